@@ -1,0 +1,153 @@
+/* The binary layouts in a trace directory. docs/trace-format.md describes the whole. */
+#pragma once
+
+#include <stdint.h>
+
+/* uftrace's files */
+
+#define INFO_MAGIC "Ftrace!"
+#define INFO_VERSION 4
+
+struct info_header {
+	char magic[8];
+	uint32_t version;
+	uint16_t header_size;
+	uint8_t byte_order; /* ELFDATA2LSB or ELFDATA2MSB */
+	uint8_t word_size;  /* ELFCLASS32 or ELFCLASS64 */
+	uint64_t features;
+	uint64_t sections;
+	uint16_t max_stack;
+	uint16_t padding[3];
+};
+_Static_assert(sizeof(struct info_header) == 40, "info header");
+
+enum info_feature {
+	FEATURE_LIBCALLS = 1 << 0,
+	FEATURE_TASK_FILE = 1 << 1,
+	FEATURE_KERNEL = 1 << 2,
+	FEATURE_ARGUMENTS = 1 << 3,
+	FEATURE_RETURN_VALUES = 1 << 4,
+	FEATURE_RELATIVE_SYMBOLS = 1 << 5,
+	FEATURE_MAX_STACK = 1 << 6,
+	FEATURE_EVENTS = 1 << 7,
+	FEATURE_PERF = 1 << 8,
+	FEATURE_AUTO_ARGUMENTS = 1 << 9,
+	FEATURE_DEBUG_INFO = 1 << 10,
+	FEATURE_ESTIMATED_RETURNS = 1 << 11,
+	FEATURE_SYMBOL_SIZES = 1 << 12,
+};
+
+/* The text sections follow the header in this order. */
+enum info_section {
+	SECTION_EXE_NAME = 1 << 0,
+	SECTION_BUILD_ID = 1 << 1,
+	SECTION_EXIT_STATUS = 1 << 2,
+	SECTION_COMMAND_LINE = 1 << 3,
+	SECTION_CPU = 1 << 4,
+	SECTION_MEMORY = 1 << 5,
+	SECTION_OS = 1 << 6,
+	SECTION_TASKS = 1 << 7,
+	SECTION_USAGE = 1 << 8,
+	SECTION_LOAD = 1 << 9,
+	SECTION_ARGUMENT_SPECS = 1 << 10,
+	SECTION_RECORD_DATE = 1 << 11,
+	SECTION_PATTERN_TYPE = 1 << 12,
+	SECTION_VERSION = 1 << 13,
+};
+
+/* TID.dat */
+struct call_record {
+	uint64_t time;
+	uint64_t word;
+};
+_Static_assert(sizeof(struct call_record) == 16, "call record");
+
+enum call_record_type {
+	CALL_RECORD_ENTRY,
+	CALL_RECORD_EXIT,
+	CALL_RECORD_LOST,
+	CALL_RECORD_EVENT,
+};
+
+#define CALL_RECORD_TYPE_MASK 3U
+#define CALL_RECORD_HAS_PAYLOAD 4U
+#define CALL_RECORD_MAGIC 5U
+#define CALL_RECORD_MAGIC_SHIFT 3
+#define CALL_RECORD_DEPTH_SHIFT 6
+#define CALL_RECORD_DEPTH_MASK 1023U
+#define CALL_RECORD_ADDRESS_SHIFT 16
+
+/* perf-cpuN.dat: a header, a body that depends on the type, and a trailer. */
+struct perf_record_header {
+	uint32_t type;
+	uint16_t flags;
+	uint16_t size;
+};
+
+struct perf_record_trailer {
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t time;
+};
+
+struct perf_name_body {
+	uint32_t pid;
+	uint32_t tid;
+	char name[16]; /* uftrace cuts this to 8 bytes for a short name */
+};
+
+struct perf_task_body {
+	uint32_t pid;
+	uint32_t parent_pid;
+	uint32_t tid;
+	uint32_t parent_tid;
+	uint64_t time;
+};
+
+enum perf_record_type {
+	PERF_TYPE_NAME = 3,
+	PERF_TYPE_EXIT = 4,
+	PERF_TYPE_FORK = 7,
+	PERF_TYPE_SWITCH = 14,
+};
+
+#define PERF_FLAG_SWITCH_OUT 0x2000
+#define PERF_FLAG_PREEMPTED 0x4000
+#define PERF_FLAG_NAME_FROM_EXEC 0x2000
+
+/* Side files, which uftrace ignores */
+
+#define SIDE_FILE_VERSION 1
+
+/*
+ * Text. The first line is "bputrace VERSION", the others "PROCESS SID COMMAND LINE" (the last for
+ * a session holds) or "NOTE TEXT". Readers skip lines of other kinds.
+ */
+#define SIDE_TEXT_FILE "bputrace.txt"
+
+/* TID.marks, present only for a thread with marks: this header, then mark records by index. */
+#define MARKS_MAGIC "BPUMARK"
+
+struct marks_header {
+	char magic[8];
+	uint32_t version;
+	uint32_t record_size;
+};
+_Static_assert(sizeof(struct marks_header) == 16, "marks header");
+
+struct mark_record {
+	uint64_t index; /* of the entry or exit in TID.dat, counting every record from 0 */
+	uint32_t marks; /* enum call_mark */
+	uint32_t padding;
+};
+_Static_assert(sizeof(struct mark_record) == 16, "mark record");
+
+/* Why a call is not the whole truth. A call has the marks of its entry and of its exit. */
+enum call_mark {
+	MARK_ENTERED_EARLIER = 1 << 0, /* it began before the attach or the fork */
+	MARK_CHILDREN_UNSEEN = 1 << 1, /* it may have made calls that are not shown */
+	MARK_END_UNSEEN = 1 << 2,      /* its return was not seen, so the duration is a guess */
+	MARK_MUTED = 1 << 3,	       /* the governor removed probes beneath it */
+	MARK_SUSPENDED = 1 << 4,       /* it did not return here: the thread changed stacks */
+	MARK_RESUMED = 1 << 5,	       /* it continues a suspended call */
+};

@@ -1,0 +1,53 @@
+/* Typed access to GLib's containers. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define ARRAY_NEW(type) g_array_new(FALSE, TRUE, sizeof(type))
+#define ARRAY_LAST(type, array) (&g_array_index(array, type, (array)->len - 1))
+
+/* `item` points at each element of a GArray, which may grow meanwhile. */
+#define ARRAY_FOREACH(type, item, array)                                                   \
+	for (type * item, *item##_index = NULL;                                            \
+	     (size_t)item##_index < (array)->len &&                                        \
+	     (item = &g_array_index(array, type, (size_t)item##_index), (void)item, true); \
+	     item##_index = (type *)((size_t)item##_index + 1))
+
+/* `item` is each pointer in a GPtrArray, which may grow meanwhile. */
+#define POINTERS_FOREACH(type, item, array)                                   \
+	for (type * item, *item##_index = NULL;                               \
+	     (size_t)item##_index < (array)->len &&                           \
+	     (item = (array)->pdata[(size_t)item##_index], (void)item, true); \
+	     item##_index = (type *)((size_t)item##_index + 1))
+
+/* `item` is each value in a GHashTable, which must not change meanwhile. */
+#define VALUES_FOREACH(type, item, table)                                                  \
+	for (GHashTableIter item##_iter, *item##_once = values_begin(&item##_iter, table); \
+	     item##_once; item##_once = NULL)                                              \
+		for (type * item; (item = values_next(&item##_iter));)
+
+static inline GHashTableIter *values_begin(GHashTableIter *iter, GHashTable *table)
+{
+	g_hash_table_iter_init(iter, table);
+	return iter;
+}
+
+static inline void *values_next(GHashTableIter *iter)
+{
+	void *value;
+
+	return g_hash_table_iter_next(iter, NULL, &value) ? value : NULL;
+}
+
+/* An id or an address as the key of a table made by table_new(). */
+#define KEY(integer) ((void *)(uintptr_t)(integer))
+
+static inline GHashTable *table_new(GDestroyNotify free_value)
+{
+	return g_hash_table_new_full(NULL, NULL, NULL, free_value);
+}
+
+/* Three-way comparison for sorting. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

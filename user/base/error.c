@@ -1,0 +1,74 @@
+#include "user/base/error.h"
+
+#include <stdarg.h>
+
+struct error {
+	char *cause;
+	char *remedy;
+	char *text;
+	int code;
+};
+
+#define FORMAT_ARGUMENTS(format)                             \
+	({                                                   \
+		va_list list;                                \
+		va_start(list, format);                      \
+		char *text = g_strdup_vprintf(format, list); \
+		va_end(list);                                \
+		text;                                        \
+	})
+
+struct error *error_new(const char *format, ...)
+{
+	struct error *err = g_new0(struct error, 1);
+
+	err->cause = FORMAT_ARGUMENTS(format);
+	return err;
+}
+
+struct error *error_errno(int code, const char *format, ...)
+{
+	g_autofree char *action = FORMAT_ARGUMENTS(format);
+	struct error *err = error_new("%s: %s", action, g_strerror(code));
+
+	err->code = code;
+	return err;
+}
+
+struct error *error_wrap(struct error *err, const char *format, ...)
+{
+	g_autofree char *context = FORMAT_ARGUMENTS(format);
+	g_autofree char *cause = err->cause;
+
+	err->cause = g_strconcat(context, ": ", cause, NULL);
+	return err;
+}
+
+struct error *error_hint(struct error *err, const char *format, ...)
+{
+	if (!err->remedy)
+		err->remedy = FORMAT_ARGUMENTS(format);
+	return err;
+}
+
+int error_code(const struct error *err)
+{
+	return err->code;
+}
+
+const char *error_text(struct error *err)
+{
+	g_free(err->text);
+	err->text = g_strjoin("; ", err->cause, err->remedy, NULL);
+	return err->text;
+}
+
+void error_free(struct error *err)
+{
+	if (!err)
+		return;
+	g_free(err->cause);
+	g_free(err->remedy);
+	g_free(err->text);
+	g_free(err);
+}

@@ -1,0 +1,33 @@
+#include "user/base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+char *text_printable(const char *raw)
+{
+	GString *text = g_string_new(NULL);
+
+	while (*raw) {
+		gunichar character = g_utf8_get_char_validated(raw, -1);
+
+		if (g_unichar_validate(character) && !g_unichar_iscntrl(character)) {
+			g_string_append_unichar(text, character);
+			raw = g_utf8_next_char(raw);
+		} else {
+			g_string_append_printf(text, "\\x%02x", (unsigned char)*raw++);
+		}
+	}
+	return g_string_free(text, FALSE);
+}
+
+void notice(const char *format, ...)
+{
+	va_list list;
+
+	va_start(list, format);
+	g_autofree char *raw = g_strdup_vprintf(format, list);
+	va_end(list);
+	g_autofree char *text = text_printable(raw);
+
+	fprintf(stderr, "bputrace: %s\n", text);
+}

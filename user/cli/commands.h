@@ -1,0 +1,17 @@
+/* The commands. Only main prints their errors. */
+#pragma once
+
+#include "user/cli/config.h"
+
+/* These set `exit_status` to that of a launched command. */
+MUST_CHECK struct error *command_live(const struct config *config, int *exit_status);
+MUST_CHECK struct error *command_record(const struct config *config, int *exit_status);
+
+MUST_CHECK struct error *command_plan(const struct config *config);
+MUST_CHECK struct error *command_doctor(const struct config *config);
+MUST_CHECK struct error *command_replay(const struct config *config);
+MUST_CHECK struct error *command_report(const struct config *config);
+MUST_CHECK struct error *command_graph(const struct config *config);
+MUST_CHECK struct error *command_info(const struct config *config);
+MUST_CHECK struct error *command_dump(const struct config *config);
+MUST_CHECK struct error *command_tui(const struct config *config);

@@ -1,0 +1,37 @@
+/* The parsed command line. */
+#pragma once
+
+#include "user/export/export_options.h"
+#include "user/filter/filter_options.h"
+#include "user/record/record_options.h"
+#include "user/trace/reader.h"
+#include "user/view/view_options.h"
+
+enum command {
+	CMD_LIVE = 1 << 0,
+	CMD_RECORD = 1 << 1,
+	CMD_PLAN = 1 << 2,
+	CMD_REPLAY = 1 << 3,
+	CMD_REPORT = 1 << 4,
+	CMD_GRAPH = 1 << 5,
+	CMD_INFO = 1 << 6,
+	CMD_DUMP = 1 << 7,
+	CMD_TUI = 1 << 8,
+	CMD_DOCTOR = 1 << 9,
+};
+
+#define CMD_RECORDERS (CMD_LIVE | CMD_RECORD | CMD_PLAN)
+#define CMD_VIEWS (CMD_LIVE | CMD_REPLAY | CMD_REPORT | CMD_GRAPH | CMD_INFO | CMD_DUMP | CMD_TUI)
+#define CMD_ALL (CMD_RECORDERS | CMD_VIEWS | CMD_DOCTOR)
+
+struct config {
+	enum command command;
+	char **operands;       /* what follows the options, NULL-terminated */
+	char **argv;	       /* as given */
+	const char *directory; /* -d */
+	struct filter_options filter;
+	struct record_options record;
+	struct reader_options reader;
+	struct view_options view;
+	struct export_options export;
+};

@@ -1,0 +1,38 @@
+/* An option is one row: parsing, the default, its commands and --help all come from it. */
+#pragma once
+
+#include <stddef.h>
+
+#include "user/cli/config.h"
+
+struct option_spec;
+
+/* Stores `text`, NULL for a flag, in `field`. The text outlives the config. */
+typedef struct error *option_parser(const struct option_spec *spec, const char *text, void *field);
+
+struct option_spec {
+	const char *name; /* NULL ends a table */
+	char letter;
+	const char *arg; /* NULL for a flag */
+	unsigned commands;
+	option_parser *parse;
+	size_t field;
+	const char *const *choices; /* parse_choice: NULL-terminated, in the order of the enum */
+	const char *initial;
+	const char *help;
+};
+
+#define FIELD(member) offsetof(struct config, member)
+
+option_parser parse_flag;    /* bool */
+option_parser parse_text;    /* const char * */
+option_parser parse_count;   /* unsigned, from 1 */
+option_parser parse_time;    /* uint64_t; a bare number is nanoseconds */
+option_parser parse_seconds; /* uint64_t nanoseconds, above 0; a bare number is seconds */
+option_parser parse_size;    /* uint64_t */
+option_parser parse_choice;  /* an enum */
+
+extern const struct option_spec record_option_table[];
+extern const struct option_spec filter_option_table[];
+extern const struct option_spec view_option_table[];
+extern const struct option_spec export_option_table[];

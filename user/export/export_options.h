@@ -1,0 +1,6 @@
+/* What dump writes. */
+#pragma once
+
+struct export_options {
+	const char *output_path;
+};

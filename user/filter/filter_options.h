@@ -1,0 +1,33 @@
+/* What the user chose to see. Recording and every view take the same options. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "user/binary/demangle.h"
+
+enum match_type {
+	MATCH_REGEX,
+	MATCH_GLOB,
+};
+
+/* One -F, -N, -C, -H, -L, -P, -U or -T. */
+struct filter_spec {
+	char letter;
+	char *text;
+};
+
+struct filter_options {
+	GArray *specs; /* struct filter_spec, in command line order; may be NULL */
+	enum match_type match;
+	enum demangle_mode demangle;
+	unsigned depth; /* 0 for no limit */
+	uint64_t min_time_ns;
+	uint64_t min_size;
+	bool start_disabled;
+	bool no_libcall;
+	bool no_event;
+	bool no_sched;
+	bool no_sched_preempt;
+};

@@ -1,0 +1,26 @@
+/* How to record. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum exit_method {
+	EXITS_SITES,
+	EXITS_URETPROBE,
+};
+
+#define OVERHEAD_DEFAULT 0.0
+#define OVERHEAD_OFF (-1.0)
+
+struct record_options {
+	GArray *pids; /* int; NULL to launch a command */
+	uint64_t duration_ns;
+	uint64_t buffer_bytes;
+	uint64_t max_bytes;
+	double max_overhead_percent; /* or OVERHEAD_DEFAULT or OVERHEAD_OFF */
+	enum exit_method exits;
+	const char *symbol_directory;
+	bool nest_libcall;
+	bool nop;
+};
