@@ -32,7 +32,7 @@ SANITIZED_OBJECTS := $(SOURCES:%.c=$(BUILD)/asan/%.o)
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/asan/%.o,$(wildcard tests/support/*.c))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 
-.PHONY: all unit-tests tidy clean
+.PHONY: all unit-tests tidy bench clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -82,6 +82,11 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(HEADERS) | $(SKELETONS)
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
+
+bench: all
+	@for benchmark in $$(find tests/bench -maxdepth 1 -type f -executable | sort); do \
+		$$benchmark || exit; \
+	done
 
 clean:
 	rm -rf $(BUILD)

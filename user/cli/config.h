@@ -5,6 +5,7 @@
 #include "user/filter/filter_options.h"
 #include "user/record/record_options.h"
 #include "user/trace/reader.h"
+#include "user/view/report_options.h"
 #include "user/view/view_options.h"
 
 enum command {
@@ -24,14 +25,19 @@ enum command {
 #define CMD_VIEWS (CMD_LIVE | CMD_REPLAY | CMD_REPORT | CMD_GRAPH | CMD_INFO | CMD_DUMP | CMD_TUI)
 #define CMD_ALL (CMD_RECORDERS | CMD_VIEWS | CMD_DOCTOR)
 
+#define DEFAULT_DIRECTORY "bputrace.data"
+
 struct config {
 	enum command command;
 	char **operands;       /* what follows the options, NULL-terminated */
 	char **argv;	       /* as given */
 	const char *directory; /* -d */
+	bool show_help;
+	bool show_version;
 	struct filter_options filter;
 	struct record_options record;
 	struct reader_options reader;
 	struct view_options view;
+	struct report_options report;
 	struct export_options export;
 };

@@ -24,15 +24,25 @@ struct option_spec {
 
 #define FIELD(member) offsetof(struct config, member)
 
-option_parser parse_flag;    /* bool */
-option_parser parse_text;    /* const char * */
-option_parser parse_count;   /* unsigned, from 1 */
-option_parser parse_time;    /* uint64_t; a bare number is nanoseconds */
-option_parser parse_seconds; /* uint64_t nanoseconds, above 0; a bare number is seconds */
-option_parser parse_size;    /* uint64_t */
-option_parser parse_choice;  /* an enum */
+/* The parser expands this option itself, so its row has no `parse`. */
+#define OPT_FILE "opt-file"
+
+option_parser parse_flag;	 /* bool */
+option_parser parse_text;	 /* const char * */
+option_parser parse_count;	 /* unsigned, from 1 */
+option_parser parse_time;	 /* uint64_t; a bare number is nanoseconds */
+option_parser parse_seconds;	 /* uint64_t nanoseconds, above 0; a bare number is seconds */
+option_parser parse_size;	 /* uint64_t */
+option_parser parse_choice;	 /* an enum */
+option_parser parse_ignored;	 /* uftrace needs it and we do not */
+option_parser parse_unsupported; /* an error, with the row's help as the remedy */
 
 extern const struct option_spec record_option_table[];
 extern const struct option_spec filter_option_table[];
 extern const struct option_spec view_option_table[];
 extern const struct option_spec export_option_table[];
+extern const struct option_spec report_option_table[];
+extern const struct option_spec general_option_table[];
+
+/* Every table, NULL-terminated. A name or letter may repeat for commands that do not overlap. */
+extern const struct option_spec *const option_tables[];

@@ -10,6 +10,7 @@ enum exit_method {
 	EXITS_URETPROBE,
 };
 
+#define MAX_BUFFER_BYTES (UINT64_C(1) << 30)
 #define OVERHEAD_DEFAULT 0.0
 #define OVERHEAD_OFF (-1.0)
 
@@ -23,4 +24,5 @@ struct record_options {
 	const char *symbol_directory;
 	bool nest_libcall;
 	bool nop;
+	bool fixed_addresses;
 };

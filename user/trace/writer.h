@@ -75,7 +75,10 @@ void writer_set_exit(struct writer *writer, int status, const struct rusage *usa
 
 /* Whether enough is buffered that it is time to flush. */
 bool writer_wants_flush(const struct writer *writer);
-/* Fails with EFBIG at max_bytes and with ENOSPC on a full disk; the trace stays readable. */
+/*
+ * Fails with EFBIG at max_bytes and with ENOSPC on a full disk. The trace stays readable, and later
+ * flushes write only notes and info.
+ */
 MUST_CHECK struct error *writer_flush(struct writer *writer);
 
 /* Deletes a trace directory and the files in it. */

@@ -1,0 +1,64 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "user/base/text.h"
+#include "user/cli/commands.h"
+#include "user/cli/parse.h"
+
+#define EXIT_USAGE 2
+
+static struct error *run(const struct config *config, int *exit_status)
+{
+	switch (config->command) {
+	case CMD_LIVE:
+		return command_live(config, exit_status);
+	case CMD_RECORD:
+		return command_record(config, exit_status);
+	case CMD_PLAN:
+		return command_plan(config);
+	case CMD_REPLAY:
+		return command_replay(config);
+	case CMD_REPORT:
+		return command_report(config);
+	case CMD_GRAPH:
+		return command_graph(config);
+	case CMD_INFO:
+		return command_info(config);
+	case CMD_DUMP:
+		return command_dump(config);
+	case CMD_TUI:
+		return command_tui(config);
+	case CMD_DOCTOR:
+		return command_doctor(config);
+	}
+	g_assert_not_reached();
+}
+
+static int fail(struct error *err, int exit_status)
+{
+	notice("%s", error_text(err));
+	error_free(err);
+	return exit_status;
+}
+
+int main(int argc, char **argv)
+{
+	static struct config config;
+	int exit_status = EXIT_SUCCESS;
+
+	if (argc < 2) {
+		help_print(0);
+		return EXIT_USAGE;
+	}
+	struct error *err = config_parse(&config, argv);
+
+	if (err)
+		return fail(err, EXIT_USAGE);
+	if (config.show_help)
+		help_print(config.command);
+	else if (config.show_version)
+		puts("bputrace " VERSION);
+	else
+		err = run(&config, &exit_status);
+	return err ? fail(err, EXIT_FAILURE) : exit_status;
+}

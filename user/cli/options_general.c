@@ -1,0 +1,52 @@
+#include "user/cli/option.h"
+
+#define IGNORED(option, short_option, value)                                               \
+	{                                                                                  \
+		.name = option, .letter = short_option, .arg = value, .commands = CMD_ALL, \
+		.parse = parse_ignored                                                     \
+	}
+
+const struct option_spec general_option_table[] = {
+	{ .name = "data",
+	  .letter = 'd',
+	  .arg = "DIR",
+	  .commands = CMD_ALL,
+	  .parse = parse_text,
+	  .field = FIELD(directory),
+	  .initial = DEFAULT_DIRECTORY,
+	  .help = "the trace directory" },
+	{ .name = "with-syms",
+	  .arg = "DIR",
+	  .commands = CMD_ALL,
+	  .parse = parse_text,
+	  .field = FIELD(record.symbol_directory),
+	  .help = "take symbols from the .sym or debug files in DIR" },
+	{ .name = OPT_FILE,
+	  .arg = "FILE",
+	  .commands = CMD_ALL,
+	  .help = "read more options from FILE" },
+	{ .name = "help",
+	  .letter = 'h',
+	  .commands = CMD_ALL,
+	  .parse = parse_flag,
+	  .field = FIELD(show_help),
+	  .help = "show this help" },
+	{ .name = "version",
+	  .letter = 'V',
+	  .commands = CMD_ALL,
+	  .parse = parse_flag,
+	  .field = FIELD(show_version),
+	  .help = "show the version" },
+	IGNORED("verbose", 'v', NULL),
+	IGNORED("debug", 0, NULL),
+	IGNORED("debug-domain", 0, "DOMAIN"),
+	IGNORED("force", 0, NULL),
+	IGNORED("no-pltbind", 0, NULL),
+	IGNORED("libmcount-path", 0, "PATH"),
+	IGNORED("libmcount-single", 0, NULL),
+	IGNORED("num-thread", 0, "N"),
+	IGNORED("rt-prio", 0, "PRIORITY"),
+	IGNORED("kernel-buffer", 0, "SIZE"),
+	IGNORED("estimate-return", 'e', NULL),
+	{ NULL },
+};

@@ -1,0 +1,5 @@
+#include "user/cli/option.h"
+
+const struct option_spec view_option_table[] = {
+	{ NULL },
+};

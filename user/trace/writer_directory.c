@@ -1,0 +1,250 @@
+#include "user/trace/writer_directory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "user/base/containers.h"
+#include "user/trace/writer.h"
+
+#define OPEN_DIRECTORY (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+#define TEMPORARY_FILE "next.tmp"
+#define RESERVE_BYTES 32768
+
+struct trace_directory {
+	char *path;
+	int fd;
+	int reserve_fd;
+	uid_t owner;
+	gid_t group;
+	uint64_t bytes;
+	uint64_t max_bytes;
+};
+
+/* Who ran sudo, or -1, which leaves an owner as it is. */
+static unsigned sudo_id(const char *variable)
+{
+	const char *text = g_getenv(variable);
+	guint64 id;
+
+	if (geteuid() != 0 || !text ||
+	    !g_ascii_string_to_unsigned(text, 10, 0, UINT_MAX, &id, NULL))
+		return -1;
+	return id;
+}
+
+static DIR *open_listing(int fd)
+{
+	return fdopendir(openat(fd, ".", OPEN_DIRECTORY));
+}
+
+static bool is_dots(const char *name)
+{
+	return g_str_equal(name, ".") || g_str_equal(name, "..");
+}
+
+static bool has_trace_magic(int fd)
+{
+	AUTO(fd) int info = openat(fd, "info", O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	char magic[sizeof(INFO_MAGIC)];
+
+	return info >= 0 && read(info, magic, sizeof(magic)) == sizeof(magic) &&
+	       memcmp(magic, INFO_MAGIC, sizeof(magic)) == 0;
+}
+
+static bool is_trace_file(const char *name)
+{
+	return g_regex_match_simple(
+		"^(info|(task|events|bputrace)\\.txt|default\\.opts|kallsyms|kernel_header|"
+		"next\\.tmp|.*\\.(dat|sym|dbg|map|marks))$",
+		name, 0, 0);
+}
+
+enum content {
+	CONTENT_MISSING,
+	CONTENT_EMPTY,
+	CONTENT_TRACE,
+	CONTENT_OTHER,
+};
+
+static enum content inspect(const char *path)
+{
+	AUTO(fd) int fd = open(path, OPEN_DIRECTORY);
+
+	if (fd < 0)
+		return errno == ENOENT ? CONTENT_MISSING : CONTENT_OTHER;
+	DIR *listing = open_listing(fd);
+	enum content content = listing ? CONTENT_EMPTY : CONTENT_OTHER;
+
+	for (struct dirent *entry; content != CONTENT_OTHER && (entry = readdir(listing));) {
+		if (!is_dots(entry->d_name))
+			content = is_trace_file(entry->d_name) ? CONTENT_TRACE : CONTENT_OTHER;
+	}
+	if (listing)
+		closedir(listing);
+	return content == CONTENT_TRACE && !has_trace_magic(fd) ? CONTENT_OTHER : content;
+}
+
+struct error *trace_directory_remove(const char *directory)
+{
+	AUTO(fd) int fd = open(directory, OPEN_DIRECTORY);
+	DIR *listing = fd < 0 ? NULL : open_listing(fd);
+
+	if (!listing)
+		return error_errno(errno, "cannot remove %s", directory);
+	for (struct dirent *entry; (entry = readdir(listing));) {
+		if (!is_dots(entry->d_name))
+			unlinkat(fd, entry->d_name, 0);
+	}
+	closedir(listing);
+	return rmdir(directory) ? error_errno(errno, "cannot remove %s", directory) : NULL;
+}
+
+static struct error *not_a_trace(const char *path)
+{
+	return error_hint(error_new("%s exists and is not a trace, or holds other files too", path),
+			  "move it away or choose another directory with -d");
+}
+
+static struct error *keep_as_old(const char *path)
+{
+	g_autofree char *old = g_strconcat(path, ".old", NULL);
+	enum content content = inspect(old);
+
+	if (content == CONTENT_OTHER)
+		return not_a_trace(old);
+	if (content != CONTENT_MISSING)
+		TRY(trace_directory_remove(old));
+	return rename(path, old) ? error_errno(errno, "cannot rename %s to %s", path, old) : NULL;
+}
+
+static struct error *create(struct trace_directory *directory)
+{
+	enum content content = inspect(directory->path);
+
+	if (content == CONTENT_OTHER)
+		return not_a_trace(directory->path);
+	if (content == CONTENT_TRACE)
+		TRY(keep_as_old(directory->path));
+	if (content != CONTENT_EMPTY && mkdir(directory->path, 0700))
+		return error_errno(errno, "cannot create %s", directory->path);
+	directory->fd = open(directory->path, OPEN_DIRECTORY);
+	if (directory->fd < 0 || fchmod(directory->fd, 0700))
+		return error_errno(errno, "cannot use %s", directory->path);
+	/* Some file systems have no owners to change. */
+	(void)!fchown(directory->fd, directory->owner, directory->group);
+	directory->reserve_fd = openat(directory->fd, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+	fallocate(directory->reserve_fd, 0, 0, RESERVE_BYTES);
+	return NULL;
+}
+
+struct error *trace_directory_new(const char *path, uint64_t max_bytes,
+				  struct trace_directory **out)
+{
+	struct trace_directory *directory = g_new0(struct trace_directory, 1);
+
+	directory->path = g_strdup(path);
+	for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
+		directory->path[end - 1] = '\0';
+	directory->fd = directory->reserve_fd = -1;
+	directory->owner = sudo_id("SUDO_UID");
+	directory->group = sudo_id("SUDO_GID");
+	directory->max_bytes = max_bytes ? max_bytes : UINT64_MAX;
+	struct error *err = create(directory);
+
+	if (err) {
+		trace_directory_free(directory);
+		return error_hint(err, "choose a writable place with -d");
+	}
+	*out = directory;
+	return NULL;
+}
+
+void trace_directory_free(struct trace_directory *directory)
+{
+	if (!directory)
+		return;
+	fd_cleanup(&directory->fd);
+	fd_cleanup(&directory->reserve_fd);
+	g_free(directory->path);
+	g_free(directory);
+}
+
+/* Returns an errno value. */
+static int append_whole(struct trace_directory *directory, const char *name, const GString *content)
+{
+	int fd = openat(directory->fd, name,
+			O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+	struct stat before;
+	int code = 0;
+
+	if (fd < 0)
+		return errno;
+	/* The directory's owner could have put a link to another file there. */
+	if (fstat(fd, &before) || !S_ISREG(before.st_mode) || before.st_nlink != 1) {
+		close(fd);
+		return EPERM;
+	}
+	if (before.st_size == 0)
+		(void)!fchown(fd, directory->owner, directory->group);
+	for (size_t done = 0; !code && done < content->len;) {
+		ssize_t written = write(fd, content->str + done, content->len - done);
+
+		if (written < 0)
+			code = errno;
+		else
+			done += written;
+	}
+	if (code)
+		(void)!ftruncate(fd, before.st_size);
+	else
+		directory->bytes += content->len;
+	return close(fd) && !code ? errno : code;
+}
+
+static struct error *write_error(const struct trace_directory *directory, const char *name,
+				 int code)
+{
+	return code ? error_hint(error_errno(code, "cannot write %s/%s", directory->path, name),
+				 "make room or choose another place with -d")
+		    : NULL;
+}
+
+struct error *trace_directory_replace(struct trace_directory *directory, const char *name,
+				      const GString *content)
+{
+	struct stat old = { 0 };
+	int code = append_whole(directory, TEMPORARY_FILE, content);
+
+	fstatat(directory->fd, name, &old, AT_SYMLINK_NOFOLLOW);
+	if (!code && renameat(directory->fd, TEMPORARY_FILE, directory->fd, name))
+		code = errno;
+	if (code)
+		unlinkat(directory->fd, TEMPORARY_FILE, 0);
+	else
+		directory->bytes -= MIN((uint64_t)old.st_size, directory->bytes);
+	return write_error(directory, name, code);
+}
+
+struct error *trace_directory_append(struct trace_directory *directory, const char *name,
+				     GString *content)
+{
+	int code = content->len ? append_whole(directory, name, content) : 0;
+
+	g_string_truncate(content, 0);
+	return write_error(directory, name, code);
+}
+
+uint64_t trace_directory_room(const struct trace_directory *directory)
+{
+	return directory->max_bytes - MIN(directory->bytes, directory->max_bytes);
+}
+
+void trace_directory_release_reserve(struct trace_directory *directory)
+{
+	fd_cleanup(&directory->reserve_fd);
+	directory->reserve_fd = -1;
+}

@@ -1,0 +1,251 @@
+#include "user/trace/writer_symbols.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "user/base/containers.h"
+#include "user/base/text.h"
+
+/* Where a module goes whose own addresses are taken. Linux maps nothing here unless asked to. */
+#define SPARE_ADDRESSES UINT64_C(0x100000000000)
+#define SPARE_STRIDE (UINT64_C(1) << 32)
+/* Room for the suffix within NAME_MAX. */
+#define MAX_FILE_STEM 200
+
+struct writer_module {
+	char *path; /* its base name is unique in the trace */
+	char *build_id;
+	uint64_t size;
+	GTree *symbols; /* offset -> struct writer_symbol */
+	GStringChunk *strings;
+	bool has_source_lines;
+	bool changed;
+};
+
+struct placement {
+	struct writer_module *module;
+	uint64_t base;
+};
+
+struct address_map {
+	char *file_name;
+	GArray *placements;
+	bool changed;
+};
+
+struct symbol_files {
+	GPtrArray *modules;
+	GPtrArray *maps;
+};
+
+char *trace_path(const char *path)
+{
+	return g_strdelimit(text_printable(path), " \"", '_');
+}
+
+static void module_free(void *pointer)
+{
+	struct writer_module *module = pointer;
+
+	g_free(module->path);
+	g_free(module->build_id);
+	g_tree_unref(module->symbols);
+	g_string_chunk_free(module->strings);
+	g_free(module);
+}
+
+static void map_free(void *pointer)
+{
+	struct address_map *map = pointer;
+
+	g_free(map->file_name);
+	g_array_unref(map->placements);
+	g_free(map);
+}
+
+struct symbol_files *symbol_files_new(void)
+{
+	struct symbol_files *files = g_new0(struct symbol_files, 1);
+
+	files->modules = g_ptr_array_new_with_free_func(module_free);
+	files->maps = g_ptr_array_new_with_free_func(map_free);
+	return files;
+}
+
+void symbol_files_free(struct symbol_files *files)
+{
+	g_ptr_array_unref(files->modules);
+	g_ptr_array_unref(files->maps);
+	g_free(files);
+}
+
+static const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+static bool name_is_taken(const struct symbol_files *files, const char *path)
+{
+	POINTERS_FOREACH (const struct writer_module, module, files->modules) {
+		if (g_str_equal(base_name(module->path), base_name(path)))
+			return true;
+	}
+	return false;
+}
+
+static int compare_offsets(const void *a, const void *b, G_GNUC_UNUSED void *unused)
+{
+	return COMPARE((uintptr_t)a, (uintptr_t)b);
+}
+
+struct writer_module *symbol_files_add_module(struct symbol_files *files, const char *path,
+					      const char *build_id, uint64_t size)
+{
+	struct writer_module *module = g_new0(struct writer_module, 1);
+	g_autofree char *stem = trace_path(path);
+
+	if (strlen(base_name(stem)) > MAX_FILE_STEM)
+		stem[base_name(stem) - stem + MAX_FILE_STEM] = '\0';
+	module->path = g_strdup(stem);
+	for (unsigned copy = 2; name_is_taken(files, module->path); copy++) {
+		g_free(module->path);
+		module->path = g_strdup_printf("%s~%u", stem, copy);
+	}
+	module->build_id = g_strdup(build_id);
+	module->size = size;
+	module->symbols = g_tree_new_full(compare_offsets, NULL, NULL, g_free);
+	module->strings = g_string_chunk_new(4096);
+	g_ptr_array_add(files->modules, module);
+	return module;
+}
+
+struct address_map *symbol_files_add_map(struct symbol_files *files, const char *session_id)
+{
+	struct address_map *map = g_new0(struct address_map, 1);
+
+	map->file_name = g_strdup_printf("sid-%s.map", session_id);
+	map->placements = ARRAY_NEW(struct placement);
+	map->changed = true;
+	g_ptr_array_add(files->maps, map);
+	return map;
+}
+
+/* A library loaded where another once was gets addresses of its own, so both keep their names. */
+static uint64_t place_module(struct address_map *map, struct writer_module *module, uint64_t base)
+{
+	struct placement added = { module, base };
+	bool taken = base == 0;
+
+	ARRAY_FOREACH (const struct placement, placement, map->placements) {
+		if (placement->module == module)
+			return placement->base;
+		taken |= base < placement->base + placement->module->size &&
+			 placement->base < base + module->size;
+	}
+	if (taken)
+		added.base = SPARE_ADDRESSES + map->placements->len * SPARE_STRIDE;
+	g_array_append_val(map->placements, added);
+	map->changed = true;
+	return added.base;
+}
+
+static const char *keep_printable(struct writer_module *module, const char *raw)
+{
+	g_autofree char *text = text_printable(raw);
+
+	return g_string_chunk_insert_const(module->strings, text);
+}
+
+uint64_t address_map_add_symbol(struct address_map *map, struct writer_module *module,
+				uint64_t base, const struct writer_symbol *symbol)
+{
+	if (!g_tree_lookup(module->symbols, KEY(symbol->offset))) {
+		struct writer_symbol *copy = g_memdup2(symbol, sizeof(*symbol));
+
+		copy->name = keep_printable(module, symbol->name);
+		if (symbol->source_file) {
+			copy->source_file = keep_printable(module, symbol->source_file);
+			module->has_source_lines = true;
+		}
+		g_tree_insert(module->symbols, KEY(symbol->offset), copy);
+		module->changed = true;
+	}
+	return place_module(map, module, base) + symbol->offset;
+}
+
+bool symbol_files_have_source_lines(const struct symbol_files *files)
+{
+	POINTERS_FOREACH (const struct writer_module, module, files->modules) {
+		if (module->has_source_lines)
+			return true;
+	}
+	return false;
+}
+
+static struct error *write_module(const struct writer_module *module,
+				  struct trace_directory *directory)
+{
+	g_autofree char *sym_name = g_strconcat(base_name(module->path), ".sym", NULL);
+	g_autofree char *dbg_name = g_strconcat(base_name(module->path), ".dbg", NULL);
+	g_autoptr(GString) dbg = g_string_new(NULL);
+	g_autoptr(GString) sym = g_string_new(NULL);
+
+	g_string_printf(dbg, "# path name: %s\n", module->path);
+	if (module->build_id)
+		g_string_append_printf(dbg, "# build-id: %s\n", module->build_id);
+	g_string_printf(sym, "# symbols: %d\n%s", g_tree_nnodes(module->symbols), dbg->str);
+	for (GTreeNode *node = g_tree_node_first(module->symbols), *next; node; node = next) {
+		const struct writer_symbol *symbol = g_tree_node_value(node);
+		uint64_t end = symbol->offset + MAX(symbol->size, 1);
+
+		next = g_tree_node_next(node);
+		g_string_append_printf(sym, "%016" PRIx64 " %c %s\n", symbol->offset, symbol->type,
+				       symbol->name);
+		/* A symbol runs to the next line, so this gives it its size. */
+		if (!next || end < (uintptr_t)g_tree_node_key(next))
+			g_string_append_printf(sym, "%016" PRIx64 " ? __sym_end\n", end);
+		if (symbol->source_file)
+			g_string_append_printf(dbg, "F: %" PRIx64 " %s\nL: %u %s\n", symbol->offset,
+					       symbol->name, symbol->source_line,
+					       symbol->source_file);
+	}
+	if (module->has_source_lines)
+		TRY(trace_directory_replace(directory, dbg_name, dbg));
+	return trace_directory_replace(directory, sym_name, sym);
+}
+
+static struct error *write_map(const struct address_map *map, struct trace_directory *directory)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	ARRAY_FOREACH (const struct placement, placement, map->placements) {
+		const struct writer_module *module = placement->module;
+
+		g_string_append_printf(text, "%" PRIx64 "-%" PRIx64 " r-xp 00000000 00:00 0 %s",
+				       placement->base, placement->base + module->size,
+				       module->path);
+		if (module->build_id)
+			g_string_append_printf(text, " build-id:%s", module->build_id);
+		g_string_append_c(text, '\n');
+	}
+	/* uftrace takes addresses above the stack for the kernel's. */
+	g_string_append(text, "7ffffffde000-7ffffffff000 rw-p 00000000 00:00 0 [stack]\n");
+	return trace_directory_replace(directory, map->file_name, text);
+}
+
+struct error *symbol_files_flush(struct symbol_files *files, struct trace_directory *directory)
+{
+	POINTERS_FOREACH (struct writer_module, module, files->modules) {
+		if (module->changed)
+			TRY(write_module(module, directory));
+		module->changed = false;
+	}
+	POINTERS_FOREACH (struct address_map, map, files->maps) {
+		if (map->changed)
+			TRY(write_map(map, directory));
+		map->changed = false;
+	}
+	return NULL;
+}

@@ -1,0 +1,24 @@
+/* The map, .sym and .dbg files. They list only the functions that records use. */
+#pragma once
+
+#include "user/trace/writer.h"
+#include "user/trace/writer_directory.h"
+
+struct symbol_files;
+struct address_map;
+
+struct symbol_files *symbol_files_new(void);
+void symbol_files_free(struct symbol_files *files);
+struct writer_module *symbol_files_add_module(struct symbol_files *files, const char *path,
+					      const char *build_id, uint64_t size);
+/* The modules of one session. `files` owns it. */
+struct address_map *symbol_files_add_map(struct symbol_files *files, const char *session_id);
+uint64_t address_map_add_symbol(struct address_map *map, struct writer_module *module,
+				uint64_t base, const struct writer_symbol *symbol);
+bool symbol_files_have_source_lines(const struct symbol_files *files);
+/* Writes what changed. */
+MUST_CHECK struct error *symbol_files_flush(struct symbol_files *files,
+					    struct trace_directory *directory);
+
+/* A path as the trace's text files can hold it: printable, with no space or quote. For g_free(). */
+char *trace_path(const char *path);
