@@ -1,0 +1,236 @@
+#include "user/view/call_graph.h"
+
+#include <string.h>
+
+#include "user/base/containers.h"
+#include "user/view/name_index.h"
+
+#define INITIAL_BUCKET_BITS 10
+
+struct call_graph {
+	unsigned flags;
+	struct name_index names;
+	GPtrArray *nodes;   /* by id */
+	GPtrArray *roots;   /* by session */
+	GPtrArray *cursors; /* by task: the node of its innermost open call, or NULL */
+	/* (parent, key) -> child. Every entry looks here, and a GHashTable costs more than reading.
+	 */
+	struct call_node **buckets;
+	unsigned bucket_bits;
+};
+
+struct call_graph *call_graph_new(unsigned flags)
+{
+	struct call_graph *graph = g_new0(struct call_graph, 1);
+
+	graph->flags = flags;
+	graph->nodes = g_ptr_array_new_with_free_func(g_free);
+	graph->roots = g_ptr_array_new();
+	graph->cursors = g_ptr_array_new();
+	graph->bucket_bits = INITIAL_BUCKET_BITS;
+	graph->buckets = g_new0(struct call_node *, (size_t)1 << graph->bucket_bits);
+	return graph;
+}
+
+void call_graph_free(struct call_graph *graph)
+{
+	if (!graph)
+		return;
+	name_index_clear(&graph->names);
+	g_ptr_array_unref(graph->nodes);
+	g_ptr_array_unref(graph->roots);
+	g_ptr_array_unref(graph->cursors);
+	g_free(graph->buckets);
+	g_free(graph);
+}
+
+static inline struct call_node **slot_at(GPtrArray *array, unsigned index)
+{
+	if (G_UNLIKELY(index >= array->len))
+		g_ptr_array_set_size(array, index + 1);
+	return (struct call_node **)&array->pdata[index];
+}
+
+static inline struct call_node **bucket_of(const struct call_graph *graph,
+					   const struct call_node *parent, unsigned key)
+{
+	uint64_t hash = ((uint64_t)parent->id << 32 | key) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return &graph->buckets[hash >> (64 - graph->bucket_bits)];
+}
+
+static void add_to_bucket(struct call_graph *graph, struct call_node *node)
+{
+	struct call_node **bucket = bucket_of(graph, node->parent, node->key);
+
+	node->next_in_bucket = *bucket;
+	*bucket = node;
+}
+
+static void grow_buckets(struct call_graph *graph)
+{
+	g_free(graph->buckets);
+	graph->buckets = g_new0(struct call_node *, (size_t)1 << ++graph->bucket_bits);
+	POINTERS_FOREACH (struct call_node, node, graph->nodes) {
+		if (node->parent)
+			add_to_bucket(graph, node);
+	}
+}
+
+static struct call_node *add_node(struct call_graph *graph)
+{
+	struct call_node *node = g_new0(struct call_node, 1);
+
+	node->id = graph->nodes->len;
+	g_ptr_array_add(graph->nodes, node);
+	return node;
+}
+
+G_GNUC_NO_INLINE static struct call_node *add_child(struct call_graph *graph,
+						    struct call_node *parent, unsigned key)
+{
+	if (graph->nodes->len >> (graph->bucket_bits - 1))
+		grow_buckets(graph);
+	struct call_node *child = add_node(graph);
+
+	child->parent = parent;
+	child->depth = parent->depth + 1;
+	child->key = key;
+	if (parent->last_child)
+		parent->last_child->next_sibling = child;
+	else
+		parent->first_child = child;
+	parent->last_child = child;
+	add_to_bucket(graph, child);
+	return child;
+}
+
+static inline struct call_node *child_of(struct call_graph *graph, struct call_node *parent,
+					 const struct trace_function *function, uint64_t address)
+{
+	unsigned key = graph->flags & CALL_GRAPH_KEEP_OVERLOADS
+			       ? function->index
+			       : name_index_get(&graph->names, function);
+	struct call_node *child = *bucket_of(graph, parent, key);
+
+	for (; child; child = child->next_in_bucket) {
+		if (child->parent == parent && child->key == key)
+			return child;
+	}
+	child = add_child(graph, parent, key);
+	child->function = function;
+	child->address = address;
+	return child;
+}
+
+static struct call_node *root_of(struct call_graph *graph, const struct trace_session *session)
+{
+	bool apart = session && (graph->flags & CALL_GRAPH_PER_SESSION);
+	struct call_node **root = slot_at(graph->roots, apart ? session->index : 0);
+
+	if (!*root)
+		*root = add_node(graph);
+	return *root;
+}
+
+static inline void add_time(struct call_node *node, uint64_t total_ns, uint64_t self_ns,
+			    unsigned marks)
+{
+	node->total_ns += total_ns;
+	node->self_ns += self_ns;
+	node->marks |= marks;
+	if (node->depth == 1)
+		node->parent->total_ns += total_ns;
+}
+
+const struct call_node *call_graph_add(struct call_graph *graph, const struct event *event)
+{
+	if (event->kind != EVENT_ENTRY && event->kind != EVENT_EXIT)
+		return NULL;
+	struct call_node **cursor = slot_at(graph->cursors, event->task->index);
+	struct call_node *node = *cursor;
+
+	if (event->kind == EVENT_ENTRY) {
+		node = child_of(graph, node ?: root_of(graph, event->task->session),
+				event->function, event->address);
+		node->calls++;
+		*cursor = node;
+	} else if (node) {
+		add_time(node, event->total_ns, event->self_ns, event->marks);
+		*cursor = node->depth > 1 ? node->parent : NULL;
+	}
+	return node;
+}
+
+const struct call_node *call_graph_root(struct call_graph *graph,
+					const struct trace_session *session)
+{
+	return root_of(graph, session);
+}
+
+unsigned call_graph_size(const struct call_graph *graph)
+{
+	return graph->nodes->len;
+}
+
+const struct call_node *call_graph_node(const struct call_graph *graph, unsigned id)
+{
+	return graph->nodes->pdata[id];
+}
+
+const struct call_node *call_node_skip(const struct call_node *node, const struct call_node *top)
+{
+	while (node != top && !node->next_sibling)
+		node = node->parent;
+	return node == top ? NULL : node->next_sibling;
+}
+
+const struct call_node *call_node_next(const struct call_node *node, const struct call_node *top)
+{
+	return node->first_child ?: call_node_skip(node, top);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	return COMPARE((*(struct call_node *const *)a)->id, (*(struct call_node *const *)b)->id);
+}
+
+GPtrArray *call_node_find_outermost(const struct call_node *root, const char *name)
+{
+	GPtrArray *found = g_ptr_array_new();
+
+	for (const struct call_node *node = root; node;) {
+		if (node->function && strcmp(node->function->name, name) == 0) {
+			g_ptr_array_add(found, (void *)node);
+			node = call_node_skip(node, root);
+		} else {
+			node = call_node_next(node, root);
+		}
+	}
+	g_ptr_array_sort(found, compare_ids);
+	return found;
+}
+
+struct call_graph *call_graph_merge(const GPtrArray *nodes)
+{
+	struct call_graph *graph = call_graph_new(0);
+	g_autoptr(GPtrArray) sources = g_ptr_array_new();
+	g_autoptr(GPtrArray) copies = g_ptr_array_new(); /* by the id of the source */
+
+	POINTERS_FOREACH (const struct call_node, top, nodes) {
+		*slot_at(copies, top->parent->id) = root_of(graph, NULL);
+		for (const struct call_node *node = top; node; node = call_node_next(node, top))
+			g_ptr_array_add(sources, (void *)node);
+	}
+	/* Ids follow first calls, so this keeps the order of children and puts parents first. */
+	g_ptr_array_sort(sources, compare_ids);
+	POINTERS_FOREACH (const struct call_node, source, sources) {
+		struct call_node *copy = child_of(graph, *slot_at(copies, source->parent->id),
+						  source->function, source->address);
+
+		copy->calls += source->calls;
+		add_time(copy, source->total_ns, source->self_ns, source->marks);
+		*slot_at(copies, source->id) = copy;
+	}
+	return graph;
+}

@@ -1,0 +1,36 @@
+/* Totals for each function name. They point into their reader, which must outlive them. */
+#pragma once
+
+#include "user/trace/reader.h"
+#include "user/view/histogram.h"
+
+struct duration_range {
+	uint64_t min_ns;
+	uint64_t max_ns;
+};
+
+struct function_row {
+	const struct trace_function *function; /* the first of this name */
+	uint64_t calls;
+	uint64_t total_ns;     /* a call inside another to the same function is not added again */
+	uint64_t all_calls_ns; /* with those calls too: the average is this over `calls` */
+	uint64_t self_ns;
+	uint64_t off_cpu_ns; /* the part of total_ns spent switched out */
+	struct duration_range total;
+	struct duration_range self;
+	struct histogram histogram; /* of total times; empty unless asked for */
+};
+
+struct function_stats;
+struct function_stats *function_stats_new(bool with_histograms);
+void function_stats_free(struct function_stats *stats);
+DEFINE_AUTO(function_stats)
+
+/* Takes every event of the stream. */
+void function_stats_add(struct function_stats *stats, const struct event *event);
+
+/* The row at `index`, or NULL past the last. Valid until the next event. */
+const struct function_row *function_stats_row(const struct function_stats *stats, unsigned index);
+
+/* The total time that `percent` of the calls do not exceed, within 1.6%. Needs histograms. */
+uint64_t function_row_percentile(const struct function_row *row, unsigned percent);
