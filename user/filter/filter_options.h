@@ -24,6 +24,7 @@ struct filter_options {
 	enum demangle_mode demangle;
 	unsigned depth; /* 0 for no limit */
 	uint64_t min_time_ns;
+	bool min_time_given; /* so that -t 0 overrides the threshold stored in a trace */
 	uint64_t min_size;
 	bool start_disabled;
 	bool no_libcall;

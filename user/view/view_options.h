@@ -3,8 +3,30 @@
 
 #include <stdbool.h>
 
+enum color_mode {
+	COLOR_MODE_AUTO,
+	COLOR_MODE_ALWAYS,
+	COLOR_MODE_NEVER,
+};
+
 struct view_options {
+	enum color_mode color;
 	bool no_pager;
 	bool srcline;
+	bool libname;
+	bool no_args;
 	bool live_report;
+
+	/* replay */
+	const char *fields;
+	bool flat;
+	bool no_merge;
+	bool no_comment;
+	bool column_view;
+	unsigned column_offset;
+	bool task_newline;
+
+	/* info */
+	bool list_symbols;
+	bool list_tasks;
 };
