@@ -1,11 +1,70 @@
 #include "user/cli/commands.h"
+#include "user/cli/open_reader.h"
+#include "user/view/info.h"
+#include "user/view/replay.h"
+
+/* Stands between the reader and the recorder, to put out what is printed before each wait. */
+struct flushing_follower {
+	const struct trace_follower *recorder;
+	struct replay *replay;
+	struct output *output;
+};
+
+static uint64_t flush_and_wait(void *context)
+{
+	struct flushing_follower *follower = context;
+
+	if (follower->replay) {
+		replay_idle(follower->replay);
+		if (follower->output->stopped)
+			return UINT64_MAX;
+	}
+	return follower->recorder->wait(follower->recorder->context);
+}
+
+/* What was printed before an error still goes out, ahead of its message. */
+static struct error *finish(struct output *output, struct error *err)
+{
+	AUTO(error) struct error *write_error = output_finish(output);
+
+	return err ? err : TAKE(write_error);
+}
 
 struct error *command_replay(const struct config *config)
 {
-	return error_new("cannot read %s: replay is not built yet", config->directory);
+	struct flushing_follower flushing = { .recorder = config->reader.follower };
+	struct trace_follower follower = { flush_and_wait, &flushing };
+	struct config own = *config;
+	AUTO(reader) struct reader *reader = NULL;
+	AUTO(replay) struct replay *replay = NULL;
+
+	if (flushing.recorder) {
+		own.reader.follower = &follower;
+		own.view.no_pager = true;
+	}
+	TRY(open_reader(&own, &reader));
+	AUTO(output) struct output *output = output_new(&own.view);
+
+	TRY(replay_new(reader, output, &own.view, own.reader.time_range, &replay));
+	flushing.replay = replay;
+	flushing.output = output;
+	return finish(output, replay_run(replay));
 }
 
 struct error *command_info(const struct config *config)
 {
-	return error_new("cannot read %s: info is not built yet", config->directory);
+	struct config own = *config;
+	AUTO(reader) struct reader *reader = NULL;
+
+	own.reader.no_notes = true;
+	TRY(open_reader(&own, &reader));
+	AUTO(output) struct output *output = output_new(&config->view);
+
+	if (config->view.list_symbols)
+		info_print_symbols(reader, output, config->filter.demangle);
+	else if (config->view.list_tasks)
+		info_print_tasks(reader, output);
+	else
+		info_print_summary(reader, output);
+	return finish(output, reader_take_error(reader));
 }

@@ -20,8 +20,10 @@ struct trace_task {
 	unsigned index; /* dense from 0, for a view's own arrays */
 	int tid;
 	int pid;
+	int parent_pid; /* 0 unless a traced process forked it */
+	uint64_t start_time;
 	const char *name;
-	const struct trace_session *session; /* at the time of the current event */
+	const struct trace_session *session; /* at the time of the current event; never NULL */
 };
 
 enum function_kind {
@@ -35,6 +37,7 @@ struct trace_function {
 	unsigned index; /* dense from 0, for a view's own arrays */
 	enum function_kind kind;
 	const char *name;
+	size_t name_length;
 	const char *module;	 /* the file's base name */
 	const char *source_file; /* NULL if unknown */
 	unsigned source_line;
@@ -49,21 +52,29 @@ enum event_kind {
 	EVENT_INSTANT, /* a point in time, named by `text` */
 };
 
+/*
+ * Events come in time order, but for the made-up exits at the very end: each of those has the time
+ * of its task's last event, or the end of -r.
+ */
 struct event {
 	enum event_kind kind;
 	const struct trace_task *task;
 	const struct trace_function *function; /* entry and exit */
 	uint64_t time;
 	uint64_t address;
-	unsigned depth;	     /* among the calls shown, from 0 */
-	unsigned marks;	     /* enum call_mark; an exit has those of its entry too */
-	bool made_up;	     /* added for balance: the trace or -r began or ended inside the call */
-	uint64_t total_ns;   /* exit */
-	uint64_t self_ns;    /* exit */
+	unsigned depth;	   /* among the calls shown, from 0 */
+	unsigned indent;   /* `depth` plus the inherited calls that never appear in the stream */
+	unsigned marks;	   /* enum call_mark; an exit has those of its entry too */
+	bool made_up;	   /* added for balance: the trace or -r began or ended inside the call */
+	uint64_t total_ns; /* exit */
+	/* Exit. As in uftrace, calls that -D, -N or -H leave out do not count as self time. */
+	uint64_t self_ns;
 	uint64_t off_cpu_ns; /* exit: the part of total_ns spent switched out */
+	uint64_t earlier_ns; /* exit: how long the call had run when trace_on revealed it */
 	uint64_t lost;	     /* records */
-	const char
-		*text; /* arguments, return value or an instant's name, or NULL; until the next */
+	/* Arguments ("1, 2"), a return value or an instant's name, or NULL. Until the next event.
+	 */
+	const char *text;
 };
 
 /* Lets a reader follow a trace that is still being written. */
@@ -77,8 +88,12 @@ struct trace_follower {
 };
 
 struct reader_options {
-	const char *time_range; /* -r */
-	const char *tids;	/* --tid */
+	const char *time_range;	      /* -r */
+	const char *tids;	      /* --tid */
+	const char *symbol_directory; /* --with-syms */
+	bool events_outside_calls;    /* --event-full */
+	bool no_values;		      /* --no-args */
+	bool no_notes;		      /* the caller shows reader_note() itself */
 	const struct trace_follower *follower;
 };
 
@@ -98,5 +113,46 @@ const struct trace_session *reader_session(const struct reader *reader, unsigned
 const struct trace_task *reader_task(const struct reader *reader, unsigned index);
 const struct trace_function *reader_function(const struct reader *reader, unsigned index);
 
-/* The value of a line of the info file, such as "cmdline" or "record_date", or NULL. */
+/*
+ * The value of a line of the info file, or NULL. The key is what comes before it, such as "cmdline"
+ * or "osinfo:hostname".
+ */
 const char *reader_info(const struct reader *reader, const char *key);
+/* What the recorder says the trace lacks, or NULL past the last. */
+const char *reader_note(const struct reader *reader, unsigned index);
+/* Of the machine that recorded the trace, in bytes. */
+unsigned reader_word_size(const struct reader *reader);
+/* The time of the first call, from which elapsed time counts. */
+uint64_t reader_start_time(const struct reader *reader);
+/* Whether -r gives times since reader_start_time() rather than timestamps. */
+bool reader_range_is_elapsed(const struct reader *reader);
+
+/* Gives each task its last name and its start time without reading any calls. */
+void reader_scan_tasks(struct reader *reader);
+/* The size of the task's file of calls. */
+uint64_t reader_task_bytes(const struct reader *reader, const struct trace_task *task);
+
+struct open_call {
+	const struct trace_function *function;
+	uint64_t address;
+	unsigned marks;
+};
+
+/*
+ * A new array of struct open_call, outermost first: the task's stack at the current event, with the
+ * calls that filters leave out. After the last event, the calls whose end the trace does not have.
+ */
+GArray *reader_open_calls(const struct reader *reader, const struct trace_task *task);
+
+/* The base name of the library that a library call leads to, or NULL. */
+const char *reader_library_of(struct reader *reader, const struct trace_function *function);
+
+struct trace_symbol {
+	uint64_t offset;
+	uint64_t size;
+	const char *name; /* as in the file: mangled, and not yet printable */
+	char type;
+};
+
+/* The struct trace_symbol of the first session's executable, by offset; NULL with no session. */
+const GArray *reader_executable_symbols(struct reader *reader);

@@ -1,0 +1,358 @@
+#include "user/trace/call_stack.h"
+
+#include "user/base/containers.h"
+#include "user/trace/payload.h"
+
+#define SMALLEST_STACK 8
+#define WINDOW_ACTIONS (ACTION_TRACE_ON | ACTION_TRACE_OFF)
+
+enum frame_flag {
+	FRAME_WANTED = 1 << 0,	   /* the filters pass it */
+	FRAME_SHOWN = 1 << 1,	   /* its entry is in the stream */
+	FRAME_INDENTS = 1 << 2,	   /* inherited and never left: it has a level but no events */
+	FRAME_DISCARDED = 1 << 3,  /* as if never recorded, so its time is its caller's own */
+	FRAME_UNRECORDED = 1 << 4, /* its entry lies outside the trace or -r */
+};
+
+struct frame {
+	struct function *function;
+	uint64_t address;
+	uint64_t start;
+	uint64_t child_ns;
+	uint64_t off_cpu_ns;
+	uint64_t earlier_ns;
+	unsigned marks;
+	unsigned flags;
+	struct scope scope; /* only with rules->has_scopes */
+};
+
+void call_stack_clear(struct call_stack *stack)
+{
+	g_free(stack->frames);
+	g_clear_pointer(&stack->fork_site, g_ptr_array_unref);
+}
+
+static inline const struct scope *current_scope(const struct call_stack *stack)
+{
+	return stack->height && stack->rules->has_scopes ? &stack->frames[stack->height - 1].scope
+							 : &stack->rules->outermost;
+}
+
+static inline bool window_is_open(const struct call_rules *rules, uint64_t time)
+{
+	return rules->enabled && time >= rules->start_time;
+}
+
+static inline void describe(const struct call_stack *stack, enum event_kind kind,
+			    const struct step *step, struct event *event)
+{
+	event->kind = kind;
+	event->task = &stack->task->public;
+	event->function = NULL;
+	event->time = stack->last_time;
+	event->address = step->address;
+	event->depth = stack->depth;
+	event->indent = stack->indent;
+	event->marks = 0;
+	event->made_up = step->made_up;
+	event->total_ns = event->self_ns = event->off_cpu_ns = event->earlier_ns = event->lost = 0;
+	event->text = step->text;
+}
+
+static inline void show_entry(struct call_stack *stack, struct frame *frame,
+			      const struct step *step, struct event *event)
+{
+	describe(stack, EVENT_ENTRY, step, event);
+	event->function = &frame->function->public;
+	event->marks = frame->marks;
+	frame->flags |= FRAME_SHOWN;
+	stack->depth++;
+	stack->indent++;
+}
+
+static inline struct frame *push(struct call_stack *stack, const struct step *step,
+				 struct function *function)
+{
+	if (G_UNLIKELY(stack->height == stack->capacity)) {
+		stack->capacity = MAX(stack->capacity * 2, SMALLEST_STACK);
+		stack->frames = g_renew(struct frame, stack->frames, stack->capacity);
+	}
+	struct frame *frame = &stack->frames[stack->height];
+
+	if (stack->rules->has_scopes)
+		frame->scope = *current_scope(stack);
+	stack->height++;
+	frame->function = function;
+	frame->address = step->address;
+	frame->start = stack->last_time;
+	frame->child_ns = frame->off_cpu_ns = frame->earlier_ns = 0;
+	frame->marks = step->marks;
+	frame->flags = 0;
+	return frame;
+}
+
+static inline unsigned pass_scope(const struct call_rules *rules, struct frame *frame)
+{
+	const struct trace_function *function = &frame->function->public;
+
+	if (!rules->has_scopes ||
+	    scope_enter(&frame->scope, rules->filter, &function->rule, function->size))
+		return FRAME_WANTED;
+	return function->size < frame->scope.min_size ? FRAME_DISCARDED : 0;
+}
+
+/* Shows a new frame if the filters and the window allow it. */
+static inline bool offer(struct call_stack *stack, struct frame *frame, const struct step *step,
+			 struct event *event)
+{
+	if (G_UNLIKELY(stack->rules->has_window)) {
+		if (step->time < stack->rules->start_time)
+			frame->flags |= FRAME_UNRECORDED;
+		if (!window_is_open(stack->rules, step->time))
+			return false;
+		stack->revealed = stack->height;
+	}
+	if (!(frame->flags & FRAME_WANTED))
+		return false;
+	show_entry(stack, frame, step, event);
+	return true;
+}
+
+static void remember_fork_site(struct call_stack *stack)
+{
+	struct call_stack *process = stack->process ? stack->process : stack;
+
+	if (!process->fork_site)
+		process->fork_site = g_ptr_array_new();
+	g_ptr_array_set_size(process->fork_site, 0);
+	/* No record can say that it inherited more. */
+	for (size_t i = 0; i < MIN(stack->height, CALL_RECORD_DEPTH_MASK + 1); i++)
+		g_ptr_array_add(process->fork_site, stack->frames[i].function);
+}
+
+G_GNUC_NO_INLINE static bool enter_made_up(struct call_stack *stack, const struct step *step,
+					   struct event *event)
+{
+	const GPtrArray *site = stack->parent ? stack->parent->fork_site : NULL;
+	bool is_inherited = !stack->has_own_calls && stack->inherited == stack->height;
+	struct function *function = step->function;
+
+	if (!function && is_inherited && site && stack->height < site->len)
+		function = site->pdata[stack->height];
+	stack->inherited += is_inherited;
+
+	struct frame *frame = push(stack, step, function);
+
+	frame->flags = FRAME_UNRECORDED | (function ? pass_scope(stack->rules, frame) : 0);
+	if (!step->function &&
+	    (function ? frame->flags & FRAME_WANTED : !stack->rules->has_scopes)) {
+		frame->flags ^= (frame->flags & FRAME_WANTED) | FRAME_INDENTS;
+		stack->indent++;
+	}
+	return offer(stack, frame, step, event);
+}
+
+static inline bool enter(struct call_stack *stack, const struct step *step, struct event *event)
+{
+	if (G_UNLIKELY(step->made_up))
+		return enter_made_up(stack, step, event);
+	struct frame *frame = push(stack, step, step->function);
+
+	frame->flags = pass_scope(stack->rules, frame);
+	stack->has_own_calls = true;
+	if (G_UNLIKELY(step->function->forks))
+		remember_fork_site(stack);
+	return offer(stack, frame, step, event);
+}
+
+static inline bool leave(struct call_stack *stack, const struct step *step, struct event *event)
+{
+	struct frame *frame = &stack->frames[--stack->height];
+	uint64_t total = stack->last_time - frame->start;
+
+	if (stack->height) {
+		frame[-1].child_ns += frame->flags & FRAME_DISCARDED ? frame->child_ns : total;
+		frame[-1].off_cpu_ns += frame->off_cpu_ns;
+	}
+	stack->revealed = MIN(stack->revealed, stack->height);
+	stack->inherited = MIN(stack->inherited, stack->height);
+	stack->indent -= !!(frame->flags & (FRAME_SHOWN | FRAME_INDENTS));
+	if (!(frame->flags & FRAME_SHOWN))
+		return false;
+	stack->depth--;
+	describe(stack, EVENT_EXIT, step, event);
+	event->function = &frame->function->public;
+	event->address = frame->address;
+	event->marks = frame->marks | step->marks;
+	event->made_up |= !stack->rules->enabled;
+	event->total_ns = total;
+	event->self_ns = total - MIN(total, frame->child_ns);
+	event->off_cpu_ns = frame->off_cpu_ns;
+	event->earlier_ns = frame->earlier_ns;
+	return true;
+}
+
+static bool wants_events(const struct call_stack *stack)
+{
+	const struct call_rules *rules = stack->rules;
+	const struct scope *scope = current_scope(stack);
+	const struct function *caller =
+		stack->height ? stack->frames[stack->height - 1].function : NULL;
+	/* An exec has left the old program's calls before the new one makes any. */
+	bool in_call = stack->height > stack->inherited && !(caller && caller->execs);
+
+	return !rules->filter->no_event && (in_call || rules->events_outside_calls) &&
+	       scope->selected && !scope->excluded && scope->depth_left;
+}
+
+static bool switch_out(struct call_stack *stack, const struct step *step, struct event *event)
+{
+	const struct call_rules *rules = stack->rules;
+	bool preempted = step->address == EVENT_ID_PREEMPTED;
+	bool wanted = wants_events(stack) && !step->too_short && !rules->callers_only &&
+		      !rules->filter->no_sched && !(preempted && rules->filter->no_sched_preempt);
+	struct frame *frame =
+		push(stack, step, function_table_schedule(rules->functions, preempted));
+
+	frame->flags = step->too_short ? FRAME_DISCARDED : wanted ? FRAME_WANTED : 0;
+	stack->switched_out = true;
+	return offer(stack, frame, &(struct step){ .time = step->time, .address = step->address },
+		     event);
+}
+
+static bool switch_in(struct call_stack *stack, struct step step, struct event *event)
+{
+	if (!stack->switched_out)
+		return false;
+	struct frame *frame = &stack->frames[stack->height - 1];
+
+	frame->off_cpu_ns = stack->last_time - frame->start;
+	stack->switched_out = false;
+	step.text = NULL;
+	return leave(stack, &step, event);
+}
+
+G_GNUC_NO_INLINE static bool apply_other(struct call_stack *stack, const struct step *step,
+					 struct event *event)
+{
+	switch (step->kind) {
+	case STEP_SWITCH_OUT:
+		return switch_out(stack, step, event);
+	case STEP_SWITCH_IN:
+		return switch_in(stack, *step, event);
+	case STEP_LOST:
+		describe(stack, EVENT_LOST, step, event);
+		event->address = 0;
+		event->lost = step->address;
+		return window_is_open(stack->rules, step->time);
+	case STEP_INSTANT:
+		describe(stack, EVENT_INSTANT, step, event);
+		return window_is_open(stack->rules, step->time) && wants_events(stack) &&
+		       !stack->switched_out;
+	default:
+		stack->task->public.session = &step->session->public;
+		return false;
+	}
+}
+
+bool call_stack_apply(struct call_stack *stack, const struct step *step, struct event *event)
+{
+	stack->last_time = MAX(stack->last_time, step->time);
+	if (step->kind == STEP_ENTRY)
+		return enter(stack, step, event);
+	if (G_LIKELY(step->kind == STEP_EXIT))
+		return leave(stack, step, event);
+	return apply_other(stack, step, event);
+}
+
+/* Returns whether the step ends the trace. */
+static bool fire_triggers(struct call_stack *stack, const struct step *step)
+{
+	struct call_rules *rules = stack->rules;
+
+	if (step->kind != STEP_ENTRY || step->made_up)
+		return false;
+	const struct rule *rule = &step->function->public.rule;
+	struct scope scope = *current_scope(stack);
+
+	if (!(rule->actions & (WINDOW_ACTIONS | ACTION_FINISH)))
+		return false;
+	scope_enter(&scope, rules->filter, rule, step->function->public.size);
+	if (!scope.selected || scope.excluded)
+		return false;
+	if (rule->actions & WINDOW_ACTIONS)
+		rules->enabled = rule->actions & ACTION_TRACE_ON;
+	return rule->actions & ACTION_FINISH;
+}
+
+/* Opens the next call that began while the window was shut. Its time counts from now. */
+static bool reveal(struct call_stack *stack, struct event *event)
+{
+	while (stack->revealed < stack->height) {
+		struct frame *frame = &stack->frames[stack->revealed++];
+
+		if (!(frame->flags & FRAME_UNRECORDED))
+			frame->earlier_ns = stack->last_time - frame->start;
+		frame->start = stack->last_time;
+		frame->child_ns = frame->off_cpu_ns = 0;
+		if (frame->flags & FRAME_WANTED) {
+			show_entry(stack, frame,
+				   &(struct step){ .address = frame->address, .made_up = true },
+				   event);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool call_stack_prepare(struct call_stack *stack, const struct step *step, struct event *event)
+{
+	bool runs = step->kind != STEP_SWITCH_IN &&
+		    !(step->kind == STEP_INSTANT && stack->switched_out);
+
+	stack->last_time = MAX(stack->last_time, step->time);
+	if (!runs)
+		return false;
+	/* The task is running, so its switch-in was lost. */
+	if (switch_in(stack, (struct step){ .marks = MARK_END_UNSEEN }, event))
+		return true;
+	if (!stack->rules->has_window)
+		return false;
+	bool finishes = fire_triggers(stack, step);
+
+	if (window_is_open(stack->rules, step->time) && reveal(stack, event))
+		return true;
+	stack->rules->finished = finishes;
+	return false;
+}
+
+bool call_stack_unwind(struct call_stack *stack, uint64_t time, struct event *event)
+{
+	struct step step = { .made_up = true };
+
+	stack->last_time = MAX(stack->last_time, time);
+	if (switch_in(stack, step, event))
+		return true;
+	while (stack->height) {
+		if (leave(stack, &step, event))
+			return true;
+	}
+	return false;
+}
+
+GArray *call_stack_list(const struct call_stack *stack, bool recorded_only)
+{
+	GArray *calls = ARRAY_NEW(struct open_call);
+	unsigned left_out = FRAME_DISCARDED | (recorded_only ? FRAME_UNRECORDED : 0);
+
+	for (size_t i = 0; i < stack->height; i++) {
+		const struct frame *frame = &stack->frames[i];
+
+		if (!frame->function || (frame->flags & left_out))
+			continue;
+		struct open_call call = { &frame->function->public, frame->address, frame->marks };
+
+		g_array_append_val(calls, call);
+	}
+	return calls;
+}

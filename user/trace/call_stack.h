@@ -1,0 +1,54 @@
+/* Turns one task's steps into events: applies the scopes and the window, and adds up times. */
+#pragma once
+
+#include "user/filter/scope.h"
+#include "user/trace/step.h"
+
+/* What all tasks share. */
+struct call_rules {
+	const struct filter_options *filter;
+	struct function_table *functions;
+	struct scope outermost;
+	bool has_scopes; /* some filter passes from a call to those beneath it */
+	bool has_window; /* -r, --disable or a trigger may hide stretches of time */
+	bool callers_only;
+	bool events_outside_calls;
+	uint64_t start_time;
+	bool enabled;
+	bool finished; /* by a finish trigger */
+};
+
+struct call_stack {
+	struct frame *frames;
+	size_t height;
+	size_t capacity;
+	size_t revealed; /* the frames from here up began while the window was shut */
+	unsigned depth;
+	unsigned indent;
+	size_t inherited; /* frames at the bottom that came with a fork */
+	bool switched_out;
+	bool has_own_calls;
+	uint64_t last_time;
+	struct task *task;
+	struct call_rules *rules;
+	struct call_stack *process; /* the stack of the main thread, or NULL */
+	struct call_stack *parent;  /* that of the parent's main thread, or NULL */
+	GPtrArray *fork_site;	    /* the functions that led to the process's latest fork */
+};
+
+void call_stack_clear(struct call_stack *stack);
+
+/* Gives the events that must come before `step`, one a call. False when there are no more. */
+bool call_stack_prepare(struct call_stack *stack, const struct step *step, struct event *event);
+/* Returns whether the step is shown. */
+bool call_stack_apply(struct call_stack *stack, const struct step *step, struct event *event);
+
+static inline bool call_stack_needs_preparing(const struct call_stack *stack)
+{
+	return stack->switched_out | stack->rules->has_window;
+}
+
+/* Gives a made-up exit for the innermost call that is shown. False when there is none. */
+bool call_stack_unwind(struct call_stack *stack, uint64_t time, struct event *event);
+/* A new array of struct open_call. With `recorded_only`, those entered within the trace and -r. */
+GArray *call_stack_list(const struct call_stack *stack, bool recorded_only);

@@ -1,0 +1,96 @@
+/*
+ * The files of a trace being read. None stays open, so the number of threads does not meet the file
+ * limit. Files are read as they are needed, deep inside the stream, so the first error is kept
+ * here.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "user/base/error.h"
+
+struct trace_files {
+	char *path;
+	int fd;
+	bool swapped; /* recorded in the other byte order */
+	bool growing; /* still being written, so a cut-off end is no damage */
+	struct error *error;
+};
+
+MUST_CHECK struct error *trace_files_new(const char *path, struct trace_files **out);
+void trace_files_free(struct trace_files *files);
+
+/* Keeps `err` unless there is an earlier one. */
+void trace_files_fail(struct trace_files *files, struct error *err);
+void trace_files_corrupt(struct trace_files *files, const char *name, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+/* Refuses a side file from a later bputrace. */
+bool trace_files_check_version(struct trace_files *files, const char *name, uint64_t version);
+/* On stderr, once in a process however often the trace is opened. */
+void trace_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void trace_files_warn_truncated(const struct trace_files *files, const char *name);
+
+/* 0 if the file is missing. */
+uint64_t trace_files_size(const struct trace_files *files, const char *name);
+/* All of a file from `offset` on, or NULL if it is missing. `name` may be an absolute path. */
+GString *trace_files_read(struct trace_files *files, const char *name, uint64_t offset);
+
+/* Takes a text apart in place. */
+struct lines {
+	struct trace_files *files;
+	const char *name;
+	char *next;
+	char *end;
+};
+
+/* `text` may be NULL. */
+struct lines lines_of(struct trace_files *files, const char *name, GString *text);
+/* The next whole line that is not blank, or NULL. */
+char *lines_next(struct lines *lines);
+
+/* A window that moves through a binary file. A missing file is an empty one. */
+struct cursor {
+	const uint8_t *next;
+	const uint8_t *end;
+	struct trace_files *files;
+	char *name;
+	uint8_t *buffer;
+	size_t capacity;
+	size_t chunk;
+	uint64_t end_offset;
+};
+
+/* Takes `name`. Reads `chunk` bytes at a time. */
+void cursor_init(struct cursor *cursor, struct trace_files *files, char *name, size_t chunk);
+void cursor_clear(struct cursor *cursor);
+bool cursor_fill(struct cursor *cursor, size_t size);
+
+/* Whether `size` bytes are at cursor->next, which may move. Warns of a cut-off end. */
+static inline bool cursor_need(struct cursor *cursor, size_t size)
+{
+	return G_LIKELY((size_t)(cursor->end - cursor->next) >= size) || cursor_fill(cursor, size);
+}
+
+static inline uint64_t cursor_offset(const struct cursor *cursor)
+{
+	return cursor->end_offset - (cursor->end - cursor->next);
+}
+
+/* An unsigned integer of 1, 2, 4 or 8 bytes in the trace's byte order. */
+static inline uint64_t trace_files_integer(const struct trace_files *files, const void *bytes,
+					   size_t size)
+{
+	uint64_t value = 0;
+	bool big_endian = (G_BYTE_ORDER == G_BIG_ENDIAN) != files->swapped;
+
+	memcpy(&value, bytes, size);
+	return G_UNLIKELY(big_endian) ? GUINT64_FROM_BE(value) >> (64 - 8 * size)
+				      : GUINT64_FROM_LE(value);
+}
+
+/* A member of the struct `type` that lies at `bytes`. */
+#define TRACE_FIELD(files, bytes, type, member)                                       \
+	trace_files_integer(files, (const uint8_t *)(bytes) + offsetof(type, member), \
+			    sizeof(((type *)NULL)->member))

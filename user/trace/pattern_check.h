@@ -1,0 +1,8 @@
+/* Tells the user about patterns that match nothing in a trace. */
+#pragma once
+
+#include "user/trace/catalog.h"
+
+/* Fails if that leaves nothing to show, and warns otherwise. */
+MUST_CHECK struct error *pattern_check(const struct catalog *catalog, struct selector *selector,
+				       enum demangle_mode mode);

@@ -1,0 +1,29 @@
+/* What follows a record: arguments, a return value or an event's data, and its text. */
+#pragma once
+
+#include "user/trace/address_space.h"
+
+/* Event ids. Those of the scheduler are also the addresses of schedule events. */
+enum {
+	EVENT_ID_SWITCH_IN = 200001,
+	EVENT_ID_SWITCH_OUT = 200002,
+	EVENT_ID_PREEMPTED = 200007,
+	EVENT_ID_FIRST_USER = 1000000,
+};
+
+struct payload_decoder;
+struct payload_decoder *payload_decoder_new(struct trace_files *files,
+					    const struct trace_header *header, bool no_values);
+void payload_decoder_free(struct payload_decoder *decoder);
+
+/*
+ * With the cursor at a record that has a payload, these return the size of both together, or 0 if
+ * the file ends first or is corrupt. `*text` is a new printable string or NULL.
+ */
+size_t payload_read_values(struct payload_decoder *decoder, struct cursor *cursor,
+			   struct address_view *view, struct function *function, bool exit,
+			   char **text);
+size_t payload_read_event(struct payload_decoder *decoder, struct cursor *cursor, uint64_t id,
+			  char **text);
+/* The name of an event with no payload, as a new string. */
+char *payload_event_name(const struct payload_decoder *decoder, uint64_t id);

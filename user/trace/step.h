@@ -1,0 +1,28 @@
+/* One thing that happened to a task, before the filters that depend on its callers. */
+#pragma once
+
+#include "user/trace/catalog.h"
+
+enum step_kind {
+	STEP_ENTRY,
+	STEP_EXIT,
+	STEP_LOST,
+	STEP_INSTANT,
+	STEP_SWITCH_OUT, /* its address is an event id that tells a sleep from a pre-emption */
+	STEP_SWITCH_IN,
+	STEP_SESSION,
+};
+
+struct step {
+	uint64_t time;
+	uint64_t address; /* or a count of lost records */
+	union {
+		struct function *function; /* NULL for a call of which only the level is known */
+		struct session *session;
+	};
+	char *text;
+	unsigned marks;
+	uint8_t kind;
+	bool made_up;
+	bool too_short; /* a switch-out that -t leaves out */
+};

@@ -1,0 +1,285 @@
+#include "user/trace/step_queue.h"
+
+#define DEPTH_PERIOD (CALL_RECORD_DEPTH_MASK + 1)
+#define MAX_BATCH 256
+#define SMALLEST_ARRAY 8
+/* Events wait with the call they are in. Past this many the call is kept. */
+#define MAX_WAITING_EVENTS 4096
+
+struct unfinished_call {
+	uint64_t address;
+	struct function *function;
+	uint64_t time;
+	uint64_t position; /* of its entry, counted from the first step */
+	uint64_t min_time_ns;
+};
+
+void step_queue_init(struct step_queue *queue, const struct catalog *catalog,
+		     struct payload_decoder *payloads, const struct task *task,
+		     const struct lookahead *lookahead, size_t memory)
+{
+	*queue = (struct step_queue){
+		.batch = CLAMP(memory / 4 / sizeof(struct step), 1, MAX_BATCH),
+		.lookahead = lookahead,
+	};
+	record_file_init(&queue->file, catalog, payloads, task, memory / 2);
+}
+
+static void drop_from(struct step_queue *queue, size_t index)
+{
+	while (queue->count > index) {
+		if (queue->steps[--queue->count].text)
+			g_free(queue->steps[queue->count].text);
+	}
+}
+
+void step_queue_clear(struct step_queue *queue)
+{
+	drop_from(queue, queue->next);
+	g_free(queue->steps);
+	g_free(queue->calls);
+	record_file_clear(&queue->file);
+}
+
+static inline void append(struct step_queue *queue, struct step step)
+{
+	if (G_UNLIKELY(queue->count == queue->capacity)) {
+		queue->capacity = MAX(queue->capacity * 2, SMALLEST_ARRAY);
+		queue->steps = g_renew(struct step, queue->steps, queue->capacity);
+	}
+	queue->steps[queue->count++] = step;
+}
+
+/* What is kept needs its callers, which are all that still waits. */
+static inline void keep_all(struct step_queue *queue)
+{
+	queue->ready = queue->count;
+}
+
+static inline void open_call(struct step_queue *queue, struct step entry)
+{
+	if (G_UNLIKELY(queue->height == queue->calls_capacity)) {
+		queue->calls_capacity = MAX(queue->calls_capacity * 2, SMALLEST_ARRAY);
+		queue->calls = g_renew(struct unfinished_call, queue->calls, queue->calls_capacity);
+	}
+	struct unfinished_call *call = &queue->calls[queue->height++];
+
+	call->address = entry.address;
+	call->function = entry.function;
+	if (G_UNLIKELY(queue->lookahead->needed)) {
+		call->time = entry.time;
+		call->position = queue->taken_before + queue->count;
+		call->min_time_ns =
+			queue->height > 1 ? call[-1].min_time_ns : queue->lookahead->min_time_ns;
+		if (entry.function && (entry.function->public.rule.actions & ACTION_TIME))
+			call->min_time_ns = entry.function->public.rule.min_time_ns;
+	}
+	append(queue, entry);
+}
+
+static bool is_waiting(const struct step_queue *queue, const struct unfinished_call *call)
+{
+	return call->position >= queue->taken_before + queue->ready;
+}
+
+static bool has_earned_its_place(const struct step_queue *queue, const struct unfinished_call *call,
+				 uint64_t now)
+{
+	unsigned actions = call->function ? call->function->public.rule.actions : 0;
+
+	return (actions & ACTION_TRACE) ||
+	       (now - MIN(now, call->time) >= call->min_time_ns &&
+		(!queue->lookahead->callers_only || (actions & ACTION_CALLER)));
+}
+
+static inline void close_call(struct step_queue *queue, struct step exit)
+{
+	const struct unfinished_call *call = &queue->calls[--queue->height];
+
+	if (G_UNLIKELY(queue->lookahead->needed) && is_waiting(queue, call) &&
+	    !has_earned_its_place(queue, call, exit.time)) {
+		drop_from(queue, call->position - queue->taken_before);
+		if (exit.text)
+			g_free(exit.text);
+		return;
+	}
+	append(queue, exit);
+	keep_all(queue);
+}
+
+static void make_up_entry(struct step_queue *queue, uint64_t time, uint64_t address,
+			  struct function *function)
+{
+	open_call(queue, (struct step){ .kind = STEP_ENTRY,
+					.time = time,
+					.address = address,
+					.function = function,
+					.made_up = true });
+}
+
+static void make_up_exit(struct step_queue *queue, uint64_t time)
+{
+	close_call(queue, (struct step){ .kind = STEP_EXIT, .time = time, .made_up = true });
+}
+
+/* After lost records, a longjmp() or an exec, the depth field says what is left of the stack. */
+static void settle_height(struct step_queue *queue, uint64_t time, unsigned depth, unsigned own)
+{
+	size_t wanted = depth + own;
+
+	if (queue->height >= DEPTH_PERIOD + own)
+		wanted = queue->height - (queue->height - wanted) % DEPTH_PERIOD;
+	while (queue->height > wanted)
+		make_up_exit(queue, time);
+	while (queue->height < wanted)
+		make_up_entry(queue, time, 0, NULL);
+}
+
+/* A child that uftrace saw fork starts inside calls, which only their exits name. */
+static void open_inherited_calls(struct step_queue *queue, uint64_t time, unsigned count)
+{
+	g_autofree struct unfinished_call *calls = g_new0(struct unfinished_call, count);
+	struct record_file scout;
+	struct record record;
+
+	record_file_init(&scout, queue->file.catalog, queue->file.payloads, queue->file.task,
+			 queue->file.cursor.chunk);
+	for (unsigned level = count; level && record_file_next(&scout, &record);) {
+		g_free(record.text);
+		if (record.type > CALL_RECORD_EXIT || record.depth >= level)
+			continue;
+		if (record.type == CALL_RECORD_ENTRY)
+			break;
+		level = record.depth;
+		calls[level].address = record.value;
+		calls[level].function = address_view_function(scout.view, record.value);
+	}
+	record_file_clear(&scout);
+	for (unsigned level = 0; level < count; level++)
+		make_up_entry(queue, time, calls[level].address, calls[level].function);
+	keep_all(queue);
+}
+
+static void follow_session(struct step_queue *queue, const struct record *record)
+{
+	if (queue->session == queue->file.session)
+		return;
+	while (queue->session && record->depth == 0 && queue->height)
+		make_up_exit(queue, record->time);
+	queue->session = queue->file.session;
+	append(queue, (struct step){ .kind = STEP_SESSION,
+				     .time = record->time,
+				     .session = queue->file.session });
+	keep_all(queue);
+}
+
+/* Makes the stack fit a call record that does not simply continue it. */
+G_GNUC_NO_INLINE static void repair_stack(struct step_queue *queue, struct record record)
+{
+	bool is_exit = record.type == CALL_RECORD_EXIT;
+
+	queue->depths_recorded |= record.depth != 0;
+	if (!is_exit || !queue->started)
+		follow_session(queue, &record);
+	if (!queue->started && record.depth + is_exit > 0)
+		open_inherited_calls(queue, record.time, record.depth + is_exit);
+	queue->started = true;
+	if (queue->depths_recorded)
+		settle_height(queue, record.time, record.depth, is_exit);
+	if (!is_exit || (queue->height && queue->calls[queue->height - 1].address == record.value &&
+			 queue->calls[queue->height - 1].function))
+		return;
+	struct function *function = address_view_function(queue->file.view, record.value);
+
+	if (queue->height && queue->calls[queue->height - 1].function == function)
+		return;
+	if (queue->height)
+		make_up_exit(queue, record.time);
+	make_up_entry(queue, record.time, record.value, function);
+}
+
+G_GNUC_NO_INLINE static void add_other(struct step_queue *queue, struct record record)
+{
+	struct step step = { .kind = STEP_INSTANT, .time = record.time, .address = record.value };
+	const struct unfinished_call *call =
+		queue->height ? &queue->calls[queue->height - 1] : NULL;
+
+	if (record.type == CALL_RECORD_LOST)
+		step.kind = STEP_LOST;
+	else if (record.value == EVENT_ID_SWITCH_IN)
+		step.kind = STEP_SWITCH_IN;
+	else if (record.value == EVENT_ID_SWITCH_OUT || record.value == EVENT_ID_PREEMPTED)
+		step.kind = STEP_SWITCH_OUT;
+	step.text = record.text;
+	append(queue, step);
+	if (!queue->lookahead->needed || !call || !is_waiting(queue, call) ||
+	    step.kind == STEP_LOST || record.value >= EVENT_ID_FIRST_USER ||
+	    queue->count - queue->ready > queue->height + MAX_WAITING_EVENTS)
+		keep_all(queue);
+}
+
+static inline void add_record(struct step_queue *queue, struct record record)
+{
+	struct step step = { .time = record.time,
+			     .address = record.value,
+			     .text = record.text,
+			     .marks = record.marks };
+
+	if (record.type == CALL_RECORD_ENTRY) {
+		if (G_UNLIKELY(record.depth != queue->height % DEPTH_PERIOD ||
+			       queue->session != queue->file.session))
+			repair_stack(queue, record);
+		queue->depths_recorded |= record.depth != 0;
+		step.kind = STEP_ENTRY;
+		step.function = address_view_function(queue->file.view, record.value);
+		open_call(queue, step);
+		if (G_LIKELY(!queue->lookahead->needed))
+			keep_all(queue);
+	} else if (G_LIKELY(record.type == CALL_RECORD_EXIT)) {
+		if (G_UNLIKELY(!queue->height || !record.value ||
+			       record.depth != (queue->height - 1) % DEPTH_PERIOD ||
+			       record.value != queue->calls[queue->height - 1].address))
+			repair_stack(queue, record);
+		step.kind = STEP_EXIT;
+		close_call(queue, step);
+	} else {
+		add_other(queue, record);
+	}
+}
+
+/* With no more records for now, open calls are kept if they are known to last, or never end. */
+static void keep_open_calls(struct step_queue *queue)
+{
+	if (!queue->lookahead->needed || queue->file.limit == UINT64_MAX) {
+		keep_all(queue);
+		return;
+	}
+	for (size_t i = queue->height; i-- > 0 && is_waiting(queue, &queue->calls[i]);) {
+		if (has_earned_its_place(queue, &queue->calls[i], queue->file.limit))
+			queue->ready = queue->calls[i].position - queue->taken_before + 1;
+	}
+}
+
+bool step_queue_fill(struct step_queue *queue)
+{
+	struct record record;
+
+	queue->count -= queue->next;
+	if (queue->count)
+		memmove(queue->steps, queue->steps + queue->next,
+			queue->count * sizeof(struct step));
+	queue->taken_before += queue->next;
+	queue->next = queue->ready = 0;
+	while (queue->ready < queue->batch) {
+		if (G_UNLIKELY(!record_file_next(&queue->file, &record))) {
+			keep_open_calls(queue);
+			break;
+		}
+		add_record(queue, record);
+	}
+	if (!queue->count) {
+		g_clear_pointer(&queue->steps, g_free);
+		queue->capacity = 0;
+	}
+	return queue->ready;
+}

@@ -1,0 +1,367 @@
+#include "user/trace/timeline.h"
+
+#include "user/base/containers.h"
+#include "user/trace/perf_stream.h"
+#include "user/trace/time_heap.h"
+
+/* Buffers are shared out so that many threads take no more memory than a few. */
+#define ALL_TASKS_BYTES (16 << 20)
+#define MIN_TASK_BYTES (2 << 10)
+#define MAX_TASK_BYTES (128 << 10)
+
+struct thread {
+	struct step_queue queue;
+	struct call_stack stack;
+	bool is_selected;
+	bool is_queued; /* in the heap */
+	bool has_exited;
+	uint64_t asleep_since; /* as far as the scout has seen; UINT64_MAX if it runs */
+	GArray *left_open;
+};
+
+enum phase {
+	PHASE_READING,
+	PHASE_UNWINDING,
+	PHASE_DONE,
+};
+
+struct timeline {
+	struct timeline_options options;
+	struct trace_files *files;
+	GPtrArray *threads; /* by task index */
+	struct time_heap heap;
+	struct perf_stream *perf;
+	struct perf_stream *scout; /* runs -t ahead, to tell long sleeps from short ones */
+	uint64_t calls_until;	   /* steps before this time need no other check */
+	uint64_t start_time;
+	uint64_t stop_time;
+	uint64_t unwind_time;
+	unsigned unwound_threads;
+	enum phase phase;
+	char *text; /* of the latest event */
+};
+
+static void thread_free(void *pointer)
+{
+	struct thread *thread = pointer;
+
+	step_queue_clear(&thread->queue);
+	call_stack_clear(&thread->stack);
+	g_clear_pointer(&thread->left_open, g_array_unref);
+	g_free(thread);
+}
+
+static struct thread *find_thread(const struct timeline *timeline, int tid)
+{
+	const struct task *task = catalog_task(timeline->options.catalog, tid);
+
+	return task ? timeline->threads->pdata[task->public.index] : NULL;
+}
+
+static void add_threads(struct timeline *timeline)
+{
+	struct timeline_options *options = &timeline->options;
+	const GPtrArray *tasks = options->catalog->tasks;
+	unsigned known = timeline->threads->len;
+
+	for (unsigned i = known; i < tasks->len; i++) {
+		struct thread *thread = g_new0(struct thread, 1);
+		struct task *task = tasks->pdata[i];
+
+		step_queue_init(
+			&thread->queue, options->catalog, options->payloads, task,
+			&options->lookahead,
+			CLAMP(ALL_TASKS_BYTES / tasks->len, MIN_TASK_BYTES, MAX_TASK_BYTES));
+		thread->stack = (struct call_stack){ .task = task, .rules = &options->rules };
+		thread->is_selected = !options->tids ||
+				      g_hash_table_contains(options->tids, KEY(task->public.tid));
+		thread->asleep_since = UINT64_MAX;
+		g_ptr_array_add(timeline->threads, thread);
+	}
+	for (unsigned i = known; i < tasks->len; i++) {
+		struct call_stack *stack = &((struct thread *)timeline->threads->pdata[i])->stack;
+		struct thread *process = find_thread(timeline, stack->task->public.pid);
+		struct thread *parent = find_thread(timeline, stack->task->public.parent_pid);
+
+		stack->process = process ? &process->stack : NULL;
+		stack->parent = parent ? &parent->stack : NULL;
+	}
+}
+
+/* Looks at the file itself, since the queue may have dropped the first call. */
+static uint64_t first_record_time(const struct thread *thread)
+{
+	const struct cursor *own = &thread->queue.file.cursor;
+	struct cursor cursor;
+	struct record record = { 0 };
+
+	cursor_init(&cursor, own->files, g_strdup(own->name), sizeof(struct call_record));
+	if (cursor_need(&cursor, sizeof(struct call_record)))
+		record_decode(&cursor, &record);
+	cursor_clear(&cursor);
+	return record.time && record.time <= INT64_MAX ? record.time : UINT64_MAX;
+}
+
+static void find_start(struct timeline *timeline)
+{
+	struct timeline_options *options = &timeline->options;
+	uint64_t first = UINT64_MAX;
+
+	POINTERS_FOREACH (const struct thread, thread, timeline->threads) {
+		uint64_t time = first_record_time(thread);
+
+		first = MIN(first, time);
+	}
+	if (first == UINT64_MAX || first > options->complete_until)
+		return;
+	timeline->start_time = first;
+	timeline->stop_time = time_bound_resolve(options->range.stop, first);
+	options->rules.start_time = time_bound_resolve(options->range.start, first);
+}
+
+static void take_in_files(struct timeline *timeline)
+{
+	add_threads(timeline);
+	if (!timeline->start_time)
+		find_start(timeline);
+	POINTERS_FOREACH (struct thread, thread, timeline->threads) {
+		struct task *task = thread->stack.task;
+		uint64_t limit = timeline->options.complete_until;
+
+		thread->has_exited &= !task->announced;
+		task->announced = false;
+		record_file_set_limit(&thread->queue.file, limit);
+		/* A long recording is not to poll the file of every thread there ever was. */
+		if (!thread->is_selected || thread->is_queued ||
+		    (thread->has_exited && limit != UINT64_MAX))
+			continue;
+		const struct step *step = step_queue_peek(&thread->queue);
+
+		thread->is_queued = step;
+		if (step)
+			time_heap_push(&timeline->heap, step->time, task->public.index);
+	}
+}
+
+struct timeline *timeline_new(const struct timeline_options *options)
+{
+	struct timeline *timeline = g_new0(struct timeline, 1);
+
+	timeline->options = *options;
+	timeline->files = options->catalog->modules->files;
+	timeline->threads = g_ptr_array_new_with_free_func(thread_free);
+	timeline->stop_time = UINT64_MAX;
+	timeline->perf = perf_stream_new(timeline->files);
+	timeline->scout = options->min_sleep_ns ? perf_stream_new(timeline->files) : NULL;
+	take_in_files(timeline);
+	return timeline;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+	if (!timeline)
+		return;
+	g_ptr_array_unref(timeline->threads);
+	g_free(timeline->heap.items);
+	perf_stream_free(timeline->perf);
+	perf_stream_free(timeline->scout);
+	g_free(timeline->text);
+	g_free(timeline);
+}
+
+static void wait_for_more(struct timeline *timeline)
+{
+	struct timeline_options *options = &timeline->options;
+
+	options->complete_until = options->follower->wait(options->follower->context);
+	timeline->files->growing = options->complete_until != UINT64_MAX;
+	catalog_update(options->catalog);
+	if (timeline->files->error)
+		return;
+	take_in_files(timeline);
+	perf_stream_update(timeline->perf);
+	if (timeline->scout)
+		perf_stream_update(timeline->scout);
+}
+
+static bool sleep_is_too_short(struct timeline *timeline, const struct thread *thread,
+			       uint64_t time)
+{
+	if (!timeline->scout)
+		return false;
+	for (const struct perf_record *record; (record = perf_stream_peek(timeline->scout)) &&
+					       record->time < time + timeline->options.min_sleep_ns;
+	     perf_stream_advance(timeline->scout)) {
+		struct thread *seen = find_thread(timeline, record->tid);
+
+		if (seen && record->type == PERF_TYPE_SWITCH)
+			seen->asleep_since = perf_is_switch_in(record) ? UINT64_MAX : record->time;
+	}
+	return thread->asleep_since != time;
+}
+
+static struct step perf_step(struct timeline *timeline, struct thread *thread,
+			     const struct perf_record *record)
+{
+	struct step step = { .kind = STEP_INSTANT, .time = record->time };
+	struct trace_task *task = &thread->stack.task->public;
+
+	if (perf_is_switch_in(record)) {
+		step.kind = STEP_SWITCH_IN;
+	} else if (record->type == PERF_TYPE_SWITCH) {
+		step.kind = STEP_SWITCH_OUT;
+		step.address = record->flags & PERF_FLAG_PREEMPTED ? EVENT_ID_PREEMPTED
+								   : EVENT_ID_SWITCH_OUT;
+		step.too_short = sleep_is_too_short(timeline, thread, record->time);
+	} else if (record->type == PERF_TYPE_NAME) {
+		task->name = function_table_keep(timeline->options.rules.functions, record->name);
+		step.text = g_strdup_printf("linux:task-name (comm=\"%s\")", task->name);
+	} else {
+		thread->has_exited = record->type == PERF_TYPE_EXIT;
+		step.text = g_strdup(thread->has_exited ? "linux:task-exit" : "linux:task-new");
+	}
+	return step;
+}
+
+static inline void own_text(struct timeline *timeline, char *text)
+{
+	if (G_UNLIKELY(text)) {
+		g_free(timeline->text);
+		timeline->text = text;
+	}
+}
+
+static bool take_perf_record(struct timeline *timeline, struct event *event)
+{
+	const struct perf_record *record = perf_stream_peek(timeline->perf);
+	struct thread *thread = find_thread(timeline, record->tid);
+
+	if (!thread || !thread->is_selected) {
+		perf_stream_advance(timeline->perf);
+		return false;
+	}
+	struct step step = perf_step(timeline, thread, record);
+
+	own_text(timeline, step.text);
+	if (call_stack_prepare(&thread->stack, &step, event))
+		return true;
+	perf_stream_advance(timeline->perf);
+	return call_stack_apply(&thread->stack, &step, event);
+}
+
+static inline bool take_step(struct timeline *timeline, struct event *event)
+{
+	struct thread *thread = timeline->threads->pdata[timeline->heap.items[0].source];
+	struct step_queue *queue = &thread->queue;
+	const struct step *step = &queue->steps[queue->next];
+
+	if (G_UNLIKELY(call_stack_needs_preparing(&thread->stack))) {
+		if (call_stack_prepare(&thread->stack, step, event))
+			return true;
+		if (timeline->options.rules.finished)
+			timeline->calls_until = 0;
+	}
+	bool shown = call_stack_apply(&thread->stack, step, event);
+
+	own_text(timeline, step->text);
+	/* What was decoded before an error is still shown. */
+	if (G_UNLIKELY(++queue->next == queue->ready && timeline->files->error)) {
+		timeline->phase = PHASE_DONE;
+		timeline->calls_until = 0;
+	} else if ((step = step_queue_peek(queue))) {
+		time_heap_delay(&timeline->heap, step->time);
+	} else {
+		thread->is_queued = false;
+		time_heap_pop(&timeline->heap);
+	}
+	return shown;
+}
+
+static void begin_unwinding(struct timeline *timeline, uint64_t time)
+{
+	timeline->phase = timeline->files->error ? PHASE_DONE : PHASE_UNWINDING;
+	timeline->unwind_time = time;
+	POINTERS_FOREACH (struct thread, thread, timeline->threads)
+		thread->left_open = call_stack_list(&thread->stack, true);
+}
+
+static bool unwind(struct timeline *timeline, struct event *event)
+{
+	for (; timeline->unwound_threads < timeline->threads->len; timeline->unwound_threads++) {
+		struct thread *thread = timeline->threads->pdata[timeline->unwound_threads];
+
+		if (call_stack_unwind(&thread->stack,
+				      thread->has_exited ? 0 : timeline->unwind_time, event))
+			return true;
+	}
+	timeline->phase = PHASE_DONE;
+	return false;
+}
+
+/* While the trace grows, -t cannot yet judge what began just before its end. */
+static uint64_t decided_until(const struct timeline_options *options)
+{
+	uint64_t margin = MAX(options->min_sleep_ns, options->lookahead.min_time_ns);
+
+	if (options->complete_until == UINT64_MAX)
+		return UINT64_MAX;
+	return options->complete_until - MIN(options->complete_until, margin);
+}
+
+/* Deals with whatever comes before the next step, or else sets calls_until beyond that step. */
+G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event *event)
+{
+	const struct perf_record *record = perf_stream_peek(timeline->perf);
+	uint64_t step_time = timeline->heap.count ? timeline->heap.items[0].time : UINT64_MAX;
+	/* At equal times a task comes in before it acts, and acts before it goes out. */
+	uint64_t before_record = !record ? UINT64_MAX : record->time + !perf_is_switch_in(record);
+	uint64_t next_time = record ? MIN(step_time, record->time) : step_time;
+	uint64_t decided = decided_until(&timeline->options);
+
+	timeline->calls_until = 0;
+	if (timeline->phase == PHASE_UNWINDING)
+		return unwind(timeline, event);
+	if (timeline->options.rules.finished ||
+	    (next_time == UINT64_MAX && (decided == UINT64_MAX || timeline->files->error)))
+		begin_unwinding(timeline, 0);
+	else if (MIN(next_time, decided) > timeline->stop_time)
+		begin_unwinding(timeline, timeline->stop_time);
+	else if (next_time > decided && timeline->files->error)
+		timeline->phase = PHASE_DONE;
+	else if (next_time > decided)
+		wait_for_more(timeline);
+	else if (step_time >= before_record)
+		return take_perf_record(timeline, event);
+	else
+		timeline->calls_until =
+			MIN(before_record - 1, MIN(decided, timeline->stop_time)) + 1;
+	return false;
+}
+
+bool timeline_next(struct timeline *timeline, struct event *event)
+{
+	while (true) {
+		if (G_LIKELY(timeline->heap.count &&
+			     timeline->heap.items[0].time < timeline->calls_until)) {
+			if (take_step(timeline, event))
+				return true;
+		} else if (timeline->phase == PHASE_DONE) {
+			return false;
+		} else if (take_other(timeline, event)) {
+			return true;
+		}
+	}
+}
+
+uint64_t timeline_start_time(const struct timeline *timeline)
+{
+	return timeline->start_time;
+}
+
+GArray *timeline_open_calls(const struct timeline *timeline, const struct trace_task *task)
+{
+	const struct thread *thread = timeline->threads->pdata[task->index];
+
+	return thread->left_open ? g_array_ref(thread->left_open)
+				 : call_stack_list(&thread->stack, false);
+}
