@@ -143,6 +143,12 @@ static inline void add_time(struct call_node *node, uint64_t total_ns, uint64_t 
 		node->parent->total_ns += total_ns;
 }
 
+/* A forked child that shares its parent's session returns from calls that the parent made. */
+static inline bool is_inherited(const struct event *event)
+{
+	return G_UNLIKELY(event->made_up) && event->task->pid != event->task->session->pid;
+}
+
 const struct call_node *call_graph_add(struct call_graph *graph, const struct event *event)
 {
 	if (event->kind != EVENT_ENTRY && event->kind != EVENT_EXIT)
@@ -153,7 +159,7 @@ const struct call_node *call_graph_add(struct call_graph *graph, const struct ev
 	if (event->kind == EVENT_ENTRY) {
 		node = child_of(graph, node ?: root_of(graph, event->task->session),
 				event->function, event->address);
-		node->calls++;
+		node->calls += !(node->calls && is_inherited(event));
 		*cursor = node;
 	} else if (node) {
 		add_time(node, event->total_ns, event->self_ns, event->marks);

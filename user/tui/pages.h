@@ -1,0 +1,31 @@
+/* The kinds of page. What they are given must outlive them. */
+#pragma once
+
+#include "user/tui/page.h"
+#include "user/view/report_table.h"
+
+struct graph_style {
+	unsigned fields; /* of enum graph_field */
+	bool unicode;
+	bool srcline;
+};
+
+/* With a `function`, its callers and what it calls; NULL if the session has no call to it. */
+struct page *graph_page_new(const struct summary *summary, const struct trace_session *session,
+			    const char *function, const struct graph_style *style);
+
+struct page *report_page_new(const struct summary *summary, struct report_table *table);
+/* Puts the cursor on this function. */
+void report_page_select(struct page *page, const char *name);
+
+/* The sessions, followed by commands. */
+struct page *session_page_new(const struct summary *summary);
+/* The key that the row under the cursor stands for. A session's is G, and it sets `*session`. */
+int session_page_choice(struct page *page, const struct trace_session **session);
+
+/* Copies its arguments. */
+struct page *text_page_new(const char *title, const char *text, const char *status);
+struct page *help_page_new(void);
+
+/* Lets the user tick the first `count` columns of `table` in `*fields`. */
+struct page *field_page_new(const struct column *table, unsigned count, unsigned *fields);

@@ -1,0 +1,90 @@
+#include "user/view/report.h"
+
+#include "user/view/report_data.h"
+#include "user/view/report_histogram.h"
+#include "user/view/report_text.h"
+
+struct report {
+	struct summary *base;
+	struct summary *other; /* --diff */
+	struct report_table *table;
+	const struct function_row *histogram_row;
+};
+
+static unsigned parts_needed(const struct report_table *table)
+{
+	if (table->options->by_task)
+		return SUMMARY_TASKS;
+	if (table->options->histogram_function ||
+	    (report_table_used_fields(table) & REPORT_PERCENTILES))
+		return SUMMARY_FUNCTIONS | SUMMARY_HISTOGRAMS;
+	return SUMMARY_FUNCTIONS;
+}
+
+static const struct function_row *find_row(const struct function_stats *stats, const char *name)
+{
+	const struct function_row *row;
+
+	for (unsigned i = 0; (row = function_stats_row(stats, i)); i++) {
+		if (g_str_equal(row->function->name, name))
+			break;
+	}
+	return row;
+}
+
+struct error *report_new(const struct trace_source *source, const struct report_options *options,
+			 struct report **out)
+{
+	AUTO(report) struct report *report = g_new0(struct report, 1);
+	struct trace_source other = { options->diff_directory, source->filter, source->options };
+
+	if (options->by_task + !!options->diff_directory + !!options->histogram_function > 1)
+		return error_hint(error_new("--task, --diff and --hist exclude each other"),
+				  "give one of them");
+	TRY(report_table_new(options, &report->table));
+	TRY(summary_new(source, parts_needed(report->table), &report->base));
+	if (other.directory)
+		TRY(summary_new(&other, parts_needed(report->table), &report->other));
+	if (options->histogram_function) {
+		report->histogram_row =
+			find_row(report->base->functions, options->histogram_function);
+		if (!report->histogram_row)
+			return summary_no_such_function(report->base, options->histogram_function);
+	} else {
+		report_table_fill(report->table, report->base, report->other);
+	}
+	*out = TAKE(report);
+	return NULL;
+}
+
+void report_free(struct report *report)
+{
+	if (!report)
+		return;
+	report_table_free(report->table);
+	summary_free(report->other);
+	summary_free(report->base);
+	g_free(report);
+}
+
+void report_print(const struct report *report, struct output *output)
+{
+	enum report_format format = report->table->options->format;
+	bool as_data = format >= REPORT_FORMAT_JSON;
+
+	if (report->histogram_row && as_data)
+		report_data_print_histogram(output, format, report->histogram_row);
+	else if (report->histogram_row)
+		report_histogram_print(output, report->histogram_row);
+	else if (as_data)
+		report_data_print(output, report->table);
+	else
+		report_text_print(output, report->table, report->base, report->other);
+}
+
+void report_warn(const struct report *report)
+{
+	caveats_warn(&report->base->caveats, report->base->directory);
+	if (report->other)
+		caveats_warn(&report->other->caveats, report->other->directory);
+}

@@ -1,0 +1,17 @@
+/* The report command: a trace summed up by function or by task. */
+#pragma once
+
+#include "user/view/output.h"
+#include "user/view/report_options.h"
+#include "user/view/summary.h"
+
+struct report;
+/* Reads the whole trace. The options must outlive the report. */
+MUST_CHECK struct error *report_new(const struct trace_source *source,
+				    const struct report_options *options, struct report **out);
+void report_free(struct report *report);
+DEFINE_AUTO(report)
+
+void report_print(const struct report *report, struct output *output);
+/* Says on stderr what the figures lack. */
+void report_warn(const struct report *report);

@@ -1,0 +1,9 @@
+/* A report for programs: a JSON array of flat objects, or CSV under a line of titles. */
+#pragma once
+
+#include "user/view/output.h"
+#include "user/view/report_table.h"
+
+void report_data_print(struct output *output, const struct report_table *table);
+void report_data_print_histogram(struct output *output, enum report_format format,
+				 const struct function_row *row);

@@ -1,0 +1,62 @@
+#include "user/view/summary.h"
+
+#include <string.h>
+
+#include "user/base/containers.h"
+
+struct error *summary_new(const struct trace_source *source, unsigned parts, struct summary **out)
+{
+	AUTO(summary) struct summary *summary = g_new0(struct summary, 1);
+	struct event event;
+
+	summary->directory = source->directory;
+	TRY(reader_new(source->directory, &source->filter, &source->options, &summary->reader));
+	if (parts & SUMMARY_FUNCTIONS)
+		summary->functions = function_stats_new(parts & SUMMARY_HISTOGRAMS);
+	if (parts & SUMMARY_TASKS)
+		summary->tasks = ARRAY_NEW(struct task_row);
+	if (parts & SUMMARY_GRAPH)
+		summary->graph =
+			call_graph_new(CALL_GRAPH_PER_SESSION |
+				       (parts & SUMMARY_OVERLOADS ? CALL_GRAPH_KEEP_OVERLOADS : 0));
+	while (reader_next(summary->reader, &event)) {
+		if (summary->functions)
+			function_stats_add(summary->functions, &event);
+		if (summary->graph)
+			call_graph_add(summary->graph, &event);
+		if (summary->tasks)
+			task_stats_add(summary->tasks, &event);
+		caveats_add(&summary->caveats, &event);
+	}
+	TRY(reader_take_error(summary->reader));
+	*out = TAKE(summary);
+	return NULL;
+}
+
+void summary_free(struct summary *summary)
+{
+	if (!summary)
+		return;
+	caveats_clear(&summary->caveats);
+	call_graph_free(summary->graph);
+	g_clear_pointer(&summary->tasks, g_array_unref);
+	function_stats_free(summary->functions);
+	reader_free(summary->reader);
+	g_free(summary);
+}
+
+struct error *summary_no_such_function(const struct summary *summary, const char *name)
+{
+	struct error *err = error_new("%s shows no call to '%s'", summary->directory, name);
+	const struct trace_function *function;
+
+	for (unsigned i = 0; (function = reader_function(summary->reader, i)); i++) {
+		if (g_str_equal(function->name, name))
+			return error_hint(err, "loosen the filters that hide it");
+	}
+	for (unsigned i = 0; (function = reader_function(summary->reader, i)); i++) {
+		if (strcasestr(function->name, name))
+			return error_hint(err, "did you mean '%s'?", function->name);
+	}
+	return error_hint(err, "give a name as `bputrace report` prints it");
+}

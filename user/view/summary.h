@@ -1,0 +1,39 @@
+/* One pass over a trace that gathers what report, graph and tui show. */
+#pragma once
+
+#include "user/view/call_graph.h"
+#include "user/view/caveats.h"
+#include "user/view/function_stats.h"
+#include "user/view/task_stats.h"
+
+enum summary_part {
+	SUMMARY_FUNCTIONS = 1 << 0,
+	SUMMARY_HISTOGRAMS = 1 << 1, /* with SUMMARY_FUNCTIONS */
+	SUMMARY_TASKS = 1 << 2,
+	SUMMARY_GRAPH = 1 << 3,
+	SUMMARY_OVERLOADS = 1 << 4, /* with SUMMARY_GRAPH: same-named functions stay apart */
+};
+
+struct trace_source {
+	const char *directory;
+	struct filter_options filter;
+	struct reader_options options;
+};
+
+/* A part that was not asked for is NULL. */
+struct summary {
+	const char *directory;
+	struct reader *reader;
+	struct function_stats *functions;
+	GArray *tasks;		  /* for task_stats_row() */
+	struct call_graph *graph; /* per session */
+	struct caveats caveats;
+};
+
+MUST_CHECK struct error *summary_new(const struct trace_source *source, unsigned parts,
+				     struct summary **out);
+void summary_free(struct summary *summary);
+DEFINE_AUTO(summary)
+
+/* The error for a name that no call has, with a similar one if there is any. */
+NEW_ERROR struct error *summary_no_such_function(const struct summary *summary, const char *name);

@@ -1,0 +1,24 @@
+#include "user/view/task_stats.h"
+
+struct task_row *task_stats_row(GArray *rows, const struct trace_task *task)
+{
+	if (G_UNLIKELY(task->index >= rows->len))
+		g_array_set_size(rows, task->index + 1);
+	return &g_array_index(rows, struct task_row, task->index);
+}
+
+void task_stats_add(GArray *rows, const struct event *event)
+{
+	if (event->kind != EVENT_EXIT)
+		return;
+	struct task_row *row = task_stats_row(rows, event->task);
+
+	row->calls++;
+	if (event->depth > 0)
+		return;
+	if (!row->last_time)
+		row->first_time = event->time - event->total_ns;
+	row->last_time = event->time;
+	row->total_ns += event->total_ns;
+	row->off_cpu_ns += event->off_cpu_ns;
+}
