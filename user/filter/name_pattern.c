@@ -39,8 +39,18 @@ static bool names_an_operator(const char *text, const char *special)
 static bool is_spelled_out_when_mangled(const char *word)
 {
 	static const char *const abbreviated[] = {
-		"std",	   "allocator",	    "basic_string",   "string",	 "basic_istream",
-		"istream", "basic_ostream", "basic_iostream", "ostream", "iostream",
+		"std",
+		"allocator",
+		"basic_string",
+		"string",
+		"basic_istream",
+		"istream",
+		"basic_ostream",
+		"basic_iostream",
+		"ostream",
+		"iostream",
+		"TLS_init",
+		"TLS_wrap",
 		NULL,
 	};
 

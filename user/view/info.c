@@ -121,8 +121,7 @@ void info_print_tasks(struct reader *reader, struct output *output)
 		output_printf(output, "  %c%c     [%6d]  %-16s %6" PRIu64 ".%03" PRIu64 " MB\n",
 			      task->tid == task->pid ? 'F' : ' ',
 			      g_hash_table_contains(session_owners, KEY(task->tid)) ? 'S' : ' ',
-			      task->tid, task->name, kilobytes / 1024,
-			      kilobytes % 1024 * 1000 / 1024);
+			      task->tid, task->name, kilobytes / 1024, MIN(kilobytes % 1024, 999));
 	}
 }
 
