@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# What the tests of dump share.
+
+# needs COMMAND...
+needs() {
+	local name
+	for name; do
+		command -v "$name" >/dev/null || cannot_run "$name is not installed"
+	done
+}
+
+# sample KIND [COUNT]: writes bputrace.data in the test's directory, and goes there.
+sample() {
+	[[ -x $ROOT/build/sample_trace ]] || cannot_run "run make unit-tests first"
+	cd "$BATS_TEST_TMPDIR" && "$ROOT/build/sample_trace" "$1" bputrace.data "${@:2}"
+}
+
+# Names that mean something in one format or another, as every export should show them.
+awkward_names() {
+	cat <<-'END'
+		say "hi" \N\
+		</script><script>document.title='broken'</script>
+		<!--<script>
+		[u8; 4]::fill
+		%a&amp;b ]]> `c` #35; %%{init}%%
+		größe 関数
+		red\x1b[31m
+		bad\xff\x01
+	END
+}
+
+# A trace with one call of 100 us to each of those.
+awkward_sample() {
+	cd "$BATS_TEST_TMPDIR" || return
+	awkward_names | LC_ALL=C sed 's/\\x1b/\x1b/; s/\\xff/\xff/; s/\\x01/\x01/' |
+		COMMAND_LINE=$'app "</script>" \\ \e[2J\xff' sample named
+}
+
+# shellcheck disable=SC2034 # the tests read it
+AWKWARD_COMMAND_LINE='app "</script>" \ \x1b[2J\xff'
+
+dump() {
+	"$BPUTRACE" dump "$@"
+}
+
+# is TEXT: stdin is that text.
+is() {
+	diff <(printf '%s\n' "$1") -
+}

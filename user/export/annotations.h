@@ -1,0 +1,40 @@
+/* What the timeline formats say about an entry or an exit, beyond its name and time. */
+#pragma once
+
+#include "user/export/export.h"
+
+enum annotation {
+	ANNOTATION_SRCLINE,
+	ANNOTATION_ARGUMENTS,
+	ANNOTATION_RETVAL,
+	ANNOTATION_ENTRY,
+	ANNOTATION_EXIT,
+	ANNOTATION_MARKS,
+	ANNOTATION_COUNT,
+};
+
+extern const char *const annotation_names[ANNOTATION_COUNT];
+
+/*
+ * NULL where there is nothing to say. Viewers merge the annotations of a slice's two ends, so an
+ * entry and its exit never set the same one.
+ */
+struct annotations {
+	char *text[ANNOTATION_COUNT];
+};
+
+/* If false, annotations_add() would add nothing. */
+static inline bool annotations_possible(const struct export_job *job, const struct event *event)
+{
+	return event->text || event->marks || event->made_up || job->view->srcline;
+}
+
+void annotations_add(struct annotations *annotations, const struct export_job *job,
+		     const struct event *event);
+void annotations_clear(struct annotations *annotations);
+
+/* Words for a set of enum call_mark. Free with g_free(). */
+char *marks_describe(unsigned marks);
+
+/* The name of an instant or of a loss. Free with g_free(). */
+char *instant_name(const struct event *event);

@@ -1,0 +1,16 @@
+PACKAGES += libprotobuf-c zlib
+# The rules below come before the Makefile's own.
+.DEFAULT_GOAL := all
+
+# What is made from user/export/NAME.c: its object in each kind of build, and its lint stamp.
+export_outputs = $(BUILD)/obj/user/export/$(1).o $(BUILD)/asan/user/export/$(1).o \
+	$(BUILD)/tidy/user/export/$(1).c.ok
+
+$(call export_outputs,html): $(wildcard user/export/page/*)
+$(call export_outputs,flame_svg): user/export/flame_svg.js
+$(foreach name,perfetto pprof messages,$(call export_outputs,$(name))): \
+	$(BUILD)/include/perfetto.pb-c.h $(BUILD)/include/pprof.pb-c.h
+
+$(BUILD)/include/%.pb-c.h: user/export/%.proto
+	@mkdir -p $(@D)
+	protoc-c --proto_path=user/export --c_out=$(@D) $<

@@ -1,0 +1,21 @@
+/* Where an export goes. A file appears whole or not at all, and only its owner may read it. */
+#pragma once
+
+#include "user/view/output.h"
+
+struct destination_options {
+	const char *path;	     /* NULL or "-" for stdout */
+	const char *trace_directory; /* a path inside it is refused */
+	const struct view_options *view;
+	bool binary; /* a terminal is refused */
+};
+
+struct destination;
+MUST_CHECK struct error *destination_new(const struct destination_options *options,
+					 struct destination **out);
+/* Without a commit, leaves whatever was at the path. */
+void destination_free(struct destination *destination);
+DEFINE_AUTO(destination)
+
+struct output *destination_output(const struct destination *destination);
+MUST_CHECK struct error *destination_commit(struct destination *destination);

@@ -1,0 +1,81 @@
+/* What the formats of dump share. Each is one fold over the reader. */
+#pragma once
+
+#include "user/export/export_options.h"
+#include "user/view/call_graph.h"
+#include "user/view/caveats.h"
+#include "user/view/output.h"
+
+struct export_job {
+	struct reader *reader;
+	struct output *output;
+	const struct export_options *options;
+	const struct view_options *view;
+	const struct filter_options *filter;
+	const char *directory;
+	struct error *error; /* one that is neither the reader's nor the output's */
+
+	/* Of the events read so far. */
+	uint64_t events;
+	uint64_t first_time;
+	uint64_t last_time;
+	uint64_t open_calls;
+	struct caveats caveats;
+};
+
+/* The caller collects the errors afterwards. */
+void export_text(struct export_job *job);
+void export_chrome(struct export_job *job);
+void export_perfetto(struct export_job *job);
+void export_folded(struct export_job *job);
+void export_graphviz(struct export_job *job);
+void export_mermaid(struct export_job *job);
+void export_pprof(struct export_job *job);
+void export_svg(struct export_job *job);
+void export_html(struct export_job *job);
+
+/* The next event, but for a task's start, end or change of name: exports have tracks for those. */
+static inline bool export_next(struct export_job *job, struct event *event)
+{
+	do {
+		if (job->output->stopped || !reader_next(job->reader, event))
+			return false;
+	} while (event->kind == EVENT_INSTANT && g_str_has_prefix(event->text, "linux:task-"));
+	if (job->events++ == 0 || event->time < job->first_time)
+		job->first_time = event->time;
+	job->last_time = MAX(job->last_time, event->time);
+	job->open_calls += event->made_up && event->kind == EVENT_EXIT;
+	caveats_add(&job->caveats, event);
+	return true;
+}
+
+/* Reads the rest of the trace. */
+struct call_graph *export_call_graph(struct export_job *job);
+
+/* A sentence for each way in which the events read are incomplete. Free with g_strfreev(). */
+char **export_caveats(const struct export_job *job);
+
+/* The traced program's base name, its command line and the date. Never NULL. */
+const char *export_program(const struct export_job *job);
+const char *export_command_line(const struct export_job *job);
+const char *export_date(const struct export_job *job);
+
+static inline bool function_is_off_cpu(const struct trace_function *function)
+{
+	return function->kind == FUNCTION_SCHEDULE || function->kind == FUNCTION_PREEMPTED;
+}
+
+/* The element at `index` of an array that clears new elements, which grows to hold it. */
+static inline void *array_slot(GArray *array, unsigned index, size_t size)
+{
+	if (G_UNLIKELY(index >= array->len))
+		g_array_set_size(array, index + 1);
+	return array->data + index * size;
+}
+
+#define ARRAY_SLOT(type, array, index) ((type *)array_slot(array, index, sizeof(type)))
+
+/* Defines `name` as the text of a source file. build.mk must list the file. */
+#define EMBED_TEXT(name, path)                                                                  \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
+	extern const char name[] __attribute__((visibility("hidden")))

@@ -1,0 +1,33 @@
+/* The longest calls of a trace, in bounded memory. The caller of a kept call is always kept. */
+#pragma once
+
+#include "user/export/annotations.h"
+
+struct kept_call {
+	const struct trace_function *function;
+	uint64_t order; /* of its entry among all entries */
+	uint64_t start;
+	uint64_t total_ns;
+	uint64_t self_ns;
+	uint64_t callees; /* direct ones, kept or not */
+	unsigned task;
+	unsigned depth;
+	struct annotations *annotations; /* may be NULL */
+};
+
+struct longest_calls;
+struct longest_calls *longest_calls_new(const struct export_job *job, unsigned limit);
+void longest_calls_free(struct longest_calls *longest);
+DEFINE_AUTO(longest_calls)
+
+/* Takes every event of the stream. */
+void longest_calls_add(struct longest_calls *longest, const struct event *event);
+
+/* After the last event: the kept calls as struct kept_call, in the order of their entries. */
+const GArray *longest_calls_finish(struct longest_calls *longest);
+
+/* These count the calls that were not kept too. */
+uint64_t longest_calls_seen(const struct longest_calls *longest);
+uint64_t longest_calls_seen_in(const struct longest_calls *longest, const struct trace_task *task);
+/* The duration of the longest call that was not kept. */
+uint64_t longest_calls_threshold(const struct longest_calls *longest);

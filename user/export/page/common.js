@@ -1,0 +1,85 @@
+// The data that html.c writes, and helpers for every view. Times are nanoseconds from the first
+// event. Text from the trace reaches the page only through textContent and fillText.
+"use strict";
+
+/**
+ * @typedef {{name: string, module: string, hue: number, offCpu: boolean, calls: number,
+ *   total: number, self: number, mean: number, min: number, max: number}} TraceFunction
+ */
+/** @typedef {{tid: number, pid: number, name: string, calls: number}} TraceThread */
+/**
+ * A box of a chart. `count` is a call's direct callees, or a flame graph frame's calls.
+ * @typedef {[group: number, depth: number, func: number, start: number, total: number,
+ *   self: number, count: number, marks?: string, args?: string, retval?: string,
+ *   srcline?: string]} Slice
+ */
+/** @typedef {[thread: number, time: number, isLoss: number, name: string]} Instant */
+/**
+ * @typedef {object} Trace
+ * @property {string} title
+ * @property {string} date
+ * @property {number} duration
+ * @property {string[]} notices
+ * @property {TraceFunction[]} functions
+ * @property {TraceThread[]} threads
+ * @property {Slice[]} calls in the order of their entries
+ * @property {Instant[]} instants in time order
+ * @property {Slice[]} frames callers first, left to right
+ * @property {number} flameTotal
+ */
+
+/** @param {string} id @returns {HTMLElement} */
+function byId(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/**
+ * @param {HTMLElement} parent @param {string} tag @param {string} [text]
+ * @returns {HTMLElement}
+ */
+function addElement(parent, tag, text = "") {
+  const element = parent.appendChild(document.createElement(tag));
+  element.textContent = text;
+  return element;
+}
+
+/** @type {[string, number][]} */
+const TIME_UNITS = [["s", 1e9], ["ms", 1e6], ["µs", 1e3], ["ns", 1]];
+
+/**
+ * @param {number} ns
+ * @param {number} [step] a power of ten, or a small multiple of one, that must show in the result
+ * @returns {string}
+ */
+function formatTime(ns, step) {
+  const [unit, size] = TIME_UNITS.find(([, size]) => ns >= size) ?? ["ns", 1];
+  const decimals = step ? Math.ceil(Math.log10(size / step) - 1e-9) : 3;
+  return `${(ns / size).toFixed(size === 1 ? 0 : Math.max(decimals, 0))} ${unit}`;
+}
+
+const NUMBER_FORMAT = new Intl.NumberFormat("en");
+
+/** @param {number} count @param {string} noun @returns {string} */
+function formatCount(count, noun) {
+  return `${NUMBER_FORMAT.format(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {TraceFunction} func @returns {string} */
+function functionColor(func) {
+  return func.offCpu ? "#cdd3dc" : `hsl(${func.hue}, 64%, 77%)`;
+}
+
+/**
+ * The first index from `low` whose value is at least `limit`, or the length.
+ * @param {number[]} sorted @param {number} limit @param {number} low
+ * @returns {number}
+ */
+function firstAtLeast(sorted, limit, low = 0) {
+  let high = sorted.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle] < limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

@@ -1,0 +1,142 @@
+// Builds the three views from the trace and connects them.
+"use strict";
+
+/** @type {Trace} */
+const trace = JSON.parse(byId("trace").textContent ?? "");
+
+/** @type {Map<Slice, number>} how many of a call's direct callees the timeline holds */
+const calleesShown = new Map();
+
+/** @returns {Chart} */
+function makeTimeline() {
+  const groups = trace.threads.map(({ tid, pid, name, calls }) => new Group(name,
+    `${tid === pid ? `process ${pid}` : `thread ${tid} of ${pid}`} · ${formatCount(calls, "call")}`));
+  for (const call of trace.calls) {
+    const group = groups[call[0]];
+    const caller = call[1] > 0 ? group.lanes[call[1] - 1]?.slices.at(-1) : undefined;
+    if (caller) calleesShown.set(caller, (calleesShown.get(caller) ?? 0) + 1);
+    group.add(call);
+  }
+  for (const instant of trace.instants) {
+    groups[instant[0]].instants.push(instant);
+    groups[instant[0]].instantTimes.push(instant[1]);
+  }
+  return new Chart(byId("view-timeline"), trace.functions, groups, trace.duration);
+}
+
+/** @returns {Chart} */
+function makeFlameGraph() {
+  const group = new Group("All threads", "calls merged by path, the longest first");
+  for (const frame of trace.frames) group.add(frame);
+  return new Chart(byId("view-flame"), trace.functions, [group], trace.flameTotal);
+}
+
+/** @param {Slice} slice @param {string} place @returns {Description} */
+function describeSlice([, , func, , total, self, , marks, args, retval, srcline], place) {
+  const { name, module } = trace.functions[func];
+  const lines = [
+    `total ${formatTime(total)} · self ${formatTime(self)} · ${place}`,
+    args ? `arguments ${args}` : "",
+    retval ? `returned ${retval}` : "",
+    srcline ?? "",
+    module,
+  ];
+  return { title: name, lines: lines.filter(Boolean), warnings: marks ? [marks] : [] };
+}
+
+/** @param {Hit} hit @returns {Description | undefined} */
+function describeCall({ slice, instant }) {
+  if (instant) {
+    const [, time, , title] = instant;
+    return { title, lines: [`at ${formatTime(time)}`], warnings: [] };
+  }
+  if (!slice) return undefined;
+  const description = describeSlice(slice, `at ${formatTime(slice[3])}`);
+  const folded = slice[6] - (calleesShown.get(slice) ?? 0);
+  if (folded > 0) description.warnings.push(`${formatCount(folded, "short call")} folded into it`);
+  return description;
+}
+
+/** @param {Hit} hit @returns {Description | undefined} */
+function describeFrame({ slice }) {
+  if (!slice) return undefined;
+  const share = (100 * slice[4] / (trace.flameTotal || 1)).toFixed(1);
+  return describeSlice(slice, `${formatCount(slice[6], "call")} · ${share}%`);
+}
+
+const VIEWS = ["timeline", "flame", "functions"];
+const timeline = makeTimeline();
+const flameGraph = makeFlameGraph();
+const table = new FunctionTable(trace, showLongestCall);
+const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
+
+/** @param {string} wanted */
+function showView(wanted) {
+  const view = VIEWS.includes(wanted) ? wanted : VIEWS[0];
+  for (const name of VIEWS) {
+    byId(`view-${name}`).hidden = name !== view;
+    byId(`tab-${name}`).setAttribute("aria-selected", String(name === view));
+  }
+  byId("tooltip").hidden = true;
+  if (view === "functions") table.draw();
+}
+
+/** @param {TraceFunction} func */
+function showLongestCall(func) {
+  /** @type {Slice | undefined} */
+  let longest;
+  for (const call of trace.calls)
+    if (trace.functions[call[2]] === func && (!longest || call[4] > longest[4])) longest = call;
+  const warnings = ["its calls are too short for the timeline"];
+  showDescription(byId("selection"), describeCall({ slice: longest }) ??
+    { title: func.name, lines: [], warnings });
+  if (!longest) return;
+  location.hash = "timeline";
+  showView("timeline");
+  timeline.selected = longest;
+  timeline.reveal(longest);
+}
+
+function search() {
+  const text = searchBox.value.trim().toLowerCase();
+  const wanted = text ? trace.functions.map(({ name }) => name.toLowerCase().includes(text)) : undefined;
+  const rows = trace.functions.filter((_, index) => wanted?.[index]);
+  const calls = rows.reduce((sum, row) => sum + row.calls, 0);
+  byId("matches").textContent =
+    text && `${formatCount(calls, "call")} of ${formatCount(rows.length, "function")}`;
+  timeline.highlight(wanted);
+  flameGraph.highlight(wanted);
+  table.wanted = wanted;
+  if (!byId("view-functions").hidden) table.draw();
+}
+
+document.title = `${trace.title} · bputrace`;
+byId("title").textContent = byId("title").title = trace.title;
+byId("summary").textContent = [
+  formatTime(trace.duration),
+  formatCount(trace.threads.reduce((sum, { calls }) => sum + calls, 0), "call"),
+  formatCount(trace.threads.length, "thread"),
+  trace.date,
+].filter(Boolean).join(" · ");
+for (const text of trace.notices) addElement(byId("notices"), "li", text);
+
+listenToPointer(timeline, describeCall);
+listenToPointer(flameGraph, describeFrame);
+for (const chart of [timeline, flameGraph]) {
+  listenToKeys(chart);
+  byId("reset").addEventListener("click", () => chart.show(0, chart.extent));
+}
+for (const name of VIEWS) {
+  byId(`tab-${name}`).addEventListener("click", () => {
+    location.hash = name;
+    showView(name);
+  });
+}
+searchBox.addEventListener("input", search);
+addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.target === searchBox) return;
+  event.preventDefault();
+  searchBox.select();
+});
+addEventListener("hashchange", () => showView(location.hash.slice(1)));
+showView(location.hash.slice(1));

@@ -1,0 +1,72 @@
+// The sortable table of functions.
+"use strict";
+
+/** Laying out rows is slow, so they come this many at a time. */
+const TABLE_PAGE = 300;
+
+/** @typedef {Exclude<keyof TraceFunction, "hue" | "offCpu">} Column */
+/** @type {Column[]} */
+const COLUMNS = ["name", "module", "calls", "total", "self", "mean", "min", "max"];
+
+class FunctionTable {
+  /** @param {Trace} trace @param {(func: TraceFunction) => void} onPick */
+  constructor(trace, onPick) {
+    this.trace = trace;
+    this.onPick = onPick;
+    /** @type {Column} */ this.sortColumn = "total";
+    this.descending = true;
+    this.limit = TABLE_PAGE;
+    /** @type {boolean[] | undefined} */ this.wanted = undefined;
+    this.headings = COLUMNS.map((column, index) => {
+      const heading = addElement(byId("columns"), "th");
+      addElement(heading, "button", column === "name" ? "function" : column);
+      heading.addEventListener("click", () => {
+        // Names start from A, numbers from the largest.
+        this.descending = column === this.sortColumn ? !this.descending : index >= 2;
+        this.sortColumn = column;
+        this.draw();
+      });
+      return heading;
+    });
+    byId("more").addEventListener("click", () => {
+      this.limit *= 2;
+      this.draw();
+    });
+  }
+
+  draw() {
+    const key = this.sortColumn;
+    const sign = this.descending ? -1 : 1;
+    const rows = this.trace.functions.filter((_, index) => this.wanted?.[index] ?? true);
+    rows.sort((a, b) => sign * (Number(a[key] > b[key]) - Number(a[key] < b[key])));
+    this.headings.forEach((heading, index) => {
+      if (COLUMNS[index] !== this.sortColumn) heading.removeAttribute("aria-sort");
+      else heading.setAttribute("aria-sort", this.descending ? "descending" : "ascending");
+    });
+    byId("rows").replaceChildren();
+    for (const row of rows.slice(0, this.limit)) this.drawRow(row);
+    byId("more").hidden = rows.length <= this.limit;
+    byId("more").textContent = `Show more (${formatCount(rows.length - this.limit, "function")} left)`;
+  }
+
+  /** @param {TraceFunction} row */
+  drawRow(row) {
+    const line = addElement(byId("rows"), "tr");
+    line.addEventListener("click", () => this.onPick(row));
+    for (const column of COLUMNS) {
+      const content = row[column];
+      const cell = addElement(line, "td");
+      if (column === "name") addElement(cell, "i").style.background = functionColor(row);
+      if (typeof content === "string") {
+        cell.append(content);
+        cell.title = content;
+        continue;
+      }
+      cell.append(column === "calls" ? NUMBER_FORMAT.format(content) : formatTime(content));
+      if (column === "total" || column === "self") {
+        cell.className = "bar";
+        cell.style.setProperty("--share", `${100 * content / (this.trace.flameTotal || 1)}%`);
+      }
+    }
+  }
+}

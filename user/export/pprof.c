@@ -1,0 +1,160 @@
+/* pprof's gzipped protobuf, with each stack's calls and wall time. */
+#include <pprof.pb-c.h>
+#include <zlib.h>
+
+#include "user/base/containers.h"
+#include "user/export/export.h"
+#include "user/export/stacks.h"
+
+#define GZIP_WINDOW_BITS (16 + MAX_WBITS)
+#define ZLIB_MEMORY_LEVEL 8
+
+/* Strings, mappings and functions are written when first used. Each table maps to an id. */
+struct pprof {
+	struct output *output;
+	z_stream gzip;
+	GHashTable *strings;
+	GHashTable *mappings;  /* by module name */
+	GHashTable *locations; /* by struct trace_function */
+};
+
+static void compress_bytes(struct pprof *pprof, uint8_t *bytes, size_t size, int flush)
+{
+	pprof->gzip.next_in = bytes;
+	pprof->gzip.avail_in = size;
+	do {
+		pprof->gzip.next_out = (Bytef *)output_reserve(pprof->output, OUTPUT_RESERVE_MAX);
+		pprof->gzip.avail_out = OUTPUT_RESERVE_MAX;
+		deflate(&pprof->gzip, flush);
+		output_commit(pprof->output, (char *)pprof->gzip.next_out);
+	} while (pprof->gzip.avail_out == 0);
+}
+
+/* Protobuf messages concatenate, so the profile is written a part at a time. */
+static void write_part(struct pprof *pprof, const Pprof__Profile *part)
+{
+	g_autofree uint8_t *bytes = g_malloc(pprof__profile__get_packed_size(part));
+
+	compress_bytes(pprof, bytes, pprof__profile__pack(part, bytes), Z_NO_FLUSH);
+}
+
+/* Adds one element to a repeated field of the profile. */
+#define APPEND(pprof, field, element)                       \
+	do {                                                \
+		Pprof__Profile part = PPROF__PROFILE__INIT; \
+		__auto_type only = (element);               \
+                                                            \
+		part.n_##field = 1;                         \
+		part.field = &only;                         \
+		write_part(pprof, &part);                   \
+	} while (0)
+
+/* Numbers keys from 1. True if `key` is new. */
+static bool assign_id(GHashTable *table, const void *key, uint64_t *id)
+{
+	*id = GPOINTER_TO_UINT(g_hash_table_lookup(table, key));
+	if (*id)
+		return false;
+	*id = g_hash_table_size(table) + 1;
+	return g_hash_table_insert(table, (void *)key, KEY(*id));
+}
+
+/* `text` must last until the profile ends. */
+static int64_t string_index(struct pprof *pprof, const char *text)
+{
+	uint64_t id;
+
+	if (assign_id(pprof->strings, text, &id))
+		APPEND(pprof, string_table, (char *)text);
+	return id - 1;
+}
+
+static uint64_t mapping_id(struct pprof *pprof, const char *module)
+{
+	Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+
+	if (assign_id(pprof->mappings, module, &mapping.id)) {
+		mapping.filename = string_index(pprof, module);
+		/* Or pprof would look for the binary, to symbolise it. */
+		mapping.has_functions = mapping.has_filenames = mapping.has_line_numbers = true;
+		APPEND(pprof, mapping, &mapping);
+	}
+	return mapping.id;
+}
+
+static uint64_t location_id(struct pprof *pprof, const struct trace_function *traced)
+{
+	Pprof__Location location = PPROF__LOCATION__INIT;
+	Pprof__Function function = PPROF__FUNCTION__INIT;
+	Pprof__Line line = PPROF__LINE__INIT;
+	Pprof__Line *lines = &line;
+
+	if (!assign_id(pprof->locations, traced, &location.id))
+		return location.id;
+	function.id = line.function_id = location.id;
+	function.name = string_index(pprof, traced->name);
+	function.filename = string_index(pprof, traced->source_file ?: "");
+	line.line = traced->source_line;
+	location.mapping_id = mapping_id(pprof, traced->module ?: "");
+	location.n_line = 1;
+	location.line = &lines;
+	APPEND(pprof, function, &function);
+	APPEND(pprof, location, &location);
+	return location.id;
+}
+
+static void write_sample(const struct stack *stack, void *pprof)
+{
+	Pprof__Sample sample = PPROF__SAMPLE__INIT;
+	g_autofree uint64_t *ids = g_new(uint64_t, stack->depth);
+	int64_t values[] = { stack->calls, stack->samples };
+
+	for (unsigned i = 0; i < stack->depth; i++)
+		ids[stack->depth - 1 - i] = location_id(pprof, stack->frames[i]);
+	sample.n_location_id = stack->depth;
+	sample.location_id = ids;
+	sample.n_value = G_N_ELEMENTS(values);
+	sample.value = values;
+	APPEND(pprof, sample, &sample);
+}
+
+static void write_sample_type(struct pprof *pprof, const char *name, const char *unit)
+{
+	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+
+	type.type = string_index(pprof, name);
+	type.unit = string_index(pprof, unit);
+	APPEND(pprof, sample_type, &type);
+}
+
+void export_pprof(struct export_job *job)
+{
+	AUTO(call_graph) struct call_graph *graph = export_call_graph(job);
+	g_auto(GStrv) caveats = export_caveats(job);
+	g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) mappings = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) locations = table_new(NULL);
+	struct pprof pprof = { .output = job->output,
+			       .strings = strings,
+			       .mappings = mappings,
+			       .locations = locations };
+	Pprof__Profile totals = PPROF__PROFILE__INIT;
+
+	if (deflateInit2(&pprof.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
+			 ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+		g_error("out of memory");
+	/* The first string must be empty, and the first mapping is the program. */
+	string_index(&pprof, "");
+	mapping_id(&pprof, export_program(job));
+	write_sample_type(&pprof, "calls", "count");
+	write_sample_type(&pprof, "wall", "nanoseconds");
+	APPEND(&pprof, comment, string_index(&pprof, export_command_line(job)));
+	for (char **caveat = caveats; *caveat; caveat++)
+		APPEND(&pprof, comment, string_index(&pprof, *caveat));
+	stacks_walk(graph, 1, write_sample, &pprof);
+	totals.default_sample_type = string_index(&pprof, "wall");
+	totals.duration_nanos = job->last_time - job->first_time;
+	write_part(&pprof, &totals);
+	compress_bytes(&pprof, NULL, 0, Z_FINISH);
+	deflateEnd(&pprof.gzip);
+}

@@ -1,0 +1,13 @@
+/* Keeps many growing texts in one nameless temporary file, so that memory stays flat. */
+#pragma once
+
+#include "user/view/output.h"
+
+struct spool;
+struct spool *spool_new(void);
+void spool_free(struct spool *spool);
+DEFINE_AUTO(spool)
+
+/* Appends to the text numbered `index`. Numbers are dense from 0. */
+MUST_CHECK struct error *spool_add(struct spool *spool, unsigned index, const GString *text);
+MUST_CHECK struct error *spool_copy(struct spool *spool, unsigned index, struct output *output);

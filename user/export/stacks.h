@@ -1,0 +1,21 @@
+/*
+ * The call graph as a list of whole stacks. Such a list grows with the square of the depth, so of
+ * the frames past STACK_DEPTH_MAX only the innermost is kept, under one named "[deeper calls]".
+ */
+#pragma once
+
+#include "user/view/call_graph.h"
+
+#define STACK_DEPTH_MAX 1024
+
+struct stack {
+	const struct trace_function *const *frames; /* the outermost first */
+	unsigned depth;
+	uint64_t calls;
+	uint64_t samples; /* spent in the innermost frame itself */
+};
+
+typedef void stack_visitor(const struct stack *stack, void *context);
+
+/* A stack and those beneath it have one sample for each whole `sample_ns` of its total time. */
+void stacks_walk(struct call_graph *graph, uint64_t sample_ns, stack_visitor *visit, void *context);

@@ -1,0 +1,191 @@
+/* Plain dump: the header and the records of a trace, file by file, as uftrace lists them. */
+#include <elf.h>
+#include <inttypes.h>
+
+#include "user/base/containers.h"
+#include "user/base/units.h"
+#include "user/export/annotations.h"
+#include "user/export/spool.h"
+#include "user/trace/header.h"
+#include "user/trace/payload.h"
+#include "user/trace/perf_stream.h"
+
+#define HEADER "uftrace file header: "
+#define LINE_START "%" PRIu64 ".%09" PRIu64 "  %5d: [%s] "
+
+enum {
+	EVENT_ID_TASK_NEW = 200004,
+	EVENT_ID_TASK_EXIT,
+	EVENT_ID_TASK_NAME,
+};
+
+static const char *const feature_names[] = {
+	"PLTHOOK",	"TASK_SESSION",	   "KERNEL",   "ARGUMENT",   "RETVAL",
+	"SYM_REL_ADDR", "MAX_STACK",	   "EVENT",    "PERF_EVENT", "AUTO_ARGS",
+	"DEBUG_INFO",	"ESTIMATE_RETURN", "SYM_SIZE", NULL,
+};
+
+static const char *const section_names[] = {
+	"EXE_NAME", "EXE_BUILD_ID", "EXIT_STATUS",  "CMDLINE",	 "CPUINFO",
+	"MEMINFO",  "OSINFO",	    "TASKINFO",	    "USAGEINFO", "LOADINFO",
+	"ARG_SPEC", "RECORD_DATE",  "PATTERN_TYPE", "VERSION",	 NULL,
+};
+
+static void write_mask(struct output *output, const char *label, uint64_t mask,
+		       const char *const *names)
+{
+	const char *separator = "";
+
+	output_printf(output, HEADER "%-13s = %#" PRIx64 " (", label, mask);
+	for (unsigned bit = 0; names[bit]; bit++) {
+		if (mask >> bit & 1) {
+			output_printf(output, "%s%s", separator, names[bit]);
+			separator = " | ";
+		}
+	}
+	output_text(output, ")\n");
+}
+
+static void write_header(struct output *output, struct trace_files *files)
+{
+	g_autoptr(GString) info = trace_files_read(files, "info", 0);
+
+	if (!info || info->len < sizeof(struct info_header))
+		return;
+#define VALUE(member) TRACE_FIELD(files, info->str, struct info_header, member)
+	output_text(output, HEADER "magic         = ");
+	for (size_t i = 0; i < sizeof(INFO_MAGIC); i++)
+		output_printf(output, "%02x", info->str[i]);
+	output_printf(output, "\n" HEADER "version       = %" PRIu64 "\n", VALUE(version));
+	output_printf(output, HEADER "header size   = %" PRIu64 "\n", VALUE(header_size));
+	output_printf(output, HEADER "endian        = %" PRIu64 " (%s)\n", VALUE(byte_order),
+		      VALUE(byte_order) == ELFDATA2LSB ? "little" : "big");
+	output_printf(output, HEADER "class         = %" PRIu64 " (%d bit)\n", VALUE(word_size),
+		      VALUE(word_size) == ELFCLASS64 ? 64 : 32);
+	write_mask(output, "features", VALUE(features), feature_names);
+	write_mask(output, "info", VALUE(sections), section_names);
+	output_char(output, '\n');
+#undef VALUE
+}
+
+static void start_line(GString *text, uint64_t time, int tid, const char *kind)
+{
+	g_string_append_printf(text, LINE_START, time / NS_PER_SEC, time % NS_PER_SEC, tid, kind);
+}
+
+static void add_line(GString *text, const struct event *event, const char *kind, const char *rest)
+{
+	start_line(text, event->time, event->task->tid, kind);
+	g_string_append_c(g_string_append(text, rest), '\n');
+}
+
+static void describe_call(GString *text, const struct event *event)
+{
+	bool is_entry = event->kind == EVENT_ENTRY;
+
+	start_line(text, event->time, event->task->tid, is_entry ? "entry" : "exit ");
+	g_string_append_printf(text, "%s(%" PRIx64 ") depth: %u\n", event->function->name,
+			       event->address, event->indent);
+	if (event->text)
+		add_line(text, event, is_entry ? "args " : "retval", event->text);
+	if (event->marks) {
+		g_autofree char *marks = marks_describe(event->marks);
+
+		add_line(text, event, "marks", marks);
+	}
+}
+
+/* Adds nothing for an event that is no record of its task's file. */
+static void describe(GString *text, const struct event *event)
+{
+	if (event->kind == EVENT_LOST) {
+		start_line(text, event->time, event->task->tid, "lost ");
+		g_string_append_printf(text, "%" PRIu64 " records\n", event->lost);
+	} else if (event->kind == EVENT_INSTANT) {
+		add_line(text, event, "event", event->text);
+	} else if (!event->made_up && !function_is_off_cpu(event->function)) {
+		describe_call(text, event);
+	}
+}
+
+/* The reader interleaves the tasks, so all but the first wait in a spool. */
+static struct error *write_tasks(struct export_job *job)
+{
+	AUTO(spool) struct spool *spool = spool_new();
+	g_autoptr(GString) text = g_string_new(NULL);
+	const struct trace_task *task = reader_task(job->reader, 0);
+	struct event event;
+
+	if (task)
+		output_printf(job->output, "reading %d.dat\n", task->tid);
+	while (export_next(job, &event)) {
+		describe(g_string_truncate(text, 0), &event);
+		if (event.task->index == 0)
+			output_bytes(job->output, text->str, text->len);
+		else
+			TRY(spool_add(spool, event.task->index, text));
+	}
+	for (unsigned i = 1; (task = reader_task(job->reader, i)); i++) {
+		output_printf(job->output, "reading %d.dat\n", task->tid);
+		TRY(spool_copy(spool, i, job->output));
+	}
+	return NULL;
+}
+
+static void describe_perf_record(GString *text, const struct perf_record *record)
+{
+	const char *name = "sched-out";
+	int id = EVENT_ID_SWITCH_OUT;
+
+	if (record->type == PERF_TYPE_NAME)
+		name = "task-name", id = EVENT_ID_TASK_NAME;
+	else if (record->type == PERF_TYPE_FORK)
+		name = "task-new", id = EVENT_ID_TASK_NEW;
+	else if (record->type == PERF_TYPE_EXIT)
+		name = "task-exit", id = EVENT_ID_TASK_EXIT;
+	else if (perf_is_switch_in(record))
+		name = "sched-in", id = EVENT_ID_SWITCH_IN;
+	else if (record->flags & PERF_FLAG_PREEMPTED)
+		name = "sched-out (pre-empted)", id = EVENT_ID_PREEMPTED;
+	start_line(text, record->time, record->tid, "event");
+	g_string_append_printf(text, "linux:%s(%d)\n", name, id);
+}
+
+static void write_perf_records(struct export_job *job, struct trace_files *files)
+{
+	AUTO(perf_stream) struct perf_stream *perf = perf_stream_new(files);
+	g_autoptr(GString) text = g_string_new(NULL);
+	const struct perf_record *record;
+
+	if (perf_stream_peek(perf))
+		output_text(job->output, "\nreading perf-cpu*.dat\n");
+	for (; !job->output->stopped && (record = perf_stream_peek(perf));
+	     perf_stream_advance(perf)) {
+		if (job->filter->no_sched && record->type == PERF_TYPE_SWITCH)
+			continue;
+		describe_perf_record(g_string_truncate(text, 0), record);
+		output_bytes(job->output, text->str, text->len);
+	}
+}
+
+DEFINE_AUTO(trace_files)
+
+static struct error *write_files(struct export_job *job)
+{
+	AUTO(trace_files) struct trace_files *files = NULL;
+	AUTO(trace_header) struct trace_header *header = NULL;
+
+	TRY(trace_files_new(job->directory, &files));
+	/* It finds the byte order. */
+	TRY(trace_header_new(files, &header));
+	write_header(job->output, files);
+	TRY(write_tasks(job));
+	if (!job->filter->no_event)
+		write_perf_records(job, files);
+	return TAKE(files->error);
+}
+
+void export_text(struct export_job *job)
+{
+	job->error = write_files(job);
+}
