@@ -5,7 +5,7 @@ BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
 CFLAGS ?= -O2 -g
 VERSION := 0.1.0
 
-PACKAGES := libbpf libdw libelf capstone glib-2.0
+PACKAGES := libbpf libdw libelf capstone glib-2.0 liblzma zlib
 LIBRARIES := -liberty
 -include $(wildcard user/*/build.mk)
 

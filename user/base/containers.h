@@ -51,3 +51,33 @@ static inline GHashTable *table_new(GDestroyNotify free_value)
 
 /* Three-way comparison for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* In a GArray sorted by a leading uint64_t: how many elements have one at or below `key`. */
+static inline size_t array_count_up_to(GArray *array, uint64_t key)
+{
+	size_t size = g_array_get_element_size(array), low = 0, high = array->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (*(const uint64_t *)(array->data + middle * size) <= key)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* The last element of such an array at or below `key`, or NULL. */
+static inline void *array_floor(GArray *array, uint64_t key)
+{
+	size_t count = array_count_up_to(array, key);
+
+	return count ? array->data + (count - 1) * g_array_get_element_size(array) : NULL;
+}
+
+/* Sorts such an array. */
+static inline int compare_leading_key(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}

@@ -1,0 +1,49 @@
+/* How BPF reads x86-64 registers. */
+#pragma once
+
+#include "arch/x86_64/registers.h"
+
+#define ARCH_REGISTER_COUNT X86_64_REGISTER_COUNT
+#define ARCH_SP X86_64_RSP
+#define ARCH_PC X86_64_RIP
+
+#define JMP_BUF_RSP_OFFSET 48
+#define TCB_POINTER_GUARD_OFFSET 0x30
+#define POINTER_GUARD_ROTATION 17
+
+static __always_inline __u64 arch_read_word(__u64 address)
+{
+	__u64 word = 0;
+
+	/* This may fault a page in, as the probed instruction is about to. */
+	bpf_copy_from_user(&word, sizeof(word), (void *)address);
+	return word;
+}
+
+/* `condition` is the low four bits of a Jcc opcode. */
+static __always_inline bool arch_condition_holds(const __u64 *registers, __u8 condition)
+{
+	__u32 flags = registers[X86_64_FLAGS];
+	__u32 carry = flags & 1, parity = flags >> 2 & 1, zero = flags >> 6 & 1;
+	__u32 sign = flags >> 7 & 1, overflow = flags >> 11 & 1, less = sign ^ overflow;
+	__u32 tests = overflow | carry << 1 | zero << 2 | (carry | zero) << 3 | sign << 4 |
+		      parity << 5 | less << 6 | (less | zero) << 7;
+
+	return ((tests >> (condition >> 1 & 7)) ^ condition) & 1;
+}
+
+static __always_inline __u64 arch_return_address(const __u64 *registers __attribute__((unused)),
+						 __u64 frame)
+{
+	return arch_read_word(frame - sizeof(__u64));
+}
+
+/* At the start of glibc's longjmp: the stack pointer it will restore, which it keeps scrambled. */
+static __always_inline __u64 arch_longjmp_stack(const __u64 *registers)
+{
+	__u64 saved = arch_read_word(registers[X86_64_RDI] + JMP_BUF_RSP_OFFSET);
+	__u64 guard = arch_read_word(bpf_get_current_task_btf()->thread.fsbase +
+				     TCB_POINTER_GUARD_OFFSET);
+
+	return (saved >> POINTER_GUARD_ROTATION | saved << (64 - POINTER_GUARD_ROTATION)) ^ guard;
+}

@@ -1,0 +1,324 @@
+#include "arch/x86_64/ops.h"
+
+#include <capstone/capstone.h>
+#include <elf.h>
+#include <glib.h>
+#include <string.h>
+
+#include "arch/x86_64/registers.h"
+
+#define PREFIX_OPERAND_SIZE 0x66
+#define PREFIX_NOTRACK 0x3e
+#define OPCODE_ESCAPE 0x0f
+#define REGISTER_UNREADABLE 0xfe
+
+struct decoder {
+	csh handle;
+	cs_insn *insn;
+	x86_reg last_sum; /* what the previous instruction added two registers into */
+};
+
+struct encoding {
+	const uint8_t *opcode;
+	bool prefixed; /* by more than REX */
+	bool operand_size;
+	bool notrack;
+	bool refused_prefix;
+};
+
+static struct decoder *decoder_new(void)
+{
+	struct decoder *decoder = g_new0(struct decoder, 1);
+
+	if (cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->handle) != CS_ERR_OK)
+		g_error("capstone was built without x86");
+	cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
+	decoder->insn = cs_malloc(decoder->handle);
+	return decoder;
+}
+
+static void decoder_free(struct decoder *decoder)
+{
+	cs_free(decoder->insn, 1);
+	cs_close(&decoder->handle);
+	g_free(decoder);
+}
+
+static uint8_t register_number(x86_reg reg)
+{
+	switch (reg) {
+	case X86_REG_INVALID:
+		return REGISTER_NONE;
+	case X86_REG_RAX:
+		return X86_64_RAX;
+	case X86_REG_RBX:
+		return X86_64_RBX;
+	case X86_REG_RCX:
+		return X86_64_RCX;
+	case X86_REG_RDX:
+		return X86_64_RDX;
+	case X86_REG_RSI:
+		return X86_64_RSI;
+	case X86_REG_RDI:
+		return X86_64_RDI;
+	case X86_REG_RBP:
+		return X86_64_RBP;
+	case X86_REG_RSP:
+		return X86_64_RSP;
+	case X86_REG_RIP:
+		return X86_64_RIP;
+	case X86_REG_R8 ... X86_REG_R11:
+		return X86_64_R8 - (reg - X86_REG_R8);
+	case X86_REG_R12 ... X86_REG_R15:
+		return X86_64_R12 - (reg - X86_REG_R12);
+	default:
+		return REGISTER_UNREADABLE;
+	}
+}
+
+static struct encoding read_prefixes(const uint8_t *bytes, size_t size)
+{
+	static const uint8_t accepted[] = { 0x64, 0x65, PREFIX_OPERAND_SIZE, 0x67, 0xf2, 0xf3 };
+	/* lock, and the ES, CS, SS and DS segments */
+	static const uint8_t refused[] = { 0xf0, 0x26, 0x2e, 0x36, PREFIX_NOTRACK };
+	struct encoding encoding = { .opcode = bytes };
+
+	for (; encoding.opcode < bytes + size - 1; encoding.opcode++) {
+		uint8_t byte = *encoding.opcode;
+
+		if ((byte & 0xf0) == 0x40)
+			continue;
+		if (memchr(refused, byte, sizeof(refused)))
+			encoding.refused_prefix = true;
+		else if (!memchr(accepted, byte, sizeof(accepted)))
+			break;
+		encoding.prefixed = true;
+		encoding.operand_size |= byte == PREFIX_OPERAND_SIZE;
+		encoding.notrack |= byte == PREFIX_NOTRACK;
+	}
+	return encoding;
+}
+
+static enum probe_fit fit_of_escaped(const struct encoding *encoding)
+{
+	switch (encoding->opcode[1]) {
+	case 0x80 ... 0x8f: /* jcc */
+		return encoding->operand_size ? FIT_REFUSED : FIT_EMULATED;
+	case 0x10 ... 0x17: /* SSE moves */
+	case 0x1e ... 0x1f: /* endbr64, nop */
+	case 0x28 ... 0x2f: /* SSE moves, conversions and comparisons */
+	case 0x40 ... 0x4f: /* cmov */
+	case 0x51 ... 0x6f: /* SSE arithmetic */
+	case 0x7e ... 0x7f:
+	case 0x90 ... 0x9f: /* setcc */
+	case 0xaf:
+	case 0xb6 ... 0xb7:
+	case 0xbe ... 0xbf:
+	case 0xd6:
+	case 0xef:
+		return FIT_STEPPED;
+	default:
+		return FIT_REFUSED;
+	}
+}
+
+/* One refusal fails a whole link, so this names what every kernel accepts and refuses the rest. */
+static enum probe_fit fit_of(const struct encoding *encoding)
+{
+	uint8_t opcode = encoding->opcode[0];
+
+	if (encoding->refused_prefix)
+		return FIT_REFUSED;
+	switch (opcode) {
+	case OPCODE_ESCAPE:
+		return fit_of_escaped(encoding);
+	case 0x70 ... 0x7f: /* jcc, call, jmp */
+	case 0xe8 ... 0xe9:
+	case 0xeb:
+		return encoding->operand_size ? FIT_REFUSED : FIT_EMULATED;
+	case 0x50 ... 0x57: /* push */
+	case 0x90:
+		return encoding->prefixed ? FIT_STEPPED : FIT_EMULATED;
+	case 0x58 ... 0x5f: /* pop */
+	case 0x63:
+	case 0x68 ... 0x6b:
+	case 0x80 ... 0x81:
+	case 0x83 ... 0x8b: /* arithmetic, test, mov */
+	case 0x8d:
+	case 0x98 ... 0x99:
+	case 0xa8 ... 0xa9:
+	case 0xb0 ... 0xc3: /* mov, shifts, ret */
+	case 0xc9:
+	case 0xd0 ... 0xd3:
+	case 0xf6 ... 0xf7:
+	case 0xfe ... 0xff:
+		return FIT_STEPPED;
+	case 0xc6 ... 0xc7: /* mov, but not xabort and xbegin */
+		return encoding->opcode[1] == 0xf8 ? FIT_REFUSED : FIT_STEPPED;
+	default: /* add, or, adc, sbb, and, sub, xor, cmp */
+		return opcode < 0x40 && (opcode & 7) < 6 ? FIT_STEPPED : FIT_REFUSED;
+	}
+}
+
+static enum instruction_kind kind_of(const cs_insn *insn, const struct encoding *encoding)
+{
+	uint8_t opcode = encoding->opcode[0];
+
+	switch (insn->id) {
+	case X86_INS_CALL:
+		return INSTRUCTION_CALL;
+	case X86_INS_JMP:
+		return INSTRUCTION_JUMP;
+	case X86_INS_RET:
+		return INSTRUCTION_RETURN;
+	case X86_INS_NOP:
+		return INSTRUCTION_PADDING;
+	case X86_INS_XBEGIN:
+		return INSTRUCTION_BRANCH;
+	case X86_INS_UD2:
+	case X86_INS_HLT:
+	case X86_INS_INT3:
+		return INSTRUCTION_TRAP;
+	case X86_INS_SYSCALL:
+	case X86_INS_PAUSE:
+	case X86_INS_CPUID:
+	case X86_INS_INT:
+		return INSTRUCTION_SLOW;
+	default:
+		break;
+	}
+	if ((opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0 ||
+	    (opcode == OPCODE_ESCAPE && (encoding->opcode[1] & 0xf0) == 0x80))
+		return INSTRUCTION_BRANCH;
+	/* rep movs, cmps, stos, lods and scas */
+	return encoding->prefixed && opcode >= 0xa4 && opcode <= 0xaf ? INSTRUCTION_SLOW
+								      : INSTRUCTION_PLAIN;
+}
+
+static void read_indirect_operand(const cs_x86_op *source, struct instruction *out)
+{
+	struct operand *operand = &out->operand;
+
+	out->indirect = true;
+	if (source->type == X86_OP_REG) {
+		*operand = (struct operand){ .base = register_number(source->reg),
+					     .index = REGISTER_NONE };
+		return;
+	}
+	*operand = (struct operand){
+		.base = register_number(source->mem.base),
+		.index = register_number(source->mem.index),
+		.shift = g_bit_nth_lsf(source->mem.scale, -1),
+		.in_memory = true,
+		.displacement =
+			source->mem.disp + (source->mem.base == X86_REG_RIP ? out->size : 0),
+	};
+	if (source->mem.segment == X86_REG_FS || source->mem.segment == X86_REG_GS ||
+	    operand->base == REGISTER_UNREADABLE || operand->index == REGISTER_UNREADABLE)
+		out->fit = FIT_REFUSED;
+}
+
+static void read_transfer(const struct decoder *decoder, const struct encoding *encoding,
+			  struct instruction *out)
+{
+	const cs_x86_op *source = &decoder->insn->detail->x86.operands[0];
+
+	if (out->kind == INSTRUCTION_BRANCH)
+		out->condition = encoding->opcode[encoding->opcode[0] == OPCODE_ESCAPE] & 0xf;
+	if (source->type == X86_OP_IMM) {
+		out->target = source->imm;
+		return;
+	}
+	read_indirect_operand(source, out);
+	/* Position-independent tables hold offsets, which are added to the table's address. */
+	out->switch_jump = out->kind == INSTRUCTION_JUMP &&
+			   (encoding->notrack ||
+			    (source->type == X86_OP_REG && source->reg == decoder->last_sum));
+}
+
+static uint64_t reference_of(const cs_insn *insn)
+{
+	const cs_x86 *x86 = &insn->detail->x86;
+	uint64_t location = 0;
+
+	for (const cs_x86_op *op = x86->operands; op < x86->operands + x86->op_count; op++) {
+		/* A stored constant says more than the place it goes to. */
+		if (op->type == X86_OP_IMM &&
+		    (insn->id == X86_INS_MOV || insn->id == X86_INS_MOVABS ||
+		     insn->id == X86_INS_PUSH))
+			return op->imm;
+		if (op->type == X86_OP_MEM && op->mem.base == X86_REG_RIP)
+			location = insn->address + insn->size + op->mem.disp;
+		else if (op->type == X86_OP_MEM && op->mem.base == X86_REG_INVALID)
+			location = op->mem.disp;
+	}
+	return location;
+}
+
+static bool decode(struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
+		   struct instruction *out)
+{
+	const cs_insn *insn = decoder->insn;
+
+	if (!cs_disasm_iter(decoder->handle, &bytes, &size, &address, decoder->insn))
+		return false;
+	const cs_x86_op *operands = insn->detail->x86.operands;
+	struct encoding encoding = read_prefixes(insn->bytes, insn->size);
+
+	*out = (struct instruction){
+		.address = insn->address,
+		.size = insn->size,
+		.kind = kind_of(insn, &encoding),
+		.fit = fit_of(&encoding),
+		.condition = CONDITION_ALWAYS,
+		.reference = reference_of(insn),
+		.only_loads_address = insn->id == X86_INS_LEA && operands[0].reg != X86_REG_RSP,
+	};
+	if (out->kind == INSTRUCTION_CALL || out->kind == INSTRUCTION_JUMP ||
+	    out->kind == INSTRUCTION_BRANCH)
+		read_transfer(decoder, &encoding, out);
+	decoder->last_sum = insn->id == X86_INS_ADD && operands[0].type == X86_OP_REG &&
+					    operands[1].type == X86_OP_REG
+				    ? operands[0].reg
+				    : X86_REG_INVALID;
+	return true;
+}
+
+static void guess_references(const uint8_t *bytes, size_t size, uint64_t address,
+			     void (*found)(void *, uint64_t, uint64_t), void *context)
+{
+	for (size_t at = 0; at + sizeof(int32_t) <= size; at++) {
+		int32_t value;
+
+		memcpy(&value, bytes + at, sizeof(value));
+		found(context, address + at, address + at + sizeof(value) + value);
+		found(context, address + at, (uint32_t)value);
+	}
+}
+
+static const uint8_t dwarf_registers[] = {
+	X86_64_RAX, X86_64_RDX, X86_64_RCX, X86_64_RBX, X86_64_RSI, X86_64_RDI,
+	X86_64_RBP, X86_64_RSP, X86_64_R8,  X86_64_R9,	X86_64_R10, X86_64_R11,
+	X86_64_R12, X86_64_R13, X86_64_R14, X86_64_R15, X86_64_RIP,
+};
+
+const struct arch_ops arch_x86_64 = {
+	.name = "x86-64",
+	.elf_machine = EM_X86_64,
+	.elf_class = ELFCLASS64,
+	.stack_register = X86_64_RSP,
+	.pc_register = X86_64_RIP,
+	.entry_frame_offset = 8,
+	.dwarf_registers = dwarf_registers,
+	.dwarf_register_count = G_N_ELEMENTS(dwarf_registers),
+	.dwarf_stack_register = 7,
+	.jump_slot_relocation = R_X86_64_JUMP_SLOT,
+	.got_relocation = R_X86_64_GLOB_DAT,
+	.ifunc_relocation = R_X86_64_IRELATIVE,
+	.emulated_hit_ns = 1500,
+	.stepped_hit_ns = 6500,
+	.decoder_new = decoder_new,
+	.decoder_free = decoder_free,
+	.decode = decode,
+	.guess_references = guess_references,
+};

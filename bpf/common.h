@@ -1,0 +1,75 @@
+/* The maps and settings that all programs share. */
+#pragma once
+
+#include "vmlinux/vmlinux.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "arch/x86_64/bpf.h"
+#include "schema/probe.h"
+#include "schema/ring.h"
+
+#define MAX_THREADS 65536
+
+/* Hits stop at this fill, which leaves room for the records that must not be lost. */
+const volatile __u64 ring_limit;
+const volatile __u64 growth_deadline_ns;
+const volatile __u64 long_deadline_ns;
+
+__u32 armed; /* until then hits are only counted */
+__u32 tracer_pid;
+__u32 tracer_namespace_level;
+__u32 tracer_gone;
+__u32 tracer_asleep;
+__u32 snapshots_wanted;
+__u32 last_ticket;
+__u32 answers[ANSWER_SLOTS];
+__u64 lost_task_records;
+__u64 lost_switches;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} ring SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, MAX_THREADS);
+	__type(key, __u32);
+	__type(value, struct thread_state);
+} threads SEC(".maps");
+
+static __always_inline struct thread_state *find_thread(__u32 kernel_tid)
+{
+	return bpf_map_lookup_elem(&threads, &kernel_tid);
+}
+
+static __always_inline struct ring_head make_head(__u8 kind, const struct thread_state *thread)
+{
+	return (struct ring_head){ .kind = kind,
+				   .cpu = bpf_get_smp_processor_id(),
+				   .tid = thread->tid,
+				   .time = bpf_ktime_get_ns() };
+}
+
+/* For a record the tracer must act on now. */
+static __always_inline bool send_urgent(void *record, __u64 size)
+{
+	return bpf_ringbuf_output(&ring, record, size, BPF_RB_FORCE_WAKEUP) == 0;
+}
+
+/* For a frequent record. A wake-up costs more than a hit, so it comes only as the ring fills. */
+static __always_inline bool send_bulk(void *record, __u64 size)
+{
+	__u64 filled = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
+	__u64 wake = BPF_RB_NO_WAKEUP;
+
+	if (filled > ring_limit)
+		return false;
+	if (filled > ring_limit / 8 && tracer_asleep) {
+		tracer_asleep = 0;
+		wake = BPF_RB_FORCE_WAKEUP;
+	}
+	return bpf_ringbuf_output(&ring, record, size, wake) == 0;
+}

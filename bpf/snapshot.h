@@ -1,0 +1,135 @@
+/* Copies a thread's registers and stack into the ring, in order with its hits. */
+#pragma once
+
+#include "bpf/common.h"
+
+/* Keyed by the tracer's tid. Whoever deletes an entry takes that snapshot. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, MAX_THREADS);
+	__type(key, __u32);
+	__type(value, __u8);
+} snapshot_requests SEC(".maps");
+
+static __always_inline bool claim_snapshot(const struct thread_state *thread)
+{
+	__u32 tid = thread->tid;
+
+	return snapshots_wanted && bpf_map_lookup_elem(&snapshot_requests, &tid) &&
+	       bpf_map_delete_elem(&snapshot_requests, &tid) == 0;
+}
+
+/* `sleeper` is the task to read, or NULL for the current one. */
+static __always_inline void send_stack(const struct thread_state *thread,
+				       struct task_struct *sleeper, __u64 stack_pointer)
+{
+	/* The red zone can hold saved registers. */
+	__u64 address = (stack_pointer - 128) & -(__u64)STACK_PAGE_BYTES;
+
+	for (int i = 0; i < STACK_PAGES; i++, address += STACK_PAGE_BYTES) {
+		struct ring_stack_page *page = bpf_ringbuf_reserve(&ring, sizeof(*page), 0);
+
+		if (!page)
+			return;
+		page->head = make_head(RING_STACK_PAGE, thread);
+		page->address = address;
+		if (sleeper ? bpf_copy_from_user_task(page->bytes, STACK_PAGE_BYTES,
+						      (void *)address, sleeper, 0)
+			    : bpf_probe_read_user(page->bytes, STACK_PAGE_BYTES, (void *)address)) {
+			bpf_ringbuf_discard(page, BPF_RB_NO_WAKEUP);
+			if (i > 0)
+				return;
+		} else {
+			bpf_ringbuf_submit(page, BPF_RB_NO_WAKEUP);
+		}
+	}
+}
+
+/* Reserving fixes the snapshot's place among the thread's other records. */
+static __always_inline struct ring_snapshot *reserve_snapshot(const struct thread_state *thread,
+							      struct task_struct *task)
+{
+	struct ring_snapshot *snapshot = bpf_ringbuf_reserve(&ring, sizeof(*snapshot), 0);
+
+	if (snapshot) {
+		snapshot->head = make_head(RING_SNAPSHOT, thread);
+		bpf_probe_read_kernel(snapshot->registers, ARCH_REGISTER_COUNT * sizeof(long),
+				      (void *)bpf_task_pt_regs(task));
+	}
+	return snapshot;
+}
+
+static __always_inline __u64 user_stack_pointer(struct task_struct *task)
+{
+	unsigned long value = 0;
+
+	bpf_probe_read_kernel(&value, sizeof(value),
+			      (unsigned long *)bpf_task_pt_regs(task) + ARCH_SP);
+	return value;
+}
+
+static __always_inline void snapshot_current(struct thread_state *thread)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	send_stack(thread, NULL, user_stack_pointer(task));
+	struct ring_snapshot *snapshot = reserve_snapshot(thread, task);
+
+	thread->active = true;
+	if (snapshot)
+		bpf_ringbuf_submit(snapshot, BPF_RB_FORCE_WAKEUP);
+}
+
+/* While it steps a probed instruction, a thread's pc lies in a scratch page. */
+static __always_inline bool is_stepping(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, utask, active_uprobe);
+}
+
+static __always_inline __u64 switch_count(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, nvcsw) + BPF_CORE_READ(task, nivcsw);
+}
+
+/* For a thread that is off the CPU. Sends nothing usable if it runs meanwhile. */
+SEC("iter.s/task")
+int snapshot_sleeper(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	struct thread_state *thread = task ? find_thread(task->pid) : NULL;
+
+	if (!task || !thread)
+		return 0;
+	__u64 switches = switch_count(task);
+
+	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) || is_stepping(task))
+		return 0;
+	send_stack(thread, task, user_stack_pointer(task));
+	/* From here on its next switch-in is sent, and pairs with this snapshot. */
+	thread->active = true;
+	thread->switched_out = true;
+	struct ring_snapshot *snapshot = reserve_snapshot(thread, task);
+
+	if (!snapshot)
+		return 0;
+	snapshot->head.flags = RING_OFF_CPU | (task->__state == TASK_RUNNING ? RING_PREEMPTED : 0);
+	if (!BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) && switch_count(task) == switches &&
+	    !thread->holding && claim_snapshot(thread))
+		bpf_ringbuf_submit(snapshot, BPF_RB_FORCE_WAKEUP);
+	else
+		bpf_ringbuf_discard(snapshot, BPF_RB_NO_WAKEUP);
+	return 0;
+}
+
+/* For a running thread, from a timer of its own. */
+SEC("perf_event")
+int snapshot_runner(void *context __attribute__((unused)))
+{
+	struct thread_state *thread = find_thread(bpf_get_current_pid_tgid());
+
+	if (thread && !thread->holding && !is_stepping(bpf_get_current_task_btf()) &&
+	    claim_snapshot(thread))
+		snapshot_current(thread);
+	return 0;
+}

@@ -1,0 +1,7 @@
+/* The programs share their maps, so they form one object. */
+#include "bpf/probe.h"
+#include "bpf/snapshot.h"
+#include "bpf/tasks.h"
+
+/* The kernel offers its tracing helpers only to programs that declare a compatible licence. */
+char LICENSE[] SEC("license") = "Dual MIT/GPL";

@@ -1,0 +1,100 @@
+/* The records that BPF puts in the ring. Ids are those of the tracer's pid namespace. */
+#pragma once
+
+#include <linux/types.h>
+
+enum ring_kind {
+	RING_HIT,	 /* struct ring_hit */
+	RING_HOLD,	 /* struct ring_hold */
+	RING_LOSS,	 /* struct ring_loss */
+	RING_SWITCH_OUT, /* struct ring_head */
+	RING_SWITCH_IN,	 /* struct ring_head */
+	RING_ADOPT,	 /* struct ring_task: a thread that was already there */
+	RING_FORK,	 /* struct ring_task: a thread or a process */
+	RING_EXEC,	 /* struct ring_task */
+	RING_RENAME,	 /* struct ring_task */
+	RING_EXIT,	 /* struct ring_task */
+	RING_STACK_PAGE, /* struct ring_stack_page */
+	RING_SNAPSHOT,	 /* struct ring_snapshot, after its pages */
+};
+
+enum ring_flag {
+	RING_UNANSWERED = 1 << 0, /* hit: the thread went on before the plan had grown */
+	RING_RETURN = 1 << 1,	  /* hit: from a uretprobe */
+	RING_PREEMPTED = 1 << 2,  /* switch out, snapshot */
+	RING_OFF_CPU = 1 << 3,	  /* snapshot */
+	RING_GROUP_EXIT = 1 << 4, /* exit: the whole process is ending */
+};
+
+struct ring_head {
+	__u8 kind;
+	__u8 flags;
+	__u16 cpu;
+	__u32 tid;
+	__u64 time;
+};
+_Static_assert(sizeof(struct ring_head) == 16, "ring head");
+
+struct ring_hit {
+	struct ring_head head;
+	__u64 cookie;
+	__u64 frame; /* the canonical frame address of the function that holds the probe */
+	__u64 stack_pointer;
+	__u64 target; /* 0 for a jump that is not taken */
+	__u64 return_address;
+};
+_Static_assert(sizeof(struct ring_hit) == 56, "ring hit");
+
+/* The thread waits for `ticket` to be answered, then sends the hit itself. */
+struct ring_hold {
+	struct ring_hit hit;
+	__u32 ticket;
+	__u32 padding;
+};
+_Static_assert(sizeof(struct ring_hold) == 64, "ring hold");
+
+/* What a thread lost since its last record. The head has the time of the first loss. */
+struct ring_loss {
+	struct ring_head head;
+	__u64 hits;
+	__u64 calls;
+	__u64 dead_below; /* frames with a lower address ended meanwhile */
+};
+_Static_assert(sizeof(struct ring_loss) == 40, "ring loss");
+
+struct ring_task {
+	struct ring_head head;
+	__u32 pid;
+	__u32 former_tid; /* fork: the parent; exec: the thread that made the call */
+	char name[16];
+};
+_Static_assert(sizeof(struct ring_task) == 40, "ring task");
+
+#define STACK_PAGE_BYTES 4096
+#define STACK_PAGES 64
+
+struct ring_stack_page {
+	struct ring_head head;
+	__u64 address;
+	__u8 bytes[STACK_PAGE_BYTES];
+};
+
+#define MAX_REGISTERS 34
+
+struct ring_snapshot {
+	struct ring_head head;
+	__u64 registers[MAX_REGISTERS]; /* as in pt_regs */
+};
+
+/* The value of the map of traced threads, whose keys are the kernel's own ids. */
+struct thread_state {
+	struct ring_loss loss;
+	__u32 tid;
+	__u32 pid;
+	__u32 open_ticket; /* one that was not answered in time; no more waits until it is */
+	__u8 active;	   /* it has hit a probe or been snapshot, so its switches matter */
+	__u8 holding;
+	__u8 switched_out;
+	__u8 padding;
+};
+_Static_assert(sizeof(struct thread_state) == 56, "thread state");

@@ -1,0 +1,175 @@
+#include "user/binary/binary.h"
+
+#include <elfutils/libdwelf.h>
+#include <string.h>
+
+#include "user/base/containers.h"
+
+#define PAGE_BYTES 4096
+
+Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
+		    g_strcmp0(elf_strptr(elf, names, header->sh_name), name) == 0)
+			return section;
+	}
+	return NULL;
+}
+
+Elf_Scn *elf_find_section_of_type(Elf *elf, unsigned type, GElf_Shdr *header)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (gelf_getshdr(section, header) && header->sh_type == type)
+			return section;
+	}
+	return NULL;
+}
+
+char *elf_build_id(Elf *elf)
+{
+	const void *bytes;
+	ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+
+	if (size < 2 || size > 64)
+		return NULL;
+	GString *hex = g_string_new(NULL);
+
+	for (ssize_t i = 0; i < size; i++)
+		g_string_append_printf(hex, "%02x", ((const uint8_t *)bytes)[i]);
+	return g_string_free(hex, FALSE);
+}
+
+struct symbol_cursor elf_symbols(Elf *elf, unsigned section_type)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf_find_section_of_type(elf, section_type, &header);
+	Elf_Data *strings = section ? elf_getdata(elf_getscn(elf, header.sh_link), NULL) : NULL;
+
+	if (!strings || !strings->d_buf || !strings->d_size ||
+	    ((const char *)strings->d_buf)[strings->d_size - 1])
+		return (struct symbol_cursor){ 0 };
+	return (struct symbol_cursor){ .entries = elf_getdata(section, NULL),
+				       .strings = strings->d_buf,
+				       .strings_size = strings->d_size };
+}
+
+bool symbol_cursor_seek(struct symbol_cursor *cursor, size_t index)
+{
+	cursor->index = index;
+	if (!cursor->entries || !gelf_getsym(cursor->entries, index, &cursor->symbol))
+		return false;
+	cursor->name = cursor->symbol.st_name < cursor->strings_size
+			       ? cursor->strings + cursor->symbol.st_name
+			       : "";
+	return true;
+}
+
+bool symbol_cursor_next(struct symbol_cursor *cursor)
+{
+	return symbol_cursor_seek(cursor, cursor->index + 1);
+}
+
+static void read_segments(struct binary *binary, size_t file_size)
+{
+	GElf_Phdr header;
+
+	for (int i = 0; gelf_getphdr(binary->elf, i, &header); i++) {
+		struct segment segment = { header.p_vaddr, header.p_filesz, header.p_offset,
+					   header.p_flags & PF_X };
+
+		binary->has_interpreter |= header.p_type == PT_INTERP;
+		if (header.p_type != PT_LOAD || segment.offset > file_size ||
+		    segment.size > file_size - segment.offset)
+			continue;
+		g_array_append_val(binary->segments, segment);
+		binary->end = MAX(binary->end, header.p_vaddr + header.p_memsz);
+		binary->code_size += segment.executable ? segment.size : 0;
+	}
+	g_array_sort(binary->segments, compare_leading_key);
+}
+
+struct error *binary_new(int fd, const char *path, struct binary **out)
+{
+	AUTO(binary) struct binary *binary = g_new0(struct binary, 1);
+	GElf_Ehdr header;
+	size_t file_size = 0;
+
+	binary->fd = fd;
+	binary->path = g_strdup(path);
+	binary->name = basename(binary->path);
+	binary->segments = ARRAY_NEW(struct segment);
+	elf_version(EV_CURRENT);
+	binary->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	if (!gelf_getehdr(binary->elf, &header) || !elf_rawfile(binary->elf, &file_size))
+		return error_hint(error_new("%s is not an ELF file", path),
+				  "trace a compiled program, or a script that starts with #!");
+	binary->arch = arch_for_elf(header.e_machine, header.e_ident[EI_CLASS]);
+	if (!binary->arch) {
+		const char *machine = dwelf_elf_e_machine_string(header.e_machine);
+
+		return error_hint(error_new("%s is built for another CPU (%s)", path,
+					    machine ? machine : "unknown"),
+				  "bputrace traces 64-bit x86 programs");
+	}
+	read_segments(binary, file_size);
+	if (!binary->code_size)
+		return error_hint(error_new("%s has no code to load", path),
+				  "trace a complete, linked program");
+	binary->base = g_array_index(binary->segments, struct segment, 0).address & -PAGE_BYTES;
+	binary->entry = header.e_entry;
+	binary->build_id = elf_build_id(binary->elf);
+	*out = TAKE(binary);
+	return NULL;
+}
+
+void binary_free(struct binary *binary)
+{
+	if (!binary)
+		return;
+	elf_end(binary->elf);
+	close(binary->fd);
+	g_array_unref(binary->segments);
+	g_free(binary->build_id);
+	g_free(binary->path);
+	g_free(binary);
+}
+
+const struct segment *binary_segment_at(const struct binary *binary, uint64_t address)
+{
+	const struct segment *segment = array_floor(binary->segments, address);
+
+	return segment && address - segment->address < segment->size ? segment : NULL;
+}
+
+bool binary_is_code(const struct binary *binary, uint64_t address)
+{
+	const struct segment *segment = binary_segment_at(binary, address);
+
+	return segment && segment->executable;
+}
+
+const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint64_t size)
+{
+	const struct segment *segment = binary_segment_at(binary, address);
+
+	if (!segment || size > segment->size - (address - segment->address))
+		return NULL;
+	return (const uint8_t *)elf_rawfile(binary->elf, NULL) + segment->offset +
+	       (address - segment->address);
+}
+
+const struct segment *binary_code_in_file(const struct binary *binary, uint64_t offset,
+					  uint64_t size)
+{
+	ARRAY_FOREACH (const struct segment, segment, binary->segments) {
+		if (segment->executable && offset < segment->offset + segment->size &&
+		    segment->offset < offset + size)
+			return segment;
+	}
+	return NULL;
+}

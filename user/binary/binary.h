@@ -1,0 +1,62 @@
+/* One ELF file: its segments, sections and identity. Addresses are those it was linked at. */
+#pragma once
+
+#include <gelf.h>
+
+#include "arch/arch.h"
+#include "user/base/error.h"
+
+struct segment {
+	uint64_t address;
+	uint64_t size; /* in the file */
+	uint64_t offset;
+	bool executable;
+};
+
+/* Read-only for its users. */
+struct binary {
+	char *path; /* as its process names it; never opened */
+	const char *name;
+	int fd;
+	Elf *elf;
+	const struct arch_ops *arch;
+	GArray *segments;
+	uint64_t base; /* the page of its first segment */
+	uint64_t end;
+	uint64_t entry;
+	uint64_t code_size;
+	char *build_id; /* hex, or NULL */
+	bool has_interpreter;
+};
+
+/* Takes `fd` over, also on failure. */
+MUST_CHECK struct error *binary_new(int fd, const char *path, struct binary **out);
+void binary_free(struct binary *binary);
+DEFINE_AUTO(binary)
+
+/* The file's bytes at `address`, or NULL unless all `size` are there. */
+const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint64_t size);
+const struct segment *binary_segment_at(const struct binary *binary, uint64_t address);
+bool binary_is_code(const struct binary *binary, uint64_t address);
+/* The executable segment that a mapping of these file offsets shows, or NULL. */
+const struct segment *binary_code_in_file(const struct binary *binary, uint64_t offset,
+					  uint64_t size);
+
+/* These work on any ELF file, a debug file too. */
+Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
+Elf_Scn *elf_find_section_of_type(Elf *elf, unsigned type, GElf_Shdr *header);
+char *elf_build_id(Elf *elf);
+
+/* Walks a symbol table. */
+struct symbol_cursor {
+	Elf_Data *entries;
+	const char *strings;
+	size_t strings_size;
+	size_t index;
+	GElf_Sym symbol;
+	const char *name;
+};
+
+struct symbol_cursor elf_symbols(Elf *elf, unsigned section_type);
+bool symbol_cursor_seek(struct symbol_cursor *cursor, size_t index);
+bool symbol_cursor_next(struct symbol_cursor *cursor);

@@ -1,0 +1,218 @@
+#include "user/binary/debug_file.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <lzma.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "user/base/files.h"
+#include "user/base/text.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+#define MAX_MINI_DEBUG_BYTES (256 << 20)
+
+struct debug_file {
+	Elf *elf;
+	int fd;
+	void *memory;
+};
+
+void debug_file_free(struct debug_file *file)
+{
+	if (!file)
+		return;
+	elf_end(file->elf);
+	fd_cleanup(&file->fd);
+	g_free(file->memory);
+	g_free(file);
+}
+DEFINE_AUTO(debug_file)
+
+Elf *debug_file_elf(const struct debug_file *file)
+{
+	return file->elf;
+}
+
+static bool is_same_build(const struct binary *binary, Elf *elf, bool named_by_user)
+{
+	g_autofree char *build_id = elf_build_id(elf);
+	GElf_Word wanted_sum;
+	size_t size;
+
+	if (binary->build_id)
+		return g_strcmp0(build_id, binary->build_id) == 0;
+	if (!dwelf_elf_gnu_debuglink(binary->elf, &wanted_sum))
+		return named_by_user;
+	const char *bytes = elf_rawfile(elf, &size);
+
+	return bytes && crc32_z(0, (const Bytef *)bytes, size) == wanted_sum;
+}
+
+static struct debug_file *try_descriptor(const struct binary *binary, int fd, bool named_by_user)
+{
+	if (fd < 0)
+		return NULL;
+	AUTO(debug_file) struct debug_file *file = g_new0(struct debug_file, 1);
+
+	file->fd = fd;
+	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	if (!file->elf || !elf_symbols(file->elf, SHT_SYMTAB).entries ||
+	    !is_same_build(binary, file->elf, named_by_user))
+		return NULL;
+	return TAKE(file);
+}
+
+static struct debug_file *try_paths(const struct binary *binary, int root_fd,
+				    const GPtrArray *paths, bool named_by_user)
+{
+	struct debug_file *file = NULL;
+
+	for (unsigned i = 0; !file && i < paths->len; i++)
+		file = try_descriptor(binary, open_regular_file(root_fd, paths->pdata[i]),
+				      named_by_user);
+	return file;
+}
+
+static void add_build_id_path(GPtrArray *paths, const struct binary *binary, const char *directory)
+{
+	if (binary->build_id)
+		g_ptr_array_add(paths, g_strdup_printf("%s/.build-id/%.2s/%s.debug", directory,
+						       binary->build_id, binary->build_id + 2));
+}
+
+/* The link is a file's name. One with a slash would lead wherever the target likes. */
+static const char *debug_link(const struct binary *binary)
+{
+	GElf_Word sum;
+	const char *name = dwelf_elf_gnu_debuglink(binary->elf, &sum);
+
+	return name && !strchr(name, '/') ? name : NULL;
+}
+
+static struct debug_file *find_in_directory(const struct binary *binary, const char *directory)
+{
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+
+	g_ptr_array_add(paths, g_strdup_printf("%s/%s", directory, binary->name));
+	g_ptr_array_add(paths, g_strdup_printf("%s/%s.debug", directory, binary->name));
+	if (debug_link(binary))
+		g_ptr_array_add(paths, g_strdup_printf("%s/%s", directory, debug_link(binary)));
+	add_build_id_path(paths, binary, directory);
+	return try_paths(binary, AT_FDCWD, paths, true);
+}
+
+static bool add_sym_file(const struct binary *binary, const char *directory, struct symtab *symtab)
+{
+	g_autofree char *path = g_strdup_printf("%s/%s.sym", directory, binary->name);
+	g_autofree char *text = NULL;
+
+	if (!g_file_get_contents(path, &text, NULL, NULL))
+		return false;
+	const char *build_id = strstr(text, "# build-id: ");
+
+	if (build_id && binary->build_id &&
+	    !g_str_has_prefix(build_id + strlen("# build-id: "), binary->build_id)) {
+		notice("%s is for another build of %s and is not used", path, binary->name);
+		return false;
+	}
+	symtab_add_text(symtab, binary, text);
+	return true;
+}
+
+static struct debug_file *find_installed(const struct binary *binary, int root_fd)
+{
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *directory = g_path_get_dirname(binary->path);
+	const char *link = debug_link(binary);
+
+	add_build_id_path(paths, binary, DEBUG_ROOT);
+	/* Our own root is searched by build id only: the other paths are the target's to choose. */
+	struct debug_file *file = try_paths(binary, AT_FDCWD, paths, false);
+
+	if (file || root_fd < 0)
+		return file;
+	if (link) {
+		g_ptr_array_add(paths, g_strdup_printf("%s/%s", directory, link));
+		g_ptr_array_add(paths, g_strdup_printf("%s/.debug/%s", directory, link));
+		g_ptr_array_add(paths, g_strdup_printf(DEBUG_ROOT "%s/%s", directory, link));
+	}
+	return try_paths(binary, root_fd, paths, false);
+}
+
+/* The library brings in curl and TLS, so it is loaded only when asked for. */
+static struct debug_file *download(const struct binary *binary)
+{
+	const char *servers = g_getenv(DEBUGINFOD_URLS_ENV_VAR);
+	static bool missing;
+
+	if (!servers || !*servers || !binary->build_id || missing)
+		return NULL;
+	void *library = dlopen(DEBUGINFOD_SONAME, RTLD_NOW);
+
+	if (!library) {
+		notice("DEBUGINFOD_URLS is set, but " DEBUGINFOD_SONAME
+		       " is missing; install libdebuginfod1");
+		missing = true;
+		return NULL;
+	}
+#define DEBUGINFOD(name) ((typeof(debuginfod_##name) *)dlsym(library, "debuginfod_" #name))
+	debuginfod_client *client = DEBUGINFOD(begin)();
+
+	if (!client)
+		return NULL;
+	int fd = DEBUGINFOD(find_debuginfo)(client, (const unsigned char *)binary->build_id, 0,
+					    NULL);
+
+	DEBUGINFOD(end)(client);
+	return try_descriptor(binary, fd, false);
+}
+
+static struct debug_file *unpack_mini_debug_info(const struct binary *binary)
+{
+	GElf_Shdr header;
+	Elf_Data *packed =
+		elf_getdata(elf_find_section(binary->elf, ".gnu_debugdata", &header), NULL);
+
+	for (size_t capacity = 1 << 20; packed && capacity <= MAX_MINI_DEBUG_BYTES; capacity *= 4) {
+		g_autofree uint8_t *memory = g_malloc(capacity);
+		uint64_t memory_limit = MAX_MINI_DEBUG_BYTES;
+		size_t taken = 0, size = 0;
+		lzma_ret result =
+			lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed->d_buf, &taken,
+						  packed->d_size, memory, &size, capacity);
+
+		if (result == LZMA_BUF_ERROR)
+			continue;
+		if (result != LZMA_OK)
+			break;
+		struct debug_file *file = g_new0(struct debug_file, 1);
+
+		file->fd = -1;
+		file->memory = TAKE(memory);
+		file->elf = elf_memory(file->memory, size);
+		return file;
+	}
+	return NULL;
+}
+
+struct debug_file *debug_file_find(const struct binary *binary, const struct debug_search *search,
+				   struct symtab *symtab)
+{
+	struct debug_file *file =
+		search->directory ? find_in_directory(binary, search->directory) : NULL;
+
+	if (!file && search->directory && add_sym_file(binary, search->directory, symtab))
+		return NULL;
+	if (!file)
+		file = find_installed(binary, search->root_fd);
+	if (!file)
+		file = download(binary);
+	if (!file)
+		file = unpack_mini_debug_info(binary);
+	if (file)
+		symtab_add_elf(symtab, binary, file->elf);
+	return file;
+}

@@ -1,0 +1,215 @@
+#include "user/binary/frames.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "user/base/containers.h"
+
+struct frames {
+	const struct binary *binary;
+	GArray *ranges;
+	Dwarf_CFI *eh_frame;
+	Dwarf *dwarf; /* only for .debug_frame, which is where Go keeps it */
+};
+
+/* What a CIE says about the FDEs that use it. */
+struct fde_format {
+	uint8_t encoding;
+	bool has_landing_pads;
+	bool is_signal_return;
+};
+
+/* 0 for an encoding that compilers do not use for code addresses. */
+static size_t encoded_size(uint8_t encoding, const struct binary *binary)
+{
+	switch (encoding & 0x0f) {
+	case DW_EH_PE_absptr:
+		return binary->arch->elf_class == ELFCLASS64 ? 8 : 4;
+	case DW_EH_PE_udata4:
+	case DW_EH_PE_sdata4:
+		return 4;
+	case DW_EH_PE_udata8:
+	case DW_EH_PE_sdata8:
+		return 8;
+	default:
+		return 0;
+	}
+}
+
+static uint64_t read_encoded(const uint8_t *bytes, size_t size, uint8_t encoding)
+{
+	uint64_t value = 0;
+
+	memcpy(&value, bytes, size);
+	return (encoding & 0x0f) == DW_EH_PE_sdata4 ? (uint64_t)(int32_t)value : value;
+}
+
+static struct fde_format *read_format(const Dwarf_CIE *cie, const struct binary *binary)
+{
+	struct fde_format *format = g_new0(struct fde_format, 1);
+	size_t at = 0;
+
+	format->is_signal_return = strchr(cie->augmentation, 'S');
+	format->has_landing_pads = strchr(cie->augmentation, 'L');
+	for (const char *letter = cie->augmentation; *letter && at < cie->augmentation_data_size;
+	     letter++) {
+		if (*letter == 'R')
+			format->encoding = cie->augmentation_data[at++];
+		else if (*letter == 'L')
+			at++;
+		else if (*letter == 'P')
+			at += 1 + encoded_size(cie->augmentation_data[at], binary);
+	}
+	return format;
+}
+
+static void add_range(struct frames *frames, const Dwarf_FDE *fde, const struct fde_format *format,
+		      uint64_t field_address)
+{
+	size_t size = encoded_size(format->encoding, frames->binary);
+
+	if (!size || (size_t)(fde->end - fde->start) < 2 * size)
+		return;
+	struct code_range range = {
+		.start = read_encoded(fde->start, size, format->encoding),
+		.size = read_encoded(fde->start + size, size, format->encoding),
+		.has_landing_pads = format->has_landing_pads,
+		.is_signal_return = format->is_signal_return,
+	};
+
+	if ((format->encoding & 0x70) == DW_EH_PE_pcrel)
+		range.start += field_address;
+	if (range.size && binary_is_code(frames->binary, range.start) &&
+	    binary_bytes(frames->binary, range.start, range.size))
+		g_array_append_val(frames->ranges, range);
+}
+
+/* libdw finds the rule for an address, but it does not say where the FDE around it ends. */
+static void add_section(struct frames *frames, const char *name, bool is_eh_frame)
+{
+	Elf *elf = frames->binary->elf;
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(elf_find_section(elf, name, &header), NULL);
+	const unsigned char *identity = (const unsigned char *)elf_getident(elf, NULL);
+	g_autoptr(GHashTable) formats = table_new(g_free);
+	Dwarf_CFI_Entry entry;
+
+	if (!data || !data->d_buf)
+		return;
+	for (Dwarf_Off offset = 0, next;
+	     dwarf_next_cfi(identity, data, is_eh_frame, offset, &next, &entry) == 0;
+	     offset = next) {
+		if (dwarf_cfi_cie_p(&entry)) {
+			g_hash_table_insert(formats, KEY(offset),
+					    read_format(&entry.cie, frames->binary));
+			continue;
+		}
+		const struct fde_format *format =
+			g_hash_table_lookup(formats, KEY(entry.fde.CIE_pointer));
+
+		if (format)
+			add_range(frames, &entry.fde, format,
+				  header.sh_addr +
+					  (entry.fde.start - (const uint8_t *)data->d_buf));
+	}
+}
+
+struct frames *frames_new(const struct binary *binary)
+{
+	struct frames *frames = g_new0(struct frames, 1);
+	GElf_Shdr header;
+
+	frames->binary = binary;
+	frames->ranges = ARRAY_NEW(struct code_range);
+	frames->eh_frame = dwarf_getcfi_elf(binary->elf);
+	add_section(frames, ".eh_frame", true);
+	if (elf_find_section(binary->elf, ".debug_frame", &header) ||
+	    elf_find_section(binary->elf, ".zdebug_frame", &header)) {
+		/* This also unpacks the section. */
+		frames->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+		add_section(frames, ".debug_frame", false);
+		add_section(frames, ".zdebug_frame", false);
+	}
+	g_array_sort(frames->ranges, compare_leading_key);
+	return frames;
+}
+
+void frames_free(struct frames *frames)
+{
+	if (!frames)
+		return;
+	dwarf_cfi_end(frames->eh_frame);
+	dwarf_end(frames->dwarf);
+	g_array_unref(frames->ranges);
+	g_free(frames);
+}
+
+GArray *frames_ranges(const struct frames *frames)
+{
+	return frames->ranges;
+}
+
+const struct code_range *frames_range_at(const struct frames *frames, uint64_t address)
+{
+	const struct code_range *range = array_floor(frames->ranges, address);
+
+	return range && address - range->start < range->size ? range : NULL;
+}
+
+/* Besides register plus offset, realigned stacks use: register plus offset, load, add. */
+static bool translate_rule(const struct arch_ops *arch, const Dwarf_Op *op, size_t count,
+			   struct frame_rule *rule)
+{
+	const Dwarf_Op *end = op + count;
+	bool numbered = count && op->atom == DW_OP_bregx;
+
+	if (!count || (!numbered && (op->atom < DW_OP_breg0 || op->atom > DW_OP_breg31)))
+		return false;
+	uint64_t number = numbered ? op->number : (uint64_t)op->atom - DW_OP_breg0;
+
+	if (number >= arch->dwarf_register_count)
+		return false;
+	*rule = (struct frame_rule){ .operand = { .base = arch->dwarf_registers[number],
+						  .index = REGISTER_NONE,
+						  .displacement =
+							  numbered ? op->number2 : op->number } };
+	if (++op < end && op->atom == DW_OP_deref) {
+		rule->operand.in_memory = true;
+		op++;
+	}
+	if (op < end && op->atom == DW_OP_plus_uconst)
+		rule->addend = op++->number;
+	return op == end;
+}
+
+bool frames_rule_at(const struct frames *frames, uint64_t address, struct frame_rule *rule)
+{
+	Dwarf_Frame *frame;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (dwarf_cfi_addrframe(frames->eh_frame, address, &frame) &&
+	    dwarf_cfi_addrframe(dwarf_getcfi(frames->dwarf), address, &frame))
+		return false;
+	bool usable = dwarf_frame_cfa(frame, &ops, &count) == 0 &&
+		      translate_rule(frames->binary->arch, ops, count, rule);
+
+	free(frame);
+	return usable;
+}
+
+struct frame_rule frame_rule_at_entry(const struct arch_ops *arch)
+{
+	return (struct frame_rule){ .operand = { .base = arch->stack_register,
+						 .index = REGISTER_NONE,
+						 .displacement = arch->entry_frame_offset } };
+}
+
+bool frames_is_bare_at(const struct frames *frames, uint64_t address)
+{
+	struct frame_rule rule, bare = frame_rule_at_entry(frames->binary->arch);
+
+	return frames_rule_at(frames, address, &rule) && memcmp(&rule, &bare, sizeof(rule)) == 0;
+}

@@ -1,0 +1,31 @@
+/* A file's call frame information: which ranges are code, and where each frame's address is. */
+#pragma once
+
+#include "user/binary/binary.h"
+
+struct code_range {
+	uint64_t start;
+	uint32_t size;
+	bool has_landing_pads;
+	bool is_signal_return;
+};
+
+/* The canonical frame address is the operand's value plus the addend. */
+struct frame_rule {
+	struct operand operand;
+	int32_t addend;
+};
+
+struct frames;
+
+struct frames *frames_new(const struct binary *binary);
+void frames_free(struct frames *frames);
+/* struct code_range, by address. */
+GArray *frames_ranges(const struct frames *frames);
+const struct code_range *frames_range_at(const struct frames *frames, uint64_t address);
+/* False if there is no rule that a probe can evaluate. */
+bool frames_rule_at(const struct frames *frames, uint64_t address, struct frame_rule *rule);
+/* The rule at a function's first instruction. */
+struct frame_rule frame_rule_at_entry(const struct arch_ops *arch);
+/* Whether the function has nothing on the stack at `address`, as at its start or a tail call. */
+bool frames_is_bare_at(const struct frames *frames, uint64_t address);

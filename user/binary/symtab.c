@@ -1,0 +1,231 @@
+#include "user/binary/symtab.h"
+
+#include <string.h>
+
+#include "user/base/containers.h"
+
+struct symtab {
+	GArray *symbols;
+	GStringChunk *names;
+	GHashTable *exported;	 /* name -> symbol, made on first use */
+	GHashTable *cold_owners; /* piece -> symbol, likewise */
+	GHashTable *cold_pieces; /* address -> list of pieces */
+};
+
+struct symtab *symtab_new(void)
+{
+	struct symtab *symtab = g_new0(struct symtab, 1);
+
+	symtab->symbols = ARRAY_NEW(struct symbol);
+	symtab->names = g_string_chunk_new(4096);
+	return symtab;
+}
+
+void symtab_free(struct symtab *symtab)
+{
+	if (!symtab)
+		return;
+	g_array_unref(symtab->symbols);
+	g_string_chunk_free(symtab->names);
+	g_clear_pointer(&symtab->exported, g_hash_table_unref);
+	g_clear_pointer(&symtab->cold_owners, g_hash_table_unref);
+	g_clear_pointer(&symtab->cold_pieces, g_hash_table_unref);
+	g_free(symtab);
+}
+
+static void add_section(struct symtab *symtab, const struct binary *binary,
+			struct symbol_cursor cursor)
+{
+	unsigned file = 0;
+
+	while (symbol_cursor_next(&cursor)) {
+		unsigned type = GELF_ST_TYPE(cursor.symbol.st_info),
+			 binding = GELF_ST_BIND(cursor.symbol.st_info);
+
+		file += type == STT_FILE;
+		if ((type != STT_FUNC && type != STT_GNU_IFUNC) ||
+		    cursor.symbol.st_shndx == SHN_UNDEF || !*cursor.name ||
+		    !binary_is_code(binary, cursor.symbol.st_value))
+			continue;
+		/* A full symbol table spells out symbol versions. */
+		const char *version = strchr(cursor.name, '@');
+		struct symbol symbol = {
+			.address = cursor.symbol.st_value,
+			.name = version ? g_string_chunk_insert_len(symtab->names, cursor.name,
+								    version - cursor.name)
+					: cursor.name,
+			.size = cursor.symbol.st_size,
+			.file = binding == STB_LOCAL ? file : 0,
+			.binding = binding,
+			.exported = binding != STB_LOCAL &&
+				    GELF_ST_VISIBILITY(cursor.symbol.st_other) != STV_HIDDEN,
+			.is_ifunc = type == STT_GNU_IFUNC,
+		};
+
+		g_array_append_val(symtab->symbols, symbol);
+	}
+}
+
+bool symtab_add_elf(struct symtab *symtab, const struct binary *binary, Elf *elf)
+{
+	struct symbol_cursor full = elf_symbols(elf, SHT_SYMTAB);
+
+	add_section(symtab, binary, full.entries ? full : elf_symbols(elf, SHT_DYNSYM));
+	return full.entries;
+}
+
+void symtab_add_text(struct symtab *symtab, const struct binary *binary, const char *text)
+{
+	g_autoptr(GRegex) row =
+		g_regex_new("^\\s*([[:xdigit:]]+) (?:[[:xdigit:]]{8} )?([TtWw]) (.*\\S)",
+			    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	for (g_regex_match(row, text, 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		g_auto(GStrv) fields = g_match_info_fetch_all(match);
+		struct symbol symbol = {
+			.address = binary->base + g_ascii_strtoull(fields[1], NULL, 16),
+			.name = g_string_chunk_insert(symtab->names, fields[3]),
+			.binding = *fields[2] == 't' ? STB_LOCAL : STB_GLOBAL,
+		};
+
+		if (binary_is_code(binary, symbol.address))
+			g_array_append_val(symtab->symbols, symbol);
+	}
+}
+
+/* The name that callers write: public, without the underscores of an internal alias. */
+static int name_rank(const struct symbol *symbol)
+{
+	int underscores = g_str_has_prefix(symbol->name, "_Z") ? 0 : strspn(symbol->name, "_");
+
+	return -64 * symbol->is_ifunc - 4 * underscores + 2 * (symbol->binding != STB_LOCAL) +
+	       (symbol->binding == STB_GLOBAL);
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	if (a->address != b->address)
+		return COMPARE(a->address, b->address);
+	return name_rank(a) != name_rank(b) ? name_rank(a) - name_rank(b)
+					    : strcmp(b->name, a->name);
+}
+
+void symtab_finish(struct symtab *symtab)
+{
+	g_array_sort(symtab->symbols, compare_symbols);
+}
+
+GArray *symtab_symbols(const struct symtab *symtab)
+{
+	return symtab->symbols;
+}
+
+const struct symbol *symtab_find(const struct symtab *symtab, uint64_t address)
+{
+	const struct symbol *symbol = array_floor(symtab->symbols, address);
+
+	return symbol && address - symbol->address < MAX(symbol->size, 1) ? symbol : NULL;
+}
+
+const struct symbol *symtab_next_alias(const struct symtab *symtab, const struct symbol *symbol)
+{
+	return (const char *)symbol > symtab->symbols->data && symbol[-1].address == symbol->address
+		       ? symbol - 1
+		       : NULL;
+}
+
+const struct symbol *symtab_find_exported(struct symtab *symtab, const char *name)
+{
+	if (!symtab->exported) {
+		symtab->exported = g_hash_table_new(g_str_hash, g_str_equal);
+		ARRAY_FOREACH (struct symbol, symbol, symtab->symbols) {
+			if (symbol->exported)
+				g_hash_table_insert(symtab->exported, (char *)symbol->name, symbol);
+		}
+	}
+	return g_hash_table_lookup(symtab->exported, name);
+}
+
+static const char *cold_suffix(const struct symbol *symbol)
+{
+	const char *suffix = symbol->binding == STB_LOCAL ? strstr(symbol->name, ".cold") : NULL;
+
+	return suffix && (!suffix[5] || suffix[5] == '.') ? suffix : NULL;
+}
+
+bool symbol_is_cold(const struct symbol *symbol)
+{
+	return cold_suffix(symbol);
+}
+
+static void free_list(void *list)
+{
+	g_slist_free(list);
+}
+
+static void prepend(GHashTable *table, void *key, const void *item)
+{
+	void *kept_key = key;
+	void *list = NULL;
+
+	g_hash_table_steal_extended(table, key, &kept_key, &list);
+	g_hash_table_insert(table, kept_key ? kept_key : key, g_slist_prepend(list, (void *)item));
+}
+
+static void pair_cold_pieces(struct symtab *symtab)
+{
+	g_autoptr(GHashTable) by_name =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_list);
+
+	symtab->cold_owners = table_new(NULL);
+	symtab->cold_pieces = table_new(free_list);
+	ARRAY_FOREACH (const struct symbol, symbol, symtab->symbols) {
+		const char *suffix = cold_suffix(symbol);
+
+		if (suffix)
+			prepend(by_name,
+				g_string_chunk_insert_len(symtab->names, symbol->name,
+							  suffix - symbol->name),
+				symbol);
+	}
+	if (!g_hash_table_size(by_name))
+		return;
+	ARRAY_FOREACH (struct symbol, symbol, symtab->symbols) {
+		for (const GSList *item = g_hash_table_lookup(by_name, symbol->name); item;
+		     item = item->next) {
+			const struct symbol *piece = item->data;
+
+			/* A static of the piece's own source file beats any other of that name. */
+			if (symbol->file == piece->file ||
+			    !g_hash_table_contains(symtab->cold_owners, piece) ||
+			    (!symbol->file &&
+			     ((struct symbol *)g_hash_table_lookup(symtab->cold_owners, piece))
+					     ->file != piece->file))
+				g_hash_table_insert(symtab->cold_owners, (void *)piece, symbol);
+		}
+	}
+	GHashTableIter iter;
+	void *piece, *owner;
+
+	for (g_hash_table_iter_init(&iter, symtab->cold_owners);
+	     g_hash_table_iter_next(&iter, &piece, &owner);)
+		prepend(symtab->cold_pieces, KEY(((struct symbol *)owner)->address), piece);
+}
+
+const struct symbol *symtab_cold_owner(struct symtab *symtab, const struct symbol *cold)
+{
+	if (!symtab->cold_owners)
+		pair_cold_pieces(symtab);
+	return g_hash_table_lookup(symtab->cold_owners, cold);
+}
+
+const GSList *symtab_cold_pieces(struct symtab *symtab, uint64_t address)
+{
+	if (!symtab->cold_owners)
+		pair_cold_pieces(symtab);
+	return g_hash_table_lookup(symtab->cold_pieces, KEY(address));
+}

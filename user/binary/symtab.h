@@ -1,0 +1,40 @@
+/* The function symbols of one file, from wherever they are kept. */
+#pragma once
+
+#include "user/binary/binary.h"
+
+struct symbol {
+	uint64_t address;
+	const char *name;
+	uint32_t size;
+	uint32_t file : 24; /* tells apart the static functions of different source files */
+	uint32_t binding : 4;
+	uint32_t exported : 1;
+	uint32_t is_ifunc : 1;
+};
+
+struct symtab;
+
+struct symtab *symtab_new(void);
+void symtab_free(struct symtab *symtab);
+/* Names point into `elf`, which must outlive the table. Returns whether it had a full table. */
+bool symtab_add_elf(struct symtab *symtab, const struct binary *binary, Elf *elf);
+/* Adds the text of a uftrace .sym file. */
+void symtab_add_text(struct symtab *symtab, const struct binary *binary, const char *text);
+/* Call it after the last addition. */
+void symtab_finish(struct symtab *symtab);
+
+/* struct symbol, by address. Of the aliases at one address, the best name is last. */
+GArray *symtab_symbols(const struct symtab *symtab);
+/* The best symbol that covers `address`, or NULL. */
+const struct symbol *symtab_find(const struct symtab *symtab, uint64_t address);
+/* The alias before `symbol`, or NULL. */
+const struct symbol *symtab_next_alias(const struct symtab *symtab, const struct symbol *symbol);
+const struct symbol *symtab_find_exported(struct symtab *symtab, const char *name);
+
+/* The compiler moves a function's unlikely code into a NAME.cold piece. */
+bool symbol_is_cold(const struct symbol *symbol);
+/* The function that a cold piece belongs to, or NULL. */
+const struct symbol *symtab_cold_owner(struct symtab *symtab, const struct symbol *cold);
+/* The cold pieces of the function at `address`: a list of struct symbol. */
+const GSList *symtab_cold_pieces(struct symtab *symtab, uint64_t address);

@@ -1,0 +1,56 @@
+/* The kernel types that bpf/ reads. CO-RE finds the real offsets at load time. */
+#pragma once
+
+#include <linux/bpf.h>
+#include <linux/types.h>
+#include <stdbool.h>
+
+#define PF_EXITING 0x4
+#define PF_IO_WORKER 0x10
+#define SIGNAL_GROUP_EXIT 0x4
+#define TASK_RUNNING 0
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct upid {
+	int nr;
+};
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[1];
+};
+
+struct signal_struct {
+	unsigned int flags;
+};
+
+struct uprobe_task {
+	struct uprobe *active_uprobe;
+};
+
+struct thread_struct {
+	unsigned long fsbase;
+};
+
+struct task_struct {
+	unsigned int __state;
+	unsigned int flags;
+	int on_cpu;
+	int pid;
+	int tgid;
+	struct pid *thread_pid;
+	struct task_struct *group_leader;
+	unsigned long nvcsw;
+	unsigned long nivcsw;
+	char comm[16];
+	struct signal_struct *signal;
+	struct uprobe_task *utask;
+	struct thread_struct thread;
+};
+
+struct bpf_iter__task {
+	struct task_struct *task;
+};
+
+#pragma clang attribute pop
