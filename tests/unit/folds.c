@@ -17,19 +17,19 @@ static const struct trace_task tasks[] = { { .index = 0, .session = &sessions[0]
 					   { .index = 1, .session = &sessions[1] } };
 static const struct trace_function first = { .index = 0, .name = "f" };
 static const struct trace_function overload = { .index = 1, .name = "f" };
-/* Its index puts it in the same bucket of open calls as `first`. */
 static const struct trace_function other = { .index = 128, .name = "g" };
 
 struct folds {
 	struct call_graph *graph;
 	struct function_stats *stats;
+	unsigned depths[G_N_ELEMENTS(tasks)];
 };
 
 static struct folds *folds_new(unsigned graph_flags)
 {
 	struct folds *folds = g_new0(struct folds, 1);
 
-	*folds = (struct folds){ call_graph_new(graph_flags), function_stats_new(true) };
+	*folds = (struct folds){ call_graph_new(graph_flags), function_stats_new(true), { 0 } };
 	return folds;
 }
 
@@ -48,6 +48,7 @@ static void feed(struct folds *folds, enum event_kind kind, unsigned task,
 		.kind = kind, .task = &tasks[task], .function = function, .total_ns = total_ns
 	};
 
+	event.depth = kind == EVENT_ENTRY ? folds->depths[task]++ : --folds->depths[task];
 	call_graph_add(folds->graph, &event);
 	function_stats_add(folds->stats, &event);
 }

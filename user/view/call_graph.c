@@ -9,9 +9,11 @@
 
 struct call_graph {
 	unsigned flags;
+	const struct reader *reader; /* or NULL */
 	struct name_index names;
 	GPtrArray *nodes;   /* by id */
 	GPtrArray *roots;   /* by session */
+	GPtrArray *grafts;  /* by task: the innermost inherited call that it never leaves */
 	GPtrArray *cursors; /* by task: the node of its innermost open call, or NULL */
 	/* (parent, key) -> child. Every entry looks here, and a GHashTable costs more than reading.
 	 */
@@ -26,6 +28,7 @@ struct call_graph *call_graph_new(unsigned flags)
 	graph->flags = flags;
 	graph->nodes = g_ptr_array_new_with_free_func(g_free);
 	graph->roots = g_ptr_array_new();
+	graph->grafts = g_ptr_array_new();
 	graph->cursors = g_ptr_array_new();
 	graph->bucket_bits = INITIAL_BUCKET_BITS;
 	graph->buckets = g_new0(struct call_node *, (size_t)1 << graph->bucket_bits);
@@ -39,6 +42,7 @@ void call_graph_free(struct call_graph *graph)
 	name_index_clear(&graph->names);
 	g_ptr_array_unref(graph->nodes);
 	g_ptr_array_unref(graph->roots);
+	g_ptr_array_unref(graph->grafts);
 	g_ptr_array_unref(graph->cursors);
 	g_free(graph->buckets);
 	g_free(graph);
@@ -89,7 +93,7 @@ static struct call_node *add_node(struct call_graph *graph)
 G_GNUC_NO_INLINE static struct call_node *add_child(struct call_graph *graph,
 						    struct call_node *parent, unsigned key)
 {
-	if (graph->nodes->len >> (graph->bucket_bits - 1))
+	if (graph->nodes->len >> (graph->bucket_bits - 2))
 		grow_buckets(graph);
 	struct call_node *child = add_node(graph);
 
@@ -105,18 +109,30 @@ G_GNUC_NO_INLINE static struct call_node *add_child(struct call_graph *graph,
 	return child;
 }
 
+static inline unsigned key_of(struct call_graph *graph, const struct trace_function *function)
+{
+	return graph->flags & CALL_GRAPH_KEEP_OVERLOADS ? function->index
+							: name_index_get(&graph->names, function);
+}
+
+static inline struct call_node *find_child(const struct call_graph *graph,
+					   const struct call_node *parent, unsigned key)
+{
+	struct call_node *child = *bucket_of(graph, parent, key);
+
+	while (child && (child->parent != parent || child->key != key))
+		child = child->next_in_bucket;
+	return child;
+}
+
 static inline struct call_node *child_of(struct call_graph *graph, struct call_node *parent,
 					 const struct trace_function *function, uint64_t address)
 {
-	unsigned key = graph->flags & CALL_GRAPH_KEEP_OVERLOADS
-			       ? function->index
-			       : name_index_get(&graph->names, function);
-	struct call_node *child = *bucket_of(graph, parent, key);
+	unsigned key = key_of(graph, function);
+	struct call_node *child = find_child(graph, parent, key);
 
-	for (; child; child = child->next_in_bucket) {
-		if (child->parent == parent && child->key == key)
-			return child;
-	}
+	if (G_LIKELY(child))
+		return child;
 	child = add_child(graph, parent, key);
 	child->function = function;
 	child->address = address;
@@ -149,23 +165,58 @@ static inline bool is_inherited(const struct event *event)
 	return G_UNLIKELY(event->made_up) && event->task->pid != event->task->session->pid;
 }
 
-const struct call_node *call_graph_add(struct call_graph *graph, const struct event *event)
+void call_graph_graft_forks(struct call_graph *graph, const struct reader *reader)
 {
-	if (event->kind != EVENT_ENTRY && event->kind != EVENT_EXIT)
-		return NULL;
+	graph->reader = reader;
+}
+
+/* The node that a task's outermost call hangs from. */
+G_GNUC_NO_INLINE static struct call_node *base_of(struct call_graph *graph,
+						  const struct event *event)
+{
+	struct call_node *node = root_of(graph, event->task->session);
+
+	if (!event->indent || !graph->reader)
+		return node;
+	struct call_node **graft = slot_at(graph->grafts, event->task->index);
+
+	if (*graft)
+		return *graft;
+	g_autoptr(GArray) stack = reader_open_calls(graph->reader, event->task);
+
+	/* The parent made these calls, so each has a node unless a filter leaves it out. */
+	ARRAY_FOREACH (const struct open_call, call, stack) {
+		if (node->depth < event->indent)
+			node = find_child(graph, node, key_of(graph, call->function)) ?: node;
+	}
+	return *graft = node;
+}
+
+G_GNUC_NO_INLINE static struct call_node *enter(struct call_graph *graph, const struct event *event)
+{
 	struct call_node **cursor = slot_at(graph->cursors, event->task->index);
+	struct call_node *node =
+		child_of(graph, *cursor ?: base_of(graph, event), event->function, event->address);
+
+	node->calls += !(is_inherited(event) && node->calls);
+	return *cursor = node;
+}
+
+static inline struct call_node *leave(struct call_graph *graph, const struct event *event)
+{
+	struct call_node **cursor = (struct call_node **)&graph->cursors->pdata[event->task->index];
 	struct call_node *node = *cursor;
 
-	if (event->kind == EVENT_ENTRY) {
-		node = child_of(graph, node ?: root_of(graph, event->task->session),
-				event->function, event->address);
-		node->calls += !(node->calls && is_inherited(event));
-		*cursor = node;
-	} else if (node) {
-		add_time(node, event->total_ns, event->self_ns, event->marks);
-		*cursor = node->depth > 1 ? node->parent : NULL;
-	}
+	add_time(node, event->total_ns, event->self_ns, event->marks);
+	*cursor = event->depth ? node->parent : NULL;
 	return node;
+}
+
+const struct call_node *call_graph_add(struct call_graph *graph, const struct event *event)
+{
+	if (event->kind == EVENT_ENTRY)
+		return enter(graph, event);
+	return event->kind == EVENT_EXIT ? leave(graph, event) : NULL;
 }
 
 const struct call_node *call_graph_root(struct call_graph *graph,

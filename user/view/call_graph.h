@@ -36,6 +36,12 @@ struct call_graph *call_graph_new(unsigned flags);
 void call_graph_free(struct call_graph *graph);
 DEFINE_AUTO(call_graph)
 
+/*
+ * Hangs the calls of a forked child beneath the inherited calls that it never leaves, which are not
+ * in the stream. Children can then add up to more than their parent, which suits no flame graph.
+ */
+void call_graph_graft_forks(struct call_graph *graph, const struct reader *reader);
+
 /* Takes every event of the stream. Returns the node of an entry or an exit, else NULL. */
 const struct call_node *call_graph_add(struct call_graph *graph, const struct event *event);
 

@@ -3,30 +3,21 @@
 #include "user/base/containers.h"
 #include "user/view/name_index.h"
 
-#define OPEN_BUCKETS 128
-
-/* A function that has a call open. */
-struct open_function {
-	unsigned function;
-	unsigned nested_calls;
-	unsigned next_in_bucket; /* a position */
-};
+#define PAGE_FUNCTIONS 64
 
 /*
- * A hash set that tells whether a call is recursive without a walk over the stack. Functions leave
- * it in the reverse order of their arrival, so it is stored as a stack. Position 0 means none.
+ * How many calls to each function one task has open, which tells recursion without a walk over the
+ * stack. A page exists only once the task has called one of its functions.
  */
-struct open_set {
-	struct open_function *items;
-	unsigned top;
-	unsigned capacity;
-	unsigned buckets[OPEN_BUCKETS];
+struct open_counts {
+	unsigned **pages;
+	unsigned length;
 };
 
 struct function_stats {
 	struct name_index names;
-	GArray *rows;	   /* struct function_row, by name */
-	GArray *open_sets; /* struct open_set, by task */
+	GArray *rows; /* struct function_row, by name */
+	GArray *open; /* struct open_counts, by task */
 	bool with_histograms;
 };
 
@@ -35,7 +26,7 @@ struct function_stats *function_stats_new(bool with_histograms)
 	struct function_stats *stats = g_new0(struct function_stats, 1);
 
 	stats->rows = ARRAY_NEW(struct function_row);
-	stats->open_sets = ARRAY_NEW(struct open_set);
+	stats->open = ARRAY_NEW(struct open_counts);
 	stats->with_histograms = with_histograms;
 	return stats;
 }
@@ -46,55 +37,47 @@ void function_stats_free(struct function_stats *stats)
 		return;
 	ARRAY_FOREACH (struct function_row, row, stats->rows)
 		histogram_clear(&row->histogram);
-	ARRAY_FOREACH (struct open_set, set, stats->open_sets)
-		g_free(set->items);
+	ARRAY_FOREACH (struct open_counts, counts, stats->open) {
+		for (unsigned page = 0; page < counts->length; page++)
+			g_free(counts->pages[page]);
+		g_free(counts->pages);
+	}
 	name_index_clear(&stats->names);
 	g_array_unref(stats->rows);
-	g_array_unref(stats->open_sets);
+	g_array_unref(stats->open);
 	g_free(stats);
 }
 
-static inline struct open_function *find_open(const struct open_set *set, unsigned function)
+G_GNUC_NO_INLINE static unsigned *add_page(struct function_stats *stats, unsigned task,
+					   unsigned page)
 {
-	for (unsigned at = set->buckets[function % OPEN_BUCKETS]; at;
-	     at = set->items[at].next_in_bucket) {
-		if (set->items[at].function == function)
-			return &set->items[at];
-	}
-	return NULL;
+	if (task >= stats->open->len)
+		g_array_set_size(stats->open, task + 1);
+	struct open_counts *counts = &g_array_index(stats->open, struct open_counts, task);
+
+	if (page >= counts->length)
+		counts->pages = g_renew(unsigned *, counts->pages, page + 1);
+	while (page >= counts->length)
+		counts->pages[counts->length++] = NULL;
+	return counts->pages[page] = g_new0(unsigned, PAGE_FUNCTIONS);
 }
 
-static inline void open_call(struct open_set *set, unsigned function)
+static inline unsigned *open_calls(struct function_stats *stats, const struct event *event)
 {
-	struct open_function *outer = find_open(set, function);
-	unsigned *bucket = &set->buckets[function % OPEN_BUCKETS];
+	unsigned task = event->task->index;
+	unsigned page = event->function->index / PAGE_FUNCTIONS;
+	unsigned *found = NULL;
 
-	if (outer) {
-		outer->nested_calls++;
-		return;
-	}
-	if (G_UNLIKELY(++set->top >= set->capacity)) {
-		set->capacity = 2 * set->top + 14;
-		set->items = g_renew(struct open_function, set->items, set->capacity);
-	}
-	set->items[set->top] = (struct open_function){ function, 0, *bucket };
-	*bucket = set->top;
-}
+	if (G_LIKELY(task < stats->open->len)) {
+		const struct open_counts *counts =
+			&g_array_index(stats->open, struct open_counts, task);
 
-/* Returns whether this was the outermost call to the function. */
-static inline bool close_call(struct open_set *set, unsigned function)
-{
-	struct open_function *open = find_open(set, function);
-
-	if (G_UNLIKELY(!open))
-		return true;
-	if (open->nested_calls) {
-		open->nested_calls--;
-		return false;
+		if (G_LIKELY(page < counts->length))
+			found = counts->pages[page];
 	}
-	set->buckets[function % OPEN_BUCKETS] = open->next_in_bucket;
-	set->top--;
-	return true;
+	if (G_UNLIKELY(!found))
+		found = add_page(stats, task, page);
+	return found + event->function->index % PAGE_FUNCTIONS;
 }
 
 static inline void widen(struct duration_range *range, uint64_t ns)
@@ -103,12 +86,9 @@ static inline void widen(struct duration_range *range, uint64_t ns)
 	range->max_ns = MAX(range->max_ns, ns);
 }
 
-G_GNUC_NO_INLINE static void add_row(struct function_stats *stats,
-				     const struct trace_function *function)
+G_GNUC_NO_INLINE static void add_row(struct function_stats *stats)
 {
-	struct function_row row = { .function = function,
-				    .total.min_ns = UINT64_MAX,
-				    .self.min_ns = UINT64_MAX };
+	struct function_row row = { .total.min_ns = UINT64_MAX, .self.min_ns = UINT64_MAX };
 
 	g_array_append_val(stats->rows, row);
 }
@@ -119,16 +99,16 @@ static inline void count_call(struct function_stats *stats, const struct event *
 	unsigned name = name_index_get(&stats->names, event->function);
 
 	if (G_UNLIKELY(name == stats->rows->len))
-		add_row(stats, event->function);
+		add_row(stats);
 	struct function_row *row = &g_array_index(stats->rows, struct function_row, name);
 
+	row->function = event->function;
 	row->calls++;
 	row->all_calls_ns += event->total_ns;
 	row->self_ns += event->self_ns;
-	if (outermost) {
-		row->total_ns += event->total_ns;
-		row->off_cpu_ns += event->off_cpu_ns;
-	}
+	/* Multiplied, because a branch on recursion is hard to predict. */
+	row->total_ns += outermost * event->total_ns;
+	row->off_cpu_ns += outermost * event->off_cpu_ns;
 	widen(&row->total, event->total_ns);
 	widen(&row->self, event->self_ns);
 	if (stats->with_histograms)
@@ -137,17 +117,10 @@ static inline void count_call(struct function_stats *stats, const struct event *
 
 void function_stats_add(struct function_stats *stats, const struct event *event)
 {
-	if (event->kind != EVENT_ENTRY && event->kind != EVENT_EXIT)
-		return;
-	if (G_UNLIKELY(event->task->index >= stats->open_sets->len))
-		g_array_set_size(stats->open_sets, event->task->index + 1);
-	struct open_set *set =
-		&g_array_index(stats->open_sets, struct open_set, event->task->index);
-
 	if (event->kind == EVENT_ENTRY)
-		open_call(set, event->function->index);
-	else
-		count_call(stats, event, close_call(set, event->function->index));
+		++*open_calls(stats, event);
+	else if (event->kind == EVENT_EXIT)
+		count_call(stats, event, --*open_calls(stats, event) == 0);
 }
 
 const struct function_row *function_stats_row(const struct function_stats *stats, unsigned index)

@@ -10,7 +10,7 @@ struct duration_range {
 };
 
 struct function_row {
-	const struct trace_function *function; /* the first of this name */
+	const struct trace_function *function; /* the last of this name to return */
 	uint64_t calls;
 	uint64_t total_ns;     /* a call inside another to the same function is not added again */
 	uint64_t all_calls_ns; /* with those calls too: the average is this over `calls` */

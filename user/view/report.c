@@ -1,5 +1,6 @@
 #include "user/view/report.h"
 
+#include "user/base/text.h"
 #include "user/view/report_data.h"
 #include "user/view/report_histogram.h"
 #include "user/view/report_text.h"
@@ -82,9 +83,29 @@ void report_print(const struct report *report, struct output *output)
 		report_text_print(output, report->table, report->base, report->other);
 }
 
+static bool has_switches(const struct reader *reader)
+{
+	const struct trace_function *function;
+
+	for (unsigned i = 0; (function = reader_function(reader, i)); i++) {
+		if (function->kind == FUNCTION_SCHEDULE || function->kind == FUNCTION_PREEMPTED)
+			return true;
+	}
+	return false;
+}
+
+static void warn_about(const struct report_table *table, const struct summary *summary)
+{
+	if (table->options->fields && (table->fields & REPORT_CPU_FIELDS) &&
+	    !has_switches(summary->reader))
+		notice("%s has no schedule events, so all its time counts as on the CPU",
+		       summary->directory);
+	caveats_warn(&summary->caveats, summary->directory);
+}
+
 void report_warn(const struct report *report)
 {
-	caveats_warn(&report->base->caveats, report->base->directory);
+	warn_about(report->table, report->base);
 	if (report->other)
-		caveats_warn(&report->other->caveats, report->other->directory);
+		warn_about(report->table, report->other);
 }

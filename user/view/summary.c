@@ -15,10 +15,12 @@ struct error *summary_new(const struct trace_source *source, unsigned parts, str
 		summary->functions = function_stats_new(parts & SUMMARY_HISTOGRAMS);
 	if (parts & SUMMARY_TASKS)
 		summary->tasks = ARRAY_NEW(struct task_row);
-	if (parts & SUMMARY_GRAPH)
+	if (parts & SUMMARY_GRAPH) {
 		summary->graph =
 			call_graph_new(CALL_GRAPH_PER_SESSION |
 				       (parts & SUMMARY_OVERLOADS ? CALL_GRAPH_KEEP_OVERLOADS : 0));
+		call_graph_graft_forks(summary->graph, summary->reader);
+	}
 	while (reader_next(summary->reader, &event)) {
 		if (summary->functions)
 			function_stats_add(summary->functions, &event);
