@@ -73,11 +73,13 @@ void export_graphviz(struct export_job *job)
 	write_caveats(job, "#");
 }
 
-/* Mermaid reads a label as Markdown, HTML and TeX, and looks for %% directives everywhere. */
+/* Mermaid reads a label as Markdown, HTML, TeX and icons, and finds %% directives anywhere. */
 static bool is_mermaid_markup(const char *name, const char *at)
 {
 	if (*at == '_')
 		return at > name && !g_ascii_isalnum(at[-1]) && at[-1] != '_';
+	if (*at == ':')
+		return g_str_has_prefix(at, ":fa-");
 	return strchr("\"#$%&*;<>\\`", *at);
 }
 

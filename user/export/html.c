@@ -218,10 +218,9 @@ static char *describe_folding(const struct longest_calls *timeline, const GArray
 {
 	if (calls->len == longest_calls_seen(timeline))
 		return NULL;
-	return g_strdup_printf("the timeline shows the %u longest of %" PRIu64 " calls and folds "
-			       "the rest, of up to %" PRIu64 " ns each, into their callers; the "
-			       "flame graph and the table count them all; -r or -F exports a part "
-			       "in full",
+	return g_strdup_printf("the timeline shows the %u longest of %" PRIu64
+			       " calls and folds the rest, up to %" PRIu64
+			       " ns each, into their callers; narrow the export with -r or -F",
 			       calls->len, longest_calls_seen(timeline),
 			       longest_calls_threshold(timeline));
 }

@@ -2,16 +2,15 @@
 #include <elf.h>
 #include <inttypes.h>
 
-#include "user/base/containers.h"
-#include "user/base/units.h"
 #include "user/export/annotations.h"
 #include "user/export/spool.h"
 #include "user/trace/header.h"
 #include "user/trace/payload.h"
 #include "user/trace/perf_stream.h"
+#include "user/view/format.h"
 
 #define HEADER "uftrace file header: "
-#define LINE_START "%" PRIu64 ".%09" PRIu64 "  %5d: [%s] "
+#define TID_WIDTH 5
 
 enum {
 	EVENT_ID_TASK_NEW = 200004,
@@ -68,43 +67,64 @@ static void write_header(struct output *output, struct trace_files *files)
 #undef VALUE
 }
 
-static void start_line(GString *text, uint64_t time, int tid, const char *kind)
+static void start_line(struct output *output, uint64_t time, int tid, const char *kind)
 {
-	g_string_append_printf(text, LINE_START, time / NS_PER_SEC, time % NS_PER_SEC, tid, kind);
+	char digits[DECIMAL_DIGITS_MAX];
+	int length = format_decimal(digits, (unsigned)tid) - digits;
+
+	output_timestamp(output, time, 0);
+	output_repeat(output, ' ', 2 + MAX(TID_WIDTH - length, 0));
+	output_bytes(output, digits, length);
+	output_text(output, ": [");
+	output_text(output, kind);
+	output_text(output, "] ");
 }
 
-static void add_line(GString *text, const struct event *event, const char *kind, const char *rest)
+static void write_line(struct output *output, const struct event *event, const char *kind,
+		       const char *rest)
 {
-	start_line(text, event->time, event->task->tid, kind);
-	g_string_append_c(g_string_append(text, rest), '\n');
+	start_line(output, event->time, event->task->tid, kind);
+	output_text(output, rest);
+	output_char(output, '\n');
 }
 
-static void describe_call(GString *text, const struct event *event)
+/* printf() is too slow for every record. */
+static void write_hex(struct output *output, uint64_t value)
+{
+	for (int shift = (63 - __builtin_clzll(value | 1)) & ~3; shift >= 0; shift -= 4)
+		output_char(output, "0123456789abcdef"[value >> shift & 15]);
+}
+
+static void write_call(struct output *output, const struct event *event)
 {
 	bool is_entry = event->kind == EVENT_ENTRY;
 
-	start_line(text, event->time, event->task->tid, is_entry ? "entry" : "exit ");
-	g_string_append_printf(text, "%s(%" PRIx64 ") depth: %u\n", event->function->name,
-			       event->address, event->indent);
+	start_line(output, event->time, event->task->tid, is_entry ? "entry" : "exit ");
+	output_text(output, event->function->name);
+	output_char(output, '(');
+	write_hex(output, event->address);
+	output_text(output, ") depth: ");
+	output_decimal(output, event->indent);
+	output_char(output, '\n');
 	if (event->text)
-		add_line(text, event, is_entry ? "args " : "retval", event->text);
+		write_line(output, event, is_entry ? "args " : "retval", event->text);
 	if (event->marks) {
 		g_autofree char *marks = marks_describe(event->marks);
 
-		add_line(text, event, "marks", marks);
+		write_line(output, event, "marks", marks);
 	}
 }
 
-/* Adds nothing for an event that is no record of its task's file. */
-static void describe(GString *text, const struct event *event)
+/* Writes nothing for an event that is no record of its task's file. */
+static void write_record(struct output *output, const struct event *event)
 {
 	if (event->kind == EVENT_LOST) {
-		start_line(text, event->time, event->task->tid, "lost ");
-		g_string_append_printf(text, "%" PRIu64 " records\n", event->lost);
+		start_line(output, event->time, event->task->tid, "lost ");
+		output_printf(output, "%" PRIu64 " records\n", event->lost);
 	} else if (event->kind == EVENT_INSTANT) {
-		add_line(text, event, "event", event->text);
+		write_line(output, event, "event", event->text);
 	} else if (!event->made_up && !function_is_off_cpu(event->function)) {
-		describe_call(text, event);
+		write_call(output, event);
 	}
 }
 
@@ -113,17 +133,21 @@ static struct error *write_tasks(struct export_job *job)
 {
 	AUTO(spool) struct spool *spool = spool_new();
 	g_autoptr(GString) text = g_string_new(NULL);
+	AUTO(output) struct output *to_text = output_new_string(text);
 	const struct trace_task *task = reader_task(job->reader, 0);
 	struct event event;
 
 	if (task)
 		output_printf(job->output, "reading %d.dat\n", task->tid);
 	while (export_next(job, &event)) {
-		describe(g_string_truncate(text, 0), &event);
-		if (event.task->index == 0)
-			output_bytes(job->output, text->str, text->len);
-		else
-			TRY(spool_add(spool, event.task->index, text));
+		if (event.task->index == 0) {
+			write_record(job->output, &event);
+			continue;
+		}
+		g_string_truncate(text, 0);
+		write_record(to_text, &event);
+		output_flush(to_text);
+		TRY(spool_add(spool, event.task->index, text));
 	}
 	for (unsigned i = 1; (task = reader_task(job->reader, i)); i++) {
 		output_printf(job->output, "reading %d.dat\n", task->tid);
@@ -132,7 +156,7 @@ static struct error *write_tasks(struct export_job *job)
 	return NULL;
 }
 
-static void describe_perf_record(GString *text, const struct perf_record *record)
+static void write_perf_record(struct output *output, const struct perf_record *record)
 {
 	const char *name = "sched-out";
 	int id = EVENT_ID_SWITCH_OUT;
@@ -147,24 +171,21 @@ static void describe_perf_record(GString *text, const struct perf_record *record
 		name = "sched-in", id = EVENT_ID_SWITCH_IN;
 	else if (record->flags & PERF_FLAG_PREEMPTED)
 		name = "sched-out (pre-empted)", id = EVENT_ID_PREEMPTED;
-	start_line(text, record->time, record->tid, "event");
-	g_string_append_printf(text, "linux:%s(%d)\n", name, id);
+	start_line(output, record->time, record->tid, "event");
+	output_printf(output, "linux:%s(%d)\n", name, id);
 }
 
 static void write_perf_records(struct export_job *job, struct trace_files *files)
 {
 	AUTO(perf_stream) struct perf_stream *perf = perf_stream_new(files);
-	g_autoptr(GString) text = g_string_new(NULL);
 	const struct perf_record *record;
 
 	if (perf_stream_peek(perf))
 		output_text(job->output, "\nreading perf-cpu*.dat\n");
 	for (; !job->output->stopped && (record = perf_stream_peek(perf));
 	     perf_stream_advance(perf)) {
-		if (job->filter->no_sched && record->type == PERF_TYPE_SWITCH)
-			continue;
-		describe_perf_record(g_string_truncate(text, 0), record);
-		output_bytes(job->output, text->str, text->len);
+		if (!job->filter->no_sched || record->type != PERF_TYPE_SWITCH)
+			write_perf_record(job->output, record);
 	}
 }
 

@@ -10,6 +10,18 @@ const MIN_BOX = 3;
 /** The closest zoom, in nanoseconds across the chart. */
 const MIN_SPAN = 10;
 
+/**
+ * Scopes go first, since neighbours tend to share them.
+ * @param {string} name @param {number} room @returns {string}
+ */
+function shorten(name, room) {
+  const prefix = /\w+::(?!$)/y;
+  let skipped = 0;
+  while (name.length - skipped > room && prefix.test(name)) skipped = prefix.lastIndex;
+  if (name.length - skipped <= room) return name.slice(skipped);
+  return `${name.slice(skipped, skipped + room - 1)}…`;
+}
+
 /** The boxes at one depth. They are in order and do not overlap. */
 class Lane {
   constructor() {
@@ -79,8 +91,9 @@ class Chart {
   }
 
   layOut() {
-    this.rows = this.groups.flatMap((group) =>
-      group.collapsed ? [group] : [group, ...group.lanes, undefined]);
+    this.rows = this.groups
+      .filter((group) => group.lanes.length || group.instants.length)
+      .flatMap((group) => group.collapsed ? [group] : [group, ...group.lanes, undefined]);
     this.resize();
   }
 
@@ -285,10 +298,8 @@ class Chart {
       const textLeft = Math.max(left, 0) + 4;
       const room = Math.floor((left + width - textLeft - 2) / charWidth);
       if (room >= 3) {
-        const name = this.functions[slice[2]].name;
         pen.fillStyle = dimmed ? theme.faint : "#161c26";
-        pen.fillText(name.length > room ? `${name.slice(0, room - 1)}…` : name, textLeft,
-          y + ROW_HEIGHT / 2);
+        pen.fillText(shorten(this.functions[slice[2]].name, room), textLeft, y + ROW_HEIGHT / 2);
       }
       if (slice === this.selected) {
         pen.strokeStyle = theme.ink;
