@@ -148,7 +148,7 @@ main;work 2'
 }
 
 @test "folded stacks count calls shorter than a sample once" {
-	sample brief
+	sample brief 1000
 	dump --flame-graph --sample-time 1us | is 'main 100
 main;step 900'
 }

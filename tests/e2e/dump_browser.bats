@@ -126,6 +126,13 @@ pointed_at() {
 		}).length' | is 200000
 }
 
+@test "html: a caller's tooltip counts the calls folded into it" {
+	sample brief 200005
+	show out.html
+	pointed_at "$TIMELINE" 50 $ROW0 | is main
+	browser_text '#tooltip .warning' | is '6 short calls folded into it'
+}
+
 @test "html and svg: calls nested 100,000 deep, and none at all" {
 	sample deep 100000
 	show out.html

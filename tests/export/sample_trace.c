@@ -136,16 +136,16 @@ static void write_busy(unsigned calls)
 	}
 }
 
-/* 1,000 calls of 900 ns, each less than a sample, back to back under main. */
-static void write_brief(G_GNUC_UNUSED unsigned count)
+/* Calls of 900 ns under main, one each microsecond. */
+static void write_brief(unsigned count)
 {
 	struct writer_thread *only = thread(PID, "app");
 	uint64_t main = function("main"), step = function("step");
 
 	writer_entry(only, START, main, 0);
-	for (unsigned i = 0; i < 1000; i++)
+	for (unsigned i = 0; i < count; i++)
 		call(only, step, AT(i), AT(i) + 900);
-	writer_exit(only, AT(1000), 0);
+	writer_exit(only, AT(count), 0);
 }
 
 static const struct {
