@@ -110,12 +110,12 @@ same() {
 	[[ $("$BPUTRACE" report -d plain -f off-cpu 2>&1) != *"has no schedule events"* ]]
 }
 
+# Passes if the command fails with one line that holds the message, and prints nothing else.
 refused() {
-	local message=$1
+	local message=$1 said
 	shift
-	run --separate-stderr "$BPUTRACE" "$@"
-	# shellcheck disable=SC2154 # run sets it
-	[[ $status != 0 && -z $output && $stderr == *"$message"* && $stderr != *$'\n'* ]]
+	said=$("$BPUTRACE" "$@" 2>&1) && return 1
+	[[ $said == "bputrace: "*"$message"* && $said != *$'\n'* ]]
 }
 
 @test "a bad field, key, name or combination gets one line" {

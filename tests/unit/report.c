@@ -202,6 +202,21 @@ static void test_depth_counts_from_the_function(G_GNUC_UNUSED void **state)
 		    "   55.000 us : (2) g\n\n");
 }
 
+static void test_calls_nest_100000_deep(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(GString) script = g_string_new(NULL);
+	g_autoptr(GString) expected = g_string_new("# Function Call Graph for 'app'\n"
+						   "========== FUNCTION CALL GRAPH ==========\n"
+						   "(1) app\n");
+
+	for (unsigned i = 0; i < 100000; i++) {
+		g_string_append(script, "1 > f\n");
+		g_string_append(expected, "(1) f\n");
+	}
+	g_string_append_c(expected, '\n');
+	check_graph(script->str, NULL, OPTIONS(.fields = "none"), NULL, expected->str);
+}
+
 static void test_tasks(G_GNUC_UNUSED void **state)
 {
 	check_report(tasks, OPTIONS(.by_task = true),
@@ -255,6 +270,7 @@ int main(void)
 		cmocka_unit_test(test_a_trace_without_calls),
 		cmocka_unit_test(test_graph),
 		cmocka_unit_test(test_depth_counts_from_the_function),
+		cmocka_unit_test(test_calls_nest_100000_deep),
 		cmocka_unit_test(test_tasks),
 		cmocka_unit_test(test_marks_and_losses_are_counted),
 	};

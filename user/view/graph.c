@@ -122,7 +122,7 @@ static void print_backtraces(struct output *output, const GPtrArray *found)
 /* Applies -D beneath the function. `levels` holds, by depth, what is left for the open path. */
 static bool shows_children(const struct graph *graph, const struct call_node *node, GArray *levels)
 {
-	if (!graph->depth_below_function)
+	if (!graph->function || !graph->depth_below_function || !node->function)
 		return true;
 	g_array_set_size(levels, node->depth + 1);
 	unsigned *left = ARRAY_LAST(unsigned, levels);
@@ -162,7 +162,7 @@ static void print_tree(const struct graph *graph, struct output *output,
 		output_char(output, '(');
 		output_decimal(output, node->function ? node->calls : 1);
 		output_text(output, ") ");
-		output_text(output, node == top ? top_name : node->function->name);
+		output_text(output, node->function ? node->function->name : top_name);
 		if (graph->options->srcline && node != top)
 			report_text_source(output, node->function);
 		output_char(output, '\n');

@@ -16,8 +16,8 @@ GArray *report_histogram_bins(const struct function_row *row)
 {
 	GArray *bins = ARRAY_NEW(struct latency_bin);
 
-	for (unsigned power = octave_of(row->total.min_ns); power <= octave_of(row->total.max_ns);
-	     power++) {
+	for (unsigned power = octave_of(row->total.min_ns);
+	     power < 64 && power <= octave_of(row->total.max_ns); power++) {
 		struct latency_bin bin = { power ? UINT64_C(1) << power : 0,
 					   power < 63 ? UINT64_C(2) << power : UINT64_MAX,
 					   histogram_count_octave(&row->histogram, power) };
