@@ -49,12 +49,8 @@ static char *unescape_rust(const char *word)
 	if (!plain)
 		return g_strdup(word);
 	GString *text = g_string_new(plain);
-	const char *trait = strstr(plain, " as ");
 
-	/* uftrace drops the trait, and keeps the dots and the underscore that guards a first
-	 * escape. */
-	if (trait)
-		g_string_append_c(g_string_truncate(text, trait - plain), '>');
+	/* uftrace keeps the dots, and the underscore that guards a leading escape. */
 	g_string_replace(text, "::", "..", 0);
 	return g_string_free(g_string_prepend(text, g_str_has_prefix(word, "_$") ? "_" : ""),
 			     FALSE);

@@ -1,6 +1,7 @@
 #include "user/trace/call_stack.h"
 
 #include "user/base/containers.h"
+#include "user/base/inline.h"
 #include "user/trace/payload.h"
 
 #define SMALLEST_STACK 8
@@ -102,8 +103,8 @@ static inline unsigned pass_scope(const struct call_rules *rules, struct frame *
 }
 
 /* Shows a new frame if the filters and the window allow it. */
-static inline bool offer(struct call_stack *stack, struct frame *frame, const struct step *step,
-			 struct event *event)
+ALWAYS_INLINE static bool offer(struct call_stack *stack, struct frame *frame,
+				const struct step *step, struct event *event)
 {
 	if (G_UNLIKELY(stack->rules->has_window)) {
 		if (step->time < stack->rules->start_time)
@@ -152,7 +153,8 @@ G_GNUC_NO_INLINE static bool enter_made_up(struct call_stack *stack, const struc
 	return offer(stack, frame, step, event);
 }
 
-static inline bool enter(struct call_stack *stack, const struct step *step, struct event *event)
+ALWAYS_INLINE static bool enter(struct call_stack *stack, const struct step *step,
+				struct event *event)
 {
 	if (G_UNLIKELY(step->made_up))
 		return enter_made_up(stack, step, event);
@@ -165,7 +167,8 @@ static inline bool enter(struct call_stack *stack, const struct step *step, stru
 	return offer(stack, frame, step, event);
 }
 
-static inline bool leave(struct call_stack *stack, const struct step *step, struct event *event)
+ALWAYS_INLINE static bool leave(struct call_stack *stack, const struct step *step,
+				struct event *event)
 {
 	struct frame *frame = &stack->frames[--stack->height];
 	uint64_t total = stack->last_time - frame->start;

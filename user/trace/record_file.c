@@ -102,7 +102,7 @@ static size_t read_text(struct record_file *file, struct record *record, bool ha
 				   record->type == CALL_RECORD_EXIT, &record->text);
 }
 
-bool record_file_next_slowly(struct record_file *file, struct record *record)
+bool record_file_next(struct record_file *file, struct record *record)
 {
 	struct cursor *cursor = &file->cursor;
 

@@ -34,7 +34,8 @@ void record_file_init(struct record_file *file, const struct catalog *catalog,
 void record_file_clear(struct record_file *file);
 /* Allows records up to `limit`, once the catalog is up to date. */
 void record_file_set_limit(struct record_file *file, uint64_t limit);
-bool record_file_next_slowly(struct record_file *file, struct record *record);
+/* False at the limit, at the end of the file and on an error. Calls never go back in time. */
+bool record_file_next(struct record_file *file, struct record *record);
 
 /* Returns the rest of the record's word, with the payload flag and the magic number. */
 static inline unsigned record_decode(const struct cursor *cursor, struct record *record)
@@ -50,25 +51,23 @@ static inline unsigned record_decode(const struct cursor *cursor, struct record 
 	return word & ((1U << CALL_RECORD_DEPTH_SHIFT) - 1) & ~CALL_RECORD_TYPE_MASK;
 }
 
-/* False at the limit, at the end of the file and on an error. Times never go back. */
-static inline bool record_file_next(struct record_file *file, struct record *record)
+/*
+ * The fast way: whether the next record is at hand and is an entry or an exit with nothing special
+ * about it. If so, the caller may use it and call record_file_skip_plain().
+ */
+static inline bool record_file_peek_plain(const struct record_file *file, struct record *record)
 {
-	struct cursor *cursor = &file->cursor;
+	const struct cursor *cursor = &file->cursor;
 
-	if (G_LIKELY((size_t)(cursor->end - cursor->next) >= sizeof(struct call_record) &&
-		     record_decode(cursor, record) == CALL_RECORD_MAGIC
-							      << CALL_RECORD_MAGIC_SHIFT &&
-		     record->time >= file->last_time && record->time < file->view_until &&
-		     record->type != CALL_RECORD_EVENT && file->index < file->plain_until_index)) {
-		cursor->next += sizeof(struct call_record);
-		file->last_time = record->time;
-		file->index++;
-		return true;
-	}
-	/* A copy lets the compiler keep the caller's record in registers. */
-	struct record unusual = { 0 };
-	bool found = record_file_next_slowly(file, &unusual);
+	return (size_t)(cursor->end - cursor->next) >= sizeof(struct call_record) &&
+	       record_decode(cursor, record) == CALL_RECORD_MAGIC << CALL_RECORD_MAGIC_SHIFT &&
+	       record->type <= CALL_RECORD_EXIT && record->time >= file->last_time &&
+	       record->time < file->view_until && file->index < file->plain_until_index;
+}
 
-	*record = unusual;
-	return found;
+static inline void record_file_skip_plain(struct record_file *file, uint64_t time)
+{
+	file->cursor.next += sizeof(struct call_record);
+	file->last_time = time;
+	file->index++;
 }

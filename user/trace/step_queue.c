@@ -1,5 +1,7 @@
 #include "user/trace/step_queue.h"
 
+#include "user/base/inline.h"
+
 #define DEPTH_PERIOD (CALL_RECORD_DEPTH_MASK + 1)
 #define MAX_BATCH 256
 #define SMALLEST_ARRAY 8
@@ -41,13 +43,18 @@ void step_queue_clear(struct step_queue *queue)
 	record_file_clear(&queue->file);
 }
 
-static inline void append(struct step_queue *queue, struct step step)
+/* Steps are filled in where they lie: copying one that was just written stalls the CPU. */
+static inline struct step *append(struct step_queue *queue, enum step_kind kind, uint64_t time,
+				  uint64_t address)
 {
 	if (G_UNLIKELY(queue->count == queue->capacity)) {
 		queue->capacity = MAX(queue->capacity * 2, SMALLEST_ARRAY);
 		queue->steps = g_renew(struct step, queue->steps, queue->capacity);
 	}
-	queue->steps[queue->count++] = step;
+	struct step *step = &queue->steps[queue->count++];
+
+	*step = (struct step){ .kind = kind, .time = time, .address = address };
+	return step;
 }
 
 /* What is kept needs its callers, which are all that still waits. */
@@ -56,7 +63,24 @@ static inline void keep_all(struct step_queue *queue)
 	queue->ready = queue->count;
 }
 
-static inline void open_call(struct step_queue *queue, struct step entry)
+static inline const struct unfinished_call *innermost(const struct step_queue *queue)
+{
+	return queue->height ? &queue->calls[queue->height - 1] : NULL;
+}
+
+static inline void begin_waiting(struct step_queue *queue, struct unfinished_call *call,
+				 uint64_t time)
+{
+	call->time = time;
+	call->position = queue->taken_before + queue->count;
+	call->min_time_ns =
+		queue->height > 1 ? call[-1].min_time_ns : queue->lookahead->min_time_ns;
+	if (call->function && (call->function->public.rule.actions & ACTION_TIME))
+		call->min_time_ns = call->function->public.rule.min_time_ns;
+}
+
+ALWAYS_INLINE static struct step *open_call(struct step_queue *queue, uint64_t time,
+					    uint64_t address, struct function *function)
 {
 	if (G_UNLIKELY(queue->height == queue->calls_capacity)) {
 		queue->calls_capacity = MAX(queue->calls_capacity * 2, SMALLEST_ARRAY);
@@ -64,17 +88,17 @@ static inline void open_call(struct step_queue *queue, struct step entry)
 	}
 	struct unfinished_call *call = &queue->calls[queue->height++];
 
-	call->address = entry.address;
-	call->function = entry.function;
-	if (G_UNLIKELY(queue->lookahead->needed)) {
-		call->time = entry.time;
-		call->position = queue->taken_before + queue->count;
-		call->min_time_ns =
-			queue->height > 1 ? call[-1].min_time_ns : queue->lookahead->min_time_ns;
-		if (entry.function && (entry.function->public.rule.actions & ACTION_TIME))
-			call->min_time_ns = entry.function->public.rule.min_time_ns;
-	}
-	append(queue, entry);
+	call->address = address;
+	call->function = function;
+	if (queue->lookahead->needed)
+		begin_waiting(queue, call, time);
+
+	struct step *entry = append(queue, STEP_ENTRY, time, address);
+
+	entry->function = function;
+	if (!queue->lookahead->needed)
+		keep_all(queue);
+	return entry;
 }
 
 static bool is_waiting(const struct step_queue *queue, const struct unfinished_call *call)
@@ -92,34 +116,34 @@ static bool has_earned_its_place(const struct step_queue *queue, const struct un
 		(!queue->lookahead->callers_only || (actions & ACTION_CALLER)));
 }
 
-static inline void close_call(struct step_queue *queue, struct step exit)
+/* NULL if the call is dropped. */
+ALWAYS_INLINE static struct step *close_call(struct step_queue *queue, uint64_t time)
 {
 	const struct unfinished_call *call = &queue->calls[--queue->height];
 
-	if (G_UNLIKELY(queue->lookahead->needed) && is_waiting(queue, call) &&
-	    !has_earned_its_place(queue, call, exit.time)) {
+	if (queue->lookahead->needed && is_waiting(queue, call) &&
+	    !has_earned_its_place(queue, call, time)) {
 		drop_from(queue, call->position - queue->taken_before);
-		if (exit.text)
-			g_free(exit.text);
-		return;
+		return NULL;
 	}
-	append(queue, exit);
+	struct step *exit = append(queue, STEP_EXIT, time, call->address);
+
 	keep_all(queue);
+	return exit;
 }
 
 static void make_up_entry(struct step_queue *queue, uint64_t time, uint64_t address,
 			  struct function *function)
 {
-	open_call(queue, (struct step){ .kind = STEP_ENTRY,
-					.time = time,
-					.address = address,
-					.function = function,
-					.made_up = true });
+	open_call(queue, time, address, function)->made_up = true;
 }
 
 static void make_up_exit(struct step_queue *queue, uint64_t time)
 {
-	close_call(queue, (struct step){ .kind = STEP_EXIT, .time = time, .made_up = true });
+	struct step *exit = close_call(queue, time);
+
+	if (exit)
+		exit->made_up = true;
 }
 
 /* After lost records, a longjmp() or an exec, the depth field says what is left of the stack. */
@@ -167,83 +191,96 @@ static void follow_session(struct step_queue *queue, const struct record *record
 	while (queue->session && record->depth == 0 && queue->height)
 		make_up_exit(queue, record->time);
 	queue->session = queue->file.session;
-	append(queue, (struct step){ .kind = STEP_SESSION,
-				     .time = record->time,
-				     .session = queue->file.session });
+	append(queue, STEP_SESSION, record->time, 0)->session = queue->file.session;
 	keep_all(queue);
 }
 
-/* Makes the stack fit a call record that does not simply continue it. */
-G_GNUC_NO_INLINE static void repair_stack(struct step_queue *queue, struct record record)
+/* Makes the stack fit an entry or an exit, which may not simply continue it. */
+static void repair_stack(struct step_queue *queue, const struct record *record,
+			 struct function *function)
 {
-	bool is_exit = record.type == CALL_RECORD_EXIT;
+	bool is_exit = record->type == CALL_RECORD_EXIT;
 
-	queue->depths_recorded |= record.depth != 0;
+	queue->depths_recorded |= record->depth != 0;
 	if (!is_exit || !queue->started)
-		follow_session(queue, &record);
-	if (!queue->started && record.depth + is_exit > 0)
-		open_inherited_calls(queue, record.time, record.depth + is_exit);
+		follow_session(queue, record);
+	if (!queue->started && record->depth + is_exit > 0)
+		open_inherited_calls(queue, record->time, record->depth + is_exit);
 	queue->started = true;
 	if (queue->depths_recorded)
-		settle_height(queue, record.time, record.depth, is_exit);
-	if (!is_exit || (queue->height && queue->calls[queue->height - 1].address == record.value &&
-			 queue->calls[queue->height - 1].function))
-		return;
-	struct function *function = address_view_function(queue->file.view, record.value);
+		settle_height(queue, record->time, record->depth, is_exit);
 
-	if (queue->height && queue->calls[queue->height - 1].function == function)
+	const struct unfinished_call *call = innermost(queue);
+
+	/* At an exec our recorder closes calls when their addresses already mean something else. */
+	if (!is_exit || (call && call->function &&
+			 (call->function == function || call->address == record->value)))
 		return;
-	if (queue->height)
-		make_up_exit(queue, record.time);
-	make_up_entry(queue, record.time, record.value, function);
+	if (call)
+		make_up_exit(queue, record->time);
+	make_up_entry(queue, record->time, record->value, function);
 }
 
-G_GNUC_NO_INLINE static void add_other(struct step_queue *queue, struct record record)
+static void add_call_record(struct step_queue *queue, const struct record *record)
 {
-	struct step step = { .kind = STEP_INSTANT, .time = record.time, .address = record.value };
-	const struct unfinished_call *call =
-		queue->height ? &queue->calls[queue->height - 1] : NULL;
+	const struct unfinished_call *call = innermost(queue);
+	bool is_exit = record->type == CALL_RECORD_EXIT;
+	struct function *function =
+		is_exit && call && call->function && call->address == record->value
+			? call->function
+			: address_view_function(queue->file.view, record->value);
 
-	if (record.type == CALL_RECORD_LOST)
-		step.kind = STEP_LOST;
-	else if (record.value == EVENT_ID_SWITCH_IN)
-		step.kind = STEP_SWITCH_IN;
-	else if (record.value == EVENT_ID_SWITCH_OUT || record.value == EVENT_ID_PREEMPTED)
-		step.kind = STEP_SWITCH_OUT;
-	step.text = record.text;
-	append(queue, step);
-	if (!queue->lookahead->needed || !call || !is_waiting(queue, call) ||
-	    step.kind == STEP_LOST || record.value >= EVENT_ID_FIRST_USER ||
+	repair_stack(queue, record, function);
+
+	struct step *step = is_exit ? close_call(queue, record->time)
+				    : open_call(queue, record->time, record->value, function);
+
+	if (step) {
+		step->marks = record->marks;
+		step->text = record->text;
+	} else {
+		g_free(record->text);
+	}
+}
+
+static void add_other_record(struct step_queue *queue, const struct record *record)
+{
+	const struct unfinished_call *call = innermost(queue);
+	enum step_kind kind = STEP_INSTANT;
+
+	if (record->type == CALL_RECORD_LOST)
+		kind = STEP_LOST;
+	else if (record->value == EVENT_ID_SWITCH_IN)
+		kind = STEP_SWITCH_IN;
+	else if (record->value == EVENT_ID_SWITCH_OUT || record->value == EVENT_ID_PREEMPTED)
+		kind = STEP_SWITCH_OUT;
+	append(queue, kind, record->time, record->value)->text = record->text;
+	if (!queue->lookahead->needed || !call || !is_waiting(queue, call) || kind == STEP_LOST ||
+	    record->value >= EVENT_ID_FIRST_USER ||
 	    queue->count - queue->ready > queue->height + MAX_WAITING_EVENTS)
 		keep_all(queue);
 }
 
-static inline void add_record(struct step_queue *queue, struct record record)
+/* Nearly every record goes through this loop: those that continue the stack and need no repair. */
+static void add_plain_records(struct step_queue *queue)
 {
-	struct step step = { .time = record.time,
-			     .address = record.value,
-			     .text = record.text,
-			     .marks = record.marks };
+	struct record_file *file = &queue->file;
+	struct record record;
 
-	if (record.type == CALL_RECORD_ENTRY) {
-		if (G_UNLIKELY(record.depth != queue->height % DEPTH_PERIOD ||
-			       queue->session != queue->file.session))
-			repair_stack(queue, record);
+	if (queue->session != file->session)
+		return;
+	while (queue->ready < queue->batch && record_file_peek_plain(file, &record)) {
+		if (record.depth != (queue->height - record.type) % DEPTH_PERIOD)
+			return;
+		if (record.type == CALL_RECORD_ENTRY)
+			open_call(queue, record.time, record.value,
+				  address_view_function(file->view, record.value));
+		else if (queue->height && record.value && innermost(queue)->address == record.value)
+			close_call(queue, record.time);
+		else
+			return;
 		queue->depths_recorded |= record.depth != 0;
-		step.kind = STEP_ENTRY;
-		step.function = address_view_function(queue->file.view, record.value);
-		open_call(queue, step);
-		if (G_LIKELY(!queue->lookahead->needed))
-			keep_all(queue);
-	} else if (G_LIKELY(record.type == CALL_RECORD_EXIT)) {
-		if (G_UNLIKELY(!queue->height || !record.value ||
-			       record.depth != (queue->height - 1) % DEPTH_PERIOD ||
-			       record.value != queue->calls[queue->height - 1].address))
-			repair_stack(queue, record);
-		step.kind = STEP_EXIT;
-		close_call(queue, step);
-	} else {
-		add_other(queue, record);
+		record_file_skip_plain(file, record.time);
 	}
 }
 
@@ -270,12 +307,15 @@ bool step_queue_fill(struct step_queue *queue)
 			queue->count * sizeof(struct step));
 	queue->taken_before += queue->next;
 	queue->next = queue->ready = 0;
-	while (queue->ready < queue->batch) {
-		if (G_UNLIKELY(!record_file_next(&queue->file, &record))) {
+	for (add_plain_records(queue); queue->ready < queue->batch; add_plain_records(queue)) {
+		if (!record_file_next(&queue->file, &record)) {
 			keep_open_calls(queue);
 			break;
 		}
-		add_record(queue, record);
+		if (record.type <= CALL_RECORD_EXIT)
+			add_call_record(queue, &record);
+		else
+			add_other_record(queue, &record);
 	}
 	if (!queue->count) {
 		g_clear_pointer(&queue->steps, g_free);

@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 struct time_heap_item {
-	uint64_t time;
-	unsigned source; /* the lower wins a tie */
+	uint64_t time; /* below UINT64_MAX */
+	size_t source; /* the lower wins a tie */
 };
 
 struct time_heap {
@@ -18,7 +18,7 @@ struct time_heap {
 
 static inline bool time_heap_before(struct time_heap_item a, struct time_heap_item b)
 {
-	return a.time < b.time || (a.time == b.time && a.source < b.source);
+	return a.time < b.time + (a.source < b.source);
 }
 
 static inline void time_heap_push(struct time_heap *heap, uint64_t time, unsigned source)
@@ -46,9 +46,11 @@ static inline void time_heap_delay(struct time_heap *heap, uint64_t time)
 			child + 1 < heap->count && time_heap_before(items[child + 1], items[child]);
 		if (!time_heap_before(items[child], item))
 			break;
-		items[hole] = items[child];
+		items[hole].time = items[child].time;
+		items[hole].source = items[child].source;
 	}
-	items[hole] = item;
+	items[hole].time = item.time;
+	items[hole].source = item.source;
 }
 
 static inline void time_heap_pop(struct time_heap *heap)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "user/base/containers.h"
+#include "user/base/inline.h"
 #include "user/view/format.h"
 #include "user/view/replay_fields.h"
 
@@ -114,8 +115,8 @@ static void begin_any_line(struct replay *replay, const struct event *event, uin
 }
 
 /* Prints the columns and the indentation. */
-static inline void begin_line(struct replay *replay, const struct event *event,
-			      uint64_t duration_ns)
+ALWAYS_INLINE static void begin_line(struct replay *replay, const struct event *event,
+				     uint64_t duration_ns)
 {
 	if (G_UNLIKELY(!replay->is_plain)) {
 		begin_any_line(replay, event, duration_ns);
@@ -205,8 +206,8 @@ static const char *switch_name(const struct event *event)
 }
 
 /* An entry, on one line with its exit unless that is NULL. */
-static inline void print_entry(struct replay *replay, const struct event *entry,
-			       const struct event *exit)
+ALWAYS_INLINE static void print_entry(struct replay *replay, const struct event *entry,
+				      const struct event *exit)
 {
 	const struct trace_function *function = entry->function;
 	struct output *output = replay->output;
@@ -243,7 +244,7 @@ static inline void print_entry(struct replay *replay, const struct event *entry,
 	end_line(replay, exit);
 }
 
-static inline void print_exit(struct replay *replay, const struct event *exit)
+ALWAYS_INLINE static void print_exit(struct replay *replay, const struct event *exit)
 {
 	struct output *output = replay->output;
 
@@ -297,7 +298,7 @@ static void print_backtrace(struct replay *replay, const struct event *entry)
 	}
 }
 
-static inline void release_held(struct replay *replay, const struct event *exit)
+ALWAYS_INLINE static void release_held(struct replay *replay, const struct event *exit)
 {
 	if (replay->is_holding)
 		print_entry(replay, &replay->held, exit);
