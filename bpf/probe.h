@@ -64,7 +64,8 @@ static __always_inline bool report_loss(struct thread_state *thread)
 	return true;
 }
 
-static __always_inline void send_hit(struct thread_state *thread, struct ring_hit *hit, __u32 calls)
+static __always_inline void send_hit(struct thread_state *thread, struct ring_hit *hit, __u32 calls,
+				     bool ends_frame)
 {
 	struct ring_loss *loss = &thread->loss;
 
@@ -76,8 +77,8 @@ static __always_inline void send_hit(struct thread_state *thread, struct ring_hi
 	}
 	loss->hits++;
 	loss->calls += calls;
-	if (hit->frame > loss->dead_below)
-		loss->dead_below = hit->frame;
+	if (hit->frame + ends_frame > loss->dead_below)
+		loss->dead_below = hit->frame + ends_frame;
 }
 
 static __always_inline struct thread_state *begin_hit(void *context, struct ring_hit *hit,
@@ -102,6 +103,24 @@ static __always_inline struct thread_state *begin_hit(void *context, struct ring
 	return thread;
 }
 
+/* Returns how many calls the hit opens. */
+static __always_inline __u32 read_hit(struct ring_hit *hit, const __u64 *registers,
+				      const struct probe_spec *spec, __u8 flags)
+{
+	hit->stack_pointer = registers[ARCH_SP];
+	hit->frame = evaluate(registers, &spec->frame) + spec->frame_addend;
+	if (flags & PROBE_READ_RETURN)
+		hit->return_address = arch_return_address(registers, hit->frame);
+	if (spec->condition != CONDITION_ALWAYS &&
+	    !arch_condition_holds(registers, spec->condition))
+		return spec->calls - 1;
+	if (flags & PROBE_READ_LONGJMP)
+		hit->target = arch_longjmp_stack(registers);
+	else if (flags & PROBE_READ_TARGET)
+		hit->target = evaluate(registers, &spec->target);
+	return spec->calls;
+}
+
 SEC("uprobe.s")
 int on_probe(unsigned long *context)
 {
@@ -116,33 +135,27 @@ int on_probe(unsigned long *context)
 #pragma unroll
 	for (int i = 0; i < ARCH_REGISTER_COUNT; i++)
 		registers[i] = ((volatile unsigned long *)context)[i];
-	__u8 flags = spec->flags;
-	__u32 calls = spec->calls;
+	__u32 calls = 0;
 
-	hit->stack_pointer = registers[ARCH_SP];
-	hit->frame = evaluate(registers, &spec->frame) + spec->frame_addend;
-	if (flags & PROBE_READ_RETURN)
-		hit->return_address = arch_return_address(registers, hit->frame);
-	if (flags & PROBE_READ_LONGJMP)
-		hit->target = arch_longjmp_stack(registers);
-	else if (spec->condition != CONDITION_ALWAYS &&
-		 !arch_condition_holds(registers, spec->condition))
-		calls -= calls > 0;
-	else if (flags & PROBE_READ_TARGET)
-		hit->target = evaluate(registers, &spec->target);
+	/* Growth can give this very probe a new role, whose callee may need growth in turn. */
+	for (int round = 0;; round++) {
+		__u8 flags = spec->flags & (round ? ~PROBE_HOLD_ALWAYS : 0xff);
 
-	if (needs_growth(hit, spec, flags)) {
-		__u64 patience = flags & PROBE_HOLD_LONG ? long_deadline_ns : growth_deadline_ns;
-		bool answered = false;
+		calls = read_hit(hit, registers, spec, flags);
+		if (round == 2 || hit->head.flags || !needs_growth(hit, spec, flags))
+			break;
+		bool must_wait = flags & PROBE_HOLD_LONG, answered = false;
 
 		hit->head.kind = RING_HOLD;
-		if ((flags & PROBE_HOLD_LONG) || !tracer_is_behind(thread))
-			answered = hold_thread(thread, &hold, patience, registers[ARCH_PC]);
+		if ((report_loss(thread) && !tracer_is_behind(thread)) || must_wait)
+			answered = hold_thread(thread, &hold,
+					       must_wait ? long_deadline_ns : growth_deadline_ns,
+					       registers[ARCH_PC]);
 		/* A new time, so that the wait is not billed to the callee. */
 		hit->head = make_head(RING_HIT, thread);
 		hit->head.flags = answered ? 0 : RING_UNANSWERED;
 	}
-	send_hit(thread, hit, calls);
+	send_hit(thread, hit, calls, spec->ends_frame);
 	return 0;
 }
 
@@ -155,9 +168,9 @@ int on_return(unsigned long *context)
 
 	if (!thread)
 		return 0;
-	hit.head.flags = RING_RETURN;
+
 	hit.stack_pointer = context[ARCH_SP];
-	hit.frame = hit.stack_pointer + 1;
-	send_hit(thread, &hit, 0);
+	hit.frame = hit.stack_pointer;
+	send_hit(thread, &hit, 0, true);
 	return 0;
 }

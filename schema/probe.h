@@ -35,8 +35,10 @@ struct probe_spec {
 	__u8 flags;
 	__u8 condition; /* under which a jump is taken */
 	__u16 reach;
-	__u32 calls; /* that a hit opens, to count lost ones */
-	__u32 hits;  /* counted by BPF, for the governor */
+	/* What a hit does, to account for one that is lost */
+	__u16 calls;
+	__u16 ends_frame;
+	__u32 hits; /* counted by BPF, for the governor */
 };
 _Static_assert(sizeof(struct probe_spec) == 32, "probe spec");
 

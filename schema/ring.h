@@ -20,7 +20,7 @@ enum ring_kind {
 
 enum ring_flag {
 	RING_UNANSWERED = 1 << 0, /* hit: the thread went on before the plan had grown */
-	RING_RETURN = 1 << 1,	  /* hit: from a uretprobe */
+
 	RING_PREEMPTED = 1 << 2,  /* switch out, snapshot */
 	RING_OFF_CPU = 1 << 3,	  /* snapshot */
 	RING_GROUP_EXIT = 1 << 4, /* exit: the whole process is ending */

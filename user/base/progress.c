@@ -1,0 +1,36 @@
+#include "user/base/progress.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "user/base/units.h"
+
+#define QUIET_NS (400 * NS_PER_MS)
+#define INTERVAL_NS (100 * NS_PER_MS)
+#define ERASE_LINE "\r\033[K"
+
+static uint64_t next_update;
+static bool shown;
+
+void progress_show(const char *activity, size_t done, size_t total)
+{
+	uint64_t now = now_ns();
+
+	if (!next_update)
+		next_update = now + QUIET_NS;
+	if (now < next_update)
+		return;
+	next_update = now + INTERVAL_NS;
+	shown = isatty(STDERR_FILENO);
+	if (shown)
+		fprintf(stderr, ERASE_LINE "bputrace: %s %zu%%", activity,
+			total ? 100 * done / total : 100);
+}
+
+void progress_clear(void)
+{
+	if (shown)
+		fputs(ERASE_LINE, stderr);
+	shown = false;
+	next_update = 0;
+}

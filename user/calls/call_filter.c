@@ -1,0 +1,150 @@
+#include "user/calls/call_filter.h"
+
+#include "user/base/containers.h"
+
+#define CHILD_MARKS (MARK_CHILDREN_UNSEEN | MARK_MUTED)
+
+struct call {
+	struct function *function;
+	struct scope scope;
+	uint64_t start;
+	unsigned marks;
+	bool shown;
+};
+
+struct call_filter {
+	struct filter_state *state;
+	void *thread;
+	GArray *calls;
+	unsigned passed_on; /* calls below this depth have been written, if they are shown */
+	unsigned shown_count;
+};
+
+struct filter_state filter_state_initial(const struct filter_options *options,
+					 const struct selector *selector,
+					 const struct call_sink *sink)
+{
+	return (struct filter_state){
+		.options = options,
+		.sink = sink,
+		.outermost = scope_outermost(options, selector),
+		.callers_only = selector_actions(selector) & ACTION_CALLER,
+		.enabled = !options->start_disabled,
+	};
+}
+
+struct call_filter *call_filter_new(struct filter_state *state, void *thread)
+{
+	struct call_filter *filter = g_new0(struct call_filter, 1);
+
+	filter->state = state;
+	filter->thread = thread;
+	filter->calls = ARRAY_NEW(struct call);
+	return filter;
+}
+
+void call_filter_free(struct call_filter *filter)
+{
+	g_array_unref(filter->calls);
+	g_free(filter);
+}
+
+static unsigned relevant_marks(const struct call *call, unsigned marks)
+{
+	return call->scope.depth_left ? marks : marks & ~CHILD_MARKS;
+}
+
+/* An entry waits until its call, or one beneath it, is known to pass the time and caller filters.
+ */
+static void pass_on(struct call_filter *filter, unsigned depth)
+{
+	for (; filter->passed_on < depth; filter->passed_on++) {
+		const struct call *call =
+			&g_array_index(filter->calls, struct call, filter->passed_on);
+
+		if (call->shown)
+			filter->state->sink->entry(filter->thread, call->start, call->function,
+						   call->marks);
+	}
+}
+
+static bool has_qualified(const struct call_filter *filter, const struct call *call, uint64_t time)
+{
+	unsigned actions = call->function->rule.actions;
+
+	if (!call->shown)
+		return false;
+	return (actions & ACTION_TRACE) ||
+	       (time >= call->start + call->scope.min_time_ns &&
+		(!filter->state->callers_only || (actions & ACTION_CALLER)));
+}
+
+static void apply_switches(struct filter_state *state, unsigned actions)
+{
+	if (actions & ACTION_TRACE_ON)
+		state->enabled = true;
+	if (actions & ACTION_TRACE_OFF)
+		state->enabled = false;
+}
+
+void call_filter_enter(struct call_filter *filter, uint64_t time, struct function *function,
+		       unsigned marks)
+{
+	struct filter_state *state = filter->state;
+	struct call call = { .function = function,
+			     .start = time,
+			     .scope = filter->calls->len
+					      ? ARRAY_LAST(struct call, filter->calls)->scope
+					      : state->outermost };
+	struct rule rule = function->rule;
+
+	/* The split-off part of an -F function is no second call of it. */
+	if (function->is_split_part && call.scope.selected && call.scope.depth_left)
+		rule.actions &= ~ACTION_FILTER;
+	call.shown = scope_enter(&call.scope, state->options, &rule, function->size);
+	if (!call.scope.excluded && !(marks & (MARK_ENTERED_EARLIER | MARK_RESUMED)))
+		apply_switches(state, rule.actions);
+	call.shown &= state->enabled && !state->finished;
+	call.marks = relevant_marks(&call, marks);
+	filter->shown_count += call.shown;
+	g_array_append_val(filter->calls, call);
+	if (has_qualified(filter, &call, time))
+		pass_on(filter, filter->calls->len);
+	state->finished |= (rule.actions & ACTION_FINISH) && !call.scope.excluded;
+}
+
+void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks)
+{
+	const struct call *call = ARRAY_LAST(struct call, filter->calls);
+	unsigned depth = filter->calls->len;
+
+	if (has_qualified(filter, call, time))
+		pass_on(filter, depth);
+	if (call->shown && filter->passed_on == depth && !filter->state->finished)
+		filter->state->sink->exit(filter->thread, time, call->function,
+					  relevant_marks(call, marks) & ~call->marks);
+	filter->shown_count -= call->shown;
+	filter->passed_on = MIN(filter->passed_on, depth - 1);
+	g_array_set_size(filter->calls, depth - 1);
+}
+
+void call_filter_lose(struct call_filter *filter, uint64_t time, uint64_t calls)
+{
+	pass_on(filter, filter->calls->len);
+	if (calls)
+		filter->state->sink->lost(filter->thread, time, calls);
+}
+
+void call_filter_catch_up(struct call_filter *filter, uint64_t time)
+{
+	for (unsigned depth = filter->calls->len; depth > filter->passed_on; depth--) {
+		if (has_qualified(filter, &g_array_index(filter->calls, struct call, depth - 1),
+				  time))
+			pass_on(filter, depth);
+	}
+}
+
+bool call_filter_is_inside(const struct call_filter *filter)
+{
+	return filter->shown_count && filter->state->enabled && !filter->state->finished;
+}

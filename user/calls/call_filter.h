@@ -1,0 +1,42 @@
+/* Applies the filters to one thread's balanced calls, and passes on those that are shown. */
+#pragma once
+
+#include "schema/trace_format.h"
+#include "user/filter/scope.h"
+#include "user/plan/function.h"
+
+/* Where shown calls go. `thread` is the value given to call_filter_new(). */
+struct call_sink {
+	void (*entry)(void *thread, uint64_t time, struct function *function, unsigned marks);
+	void (*exit)(void *thread, uint64_t time, struct function *function, unsigned marks);
+	void (*lost)(void *thread, uint64_t time, uint64_t calls);
+};
+
+/* What all threads of a recording share. */
+struct filter_state {
+	const struct filter_options *options;
+	const struct call_sink *sink;
+	struct scope outermost;
+	bool callers_only; /* -C */
+	bool enabled;	   /* the trace_on and trace_off triggers */
+	bool finished;	   /* the finish trigger */
+};
+
+struct filter_state filter_state_initial(const struct filter_options *options,
+					 const struct selector *selector,
+					 const struct call_sink *sink);
+
+struct call_filter;
+
+struct call_filter *call_filter_new(struct filter_state *state, void *thread);
+void call_filter_free(struct call_filter *filter);
+
+/* Marks about a call's children count only if those children would be shown. */
+void call_filter_enter(struct call_filter *filter, uint64_t time, struct function *function,
+		       unsigned marks);
+void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks);
+void call_filter_lose(struct call_filter *filter, uint64_t time, uint64_t calls);
+/* Passes on the open calls that have lasted long enough by now. */
+void call_filter_catch_up(struct call_filter *filter, uint64_t time);
+/* Whether the thread is inside a call that is shown, or will be if it lasts. */
+bool call_filter_is_inside(const struct call_filter *filter);

@@ -1,0 +1,44 @@
+/*
+ * Turns one thread's hits into balanced entries and exits. Every hit names the frame it came from,
+ * which ends the frames that it proves dead and tells a call on display from one elsewhere.
+ */
+#pragma once
+
+#include "user/calls/call_filter.h"
+#include "user/calls/parked.h"
+#include "user/plan/memory_map.h"
+
+struct hit {
+	const struct probe *probe;
+	uint64_t time;
+	uint64_t frame;
+	uint64_t stack_pointer;
+	uint64_t target;
+	struct callee callee; /* empty unless a call or a jump to another function follows */
+	uint64_t return_address;
+	const struct return_site *return_site; /* NULL unless the return address was read */
+	bool unanswered;		       /* the plan may not have grown in time */
+};
+
+struct call_stack;
+
+/* Both must outlive the stack. */
+struct call_stack *call_stack_new(struct call_filter *filter, struct parked *parked);
+void call_stack_free(struct call_stack *stack);
+
+void call_stack_hit(struct call_stack *stack, const struct hit *hit);
+/* For a thread that now waits at a probe: ends frames as the hit will, but starts none. */
+void call_stack_hold(struct call_stack *stack, const struct hit *hit);
+/* Hits were lost from `time` on. They opened `calls` calls and ended the frames below `dead_below`.
+ */
+void call_stack_lose(struct call_stack *stack, uint64_t time, uint64_t calls, uint64_t dead_below);
+/* Opens a frame that was entered before it could be seen. Outermost first. */
+void call_stack_inherit(struct call_stack *stack, uint64_t time, const struct frame *frame);
+/* The open frames, outermost first: struct frame. */
+GArray *call_stack_frames(const struct call_stack *stack);
+/* Adds marks to every open frame. */
+void call_stack_mark(struct call_stack *stack, unsigned marks);
+/* Ends every frame, for a thread that exits or execs. */
+void call_stack_unwind(struct call_stack *stack, uint64_t time);
+/* Reports what is held back, and leaves the open frames open. */
+void call_stack_finish(struct call_stack *stack, uint64_t time);

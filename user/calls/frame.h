@@ -1,0 +1,23 @@
+/* A call in progress, as far as probes have shown it. */
+#pragma once
+
+#include "user/plan/probe.h"
+
+struct frame {
+	struct callee callee;
+	uint64_t address;	  /* canonical; a tail callee shares that of its caller */
+	uint64_t caller_address;  /* 0 if the call site was not seen */
+	uint64_t return_address;  /* 0 if the entry was not seen */
+	const struct probe *exit; /* the resume site that will end it, or NULL */
+	unsigned marks;		  /* enum call_mark, for its exit */
+	unsigned tail_depth;
+	bool entered;	  /* its own entry probe has fired */
+	bool end_assured; /* its end will be seen whatever it jumps to */
+	bool hijacked;	  /* the kernel holds a uretprobe for it */
+	bool is_handler;  /* of a signal, so the frames below it may lie on another stack */
+};
+
+static inline bool frame_runs(const struct frame *frame, const struct function *function)
+{
+	return frame->callee.actual == function || frame->callee.shown == function;
+}

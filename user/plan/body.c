@@ -1,0 +1,214 @@
+#include "user/plan/body.h"
+
+#include <string.h>
+
+#include "user/base/containers.h"
+#include "user/plan/sweep.h"
+
+#define MAX_SLIDE 24
+#define MAX_INSTRUCTION_BYTES 15
+
+static struct spot spot_of(const struct instruction *instruction)
+{
+	return (struct spot){ instruction->fit == FIT_REFUSED ? 0 : instruction->address,
+			      instruction->fit };
+}
+
+struct spot spot_at(struct module *module, uint64_t address)
+{
+	const struct segment *segment = binary_segment_at(module->binary, address);
+	size_t size =
+		segment ? MIN(MAX_INSTRUCTION_BYTES, segment->address + segment->size - address)
+			: 0;
+	struct instruction instruction;
+
+	if (!size || !module->binary->arch->decode(module->decoder,
+						   binary_bytes(module->binary, address, size),
+						   size, address, &instruction))
+		return (struct spot){ 0 };
+	return spot_of(&instruction);
+}
+
+/*
+ * The first emulated instruction that must run after `start`, since that costs a quarter of a
+ * stepped one. The end of the block comes next best: it may have a probe already.
+ */
+static struct spot slide(const struct swept *start)
+{
+	struct spot fallback = { 0 };
+
+	for (const struct swept *swept = start; swept->is_code; swept++) {
+		const struct instruction *instruction = &swept->instruction;
+		bool ends_block = instruction->kind >= INSTRUCTION_CALL;
+
+		/* A probe on a loop's head would fire on every round. */
+		if (fallback.address && (swept->is_target || swept - start > MAX_SLIDE))
+			break;
+		if (instruction->fit == FIT_EMULATED ||
+		    (ends_block && instruction->fit == FIT_STEPPED))
+			return spot_of(instruction);
+		if (!fallback.address)
+			fallback = spot_of(instruction);
+		if (ends_block || swept->ends_piece ||
+		    (instruction->kind == INSTRUCTION_SLOW && fallback.address))
+			break;
+	}
+	return fallback;
+}
+
+static bool is_label_table(const struct sweep *sweep, const struct binary *binary,
+			   const struct instruction *jump)
+{
+	bool indexed = jump->operand.base == REGISTER_NONE && jump->operand.index != REGISTER_NONE;
+	const uint8_t *table =
+		indexed ? binary_bytes(binary, jump->reference, sizeof(uint64_t)) : NULL;
+	uint64_t first;
+
+	if (!table)
+		return false;
+	memcpy(&first, table, sizeof(first));
+	return sweep_contains(sweep, first);
+}
+
+static bool leaves_function(const struct sweep *sweep, const struct function *function,
+			    const struct instruction *instruction)
+{
+	if (instruction->kind == INSTRUCTION_CALL)
+		return instruction->target == function->address ||
+		       !sweep_contains(sweep, instruction->target);
+	if (!instruction->indirect)
+		return !sweep_contains(sweep, instruction->target);
+	return !instruction->switch_jump &&
+	       !is_label_table(sweep, function->module->binary, instruction) &&
+	       frames_is_bare_at(function->module->frames, instruction->address);
+}
+
+static void find_target(struct site *site, struct module *module,
+			const struct instruction *instruction)
+{
+	const struct imports *imports = module_imports(module);
+	uint8_t pc = module->binary->arch->pc_register;
+
+	site->operand = instruction->operand;
+	if (!instruction->indirect) {
+		site->target = instruction->target;
+		site->import = imports_by_stub(imports, instruction->target);
+		site->operand = (struct operand){ .base = pc,
+						  .index = REGISTER_NONE,
+						  .displacement = site->target - site->at.address };
+	} else if (instruction->operand.base == pc) {
+		site->import = imports_by_slot(imports, instruction->reference);
+	}
+	if (site->import)
+		site->operand =
+			(struct operand){ .base = pc,
+					  .index = REGISTER_NONE,
+					  .in_memory = true,
+					  .displacement = site->import->slot - site->at.address };
+}
+
+/* False if the kernel would not take the probes that the call needs. */
+static bool place_call(struct site *site, const struct swept *call, bool is_first)
+{
+	/* The ABI pads calls to __tls_get_addr with prefixes that the kernel refuses. */
+	if (!site->at.address && !is_first && !call->is_target && call[-1].is_code &&
+	    call[-1].instruction.only_loads_address &&
+	    (!call->instruction.indirect || call->instruction.reference))
+		site->at = spot_of(&call[-1].instruction);
+	if (call->ends_piece || !call[1].is_code || call[1].instruction.kind == INSTRUCTION_TRAP)
+		return true;
+	site->resume = slide(call + 1);
+	return site->resume.address;
+}
+
+static void add_site(struct body *body, const struct sweep *sweep, struct function *function,
+		     const struct swept *swept)
+{
+	const struct instruction *instruction = &swept->instruction;
+	struct site site = {
+		.end = instruction->address + instruction->size,
+		.at = spot_of(instruction),
+		.kind = instruction->kind == INSTRUCTION_CALL	  ? SITE_CALL
+			: instruction->kind == INSTRUCTION_RETURN ? SITE_LEAVE
+								  : SITE_TAIL,
+		.condition = instruction->condition,
+	};
+
+	if (site.kind != SITE_LEAVE && !leaves_function(sweep, function, instruction))
+		return;
+	if ((site.kind == SITE_CALL &&
+	     !place_call(&site, swept, (const char *)swept == sweep->instructions->data)) ||
+	    !site.at.address) {
+		body->has_unprobed_sites = true;
+		return;
+	}
+	if (site.kind != SITE_LEAVE)
+		find_target(&site, function->module, instruction);
+	g_array_append_val(body->sites, site);
+}
+
+static struct body *body_new(const struct sweep *sweep, struct function *function)
+{
+	struct body *body = g_new0(struct body, 1);
+
+	body->entry = slide(sweep_at(sweep, function->address));
+	body->sites = ARRAY_NEW(struct site);
+	body->references = ARRAY_NEW(uint64_t);
+	body->has_unprobed_sites = sweep->has_doubtful_calls;
+	ARRAY_FOREACH (const struct swept, swept, sweep->instructions) {
+		const struct instruction *instruction = &swept->instruction;
+
+		if (!swept->is_code)
+			continue;
+		if (instruction->kind != INSTRUCTION_CALL &&
+		    instruction->target >= function->address &&
+		    instruction->target <= body->entry.address)
+			function->loops_to_entry = true;
+		if (instruction->kind >= INSTRUCTION_CALL && instruction->kind != INSTRUCTION_TRAP)
+			add_site(body, sweep, function, swept);
+		else if (binary_is_code(function->module->binary, instruction->reference))
+			g_array_append_val(body->references, instruction->reference);
+	}
+	return body;
+}
+
+const struct body *function_body(struct function *function)
+{
+	if (function->body || function->import || function->obstacle > OBSTACLE_RUNTIME)
+		return function->body;
+	AUTO(sweep) struct sweep *sweep = sweep_new(function);
+
+	if (sweep)
+		function->body = body_new(sweep, function);
+	else if (!function->obstacle)
+		function->obstacle = OBSTACLE_UNSURE;
+	return function->body;
+}
+
+void function_forget_body(struct function *function)
+{
+	body_free(TAKE(function->body));
+}
+
+void body_free(struct body *body)
+{
+	if (!body)
+		return;
+	g_array_unref(body->sites);
+	g_array_unref(body->references);
+	g_free(body);
+}
+
+const struct site *body_call_before(const struct body *body, uint64_t address)
+{
+	const struct site *site = array_floor(body->sites, address);
+
+	return site && site->end == address && site->kind == SITE_CALL ? site : NULL;
+}
+
+struct function *site_callee(struct module *module, const struct site *site)
+{
+	if (site->import)
+		return module_import_function(module, site->import);
+	return site->target ? module_function_at(module, site->target) : NULL;
+}

@@ -1,0 +1,48 @@
+/* The places in one function where control comes and goes, each slid to its cheapest instruction.
+ */
+#pragma once
+
+#include "user/plan/module.h"
+
+/* An instruction that the kernel will accept a probe on. */
+struct spot {
+	uint64_t address; /* 0 if there is none */
+	enum probe_fit fit;
+};
+
+enum site_kind {
+	SITE_CALL,
+	SITE_TAIL,
+	SITE_LEAVE,
+};
+
+struct site {
+	uint64_t end; /* of the instruction: a call's return address */
+	struct spot at;
+	struct spot resume; /* of a call; none if nothing follows it */
+	uint64_t target;    /* if it is direct */
+	const struct import *import;
+	struct operand operand; /* gives the target at `at` */
+	enum site_kind kind;
+	uint8_t condition;
+};
+
+struct body {
+	struct spot entry;
+	GArray *sites;	    /* by address */
+	GArray *references; /* uint64_t: code whose address it takes */
+	bool has_unprobed_sites;
+};
+
+/* Decodes on first use. NULL, with the function's obstacle set, if that is not safe. */
+const struct body *function_body(struct function *function);
+/* Saves memory; function_body() can decode it again. */
+void function_forget_body(struct function *function);
+void body_free(struct body *body);
+
+/* The call that returns to `address`, or NULL. */
+const struct site *body_call_before(const struct body *body, uint64_t address);
+/* The instruction at `address`, which the caller knows to be the start of one. */
+struct spot spot_at(struct module *module, uint64_t address);
+/* The function or import that a site names, or NULL if it is indirect. */
+struct function *site_callee(struct module *module, const struct site *site);

@@ -1,0 +1,56 @@
+/* A function as the planner and the collector know it. Its module owns it. */
+#pragma once
+
+#include "user/filter/selector.h"
+
+/* Why the inside of a function is not probed. */
+enum obstacle {
+	OBSTACLE_NONE,
+	/* Leaves by design */
+	OBSTACLE_RUNTIME,
+	OBSTACLE_BUILTIN,
+	OBSTACLE_GENERATED,
+	/* Gaps, which the trace marks */
+	OBSTACLE_NO_FRAME_INFO,
+	OBSTACLE_UNSURE,
+	OBSTACLE_COUNT,
+};
+
+struct function {
+	struct module *module;
+	uint64_t address; /* for an import, its stub or else its slot */
+	uint64_t size;
+	const char *name;
+	const struct import *import;
+	struct rule rule;
+	struct function *last_caller; /* to mark, should its entry be muted */
+	struct body *body;	      /* decoded on first use */
+	unsigned reach;		      /* levels of calls beneath it that are probed */
+	unsigned reach_on_entry;      /* what that becomes once its entry is first hit */
+	enum obstacle obstacle;
+	char type; /* as in a .sym file */
+	bool is_libcall;
+	bool is_split_part;   /* NAME.part.N, the rest of a function whose start was inlined */
+	bool switches_stacks; /* as swapcontext does */
+	bool loops_to_entry; /* a jump leads back to its start, so its entry probe can fire again */
+	bool traced;	     /* a whole-program plan sees all its calls */
+	bool anchored;	     /* its entry is probed, so all its calls are seen */
+	bool exits_watched;  /* its ways out are probed */
+	bool has_uretprobe;
+	bool has_unprobed_calls;
+	bool has_muted_calls;
+	bool has_muted_exits;
+};
+
+/* What a call reached. They differ for a library call: the import is shown, the definition runs. */
+struct callee {
+	struct function *shown;
+	struct function *actual; /* NULL if it could not be found */
+};
+
+static inline bool obstacle_is_gap(enum obstacle obstacle)
+{
+	return obstacle >= OBSTACLE_NO_FRAME_INFO;
+}
+
+const char *obstacle_text(enum obstacle obstacle);

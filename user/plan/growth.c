@@ -1,0 +1,193 @@
+/* How the plan grows as functions are first reached. */
+#include "user/base/containers.h"
+#include "user/filter/scope.h"
+#include "user/plan/placement.h"
+
+/* With no depth limit, what a function hands to qsort or signal belongs to its tree too. */
+static void anchor_callbacks(struct plan *plan, struct function *function)
+{
+	ARRAY_FOREACH (const uint64_t, address, function->body->references) {
+		struct function *callback = module_function_at(function->module, *address);
+
+		if (callback->address != *address || callback->import || callback->obstacle ||
+		    !is_observed(plan, callback))
+			continue;
+		callback->reach_on_entry = reach_beneath(plan, callback, DEPTH_UNLIMITED);
+		anchor(plan, callback, EXIT_AT_CALLER);
+	}
+}
+
+static bool may_need_growth(const struct plan *plan, const struct function *callee, unsigned reach)
+{
+	unsigned passing_on =
+		ACTION_DEPTH | ACTION_HIDE | ACTION_UNPATCH | ACTION_SIZE | ACTION_LOCATION;
+
+	if (callee)
+		return !callee->obstacle && reach_beneath(plan, callee, reach) > 0;
+	return reach > 1 || plan->options.filter->min_size ||
+	       (selector_actions(plan->selector) & passing_on);
+}
+
+static void expand_site(struct plan *plan, struct function *function, const struct site *site)
+{
+	const struct function *callee = site_callee(function->module, site);
+	bool grows = may_need_growth(plan, callee, function->reach);
+
+	/* An -N function matters only for what is anchored beneath it, and then it is anchored
+	 * itself. */
+	if (callee && !grows &&
+	    (!is_observed(plan, callee) ||
+	     ((callee->rule.actions & ACTION_NOTRACE) && function->reach != DEPTH_UNLIMITED)))
+		return;
+	struct probe *probe = place_transfer(plan, function, site);
+
+	if (probe && grows)
+		hold_for_callee(plan, probe, function->reach);
+}
+
+void plan_expand(struct plan *plan, struct function *function, unsigned reach)
+{
+	if (reach <= function->reach || function->obstacle || !function_body(function))
+		return;
+	function->reach = reach;
+	function->has_unprobed_calls |= function->body->has_unprobed_sites;
+	ARRAY_FOREACH (const struct site, site, function->body->sites) {
+		if (site->kind != SITE_LEAVE)
+			expand_site(plan, function, site);
+	}
+	if (reach == DEPTH_UNLIMITED && plan->grows_from_roots)
+		anchor_callbacks(plan, function);
+}
+
+static struct probe *place_resume(struct plan *plan, struct memory_map *map, uint64_t address)
+{
+	uint64_t own;
+	struct module *module = memory_map_find(map, address - 1, &own);
+
+	if (!module)
+		return NULL;
+	struct function *caller = module_function_at(module, own);
+	const struct body *body = function_body(caller);
+	const struct site *call = body ? body_call_before(body, own + 1) : NULL;
+
+	if (call)
+		return place_probe(plan, caller, call->resume, ROLE_RESUME);
+	/* Inside a named function a return address is code, even with nothing to say what else is.
+	 */
+	if (caller->obstacle == OBSTACLE_NO_FRAME_INFO && own + 1 < caller->address + caller->size)
+		return place_probe(plan, caller, spot_at(module, own + 1), ROLE_RESUME);
+	return NULL;
+}
+
+struct probe *plan_watch_return(struct plan *plan, struct memory_map *map, uint64_t address)
+{
+	struct probe *probe = place_resume(plan, map, address);
+
+	if (probe)
+		memory_map_return_site(map, address)->probe = probe;
+	return probe;
+}
+
+void plan_watch_exits(struct plan *plan, struct function *function)
+{
+	if (!function || function->exits_watched || !function_body(function) ||
+	    function->body->has_unprobed_sites)
+		return;
+	bool complete = true;
+
+	ARRAY_FOREACH (const struct site, site, function->body->sites) {
+		if (site->kind == SITE_CALL)
+			continue;
+		struct probe *probe = site->kind == SITE_LEAVE
+					      ? place_probe(plan, function, site->at, ROLE_LEAVE)
+					      : place_transfer(plan, function, site);
+
+		if (probe && site->kind == SITE_TAIL)
+			probe_set_flags(plan, probe, PROBE_HOLD_EXITS, 0);
+		complete &= probe != NULL;
+		function->has_muted_exits |= probe && probe->muted;
+	}
+	function->exits_watched = complete;
+	plan->concerns_all_processes = true;
+}
+
+static void watch_way_back(struct plan *plan, struct memory_map *map, struct probe *probe,
+			   struct callee callee, uint64_t return_address)
+{
+	if (plan_watch_return(plan, map, return_address))
+		return;
+	/* The caller is JIT code, a builtin or the kernel. There may be no end of its addresses. */
+	if (probe->roles & ROLE_ENTRY && !probe->owner->import) {
+		plan_watch_exits(plan, probe->owner);
+		if (probe->owner->exits_watched)
+			probe_set_flags(plan, probe, 0, PROBE_HOLD_RETURN);
+	} else {
+		probe_set_flags(plan, probe, PROBE_HOLD_EXITS, 0);
+		plan_watch_exits(plan, callee.actual);
+	}
+}
+
+void plan_grow(struct plan *plan, struct memory_map *map, struct probe *probe, uint64_t target,
+	       uint64_t return_address)
+{
+	struct function *owner = probe->owner;
+	struct callee callee = { 0 };
+	unsigned flags = probe->spec.flags;
+
+	if (target && !(probe->roles & ROLE_LONGJMP))
+		callee = memory_map_callee(map, owner->module,
+					   owner->import ? owner : probe->callee, target);
+	if (probe->roles & ROLE_ENTRY)
+		plan_expand(plan, owner, owner->reach_on_entry);
+	if (callee.actual && (flags & PROBE_HOLD_CALLEE))
+		plan_expand(plan, callee.actual,
+			    reach_beneath(plan, callee.shown, probe->spec.reach));
+	if (flags & PROBE_HOLD_EXITS)
+		plan_watch_exits(plan, callee.actual);
+	if (return_address && (flags & PROBE_HOLD_RETURN))
+		watch_way_back(plan, map, probe, callee, return_address);
+}
+
+void plan_grow_ahead(struct plan *plan, struct memory_map *map, unsigned budget)
+{
+	size_t limit = (size_t)plan->probes->len + budget;
+
+	/* A second path to a function can lengthen its reach, and so that of probes already passed.
+	 */
+	for (bool grew = true; grew;) {
+		grew = false;
+		POINTERS_FOREACH (struct probe, probe, plan->probes) {
+			if (plan->probes->len >= limit)
+				return;
+			if (!probe->callee || !(probe->spec.flags & PROBE_HOLD_CALLEE))
+				continue;
+			struct callee callee =
+				memory_map_callee(map, probe->owner->module, probe->callee, 0);
+			unsigned before = callee.actual ? callee.actual->reach : 0;
+
+			if (callee.actual)
+				plan_expand(plan, callee.actual,
+					    reach_beneath(plan, callee.shown, probe->spec.reach));
+			grew |= callee.actual && callee.actual->reach != before;
+		}
+	}
+}
+
+bool plan_covers_callee(const struct plan *plan, const struct probe *probe)
+{
+	const struct function *callee = probe->callee;
+
+	return callee && !callee->import &&
+	       (callee->obstacle ||
+		callee->reach >= reach_beneath(plan, callee, probe->spec.reach));
+}
+
+void plan_mute(struct probe *probe)
+{
+	probe->muted = true;
+	if ((probe->roles & ROLE_ENTRY) && probe->owner->last_caller)
+		probe->owner->last_caller->has_muted_calls = true;
+	probe->owner->has_muted_calls |= probe->roles & (ROLE_CALL | ROLE_TAIL | ROLE_RESUME);
+	probe->owner->has_muted_exits |= probe->roles & (ROLE_LEAVE | ROLE_URETPROBE) ||
+					 probe->spec.flags & (PROBE_HOLD_EXITS | PROBE_HOLD_RETURN);
+}

@@ -1,0 +1,387 @@
+#include "user/plan/module.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "user/base/containers.h"
+#include "user/binary/source_lines.h"
+#include "user/plan/body.h"
+
+#define PLT_ENTRY_BYTES 16
+#define START_CODE_BYTES 64
+
+static const char *const runtime_libraries[] = {
+	"ld-*.so*",	  "libc.so*",	   "libc-2.*",	      "libc.musl-*",   "libm.so*",
+	"libm-2.*",	  "libmvec.so*",   "libpthread[.-]*", "libdl[.-]*",    "librt[.-]*",
+	"libresolv[.-]*", "libutil[.-]*",  "libnss_*",	      "libgcc_s[.-]*", "libstdc++.so*",
+	"libc++.so*",	  "libc++abi.so*", "libunwind.so*",   "libatomic.so*", NULL,
+};
+
+static const char *const stack_switchers[] = {
+	"swapcontext",	  "setcontext", "__swapcontext", "__setcontext", "jump_fcontext",
+	"ontop_fcontext", NULL,
+};
+
+const char *obstacle_text(enum obstacle obstacle)
+{
+	static const char *const texts[OBSTACLE_COUNT] = {
+		[OBSTACLE_RUNTIME] = "in the language's runtime; --nest-libcall follows it",
+		[OBSTACLE_BUILTIN] = "a V8 builtin, which V8 may copy with the probe in it",
+		[OBSTACLE_GENERATED] = "code that no file holds",
+		[OBSTACLE_NO_FRAME_INFO] = "no call frame information, so its bytes may be data",
+		[OBSTACLE_UNSURE] = "its bytes do not decode as plain code",
+	};
+
+	return texts[obstacle];
+}
+
+static bool is_runtime_library(const char *name)
+{
+	for (const char *const *pattern = runtime_libraries; *pattern; pattern++) {
+		if (fnmatch(*pattern, name, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+static void function_free(void *pointer)
+{
+	struct function *function = pointer;
+
+	body_free(function->body);
+	g_free(function);
+}
+
+static struct module *allocate(const struct module_options *options)
+{
+	struct module *module = g_new0(struct module, 1);
+
+	module->options = options;
+	module->symtab = symtab_new();
+	module->functions = table_new(function_free);
+	module->piece_owners = table_new(NULL);
+	module->names = g_string_chunk_new(4096);
+	module->probes_by_address = table_new(NULL);
+	module->probes = g_ptr_array_new();
+	return module;
+}
+
+/* The start-up code hands main to the C library: it is the last address taken before that call. */
+static uint64_t find_main_from_entry(struct module *module)
+{
+	const struct binary *binary = module->binary;
+	struct instruction instruction;
+	uint64_t taken = 0;
+
+	for (uint64_t at = binary->entry; at < binary->entry + START_CODE_BYTES;
+	     at += instruction.size) {
+		const uint8_t *bytes = binary_bytes(binary, at, 16);
+
+		if (!bytes || !binary->arch->decode(module->decoder, bytes, 16, at, &instruction))
+			break;
+		if (instruction.kind == INSTRUCTION_CALL)
+			return taken;
+		if (binary_is_code(binary, instruction.reference))
+			taken = instruction.reference;
+	}
+	return 0;
+}
+
+static void learn_from_symbols(struct module *module)
+{
+	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(module->symtab)) {
+		if (module->is_program && g_str_equal(symbol->name, "main"))
+			module->main = symbol->address;
+		module->has_v8 =
+			module->has_v8 || g_str_has_prefix(symbol->name, "_ZN2v88internal");
+	}
+	if (module->is_program && !module->main && !module->is_go)
+		module->main = find_main_from_entry(module);
+}
+
+struct module *module_new(const struct module_options *options, struct binary *binary, int root_fd,
+			  bool is_program)
+{
+	struct module *module = allocate(options);
+	struct debug_search search = { root_fd, options->symbol_directory };
+	GElf_Shdr header;
+
+	module->binary = binary;
+	module->decoder = binary->arch->decoder_new();
+	module->is_program = is_program;
+	module->is_runtime = is_runtime_library(binary->name);
+	module->is_go = elf_find_section(binary->elf, ".go.buildinfo", &header) ||
+			elf_find_section(binary->elf, ".gopclntab", &header);
+	bool looked_into = !module->is_runtime || options->nest_libcall ||
+			   selector_names_module(options->selector, binary->path);
+
+	if (!symtab_add_elf(module->symtab, binary, binary->elf) && looked_into)
+		module->debug_file = debug_file_find(binary, &search, module->symtab);
+	symtab_finish(module->symtab);
+	learn_from_symbols(module);
+	return module;
+}
+
+struct module *module_new_anonymous(const struct module_options *options)
+{
+	struct module *module = allocate(options);
+	struct function *function = g_new(struct function, 1);
+
+	*function = (struct function){ .module = module,
+				       .size = 1,
+				       .name = "[jit]",
+				       .type = 'T',
+				       .obstacle = OBSTACLE_GENERATED };
+	g_hash_table_insert(module->functions, KEY(0), function);
+	return module;
+}
+
+void module_free(struct module *module)
+{
+	g_hash_table_unref(module->functions);
+	g_hash_table_unref(module->piece_owners);
+	g_hash_table_unref(module->probes_by_address);
+	g_ptr_array_unref(module->probes);
+	g_string_chunk_free(module->names);
+	source_lines_free(module->lines);
+	imports_free(module->imports);
+	frames_free(module->frames);
+	symtab_free(module->symtab);
+	debug_file_free(module->debug_file);
+	if (module->binary)
+		module->binary->arch->decoder_free(module->decoder);
+	binary_free(module->binary);
+	g_free(module);
+}
+
+const char *module_path(const struct module *module)
+{
+	return module->binary ? module->binary->path : "/[anonymous]";
+}
+
+struct frames *module_frames(struct module *module)
+{
+	if (!module->frames)
+		module->frames = frames_new(module->binary);
+	return module->frames;
+}
+
+struct imports *module_imports(struct module *module)
+{
+	if (!module->imports)
+		module->imports = imports_new(module->binary, module->symtab, module->decoder);
+	return module->imports;
+}
+
+const char *module_source_file(struct module *module, uint64_t address, unsigned *line)
+{
+	if (module->options->source_lines && module->binary && !module->lines_loaded)
+		module->lines =
+			source_lines_new(module->debug_file ? debug_file_elf(module->debug_file)
+							    : module->binary->elf);
+	module->lines_loaded = true;
+	return source_lines_find(module->lines, address, line);
+}
+
+/* Where the compiler's suffix for a copy of a function starts, as in NAME.isra.0, or NULL. */
+static const char *clone_suffix(const char *name)
+{
+	static const char *const kinds[] = { ".isra.", ".part.", ".constprop.", ".lto_priv.",
+					     ".llvm." };
+
+	for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
+		for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+			if (g_str_has_prefix(dot, kinds[i]))
+				return dot;
+		}
+	}
+	return NULL;
+}
+
+static void match_name(struct module *module, const char *name, bool is_import, struct rule *rule)
+{
+	struct selector *selector = module->options->selector;
+	const char *suffix = clone_suffix(name);
+	/* As in uftrace, a -P without a module is about the program, so `-P .` leaves libraries
+	 * alone. */
+	bool needs_naming =
+		module->is_runtime ||
+		(!module->is_program && (is_import || (selector_actions(selector) & ACTION_PATCH)));
+	struct candidate candidate = { name, module->binary->path, is_import, needs_naming };
+
+	if (needs_naming && is_import) {
+		/* -N and the triggers do apply to the calls that a library makes. */
+		unsigned before = rule->actions & ACTION_FILTER;
+
+		candidate.only_if_named = module->is_runtime && !module->options->nest_libcall;
+		selector_match(selector, &candidate, rule);
+		rule->actions = (rule->actions & ~ACTION_FILTER) | before;
+		return;
+	}
+	selector_match(selector, &candidate, rule);
+	if (suffix) {
+		g_autofree char *original = g_strndup(name, suffix - name);
+
+		candidate.symbol = original;
+		selector_match(selector, &candidate, rule);
+	}
+}
+
+unsigned module_symbol_actions(struct module *module, const char *name, bool is_import)
+{
+	struct rule rule = { 0 };
+
+	match_name(module, name, is_import, &rule);
+	return rule.actions;
+}
+
+static void hide_if_unselected(struct function *function)
+{
+	const struct module_options *options = function->module->options;
+	unsigned actions = function->rule.actions;
+	bool asked_for = actions & (ACTION_FILTER | ACTION_PATCH);
+	bool left_out = function->is_libcall ? options->filter->no_libcall
+					     : (selector_actions(options->selector) & ACTION_PATCH);
+	unsigned line;
+
+	if ((actions & ACTION_UNPATCH) || (left_out && !asked_for))
+		function->rule.actions |= ACTION_HIDE;
+	if (selector_actions(options->selector) & ACTION_LOCATION)
+		selector_match_location(
+			options->selector,
+			module_source_file(function->module, function->address, &line),
+			&function->rule);
+}
+
+static struct function *add_function(struct module *module, uint64_t key, uint64_t address,
+				     uint64_t size)
+{
+	struct function *function = g_new(struct function, 1);
+
+	*function = (struct function){
+		.module = module, .address = address, .size = size, .type = 't'
+	};
+	g_hash_table_insert(module->functions, KEY(key), function);
+	return function;
+}
+
+struct function *module_import_function(struct module *module, const struct import *import)
+{
+	struct function *function = g_hash_table_lookup(module->functions, KEY(import->slot));
+
+	if (function)
+		return function;
+	function = add_function(module, import->slot, import->stub ? import->stub : import->slot,
+				PLT_ENTRY_BYTES);
+	function->import = import;
+	function->name = import->name;
+	function->is_libcall = !import->defined_here;
+	function->type = function->is_libcall ? 'P' : 'T';
+	function->switches_stacks = g_strv_contains(stack_switchers, import->name);
+	match_name(module, import->name, true, &function->rule);
+	hide_if_unselected(function);
+	return function;
+}
+
+/* Go's runtime is to a Go program what the C library is to a C one. */
+static bool is_go_runtime(const char *name)
+{
+	return g_str_has_prefix(name, "runtime") || g_str_has_prefix(name, "internal/") ||
+	       !strchr(name, '.');
+}
+
+static void name_function(struct function *function, const struct symbol *best)
+{
+	struct module *module = function->module;
+
+	for (const struct symbol *alias = best; alias;
+	     alias = symtab_next_alias(module->symtab, alias)) {
+		unsigned before = function->rule.actions;
+
+		/* An IFUNC's symbol is at its resolver, which is not the function that callers
+		 * mean. */
+		if (!alias->is_ifunc)
+			match_name(module, alias->name, false, &function->rule);
+		/* An alias that a pattern asks for is the name the user expects to read. */
+		if (alias == best || (!before && function->rule.actions)) {
+			function->name = alias->name;
+			function->type = alias->binding == STB_LOCAL  ? 't'
+					 : alias->binding == STB_WEAK ? 'w'
+								      : 'T';
+		}
+	}
+	if (best)
+		return;
+	g_autofree char *made_up =
+		function->address == module->main
+			? g_strdup("main")
+			: g_strdup_printf("%s+0x%" PRIx64, module->binary->name, function->address);
+
+	function->name = g_string_chunk_insert(module->names, made_up);
+	match_name(module, function->name, false, &function->rule);
+}
+
+static void classify(struct function *function, const struct code_range *range)
+{
+	const struct module *module = function->module;
+
+	function->is_libcall =
+		module->is_runtime || (module->is_go && is_go_runtime(function->name));
+	function->is_split_part = strstr(function->name, ".part.");
+	function->switches_stacks = g_strv_contains(stack_switchers, function->name);
+	if (function->is_libcall)
+		function->type = 'P';
+	if (module->has_v8 && (!range || g_str_has_prefix(function->name, "Builtins_")))
+		function->obstacle = OBSTACLE_BUILTIN;
+	else if (!range)
+		function->obstacle = OBSTACLE_NO_FRAME_INFO;
+	else if (range->is_signal_return)
+		function->obstacle = OBSTACLE_UNSURE;
+	else if (function->is_libcall && !module->options->nest_libcall &&
+		 !(function->rule.actions & (ACTION_FILTER | ACTION_PATCH)))
+		function->obstacle = OBSTACLE_RUNTIME;
+	hide_if_unselected(function);
+}
+
+struct function *module_function_at(struct module *module, uint64_t address)
+{
+	struct function *function =
+		g_hash_table_lookup(module->functions, KEY(module->binary ? address : 0));
+
+	if (function)
+		return function;
+	const struct import *import = imports_by_stub(module_imports(module), address);
+
+	if (import)
+		return module_import_function(module, import);
+	const struct code_range *range = frames_range_at(module_frames(module), address);
+	const struct symbol *symbol = symtab_find(module->symtab, address);
+
+	if (!symbol && range) {
+		/* Assembly often leaves a symbol's size out. */
+		symbol = symtab_find(module->symtab, range->start);
+		symbol = symbol && !symbol->size ? symbol : NULL;
+	}
+	const struct symbol *owner =
+		symbol && symbol_is_cold(symbol) ? symtab_cold_owner(module->symtab, symbol) : NULL;
+
+	if (owner) {
+		symbol = symtab_find(module->symtab, owner->address);
+		range = frames_range_at(module->frames, owner->address);
+	}
+	uint64_t start = symbol ? symbol->address : range ? range->start : address;
+
+	function = g_hash_table_lookup(module->piece_owners, KEY(start));
+	if (!function)
+		function = g_hash_table_lookup(module->functions, KEY(start));
+	if (function)
+		return function;
+	function = add_function(module, start, start,
+				symbol && symbol->size ? symbol->size
+				: range		       ? range->start + range->size - start
+						       : 1);
+	name_function(function, symbol);
+	classify(function, range);
+	return function;
+}

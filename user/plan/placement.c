@@ -1,0 +1,186 @@
+#include "user/plan/placement.h"
+
+#include "user/base/containers.h"
+#include "user/filter/scope.h"
+
+#define TRIGGER_ACTIONS                                                              \
+	(ACTION_FILTER | ACTION_NOTRACE | ACTION_DEPTH | ACTION_TIME | ACTION_SIZE | \
+	 ACTION_TRACE_ON | ACTION_TRACE_OFF | ACTION_FINISH)
+
+static void note_change(struct plan *plan, struct probe *probe)
+{
+	if (!probe->changed)
+		g_ptr_array_add(plan->changed, probe);
+	probe->changed = true;
+}
+
+static struct probe *new_probe(struct plan *plan, struct function *owner, struct spot spot,
+			       struct frame_rule rule)
+{
+	plan->full |= plan->probes->len == plan->capacity;
+	if (plan->full)
+		return NULL;
+	struct probe *probe = g_new(struct probe, 1);
+
+	*probe = (struct probe){
+		.spec = { .frame = rule.operand,
+			  .frame_addend = rule.addend,
+			  .condition = CONDITION_ALWAYS },
+		.address = spot.address,
+		.owner = owner,
+		.id = plan->probes->len,
+		.stepped = spot.fit == FIT_STEPPED,
+	};
+	g_ptr_array_add(plan->probes, probe);
+	g_ptr_array_add(owner->module->probes, probe);
+	return probe;
+}
+
+static bool find_frame_rule(struct function *owner, uint64_t address, enum probe_role role,
+			    struct frame_rule *rule)
+{
+	struct module *module = owner->module;
+
+	*rule = frame_rule_at_entry(module->binary->arch);
+	if (address == owner->address || owner->import)
+		return true;
+	if (owner->obstacle != OBSTACLE_NO_FRAME_INFO)
+		return frames_rule_at(module_frames(module), address, rule);
+	/* All that a return address proves is that the frames up to the stack pointer have ended.
+	 */
+	rule->operand.displacement = 1;
+	return role == ROLE_RESUME;
+}
+
+struct probe *place_probe(struct plan *plan, struct function *owner, struct spot spot,
+			  enum probe_role role)
+{
+	struct probe *probe =
+		g_hash_table_lookup(owner->module->probes_by_address, KEY(spot.address));
+	struct frame_rule rule;
+
+	if (!probe) {
+		if (!spot.address || owner->obstacle == OBSTACLE_BUILTIN ||
+		    !find_frame_rule(owner, spot.address, role, &rule))
+			return NULL;
+		probe = new_probe(plan, owner, spot, rule);
+		if (!probe)
+			return NULL;
+		g_hash_table_insert(owner->module->probes_by_address, KEY(spot.address), probe);
+	}
+	if (!(probe->roles & role) && (role & (ROLE_ENTRY | ROLE_CALL | ROLE_TAIL)))
+		probe->spec.calls++;
+	if (role == ROLE_LEAVE) {
+		probe->spec.ends_frame = true;
+		note_change(plan, probe);
+	}
+	probe->roles |= role;
+	return probe;
+}
+
+void probe_set_flags(struct plan *plan, struct probe *probe, unsigned set, unsigned cleared)
+{
+	probe->spec.flags = (probe->spec.flags | set) & ~cleared;
+	note_change(plan, probe);
+}
+
+struct probe *place_transfer(struct plan *plan, struct function *owner, const struct site *site)
+{
+	/* The resume site goes first, so that no call can be seen whose return is not. */
+	struct probe *resume =
+		site->resume.address ? place_probe(plan, owner, site->resume, ROLE_RESUME) : NULL;
+	struct probe *probe = resume || !site->resume.address
+				      ? place_probe(plan, owner, site->at,
+						    site->kind == SITE_CALL ? ROLE_CALL : ROLE_TAIL)
+				      : NULL;
+
+	if (!probe) {
+		owner->has_unprobed_calls = true;
+		return NULL;
+	}
+	probe->resume = resume;
+	probe->callee = site_callee(owner->module, site);
+	probe->spec.target = site->operand;
+	probe->spec.condition = site->condition;
+	probe_set_flags(plan, probe, PROBE_READ_TARGET, 0);
+	owner->has_muted_calls |= probe->muted || (resume && resume->muted);
+	return probe;
+}
+
+void hold_for_callee(struct plan *plan, struct probe *probe, unsigned reach)
+{
+	probe->spec.reach = MAX(probe->spec.reach, MIN(reach, UINT16_MAX));
+	probe_set_flags(plan, probe, PROBE_HOLD_CALLEE, 0);
+}
+
+static struct probe *place_entry(struct plan *plan, struct function *function, bool at_start)
+{
+	const struct body *body = function_body(function);
+	const struct import *import = function->import;
+	uint64_t start = import ? import->stub_jump : function->address;
+	struct probe *probe = place_probe(
+		plan, function, body && !at_start ? body->entry : spot_at(function->module, start),
+		ROLE_ENTRY);
+
+	if (!probe)
+		return NULL;
+	function->anchored = true;
+	if (import)
+		probe->spec.target =
+			(struct operand){ .base = function->module->binary->arch->pc_register,
+					  .index = REGISTER_NONE,
+					  .in_memory = true,
+					  .displacement = import->slot - start };
+	probe_set_flags(plan, probe, PROBE_READ_RETURN | (import ? PROBE_READ_TARGET : 0), 0);
+	return probe;
+}
+
+bool anchor(struct plan *plan, struct function *function, enum exit_watch watch)
+{
+	if (function->anchored)
+		return true;
+	struct probe *probe = place_entry(plan, function, false);
+
+	if (probe && watch == EXIT_AT_CALLER)
+		probe_set_flags(plan, probe, PROBE_HOLD_RETURN, 0);
+	if (probe && function->import && reach_beneath(plan, function, 1))
+		hold_for_callee(plan, probe, 1);
+	return probe;
+}
+
+void place_uretprobe(struct plan *plan, struct function *function)
+{
+	struct spot start = spot_at(function->module, function->address);
+
+	if (function->anchored || !place_entry(plan, function, true))
+		return;
+	struct probe *probe = new_probe(plan, function, start,
+					frame_rule_at_entry(function->module->binary->arch));
+
+	if (probe)
+		probe->roles = ROLE_URETPROBE;
+	function->has_uretprobe = probe;
+}
+
+bool is_observed(const struct plan *plan, const struct function *function)
+{
+	bool too_small = function->size < plan->options.filter->min_size &&
+			 !(selector_actions(plan->selector) & ACTION_SIZE);
+
+	/* The collector has to know of a change of stack even if the user does not. */
+	return function->switches_stacks || (function->rule.actions & TRIGGER_ACTIONS) ||
+	       !(too_small || (function->rule.actions & ACTION_HIDE));
+}
+
+unsigned reach_beneath(const struct plan *plan, const struct function *function, unsigned reach)
+{
+	struct scope scope = { .depth_left = reach >= UINT16_MAX ? DEPTH_UNLIMITED : reach,
+			       .selected = true,
+			       .min_size = plan->options.filter->min_size };
+
+	scope_enter(&scope, plan->options.filter, &function->rule, function->size);
+	if (scope.excluded || (function->is_libcall && (function->rule.actions & ACTION_HIDE) &&
+			       plan->options.filter->no_libcall))
+		return 0;
+	return scope.depth_left >= UINT16_MAX ? DEPTH_UNLIMITED : scope.depth_left;
+}

@@ -1,0 +1,29 @@
+/* Turns sites into probes. For the planner's own use. */
+#pragma once
+
+#include "user/plan/body.h"
+#include "user/plan/plan.h"
+
+/* Adds a role to the probe at `spot`, or makes one. NULL if it cannot be placed. */
+struct probe *place_probe(struct plan *plan, struct function *owner, struct spot spot,
+			  enum probe_role role);
+void probe_set_flags(struct plan *plan, struct probe *probe, unsigned set, unsigned cleared);
+/* A call with its resume site, or a tail jump. NULL, and the owner knows, if it cannot be placed.
+ */
+struct probe *place_transfer(struct plan *plan, struct function *owner, const struct site *site);
+/* Makes threads wait at `probe` for a callee that may need `reach` levels less its own. */
+void hold_for_callee(struct plan *plan, struct probe *probe, unsigned reach);
+
+enum exit_watch {
+	EXIT_AT_CALLER, /* grow a resume site at each return address */
+	EXIT_AT_RETURNS,
+};
+
+/* Probes a function's entry, so that its calls are seen whoever makes them. */
+bool anchor(struct plan *plan, struct function *function, enum exit_watch watch);
+void place_uretprobe(struct plan *plan, struct function *function);
+
+/* Whether the filters need to know about calls to this function. */
+bool is_observed(const struct plan *plan, const struct function *function);
+/* The levels to probe beneath a function that is called with `reach` levels left. */
+unsigned reach_beneath(const struct plan *plan, const struct function *function, unsigned reach);

@@ -1,0 +1,190 @@
+#include "user/plan/plan.h"
+
+#include "user/base/containers.h"
+#include "user/base/text.h"
+#include "user/filter/scope.h"
+#include "user/plan/hooks.h"
+#include "user/plan/placement.h"
+#include "user/plan/whole_program.h"
+
+/* The kernel allocates the whole table of probes up front. */
+#define CAPACITY_FROM_ROOTS (1 << 17)
+#define CAPACITY_UNBOUNDED (1 << 20)
+
+/* These have to be seen wherever they are called. */
+#define ANCHORING_ACTIONS \
+	(ACTION_FILTER | ACTION_PATCH | ACTION_TRACE_ON | ACTION_TRACE_OFF | ACTION_FINISH)
+
+static void free_module(void *module)
+{
+	module_free(module);
+}
+
+struct error *plan_new(const struct plan_options *options, struct plan **out)
+{
+	struct selector *selector;
+
+	TRY(selector_new(options->filter, &selector));
+	struct plan *plan = g_new0(struct plan, 1);
+	unsigned actions = selector_actions(selector);
+
+	plan->options = *options;
+	plan->selector = selector;
+	plan->module_options = (struct module_options){
+		.selector = selector,
+		.filter = options->filter,
+		.symbol_directory = options->symbol_directory,
+		.nest_libcall = options->nest_libcall,
+		.source_lines = options->source_lines || (actions & ACTION_LOCATION),
+	};
+	plan->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_module);
+	plan->anonymous = module_new_anonymous(&plan->module_options);
+	plan->probes = g_ptr_array_new_with_free_func(g_free);
+	plan->changed = g_ptr_array_new();
+	plan->grows_from_roots =
+		(actions & ACTION_FILTER) && !(actions & ACTION_PATCH) && !options->uretprobes;
+	plan->capacity = plan->grows_from_roots && options->filter->depth ? CAPACITY_FROM_ROOTS
+									  : CAPACITY_UNBOUNDED;
+	*out = plan;
+	return NULL;
+}
+
+void plan_free(struct plan *plan)
+{
+	if (!plan)
+		return;
+	g_ptr_array_unref(plan->probes);
+	g_ptr_array_unref(plan->changed);
+	g_hash_table_unref(plan->modules);
+	module_free(plan->anonymous);
+	selector_free(plan->selector);
+	g_free(plan);
+}
+
+/* An -N function can run above any root but main, and then hides it. */
+static unsigned anchoring_actions(const struct plan *plan)
+{
+	const struct pattern_status *pattern;
+
+	for (size_t i = 0; (pattern = selector_pattern(plan->selector, i)); i++) {
+		if ((pattern->actions & ACTION_FILTER) && !g_str_equal(pattern->name, "main"))
+			return ANCHORING_ACTIONS | ACTION_NOTRACE;
+	}
+	return ANCHORING_ACTIONS;
+}
+
+static void keep_if_selected(GPtrArray *selected, GHashTable *seen, struct function *function,
+			     unsigned actions)
+{
+	if ((function->rule.actions & actions) && g_hash_table_add(seen, function))
+		g_ptr_array_add(selected, function);
+}
+
+/* This also tells the selector which patterns match anything. */
+static GPtrArray *find_selected(struct plan *plan, struct module *module)
+{
+	unsigned actions = anchoring_actions(plan);
+	GPtrArray *selected = g_ptr_array_new();
+	g_autoptr(GHashTable) seen = table_new(NULL);
+	bool named = selector_names_module(plan->selector, module->binary->path);
+
+	if (!selector_actions(plan->selector) || (module->is_runtime && !named))
+		return selected;
+	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(module->symtab)) {
+		if (!symbol->is_ifunc &&
+		    (module_symbol_actions(module, symbol->name, false) & actions))
+			keep_if_selected(selected, seen,
+					 module_function_at(module, symbol->address), actions);
+	}
+	if (module->main)
+		keep_if_selected(selected, seen, module_function_at(module, module->main), actions);
+	/* A function without a symbol can be chosen by the name that a trace gave it. */
+	const struct pattern_status *pattern;
+
+	for (size_t i = 0; (pattern = selector_pattern(plan->selector, i)); i++) {
+		const char *offset = g_strrstr(pattern->name, "+0x");
+		uint64_t address = offset ? g_ascii_strtoull(offset + 1, NULL, 16) : 0;
+
+		if (address && frames_range_at(module_frames(module), address))
+			keep_if_selected(selected, seen, module_function_at(module, address),
+					 actions);
+	}
+	ARRAY_FOREACH (const struct import, import, imports_all(module_imports(module))) {
+		if (module_symbol_actions(module, import->name, true) & actions &
+		    ~(ACTION_NOTRACE | ACTION_PATCH))
+			keep_if_selected(selected, seen, module_import_function(module, import),
+					 actions);
+	}
+	return selected;
+}
+
+static void plan_selected(struct plan *plan, struct function *function)
+{
+	bool is_root = function->rule.actions & ACTION_FILTER;
+
+	if (function->import && !function->import->stub) {
+		plan_calls_through_slot(plan, function);
+	} else if (function->address != function->module->binary->entry &&
+		   anchor(plan, function, EXIT_AT_CALLER)) {
+		if (is_root && plan->grows_from_roots)
+			plan_expand(plan, function, reach_beneath(plan, function, 1));
+		else if (!plan->grows_from_roots)
+			function->reach = DEPTH_UNLIMITED;
+	}
+}
+
+static struct error *check_uretprobes(struct module *module)
+{
+	static const char *const unwinders[] = {
+		"__cxa_throw",	"_Unwind_*", "swapcontext", "pthread_cancel",
+		"pthread_exit", "backtrace", NULL
+	};
+	GElf_Shdr header;
+
+	if (module->has_v8 || module->is_go)
+		return error_hint(error_new("%s %s, which uretprobes crash", module->binary->name,
+					    module->is_go ? "is a Go program" : "contains V8"),
+				  "leave out --exits=uretprobe");
+	if (!module->is_runtime &&
+	    (imports_any(module_imports(module), unwinders) ||
+	     (module->binary->has_interpreter &&
+	      elf_find_section(module->binary->elf, ".gcc_except_table", &header)) ||
+	     symtab_find_exported(module->symtab, "__cxa_throw")))
+		notice("warning: %s can throw, unwind or switch stacks, which uretprobes turn into a crash; leave out --exits=uretprobe to be safe",
+		       module->binary->name);
+	return NULL;
+}
+
+static struct error *plan_module(struct plan *plan, struct module *module)
+{
+	const struct filter_options *filter = plan->options.filter;
+	g_autoptr(GPtrArray) selected = find_selected(plan, module);
+	bool only_patches = (selector_actions(plan->selector) & ACTION_PATCH) &&
+			    filter->no_libcall && selected->len < 1000;
+
+	plan_hooks(plan, module);
+	if (plan->options.uretprobes) {
+		TRY(check_uretprobes(module));
+		if (module->is_program || selected->len)
+			TRY(plan_with_uretprobes(plan, module, selected));
+	} else if (module->is_program && !plan->grows_from_roots && !only_patches) {
+		return plan_whole_program(plan, module);
+	}
+	POINTERS_FOREACH (struct function, function, selected) {
+		if (!plan->options.uretprobes || function->import)
+			plan_selected(plan, function);
+	}
+	if (plan->full)
+		return error_hint(
+			error_new("the selection needs more than %u probes", plan->capacity),
+			"choose fewer functions");
+	return NULL;
+}
+
+struct error *plan_add_module(struct plan *plan, const char *key, struct binary *binary,
+			      int root_fd, bool is_program, struct module **out)
+{
+	*out = module_new(&plan->module_options, binary, root_fd, is_program);
+	g_hash_table_insert(plan->modules, g_strdup(key), *out);
+	return plan_module(plan, *out);
+}

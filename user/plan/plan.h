@@ -1,0 +1,54 @@
+/* From filters and code to probes. The plan only grows, and all traced processes share it. */
+#pragma once
+
+#include "user/plan/memory_map.h"
+#include "user/plan/probe.h"
+
+struct plan_options {
+	const struct filter_options *filter;
+	const char *symbol_directory;
+	bool nest_libcall;
+	bool uretprobes;
+	bool source_lines;
+	bool hold_spawns; /* probe fork and exec, so that children can be held */
+};
+
+/* Read-only for its users. */
+struct plan {
+	struct plan_options options;
+	struct module_options module_options;
+	struct selector *selector;
+	GHashTable *modules; /* by the key given to plan_add_module() */
+	struct module *anonymous;
+	GPtrArray *probes;  /* by id */
+	GPtrArray *changed; /* probes whose spec changed; the caller empties it */
+	unsigned capacity;
+	bool grows_from_roots; /* as opposed to covering the whole program */
+	bool full;
+	/* Set by growth that a process needs even though it will not wait for it. The caller clears
+	 * it. */
+	bool concerns_all_processes;
+};
+
+MUST_CHECK struct error *plan_new(const struct plan_options *options, struct plan **out);
+void plan_free(struct plan *plan);
+DEFINE_AUTO(plan)
+
+/* Takes `binary` over and plans what the filters select in it. `key` identifies the file. */
+MUST_CHECK struct error *plan_add_module(struct plan *plan, const char *key, struct binary *binary,
+					 int root_fd, bool is_program, struct module **out);
+/* Plans what a thread that waits at `probe` needs next. */
+void plan_grow(struct plan *plan, struct memory_map *map, struct probe *probe, uint64_t target,
+	       uint64_t return_address);
+/* Plans what direct calls will need, up to `budget` more probes, so that no thread has to wait. */
+void plan_grow_ahead(struct plan *plan, struct memory_map *map, unsigned budget);
+/* Whether a hit on this direct call or jump needs no growth. */
+bool plan_covers_callee(const struct plan *plan, const struct probe *probe);
+/* Probes the calls that `function` makes, for `reach` levels. */
+void plan_expand(struct plan *plan, struct function *function, unsigned reach);
+/* Probes the place that a call returns to. NULL if that is not safe. */
+struct probe *plan_watch_return(struct plan *plan, struct memory_map *map, uint64_t address);
+/* Probes the ways out of a function. */
+void plan_watch_exits(struct plan *plan, struct function *function);
+/* Stops counting on a probe. The caller removes it from the processes. */
+void plan_mute(struct probe *probe);

@@ -1,0 +1,37 @@
+/* One probed instruction and what a hit on it means. The plan owns it. */
+#pragma once
+
+#include "schema/probe.h"
+#include "user/plan/function.h"
+
+enum probe_role {
+	ROLE_ENTRY = 1 << 0,
+	ROLE_CALL = 1 << 1,
+	ROLE_TAIL = 1 << 2,
+	ROLE_RESUME = 1 << 3,
+	ROLE_LEAVE = 1 << 4,
+	ROLE_URETPROBE = 1 << 5, /* stands alone, and fires when the function returns */
+	/* Hooks, at the start of well-known functions */
+	ROLE_CATCH = 1 << 6,	  /* deeper frames were unwound */
+	ROLE_LONGJMP = 1 << 7,	  /* deeper frames are about to be dropped */
+	ROLE_LOADER = 1 << 8,	  /* libraries came or went */
+	ROLE_SPAWN = 1 << 9,	  /* a fork or an exec follows */
+	ROLE_TEXT_COPY = 1 << 10, /* node is about to copy its code */
+};
+
+/* The governor leaves these alone: without them the target is not safe, or not followed. */
+#define VITAL_ROLES (ROLE_LOADER | ROLE_SPAWN | ROLE_TEXT_COPY)
+
+struct probe {
+	struct probe_spec spec;
+	uint64_t address;
+	struct function *owner;
+	struct function *callee; /* named by the call or jump; NULL if that is indirect */
+	struct probe *resume;	 /* where the call returns; NULL if it cannot */
+	uint32_t id;
+	uint16_t roles;
+	bool stepped;
+	bool standalone; /* its call counts even when the owner's own call was not seen */
+	bool muted;	 /* by the governor, or because the kernel refused it */
+	bool changed;
+};

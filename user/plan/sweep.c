@@ -1,0 +1,219 @@
+#include "user/plan/sweep.h"
+
+#include "user/base/containers.h"
+
+#define MAX_PIECES 64
+
+void sweep_free(struct sweep *sweep)
+{
+	if (!sweep)
+		return;
+	g_array_unref(sweep->instructions);
+	g_array_unref(sweep->pieces);
+	g_free(sweep);
+}
+
+bool sweep_contains(const struct sweep *sweep, uint64_t address)
+{
+	ARRAY_FOREACH (const struct code_range, piece, sweep->pieces) {
+		if (address - piece->start < piece->size)
+			return true;
+	}
+	return false;
+}
+
+struct swept *sweep_at(const struct sweep *sweep, uint64_t address)
+{
+	struct swept *swept = array_floor(sweep->instructions, address);
+
+	return swept && swept->instruction.address == address ? swept : NULL;
+}
+
+static bool is_direct_jump(const struct instruction *instruction)
+{
+	return (instruction->kind == INSTRUCTION_JUMP || instruction->kind == INSTRUCTION_BRANCH) &&
+	       !instruction->indirect;
+}
+
+static bool decode_range(struct module *module, struct code_range range, GArray *instructions)
+{
+	const uint8_t *bytes = binary_bytes(module->binary, range.start, range.size);
+	struct swept swept = { 0 };
+
+	for (uint64_t at = 0; at < range.size; at += swept.instruction.size) {
+		if (!module->binary->arch->decode(module->decoder, bytes + at, range.size - at,
+						  range.start + at, &swept.instruction))
+			return false;
+		swept.ends_piece = at + swept.instruction.size == range.size;
+		g_array_append_val(instructions, swept);
+	}
+	return true;
+}
+
+static bool jumps_back_into(struct function *function, const struct code_range *range)
+{
+	g_autoptr(GArray) instructions = ARRAY_NEW(struct swept);
+
+	decode_range(function->module, *range, instructions);
+	ARRAY_FOREACH (const struct swept, swept, instructions) {
+		uint64_t offset = swept->instruction.target - function->address;
+
+		if (is_direct_jump(&swept->instruction) && offset > 0 && offset < function->size)
+			return true;
+	}
+	return false;
+}
+
+/* Without symbols, a cold piece shows in how it is entered: not as a function would be. */
+static bool is_unnamed_piece(struct function *function, const struct instruction *jump,
+			     const struct code_range *range)
+{
+	struct module *module = function->module;
+
+	if (symtab_find(module->symtab, range->start) ||
+	    imports_in_plt(module_imports(module), range->start))
+		return false;
+	if (!frames_is_bare_at(module->frames, range->start))
+		return true;
+	if (range->start > function->address)
+		return false;
+	return jump->target != range->start || jumps_back_into(function, range);
+}
+
+static void add_piece(struct sweep *sweep, const struct code_range *range)
+{
+	if (range && !sweep_contains(sweep, range->start) && sweep->pieces->len < MAX_PIECES)
+		g_array_append_val(sweep->pieces, *range);
+}
+
+static bool decode_pieces(struct sweep *sweep, struct function *function)
+{
+	struct module *module = function->module;
+
+	for (unsigned piece = 0, next = 0; piece < sweep->pieces->len; piece++) {
+		if (!decode_range(module, g_array_index(sweep->pieces, struct code_range, piece),
+				  sweep->instructions))
+			return false;
+		for (; next < sweep->instructions->len; next++) {
+			const struct instruction *jump =
+				&g_array_index(sweep->instructions, struct swept, next).instruction;
+
+			if (!is_direct_jump(jump) || sweep_contains(sweep, jump->target))
+				continue;
+			const struct code_range *range =
+				frames_range_at(module->frames, jump->target);
+
+			if (range && is_unnamed_piece(function, jump, range)) {
+				add_piece(sweep, range);
+				g_hash_table_insert(module->piece_owners, KEY(range->start),
+						    function);
+			}
+		}
+	}
+	if (sweep->pieces->len > 1)
+		g_array_sort(sweep->instructions, compare_leading_key);
+	return true;
+}
+
+/* False if a branch lands inside an instruction. Sets `*holds_data` if the code points into itself.
+ */
+static bool mark_targets(struct sweep *sweep, const struct function *function, bool *holds_data)
+{
+	ARRAY_FOREACH (const struct swept, swept, sweep->instructions) {
+		const struct instruction *instruction = &swept->instruction;
+
+		if (instruction->target && sweep_contains(sweep, instruction->target)) {
+			struct swept *target = sweep_at(sweep, instruction->target);
+
+			if (!target)
+				return false;
+			target->is_target = true;
+		}
+		if (instruction->reference != function->address &&
+		    sweep_contains(sweep, instruction->reference)) {
+			((struct swept *)array_floor(sweep->instructions, instruction->reference))
+				->is_referenced = true;
+			*holds_data = true;
+		}
+	}
+	return true;
+}
+
+static void mark_reachable(struct sweep *sweep, struct swept *entry)
+{
+	g_autoptr(GPtrArray) starts = g_ptr_array_new();
+
+	g_ptr_array_add(starts, entry);
+	POINTERS_FOREACH (struct swept, start, starts) {
+		for (struct swept *swept = start; !swept->is_code; swept++) {
+			enum instruction_kind kind = swept->instruction.kind;
+
+			swept->is_code = true;
+			if (swept->instruction.target &&
+			    sweep_contains(sweep, swept->instruction.target))
+				g_ptr_array_add(starts, sweep_at(sweep, swept->instruction.target));
+			/* What follows a call that never returns may be data. */
+			if (swept->ends_piece || kind == INSTRUCTION_JUMP ||
+			    kind == INSTRUCTION_RETURN || kind == INSTRUCTION_TRAP ||
+			    swept[1].is_referenced)
+				break;
+		}
+	}
+}
+
+/* Jump tables and the unwinder reach code that no branch names. */
+static bool has_hidden_entries(const struct sweep *sweep)
+{
+	ARRAY_FOREACH (const struct code_range, piece, sweep->pieces) {
+		if (piece->has_landing_pads)
+			return true;
+	}
+	ARRAY_FOREACH (const struct swept, swept, sweep->instructions) {
+		if (swept->is_code && swept->instruction.kind == INSTRUCTION_JUMP &&
+		    swept->instruction.indirect)
+			return true;
+	}
+	return false;
+}
+
+static void judge_the_rest(struct sweep *sweep, bool holds_data)
+{
+	bool hidden_entries = has_hidden_entries(sweep);
+
+	ARRAY_FOREACH (struct swept, swept, sweep->instructions) {
+		enum instruction_kind kind = swept->instruction.kind;
+
+		if (hidden_entries && !holds_data)
+			swept->is_code = true;
+		else if (!swept->is_code && (hidden_entries || swept->is_referenced) &&
+			 (kind == INSTRUCTION_CALL || kind == INSTRUCTION_RETURN))
+			sweep->has_doubtful_calls = true;
+	}
+}
+
+struct sweep *sweep_new(struct function *function)
+{
+	struct module *module = function->module;
+	const struct code_range *range = frames_range_at(module_frames(module), function->address);
+	bool holds_data = false;
+
+	if (!range)
+		return NULL;
+	AUTO(sweep) struct sweep *sweep = g_new0(struct sweep, 1);
+	struct code_range own = *range;
+
+	sweep->instructions = g_array_sized_new(FALSE, FALSE, sizeof(struct swept), own.size / 3);
+	sweep->pieces = ARRAY_NEW(struct code_range);
+	own.start = function->address;
+	own.size = MIN(function->size, range->start + range->size - own.start);
+	add_piece(sweep, &own);
+	for (const GSList *cold = symtab_cold_pieces(module->symtab, own.start); cold;
+	     cold = cold->next)
+		add_piece(sweep,
+			  frames_range_at(module->frames, ((struct symbol *)cold->data)->address));
+	if (!decode_pieces(sweep, function) || !mark_targets(sweep, function, &holds_data))
+		return NULL;
+	mark_reachable(sweep, sweep_at(sweep, function->address));
+	judge_the_rest(sweep, holds_data);
+	return TAKE(sweep);
+}

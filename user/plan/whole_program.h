@@ -1,0 +1,12 @@
+/* Plans for when no -F bounds the work. For the planner's own use. */
+#pragma once
+
+#include "user/plan/plan.h"
+
+/* Covers every function of the executable that the filters leave, and its library calls. */
+MUST_CHECK struct error *plan_whole_program(struct plan *plan, struct module *module);
+/* Covers the same, or with -F what its functions can reach, with uretprobes. */
+MUST_CHECK struct error *plan_with_uretprobes(struct plan *plan, struct module *module,
+					      GPtrArray *roots);
+/* Probes the calls to an import that has no PLT stub to anchor. */
+void plan_calls_through_slot(struct plan *plan, struct function *import);
