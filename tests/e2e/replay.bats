@@ -158,7 +158,7 @@ on_terminal() {
 	wait $!
 	"$BPUTRACE" replay -d plain 1>&"$pipe" 2>"$BATS_TEST_TMPDIR/errors"
 	[[ ! -s $BATS_TEST_TMPDIR/errors ]]
-	run -1 bash -c '"$BPUTRACE" replay -d plain >/dev/full'
+	run -1 bash -c "'$BPUTRACE' replay -d plain >/dev/full"
 	[[ $output == *'No space left on device'* ]]
 }
 

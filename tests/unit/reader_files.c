@@ -127,6 +127,23 @@ static void a_bad_record_ends_the_replay_with_an_error(G_GNUC_UNUSED void **stat
 			      "a();\nerror: */100.dat is corrupt: there is no record at byte 32;*");
 }
 
+static void open_calls_last_as_long_as_is_known(G_GNUC_UNUSED void **state)
+{
+	CHECKED_TRACE("1 > asleep\n 2 out\n thread 101\n 3 > silent\n thread 102\n 4 > busy\n 9 <");
+	g_autoptr(GString) exits = g_string_new(NULL);
+	AUTO(reader) struct reader *reader = NULL;
+	struct event event;
+
+	must_succeed(reader_new(scripted_trace_path(trace), &(struct filter_options){ 0 },
+				&(struct reader_options){ 0 }, &reader));
+	while (reader_next(reader, &event)) {
+		if (event.kind == EVENT_EXIT && event.made_up)
+			g_string_append_printf(exits, "%s %d, ", event.function->name,
+					       (int)event.total_ns);
+	}
+	assert_string_equal(exits->str, "linux:schedule 7000, asleep 8000, silent 0, ");
+}
+
 static void a_fifo_does_not_block(G_GNUC_UNUSED void **state)
 {
 	CHECKED_TRACE(script);
@@ -226,6 +243,7 @@ int main(void)
 		cmocka_unit_test(a_cut_shows_what_is_there),
 		cmocka_unit_test(every_cut_and_every_flipped_byte),
 		cmocka_unit_test(a_bad_record_ends_the_replay_with_an_error),
+		cmocka_unit_test(open_calls_last_as_long_as_is_known),
 		cmocka_unit_test(a_fifo_does_not_block),
 		cmocka_unit_test(later_side_files_are_refused),
 		cmocka_unit_test(depths_repair_the_stack_after_a_loss),

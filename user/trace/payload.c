@@ -136,10 +136,14 @@ static long double read_float(const struct trace_files *files, const uint8_t *by
 
 static void format_quoted(GString *text, char quote, const uint8_t *bytes, size_t size)
 {
+	static const char escaped[] = { '\n', '\t', '\b', '\0' };
+
 	g_string_append_c(text, quote);
 	for (size_t i = 0; i < size; i++) {
-		if (bytes[i] == '\n' || bytes[i] == '\b' || bytes[i] == '\0')
-			g_string_append(text, !bytes[i] ? "\\0" : bytes[i] == '\n' ? "\\n" : "\\b");
+		const char *known = memchr(escaped, bytes[i], sizeof(escaped));
+
+		if (known)
+			g_string_append_printf(text, "\\%c", "ntb0"[known - escaped]);
 		else
 			g_string_append_c(text, bytes[i]);
 	}

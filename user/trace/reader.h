@@ -53,8 +53,8 @@ enum event_kind {
 };
 
 /*
- * Events come in time order, but for the made-up exits at the very end: each of those has the time
- * of its task's last event, or the end of -r.
+ * Events come in time order, but for the made-up exits at the very end. Those have the time of
+ * their task's last event, or of the trace's if the task is asleep, or the end of -r.
  */
 struct event {
 	enum event_kind kind;

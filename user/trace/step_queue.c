@@ -82,7 +82,7 @@ static inline void begin_waiting(struct step_queue *queue, struct unfinished_cal
 ALWAYS_INLINE static struct step *open_call(struct step_queue *queue, uint64_t time,
 					    uint64_t address, struct function *function)
 {
-	if (G_UNLIKELY(queue->height == queue->calls_capacity)) {
+	if (G_UNLIKELY(queue->height == queue->calls_capacity || !queue->calls)) {
 		queue->calls_capacity = MAX(queue->calls_capacity * 2, SMALLEST_ARRAY);
 		queue->calls = g_renew(struct unfinished_call, queue->calls, queue->calls_capacity);
 	}

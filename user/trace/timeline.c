@@ -11,7 +11,7 @@
 
 struct thread {
 	struct step_queue queue;
-	struct call_stack stack;
+	struct task_stack stack;
 	bool is_selected;
 	bool is_queued; /* in the heap */
 	bool has_exited;
@@ -35,7 +35,8 @@ struct timeline {
 	uint64_t calls_until;	   /* steps before this time need no other check */
 	uint64_t start_time;
 	uint64_t stop_time;
-	uint64_t unwind_time;
+	uint64_t end_time; /* of the last event of any thread */
+	bool is_cut_by_range;
 	unsigned unwound_threads;
 	enum phase phase;
 	char *text; /* of the latest event */
@@ -46,7 +47,7 @@ static void thread_free(void *pointer)
 	struct thread *thread = pointer;
 
 	step_queue_clear(&thread->queue);
-	call_stack_clear(&thread->stack);
+	task_stack_clear(&thread->stack);
 	g_clear_pointer(&thread->left_open, g_array_unref);
 	g_free(thread);
 }
@@ -72,14 +73,14 @@ static void add_threads(struct timeline *timeline)
 			&thread->queue, options->catalog, options->payloads, task,
 			&options->lookahead,
 			CLAMP(ALL_TASKS_BYTES / tasks->len, MIN_TASK_BYTES, MAX_TASK_BYTES));
-		thread->stack = (struct call_stack){ .task = task, .rules = &options->rules };
+		thread->stack = (struct task_stack){ .task = task, .rules = &options->rules };
 		thread->is_selected = !options->tids ||
 				      g_hash_table_contains(options->tids, KEY(task->public.tid));
 		thread->asleep_since = UINT64_MAX;
 		g_ptr_array_add(timeline->threads, thread);
 	}
 	for (unsigned i = known; i < tasks->len; i++) {
-		struct call_stack *stack = &((struct thread *)timeline->threads->pdata[i])->stack;
+		struct task_stack *stack = &((struct thread *)timeline->threads->pdata[i])->stack;
 		struct thread *process = find_thread(timeline, stack->task->public.pid);
 		struct thread *parent = find_thread(timeline, stack->task->public.parent_pid);
 
@@ -243,10 +244,10 @@ static bool take_perf_record(struct timeline *timeline, struct event *event)
 	struct step step = perf_step(timeline, thread, record);
 
 	own_text(timeline, step.text);
-	if (call_stack_prepare(&thread->stack, &step, event))
+	if (task_stack_prepare(&thread->stack, &step, event))
 		return true;
 	perf_stream_advance(timeline->perf);
-	return call_stack_apply(&thread->stack, &step, event);
+	return task_stack_apply(&thread->stack, &step, event);
 }
 
 static inline bool take_step(struct timeline *timeline, struct event *event)
@@ -255,13 +256,13 @@ static inline bool take_step(struct timeline *timeline, struct event *event)
 	struct step_queue *queue = &thread->queue;
 	const struct step *step = &queue->steps[queue->next];
 
-	if (G_UNLIKELY(call_stack_needs_preparing(&thread->stack))) {
-		if (call_stack_prepare(&thread->stack, step, event))
+	if (G_UNLIKELY(task_stack_needs_preparing(&thread->stack))) {
+		if (task_stack_prepare(&thread->stack, step, event))
 			return true;
 		if (timeline->options.rules.finished)
 			timeline->calls_until = 0;
 	}
-	bool shown = call_stack_apply(&thread->stack, step, event);
+	bool shown = task_stack_apply(&thread->stack, step, event);
 
 	own_text(timeline, step->text);
 	/* What was decoded before an error is still shown. */
@@ -277,12 +278,24 @@ static inline bool take_step(struct timeline *timeline, struct event *event)
 	return shown;
 }
 
-static void begin_unwinding(struct timeline *timeline, uint64_t time)
+static void begin_unwinding(struct timeline *timeline, bool is_cut_by_range)
 {
 	timeline->phase = timeline->files->error ? PHASE_DONE : PHASE_UNWINDING;
-	timeline->unwind_time = time;
-	POINTERS_FOREACH (struct thread, thread, timeline->threads)
-		thread->left_open = call_stack_list(&thread->stack, true);
+	timeline->is_cut_by_range = is_cut_by_range;
+	POINTERS_FOREACH (struct thread, thread, timeline->threads) {
+		thread->left_open = task_stack_list(&thread->stack, true);
+		timeline->end_time = MAX(timeline->end_time, thread->stack.last_time);
+	}
+}
+
+/* Until when the thread is known to have stayed in its open calls, beyond its own last event. */
+static uint64_t known_until(const struct timeline *timeline, const struct thread *thread)
+{
+	if (thread->has_exited)
+		return 0;
+	if (timeline->is_cut_by_range)
+		return timeline->stop_time;
+	return thread->stack.switched_out ? timeline->end_time : 0;
 }
 
 static bool unwind(struct timeline *timeline, struct event *event)
@@ -290,8 +303,7 @@ static bool unwind(struct timeline *timeline, struct event *event)
 	for (; timeline->unwound_threads < timeline->threads->len; timeline->unwound_threads++) {
 		struct thread *thread = timeline->threads->pdata[timeline->unwound_threads];
 
-		if (call_stack_unwind(&thread->stack,
-				      thread->has_exited ? 0 : timeline->unwind_time, event))
+		if (task_stack_unwind(&thread->stack, known_until(timeline, thread), event))
 			return true;
 	}
 	timeline->phase = PHASE_DONE;
@@ -323,9 +335,9 @@ G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event 
 		return unwind(timeline, event);
 	if (timeline->options.rules.finished ||
 	    (next_time == UINT64_MAX && (decided == UINT64_MAX || timeline->files->error)))
-		begin_unwinding(timeline, 0);
+		begin_unwinding(timeline, false);
 	else if (MIN(next_time, decided) > timeline->stop_time)
-		begin_unwinding(timeline, timeline->stop_time);
+		begin_unwinding(timeline, true);
 	else if (next_time > decided && timeline->files->error)
 		timeline->phase = PHASE_DONE;
 	else if (next_time > decided)
@@ -363,5 +375,5 @@ GArray *timeline_open_calls(const struct timeline *timeline, const struct trace_
 	const struct thread *thread = timeline->threads->pdata[task->index];
 
 	return thread->left_open ? g_array_ref(thread->left_open)
-				 : call_stack_list(&thread->stack, false);
+				 : task_stack_list(&thread->stack, false);
 }

@@ -1,8 +1,8 @@
 /* Merges the steps of all tasks and the scheduler's records into one stream of events. */
 #pragma once
 
-#include "user/trace/call_stack.h"
 #include "user/trace/step_queue.h"
+#include "user/trace/task_stack.h"
 #include "user/trace/time_range.h"
 
 /* Everything it points to must outlive the timeline. */

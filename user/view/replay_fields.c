@@ -121,7 +121,7 @@ static void print_field(const struct replay_fields *fields, struct output *outpu
 		output_duration(output, row->time - MIN(row->time, start));
 	} else if (field == FIELD_TASK) {
 		print_right_aligned(output, row->task->name, strlen(row->task->name), width);
-	} else {
+	} else if (row->function) {
 		const char *end;
 
 		g_utf8_validate(row->function->module, strnlen(row->function->module, width), &end);

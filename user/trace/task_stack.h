@@ -18,7 +18,7 @@ struct call_rules {
 	bool finished; /* by a finish trigger */
 };
 
-struct call_stack {
+struct task_stack {
 	struct frame *frames;
 	size_t height;
 	size_t capacity;
@@ -31,24 +31,24 @@ struct call_stack {
 	uint64_t last_time;
 	struct task *task;
 	struct call_rules *rules;
-	struct call_stack *process; /* the stack of the main thread, or NULL */
-	struct call_stack *parent;  /* that of the parent's main thread, or NULL */
+	struct task_stack *process; /* the stack of the main thread, or NULL */
+	struct task_stack *parent;  /* that of the parent's main thread, or NULL */
 	GPtrArray *fork_site;	    /* the functions that led to the process's latest fork */
 };
 
-void call_stack_clear(struct call_stack *stack);
+void task_stack_clear(struct task_stack *stack);
 
 /* Gives the events that must come before `step`, one a call. False when there are no more. */
-bool call_stack_prepare(struct call_stack *stack, const struct step *step, struct event *event);
+bool task_stack_prepare(struct task_stack *stack, const struct step *step, struct event *event);
 /* Returns whether the step is shown. */
-bool call_stack_apply(struct call_stack *stack, const struct step *step, struct event *event);
+bool task_stack_apply(struct task_stack *stack, const struct step *step, struct event *event);
 
-static inline bool call_stack_needs_preparing(const struct call_stack *stack)
+static inline bool task_stack_needs_preparing(const struct task_stack *stack)
 {
 	return stack->switched_out | stack->rules->has_window;
 }
 
 /* Gives a made-up exit for the innermost call that is shown. False when there is none. */
-bool call_stack_unwind(struct call_stack *stack, uint64_t time, struct event *event);
+bool task_stack_unwind(struct task_stack *stack, uint64_t time, struct event *event);
 /* A new array of struct open_call. With `recorded_only`, those entered within the trace and -r. */
-GArray *call_stack_list(const struct call_stack *stack, bool recorded_only);
+GArray *task_stack_list(const struct task_stack *stack, bool recorded_only);

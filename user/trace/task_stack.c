@@ -1,4 +1,4 @@
-#include "user/trace/call_stack.h"
+#include "user/trace/task_stack.h"
 
 #include "user/base/containers.h"
 #include "user/base/inline.h"
@@ -27,13 +27,13 @@ struct frame {
 	struct scope scope; /* only with rules->has_scopes */
 };
 
-void call_stack_clear(struct call_stack *stack)
+void task_stack_clear(struct task_stack *stack)
 {
 	g_free(stack->frames);
 	g_clear_pointer(&stack->fork_site, g_ptr_array_unref);
 }
 
-static inline const struct scope *current_scope(const struct call_stack *stack)
+static inline const struct scope *current_scope(const struct task_stack *stack)
 {
 	return stack->height && stack->rules->has_scopes ? &stack->frames[stack->height - 1].scope
 							 : &stack->rules->outermost;
@@ -44,7 +44,7 @@ static inline bool window_is_open(const struct call_rules *rules, uint64_t time)
 	return rules->enabled && time >= rules->start_time;
 }
 
-static inline void describe(const struct call_stack *stack, enum event_kind kind,
+static inline void describe(const struct task_stack *stack, enum event_kind kind,
 			    const struct step *step, struct event *event)
 {
 	event->kind = kind;
@@ -60,7 +60,7 @@ static inline void describe(const struct call_stack *stack, enum event_kind kind
 	event->text = step->text;
 }
 
-static inline void show_entry(struct call_stack *stack, struct frame *frame,
+static inline void show_entry(struct task_stack *stack, struct frame *frame,
 			      const struct step *step, struct event *event)
 {
 	describe(stack, EVENT_ENTRY, step, event);
@@ -71,7 +71,7 @@ static inline void show_entry(struct call_stack *stack, struct frame *frame,
 	stack->indent++;
 }
 
-static inline struct frame *push(struct call_stack *stack, const struct step *step,
+static inline struct frame *push(struct task_stack *stack, const struct step *step,
 				 struct function *function)
 {
 	if (G_UNLIKELY(stack->height == stack->capacity)) {
@@ -103,7 +103,7 @@ static inline unsigned pass_scope(const struct call_rules *rules, struct frame *
 }
 
 /* Shows a new frame if the filters and the window allow it. */
-ALWAYS_INLINE static bool offer(struct call_stack *stack, struct frame *frame,
+ALWAYS_INLINE static bool offer(struct task_stack *stack, struct frame *frame,
 				const struct step *step, struct event *event)
 {
 	if (G_UNLIKELY(stack->rules->has_window)) {
@@ -119,9 +119,9 @@ ALWAYS_INLINE static bool offer(struct call_stack *stack, struct frame *frame,
 	return true;
 }
 
-static void remember_fork_site(struct call_stack *stack)
+static void remember_fork_site(struct task_stack *stack)
 {
-	struct call_stack *process = stack->process ? stack->process : stack;
+	struct task_stack *process = stack->process ? stack->process : stack;
 
 	if (!process->fork_site)
 		process->fork_site = g_ptr_array_new();
@@ -131,7 +131,7 @@ static void remember_fork_site(struct call_stack *stack)
 		g_ptr_array_add(process->fork_site, stack->frames[i].function);
 }
 
-G_GNUC_NO_INLINE static bool enter_made_up(struct call_stack *stack, const struct step *step,
+G_GNUC_NO_INLINE static bool enter_made_up(struct task_stack *stack, const struct step *step,
 					   struct event *event)
 {
 	const GPtrArray *site = stack->parent ? stack->parent->fork_site : NULL;
@@ -153,7 +153,7 @@ G_GNUC_NO_INLINE static bool enter_made_up(struct call_stack *stack, const struc
 	return offer(stack, frame, step, event);
 }
 
-ALWAYS_INLINE static bool enter(struct call_stack *stack, const struct step *step,
+ALWAYS_INLINE static bool enter(struct task_stack *stack, const struct step *step,
 				struct event *event)
 {
 	if (G_UNLIKELY(step->made_up))
@@ -167,7 +167,7 @@ ALWAYS_INLINE static bool enter(struct call_stack *stack, const struct step *ste
 	return offer(stack, frame, step, event);
 }
 
-ALWAYS_INLINE static bool leave(struct call_stack *stack, const struct step *step,
+ALWAYS_INLINE static bool leave(struct task_stack *stack, const struct step *step,
 				struct event *event)
 {
 	struct frame *frame = &stack->frames[--stack->height];
@@ -195,7 +195,7 @@ ALWAYS_INLINE static bool leave(struct call_stack *stack, const struct step *ste
 	return true;
 }
 
-static bool wants_events(const struct call_stack *stack)
+static bool wants_events(const struct task_stack *stack)
 {
 	const struct call_rules *rules = stack->rules;
 	const struct scope *scope = current_scope(stack);
@@ -208,7 +208,7 @@ static bool wants_events(const struct call_stack *stack)
 	       scope->selected && !scope->excluded && scope->depth_left;
 }
 
-static bool switch_out(struct call_stack *stack, const struct step *step, struct event *event)
+static bool switch_out(struct task_stack *stack, const struct step *step, struct event *event)
 {
 	const struct call_rules *rules = stack->rules;
 	bool preempted = step->address == EVENT_ID_PREEMPTED;
@@ -223,7 +223,7 @@ static bool switch_out(struct call_stack *stack, const struct step *step, struct
 		     event);
 }
 
-static bool switch_in(struct call_stack *stack, struct step step, struct event *event)
+static bool switch_in(struct task_stack *stack, struct step step, struct event *event)
 {
 	if (!stack->switched_out)
 		return false;
@@ -235,7 +235,7 @@ static bool switch_in(struct call_stack *stack, struct step step, struct event *
 	return leave(stack, &step, event);
 }
 
-G_GNUC_NO_INLINE static bool apply_other(struct call_stack *stack, const struct step *step,
+G_GNUC_NO_INLINE static bool apply_other(struct task_stack *stack, const struct step *step,
 					 struct event *event)
 {
 	switch (step->kind) {
@@ -258,7 +258,7 @@ G_GNUC_NO_INLINE static bool apply_other(struct call_stack *stack, const struct 
 	}
 }
 
-bool call_stack_apply(struct call_stack *stack, const struct step *step, struct event *event)
+bool task_stack_apply(struct task_stack *stack, const struct step *step, struct event *event)
 {
 	stack->last_time = MAX(stack->last_time, step->time);
 	if (step->kind == STEP_ENTRY)
@@ -269,7 +269,7 @@ bool call_stack_apply(struct call_stack *stack, const struct step *step, struct 
 }
 
 /* Returns whether the step ends the trace. */
-static bool fire_triggers(struct call_stack *stack, const struct step *step)
+static bool fire_triggers(struct task_stack *stack, const struct step *step)
 {
 	struct call_rules *rules = stack->rules;
 
@@ -289,7 +289,7 @@ static bool fire_triggers(struct call_stack *stack, const struct step *step)
 }
 
 /* Opens the next call that began while the window was shut. Its time counts from now. */
-static bool reveal(struct call_stack *stack, struct event *event)
+static bool reveal(struct task_stack *stack, struct event *event)
 {
 	while (stack->revealed < stack->height) {
 		struct frame *frame = &stack->frames[stack->revealed++];
@@ -308,7 +308,7 @@ static bool reveal(struct call_stack *stack, struct event *event)
 	return false;
 }
 
-bool call_stack_prepare(struct call_stack *stack, const struct step *step, struct event *event)
+bool task_stack_prepare(struct task_stack *stack, const struct step *step, struct event *event)
 {
 	bool runs = step->kind != STEP_SWITCH_IN &&
 		    !(step->kind == STEP_INSTANT && stack->switched_out);
@@ -329,7 +329,7 @@ bool call_stack_prepare(struct call_stack *stack, const struct step *step, struc
 	return false;
 }
 
-bool call_stack_unwind(struct call_stack *stack, uint64_t time, struct event *event)
+bool task_stack_unwind(struct task_stack *stack, uint64_t time, struct event *event)
 {
 	struct step step = { .made_up = true };
 
@@ -343,7 +343,7 @@ bool call_stack_unwind(struct call_stack *stack, uint64_t time, struct event *ev
 	return false;
 }
 
-GArray *call_stack_list(const struct call_stack *stack, bool recorded_only)
+GArray *task_stack_list(const struct task_stack *stack, bool recorded_only)
 {
 	GArray *calls = ARRAY_NEW(struct open_call);
 	unsigned left_out = FRAME_DISCARDED | (recorded_only ? FRAME_UNRECORDED : 0);
