@@ -82,7 +82,7 @@ static unsigned take_marks(struct record_file *file)
 static void update_view(struct record_file *file, uint64_t time)
 {
 	/* Ending the view at the limit saves the fast path a comparison. */
-	file->view_until = file->limit;
+	file->view_until = MIN(file->limit, INT64_MAX);
 	file->session = catalog_session_at(file->catalog, file->task, time, &file->view_until);
 	file->view = address_space_view(file->session->space, time, &file->view_until);
 }

@@ -38,12 +38,10 @@ void record_file_set_limit(struct record_file *file, uint64_t limit);
 bool record_file_next(struct record_file *file, struct record *record);
 
 /* Returns the rest of the record's word, with the payload flag and the magic number. */
-static inline unsigned record_decode(const struct cursor *cursor, struct record *record)
+static inline unsigned record_from(uint64_t time, uint64_t word, struct record *record)
 {
-	uint64_t word = TRACE_FIELD(cursor->files, cursor->next, struct call_record, word);
-
 	*record = (struct record){
-		.time = TRACE_FIELD(cursor->files, cursor->next, struct call_record, time),
+		.time = time,
 		.value = word >> CALL_RECORD_ADDRESS_SHIFT,
 		.type = word & CALL_RECORD_TYPE_MASK,
 		.depth = word >> CALL_RECORD_DEPTH_SHIFT & CALL_RECORD_DEPTH_MASK,
@@ -51,23 +49,56 @@ static inline unsigned record_decode(const struct cursor *cursor, struct record 
 	return word & ((1U << CALL_RECORD_DEPTH_SHIFT) - 1) & ~CALL_RECORD_TYPE_MASK;
 }
 
-/*
- * The fast way: whether the next record is at hand and is an entry or an exit with nothing special
- * about it. If so, the caller may use it and call record_file_skip_plain().
- */
-static inline bool record_file_peek_plain(const struct record_file *file, struct record *record)
+static inline unsigned record_decode(const struct cursor *cursor, struct record *record)
 {
-	const struct cursor *cursor = &file->cursor;
-
-	return (size_t)(cursor->end - cursor->next) >= sizeof(struct call_record) &&
-	       record_decode(cursor, record) == CALL_RECORD_MAGIC << CALL_RECORD_MAGIC_SHIFT &&
-	       record->type <= CALL_RECORD_EXIT && record->time >= file->last_time &&
-	       record->time < file->view_until && file->index < file->plain_until_index;
+	return record_from(TRACE_FIELD(cursor->files, cursor->next, struct call_record, time),
+			   TRACE_FIELD(cursor->files, cursor->next, struct call_record, word),
+			   record);
 }
 
-static inline void record_file_skip_plain(struct record_file *file, uint64_t time)
+/* The fast way through the entries and exits at hand that have nothing special about them. */
+struct plain_run {
+	const uint8_t *next;
+	const uint8_t *end;
+	uint64_t last_time;
+	uint64_t until;
+};
+
+static inline struct plain_run record_file_begin_run(const struct record_file *file)
 {
-	file->cursor.next += sizeof(struct call_record);
-	file->last_time = time;
-	file->index++;
+	const struct cursor *cursor = &file->cursor;
+	uint64_t unmarked = file->plain_until_index - MIN(file->plain_until_index, file->index);
+	size_t count = MIN((cursor->end - cursor->next) / sizeof(struct call_record), unmarked);
+	bool is_empty = !count || cursor->files->swapped;
+
+	return (struct plain_run){ cursor->next,
+				   is_empty ? cursor->next
+					    : cursor->next + count * sizeof(struct call_record),
+				   file->last_time, file->view_until };
+}
+
+static inline bool plain_run_peek(const struct plain_run *run, struct record *record)
+{
+	struct call_record raw;
+
+	if (run->next == run->end)
+		return false;
+	memcpy(&raw, run->next, sizeof(raw));
+	return record_from(raw.time, raw.word, record) == CALL_RECORD_MAGIC
+								  << CALL_RECORD_MAGIC_SHIFT &&
+	       record->type <= CALL_RECORD_EXIT && raw.time >= run->last_time &&
+	       raw.time < run->until;
+}
+
+static inline void plain_run_skip(struct plain_run *run, uint64_t time)
+{
+	run->next += sizeof(struct call_record);
+	run->last_time = time;
+}
+
+static inline void record_file_end_run(struct record_file *file, const struct plain_run *run)
+{
+	file->index += (run->next - file->cursor.next) / sizeof(struct call_record);
+	file->cursor.next = run->next;
+	file->last_time = run->last_time;
 }

@@ -79,8 +79,9 @@ static inline void begin_waiting(struct step_queue *queue, struct unfinished_cal
 		call->min_time_ns = call->function->public.rule.min_time_ns;
 }
 
-ALWAYS_INLINE static struct step *open_call(struct step_queue *queue, uint64_t time,
-					    uint64_t address, struct function *function)
+ALWAYS_INLINE static struct step *open_call(struct step_queue *queue, bool looks_ahead,
+					    uint64_t time, uint64_t address,
+					    struct function *function)
 {
 	if (G_UNLIKELY(queue->height == queue->calls_capacity || !queue->calls)) {
 		queue->calls_capacity = MAX(queue->calls_capacity * 2, SMALLEST_ARRAY);
@@ -90,13 +91,13 @@ ALWAYS_INLINE static struct step *open_call(struct step_queue *queue, uint64_t t
 
 	call->address = address;
 	call->function = function;
-	if (queue->lookahead->needed)
+	if (looks_ahead)
 		begin_waiting(queue, call, time);
 
 	struct step *entry = append(queue, STEP_ENTRY, time, address);
 
 	entry->function = function;
-	if (!queue->lookahead->needed)
+	if (!looks_ahead)
 		keep_all(queue);
 	return entry;
 }
@@ -117,12 +118,12 @@ static bool has_earned_its_place(const struct step_queue *queue, const struct un
 }
 
 /* NULL if the call is dropped. */
-ALWAYS_INLINE static struct step *close_call(struct step_queue *queue, uint64_t time)
+ALWAYS_INLINE static struct step *close_call(struct step_queue *queue, bool looks_ahead,
+					     uint64_t time)
 {
 	const struct unfinished_call *call = &queue->calls[--queue->height];
 
-	if (queue->lookahead->needed && is_waiting(queue, call) &&
-	    !has_earned_its_place(queue, call, time)) {
+	if (looks_ahead && is_waiting(queue, call) && !has_earned_its_place(queue, call, time)) {
 		drop_from(queue, call->position - queue->taken_before);
 		return NULL;
 	}
@@ -135,12 +136,12 @@ ALWAYS_INLINE static struct step *close_call(struct step_queue *queue, uint64_t 
 static void make_up_entry(struct step_queue *queue, uint64_t time, uint64_t address,
 			  struct function *function)
 {
-	open_call(queue, time, address, function)->made_up = true;
+	open_call(queue, queue->lookahead->needed, time, address, function)->made_up = true;
 }
 
 static void make_up_exit(struct step_queue *queue, uint64_t time)
 {
-	struct step *exit = close_call(queue, time);
+	struct step *exit = close_call(queue, queue->lookahead->needed, time);
 
 	if (exit)
 		exit->made_up = true;
@@ -232,8 +233,9 @@ static void add_call_record(struct step_queue *queue, const struct record *recor
 
 	repair_stack(queue, record, function);
 
-	struct step *step = is_exit ? close_call(queue, record->time)
-				    : open_call(queue, record->time, record->value, function);
+	struct step *step = is_exit ? close_call(queue, queue->lookahead->needed, record->time)
+				    : open_call(queue, queue->lookahead->needed, record->time,
+						record->value, function);
 
 	if (step) {
 		step->marks = record->marks;
@@ -261,27 +263,42 @@ static void add_other_record(struct step_queue *queue, const struct record *reco
 		keep_all(queue);
 }
 
-/* Nearly every record goes through this loop: those that continue the stack and need no repair. */
-static void add_plain_records(struct step_queue *queue)
+/*
+ * Nearly every record goes through this loop: those that continue the stack and need no repair.
+ * `looks_ahead` is a constant at each call, so the usual case has no trace of the other.
+ */
+ALWAYS_INLINE static void add_plain_run(struct step_queue *queue, bool looks_ahead)
 {
-	struct record_file *file = &queue->file;
+	struct plain_run run = record_file_begin_run(&queue->file);
+	struct address_view *view = queue->file.view;
+	unsigned depths = 0;
 	struct record record;
 
-	if (queue->session != file->session)
-		return;
-	while (queue->ready < queue->batch && record_file_peek_plain(file, &record)) {
+	while (queue->ready < queue->batch && plain_run_peek(&run, &record)) {
 		if (record.depth != (queue->height - record.type) % DEPTH_PERIOD)
-			return;
+			break;
 		if (record.type == CALL_RECORD_ENTRY)
-			open_call(queue, record.time, record.value,
-				  address_view_function(file->view, record.value));
+			open_call(queue, looks_ahead, record.time, record.value,
+				  address_view_function(view, record.value));
 		else if (queue->height && record.value && innermost(queue)->address == record.value)
-			close_call(queue, record.time);
+			close_call(queue, looks_ahead, record.time);
 		else
-			return;
-		queue->depths_recorded |= record.depth != 0;
-		record_file_skip_plain(file, record.time);
+			break;
+		depths |= record.depth;
+		plain_run_skip(&run, record.time);
 	}
+	queue->depths_recorded |= depths != 0;
+	record_file_end_run(&queue->file, &run);
+}
+
+static void add_plain_records(struct step_queue *queue)
+{
+	if (queue->session != queue->file.session)
+		return;
+	if (queue->lookahead->needed)
+		add_plain_run(queue, true);
+	else
+		add_plain_run(queue, false);
 }
 
 /* With no more records for now, open calls are kept if they are known to last, or never end. */

@@ -71,18 +71,11 @@ static inline void show_entry(struct task_stack *stack, struct frame *frame,
 	stack->indent++;
 }
 
-static inline struct frame *push(struct task_stack *stack, const struct step *step,
-				 struct function *function)
+static inline struct frame *push_in_place(struct task_stack *stack, const struct step *step,
+					  struct function *function)
 {
-	if (G_UNLIKELY(stack->height == stack->capacity)) {
-		stack->capacity = MAX(stack->capacity * 2, SMALLEST_STACK);
-		stack->frames = g_renew(struct frame, stack->frames, stack->capacity);
-	}
-	struct frame *frame = &stack->frames[stack->height];
+	struct frame *frame = &stack->frames[stack->height++];
 
-	if (stack->rules->has_scopes)
-		frame->scope = *current_scope(stack);
-	stack->height++;
 	frame->function = function;
 	frame->address = step->address;
 	frame->start = stack->last_time;
@@ -90,6 +83,18 @@ static inline struct frame *push(struct task_stack *stack, const struct step *st
 	frame->marks = step->marks;
 	frame->flags = 0;
 	return frame;
+}
+
+static inline struct frame *push(struct task_stack *stack, const struct step *step,
+				 struct function *function)
+{
+	if (stack->height == stack->capacity) {
+		stack->capacity = MAX(stack->capacity * 2, SMALLEST_STACK);
+		stack->frames = g_renew(struct frame, stack->frames, stack->capacity);
+	}
+	if (stack->rules->has_scopes)
+		stack->frames[stack->height].scope = *current_scope(stack);
+	return push_in_place(stack, step, function);
 }
 
 static inline unsigned pass_scope(const struct call_rules *rules, struct frame *frame)
@@ -153,8 +158,8 @@ G_GNUC_NO_INLINE static bool enter_made_up(struct task_stack *stack, const struc
 	return offer(stack, frame, step, event);
 }
 
-ALWAYS_INLINE static bool enter(struct task_stack *stack, const struct step *step,
-				struct event *event)
+G_GNUC_NO_INLINE static bool enter(struct task_stack *stack, const struct step *step,
+				   struct event *event)
 {
 	if (G_UNLIKELY(step->made_up))
 		return enter_made_up(stack, step, event);
@@ -261,11 +266,17 @@ G_GNUC_NO_INLINE static bool apply_other(struct task_stack *stack, const struct 
 bool task_stack_apply(struct task_stack *stack, const struct step *step, struct event *event)
 {
 	stack->last_time = MAX(stack->last_time, step->time);
-	if (step->kind == STEP_ENTRY)
-		return enter(stack, step, event);
-	if (G_LIKELY(step->kind == STEP_EXIT))
+	if (step->kind == STEP_EXIT)
 		return leave(stack, step, event);
-	return apply_other(stack, step, event);
+	if (G_UNLIKELY(step->kind != STEP_ENTRY))
+		return apply_other(stack, step, event);
+	if (G_UNLIKELY(stack->rules->has_scopes | stack->rules->has_window | step->made_up) ||
+	    G_UNLIKELY(stack->height == stack->capacity || step->function->forks))
+		return enter(stack, step, event);
+	/* What enter() comes to with no filter, and without calling anything. */
+	stack->has_own_calls = true;
+	show_entry(stack, push_in_place(stack, step, step->function), step, event);
+	return true;
 }
 
 /* Returns whether the step ends the trace. */

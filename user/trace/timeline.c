@@ -8,6 +8,7 @@
 #define ALL_TASKS_BYTES (16 << 20)
 #define MIN_TASK_BYTES (2 << 10)
 #define MAX_TASK_BYTES (128 << 10)
+#define MAX_TURNS 128
 
 struct thread {
 	struct step_queue queue;
@@ -17,6 +18,12 @@ struct thread {
 	bool has_exited;
 	uint64_t asleep_since; /* as far as the scout has seen; UINT64_MAX if it runs */
 	GArray *left_open;
+};
+
+/* A step whose turn is settled. */
+struct turn {
+	struct task_stack *stack;
+	const struct step *step;
 };
 
 enum phase {
@@ -32,7 +39,11 @@ struct timeline {
 	struct time_heap heap;
 	struct perf_stream *perf;
 	struct perf_stream *scout; /* runs -t ahead, to tell long sleeps from short ones */
-	uint64_t calls_until;	   /* steps before this time need no other check */
+	/* Ordering a run of steps before taking any is faster than alternating between the two. */
+	struct turn turns[MAX_TURNS];
+	const struct turn *next_turn;
+	const struct turn *last_turn;
+	struct thread *drained; /* its last decoded step is among the turns */
 	uint64_t start_time;
 	uint64_t stop_time;
 	uint64_t end_time; /* of the last event of any thread */
@@ -120,6 +131,15 @@ static void find_start(struct timeline *timeline)
 	options->rules.start_time = time_bound_resolve(options->range.start, first);
 }
 
+static void queue_thread(struct timeline *timeline, struct thread *thread)
+{
+	const struct step *step = step_queue_peek(&thread->queue);
+
+	thread->is_queued = step;
+	if (step)
+		time_heap_push(&timeline->heap, step->time, thread->stack.task->public.index);
+}
+
 static void take_in_files(struct timeline *timeline)
 {
 	add_threads(timeline);
@@ -133,14 +153,9 @@ static void take_in_files(struct timeline *timeline)
 		task->announced = false;
 		record_file_set_limit(&thread->queue.file, limit);
 		/* A long recording is not to poll the file of every thread there ever was. */
-		if (!thread->is_selected || thread->is_queued ||
-		    (thread->has_exited && limit != UINT64_MAX))
-			continue;
-		const struct step *step = step_queue_peek(&thread->queue);
-
-		thread->is_queued = step;
-		if (step)
-			time_heap_push(&timeline->heap, step->time, task->public.index);
+		if (thread->is_selected && !thread->is_queued &&
+		    (!thread->has_exited || limit == UINT64_MAX))
+			queue_thread(timeline, thread);
 	}
 }
 
@@ -158,10 +173,17 @@ struct timeline *timeline_new(const struct timeline_options *options)
 	return timeline;
 }
 
+static void drop_turns(struct timeline *timeline)
+{
+	for (; timeline->next_turn != timeline->last_turn; timeline->next_turn++)
+		g_free(timeline->next_turn->step->text);
+}
+
 void timeline_free(struct timeline *timeline)
 {
 	if (!timeline)
 		return;
+	drop_turns(timeline);
 	g_ptr_array_unref(timeline->threads);
 	g_free(timeline->heap.items);
 	perf_stream_free(timeline->perf);
@@ -250,32 +272,83 @@ static bool take_perf_record(struct timeline *timeline, struct event *event)
 	return task_stack_apply(&thread->stack, &step, event);
 }
 
-static inline bool take_step(struct timeline *timeline, struct event *event)
+static struct thread *take_earliest(struct timeline *timeline)
 {
 	struct thread *thread = timeline->threads->pdata[timeline->heap.items[0].source];
-	struct step_queue *queue = &thread->queue;
-	const struct step *step = &queue->steps[queue->next];
 
-	if (G_UNLIKELY(task_stack_needs_preparing(&thread->stack))) {
-		if (task_stack_prepare(&thread->stack, step, event))
-			return true;
-		if (timeline->options.rules.finished)
-			timeline->calls_until = 0;
-	}
-	bool shown = task_stack_apply(&thread->stack, step, event);
+	time_heap_pop(&timeline->heap);
+	return thread;
+}
 
-	own_text(timeline, step->text);
-	/* What was decoded before an error is still shown. */
-	if (G_UNLIKELY(++queue->next == queue->ready && timeline->files->error)) {
+/* Puts a thread back into the heap, unless it has no more decoded steps after `next`. */
+static void put_back(struct timeline *timeline, struct thread *thread, const struct step *next)
+{
+	thread->queue.next = next - thread->queue.steps;
+	if (thread->queue.next == thread->queue.ready)
+		timeline->drained = thread;
+	else
+		time_heap_push(&timeline->heap, next->time, thread->stack.task->public.index);
+}
+
+/*
+ * Merges the steps of the two earliest threads until a third is due, or `until`. Which of the two
+ * comes next is unpredictable, so that choice is made without a branch.
+ */
+static void plan_turns(struct timeline *timeline, uint64_t until)
+{
+	static const struct step never = { .time = UINT64_MAX };
+	struct thread *first = take_earliest(timeline);
+	struct thread *second = timeline->heap.count ? take_earliest(timeline) : NULL;
+	struct task_stack *stacks[] = { &first->stack, second ? &second->stack : NULL };
+	const struct step *a = first->queue.steps + first->queue.next;
+	const struct step *a_end = first->queue.steps + first->queue.ready;
+	const struct step *b = second ? second->queue.steps + second->queue.next : &never;
+	const struct step *b_end = second ? second->queue.steps + second->queue.ready : NULL;
+	bool second_wins_ties =
+		second && stacks[1]->task->public.index < stacks[0]->task->public.index;
+	struct turn *turn = timeline->turns;
+
+	if (timeline->heap.count)
+		until = MIN(until, timeline->heap.items[0].time);
+	do {
+		bool takes_b = b->time < a->time + second_wins_ties;
+		const struct step *steps[] = { a, b };
+
+		*turn++ = (struct turn){ stacks[takes_b], steps[takes_b] };
+		a += !takes_b;
+		b += takes_b;
+	} while (a != a_end && b != b_end && turn != timeline->turns + MAX_TURNS &&
+		 MIN(a->time, b->time) < until);
+	timeline->next_turn = timeline->turns;
+	timeline->last_turn = turn;
+	put_back(timeline, first, a);
+	if (second)
+		put_back(timeline, second, b);
+}
+
+static void refill_drained(struct timeline *timeline)
+{
+	struct thread *thread = TAKE(timeline->drained);
+
+	/* What was decoded before an error has been shown by now. */
+	if (timeline->files->error)
 		timeline->phase = PHASE_DONE;
-		timeline->calls_until = 0;
-	} else if ((step = step_queue_peek(queue))) {
-		time_heap_delay(&timeline->heap, step->time);
-	} else {
-		thread->is_queued = false;
-		time_heap_pop(&timeline->heap);
-	}
-	return shown;
+	else
+		queue_thread(timeline, thread);
+}
+
+static inline bool take_turn(struct timeline *timeline, struct event *event)
+{
+	struct turn turn = *timeline->next_turn;
+
+	if (G_UNLIKELY(task_stack_needs_preparing(turn.stack)) &&
+	    task_stack_prepare(turn.stack, turn.step, event))
+		return true;
+	timeline->next_turn++;
+	own_text(timeline, turn.step->text);
+	if (G_UNLIKELY(timeline->options.rules.finished))
+		drop_turns(timeline);
+	return task_stack_apply(turn.stack, turn.step, event);
 }
 
 static void begin_unwinding(struct timeline *timeline, bool is_cut_by_range)
@@ -320,7 +393,7 @@ static uint64_t decided_until(const struct timeline_options *options)
 	return options->complete_until - MIN(options->complete_until, margin);
 }
 
-/* Deals with whatever comes before the next step, or else sets calls_until beyond that step. */
+/* Deals with whatever comes before the next step, or else plans more turns. */
 G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event *event)
 {
 	const struct perf_record *record = perf_stream_peek(timeline->perf);
@@ -330,11 +403,12 @@ G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event 
 	uint64_t next_time = record ? MIN(step_time, record->time) : step_time;
 	uint64_t decided = decided_until(&timeline->options);
 
-	timeline->calls_until = 0;
 	if (timeline->phase == PHASE_UNWINDING)
 		return unwind(timeline, event);
-	if (timeline->options.rules.finished ||
-	    (next_time == UINT64_MAX && (decided == UINT64_MAX || timeline->files->error)))
+	if (timeline->drained)
+		refill_drained(timeline);
+	else if (timeline->options.rules.finished ||
+		 (next_time == UINT64_MAX && (decided == UINT64_MAX || timeline->files->error)))
 		begin_unwinding(timeline, false);
 	else if (MIN(next_time, decided) > timeline->stop_time)
 		begin_unwinding(timeline, true);
@@ -345,17 +419,15 @@ G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event 
 	else if (step_time >= before_record)
 		return take_perf_record(timeline, event);
 	else
-		timeline->calls_until =
-			MIN(before_record - 1, MIN(decided, timeline->stop_time)) + 1;
+		plan_turns(timeline, MIN(before_record - 1, MIN(decided, timeline->stop_time)) + 1);
 	return false;
 }
 
-bool timeline_next(struct timeline *timeline, struct event *event)
+G_GNUC_NO_INLINE static bool find_event(struct timeline *timeline, struct event *event)
 {
 	while (true) {
-		if (G_LIKELY(timeline->heap.count &&
-			     timeline->heap.items[0].time < timeline->calls_until)) {
-			if (take_step(timeline, event))
+		if (G_LIKELY(timeline->next_turn != timeline->last_turn)) {
+			if (take_turn(timeline, event))
 				return true;
 		} else if (timeline->phase == PHASE_DONE) {
 			return false;
@@ -363,6 +435,20 @@ bool timeline_next(struct timeline *timeline, struct event *event)
 			return true;
 		}
 	}
+}
+
+/* The usual turn comes first and alone, so that it pays for nothing that the others need. */
+bool timeline_next(struct timeline *timeline, struct event *event)
+{
+	const struct turn *turn = timeline->next_turn;
+
+	if (G_LIKELY(turn != timeline->last_turn && !task_stack_needs_preparing(turn->stack) &&
+		     !turn->step->text)) {
+		timeline->next_turn++;
+		if (task_stack_apply(turn->stack, turn->step, event))
+			return true;
+	}
+	return find_event(timeline, event);
 }
 
 uint64_t timeline_start_time(const struct timeline *timeline)
