@@ -12,7 +12,7 @@ static void anchor_callbacks(struct plan *plan, struct function *function)
 		if (callback->address != *address || callback->import || callback->obstacle ||
 		    !is_observed(plan, callback))
 			continue;
-		callback->reach_on_entry = reach_beneath(plan, callback, DEPTH_UNLIMITED);
+		callback->reach_on_entry = plan_reach_beneath(plan, callback, DEPTH_UNLIMITED);
 		anchor(plan, callback, EXIT_AT_CALLER);
 	}
 }
@@ -23,7 +23,7 @@ static bool may_need_growth(const struct plan *plan, const struct function *call
 		ACTION_DEPTH | ACTION_HIDE | ACTION_UNPATCH | ACTION_SIZE | ACTION_LOCATION;
 
 	if (callee)
-		return !callee->obstacle && reach_beneath(plan, callee, reach) > 0;
+		return !callee->obstacle && plan_reach_beneath(plan, callee, reach) > 0;
 	return reach > 1 || plan->options.filter->min_size ||
 	       (selector_actions(plan->selector) & passing_on);
 }
@@ -141,7 +141,7 @@ void plan_grow(struct plan *plan, struct memory_map *map, struct probe *probe, u
 		plan_expand(plan, owner, owner->reach_on_entry);
 	if (callee.actual && (flags & PROBE_HOLD_CALLEE))
 		plan_expand(plan, callee.actual,
-			    reach_beneath(plan, callee.shown, probe->spec.reach));
+			    plan_reach_beneath(plan, callee.shown, probe->spec.reach));
 	if (flags & PROBE_HOLD_EXITS)
 		plan_watch_exits(plan, callee.actual);
 	if (return_address && (flags & PROBE_HOLD_RETURN))
@@ -166,8 +166,9 @@ void plan_grow_ahead(struct plan *plan, struct memory_map *map, unsigned budget)
 			unsigned before = callee.actual ? callee.actual->reach : 0;
 
 			if (callee.actual)
-				plan_expand(plan, callee.actual,
-					    reach_beneath(plan, callee.shown, probe->spec.reach));
+				plan_expand(
+					plan, callee.actual,
+					plan_reach_beneath(plan, callee.shown, probe->spec.reach));
 			grew |= callee.actual && callee.actual->reach != before;
 		}
 	}
@@ -179,7 +180,7 @@ bool plan_covers_callee(const struct plan *plan, const struct probe *probe)
 
 	return callee && !callee->import &&
 	       (callee->obstacle ||
-		callee->reach >= reach_beneath(plan, callee, probe->spec.reach));
+		callee->reach >= plan_reach_beneath(plan, callee, probe->spec.reach));
 }
 
 void plan_mute(struct probe *probe)

@@ -143,7 +143,7 @@ bool anchor(struct plan *plan, struct function *function, enum exit_watch watch)
 
 	if (probe && watch == EXIT_AT_CALLER)
 		probe_set_flags(plan, probe, PROBE_HOLD_RETURN, 0);
-	if (probe && function->import && reach_beneath(plan, function, 1))
+	if (probe && function->import && plan_reach_beneath(plan, function, 1))
 		hold_for_callee(plan, probe, 1);
 	return probe;
 }
@@ -172,7 +172,8 @@ bool is_observed(const struct plan *plan, const struct function *function)
 	       !(too_small || (function->rule.actions & ACTION_HIDE));
 }
 
-unsigned reach_beneath(const struct plan *plan, const struct function *function, unsigned reach)
+unsigned plan_reach_beneath(const struct plan *plan, const struct function *function,
+			    unsigned reach)
 {
 	struct scope scope = { .depth_left = reach >= UINT16_MAX ? DEPTH_UNLIMITED : reach,
 			       .selected = true,

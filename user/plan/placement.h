@@ -25,5 +25,3 @@ void place_uretprobe(struct plan *plan, struct function *function);
 
 /* Whether the filters need to know about calls to this function. */
 bool is_observed(const struct plan *plan, const struct function *function);
-/* The levels to probe beneath a function that is called with `reach` levels left. */
-unsigned reach_beneath(const struct plan *plan, const struct function *function, unsigned reach);

@@ -127,7 +127,7 @@ static void plan_selected(struct plan *plan, struct function *function)
 	} else if (function->address != function->module->binary->entry &&
 		   anchor(plan, function, EXIT_AT_CALLER)) {
 		if (is_root && plan->grows_from_roots)
-			plan_expand(plan, function, reach_beneath(plan, function, 1));
+			plan_expand(plan, function, plan_reach_beneath(plan, function, 1));
 		else if (!plan->grows_from_roots)
 			function->reach = DEPTH_UNLIMITED;
 	}

@@ -44,6 +44,9 @@ void plan_grow(struct plan *plan, struct memory_map *map, struct probe *probe, u
 void plan_grow_ahead(struct plan *plan, struct memory_map *map, unsigned budget);
 /* Whether a hit on this direct call or jump needs no growth. */
 bool plan_covers_callee(const struct plan *plan, const struct probe *probe);
+/* The levels to probe beneath a function that is called with `reach` levels left. */
+unsigned plan_reach_beneath(const struct plan *plan, const struct function *function,
+			    unsigned reach);
 /* Probes the calls that `function` makes, for `reach` levels. */
 void plan_expand(struct plan *plan, struct function *function, unsigned reach);
 /* Probes the place that a call returns to. NULL if that is not safe. */

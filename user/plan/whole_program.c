@@ -251,7 +251,8 @@ struct error *plan_with_uretprobes(struct plan *plan, struct module *module, GPt
 	bool everything = module->is_program && !(selector_actions(plan->selector) & ACTION_FILTER);
 
 	POINTERS_FOREACH (struct function, root, everything ? functions : roots)
-		reach_statically(plan, root, reach_beneath(plan, root, DEPTH_UNLIMITED), queue);
+		reach_statically(plan, root, plan_reach_beneath(plan, root, DEPTH_UNLIMITED),
+				 queue);
 	for (struct function *function; (function = g_queue_pop_head(queue));) {
 		ARRAY_FOREACH (const struct site, site, function->body->sites) {
 			struct function *callee = site_callee(module, site);
@@ -262,7 +263,7 @@ struct error *plan_with_uretprobes(struct plan *plan, struct module *module, GPt
 				place_standalone(plan, function, site, !is_traced(plan, function));
 			if (callee)
 				reach_statically(plan, callee,
-						 reach_beneath(plan, callee, function->reach),
+						 plan_reach_beneath(plan, callee, function->reach),
 						 queue);
 			if (everything || site->kind == SITE_LEAVE || (callee && !callee->import))
 				continue;
@@ -271,10 +272,11 @@ struct error *plan_with_uretprobes(struct plan *plan, struct module *module, GPt
 			VALUES_FOREACH (struct function, callback, callbacks)
 				reach_statically(
 					plan, callback,
-					reach_beneath(plan, callback,
-						      function->reach -
-							      (callee &&
-							       function->reach != DEPTH_UNLIMITED)),
+					plan_reach_beneath(
+						plan, callback,
+						function->reach -
+							(callee &&
+							 function->reach != DEPTH_UNLIMITED)),
 					queue);
 		}
 	}

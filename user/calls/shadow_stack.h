@@ -20,25 +20,25 @@ struct hit {
 	bool unanswered;		       /* the plan may not have grown in time */
 };
 
-struct call_stack;
+struct shadow_stack;
 
 /* Both must outlive the stack. */
-struct call_stack *call_stack_new(struct call_filter *filter, struct parked *parked);
-void call_stack_free(struct call_stack *stack);
+struct shadow_stack *shadow_stack_new(struct call_filter *filter, struct parked *parked);
+void shadow_stack_free(struct shadow_stack *stack);
 
-void call_stack_hit(struct call_stack *stack, const struct hit *hit);
+void shadow_stack_hit(struct shadow_stack *stack, const struct hit *hit);
 /* For a thread that now waits at a probe: ends frames as the hit will, but starts none. */
-void call_stack_hold(struct call_stack *stack, const struct hit *hit);
+void shadow_stack_hold(struct shadow_stack *stack, const struct hit *hit);
 /* Hits were lost from `time` on. They opened `calls` calls and ended the frames below `dead_below`.
  */
-void call_stack_lose(struct call_stack *stack, uint64_t time, uint64_t calls, uint64_t dead_below);
+void shadow_stack_lose(struct shadow_stack *stack, uint64_t time, uint64_t calls, uint64_t dead_below);
 /* Opens a frame that was entered before it could be seen. Outermost first. */
-void call_stack_inherit(struct call_stack *stack, uint64_t time, const struct frame *frame);
+void shadow_stack_inherit(struct shadow_stack *stack, uint64_t time, const struct frame *frame);
 /* The open frames, outermost first: struct frame. */
-GArray *call_stack_frames(const struct call_stack *stack);
+GArray *shadow_stack_frames(const struct shadow_stack *stack);
 /* Adds marks to every open frame. */
-void call_stack_mark(struct call_stack *stack, unsigned marks);
+void shadow_stack_mark(struct shadow_stack *stack, unsigned marks);
 /* Ends every frame, for a thread that exits or execs. */
-void call_stack_unwind(struct call_stack *stack, uint64_t time);
+void shadow_stack_unwind(struct shadow_stack *stack, uint64_t time);
 /* Reports what is held back, and leaves the open frames open. */
-void call_stack_finish(struct call_stack *stack, uint64_t time);
+void shadow_stack_finish(struct shadow_stack *stack, uint64_t time);

@@ -1,4 +1,4 @@
-#include "user/calls/call_stack.h"
+#include "user/calls/shadow_stack.h"
 
 #include "user/base/containers.h"
 
@@ -11,7 +11,7 @@
 
 #define ENDING_ROLES (ROLE_LEAVE | ROLE_URETPROBE)
 
-struct call_stack {
+struct shadow_stack {
 	struct call_filter *filter;
 	struct parked *parked;
 	GArray *frames;
@@ -21,9 +21,9 @@ struct call_stack {
 	uint64_t orphans; /* the calls that those made */
 };
 
-struct call_stack *call_stack_new(struct call_filter *filter, struct parked *parked)
+struct shadow_stack *shadow_stack_new(struct call_filter *filter, struct parked *parked)
 {
-	struct call_stack *stack = g_new0(struct call_stack, 1);
+	struct shadow_stack *stack = g_new0(struct shadow_stack, 1);
 
 	stack->filter = filter;
 	stack->parked = parked;
@@ -31,28 +31,28 @@ struct call_stack *call_stack_new(struct call_filter *filter, struct parked *par
 	return stack;
 }
 
-void call_stack_free(struct call_stack *stack)
+void shadow_stack_free(struct shadow_stack *stack)
 {
 	g_array_unref(stack->frames);
 	g_free(stack);
 }
 
-GArray *call_stack_frames(const struct call_stack *stack)
+GArray *shadow_stack_frames(const struct shadow_stack *stack)
 {
 	return stack->frames;
 }
 
-static struct frame *frame_at(const struct call_stack *stack, unsigned depth)
+static struct frame *frame_at(const struct shadow_stack *stack, unsigned depth)
 {
 	return &g_array_index(stack->frames, struct frame, depth);
 }
 
-static struct frame *top(const struct call_stack *stack)
+static struct frame *top(const struct shadow_stack *stack)
 {
 	return stack->frames->len ? ARRAY_LAST(struct frame, stack->frames) : NULL;
 }
 
-static void push(struct call_stack *stack, uint64_t time, const struct frame *frame, unsigned marks)
+static void push(struct shadow_stack *stack, uint64_t time, const struct frame *frame, unsigned marks)
 {
 	const struct function *actual = frame->callee.actual;
 
@@ -68,7 +68,7 @@ static void push(struct call_stack *stack, uint64_t time, const struct frame *fr
 	call_filter_enter(stack->filter, time, frame->callee.shown, marks);
 }
 
-static void pop_to(struct call_stack *stack, unsigned depth, uint64_t time, unsigned marks)
+static void pop_to(struct shadow_stack *stack, unsigned depth, uint64_t time, unsigned marks)
 {
 	while (stack->frames->len > depth) {
 		const struct frame *frame = top(stack);
@@ -83,7 +83,7 @@ static void pop_to(struct call_stack *stack, unsigned depth, uint64_t time, unsi
 	}
 }
 
-static void park_to(struct call_stack *stack, unsigned depth, uint64_t time, unsigned marks)
+static void park_to(struct shadow_stack *stack, unsigned depth, uint64_t time, unsigned marks)
 {
 	if (stack->frames->len > depth)
 		parked_add(stack->parked, frame_at(stack, depth), stack->frames->len - depth);
@@ -91,7 +91,7 @@ static void park_to(struct call_stack *stack, unsigned depth, uint64_t time, uns
 }
 
 /* How many of the first `depth` frames are left when those below `address` end. */
-static unsigned depth_at(const struct call_stack *stack, unsigned depth, uint64_t address)
+static unsigned depth_at(const struct shadow_stack *stack, unsigned depth, uint64_t address)
 {
 	while (depth > 0 && frame_at(stack, depth - 1)->address < address) {
 		if (frame_at(stack, --depth)->is_handler)
@@ -102,7 +102,7 @@ static unsigned depth_at(const struct call_stack *stack, unsigned depth, uint64_
 
 /* The same, for an address that may be on any stack. False if it is on none that has frames open.
  */
-static bool locate(const struct call_stack *stack, uint64_t address, unsigned *depth)
+static bool locate(const struct shadow_stack *stack, uint64_t address, unsigned *depth)
 {
 	for (unsigned end = stack->frames->len; end > 0;) {
 		unsigned start = stack->handlers ? end - 1 : 0;
@@ -122,13 +122,13 @@ static bool locate(const struct call_stack *stack, uint64_t address, unsigned *d
 	return stack->frames->len == 0;
 }
 
-static bool is_frame_of(const struct call_stack *stack, unsigned depth, const struct hit *hit)
+static bool is_frame_of(const struct shadow_stack *stack, unsigned depth, const struct hit *hit)
 {
 	return depth > 0 && frame_at(stack, depth - 1)->address == hit->frame &&
 	       frame_runs(frame_at(stack, depth - 1), hit->probe->owner);
 }
 
-static bool is_exit_of(const struct call_stack *stack, unsigned depth, const struct hit *hit)
+static bool is_exit_of(const struct shadow_stack *stack, unsigned depth, const struct hit *hit)
 {
 	const struct frame *frame = depth < stack->frames->len ? frame_at(stack, depth) : NULL;
 
@@ -138,7 +138,7 @@ static bool is_exit_of(const struct call_stack *stack, unsigned depth, const str
 }
 
 /* Whether the hit is from an open frame or is where one returns to. Sets the depth that remains. */
-static bool recognise(const struct call_stack *stack, const struct hit *hit, unsigned *depth)
+static bool recognise(const struct shadow_stack *stack, const struct hit *hit, unsigned *depth)
 {
 	*depth = depth_at(stack, stack->frames->len, hit->frame);
 	if (is_frame_of(stack, *depth, hit) || is_exit_of(stack, *depth, hit))
@@ -152,7 +152,7 @@ static bool recognise(const struct call_stack *stack, const struct hit *hit, uns
 	return false;
 }
 
-static bool is_switching(const struct call_stack *stack)
+static bool is_switching(const struct shadow_stack *stack)
 {
 	return top(stack) && top(stack)->callee.shown->switches_stacks;
 }
@@ -164,7 +164,7 @@ static bool lost_its_exit(const struct frame *frame)
 }
 
 /* Ends frames that are known to be over at this moment. */
-static void end_to(struct call_stack *stack, unsigned depth, const struct hit *hit)
+static void end_to(struct shadow_stack *stack, unsigned depth, const struct hit *hit)
 {
 	bool returned = stack->frames->len <= depth ||
 			top(stack)->address == frame_at(stack, depth)->address;
@@ -180,7 +180,7 @@ static void end_to(struct call_stack *stack, unsigned depth, const struct hit *h
 }
 
 /* Makes way for frames at `address`, which no open frame accounts for. */
-static void make_way(struct call_stack *stack, const struct hit *hit, uint64_t address)
+static void make_way(struct shadow_stack *stack, const struct hit *hit, uint64_t address)
 {
 	unsigned depth;
 
@@ -192,7 +192,7 @@ static void make_way(struct call_stack *stack, const struct hit *hit, uint64_t a
 		park_to(stack, depth, hit->time, MARK_END_UNSEEN);
 }
 
-static bool resume_parked(struct call_stack *stack, const struct hit *hit)
+static bool resume_parked(struct shadow_stack *stack, const struct hit *hit)
 {
 	g_autoptr(GArray) chain = parked_take(stack->parked, hit->probe, hit->frame);
 
@@ -204,7 +204,7 @@ static bool resume_parked(struct call_stack *stack, const struct hit *hit)
 	return true;
 }
 
-static void report_orphans(struct call_stack *stack, uint64_t time)
+static void report_orphans(struct shadow_stack *stack, uint64_t time)
 {
 	if (stack->orphans)
 		call_filter_lose(stack->filter, time, stack->orphans);
@@ -213,7 +213,7 @@ static void report_orphans(struct call_stack *stack, uint64_t time)
 }
 
 /* Ends what the hit proves dead. Returns whether the innermost frame is now the hit's own. */
-static bool arrive(struct call_stack *stack, const struct hit *hit)
+static bool arrive(struct shadow_stack *stack, const struct hit *hit)
 {
 	unsigned depth;
 
@@ -227,7 +227,7 @@ static bool arrive(struct call_stack *stack, const struct hit *hit)
 }
 
 /* For a hook: the frames up to and including `address` were dropped without returning. */
-static void drop_through(struct call_stack *stack, const struct hit *hit, uint64_t address)
+static void drop_through(struct shadow_stack *stack, const struct hit *hit, uint64_t address)
 {
 	unsigned depth;
 
@@ -235,7 +235,7 @@ static void drop_through(struct call_stack *stack, const struct hit *hit, uint64
 		pop_to(stack, depth, hit->time, 0);
 }
 
-static void leave(struct call_stack *stack, const struct hit *hit)
+static void leave(struct shadow_stack *stack, const struct hit *hit)
 {
 	unsigned depth = depth_at(stack, stack->frames->len, hit->frame);
 
@@ -254,7 +254,7 @@ static void watch_return(struct frame *frame, const struct hit *hit)
 	}
 }
 
-static struct frame tail_frame(struct call_stack *stack, const struct hit *hit,
+static struct frame tail_frame(struct shadow_stack *stack, const struct hit *hit,
 			       struct callee callee)
 {
 	if (top(stack)->tail_depth == MAX_TAIL_DEPTH)
@@ -280,7 +280,7 @@ static bool continues_by_jump(const struct frame *frame, const struct hit *hit)
 		hit->return_site->is_anonymous);
 }
 
-static void watch_end(struct call_stack *stack, struct frame *frame, const struct hit *hit,
+static void watch_end(struct shadow_stack *stack, struct frame *frame, const struct hit *hit,
 		      bool uses_uretprobe)
 {
 	bool was_assured = frame->end_assured;
@@ -297,7 +297,7 @@ static void watch_end(struct call_stack *stack, struct frame *frame, const struc
 }
 
 /* Returns whether the innermost frame is now the entered function's. */
-static bool enter(struct call_stack *stack, const struct hit *hit, bool is_innermost)
+static bool enter(struct shadow_stack *stack, const struct hit *hit, bool is_innermost)
 {
 	struct function *function = hit->probe->owner;
 	struct frame frame = { .callee = { function,
@@ -345,7 +345,7 @@ static unsigned marks_of_call(const struct hit *hit)
 	return hit->unanswered && !(actual && actual->obstacle) ? MARK_CHILDREN_UNSEEN : 0;
 }
 
-static void call(struct call_stack *stack, const struct hit *hit)
+static void call(struct shadow_stack *stack, const struct hit *hit)
 {
 	struct frame frame = { .callee = hit->callee,
 			       .address = hit->stack_pointer,
@@ -357,7 +357,7 @@ static void call(struct call_stack *stack, const struct hit *hit)
 		push(stack, hit->time, &frame, marks_of_call(hit));
 }
 
-static void jump(struct call_stack *stack, const struct hit *hit)
+static void jump(struct shadow_stack *stack, const struct hit *hit)
 {
 	struct frame frame = { .callee = hit->callee, .address = hit->frame };
 	bool was_assured = false;
@@ -378,7 +378,7 @@ static void jump(struct call_stack *stack, const struct hit *hit)
 }
 
 /* For a call from a function with no open frame. Returns whether the call counts. */
-static bool accept_stray_call(struct call_stack *stack, const struct hit *hit)
+static bool accept_stray_call(struct shadow_stack *stack, const struct hit *hit)
 {
 	struct function *caller = hit->probe->owner;
 
@@ -404,12 +404,12 @@ static bool accept_stray_call(struct call_stack *stack, const struct hit *hit)
 	return true;
 }
 
-void call_stack_hold(struct call_stack *stack, const struct hit *hit)
+void shadow_stack_hold(struct shadow_stack *stack, const struct hit *hit)
 {
 	arrive(stack, hit);
 }
 
-void call_stack_hit(struct call_stack *stack, const struct hit *hit)
+void shadow_stack_hit(struct shadow_stack *stack, const struct hit *hit)
 {
 	unsigned roles = hit->probe->roles;
 	bool is_innermost = arrive(stack, hit);
@@ -428,11 +428,11 @@ void call_stack_hit(struct call_stack *stack, const struct hit *hit)
 		drop_through(stack, hit, hit->target);
 }
 
-void call_stack_lose(struct call_stack *stack, uint64_t time, uint64_t calls, uint64_t dead_below)
+void shadow_stack_lose(struct shadow_stack *stack, uint64_t time, uint64_t calls, uint64_t dead_below)
 {
 	unsigned depth;
 
-	call_stack_mark(stack, MARK_CHILDREN_UNSEEN);
+	shadow_stack_mark(stack, MARK_CHILDREN_UNSEEN);
 	locate(stack, dead_below, &depth);
 	pop_to(stack, depth, time, MARK_END_UNSEEN);
 	call_filter_lose(stack->filter, time, calls + stack->orphans);
@@ -440,18 +440,18 @@ void call_stack_lose(struct call_stack *stack, uint64_t time, uint64_t calls, ui
 	stack->after_loss = true;
 }
 
-void call_stack_inherit(struct call_stack *stack, uint64_t time, const struct frame *frame)
+void shadow_stack_inherit(struct shadow_stack *stack, uint64_t time, const struct frame *frame)
 {
 	push(stack, time, frame, MARK_ENTERED_EARLIER | (frame->marks & MARK_CHILDREN_UNSEEN));
 }
 
-void call_stack_mark(struct call_stack *stack, unsigned marks)
+void shadow_stack_mark(struct shadow_stack *stack, unsigned marks)
 {
 	ARRAY_FOREACH (struct frame, frame, stack->frames)
 		frame->marks |= marks;
 }
 
-void call_stack_unwind(struct call_stack *stack, uint64_t time)
+void shadow_stack_unwind(struct shadow_stack *stack, uint64_t time)
 {
 	report_orphans(stack, time);
 	while (top(stack))
@@ -459,7 +459,7 @@ void call_stack_unwind(struct call_stack *stack, uint64_t time)
 		       lost_its_exit(top(stack)) ? MARK_END_UNSEEN : 0);
 }
 
-void call_stack_finish(struct call_stack *stack, uint64_t time)
+void shadow_stack_finish(struct shadow_stack *stack, uint64_t time)
 {
 	report_orphans(stack, time);
 	call_filter_catch_up(stack->filter, time);

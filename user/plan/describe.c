@@ -1,0 +1,152 @@
+#include "user/plan/describe.h"
+
+#include <inttypes.h>
+
+#include "user/base/containers.h"
+#include "user/base/text.h"
+
+static const char *const role_names[] = { "entry",  "call",	 "tail",     "resume",
+					  "leave",  "uretprobe", "catch",    "longjmp",
+					  "loader", "spawn",	 "text-copy" };
+
+char *function_display_name(const struct function *function)
+{
+	g_autofree char *name =
+		demangle(function->name, function->module->options->filter->demangle);
+
+	return text_printable(name);
+}
+
+static int compare_probes(const void *left, const void *right)
+{
+	const struct probe *a = *(struct probe *const *)left, *b = *(struct probe *const *)right;
+
+	return a->owner != b->owner ? COMPARE(a->owner->address, b->owner->address)
+				    : COMPARE(a->address, b->address);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	return COMPARE((*(struct function *const *)left)->address,
+		       (*(struct function *const *)right)->address);
+}
+
+static int compare_modules(const void *left, const void *right)
+{
+	const struct module *a = left, *b = right;
+
+	return a->is_program != b->is_program ? b->is_program - a->is_program
+					      : g_strcmp0(a->binary->path, b->binary->path);
+}
+
+static void describe_probe(GString *text, const struct probe *probe)
+{
+	g_autoptr(GString) roles = g_string_new(NULL);
+
+	for (size_t bit = 0; bit < G_N_ELEMENTS(role_names); bit++) {
+		if (probe->roles & (1 << bit))
+			g_string_append_printf(roles, "%s%s", roles->len ? "+" : "",
+					       role_names[bit]);
+	}
+	g_string_append_printf(text, "    %#10" PRIx64 "  %-8s  %s", probe->address,
+			       probe->stepped ? "stepped" : "emulated", roles->str);
+	if (probe->roles & (ROLE_CALL | ROLE_TAIL)) {
+		g_autofree char *callee = probe->callee
+						  ? function_display_name(probe->callee)
+						  : g_strdup("(indirect: followed when it runs)");
+
+		g_string_append_printf(text, " %s", callee);
+	}
+	g_string_append_c(text, '\n');
+}
+
+static void describe_probes(GString *text, const struct module *module)
+{
+	g_autoptr(GPtrArray) probes = g_ptr_array_copy(module->probes, NULL, NULL);
+	const struct function *owner = NULL;
+
+	g_ptr_array_sort(probes, compare_probes);
+	POINTERS_FOREACH (const struct probe, probe, probes) {
+		if (probe->owner != owner) {
+			g_autofree char *name = function_display_name(probe->owner);
+
+			g_string_append_printf(text, "  %s\n", name);
+		}
+		owner = probe->owner;
+		describe_probe(text, probe);
+	}
+}
+
+static const char *reason_left_out(const struct function *function)
+{
+	if (function->rule.actions & ACTION_NOTRACE)
+		return "excluded by -N";
+	if (function->rule.actions & ACTION_UNPATCH)
+		return "excluded by -U";
+	if (function->obstacle)
+		return obstacle_text(function->obstacle);
+	if (function->has_unprobed_calls)
+		return "in part: some of its calls cannot be probed safely";
+	if (function->size < function->module->options->filter->min_size)
+		return "smaller than -Z";
+	return NULL;
+}
+
+static void describe_omissions(GString *text, struct module *module)
+{
+	g_autoptr(GPtrArray) functions = g_ptr_array_new();
+
+	VALUES_FOREACH (struct function, function, module->functions) {
+		if (reason_left_out(function))
+			g_ptr_array_add(functions, function);
+	}
+	g_ptr_array_sort(functions, compare_functions);
+	POINTERS_FOREACH (const struct function, function, functions) {
+		g_autofree char *name = function_display_name(function);
+
+		g_string_append_printf(text, "  %s: %s\n", name, reason_left_out(function));
+	}
+}
+
+char *plan_describe(struct plan *plan)
+{
+	g_autoptr(GList) modules =
+		g_list_sort(g_hash_table_get_values(plan->modules), compare_modules);
+	g_autoptr(GString) omissions = g_string_new(NULL);
+	GString *text = g_string_new(NULL);
+	unsigned stepped = 0;
+
+	for (GList *item = modules; item; item = item->next) {
+		struct module *module = item->data;
+		g_autofree char *path = text_printable(module->binary->path);
+
+		if (module->probes->len)
+			g_string_append_printf(text, "Probes in %s:\n", path);
+		describe_probes(text, module);
+		/* A whole-program plan never comes across the functions that lack frame
+		 * information. */
+		ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(module->symtab)) {
+			if (module->is_program && !plan->grows_from_roots)
+				module_function_at(module, symbol->address);
+		}
+		if (!module->is_runtime || plan->options.nest_libcall)
+			describe_omissions(omissions, module);
+	}
+	POINTERS_FOREACH (const struct probe, probe, plan->probes)
+		stepped += probe->stepped;
+	g_string_append_printf(text, "Not looked into:\n%s", omissions->str);
+	if (!plan->options.nest_libcall)
+		g_string_append_printf(text, "  the C and C++ libraries: %s\n",
+				       obstacle_text(OBSTACLE_RUNTIME));
+	if (plan->options.filter->depth)
+		g_string_append_printf(text, "  whatever lies deeper than -D %u\n",
+				       plan->options.filter->depth);
+	if (plan->full)
+		g_string_append_printf(text, "  whatever did not fit in %u probes\n",
+				       plan->capacity);
+	g_string_append_printf(
+		text,
+		"%u probes: %u on instructions that the kernel emulates, %u on ones that it steps\n",
+		plan->probes->len, plan->probes->len - stepped, stepped);
+	return g_string_free(text, FALSE);
+}

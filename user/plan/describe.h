@@ -1,0 +1,9 @@
+/* The plan as text. */
+#pragma once
+
+#include "user/plan/plan.h"
+
+/* What is probed, then what is left out and why. For g_free(). */
+char *plan_describe(struct plan *plan);
+/* Demangled as the options say, and printable. For g_free(). */
+char *function_display_name(const struct function *function);

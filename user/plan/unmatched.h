@@ -1,0 +1,13 @@
+/* Patterns that select nothing. */
+#pragma once
+
+#include "user/plan/plan.h"
+
+enum match_deadline {
+	MATCH_NOW,	/* no more code will come */
+	MATCH_IF_LOADED /* a module that a pattern names may still be loaded */
+};
+
+/* An error, with near names, about the first pattern that has matched nothing in the plan's
+ * modules. */
+MUST_CHECK struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadline);

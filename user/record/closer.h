@@ -1,0 +1,7 @@
+/* Closing a BPF link waits some 80 ms for the kernel, so links are closed side by side on threads.
+ */
+#pragma once
+
+void close_later(int fd);
+/* Returns once all are closed. */
+void close_wait(void);

@@ -1,0 +1,25 @@
+/* The probes that are in place in one address space. */
+#pragma once
+
+#include "user/plan/plan.h"
+#include "user/record/tracer.h"
+
+struct links;
+
+struct links *links_new(struct tracer *tracer, int pid, uint32_t space);
+/* Removes the probes, in the background. */
+void links_free(struct links *links);
+
+/* Whether the plan has probes in this module that are not in place. */
+bool links_lag(const struct links *links, const struct module *module);
+/*
+ * Places up to `limit` of those and appends them to `placed`. A probe that the kernel refuses is
+ * muted and counted. A process that has ended is no error.
+ */
+MUST_CHECK struct error *links_catch_up(struct links *links, struct module *module, unsigned limit,
+					GPtrArray *placed);
+/* Removes a module's probes, in the background, and places no more there. */
+void links_ban(struct links *links, const struct module *module);
+/* Replaces the link that holds `probe` by one without the muted probes. No other hit is missed. */
+MUST_CHECK struct error *links_remove_muted(struct links *links, const struct probe *probe);
+unsigned links_refused_count(const struct links *links);

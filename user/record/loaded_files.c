@@ -1,0 +1,174 @@
+#include "user/record/loaded_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "user/base/containers.h"
+#include "user/base/files.h"
+#include "user/record/proc.h"
+
+#define MADE_UP_STRIDE (UINT64_C(1) << 36)
+#define MADE_UP_TOP (UINT64_C(1) << 47)
+
+struct loaded_files {
+	struct plan *plan;
+	GHashTable *seen; /* device and inode as in maps -> module, NULL if it is unusable */
+};
+
+struct loaded_files *loaded_files_new(struct plan *plan)
+{
+	struct loaded_files *files = g_new(struct loaded_files, 1);
+
+	*files = (struct loaded_files){ plan, g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+								    NULL) };
+	return files;
+}
+
+void loaded_files_free(struct loaded_files *files)
+{
+	if (!files)
+		return;
+	g_hash_table_unref(files->seen);
+	g_free(files);
+}
+
+static char *file_key(int fd)
+{
+	struct stat status = { 0 };
+
+	fstat(fd, &status);
+	return g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+}
+
+/* Takes `fd` over. */
+static struct error *add_file(struct plan *plan, int fd, const char *path, int root_fd,
+			      bool is_program, struct module **out)
+{
+	g_autofree char *key = file_key(fd);
+	struct binary *binary;
+
+	*out = g_hash_table_lookup(plan->modules, key);
+	if (*out) {
+		close(fd);
+		return NULL;
+	}
+	TRY(binary_new(fd, path, &binary));
+	return plan_add_module(plan, key, binary, root_fd, is_program, out);
+}
+
+static struct error *add_mapped_file(struct loaded_files *files, int pid,
+				     const struct proc_mapping *mapping, struct module **out)
+{
+	g_autofree char *seen_key = g_strdup_printf("%s:%" PRIu64 ":%s", mapping->device,
+						    mapping->inode, mapping->path);
+	int fd;
+
+	if (g_hash_table_lookup_extended(files->seen, seen_key, NULL, (void **)out))
+		return NULL;
+	AUTO(error) struct error *err = proc_open_mapped_file(pid, mapping, &fd);
+
+	/* It has ended or unloaded the file meanwhile, or this is a device. */
+	if (err &&
+	    (error_code(err) == ENOENT || error_code(err) == ESRCH || error_code(err) == ENOEXEC))
+		return NULL;
+	if (!err) {
+		AUTO(fd) int root = proc_open(pid, "root", O_PATH);
+		AUTO(fd) int exe = proc_open(pid, "exe", O_PATH);
+		g_autofree char *key = file_key(fd), *exe_key = file_key(exe);
+		bool is_program = g_str_equal(key, exe_key);
+
+		err = add_file(files->plan, fd, mapping->path, root, is_program, out);
+		/* JIT compilers map files that are not ELF. */
+		if (!*out && !is_program)
+			error_free(TAKE(err));
+	}
+	g_hash_table_insert(files->seen, TAKE(seen_key), *out);
+	return TAKE(err);
+}
+
+struct error *loaded_files_of_process(struct loaded_files *files, int pid, GArray **mappings)
+{
+	g_autoptr(GArray) lines = NULL;
+	struct error *first_error = NULL;
+
+	*mappings = ARRAY_NEW(struct mapping);
+	TRY(proc_code_mappings(pid, &lines));
+	ARRAY_FOREACH (const struct proc_mapping, line, lines) {
+		struct mapping mapping = { .start = line->start, .end = line->end };
+		AUTO(error)
+		struct error *err =
+			line->inode ? add_mapped_file(files, pid, line, &mapping.module) : NULL;
+		const struct segment *segment =
+			mapping.module ? binary_code_in_file(mapping.module->binary, line->offset,
+							     line->end - line->start)
+				       : NULL;
+
+		if (!first_error)
+			first_error = TAKE(err);
+		if (segment)
+			mapping.bias =
+				line->start - (segment->address - segment->offset + line->offset);
+		else
+			mapping.module = NULL;
+		g_array_append_val(*mappings, mapping);
+	}
+	return first_error;
+}
+
+static struct error *add_path(struct loaded_files *files, const char *path, bool is_program,
+			      struct module **out)
+{
+	g_autofree char *real = realpath(path, NULL);
+	int fd = real ? open_regular_file(AT_FDCWD, real) : -1;
+
+	if (fd < 0)
+		return error_hint(error_errno(errno, "cannot read %s", path),
+				  "name a program that you may read");
+	AUTO(fd) int root = open("/", O_PATH | O_CLOEXEC);
+
+	return add_file(files->plan, fd, real, root, is_program, out);
+}
+
+struct error *loaded_files_add_program(struct loaded_files *files, const char *path,
+				       struct module **out)
+{
+	return add_path(files, path, true, out);
+}
+
+static void lay_out(GArray *mappings, struct module *module)
+{
+	uint64_t bias = MADE_UP_TOP - (mappings->len + 1) * MADE_UP_STRIDE;
+	struct mapping mapping = { bias, bias + module->binary->end, bias, module };
+
+	g_array_prepend_val(mappings, mapping);
+}
+
+struct error *loaded_files_add_libraries(struct loaded_files *files, struct module *program,
+					 struct memory_map *map)
+{
+	g_autoptr(GRegex) line = g_regex_new("^\\s*(?:.* => )?(/.*) \\(0x",
+					     G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GArray) mappings = ARRAY_NEW(struct mapping);
+	g_autofree char *listing = NULL;
+	g_autoptr(GMatchInfo) match = NULL;
+
+	lay_out(mappings, program);
+	if (program->binary->has_interpreter)
+		g_spawn_sync(NULL, (char *[]){ "ldd", program->binary->path, NULL }, NULL,
+			     G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &listing,
+			     NULL, NULL, NULL);
+	for (g_regex_match(line, listing ? listing : "", 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		g_autofree char *path = g_match_info_fetch(match, 1);
+		struct module *library;
+
+		TRY(add_path(files, path, false, &library));
+		lay_out(mappings, library);
+	}
+	memory_map_set(map, mappings);
+	return NULL;
+}

@@ -1,0 +1,35 @@
+#include "user/record/privileges.h"
+
+#include <string.h>
+#include <sys/syscall.h>
+
+bool has_capability(int capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	return syscall(SYS_capget, &header, sets) == 0 &&
+	       (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability));
+}
+
+struct error *privileges_check(void)
+{
+	bool bpf = has_capability(CAP_BPF), perfmon = has_capability(CAP_PERFMON);
+
+	if (has_capability(CAP_SYS_ADMIN) || (bpf && perfmon))
+		return NULL;
+	return error_hint(error_new("recording needs %s", bpf	    ? "CAP_PERFMON"
+							  : perfmon ? "CAP_BPF"
+								    : "CAP_BPF and CAP_PERFMON"),
+			  "run it with sudo, or see bputrace doctor for the capabilities to grant");
+}
+
+char *lockdown_mode(void)
+{
+	g_autofree char *text = NULL;
+	const char *chosen = g_file_get_contents("/sys/kernel/security/lockdown", &text, NULL, NULL)
+				     ? strchr(text, '[')
+				     : NULL;
+
+	return chosen ? g_strndup(chosen + 1, strcspn(chosen + 1, "]")) : g_strdup("none");
+}

@@ -1,0 +1,13 @@
+/* What this process is allowed to do. */
+#pragma once
+
+#include <linux/capability.h>
+#include <stdbool.h>
+
+#include "user/base/error.h"
+
+bool has_capability(int capability);
+/* Names the capabilities that recording needs and this process lacks. */
+MUST_CHECK struct error *privileges_check(void);
+/* The kernel's lockdown mode, such as "none". For g_free(). */
+char *lockdown_mode(void);

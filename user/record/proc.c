@@ -1,0 +1,195 @@
+#include "user/record/proc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "user/base/containers.h"
+#include "user/base/files.h"
+#include "user/record/privileges.h"
+
+#define DELETED " (deleted)"
+
+static char *proc_path(int pid, const char *name)
+{
+	return g_strdup_printf("/proc/%d/%s", pid, name);
+}
+
+int proc_open(int pid, const char *name, int flags)
+{
+	g_autofree char *path = proc_path(pid, name);
+
+	return open(path, flags | O_CLOEXEC);
+}
+
+static char *read_text(int pid, const char *name, size_t *size)
+{
+	g_autofree char *path = proc_path(pid, name);
+	char *text;
+
+	*size = 0;
+	return g_file_get_contents(path, &text, size, NULL) ? text : g_strdup("");
+}
+
+char *proc_read_list(int pid, const char *name)
+{
+	size_t size;
+	char *text = read_text(pid, name, &size);
+
+	for (size_t i = 0; i < size; i++) {
+		if (!text[i])
+			text[i] = ' ';
+	}
+	return g_strchomp(text);
+}
+
+static bool strip_deleted(char *path)
+{
+	bool deleted = g_str_has_suffix(path, DELETED);
+
+	if (deleted)
+		path[strlen(path) - strlen(DELETED)] = '\0';
+	return deleted;
+}
+
+char *proc_exe_path(int pid)
+{
+	g_autofree char *link = proc_path(pid, "exe");
+	char *path = g_file_read_link(link, NULL);
+
+	if (path)
+		strip_deleted(path);
+	return path;
+}
+
+static char *status_field(int pid, const char *field)
+{
+	size_t size;
+	g_autofree char *status = read_text(pid, "status", &size);
+	g_autofree char *label = g_strdup_printf("\n%s:\t", field);
+	const char *line = strstr(status, label);
+
+	return line ? g_strndup(line + strlen(label), strcspn(line + strlen(label), "\n"))
+		    : g_strdup("");
+}
+
+int proc_status_number(int pid, const char *field)
+{
+	g_autofree char *value = status_field(pid, field);
+
+	return g_ascii_strtoll(value, NULL, 10);
+}
+
+bool proc_main_thread_has_exited(int pid)
+{
+	g_autofree char *state = status_field(pid, "State");
+
+	return *state == 'Z';
+}
+
+static struct error *denied(int code, int pid)
+{
+	return error_hint(error_errno(code, "cannot inspect process %d", pid),
+			  "run it with sudo, or grant CAP_SYS_PTRACE");
+}
+
+struct error *proc_check(int pid)
+{
+	int leader = proc_status_number(pid, "Tgid");
+
+	if (!leader)
+		return error_hint(error_new("no process has the id %d", pid),
+				  "look it up with ps or pgrep");
+	if (leader != pid)
+		return error_hint(error_new("%d is a thread of process %d", pid, leader),
+				  "use -p %d", leader);
+	if (pid == getpid())
+		return error_hint(error_new("%d is bputrace itself", pid),
+				  "give the id of another process");
+	if (proc_main_thread_has_exited(pid) && proc_status_number(pid, "Threads") > 1)
+		return error_hint(
+			error_new(
+				"the main thread of process %d has exited, so the kernel cannot probe it",
+				pid),
+			"launch it under bputrace instead");
+	AUTO(fd) int exe = proc_open(pid, "exe", O_PATH);
+
+	if (exe < 0 && errno == ENOENT)
+		return error_hint(error_new("process %d has ended or is a kernel thread", pid),
+				  "give the id of a running program");
+	return exe < 0 ? denied(errno, pid) : NULL;
+}
+
+static void clear_mapping(void *mapping)
+{
+	g_free(((struct proc_mapping *)mapping)->path);
+}
+
+struct error *proc_code_mappings(int pid, GArray **out)
+{
+	g_autofree char *path = proc_path(pid, "maps");
+	FILE *file = fopen(path, "re");
+	g_autofree char *line = NULL;
+	size_t capacity = 0;
+
+	if (!file && errno != ENOENT && errno != ESRCH)
+		return denied(errno, pid);
+	*out = ARRAY_NEW(struct proc_mapping);
+	g_array_set_clear_func(*out, clear_mapping);
+	if (!file)
+		return NULL;
+	while (getline(&line, &capacity, file) > 0) {
+		struct proc_mapping mapping = { 0 };
+		char permissions[5];
+		int name_at = 0;
+
+		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %15s %" SCNu64 " %n",
+			   &mapping.start, &mapping.end, permissions, &mapping.offset,
+			   mapping.device, &mapping.inode, &name_at) < 6 ||
+		    permissions[2] != 'x')
+			continue;
+		mapping.path = g_strndup(line + name_at, strcspn(line + name_at, "\n"));
+		mapping.deleted = strip_deleted(mapping.path);
+		g_array_append_val(*out, mapping);
+	}
+	fclose(file);
+	return NULL;
+}
+
+static int open_if_same(int root_fd, const char *path, const struct proc_mapping *mapping)
+{
+	AUTO(fd) int fd = open_regular_file(root_fd, path);
+	struct stat status;
+
+	/* Overlayfs and btrfs report another device here than in maps. */
+	return fd >= 0 && fstat(fd, &status) == 0 && status.st_ino == mapping->inode ? take_fd(&fd)
+										     : -1;
+}
+
+struct error *proc_open_mapped_file(int pid, const struct proc_mapping *mapping, int *fd)
+{
+	g_autofree char *mapped = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
+						  mapping->start, mapping->end);
+	g_autofree char *exe = proc_path(pid, "exe");
+
+	*fd = open_regular_file(AT_FDCWD, mapped);
+	int code = errno;
+
+	if (*fd < 0)
+		*fd = open_if_same(AT_FDCWD, exe, mapping);
+	if (*fd < 0 && !mapping->deleted) {
+		AUTO(fd) int root = proc_open(pid, "root", O_PATH);
+
+		*fd = open_if_same(root, mapping->path, mapping);
+	}
+	if (*fd >= 0)
+		return NULL;
+	return error_hint(error_errno(code, "cannot open %s%s of process %d", mapping->path,
+				      mapping->deleted ? DELETED : "", pid),
+			  "run it with sudo, or grant %s",
+			  has_capability(CAP_CHECKPOINT_RESTORE) ? "CAP_DAC_READ_SEARCH"
+								 : "CAP_CHECKPOINT_RESTORE");
+}

@@ -1,0 +1,35 @@
+/* What /proc says about a process. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "user/base/error.h"
+
+/* Fails, saying why, unless `pid` is a process that can be traced. */
+MUST_CHECK struct error *proc_check(int pid);
+/* Opens /proc/PID/NAME. Returns -1 on failure. */
+int proc_open(int pid, const char *name, int flags);
+/* A list such as cmdline or environ, joined by spaces. Empty if it cannot be read. For g_free(). */
+char *proc_read_list(int pid, const char *name);
+/* For g_free(); NULL if the process has ended. */
+char *proc_exe_path(int pid);
+/* The number after "FIELD:" in its status, or 0. */
+int proc_status_number(int pid, const char *field);
+bool proc_main_thread_has_exited(int pid);
+
+struct proc_mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	uint64_t inode; /* 0 if no file backs it */
+	char device[16];
+	char *path; /* without " (deleted)" */
+	bool deleted;
+};
+
+/* The executable mappings: struct proc_mapping. Empty if the process has ended. */
+MUST_CHECK struct error *proc_code_mappings(int pid, GArray **out);
+/* Opens the very file that is mapped, even if it was deleted or lies in another mount namespace. */
+MUST_CHECK struct error *proc_open_mapped_file(int pid, const struct proc_mapping *mapping,
+					       int *fd);

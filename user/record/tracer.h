@@ -1,0 +1,70 @@
+/* The loaded BPF programs and their maps. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "schema/probe.h"
+#include "schema/ring.h"
+#include "user/base/error.h"
+
+struct tracer_options {
+	uint64_t buffer_bytes;
+	unsigned probe_capacity;
+	uint64_t growth_deadline_ns;
+	bool sched_events;
+	bool uretprobes;
+};
+
+struct tracer;
+
+MUST_CHECK struct error *tracer_new(const struct tracer_options *options, struct tracer **out);
+void tracer_free(struct tracer *tracer);
+DEFINE_AUTO(tracer)
+
+/* Follows the threads of a process, and from then on their children. Each gives a RING_ADOPT. */
+MUST_CHECK struct error *tracer_adopt(struct tracer *tracer, int pid);
+/* Until then hits are counted but not sent. */
+void tracer_arm(struct tracer *tracer);
+/* Stops sending, and lets every waiting thread go. */
+void tracer_disarm(struct tracer *tracer);
+
+/* Becomes readable, edge-triggered, when the ring needs attention after tracer_will_sleep(). */
+int tracer_wakeup_fd(const struct tracer *tracer);
+void tracer_will_sleep(struct tracer *tracer);
+/* Handles the records made so far, in order. Returns whether more have come meanwhile. */
+bool tracer_drain(struct tracer *tracer,
+		  void (*handle)(void *context, const struct ring_head *record), void *context);
+
+void tracer_publish(struct tracer *tracer, uint32_t probe, const struct probe_spec *spec);
+/* Wraps around. */
+uint32_t tracer_hit_count(const struct tracer *tracer, uint32_t probe);
+/* False if the table is full. */
+bool tracer_know(struct tracer *tracer, const struct known_key *key, uint32_t reach);
+void tracer_forget(struct tracer *tracer, const struct known_key *key);
+void tracer_answer(struct tracer *tracer, uint32_t ticket);
+
+struct link_request {
+	int pid;
+	const char *path;
+	const uint64_t *offsets; /* placed in this order */
+	const uint64_t *cookies;
+	unsigned count;
+	bool uretprobes;
+};
+
+/* Returns the link's descriptor, or a negated errno value. */
+int tracer_link(struct tracer *tracer, const struct link_request *request);
+
+/* Asks for a RING_SNAPSHOT, and takes it now if the thread is off the CPU. Returns whether it did.
+ */
+bool tracer_request_snapshot(struct tracer *tracer, int tid);
+/* Takes the snapshot when the thread next runs, for as long as the descriptor is open. May be -1.
+ */
+int tracer_snapshot_timer(struct tracer *tracer, int tid);
+void tracer_cancel_snapshot(struct tracer *tracer, int tid);
+/* Hits look for requests only while this is set. */
+void tracer_expect_snapshots(struct tracer *tracer, bool expected);
+
+uint64_t tracer_lost_switches(const struct tracer *tracer);
+uint64_t tracer_lost_task_records(const struct tracer *tracer);
