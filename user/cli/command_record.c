@@ -1,23 +1,66 @@
+#include <inttypes.h>
+
+#include "user/base/text.h"
 #include "user/cli/commands.h"
+#include "user/cli/live_view.h"
+#include "user/record/recorder.h"
 
-struct error *command_plan(const struct config *config)
+static struct error *record(const struct config *config, const char *directory,
+			    const struct recorder_observer *observer,
+			    struct recorder_result *result)
 {
-	return error_new("cannot read %s: plan is not built yet", config->directory);
-}
+	g_autofree char *command_line = g_strjoinv(" ", config->argv);
+	struct record_options options = config->record;
 
-struct error *command_doctor(const struct config *config)
-{
-	return error_new("cannot read %s: doctor is not built yet", config->directory);
-}
-
-struct error *command_live(const struct config *config, int *exit_status)
-{
-	*exit_status = 1;
-	return error_new("cannot write %s: live is not built yet", config->directory);
+	options.source_lines |= config->view.srcline;
+	return recorder_run(&(struct recorder_request){ &options, &config->filter, config->operands,
+							command_line, directory, observer },
+			    result);
 }
 
 struct error *command_record(const struct config *config, int *exit_status)
 {
-	*exit_status = 1;
-	return error_new("cannot write %s: record is not built yet", config->directory);
+	struct recorder_result result = { 0 };
+	struct error *err = record(config, config->directory, NULL, &result);
+	AUTO(tally) struct tally *tally = result.tally;
+
+	if (tally && (tally->calls || !err)) {
+		tally_print(tally, config->record.nop);
+		if (isatty(STDERR_FILENO))
+			notice("%" PRIu64 " calls recorded in %s", tally->calls, config->directory);
+	}
+	*exit_status = result.exit_status;
+	return err;
+}
+
+static struct error *record_and_show(const struct config *config, const char *directory,
+				     int *exit_status)
+{
+	AUTO(live_view) struct live_view *view = live_view_new(config, directory);
+	struct recorder_result result = { 0 };
+	AUTO(error)
+	struct error *err = record(config, directory, live_view_observer(view), &result);
+	AUTO(tally) struct tally *tally = result.tally;
+	AUTO(error) struct error *view_error = live_view_finish(view, tally && tally->calls);
+
+	if (tally && (tally->calls || !err))
+		tally_print(tally, config->record.nop);
+	*exit_status = result.exit_status;
+	return err ? TAKE(err) : TAKE(view_error);
+}
+
+struct error *command_live(const struct config *config, int *exit_status)
+{
+	if (!g_str_equal(config->directory, DEFAULT_DIRECTORY))
+		return record_and_show(config, config->directory, exit_status);
+	g_autoptr(GError) failure = NULL;
+	g_autofree char *directory = g_dir_make_tmp("bputrace-XXXXXX", &failure);
+
+	if (!directory)
+		return error_hint(error_new("%s", failure->message),
+				  "set TMPDIR, or name a place for the trace with -d");
+	AUTO(error) struct error *err = record_and_show(config, directory, exit_status);
+	AUTO(error) struct error *removal = trace_directory_remove(directory);
+
+	return err ? TAKE(err) : TAKE(removal);
 }

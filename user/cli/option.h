@@ -12,8 +12,8 @@ typedef struct error *option_parser(const struct option_spec *spec, const char *
 
 struct option_spec {
 	const char *name; /* NULL ends a table */
+	const char *arg;  /* NULL for a flag */
 	char letter;
-	const char *arg; /* NULL for a flag */
 	unsigned commands;
 	option_parser *parse;
 	size_t field;

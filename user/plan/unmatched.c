@@ -126,3 +126,14 @@ struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadlin
 	}
 	return NULL;
 }
+
+bool plan_has_unmatched(const struct plan *plan)
+{
+	const struct pattern_status *pattern;
+
+	for (size_t i = 0; (pattern = selector_pattern(plan->selector, i)); i++) {
+		if (!pattern->matched)
+			return true;
+	}
+	return false;
+}

@@ -23,6 +23,7 @@ struct record_options {
 	enum exit_method exits;
 	const char *symbol_directory;
 	bool nest_libcall;
+	bool source_lines;
 	bool nop;
 	bool fixed_addresses;
 };

@@ -320,6 +320,20 @@ void tracer_expect_snapshots(struct tracer *tracer, bool expected)
 	tracer->bpf->bss->snapshots_wanted = expected;
 }
 
+void tracer_unsent_losses(struct tracer *tracer, void (*handle)(void *, const struct ring_head *),
+			  void *context)
+{
+	int threads = bpf_map__fd(tracer->bpf->maps.threads);
+	struct thread_state thread;
+	uint32_t key;
+
+	for (const uint32_t *last = NULL; bpf_map_get_next_key(threads, last, &key) == 0;
+	     last = &key) {
+		if (bpf_map_lookup_elem(threads, &key, &thread) == 0 && thread.loss.hits)
+			handle(context, &thread.loss.head);
+	}
+}
+
 uint64_t tracer_lost_switches(const struct tracer *tracer)
 {
 	return tracer->bpf->bss->lost_switches;

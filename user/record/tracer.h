@@ -66,5 +66,9 @@ void tracer_cancel_snapshot(struct tracer *tracer, int tid);
 /* Hits look for requests only while this is set. */
 void tracer_expect_snapshots(struct tracer *tracer, bool expected);
 
+/* Hands over a RING_LOSS for each thread that has lost hits since its last record. */
+void tracer_unsent_losses(struct tracer *tracer,
+			  void (*handle)(void *context, const struct ring_head *record),
+			  void *context);
 uint64_t tracer_lost_switches(const struct tracer *tracer);
 uint64_t tracer_lost_task_records(const struct tracer *tracer);

@@ -1,0 +1,95 @@
+#include <errno.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "user/cli/commands.h"
+#include "user/record/privileges.h"
+#include "user/record/tracer.h"
+
+#define YAMA_NO_ATTACH '3'
+
+static const struct {
+	int number;
+	bool required;
+	const char *name;
+	const char *use;
+} capabilities[] = {
+	{ CAP_BPF, true, "CAP_BPF", "loads the BPF programs" },
+	{ CAP_PERFMON, true, "CAP_PERFMON", "places probes" },
+	{ CAP_SYS_PTRACE, false, "CAP_SYS_PTRACE", "reads the processes of other users" },
+	{ CAP_CHECKPOINT_RESTORE, false, "CAP_CHECKPOINT_RESTORE",
+	  "opens libraries that were deleted or replaced" },
+	{ CAP_DAC_READ_SEARCH, false, "CAP_DAC_READ_SEARCH", "reads the files of other users" },
+	{ CAP_SYS_NICE, false, "CAP_SYS_NICE", "shortens the waits for probes on a busy CPU" },
+};
+
+static void print_check(bool passed, bool required, const char *subject, const char *detail)
+{
+	printf("%-8s %-23s %s\n",
+	       passed	  ? "ok"
+	       : required ? "MISSING"
+			  : "limited",
+	       subject, detail);
+}
+
+static void check_capabilities(void)
+{
+	bool all = true;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(capabilities); i++) {
+		bool held = has_capability(capabilities[i].number) ||
+			    (capabilities[i].required && has_capability(CAP_SYS_ADMIN));
+
+		print_check(held, capabilities[i].required, capabilities[i].name,
+			    capabilities[i].use);
+		all &= held;
+	}
+	if (!all)
+		puts("         Use sudo, or grant what you need to a copy that only trusted users can run:\n"
+		     "         setcap cap_bpf,cap_perfmon,cap_sys_ptrace,cap_checkpoint_restore,cap_dac_read_search,cap_sys_nice=ep bputrace");
+}
+
+static void check_kernel(void)
+{
+	g_autofree char *lockdown = lockdown_mode();
+	g_autofree char *yama = NULL;
+	bool has_btf = access("/sys/kernel/btf/vmlinux", R_OK) == 0;
+	bool locked = g_str_equal(lockdown, "confidentiality");
+	bool no_ptrace =
+		g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &yama, NULL, NULL) &&
+		*yama == YAMA_NO_ATTACH;
+
+	print_check(has_btf, true, "BTF",
+		    has_btf ? "the kernel describes its types"
+			    : "use a kernel with CONFIG_DEBUG_INFO_BTF, and mount /sys");
+	print_check(!locked, true, "lockdown",
+		    locked ? "confidentiality forbids tracing; boot with lockdown=integrity"
+			   : lockdown);
+	print_check(
+		!no_ptrace, false, "ptrace",
+		no_ptrace
+			? "forbidden, so a launched command's first calls are missed; lower kernel.yama.ptrace_scope"
+			: "a launched command can be followed from its first call");
+}
+
+struct error *command_doctor(G_GNUC_UNUSED const struct config *config)
+{
+	struct tracer_options options = {
+		.buffer_bytes = 4096, .probe_capacity = 1, .sched_events = true, .uretprobes = true
+	};
+	AUTO(tracer) struct tracer *tracer = NULL;
+	struct utsname system = { 0 };
+
+	uname(&system);
+	printf("Linux %s on %s\n", system.release, system.machine);
+	check_capabilities();
+	check_kernel();
+	struct error *err = tracer_new(&options, &tracer);
+
+	print_check(
+		!err, true, "BPF",
+		err ? "the programs could not be tried or did not load"
+		    : "sleepable uprobes, uprobe_multi links, task iterators and tracepoints work");
+	fflush(stdout);
+	return err;
+}

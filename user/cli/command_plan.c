@@ -1,0 +1,43 @@
+#include "user/cli/commands.h"
+#include "user/plan/describe.h"
+#include "user/plan/unmatched.h"
+#include "user/record/launch.h"
+#include "user/record/target.h"
+#include "user/view/output.h"
+
+static struct error *plan_command(struct loaded_files *files, const char *name,
+				  struct memory_map *map)
+{
+	g_autofree char *path = NULL;
+	struct module *program;
+	bool is_script;
+
+	TRY(launch_find_program(name, &path, &is_script));
+	if (is_script)
+		return error_hint(error_new("%s is a script", name),
+				  "give the program that it runs");
+	TRY(loaded_files_add_program(files, path, &program));
+	return loaded_files_add_libraries(files, program, map);
+}
+
+struct error *command_plan(const struct config *config)
+{
+	AUTO(plan) struct plan *plan = NULL;
+
+	TRY(target_check_choice(&config->record, config->operands));
+	TRY(target_plan_new(&config->record, &config->filter, &plan));
+	AUTO(loaded_files) struct loaded_files *files = loaded_files_new(plan);
+	AUTO(memory_map) struct memory_map *map = memory_map_new(plan->anonymous, NULL);
+
+	if (config->record.pids)
+		TRY(target_plan_processes(plan, files, config->record.pids, map));
+	else
+		TRY(plan_command(files, config->operands[0], map));
+	TRY(plan_check_patterns(plan, MATCH_NOW));
+	plan_grow_ahead(plan, map, plan->capacity);
+	g_autofree char *text = plan_describe(plan);
+	AUTO(output) struct output *output = output_new(&config->view);
+
+	output_text(output, text);
+	return output_finish(output);
+}

@@ -1,0 +1,147 @@
+#include "user/cli/live_view.h"
+
+#include <string.h>
+
+#include "user/base/containers.h"
+#include "user/cli/commands.h"
+#include "user/filter/trigger.h"
+
+#define DISPLAY_ACTIONS (ACTION_COLOR | ACTION_BACKTRACE | ACTION_TIME | ACTION_TRACE)
+
+struct live_view {
+	struct config config;
+	struct recorder_observer observer;
+	struct trace_follower follower;
+	/* A slow terminal must not hold up the collector, so the view reads the files on a thread.
+	 */
+	GThread *printer;
+	GMutex lock;
+	GCond advanced;
+	uint64_t complete_until;
+	uint64_t printed_until;
+	bool printer_ended;
+};
+
+static void *print_as_it_comes(void *context)
+{
+	struct live_view *view = context;
+	struct error *err = command_replay(&view->config);
+
+	g_mutex_lock(&view->lock);
+	view->printer_ended = true;
+	g_mutex_unlock(&view->lock);
+	return err;
+}
+
+static uint64_t wait_for_more(void *context)
+{
+	struct live_view *view = context;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&view->lock);
+
+	while (view->complete_until == view->printed_until && view->complete_until != UINT64_MAX)
+		g_cond_wait(&view->advanced, &view->lock);
+	view->printed_until = view->complete_until;
+	return view->printed_until;
+}
+
+static bool advance(void *context, uint64_t time)
+{
+	struct live_view *view = context;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&view->lock);
+
+	view->complete_until = time;
+	g_cond_signal(&view->advanced);
+	if (!view->printer)
+		view->printer = g_thread_new("printer", print_as_it_comes, view);
+	return !view->printer_ended;
+}
+
+/* The pattern with only its module and the actions that a view has to repeat, or NULL if it has
+ * none. */
+static char *display_trigger(const char *text)
+{
+	const char *at = strrchr(text, '@');
+	g_auto(GStrv) words = g_strsplit(at ? at + 1 : "", ",", -1);
+	GString *kept = g_string_new_len(text, at ? at - text : 0);
+	char separator = '@';
+	bool has_action = false;
+
+	for (char **word = words; *word; word++) {
+		struct rule rule = { 0 };
+		bool is_action = false;
+
+		error_free(trigger_parse(g_strstrip(*word), &rule, &is_action));
+		if (is_action && !(rule.actions & DISPLAY_ACTIONS))
+			continue;
+		g_string_append_printf(kept, "%c%s", separator, *word);
+		separator = ',';
+		has_action |= is_action;
+	}
+	return g_string_free(kept, !has_action);
+}
+
+/* The recorder has applied the filters. Applying -D again would hide the deepest schedule events.
+ */
+static struct filter_options display_filter(const struct filter_options *recorded)
+{
+	struct filter_options filter = {
+		.specs = ARRAY_NEW(struct filter_spec),
+		.match = recorded->match,
+		.demangle = recorded->demangle,
+		.min_time_ns = recorded->min_time_ns,
+		.no_event = recorded->no_event,
+	};
+
+	for (unsigned i = 0; recorded->specs && i < recorded->specs->len; i++) {
+		struct filter_spec spec = {
+			'T',
+			display_trigger(g_array_index(recorded->specs, struct filter_spec, i).text)
+		};
+
+		if (spec.text)
+			g_array_append_val(filter.specs, spec);
+	}
+	return filter;
+}
+
+struct live_view *live_view_new(const struct config *config, const char *directory)
+{
+	struct live_view *view = g_new0(struct live_view, 1);
+
+	view->config = *config;
+	view->config.directory = directory;
+	view->config.operands = (char **)(config->operands + g_strv_length(config->operands));
+	view->config.record.symbol_directory = NULL;
+	view->config.reader.no_notes = true;
+	view->config.filter = display_filter(&config->filter);
+	view->observer = (struct recorder_observer){ advance, view };
+	view->follower = (struct trace_follower){ wait_for_more, view };
+	if (config->record.pids && !config->record.nop)
+		view->config.reader.follower = &view->follower;
+	return view;
+}
+
+void live_view_free(struct live_view *view)
+{
+	ARRAY_FOREACH (struct filter_spec, spec, view->config.filter.specs)
+		g_free(spec->text);
+	g_array_unref(view->config.filter.specs);
+	g_free(view);
+}
+
+const struct recorder_observer *live_view_observer(const struct live_view *view)
+{
+	return view->config.reader.follower ? &view->observer : NULL;
+}
+
+struct error *live_view_finish(struct live_view *view, bool has_calls)
+{
+	if (view->printer) {
+		advance(view, UINT64_MAX);
+		TRY(g_thread_join(view->printer));
+	}
+	view->config.reader.follower = NULL;
+	if (has_calls && view->config.view.live_report)
+		TRY(command_report(&view->config));
+	return has_calls && !view->printer ? command_replay(&view->config) : NULL;
+}

@@ -1,0 +1,247 @@
+#include "user/record/event_loop.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+
+#include "user/base/containers.h"
+#include "user/base/text.h"
+#include "user/base/units.h"
+#include "user/record/events.h"
+#include "user/record/governor.h"
+#include "user/record/process.h"
+#include "user/record/snapshots.h"
+
+#define TICK_MS 25
+#define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
+/* A hit is stamped a moment before it reaches the ring. */
+#define RING_LAG_NS (10 * NS_PER_MS)
+/* A forked child often gives itself a new title. */
+#define RETITLE_NS (3 * NS_PER_SEC)
+#define STRAGGLER_NOTICE_NS (2 * NS_PER_SEC)
+#define TERMINATE_GRACE_NS (3 * NS_PER_SEC)
+#define COLLECTOR_NICE (-10)
+#define COLLECTOR_SLICE_NS (100 * NS_PER_US)
+
+struct event_loop {
+	struct recording *recording;
+	const struct recorder_observer *observer;
+	sigset_t former_mask;
+	int signal_fd;
+	int epoll_fd;
+	uint64_t last_tick;
+	uint64_t last_flush;
+	uint64_t command_end;
+	bool stopping;
+	bool timed_out;
+};
+
+struct error *event_loop_new(struct recording *recording, const struct recorder_observer *observer,
+			     struct event_loop **out)
+{
+	static const int handled[] = { SIGINT,	SIGTERM, SIGHUP,  SIGQUIT,
+				       SIGUSR1, SIGUSR2, SIGCHLD, SIGXFSZ };
+	struct event_loop *loop = *out = g_new0(struct event_loop, 1);
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < G_N_ELEMENTS(handled); i++) {
+		struct sigaction current;
+
+		/* Under nohup, a hang-up means nothing to the command or to us. */
+		if (handled[i] != SIGHUP ||
+		    (sigaction(SIGHUP, NULL, &current) == 0 && current.sa_handler != SIG_IGN))
+			sigaddset(&signals, handled[i]);
+	}
+	signal(SIGCHLD, SIG_DFL);
+	signal(SIGPIPE, SIG_IGN);
+	sigprocmask(SIG_BLOCK, &signals, &loop->former_mask);
+	loop->recording = recording;
+	loop->observer = observer;
+	loop->signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	loop->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (epoll_ctl(loop->epoll_fd, EPOLL_CTL_ADD, loop->signal_fd,
+		      &(struct epoll_event){ .events = EPOLLIN }))
+		return error_errno(errno, "cannot wait for signals");
+	return NULL;
+}
+
+void event_loop_free(struct event_loop *loop)
+{
+	struct signalfd_siginfo pending;
+
+	if (!loop)
+		return;
+	while (read(loop->signal_fd, &pending, sizeof(pending)) > 0)
+		continue;
+	fd_cleanup(&loop->signal_fd);
+	fd_cleanup(&loop->epoll_fd);
+	sigprocmask(SIG_SETMASK, &loop->former_mask, NULL);
+	g_free(loop);
+}
+
+static void place_probes_of_stopped_task(void *context)
+{
+	struct recording *recording = context;
+
+	if (recording->tracer)
+		events_drain(recording);
+}
+
+static bool command_runs(const struct recording *recording)
+{
+	return recording->launch && launch_is_running(recording->launch);
+}
+
+static void on_signal(struct event_loop *loop, const struct signalfd_siginfo *info)
+{
+	struct recording *recording = loop->recording;
+	bool asks_to_stop = info->ssi_signo != SIGUSR1 && info->ssi_signo != SIGUSR2;
+
+	if (info->ssi_signo == SIGCHLD && recording->launch)
+		launch_reap(recording->launch, place_probes_of_stopped_task, recording);
+	if (info->ssi_signo == SIGCHLD || info->ssi_signo == SIGXFSZ)
+		return;
+	if (!command_runs(recording)) {
+		loop->stopping |= asks_to_stop;
+		return;
+	}
+	/* The command decides what a signal means. The terminal has sent it its own already. */
+	if (info->ssi_code != SI_KERNEL)
+		kill(launch_pid(recording->launch), info->ssi_signo);
+}
+
+bool event_loop_interrupted(struct event_loop *loop)
+{
+	struct signalfd_siginfo info;
+
+	while (read(loop->signal_fd, &info, sizeof(info)) == sizeof(info))
+		on_signal(loop, &info);
+	return loop->stopping;
+}
+
+static void flush(struct event_loop *loop, uint64_t drained_until)
+{
+	struct recording *recording = loop->recording;
+	uint64_t settled = drained_until - RING_LAG_NS;
+
+	VALUES_FOREACH (struct thread, thread, recording->threads)
+		call_filter_catch_up(thread->filter, settled);
+	VALUES_FOREACH (struct process, process, recording->processes) {
+		if (drained_until - process->start_time < RETITLE_NS)
+			process_update_command_line(process);
+	}
+	tally_write(recording->tally, recording->writer);
+	recording_fail(recording, writer_flush(recording->writer));
+	loop->last_flush = drained_until;
+	/* A call that has not yet lasted as long as -t is still held back. */
+	if (loop->observer &&
+	    !loop->observer->flushed(loop->observer->context,
+				     settled - MIN(settled, recording->filter->min_time_ns)))
+		loop->stopping = true;
+}
+
+/* Only needed if the record of a process's end was lost. */
+static bool any_process_lives(const struct recording *recording)
+{
+	VALUES_FOREACH (const struct process, process, recording->processes) {
+		if (!tracer_lost_task_records(recording->tracer) || kill(process->pid, 0) == 0 ||
+		    errno != ESRCH)
+			return true;
+	}
+	return false;
+}
+
+static void mention_stragglers(struct event_loop *loop, uint64_t now)
+{
+	if (!loop->recording->launch || command_runs(loop->recording) ||
+	    loop->command_end == UINT64_MAX)
+		return;
+	if (!loop->command_end)
+		loop->command_end = now;
+	if (now - loop->command_end > STRAGGLER_NOTICE_NS) {
+		notice("the command has ended, but processes that it started are still traced; Ctrl-C stops");
+		loop->command_end = UINT64_MAX;
+	}
+}
+
+static void tick(struct event_loop *loop, uint64_t now)
+{
+	loop->last_tick = now;
+	governor_check(loop->recording);
+	snapshots_retry(loop->recording);
+	mention_stragglers(loop, now);
+}
+
+/* A held thread spins, so the collector has to get the CPU from it. Both requests may be denied. */
+static void ask_for_prompt_scheduling(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attributes = { .size = sizeof(attributes),
+			 .nice = getpriority(PRIO_PROCESS, 0),
+			 .runtime = COLLECTOR_SLICE_NS };
+
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
+	attributes.nice += COLLECTOR_NICE;
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+void event_loop_run(struct event_loop *loop)
+{
+	struct recording *recording = loop->recording;
+	uint64_t duration = recording->options->duration_ns, start = now_ns();
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
+
+	ask_for_prompt_scheduling();
+	epoll_ctl(loop->epoll_fd, EPOLL_CTL_ADD, tracer_wakeup_fd(recording->tracer), &event);
+	while (!event_loop_interrupted(loop) && !recording->failure &&
+	       !recording->filter_state.finished) {
+		uint64_t now = now_ns();
+
+		tracer_will_sleep(recording->tracer);
+		bool busy = events_drain(recording);
+
+		if (now - loop->last_tick >= TICK_MS * NS_PER_MS)
+			tick(loop, now);
+		busy |= snapshots_ask(recording);
+		if (now - loop->last_flush >= FLUSH_INTERVAL_NS ||
+		    writer_wants_flush(recording->writer))
+			flush(loop, now);
+		loop->timed_out = duration && now - start >= duration;
+		if (loop->timed_out || !any_process_lives(recording))
+			break;
+		if (!busy)
+			epoll_wait(loop->epoll_fd, &event, 1, TICK_MS);
+	}
+}
+
+void event_loop_await_command(struct event_loop *loop)
+{
+	struct recording *recording = loop->recording;
+	uint64_t deadline = loop->timed_out ? now_ns() + TERMINATE_GRACE_NS : UINT64_MAX;
+
+	event_loop_interrupted(loop);
+	loop->timed_out &= command_runs(recording);
+	if (loop->timed_out)
+		kill(launch_pid(recording->launch), SIGTERM);
+	while (command_runs(recording) && now_ns() < deadline) {
+		poll(&(struct pollfd){ .fd = loop->signal_fd, .events = POLLIN }, 1, TICK_MS);
+		event_loop_interrupted(loop);
+	}
+	if (command_runs(recording))
+		notice("process %d did not end on SIGTERM and is left running",
+		       launch_pid(recording->launch));
+}
+
+bool event_loop_timed_out(const struct event_loop *loop)
+{
+	return loop->timed_out;
+}

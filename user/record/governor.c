@@ -1,0 +1,144 @@
+#include "user/record/governor.h"
+
+#include <time.h>
+
+#include "user/base/containers.h"
+#include "user/base/units.h"
+#include "user/record/events.h"
+#include "user/record/links.h"
+
+#define WINDOW_NS (100 * NS_PER_MS)
+#define MIN_SAMPLE_NS (10 * NS_PER_MS)
+/* Muting down to the limit itself would need another round at the next ripple in the load. */
+#define TARGET_SHARE 0.7
+
+struct cost {
+	uint64_t ns;
+	struct probe *probe;
+};
+
+struct governor {
+	double max_share;
+	uint64_t window_start;
+	uint64_t cpu_at_start;
+	GArray *hits_at_start; /* uint32_t, by probe */
+};
+
+struct governor *governor_new(double max_percent)
+{
+	struct governor *governor = g_new(struct governor, 1);
+
+	*governor = (struct governor){ .max_share = max_percent / 100,
+				       .window_start = now_ns(),
+				       .hits_at_start = ARRAY_NEW(uint32_t) };
+	return governor;
+}
+
+void governor_free(struct governor *governor)
+{
+	if (!governor)
+		return;
+	g_array_unref(governor->hits_at_start);
+	g_free(governor);
+}
+
+static uint64_t targets_cpu_ns(const struct recording *recording)
+{
+	uint64_t total = 0;
+
+	VALUES_FOREACH (const struct process, process, recording->processes) {
+		struct timespec used;
+		clockid_t clock;
+
+		if (clock_getcpuclockid(process->pid, &clock) == 0 &&
+		    clock_gettime(clock, &used) == 0)
+			total += used.tv_sec * NS_PER_SEC + used.tv_nsec;
+	}
+	return total;
+}
+
+static void start_window(struct recording *recording)
+{
+	struct governor *governor = recording->governor;
+
+	for (unsigned id = 0; id < governor->hits_at_start->len; id++)
+		g_array_index(governor->hits_at_start, uint32_t, id) =
+			tracer_hit_count(recording->tracer, id);
+	governor->window_start = now_ns();
+	governor->cpu_at_start = targets_cpu_ns(recording);
+}
+
+/* The probes hit in this window, cheapest first. BPF counts them, so lost hits are included. */
+static GArray *measure(struct recording *recording, uint64_t *total_ns)
+{
+	GArray *before = g_array_set_size(recording->governor->hits_at_start, recording->published);
+	GArray *costs = ARRAY_NEW(struct cost);
+
+	for (unsigned id = 0; id < before->len; id++) {
+		uint32_t hits = tracer_hit_count(recording->tracer, id) -
+				g_array_index(before, uint32_t, id);
+		struct probe *probe = hits ? recording->plan->probes->pdata[id] : NULL;
+
+		if (!probe || probe->muted || (probe->roles & VITAL_ROLES))
+			continue;
+		const struct arch_ops *arch = probe->owner->module->binary->arch;
+		struct cost cost = { (uint64_t)hits * (probe->stepped ? arch->stepped_hit_ns
+								      : arch->emulated_hit_ns),
+				     probe };
+
+		g_array_append_val(costs, cost);
+		*total_ns += cost.ns;
+	}
+	g_array_sort(costs, compare_leading_key);
+	return costs;
+}
+
+static void mute_costliest(struct recording *recording, GArray *costs, uint64_t total_ns,
+			   uint64_t allowed_ns)
+{
+	unsigned kept = costs->len;
+
+	for (; kept > 0 && total_ns > allowed_ns; kept--) {
+		const struct cost *cost = &g_array_index(costs, struct cost, kept - 1);
+
+		plan_mute(cost->probe);
+		tally_count_muted(recording->tally, cost->probe->owner, cost->ns);
+		total_ns -= cost->ns;
+	}
+	for (unsigned i = costs->len; i > kept; i--) {
+		VALUES_FOREACH (struct process, process, recording->processes)
+			recording_fail(
+				recording,
+				links_remove_muted(process->links,
+						   g_array_index(costs, struct cost, i - 1).probe));
+		events_drain(recording);
+	}
+}
+
+void governor_check(struct recording *recording)
+{
+	struct governor *governor = recording->governor;
+	uint64_t elapsed = governor ? now_ns() - governor->window_start : 0, trap_ns = 0;
+
+	if (elapsed < MIN_SAMPLE_NS)
+		return;
+	g_autoptr(GArray) costs = measure(recording, &trap_ns);
+	uint64_t cpu_ns = targets_cpu_ns(recording);
+	/* The limit is a share of one CPU, or of as many as the targets keep busy. */
+	uint64_t available = MAX(elapsed, governor->cpu_at_start && cpu_ns > governor->cpu_at_start
+						  ? cpu_ns - governor->cpu_at_start
+						  : 0);
+	double window_budget = governor->max_share * available * MAX(WINDOW_NS, elapsed) / elapsed;
+
+	if (trap_ns > window_budget) {
+		/* Without the traps the target runs faster, and hits the probes that stay more
+		 * often. */
+		uint64_t useful = MAX(available - MIN(trap_ns, available), available / 10);
+
+		mute_costliest(recording, costs, trap_ns,
+			       TARGET_SHARE * governor->max_share * useful);
+	} else if (elapsed < WINDOW_NS) {
+		return;
+	}
+	start_window(recording);
+}

@@ -1,0 +1,9 @@
+/* Keeps the time that targets spend in traps under a limit, by muting the probes that cost most. */
+#pragma once
+
+#include "user/record/recording.h"
+
+struct governor *governor_new(double max_percent);
+void governor_free(struct governor *governor);
+/* Call it every few dozen milliseconds, and not from within events_drain(). */
+void governor_check(struct recording *recording);

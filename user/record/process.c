@@ -1,0 +1,256 @@
+#include "user/record/process.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "user/base/containers.h"
+#include "user/base/units.h"
+#include "user/record/copied_code.h"
+#include "user/record/links.h"
+#include "user/record/proc.h"
+#include "user/record/unwind.h"
+
+/* The loader's probe reports libraries, so an unknown address is nearly always new JIT code. */
+#define REFRESH_INTERVAL_NS (100 * NS_PER_MS)
+#define MAX_SPACE 0xffffff
+
+static void refresh_mappings(void *context)
+{
+	struct process *process = context;
+
+	if (now_ns() - process->last_refresh > REFRESH_INTERVAL_NS)
+		process_reload_modules(process);
+}
+
+static bool read_word(void *context, uint64_t address, uint64_t *word)
+{
+	return pread(((struct process *)context)->memory_fd, word, sizeof(*word), address) ==
+	       sizeof(*word);
+}
+
+static unsigned hash_key(const void *pointer)
+{
+	const struct known_key *key = pointer;
+
+	return key->address ^ key->hold;
+}
+
+static int keys_equal(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(struct known_key)) == 0;
+}
+
+struct process *process_new(struct recording *recording, int pid)
+{
+	struct process *process = g_new0(struct process, 1);
+
+	process->recording = recording;
+	process->pid = pid;
+	process->space = recording->last_space = recording->last_space % MAX_SPACE + 1;
+	process->memory_fd = proc_open(pid, "mem", O_RDONLY);
+	process->map =
+		memory_map_new(recording->plan->anonymous,
+			       &(struct address_source){ refresh_mappings, read_word, process });
+	process->links = links_new(recording->tracer, pid, process->space);
+	process->parked = parked_new();
+	process->trace_addresses = table_new(NULL);
+	process->known = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL);
+	g_hash_table_insert(recording->processes, KEY(pid), process);
+	return process;
+}
+
+static void forget_addresses(struct process *process)
+{
+	GHashTableIter iter;
+	void *key;
+
+	for (g_hash_table_iter_init(&iter, process->known);
+	     g_hash_table_iter_next(&iter, &key, NULL);)
+		tracer_forget(process->recording->tracer, key);
+	g_hash_table_remove_all(process->known);
+}
+
+void process_free(struct process *process)
+{
+	struct recording *recording = process->recording;
+
+	if (links_refused_count(process->links))
+		tally_note(
+			recording->tally,
+			"the kernel refused %u probes; the calls around them are marked as muted",
+			links_refused_count(process->links));
+	links_free(process->links);
+	forget_addresses(process);
+	g_hash_table_remove(recording->processes, KEY(process->pid));
+	g_hash_table_unref(process->known);
+	g_hash_table_unref(process->trace_addresses);
+	unwinder_free(process->unwinder);
+	parked_free(process->parked);
+	memory_map_free(process->map);
+	fd_cleanup(&process->memory_fd);
+	g_free(process->exe_path);
+	g_free(process);
+}
+
+static const struct mapping *program_mapping(GArray *mappings)
+{
+	ARRAY_FOREACH (const struct mapping, mapping, mappings) {
+		if (mapping->module && mapping->module->is_program)
+			return mapping;
+	}
+	return NULL;
+}
+
+/* Records are read after the fact: the process may have ended or run another program since. */
+static bool is_same_image(const struct process *process, GArray *mappings)
+{
+	const struct mapping *before = program_mapping(memory_map_mappings(process->map)),
+			     *now = program_mapping(mappings);
+
+	return mappings->len &&
+	       (!before || (now && now->module == before->module && now->bias == before->bias));
+}
+
+void process_reload_modules(struct process *process)
+{
+	g_autoptr(GArray) mappings = NULL;
+	AUTO(error)
+	struct error *err =
+		loaded_files_of_process(process->recording->files, process->pid, &mappings);
+
+	process->last_refresh = now_ns();
+	if (err)
+		tally_note(process->recording->tally, "not traced: %s", error_text(err));
+	if (!is_same_image(process, mappings))
+		return;
+	if (memory_map_set(process->map, mappings))
+		forget_addresses(process);
+	unwinder_free(TAKE(process->unwinder));
+}
+
+void process_update_command_line(struct process *process)
+{
+	g_autofree char *command_line = proc_read_list(process->pid, "cmdline");
+
+	if (process->session && *command_line)
+		writer_set_command_line(process->session, command_line);
+}
+
+void process_begin(struct process *process, uint64_t time, const struct process *parent)
+{
+	/* A child that has already run another program is caught up with at that record. */
+	if (parent)
+		memory_map_set(process->map, memory_map_mappings(parent->map));
+	else
+		process_reload_modules(process);
+	process->exe_path = parent ? g_strdup(parent->exe_path) : proc_exe_path(process->pid);
+	process->start_time = time;
+	process->session = writer_add_session(process->recording->writer, time, process->pid,
+					      parent ? parent->pid : 0,
+					      process->exe_path ? process->exe_path : "[ended]");
+	process_update_command_line(process);
+	copied_code_avoid(process);
+}
+
+bool process_lags(const struct process *process)
+{
+	ARRAY_FOREACH (const struct mapping, mapping, memory_map_mappings(process->map)) {
+		if (mapping->module && links_lag(process->links, mapping->module))
+			return true;
+	}
+	return false;
+}
+
+static void know(struct process *process, const struct probe *probe, unsigned hold,
+		 uint64_t address, unsigned reach)
+{
+	struct known_key key = { address, process->space, KNOWN_HOLD(hold, probe->id) };
+	void *known_reach;
+
+	if (!address || !(probe->spec.flags & hold) ||
+	    (g_hash_table_lookup_extended(process->known, &key, NULL, &known_reach) &&
+	     (uintptr_t)known_reach >= reach))
+		return;
+	/* Starting afresh costs one short wait for each address that is still in use. */
+	if (!tracer_know(process->recording->tracer, &key, reach)) {
+		VALUES_FOREACH (struct process, other, process->recording->processes)
+			forget_addresses(other);
+		return;
+	}
+	g_hash_table_insert(process->known, g_memdup2(&key, sizeof(key)), KEY(reach));
+}
+
+static void know_planned_callees(struct process *process, GPtrArray *placed)
+{
+	uint64_t bias;
+
+	POINTERS_FOREACH (const struct probe, probe, placed) {
+		if ((probe->spec.flags & PROBE_HOLD_CALLEE) &&
+		    plan_covers_callee(process->recording->plan, probe) &&
+		    memory_map_bias(process->map, probe->owner->module, &bias))
+			know(process, probe, PROBE_HOLD_CALLEE, bias + probe->callee->address,
+			     probe->spec.reach);
+	}
+}
+
+static unsigned place_probes(struct process *process, unsigned limit)
+{
+	g_autoptr(GPtrArray) placed = g_ptr_array_new();
+
+	ARRAY_FOREACH (const struct mapping, mapping, memory_map_mappings(process->map)) {
+		if (mapping->module && placed->len < limit &&
+		    links_lag(process->links, mapping->module))
+			recording_fail(
+				process->recording,
+				links_catch_up(process->links, mapping->module, limit, placed));
+	}
+	if (placed->len && process->cannot_grow)
+		tally_note(
+			process->recording->tally,
+			"the main thread of process %d exited, after which the kernel places no new probes; calls beneath marked ones are missing",
+			process->pid);
+	if (!process_lags(process))
+		know_planned_callees(process, placed);
+	return placed->len;
+}
+
+unsigned process_catch_up(struct process *process, unsigned limit)
+{
+	struct recording *recording = process->recording;
+	struct plan *plan = recording->plan;
+
+	for (; recording->published < plan->probes->len; recording->published++)
+		tracer_publish(recording->tracer, recording->published,
+			       &((struct probe *)plan->probes->pdata[recording->published])->spec);
+	unsigned placed = place_probes(process, limit);
+
+	if (plan->concerns_all_processes) {
+		VALUES_FOREACH (struct process, other, recording->processes)
+			place_probes(other, limit);
+	}
+	plan->concerns_all_processes = false;
+	/* A probe in place takes on new roles only now that the probes they rely on are there too.
+	 */
+	POINTERS_FOREACH (struct probe, probe, plan->changed) {
+		tracer_publish(recording->tracer, probe->id, &probe->spec);
+		probe->changed = false;
+	}
+	g_ptr_array_set_size(plan->changed, 0);
+	return placed;
+}
+
+void process_grow(struct process *process, struct probe *probe, uint64_t target,
+		  uint64_t return_address)
+{
+	struct plan *plan = process->recording->plan;
+
+	plan_grow(plan, process->map, probe, target, return_address);
+	process_catch_up(process, G_MAXUINT);
+	if (plan->full)
+		tally_note(process->recording->tally,
+			   "the plan reached its limit of %u probes and stopped growing; lower -D",
+			   plan->capacity);
+	know(process, probe, PROBE_HOLD_CALLEE, target, probe->spec.reach);
+	know(process, probe, PROBE_HOLD_EXITS, target, 0);
+	know(process, probe, PROBE_HOLD_RETURN, return_address, 0);
+}

@@ -1,0 +1,22 @@
+/* A traced address space: its modules, and keeping its probes up with the plan. */
+#pragma once
+
+#include "user/record/recording.h"
+
+/* Registers it with the recording. It has no modules and no session yet. */
+struct process *process_new(struct recording *recording, int pid);
+/* Removes its probes, in the background. */
+void process_free(struct process *process);
+
+/* Reads its modules and opens its session. `parent` is the process that forked it, or NULL. */
+void process_begin(struct process *process, uint64_t time, const struct process *parent);
+void process_reload_modules(struct process *process);
+void process_update_command_line(struct process *process);
+
+/* Whether the plan has probes that are not in place here. */
+bool process_lags(const struct process *process);
+/* Places them. With a `limit`, it may stop after about that many. Returns how many it placed. */
+unsigned process_catch_up(struct process *process, unsigned limit);
+/* Grows the plan for a thread that waits at a probe, so that it need not wait there again. */
+void process_grow(struct process *process, struct probe *probe, uint64_t target,
+		  uint64_t return_address);

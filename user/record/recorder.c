@@ -1,0 +1,295 @@
+#include "user/record/recorder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/wait.h>
+
+#include "user/base/containers.h"
+#include "user/base/progress.h"
+#include "user/base/units.h"
+#include "user/plan/unmatched.h"
+#include "user/record/event_loop.h"
+#include "user/record/events.h"
+#include "user/record/governor.h"
+#include "user/record/privileges.h"
+#include "user/record/proc.h"
+#include "user/record/process.h"
+#include "user/record/target.h"
+#include "user/record/thread.h"
+
+#define ATTACHED_DEADLINE_NS (2 * NS_PER_MS)
+#define LAUNCHED_DEADLINE_NS (10 * NS_PER_SEC)
+#define ATTACHED_OVERHEAD_PERCENT 5
+#define PROBES_PER_STEP 1000
+#define SIGNAL_EXIT_BASE 128
+
+struct recorder {
+	const struct recorder_request *request;
+	struct recording recording;
+	struct event_loop *loop;
+	char *program_path;
+	const struct module *program; /* NULL for a script */
+	bool is_script;
+};
+
+/* The kernel's verifier takes about as long as reading a large program's symbols. */
+static void *load_tracer(void *context)
+{
+	struct recording *recording = context;
+	struct tracer_options options = {
+		.buffer_bytes = recording->options->buffer_bytes,
+		.probe_capacity = recording->plan->capacity,
+		.growth_deadline_ns =
+			recording->launch ? LAUNCHED_DEADLINE_NS : ATTACHED_DEADLINE_NS,
+		.sched_events = recording->sched_events,
+		.uretprobes = recording->plan->options.uretprobes,
+
+	};
+
+	return tracer_new(&options, &recording->tracer);
+}
+
+/* Every link is a descriptor. */
+static void raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static struct error *plan_target(struct recorder *recorder)
+{
+	struct recording *recording = &recorder->recording;
+	AUTO(memory_map) struct memory_map *map = memory_map_new(recording->plan->anonymous, NULL);
+	struct module *program = NULL;
+
+	if (recording->options->pids) {
+		TRY(target_plan_processes(recording->plan, recording->files,
+					  recording->options->pids, map));
+		recorder->program_path =
+			proc_exe_path(g_array_index(recording->options->pids, int, 0));
+	} else if (!recorder->is_script) {
+		TRY(target_plan_program(recording->plan, recording->files, recorder->program_path,
+					&program));
+	}
+	recorder->program = program;
+	return NULL;
+}
+
+static struct error *open_trace(struct recorder *recorder)
+{
+	struct recording *recording = &recorder->recording;
+	const struct filter_options *filter = recording->filter;
+	struct writer_options options = {
+		.exe_name = recorder->program	     ? recorder->program->binary->path
+			    : recorder->program_path ? recorder->program_path
+						     : "[ended]",
+		.build_id = recorder->program ? recorder->program->binary->build_id : NULL,
+		.command_line = recorder->request->command_line,
+		/* A view would hide the shorter calls that these triggers let through. */
+		.min_time_ns =
+			selector_actions(recording->plan->selector) & (ACTION_TIME | ACTION_TRACE)
+				? 0
+				: filter->min_time_ns,
+		.max_bytes = recording->options->max_bytes,
+		.glob_patterns = filter->match == MATCH_GLOB,
+	};
+
+	TRY(writer_new(recorder->request->directory, &options, &recording->writer));
+	return writer_flush(recording->writer);
+}
+
+/* Everything that bad input can fail, before a probe is placed or an earlier trace is moved. */
+static struct error *prepare(struct recorder *recorder)
+{
+	const struct recorder_request *request = recorder->request;
+	struct recording *recording = &recorder->recording;
+
+	TRY(target_check_choice(request->options, request->command));
+	TRY(target_plan_new(request->options, request->filter, &recording->plan));
+	if (*request->command)
+		TRY(launch_find_program(*request->command, &recorder->program_path,
+					&recorder->is_script));
+	TRY(privileges_check());
+	if (*request->command)
+		TRY(launch_new(recorder->program_path, request->command,
+			       request->options->fixed_addresses, &recording->launch));
+	raise_file_limit();
+	TRY(event_loop_new(recording, request->observer, &recorder->loop));
+	recording->files = loaded_files_new(recording->plan);
+	recording->filter_state =
+		filter_state_initial(request->filter, recording->plan->selector, &thread_sink);
+
+	GThread *loader = g_thread_new("loader", load_tracer, recording);
+	AUTO(error) struct error *plan_error = plan_target(recorder);
+	AUTO(error) struct error *load_error = g_thread_join(loader);
+
+	if (plan_error || load_error)
+		return plan_error ? TAKE(plan_error) : TAKE(load_error);
+	if (event_loop_interrupted(recorder->loop))
+		return error_new("interrupted before recording began");
+	return open_trace(recorder);
+}
+
+static struct process *lagging_process(const struct recording *recording)
+{
+	VALUES_FOREACH (struct process, process, recording->processes) {
+		if (process_lags(process))
+			return process;
+	}
+	return NULL;
+}
+
+/* A large plan takes seconds to place, and the target traps meanwhile, so the governor watches. */
+static struct error *attach(struct recorder *recorder)
+{
+	struct recording *recording = &recorder->recording;
+	size_t placed = 0;
+
+	ARRAY_FOREACH (const int, pid, recording->options->pids) {
+		TRY(tracer_adopt(recording->tracer, *pid));
+		events_drain(recording);
+	}
+	for (struct process *process; (process = lagging_process(recording)) &&
+				      !recording->failure &&
+				      !event_loop_interrupted(recorder->loop);) {
+		placed += process_catch_up(process, PROBES_PER_STEP);
+		progress_show("attaching", placed,
+			      recording->plan->probes->len *
+				      g_hash_table_size(recording->processes));
+		events_drain(recording);
+		governor_check(recording);
+	}
+	progress_clear();
+	tracer_arm(recording->tracer);
+	return NULL;
+}
+
+static struct error *start(struct recorder *recorder)
+{
+	struct recording *recording = &recorder->recording;
+	double percent = recording->options->max_overhead_percent;
+
+	if (percent > 0 || (percent == OVERHEAD_DEFAULT && !recording->launch))
+		recording->governor =
+			governor_new(percent > 0 ? percent : ATTACHED_OVERHEAD_PERCENT);
+	if (!recording->launch)
+		return attach(recorder);
+	TRY(tracer_adopt(recording->tracer, launch_pid(recording->launch)));
+	tracer_arm(recording->tracer);
+	return launch_start(recording->launch);
+}
+
+static void detach(struct recording *recording)
+{
+	tracer_disarm(recording->tracer);
+	uint64_t end = now_ns();
+
+	while (events_drain(recording))
+		continue;
+	events_collect_unsent_losses(recording);
+	g_autoptr(GList) threads = g_hash_table_get_values(recording->threads);
+
+	for (GList *item = threads; item; item = item->next) {
+		struct thread *thread = item->data;
+
+		shadow_stack_finish(thread->stack, end);
+		thread_free(thread);
+	}
+	if (tracer_lost_switches(recording->tracer))
+		tally_note(recording->tally,
+			   "%" PRIu64 " schedule events were lost because the buffer was full",
+			   tracer_lost_switches(recording->tracer));
+	if (tracer_lost_task_records(recording->tracer))
+		tally_note(recording->tally,
+			   "%" PRIu64
+			   " forks, execs or exits were lost, so whole threads may be missing",
+			   tracer_lost_task_records(recording->tracer));
+}
+
+/* Reaching --max-size is one of the ways to end a recording. */
+static void note_failure(struct recording *recording)
+{
+	if (!recording->failure)
+		return;
+	if (error_code(recording->failure) == EFBIG && recording->options->max_bytes) {
+		tally_note(recording->tally, "the recording ended early, at --max-size");
+		error_free(TAKE(recording->failure));
+	} else {
+		writer_note(recording->writer, "the recording ended early, on an error");
+	}
+}
+
+static void close_trace(struct recorder *recorder, struct recorder_result *result)
+{
+	struct recording *recording = &recorder->recording;
+	struct rusage usage;
+	int status;
+
+	recording_fail(recording, writer_flush(recording->writer));
+	note_failure(recording);
+	tally_close(recording->tally);
+	tally_write(recording->tally, recording->writer);
+	recording_fail(recording, writer_flush(recording->writer));
+	tracer_free(TAKE(recording->tracer));
+	event_loop_await_command(recorder->loop);
+	if (!recording->launch || !launch_has_ended(recording->launch, &status, &usage))
+		return;
+	writer_set_exit(recording->writer, status, &usage);
+	recording_fail(recording, writer_flush(recording->writer));
+	if (!event_loop_timed_out(recorder->loop))
+		result->exit_status = WIFSIGNALED(status) ? SIGNAL_EXIT_BASE + WTERMSIG(status)
+							  : WEXITSTATUS(status);
+}
+
+static void release(struct recorder *recorder)
+{
+	struct recording *recording = &recorder->recording;
+
+	tracer_free(recording->tracer);
+	launch_free(recording->launch);
+	event_loop_free(recorder->loop);
+	governor_free(recording->governor);
+	writer_free(recording->writer);
+	tally_free(recording->tally);
+	loaded_files_free(recording->files);
+	plan_free(recording->plan);
+	g_hash_table_unref(recording->processes);
+	g_hash_table_unref(recording->threads);
+	g_hash_table_unref(recording->writer_modules);
+	g_free(recorder->program_path);
+}
+
+struct error *recorder_run(const struct recorder_request *request, struct recorder_result *result)
+{
+	__attribute__((cleanup(release))) struct recorder recorder = {
+		.request = request,
+		.recording = {
+			.options = request->options,
+			.filter = request->filter,
+			.tally = tally_new(),
+			.processes = table_new(NULL),
+			.threads = table_new(NULL),
+			.writer_modules = table_new(NULL),
+			.sched_events = !request->filter->no_sched && !request->filter->no_event,
+		},
+	};
+	struct recording *recording = &recorder.recording;
+
+	TRY(prepare(&recorder));
+	recording_fail(recording, start(&recorder));
+	bool started = !recording->failure;
+
+	if (started)
+		event_loop_run(recorder.loop);
+	detach(recording);
+	close_trace(&recorder, result);
+	if (started) {
+		recording_fail(recording, plan_check_patterns(recording->plan, MATCH_NOW));
+		result->tally = TAKE(recording->tally);
+	}
+	return recording->failure;
+}

@@ -1,0 +1,86 @@
+/* The state that the parts of the recorder share. */
+#pragma once
+
+#include "user/calls/shadow_stack.h"
+#include "user/plan/plan.h"
+#include "user/record/launch.h"
+#include "user/record/loaded_files.h"
+#include "user/record/record_options.h"
+#include "user/record/tally.h"
+#include "user/record/tracer.h"
+#include "user/trace/writer.h"
+
+struct recording {
+	const struct record_options *options;
+	const struct filter_options *filter;
+	struct plan *plan;
+	struct loaded_files *files;
+	struct tracer *tracer;
+	struct writer *writer;
+	struct launch *launch;	   /* NULL when attached */
+	struct governor *governor; /* NULL when off */
+	struct tally *tally;
+	struct filter_state filter_state;
+	GHashTable *processes;	    /* by pid */
+	GHashTable *threads;	    /* by tid */
+	GHashTable *writer_modules; /* by module */
+	GQueue unsnapshot;	    /* threads whose stack is yet to be asked for */
+	unsigned snapshots_pending;
+	unsigned published; /* probes that BPF knows of */
+	uint32_t last_space;
+	bool sched_events;
+	struct error *failure; /* ends the recording */
+};
+
+/* One address space: an exec replaces it. */
+struct process {
+	struct recording *recording;
+	int pid;
+	uint32_t space;
+	unsigned thread_count;
+	int memory_fd;
+	char *exe_path;
+	struct memory_map *map;
+	struct links *links;
+	struct parked *parked;
+	struct unwinder *unwinder;
+	struct writer_session *session; /* NULL for a launched command before its exec */
+	GHashTable *trace_addresses;	/* by function */
+	GHashTable *known;		/* struct known_key -> reach */
+	uint64_t start_time;
+	uint64_t last_refresh;
+	bool cannot_grow;
+};
+
+struct snapshot_state {
+	bool pending; /* until the stack is known, hits mean nothing */
+	unsigned attempts;
+	uint64_t asked_at;
+	int timer_fd;
+	uint64_t stack_address;
+	GByteArray *stack;
+};
+
+struct thread {
+	struct process *process;
+	int tid;
+	struct ring_head start;
+	char name[16];
+	struct writer_thread *output; /* NULL until it is declared */
+	struct call_filter *filter;
+	struct shadow_stack *stack;
+	struct snapshot_state snapshot;
+	uint64_t last_cookie;
+	uint64_t held_since;
+
+	bool switched_out;
+};
+
+/* Keeps the first failure. Accepts NULL. */
+static inline void recording_fail(struct recording *recording, struct error *err)
+{
+	if (recording->failure)
+		error_free(err);
+	else
+		recording->failure = err;
+}

@@ -1,0 +1,175 @@
+#include "user/record/snapshots.h"
+
+#include <string.h>
+
+#include "user/base/containers.h"
+#include "user/base/units.h"
+#include "user/plan/describe.h"
+#include "user/record/closer.h"
+#include "user/record/process.h"
+#include "user/record/thread.h"
+#include "user/record/unwind.h"
+
+/* Each may take a quarter of the ring's headroom. */
+#define SNAPSHOTS_AT_ONCE 3
+#define MAX_ATTEMPTS 6
+#define RETRY_NS (10 * NS_PER_MS)
+#define MAX_HINT_FRAMES 16
+/* Probes planned before they are needed, since an attached thread hardly waits for them. */
+#define GROW_AHEAD_BUDGET 3000
+
+static void queue_request(struct thread *thread)
+{
+	thread->snapshot.asked_at = 0;
+	g_queue_push_tail(&thread->process->recording->unsnapshot, thread);
+}
+
+void snapshot_want(struct thread *thread)
+{
+	struct recording *recording = thread->process->recording;
+
+	thread->snapshot.pending = true;
+	thread->snapshot.stack = g_byte_array_new();
+	recording->snapshots_pending++;
+	tracer_expect_snapshots(recording->tracer, true);
+	queue_request(thread);
+}
+
+void snapshot_cancel(struct thread *thread)
+{
+	struct recording *recording = thread->process->recording;
+	struct snapshot_state *state = &thread->snapshot;
+
+	if (!state->pending)
+		return;
+	if (state->timer_fd >= 0)
+		close_later(state->timer_fd);
+	g_byte_array_unref(state->stack);
+	*state = (struct snapshot_state){ .timer_fd = -1 };
+	g_queue_remove(&recording->unsnapshot, thread);
+	tracer_cancel_snapshot(recording->tracer, thread->tid);
+	tracer_expect_snapshots(recording->tracer, --recording->snapshots_pending);
+}
+
+bool snapshots_ask(struct recording *recording)
+{
+	struct thread *thread;
+
+	for (int i = 0;
+	     i < SNAPSHOTS_AT_ONCE && (thread = g_queue_pop_head(&recording->unsnapshot)); i++) {
+		struct snapshot_state *state = &thread->snapshot;
+
+		state->asked_at = now_ns();
+		if (!tracer_request_snapshot(recording->tracer, thread->tid) && state->timer_fd < 0)
+			state->timer_fd = tracer_snapshot_timer(recording->tracer, thread->tid);
+	}
+	return recording->unsnapshot.length;
+}
+
+void snapshots_retry(struct recording *recording)
+{
+	if (!recording->snapshots_pending)
+		return;
+	VALUES_FOREACH (struct thread, thread, recording->threads) {
+		if (thread->snapshot.asked_at && now_ns() - thread->snapshot.asked_at > RETRY_NS)
+			queue_request(thread);
+	}
+}
+
+void snapshot_add_page(struct thread *thread, const struct ring_stack_page *page)
+{
+	struct snapshot_state *state = &thread->snapshot;
+
+	if (!state->pending)
+		return;
+	/* Pages that do not continue the last ones are from a new attempt. */
+	if (page->address != state->stack_address + state->stack->len) {
+		state->stack_address = page->address;
+		g_byte_array_set_size(state->stack, 0);
+	}
+	g_byte_array_append(state->stack, page->bytes, sizeof(page->bytes));
+}
+
+/* For when nothing happens within -D: where the thread is, and a filter that starts near there. */
+static char *describe_stack(struct process *process, GArray *native)
+{
+	g_autoptr(GString) path = g_string_new(NULL);
+	const struct function *innermost = NULL, *its_caller = NULL;
+	unsigned listed = 0;
+
+	for (unsigned i = native->len; i > 0 && listed < MAX_HINT_FRAMES; i--) {
+		const struct function *function =
+			native_frame_function(process->recording->plan, process->map,
+					      &g_array_index(native, struct native_frame, i - 1));
+
+		if (!listed && (function->is_libcall || i == native->len))
+			continue;
+		g_autofree char *name = function_display_name(function);
+
+		g_string_append_printf(path, "%s%s", listed++ ? " > " : "", name);
+		if (function->obstacle)
+			break;
+		its_caller = innermost;
+		innermost = function;
+	}
+	if (!innermost)
+		return NULL;
+	g_autofree char *root = function_display_name(its_caller ? its_caller : innermost);
+	g_autofree char *quoted = g_shell_quote(root);
+
+	return g_strdup_printf(
+		"no new call was made within the filters; the process was in %s, so try: bputrace -p %d -F %s -D 3",
+		path->str, process->pid, quoted);
+}
+
+static void inherit(struct thread *thread, const struct ring_head *head, GArray *frames,
+		    unsigned probes_before)
+{
+	ARRAY_FOREACH (struct frame, frame, frames) {
+		/* The thread may have left it while that probe was being placed. */
+		if (frame->exit && frame->exit->id >= probes_before)
+			frame->marks |= MARK_CHILDREN_UNSEEN | MARK_END_UNSEEN;
+		shadow_stack_inherit(thread->stack, head->time, frame);
+	}
+	if (head->flags & RING_OFF_CPU)
+		thread_switch_out(thread, head);
+}
+
+void snapshot_finish(struct thread *thread, const struct ring_snapshot *snapshot)
+{
+	struct process *process = thread->process;
+	struct recording *recording = process->recording;
+	struct snapshot_state *state = &thread->snapshot;
+	g_autoptr(GArray) native = ARRAY_NEW(struct native_frame);
+	unsigned probes_before = recording->plan->probes->len;
+
+	/* One from before the last growth, asked for twice. */
+	if (!state->pending || !state->asked_at)
+		return;
+	if (!process->unwinder)
+		process->unwinder = unwinder_new(process->map);
+	struct stack_copy copy = { snapshot->registers, state->stack_address, state->stack,
+				   process->memory_fd };
+	bool whole = process->unwinder && unwinder_walk(process->unwinder, &copy, native);
+	g_autoptr(GArray) frames =
+		rebuild_frames(recording->plan, process->map, native, thread->tid == process->pid);
+
+	if (!recording->launch)
+		plan_grow_ahead(recording->plan, process->map, GROW_AHEAD_BUDGET);
+	bool grew = process_catch_up(process, G_MAXUINT);
+
+	g_byte_array_set_size(state->stack, 0);
+	if ((grew || !whole) && ++state->attempts < MAX_ATTEMPTS) {
+		queue_request(thread);
+		return;
+	}
+	if (!whole && native->len > 1 && thread->tid == process->pid)
+		tally_note(
+			recording->tally,
+			"the stack of process %d could not be unwound to its start, so its outer calls are missing",
+			process->pid);
+	if (!recording->tally->stack_hint && thread->tid == process->pid && !recording->launch)
+		recording->tally->stack_hint = describe_stack(process, native);
+	snapshot_cancel(thread);
+	inherit(thread, &snapshot->head, frames, probes_before);
+}

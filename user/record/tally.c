@@ -1,0 +1,160 @@
+#include "user/record/tally.h"
+
+#include <inttypes.h>
+
+#include "user/base/containers.h"
+#include "user/base/text.h"
+#include "user/base/units.h"
+#include "user/plan/describe.h"
+
+#define MAX_NAMES 5
+#define NOTABLE_WAIT_NS (500 * NS_PER_MS)
+
+struct tally *tally_new(void)
+{
+	struct tally *tally = g_new0(struct tally, 1);
+
+	tally->children_unseen = table_new(NULL);
+	tally->end_unseen = table_new(NULL);
+	tally->suspended = table_new(NULL);
+	tally->muted = table_new(NULL);
+	tally->notes = g_ptr_array_new_with_free_func(g_free);
+	return tally;
+}
+
+void tally_free(struct tally *tally)
+{
+	if (!tally)
+		return;
+	g_hash_table_unref(tally->children_unseen);
+	g_hash_table_unref(tally->end_unseen);
+	g_hash_table_unref(tally->suspended);
+	g_hash_table_unref(tally->muted);
+	g_ptr_array_unref(tally->notes);
+	g_free(tally->stack_hint);
+	g_free(tally);
+}
+
+static uint64_t count_of(GHashTable *counts, const void *function)
+{
+	return (uintptr_t)g_hash_table_lookup(counts, function);
+}
+
+static void add_count(GHashTable *counts, struct function *function, uint64_t count)
+{
+	g_hash_table_insert(counts, function, KEY(count_of(counts, function) + count));
+}
+
+void tally_count_marks(struct tally *tally, struct function *function, unsigned marks)
+{
+	if (marks & MARK_CHILDREN_UNSEEN)
+		add_count(tally->children_unseen, function, 1);
+	if (marks & MARK_END_UNSEEN)
+		add_count(tally->end_unseen, function, 1);
+	if (marks & MARK_SUSPENDED)
+		add_count(tally->suspended, function, 1);
+}
+
+void tally_count_muted(struct tally *tally, struct function *function, uint64_t cost_ns)
+{
+	add_count(tally->muted, function, cost_ns);
+}
+
+void tally_note(struct tally *tally, const char *format, ...)
+{
+	va_list list;
+
+	va_start(list, format);
+	g_autofree char *text = g_strdup_vprintf(format, list);
+	va_end(list);
+	if (!g_ptr_array_find_with_equal_func(tally->notes, text, g_str_equal, NULL))
+		g_ptr_array_add(tally->notes, TAKE(text));
+}
+
+static int compare_by_count(const void *a, const void *b, void *counts)
+{
+	int order = COMPARE(count_of(counts, b), count_of(counts, a));
+
+	return order ? order
+		     : g_strcmp0(((const struct function *)a)->name,
+				 ((const struct function *)b)->name);
+}
+
+/* The names with the highest counts, and the sum of all counts. */
+static char *top_names(GHashTable *counts, uint64_t *total)
+{
+	g_autoptr(GList) functions =
+		g_list_sort_with_data(g_hash_table_get_keys(counts), compare_by_count, counts);
+	GString *text = g_string_new(NULL);
+	unsigned listed = 0;
+
+	*total = 0;
+	for (GList *item = functions; item; item = item->next, listed++) {
+		const struct function *function = item->data;
+
+		*total += count_of(counts, function);
+		if (listed >= MAX_NAMES)
+			continue;
+		g_autofree char *name = function_display_name(function);
+
+		g_string_append_printf(text, "%s%s", listed ? ", " : "", name);
+		if (obstacle_is_gap(function->obstacle))
+			g_string_append_printf(text, " (%s)", obstacle_text(function->obstacle));
+	}
+	if (listed > MAX_NAMES)
+		g_string_append_printf(text, " and %u more", listed - MAX_NAMES);
+	return g_string_free(text, FALSE);
+}
+
+static void note_marked(struct tally *tally, GHashTable *counts, const char *what)
+{
+	uint64_t total;
+	g_autofree char *names = top_names(counts, &total);
+
+	if (total)
+		tally_note(tally, "%" PRIu64 " call%s marked %s: %s", total,
+			   total == 1 ? " is" : "s are", what, names);
+}
+
+void tally_close(struct tally *tally)
+{
+	uint64_t muted_ns;
+	g_autofree char *muted = top_names(tally->muted, &muted_ns);
+
+	if (tally->lost_hits)
+		tally_note(tally,
+			   "%" PRIu64
+			   " calls were lost because the buffer was full; raise -b or trace less",
+			   tally->lost_calls);
+	if (*muted)
+		tally_note(
+			tally,
+			"the governor muted the busiest probes in %s; --max-overhead=off would keep them",
+			muted);
+	note_marked(tally, tally->children_unseen, "because some calls beneath were not seen");
+	note_marked(tally, tally->end_unseen, "because the return was not seen");
+	note_marked(tally, tally->suspended, "because the thread changed stacks");
+	if (tally->held_ns > NOTABLE_WAIT_NS)
+		tally_note(tally,
+			   "threads waited %" PRIu64
+			   " ms for probes, which their callers' times include",
+			   tally->held_ns / NS_PER_MS);
+}
+
+void tally_write(struct tally *tally, struct writer *writer)
+{
+	for (; tally->notes_written < tally->notes->len; tally->notes_written++)
+		writer_note(writer, tally->notes->pdata[tally->notes_written]);
+}
+
+void tally_print(const struct tally *tally, bool expect_none)
+{
+	POINTERS_FOREACH (const char, note, tally->notes)
+		notice("%s", note);
+	if (expect_none)
+		return;
+	if (!tally->new_calls && tally->stack_hint)
+		notice("%s", tally->stack_hint);
+	else if (!tally->calls && !tally->lost_hits)
+		notice("no call passed the filters while recording");
+}

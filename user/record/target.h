@@ -1,0 +1,17 @@
+/* Checks and plans what the user asked to trace, before anything is started or probed. */
+#pragma once
+
+#include "user/record/loaded_files.h"
+#include "user/record/record_options.h"
+
+MUST_CHECK struct error *target_plan_new(const struct record_options *options,
+					 const struct filter_options *filter, struct plan **out);
+/* Fails unless exactly one of a command and -p is given. */
+MUST_CHECK struct error *target_check_choice(const struct record_options *options, char **command);
+/* Lays the last of them out in `map`. */
+MUST_CHECK struct error *target_plan_processes(struct plan *plan, struct loaded_files *files,
+					       GArray *pids, struct memory_map *map);
+/* A pattern that matches nothing is an error, unless the program may go on to run or load other
+ * code. */
+MUST_CHECK struct error *target_plan_program(struct plan *plan, struct loaded_files *files,
+					     const char *path, struct module **program);

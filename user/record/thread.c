@@ -1,0 +1,142 @@
+#include "user/record/thread.h"
+
+#include <string.h>
+
+#include "user/base/containers.h"
+#include "user/record/process.h"
+#include "user/record/snapshots.h"
+
+/* Each call is an entry and an exit. */
+#define RECORDS_PER_CALL 2
+
+struct thread *thread_new(struct process *process, const struct ring_task *record)
+{
+	struct recording *recording = process->recording;
+	struct thread *thread = g_new0(struct thread, 1);
+
+	thread->process = process;
+	thread->tid = record->head.tid;
+	thread->start = record->head;
+	g_strlcpy(thread->name, record->name, sizeof(thread->name));
+	thread->filter = call_filter_new(&recording->filter_state, thread);
+	thread->stack = shadow_stack_new(thread->filter, process->parked);
+	thread->snapshot.timer_fd = -1;
+	process->thread_count++;
+	g_hash_table_insert(recording->threads, KEY(thread->tid), thread);
+	return thread;
+}
+
+void thread_free(struct thread *thread)
+{
+	struct process *process = thread->process;
+
+	snapshot_cancel(thread);
+	g_hash_table_remove(process->recording->threads, KEY(thread->tid));
+	shadow_stack_free(thread->stack);
+	call_filter_free(thread->filter);
+	g_free(thread);
+	if (--process->thread_count == 0)
+		process_free(process);
+}
+
+void thread_declare(struct thread *thread)
+{
+	struct process *process = thread->process;
+
+	thread->output = writer_add_thread(process->recording->writer, thread->start.time,
+					   process->pid, thread->tid);
+	writer_thread_name(thread->output, thread->start.cpu, thread->start.time, thread->name);
+}
+
+void thread_rename(struct thread *thread, const struct ring_task *record)
+{
+	g_strlcpy(thread->name, record->name, sizeof(thread->name));
+	if (thread->output)
+		writer_thread_name(thread->output, record->head.cpu, record->head.time,
+				   thread->name);
+}
+
+static struct writer_module *writer_module_of(struct recording *recording, struct module *module)
+{
+	struct writer_module *found = g_hash_table_lookup(recording->writer_modules, module);
+	const struct binary *binary = module->binary;
+
+	if (!found) {
+		found = writer_add_module(recording->writer, module_path(module),
+					  binary ? binary->build_id : NULL,
+					  binary ? binary->end - binary->base : 1);
+		g_hash_table_insert(recording->writer_modules, module, found);
+	}
+	return found;
+}
+
+static uint64_t trace_address(struct process *process, struct function *function)
+{
+	uint64_t address = (uintptr_t)g_hash_table_lookup(process->trace_addresses, function);
+
+	if (address)
+		return address;
+	struct module *module = function->module;
+	uint64_t base = module->binary ? module->binary->base : 0, bias = 0;
+	struct writer_symbol symbol = { .name = function->name,
+					.offset = function->address - base,
+					.size = function->size,
+					.type = function->type };
+
+	memory_map_bias(process->map, module, &bias);
+	symbol.source_file = module_source_file(module, function->address, &symbol.source_line);
+	address = writer_add_symbol(process->session, writer_module_of(process->recording, module),
+				    bias + base, &symbol);
+	g_hash_table_insert(process->trace_addresses, function, KEY(address));
+	return address;
+}
+
+static void write_entry(void *context, uint64_t time, struct function *function, unsigned marks)
+{
+	struct thread *thread = context;
+	struct tally *tally = thread->process->recording->tally;
+
+	tally->calls++;
+	tally->new_calls += !(marks & MARK_ENTERED_EARLIER);
+	tally_count_marks(tally, function, marks);
+	writer_entry(thread->output, time, trace_address(thread->process, function), marks);
+}
+
+static void write_exit(void *context, uint64_t time, struct function *function, unsigned marks)
+{
+	struct thread *thread = context;
+
+	tally_count_marks(thread->process->recording->tally, function, marks);
+	writer_exit(thread->output, time, marks);
+}
+
+static void write_loss(void *context, uint64_t time, uint64_t calls)
+{
+	struct thread *thread = context;
+
+	thread->process->recording->tally->lost_calls += calls;
+	writer_lost(thread->output, time, RECORDS_PER_CALL * calls);
+}
+
+const struct call_sink thread_sink = { write_entry, write_exit, write_loss };
+
+void thread_switch_out(struct thread *thread, const struct ring_head *record)
+{
+	const struct recording *recording = thread->process->recording;
+	bool preempted = record->flags & RING_PREEMPTED;
+
+	/* An unpaired switch would corrupt the durations around it. */
+	thread_switch_in(thread, record);
+	if (!recording->sched_events || !call_filter_is_inside(thread->filter) ||
+	    (preempted && recording->filter->no_sched_preempt))
+		return;
+	writer_switch_out(thread->output, record->cpu, record->time, preempted);
+	thread->switched_out = true;
+}
+
+void thread_switch_in(struct thread *thread, const struct ring_head *record)
+{
+	if (thread->switched_out)
+		writer_switch_in(thread->output, record->cpu, record->time);
+	thread->switched_out = false;
+}
