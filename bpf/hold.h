@@ -4,11 +4,15 @@
 #include "bpf/common.h"
 
 #define MAX_LOOPS (1 << 23)
+/* Yielding takes the mmap lock, which the tracer needs for each probe. Done on every round, it
+ * starves the tracer. */
+#define YIELD_INTERVAL_NS 50000
 
 struct wait {
 	__u64 deadline;
 	__u64 mapped_address;
 	__u32 ticket;
+	__u64 next_yield;
 };
 
 static __always_inline bool is_answered(__u32 ticket)
@@ -27,8 +31,11 @@ static long poll_once(__u32 index __attribute__((unused)), struct wait *wait)
 	char byte;
 
 	/* BPF cannot sleep, but this helper gives the CPU up when the scheduler wants it. */
-	bpf_copy_from_user_task(&byte, 1, (void *)wait->mapped_address, bpf_get_current_task_btf(),
-				0);
+	if (bpf_ktime_get_ns() >= wait->next_yield) {
+		bpf_copy_from_user_task(&byte, 1, (void *)wait->mapped_address,
+					bpf_get_current_task_btf(), 0);
+		wait->next_yield = bpf_ktime_get_ns() + YIELD_INTERVAL_NS;
+	}
 	return wait_is_over(wait);
 }
 
@@ -43,7 +50,7 @@ static __always_inline bool hold_thread(struct thread_state *thread, struct ring
 					__u64 patience_ns, __u64 mapped_address)
 {
 	struct wait wait = { hold->hit.head.time + patience_ns, mapped_address,
-			     __sync_fetch_and_add(&last_ticket, 1) + 1 };
+			     __sync_fetch_and_add(&last_ticket, 1) + 1, 0 };
 
 	hold->ticket = wait.ticket;
 	thread->holding = true;

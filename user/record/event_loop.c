@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 
 #include "user/base/containers.h"
 #include "user/base/text.h"
@@ -13,6 +12,7 @@
 #include "user/record/events.h"
 #include "user/record/governor.h"
 #include "user/record/process.h"
+#include "user/record/scheduling.h"
 #include "user/record/snapshots.h"
 
 #define TICK_MS 25
@@ -23,8 +23,6 @@
 #define RETITLE_NS (3 * NS_PER_SEC)
 #define STRAGGLER_NOTICE_NS (2 * NS_PER_SEC)
 #define TERMINATE_GRACE_NS (3 * NS_PER_SEC)
-#define COLLECTOR_NICE (-10)
-#define COLLECTOR_SLICE_NS (100 * NS_PER_US)
 
 struct event_loop {
 	struct recording *recording;
@@ -176,31 +174,13 @@ static void tick(struct event_loop *loop, uint64_t now)
 	mention_stragglers(loop, now);
 }
 
-/* A held thread spins, so the collector has to get the CPU from it. Both requests may be denied. */
-static void ask_for_prompt_scheduling(void)
-{
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime, deadline, period;
-	} attributes = { .size = sizeof(attributes),
-			 .nice = getpriority(PRIO_PROCESS, 0),
-			 .runtime = COLLECTOR_SLICE_NS };
-
-	syscall(SYS_sched_setattr, 0, &attributes, 0);
-	attributes.nice += COLLECTOR_NICE;
-	syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
-
 void event_loop_run(struct event_loop *loop)
 {
 	struct recording *recording = loop->recording;
 	uint64_t duration = recording->options->duration_ns, start = now_ns();
 	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
 
-	ask_for_prompt_scheduling();
+	scheduling_ask_for_priority();
 	epoll_ctl(loop->epoll_fd, EPOLL_CTL_ADD, tracer_wakeup_fd(recording->tracer), &event);
 	while (!event_loop_interrupted(loop) && !recording->failure &&
 	       !recording->filter_state.finished) {

@@ -3,6 +3,7 @@
 #include "user/base/containers.h"
 #include "user/record/copied_code.h"
 #include "user/record/process.h"
+#include "user/record/scheduling.h"
 #include "user/record/snapshots.h"
 #include "user/record/thread.h"
 
@@ -79,6 +80,7 @@ static void on_hold(struct thread *thread, const struct ring_hit *record)
 
 	if (!probe)
 		return;
+	scheduling_avoid_cpu(record->head.cpu);
 	thread->held_since = record->head.time;
 	if (!thread->snapshot.pending)
 		shadow_stack_hold(thread->stack, (struct hit[]){ plain_hit(probe, record) });

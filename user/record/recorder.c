@@ -18,7 +18,7 @@
 #include "user/record/thread.h"
 
 #define ATTACHED_DEADLINE_NS (2 * NS_PER_MS)
-#define LAUNCHED_DEADLINE_NS (10 * NS_PER_SEC)
+#define LAUNCHED_DEADLINE_NS (60 * NS_PER_SEC)
 #define ATTACHED_OVERHEAD_PERCENT 5
 #define PROBES_PER_STEP 1000
 #define SIGNAL_EXIT_BASE 128

@@ -1,0 +1,12 @@
+/* A held thread spins, so the collector has to get a CPU despite it. Every request here may be
+ * denied. */
+#pragma once
+
+/* Asks for a higher priority and short time slices for the calling thread. */
+void scheduling_ask_for_priority(void);
+/*
+ * Moves the calling thread off the CPU of a held thread, within the CPUs it was given. A kernel
+ * that does not pre-empt itself switches that thread out only while it holds the lock that placing
+ * a probe needs, which makes each probe take 8 ms instead of 10 us.
+ */
+void scheduling_avoid_cpu(unsigned cpu);
