@@ -7,6 +7,7 @@
 
 #define MAX_SLIDE 24
 #define MAX_INSTRUCTION_BYTES 15
+#define CALLBACK_WORDS 4
 
 static struct spot spot_of(const struct instruction *instruction)
 {
@@ -56,18 +57,22 @@ static struct spot slide(const struct swept *start)
 	return fallback;
 }
 
+/* 0 if the file does not hold it. */
+static uint64_t read_word(const struct binary *binary, uint64_t address)
+{
+	const uint8_t *bytes = binary_bytes(binary, address, sizeof(uint64_t));
+	uint64_t word = 0;
+
+	if (bytes)
+		memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
 static bool is_label_table(const struct sweep *sweep, const struct binary *binary,
 			   const struct instruction *jump)
 {
-	bool indexed = jump->operand.base == REGISTER_NONE && jump->operand.index != REGISTER_NONE;
-	const uint8_t *table =
-		indexed ? binary_bytes(binary, jump->reference, sizeof(uint64_t)) : NULL;
-	uint64_t first;
-
-	if (!table)
-		return false;
-	memcpy(&first, table, sizeof(first));
-	return sweep_contains(sweep, first);
+	return jump->operand.base == REGISTER_NONE && jump->operand.index != REGISTER_NONE &&
+	       sweep_contains(sweep, read_word(binary, jump->reference));
 }
 
 static bool leaves_function(const struct sweep *sweep, const struct function *function,
@@ -118,6 +123,7 @@ static bool place_call(struct site *site, const struct swept *call, bool is_firs
 	if (call->ends_piece || !call[1].is_code || call[1].instruction.kind == INSTRUCTION_TRAP)
 		return true;
 	site->resume = slide(call + 1);
+	site->resume_is_shared = call[1].is_target || call[1].instruction.kind == INSTRUCTION_PADDING;
 	return site->resume.address;
 }
 
@@ -147,6 +153,31 @@ static void add_site(struct body *body, const struct sweep *sweep, struct functi
 	g_array_append_val(body->sites, site);
 }
 
+/* A callback is named in the code, or at the start of a structure such as struct sigaction. */
+static void add_references(struct body *body, const struct binary *binary, uint64_t address)
+{
+	if (binary_is_code(binary, address)) {
+		g_array_append_val(body->references, address);
+		return;
+	}
+	for (unsigned i = 0; address && address % sizeof(uint64_t) == 0 && i < CALLBACK_WORDS; i++) {
+		uint64_t word = read_word(binary, address + i * sizeof(word));
+
+		if (binary_is_code(binary, word))
+			g_array_append_val(body->references, word);
+	}
+}
+
+/* Assembly can also return by an indirect jump, or by running on into the next function. */
+static bool may_return_through(const struct swept *swept)
+{
+	enum instruction_kind kind = swept->instruction.kind;
+
+	return kind == INSTRUCTION_RETURN ||
+	       (kind == INSTRUCTION_JUMP && swept->instruction.indirect) ||
+	       (swept->ends_piece && (kind < INSTRUCTION_CALL || kind == INSTRUCTION_BRANCH));
+}
+
 static struct body *body_new(const struct sweep *sweep, struct function *function)
 {
 	struct body *body = g_new0(struct body, 1);
@@ -166,9 +197,13 @@ static struct body *body_new(const struct sweep *sweep, struct function *functio
 			function->loops_to_entry = true;
 		if (instruction->kind >= INSTRUCTION_CALL && instruction->kind != INSTRUCTION_TRAP)
 			add_site(body, sweep, function, swept);
-		else if (binary_is_code(function->module->binary, instruction->reference))
-			g_array_append_val(body->references, instruction->reference);
+		else
+			add_references(body, function->module->binary, instruction->reference);
+		body->may_return |= may_return_through(swept);
 	}
+	body->may_return |= body->has_unprobed_sites;
+	ARRAY_FOREACH (const struct site, site, body->sites)
+		body->may_return |= site->kind == SITE_TAIL;
 	return body;
 }
 
@@ -211,4 +246,30 @@ struct function *site_callee(struct module *module, const struct site *site)
 	if (site->import)
 		return module_import_function(module, site->import);
 	return site->target ? module_function_at(module, site->target) : NULL;
+}
+
+static bool import_never_returns(const char *name)
+{
+	static const char *const names[] = {
+		"abort", "exit", "_exit", "_Exit", "quick_exit", "pthread_exit", "err", "errx", "verr", "verrx",
+		"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", "__assert_fail", "__stack_chk_fail",
+		"__cxa_throw", "__cxa_rethrow", "__cxa_bad_cast", "__cxa_bad_typeid", "_Unwind_Resume",
+		"_ZSt9terminatev", NULL
+	};
+
+	return g_strv_contains(names, name) || g_pattern_match_simple("_ZSt??__throw_*", name);
+}
+
+bool site_comes_back(struct module *module, const struct site *site)
+{
+	if (!site->resume.address)
+		return false;
+	if (site->import)
+		return !import_never_returns(site->import->name);
+	/* Decoding the callee pays only where other paths would hit the probe. */
+	const struct body *body = site->resume_is_shared && site->target
+					  ? function_body(site_callee(module, site))
+					  : NULL;
+
+	return !body || body->may_return;
 }

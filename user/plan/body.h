@@ -25,6 +25,7 @@ struct site {
 	struct operand operand; /* gives the target at `at` */
 	enum site_kind kind;
 	uint8_t condition;
+	bool resume_is_shared; /* other paths may lead there too */
 };
 
 struct body {
@@ -32,6 +33,7 @@ struct body {
 	GArray *sites;	    /* by address */
 	GArray *references; /* uint64_t: code whose address it takes */
 	bool has_unprobed_sites;
+	bool may_return;
 };
 
 /* Decodes on first use. NULL, with the function's obstacle set, if that is not safe. */
@@ -46,3 +48,5 @@ const struct site *body_call_before(const struct body *body, uint64_t address);
 struct spot spot_at(struct module *module, uint64_t address);
 /* The function or import that a site names, or NULL if it is indirect. */
 struct function *site_callee(struct module *module, const struct site *site);
+/* Whether it is a call that can return. What follows any other belongs to another, perhaps hot, path. */
+bool site_comes_back(struct module *module, const struct site *site);

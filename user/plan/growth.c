@@ -132,20 +132,20 @@ void plan_grow(struct plan *plan, struct memory_map *map, struct probe *probe, u
 {
 	struct function *owner = probe->owner;
 	struct callee callee = { 0 };
-	unsigned flags = probe->spec.flags;
 
 	if (target && !(probe->roles & ROLE_LONGJMP))
 		callee = memory_map_callee(map, owner->module,
 					   owner->import ? owner : probe->callee, target);
 	if (probe->roles & ROLE_ENTRY)
 		plan_expand(plan, owner, owner->reach_on_entry);
-	if (callee.actual && (flags & PROBE_HOLD_CALLEE))
+	/* Each step can give this very probe the flag that the next one serves. */
+	if (return_address && (probe->spec.flags & PROBE_HOLD_RETURN))
+		watch_way_back(plan, map, probe, callee, return_address);
+	if (callee.actual && (probe->spec.flags & PROBE_HOLD_CALLEE))
 		plan_expand(plan, callee.actual,
 			    plan_reach_beneath(plan, callee.shown, probe->spec.reach));
-	if (flags & PROBE_HOLD_EXITS)
+	if (probe->spec.flags & PROBE_HOLD_EXITS)
 		plan_watch_exits(plan, callee.actual);
-	if (return_address && (flags & PROBE_HOLD_RETURN))
-		watch_way_back(plan, map, probe, callee, return_address);
 }
 
 void plan_grow_ahead(struct plan *plan, struct memory_map *map, unsigned budget)

@@ -87,9 +87,10 @@ void probe_set_flags(struct plan *plan, struct probe *probe, unsigned set, unsig
 struct probe *place_transfer(struct plan *plan, struct function *owner, const struct site *site)
 {
 	/* The resume site goes first, so that no call can be seen whose return is not. */
+	bool comes_back = site_comes_back(owner->module, site);
 	struct probe *resume =
-		site->resume.address ? place_probe(plan, owner, site->resume, ROLE_RESUME) : NULL;
-	struct probe *probe = resume || !site->resume.address
+		comes_back ? place_probe(plan, owner, site->resume, ROLE_RESUME) : NULL;
+	struct probe *probe = resume || !comes_back
 				      ? place_probe(plan, owner, site->at,
 						    site->kind == SITE_CALL ? ROLE_CALL : ROLE_TAIL)
 				      : NULL;

@@ -178,6 +178,9 @@ static void cover_by_entries(struct plan *plan, struct function *function)
 	bool traced = is_traced(plan, function) && function->obstacle != OBSTACLE_RUNTIME;
 	bool decoded = begin_function(plan, function);
 	bool by_returns = traced && decoded && !function->has_unprobed_calls;
+	/* A pointer can lead into a library, where no entry is probed. */
+	bool names_libraries = !plan->options.filter->no_libcall &&
+			       !(selector_actions(plan->selector) & ACTION_PATCH);
 
 	if (traced)
 		by_returns &= anchor(plan, function, by_returns ? EXIT_AT_RETURNS : EXIT_AT_CALLER);
@@ -192,7 +195,7 @@ static void cover_by_entries(struct plan *plan, struct function *function)
 				place_probe(plan, function, site->at, ROLE_LEAVE) != NULL;
 		else if (site->kind == SITE_LEAVE || (callee && announces_itself(plan, callee)))
 			continue;
-		else if ((callee && is_observed(plan, callee)) ||
+		else if ((callee ? is_observed(plan, callee) : names_libraries) ||
 			 (site->kind == SITE_TAIL && by_returns))
 			place_standalone(plan, function, site, true);
 	}
