@@ -64,11 +64,20 @@ static __always_inline bool report_loss(struct thread_state *thread)
 	return true;
 }
 
-static __always_inline void send_hit(struct thread_state *thread, struct ring_hit *hit, __u32 calls,
-				     bool ends_frame)
+static __always_inline void send_hit(struct thread_state *thread, struct ring_hit *hit,
+				     __u32 effects)
 {
 	struct ring_loss *loss = &thread->loss;
+	bool transfers = (effects & (EFFECT_CALL | EFFECT_TAIL)) && hit->target;
+	/* A call site and the callee's entry probe report one call between them. */
+	bool repeats_call = (effects & EFFECT_ENTRY) && hit->frame == thread->called_frame;
+	bool call_was_lost = repeats_call && loss->hits && loss->calls;
+	__u64 dead_below = hit->frame + (effects & EFFECT_LEAVE ? 1 : 0);
 
+	thread->called_frame = !transfers	       ? 0
+			       : effects & EFFECT_CALL ? hit->stack_pointer
+						       : hit->frame;
+	loss->calls -= call_was_lost;
 	if (report_loss(thread) && send_bulk(hit, sizeof(*hit)))
 		return;
 	if (!loss->hits) {
@@ -76,9 +85,9 @@ static __always_inline void send_hit(struct thread_state *thread, struct ring_hi
 		loss->head.kind = RING_LOSS;
 	}
 	loss->hits++;
-	loss->calls += calls;
-	if (hit->frame + ends_frame > loss->dead_below)
-		loss->dead_below = hit->frame + ends_frame;
+	loss->calls += call_was_lost + transfers + ((effects & EFFECT_ENTRY) && !repeats_call);
+	if (dead_below > loss->dead_below)
+		loss->dead_below = dead_below;
 }
 
 static __always_inline struct thread_state *begin_hit(void *context, struct ring_hit *hit,
@@ -103,9 +112,8 @@ static __always_inline struct thread_state *begin_hit(void *context, struct ring
 	return thread;
 }
 
-/* Returns how many calls the hit opens. */
-static __always_inline __u32 read_hit(struct ring_hit *hit, const __u64 *registers,
-				      const struct probe_spec *spec, __u8 flags)
+static __always_inline void read_hit(struct ring_hit *hit, const __u64 *registers,
+				     const struct probe_spec *spec, __u8 flags)
 {
 	hit->stack_pointer = registers[ARCH_SP];
 	hit->frame = evaluate(registers, &spec->frame) + spec->frame_addend;
@@ -113,12 +121,11 @@ static __always_inline __u32 read_hit(struct ring_hit *hit, const __u64 *registe
 		hit->return_address = arch_return_address(registers, hit->frame);
 	if (spec->condition != CONDITION_ALWAYS &&
 	    !arch_condition_holds(registers, spec->condition))
-		return spec->calls - 1;
+		return;
 	if (flags & PROBE_READ_LONGJMP)
 		hit->target = arch_longjmp_stack(registers);
 	else if (flags & PROBE_READ_TARGET)
 		hit->target = evaluate(registers, &spec->target);
-	return spec->calls;
 }
 
 SEC("uprobe.s")
@@ -135,13 +142,12 @@ int on_probe(unsigned long *context)
 #pragma unroll
 	for (int i = 0; i < ARCH_REGISTER_COUNT; i++)
 		registers[i] = ((volatile unsigned long *)context)[i];
-	__u32 calls = 0;
 
 	/* Growth can give this very probe a new role, whose callee may need growth in turn. */
 	for (int round = 0;; round++) {
 		__u8 flags = spec->flags & (round ? ~PROBE_HOLD_ALWAYS : 0xff);
 
-		calls = read_hit(hit, registers, spec, flags);
+		read_hit(hit, registers, spec, flags);
 		if (round == 2 || hit->head.flags || !needs_growth(hit, spec, flags))
 			break;
 		bool must_wait = flags & PROBE_HOLD_LONG, answered = false;
@@ -155,7 +161,7 @@ int on_probe(unsigned long *context)
 		hit->head = make_head(RING_HIT, thread);
 		hit->head.flags = answered ? 0 : RING_UNANSWERED;
 	}
-	send_hit(thread, hit, calls, spec->ends_frame);
+	send_hit(thread, hit, spec->effects);
 	return 0;
 }
 
@@ -171,6 +177,6 @@ int on_return(unsigned long *context)
 
 	hit.stack_pointer = context[ARCH_SP];
 	hit.frame = hit.stack_pointer;
-	send_hit(thread, &hit, 0, true);
+	send_hit(thread, &hit, EFFECT_LEAVE);
 	return 0;
 }

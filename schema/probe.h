@@ -27,6 +27,14 @@ enum probe_flag {
 	PROBE_HOLD_LONG = 1 << 7, /* ...and going on too early would harm it */
 };
 
+/* What a hit does to the call tree, to account for one that is lost. */
+enum probe_effect {
+	EFFECT_ENTRY = 1 << 0,
+	EFFECT_CALL = 1 << 1,
+	EFFECT_TAIL = 1 << 2,
+	EFFECT_LEAVE = 1 << 3,
+};
+
 /* One row of a table that both sides map, so a probe can gain a role without a new link. */
 struct probe_spec {
 	struct operand frame; /* with frame_addend, the canonical frame address */
@@ -35,9 +43,9 @@ struct probe_spec {
 	__u8 flags;
 	__u8 condition; /* under which a jump is taken */
 	__u16 reach;
-	/* What a hit does, to account for one that is lost */
-	__u16 calls;
-	__u16 ends_frame;
+	__u16 effects;
+	__u8 calls;
+	__u8 ends_frame;
 	__u32 hits; /* counted by BPF, for the governor */
 };
 _Static_assert(sizeof(struct probe_spec) == 32, "probe spec");

@@ -89,6 +89,8 @@ struct ring_snapshot {
 /* The value of the map of traced threads, whose keys are the kernel's own ids. */
 struct thread_state {
 	struct ring_loss loss;
+	__u64 called_frame; /* the frame that its last hit opened, whose entry probe may fire next
+			     */
 	__u32 tid;
 	__u32 pid;
 	__u32 open_ticket; /* one that was not answered in time; no more waits until it is */
@@ -97,4 +99,4 @@ struct thread_state {
 	__u8 switched_out;
 	__u8 padding;
 };
-_Static_assert(sizeof(struct thread_state) == 56, "thread state");
+_Static_assert(sizeof(struct thread_state) == 64, "thread state");

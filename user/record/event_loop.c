@@ -33,6 +33,7 @@ struct event_loop {
 	uint64_t last_tick;
 	uint64_t last_flush;
 	uint64_t command_end;
+	bool announced;
 	bool stopping;
 	bool timed_out;
 };
@@ -166,6 +167,19 @@ static void mention_stragglers(struct event_loop *loop, uint64_t now)
 	}
 }
 
+/* From here on no call is missed, which a script that starts a load may want to wait for. */
+static void announce(struct event_loop *loop)
+{
+	const struct recording *recording = loop->recording;
+
+	if (loop->announced || recording->launch || recording->snapshots_pending)
+		return;
+	loop->announced = true;
+	notice("recording %u thread%s with %u probes; Ctrl-C stops",
+	       g_hash_table_size(recording->threads),
+	       g_hash_table_size(recording->threads) == 1 ? "" : "s", recording->plan->probes->len);
+}
+
 static void tick(struct event_loop *loop, uint64_t now)
 {
 	loop->last_tick = now;
@@ -192,6 +206,7 @@ void event_loop_run(struct event_loop *loop)
 		if (now - loop->last_tick >= TICK_MS * NS_PER_MS)
 			tick(loop, now);
 		busy |= snapshots_ask(recording);
+		announce(loop);
 		if (now - loop->last_flush >= FLUSH_INTERVAL_NS ||
 		    writer_wants_flush(recording->writer))
 			flush(loop, now);

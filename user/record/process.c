@@ -214,14 +214,24 @@ static unsigned place_probes(struct process *process, unsigned limit)
 	return placed->len;
 }
 
+static void publish(struct tracer *tracer, const struct probe *probe)
+{
+	struct probe_spec spec = probe->spec;
+
+	spec.effects = (probe->roles & ROLE_ENTRY ? EFFECT_ENTRY : 0) |
+		       (probe->roles & ROLE_CALL ? EFFECT_CALL : 0) |
+		       (probe->roles & ROLE_TAIL ? EFFECT_TAIL : 0) |
+		       (probe->roles & ROLE_LEAVE ? EFFECT_LEAVE : 0);
+	tracer_publish(tracer, probe->id, &spec);
+}
+
 unsigned process_catch_up(struct process *process, unsigned limit)
 {
 	struct recording *recording = process->recording;
 	struct plan *plan = recording->plan;
 
 	for (; recording->published < plan->probes->len; recording->published++)
-		tracer_publish(recording->tracer, recording->published,
-			       &((struct probe *)plan->probes->pdata[recording->published])->spec);
+		publish(recording->tracer, plan->probes->pdata[recording->published]);
 	unsigned placed = place_probes(process, limit);
 
 	if (plan->concerns_all_processes) {
@@ -232,7 +242,7 @@ unsigned process_catch_up(struct process *process, unsigned limit)
 	/* A probe in place takes on new roles only now that the probes they rely on are there too.
 	 */
 	POINTERS_FOREACH (struct probe, probe, plan->changed) {
-		tracer_publish(recording->tracer, probe->id, &probe->spec);
+		publish(recording->tracer, probe);
 		probe->changed = false;
 	}
 	g_ptr_array_set_size(plan->changed, 0);
