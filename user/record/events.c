@@ -63,7 +63,8 @@ static void on_hit(struct thread *thread, const struct ring_hit *record)
 		hit.callee = memory_map_callee(process->map, owner->module,
 					       owner->import ? owner : probe->callee, hit.target);
 	/* An indirect jump that stays in the function is a switch statement. */
-	if ((probe->roles & ROLE_TAIL) && hit.callee.actual == owner)
+	if ((probe->roles & ROLE_TAIL) && hit.callee.actual == owner &&
+	    memory_map_is_inside(process->map, owner, hit.target))
 		hit.callee = (struct callee){ 0 };
 	if (hit.return_address)
 		hit.return_site = memory_map_return_site(process->map, hit.return_address);
