@@ -13,8 +13,8 @@ typedef struct error *option_parser(const struct option_spec *spec, const char *
 struct option_spec {
 	const char *name; /* NULL ends a table */
 	const char *arg;  /* NULL for a flag */
-	char letter;
 	unsigned commands;
+	char letter;
 	option_parser *parse;
 	size_t field;
 	const char *const *choices; /* parse_choice: NULL-terminated, in the order of the enum */
@@ -23,6 +23,12 @@ struct option_spec {
 };
 
 #define FIELD(member) offsetof(struct config, member)
+
+#define UNSUPPORTED(option, short_option, value, refused_by, remedy)                          \
+	{                                                                                     \
+		.name = option, .letter = short_option, .arg = value, .commands = refused_by, \
+		.parse = parse_unsupported, .help = remedy                                    \
+	}
 
 /* The parser expands this option itself, so its row has no `parse`. */
 #define OPT_FILE "opt-file"
@@ -44,5 +50,6 @@ extern const struct option_spec export_option_table[];
 extern const struct option_spec report_option_table[];
 extern const struct option_spec general_option_table[];
 
-/* Every table, NULL-terminated. A name or letter may repeat for commands that do not overlap. */
+/* Every table, NULL-terminated. A name may repeat, spelled alike, for commands that do not overlap.
+ */
 extern const struct option_spec *const option_tables[];

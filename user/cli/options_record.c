@@ -6,11 +6,8 @@
 
 #define CMD_TRACERS (CMD_LIVE | CMD_RECORD)
 
-#define UNSUPPORTED(option, short_option, value, remedy)                                         \
-	{                                                                                        \
-		.name = option, .letter = short_option, .arg = value, .commands = CMD_RECORDERS, \
-		.parse = parse_unsupported, .help = remedy                                       \
-	}
+#define UNRECORDED(option, letter, value, remedy) \
+	UNSUPPORTED(option, letter, value, CMD_RECORDERS, remedy)
 
 static struct error *parse_pids(G_GNUC_UNUSED const struct option_spec *spec, const char *text,
 				void *field)
@@ -128,21 +125,21 @@ const struct option_spec record_option_table[] = {
 	  .arg = "DEPTH",
 	  .commands = CMD_RECORD | CMD_PLAN,
 	  .parse = parse_ignored },
-	UNSUPPORTED("argument", 'A', "SPEC", "values are not recorded; leave it out"),
-	UNSUPPORTED("retval", 'R', "SPEC", "values are not recorded; leave it out"),
-	UNSUPPORTED("auto-args", 'a', NULL, "values are not recorded; leave it out"),
-	UNSUPPORTED("event", 'E', "EVENT", "only schedule events are recorded; leave it out"),
-	UNSUPPORTED("list-event", 0, NULL, "only schedule events are recorded"),
-	UNSUPPORTED("kernel", 'k', NULL, "use perf or ftrace for kernel functions"),
-	UNSUPPORTED("kernel-depth", 'K', "DEPTH", "use perf or ftrace for kernel functions"),
-	UNSUPPORTED("script", 'S', "FILE", "run the script on the trace with uftrace script"),
-	UNSUPPORTED("watch", 'W', "POINT", "leave it out"),
-	UNSUPPORTED("signal", 0, "TRIGGER", "end a recording with SIGINT, SIGTERM or --duration"),
-	UNSUPPORTED("clock", 0, "CLOCK", "traces use the monotonic clock; leave it out"),
-	UNSUPPORTED("host", 0, "HOST", "record here and copy the directory"),
-	UNSUPPORTED("port", 0, "PORT", "record here and copy the directory"),
-	UNSUPPORTED("keep-pid", 0, NULL, "start the command yourself and attach with -p"),
-	UNSUPPORTED("time", 0, NULL, "bputrace info shows the times of a launched command"),
-	UNSUPPORTED("agent", 0, NULL, "attach with -p instead"),
+	UNRECORDED("argument", 'A', "SPEC", "values are not recorded; leave it out"),
+	UNRECORDED("retval", 'R', "SPEC", "values are not recorded; leave it out"),
+	UNRECORDED("auto-args", 'a', NULL, "values are not recorded; leave it out"),
+	UNRECORDED("event", 'E', "EVENT", "only schedule events are recorded; leave it out"),
+	UNRECORDED("list-event", 0, NULL, "only schedule events are recorded"),
+	UNRECORDED("kernel", 'k', NULL, "use perf or ftrace for kernel functions"),
+	UNRECORDED("kernel-depth", 'K', "DEPTH", "use perf or ftrace for kernel functions"),
+	UNRECORDED("script", 'S', "FILE", "run the script on the trace with uftrace script"),
+	UNRECORDED("watch", 'W', "POINT", "leave it out"),
+	UNRECORDED("signal", 0, "TRIGGER", "end a recording with SIGINT, SIGTERM or --duration"),
+	UNRECORDED("clock", 0, "CLOCK", "traces use the monotonic clock; leave it out"),
+	UNRECORDED("host", 0, "HOST", "record here and copy the directory"),
+	UNRECORDED("port", 0, "PORT", "record here and copy the directory"),
+	UNRECORDED("keep-pid", 0, NULL, "start the command yourself and attach with -p"),
+	UNRECORDED("time", 0, NULL, "bputrace info shows the times of a launched command"),
+	UNRECORDED("agent", 'g', NULL, "attach with -p instead"),
 	{ NULL },
 };

@@ -12,11 +12,9 @@
 		.field = FIELD(member), .help = description                   \
 	}
 
-#define KERNEL_OPTION(option)                                                      \
-	{                                                                          \
-		.name = option, .commands = CMD_VIEWS, .parse = parse_unsupported, \
-		.help = "kernel functions are not shown; use uftrace for them"     \
-	}
+#define KERNEL_OPTION(option)                   \
+	UNSUPPORTED(option, 0, NULL, CMD_VIEWS, \
+		    "kernel functions are not shown; use uftrace for them")
 
 static struct error *parse_color(const struct option_spec *spec, const char *text, void *field)
 {

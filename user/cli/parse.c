@@ -10,6 +10,7 @@
 
 #define MAX_OPT_FILE_DEPTH 8
 #define FIRST_LONG_OPTION 256
+#define BARE_WORD 1
 
 const struct command_spec command_table[] = {
 	{ "live", CMD_LIVE, "COMMAND... | -p PID", "trace and print the call tree (the default)" },
@@ -26,75 +27,65 @@ const struct command_spec command_table[] = {
 };
 
 struct setting {
-	const struct option_spec *spec;
+	const char *name; /* the command, which may come later, decides which row that is */
 	const char *text;
 };
 
-/* One reading of the command line and the files it names. */
-struct scan {
+/* What the command line, or one option file, says. */
+struct request {
 	const struct command_spec *command;
-	unsigned assumed; /* the commands whose meaning of a repeated name holds */
+	GArray *settings;
+	GPtrArray *operands;
+};
+
+/* Every option's name and letter, for getopt. Rows that share a name share its spelling. */
+static struct {
 	GPtrArray *specs;
 	GArray *long_options;
 	GString *letters;
-	GArray *settings;
-	char **operands;
-};
+} syntax;
 
 /* The config points into these. */
-static GPtrArray *file_words;
+static GPtrArray *kept_words;
 
-static void add_specs(struct scan *scan, bool own)
+static const struct option_spec *find_spec(const char *name, unsigned commands)
 {
+	POINTERS_FOREACH (const struct option_spec, spec, syntax.specs) {
+		if ((spec->commands & commands) && g_str_equal(spec->name, name))
+			return spec;
+	}
+	return NULL;
+}
+
+static void build_syntax(void)
+{
+	syntax.specs = g_ptr_array_new();
+	syntax.long_options = g_array_new(TRUE, TRUE, sizeof(struct option));
+	syntax.letters = g_string_new("-:");
 	for (const struct option_spec *const *table = option_tables; *table; table++) {
 		for (const struct option_spec *spec = *table; spec->name; spec++) {
 			struct option option = { spec->name, spec->arg != NULL, NULL,
-						 FIRST_LONG_OPTION + scan->specs->len };
+						 FIRST_LONG_OPTION + syntax.specs->len };
 
-			if (own != !!(spec->commands & scan->assumed))
-				continue;
-			g_ptr_array_add(scan->specs, (void *)spec);
-			g_array_append_val(scan->long_options, option);
+			if (!find_spec(spec->name, CMD_ALL))
+				g_array_append_val(syntax.long_options, option);
 			if (spec->letter)
-				g_string_append_printf(scan->letters, "%c%s", spec->letter,
+				g_string_append_printf(syntax.letters, "%c%s", spec->letter,
 						       spec->arg ? ":" : "");
+			g_ptr_array_add(syntax.specs, (void *)spec);
 		}
 	}
 }
 
-static struct scan *scan_new(unsigned assumed)
+static const struct option_spec *spec_of_code(int code)
 {
-	struct scan *scan = g_new0(struct scan, 1);
+	unsigned index = 0;
 
-	scan->assumed = assumed;
-	scan->specs = g_ptr_array_new();
-	scan->long_options = g_array_new(TRUE, TRUE, sizeof(struct option));
-	scan->letters = g_string_new("+:");
-	scan->settings = ARRAY_NEW(struct setting);
-	add_specs(scan, true);
-	add_specs(scan, false);
-	return scan;
-}
-
-static void scan_free(struct scan *scan)
-{
-	g_ptr_array_unref(scan->specs);
-	g_array_unref(scan->long_options);
-	g_string_free(scan->letters, TRUE);
-	g_array_unref(scan->settings);
-	g_free(scan);
-}
-DEFINE_AUTO(scan)
-
-static const struct option_spec *find_spec(const struct scan *scan, int code)
-{
 	if (code >= FIRST_LONG_OPTION)
-		return scan->specs->pdata[code - FIRST_LONG_OPTION];
-	POINTERS_FOREACH (const struct option_spec, spec, scan->specs) {
-		if (spec->letter == code)
-			return spec;
-	}
-	return NULL;
+		return syntax.specs->pdata[code - FIRST_LONG_OPTION];
+	while (((const struct option_spec *)syntax.specs->pdata[index])->letter != code)
+		index++;
+	return syntax.specs->pdata[index];
 }
 
 static const struct command_spec *find_command(const char *name)
@@ -106,94 +97,127 @@ static const struct command_spec *find_command(const char *name)
 	return NULL;
 }
 
-static struct error *scan_words(struct scan *scan, char **words, unsigned depth);
-
-static struct error *scan_file(struct scan *scan, const char *path, unsigned depth)
+static GPtrArray *new_kept_words(GDestroyNotify free_word)
 {
-	g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+	GPtrArray *words = g_ptr_array_new_null_terminated(1, free_word, TRUE);
 
-	if (depth == MAX_OPT_FILE_DEPTH)
-		return error_hint(error_new("option files nest more than %d deep at %s",
-					    MAX_OPT_FILE_DEPTH, path),
-				  "remove the --opt-file that leads back to it");
-	if (!file_words)
-		file_words = g_ptr_array_new();
-	g_ptr_array_add(file_words, g_ptr_array_ref(words));
-	g_ptr_array_add(words, g_strdup(path));
-	TRY(opt_file_read(path, words));
-	return scan_words(scan, (char **)words->pdata, depth + 1);
+	g_ptr_array_add(kept_words, words);
+	return words;
 }
 
-/* Takes the options that follow words[0], and leaves `*rest` at the last word taken. */
-static struct error *scan_options(struct scan *scan, char ***rest, unsigned depth)
+static struct request *request_new(void)
 {
-	while (true) {
-		char **words = *rest;
+	struct request *request = g_new(struct request, 1);
 
-		/* Starts getopt afresh, since an option file may have used it meanwhile. */
-		optind = 0;
-		do {
-			int code = getopt_long(g_strv_length(words), words, scan->letters->str,
-					       (struct option *)scan->long_options->data, NULL);
-			const char *word = words[MAX(optind - 1, 1)];
+	*request = (struct request){ NULL, ARRAY_NEW(struct setting), new_kept_words(NULL) };
+	return request;
+}
 
-			*rest = words + optind - 1;
-			if (code == -1)
-				return NULL;
-			if (code == ':')
-				return error_hint(error_new("%s needs a value", word),
-						  "write %s %s", word,
-						  find_spec(scan, optopt)->arg);
-			if (code == '?' && optopt && optopt < FIRST_LONG_OPTION)
-				return error_hint(error_new("unknown option -%c", optopt),
-						  "see bputrace --help");
-			if (code == '?')
-				return error_hint(error_new(optopt ? "%s takes no value"
-								   : "unknown option %s",
-							    word),
-						  "see bputrace --help");
-			g_array_append_vals(scan->settings,
-					    &(struct setting){ find_spec(scan, code), optarg }, 1);
-		} while (ARRAY_LAST(struct setting, scan->settings)->spec->parse);
+static void request_free(struct request *request)
+{
+	g_array_unref(request->settings);
+	g_free(request);
+}
+DEFINE_AUTO(request)
 
-		const char *path = optarg;
+static struct error *unknown_long_option(const char *word)
+{
+	g_autoptr(GString) longer = g_string_new(NULL);
+	size_t length = strcspn(word + 2, "=");
 
-		g_array_set_size(scan->settings, scan->settings->len - 1);
-		TRY(scan_file(scan, path, depth));
+	ARRAY_FOREACH (const struct option, option, syntax.long_options) {
+		if (length && strncmp(option->name, word + 2, length) == 0)
+			g_string_append_printf(longer, " --%s", option->name);
 	}
+	if (longer->len)
+		return error_hint(error_new("%s is short for several options", word),
+				  "write one of%s", longer->str);
+	return error_hint(error_new("unknown option %s", word), "see bputrace --help");
 }
 
-static struct error *scan_words(struct scan *scan, char **words, unsigned depth)
+static struct error *bad_option(int code, const char *word)
 {
-	bool first = true;
+	if (code == ':')
+		return error_hint(error_new("%s needs a value", word), "write %s %s", word,
+				  spec_of_code(optopt)->arg);
+	if (optopt >= FIRST_LONG_OPTION)
+		return error_hint(error_new("%s takes no value", word), "write --%s",
+				  spec_of_code(optopt)->name);
+	if (optopt)
+		return error_hint(error_new("unknown option -%c", optopt), "see bputrace --help");
+	return unknown_long_option(word);
+}
 
-	for (;; words++, first = false) {
-		TRY(scan_options(scan, &words, depth));
-		if (!words[1])
-			return NULL;
-		bool literal = g_str_equal(words[0], "--");
-		const struct command_spec *named =
-			first && !literal ? find_command(words[1]) : NULL;
+/* Both are also programs that can be installed, which a uftrace user would not mean. */
+static struct error *check_not_uftrace_command(const char *word)
+{
+	if (!g_str_equal(word, "script") && !g_str_equal(word, "recv"))
+		return NULL;
+	return error_hint(error_new("bputrace has no %s command", word),
+			  "use uftrace %s, or write -- %s to trace the program of that name", word,
+			  word);
+}
 
-		if (named && (!scan->command || depth == 0)) {
-			scan->command = named;
-		} else if (!named) {
-			scan->operands = words + 1;
-			/* What follows a program belongs to it; a view's options may follow its
-			 * operand. */
-			if (literal || !scan->command || (scan->command->command & CMD_RECORDERS))
-				return NULL;
-			char **operands = scan->operands;
+/* Reads what follows words[0]. */
+static struct error *scan(char **words, struct request *request)
+{
+	int count = g_strv_length(words), code;
 
-			words++;
-			TRY(scan_options(scan, &words, depth));
-			if (words[1])
-				return error_hint(error_new("unexpected argument '%s'", words[1]),
-						  "see bputrace %s --help", scan->command->name);
-			scan->operands = operands;
-			return NULL;
+	optind = 0;
+	while ((code = getopt_long(count, words, syntax.letters->str,
+				   (struct option *)syntax.long_options->data, NULL)) != -1) {
+		if (code == ':' || code == '?')
+			return bad_option(code, words[optind - 1]);
+		if (code != BARE_WORD) {
+			g_array_append_vals(request->settings,
+					    &(struct setting){ spec_of_code(code)->name, optarg },
+					    1);
+			continue;
 		}
+		if (!request->command) {
+			TRY(check_not_uftrace_command(optarg));
+			request->command = find_command(optarg);
+			if (request->command)
+				continue;
+		}
+		g_ptr_array_add(request->operands, optarg);
+		/* What follows a program belongs to it; a view's options may follow its operand. */
+		if (!request->command || (request->command->command & CMD_RECORDERS))
+			break;
 	}
+	while (optind < count)
+		g_ptr_array_add(request->operands, words[optind++]);
+	return NULL;
+}
+
+/* Adds `part` and the option files that it names to `whole`. It outranks those files. */
+static struct error *merge(struct request *whole, const struct request *part, unsigned depth)
+{
+	ARRAY_FOREACH (const struct setting, setting, part->settings) {
+		if (!g_str_equal(setting->name, OPT_FILE)) {
+			g_array_append_vals(whole->settings, setting, 1);
+			continue;
+		}
+		if (depth == MAX_OPT_FILE_DEPTH)
+			return error_hint(error_new("option files nest more than %d deep at %s",
+						    MAX_OPT_FILE_DEPTH, setting->text),
+					  "remove the --opt-file that leads back to it");
+		AUTO(request) struct request *file = request_new();
+		GPtrArray *words = new_kept_words(g_free);
+
+		g_ptr_array_add(words, g_strdup(setting->text));
+		TRY(opt_file_read(setting->text, words));
+		struct error *err = scan((char **)words->pdata, file);
+
+		if (err)
+			return error_wrap(err, "%s", setting->text);
+		TRY(merge(whole, file, depth + 1));
+	}
+	if (part->command)
+		whole->command = part->command;
+	if (part->operands->len)
+		whole->operands = part->operands;
+	return NULL;
 }
 
 static struct error *apply(struct config *config, const struct option_spec *spec, const char *text)
@@ -205,49 +229,57 @@ static struct error *apply(struct config *config, const struct option_spec *spec
 	return err ? error_wrap(err, "--%s", spec->name) : NULL;
 }
 
-static struct error *take_operands(struct config *config, const struct scan *scan,
-				   const struct command_spec *command)
+static struct error *apply_settings(struct config *config, const struct command_spec *command,
+				    GArray *settings)
 {
-	static char *view_operands[2];
+	POINTERS_FOREACH (const struct option_spec, spec, syntax.specs) {
+		if (spec->initial && (spec->commands & command->command))
+			TRY(apply(config, spec, spec->initial));
+	}
+	ARRAY_FOREACH (const struct setting, setting, settings) {
+		const struct option_spec *spec = find_spec(setting->name, command->command);
 
-	if (scan->operands && !*command->operands)
-		return error_hint(error_new("unexpected argument '%s'", scan->operands[0]),
-				  "name a trace with -d DIR");
-	view_operands[0] = scan->operands ? scan->operands[0] : NULL;
-	config->operands = scan->operands && (command->command & CMD_RECORDERS) ? scan->operands
-										: view_operands;
+		/* As in uftrace, one option file can serve recording and reading. */
+		if (spec)
+			TRY(apply(config, spec, setting->text));
+		else if (!g_strv_contains((const char *const[]){ "no-pager", "color", NULL },
+					  setting->name))
+			notice("--%s has no effect on %s", setting->name, command->name);
+	}
 	return NULL;
+}
+
+static struct error *check_operands(const struct command_spec *command, const GPtrArray *operands)
+{
+	unsigned allowed = *command->operands ? 1 : 0;
+
+	if ((command->command & CMD_RECORDERS) || operands->len <= allowed)
+		return NULL;
+	struct error *err = error_new("unexpected argument '%s'", (char *)operands->pdata[allowed]);
+
+	if (command->command == CMD_DOCTOR)
+		return error_hint(err, "leave it out");
+	return error_hint(err, "name a trace with -d DIR, or see bputrace %s --help",
+			  command->name);
 }
 
 struct error *config_parse(struct config *config, char **argv)
 {
-	/* The command decides what a letter means, and it may come after options. */
-	const struct command_spec *command = argv[1] ? find_command(argv[1]) : NULL;
-	AUTO(scan) struct scan *scan = scan_new(command ? command->command : CMD_LIVE);
+	if (!kept_words) {
+		kept_words = g_ptr_array_new();
+		build_syntax();
+	}
+	AUTO(request) struct request *given = request_new();
+	AUTO(request) struct request *whole = request_new();
 
-	opterr = 0;
-	TRY(scan_words(scan, argv, 0));
-	command = scan->command ? scan->command : &command_table[0];
-	if (command->command != scan->assumed) {
-		scan_free(scan);
-		scan = scan_new(command->command);
-		TRY(scan_words(scan, argv, 0));
-	}
-	config->command = command->command;
+	TRY(scan(argv, given));
+	TRY(merge(whole, given, 0));
+	const struct command_spec *command = whole->command ? whole->command : &command_table[0];
+
+	TRY(check_operands(command, whole->operands));
+	TRY(apply_settings(config, command, whole->settings));
+	config->command = config->show_help && !whole->command ? 0 : command->command;
 	config->argv = argv;
-	POINTERS_FOREACH (const struct option_spec, spec, scan->specs) {
-		if (spec->initial && (spec->commands & config->command))
-			TRY(apply(config, spec, spec->initial));
-	}
-	ARRAY_FOREACH (const struct setting, setting, scan->settings) {
-		/* As in uftrace, one option file can serve recording and reading. */
-		if (setting->spec->commands & config->command)
-			TRY(apply(config, setting->spec, setting->text));
-		else if (!g_strv_contains((const char *const[]){ "no-pager", "color", NULL },
-					  setting->spec->name))
-			notice("--%s has no effect on %s", setting->spec->name, command->name);
-	}
-	if (config->show_help && !scan->command)
-		config->command = 0;
-	return take_operands(config, scan, command);
+	config->operands = (char **)whole->operands->pdata;
+	return NULL;
 }
