@@ -244,7 +244,7 @@ static void check_caveats(const char *script, const char *expected)
 
 	must_succeed(summary_new(&(struct trace_source){ .directory = scripted_trace_path(trace) },
 				 0, &summary));
-	g_autofree char *line = caveats_describe(&summary->caveats);
+	g_autofree char *line = caveats_describe(&summary->caveats, NULL);
 
 	assert_string_equal(line ?: "", expected);
 }

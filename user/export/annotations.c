@@ -8,19 +8,6 @@ const char *const annotation_names[ANNOTATION_COUNT] = {
 	[ANNOTATION_EXIT] = "exit",	  [ANNOTATION_MARKS] = "marks",
 };
 
-char *marks_describe(unsigned marks)
-{
-	static const char *const words[] = { "began earlier", "children unseen", "end unseen",
-					     "muted",	      "suspended",	 "resumed" };
-	GString *text = g_string_new(NULL);
-
-	for (size_t bit = 0; bit < G_N_ELEMENTS(words); bit++) {
-		if (marks >> bit & 1)
-			g_string_append_printf(text, "%s%s", text->len ? ", " : "", words[bit]);
-	}
-	return g_string_free(text, FALSE);
-}
-
 void annotations_add(struct annotations *annotations, const struct export_job *job,
 		     const struct event *event)
 {

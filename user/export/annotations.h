@@ -33,8 +33,5 @@ void annotations_add(struct annotations *annotations, const struct export_job *j
 		     const struct event *event);
 void annotations_clear(struct annotations *annotations);
 
-/* Words for a set of enum call_mark. Free with g_free(). */
-char *marks_describe(unsigned marks);
-
 /* The name of an instant or of a loss. Free with g_free(). */
 char *instant_name(const struct event *event);

@@ -52,7 +52,7 @@ static void write_dot_name(struct export_job *job, const struct call_node *node)
 
 void export_graphviz(struct export_job *job)
 {
-	AUTO(call_graph) struct call_graph *graph = export_call_graph(job);
+	AUTO(call_graph) struct call_graph *graph = export_call_graph(job, FORKS_GRAFTED);
 	const struct call_node *root = call_graph_root(graph, NULL);
 	struct output *output = job->output;
 
@@ -99,7 +99,7 @@ static void write_mermaid_node(struct export_job *job, const struct call_node *n
 
 void export_mermaid(struct export_job *job)
 {
-	AUTO(call_graph) struct call_graph *graph = export_call_graph(job);
+	AUTO(call_graph) struct call_graph *graph = export_call_graph(job, FORKS_GRAFTED);
 	const struct call_node *root = call_graph_root(graph, NULL);
 
 	output_text(job->output, "flowchart TB\n");

@@ -2,11 +2,13 @@
 
 #include <inttypes.h>
 
-struct call_graph *export_call_graph(struct export_job *job)
+struct call_graph *export_call_graph(struct export_job *job, enum fork_placement forks)
 {
 	struct call_graph *graph = call_graph_new(0);
 	struct event event;
 
+	if (forks == FORKS_GRAFTED)
+		call_graph_graft_forks(graph, job->reader);
 	while (export_next(job, &event))
 		call_graph_add(graph, &event);
 	return graph;
@@ -15,7 +17,7 @@ struct call_graph *export_call_graph(struct export_job *job)
 char **export_caveats(const struct export_job *job)
 {
 	GPtrArray *caveats = g_ptr_array_new();
-	char *incomplete = caveats_describe(&job->caveats);
+	char *incomplete = caveats_describe(&job->caveats, job->reader);
 	const char *note;
 
 	for (unsigned i = 0; (note = reader_note(job->reader, i)); i++)

@@ -49,8 +49,15 @@ static inline bool export_next(struct export_job *job, struct event *event)
 	return true;
 }
 
+/* Where the calls of a forked child go. Grafted ones can outlast their caller, which suits no sum.
+ */
+enum fork_placement {
+	FORKS_APART,
+	FORKS_GRAFTED,
+};
+
 /* Reads the rest of the trace. */
-struct call_graph *export_call_graph(struct export_job *job);
+struct call_graph *export_call_graph(struct export_job *job, enum fork_placement forks);
 
 /* A sentence for each way in which the events read are incomplete. Free with g_strfreev(). */
 char **export_caveats(const struct export_job *job);

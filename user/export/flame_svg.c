@@ -80,7 +80,7 @@ static void write_frame(struct output *output, const struct flame_frame *frame, 
 
 void export_svg(struct export_job *job)
 {
-	AUTO(call_graph) struct call_graph *graph = export_call_graph(job);
+	AUTO(call_graph) struct call_graph *graph = export_call_graph(job, FORKS_APART);
 	g_autoptr(GArray) frames = flame_layout(graph, FRAMES_MAX);
 	g_autofree char *caveat = flame_layout_caveat(graph, frames);
 	uint64_t whole_ns = call_graph_root(graph, NULL)->total_ns;

@@ -43,7 +43,7 @@ static void write_stack(const struct stack *stack, void *output)
 
 void export_folded(struct export_job *job)
 {
-	AUTO(call_graph) struct call_graph *graph = export_call_graph(job);
+	AUTO(call_graph) struct call_graph *graph = export_call_graph(job, FORKS_APART);
 	g_auto(GStrv) caveats = export_caveats(job);
 
 	stacks_walk(graph, job->options->sample_ns ?: sample_period(job), write_stack, job->output);

@@ -129,7 +129,7 @@ static void write_sample_type(struct pprof *pprof, const char *name, const char 
 
 void export_pprof(struct export_job *job)
 {
-	AUTO(call_graph) struct call_graph *graph = export_call_graph(job);
+	AUTO(call_graph) struct call_graph *graph = export_call_graph(job, FORKS_APART);
 	g_auto(GStrv) caveats = export_caveats(job);
 	g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) mappings = g_hash_table_new(g_str_hash, g_str_equal);

@@ -301,7 +301,7 @@ static struct error *load(struct tui *tui, const struct trace_source *source)
 	tui->sessions = session_page_new(tui->summary);
 	tui->info = info_page_new(tui->summary);
 	tui->session = reader_session(tui->summary->reader, 0);
-	tui->message = caveats_describe(&tui->summary->caveats);
+	tui->message = caveats_describe(&tui->summary->caveats, NULL);
 	return NULL;
 }
 
@@ -327,6 +327,6 @@ struct error *tui_run(const struct trace_source *source, const struct report_opt
 			g_clear_pointer(&tui->message, g_free);
 	} while (take_key(tui, key));
 	g_clear_pointer(&tui->screen, screen_free);
-	caveats_warn(&tui->summary->caveats, source->directory);
+	caveats_warn(&tui->summary->caveats, tui->summary->reader, source->directory);
 	return NULL;
 }

@@ -7,10 +7,8 @@
 
 /* Starts zeroed. */
 struct caveats {
-	uint64_t affected_calls;
-	uint64_t marked_calls[MARK_KINDS];
+	uint64_t calls[2 << MARK_KINDS]; /* by their marks, plus a bit for spanning a loss */
 	uint64_t lost_records;
-	uint64_t calls_around_loss;
 	GArray *open_at_loss; /* unsigned, by task: how many of its open calls saw a loss */
 };
 
@@ -24,7 +22,11 @@ static inline void caveats_add(struct caveats *caveats, const struct event *even
 		caveats_count(caveats, event);
 }
 
-/* One line, for g_free(), or NULL if all is well. */
-char *caveats_describe(const struct caveats *caveats);
-/* Puts that line on stderr. */
-void caveats_warn(const struct caveats *caveats, const char *directory);
+/* One line, for g_free(), or NULL. It leaves out what the notes of `notes_shown`, if given, say. */
+char *caveats_describe(const struct caveats *caveats, const struct reader *notes_shown);
+/* Puts that line on stderr, where the reader has put its notes. */
+void caveats_warn(const struct caveats *caveats, const struct reader *reader,
+		  const char *directory);
+
+/* Words for a set of enum call_mark. For g_free(). */
+char *marks_describe(unsigned marks);

@@ -39,7 +39,7 @@ struct error *columns_parse(const struct column_choice *choice, const char *text
 		} else if (*name && !g_str_equal(name, "none")) {
 			g_autofree char *list = columns_list(choice);
 
-			return error_hint(error_new("-f: '%s' is not a field here", name),
+			return error_hint(error_new("'%s' is not a field here", name),
 					  "use %s, all or none", list);
 		}
 	}

@@ -204,5 +204,5 @@ void graph_warn(const struct graph *graph)
 {
 	if (!graph->options->by_task && !graph->sessions->len)
 		notice("%s shows no calls", graph->summary->directory);
-	caveats_warn(&graph->summary->caveats, graph->summary->directory);
+	caveats_warn(&graph->summary->caveats, graph->summary->reader, graph->summary->directory);
 }

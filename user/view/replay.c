@@ -4,6 +4,7 @@
 
 #include "user/base/containers.h"
 #include "user/base/inline.h"
+#include "user/view/caveats.h"
 #include "user/view/format.h"
 #include "user/view/replay_fields.h"
 
@@ -162,20 +163,12 @@ static inline void end_comment(struct output *output)
 
 static void print_marks(struct replay *replay, unsigned marks)
 {
-	static const char *const words[] = { "began earlier", "children unseen", "end unseen",
-					     "muted",	      "suspended",	 "resumed" };
-	const char *separator = "";
+	g_autofree char *words = marks_describe(marks);
 
-	marks &= (1U << G_N_ELEMENTS(words)) - 1;
-	if (!marks || replay->options->no_comment)
+	if (!*words || replay->options->no_comment)
 		return;
 	begin_comment(replay->output);
-	for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
-		if (marks & 1U << i) {
-			output_printf(replay->output, "%s%s", separator, words[i]);
-			separator = ", ";
-		}
-	}
+	output_text(replay->output, words);
 	end_comment(replay->output);
 }
 

@@ -2,64 +2,41 @@
 
 #include <inttypes.h>
 
+#include "user/view/columns.h"
 #include "user/view/format.h"
 
-#define DEFAULT_FIELDS (1U << FIELD_DURATION | 1U << FIELD_TID)
+#define DEFAULT_FIELDS (COLUMN(FIELD_DURATION) | COLUMN(FIELD_TID))
+#define ALL_FIELDS (COLUMN(REPLAY_FIELD_COUNT) - 1)
 #define SECONDS_WIDTH 8
 
-/* A heading is as wide as its column. */
-static const struct {
-	const char *name;
-	const char *heading;
-} field_specs[REPLAY_FIELD_COUNT] = {
-	{ "duration", " DURATION " },  { "tid", "   TID  " },
-	{ "addr", "   ADDRESS  " },    { "time", "     TIMESTAMP    " },
-	{ "delta", " TIMEDELTA" },     { "elapsed", "  ELAPSED " },
-	{ "task", "      TASK NAME" }, { "module", "     MODULE NAME" },
+/* A title is as wide as its column. */
+static const struct column columns[REPLAY_FIELD_COUNT + 1] = {
+	{ "duration", NULL, " DURATION " },  { "tid", NULL, "   TID  " },
+	{ "addr", NULL, "   ADDRESS  " },    { "time", NULL, "     TIMESTAMP    " },
+	{ "delta", NULL, " TIMEDELTA" },     { "elapsed", NULL, "  ELAPSED " },
+	{ "task", NULL, "      TASK NAME" }, { "module", NULL, "     MODULE NAME" },
 };
 
-static struct error *parse_names(const char *text, unsigned *chosen)
-{
-	g_auto(GStrv) names = g_strsplit(text + (*text == '+'), ",", -1);
-
-	*chosen = 0;
-	for (char **name = names; *name; name++) {
-		unsigned found =
-			g_str_equal(g_strstrip(*name), "all") ? (1U << REPLAY_FIELD_COUNT) - 1 : 0;
-
-		for (unsigned i = 0; i < REPLAY_FIELD_COUNT; i++)
-			found |= g_str_equal(*name, field_specs[i].name) << i;
-		if (!found && **name && !g_str_equal(*name, "none"))
-			return error_hint(error_new("'%s' is not a field of replay", *name),
-					  "use duration, tid, addr, time, delta, elapsed, task, "
-					  "module, all or none");
-		*chosen |= found;
-	}
-	return NULL;
-}
+static const struct column_choice choice = { columns, ALL_FIELDS, DEFAULT_FIELDS, ALL_FIELDS };
 
 struct error *replay_fields_check(const char *text)
 {
 	unsigned chosen;
 
-	return parse_names(text, &chosen);
+	return columns_parse(&choice, text, &chosen);
 }
 
 struct error *replay_fields_init(struct replay_fields *fields, const char *text,
 				 const struct reader *reader, bool has_range)
 {
-	unsigned chosen = 0;
+	unsigned chosen;
 
 	*fields = (struct replay_fields){ .reader = reader };
-	if (text)
-		TRY(parse_names(text, &chosen));
-	if (!text || *text == '+') {
-		chosen |= DEFAULT_FIELDS;
-		if (has_range) {
-			fields->list[fields->count++] =
-				reader_range_is_elapsed(reader) ? FIELD_ELAPSED : FIELD_TIME;
-			chosen &= ~(1U << fields->list[0]);
-		}
+	TRY(columns_parse(&choice, text, &chosen));
+	if (has_range && (!text || *text == '+')) {
+		fields->list[fields->count++] =
+			reader_range_is_elapsed(reader) ? FIELD_ELAPSED : FIELD_TIME;
+		chosen &= ~COLUMN(fields->list[0]);
 	}
 	fields->is_default = !fields->count && chosen == DEFAULT_FIELDS;
 	for (unsigned i = 0; i < REPLAY_FIELD_COUNT; i++) {
@@ -73,7 +50,7 @@ static const char *heading(const struct replay_fields *fields, enum replay_field
 {
 	if (field == FIELD_ADDRESS && reader_word_size(fields->reader) == 4)
 		return " ADDRESS";
-	return field_specs[field].heading;
+	return columns[field].title;
 }
 
 void replay_fields_print_header(const struct replay_fields *fields, struct output *output)

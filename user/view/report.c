@@ -100,7 +100,7 @@ static void warn_about(const struct report_table *table, const struct summary *s
 	    !has_switches(summary->reader))
 		notice("%s has no schedule events, so all its time counts as on the CPU",
 		       summary->directory);
-	caveats_warn(&summary->caveats, summary->directory);
+	caveats_warn(&summary->caveats, summary->reader, summary->directory);
 }
 
 void report_warn(const struct report *report)
