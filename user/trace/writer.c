@@ -11,8 +11,12 @@
 #include "user/trace/writer_symbols.h"
 
 #define FLUSH_BYTES (2 << 20)
-/* Kept free below --max-size for the symbols and notes that come with the last records. */
-#define CLOSING_BYTES 1024
+/* Kept free below --max-size: for the exit status in info, and for notes. */
+#define EXIT_STATUS_BYTES 512
+#define NOTE_BYTES 1024
+/* More than a session or a thread adds to task.txt, its map and info, but for paths. */
+#define SESSION_BYTES 256
+#define THREAD_BYTES 96
 #define SESSION_ID_DIGITS 16
 
 struct writer_session {
@@ -97,6 +101,9 @@ struct error *writer_new(const char *directory, const struct writer_options *opt
 	if (options->min_time_ns)
 		g_string_printf(writer->default_options, "-t %" PRIu64 "ns\n",
 				options->min_time_ns);
+	g_autoptr(GString) info = info_file_render(writer->info, 0, false);
+
+	writer->buffered = info->len + writer->side_lines->len + writer->default_options->len;
 	*out = writer;
 	return NULL;
 }
@@ -118,6 +125,15 @@ void writer_free(struct writer *writer)
 	g_free(writer);
 }
 
+/* Everything that a flush will write is counted here first. */
+static bool make_room(struct writer *writer, size_t size)
+{
+	writer->full |= writer->buffered + size + EXIT_STATUS_BYTES + NOTE_BYTES > writer->room;
+	if (!writer->full)
+		writer->buffered += size;
+	return !writer->full;
+}
+
 static void begin_task_line(struct writer *writer, const char *kind, uint64_t time)
 {
 	g_string_append_printf(writer->task_lines, "%s timestamp=%" PRIu64 ".%09" PRIu64, kind,
@@ -132,8 +148,10 @@ struct writer_session *writer_add_session(struct writer *writer, uint64_t time, 
 
 	g_snprintf(session->id, sizeof(session->id), "%08x%08x", pid, writer->sessions->len);
 	session->writer = writer;
-	session->map = symbol_files_add_map(writer->symbols, session->id);
 	g_ptr_array_add(writer->sessions, session);
+	if (!make_room(writer, SESSION_BYTES + strlen(path)))
+		return session;
+	session->map = symbol_files_add_map(writer->symbols, session->id);
 	if (parent_pid) {
 		begin_task_line(writer, "FORK", time);
 		g_string_append_printf(writer->task_lines, " pid=%d ppid=%d\n", pid, parent_pid);
@@ -148,7 +166,8 @@ void writer_set_command_line(struct writer_session *session, const char *command
 {
 	char *text = text_printable(command_line);
 
-	if (g_strcmp0(text, session->command_line))
+	if (g_strcmp0(text, session->command_line) &&
+	    make_room(session->writer, sizeof("PROCESS  \n") + SESSION_ID_DIGITS + strlen(text)))
 		g_string_append_printf(session->writer->side_lines, "PROCESS %s %s\n", session->id,
 				       text);
 	g_free(session->command_line);
@@ -158,6 +177,7 @@ void writer_set_command_line(struct writer_session *session, const char *command
 struct writer_thread *writer_add_thread(struct writer *writer, uint64_t time, int pid, int tid)
 {
 	struct writer_thread *thread = g_hash_table_lookup(writer->threads, KEY(tid));
+	bool fits = make_room(writer, THREAD_BYTES);
 
 	if (!thread) {
 		thread = g_new0(struct writer_thread, 1);
@@ -165,12 +185,15 @@ struct writer_thread *writer_add_thread(struct writer *writer, uint64_t time, in
 		thread->tid = tid;
 		thread->open_addresses = ARRAY_NEW(uint64_t);
 		g_hash_table_insert(writer->threads, KEY(tid), thread);
-		info_file_add_thread(writer->info, tid);
+		if (fits)
+			info_file_add_thread(writer->info, tid);
 	}
 	/* An id used again must not inherit the calls that its last owner left open. */
 	while (thread->open_addresses->len)
 		writer_exit(thread, time, MARK_END_UNSEEN);
 	thread->pid = pid;
+	if (!fits)
+		return thread;
 	begin_task_line(writer, "TASK", time);
 	g_string_append_printf(writer->task_lines, " tid=%d pid=%d\n", tid, pid);
 	return thread;
@@ -185,15 +208,11 @@ struct writer_module *writer_add_module(struct writer *writer, const char *path,
 uint64_t writer_add_symbol(struct writer_session *session, struct writer_module *module,
 			   uint64_t base, const struct writer_symbol *symbol)
 {
+	/* No record that uses it will be written either. */
+	if (session->writer->full ||
+	    !make_room(session->writer, address_map_symbol_bytes(session->map, module, symbol)))
+		return 0;
 	return address_map_add_symbol(session->map, module, base, symbol);
-}
-
-static bool make_room(struct writer *writer, size_t size)
-{
-	writer->full |= writer->buffered + size + CLOSING_BYTES > writer->room;
-	if (!writer->full)
-		writer->buffered += size;
-	return !writer->full;
 }
 
 static void add_marks(struct writer_thread *thread, unsigned marks)
@@ -218,8 +237,10 @@ static void add_record(struct writer_thread *thread, uint64_t time, enum call_re
 		.word = type | CALL_RECORD_MAGIC << CALL_RECORD_MAGIC_SHIFT |
 			depth << CALL_RECORD_DEPTH_SHIFT | value << CALL_RECORD_ADDRESS_SHIFT,
 	};
+	size_t marks_size =
+		sizeof(struct mark_record) + (thread->has_marks ? 0 : sizeof(struct marks_header));
 
-	if (!make_room(thread->writer, sizeof(record) + (marks ? sizeof(struct mark_record) : 0)))
+	if (!make_room(thread->writer, sizeof(record) + (marks ? marks_size : 0)))
 		return;
 	if (!thread->records) {
 		thread->records = g_string_new(NULL);
@@ -303,7 +324,11 @@ void writer_thread_exit(struct writer_thread *thread, unsigned cpu, uint64_t tim
 void writer_note(struct writer *writer, const char *text)
 {
 	g_autofree char *line = text_printable(text);
+	size_t size = sizeof("NOTE \n") + strlen(line);
 
+	if (writer->buffered + size + EXIT_STATUS_BYTES > writer->room)
+		return;
+	writer->buffered += size;
 	g_string_append_printf(writer->side_lines, "NOTE %s\n", line);
 }
 

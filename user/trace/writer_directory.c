@@ -68,6 +68,7 @@ enum content {
 	CONTENT_EMPTY,
 	CONTENT_TRACE,
 	CONTENT_OTHER,
+	CONTENT_FORBIDDEN,
 };
 
 static enum content inspect(const char *path)
@@ -75,7 +76,9 @@ static enum content inspect(const char *path)
 	AUTO(fd) int fd = open(path, OPEN_DIRECTORY);
 
 	if (fd < 0)
-		return errno == ENOENT ? CONTENT_MISSING : CONTENT_OTHER;
+		return errno == ENOENT	 ? CONTENT_MISSING
+		       : errno == EACCES ? CONTENT_FORBIDDEN
+					 : CONTENT_OTHER;
 	DIR *listing = open_listing(fd);
 	enum content content = listing ? CONTENT_EMPTY : CONTENT_OTHER;
 
@@ -103,8 +106,12 @@ struct error *trace_directory_remove(const char *directory)
 	return rmdir(directory) ? error_errno(errno, "cannot remove %s", directory) : NULL;
 }
 
-static struct error *not_a_trace(const char *path)
+static struct error *check_replaceable(const char *path, enum content content)
 {
+	if (content == CONTENT_FORBIDDEN)
+		return error_errno(EACCES, "cannot replace %s", path);
+	if (content != CONTENT_OTHER)
+		return NULL;
 	return error_hint(error_new("%s exists and is not a trace, or holds other files too", path),
 			  "move it away or choose another directory with -d");
 }
@@ -114,8 +121,7 @@ static struct error *keep_as_old(const char *path)
 	g_autofree char *old = g_strconcat(path, ".old", NULL);
 	enum content content = inspect(old);
 
-	if (content == CONTENT_OTHER)
-		return not_a_trace(old);
+	TRY(check_replaceable(old, content));
 	if (content != CONTENT_MISSING)
 		TRY(trace_directory_remove(old));
 	return rename(path, old) ? error_errno(errno, "cannot rename %s to %s", path, old) : NULL;
@@ -125,8 +131,7 @@ static struct error *create(struct trace_directory *directory)
 {
 	enum content content = inspect(directory->path);
 
-	if (content == CONTENT_OTHER)
-		return not_a_trace(directory->path);
+	TRY(check_replaceable(directory->path, content));
 	if (content == CONTENT_TRACE)
 		TRY(keep_as_old(directory->path));
 	if (content != CONTENT_EMPTY && mkdir(directory->path, 0700))

@@ -11,6 +11,8 @@
 #define SPARE_STRIDE (UINT64_C(1) << 32)
 /* Room for the suffix within NAME_MAX. */
 #define MAX_FILE_STEM 200
+/* More than the text around a name or a path in any of the files. */
+#define LINE_BYTES 64
 
 struct writer_module {
 	char *path; /* its base name is unique in the trace */
@@ -156,6 +158,31 @@ static const char *keep_printable(struct writer_module *module, const char *raw)
 	g_autofree char *text = text_printable(raw);
 
 	return g_string_chunk_insert_const(module->strings, text);
+}
+
+static size_t printable_size(const char *raw)
+{
+	g_autofree char *text = text_printable(raw ? raw : "");
+
+	return strlen(text);
+}
+
+size_t address_map_symbol_bytes(const struct address_map *map, const struct writer_module *module,
+				const struct writer_symbol *symbol)
+{
+	size_t bytes = 0;
+
+	/* Its line and its end in the .sym file, and with a source file two lines in the .dbg. */
+	if (!g_tree_lookup(module->symbols, KEY(symbol->offset)))
+		bytes = (symbol->source_file ? 2 : 1) *
+				(LINE_BYTES + printable_size(symbol->name)) +
+			printable_size(symbol->source_file);
+	ARRAY_FOREACH (const struct placement, placement, map->placements) {
+		if (placement->module == module)
+			return bytes;
+	}
+	/* The map, the .sym and the .dbg each name the module. */
+	return bytes + 3 * (LINE_BYTES + strlen(module->path) + printable_size(module->build_id));
 }
 
 uint64_t address_map_add_symbol(struct address_map *map, struct writer_module *module,
