@@ -74,30 +74,44 @@ bool symbol_cursor_next(struct symbol_cursor *cursor)
 	return symbol_cursor_seek(cursor, cursor->index + 1);
 }
 
-static void read_segments(struct binary *binary, size_t file_size)
+/* False if the file lacks something that its program headers promise. */
+static bool read_segments(struct binary *binary, unsigned count)
 {
+	size_t file_size;
+	const char *file = elf_rawfile(binary->elf, &file_size);
 	GElf_Phdr header;
 
-	for (int i = 0; gelf_getphdr(binary->elf, i, &header); i++) {
+	for (unsigned i = 0; i < count; i++) {
+		if (!file || !gelf_getphdr(binary->elf, i, &header))
+			return false;
 		struct segment segment = { header.p_vaddr, header.p_filesz, header.p_offset,
 					   header.p_flags & PF_X };
 
-		binary->has_interpreter |= header.p_type == PT_INTERP;
-		if (header.p_type != PT_LOAD || segment.offset > file_size ||
-		    segment.size > file_size - segment.offset)
+		if (header.p_type == PT_GNU_EH_FRAME)
+			binary->frame_index = header.p_vaddr;
+		if (header.p_type != PT_LOAD && header.p_type != PT_INTERP)
 			continue;
+		if (segment.size &&
+		    (segment.offset > file_size || segment.size > file_size - segment.offset))
+			return false;
+		if (header.p_type == PT_INTERP) {
+			binary->loader =
+				binary->loader ?: g_strndup(file + segment.offset, segment.size);
+			binary->has_interpreter = true;
+			continue;
+		}
 		g_array_append_val(binary->segments, segment);
 		binary->end = MAX(binary->end, header.p_vaddr + header.p_memsz);
 		binary->code_size += segment.executable ? segment.size : 0;
 	}
 	g_array_sort(binary->segments, compare_leading_key);
+	return true;
 }
 
 struct error *binary_new(int fd, const char *path, struct binary **out)
 {
 	AUTO(binary) struct binary *binary = g_new0(struct binary, 1);
 	GElf_Ehdr header;
-	size_t file_size = 0;
 
 	binary->fd = fd;
 	binary->path = g_strdup(path);
@@ -105,7 +119,7 @@ struct error *binary_new(int fd, const char *path, struct binary **out)
 	binary->segments = ARRAY_NEW(struct segment);
 	elf_version(EV_CURRENT);
 	binary->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (!gelf_getehdr(binary->elf, &header) || !elf_rawfile(binary->elf, &file_size))
+	if (!gelf_getehdr(binary->elf, &header))
 		return error_hint(error_new("%s is not an ELF file", path),
 				  "trace a compiled program, or a script that starts with #!");
 	binary->arch = arch_for_elf(header.e_machine, header.e_ident[EI_CLASS]);
@@ -116,7 +130,9 @@ struct error *binary_new(int fd, const char *path, struct binary **out)
 					    machine ? machine : "unknown"),
 				  "bputrace traces 64-bit x86 programs");
 	}
-	read_segments(binary, file_size);
+	if (!read_segments(binary, header.e_phnum))
+		return error_hint(error_new("%s is truncated or corrupt", path),
+				  "copy or build it again");
 	if (!binary->code_size)
 		return error_hint(error_new("%s has no code to load", path),
 				  "trace a complete, linked program");
@@ -135,6 +151,7 @@ void binary_free(struct binary *binary)
 	close(binary->fd);
 	g_array_unref(binary->segments);
 	g_free(binary->build_id);
+	g_free(binary->loader);
 	g_free(binary->path);
 	g_free(binary);
 }
@@ -161,6 +178,24 @@ const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint6
 		return NULL;
 	return (const uint8_t *)elf_rawfile(binary->elf, NULL) + segment->offset +
 	       (address - segment->address);
+}
+
+uint64_t binary_pointer_at(const struct binary *binary, uint64_t address)
+{
+	const uint8_t *bytes = binary_bytes(binary, address, sizeof(uint64_t));
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(elf_find_section(binary->elf, ".rela.dyn", &header), NULL);
+	GElf_Rela relocation;
+	uint64_t pointer = 0;
+
+	if (!bytes)
+		return 0;
+	for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+		if (relocation.r_offset == address)
+			return GELF_R_SYM(relocation.r_info) ? 0 : relocation.r_addend;
+	}
+	memcpy(&pointer, bytes, sizeof(pointer));
+	return pointer;
 }
 
 const struct segment *binary_code_in_file(const struct binary *binary, uint64_t offset,

@@ -25,7 +25,9 @@ struct binary {
 	uint64_t end;
 	uint64_t entry;
 	uint64_t code_size;
-	char *build_id; /* hex, or NULL */
+	uint64_t frame_index; /* .eh_frame_hdr, or 0 */
+	char *loader;	      /* the path that it asks for, or NULL */
+	char *build_id;	      /* hex, or NULL */
 	bool has_interpreter;
 };
 
@@ -36,6 +38,8 @@ DEFINE_AUTO(binary)
 
 /* The file's bytes at `address`, or NULL unless all `size` are there. */
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint64_t size);
+/* The address in this file that the pointer at `address` starts out with, or 0. */
+uint64_t binary_pointer_at(const struct binary *binary, uint64_t address);
 const struct segment *binary_segment_at(const struct binary *binary, uint64_t address);
 bool binary_is_code(const struct binary *binary, uint64_t address);
 /* The executable segment that a mapping of these file offsets shows, or NULL. */

@@ -51,28 +51,40 @@ static bool is_same_build(const struct binary *binary, Elf *elf, bool named_by_u
 	return bytes && crc32_z(0, (const Bytef *)bytes, size) == wanted_sum;
 }
 
-static struct debug_file *try_descriptor(const struct binary *binary, int fd, bool named_by_user)
+static void report_other_build(const struct binary *binary, const char *origin)
+{
+	notice("%s is for another build of %s and is not used", origin, binary->name);
+}
+
+static struct debug_file *try_descriptor(const struct binary *binary, int fd, const char *origin,
+					 bool named_by_user)
 {
 	if (fd < 0)
 		return NULL;
 	AUTO(debug_file) struct debug_file *file = g_new0(struct debug_file, 1);
 
 	file->fd = fd;
-	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (!file->elf || !elf_symbols(file->elf, SHT_SYMTAB).entries ||
-	    !is_same_build(binary, file->elf, named_by_user))
+	/* Not mapped: nothing keeps its owner from truncating it, and that would be a SIGBUS. */
+	file->elf = elf_begin(fd, ELF_C_READ, NULL);
+	if (!file->elf || !elf_symbols(file->elf, SHT_SYMTAB).entries)
 		return NULL;
-	return TAKE(file);
+	if (is_same_build(binary, file->elf, named_by_user))
+		return TAKE(file);
+	report_other_build(binary, origin);
+	return NULL;
 }
 
-static struct debug_file *try_paths(const struct binary *binary, int root_fd,
-				    const GPtrArray *paths, bool named_by_user)
+static struct debug_file *try_paths(const struct binary *binary, int root_fd, GPtrArray *paths,
+				    bool named_by_user)
 {
 	struct debug_file *file = NULL;
 
-	for (unsigned i = 0; !file && i < paths->len; i++)
-		file = try_descriptor(binary, open_regular_file(root_fd, paths->pdata[i]),
-				      named_by_user);
+	for (unsigned i = 0, first; !file && i < paths->len; i++) {
+		g_ptr_array_find_with_equal_func(paths, paths->pdata[i], g_str_equal, &first);
+		if (first == i)
+			file = try_descriptor(binary, open_regular_file(root_fd, paths->pdata[i]),
+					      paths->pdata[i], named_by_user);
+	}
 	return file;
 }
 
@@ -115,7 +127,7 @@ static bool add_sym_file(const struct binary *binary, const char *directory, str
 
 	if (build_id && binary->build_id &&
 	    !g_str_has_prefix(build_id + strlen("# build-id: "), binary->build_id)) {
-		notice("%s is for another build of %s and is not used", path, binary->name);
+		report_other_build(binary, path);
 		return false;
 	}
 	symtab_add_text(symtab, binary, text);
@@ -167,7 +179,7 @@ static struct debug_file *download(const struct binary *binary)
 					    NULL);
 
 	DEBUGINFOD(end)(client);
-	return try_descriptor(binary, fd, false);
+	return try_descriptor(binary, fd, "the file from debuginfod", false);
 }
 
 static struct debug_file *unpack_mini_debug_info(const struct binary *binary)

@@ -87,11 +87,9 @@ static void add_range(struct frames *frames, const Dwarf_FDE *fde, const struct 
 }
 
 /* libdw finds the rule for an address, but it does not say where the FDE around it ends. */
-static void add_section(struct frames *frames, const char *name, bool is_eh_frame)
+static void add_table(struct frames *frames, Elf_Data *data, uint64_t address, bool is_eh_frame)
 {
 	Elf *elf = frames->binary->elf;
-	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(elf_find_section(elf, name, &header), NULL);
 	const unsigned char *identity = (const unsigned char *)elf_getident(elf, NULL);
 	g_autoptr(GHashTable) formats = table_new(g_free);
 	Dwarf_CFI_Entry entry;
@@ -111,9 +109,40 @@ static void add_section(struct frames *frames, const char *name, bool is_eh_fram
 
 		if (format)
 			add_range(frames, &entry.fde, format,
-				  header.sh_addr +
-					  (entry.fde.start - (const uint8_t *)data->d_buf));
+				  address + (entry.fde.start - (const uint8_t *)data->d_buf));
 	}
+}
+
+static bool add_section(struct frames *frames, const char *name, bool is_eh_frame)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf_find_section(frames->binary->elf, name, &header);
+
+	if (section)
+		add_table(frames, elf_getdata(section, NULL), header.sh_addr, is_eh_frame);
+	return section;
+}
+
+/* For a file without section headers. The table ends with an empty entry. */
+static void add_from_index(struct frames *frames)
+{
+	const struct binary *binary = frames->binary;
+	const uint8_t *index = binary_bytes(binary, binary->frame_index, 2 * sizeof(int32_t));
+
+	if (!binary->frame_index || !index || index[1] != (DW_EH_PE_pcrel | DW_EH_PE_sdata4))
+		return;
+	uint64_t address = binary->frame_index + sizeof(int32_t) +
+			   read_encoded(index + sizeof(int32_t), sizeof(int32_t), index[1]);
+	const struct segment *segment = binary_segment_at(binary, address);
+
+	if (!segment)
+		return;
+	uint64_t skipped = address - segment->address;
+
+	add_table(frames,
+		  elf_getdata_rawchunk(binary->elf, segment->offset + skipped,
+				       segment->size - skipped, ELF_T_BYTE),
+		  address, true);
 }
 
 struct frames *frames_new(const struct binary *binary)
@@ -124,7 +153,8 @@ struct frames *frames_new(const struct binary *binary)
 	frames->binary = binary;
 	frames->ranges = ARRAY_NEW(struct code_range);
 	frames->eh_frame = dwarf_getcfi_elf(binary->elf);
-	add_section(frames, ".eh_frame", true);
+	if (!add_section(frames, ".eh_frame", true))
+		add_from_index(frames);
 	if (elf_find_section(binary->elf, ".debug_frame", &header) ||
 	    elf_find_section(binary->elf, ".zdebug_frame", &header)) {
 		/* This also unpacks the section. */

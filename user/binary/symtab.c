@@ -1,8 +1,12 @@
 #include "user/binary/symtab.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "user/base/containers.h"
+
+#define RADIX_BITS 13
+#define RADIX (1U << RADIX_BITS)
 
 struct symtab {
 	GArray *symbols;
@@ -104,19 +108,50 @@ static int name_rank(const struct symbol *symbol)
 	       (symbol->binding == STB_GLOBAL);
 }
 
-static int compare_symbols(const void *left, const void *right)
+static int compare_aliases(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
-	if (a->address != b->address)
-		return COMPARE(a->address, b->address);
 	return name_rank(a) != name_rank(b) ? name_rank(a) - name_rank(b)
 					    : strcmp(b->name, a->name);
 }
 
+/* One pass of a radix sort, which for node's 78,000 symbols is much faster than comparing. */
+static GArray *sorted_by_digit(GArray *symbols, unsigned shift)
+{
+	GArray *sorted = g_array_sized_new(FALSE, FALSE, sizeof(struct symbol), symbols->len);
+	unsigned starts[RADIX + 1] = { 0 };
+
+	g_array_set_size(sorted, symbols->len);
+	ARRAY_FOREACH (const struct symbol, symbol, symbols)
+		starts[(symbol->address >> shift) % RADIX + 1]++;
+	for (unsigned digit = 1; digit < RADIX; digit++)
+		starts[digit] += starts[digit - 1];
+	ARRAY_FOREACH (const struct symbol, symbol, symbols)
+		g_array_index(sorted, struct symbol, starts[(symbol->address >> shift) % RADIX]++) =
+			*symbol;
+	return sorted;
+}
+
 void symtab_finish(struct symtab *symtab)
 {
-	g_array_sort(symtab->symbols, compare_symbols);
+	uint64_t used_bits = 0;
+
+	ARRAY_FOREACH (const struct symbol, symbol, symtab->symbols)
+		used_bits |= symbol->address;
+	for (unsigned shift = 0; shift < g_bit_storage(used_bits); shift += RADIX_BITS) {
+		g_autoptr(GArray) unsorted = symtab->symbols;
+
+		symtab->symbols = sorted_by_digit(unsorted, shift);
+	}
+	struct symbol *symbols = (struct symbol *)symtab->symbols->data;
+
+	for (unsigned start = 0, end = 0; start < symtab->symbols->len; start = end) {
+		while (end < symtab->symbols->len && symbols[end].address == symbols[start].address)
+			end++;
+		if (end - start > 1)
+			qsort(symbols + start, end - start, sizeof(*symbols), compare_aliases);
+	}
 }
 
 GArray *symtab_symbols(const struct symtab *symtab)
@@ -138,10 +173,26 @@ const struct symbol *symtab_next_alias(const struct symtab *symtab, const struct
 		       : NULL;
 }
 
+/* Mangled names are long, and g_str_hash() takes them a byte at a time. */
+static unsigned hash_name(const void *name)
+{
+	size_t length = strlen(name);
+	uint64_t hash = length, word;
+
+	if (length < sizeof(word))
+		return g_str_hash(name);
+	for (size_t at = 0; at < length; at += sizeof(word)) {
+		memcpy(&word, (const char *)name + MIN(at, length - sizeof(word)), sizeof(word));
+		hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+		hash ^= hash >> 32;
+	}
+	return hash;
+}
+
 const struct symbol *symtab_find_exported(struct symtab *symtab, const char *name)
 {
 	if (!symtab->exported) {
-		symtab->exported = g_hash_table_new(g_str_hash, g_str_equal);
+		symtab->exported = g_hash_table_new(hash_name, g_str_equal);
 		ARRAY_FOREACH (struct symbol, symbol, symtab->symbols) {
 			if (symbol->exported)
 				g_hash_table_insert(symtab->exported, (char *)symbol->name, symbol);
@@ -179,7 +230,7 @@ static void prepend(GHashTable *table, void *key, const void *item)
 static void pair_cold_pieces(struct symtab *symtab)
 {
 	g_autoptr(GHashTable) by_name =
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_list);
+		g_hash_table_new_full(hash_name, g_str_equal, NULL, free_list);
 
 	symtab->cold_owners = table_new(NULL);
 	symtab->cold_pieces = table_new(free_list);

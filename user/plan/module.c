@@ -81,9 +81,11 @@ static uint64_t find_main_from_entry(struct module *module)
 		if (!bytes || !binary->arch->decode(module->decoder, bytes, 16, at, &instruction))
 			break;
 		if (instruction.kind == INSTRUCTION_CALL)
-			return taken;
+			return binary_is_code(binary, taken) ? taken : 0;
 		if (binary_is_code(binary, instruction.reference))
 			taken = instruction.reference;
+		else if (instruction.reference)
+			taken = binary_pointer_at(binary, instruction.reference);
 	}
 	return 0;
 }

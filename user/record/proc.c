@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -55,10 +56,16 @@ static bool strip_deleted(char *path)
 	return deleted;
 }
 
+static char *read_link(int pid, const char *name)
+{
+	g_autofree char *link = proc_path(pid, name);
+
+	return g_file_read_link(link, NULL);
+}
+
 char *proc_exe_path(int pid)
 {
-	g_autofree char *link = proc_path(pid, "exe");
-	char *path = g_file_read_link(link, NULL);
+	char *path = read_link(pid, "exe");
 
 	if (path)
 		strip_deleted(path);
@@ -96,10 +103,25 @@ static struct error *denied(int code, int pid)
 			  "run it with sudo, or grant CAP_SYS_PTRACE");
 }
 
+struct error *proc_check_mounted(void)
+{
+	g_autofree char *self = g_file_read_link("/proc/self", NULL);
+	g_autofree char *ids = status_field(getpid(), "NSpid");
+
+	/* An outer namespace's /proc lists one id for each level down to ours. */
+	if (self && g_ascii_strtoll(self, NULL, 10) == getpid() && !strchr(ids, '\t'))
+		return NULL;
+	return error_hint(error_new("/proc does not show the processes of this pid namespace"),
+			  "mount it with mount -t proc proc /proc");
+}
+
 struct error *proc_check(int pid)
 {
 	int leader = proc_status_number(pid, "Tgid");
 
+	/* /proc can be mounted to hide the processes of other users. */
+	if (!leader && kill(pid, 0) && errno == EPERM)
+		return denied(EPERM, pid);
 	if (!leader)
 		return error_hint(error_new("no process has the id %d", pid),
 				  "look it up with ps or pgrep");
@@ -128,9 +150,21 @@ static void clear_mapping(void *mapping)
 	g_free(((struct proc_mapping *)mapping)->path);
 }
 
+/* The kernel escapes newlines, and names the files of a chroot from the outside. */
+static char *path_inside(const char *root, const char *listed)
+{
+	GString *path = g_string_new_len(listed, strcspn(listed, "\n"));
+
+	g_string_replace(path, "\\012", "\n", 0);
+	if (root && g_str_has_prefix(path->str, root) && path->str[strlen(root)] == '/')
+		g_string_erase(path, 0, strlen(root));
+	return g_string_free(path, FALSE);
+}
+
 struct error *proc_code_mappings(int pid, GArray **out)
 {
 	g_autofree char *path = proc_path(pid, "maps");
+	g_autofree char *root = read_link(pid, "root");
 	FILE *file = fopen(path, "re");
 	g_autofree char *line = NULL;
 	size_t capacity = 0;
@@ -151,7 +185,7 @@ struct error *proc_code_mappings(int pid, GArray **out)
 			   mapping.device, &mapping.inode, &name_at) < 6 ||
 		    permissions[2] != 'x')
 			continue;
-		mapping.path = g_strndup(line + name_at, strcspn(line + name_at, "\n"));
+		mapping.path = path_inside(root, line + name_at);
 		mapping.deleted = strip_deleted(mapping.path);
 		g_array_append_val(*out, mapping);
 	}
@@ -164,9 +198,11 @@ static int open_if_same(int root_fd, const char *path, const struct proc_mapping
 	AUTO(fd) int fd = open_regular_file(root_fd, path);
 	struct stat status;
 
+	if (fd < 0 || fstat(fd, &status))
+		return -1;
+	errno = ESTALE;
 	/* Overlayfs and btrfs report another device here than in maps. */
-	return fd >= 0 && fstat(fd, &status) == 0 && status.st_ino == mapping->inode ? take_fd(&fd)
-										     : -1;
+	return status.st_ino == mapping->inode ? take_fd(&fd) : -1;
 }
 
 struct error *proc_open_mapped_file(int pid, const struct proc_mapping *mapping, int *fd)
@@ -177,6 +213,7 @@ struct error *proc_open_mapped_file(int pid, const struct proc_mapping *mapping,
 
 	*fd = open_regular_file(AT_FDCWD, mapped);
 	int code = errno;
+	bool unreadable = code == EACCES && has_capability(CAP_CHECKPOINT_RESTORE);
 
 	if (*fd < 0)
 		*fd = open_if_same(AT_FDCWD, exe, mapping);
@@ -184,12 +221,12 @@ struct error *proc_open_mapped_file(int pid, const struct proc_mapping *mapping,
 		AUTO(fd) int root = proc_open(pid, "root", O_PATH);
 
 		*fd = open_if_same(root, mapping->path, mapping);
+		unreadable |= errno == EACCES;
 	}
 	if (*fd >= 0)
 		return NULL;
 	return error_hint(error_errno(code, "cannot open %s%s of process %d", mapping->path,
 				      mapping->deleted ? DELETED : "", pid),
 			  "run it with sudo, or grant %s",
-			  has_capability(CAP_CHECKPOINT_RESTORE) ? "CAP_DAC_READ_SEARCH"
-								 : "CAP_CHECKPOINT_RESTORE");
+			  unreadable ? "CAP_DAC_READ_SEARCH" : "CAP_CHECKPOINT_RESTORE");
 }

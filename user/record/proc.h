@@ -6,6 +6,8 @@
 
 #include "user/base/error.h"
 
+/* Fails unless /proc uses the ids that we do. */
+MUST_CHECK struct error *proc_check_mounted(void);
 /* Fails, saying why, unless `pid` is a process that can be traced. */
 MUST_CHECK struct error *proc_check(int pid);
 /* Opens /proc/PID/NAME. Returns -1 on failure. */
@@ -24,7 +26,7 @@ struct proc_mapping {
 	uint64_t offset;
 	uint64_t inode; /* 0 if no file backs it */
 	char device[16];
-	char *path; /* without " (deleted)" */
+	char *path; /* from the process's root, without " (deleted)" */
 	bool deleted;
 };
 

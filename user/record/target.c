@@ -1,10 +1,19 @@
 #include "user/record/target.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
 #include "user/base/containers.h"
+#include "user/base/files.h"
 #include "user/plan/unmatched.h"
+#include "user/record/launch.h"
 #include "user/record/proc.h"
 
 #define MAX_LAUNCHER_CODE (2 << 20)
+/* The kernel's limits for #! lines. */
+#define MAX_SCRIPT_LINE 256
+#define MAX_INTERPRETERS 5
 
 struct error *target_plan_new(const struct record_options *options,
 			      const struct filter_options *filter, struct plan **out)
@@ -26,6 +35,55 @@ struct error *target_plan_new(const struct record_options *options,
 	return plan_new(&plan_options, out);
 }
 
+static struct error *check_runnable(const char *user, const char *role, const char *path)
+{
+	if (access(path, X_OK) == 0)
+		return NULL;
+	return error_hint(error_errno(errno, "cannot run %s: its %s %s", user, role, path),
+			  "install that, or run bputrace where it is installed");
+}
+
+/* The exec would fail too, but only after an earlier trace has made way. */
+static struct error *check_interpreters(const char *path, unsigned depth)
+{
+	AUTO(fd) int fd = open_regular_file(AT_FDCWD, path);
+	char line[MAX_SCRIPT_LINE] = { 0 };
+
+	if (fd < 0 || read(fd, line, sizeof(line) - 1) < 0 || !g_str_has_prefix(line, "#!"))
+		return NULL;
+	char *interpreter = line + 2 + strspn(line + 2, " \t");
+
+	interpreter[strcspn(interpreter, " \t\n")] = '\0';
+	if (g_str_has_suffix(interpreter, "\r") && access(interpreter, F_OK))
+		return error_hint(error_new("%s has Windows line ends", path),
+				  "convert it with dos2unix");
+	if (!*interpreter)
+		return error_hint(error_new("%s names no interpreter", path),
+				  "start it with a line such as #!/bin/sh");
+	if (depth == MAX_INTERPRETERS)
+		return error_hint(error_new("interpreters nest too deep at %s", path),
+				  "name a compiled program after #!");
+	TRY(check_runnable(path, "interpreter", interpreter));
+	return check_interpreters(interpreter, depth + 1);
+}
+
+static struct error *check_command(const char *name)
+{
+	g_autofree char *path = NULL;
+	bool is_script;
+
+	TRY(launch_find_program(name, &path, &is_script));
+	return check_interpreters(path, 0);
+}
+
+static struct error *check_startable(const struct binary *program, const char *path)
+{
+	if (!binary_is_code(program, program->entry) || !program->entry)
+		return error_hint(error_new("%s is a library", path),
+				  "trace a program that loads it, with -F FUNC@%s", program->name);
+	return program->loader ? check_runnable(path, "loader", program->loader) : NULL;
+}
+
 struct error *target_check_choice(const struct record_options *options, char **command)
 {
 	if (options->pids && *command)
@@ -33,7 +91,8 @@ struct error *target_check_choice(const struct record_options *options, char **c
 				  "give one of them; several ids are written -p PID,PID");
 	if (!options->pids && !*command)
 		return error_hint(error_new("nothing to trace"), "give a command, or -p PID");
-	return NULL;
+	TRY(proc_check_mounted());
+	return *command ? check_command(*command) : NULL;
 }
 
 struct error *target_plan_processes(struct plan *plan, struct loaded_files *files, GArray *pids,
@@ -65,6 +124,7 @@ struct error *target_plan_program(struct plan *plan, struct loaded_files *files,
 	AUTO(memory_map) struct memory_map *map = memory_map_new(plan->anonymous, NULL);
 
 	TRY(loaded_files_add_program(files, path, program));
+	TRY(check_startable((*program)->binary, path));
 	if (plan_has_unmatched(plan) || plan->options.uretprobes)
 		TRY(loaded_files_add_libraries(files, *program, map));
 	return may_be_launcher(*program) ? NULL : plan_check_patterns(plan, MATCH_IF_LOADED);

@@ -6,7 +6,8 @@
 
 MUST_CHECK struct error *target_plan_new(const struct record_options *options,
 					 const struct filter_options *filter, struct plan **out);
-/* Fails unless exactly one of a command and -p is given. */
+/* Fails unless exactly one of a command and -p is given, or if the command cannot be found or
+ * started. */
 MUST_CHECK struct error *target_check_choice(const struct record_options *options, char **command);
 /* Lays the last of them out in `map`. */
 MUST_CHECK struct error *target_plan_processes(struct plan *plan, struct loaded_files *files,
