@@ -244,7 +244,7 @@ static void check_caveats(const char *script, const char *expected)
 
 	must_succeed(summary_new(&(struct trace_source){ .directory = scripted_trace_path(trace) },
 				 0, &summary));
-	g_autofree char *line = caveats_describe(&summary->caveats, NULL);
+	g_autofree char *line = caveats_describe(&summary->caveats, summary->reader);
 
 	assert_string_equal(line ?: "", expected);
 }
@@ -257,6 +257,10 @@ static void test_marks_and_losses_are_counted(G_GNUC_UNUSED void **state)
 		      "1 may have unseen children, 1 had no return seen");
 	check_caveats("0 > main\n1 > f\n2 lost 7\n3 > g\n4 <\n5 <\n6 > g\n7 <\n8 <\n",
 		      "2 calls are incomplete: 2 spanned a loss; 7 records were lost");
+	check_caveats("note 1 call is marked because the return was not seen: f\n"
+		      "0 >1 main\n1 > f\n2 <4\n3 <\n",
+		      "1 call is incomplete: 1 began before tracing");
+	check_caveats("note 3 calls were lost\n0 > main\n2 lost 6\n3 <\n", "");
 }
 
 int main(void)
