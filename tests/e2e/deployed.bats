@@ -174,6 +174,34 @@ name_of() {
 	same "$(tree)" scale
 }
 
+@test "a library's IFUNC keeps the name that its caller used" {
+	local flags
+
+	echo 'int main(int, char **argv) { return !__builtin_strlen(*argv); }' >length.cc
+	for flags in -Wl,-z,lazy -fno-plt; do
+		g++ length.cc $flags -o length
+		record_unharmed -F main -D 2 -- ./length
+		same "$(tree)" $'main\n  strlen'
+		record_unharmed -F strlen -- ./length
+		same "$(tree)" strlen
+	done
+}
+
+@test "a view does not repeat what the recorder's notes say is incomplete" {
+	build_shop -fno-asynchronous-unwind-tables
+	"$BPUTRACE" record -F main -D 2 ./shop
+	run -0 --separate-stderr "$BPUTRACE" report
+	# shellcheck disable=SC2154
+	[[ $stderr == *"no call frame information"* && $stderr != *$'\n'* ]]
+}
+
+@test "source lines come from the debug file" {
+	build_shop -g
+	link_debug_files
+	"$BPUTRACE" record -F handle -D 4 --srcline ./shop
+	"$BPUTRACE" replay --srcline | grep "checksum.*shop_store.c:$(grep -n 'int checksum' "$PROGRAMS/shop_store.c" | cut -d : -f 1) "
+}
+
 @test "paths with spaces give a trace that uftrace reads too" {
 	needs_command uftrace
 	build_shop

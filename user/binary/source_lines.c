@@ -1,6 +1,7 @@
 #include "user/binary/source_lines.h"
 
-#include <elfutils/libdw.h>
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
 
 #include "user/base/containers.h"
 
@@ -30,21 +31,27 @@ static int add_function(Dwarf_Die *function, void *locations)
 
 struct source_lines *source_lines_new(Elf *elf)
 {
-	GElf_Shdr header;
-	/* libdw would open whatever path this section names, and the target chose that path. */
-	bool leads_elsewhere = elf_find_section(elf, ".gnu_debugaltlink", &header);
-	Dwarf *dwarf = leads_elsewhere ? NULL : dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	const char *other_file;
+	const void *other_id;
 	Dwarf_Die unit;
+	uint8_t type;
 
-	if (!dwarf)
+	/* libdw would open the path in this link, or in a skeleton unit, and the target chose it.
+	 */
+	if (!dwarf || dwelf_dwarf_gnu_debugaltlink(dwarf, &other_file, &other_id)) {
+		dwarf_end(dwarf);
 		return NULL;
+	}
 	struct source_lines *lines = g_new0(struct source_lines, 1);
 
 	lines->dwarf = dwarf;
 	lines->locations = table_new(g_free);
 	for (Dwarf_CU *next = NULL;
-	     dwarf_get_units(dwarf, next, &next, NULL, NULL, &unit, NULL) == 0;)
-		dwarf_getfuncs(&unit, add_function, lines->locations, 0);
+	     dwarf_get_units(dwarf, next, &next, NULL, &type, &unit, NULL) == 0;) {
+		if (type != DW_UT_skeleton)
+			dwarf_getfuncs(&unit, add_function, lines->locations, 0);
+	}
 	return lines;
 }
 
