@@ -177,7 +177,7 @@ name_of() {
 @test "a library's IFUNC keeps the name that its caller used" {
 	local flags
 
-	echo 'int main(int, char **argv) { return !__builtin_strlen(*argv); }' >length.cc
+	echo 'int main(int, char **argv) { return __builtin_strlen(*argv); }' >length.cc
 	for flags in -Wl,-z,lazy -fno-plt; do
 		g++ length.cc $flags -o length
 		record_unharmed -F main -D 2 -- ./length

@@ -100,6 +100,27 @@ reading perf-cpu*.dat
 still open'
 }
 
+@test "chrome: calls that are open when a time range starts count from then" {
+	sample small
+	dump --chrome -r 1.000660000~1.000700000 | slices | is '100 work 660 40
+100 main 660 40
+101 linux:schedule 660 40
+101 work 660 40'
+}
+
+@test "graphviz: a forked child's calls hang beneath the calls that it inherited" {
+	needs uftrace gcc
+	cd "$BATS_TEST_TMPDIR"
+	gcc -pg -x c - -o forker <<<'#include <stdlib.h>
+		#include <unistd.h>
+		#include <sys/wait.h>
+		void child(void) { exit(0); }
+		void spawn(void) { if (fork() == 0) child(); wait(NULL); }
+		int main(void) { spawn(); }'
+	uftrace record --no-event -d bputrace.data ./forker
+	dump --graphviz | grep -F -e '-> "child"' | is '    "spawn" -> "child" [xlabel = "1"]'
+}
+
 @test "chrome: marks, losses, open calls and source lines are shown" {
 	sample incomplete
 	dump --chrome | jq -r '.traceEvents[] | select(.ph == "i" or .ph == "E" and .args) |

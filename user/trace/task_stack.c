@@ -319,6 +319,14 @@ static bool reveal(struct task_stack *stack, struct event *event)
 	return false;
 }
 
+bool task_stack_open_window(struct task_stack *stack, struct event *event)
+{
+	if (!stack->rules->enabled || stack->revealed == stack->height)
+		return false;
+	stack->last_time = MAX(stack->last_time, stack->rules->start_time);
+	return reveal(stack, event);
+}
+
 bool task_stack_prepare(struct task_stack *stack, const struct step *step, struct event *event)
 {
 	bool runs = step->kind != STEP_SWITCH_IN &&

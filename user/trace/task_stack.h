@@ -48,6 +48,8 @@ static inline bool task_stack_needs_preparing(const struct task_stack *stack)
 	return stack->switched_out | stack->rules->has_window;
 }
 
+/* Shows the next of the calls that are open at the start of -r. False when there is no more. */
+bool task_stack_open_window(struct task_stack *stack, struct event *event);
 /* Gives a made-up exit for the innermost call that is shown. False when there is none. */
 bool task_stack_unwind(struct task_stack *stack, uint64_t time, struct event *event);
 /* A new array of struct open_call. With `recorded_only`, those entered within the trace and -r. */

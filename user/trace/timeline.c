@@ -48,6 +48,8 @@ struct timeline {
 	uint64_t stop_time;
 	uint64_t end_time; /* of the last event of any thread */
 	bool is_cut_by_range;
+	bool range_is_ahead; /* -r has a start that has not been reached */
+	unsigned opened_threads;
 	unsigned unwound_threads;
 	enum phase phase;
 	char *text; /* of the latest event */
@@ -129,6 +131,7 @@ static void find_start(struct timeline *timeline)
 	timeline->start_time = first;
 	timeline->stop_time = time_bound_resolve(options->range.stop, first);
 	options->rules.start_time = time_bound_resolve(options->range.start, first);
+	timeline->range_is_ahead = options->rules.start_time > first;
 }
 
 static void queue_thread(struct timeline *timeline, struct thread *thread)
@@ -383,6 +386,19 @@ static bool unwind(struct timeline *timeline, struct event *event)
 	return false;
 }
 
+/* Calls that are open when -r starts count from then, also in a thread that sleeps through it. */
+static bool open_range(struct timeline *timeline, struct event *event)
+{
+	for (; timeline->opened_threads < timeline->threads->len; timeline->opened_threads++) {
+		struct thread *thread = timeline->threads->pdata[timeline->opened_threads];
+
+		if (!thread->has_exited && task_stack_open_window(&thread->stack, event))
+			return true;
+	}
+	timeline->range_is_ahead = false;
+	return false;
+}
+
 /* While the trace grows, -t cannot yet judge what began just before its end. */
 static uint64_t decided_until(const struct timeline_options *options)
 {
@@ -402,6 +418,9 @@ G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event 
 	uint64_t before_record = !record ? UINT64_MAX : record->time + !perf_is_switch_in(record);
 	uint64_t next_time = record ? MIN(step_time, record->time) : step_time;
 	uint64_t decided = decided_until(&timeline->options);
+	uint64_t start = timeline->options.rules.start_time;
+	uint64_t last = timeline->range_is_ahead ? MIN(start - 1, timeline->stop_time)
+						 : timeline->stop_time;
 
 	if (timeline->phase == PHASE_UNWINDING)
 		return unwind(timeline, event);
@@ -410,6 +429,9 @@ G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event 
 	else if (timeline->options.rules.finished ||
 		 (next_time == UINT64_MAX && (decided == UINT64_MAX || timeline->files->error)))
 		begin_unwinding(timeline, false);
+	else if (timeline->range_is_ahead && MIN(next_time, decided) >= start &&
+		 start <= timeline->stop_time)
+		return open_range(timeline, event);
 	else if (MIN(next_time, decided) > timeline->stop_time)
 		begin_unwinding(timeline, true);
 	else if (next_time > decided && timeline->files->error)
@@ -419,7 +441,7 @@ G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event 
 	else if (step_time >= before_record)
 		return take_perf_record(timeline, event);
 	else
-		plan_turns(timeline, MIN(before_record - 1, MIN(decided, timeline->stop_time)) + 1);
+		plan_turns(timeline, MIN(before_record - 1, MIN(decided, last)) + 1);
 	return false;
 }
 
