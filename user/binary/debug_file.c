@@ -36,19 +36,28 @@ Elf *debug_file_elf(const struct debug_file *file)
 	return file->elf;
 }
 
-static bool is_same_build(const struct binary *binary, Elf *elf, bool named_by_user)
+static uint32_t checksum(int fd)
 {
-	g_autofree char *build_id = elf_build_id(elf);
+	uint8_t bytes[1 << 16];
+	uint32_t sum = 0;
+	off_t offset = 0;
+
+	for (ssize_t size; (size = pread(fd, bytes, sizeof(bytes), offset)) > 0; offset += size)
+		sum = crc32_z(sum, bytes, size);
+	return sum;
+}
+
+static bool is_same_build(const struct binary *binary, const struct debug_file *file,
+			  bool named_by_user)
+{
+	g_autofree char *build_id = elf_build_id(file->elf);
 	GElf_Word wanted_sum;
-	size_t size;
 
 	if (binary->build_id)
 		return g_strcmp0(build_id, binary->build_id) == 0;
 	if (!dwelf_elf_gnu_debuglink(binary->elf, &wanted_sum))
 		return named_by_user;
-	const char *bytes = elf_rawfile(elf, &size);
-
-	return bytes && crc32_z(0, (const Bytef *)bytes, size) == wanted_sum;
+	return checksum(file->fd) == wanted_sum;
 }
 
 static void report_other_build(const struct binary *binary, const char *origin)
@@ -68,7 +77,7 @@ static struct debug_file *try_descriptor(const struct binary *binary, int fd, co
 	file->elf = elf_begin(fd, ELF_C_READ, NULL);
 	if (!file->elf || !elf_symbols(file->elf, SHT_SYMTAB).entries)
 		return NULL;
-	if (is_same_build(binary, file->elf, named_by_user))
+	if (is_same_build(binary, file, named_by_user))
 		return TAKE(file);
 	report_other_build(binary, origin);
 	return NULL;
