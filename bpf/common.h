@@ -17,7 +17,8 @@ const volatile __u64 ring_limit;
 const volatile __u64 growth_deadline_ns;
 const volatile __u64 long_deadline_ns;
 
-__u32 armed; /* until then hits are only counted */
+__u32 armed;	     /* until then hits are only counted */
+__u32 growth_paused; /* by the governor: threads neither ask for probes nor wait */
 __u32 tracer_pid;
 __u32 tracer_namespace_level;
 __u32 tracer_gone;

@@ -151,9 +151,10 @@ int on_probe(unsigned long *context)
 		if (round == 2 || hit->head.flags || !needs_growth(hit, spec, flags))
 			break;
 		bool must_wait = flags & PROBE_HOLD_LONG, answered = false;
+		bool may_ask = !growth_paused || (flags & PROBE_HOLD_ALWAYS);
 
 		hit->head.kind = RING_HOLD;
-		if ((report_loss(thread) && !tracer_is_behind(thread)) || must_wait)
+		if ((may_ask && report_loss(thread) && !tracer_is_behind(thread)) || must_wait)
 			answered = hold_thread(thread, &hold,
 					       must_wait ? long_deadline_ns : growth_deadline_ns,
 					       registers[ARCH_PC]);

@@ -1,7 +1,9 @@
 #include "user/record/events.h"
 
 #include "user/base/containers.h"
+#include "user/base/units.h"
 #include "user/record/copied_code.h"
+#include "user/record/governor.h"
 #include "user/record/process.h"
 #include "user/record/scheduling.h"
 #include "user/record/snapshots.h"
@@ -81,6 +83,8 @@ static void on_hold(struct thread *thread, const struct ring_hit *record)
 
 	if (!probe)
 		return;
+	uint64_t start = now_ns();
+
 	scheduling_avoid_cpu(record->head.cpu);
 	thread->held_since = record->head.time;
 	if (!thread->snapshot.pending)
@@ -90,6 +94,8 @@ static void on_hold(struct thread *thread, const struct ring_hit *record)
 	if (probe->roles & ROLE_TEXT_COPY)
 		copied_code_clear(process, probe->owner->module);
 	process_grow(process, probe, record->target, record->return_address);
+	if (!(probe->roles & VITAL_ROLES))
+		governor_charge_growth(process->recording, now_ns() - start);
 	if (probe->roles & ROLE_SPAWN)
 		launch_watch_spawn(process->recording->launch, thread->tid);
 }

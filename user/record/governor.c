@@ -10,7 +10,10 @@
 #define WINDOW_NS (100 * NS_PER_MS)
 #define MIN_SAMPLE_NS (10 * NS_PER_MS)
 /* Muting down to the limit itself would need another round at the next ripple in the load. */
-#define TARGET_SHARE 0.7
+#define TARGET_SHARE 0.5
+/* Growth gets a part of the limit, and may save it up for the burst that a first request needs. */
+#define GROWTH_SHARE 0.2
+#define GROWTH_SAVING_NS (4 * NS_PER_SEC)
 
 struct cost {
 	uint64_t ns;
@@ -21,7 +24,8 @@ struct governor {
 	double max_share;
 	uint64_t window_start;
 	uint64_t cpu_at_start;
-	GArray *hits_at_start; /* uint32_t, by probe */
+	uint64_t growth_paid_until; /* when the time spent on growth will have been earned */
+	GArray *hits_at_start;	    /* uint32_t, by probe */
 };
 
 struct governor *governor_new(double max_percent)
@@ -96,23 +100,39 @@ static GArray *measure(struct recording *recording, uint64_t *total_ns)
 static void mute_costliest(struct recording *recording, GArray *costs, uint64_t total_ns,
 			   uint64_t allowed_ns)
 {
-	unsigned kept = costs->len;
+	g_autoptr(GHashTable) muted_costs = table_new(NULL);
 
-	for (; kept > 0 && total_ns > allowed_ns; kept--) {
+	for (unsigned kept = costs->len; kept > 0 && total_ns > allowed_ns; kept--) {
 		const struct cost *cost = &g_array_index(costs, struct cost, kept - 1);
 
 		plan_mute(cost->probe);
 		tally_count_muted(recording->tally, cost->probe->owner, cost->ns);
+		g_hash_table_insert(muted_costs, cost->probe, KEY(cost->ns));
 		total_ns -= cost->ns;
 	}
-	for (unsigned i = costs->len; i > kept; i--) {
-		VALUES_FOREACH (struct process, process, recording->processes)
-			recording_fail(
-				recording,
-				links_remove_muted(process->links,
-						   g_array_index(costs, struct cost, i - 1).probe));
-		events_drain(recording);
+	VALUES_FOREACH (struct process, process, recording->processes)
+		links_find_stale(process->links, muted_costs);
+	/* There may be hundreds, and the ring fills meanwhile. */
+	for (bool replaced = true; replaced; events_drain(recording)) {
+		replaced = false;
+		VALUES_FOREACH (struct process, process, recording->processes) {
+			replaced |= links_have_stale(process->links);
+			recording_fail(recording, links_replace_stale(process->links));
+		}
 	}
+}
+
+void governor_charge_growth(struct recording *recording, uint64_t ns)
+{
+	struct governor *governor = recording->governor;
+	uint64_t now = now_ns();
+
+	if (!governor)
+		return;
+	governor->growth_paid_until =
+		MAX(governor->growth_paid_until, now) + ns / (GROWTH_SHARE * governor->max_share);
+	tracer_pause_growth(recording->tracer,
+			    governor->growth_paid_until > now + GROWTH_SAVING_NS);
 }
 
 void governor_check(struct recording *recording)
@@ -122,6 +142,7 @@ void governor_check(struct recording *recording)
 
 	if (elapsed < MIN_SAMPLE_NS)
 		return;
+	governor_charge_growth(recording, 0);
 	g_autoptr(GArray) costs = measure(recording, &trap_ns);
 	uint64_t cpu_ns = targets_cpu_ns(recording);
 	/* The limit is a share of one CPU, or of as many as the targets keep busy. */

@@ -1,21 +1,23 @@
 #include "user/record/links.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 
 #include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/record/closer.h"
 
-/* Only closing a link removes a probe, so muting one costs as much as its link is long. */
 #define MAX_LINK_PROBES 1000
+#define MIN_LINK_PROBES 50
+/* Each is a descriptor, of which one process gets this share. */
+#define FILE_LIMIT_SHARE 4
 #define ENOTSUPP 524
 #define BANNED G_MAXUINT
 
 struct link {
 	int fd;
 	GPtrArray *probes;
-	unsigned lowest_id;
-	unsigned highest_id;
+	uint64_t muted_cost;
 	uint16_t generation;
 };
 
@@ -23,7 +25,9 @@ struct links {
 	struct tracer *tracer;
 	int pid;
 	uint32_t space;
+	unsigned link_budget; /* how many a module may have before they grow longer */
 	GPtrArray *all;
+	GPtrArray *stale;	   /* cheapest first */
 	GHashTable *placed_counts; /* by module */
 	unsigned refused;
 };
@@ -37,13 +41,19 @@ static void link_free(void *pointer)
 	g_free(link);
 }
 
-struct links *links_new(struct tracer *tracer, int pid, uint32_t space)
+struct links *links_new(struct tracer *tracer, int pid, uint32_t space, bool expect_muting)
 {
-	struct links *links = g_new(struct links, 1);
+	struct links *links = g_new0(struct links, 1);
+	struct rlimit files = { 0 };
 
-	*links = (struct links){ tracer,	  pid,
-				 space,		  g_ptr_array_new_with_free_func(link_free),
-				 table_new(NULL), 0 };
+	getrlimit(RLIMIT_NOFILE, &files);
+	links->tracer = tracer;
+	links->pid = pid;
+	links->space = space;
+	links->link_budget = expect_muting ? MIN(files.rlim_cur / FILE_LIMIT_SHARE, G_MAXUINT) : 0;
+	links->all = g_ptr_array_new_with_free_func(link_free);
+	links->stale = g_ptr_array_new();
+	links->placed_counts = table_new(NULL);
 	return links;
 }
 
@@ -51,6 +61,7 @@ void links_free(struct links *links)
 {
 	if (!links)
 		return;
+	g_ptr_array_unref(links->stale);
 	g_ptr_array_unref(links->all);
 	g_hash_table_unref(links->placed_counts);
 	g_free(links);
@@ -99,12 +110,9 @@ static struct error *add_link(struct links *links, struct probe **probes, unsign
 					  : "run bputrace doctor");
 	struct link *link = g_new(struct link, 1);
 
-	*link = (struct link){ fd, g_ptr_array_sized_new(count), G_MAXUINT, 0, generation };
-	for (unsigned i = 0; i < count; i++) {
+	*link = (struct link){ fd, g_ptr_array_sized_new(count), 0, generation };
+	for (unsigned i = 0; i < count; i++)
 		g_ptr_array_add(link->probes, probes[i]);
-		link->lowest_id = MIN(link->lowest_id, probes[i]->id);
-		link->highest_id = MAX(link->highest_id, probes[i]->id);
-	}
 	g_ptr_array_add(links->all, link);
 	return NULL;
 }
@@ -133,6 +141,9 @@ struct error *links_catch_up(struct links *links, struct module *module, unsigne
 {
 	g_autoptr(GPtrArray) batch = g_ptr_array_new();
 	unsigned next = placed_count(links, module);
+	unsigned length = links->link_budget ? CLAMP(module->probes->len / links->link_budget,
+						     MIN_LINK_PROBES, MAX_LINK_PROBES)
+					     : MAX_LINK_PROBES;
 
 	for (; next < module->probes->len && batch->len < limit; next++) {
 		if (!((struct probe *)module->probes->pdata[next])->muted)
@@ -143,7 +154,7 @@ struct error *links_catch_up(struct links *links, struct module *module, unsigne
 	for (unsigned start = 0, end = 0; start < batch->len; start = end) {
 		struct probe **probes = (struct probe **)batch->pdata;
 
-		while (end < batch->len && end - start < MAX_LINK_PROBES &&
+		while (end < batch->len && end - start < length &&
 		       !((probes[end]->roles ^ probes[start]->roles) & ROLE_URETPROBE))
 			end++;
 		TRY(add_link(links, probes + start, end - start, 0));
@@ -156,33 +167,55 @@ void links_ban(struct links *links, const struct module *module)
 {
 	g_hash_table_insert(links->placed_counts, (void *)module, GUINT_TO_POINTER(BANNED));
 	for (unsigned i = links->all->len; i > 0; i--) {
-		const struct link *link = links->all->pdata[i - 1];
+		struct link *link = links->all->pdata[i - 1];
 
-		if (((struct probe *)link->probes->pdata[0])->owner->module == module)
-			g_ptr_array_remove_index_fast(links->all, i - 1);
+		if (((struct probe *)link->probes->pdata[0])->owner->module != module)
+			continue;
+		g_ptr_array_remove(links->stale, link);
+		g_ptr_array_remove_index_fast(links->all, i - 1);
 	}
 }
 
-struct error *links_remove_muted(struct links *links, const struct probe *probe)
+static int compare_costs(const void *a, const void *b)
+{
+	return COMPARE((*(struct link *const *)a)->muted_cost,
+		       (*(struct link *const *)b)->muted_cost);
+}
+
+void links_find_stale(struct links *links, GHashTable *costs)
 {
 	POINTERS_FOREACH (struct link, link, links->all) {
-		if (probe->id < link->lowest_id || probe->id > link->highest_id ||
-		    !g_ptr_array_find(link->probes, probe, NULL))
-			continue;
-		g_autoptr(GPtrArray) kept = g_ptr_array_new();
-
-		POINTERS_FOREACH (struct probe, member, link->probes) {
-			if (!member->muted)
-				g_ptr_array_add(kept, member);
-		}
-		/* Both links fire for a moment. The generation lets the collector drop the echo. */
-		struct error *err = add_link(links, (struct probe **)kept->pdata, kept->len,
-					     link->generation + 1);
-
-		g_ptr_array_remove_fast(links->all, link);
-		return err;
+		POINTERS_FOREACH (const struct probe, probe, link->probes)
+			link->muted_cost +=
+				probe->muted ? (uintptr_t)g_hash_table_lookup(costs, probe) : 0;
+		if (link->muted_cost)
+			g_ptr_array_add(links->stale, link);
 	}
-	return NULL;
+	g_ptr_array_sort(links->stale, compare_costs);
+}
+
+bool links_have_stale(const struct links *links)
+{
+	return links->stale->len;
+}
+
+struct error *links_replace_stale(struct links *links)
+{
+	if (!links->stale->len)
+		return NULL;
+	struct link *link = g_ptr_array_steal_index(links->stale, links->stale->len - 1);
+	g_autoptr(GPtrArray) kept = g_ptr_array_new();
+
+	POINTERS_FOREACH (struct probe, probe, link->probes) {
+		if (!probe->muted)
+			g_ptr_array_add(kept, probe);
+	}
+	/* Both links fire for a moment. The generation lets the collector drop the echo. */
+	struct error *err =
+		add_link(links, (struct probe **)kept->pdata, kept->len, link->generation + 1);
+
+	g_ptr_array_remove_fast(links->all, link);
+	return err;
 }
 
 unsigned links_refused_count(const struct links *links)

@@ -6,7 +6,8 @@
 
 struct links;
 
-struct links *links_new(struct tracer *tracer, int pid, uint32_t space);
+/* Muting a probe costs as much as its link is long, so `expect_muting` makes links short. */
+struct links *links_new(struct tracer *tracer, int pid, uint32_t space, bool expect_muting);
 /* Removes the probes, in the background. */
 void links_free(struct links *links);
 
@@ -20,6 +21,9 @@ MUST_CHECK struct error *links_catch_up(struct links *links, struct module *modu
 					GPtrArray *placed);
 /* Removes a module's probes, in the background, and places no more there. */
 void links_ban(struct links *links, const struct module *module);
-/* Replaces the link that holds `probe` by one without the muted probes. No other hit is missed. */
-MUST_CHECK struct error *links_remove_muted(struct links *links, const struct probe *probe);
+/* Notes the links that hold these muted probes, given with what each costs. */
+void links_find_stale(struct links *links, GHashTable *costs);
+bool links_have_stale(const struct links *links);
+/* Replaces the costliest of those by a link without the muted probes. No other hit is missed. */
+MUST_CHECK struct error *links_replace_stale(struct links *links);
 unsigned links_refused_count(const struct links *links);

@@ -51,7 +51,7 @@ struct process *process_new(struct recording *recording, int pid)
 	process->map =
 		memory_map_new(recording->plan->anonymous,
 			       &(struct address_source){ refresh_mappings, read_word, process });
-	process->links = links_new(recording->tracer, pid, process->space);
+	process->links = links_new(recording->tracer, pid, process->space, recording->governor);
 	process->parked = parked_new();
 	process->trace_addresses = table_new(NULL);
 	process->known = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL);

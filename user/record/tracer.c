@@ -215,6 +215,11 @@ void tracer_disarm(struct tracer *tracer)
 	tracer->bpf->bss->tracer_gone = true;
 }
 
+void tracer_pause_growth(struct tracer *tracer, bool paused)
+{
+	tracer->bpf->bss->growth_paused = paused;
+}
+
 int tracer_wakeup_fd(const struct tracer *tracer)
 {
 	return bpf_map__fd(tracer->bpf->maps.ring);

@@ -29,6 +29,9 @@ void tracer_arm(struct tracer *tracer);
 /* Stops sending, and lets every waiting thread go. */
 void tracer_disarm(struct tracer *tracer);
 
+/* While paused, a hit that needs the plan to grow is only flagged as unanswered. */
+void tracer_pause_growth(struct tracer *tracer, bool paused);
+
 /* Becomes readable, edge-triggered, when the ring needs attention after tracer_will_sleep(). */
 int tracer_wakeup_fd(const struct tracer *tracer);
 void tracer_will_sleep(struct tracer *tracer);

@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# A node HTTP server on loopback, in a scratch directory, for the recording benchmarks.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+BPUTRACE=${BPUTRACE:-$ROOT/build/bputrace}
+SCRATCH=$(mktemp -d)
+STARTED=()
+unset NODE_EXTRA_CA_CERTS
+
+clean_up() {
+	kill "${STARTED[@]}" 2>/dev/null || true
+	wait
+	rm -rf "$SCRATCH"
+}
+trap clean_up EXIT
+cd "$SCRATCH" || exit
+
+# Sets SERVER and URL.
+start_server() {
+	node "$ROOT/tests/programs/node/http_server.js" >port &
+	SERVER=$!
+	STARTED+=("$SERVER")
+	until [[ -s port ]]; do
+		sleep 0.1
+	done
+	# shellcheck disable=SC2034
+	URL=http://127.0.0.1:$(<port)/
+}
+
+# Reads numbers and prints their median, least and greatest.
+spread() {
+	sort -g | awk '{ v[NR] = $1 } END { print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2, v[1], v[NR] }'
+}
