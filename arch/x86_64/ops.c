@@ -10,6 +10,8 @@
 #define PREFIX_OPERAND_SIZE 0x66
 #define PREFIX_NOTRACK 0x3e
 #define OPCODE_ESCAPE 0x0f
+#define OPCODE_CALL 0xe8
+#define OPCODE_JUMP 0xe9
 #define REGISTER_UNREADABLE 0xfe
 
 struct decoder {
@@ -291,6 +293,10 @@ static void guess_references(const uint8_t *bytes, size_t size, uint64_t address
 		int32_t value;
 
 		memcpy(&value, bytes + at, sizeof(value));
+		/* The zeros that end a long nop would name the function after it. */
+		if (!value &&
+		    !(at && (bytes[at - 1] == OPCODE_CALL || bytes[at - 1] == OPCODE_JUMP)))
+			continue;
 		found(context, address + at, address + at + sizeof(value) + value);
 		found(context, address + at, (uint32_t)value);
 	}

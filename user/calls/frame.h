@@ -11,10 +11,12 @@ struct frame {
 	const struct probe *exit; /* the resume site that will end it, or NULL */
 	unsigned marks;		  /* enum call_mark, for its exit */
 	unsigned tail_depth;
-	bool entered;	  /* its own entry probe has fired */
-	bool end_assured; /* its end will be seen whatever it jumps to */
-	bool hijacked;	  /* the kernel holds a uretprobe for it */
-	bool is_handler;  /* of a signal, so the frames below it may lie on another stack */
+	bool entered;	   /* its own entry probe has fired */
+	bool stub_entered; /* so has that of its PLT stub, which comes first */
+	bool end_assured;  /* its end will be seen whatever it jumps to */
+	bool hijacked;	   /* the kernel holds a uretprobe for it */
+	bool is_throwing;  /* so it is no surprise if it ends without returning */
+	bool is_handler;   /* of a signal, so the frames below it may lie on another stack */
 };
 
 static inline bool frame_runs(const struct frame *frame, const struct function *function)

@@ -31,7 +31,8 @@ void shadow_stack_hit(struct shadow_stack *stack, const struct hit *hit);
 void shadow_stack_hold(struct shadow_stack *stack, const struct hit *hit);
 /* Hits were lost from `time` on. They opened `calls` calls and ended the frames below `dead_below`.
  */
-void shadow_stack_lose(struct shadow_stack *stack, uint64_t time, uint64_t calls, uint64_t dead_below);
+void shadow_stack_lose(struct shadow_stack *stack, uint64_t time, uint64_t calls,
+		       uint64_t dead_below);
 /* Opens a frame that was entered before it could be seen. Outermost first. */
 void shadow_stack_inherit(struct shadow_stack *stack, uint64_t time, const struct frame *frame);
 /* The open frames, outermost first: struct frame. */

@@ -123,7 +123,8 @@ static bool place_call(struct site *site, const struct swept *call, bool is_firs
 	if (call->ends_piece || !call[1].is_code || call[1].instruction.kind == INSTRUCTION_TRAP)
 		return true;
 	site->resume = slide(call + 1);
-	site->resume_is_shared = call[1].is_target || call[1].instruction.kind == INSTRUCTION_PADDING;
+	site->resume_is_shared =
+		call[1].is_target || call[1].instruction.kind == INSTRUCTION_PADDING;
 	return site->resume.address;
 }
 
@@ -160,7 +161,8 @@ static void add_references(struct body *body, const struct binary *binary, uint6
 		g_array_append_val(body->references, address);
 		return;
 	}
-	for (unsigned i = 0; address && address % sizeof(uint64_t) == 0 && i < CALLBACK_WORDS; i++) {
+	for (unsigned i = 0; address && address % sizeof(uint64_t) == 0 && i < CALLBACK_WORDS;
+	     i++) {
 		uint64_t word = read_word(binary, address + i * sizeof(word));
 
 		if (binary_is_code(binary, word))
@@ -250,12 +252,29 @@ struct function *site_callee(struct module *module, const struct site *site)
 
 static bool import_never_returns(const char *name)
 {
-	static const char *const names[] = {
-		"abort", "exit", "_exit", "_Exit", "quick_exit", "pthread_exit", "err", "errx", "verr", "verrx",
-		"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", "__assert_fail", "__stack_chk_fail",
-		"__cxa_throw", "__cxa_rethrow", "__cxa_bad_cast", "__cxa_bad_typeid", "_Unwind_Resume",
-		"_ZSt9terminatev", NULL
-	};
+	static const char *const names[] = { "abort",
+					     "exit",
+					     "_exit",
+					     "_Exit",
+					     "quick_exit",
+					     "pthread_exit",
+					     "err",
+					     "errx",
+					     "verr",
+					     "verrx",
+					     "longjmp",
+					     "_longjmp",
+					     "siglongjmp",
+					     "__longjmp_chk",
+					     "__assert_fail",
+					     "__stack_chk_fail",
+					     "__cxa_throw",
+					     "__cxa_rethrow",
+					     "__cxa_bad_cast",
+					     "__cxa_bad_typeid",
+					     "_Unwind_Resume",
+					     "_ZSt9terminatev",
+					     NULL };
 
 	return g_strv_contains(names, name) || g_pattern_match_simple("_ZSt??__throw_*", name);
 }

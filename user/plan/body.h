@@ -48,5 +48,6 @@ const struct site *body_call_before(const struct body *body, uint64_t address);
 struct spot spot_at(struct module *module, uint64_t address);
 /* The function or import that a site names, or NULL if it is indirect. */
 struct function *site_callee(struct module *module, const struct site *site);
-/* Whether it is a call that can return. What follows any other belongs to another, perhaps hot, path. */
+/* Whether it is a call that can return. What follows any other belongs to another, perhaps hot,
+ * path. */
 bool site_comes_back(struct module *module, const struct site *site);

@@ -9,6 +9,8 @@
 
 static const char *const longjmps[] = { "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk",
 					NULL };
+static const char *const throwers[] = { "_Unwind_RaiseException", "_Unwind_Resume",
+					"_Unwind_ForcedUnwind", NULL };
 /* system, popen and the other exec functions all come through these. */
 static const char *const spawners[] = { "fork",	  "_Fork",	 "vfork",
 					"clone",  "posix_spawn", "posix_spawnp",
@@ -23,6 +25,9 @@ static enum probe_role role_of(const struct plan *plan, const struct module *mod
 	if (g_str_equal(name, "__cxa_begin_catch") ||
 	    g_str_has_suffix(name, "__rust_panic_cleanup"))
 		return ROLE_CATCH;
+	/* With call sites, the landing pad's first call says as much. */
+	if (!plan->grows_from_roots && g_strv_contains(throwers, name))
+		return ROLE_THROW;
 	if (g_str_equal(name, "_dl_debug_state"))
 		return ROLE_LOADER;
 	if (!module->is_runtime && module->binary->has_interpreter)

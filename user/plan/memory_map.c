@@ -1,6 +1,7 @@
 #include "user/plan/memory_map.h"
 
 #include "user/base/containers.h"
+#include "user/plan/body.h"
 
 struct memory_map {
 	struct module *anonymous;
@@ -143,27 +144,56 @@ static struct function *function_at(struct memory_map *map, uint64_t address)
 	return function;
 }
 
-/* A stripped C library has no name for the version of strlen it picked, but the caller's GOT does.
- */
-static struct function *name_from_imports(struct memory_map *map, struct module *caller,
-					  struct function *actual, uint64_t target)
+static bool resolver_offers(struct function *resolver, const struct function *version)
 {
-	struct function *shown = g_hash_table_lookup(map->import_names, KEY(target));
-	uint64_t bias, word;
+	const struct body *body = function_body(resolver);
 
-	if (shown)
-		return shown;
-	shown = actual;
-	if (map->source.read_word && !symtab_find(actual->module->symtab, actual->address) &&
-	    memory_map_bias(map, caller, &bias)) {
-		ARRAY_FOREACH (const struct import, import, imports_all(module_imports(caller))) {
-			if (map->source.read_word(map->source.context, bias + import->slot,
-						  &word) &&
-			    word == target)
-				shown = module_import_function(caller, import);
-		}
+	if (!body)
+		return false;
+	ARRAY_FOREACH (const uint64_t, address, body->references) {
+		if (*address == version->address)
+			return true;
 	}
-	g_hash_table_insert(map->import_names, KEY(target), shown);
+	return false;
+}
+
+/*
+ * A stripped C library has no name for the version of strlen that it picked, but strlen's resolver
+ * refers to it. Of several such names, one that the caller imports is best.
+ */
+static struct function *name_from_resolvers(struct module *caller, struct function *version)
+{
+	struct module *library = version->module;
+	const char *name = NULL;
+
+	if (symtab_find(library->symtab, version->address))
+		return version;
+	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(library->symtab)) {
+		if (!symbol->is_ifunc ||
+		    !resolver_offers(module_function_at(library, symbol->address), version))
+			continue;
+		ARRAY_FOREACH (const struct import, import, imports_all(module_imports(caller))) {
+			if (g_str_equal(import->name, symbol->name))
+				return module_import_function(caller, import);
+		}
+		name = name && *symbol->name == '_' ? name : symbol->name;
+	}
+	if (name)
+		version->name = name;
+	return version;
+}
+
+static struct function *shown_for_pointer(struct memory_map *map, struct module *caller,
+					  struct function *actual)
+{
+	if (!actual->module->is_runtime || actual->module == caller)
+		return actual;
+	struct function *shown = g_hash_table_lookup(map->import_names, actual);
+
+	if (!shown) {
+		shown = name_from_resolvers(caller, actual);
+		g_hash_table_insert(map->import_names, actual, shown);
+	}
 	return shown;
 }
 
@@ -177,10 +207,7 @@ struct callee memory_map_callee(struct memory_map *map, struct module *caller,
 	if (!named && !actual)
 		return (struct callee){ module_function_at(map->anonymous, 0), NULL };
 	if (!named && !actual->import)
-		return (struct callee){ actual->module->is_runtime && actual->module != caller
-						? name_from_imports(map, caller, actual, target)
-						: actual,
-					actual };
+		return (struct callee){ shown_for_pointer(map, caller, actual), actual };
 	struct function *import = named ? named : actual;
 
 	if (!actual || actual->import)

@@ -68,12 +68,8 @@ struct probe *place_probe(struct plan *plan, struct function *owner, struct spot
 			return NULL;
 		g_hash_table_insert(owner->module->probes_by_address, KEY(spot.address), probe);
 	}
-	if (!(probe->roles & role) && (role & (ROLE_ENTRY | ROLE_CALL | ROLE_TAIL)))
-		probe->spec.calls++;
-	if (role == ROLE_LEAVE) {
-		probe->spec.ends_frame = true;
+	if (!(probe->roles & role))
 		note_change(plan, probe);
-	}
 	probe->roles |= role;
 	return probe;
 }

@@ -17,6 +17,7 @@ enum probe_role {
 	ROLE_LOADER = 1 << 8,	  /* libraries came or went */
 	ROLE_SPAWN = 1 << 9,	  /* a fork or an exec follows */
 	ROLE_TEXT_COPY = 1 << 10, /* node is about to copy its code */
+	ROLE_THROW = 1 << 11,	  /* the open frames may be unwound */
 };
 
 /* The governor leaves these alone: without them the target is not safe, or not followed. */

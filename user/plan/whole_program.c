@@ -167,6 +167,13 @@ static void cover_by_call_sites(struct plan *plan, struct module *module, GPtrAr
 	}
 }
 
+/* A pointer can lead into a library, where no entry is probed. */
+static bool names_pointer_calls(const struct plan *plan)
+{
+	return !plan->options.filter->no_libcall &&
+	       !(selector_actions(plan->selector) & ACTION_PATCH);
+}
+
 /* Whether a call to this function shows up through the callee's own probes. */
 static bool announces_itself(const struct plan *plan, const struct function *callee)
 {
@@ -178,9 +185,6 @@ static void cover_by_entries(struct plan *plan, struct function *function)
 	bool traced = is_traced(plan, function) && function->obstacle != OBSTACLE_RUNTIME;
 	bool decoded = begin_function(plan, function);
 	bool by_returns = traced && decoded && !function->has_unprobed_calls;
-	/* A pointer can lead into a library, where no entry is probed. */
-	bool names_libraries = !plan->options.filter->no_libcall &&
-			       !(selector_actions(plan->selector) & ACTION_PATCH);
 
 	if (traced)
 		by_returns &= anchor(plan, function, by_returns ? EXIT_AT_RETURNS : EXIT_AT_CALLER);
@@ -195,7 +199,7 @@ static void cover_by_entries(struct plan *plan, struct function *function)
 				place_probe(plan, function, site->at, ROLE_LEAVE) != NULL;
 		else if (site->kind == SITE_LEAVE || (callee && announces_itself(plan, callee)))
 			continue;
-		else if ((callee ? is_observed(plan, callee) : names_libraries) ||
+		else if ((callee ? is_observed(plan, callee) : names_pointer_calls(plan)) ||
 			 (site->kind == SITE_TAIL && by_returns))
 			place_standalone(plan, function, site, true);
 	}
@@ -262,7 +266,8 @@ struct error *plan_with_uretprobes(struct plan *plan, struct module *module, GPt
 
 			/* A uretprobe would break setjmp, vfork and dlsym, so library calls keep
 			 * their sites. */
-			if (callee && callee->import && is_observed(plan, callee))
+			if (callee ? callee->import && is_observed(plan, callee)
+				   : site->kind != SITE_LEAVE && names_pointer_calls(plan))
 				place_standalone(plan, function, site, !is_traced(plan, function));
 			if (callee)
 				reach_statically(plan, callee,

@@ -1,0 +1,69 @@
+#include "user/calls/open_frames.h"
+
+void stack_push(struct shadow_stack *stack, uint64_t time, const struct frame *frame,
+		unsigned marks)
+{
+	const struct function *actual = frame->callee.actual;
+
+	if (actual && (obstacle_is_gap(actual->obstacle) || actual->has_unprobed_calls))
+		marks |= MARK_CHILDREN_UNSEEN;
+	if (actual && actual->has_muted_calls)
+		marks |= MARK_MUTED;
+	parked_overwrite(stack->parked, frame->address);
+	parked_overwrite(stack->parked, frame->caller_address);
+	stack->handlers += frame->is_handler;
+	stack->hijacked += frame->hijacked;
+	g_array_append_vals(stack->frames, frame, 1);
+	call_filter_enter(stack->filter, time, frame->callee.shown, marks);
+}
+
+void stack_pop_to(struct shadow_stack *stack, unsigned depth, uint64_t time, unsigned marks)
+{
+	while (stack->frames->len > depth) {
+		const struct frame *frame = top(stack);
+		const struct function *actual = frame->callee.actual;
+
+		stack->handlers -= frame->is_handler;
+		stack->hijacked -= frame->hijacked;
+		call_filter_exit(stack->filter, time,
+				 marks | frame->marks |
+					 (actual && actual->has_muted_calls ? MARK_MUTED : 0));
+		g_array_set_size(stack->frames, stack->frames->len - 1);
+	}
+}
+
+void stack_park_to(struct shadow_stack *stack, unsigned depth, uint64_t time, unsigned marks)
+{
+	if (stack->frames->len > depth)
+		parked_add(stack->parked, frame_at(stack, depth), stack->frames->len - depth);
+	stack_pop_to(stack, depth, time, marks);
+}
+
+unsigned stack_depth_at(const struct shadow_stack *stack, unsigned depth, uint64_t address)
+{
+	while (depth > 0 && frame_at(stack, depth - 1)->address < address) {
+		if (frame_at(stack, --depth)->is_handler)
+			break;
+	}
+	return depth;
+}
+
+bool stack_locate(const struct shadow_stack *stack, uint64_t address, unsigned *depth)
+{
+	for (unsigned end = stack->frames->len; end > 0;) {
+		unsigned start = stack->handlers ? end - 1 : 0;
+
+		while (start > 0 && !frame_at(stack, start)->is_handler)
+			start--;
+		const struct frame *outermost = frame_at(stack, start);
+
+		if (address + STACK_REACH > frame_at(stack, end - 1)->address &&
+		    address <= outermost->address + (outermost->is_handler ? 1 : STACK_REACH)) {
+			*depth = stack_depth_at(stack, end, address);
+			return true;
+		}
+		end = start;
+	}
+	*depth = 0;
+	return stack->frames->len == 0;
+}

@@ -1,0 +1,40 @@
+/* A thread's open frames, and where an address lies among them. For the shadow stack's own use. */
+#pragma once
+
+#include "user/base/containers.h"
+#include "user/calls/call_filter.h"
+#include "user/calls/parked.h"
+
+/* Frames further apart than a default stack is long are on different stacks. */
+#define STACK_REACH (8 << 20)
+
+struct shadow_stack {
+	struct call_filter *filter;
+	struct parked *parked;
+	GArray *frames;
+	unsigned handlers;
+	unsigned hijacked;
+	bool after_loss;  /* hits may come from calls whose entry was lost */
+	uint64_t orphans; /* the calls that those made */
+};
+
+static inline struct frame *frame_at(const struct shadow_stack *stack, unsigned depth)
+{
+	return &g_array_index(stack->frames, struct frame, depth);
+}
+
+static inline struct frame *top(const struct shadow_stack *stack)
+{
+	return stack->frames->len ? ARRAY_LAST(struct frame, stack->frames) : NULL;
+}
+
+void stack_push(struct shadow_stack *stack, uint64_t time, const struct frame *frame,
+		unsigned marks);
+void stack_pop_to(struct shadow_stack *stack, unsigned depth, uint64_t time, unsigned marks);
+/* Ends frames that a later hit may continue. */
+void stack_park_to(struct shadow_stack *stack, unsigned depth, uint64_t time, unsigned marks);
+/* How many of the first `depth` frames are left when those below `address` end. */
+unsigned stack_depth_at(const struct shadow_stack *stack, unsigned depth, uint64_t address);
+/* The same, for an address that may be on any stack. False if it is on none that has frames open.
+ */
+bool stack_locate(const struct shadow_stack *stack, uint64_t address, unsigned *depth);
