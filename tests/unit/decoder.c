@@ -1,0 +1,152 @@
+/* What the x86-64 decoder says about single instructions. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include <elf.h>
+#include <glib.h>
+
+#include "arch/arch.h"
+#include "arch/x86_64/registers.h"
+
+#define START 0x1000
+
+/* Decodes instructions written in hex, and keeps the last. */
+static bool decode_all(const char *hex, struct instruction *out)
+{
+	const struct arch_ops *arch = arch_for_elf(EM_X86_64, ELFCLASS64);
+	g_auto(GStrv) words = g_strsplit(hex, " ", -1);
+	size_t size = g_strv_length(words);
+	g_autofree uint8_t *bytes = g_malloc(size);
+	struct decoder *decoder = arch->decoder_new();
+	bool decoded = true;
+
+	*out = (struct instruction){ 0 };
+	for (size_t i = 0; i < size; i++)
+		bytes[i] = g_ascii_strtoull(words[i], NULL, 16);
+	for (size_t at = 0; decoded && at < size; at += out->size)
+		decoded = arch->decode(decoder, bytes + at, size - at, START + at, out);
+	arch->decoder_free(decoder);
+	return decoded;
+}
+
+static struct instruction decoded(const char *hex)
+{
+	struct instruction instruction;
+
+	assert_true(decode_all(hex, &instruction));
+	return instruction;
+}
+
+static void kinds_and_fits(G_GNUC_UNUSED void **state)
+{
+	static const struct {
+		const char *hex;
+		enum instruction_kind kind;
+		enum probe_fit fit;
+	} cases[] = {
+		{ "55", INSTRUCTION_PLAIN, FIT_EMULATED },	   /* push %rbp */
+		{ "41 57", INSTRUCTION_PLAIN, FIT_EMULATED },	   /* push %r15 */
+		{ "48 89 e5", INSTRUCTION_PLAIN, FIT_STEPPED },	   /* mov */
+		{ "f3 0f 1e fa", INSTRUCTION_PLAIN, FIT_STEPPED }, /* endbr64 */
+		{ "f0 ff 07", INSTRUCTION_PLAIN, FIT_REFUSED },	   /* lock inc */
+		{ "c5 f8 77", INSTRUCTION_PLAIN, FIT_REFUSED },	   /* vzeroupper */
+		{ "90", INSTRUCTION_PADDING, FIT_EMULATED },
+		{ "66 2e 0f 1f 84 00 00 00 00 00", INSTRUCTION_PADDING, FIT_REFUSED },
+		{ "0f 05", INSTRUCTION_SLOW, FIT_REFUSED },    /* syscall */
+		{ "f3 48 ab", INSTRUCTION_SLOW, FIT_REFUSED }, /* rep stos */
+		{ "e8 00 00 00 00", INSTRUCTION_CALL, FIT_EMULATED },
+		{ "66 66 48 e8 00 00 00 00", INSTRUCTION_CALL,
+		  FIT_REFUSED }, /* of __tls_get_addr */
+		{ "ff d0", INSTRUCTION_CALL, FIT_STEPPED },
+		{ "64 ff 14 25 10 00 00 00", INSTRUCTION_CALL, FIT_REFUSED }, /* through %fs */
+		{ "eb 10", INSTRUCTION_JUMP, FIT_EMULATED },
+		{ "3e ff e0", INSTRUCTION_JUMP, FIT_REFUSED }, /* notrack */
+		{ "75 10", INSTRUCTION_BRANCH, FIT_EMULATED },
+		{ "e3 10", INSTRUCTION_BRANCH, FIT_REFUSED }, /* jrcxz */
+		{ "c3", INSTRUCTION_RETURN, FIT_STEPPED },
+		{ "f3 c3", INSTRUCTION_RETURN, FIT_STEPPED },
+		{ "cc", INSTRUCTION_TRAP, FIT_REFUSED },
+		{ "0f 0b", INSTRUCTION_TRAP, FIT_REFUSED },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		struct instruction instruction = decoded(cases[i].hex);
+
+		if (instruction.kind != cases[i].kind || instruction.fit != cases[i].fit)
+			fail_msg("%s: kind %d, fit %d", cases[i].hex, instruction.kind,
+				 instruction.fit);
+	}
+}
+
+static void direct_targets_and_conditions(G_GNUC_UNUSED void **state)
+{
+	assert_int_equal(decoded("e8 10 00 00 00").target, START + 5 + 0x10);
+	assert_int_equal(decoded("eb fe").target, START);
+	assert_int_equal(decoded("eb fe").condition, CONDITION_ALWAYS);
+	assert_int_equal(decoded("75 10").condition, 5);
+	assert_int_equal(decoded("0f 8e 00 01 00 00").condition, 0xe);
+	assert_int_equal(decoded("0f 8e 00 01 00 00").target, START + 6 + 0x100);
+}
+
+static void assert_operand(const char *hex, struct operand expected)
+{
+	struct instruction instruction = decoded(hex);
+
+	assert_true(instruction.indirect);
+	assert_memory_equal(&instruction.operand, &expected, sizeof(expected));
+}
+
+static void indirect_operands(G_GNUC_UNUSED void **state)
+{
+	assert_operand("41 ff d3", (struct operand){ X86_64_R11, REGISTER_NONE, 0, false, 0 });
+	assert_operand("41 ff d6", (struct operand){ X86_64_R14, REGISTER_NONE, 0, false, 0 });
+	assert_operand("ff 50 f8", (struct operand){ X86_64_RAX, REGISTER_NONE, 0, true, -8 });
+	assert_operand("42 ff 54 cb 10", (struct operand){ X86_64_RBX, X86_64_R9, 3, true, 16 });
+	/* A probe sees the address of the instruction, not of the next one. */
+	assert_operand("ff 15 00 01 00 00",
+		       (struct operand){ X86_64_RIP, REGISTER_NONE, 0, true, 0x106 });
+}
+
+static void switches_are_told_from_tail_calls(G_GNUC_UNUSED void **state)
+{
+	assert_true(decoded("48 01 d0 ff e0").switch_jump); /* add %rdx, %rax; jmp *%rax */
+	assert_true(decoded("3e ff e0").switch_jump);
+	assert_false(decoded("48 01 d7 ff e0").switch_jump); /* the sum is an argument */
+	assert_false(decoded("48 8b 07 ff e0").switch_jump);
+}
+
+static void references(G_GNUC_UNUSED void **state)
+{
+	assert_int_equal(decoded("48 8d 3d 00 01 00 00").reference, START + 7 + 0x100);
+	assert_int_equal(decoded("bf 00 20 40 00").reference, 0x402000);
+	/* movq $0x402000, 0x100(%rip) */
+	assert_int_equal(decoded("48 c7 05 00 01 00 00 00 20 40 00").reference, 0x402000);
+	assert_int_equal(decoded("48 8b 47 08").reference, 0);
+}
+
+static void bytes_that_are_no_instruction(G_GNUC_UNUSED void **state)
+{
+	struct instruction instruction;
+
+	assert_false(decode_all("06", &instruction));
+	assert_false(decode_all("e8 00 00", &instruction));
+	assert_null(arch_for_elf(EM_386, ELFCLASS32));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(kinds_and_fits),
+		cmocka_unit_test(direct_targets_and_conditions),
+		cmocka_unit_test(indirect_operands),
+		cmocka_unit_test(switches_are_told_from_tail_calls),
+		cmocka_unit_test(references),
+		cmocka_unit_test(bytes_that_are_no_instruction),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
