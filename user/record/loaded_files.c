@@ -164,9 +164,10 @@ struct error *loaded_files_add_libraries(struct loaded_files *files, struct modu
 	for (g_regex_match(line, listing ? listing : "", 0, &match); g_match_info_matches(match);
 	     g_match_info_next(match, NULL)) {
 		g_autofree char *path = g_match_info_fetch(match, 1);
-		struct module *library;
+		struct module *library = NULL;
 
 		TRY(add_path(files, path, false, &library));
+		g_assert(library);
 		lay_out(mappings, library);
 	}
 	memory_map_set(map, mappings);
