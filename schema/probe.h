@@ -43,9 +43,7 @@ struct probe_spec {
 	__u8 flags;
 	__u8 condition; /* under which a jump is taken */
 	__u16 reach;
-	__u16 effects;
-	__u8 calls;
-	__u8 ends_frame;
+	__u32 effects;
 	__u32 hits; /* counted by BPF, for the governor */
 };
 _Static_assert(sizeof(struct probe_spec) == 32, "probe spec");

@@ -14,7 +14,6 @@ struct mapping {
 struct address_source {
 	/* Called for an address outside all mappings; it may call memory_map_set(). */
 	void (*refresh)(void *context);
-	bool (*read_word)(void *context, uint64_t address, uint64_t *word);
 	void *context;
 };
 

@@ -8,7 +8,8 @@
 #include "user/record/closer.h"
 
 #define MAX_LINK_PROBES 1000
-#define MIN_LINK_PROBES 50
+#define MIN_LINK_PROBES 16
+#define MAX_SHORT_LINKS 1000
 /* Each is a descriptor, of which one process gets this share. */
 #define FILE_LIMIT_SHARE 4
 #define ENOTSUPP 524
@@ -50,7 +51,8 @@ struct links *links_new(struct tracer *tracer, int pid, uint32_t space, bool exp
 	links->tracer = tracer;
 	links->pid = pid;
 	links->space = space;
-	links->link_budget = expect_muting ? MIN(files.rlim_cur / FILE_LIMIT_SHARE, G_MAXUINT) : 0;
+	links->link_budget =
+		expect_muting ? MIN(files.rlim_cur / FILE_LIMIT_SHARE, MAX_SHORT_LINKS) : 0;
 	links->all = g_ptr_array_new_with_free_func(link_free);
 	links->stale = g_ptr_array_new();
 	links->placed_counts = table_new(NULL);

@@ -22,12 +22,6 @@ static void refresh_mappings(void *context)
 		process_reload_modules(process);
 }
 
-static bool read_word(void *context, uint64_t address, uint64_t *word)
-{
-	return pread(((struct process *)context)->memory_fd, word, sizeof(*word), address) ==
-	       sizeof(*word);
-}
-
 static unsigned hash_key(const void *pointer)
 {
 	const struct known_key *key = pointer;
@@ -48,9 +42,8 @@ struct process *process_new(struct recording *recording, int pid)
 	process->pid = pid;
 	process->space = recording->last_space = recording->last_space % MAX_SPACE + 1;
 	process->memory_fd = proc_open(pid, "mem", O_RDONLY);
-	process->map =
-		memory_map_new(recording->plan->anonymous,
-			       &(struct address_source){ refresh_mappings, read_word, process });
+	process->map = memory_map_new(recording->plan->anonymous,
+				      &(struct address_source){ refresh_mappings, process });
 	process->links = links_new(recording->tracer, pid, process->space, recording->governor);
 	process->parked = parked_new();
 	process->trace_addresses = table_new(NULL);
