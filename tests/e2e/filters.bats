@@ -140,7 +140,7 @@ replayed() {
 	build call_counts.c
 	# Four threads that yield to each other on one CPU are always ready to run.
 	taskset -c "$cpu" "$BPUTRACE" record ./call_counts yield
-	replayed | grep -q 'linux:schedule (pre-empted)'
+	(($(replayed | grep -c pre-empted) > 100))
 	taskset -c "$cpu" "$BPUTRACE" record --no-sched-preempt ./call_counts yield
 	same "$(replayed | grep -c pre-empted)" 0
 }

@@ -226,8 +226,8 @@ bool memory_map_is_inside(struct memory_map *map, const struct function *functio
 	uint64_t own;
 
 	/* An interpreter's handler reaches itself through the table, like any other. */
-	return function_at(map, target) == function && memory_map_find(map, target, &own) &&
-	       own != function->address;
+	return memory_map_find(map, target, &own) && own != function->address &&
+	       function_at(map, target) == function;
 }
 
 struct return_site *memory_map_return_site(struct memory_map *map, uint64_t address)
