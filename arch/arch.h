@@ -68,6 +68,10 @@ struct arch_ops {
 	void (*guess_references)(const uint8_t *bytes, size_t size, uint64_t address,
 				 void (*found)(void *context, uint64_t from, uint64_t to),
 				 void *context);
+	/* Reports the return address and target of whatever looks like a direct call. */
+	void (*guess_calls)(const uint8_t *bytes, size_t size, uint64_t address,
+			    void (*found)(void *context, uint64_t return_address, uint64_t target),
+			    void *context);
 };
 
 /* NULL for a CPU that bputrace cannot trace. */

@@ -11,6 +11,7 @@
 #define PREFIX_NOTRACK 0x3e
 #define OPCODE_ESCAPE 0x0f
 #define OPCODE_CALL 0xe8
+#define OPCODE_CALL 0xe8
 #define OPCODE_JUMP 0xe9
 #define REGISTER_UNREADABLE 0xfe
 
@@ -302,6 +303,21 @@ static void guess_references(const uint8_t *bytes, size_t size, uint64_t address
 	}
 }
 
+static void guess_calls(const uint8_t *bytes, size_t size, uint64_t address,
+			void (*found)(void *, uint64_t, uint64_t), void *context)
+{
+	const uint8_t *end = bytes + size;
+	int32_t distance;
+
+	for (const uint8_t *at = bytes; (at = memchr(at, OPCODE_CALL, end - at)) &&
+					(size_t)(end - ++at) >= sizeof(distance);) {
+		uint64_t return_address = address + (at - bytes) + sizeof(distance);
+
+		memcpy(&distance, at, sizeof(distance));
+		found(context, return_address, return_address + distance);
+	}
+}
+
 static const uint8_t dwarf_registers[] = {
 	X86_64_RAX, X86_64_RDX, X86_64_RCX, X86_64_RBX, X86_64_RSI, X86_64_RDI,
 	X86_64_RBP, X86_64_RSP, X86_64_R8,  X86_64_R9,	X86_64_R10, X86_64_R11,
@@ -327,4 +343,5 @@ const struct arch_ops arch_x86_64 = {
 	.decoder_free = decoder_free,
 	.decode = decode,
 	.guess_references = guess_references,
+	.guess_calls = guess_calls,
 };

@@ -23,9 +23,8 @@ load service
 	attach -F serve -D 3 --no-libcall
 	tell "work 2"
 	tell nap
-	tell quit || true &
+	echo quit >service.in
 	wait "$TRACER"
-	kill "$!"
 	same "$(tree)" "serve
   next_command
   handle
@@ -171,16 +170,18 @@ load service
 	same "$(count_calls work/step)" 25
 }
 
-@test "a stopped bputrace does not stop its target" {
+@test "a stopped bputrace does not stop its target, and marks what it could not plan in time" {
 	start_service
-	attach -F handle
+	attach -F handle -D 3 --no-libcall
 	kill -STOP "$TRACER"
-	for _ in 1 2 3; do
-		tell "work 4"
-	done
+	tell "work 2"
+	tell indirect
+	tell indirect
 	kill -CONT "$TRACER"
+	eventually trace_shows callback
+	tell indirect
 	detach
-	# Their returns could not be planned in time, and the trace says so.
-	same "$(count_calls handle)" 3
-	grep -q '3 calls are marked because the return was not seen: handle' summary
+	# Direct calls and the way back to serve were planned ahead.
+	same "$(tree | xargs)" "handle work step step handle callback handle callback handle callback rare"
+	same "$(grep marked summary)" "bputrace: 2 calls are marked because some calls beneath were not seen: callback"
 }

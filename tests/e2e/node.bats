@@ -51,6 +51,16 @@ start_server() {
 	(($(tree --tid "$SERVICE" | wc -l) > 10))
 }
 
+@test "a running node is too large to probe whole under the governor, and the summary says so" {
+	start_server
+	attach
+	curl -sf "http://127.0.0.1:$(<port)/" >/dev/null
+	detach
+	grep -q 'too large to probe whole under --max-overhead' summary
+	same "$(tree --tid "$SERVICE" -D 2)" $'main\n  node::Start'
+	(($(count_calls uv_run/uv__io_poll --tid "$SERVICE") > 1))
+}
+
 @test "a server under load answers every request through 20 attaches, and its code is restored" {
 	start_server
 	before=$(code_checksum "$SERVICE")
@@ -73,18 +83,19 @@ start_server() {
 
 @test "cluster workers and worker threads are followed" {
 	record_unharmed -F node::Start -D 2 -- node "$SCRIPTS/cluster.js"
-	(($(count_calls node::Start/node::NodeMainInstance::Run) >= 3))
-	same "$(count_calls node::Start/node::TearDownOncePerProcess)" "$(count_calls node::Start/node::TearDownOncePerProcess --no-sched)"
+	# The primary, and for each worker a copy of its open calls until the exec and a new start after it.
+	same "$(count_calls node::Start/node::NodeMainInstance::Run)" 5
+	same "$(count_calls node::Start/uv_setup_args)" 3
 	record_unharmed -F node::worker::Worker::Run -D 2 -- node "$SCRIPTS/workout.js"
 	same "$(count_calls node::worker::Worker::Run)" 1
 }
 
 @test "node survives copying its code to large pages, however that is asked for" {
+	# A node that is a launcher for libnode.so warns that it cannot, and makes no copy.
 	node --use-largepages=on -e 1 2>unsupported
-	[[ ! -s unsupported ]] || skip_note=1
 	echo 'NODE_OPTIONS=--use-largepages=on' >settings
 	record_unharmed -F main -D 5 -- node --use-largepages=on -p '6 * 7'
-	[[ -n ${skip_note:-} ]] || grep -q 'copies its code to large pages' summary
+	[[ -s unsupported ]] || grep -q 'copies its code to large pages' summary
 	NODE_OPTIONS=--use-largepages=silent record_unharmed -F main -D 5 -- node -p '6 * 7'
 	if node --env-file=settings -e 1 2>/dev/null; then
 		record_unharmed -F main -D 5 -- node --env-file=settings -p '6 * 7'

@@ -71,8 +71,15 @@ KEEP void child_loop(void)
 	_exit(0);
 }
 
+KEEP void callback(void)
+{
+	rare();
+	total++;
+}
+
 KEEP void handle(const char *command)
 {
+	static void (*volatile pointer)(void) = callback;
 	static pthread_t thread;
 
 	if (strncmp(command, "work ", 5) == 0) {
@@ -82,6 +89,8 @@ KEEP void handle(const char *command)
 	} else if (strcmp(command, "spin") == 0 || strcmp(command, "churn") == 0) {
 		spinning = 1;
 		pthread_create(&thread, NULL, *command == 's' ? spin : churn, NULL);
+	} else if (strcmp(command, "indirect") == 0) {
+		pointer();
 	} else if (strcmp(command, "stop") == 0) {
 		spinning = 0;
 		pthread_join(thread, NULL);

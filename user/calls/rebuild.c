@@ -2,6 +2,7 @@
 
 #include "schema/trace_format.h"
 #include "user/base/containers.h"
+#include "user/filter/scope.h"
 #include "user/plan/body.h"
 
 #define MAX_TAIL_JUMPS 6
@@ -123,7 +124,9 @@ static void open_frame(struct rebuild *rebuild, struct callee callee,
 		plan_watch_exits(plan, callee.actual);
 	if (!frame.exit && !(callee.actual && callee.actual->exits_watched))
 		frame.marks |= MARK_END_UNSEEN;
-	if (!rebuild->caller_is_open)
+	if (!before && plan->roots_are_live_calls)
+		rebuild->reach = scope_outermost(plan->options.filter, plan->selector).depth_left;
+	else if (!rebuild->caller_is_open)
 		rebuild->reach = callee.actual ? callee.actual->reach_on_entry : 0;
 	rebuild->reach = plan_reach_beneath(plan, callee.shown, rebuild->reach);
 	if (callee.actual && plan->grows_from_roots)
@@ -150,6 +153,12 @@ static struct function *main_if_called_here(struct rebuild *rebuild, const struc
 	return NULL;
 }
 
+static bool is_live_root(const struct rebuild *rebuild, struct callee callee)
+{
+	return rebuild->plan->roots_are_live_calls && !rebuild->frames->len &&
+	       callee.shown->module->is_program && !callee.shown->is_libcall;
+}
+
 static void add_native_frame(struct rebuild *rebuild, const struct native_frame *native,
 			     const struct native_frame *outer)
 {
@@ -166,7 +175,8 @@ static void add_native_frame(struct rebuild *rebuild, const struct native_frame 
 			   running, !named, &has_gap);
 
 	ARRAY_FOREACH (const struct callee, callee, chain) {
-		bool is_open = reached || callee->shown->anchored || callee->shown->traced ||
+		bool is_open = reached || is_live_root(rebuild, *callee) ||
+			       callee->shown->anchored || callee->shown->traced ||
 			       (callee->actual && callee->actual->anchored);
 
 		rebuild->caller_is_open &= reached;

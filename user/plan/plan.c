@@ -8,8 +8,15 @@
 #include "user/plan/whole_program.h"
 
 /* The kernel allocates the whole table of probes up front. */
+#define CAPACITY_GOVERNED (1 << 15)
 #define CAPACITY_FROM_ROOTS (1 << 17)
 #define CAPACITY_UNBOUNDED (1 << 20)
+
+/* Call sites come to a probe for every 20 bytes or so. */
+#define MAX_GOVERNED_CODE (512 << 10)
+
+/* Past this, planning the whole program at once is cheaper than a wait for each caller. */
+#define MAX_SEPARATE_PATCHES 1000
 
 /* These have to be seen wherever they are called. */
 #define ANCHORING_ACTIONS \
@@ -45,6 +52,8 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 		(actions & ACTION_FILTER) && !(actions & ACTION_PATCH) && !options->uretprobes;
 	plan->capacity = plan->grows_from_roots && options->filter->depth ? CAPACITY_FROM_ROOTS
 									  : CAPACITY_UNBOUNDED;
+	if (options->governed)
+		plan->capacity = CAPACITY_GOVERNED;
 	*out = plan;
 	return NULL;
 }
@@ -159,25 +168,36 @@ static struct error *plan_module(struct plan *plan, struct module *module)
 {
 	const struct filter_options *filter = plan->options.filter;
 	g_autoptr(GPtrArray) selected = find_selected(plan, module);
-	bool only_patches = (selector_actions(plan->selector) & ACTION_PATCH) &&
-			    filter->no_libcall && selected->len < 1000;
+	bool has_patches = selector_actions(plan->selector) & ACTION_PATCH;
+	bool only_patches =
+		has_patches && filter->no_libcall && selected->len < MAX_SEPARATE_PATCHES;
+	bool covers_program = module->is_program && !only_patches &&
+			      (!plan->grows_from_roots || plan->roots_are_live_calls);
 
 	plan_hooks(plan, module);
+	if (covers_program && !plan->options.uretprobes && plan->options.governed &&
+	    module->binary->code_size > MAX_GOVERNED_CODE) {
+		plan->lacks_libcalls = has_patches;
+		plan->roots_are_live_calls = plan->grows_from_roots = !has_patches;
+		covers_program = false;
+	}
 	if (plan->options.uretprobes) {
 		TRY(check_uretprobes(module));
 		if (module->is_program || selected->len)
 			TRY(plan_with_uretprobes(plan, module, selected));
-	} else if (module->is_program && !plan->grows_from_roots && !only_patches) {
+	} else if (covers_program) {
 		return plan_whole_program(plan, module);
 	}
 	POINTERS_FOREACH (struct function, function, selected) {
-		if (!plan->options.uretprobes || function->import)
+		if (!plan->full && (!plan->options.uretprobes || function->import))
 			plan_selected(plan, function);
 	}
 	if (plan->full)
 		return error_hint(
 			error_new("the selection needs more than %u probes", plan->capacity),
-			"choose fewer functions");
+			"choose fewer functions%s",
+			plan->options.governed ? ", or lift the limit with --max-overhead=off"
+					       : "");
 	return NULL;
 }
 

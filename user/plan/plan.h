@@ -10,6 +10,7 @@ struct plan_options {
 	bool nest_libcall;
 	bool uretprobes;
 	bool source_lines;
+	bool governed;	  /* the plan has to be small enough to take back quickly */
 	bool hold_spawns; /* probe fork and exec, so that children can be held */
 };
 
@@ -23,7 +24,9 @@ struct plan {
 	GPtrArray *probes;  /* by id */
 	GPtrArray *changed; /* probes whose spec changed; the caller empties it */
 	unsigned capacity;
-	bool grows_from_roots; /* as opposed to covering the whole program */
+	bool grows_from_roots;	   /* as opposed to covering the whole program */
+	bool roots_are_live_calls; /* in place of a whole program that is too large to govern */
+	bool lacks_libcalls;	   /* likewise, with -P */
 	bool full;
 	/* Set by growth that a process needs even though it will not wait for it. The caller clears
 	 * it. */
@@ -42,6 +45,14 @@ void plan_grow(struct plan *plan, struct memory_map *map, struct probe *probe, u
 	       uint64_t return_address);
 /* Plans what direct calls will need, up to `budget` more probes, so that no thread has to wait. */
 void plan_grow_ahead(struct plan *plan, struct memory_map *map, unsigned budget);
+/*
+ * Probes where direct calls to anchored functions return, so that no thread has to wait for that
+ * either. Reports each return address with the entry probe that will read it.
+ */
+void plan_watch_known_callers(struct plan *plan, struct memory_map *map,
+			      void (*watched)(void *context, const struct probe *entry,
+					      uint64_t return_address),
+			      void *context);
 /* Whether a hit on this direct call or jump needs no growth. */
 bool plan_covers_callee(const struct plan *plan, const struct probe *probe);
 /* The levels to probe beneath a function that is called with `reach` levels left. */

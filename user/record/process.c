@@ -257,3 +257,14 @@ void process_grow(struct process *process, struct probe *probe, uint64_t target,
 	know(process, probe, PROBE_HOLD_EXITS, target, 0);
 	know(process, probe, PROBE_HOLD_RETURN, return_address, 0);
 }
+
+static void know_return(void *process, const struct probe *entry, uint64_t return_address)
+{
+	know(process, entry, PROBE_HOLD_RETURN, return_address, 0);
+}
+
+void process_plan_ahead(struct process *process)
+{
+	plan_watch_known_callers(process->recording->plan, process->map, know_return, process);
+	plan_grow_ahead(process->recording->plan, process->map, GROW_AHEAD_BUDGET);
+}

@@ -3,6 +3,9 @@
 
 #include "user/record/recording.h"
 
+/* Probes planned before they are needed, since an attached thread hardly waits for them. */
+#define GROW_AHEAD_BUDGET 3000
+
 /* Registers it with the recording. It has no modules and no session yet. */
 struct process *process_new(struct recording *recording, int pid);
 /* Removes its probes, in the background. */
@@ -20,3 +23,6 @@ unsigned process_catch_up(struct process *process, unsigned limit);
 /* Grows the plan for a thread that waits at a probe, so that it need not wait there again. */
 void process_grow(struct process *process, struct probe *probe, uint64_t target,
 		  uint64_t return_address);
+/* Plans what an attached thread would otherwise have to wait for. Only before the tracer is armed.
+ */
+void process_plan_ahead(struct process *process);

@@ -13,6 +13,7 @@ enum exit_method {
 #define MAX_BUFFER_BYTES (UINT64_C(1) << 30)
 #define OVERHEAD_DEFAULT 0.0
 #define OVERHEAD_OFF (-1.0)
+#define ATTACHED_OVERHEAD_PERCENT 5
 
 struct record_options {
 	GArray *pids; /* int; NULL to launch a command */
@@ -27,3 +28,11 @@ struct record_options {
 	bool nop;
 	bool fixed_addresses;
 };
+
+/* A percentage, or OVERHEAD_OFF. */
+static inline double overhead_limit(const struct record_options *options)
+{
+	if (options->max_overhead_percent != OVERHEAD_DEFAULT)
+		return options->max_overhead_percent;
+	return options->pids ? ATTACHED_OVERHEAD_PERCENT : OVERHEAD_OFF;
+}

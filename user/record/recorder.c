@@ -19,7 +19,7 @@
 
 #define ATTACHED_DEADLINE_NS (2 * NS_PER_MS)
 #define LAUNCHED_DEADLINE_NS (60 * NS_PER_SEC)
-#define ATTACHED_OVERHEAD_PERCENT 5
+
 #define PROBES_PER_STEP 1000
 #define SIGNAL_EXIT_BASE 128
 
@@ -153,6 +153,8 @@ static struct error *attach(struct recorder *recorder)
 		TRY(tracer_adopt(recording->tracer, *pid));
 		events_drain(recording);
 	}
+	VALUES_FOREACH (struct process, process, recording->processes)
+		process_plan_ahead(process);
 	for (struct process *process; (process = lagging_process(recording)) &&
 				      !recording->failure &&
 				      !event_loop_interrupted(recorder->loop);) {
@@ -171,11 +173,10 @@ static struct error *attach(struct recorder *recorder)
 static struct error *start(struct recorder *recorder)
 {
 	struct recording *recording = &recorder->recording;
-	double percent = recording->options->max_overhead_percent;
+	double percent = overhead_limit(recording->options);
 
-	if (percent > 0 || (percent == OVERHEAD_DEFAULT && !recording->launch))
-		recording->governor =
-			governor_new(percent > 0 ? percent : ATTACHED_OVERHEAD_PERCENT);
+	if (percent > 0)
+		recording->governor = governor_new(percent);
 	if (!recording->launch)
 		return attach(recorder);
 	TRY(tracer_adopt(recording->tracer, launch_pid(recording->launch)));
@@ -199,6 +200,14 @@ static void detach(struct recording *recording)
 		shadow_stack_finish(thread->stack, end);
 		thread_free(thread);
 	}
+	if (recording->plan->roots_are_live_calls)
+		tally_note(
+			recording->tally,
+			"the program is too large to probe whole under --max-overhead, so only what its open calls led to was traced; choose with -F, or use --max-overhead=off");
+	if (recording->plan->lacks_libcalls)
+		tally_note(
+			recording->tally,
+			"the program is too large to probe its library calls under --max-overhead; --max-overhead=off would show them");
 	if (tracer_lost_switches(recording->tracer))
 		tally_note(recording->tally,
 			   "%" PRIu64 " schedule events were lost because the buffer was full",

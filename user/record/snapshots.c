@@ -15,8 +15,6 @@
 #define MAX_ATTEMPTS 6
 #define RETRY_NS (10 * NS_PER_MS)
 #define MAX_HINT_FRAMES 16
-/* Probes planned before they are needed, since an attached thread hardly waits for them. */
-#define GROW_AHEAD_BUDGET 3000
 
 static void queue_request(struct thread *thread)
 {
@@ -154,7 +152,9 @@ void snapshot_finish(struct thread *thread, const struct ring_snapshot *snapshot
 	g_autoptr(GArray) frames =
 		rebuild_frames(recording->plan, process->map, native, thread->tid == process->pid);
 
-	if (!recording->launch)
+	/* With -F, that was done for the roots before any stack was known. */
+	if (recording->plan->roots_are_live_calls && !state->attempts &&
+	    thread->tid == process->pid)
 		plan_grow_ahead(recording->plan, process->map, GROW_AHEAD_BUDGET);
 	bool grew = process_catch_up(process, G_MAXUINT);
 

@@ -24,6 +24,7 @@ struct error *target_plan_new(const struct record_options *options,
 		.nest_libcall = options->nest_libcall,
 		.uretprobes = options->exits == EXITS_URETPROBE,
 		.source_lines = options->source_lines,
+		.governed = options->pids && overhead_limit(options) > 0,
 		.hold_spawns = !options->pids,
 	};
 
