@@ -171,3 +171,8 @@ call give_up"
 	"$BPUTRACE" record --demangle no -F '^_ZN6shapes10overloadedEi' -D 1 ./class_shapes
 	same "$(tree --demangle no)" _ZN6shapes10overloadedEi
 }
+
+@test "a jump back to a function's own start is a loop, even through a pointer" {
+	build_both self_jump.c
+	in_each_plan main $'main\n  count_down\n    tick\n    tick\n    tick' self_jump
+}

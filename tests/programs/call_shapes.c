@@ -84,12 +84,18 @@ static KEEP void pong(int left)
 }
 
 static void again(int left);
-static void (*volatile next_step)(int) = again;
+static void once_more(int left);
+static void (*volatile next_step[])(int) = { once_more, again };
 
 static KEEP void again(int left)
 {
 	if (left)
-		next_step(left - 1);
+		next_step[0](left - 1);
+}
+
+static KEEP void once_more(int left)
+{
+	next_step[1](left - 1);
 }
 
 static KEEP void tails(void)

@@ -277,7 +277,7 @@ static unsigned marks_of_call(const struct hit *hit)
 {
 	const struct function *actual = hit->callee.actual;
 
-	return hit->unanswered && !(actual && actual->obstacle) ? MARK_CHILDREN_UNSEEN : 0;
+	return hit->unanswered && actual && !actual->obstacle ? MARK_CHILDREN_UNSEEN : 0;
 }
 
 static void call(struct shadow_stack *stack, const struct hit *hit)

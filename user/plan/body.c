@@ -204,8 +204,11 @@ static struct body *body_new(const struct sweep *sweep, struct function *functio
 		body->may_return |= may_return_through(swept);
 	}
 	body->may_return |= body->has_unprobed_sites;
-	ARRAY_FOREACH (const struct site, site, body->sites)
+	ARRAY_FOREACH (const struct site, site, body->sites) {
 		body->may_return |= site->kind == SITE_TAIL;
+		function->loops_to_entry |=
+			site->kind == SITE_TAIL && !site->target && !site->import;
+	}
 	return body;
 }
 

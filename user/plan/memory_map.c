@@ -221,15 +221,6 @@ struct callee memory_map_callee(struct memory_map *map, struct module *caller,
 	return (struct callee){ show_actual ? actual : import, actual };
 }
 
-bool memory_map_is_inside(struct memory_map *map, const struct function *function, uint64_t target)
-{
-	uint64_t own;
-
-	/* An interpreter's handler reaches itself through the table, like any other. */
-	return memory_map_find(map, target, &own) && own != function->address &&
-	       function_at(map, target) == function;
-}
-
 struct return_site *memory_map_return_site(struct memory_map *map, uint64_t address)
 {
 	struct return_site *site = g_hash_table_lookup(map->return_sites, KEY(address));

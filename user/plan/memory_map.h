@@ -40,10 +40,6 @@ bool memory_map_bias(const struct memory_map *map, const struct module *module, 
 struct callee memory_map_callee(struct memory_map *map, struct module *caller,
 				struct function *named, uint64_t target);
 
-/* Whether a jump from `function` to `target` stays inside it, as that of a switch statement does.
- */
-bool memory_map_is_inside(struct memory_map *map, const struct function *function, uint64_t target);
-
 /* What is known about an address that calls return to. */
 struct return_site {
 	struct probe *probe; /* set by the planner once it is watched */

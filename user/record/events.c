@@ -64,9 +64,8 @@ static void on_hit(struct thread *thread, const struct ring_hit *record)
 	if (hit.target && ((probe->roles & (ROLE_CALL | ROLE_TAIL)) || owner->import))
 		hit.callee = memory_map_callee(process->map, owner->module,
 					       owner->import ? owner : probe->callee, hit.target);
-	/* An indirect jump that stays in the function is a switch statement. */
-	if ((probe->roles & ROLE_TAIL) && hit.callee.actual == owner &&
-	    memory_map_is_inside(process->map, owner, hit.target))
+	/* A jump that stays in the function is a switch statement or, back to its start, a loop. */
+	if ((probe->roles & ROLE_TAIL) && hit.callee.actual == owner)
 		hit.callee = (struct callee){ 0 };
 	if (hit.return_address)
 		hit.return_site = memory_map_return_site(process->map, hit.return_address);
@@ -159,6 +158,7 @@ static struct thread *begin_process(struct recording *recording, const struct ri
 	thread_declare(thread);
 	process_catch_up(process, G_MAXUINT);
 	if (!is_held) {
+		process_close_gap(process);
 		snapshot_want(thread);
 		tally_note(
 			recording->tally,

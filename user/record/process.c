@@ -268,3 +268,9 @@ void process_plan_ahead(struct process *process)
 	plan_watch_known_callers(process->recording->plan, process->map, know_return, process);
 	plan_grow_ahead(process->recording->plan, process->map, GROW_AHEAD_BUDGET);
 }
+
+void process_close_gap(struct process *process)
+{
+	process_reload_modules(process);
+	process_catch_up(process, G_MAXUINT);
+}

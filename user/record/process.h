@@ -26,3 +26,6 @@ void process_grow(struct process *process, struct probe *probe, uint64_t target,
 /* Plans what an attached thread would otherwise have to wait for. Only before the tracer is armed.
  */
 void process_plan_ahead(struct process *process);
+/* For a process that ran while its probes were placed: finds what it loaded before the loader had
+ * one. */
+void process_close_gap(struct process *process);

@@ -167,6 +167,10 @@ static struct error *attach(struct recorder *recorder)
 	}
 	progress_clear();
 	tracer_arm(recording->tracer);
+	VALUES_FOREACH (struct process, process, recording->processes) {
+		if (!process_lags(process))
+			process_close_gap(process);
+	}
 	return NULL;
 }
 
