@@ -55,7 +55,8 @@ struct arch_ops {
 	uint32_t jump_slot_relocation;
 	uint32_t got_relocation;
 	uint32_t ifunc_relocation;
-	/* What a hit costs the target, as measured in a virtual machine. Real CPUs are faster. */
+	/* What a hit costs a real program in a virtual machine: twice what it costs a tight loop.
+	 */
 	unsigned emulated_hit_ns;
 	unsigned stepped_hit_ns;
 

@@ -5,6 +5,8 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BPUTRACE=${BPUTRACE:-$ROOT/build/bputrace}
 SCRATCH=$(mktemp -d)
 STARTED=()
+SERVERS=()
+URLS=()
 unset NODE_EXTRA_CA_CERTS
 
 clean_up() {
@@ -15,16 +17,16 @@ clean_up() {
 trap clean_up EXIT
 cd "$SCRATCH" || exit
 
-# Sets SERVER and URL.
+# Adds to SERVERS and URLS.
 start_server() {
+	rm -f port
 	node "$ROOT/tests/programs/node/http_server.js" >port &
-	SERVER=$!
-	STARTED+=("$SERVER")
+	SERVERS+=($!)
+	STARTED+=($!)
 	until [[ -s port ]]; do
 		sleep 0.1
 	done
-	# shellcheck disable=SC2034
-	URL=http://127.0.0.1:$(<port)/
+	URLS+=("http://127.0.0.1:$(<port)/")
 }
 
 # Reads numbers and prints their median, least and greatest.

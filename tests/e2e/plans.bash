@@ -40,5 +40,6 @@ outline() {
 recorded() {
 	echo "recording ${*:2}"
 	"$BPUTRACE" record "${@:2}" >/dev/null 2>summary || { cat summary && return 1; }
+	forget_waits
 	same "$(outline)$(<summary)" "$1"
 }

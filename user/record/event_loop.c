@@ -134,7 +134,7 @@ static void flush(struct event_loop *loop, uint64_t drained_until)
 			process_update_command_line(process);
 	}
 	tally_write(recording->tally, recording->writer);
-	recording_fail(recording, writer_flush(recording->writer));
+	recording_fail(recording, writer_flush_progress(recording->writer));
 	loop->last_flush = drained_until;
 	/* A call that has not yet lasted as long as -t is still held back. */
 	if (loop->observer &&

@@ -8,7 +8,7 @@
 #include "user/plan/describe.h"
 
 #define MAX_NAMES 5
-#define NOTABLE_WAIT_NS (500 * NS_PER_MS)
+#define NOTABLE_WAIT_NS (20 * NS_PER_MS)
 
 struct tally *tally_new(void)
 {

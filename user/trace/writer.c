@@ -41,6 +41,7 @@ struct writer {
 	struct trace_directory *directory;
 	struct symbol_files *symbols;
 	struct info_file *info;
+	struct info_header info_header; /* as last written */
 	GPtrArray *sessions;
 	GHashTable *threads;
 	GPtrArray *unwritten_threads;
@@ -342,17 +343,24 @@ bool writer_wants_flush(const struct writer *writer)
 	return writer->buffered >= FLUSH_BYTES || (writer->full && !writer->failed);
 }
 
-static struct error *flush_metadata(struct writer *writer)
+static struct error *flush_metadata(struct writer *writer, bool is_routine)
 {
 	g_autoptr(GString) info = info_file_render(writer->info, writer->deepest_stack,
 						   symbol_files_have_source_lines(writer->symbols));
 
+	/* Replacing a file makes some file systems write it out at once, which a target can feel.
+	 */
+	bool info_is_current =
+		is_routine && !writer->task_lines->len &&
+		memcmp(&writer->info_header, info->str, sizeof(writer->info_header)) == 0;
+
+	memcpy(&writer->info_header, info->str, sizeof(writer->info_header));
 	if (!writer->failed)
 		TRY(symbol_files_flush(writer->symbols, writer->directory));
 	TRY(trace_directory_append(writer->directory, "task.txt", writer->task_lines));
 	TRY(trace_directory_append(writer->directory, "default.opts", writer->default_options));
 	TRY(trace_directory_append(writer->directory, SIDE_TEXT_FILE, writer->side_lines));
-	return trace_directory_replace(writer->directory, "info", info);
+	return info_is_current ? NULL : trace_directory_replace(writer->directory, "info", info);
 }
 
 static struct error *flush_thread(struct writer_thread *thread)
@@ -381,9 +389,9 @@ static struct error *flush_records(struct writer *writer)
 	return NULL;
 }
 
-struct error *writer_flush(struct writer *writer)
+static struct error *flush(struct writer *writer, bool is_routine)
 {
-	struct error *err = flush_metadata(writer);
+	struct error *err = flush_metadata(writer, is_routine);
 
 	if (writer->failed)
 		return err;
@@ -398,4 +406,14 @@ struct error *writer_flush(struct writer *writer)
 		trace_directory_release_reserve(writer->directory);
 	}
 	return err;
+}
+
+struct error *writer_flush(struct writer *writer)
+{
+	return flush(writer, false);
+}
+
+struct error *writer_flush_progress(struct writer *writer)
+{
+	return flush(writer, true);
 }

@@ -80,6 +80,8 @@ bool writer_wants_flush(const struct writer *writer);
  * flushes write only notes and info.
  */
 MUST_CHECK struct error *writer_flush(struct writer *writer);
+/* The same, for use while recording: it may leave the elapsed time in info behind. */
+MUST_CHECK struct error *writer_flush_progress(struct writer *writer);
 
 /* Deletes a trace directory and the files in it. */
 MUST_CHECK struct error *trace_directory_remove(const char *directory);
