@@ -242,5 +242,5 @@ is_zombie() {
 	done
 	((count > 100))
 	record_unharmed --force --no-pltbind --num-thread 2 --max-stack=9 -v -F handle -D 4 -- ./shop
-	same "$(tree)$(<summary)" "$HANDLE_TREE"
+	same "$(tree)$(remarks)" "$HANDLE_TREE"
 }

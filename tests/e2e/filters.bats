@@ -195,7 +195,7 @@ replayed() {
 	"$BPUTRACE" record --exits=uretprobe ./call_counts shallow 2>summary
 	same "$(count_calls recurse) $(count_calls main/after)" "100 1"
 	# main takes one of the 64.
-	same "$(<summary)" "bputrace: 37 calls are marked because the return was not seen: recurse"
+	same "$(remarks)" "bputrace: 37 calls are marked because the return was not seen: recurse"
 }
 
 @test "--exits=uretprobe warns where code can throw" {

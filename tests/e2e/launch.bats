@@ -10,6 +10,7 @@ sessions() {
 }
 
 @test "a command keeps its input, output and exit status, and info shows the status" {
+	# shellcheck disable=SC2016
 	run -7 --separate-stderr "$BPUTRACE" record -F main -D 1 sh -c 'read -r word; echo "got $word"; exit 7' <<<hello
 	same "$output" "got hello"
 	"$BPUTRACE" info | grep -q 'exit status *: exited with code: 7'
@@ -38,7 +39,7 @@ sessions() {
 
 @test "Ctrl-C on a terminal reaches the command once, and the tree is printed" {
 	needs_command tmux
-	cat >command <<-'EOF'
+	cat >trapper <<-'EOF'
 		#!/bin/bash
 		trap 'echo interrupted >>log' INT
 		touch started
@@ -46,9 +47,9 @@ sessions() {
 		read -r -t 1 _
 		exit 0
 	EOF
-	chmod +x command
+	chmod +x trapper
 	start tmux -S socket -f /dev/null -D
-	eventually tmux -S socket new-session -d "'$BPUTRACE' -F main -D 1 ./command >output; touch ended"
+	eventually tmux -S socket new-session -d "'$BPUTRACE' -F main -D 1 ./trapper >output; touch ended"
 	eventually test -e started
 	tmux -S socket send-keys C-c
 	eventually test -e log
@@ -68,7 +69,7 @@ sessions() {
 	for filter in --no-event -Fmain; do
 		record_unharmed "$filter" -- ./spawner fork
 		same "$(count_calls main/spawn/first_after_fork) $(count_calls spawn/back_in_parent) $(sessions)" "5 5 6"
-		same "$(<summary)" ""
+		same "$(remarks)" ""
 	done
 }
 

@@ -20,7 +20,7 @@ expect_tree() {
 	record_unharmed "${@:3}"
 	same "$(tree -F "$1")" "$2"
 	# shellcheck disable=SC2053
-	[[ $(<summary) == ${SUMMARY:-} ]]
+	[[ $(remarks) == ${SUMMARY:-} ]]
 }
 
 # in_each_plan ROOT EXPECTED PROGRAM [ARGUMENT...]
@@ -40,6 +40,5 @@ outline() {
 recorded() {
 	echo "recording ${*:2}"
 	"$BPUTRACE" record "${@:2}" >/dev/null 2>summary || { cat summary && return 1; }
-	forget_waits
-	same "$(outline)$(<summary)" "$1"
+	same "$(outline)$(remarks)" "$1"
 }

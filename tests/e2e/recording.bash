@@ -85,9 +85,9 @@ same() {
 	diff -u --label expected --label actual <(printf '%s\n' "$2") <(printf '%s\n' "$1")
 }
 
-# How long threads waited for probes depends on the machine's load.
-forget_waits() {
-	sed -i '/threads waited/d' summary
+# The summary, less how long threads waited for probes, which depends on the machine's load.
+remarks() {
+	sed '/threads waited/d' summary
 }
 
 # Records a command, and checks that its output and exit status equal those of an untraced run.
@@ -103,6 +103,5 @@ record_unharmed() {
 	plain=$("$@") || plain_status=$?
 	traced=$("$BPUTRACE" record "${options[@]}" -- "$@" 2>summary) || traced_status=$?
 	cat summary >&2
-	forget_waits
 	same "$traced_status: $traced" "$plain_status: $plain"
 }

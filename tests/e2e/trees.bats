@@ -90,7 +90,7 @@ depth() {
 	for plan in "-F main ./call_counts" ./call_counts ./call_counts-large; do
 		# shellcheck disable=SC2086
 		"$BPUTRACE" record $plan recursion 2>summary
-		same "$(count_calls recurse) $(depth) $(count_calls main/after)$(<summary)" "3000 3001 1"
+		same "$(count_calls recurse) $(depth) $(count_calls main/after)$(remarks)" "3000 3001 1"
 	done
 }
 
@@ -109,7 +109,7 @@ depth() {
 	for plan in "-F worker ./call_counts" ./call_counts ./call_counts-large; do
 		# shellcheck disable=SC2086
 		"$BPUTRACE" record $plan threads 2>summary
-		same "$(tree | grep -c ^worker) $(count_calls worker/leaf) $(count_calls leaf)$(<summary)" "4 2000 2000"
+		same "$(tree | grep -c ^worker) $(count_calls worker/leaf) $(count_calls leaf)$(remarks)" "4 2000 2000"
 		same "$("$BPUTRACE" replay -F worker | grep -oE '\[ *[0-9]+\]' | sort -u | wc -l)" 4
 	done
 }

@@ -110,13 +110,18 @@ static struct function *exported_function(struct module *module, const char *nam
 
 /* For a slot that is bound lazily. The loader maps libraries downwards, in the order it searches
  * them. */
-static struct function *find_definition(struct memory_map *map, const char *name)
+static struct function *find_definition(struct memory_map *map, const struct function *import)
 {
+	/* Indexing the names of a large program takes 20 ms, and it does not define what it
+	 * imports. */
+	const struct module *skipped = import->import->defined_here ? NULL : import->module;
+	const char *name = import->name;
 	struct function *function = NULL;
 	bool found = false;
 
 	ARRAY_FOREACH (const struct mapping, mapping, map->mappings) {
-		if (!found && mapping->module && mapping->module->is_program)
+		if (!found && mapping->module && mapping->module->is_program &&
+		    mapping->module != skipped)
 			function = exported_function(mapping->module, name, &found);
 	}
 	for (unsigned i = map->mappings->len; i > 0 && !found; i--)
@@ -211,7 +216,7 @@ struct callee memory_map_callee(struct memory_map *map, struct module *caller,
 	struct function *import = named ? named : actual;
 
 	if (!actual || actual->import)
-		actual = find_definition(map, import->name);
+		actual = find_definition(map, import);
 	/* A call that only looks like a library call, or one that a pattern knows by its
 	 * definition. */
 	bool show_actual =
