@@ -167,6 +167,17 @@ static struct thread *begin_process(struct recording *recording, const struct ri
 	return thread;
 }
 
+static void begin_thread(struct process *process, const struct ring_task *record)
+{
+	uint64_t armed_at = process->recording->armed_at;
+	struct thread *thread = thread_new(process, record);
+
+	thread_declare(thread);
+	/* It started while the probes were being placed, so its first calls were not sent. */
+	if (!armed_at || record->head.time < armed_at)
+		snapshot_want(thread);
+}
+
 static void on_fork(struct recording *recording, const struct ring_task *record)
 {
 	struct thread *parent = find_thread(recording, record->former_tid);
@@ -174,7 +185,7 @@ static void on_fork(struct recording *recording, const struct ring_task *record)
 
 	if (record->head.tid != record->pid) {
 		if (parent && parent->process->session && !earlier)
-			thread_declare(thread_new(parent->process, record));
+			begin_thread(parent->process, record);
 		return;
 	}
 	bool is_held = parent && !parent->snapshot.pending &&

@@ -134,6 +134,12 @@ static struct error *prepare(struct recorder *recorder)
 	return open_trace(recorder);
 }
 
+static void arm(struct recording *recording)
+{
+	tracer_arm(recording->tracer);
+	recording->armed_at = now_ns();
+}
+
 static struct process *lagging_process(const struct recording *recording)
 {
 	VALUES_FOREACH (struct process, process, recording->processes) {
@@ -166,7 +172,7 @@ static struct error *attach(struct recorder *recorder)
 		governor_check(recording);
 	}
 	progress_clear();
-	tracer_arm(recording->tracer);
+	arm(recording);
 	VALUES_FOREACH (struct process, process, recording->processes) {
 		if (!process_lags(process))
 			process_close_gap(process);
@@ -184,7 +190,7 @@ static struct error *start(struct recorder *recorder)
 	if (!recording->launch)
 		return attach(recorder);
 	TRY(tracer_adopt(recording->tracer, launch_pid(recording->launch)));
-	tracer_arm(recording->tracer);
+	arm(recording);
 	return launch_start(recording->launch);
 }
 

@@ -27,6 +27,7 @@ struct recording {
 	GQueue unsnapshot;	    /* threads whose stack is yet to be asked for */
 	unsigned snapshots_pending;
 	unsigned published; /* probes that BPF knows of */
+	uint64_t armed_at;  /* 0 while hits are not sent yet */
 	uint32_t last_space;
 	bool sched_events;
 	struct error *failure; /* ends the recording */
