@@ -14,7 +14,7 @@
 #define ROUNDS 5
 
 static volatile int total;
-static char *again[] = { NULL, "child", NULL };
+static char *again[] = { "./spawner", "child", NULL };
 
 KEEP void first_after_fork(void)
 {
@@ -93,7 +93,6 @@ KEEP void spawn(const char *how)
 
 int main(int argc, char **argv)
 {
-	again[0] = argv[0];
 	if (argc < 2 || strcmp(argv[1], "child") == 0) {
 		first_after_exec();
 		return 4;
