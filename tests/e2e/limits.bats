@@ -26,7 +26,7 @@ lost_calls() {
 
 @test "replacing a link neither drops nor doubles the calls that stay" {
 	build hot_and_cold.c
-	record_unharmed --max-overhead=20 -- ./hot_and_cold
+	record_unharmed --max-overhead=40 -- ./hot_and_cold
 	grep -q 'the governor muted' summary
 	same "$(count_calls steady/tick)" 2000
 }

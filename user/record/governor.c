@@ -11,6 +11,9 @@
 #define MIN_SAMPLE_NS (10 * NS_PER_MS)
 /* Muting down to the limit itself would need another round at the next ripple in the load. */
 #define TARGET_SHARE 0.5
+#define MIN_USEFUL_SHARE 0.1
+/* A probe this much cheaper than the costliest is in other code, which may not speed up with it. */
+#define PEER_RATIO 8
 /* Growth gets a part of the limit, and may save it up for the burst that a first request needs. */
 #define GROWTH_SHARE 0.2
 #define GROWTH_SAVING_NS (4 * NS_PER_SEC)
@@ -98,12 +101,20 @@ static GArray *measure(struct recording *recording, uint64_t *total_ns)
 }
 
 static void mute_costliest(struct recording *recording, GArray *costs, uint64_t total_ns,
-			   uint64_t allowed_ns)
+			   uint64_t available_ns)
 {
+	uint64_t allowed_ns = TARGET_SHARE * recording->governor->max_share * available_ns;
+	/* Without the traps the target runs faster, and hits the probes that stay more often. */
+	uint64_t allowed_at_full_speed =
+		allowed_ns * MAX(1 - (double)total_ns / available_ns, MIN_USEFUL_SHARE);
+	uint64_t peer_ns = ARRAY_LAST(struct cost, costs)->ns / PEER_RATIO;
 	g_autoptr(GHashTable) muted_costs = table_new(NULL);
 
-	for (unsigned kept = costs->len; kept > 0 && total_ns > allowed_ns; kept--) {
+	for (unsigned kept = costs->len; kept > 0; kept--) {
 		const struct cost *cost = &g_array_index(costs, struct cost, kept - 1);
+
+		if (total_ns <= (cost->ns >= peer_ns ? allowed_at_full_speed : allowed_ns))
+			break;
 
 		plan_mute(cost->probe);
 		tally_count_muted(recording->tally, cost->probe->owner, cost->ns);
@@ -151,15 +162,9 @@ void governor_check(struct recording *recording)
 						  : 0);
 	double window_budget = governor->max_share * available * MAX(WINDOW_NS, elapsed) / elapsed;
 
-	if (trap_ns > window_budget) {
-		/* Without the traps the target runs faster, and hits the probes that stay more
-		 * often. */
-		uint64_t useful = MAX(available - MIN(trap_ns, available), available / 10);
-
-		mute_costliest(recording, costs, trap_ns,
-			       TARGET_SHARE * governor->max_share * useful);
-	} else if (elapsed < WINDOW_NS) {
+	if (trap_ns > window_budget)
+		mute_costliest(recording, costs, trap_ns, available);
+	else if (elapsed < WINDOW_NS)
 		return;
-	}
 	start_window(recording);
 }
