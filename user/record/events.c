@@ -9,6 +9,9 @@
 #include "user/record/snapshots.h"
 #include "user/record/thread.h"
 
+/* A request that lay in the ring for longer did not keep its thread waiting that long. */
+#define MAX_BILLED_HOLD_NS (5 * NS_PER_MS)
+
 static struct thread *find_thread(const struct recording *recording, int tid)
 {
 	return g_hash_table_lookup(recording->threads, KEY(tid));
@@ -82,7 +85,6 @@ static void on_hold(struct thread *thread, const struct ring_hit *record)
 
 	if (!probe)
 		return;
-	uint64_t start = now_ns();
 
 	scheduling_avoid_cpu(record->head.cpu);
 	thread->held_since = record->head.time;
@@ -94,7 +96,8 @@ static void on_hold(struct thread *thread, const struct ring_hit *record)
 		copied_code_clear(process, probe->owner->module);
 	process_grow(process, probe, record->target, record->return_address);
 	if (!(probe->roles & VITAL_ROLES))
-		governor_charge_growth(process->recording, now_ns() - start);
+		governor_charge_growth(process->recording,
+				       MIN(now_ns() - record->head.time, MAX_BILLED_HOLD_NS));
 	if (probe->roles & ROLE_SPAWN)
 		launch_watch_spawn(process->recording->launch, thread->tid);
 }

@@ -17,6 +17,8 @@
 /* Growth gets a part of the limit, and may save it up for the burst that a first request needs. */
 #define GROWTH_SHARE 0.2
 #define GROWTH_SAVING_NS (4 * NS_PER_SEC)
+/* Probes added right after muting would only be muted in turn. */
+#define GROWTH_REST_NS NS_PER_SEC
 
 struct cost {
 	uint64_t ns;
@@ -110,6 +112,9 @@ static void mute_costliest(struct recording *recording, GArray *costs, uint64_t 
 	uint64_t peer_ns = ARRAY_LAST(struct cost, costs)->ns / PEER_RATIO;
 	g_autoptr(GHashTable) muted_costs = table_new(NULL);
 
+	recording->governor->growth_paid_until = now_ns() + GROWTH_SAVING_NS + GROWTH_REST_NS;
+	tracer_pause_growth(recording->tracer, true);
+
 	for (unsigned kept = costs->len; kept > 0; kept--) {
 		const struct cost *cost = &g_array_index(costs, struct cost, kept - 1);
 
@@ -160,7 +165,8 @@ void governor_check(struct recording *recording)
 	uint64_t available = MAX(elapsed, governor->cpu_at_start && cpu_ns > governor->cpu_at_start
 						  ? cpu_ns - governor->cpu_at_start
 						  : 0);
-	double window_budget = governor->max_share * available * MAX(WINDOW_NS, elapsed) / elapsed;
+	double window_budget = (1 - GROWTH_SHARE) * governor->max_share * available *
+			       MAX(WINDOW_NS, elapsed) / elapsed;
 
 	if (trap_ns > window_budget)
 		mute_costliest(recording, costs, trap_ns, available);
