@@ -42,14 +42,15 @@ static void write_marks(unsigned marks)
 }
 
 static void write_entry(G_GNUC_UNUSED void *thread, uint64_t time, struct function *function,
-			unsigned marks)
+			unsigned marks, G_GNUC_UNUSED const struct call_details *details)
 {
 	g_string_append_printf(world.text, " %s(%" PRIu64, function->name, time);
 	write_marks(marks);
 }
 
 static void write_exit(G_GNUC_UNUSED void *thread, uint64_t time,
-		       G_GNUC_UNUSED struct function *function, unsigned marks)
+		       G_GNUC_UNUSED struct function *function, unsigned marks,
+		       G_GNUC_UNUSED bool seen_returning)
 {
 	g_string_append_printf(world.text, " )%" PRIu64, time);
 	write_marks(marks);
@@ -62,7 +63,9 @@ static void write_loss(G_GNUC_UNUSED void *thread, G_GNUC_UNUSED uint64_t time, 
 
 static int set_up(G_GNUC_UNUSED void **state)
 {
-	static const struct call_sink sink = { write_entry, write_exit, write_loss };
+	static const struct call_sink sink = { .entry = write_entry,
+					       .exit = write_exit,
+					       .lost = write_loss };
 
 	world = (struct world){ .probes = g_ptr_array_new_with_free_func(g_free),
 				.parked = parked_new(),

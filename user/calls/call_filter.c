@@ -8,6 +8,7 @@ struct call {
 	struct function *function;
 	struct scope scope;
 	uint64_t start;
+	struct call_details *details;
 	unsigned marks;
 	bool shown;
 };
@@ -43,15 +44,23 @@ struct call_filter *call_filter_new(struct filter_state *state, void *thread)
 	return filter;
 }
 
+static void drop_details(const struct call_filter *filter, const struct call *call)
+{
+	if (call->details)
+		filter->state->sink->free_details(call->details);
+}
+
 void call_filter_free(struct call_filter *filter)
 {
+	ARRAY_FOREACH (const struct call, call, filter->calls)
+		drop_details(filter, call);
 	g_array_unref(filter->calls);
 	g_free(filter);
 }
 
 static unsigned relevant_marks(const struct call *call, unsigned marks)
 {
-	return call->scope.depth_left ? marks : marks & ~CHILD_MARKS;
+	return marks & ~VANTAGES & ~(call->scope.depth_left ? 0 : CHILD_MARKS);
 }
 
 /* An entry waits until its call, or one beneath it, is known to pass the time and caller filters.
@@ -64,7 +73,7 @@ static void pass_on(struct call_filter *filter, unsigned depth)
 
 		if (call->shown)
 			filter->state->sink->entry(filter->thread, call->start, call->function,
-						   call->marks);
+						   call->marks, call->details);
 	}
 }
 
@@ -106,6 +115,9 @@ void call_filter_enter(struct call_filter *filter, uint64_t time, struct functio
 		apply_switches(state, rule.actions);
 	call.shown &= state->enabled && !state->finished;
 	call.marks = relevant_marks(&call, marks);
+	if (call.shown && (marks & VANTAGES) && state->sink->keep_details)
+		call.details =
+			state->sink->keep_details(filter->thread, function, marks & VANTAGES);
 	filter->shown_count += call.shown;
 	g_array_append_val(filter->calls, call);
 	if (has_qualified(filter, &call, time))
@@ -122,7 +134,9 @@ void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks)
 		pass_on(filter, depth);
 	if (call->shown && filter->passed_on == depth && !filter->state->finished)
 		filter->state->sink->exit(filter->thread, time, call->function,
-					  relevant_marks(call, marks) & ~call->marks);
+					  relevant_marks(call, marks) & ~call->marks,
+					  marks & SEEN_RETURNING);
+	drop_details(filter, call);
 	filter->shown_count -= call->shown;
 	filter->passed_on = MIN(filter->passed_on, depth - 1);
 	g_array_set_size(filter->calls, depth - 1);

@@ -84,7 +84,7 @@ static void end_to(struct shadow_stack *stack, unsigned depth, const struct hit 
 
 		stack_park_to(stack, depth, hit->time, marks);
 	}
-	stack_pop_to(stack, depth, hit->time, 0);
+	stack_pop_to(stack, depth, hit->time, SEEN_RETURNING);
 }
 
 /* Makes way for frames at `address`, which no open frame accounts for. */
@@ -150,7 +150,8 @@ static void leave(struct shadow_stack *stack, const struct hit *hit)
 	if (depth == 0 || frame_at(stack, depth - 1)->address != hit->frame)
 		return;
 	stack_pop_to(stack, depth, hit->time, MARK_END_UNSEEN);
-	stack_pop_to(stack, stack_depth_at(stack, depth, hit->frame + 1), hit->time, 0);
+	stack_pop_to(stack, stack_depth_at(stack, depth, hit->frame + 1), hit->time,
+		     SEEN_RETURNING);
 }
 
 /* Gives a frame that has no call site of its own the resume site at its return address. */
@@ -268,8 +269,10 @@ static bool enter(struct shadow_stack *stack, const struct hit *hit, bool is_inn
 		return false;
 	}
 	stack->after_loss &= stack->frames->len > 0;
-	stack_push(stack, hit->time, &frame,
-		   hit->unanswered && function->reach_on_entry ? MARK_CHILDREN_UNSEEN : 0);
+	stack_push(
+		stack, hit->time, &frame,
+		SEEN_AT_ENTRY |
+			(hit->unanswered && function->reach_on_entry ? MARK_CHILDREN_UNSEEN : 0));
 	return true;
 }
 
@@ -289,7 +292,7 @@ static void call(struct shadow_stack *stack, const struct hit *hit)
 			       .end_assured = true };
 
 	if (!hit->probe->muted && !lost_its_exit(&frame))
-		stack_push(stack, hit->time, &frame, marks_of_call(hit));
+		stack_push(stack, hit->time, &frame, SEEN_AT_CALL | marks_of_call(hit));
 }
 
 static void jump(struct shadow_stack *stack, const struct hit *hit)
@@ -304,7 +307,7 @@ static void jump(struct shadow_stack *stack, const struct hit *hit)
 	watch_return(&frame, hit);
 	if (hit->unanswered && !was_assured)
 		frame.marks |= MARK_END_UNSEEN;
-	stack_push(stack, hit->time, &frame, marks_of_call(hit));
+	stack_push(stack, hit->time, &frame, SEEN_AT_JUMP | marks_of_call(hit));
 	/* Nothing will say when it ends, and leaving it open would bill it for what runs after it.
 	 */
 	if (!frame.end_assured && !(frame.callee.actual && frame.callee.actual->exits_watched))

@@ -91,7 +91,8 @@ static uint64_t trace_address(struct process *process, struct function *function
 	return address;
 }
 
-static void write_entry(void *context, uint64_t time, struct function *function, unsigned marks)
+static void write_entry(void *context, uint64_t time, struct function *function, unsigned marks,
+			G_GNUC_UNUSED const struct call_details *details)
 {
 	struct thread *thread = context;
 	struct tally *tally = thread->process->recording->tally;
@@ -102,7 +103,8 @@ static void write_entry(void *context, uint64_t time, struct function *function,
 	writer_entry(thread->output, time, trace_address(thread->process, function), marks);
 }
 
-static void write_exit(void *context, uint64_t time, struct function *function, unsigned marks)
+static void write_exit(void *context, uint64_t time, struct function *function, unsigned marks,
+		       G_GNUC_UNUSED bool seen_returning)
 {
 	struct thread *thread = context;
 
@@ -118,7 +120,9 @@ static void write_loss(void *context, uint64_t time, uint64_t calls)
 	writer_lost(thread->output, time, RECORDS_PER_CALL * calls);
 }
 
-const struct call_sink thread_sink = { write_entry, write_exit, write_loss };
+const struct call_sink thread_sink = { .entry = write_entry,
+				       .exit = write_exit,
+				       .lost = write_loss };
 
 void thread_switch_out(struct thread *thread, const struct ring_head *record)
 {
