@@ -121,19 +121,21 @@ enum perf_record_type {
 
 /*
  * Text. The first line is "bputrace VERSION", the others "PROCESS SID COMMAND LINE" (the last for
- * a session holds) or "NOTE TEXT". Readers skip lines of other kinds.
+ * a session holds), "NOTE TEXT" or "COST TOTAL_NS NS_PER_CALL" (the last holds). Readers skip lines
+ * of other kinds.
  */
 #define SIDE_TEXT_FILE "bputrace.txt"
 
-/* TID.marks, present only for a thread with marks: this header, then mark records by index. */
-#define MARKS_MAGIC "BPUMARK"
-
-struct marks_header {
+/* Starts each of a thread's side files, which exist only if they have records. */
+struct side_header {
 	char magic[8];
 	uint32_t version;
 	uint32_t record_size;
 };
-_Static_assert(sizeof(struct marks_header) == 16, "marks header");
+_Static_assert(sizeof(struct side_header) == 16, "side header");
+
+/* TID.marks: mark records by index. */
+#define MARKS_MAGIC "BPUMARK"
 
 struct mark_record {
 	uint64_t index; /* of the entry or exit in TID.dat, counting every record from 0 */
@@ -151,3 +153,59 @@ enum call_mark {
 	MARK_SUSPENDED = 1 << 4,       /* it did not return here: the thread changed stacks */
 	MARK_RESUMED = 1 << 5,	       /* it continues a suspended call */
 };
+
+/* TID.details: detail records by index, each followed by its body. Readers skip unknown kinds. */
+#define DETAILS_MAGIC "BPUDETL"
+#define MAX_DETAIL_BYTES (1 << 20)
+
+struct detail_record {
+	uint64_t index; /* as in a mark record */
+	uint32_t kind;	/* enum detail_kind */
+	uint32_t size;	/* of the body, which is not padded */
+};
+_Static_assert(sizeof(struct detail_record) == 16, "detail record");
+
+enum detail_kind {
+	DETAIL_VALUES = 1, /* a 64-bit mask of the unavailable values, then the payload */
+	DETAIL_STACK,	   /* innermost first: a 32-bit line, a name and a place, with terminators */
+	DETAIL_EVENT,	   /* struct event_body; name, title, category, arguments, with terminators */
+};
+
+struct event_body {
+	uint64_t id;
+	uint32_t phase; /* enum event_phase */
+	uint32_t padding;
+};
+_Static_assert(sizeof(struct event_body) == 16, "event body");
+
+enum event_phase {
+	EVENT_PHASE_INSTANT,
+	EVENT_PHASE_BEGIN,
+	EVENT_PHASE_END,
+	EVENT_PHASE_ASYNC_BEGIN,
+	EVENT_PHASE_ASYNC_END,
+};
+
+/* TID.wakeups: wake-up records by time. */
+#define WAKEUPS_MAGIC "BPUWAKE"
+
+struct wakeup_record {
+	uint64_t switch_in_time;
+	uint64_t time;
+	uint32_t waker; /* enum waker_kind */
+	uint32_t tid;
+	uint32_t pid;
+	uint32_t padding;
+	char name[16];
+};
+_Static_assert(sizeof(struct wakeup_record) == 48, "wake-up record");
+
+enum waker_kind {
+	WAKER_THREAD,
+	WAKER_INTERRUPT,
+	WAKER_TIMER,
+	WAKER_IDLE_CPU, /* an interrupt of some kind, on a CPU that ran nothing */
+};
+
+/* Ends the name of a side file whose layout is defined elsewhere. */
+#define SIDE_STREAM_SUFFIX ".side"

@@ -156,7 +156,7 @@ static void a_fifo_does_not_block(G_GNUC_UNUSED void **state)
 static void later_side_files_are_refused(G_GNUC_UNUSED void **state)
 {
 	CHECKED_TRACE(script);
-	struct marks_header header = { MARKS_MAGIC, SIDE_FILE_VERSION + 1, 16 };
+	struct side_header header = { MARKS_MAGIC, SIDE_FILE_VERSION + 1, 16 };
 
 	put(trace, "100.marks", &header, sizeof(header));
 	assert_replay(trace, "*error: */100.marks has format version 2*newer bputrace");

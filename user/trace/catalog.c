@@ -205,6 +205,9 @@ static bool parse_side_line(struct catalog *catalog, char *line)
 					  strtoull(value, NULL, 10));
 	} else if (g_str_equal(kind, "NOTE") && value) {
 		g_ptr_array_add(catalog->notes, (char *)keep(catalog, value));
+	} else if (g_str_equal(kind, "COST") && value) {
+		catalog->cost.total_ns = strtoull(value, &value, 10);
+		catalog->cost.per_call_ns = strtoull(value, NULL, 10);
 	} else if (g_str_equal(kind, "PROCESS") && value) {
 		struct session *session =
 			g_hash_table_lookup(catalog->sessions_by_id, strsep(&value, " "));

@@ -20,6 +20,7 @@ struct catalog {
 	GPtrArray *sessions;
 	GPtrArray *tasks;
 	GPtrArray *notes;
+	struct tracing_cost cost;
 	bool recorded_by_bputrace;
 	GHashTable *sessions_by_id;
 	GHashTable *tasks_by_tid;

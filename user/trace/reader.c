@@ -195,6 +195,11 @@ const char *reader_note(const struct reader *reader, unsigned index)
 	return item_at(reader->catalog->notes, index);
 }
 
+struct tracing_cost reader_cost(const struct reader *reader)
+{
+	return reader->catalog->cost;
+}
+
 unsigned reader_word_size(const struct reader *reader)
 {
 	return reader->header->word_size;

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "schema/trace_format.h"
 #include "user/base/error.h"
 #include "user/filter/selector.h"
+#include "user/trace/details.h"
 
 struct trace_session {
 	unsigned index;
@@ -120,6 +120,8 @@ const struct trace_function *reader_function(const struct reader *reader, unsign
 const char *reader_info(const struct reader *reader, const char *key);
 /* What the recorder says the trace lacks, or NULL past the last. */
 const char *reader_note(const struct reader *reader, unsigned index);
+/* Zero if the trace has no estimate. */
+struct tracing_cost reader_cost(const struct reader *reader);
 /* Of the machine that recorded the trace, in bytes. */
 unsigned reader_word_size(const struct reader *reader);
 /* The time of the first call, from which elapsed time counts. */

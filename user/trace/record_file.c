@@ -34,20 +34,20 @@ static bool read_marks_header(struct record_file *file)
 {
 	struct cursor *marks = &file->marks;
 
-	if (!cursor_need(marks, sizeof(struct marks_header)))
+	if (!cursor_need(marks, sizeof(struct side_header)))
 		return false;
 	bool has_magic = memcmp(marks->next, MARKS_MAGIC, sizeof(MARKS_MAGIC)) == 0;
 
 	if (has_magic && !trace_files_check_version(marks->files, marks->name,
 						    TRACE_FIELD(marks->files, marks->next,
-								struct marks_header, version)))
+								struct side_header, version)))
 		return false;
-	if (!has_magic || TRACE_FIELD(marks->files, marks->next, struct marks_header,
+	if (!has_magic || TRACE_FIELD(marks->files, marks->next, struct side_header,
 				      record_size) != sizeof(struct mark_record)) {
 		trace_files_corrupt(marks->files, marks->name, "its header makes no sense");
 		return false;
 	}
-	marks->next += sizeof(struct marks_header);
+	marks->next += sizeof(struct side_header);
 	file->marks_header_read = true;
 	return true;
 }

@@ -218,7 +218,7 @@ uint64_t writer_add_symbol(struct writer_session *session, struct writer_module 
 
 static void add_marks(struct writer_thread *thread, unsigned marks)
 {
-	struct marks_header header = { MARKS_MAGIC, SIDE_FILE_VERSION, sizeof(struct mark_record) };
+	struct side_header header = { MARKS_MAGIC, SIDE_FILE_VERSION, sizeof(struct mark_record) };
 	struct mark_record record = { .index = thread->record_count, .marks = marks };
 
 	if (!thread->marks)
@@ -239,7 +239,7 @@ static void add_record(struct writer_thread *thread, uint64_t time, enum call_re
 			depth << CALL_RECORD_DEPTH_SHIFT | value << CALL_RECORD_ADDRESS_SHIFT,
 	};
 	size_t marks_size =
-		sizeof(struct mark_record) + (thread->has_marks ? 0 : sizeof(struct marks_header));
+		sizeof(struct mark_record) + (thread->has_marks ? 0 : sizeof(struct side_header));
 
 	if (!make_room(thread->writer, sizeof(record) + (marks ? marks_size : 0)))
 		return;
