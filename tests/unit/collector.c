@@ -42,7 +42,7 @@ static void write_marks(unsigned marks)
 }
 
 static void write_entry(G_GNUC_UNUSED void *thread, uint64_t time, struct function *function,
-			unsigned marks, G_GNUC_UNUSED const struct call_details *details)
+			unsigned marks, G_GNUC_UNUSED const struct entry_details *details)
 {
 	g_string_append_printf(world.text, " %s(%" PRIu64, function->name, time);
 	write_marks(marks);

@@ -8,7 +8,7 @@ struct call {
 	struct function *function;
 	struct scope scope;
 	uint64_t start;
-	struct call_details *details;
+	struct entry_details *details;
 	unsigned marks;
 	bool shown;
 };

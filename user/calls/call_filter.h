@@ -19,19 +19,19 @@ enum vantage {
 #define VANTAGES (SEEN_AT_CALL | SEEN_AT_JUMP | SEEN_AT_ENTRY | SEEN_RETURNING)
 
 /* What a sink keeps of the hit that began a call, such as its arguments. */
-struct call_details;
+struct entry_details;
 
 /* Where shown calls go. `thread` is the value given to call_filter_new(). */
 struct call_sink {
 	void (*entry)(void *thread, uint64_t time, struct function *function, unsigned marks,
-		      const struct call_details *details);
+		      const struct entry_details *details);
 	void (*exit)(void *thread, uint64_t time, struct function *function, unsigned marks,
 		     bool seen_returning);
 	void (*lost)(void *thread, uint64_t time, uint64_t calls);
 	/* Optional. An entry may be passed on long after its hit. */
-	struct call_details *(*keep_details)(void *thread, struct function *function,
+	struct entry_details *(*keep_details)(void *thread, struct function *function,
 					     enum vantage vantage);
-	void (*free_details)(struct call_details *details);
+	void (*free_details)(struct entry_details *details);
 };
 
 /* What all threads of a recording share. */

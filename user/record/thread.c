@@ -92,7 +92,7 @@ static uint64_t trace_address(struct process *process, struct function *function
 }
 
 static void write_entry(void *context, uint64_t time, struct function *function, unsigned marks,
-			G_GNUC_UNUSED const struct call_details *details)
+			G_GNUC_UNUSED const struct entry_details *details)
 {
 	struct thread *thread = context;
 	struct tally *tally = thread->process->recording->tally;
