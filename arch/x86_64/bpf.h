@@ -6,22 +6,19 @@
 #define ARCH_REGISTER_COUNT X86_64_REGISTER_COUNT
 #define ARCH_SP X86_64_RSP
 #define ARCH_PC X86_64_RIP
+#define ARCH_FP X86_64_RBP
 
 #define JMP_BUF_RSP_OFFSET 48
 #define TCB_POINTER_GUARD_OFFSET 0x30
 #define POINTER_GUARD_ROTATION 17
 
-static __always_inline __u64 arch_read_word(__u64 address)
-{
-	__u64 word = 0;
+/* An element of pt_regs, and a pointer of the target's. */
+typedef __u64 arch_word;
 
-	/* This may fault a page in, as the probed instruction is about to. */
-	bpf_copy_from_user(&word, sizeof(word), (void *)address);
-	return word;
-}
+#include "arch/bpf_memory.h"
 
 /* `condition` is the low four bits of a Jcc opcode. */
-static __always_inline bool arch_condition_holds(const __u64 *registers, __u8 condition)
+static __always_inline bool arch_condition_holds(const __u64 *registers, __u32 condition)
 {
 	__u32 flags = registers[X86_64_FLAGS];
 	__u32 carry = flags & 1, parity = flags >> 2 & 1, zero = flags >> 6 & 1;

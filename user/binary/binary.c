@@ -85,7 +85,7 @@ static bool read_segments(struct binary *binary, unsigned count)
 		if (!file || !gelf_getphdr(binary->elf, i, &header))
 			return false;
 		struct segment segment = { header.p_vaddr, header.p_filesz, header.p_offset,
-					   header.p_flags & PF_X };
+					   header.p_flags & PF_X, header.p_flags & PF_W };
 
 		if (header.p_type == PT_GNU_EH_FRAME)
 			binary->frame_index = header.p_vaddr;

@@ -11,6 +11,7 @@ struct segment {
 	uint64_t size; /* in the file */
 	uint64_t offset;
 	bool executable;
+	bool writable;
 };
 
 /* Read-only for its users. */

@@ -118,8 +118,10 @@ static bool place_call(struct site *site, const struct swept *call, bool is_firs
 	/* The ABI pads calls to __tls_get_addr with prefixes that the kernel refuses. */
 	if (!site->at.address && !is_first && !call->is_target && call[-1].is_code &&
 	    call[-1].instruction.only_loads_address &&
-	    (!call->instruction.indirect || call->instruction.reference))
+	    (!call->instruction.indirect || call->instruction.reference)) {
 		site->at = spot_of(&call[-1].instruction);
+		site->at_is_early = true;
+	}
 	if (call->ends_piece || !call[1].is_code || call[1].instruction.kind == INSTRUCTION_TRAP)
 		return true;
 	site->resume = slide(call + 1);

@@ -26,6 +26,7 @@ struct site {
 	enum site_kind kind;
 	uint8_t condition;
 	bool resume_is_shared; /* other paths may lead there too */
+	bool at_is_early;      /* `at` comes before the instruction, and arguments may yet change */
 };
 
 struct body {

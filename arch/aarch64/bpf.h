@@ -1,0 +1,49 @@
+/* How BPF reads AArch64 registers. */
+#pragma once
+
+#include "arch/aarch64/registers.h"
+
+#define ARCH_REGISTER_COUNT AARCH64_REGISTER_COUNT
+#define ARCH_SP AARCH64_SP
+#define ARCH_PC AARCH64_PC
+#define ARCH_FP AARCH64_FP
+
+/* An element of pt_regs, and a pointer of the target's. */
+typedef __u64 arch_word;
+
+#include "arch/bpf_memory.h"
+
+static __always_inline bool flags_satisfy(__u32 state, __u32 code)
+{
+	__u32 negative = state >> 31, zero = state >> 30 & 1, carry = state >> 29 & 1;
+	__u32 overflow = state >> 28 & 1, at_least = negative ^ overflow ^ 1;
+	__u32 tests = zero | carry << 1 | negative << 2 | overflow << 3 | (carry & ~zero) << 4 |
+		      at_least << 5 | (at_least & ~zero) << 6;
+
+	return ((tests >> (code >> 1 & 7)) ^ code) & 1;
+}
+
+static __always_inline bool arch_condition_holds(const __u64 *registers, __u32 condition)
+{
+	if (!(condition & (AARCH64_TEST_ONE_BIT | AARCH64_TEST_UP_TO_BIT)))
+		return flags_satisfy(registers[AARCH64_PSTATE], condition);
+	__u64 tested = registers[AARCH64_TEST_REGISTER(condition)]
+		       << (63 - AARCH64_TEST_BIT(condition));
+
+	if (condition & AARCH64_TEST_ONE_BIT)
+		tested >>= 63;
+	return condition & AARCH64_TEST_NONZERO ? tested != 0 : tested == 0;
+}
+
+/* The planner asks only where the link register still, or again, holds it. */
+static __always_inline __u64 arch_return_address(const __u64 *registers,
+						 __u64 frame __attribute__((unused)))
+{
+	return registers[AARCH64_LR] & ((1ULL << AARCH64_ADDRESS_BITS) - 1);
+}
+
+/* The key that scrambles it is out of reach, so the planner watches where setjmp returns. */
+static __always_inline __u64 arch_longjmp_stack(const __u64 *registers __attribute__((unused)))
+{
+	return 0;
+}

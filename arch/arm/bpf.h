@@ -1,0 +1,34 @@
+/* How BPF reads the registers of 32-bit Arm. */
+#pragma once
+
+#include "arch/arm/registers.h"
+
+#define ARCH_REGISTER_COUNT ARM_REGISTER_COUNT
+#define ARCH_SP ARM_SP
+#define ARCH_PC ARM_PC
+#define ARCH_FP ARM_FP
+
+/* An element of pt_regs, and a pointer of the target's. */
+typedef __u32 arch_word;
+
+#include "arch/bpf_memory.h"
+
+/* The kernel runs no probe on an instruction whose condition fails. */
+static __always_inline bool arch_condition_holds(const __u64 *registers __attribute__((unused)),
+						 __u32 condition __attribute__((unused)))
+{
+	return true;
+}
+
+/* The planner asks only where the link register still, or again, holds it. */
+static __always_inline __u64 arch_return_address(const __u64 *registers,
+						 __u64 frame __attribute__((unused)))
+{
+	return registers[ARM_LR];
+}
+
+/* The key that scrambles it is out of reach, so the planner watches where setjmp returns. */
+static __always_inline __u64 arch_longjmp_stack(const __u64 *registers __attribute__((unused)))
+{
+	return 0;
+}
