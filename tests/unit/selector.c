@@ -94,7 +94,8 @@ static void bad_patterns_say_why(G_GNUC_UNUSED void **state)
 		{ "T:f@depth=x", "not a valid number" },
 		{ "T:f@color=pink", "not a known color" },
 		{ "T:f@read=proc/statm", "not supported" },
-		{ "F:f@arg1", "not supported" },
+		{ "F:f@recover", "not supported" },
+		{ "A:f@depth=1", "an action is no value" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

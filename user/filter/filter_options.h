@@ -12,20 +12,25 @@ enum match_type {
 	MATCH_GLOB,
 };
 
-/* One -F, -N, -C, -H, -L, -P, -U or -T. */
+/* One -F, -N, -C, -H, -L, -P, -U, -T, -A, -R or -E. */
 struct filter_spec {
 	char letter;
 	char *text;
 };
 
 struct filter_options {
-	GArray *specs; /* struct filter_spec, in command line order; may be NULL */
+	GArray *specs;	     /* struct filter_spec, in command line order; may be NULL */
+	GArray *value_specs; /* the same for -A and -R */
+	GArray *event_specs; /* and for -E */
 	enum match_type match;
 	enum demangle_mode demangle;
 	unsigned depth; /* 0 for no limit */
 	uint64_t min_time_ns;
 	bool min_time_given; /* so that -t 0 overrides the threshold stored in a trace */
 	uint64_t min_size;
+	bool auto_args;
+	bool no_args;
+	bool list_events;
 	bool start_disabled;
 	bool no_libcall;
 	bool no_event;

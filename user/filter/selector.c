@@ -51,6 +51,15 @@ static unsigned implied_action(char letter)
 	}
 }
 
+static void add_value_word(struct selector *selector, struct pattern *pattern, const char *word)
+{
+	g_autofree char *values = pattern->status.values
+					  ? g_strconcat(pattern->status.values, ",", word, NULL)
+					  : g_strdup(word);
+
+	pattern->status.values = g_string_chunk_insert(selector->strings, values);
+}
+
 static struct error *parse_suffix(struct selector *selector, struct pattern *pattern,
 				  const char *suffix)
 {
@@ -61,6 +70,10 @@ static struct error *parse_suffix(struct selector *selector, struct pattern *pat
 
 		if (!*g_strstrip(*word))
 			continue;
+		if (trigger_names_values(*word)) {
+			add_value_word(selector, pattern, *word);
+			continue;
+		}
 		TRY(trigger_parse(*word, &pattern->rule, &is_action));
 		if (is_action)
 			continue;
@@ -89,11 +102,17 @@ static struct error *add_pattern(struct selector *selector, enum match_type matc
 		return error_hint(error_new("the pattern is empty"),
 				  "give a name, or . for every function");
 	TRY(parse_suffix(selector, pattern, at));
-	if (!pattern->rule.actions)
+	if (letter == 'A' || letter == 'R') {
+		if (pattern->rule.actions)
+			return error_hint(error_new("an action is no value"), "give it with -T");
+		if (!pattern->status.values)
+			add_value_word(selector, pattern, "auto-args");
+	}
+	if (!pattern->rule.actions && !pattern->status.values)
 		return error_hint(error_new("there is no known action"),
 				  "write NAME@ACTION, such as %s@depth=2", name);
-	if (letter == 'L' &&
-	    (pattern->status.module || (pattern->rule.actions & ~(ACTION_LOCATION | ACTION_HIDE))))
+	if (letter == 'L' && (pattern->status.module || pattern->status.values ||
+			      (pattern->rule.actions & ~(ACTION_LOCATION | ACTION_HIDE))))
 		return error_hint(error_new("a location takes no action but hide"),
 				  "write %s or %s@hide", name, name);
 	pattern->status.actions = pattern->rule.actions;
@@ -197,6 +216,20 @@ void selector_match(struct selector *selector, const struct candidate *candidate
 	/* An alias of an excluded function is the same code. */
 	if (was_excluded)
 		rule_merge(rule, &(struct rule){ .actions = ACTION_NOTRACE });
+}
+
+void selector_match_values(struct selector *selector, const struct candidate *candidate,
+			   GPtrArray *patterns)
+{
+	g_autofree char *demangled = NULL;
+
+	POINTERS_FOREACH (struct pattern, pattern, selector->patterns) {
+		if (!pattern->status.values || !covers_module(pattern, candidate) ||
+		    !matches_symbol(selector, pattern, candidate->symbol, &demangled))
+			continue;
+		pattern->status.matched = true;
+		g_ptr_array_add(patterns, &pattern->status);
+	}
 }
 
 void selector_match_location(struct selector *selector, const char *source_file, struct rule *rule)

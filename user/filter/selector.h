@@ -21,6 +21,8 @@ enum action {
 	ACTION_BACKTRACE = 1 << 13,
 	ACTION_COLOR = 1 << 14,
 	ACTION_LOCATION = 1 << 15, /* only from selector_actions(): there is an -L */
+	ACTION_STACK = 1 << 16,	   /* record the stack at each call */
+	ACTION_SNAPSHOT = 1 << 17, /* save the flight recorder's contents when a call ends */
 };
 
 /* Everything the patterns say about one function. */
@@ -45,6 +47,7 @@ struct pattern_status {
 	const char *text;
 	const char *name;   /* without "@..." */
 	const char *module; /* NULL if it names none */
+	const char *values; /* its words that ask for values, as "arg1/s,retval", or NULL */
 	unsigned actions;
 	bool matched; /* by any selector_match() so far */
 };
@@ -62,6 +65,9 @@ unsigned selector_actions(const struct selector *selector);
  */
 void selector_match(struct selector *selector, const struct candidate *candidate,
 		    struct rule *rule);
+/* Appends to `patterns` the struct pattern_status of each match that asks for values. */
+void selector_match_values(struct selector *selector, const struct candidate *candidate,
+			   GPtrArray *patterns);
 /* Applies -L to a function defined in `source_file`, NULL if unknown: may add ACTION_HIDE. */
 void selector_match_location(struct selector *selector, const char *source_file, struct rule *rule);
 /* Whether a pattern has NAME@module for this file. */

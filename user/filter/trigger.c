@@ -20,7 +20,8 @@ static const struct {
 	{ "trace-on", ACTION_TRACE_ON },  { "trace_off", ACTION_TRACE_OFF },
 	{ "traceoff", ACTION_TRACE_OFF }, { "trace-off", ACTION_TRACE_OFF },
 	{ "finish", ACTION_FINISH },	  { "backtrace", ACTION_BACKTRACE },
-	{ "color", ACTION_COLOR },
+	{ "color", ACTION_COLOR },	  { "stack", ACTION_STACK },
+	{ "snapshot", ACTION_SNAPSHOT },
 };
 
 static const struct {
@@ -61,9 +62,13 @@ static struct error *parse_value(const char *value, struct rule *rule)
 
 static bool is_unsupported(const char *word)
 {
-	return strchr(word, '=') ||
-	       g_regex_match_simple("^((fp)?arg[0-9]|retval|(recover|auto-args|kernel)$)", word,
-				    G_REGEX_RAW, 0);
+	return strchr(word, '=') || g_str_equal(word, "recover") || g_str_equal(word, "kernel");
+}
+
+bool trigger_names_values(const char *word)
+{
+	return g_regex_match_simple("^((fp)?arg([0-9/%]|$)|retval|auto-args$)", word, G_REGEX_RAW,
+				    0);
 }
 
 struct error *trigger_parse(const char *word, struct rule *rule, bool *is_action)
@@ -78,9 +83,11 @@ struct error *trigger_parse(const char *word, struct rule *rule, bool *is_action
 	}
 	*is_action = added.actions;
 	if (!added.actions && is_unsupported(word))
-		return error_hint(error_new("the action '%s' is not supported", word),
-				  "use depth=, time=, size=, color=, trace, trace_on, trace_off, "
-				  "finish, filter, notrace, caller, hide or backtrace");
+		return error_hint(
+			error_new("the action '%s' is not supported", word),
+			"use depth=, time=, size=, color=, trace, trace_on, trace_off, "
+			"finish, filter, notrace, caller, hide, backtrace, stack, snapshot, "
+			"argN, fpargN, retval or auto-args");
 	if (!equals && (added.actions & ACTIONS_WITH_VALUE))
 		return error_hint(error_new("the action '%s' needs a value", name),
 				  "write %s=VALUE", name);
