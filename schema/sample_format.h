@@ -1,25 +1,110 @@
 /*
- * The side files that hold samples. Each is a header and then records in the trace's byte order.
- * Definitions are written before the samples that use them, and a flight recorder never evicts them.
+ * The side file that holds samples: a header, then records in the trace's byte order. Definitions
+ * come before the samples that use them, and a flight recorder never evicts them.
  */
 #pragma once
 
-#include <stdint.h>
+#include "schema/trace_format.h"
 
-#define SAMPLE_DEFINITIONS_FILE "samples.defs"
-#define SAMPLE_RECORDS_FILE "samples.timed"
-#define SAMPLE_MAGIC "BPUSAMP"
-#define SAMPLE_FORMAT_VERSION 1
-
-struct sample_file_header {
-	char magic[8];
-	uint32_t version;
-	uint32_t padding;
-};
-_Static_assert(sizeof(struct sample_file_header) == 16, "sample file header");
+#define SAMPLE_FILE "samples" SIDE_STREAM_SUFFIX
+#define SAMPLE_MAGIC "BPUSAMP" /* in a struct side_header, whose record size is that of a head */
 
 enum sample_kind {
 	SAMPLE_ON_CPU,
 	SAMPLE_OFF_CPU,
-	SAMPLE_AT_CALL, /* the stack at a traced call; it has no weight */
 };
+
+/* Readers skip records of other types, and what follows the fields that they know. */
+enum sample_record_type {
+	/* Definitions */
+	SAMPLE_RECORD_TEXT = 1, /* the head, then the bytes without a terminator */
+	SAMPLE_RECORD_SETTINGS,
+	SAMPLE_RECORD_FRAME,
+	SAMPLE_RECORD_PC_FRAME,
+	SAMPLE_RECORD_STACK,
+	SAMPLE_RECORD_CODE_ADDED,
+	SAMPLE_RECORD_CODE_MOVED,
+	SAMPLE_RECORD_CODE_REMOVED,
+	/* Timed records */
+	SAMPLE_RECORD_SAMPLE,
+	SAMPLE_RECORD_LOST,
+};
+
+/* What an empty name stands for, in a script and elsewhere. */
+#define SAMPLE_ANONYMOUS "(anonymous)"
+#define SAMPLE_UNKNOWN "[unknown]"
+
+#define SAMPLE_RECORD_BYTES_MAX (1 << 16)
+#define SAMPLE_DEPTH_MAX 16384
+
+/*
+ * Texts, frames of both kinds and stacks are each numbered from 1 in the order of their records,
+ * which refer only to earlier ones. Text 0 is empty.
+ */
+struct sample_record_head {
+	uint32_t type;
+	uint32_t size; /* with the head */
+};
+
+struct sample_settings_record {
+	struct sample_record_head head;
+	uint32_t cpu_text;
+	uint32_t event_text;
+	uint32_t frequency;
+	uint32_t off_cpu;
+};
+_Static_assert(sizeof(struct sample_settings_record) == 24, "sample settings record");
+
+struct sample_frame_record {
+	struct sample_record_head head;
+	uint32_t symbol_text;
+	uint32_t object_text;
+	uint32_t script_text;
+	uint32_t line;
+};
+_Static_assert(sizeof(struct sample_frame_record) == 24, "sample frame record");
+
+struct sample_pc_frame_record {
+	struct sample_record_head head;
+	uint64_t pc;
+	uint32_t fallback_frame;
+	uint32_t padding;
+};
+_Static_assert(sizeof(struct sample_pc_frame_record) == 24, "sample pc frame record");
+
+struct sample_stack_record {
+	struct sample_record_head head;
+	uint32_t caller_stack; /* 0 for an outermost frame */
+	uint32_t frame;
+};
+_Static_assert(sizeof(struct sample_stack_record) == 16, "sample stack record");
+
+struct sample_code_record {
+	struct sample_record_head head;
+	uint64_t time;
+	uint64_t address;
+	uint64_t size_or_target; /* the new address of code that moved */
+	uint32_t pid;
+	uint32_t frame; /* of code that was added */
+};
+_Static_assert(sizeof(struct sample_code_record) == 40, "sample code record");
+
+struct sample_taken_record {
+	struct sample_record_head head;
+	uint64_t time;
+	uint64_t weight_ns;
+	uint32_t pid;
+	uint32_t tid;
+	uint32_t thread_name_text;
+	uint32_t stack;
+	uint32_t kind; /* enum sample_kind */
+	uint32_t broken;
+};
+_Static_assert(sizeof(struct sample_taken_record) == 48, "sample record");
+
+struct sample_lost_record {
+	struct sample_record_head head;
+	uint64_t time;
+	uint64_t count;
+};
+_Static_assert(sizeof(struct sample_lost_record) == 24, "sample lost record");

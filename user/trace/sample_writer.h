@@ -1,4 +1,4 @@
-/* Writes samples, the stacks at traced calls and JIT code events into a trace. */
+/* Writes samples and JIT code events into a trace. */
 #pragma once
 
 #include <stddef.h>
@@ -39,12 +39,19 @@ uint32_t sample_writer_frame(struct sample_writer *samples, const struct sample_
  * less one.
  */
 uint32_t sample_writer_pc_frame(struct sample_writer *samples, uint64_t pc, uint32_t fallback);
-/* `frames` starts at the leaf, and has at least one. */
+/* `frames` starts at the leaf, and has at least one. Past SAMPLE_DEPTH_MAX the outer ones go. */
 uint32_t sample_writer_stack(struct sample_writer *samples, const uint32_t *frames, size_t count);
+
+/*
+ * A frame's name, for the stack at a traced call. A pc is named after the code events written so
+ * far. The strings live as long as `samples`.
+ */
+struct stack_frame sample_writer_describe(const struct sample_writer *samples, uint32_t frame,
+					  int pid, uint64_t time);
 
 struct new_sample {
 	enum sample_kind kind;
-	uint64_t time; /* off the CPU: when that began; at a call: the time of its entry */
+	uint64_t time; /* off the CPU: when that began */
 	uint64_t weight_ns;
 	int pid;
 	int tid;

@@ -1,0 +1,113 @@
+#include "user/trace/sample_reader.h"
+
+#include <limits.h>
+
+#include "user/base/containers.h"
+#include "user/trace/header.h"
+#include "user/trace/sample_definitions.h"
+
+struct sample_reader {
+	struct sample_file file;
+	struct sample_definitions *definitions;
+	struct sample_recording recording;
+};
+
+#define TAKEN(member) SAMPLE_FIELD(&reader->file, struct sample_taken_record, member)
+#define LOST(member) SAMPLE_FIELD(&reader->file, struct sample_lost_record, member)
+
+/* Its stack holds the stored id for now: a code event that names it may be yet to come. */
+static void read_sample(struct sample_reader *reader)
+{
+	struct sample sample = {
+		.time = TAKEN(time),
+		.weight_ns = TAKEN(weight_ns),
+		.stack = KEY(TAKEN(stack)),
+		.thread_name =
+			sample_definitions_text(reader->definitions, TAKEN(thread_name_text)),
+		.pid = TAKEN(pid) & INT_MAX,
+		.tid = TAKEN(tid) & INT_MAX,
+		.kind = TAKEN(kind),
+		.broken = TAKEN(broken),
+	};
+	bool is_possible =
+		TAKEN(kind) <= SAMPLE_OFF_CPU && (sample.time | sample.weight_ns) <= INT64_MAX;
+	bool is_defined = sample.thread_name &&
+			  sample_definitions_have_stack(reader->definitions, TAKEN(stack));
+
+	if (sample_file_check(&reader->file, is_possible, "is not a possible sample") &&
+	    sample_file_check(&reader->file, is_defined, SAMPLE_UNDEFINED))
+		g_array_append_val(reader->recording.samples, sample);
+}
+
+static void read_records(struct sample_reader *reader)
+{
+	struct sample_file *file = &reader->file;
+
+	while (sample_file_next(file)) {
+		if (file->head.type == SAMPLE_RECORD_SAMPLE &&
+		    sample_file_holds(file, sizeof(struct sample_taken_record)))
+			read_sample(reader);
+		else if (file->head.type == SAMPLE_RECORD_LOST &&
+			 sample_file_holds(file, sizeof(struct sample_lost_record)))
+			g_array_append_vals(reader->recording.losses,
+					    &(struct sample_loss){ LOST(time), LOST(count) }, 1);
+		else
+			sample_definitions_read(reader->definitions);
+	}
+}
+
+static struct error *read_file(struct sample_reader *reader, struct trace_files *files)
+{
+	struct trace_header *header;
+
+	/* It gives the byte order. */
+	TRY(trace_header_new(files, &header));
+	trace_header_free(header);
+	if (sample_file_open(&reader->file, files))
+		read_records(reader);
+	cursor_clear(&reader->file.cursor);
+	return TAKE(files->error);
+}
+
+struct error *sample_reader_new(const char *directory, enum demangle_mode demangle,
+				struct sample_reader **out)
+{
+	struct trace_files *files;
+
+	TRY(trace_files_new(directory, &files));
+	AUTO(sample_reader) struct sample_reader *reader = g_new0(struct sample_reader, 1);
+
+	reader->recording.samples = ARRAY_NEW(struct sample);
+	reader->recording.losses = ARRAY_NEW(struct sample_loss);
+	reader->definitions = sample_definitions_new(&reader->file, demangle, &reader->recording);
+	struct error *err = trace_files_size(files, SAMPLE_FILE) ? read_file(reader, files) : NULL;
+
+	trace_files_free(files);
+	TRY(err);
+	g_array_sort(reader->recording.samples, compare_leading_key);
+	ARRAY_FOREACH (struct sample, sample, reader->recording.samples)
+		sample->stack = sample_definitions_resolve(
+			reader->definitions, (uintptr_t)sample->stack, sample->pid, sample->time);
+	*out = TAKE(reader);
+	return NULL;
+}
+
+void sample_reader_free(struct sample_reader *reader)
+{
+	if (!reader)
+		return;
+	sample_definitions_free(reader->definitions);
+	g_array_unref(reader->recording.losses);
+	g_array_unref(reader->recording.samples);
+	g_free(reader);
+}
+
+const struct sample_recording *sample_reader_recording(const struct sample_reader *reader)
+{
+	return &reader->recording;
+}
+
+const struct sample_frame *sample_reader_frame(const struct sample_reader *reader, unsigned index)
+{
+	return sample_definitions_frame(reader->definitions, index);
+}
