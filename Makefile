@@ -1,5 +1,28 @@
-# `make` builds build/bputrace. scripts/test runs every check.
+# `make` builds build/bputrace, and `make ARCH=arm64` (or armhf, amd64) build/arm64/bputrace.
+# scripts/test runs every check.
+TRIPLE_amd64 := x86_64-linux-gnu
+TRIPLE_arm64 := aarch64-linux-gnu
+TRIPLE_armhf := arm-linux-gnueabihf
+HOST_TRIPLE := $(shell $(CC) -print-multiarch)
+# Other builds export an ARCH of their own, so only one on the command line counts.
+CROSS_TRIPLE := $(if $(findstring command,$(origin ARCH)),$(filter-out $(HOST_TRIPLE),\
+	$(or $(TRIPLE_$(ARCH)),$(error ARCH=$(ARCH) is unknown; use amd64, arm64 or armhf))))
+
+ifneq ($(CROSS_TRIPLE),)
+BUILD ?= build/$(ARCH)
+CC := $(CROSS_TRIPLE)-gcc
+$(if $(shell command -v $(CC)),,$(error $(CC) is missing; run scripts/install-packages cross))
+SYSROOT := $(or $(shell scripts/fetch-debian $(ARCH) sysroot),$(error no libraries for $(ARCH)))
+PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
+	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/$(CROSS_TRIPLE)/pkgconfig pkg-config
+SYSROOT_FLAGS := -isystem $(SYSROOT)/usr/include
+override LDFLAGS += -L$(SYSROOT)/usr/lib/$(CROSS_TRIPLE)
+endif
+
+# The directory in arch/ of the CPU that the program will run on.
+CPU := $(patsubst arm%,arm,$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))))
 BUILD ?= build
+PKG_CONFIG ?= pkg-config
 CLANG ?= clang
 BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
 CFLAGS ?= -O2 -g
@@ -10,19 +33,19 @@ LIBRARIES := -liberty
 -include $(wildcard user/*/build.mk)
 
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wformat=2 -Wundef -Wvla
-COMPILE_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I. -isystem $(BUILD)/include \
-	$(patsubst -I%,-isystem %,$(PACKAGE_FLAGS)) $(WARNINGS)
-PACKAGE_FLAGS := $(shell pkg-config --cflags $(PACKAGES))
+COMPILE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. \
+	-isystem $(BUILD)/include $(SYSROOT_FLAGS) $(patsubst -I%,-isystem %,$(PACKAGE_FLAGS)) $(WARNINGS)
+PACKAGE_FLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 # Everything but the C library is linked in, so the binary can be copied to another host.
 SYSTEM_LIBRARIES := -lm -ldl -lpthread -pthread
 LINK_LIBRARIES := -Wl,-Bstatic $(LIBRARIES) \
-	$(filter-out $(SYSTEM_LIBRARIES),$(shell pkg-config --static --libs $(PACKAGES))) \
+	$(filter-out $(SYSTEM_LIBRARIES),$(shell $(PKG_CONFIG) --static --libs $(PACKAGES))) \
 	-Wl,-Bdynamic $(SYSTEM_LIBRARIES)
 
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -I. -Wall -Wextra -Werror \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+	-DARCH_BPF_HEADER='"arch/$(CPU)/bpf.h"' -idirafter /usr/include/$(HOST_TRIPLE)
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/include/%.skel.h)
 
@@ -92,4 +115,4 @@ clean:
 	rm -rf $(BUILD)
 
 -include $(wildcard tests/*/build.mk)
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(addprefix $(BUILD)/,obj bpf asan fuzz) -name '*.d' 2>/dev/null)

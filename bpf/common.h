@@ -6,12 +6,17 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-#include "arch/x86_64/bpf.h"
+#include ARCH_BPF_HEADER
 #include "schema/probe.h"
 #include "schema/ring.h"
 
 #define MAX_THREADS 65536
 
+/*
+ * Without BTF nothing may read a kernel structure or call bpf_loop(). The verifier drops the
+ * branches that this constant rules out, so a test of it is all the guard that such code needs.
+ */
+const volatile bool has_btf;
 /* Hits stop at this fill, which leaves room for the records that must not be lost. */
 const volatile __u64 ring_limit;
 const volatile __u64 growth_deadline_ns;

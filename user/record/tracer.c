@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <tracer.skel.h>
 
+#include "user/base/containers.h"
 #include "user/base/units.h"
 #include "user/record/closer.h"
 #include "user/record/privileges.h"
@@ -35,8 +36,7 @@ struct tracer {
 	struct ring_buffer *ring;
 	struct probe_spec *probes;
 	size_t probes_size;
-	int tracepoints[5];
-	unsigned tracepoint_count;
+	GArray *tracepoints; /* int: descriptors */
 	void (*handle)(void *context, const struct ring_head *record);
 	void *context;
 	uint64_t drain_until;
@@ -95,6 +95,9 @@ static struct error *load(struct tracer *tracer, const struct tracer_options *op
 	bpf_program__set_expected_attach_type(bpf->progs.on_return, ATTACH_UPROBE_MULTI);
 	bpf_program__set_autoload(bpf->progs.on_return, options->uretprobes);
 	bpf_program__set_autoload(bpf->progs.on_switch, options->sched_events);
+	bpf->rodata->has_btf = true;
+	if (options->configure)
+		options->configure(options->context, bpf);
 	if (tracer_bpf__load(bpf))
 		return load_error(errno);
 	size_t size = options->probe_capacity * sizeof(struct probe_spec);
@@ -135,19 +138,21 @@ static struct error *check_uprobe_multi(struct tracer *tracer)
 
 static struct error *attach_tracepoints(struct tracer *tracer)
 {
-	struct tracer_bpf *bpf = tracer->bpf;
-	const struct bpf_program *programs[] = { bpf->progs.on_exit, bpf->progs.on_fork,
-						 bpf->progs.on_exec, bpf->progs.on_rename,
-						 bpf->progs.on_switch };
+	struct bpf_program *program;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
-		if (!bpf_program__autoload(programs[i]))
+	bpf_object__for_each_program(program, tracer->bpf->obj)
+	{
+		bool is_raw = bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT;
+
+		if (!bpf_program__autoload(program) ||
+		    (!is_raw && bpf_program__expected_attach_type(program) != BPF_TRACE_RAW_TP))
 			continue;
-		int fd = bpf_raw_tracepoint_open(NULL, bpf_program__fd(programs[i]));
+		const char *name = strchr(bpf_program__section_name(program), '/') + 1;
+		int fd = bpf_raw_tracepoint_open(is_raw ? name : NULL, bpf_program__fd(program));
 
 		if (fd < 0)
 			return load_error(errno);
-		tracer->tracepoints[tracer->tracepoint_count++] = fd;
+		g_array_append_val(tracer->tracepoints, fd);
 	}
 	return NULL;
 }
@@ -156,6 +161,7 @@ struct error *tracer_new(const struct tracer_options *options, struct tracer **o
 {
 	AUTO(tracer) struct tracer *tracer = g_new0(struct tracer, 1);
 
+	tracer->tracepoints = ARRAY_NEW(int);
 	libbpf_set_print(print_libbpf);
 	TRY(privileges_check());
 	TRY(load(tracer, options));
@@ -169,14 +175,20 @@ void tracer_free(struct tracer *tracer)
 {
 	if (!tracer)
 		return;
-	for (unsigned i = 0; i < tracer->tracepoint_count; i++)
-		close_later(tracer->tracepoints[i]);
+	ARRAY_FOREACH (const int, fd, tracer->tracepoints)
+		close_later(*fd);
+	g_array_unref(tracer->tracepoints);
 	ring_buffer__free(tracer->ring);
 	if (tracer->probes)
 		munmap(tracer->probes, tracer->probes_size);
 	tracer_bpf__destroy(tracer->bpf);
 	close_wait();
 	g_free(tracer);
+}
+
+struct tracer_bpf *tracer_skeleton(const struct tracer *tracer)
+{
+	return tracer->bpf;
 }
 
 /* Returns an errno value. */

@@ -8,12 +8,21 @@
 #include "schema/ring.h"
 #include "user/base/error.h"
 
+/* The skeleton in <tracer.skel.h>, with every program, map and global by name. */
+struct tracer_bpf;
+
 struct tracer_options {
 	uint64_t buffer_bytes;
 	unsigned probe_capacity;
 	uint64_t growth_deadline_ns;
 	bool sched_events;
 	bool uretprobes;
+	/*
+	 * Runs before the load, if set. It may set constants, size maps, and turn on the programs
+	 * whose section name starts with '?'. Those of a raw tracepoint are attached too.
+	 */
+	void (*configure)(void *context, struct tracer_bpf *bpf);
+	void *context;
 };
 
 struct tracer;
@@ -21,6 +30,8 @@ struct tracer;
 MUST_CHECK struct error *tracer_new(const struct tracer_options *options, struct tracer **out);
 void tracer_free(struct tracer *tracer);
 DEFINE_AUTO(tracer)
+
+struct tracer_bpf *tracer_skeleton(const struct tracer *tracer);
 
 /* Follows the threads of a process, and from then on their children. Each gives a RING_ADOPT. */
 MUST_CHECK struct error *tracer_adopt(struct tracer *tracer, int pid);

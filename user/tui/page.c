@@ -40,7 +40,7 @@ bool page_find(struct page *page, const char *text, int step)
 	g_autoptr(GString) line = g_string_new(NULL);
 	AUTO(output) struct output *output = output_new_string(line);
 
-	for (long distance = 1; distance <= page->rows; distance++) {
+	for (long distance = 1; distance <= (long)page->rows; distance++) {
 		unsigned row = (page->cursor + step * distance + page->rows) % page->rows;
 
 		g_string_truncate(line, 0);
