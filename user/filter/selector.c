@@ -83,6 +83,12 @@ static struct error *parse_suffix(struct selector *selector, struct pattern *pat
 					  "name at most one module after the @");
 		pattern->status.module = g_string_chunk_insert(selector->strings, *word);
 	}
+	/* Beside snapshot, time= is its threshold and no filter. */
+	if (pattern->rule.actions & ACTION_SNAPSHOT) {
+		pattern->rule.snapshot_ns = pattern->rule.min_time_ns;
+		pattern->rule.min_time_ns = 0;
+		pattern->rule.actions &= ~ACTION_TIME;
+	}
 	return NULL;
 }
 

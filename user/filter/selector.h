@@ -30,6 +30,7 @@ struct rule {
 	unsigned actions;
 	unsigned depth;
 	uint64_t min_time_ns;
+	uint64_t snapshot_ns; /* how long a call must last to cause a snapshot */
 	uint64_t min_size;
 	const char *color; /* a static escape sequence */
 };

@@ -117,6 +117,8 @@ void rule_merge(struct rule *rule, const struct rule *added)
 		rule->depth = added->depth;
 	if (added->actions & ACTION_TIME)
 		rule->min_time_ns = added->min_time_ns;
+	if (added->actions & ACTION_SNAPSHOT)
+		rule->snapshot_ns = added->snapshot_ns;
 	if (added->actions & ACTION_SIZE)
 		rule->min_size = added->min_size;
 	if (added->actions & ACTION_COLOR)

@@ -14,7 +14,7 @@ struct value_list {
 	 */
 	struct value_set reads;
 	const char *spec;	  /* uftrace's: "arg1/i32,arg2/s" or "retval/p" */
-	const char *const *enums; /* "enum NAME { A=0,B=1 }" for each that it names; ends in NULL */
+	const char *enums; /* a line "enum NAME {A=0,B=1}" for each that it names */
 	unsigned item_count;
 	const struct value_item *items;
 };
@@ -22,6 +22,7 @@ struct value_list {
 struct function_values {
 	const struct value_list *arguments; /* either may be NULL */
 	const struct value_list *result;
+	const char *enums; /* those of both, or NULL */
 };
 
 struct values;
