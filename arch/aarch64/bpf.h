@@ -1,12 +1,15 @@
 /* How BPF reads AArch64 registers. */
 #pragma once
 
+#include "arch/aarch64/float_registers.h"
 #include "arch/aarch64/registers.h"
 
 #define ARCH_REGISTER_COUNT AARCH64_REGISTER_COUNT
 #define ARCH_SP AARCH64_SP
 #define ARCH_PC AARCH64_PC
 #define ARCH_FP AARCH64_FP
+/* In the context of a perf-event program, the period follows this many registers. */
+#define ARCH_CONTEXT_WORDS 34
 
 /* An element of pt_regs, and a pointer of the target's. */
 typedef __u64 arch_word;

@@ -1,12 +1,15 @@
 /* How BPF reads the registers of 32-bit Arm. */
 #pragma once
 
+#include "arch/arm/float_registers.h"
 #include "arch/arm/registers.h"
 
 #define ARCH_REGISTER_COUNT ARM_REGISTER_COUNT
 #define ARCH_SP ARM_SP
 #define ARCH_PC ARM_PC
 #define ARCH_FP ARM_FP
+/* In the context of a perf-event program, the period follows this many registers. */
+#define ARCH_CONTEXT_WORDS 18
 
 /* An element of pt_regs, and a pointer of the target's. */
 typedef __u32 arch_word;

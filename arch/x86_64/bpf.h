@@ -1,12 +1,17 @@
 /* How BPF reads x86-64 registers. */
 #pragma once
 
+#include "arch/x86_64/float_registers.h"
 #include "arch/x86_64/registers.h"
 
 #define ARCH_REGISTER_COUNT X86_64_REGISTER_COUNT
 #define ARCH_SP X86_64_RSP
 #define ARCH_PC X86_64_RIP
 #define ARCH_FP X86_64_RBP
+/* In the context of a perf-event program, the period follows this many registers. */
+#define ARCH_CONTEXT_WORDS 21
+/* A breakpoint of one byte, whose trap leaves the pc after it. */
+#define ARCH_PASSED_BREAKPOINT 0xcc
 
 #define JMP_BUF_RSP_OFFSET 48
 #define TCB_POINTER_GUARD_OFFSET 0x30

@@ -1,7 +1,6 @@
 #include "user/binary/frames.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -214,14 +213,23 @@ static bool translate_rule(const struct arch_ops *arch, const Dwarf_Op *op, size
 	return op == end;
 }
 
-bool frames_rule_at(const struct frames *frames, uint64_t address, struct frame_rule *rule)
+Dwarf_Frame *frames_row_at(const struct frames *frames, uint64_t address)
 {
 	Dwarf_Frame *frame;
-	Dwarf_Op *ops;
-	size_t count;
 
 	if (dwarf_cfi_addrframe(frames->eh_frame, address, &frame) &&
 	    dwarf_cfi_addrframe(dwarf_getcfi(frames->dwarf), address, &frame))
+		return NULL;
+	return frame;
+}
+
+bool frames_rule_at(const struct frames *frames, uint64_t address, struct frame_rule *rule)
+{
+	Dwarf_Frame *frame = frames_row_at(frames, address);
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (!frame)
 		return false;
 	bool usable = dwarf_frame_cfa(frame, &ops, &count) == 0 &&
 		      translate_rule(frames->binary->arch, ops, count, rule);

@@ -1,6 +1,8 @@
 /* A file's call frame information: which ranges are code, and where each frame's address is. */
 #pragma once
 
+#include <elfutils/libdw.h>
+
 #include "user/binary/binary.h"
 
 struct code_range {
@@ -23,6 +25,8 @@ void frames_free(struct frames *frames);
 /* struct code_range, by address. */
 GArray *frames_ranges(const struct frames *frames);
 const struct code_range *frames_range_at(const struct frames *frames, uint64_t address);
+/* The table's row for `address`, for free(), or NULL. */
+Dwarf_Frame *frames_row_at(const struct frames *frames, uint64_t address);
 /* False if there is no rule that a probe can evaluate. */
 bool frames_rule_at(const struct frames *frames, uint64_t address, struct frame_rule *rule);
 /* The rule at a function's first instruction. */
