@@ -14,6 +14,8 @@ enum sample_kind {
 	SAMPLE_OFF_CPU,
 };
 
+#define SAMPLE_KINDS (SAMPLE_OFF_CPU + 1)
+
 /* Readers skip records of other types, and what follows the fields that they know. */
 enum sample_record_type {
 	/* Definitions */

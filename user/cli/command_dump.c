@@ -1,13 +1,34 @@
 #include "user/base/text.h"
 #include "user/cli/commands.h"
 #include "user/cli/open_reader.h"
+#include "user/cli/open_source.h"
 #include "user/export/destination.h"
 #include "user/export/formats.h"
+
+#define SAMPLE_FORMATS "--html, --svg, --flame-graph or --pprof"
+
+/* Leaves `*out` alone if calls are to be written. */
+static struct error *open_samples(const struct config *config, const struct format_spec *format,
+				  struct sample_profile **out)
+{
+	struct trace_source source = source_of(config);
+
+	if (format->takes_samples)
+		return sample_profile_new(&source, out);
+	if (source.samples.wanted)
+		return error_hint(error_new("this format holds calls and no samples"),
+				  "choose " SAMPLE_FORMATS);
+	if (sample_file_is_sampled(config->directory))
+		notice("this format leaves out the samples in %s; " SAMPLE_FORMATS " can show them",
+		       config->directory);
+	return NULL;
+}
 
 struct error *command_dump(const struct config *config)
 {
 	const struct format_spec *format = NULL;
 	AUTO(reader) struct reader *reader = NULL;
+	AUTO(sample_profile) struct sample_profile *profile = NULL;
 	AUTO(destination) struct destination *destination = NULL;
 	struct destination_options where = { .path = config->export.output_path,
 					     .trace_directory = config->directory,
@@ -17,9 +38,12 @@ struct error *command_dump(const struct config *config)
 	if (config->export.sample_ns && format->write != export_folded)
 		notice("--sample-time has an effect only on --flame-graph");
 	where.binary = format->binary;
-	TRY(open_reader(config, &reader));
+	TRY(open_samples(config, format, &profile));
+	if (!profile)
+		TRY(open_reader(config, &reader));
 	TRY(destination_new(&where, &destination));
-	struct export_job job = { .reader = reader,
+	struct export_job job = { .reader = profile ? profile->reader : reader,
+				  .profile = profile,
 				  .output = destination_output(destination),
 				  .options = &config->export,
 				  .view = &config->view,
@@ -29,6 +53,11 @@ struct error *command_dump(const struct config *config)
 	format->write(&job);
 	caveats_clear(&job.caveats);
 	TRY(job.error);
-	TRY(reader_take_error(reader));
-	return destination_commit(destination);
+	TRY(reader_take_error(job.reader));
+	TRY(destination_commit(destination));
+	if (profile && format->write != export_pprof)
+		sample_profile_mention_rest(profile);
+	else if (!profile && format->takes_samples)
+		samples_mention(config->directory);
+	return NULL;
 }

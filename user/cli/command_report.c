@@ -1,13 +1,29 @@
 #include "user/cli/commands.h"
+#include "user/cli/open_source.h"
+#include "user/export/destination.h"
 #include "user/tui/tui.h"
 #include "user/view/graph.h"
 #include "user/view/html_page.h"
 #include "user/view/report.h"
+#include "user/view/sample_table.h"
 
-static struct trace_source source_of(const struct config *config)
+static bool asks_for_samples(const struct report_options *options)
 {
-	struct trace_source source = { config->directory, config->filter, config->reader };
+	const struct sample_choice *choice = &options->samples;
+	const struct sample_layout *layout = &options->sample_layout;
 
+	return choice->wanted || choice->off_cpu || choice->comms || choice->pids || choice->dsos ||
+	       choice->symbols || layout->tree || layout->children || layout->no_children ||
+	       layout->counts || layout->raw_period || layout->percent_limit > 0 ||
+	       sample_keys_recognise(options->sort_keys);
+}
+
+struct trace_source source_of(const struct config *config)
+{
+	struct trace_source source = { config->directory, config->filter, config->reader,
+				       config->report.samples };
+
+	source.samples.wanted = asks_for_samples(&config->report);
 	source.options.symbol_directory = config->record.symbol_directory;
 	source.options.no_values = true;
 	return source;
@@ -26,7 +42,13 @@ static struct error *print(const struct config *config, const struct report *rep
 			   const struct graph *graph)
 {
 	g_autoptr(GString) colored = g_string_new(NULL);
-	AUTO(output) struct output *output = output_new(&config->view);
+	AUTO(destination) struct destination *destination = NULL;
+	struct destination_options where = { .path = config->report.output_path,
+					     .trace_directory = config->directory,
+					     .view = &config->view };
+
+	TRY(destination_new(&where, &destination));
+	struct output *output = destination_output(destination);
 	AUTO(output) struct output *draft = output_new_string(colored);
 	bool html = config->report.format == REPORT_FORMAT_HTML;
 
@@ -39,7 +61,7 @@ static struct error *print(const struct config *config, const struct report *rep
 		output_flush(draft);
 		html_page_print(output, colored->str);
 	}
-	TRY(output_finish(output));
+	TRY(destination_commit(destination));
 	if (report)
 		report_warn(report);
 	else

@@ -26,6 +26,69 @@ static struct error *parse_diff_policy(G_GNUC_UNUSED const struct option_spec *s
 	return NULL;
 }
 
+static struct error *parse_tree(const struct option_spec *spec, const char *text, void *field)
+{
+	int choice;
+
+	TRY(parse_choice(spec, text ?: "caller", &choice));
+	*(enum sample_tree *)field = SAMPLE_TREE_CALLER + choice;
+	return NULL;
+}
+
+static struct error *parse_percent(G_GNUC_UNUSED const struct option_spec *spec, const char *text,
+				   void *field)
+{
+	char *end;
+	double percent = g_ascii_strtod(text, &end);
+
+	if (end == text || !(percent >= 0 && percent <= 100) || (*end && !g_str_equal(end, "%")))
+		return error_hint(error_new("'%s' is not a percentage", text),
+				  "give a number from 0 to 100");
+	*(double *)field = percent;
+	return NULL;
+}
+
+/* The option may be repeated. Its argument shows the separator, as in "NAME,...". */
+static struct error *parse_list(const struct option_spec *spec, const char *text, void *field)
+{
+	const char **list = field;
+
+	if (!text)
+		return error_hint(error_new("it needs a value"), "write --%s '%s'", spec->name,
+				  spec->arg);
+	g_autofree char *longer = g_strjoin(strchr(spec->arg, ';') ? ";" : ",", text, *list, NULL);
+
+	*list = g_intern_string(longer);
+	return NULL;
+}
+
+static struct error *parse_csv(G_GNUC_UNUSED const struct option_spec *spec,
+			       G_GNUC_UNUSED const char *text, void *field)
+{
+	*(enum report_format *)field = REPORT_FORMAT_CSV;
+	return NULL;
+}
+
+static struct error *parse_no_demangle(G_GNUC_UNUSED const struct option_spec *spec,
+				       G_GNUC_UNUSED const char *text, void *field)
+{
+	*(enum demangle_mode *)field = DEMANGLE_NONE;
+	return NULL;
+}
+
+#define CMD_SAMPLE_VIEWS (CMD_REPORT | CMD_GRAPH | CMD_TUI | CMD_DUMP)
+
+#define ROW(option, short_option, value, accepted_by, parser, member, description)             \
+	{                                                                                      \
+		.name = option, .letter = short_option, .arg = value, .commands = accepted_by, \
+		.parse = parser, .field = FIELD(member), .help = description                   \
+	}
+#define CHOICE(option, value, parser, member, description) \
+	ROW(option, 0, value, CMD_SAMPLE_VIEWS, parser, report.samples.member, description)
+#define LAYOUT(option, short_option, value, parser, member, description)                  \
+	ROW(option, short_option, value, CMD_REPORT, parser, report.sample_layout.member, \
+	    description)
+
 const struct option_spec report_option_table[] = {
 	{ .name = "output-fields",
 	  .letter = 'f',
@@ -47,7 +110,7 @@ const struct option_spec report_option_table[] = {
 	  .commands = CMD_REPORT | CMD_TUI | CMD_LIVE,
 	  .parse = parse_text,
 	  .field = FIELD(report.sort_keys),
-	  .help = "sort the report by these fields, or by func" },
+	  .help = "sort the report by these fields, or by func; samples by comm, pid, tid, dso, symbol" },
 	{ .name = "avg-total",
 	  .commands = CMD_REPORT | CMD_TUI | CMD_LIVE,
 	  .parse = parse_flag,
@@ -109,5 +172,40 @@ const struct option_spec report_option_table[] = {
 	  .parse = parse_flag,
 	  .field = FIELD(report.start_with_report),
 	  .help = "start in the report, and apply -f to it" },
+	ROW("output", 'o', "FILE", CMD_REPORT | CMD_GRAPH, parse_text, report.output_path,
+	    "write to FILE"),
+	CHOICE("samples", NULL, parse_flag, wanted,
+	       "show the samples of a trace that has calls too"),
+	CHOICE("off-cpu", NULL, parse_flag, off_cpu, "show the samples of time spent blocked"),
+	CHOICE("comms", "NAME,...", parse_list, comms, "only samples of threads with these names"),
+	CHOICE("pids", "PID,...", parse_list, pids, "only samples of these processes"),
+	ROW("tids", 0, "TID,...", CMD_SAMPLE_VIEWS, parse_list, reader.tids, "the same as --tid"),
+	CHOICE("dsos", "FILE,...", parse_list, dsos, "only samples taken in these shared objects"),
+	{ .name = "call-graph",
+	  .letter = 'g',
+	  .commands = CMD_REPORT,
+	  .parse = parse_tree,
+	  .field = FIELD(report.sample_layout.tree),
+	  .choices = (const char *const[]){ "caller", "callee", NULL },
+	  .help = "draw what each sampled function calls, or with callee what calls it" },
+	LAYOUT("brief-callgraph", 0, NULL, parse_flag, brief_trees,
+	       "skip each tree that is a part of another"),
+	{ .name = "full-callgraph", .commands = CMD_REPORT, .parse = parse_ignored },
+	LAYOUT("max-stack", 0, "DEPTH", parse_count, max_stack,
+	       "cut the trees of -g at this depth"),
+	LAYOUT("percent-limit", 0, "PERCENT", parse_percent, percent_limit,
+	       "hide rows of samples, and branches, below this share"),
+	LAYOUT("show-nr-samples", 'n', NULL, parse_flag, counts,
+	       "add each row's number of samples"),
+	LAYOUT("children", 0, NULL, parse_flag, children,
+	       "count a sample for each function on its stack (the default)"),
+	LAYOUT("no-children", 0, NULL, parse_flag, no_children,
+	       "count a sample only for the function that ran"),
+	LAYOUT("raw-period", 0, NULL, parse_flag, raw_period,
+	       "show samples as nanoseconds, not as shares"),
+	/* simpleperf's spellings */
+	ROW("input", 'i', "DIR", CMD_REPORT, parse_text, directory, NULL),
+	ROW("csv", 0, NULL, CMD_REPORT, parse_csv, report.format, NULL),
+	ROW("no-demangle", 0, NULL, CMD_REPORT, parse_no_demangle, filter.demangle, NULL),
 	{ NULL },
 };

@@ -2,8 +2,12 @@
 
 #include <inttypes.h>
 
+#include "user/view/sample_folds.h"
+
 struct call_graph *export_call_graph(struct export_job *job, enum fork_placement forks)
 {
+	if (job->profile)
+		return sample_profile_graph(job->profile, 0);
 	struct call_graph *graph = call_graph_new(0);
 	struct event event;
 
@@ -17,7 +21,8 @@ struct call_graph *export_call_graph(struct export_job *job, enum fork_placement
 char **export_caveats(const struct export_job *job)
 {
 	GPtrArray *caveats = g_ptr_array_new();
-	char *incomplete = caveats_describe(&job->caveats, job->reader);
+	char *incomplete = job->profile ? sample_profile_caveat(job->profile)
+					: caveats_describe(&job->caveats, job->reader);
 	const char *note;
 
 	for (unsigned i = 0; (note = reader_note(job->reader, i)); i++)

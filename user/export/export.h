@@ -5,9 +5,11 @@
 #include "user/view/call_graph.h"
 #include "user/view/caveats.h"
 #include "user/view/output.h"
+#include "user/view/sample_profile.h"
 
 struct export_job {
 	struct reader *reader;
+	const struct sample_profile *profile; /* if samples are to be written, and not calls */
 	struct output *output;
 	const struct export_options *options;
 	const struct view_options *view;
@@ -56,7 +58,7 @@ enum fork_placement {
 	FORKS_GRAFTED,
 };
 
-/* Reads the rest of the trace. */
+/* Reads the rest of the trace, or takes its samples. */
 struct call_graph *export_call_graph(struct export_job *job, enum fork_placement forks);
 
 /* A sentence for each way in which the events read are incomplete. Free with g_strfreev(). */

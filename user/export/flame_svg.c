@@ -36,8 +36,11 @@ static void write_header(struct export_job *job, const char *layout_caveat, unsi
 		      "<text x=\"1%%\" y=\"22\" font-size=\"15\" font-weight=\"bold\">",
 		      height);
 	write_xml_text(job->output, export_command_line(job));
-	output_text(job->output, "</text>\n<text x=\"1%\" y=\"40\" fill=\"#5f6b7c\">width is wall "
-				 "time · click a frame to zoom<tspan fill=\"#c2410c\">");
+	output_printf(
+		job->output,
+		"</text>\n<text x=\"1%%\" y=\"40\" fill=\"#5f6b7c\">width is %s%s · click a frame to zoom<tspan fill=\"#c2410c\">",
+		job->profile ? "sampled " : "",
+		job->profile ? sample_kind_text(job->profile->kind) : "wall time");
 	for (char **caveat = caveats; *caveat; caveat++) {
 		output_text(job->output, " · ");
 		write_xml_text(job->output, *caveat);
@@ -48,9 +51,10 @@ static void write_header(struct export_job *job, const char *layout_caveat, unsi
 }
 
 /* An inner svg clips its label, so nothing depends on the width of a font. */
-static void write_frame(struct output *output, const struct flame_frame *frame, uint64_t whole_ns,
-			unsigned y)
+static void write_frame(const struct export_job *job, const struct flame_frame *frame,
+			uint64_t whole_ns, unsigned y)
 {
+	struct output *output = job->output;
 	const struct call_node *node = frame->node;
 	double percent = 100.0 / MAX(whole_ns, 1);
 	char duration[DURATION_WIDTH + 1];
@@ -61,9 +65,10 @@ static void write_frame(struct output *output, const struct flame_frame *frame, 
 		      "<title>",
 		      frame->offset_ns * percent, y, node->total_ns * percent, ROW_HEIGHT - 1);
 	write_xml_text(output, node->function->name);
-	output_printf(output, " (%s, %.2f%%, %" PRIu64 " call%s%s)</title>",
+	output_printf(output, " (%s, %.2f%%, %" PRIu64 " %s%s%s)</title>",
 		      node->total_ns ? g_strchug(duration) : "0 us", node->total_ns * percent,
-		      node->calls, node->calls == 1 ? "" : "s", node->marks ? ", incomplete" : "");
+		      node->calls, job->profile ? "sample" : "call", node->calls == 1 ? "" : "s",
+		      node->marks ? ", incomplete" : "");
 	output_text(output, "<rect width=\"100%\" height=\"100%\" stroke=\"#fff\" fill=\"");
 	if (function_is_off_cpu(node->function))
 		output_text(output, "#cdd3dc\"/>");
@@ -92,7 +97,7 @@ void export_svg(struct export_job *job)
 	output_printf(job->output, "<svg x=\"1%%\" y=\"%d\" width=\"98%%\" cursor=\"pointer\">\n",
 		      HEADER_HEIGHT);
 	ARRAY_FOREACH (const struct flame_frame, frame, frames)
-		write_frame(job->output, frame, whole_ns, (rows - frame->node->depth) * ROW_HEIGHT);
+		write_frame(job, frame, whole_ns, (rows - frame->node->depth) * ROW_HEIGHT);
 	output_printf(job->output, "</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
 		      flame_svg_script);
 }

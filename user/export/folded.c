@@ -9,6 +9,8 @@
 
 static uint64_t sample_period(const struct export_job *job)
 {
+	if (job->profile)
+		return job->profile->kind == SAMPLE_ON_CPU ? 0 : NS_PER_US;
 	const char *elapsed = reader_info(job->reader, "elapsed_time");
 	double length_ns = elapsed ? g_ascii_strtod(elapsed, NULL) * NS_PER_SEC
 				   : (double)(job->last_time - job->first_time);

@@ -8,6 +8,7 @@
 #include "user/view/format.h"
 #include "user/view/function_stats.h"
 #include "user/view/name_index.h"
+#include "user/view/sample_folds.h"
 
 /* Of calls, of flame graph frames and of instants, each. */
 #define PAGE_ITEMS_MAX 200000
@@ -242,6 +243,12 @@ static void write_notices(struct page *page, const GArray *calls, const GArray *
 	end_list(page);
 }
 
+static void write_sampling(struct output *output, const struct sample_profile *profile)
+{
+	output_printf(output, ",\"sampling\":{\"kind\":\"%s\",\"count\":%" PRIu64 "}",
+		      sample_kind_text(profile->kind), profile->sums[profile->kind].count);
+}
+
 static void write_data(struct page *page)
 {
 	const GArray *calls = longest_calls_finish(page->timeline);
@@ -254,6 +261,8 @@ static void write_data(struct page *page)
 	output_printf(page->output, ",\"duration\":%" PRIu64 ",\"flameTotal\":%" PRIu64,
 		      page->job->last_time - page->job->first_time,
 		      call_graph_root(page->graph, NULL)->total_ns);
+	if (page->job->profile)
+		write_sampling(page->output, page->job->profile);
 	write_notices(page, calls, frames);
 	write_functions(page);
 	write_threads(page);
@@ -296,8 +305,12 @@ static void write_page(struct page *page)
 void export_html(struct export_job *job)
 {
 	AUTO(longest_calls) struct longest_calls *timeline = longest_calls_new(job, PAGE_ITEMS_MAX);
-	AUTO(call_graph) struct call_graph *graph = call_graph_new(0);
-	AUTO(function_stats) struct function_stats *stats = function_stats_new(false);
+	AUTO(call_graph)
+	struct call_graph *graph =
+		job->profile ? sample_profile_graph(job->profile, 0) : call_graph_new(0);
+	AUTO(function_stats)
+	struct function_stats *stats =
+		job->profile ? sample_profile_functions(job->profile) : function_stats_new(false);
 	g_autoptr(GArray) instants = ARRAY_NEW(struct instant);
 	struct page page = { .job = job,
 			     .output = job->output,
@@ -306,7 +319,8 @@ void export_html(struct export_job *job)
 			     .stats = stats,
 			     .instants = instants };
 
-	read_trace(&page);
+	if (!job->profile)
+		read_trace(&page);
 	write_page(&page);
 	ARRAY_FOREACH (struct instant, instant, instants)
 		g_free(instant->name);

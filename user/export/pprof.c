@@ -1,8 +1,9 @@
-/* pprof's gzipped protobuf, with each stack's calls and wall time. */
+/* pprof's gzipped protobuf, with each stack's calls and wall time, or its samples. */
 #include <pprof.pb-c.h>
 #include <zlib.h>
 
 #include "user/base/containers.h"
+#include "user/base/units.h"
 #include "user/export/export.h"
 #include "user/export/stacks.h"
 
@@ -103,33 +104,96 @@ static uint64_t location_id(struct pprof *pprof, const struct trace_function *tr
 	return location.id;
 }
 
-static void write_sample(const struct stack *stack, void *pprof)
+/* `sample` has all but its locations. */
+static void write_sample(struct pprof *pprof, Pprof__Sample sample,
+			 const struct trace_function *const *frames, unsigned depth)
 {
-	Pprof__Sample sample = PPROF__SAMPLE__INIT;
-	g_autofree uint64_t *ids = g_new(uint64_t, stack->depth);
-	int64_t values[] = { stack->calls, stack->samples };
+	g_autofree uint64_t *ids = g_new(uint64_t, depth);
 
-	for (unsigned i = 0; i < stack->depth; i++)
-		ids[stack->depth - 1 - i] = location_id(pprof, stack->frames[i]);
-	sample.n_location_id = stack->depth;
+	for (unsigned i = 0; i < depth; i++)
+		ids[depth - 1 - i] = location_id(pprof, frames[i]);
+	sample.n_location_id = depth;
 	sample.location_id = ids;
-	sample.n_value = G_N_ELEMENTS(values);
-	sample.value = values;
 	APPEND(pprof, sample, &sample);
 }
 
-static void write_sample_type(struct pprof *pprof, const char *name, const char *unit)
+static void write_stack(const struct stack *stack, void *pprof)
+{
+	Pprof__Sample sample = PPROF__SAMPLE__INIT;
+	int64_t values[] = { stack->calls, stack->samples };
+
+	sample.n_value = G_N_ELEMENTS(values);
+	sample.value = values;
+	write_sample(pprof, sample, stack->frames, stack->depth);
+}
+
+static void write_group(struct pprof *pprof, const struct sample_group *group, size_t value_count)
+{
+	const struct sample *first = group->first;
+	Pprof__Sample sample = PPROF__SAMPLE__INIT;
+	Pprof__Label name = PPROF__LABEL__INIT, pid = name, tid = name;
+	Pprof__Label *labels[] = { &name, &pid, &tid };
+	int64_t values[1 + SAMPLE_KINDS] = { first->kind == SAMPLE_ON_CPU ? group->sum.count : 0 };
+
+	values[1 + first->kind] = group->sum.weight_ns;
+	name.key = string_index(pprof, "thread");
+	name.str = string_index(pprof, first->thread_name);
+	pid.key = string_index(pprof, "pid");
+	pid.num = first->pid;
+	tid.key = string_index(pprof, "tid");
+	tid.num = first->tid;
+	sample.n_label = G_N_ELEMENTS(labels);
+	sample.label = labels;
+	sample.n_value = value_count;
+	sample.value = values;
+	write_sample(pprof, sample, group->frames - group->lacks_callers,
+		     group->depth + group->lacks_callers);
+}
+
+static Pprof__ValueType write_sample_type(struct pprof *pprof, const char *name, const char *unit)
 {
 	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
 
 	type.type = string_index(pprof, name);
 	type.unit = string_index(pprof, unit);
 	APPEND(pprof, sample_type, &type);
+	return type;
+}
+
+static void write_calls(struct pprof *pprof, const struct export_job *job, struct call_graph *graph)
+{
+	Pprof__Profile totals = PPROF__PROFILE__INIT;
+
+	write_sample_type(pprof, "calls", "count");
+	totals.default_sample_type = write_sample_type(pprof, "wall", "nanoseconds").type;
+	totals.duration_nanos = job->last_time - job->first_time;
+	stacks_walk(graph, 1, write_stack, pprof);
+	write_part(pprof, &totals);
+}
+
+static void write_samples(struct pprof *pprof, const struct sample_profile *profile)
+{
+	const struct sample_recording *recording = profile->recording;
+	Pprof__Profile totals = PPROF__PROFILE__INIT;
+	Pprof__ValueType types[SAMPLE_KINDS];
+
+	write_sample_type(pprof, "samples", "count");
+	types[SAMPLE_ON_CPU] = write_sample_type(pprof, "cpu", "nanoseconds");
+	if (recording->off_cpu)
+		types[SAMPLE_OFF_CPU] = write_sample_type(pprof, "off-cpu", "nanoseconds");
+	POINTERS_FOREACH (const struct sample_group, group, profile->groups)
+		write_group(pprof, group, 2 + recording->off_cpu);
+	totals.default_sample_type = types[profile->kind].type;
+	totals.duration_nanos = profile->last_time - profile->first_time;
+	totals.period_type = &types[SAMPLE_ON_CPU];
+	totals.period = NS_PER_SEC / MAX(recording->frequency, 1);
+	write_part(pprof, &totals);
 }
 
 void export_pprof(struct export_job *job)
 {
-	AUTO(call_graph) struct call_graph *graph = export_call_graph(job, FORKS_APART);
+	AUTO(call_graph)
+	struct call_graph *graph = job->profile ? NULL : export_call_graph(job, FORKS_APART);
 	g_auto(GStrv) caveats = export_caveats(job);
 	g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) mappings = g_hash_table_new(g_str_hash, g_str_equal);
@@ -138,7 +202,6 @@ void export_pprof(struct export_job *job)
 			       .strings = strings,
 			       .mappings = mappings,
 			       .locations = locations };
-	Pprof__Profile totals = PPROF__PROFILE__INIT;
 
 	if (deflateInit2(&pprof.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
 			 ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
@@ -146,15 +209,13 @@ void export_pprof(struct export_job *job)
 	/* The first string must be empty, and the first mapping is the program. */
 	string_index(&pprof, "");
 	mapping_id(&pprof, export_program(job));
-	write_sample_type(&pprof, "calls", "count");
-	write_sample_type(&pprof, "wall", "nanoseconds");
 	APPEND(&pprof, comment, string_index(&pprof, export_command_line(job)));
 	for (char **caveat = caveats; *caveat; caveat++)
 		APPEND(&pprof, comment, string_index(&pprof, *caveat));
-	stacks_walk(graph, 1, write_sample, &pprof);
-	totals.default_sample_type = string_index(&pprof, "wall");
-	totals.duration_nanos = job->last_time - job->first_time;
-	write_part(&pprof, &totals);
+	if (job->profile)
+		write_samples(&pprof, job->profile);
+	else
+		write_calls(&pprof, job, graph);
 	compress_bytes(&pprof, NULL, 0, Z_FINISH);
 	deflateEnd(&pprof.gzip);
 }

@@ -18,13 +18,18 @@ struct deep_function {
 	uint64_t samples;
 };
 
+static uint64_t all_samples(const struct call_node *node, uint64_t sample_ns)
+{
+	return sample_ns ? node->total_ns / sample_ns : node->calls;
+}
+
 /* What rounding takes from the callees goes to the caller, so that the samples add up. */
 static uint64_t own_samples(const struct call_node *node, uint64_t sample_ns)
 {
-	uint64_t samples = node->total_ns / sample_ns;
+	uint64_t samples = all_samples(node, sample_ns);
 
 	for (const struct call_node *child = node->first_child; child; child = child->next_sibling)
-		samples -= MIN(samples, child->total_ns / sample_ns);
+		samples -= MIN(samples, all_samples(child, sample_ns));
 	return samples;
 }
 

@@ -17,5 +17,6 @@ struct stack {
 
 typedef void stack_visitor(const struct stack *stack, void *context);
 
-/* A stack and those beneath it have one sample for each whole `sample_ns` of its total time. */
+/* A stack and those beneath it have one sample for each whole `sample_ns` of its total time.
+ * For 0 the graph is one of samples, and they are counted as they are. */
 void stacks_walk(struct call_graph *graph, uint64_t sample_ns, stack_visitor *visit, void *context);

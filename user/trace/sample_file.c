@@ -16,6 +16,8 @@ bool sample_file_open(struct sample_file *file, struct trace_files *files)
 		trace_files_corrupt(cursor->files, cursor->name, "it is not a sample file");
 		return false;
 	}
+	/* A version is a small number, which gives away the byte order. */
+	files->swapped = SAMPLE_FIELD(file, struct side_header, version) > UINT16_MAX;
 	if (!trace_files_check_version(cursor->files, cursor->name,
 				       SAMPLE_FIELD(file, struct side_header, version)))
 		return false;

@@ -3,7 +3,6 @@
 #include <limits.h>
 
 #include "user/base/containers.h"
-#include "user/trace/header.h"
 #include "user/trace/sample_definitions.h"
 
 struct sample_reader {
@@ -58,15 +57,36 @@ static void read_records(struct sample_reader *reader)
 
 static struct error *read_file(struct sample_reader *reader, struct trace_files *files)
 {
-	struct trace_header *header;
-
-	/* It gives the byte order. */
-	TRY(trace_header_new(files, &header));
-	trace_header_free(header);
 	if (sample_file_open(&reader->file, files))
 		read_records(reader);
 	cursor_clear(&reader->file.cursor);
 	return TAKE(files->error);
+}
+
+bool sample_file_exists(const char *directory)
+{
+	g_autofree char *path = g_build_filename(directory, SAMPLE_FILE, NULL);
+
+	return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+bool sample_file_is_sampled(const char *directory)
+{
+	struct trace_files *files;
+	AUTO(error) struct error *err = trace_files_new(directory, &files);
+	struct sample_file file;
+
+	if (err)
+		return false;
+	/* A view of calls has no cause to warn that the samples are cut off. */
+	files->growing = true;
+	bool more = sample_file_open(&file, files);
+
+	while (more && file.head.type != SAMPLE_RECORD_SETTINGS)
+		more = sample_file_next(&file);
+	cursor_clear(&file.cursor);
+	trace_files_free(files);
+	return more;
 }
 
 struct error *sample_reader_new(const char *directory, enum demangle_mode demangle,
@@ -80,7 +100,7 @@ struct error *sample_reader_new(const char *directory, enum demangle_mode demang
 	reader->recording.samples = ARRAY_NEW(struct sample);
 	reader->recording.losses = ARRAY_NEW(struct sample_loss);
 	reader->definitions = sample_definitions_new(&reader->file, demangle, &reader->recording);
-	struct error *err = trace_files_size(files, SAMPLE_FILE) ? read_file(reader, files) : NULL;
+	struct error *err = read_file(reader, files);
 
 	trace_files_free(files);
 	TRY(err);

@@ -47,6 +47,10 @@ struct sample_recording {
 	GArray *losses;	 /* struct sample_loss */
 };
 
+/* Quick answers that read no sample. A file that exists may hold only JIT code, or be damaged. */
+bool sample_file_exists(const char *directory);
+bool sample_file_is_sampled(const char *directory);
+
 struct sample_reader;
 /* A trace without a sample file has no samples. */
 MUST_CHECK struct error *sample_reader_new(const char *directory, enum demangle_mode demangle,

@@ -267,6 +267,8 @@ struct page *graph_page_new(const struct summary *summary, const struct trace_se
 	graph->rows = ARRAY_NEW(struct graph_row);
 	if (found) {
 		graph->merged = call_graph_merge(found);
+		if (summary->profile)
+			call_graph_sort(graph->merged);
 		graph->top = call_graph_root(graph->merged, NULL)->first_child;
 		add_backtraces(graph, found);
 	}

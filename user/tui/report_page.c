@@ -27,7 +27,10 @@ static enum report_field sort_key(struct page *page)
 static void print_title(struct page *page, struct output *output)
 {
 	for (unsigned field = 0; columns_next(table_of(page)->fields, &field); field++) {
-		g_autofree char *title = g_ascii_strup(report_columns[field].title, -1);
+		bool counts_samples =
+			field == REPORT_CALLS && ((struct report_page *)page)->summary->profile;
+		g_autofree char *title =
+			g_ascii_strup(counts_samples ? "Samples" : report_columns[field].title, -1);
 
 		output_printf(output, "%*s%s", DURATION_WIDTH + 2 - (int)strlen(title),
 			      field == sort_key(page) ? "*" : "", title);

@@ -95,8 +95,11 @@ static void show_in_report(struct tui *tui, const struct trace_function *functio
 
 static void show_details(struct tui *tui, const struct trace_function *function)
 {
-	say(tui, "module %s, %" PRIu64 " bytes: %s", function->module ?: "unknown", function->size,
-	    function->name);
+	if (tui->summary->profile)
+		say(tui, "%s: %s", sample_frame_of(function)->object, function->name);
+	else
+		say(tui, "module %s, %" PRIu64 " bytes: %s", function->module ?: "unknown",
+		    function->size, function->name);
 }
 
 static void open_editor(struct tui *tui, const struct trace_function *function)
@@ -165,7 +168,9 @@ static void run_dialog(struct tui *tui, struct page *dialog)
 
 static void choose_fields(struct tui *tui)
 {
-	if (tui->page == tui->report)
+	if (tui->page == tui->report && tui->summary->profile)
+		say(tui, "samples have no other columns");
+	else if (tui->page == tui->report)
 		run_dialog(tui, field_page_new(report_columns, REPORT_TID, &tui->table->fields));
 	else if (tui->page != tui->sessions && tui->page != tui->info)
 		run_dialog(tui, field_page_new(graph_column_choice.table, GRAPH_ADDRESS + 1,
@@ -285,6 +290,18 @@ static struct page *info_page_new(const struct summary *summary)
 	return text_page_new("Info", text->str, status);
 }
 
+static char *first_message(const struct summary *summary)
+{
+	const struct sample_profile *profile = summary->profile;
+
+	if (!profile)
+		return caveats_describe(&summary->caveats, NULL);
+	g_autofree char *caveat = sample_profile_caveat(profile);
+
+	return g_strdup_printf("sampled %s; (N) counts samples%s%s",
+			       sample_kind_text(profile->kind), caveat ? "; " : "", caveat ?: "");
+}
+
 static struct error *load(struct tui *tui, const struct trace_source *source)
 {
 	const char *graph_fields = NULL;
@@ -294,14 +311,16 @@ static struct error *load(struct tui *tui, const struct trace_source *source)
 	TRY(columns_parse(&graph_column_choice, graph_fields, &tui->style.fields));
 	TRY(report_table_new(&tui->options, &tui->table));
 	TRY(screen_check());
-	TRY(summary_new(source, SUMMARY_FUNCTIONS | SUMMARY_HISTOGRAMS | SUMMARY_GRAPH,
-			&tui->summary));
+	TRY(summary_new_or_sampled(source, SUMMARY_FUNCTIONS | SUMMARY_HISTOGRAMS | SUMMARY_GRAPH,
+				   &tui->summary));
+	if (tui->summary->profile)
+		tui->table->fields = REPORT_USUAL_FIELDS;
 	report_table_fill(tui->table, tui->summary, NULL);
 	tui->report = report_page_new(tui->summary, tui->table);
 	tui->sessions = session_page_new(tui->summary);
 	tui->info = info_page_new(tui->summary);
 	tui->session = reader_session(tui->summary->reader, 0);
-	tui->message = caveats_describe(&tui->summary->caveats, NULL);
+	tui->message = first_message(tui->summary);
 	return NULL;
 }
 
@@ -327,6 +346,6 @@ struct error *tui_run(const struct trace_source *source, const struct report_opt
 			g_clear_pointer(&tui->message, g_free);
 	} while (take_key(tui, key));
 	g_clear_pointer(&tui->screen, screen_free);
-	caveats_warn(&tui->summary->caveats, tui->summary->reader, source->directory);
+	summary_warn(tui->summary);
 	return NULL;
 }

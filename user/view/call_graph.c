@@ -219,6 +219,45 @@ const struct call_node *call_graph_add(struct call_graph *graph, const struct ev
 	return event->kind == EVENT_EXIT ? leave(graph, event) : NULL;
 }
 
+void call_graph_add_samples(struct call_graph *graph, const struct trace_session *session,
+			    const struct trace_function *const *frames, unsigned depth,
+			    uint64_t count, uint64_t weight_ns)
+{
+	struct call_node *node = root_of(graph, session);
+
+	for (unsigned level = 0; level < depth; level++) {
+		node = child_of(graph, node, frames[level], 0);
+		node->calls += count;
+		add_time(node, weight_ns, level == depth - 1 ? weight_ns : 0, 0);
+	}
+}
+
+static int compare_totals(const void *first, const void *second)
+{
+	const struct call_node *a = *(void *const *)first, *b = *(void *const *)second;
+
+	return COMPARE(b->total_ns, a->total_ns) ?: strcmp(a->function->name, b->function->name);
+}
+
+void call_graph_sort(struct call_graph *graph)
+{
+	g_autoptr(GPtrArray) children = g_ptr_array_new();
+
+	POINTERS_FOREACH (struct call_node, parent, graph->nodes) {
+		struct call_node **link = &parent->first_child;
+
+		g_ptr_array_set_size(children, 0);
+		for (struct call_node *child = *link; child; child = child->next_sibling)
+			g_ptr_array_add(children, child);
+		g_ptr_array_sort(children, compare_totals);
+		POINTERS_FOREACH (struct call_node, child, children) {
+			parent->last_child = *link = child;
+			link = &child->next_sibling;
+		}
+		*link = NULL;
+	}
+}
+
 const struct call_node *call_graph_root(struct call_graph *graph,
 					const struct trace_session *session)
 {

@@ -45,6 +45,13 @@ void call_graph_graft_forks(struct call_graph *graph, const struct reader *reade
 /* Takes every event of the stream. Returns the node of an entry or an exit, else NULL. */
 const struct call_node *call_graph_add(struct call_graph *graph, const struct event *event);
 
+/* Adds samples of one stack, outermost frame first. A node's `calls` then counts samples. */
+void call_graph_add_samples(struct call_graph *graph, const struct trace_session *session,
+			    const struct trace_function *const *frames, unsigned depth,
+			    uint64_t count, uint64_t weight_ns);
+/* Puts the children of each node in order of their total time, the longest first. */
+void call_graph_sort(struct call_graph *graph);
+
 /* Never NULL. `session` counts only with CALL_GRAPH_PER_SESSION, and may otherwise be NULL. */
 const struct call_node *call_graph_root(struct call_graph *graph,
 					const struct trace_session *session);

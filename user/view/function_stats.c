@@ -123,6 +123,29 @@ void function_stats_add(struct function_stats *stats, const struct event *event)
 		count_call(stats, event, --*open_calls(stats, event) == 0);
 }
 
+void function_stats_add_samples(struct function_stats *stats,
+				const struct trace_function *const *frames, unsigned depth,
+				uint64_t count, uint64_t weight_ns)
+{
+	g_autoptr(GHashTable) seen = table_new(NULL);
+
+	for (unsigned level = 0; level < depth; level++) {
+		unsigned name = name_index_get(&stats->names, frames[level]);
+
+		if (name == stats->rows->len)
+			g_array_set_size(stats->rows, name + 1);
+		struct function_row *row = &g_array_index(stats->rows, struct function_row, name);
+
+		row->function = frames[level];
+		if (g_hash_table_add(seen, KEY(name))) {
+			row->calls += count;
+			row->total_ns += weight_ns;
+		}
+		if (level == depth - 1)
+			row->self_ns += weight_ns;
+	}
+}
+
 const struct function_row *function_stats_row(const struct function_stats *stats, unsigned index)
 {
 	if (index >= stats->rows->len)

@@ -29,6 +29,11 @@ DEFINE_AUTO(function_stats)
 /* Takes every event of the stream. */
 void function_stats_add(struct function_stats *stats, const struct event *event);
 
+/* Adds samples of one stack, outermost frame first. A row's `calls` then counts samples. */
+void function_stats_add_samples(struct function_stats *stats,
+				const struct trace_function *const *frames, unsigned depth,
+				uint64_t count, uint64_t weight_ns);
+
 /* The row at `index`, or NULL past the last. Valid until the next event. */
 const struct function_row *function_stats_row(const struct function_stats *stats, unsigned index);
 

@@ -50,8 +50,9 @@ static struct error *read_calls(struct graph *graph, struct trace_source *source
 		source->filter.depth = 0;
 	}
 	/* Backtraces tell overloads apart. */
-	TRY(summary_new(source, SUMMARY_GRAPH | (graph->function ? SUMMARY_OVERLOADS : 0),
-			&graph->summary));
+	TRY(summary_new_or_sampled(source,
+				   SUMMARY_GRAPH | (graph->function ? SUMMARY_OVERLOADS : 0),
+				   &graph->summary));
 	for (unsigned i = 0; (session = reader_session(graph->summary->reader, i)); i++) {
 		if (has_graph(graph, session))
 			g_ptr_array_add(graph->sessions, (void *)session);
@@ -67,6 +68,9 @@ static struct error *read_tasks(struct graph *graph, struct trace_source *source
 	if (graph->function)
 		return error_hint(error_new("--task shows no single function"),
 				  "leave out --task or '%s'", graph->function);
+	if (source->samples.wanted)
+		return error_hint(error_new("graph --task shows no samples"),
+				  "use report --samples --task");
 	TRY(columns_parse(&graph_task_column_choice, graph->options->fields, &graph->fields));
 	/* -t applies to whole tasks. */
 	graph->min_task_ns = source->filter.min_time_ns;
@@ -98,7 +102,7 @@ void graph_free(struct graph *graph)
 	g_free(graph);
 }
 
-static void print_backtraces(struct output *output, const GPtrArray *found)
+static void print_backtraces(struct output *output, const GPtrArray *found, bool has_addresses)
 {
 	output_text(output, "=============== BACKTRACE ===============\n");
 	for (unsigned i = 0; i < found->len && !output->stopped; i++) {
@@ -112,9 +116,12 @@ static void print_backtraces(struct output *output, const GPtrArray *found)
 		output_char(output, '\n');
 		for (unsigned level = length; level--; node = node->parent)
 			path[level] = node;
-		for (unsigned level = 0; level < length; level++)
-			output_printf(output, "   [%u] %s (%#" PRIx64 ")\n", level,
-				      path[level]->function->name, path[level]->address);
+		for (unsigned level = 0; level < length; level++) {
+			output_printf(output, "   [%u] %s", level, path[level]->function->name);
+			if (has_addresses)
+				output_printf(output, " (%#" PRIx64 ")", path[level]->address);
+			output_char(output, '\n');
+		}
 		output_char(output, '\n');
 	}
 }
@@ -180,6 +187,9 @@ static void print_session(const struct graph *graph, struct output *output,
 
 	output_printf(output, "# Function Call Graph for '%s' (session: %s)\n",
 		      graph->function ?: program, session->id);
+	if (graph->summary->profile)
+		output_printf(output, "# Sampled %s; the numbers in brackets count samples\n",
+			      sample_kind_text(graph->summary->profile->kind));
 	if (!graph->function) {
 		print_tree(graph, output, graph->summary->graph, root, program);
 		return;
@@ -187,7 +197,9 @@ static void print_session(const struct graph *graph, struct output *output,
 	g_autoptr(GPtrArray) found = call_node_find_outermost(root, graph->function);
 	AUTO(call_graph) struct call_graph *merged = call_graph_merge(found);
 
-	print_backtraces(output, found);
+	if (graph->summary->profile)
+		call_graph_sort(merged);
+	print_backtraces(output, found, !graph->summary->profile);
 	print_tree(graph, output, merged, call_graph_root(merged, NULL)->first_child,
 		   graph->function);
 }
@@ -202,7 +214,7 @@ void graph_print(const struct graph *graph, struct output *output)
 
 void graph_warn(const struct graph *graph)
 {
-	if (!graph->options->by_task && !graph->sessions->len)
+	if (!graph->options->by_task && !graph->summary->profile && !graph->sessions->len)
 		notice("%s shows no calls", graph->summary->directory);
-	caveats_warn(&graph->summary->caveats, graph->summary->reader, graph->summary->directory);
+	summary_warn(graph->summary);
 }

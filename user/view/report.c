@@ -4,12 +4,16 @@
 #include "user/view/report_data.h"
 #include "user/view/report_histogram.h"
 #include "user/view/report_text.h"
+#include "user/view/sample_report.h"
 
 struct report {
 	struct summary *base;
 	struct summary *other; /* --diff */
 	struct report_table *table;
 	const struct function_row *histogram_row;
+	/* With these, the rest is NULL. */
+	struct sample_profile *profile;
+	struct sample_report *samples;
 };
 
 static unsigned parts_needed(const struct report_table *table)
@@ -33,12 +37,12 @@ static const struct function_row *find_row(const struct function_stats *stats, c
 	return row;
 }
 
-struct error *report_new(const struct trace_source *source, const struct report_options *options,
-			 struct report **out)
+static struct error *read_calls(struct report *report, const struct trace_source *source,
+				const struct report_options *options)
 {
-	AUTO(report) struct report *report = g_new0(struct report, 1);
-	struct trace_source other = { options->diff_directory, source->filter, source->options };
+	struct trace_source other = *source;
 
+	other.directory = options->diff_directory;
 	if (options->by_task + !!options->diff_directory + !!options->histogram_function > 1)
 		return error_hint(error_new("--task, --diff and --hist exclude each other"),
 				  "give one of them");
@@ -54,6 +58,17 @@ struct error *report_new(const struct trace_source *source, const struct report_
 	} else {
 		report_table_fill(report->table, report->base, report->other);
 	}
+	return NULL;
+}
+
+struct error *report_new(const struct trace_source *source, const struct report_options *options,
+			 struct report **out)
+{
+	AUTO(report) struct report *report = g_new0(struct report, 1);
+
+	TRY(sample_profile_new(source, &report->profile));
+	TRY(report->profile ? sample_report_new(report->profile, options, &report->samples)
+			    : read_calls(report, source, options));
 	*out = TAKE(report);
 	return NULL;
 }
@@ -62,13 +77,15 @@ void report_free(struct report *report)
 {
 	if (!report)
 		return;
+	sample_report_free(report->samples);
+	sample_profile_free(report->profile);
 	report_table_free(report->table);
 	summary_free(report->other);
 	summary_free(report->base);
 	g_free(report);
 }
 
-void report_print(const struct report *report, struct output *output)
+static void print_calls(const struct report *report, struct output *output)
 {
 	enum report_format format = report->table->options->format;
 	bool as_data = format >= REPORT_FORMAT_JSON;
@@ -81,6 +98,14 @@ void report_print(const struct report *report, struct output *output)
 		report_data_print(output, report->table);
 	else
 		report_text_print(output, report->table, report->base, report->other);
+}
+
+void report_print(const struct report *report, struct output *output)
+{
+	if (report->samples)
+		sample_report_print(report->samples, output);
+	else
+		print_calls(report, output);
 }
 
 static bool has_switches(const struct reader *reader)
@@ -100,12 +125,15 @@ static void warn_about(const struct report_table *table, const struct summary *s
 	    !has_switches(summary->reader))
 		notice("%s has no schedule events, so all its time counts as on the CPU",
 		       summary->directory);
-	caveats_warn(&summary->caveats, summary->reader, summary->directory);
+	summary_warn(summary);
 }
 
 void report_warn(const struct report *report)
 {
-	warn_about(report->table, report->base);
+	if (report->samples)
+		sample_report_warn(report->samples);
+	else
+		warn_about(report->table, report->base);
 	if (report->other)
 		warn_about(report->table, report->other);
 }

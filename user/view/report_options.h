@@ -1,7 +1,7 @@
 /* What report, graph and tui show. */
 #pragma once
 
-#include <stdbool.h>
+#include "user/view/sample_options.h"
 
 enum report_format {
 	REPORT_FORMAT_TEXT,
@@ -35,6 +35,10 @@ struct report_options {
 	const char *diff_directory;
 	struct diff_policy diff_policy;
 	enum diff_column sort_column;
+
+	struct sample_choice samples;
+	struct sample_layout sample_layout;
+	const char *output_path;
 
 	bool start_with_report; /* tui */
 };

@@ -9,7 +9,6 @@
 #define TASK_FIELDS                                                        \
 	(COLUMN(REPORT_TOTAL) | COLUMN(REPORT_SELF) | COLUMN(REPORT_TID) | \
 	 COLUMN(REPORT_TASK_CALLS))
-#define USUAL_FIELDS (COLUMN(REPORT_TOTAL) | COLUMN(REPORT_SELF) | COLUMN(REPORT_CALLS))
 #define UFTRACE_FIELDS (COLUMN(REPORT_P50) - 1)
 /* An average is followed by its least and greatest value. */
 #define SPREAD_FIELDS(average) (COLUMN(average) * 7)
@@ -52,7 +51,7 @@ static enum report_field leading_field(const struct report_options *options)
 
 static struct column_choice choice_for(const struct report_options *options)
 {
-	struct column_choice choice = { report_columns, REPORT_FUNCTION_FIELDS, USUAL_FIELDS,
+	struct column_choice choice = { report_columns, REPORT_FUNCTION_FIELDS, REPORT_USUAL_FIELDS,
 					UFTRACE_FIELDS };
 
 	if (options->by_task)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/view/sample_folds.h"
 
 struct error *summary_new(const struct trace_source *source, unsigned parts, struct summary **out)
 {
@@ -35,6 +36,35 @@ struct error *summary_new(const struct trace_source *source, unsigned parts, str
 	return NULL;
 }
 
+struct error *summary_new_or_sampled(const struct trace_source *source, unsigned parts,
+				     struct summary **out)
+{
+	struct sample_profile *profile = NULL;
+
+	TRY(sample_profile_new(source, &profile));
+	if (!profile)
+		return summary_new(source, parts, out);
+	struct summary *summary = *out = g_new0(struct summary, 1);
+
+	summary->directory = source->directory;
+	summary->profile = profile;
+	summary->reader = profile->reader;
+	summary->functions = sample_profile_functions(profile);
+	summary->graph = sample_profile_graph(profile, CALL_GRAPH_PER_SESSION);
+	return NULL;
+}
+
+void summary_warn(const struct summary *summary)
+{
+	if (summary->profile) {
+		sample_profile_warn(summary->profile);
+		sample_profile_mention_rest(summary->profile);
+	} else {
+		caveats_warn(&summary->caveats, summary->reader, summary->directory);
+		samples_mention(summary->directory);
+	}
+}
+
 void summary_free(struct summary *summary)
 {
 	if (!summary)
@@ -43,20 +73,33 @@ void summary_free(struct summary *summary)
 	call_graph_free(summary->graph);
 	g_clear_pointer(&summary->tasks, g_array_unref);
 	function_stats_free(summary->functions);
-	reader_free(summary->reader);
+	if (summary->profile)
+		sample_profile_free(summary->profile);
+	else
+		reader_free(summary->reader);
 	g_free(summary);
+}
+
+static const struct trace_function *function_at(const struct summary *summary, unsigned index)
+{
+	if (!summary->profile)
+		return reader_function(summary->reader, index);
+	const struct sample_frame *frame = sample_reader_frame(summary->profile->samples, index);
+
+	return frame ? &frame->function : NULL;
 }
 
 struct error *summary_no_such_function(const struct summary *summary, const char *name)
 {
-	struct error *err = error_new("%s shows no call to '%s'", summary->directory, name);
+	struct error *err = error_new("%s shows no %s '%s'", summary->directory,
+				      summary->profile ? "sample in" : "call to", name);
 	const struct trace_function *function;
 
-	for (unsigned i = 0; (function = reader_function(summary->reader, i)); i++) {
+	for (unsigned i = 0; (function = function_at(summary, i)); i++) {
 		if (g_str_equal(function->name, name))
 			return error_hint(err, "loosen the filters that hide it");
 	}
-	for (unsigned i = 0; (function = reader_function(summary->reader, i)); i++) {
+	for (unsigned i = 0; (function = function_at(summary, i)); i++) {
 		if (strcasestr(function->name, name))
 			return error_hint(err, "did you mean '%s'?", function->name);
 	}

@@ -4,6 +4,7 @@
 #include "user/view/call_graph.h"
 #include "user/view/caveats.h"
 #include "user/view/function_stats.h"
+#include "user/view/sample_profile.h"
 #include "user/view/task_stats.h"
 
 enum summary_part {
@@ -14,16 +15,11 @@ enum summary_part {
 	SUMMARY_OVERLOADS = 1 << 4, /* with SUMMARY_GRAPH: same-named functions stay apart */
 };
 
-struct trace_source {
-	const char *directory;
-	struct filter_options filter;
-	struct reader_options options;
-};
-
 /* A part that was not asked for is NULL. */
 struct summary {
 	const char *directory;
 	struct reader *reader;
+	struct sample_profile *profile; /* if the figures are of samples; it then owns the reader */
 	struct function_stats *functions;
 	GArray *tasks;		  /* for task_stats_row() */
 	struct call_graph *graph; /* per session */
@@ -32,8 +28,14 @@ struct summary {
 
 MUST_CHECK struct error *summary_new(const struct trace_source *source, unsigned parts,
 				     struct summary **out);
+/* The same for a view that can show samples as well. */
+MUST_CHECK struct error *summary_new_or_sampled(const struct trace_source *source, unsigned parts,
+						struct summary **out);
 void summary_free(struct summary *summary);
 DEFINE_AUTO(summary)
+
+/* Says on stderr what the figures lack. */
+void summary_warn(const struct summary *summary);
 
 /* The error for a name that no call has, with a similar one if there is any. */
 NEW_ERROR struct error *summary_no_such_function(const struct summary *summary, const char *name);

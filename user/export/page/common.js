@@ -19,6 +19,7 @@
  * @property {string} title
  * @property {string} date
  * @property {number} duration
+ * @property {{kind: string, count: number}} [sampling] if set, every count of calls is one of samples
  * @property {string[]} notices
  * @property {TraceFunction[]} functions
  * @property {TraceThread[]} threads

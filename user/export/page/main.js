@@ -4,6 +4,8 @@
 /** @type {Trace} */
 const trace = JSON.parse(byId("trace").textContent ?? "");
 
+const COUNTED = trace.sampling ? "sample" : "call";
+
 /** @type {Map<Slice, number>} how many of a call's direct callees the timeline holds */
 const calleesShown = new Map();
 
@@ -26,7 +28,7 @@ function makeTimeline() {
 
 /** @returns {Chart} */
 function makeFlameGraph() {
-  const group = new Group("All threads", "calls merged by path, the longest first");
+  const group = new Group("All threads", `${COUNTED}s merged by path, the longest first`);
   for (const frame of trace.frames) group.add(frame);
   return new Chart(byId("view-flame"), trace.functions, [group], trace.flameTotal);
 }
@@ -61,13 +63,13 @@ function describeCall({ slice, instant }) {
 function describeFrame({ slice }) {
   if (!slice) return undefined;
   const share = (100 * slice[4] / (trace.flameTotal || 1)).toFixed(1);
-  return describeSlice(slice, `${formatCount(slice[6], "call")} · ${share}%`);
+  return describeSlice(slice, `${formatCount(slice[6], COUNTED)} · ${share}%`);
 }
 
-const VIEWS = ["timeline", "flame", "functions"];
+const VIEWS = trace.sampling ? ["flame", "functions"] : ["timeline", "flame", "functions"];
 const timeline = makeTimeline();
 const flameGraph = makeFlameGraph();
-const table = new FunctionTable(trace, showLongestCall);
+const table = new FunctionTable(trace, trace.sampling ? showWidestFrame : showLongestCall);
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 
 /** @param {string} wanted */
@@ -81,20 +83,38 @@ function showView(wanted) {
   if (view === "functions") table.draw();
 }
 
-/** @param {TraceFunction} func */
-function showLongestCall(func) {
+/** @param {Slice[]} slices @param {TraceFunction} func @returns {Slice | undefined} */
+function longestOf(slices, func) {
   /** @type {Slice | undefined} */
   let longest;
-  for (const call of trace.calls)
-    if (trace.functions[call[2]] === func && (!longest || call[4] > longest[4])) longest = call;
+  for (const slice of slices)
+    if (trace.functions[slice[2]] === func && (!longest || slice[4] > longest[4])) longest = slice;
+  return longest;
+}
+
+/** @param {string} view @param {Chart} chart @param {Slice} slice */
+function reveal(view, chart, slice) {
+  location.hash = view;
+  showView(view);
+  chart.selected = slice;
+  chart.reveal(slice);
+}
+
+/** @param {TraceFunction} func */
+function showLongestCall(func) {
+  const longest = longestOf(trace.calls, func);
   const warnings = ["its calls are too short for the timeline"];
   showDescription(byId("selection"), describeCall({ slice: longest }) ??
     { title: func.name, lines: [], warnings });
-  if (!longest) return;
-  location.hash = "timeline";
-  showView("timeline");
-  timeline.selected = longest;
-  timeline.reveal(longest);
+  if (longest) reveal("timeline", timeline, longest);
+}
+
+/** @param {TraceFunction} func */
+function showWidestFrame(func) {
+  const widest = longestOf(trace.frames, func);
+  showDescription(byId("selection"), describeFrame({ slice: widest }) ??
+    { title: func.name, lines: [], warnings: ["its frames are too narrow for the flame graph"] });
+  if (widest) reveal("flame", flameGraph, widest);
 }
 
 function search() {
@@ -102,8 +122,10 @@ function search() {
   const wanted = text ? trace.functions.map(({ name }) => name.toLowerCase().includes(text)) : undefined;
   const rows = trace.functions.filter((_, index) => wanted?.[index]);
   const calls = rows.reduce((sum, row) => sum + row.calls, 0);
+  const functions = formatCount(rows.length, "function");
+  // A sample can hold several of the functions, so their counts do not add up.
   byId("matches").textContent =
-    text && `${formatCount(calls, "call")} of ${formatCount(rows.length, "function")}`;
+    text && (trace.sampling ? functions : `${formatCount(calls, "call")} of ${functions}`);
   timeline.highlight(wanted);
   flameGraph.highlight(wanted);
   table.wanted = wanted;
@@ -113,11 +135,15 @@ function search() {
 document.title = `${trace.title} · bputrace`;
 byId("title").textContent = byId("title").title = trace.title;
 byId("summary").textContent = [
-  formatTime(trace.duration),
-  formatCount(trace.threads.reduce((sum, { calls }) => sum + calls, 0), "call"),
+  trace.sampling ? `${formatTime(trace.flameTotal)} of ${trace.sampling.kind}` : formatTime(trace.duration),
+  formatCount(trace.sampling?.count ?? trace.threads.reduce((sum, { calls }) => sum + calls, 0), COUNTED),
   formatCount(trace.threads.length, "thread"),
   trace.date,
 ].filter(Boolean).join(" · ");
+if (trace.sampling) {
+  byId("tab-timeline").remove();
+  byId("selection").textContent = "Wheel zooms · drag moves · double click zooms to a frame";
+}
 for (const text of trace.notices) addElement(byId("notices"), "li", text);
 
 listenToPointer(timeline, describeCall);

@@ -17,9 +17,13 @@ class FunctionTable {
     this.descending = true;
     this.limit = TABLE_PAGE;
     /** @type {boolean[] | undefined} */ this.wanted = undefined;
-    this.headings = COLUMNS.map((column, index) => {
+    // Samples say nothing of how long a call takes.
+    this.columns = trace.sampling ? COLUMNS.slice(0, COLUMNS.indexOf("mean")) : COLUMNS;
+    /** @type {Partial<Record<Column, string>>} */
+    const titles = { name: "function", calls: trace.sampling ? "samples" : "calls" };
+    this.headings = this.columns.map((column, index) => {
       const heading = addElement(byId("columns"), "th");
-      addElement(heading, "button", column === "name" ? "function" : column);
+      addElement(heading, "button", titles[column] ?? column);
       heading.addEventListener("click", () => {
         // Names start from A, numbers from the largest.
         this.descending = column === this.sortColumn ? !this.descending : index >= 2;
@@ -53,7 +57,7 @@ class FunctionTable {
   drawRow(row) {
     const line = addElement(byId("rows"), "tr");
     line.addEventListener("click", () => this.onPick(row));
-    for (const column of COLUMNS) {
+    for (const column of this.columns) {
       const content = row[column];
       const cell = addElement(line, "td");
       if (column === "name") addElement(cell, "i").style.background = functionColor(row);

@@ -1,0 +1,17 @@
+/* The report of samples, in simpleperf's layout or as records. */
+#pragma once
+
+#include "user/view/output.h"
+#include "user/view/report_options.h"
+#include "user/view/sample_profile.h"
+
+struct sample_report;
+/* The arguments must outlive the report. */
+MUST_CHECK struct error *sample_report_new(const struct sample_profile *profile,
+					   const struct report_options *options,
+					   struct sample_report **out);
+void sample_report_free(struct sample_report *report);
+
+void sample_report_print(const struct sample_report *report, struct output *output);
+/* Says on stderr what the figures lack, unless they say so themselves. */
+void sample_report_warn(const struct sample_report *report);
