@@ -144,6 +144,7 @@ int on_exit(__u64 *arguments)
 
 	remove_thread(thread, task->pid);
 	record.head.flags = task->signal->flags & SIGNAL_GROUP_EXIT ? RING_GROUP_EXIT : 0;
+	record.former_tid = record.head.flags ? task->signal->group_exit_code : 0;
 	send_task(&record, RING_EXIT, &last, task->comm);
 	return 0;
 }

@@ -22,6 +22,7 @@ struct pid {
 };
 
 struct signal_struct {
+	int group_exit_code;
 	unsigned int flags;
 };
 

@@ -43,3 +43,14 @@ void scheduling_avoid_cpu(unsigned cpu)
 	sched_setaffinity(0, sizeof(others), &others);
 	avoided = cpu;
 }
+
+void scheduling_visit_cpu(unsigned cpu)
+{
+	cpu_set_t before, only;
+
+	CPU_ZERO(&only);
+	CPU_SET(cpu, &only);
+	if (sched_getaffinity(0, sizeof(before), &before) == 0 &&
+	    sched_setaffinity(0, sizeof(only), &only) == 0)
+		sched_setaffinity(0, sizeof(before), &before);
+}

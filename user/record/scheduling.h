@@ -10,3 +10,5 @@ void scheduling_ask_for_priority(void);
  * a probe needs, which makes each probe take 8 ms instead of 10 us.
  */
 void scheduling_avoid_cpu(unsigned cpu);
+/* Runs on `cpu` for a moment, which switches out the thread that is there. */
+void scheduling_visit_cpu(unsigned cpu);
