@@ -77,6 +77,14 @@ enum call_record_type {
 #define CALL_RECORD_DEPTH_MASK 1023U
 #define CALL_RECORD_ADDRESS_SHIFT 16
 
+/* Event ids. Those of the scheduler are also the addresses of schedule events. */
+enum {
+	EVENT_ID_SWITCH_IN = 200001,
+	EVENT_ID_SWITCH_OUT = 200002,
+	EVENT_ID_PREEMPTED = 200007,
+	EVENT_ID_FIRST_USER = 1000000,
+};
+
 /* perf-cpuN.dat: a header, a body that depends on the type, and a trailer. */
 struct perf_record_header {
 	uint32_t type;
@@ -167,8 +175,8 @@ _Static_assert(sizeof(struct detail_record) == 16, "detail record");
 
 enum detail_kind {
 	DETAIL_VALUES = 1, /* a 64-bit mask of the unavailable values, then the payload */
-	DETAIL_STACK,	   /* innermost first: a 32-bit line, a name and a place, with terminators */
-	DETAIL_EVENT,	   /* struct event_body; name, title, category, arguments, with terminators */
+	DETAIL_STACK, /* innermost first: a 32-bit line, a name and a place, with terminators */
+	DETAIL_EVENT, /* struct event_body; name, title, category, arguments, with terminators */
 };
 
 struct event_body {
@@ -209,3 +217,6 @@ enum waker_kind {
 
 /* Ends the name of a side file whose layout is defined elsewhere. */
 #define SIDE_STREAM_SUFFIX ".side"
+
+/* With a number, the name of a trace that the flight recorder put inside its own. */
+#define SNAPSHOT_PREFIX "snapshot-"

@@ -57,7 +57,8 @@ static struct error *fill(struct writer *writer, const struct workload *workload
 			address = writer_add_symbol(
 				session, module, 1 << 20,
 				&(struct writer_symbol){ name, 32 * (uint64_t)call, 16, 'T',
-							 "app.c", call });
+							 .source_file = "app.c",
+							 .source_line = call });
 		writer_entry(thread, time, address, call % 7 ? 0 : MARK_MUTED);
 		writer_exit(thread, time + 1, 0);
 		if ((call + 1) % workload->flush_period == 0)

@@ -1,6 +1,7 @@
 /* What a trace holds beyond calls, as the writer takes it and the reader gives it back. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -39,6 +40,16 @@ struct named_event {
 	const char *arguments; /* or NULL: text such as "1, 0x20" */
 	uint64_t id;
 };
+
+static inline bool event_phase_begins(enum event_phase phase)
+{
+	return phase == EVENT_PHASE_BEGIN || phase == EVENT_PHASE_ASYNC_BEGIN;
+}
+
+static inline bool event_phase_is_async(enum event_phase phase)
+{
+	return phase == EVENT_PHASE_ASYNC_BEGIN || phase == EVENT_PHASE_ASYNC_END;
+}
 
 struct wakeup {
 	uint64_t time;

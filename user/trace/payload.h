@@ -3,14 +3,6 @@
 
 #include "user/trace/address_space.h"
 
-/* Event ids. Those of the scheduler are also the addresses of schedule events. */
-enum {
-	EVENT_ID_SWITCH_IN = 200001,
-	EVENT_ID_SWITCH_OUT = 200002,
-	EVENT_ID_PREEMPTED = 200007,
-	EVENT_ID_FIRST_USER = 1000000,
-};
-
 struct payload_decoder;
 struct payload_decoder *payload_decoder_new(struct trace_files *files,
 					    const struct trace_header *header, bool no_values);

@@ -1,111 +1,100 @@
 #include "user/trace/writer.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "user/base/containers.h"
 #include "user/base/text.h"
-#include "user/base/units.h"
-#include "user/trace/writer_info.h"
-#include "user/trace/writer_symbols.h"
+#include "user/trace/writer_details.h"
+#include "user/trace/writer_history.h"
 
-#define FLUSH_BYTES (2 << 20)
-/* Kept free below --max-size: for the exit status in info, and for notes. */
-#define EXIT_STATUS_BYTES 512
-#define NOTE_BYTES 1024
-/* More than a session or a thread adds to task.txt, its map and info, but for paths. */
+/* More than a session adds to task.txt and its map, but for its path. */
 #define SESSION_BYTES 256
-#define THREAD_BYTES 96
 #define SESSION_ID_DIGITS 16
+/* More than the text around the name in a line of events.txt. */
+#define EVENT_LINE_BYTES 32
+/* uftrace reads a name into a buffer of fixed size. */
+#define MAX_EVENT_NAME 200
+#define UNREAD_HISTORY_BYTES 4096
 
 struct writer_session {
 	struct writer *writer;
 	char id[SESSION_ID_DIGITS + 1];
+	uint64_t time;
+	int pid;
+	int parent_pid;
+	char *exe_path;
 	char *command_line;
 	struct address_map *map;
+	uint64_t end_position; /* in the history; UINT64_MAX while it goes on */
 };
 
-struct writer_thread {
+struct writer_stream {
 	struct writer *writer;
-	int pid;
-	int tid;
-	GArray *open_addresses;
-	GString *records; /* NULL while nothing waits to be written */
-	GString *marks;
-	uint64_t record_count;
-	bool has_marks;
+	char *name;
+	GString *definitions; /* only with a history */
 };
 
+/* With a history, what describes the records stays here, and each snapshot gets all of it. */
 struct writer {
-	struct trace_directory *directory;
+	struct trace_directory *directory; /* the output's */
+	struct trace_output *output;
+	struct history *history;
 	struct symbol_files *symbols;
 	struct info_file *info;
-	struct info_header info_header; /* as last written */
 	GPtrArray *sessions;
-	GHashTable *threads;
-	GPtrArray *unwritten_threads;
-	GPtrArray *cpu_records;
-	GString *task_lines;
-	GString *side_lines;
-	GString *default_options;
-	uint64_t buffered;
-	uint64_t room;
-	unsigned deepest_stack;
-	bool full; /* records are dropped from here on, so that every thread ends at one moment */
-	bool failed;
+	GPtrArray *streams;
+	GPtrArray *event_names; /* by id */
+	GHashTable *event_ids;
+	GPtrArray *notes;
+	struct tracing_cost cost;
+	GString *scratch;
+	uint64_t min_time_ns;
+	unsigned sessions_added;
 };
-
-static void string_free(void *string)
-{
-	if (string)
-		g_string_free(string, TRUE);
-}
 
 static void session_free(void *pointer)
 {
 	struct writer_session *session = pointer;
 
+	symbol_files_remove_map(session->writer->symbols, session->map);
+	g_free(session->exe_path);
 	g_free(session->command_line);
 	g_free(session);
 }
 
-static void thread_free(void *pointer)
+static void stream_free(void *pointer)
 {
-	struct writer_thread *thread = pointer;
+	struct writer_stream *stream = pointer;
 
-	g_array_unref(thread->open_addresses);
-	string_free(thread->records);
-	string_free(thread->marks);
-	g_free(thread);
+	g_free(stream->name);
+	g_string_free(stream->definitions, TRUE);
+	g_free(stream);
 }
 
 struct error *writer_new(const char *directory, const struct writer_options *options,
 			 struct writer **out)
 {
-	struct trace_directory *files;
+	AUTO(writer) struct writer *writer = g_new0(struct writer, 1);
+	uint64_t history_bytes = directory ? options->history_bytes : UNREAD_HISTORY_BYTES;
 
-	TRY(trace_directory_new(directory, options->max_bytes, &files));
-	struct writer *writer = g_new0(struct writer, 1);
-
-	writer->directory = files;
 	writer->symbols = symbol_files_new();
 	writer->info = info_file_new(options);
 	writer->sessions = g_ptr_array_new_with_free_func(session_free);
-	writer->threads = table_new(thread_free);
-	writer->unwritten_threads = g_ptr_array_new();
-	writer->cpu_records = g_ptr_array_new_with_free_func(string_free);
-	writer->task_lines = g_string_new(NULL);
-	writer->side_lines = g_string_new("bputrace " G_STRINGIFY(SIDE_FILE_VERSION) "\n");
-	writer->default_options = g_string_new(NULL);
-	writer->room = trace_directory_room(files);
-	if (options->min_time_ns)
-		g_string_printf(writer->default_options, "-t %" PRIu64 "ns\n",
-				options->min_time_ns);
-	g_autoptr(GString) info = info_file_render(writer->info, 0, false);
-
-	writer->buffered = info->len + writer->side_lines->len + writer->default_options->len;
-	*out = writer;
+	writer->streams = g_ptr_array_new_with_free_func(stream_free);
+	writer->event_names = g_ptr_array_new_with_free_func(g_free);
+	writer->event_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	writer->notes = g_ptr_array_new_with_free_func(g_free);
+	writer->scratch = g_string_new(NULL);
+	writer->min_time_ns = options->min_time_ns;
+	if (history_bytes)
+		TRY(history_new(history_bytes, &writer->history));
+	if (directory) {
+		TRY(trace_directory_new(directory, options->max_bytes, &writer->directory));
+		writer->output =
+			trace_output_new(writer->directory, writer->info, writer->min_time_ns);
+	}
+	*out = TAKE(writer);
 	return NULL;
 }
 
@@ -113,90 +102,109 @@ void writer_free(struct writer *writer)
 {
 	if (!writer)
 		return;
-	trace_directory_free(writer->directory);
+	trace_output_free(writer->output);
+	history_free(writer->history);
+	g_ptr_array_unref(writer->sessions);
 	symbol_files_free(writer->symbols);
 	info_file_free(writer->info);
-	g_ptr_array_unref(writer->sessions);
-	g_hash_table_unref(writer->threads);
-	g_ptr_array_unref(writer->unwritten_threads);
-	g_ptr_array_unref(writer->cpu_records);
-	string_free(writer->task_lines);
-	string_free(writer->side_lines);
-	string_free(writer->default_options);
+	g_ptr_array_unref(writer->streams);
+	g_ptr_array_unref(writer->event_names);
+	g_hash_table_unref(writer->event_ids);
+	g_ptr_array_unref(writer->notes);
+	g_string_free(writer->scratch, TRUE);
 	g_free(writer);
 }
 
-/* Everything that a flush will write is counted here first. */
-static bool make_room(struct writer *writer, size_t size)
+static bool declare_session(struct trace_output *output, const struct writer_session *session,
+			    int parent_pid)
 {
-	writer->full |= writer->buffered + size + EXIT_STATUS_BYTES + NOTE_BYTES > writer->room;
-	if (!writer->full)
-		writer->buffered += size;
-	return !writer->full;
+	GString *lines = trace_output_text(output, TEXT_TASKS);
+
+	if (!trace_output_make_room(output, SESSION_BYTES + strlen(session->exe_path)))
+		return false;
+	if (parent_pid) {
+		trace_output_begin_task_line(output, "FORK", session->time);
+		g_string_append_printf(lines, " pid=%d ppid=%d\n", session->pid, parent_pid);
+	}
+	trace_output_begin_task_line(output, "SESS", session->time);
+	g_string_append_printf(lines, " pid=%d sid=%s exename=\"%s\"\n", session->pid, session->id,
+			       session->exe_path);
+	return true;
 }
 
-static void begin_task_line(struct writer *writer, const char *kind, uint64_t time)
+static void declare_command_line(struct trace_output *output, const struct writer_session *session)
 {
-	g_string_append_printf(writer->task_lines, "%s timestamp=%" PRIu64 ".%09" PRIu64, kind,
-			       time / NS_PER_SEC, time % NS_PER_SEC);
+	if (session->command_line &&
+	    trace_output_make_room(output, sizeof("PROCESS  \n") + SESSION_ID_DIGITS +
+						   strlen(session->command_line)))
+		g_string_append_printf(trace_output_text(output, TEXT_SIDE), "PROCESS %s %s\n",
+				       session->id, session->command_line);
 }
 
 struct writer_session *writer_add_session(struct writer *writer, uint64_t time, int pid,
 					  int parent_pid, const char *exe_name)
 {
-	struct writer_session *session = g_new0(struct writer_session, 1);
-	g_autofree char *path = trace_path(exe_name);
+	struct writer_session *session = g_new(struct writer_session, 1);
 
-	g_snprintf(session->id, sizeof(session->id), "%08x%08x", pid, writer->sessions->len);
-	session->writer = writer;
+	*session = (struct writer_session){ .writer = writer,
+					    .time = time,
+					    .pid = pid,
+					    .parent_pid = parent_pid,
+					    .exe_path = trace_path(exe_name),
+					    .end_position = UINT64_MAX };
+	g_snprintf(session->id, sizeof(session->id), "%08x%08x", pid, writer->sessions_added++);
 	g_ptr_array_add(writer->sessions, session);
-	if (!make_room(writer, SESSION_BYTES + strlen(path)))
-		return session;
-	session->map = symbol_files_add_map(writer->symbols, session->id);
-	if (parent_pid) {
-		begin_task_line(writer, "FORK", time);
-		g_string_append_printf(writer->task_lines, " pid=%d ppid=%d\n", pid, parent_pid);
-	}
-	begin_task_line(writer, "SESS", time);
-	g_string_append_printf(writer->task_lines, " pid=%d sid=%s exename=\"%s\"\n", pid,
-			       session->id, path);
+	if (writer->history || declare_session(writer->output, session, parent_pid))
+		session->map = symbol_files_add_map(writer->symbols, session->id);
 	return session;
 }
 
 void writer_set_command_line(struct writer_session *session, const char *command_line)
 {
-	char *text = text_printable(command_line);
+	g_autofree char *former = session->command_line;
 
-	if (g_strcmp0(text, session->command_line) &&
-	    make_room(session->writer, sizeof("PROCESS  \n") + SESSION_ID_DIGITS + strlen(text)))
-		g_string_append_printf(session->writer->side_lines, "PROCESS %s %s\n", session->id,
-				       text);
-	g_free(session->command_line);
-	session->command_line = text;
+	session->command_line = text_printable(command_line);
+	if (!session->writer->history && g_strcmp0(former, session->command_line) != 0)
+		declare_command_line(session->writer->output, session);
+}
+
+void writer_end_session(struct writer_session *session)
+{
+	if (session->writer->history)
+		session->end_position = history_position(session->writer->history);
+}
+
+static void forget_evicted_sessions(struct writer *writer)
+{
+	for (unsigned i = writer->sessions->len; i-- > 0;) {
+		const struct writer_session *session = writer->sessions->pdata[i];
+
+		if (history_has_evicted(writer->history, session->end_position))
+			g_ptr_array_remove_index(writer->sessions, i);
+	}
+}
+
+static void add_item(struct writer_thread *thread, struct item item, const void *body)
+{
+	if (thread->is_in_history)
+		history_add(thread->writer->history, thread, &item, body);
+	else
+		trace_output_add(thread, &item, body);
+}
+
+static void add_bare_item(struct writer_thread *thread, enum item_kind kind, uint64_t time,
+			  uint64_t value)
+{
+	add_item(thread, (struct item){ .kind = kind, .time = time, .value = value }, NULL);
 }
 
 struct writer_thread *writer_add_thread(struct writer *writer, uint64_t time, int pid, int tid)
 {
-	struct writer_thread *thread = g_hash_table_lookup(writer->threads, KEY(tid));
-	bool fits = make_room(writer, THREAD_BYTES);
+	struct writer_thread *thread = writer->history ? history_thread(writer->history, tid)
+						       : trace_output_thread(writer->output, tid);
 
-	if (!thread) {
-		thread = g_new0(struct writer_thread, 1);
-		thread->writer = writer;
-		thread->tid = tid;
-		thread->open_addresses = ARRAY_NEW(uint64_t);
-		g_hash_table_insert(writer->threads, KEY(tid), thread);
-		if (fits)
-			info_file_add_thread(writer->info, tid);
-	}
-	/* An id used again must not inherit the calls that its last owner left open. */
-	while (thread->open_addresses->len)
-		writer_exit(thread, time, MARK_END_UNSEEN);
-	thread->pid = pid;
-	if (!fits)
-		return thread;
-	begin_task_line(writer, "TASK", time);
-	g_string_append_printf(writer->task_lines, " tid=%d pid=%d\n", tid, pid);
+	thread->writer = writer;
+	add_bare_item(thread, ITEM_THREAD_START, time, pid);
 	return thread;
 }
 
@@ -209,128 +217,199 @@ struct writer_module *writer_add_module(struct writer *writer, const char *path,
 uint64_t writer_add_symbol(struct writer_session *session, struct writer_module *module,
 			   uint64_t base, const struct writer_symbol *symbol)
 {
+	const struct writer *writer = session->writer;
+
 	/* No record that uses it will be written either. */
-	if (session->writer->full ||
-	    !make_room(session->writer, address_map_symbol_bytes(session->map, module, symbol)))
+	if (!session->map ||
+	    (!writer->history &&
+	     !trace_output_make_room(writer->output,
+				     address_map_symbol_bytes(session->map, module, symbol))))
 		return 0;
 	return address_map_add_symbol(session->map, module, base, symbol);
 }
 
-static void add_marks(struct writer_thread *thread, unsigned marks)
+static void add_call_item(struct writer_thread *thread, struct item item,
+			  const struct call_details *details)
 {
-	struct side_header header = { MARKS_MAGIC, SIDE_FILE_VERSION, sizeof(struct mark_record) };
-	struct mark_record record = { .index = thread->record_count, .marks = marks };
+	GString *body = thread->writer->scratch;
 
-	if (!thread->marks)
-		thread->marks = g_string_new(NULL);
-	if (!thread->has_marks)
-		g_string_append_len(thread->marks, (const char *)&header, sizeof(header));
-	thread->has_marks = true;
-	g_string_append_len(thread->marks, (const char *)&record, sizeof(record));
+	if (details) {
+		details_encode_call(g_string_truncate(body, 0), details);
+		item.size = body->len;
+	}
+	add_item(thread, item, body->str);
 }
 
-static void add_record(struct writer_thread *thread, uint64_t time, enum call_record_type type,
-		       uint64_t value, unsigned marks)
+void writer_entry_with(struct writer_thread *thread, uint64_t time, uint64_t address,
+		       unsigned marks, const struct call_details *details)
 {
-	uint64_t depth = thread->open_addresses->len & CALL_RECORD_DEPTH_MASK;
-	struct call_record record = {
-		.time = time,
-		.word = type | CALL_RECORD_MAGIC << CALL_RECORD_MAGIC_SHIFT |
-			depth << CALL_RECORD_DEPTH_SHIFT | value << CALL_RECORD_ADDRESS_SHIFT,
-	};
-	size_t marks_size =
-		sizeof(struct mark_record) + (thread->has_marks ? 0 : sizeof(struct side_header));
+	add_call_item(
+		thread,
+		(struct item){ .kind = ITEM_ENTRY, .time = time, .value = address, .marks = marks },
+		details);
+}
 
-	if (!make_room(thread->writer, sizeof(record) + (marks ? marks_size : 0)))
-		return;
-	if (!thread->records) {
-		thread->records = g_string_new(NULL);
-		g_ptr_array_add(thread->writer->unwritten_threads, thread);
-	}
-	if (marks)
-		add_marks(thread, marks);
-	g_string_append_len(thread->records, (const char *)&record, sizeof(record));
-	thread->record_count++;
+void writer_exit_with(struct writer_thread *thread, uint64_t time, unsigned marks,
+		      const struct call_details *details)
+{
+	add_call_item(thread, (struct item){ .kind = ITEM_EXIT, .time = time, .marks = marks },
+		      details);
 }
 
 void writer_entry(struct writer_thread *thread, uint64_t time, uint64_t address, unsigned marks)
 {
-	add_record(thread, time, CALL_RECORD_ENTRY, address, marks);
-	g_array_append_val(thread->open_addresses, address);
-	thread->writer->deepest_stack =
-		MAX(thread->writer->deepest_stack, thread->open_addresses->len);
+	if (thread->is_in_history)
+		writer_entry_with(thread, time, address, marks, NULL);
+	else
+		trace_output_entry(thread, time, address, marks);
 }
 
 void writer_exit(struct writer_thread *thread, uint64_t time, unsigned marks)
 {
-	uint64_t address = *ARRAY_LAST(uint64_t, thread->open_addresses);
+	if (thread->is_in_history)
+		writer_exit_with(thread, time, marks, NULL);
+	else
+		trace_output_exit(thread, time, marks);
+}
 
-	g_array_set_size(thread->open_addresses, thread->open_addresses->len - 1);
-	add_record(thread, time, CALL_RECORD_EXIT, address, marks);
+static void declare_event(const struct writer *writer, struct trace_output *output, unsigned index)
+{
+	const char *name = writer->event_names->pdata[index];
+
+	if (trace_output_make_room(output, EVENT_LINE_BYTES + strlen(name)))
+		g_string_append_printf(trace_output_text(output, TEXT_EVENTS), "EVENT: %u %s\n",
+				       EVENT_ID_FIRST_USER + index, name);
+}
+
+/* uftrace knows only instants, so the two ends of a span have a name each. */
+static unsigned event_id(struct writer *writer, const struct named_event *event)
+{
+	char name[MAX_EVENT_NAME + sizeof("-begin")];
+
+	g_strlcpy(name, event->name, MAX_EVENT_NAME);
+	if (event->phase != EVENT_PHASE_INSTANT)
+		g_strlcat(name, event_phase_begins(event->phase) ? "-begin" : "-end", sizeof(name));
+	unsigned id = GPOINTER_TO_UINT(g_hash_table_lookup(writer->event_ids, name));
+
+	if (id)
+		return id;
+	id = EVENT_ID_FIRST_USER + writer->event_names->len;
+	g_hash_table_insert(writer->event_ids, g_strdup(name), KEY(id));
+	g_ptr_array_add(writer->event_names, trace_path(name));
+	if (!writer->history)
+		declare_event(writer, writer->output, id - EVENT_ID_FIRST_USER);
+	return id;
+}
+
+void writer_event(struct writer_thread *thread, uint64_t time, const struct named_event *event)
+{
+	GString *body = g_string_truncate(thread->writer->scratch, 0);
+	unsigned id = event_id(thread->writer, event);
+
+	details_encode_event(body, event);
+	add_item(thread,
+		 (struct item){ .kind = ITEM_EVENT, .time = time, .value = id, .size = body->len },
+		 body->str);
 }
 
 void writer_lost(struct writer_thread *thread, uint64_t time, uint64_t records)
 {
-	add_record(thread, time, CALL_RECORD_LOST, records, 0);
-}
-
-static void add_perf_record(struct writer_thread *thread, unsigned cpu, uint64_t time,
-			    struct perf_record_header header, const void *body)
-{
-	GPtrArray *cpus = thread->writer->cpu_records;
-	struct perf_record_trailer trailer = { thread->pid, thread->tid, time };
-	size_t body_size = header.size;
-
-	header.size += sizeof(header) + sizeof(trailer);
-	if (!make_room(thread->writer, header.size))
-		return;
-	while (cpus->len <= cpu)
-		g_ptr_array_add(cpus, g_string_new(NULL));
-	g_string_append_len(cpus->pdata[cpu], (const char *)&header, sizeof(header));
-	g_string_append_len(cpus->pdata[cpu], body, body_size);
-	g_string_append_len(cpus->pdata[cpu], (const char *)&trailer, sizeof(trailer));
+	add_bare_item(thread, ITEM_LOST, time, records);
 }
 
 void writer_switch_out(struct writer_thread *thread, unsigned cpu, uint64_t time, bool preempted)
 {
-	uint16_t flags = PERF_FLAG_SWITCH_OUT | (preempted ? PERF_FLAG_PREEMPTED : 0);
-
-	add_perf_record(thread, cpu, time,
-			(struct perf_record_header){ PERF_TYPE_SWITCH, flags, 0 }, "");
+	add_bare_item(thread, preempted ? ITEM_PREEMPTION : ITEM_SWITCH_OUT, time, cpu);
 }
 
 void writer_switch_in(struct writer_thread *thread, unsigned cpu, uint64_t time)
 {
-	add_perf_record(thread, cpu, time, (struct perf_record_header){ PERF_TYPE_SWITCH, 0, 0 },
-			"");
+	add_bare_item(thread, ITEM_SWITCH_IN, time, cpu);
+}
+
+void writer_wakeup(struct writer_thread *thread, uint64_t switch_in_time,
+		   const struct wakeup *wakeup)
+{
+	struct wakeup_record record = { .switch_in_time = switch_in_time,
+					.time = wakeup->time,
+					.waker = wakeup->waker,
+					.tid = wakeup->tid,
+					.pid = wakeup->pid };
+
+	memcpy(record.name, wakeup->name, strnlen(wakeup->name, sizeof(record.name) - 1));
+	add_item(thread,
+		 (struct item){
+			 .kind = ITEM_WAKEUP, .time = switch_in_time, .size = sizeof(record) },
+		 &record);
 }
 
 void writer_thread_name(struct writer_thread *thread, unsigned cpu, uint64_t time, const char *name)
 {
-	struct perf_name_body body = { .pid = thread->pid, .tid = thread->tid };
+	char body[THREAD_NAME_SIZE] = { 0 };
 
-	g_strlcpy(body.name, name, sizeof(body.name));
-	add_perf_record(thread, cpu, time,
-			(struct perf_record_header){ PERF_TYPE_NAME, 0, sizeof(body) }, &body);
+	g_strlcpy(body, name, sizeof(body));
+	add_item(thread,
+		 (struct item){
+			 .kind = ITEM_NAME, .time = time, .value = cpu, .size = sizeof(body) },
+		 body);
 }
 
 void writer_thread_exit(struct writer_thread *thread, unsigned cpu, uint64_t time)
 {
-	struct perf_task_body body = { .pid = thread->pid, .tid = thread->tid, .time = time };
+	add_bare_item(thread, ITEM_THREAD_EXIT, time, cpu);
+}
 
-	add_perf_record(thread, cpu, time,
-			(struct perf_record_header){ PERF_TYPE_EXIT, 0, sizeof(body) }, &body);
+struct writer_stream *writer_add_stream(struct writer *writer, const char *name)
+{
+	struct writer_stream *stream = g_new(struct writer_stream, 1);
+
+	*stream = (struct writer_stream){ writer, g_strdup(name), g_string_new(NULL) };
+	g_ptr_array_add(writer->streams, stream);
+	return stream;
+}
+
+void writer_stream_define(struct writer_stream *stream, const void *bytes, size_t size)
+{
+	if (!stream->writer->history)
+		trace_output_add_to_stream(stream->writer->output, stream->name, bytes, size);
+	else if (stream->writer->output)
+		g_string_append_len(stream->definitions, bytes, size);
+}
+
+void writer_stream_record(struct writer_stream *stream, uint64_t time, const void *bytes,
+			  size_t size)
+{
+	if (stream->writer->history)
+		history_add(stream->writer->history, stream->name,
+			    &(struct item){ .kind = ITEM_STREAM, .time = time, .size = size },
+			    bytes);
+	else
+		trace_output_add_to_stream(stream->writer->output, stream->name, bytes, size);
 }
 
 void writer_note(struct writer *writer, const char *text)
 {
-	g_autofree char *line = text_printable(text);
-	size_t size = sizeof("NOTE \n") + strlen(line);
+	char *line = text_printable(text);
 
-	if (writer->buffered + size + EXIT_STATUS_BYTES > writer->room)
-		return;
-	writer->buffered += size;
-	g_string_append_printf(writer->side_lines, "NOTE %s\n", line);
+	g_ptr_array_add(writer->notes, line);
+	if (writer->output)
+		trace_output_add_remark(writer->output, "NOTE", line);
+}
+
+static void declare_cost(struct trace_output *output, struct tracing_cost cost)
+{
+	g_autofree char *text =
+		g_strdup_printf("%" PRIu64 " %" PRIu64, cost.total_ns, cost.per_call_ns);
+
+	if (cost.total_ns || cost.per_call_ns)
+		trace_output_add_remark(output, "COST", text);
+}
+
+void writer_set_cost(struct writer *writer, struct tracing_cost cost)
+{
+	writer->cost = cost;
+	if (writer->output)
+		declare_cost(writer->output, cost);
 }
 
 void writer_set_exit(struct writer *writer, int status, const struct rusage *usage)
@@ -340,72 +419,15 @@ void writer_set_exit(struct writer *writer, int status, const struct rusage *usa
 
 bool writer_wants_flush(const struct writer *writer)
 {
-	return writer->buffered >= FLUSH_BYTES || (writer->full && !writer->failed);
-}
-
-static struct error *flush_metadata(struct writer *writer, bool is_routine)
-{
-	g_autoptr(GString) info = info_file_render(writer->info, writer->deepest_stack,
-						   symbol_files_have_source_lines(writer->symbols));
-
-	/* Replacing a file makes some file systems write it out at once, which a target can feel.
-	 */
-	bool info_is_current =
-		is_routine && !writer->task_lines->len &&
-		memcmp(&writer->info_header, info->str, sizeof(writer->info_header)) == 0;
-
-	memcpy(&writer->info_header, info->str, sizeof(writer->info_header));
-	if (!writer->failed)
-		TRY(symbol_files_flush(writer->symbols, writer->directory));
-	TRY(trace_directory_append(writer->directory, "task.txt", writer->task_lines));
-	TRY(trace_directory_append(writer->directory, "default.opts", writer->default_options));
-	TRY(trace_directory_append(writer->directory, SIDE_TEXT_FILE, writer->side_lines));
-	return info_is_current ? NULL : trace_directory_replace(writer->directory, "info", info);
-}
-
-static struct error *flush_thread(struct writer_thread *thread)
-{
-	g_autofree char *marks_name = g_strdup_printf("%d.marks", thread->tid);
-	g_autofree char *records_name = g_strdup_printf("%d.dat", thread->tid);
-	g_autoptr(GString) marks = TAKE(thread->marks);
-	g_autoptr(GString) records = TAKE(thread->records);
-
-	if (marks)
-		TRY(trace_directory_append(thread->writer->directory, marks_name, marks));
-	return trace_directory_append(thread->writer->directory, records_name, records);
-}
-
-static struct error *flush_records(struct writer *writer)
-{
-	POINTERS_FOREACH (struct writer_thread, thread, writer->unwritten_threads)
-		TRY(flush_thread(thread));
-	g_ptr_array_set_size(writer->unwritten_threads, 0);
-	for (unsigned cpu = 0; cpu < writer->cpu_records->len; cpu++) {
-		g_autofree char *name = g_strdup_printf("perf-cpu%u.dat", cpu);
-
-		TRY(trace_directory_append(writer->directory, name,
-					   writer->cpu_records->pdata[cpu]));
-	}
-	return NULL;
+	return writer->output && trace_output_wants_flush(writer->output);
 }
 
 static struct error *flush(struct writer *writer, bool is_routine)
 {
-	struct error *err = flush_metadata(writer, is_routine);
-
-	if (writer->failed)
-		return err;
-	if (!err)
-		err = flush_records(writer);
-	if (!err && writer->full)
-		err = error_errno(EFBIG, "the trace reached its size limit");
-	writer->buffered = 0;
-	writer->room = trace_directory_room(writer->directory);
-	if (err) {
-		writer->full = writer->failed = true;
-		trace_directory_release_reserve(writer->directory);
-	}
-	return err;
+	if (!writer->history)
+		return trace_output_flush(writer->output, writer->symbols, is_routine);
+	forget_evicted_sessions(writer);
+	return writer->output ? trace_output_flush(writer->output, NULL, is_routine) : NULL;
 }
 
 struct error *writer_flush(struct writer *writer)
@@ -416,4 +438,55 @@ struct error *writer_flush(struct writer *writer)
 struct error *writer_flush_progress(struct writer *writer)
 {
 	return flush(writer, true);
+}
+
+static struct error *write_history(struct writer *writer, struct trace_output *output)
+{
+	g_autoptr(GHashTable) pids = table_new(NULL);
+
+	forget_evicted_sessions(writer);
+	POINTERS_FOREACH (const struct writer_session, session, writer->sessions) {
+		bool has_parent = g_hash_table_contains(pids, KEY(session->parent_pid));
+
+		declare_session(output, session, has_parent ? session->parent_pid : 0);
+		declare_command_line(output, session);
+		g_hash_table_add(pids, KEY(session->pid));
+	}
+	for (unsigned i = 0; i < writer->event_names->len; i++)
+		declare_event(writer, output, i);
+	POINTERS_FOREACH (const struct writer_stream, stream, writer->streams)
+		trace_output_add_to_stream(output, stream->name, stream->definitions->str,
+					   stream->definitions->len);
+	symbol_files_mark_unwritten(writer->symbols);
+	return history_write(writer->history, output, writer->symbols);
+}
+
+struct error *writer_snapshot(struct writer *writer, unsigned number, const char *note)
+{
+	g_autofree char *line = text_printable(note);
+	struct trace_directory *directory;
+
+	TRY(trace_directory_new_snapshot(writer->directory, number, &directory));
+	AUTO(trace_output)
+	struct trace_output *output =
+		trace_output_new(directory, writer->info, writer->min_time_ns);
+
+	trace_output_add_remark(output, "NOTE", line);
+	POINTERS_FOREACH (const char, earlier, writer->notes)
+		trace_output_add_remark(output, "NOTE", earlier);
+	declare_cost(output, writer->cost);
+	/* With its info file, even a snapshot that is cut off is known for a trace. */
+	TRY(trace_output_flush(output, NULL, false));
+	return write_history(writer, output);
+}
+
+struct error *writer_save_history(struct writer *writer)
+{
+	return write_history(writer, writer->output);
+}
+
+void writer_watch_history(struct writer *writer, uint64_t time, void (*alarm)(void *context),
+			  void *context)
+{
+	history_watch(writer->history, time, alarm, context);
 }

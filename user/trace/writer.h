@@ -20,14 +20,17 @@ struct writer_options {
 	const char *exe_name;
 	const char *build_id; /* hex, or NULL */
 	const char *command_line;
-	uint64_t min_time_ns; /* stored as the default -t of every view */
-	uint64_t max_bytes;   /* 0 for no limit */
+	uint64_t min_time_ns;	/* stored as the default -t of every view */
+	uint64_t max_bytes;	/* 0 for no limit */
 	uint64_t history_bytes; /* if not 0, records stay in memory: see writer_snapshot() */
 	bool glob_patterns;
 	bool sched_events;
 };
 
-/* Moves an earlier trace at `directory` to ".old". Refuses to replace anything else. */
+/*
+ * Moves an earlier trace at `directory` to ".old". Refuses to replace anything else. With a NULL
+ * directory the writer keeps nothing.
+ */
 MUST_CHECK struct error *writer_new(const char *directory, const struct writer_options *options,
 				    struct writer **out);
 /* Writes nothing: call writer_flush() first. */
@@ -56,7 +59,7 @@ struct writer_symbol {
 	/* In uftrace's syntax, or NULL. They name no register: uftrace knows only its own CPU's. */
 	const char *argument_spec; /* "arg1/i32,arg2/s,arg3/e:color" */
 	const char *return_spec;   /* "retval/x64" */
-	const char *enums;	   /* a line such as "enum color {RED=0,BLUE=4}" for each one used */
+	const char *enums; /* a line such as "enum color {RED=0,BLUE=4}" for each one used */
 };
 
 /* Stores a symbol of a module loaded at `base`. Returns the address for its records. */
@@ -91,7 +94,7 @@ void writer_wakeup(struct writer_thread *thread, uint64_t switch_in_time,
 		   const struct wakeup *wakeup);
 void writer_thread_name(struct writer_thread *thread, unsigned cpu, uint64_t time,
 			const char *name);
-/* The last use of the handle. */
+/* Only the exits of its open calls may follow, and at once. */
 void writer_thread_exit(struct writer_thread *thread, unsigned cpu, uint64_t time);
 
 /*

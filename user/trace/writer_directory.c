@@ -59,8 +59,13 @@ static bool is_trace_file(const char *name)
 {
 	return g_regex_match_simple(
 		"^(info|(task|events|bputrace)\\.txt|default\\.opts|kallsyms|kernel_header|"
-		"next\\.tmp|.*\\.(dat|sym|dbg|map|marks))$",
+		"next\\.tmp|.*\\.(dat|sym|dbg|map|marks|details|wakeups|side))$",
 		name, 0, 0);
+}
+
+static bool is_snapshot(const char *name)
+{
+	return g_regex_match_simple("^" SNAPSHOT_PREFIX "[0-9]+$", name, 0, 0);
 }
 
 enum content {
@@ -71,9 +76,20 @@ enum content {
 	CONTENT_FORBIDDEN,
 };
 
-static enum content inspect(const char *path)
+static enum content inspect_at(int parent_fd, const char *path);
+
+static bool belongs_to_trace(int fd, const char *name, bool may_be_snapshot)
 {
-	AUTO(fd) int fd = open(path, OPEN_DIRECTORY);
+	if (!may_be_snapshot || !is_snapshot(name))
+		return is_trace_file(name);
+	enum content content = inspect_at(fd, name);
+
+	return content == CONTENT_TRACE || content == CONTENT_EMPTY;
+}
+
+static enum content inspect_at(int parent_fd, const char *path)
+{
+	AUTO(fd) int fd = openat(parent_fd, path, OPEN_DIRECTORY);
 
 	if (fd < 0)
 		return errno == ENOENT	 ? CONTENT_MISSING
@@ -84,26 +100,37 @@ static enum content inspect(const char *path)
 
 	for (struct dirent *entry; content != CONTENT_OTHER && (entry = readdir(listing));) {
 		if (!is_dots(entry->d_name))
-			content = is_trace_file(entry->d_name) ? CONTENT_TRACE : CONTENT_OTHER;
+			content = belongs_to_trace(fd, entry->d_name, parent_fd == AT_FDCWD)
+					  ? CONTENT_TRACE
+					  : CONTENT_OTHER;
 	}
 	if (listing)
 		closedir(listing);
 	return content == CONTENT_TRACE && !has_trace_magic(fd) ? CONTENT_OTHER : content;
 }
 
-struct error *trace_directory_remove(const char *directory)
+/* Sets errno on failure. */
+static bool remove_at(int parent_fd, const char *path)
 {
-	AUTO(fd) int fd = open(directory, OPEN_DIRECTORY);
+	AUTO(fd) int fd = openat(parent_fd, path, OPEN_DIRECTORY);
 	DIR *listing = fd < 0 ? NULL : open_listing(fd);
 
 	if (!listing)
-		return error_errno(errno, "cannot remove %s", directory);
+		return false;
 	for (struct dirent *entry; (entry = readdir(listing));) {
-		if (!is_dots(entry->d_name))
+		if (parent_fd == AT_FDCWD && is_snapshot(entry->d_name))
+			remove_at(fd, entry->d_name);
+		else if (!is_dots(entry->d_name))
 			unlinkat(fd, entry->d_name, 0);
 	}
 	closedir(listing);
-	return rmdir(directory) ? error_errno(errno, "cannot remove %s", directory) : NULL;
+	return unlinkat(parent_fd, path, AT_REMOVEDIR) == 0;
+}
+
+struct error *trace_directory_remove(const char *directory)
+{
+	return remove_at(AT_FDCWD, directory) ? NULL
+					      : error_errno(errno, "cannot remove %s", directory);
 }
 
 static struct error *check_replaceable(const char *path, enum content content)
@@ -119,7 +146,7 @@ static struct error *check_replaceable(const char *path, enum content content)
 static struct error *keep_as_old(const char *path)
 {
 	g_autofree char *old = g_strconcat(path, ".old", NULL);
-	enum content content = inspect(old);
+	enum content content = inspect_at(AT_FDCWD, old);
 
 	TRY(check_replaceable(old, content));
 	if (content != CONTENT_MISSING)
@@ -127,16 +154,24 @@ static struct error *keep_as_old(const char *path)
 	return rename(path, old) ? error_errno(errno, "cannot rename %s to %s", path, old) : NULL;
 }
 
-static struct error *create(struct trace_directory *directory)
+static struct trace_directory *directory_new(char *path, uint64_t max_bytes)
 {
-	enum content content = inspect(directory->path);
+	struct trace_directory *directory = g_new0(struct trace_directory, 1);
 
-	TRY(check_replaceable(directory->path, content));
-	if (content == CONTENT_TRACE)
-		TRY(keep_as_old(directory->path));
-	if (content != CONTENT_EMPTY && mkdir(directory->path, 0700))
+	directory->path = path;
+	directory->fd = directory->reserve_fd = -1;
+	directory->owner = sudo_id("SUDO_UID");
+	directory->group = sudo_id("SUDO_GID");
+	directory->max_bytes = max_bytes ? max_bytes : UINT64_MAX;
+	return directory;
+}
+
+static struct error *open_at(struct trace_directory *directory, int parent_fd, const char *name,
+			     bool exists)
+{
+	if (!exists && mkdirat(parent_fd, name, 0700))
 		return error_errno(errno, "cannot create %s", directory->path);
-	directory->fd = open(directory->path, OPEN_DIRECTORY);
+	directory->fd = openat(parent_fd, name, OPEN_DIRECTORY);
 	if (directory->fd < 0 || fchmod(directory->fd, 0700))
 		return error_errno(errno, "cannot use %s", directory->path);
 	/* Some file systems have no owners to change. */
@@ -146,26 +181,45 @@ static struct error *create(struct trace_directory *directory)
 	return NULL;
 }
 
-struct error *trace_directory_new(const char *path, uint64_t max_bytes,
-				  struct trace_directory **out)
+static struct error *create(struct trace_directory *directory)
 {
-	struct trace_directory *directory = g_new0(struct trace_directory, 1);
+	enum content content = inspect_at(AT_FDCWD, directory->path);
 
-	directory->path = g_strdup(path);
-	for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
-		directory->path[end - 1] = '\0';
-	directory->fd = directory->reserve_fd = -1;
-	directory->owner = sudo_id("SUDO_UID");
-	directory->group = sudo_id("SUDO_GID");
-	directory->max_bytes = max_bytes ? max_bytes : UINT64_MAX;
-	struct error *err = create(directory);
+	TRY(check_replaceable(directory->path, content));
+	if (content == CONTENT_TRACE)
+		TRY(keep_as_old(directory->path));
+	return open_at(directory, AT_FDCWD, directory->path, content == CONTENT_EMPTY);
+}
 
+static struct error *hand_over(struct trace_directory *directory, struct error *err,
+			       struct trace_directory **out)
+{
 	if (err) {
 		trace_directory_free(directory);
 		return error_hint(err, "choose a writable place with -d");
 	}
 	*out = directory;
 	return NULL;
+}
+
+struct error *trace_directory_new(const char *path, uint64_t max_bytes,
+				  struct trace_directory **out)
+{
+	struct trace_directory *directory = directory_new(g_strdup(path), max_bytes);
+
+	for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
+		directory->path[end - 1] = '\0';
+	return hand_over(directory, create(directory), out);
+}
+
+struct error *trace_directory_new_snapshot(const struct trace_directory *parent, unsigned number,
+					   struct trace_directory **out)
+{
+	g_autofree char *name = g_strdup_printf(SNAPSHOT_PREFIX "%u", number);
+	struct trace_directory *directory =
+		directory_new(g_build_filename(parent->path, name, NULL), 0);
+
+	return hand_over(directory, open_at(directory, parent->fd, name, false), out);
 }
 
 void trace_directory_free(struct trace_directory *directory)

@@ -11,6 +11,10 @@ struct trace_directory;
 /* `max_bytes` bounds what is appended; 0 for no limit. */
 MUST_CHECK struct error *trace_directory_new(const char *path, uint64_t max_bytes,
 					     struct trace_directory **out);
+/* A new directory inside `parent`, with no limit. */
+MUST_CHECK struct error *trace_directory_new_snapshot(const struct trace_directory *parent,
+						      unsigned number,
+						      struct trace_directory **out);
 void trace_directory_free(struct trace_directory *directory);
 
 /* A reader sees the old content or the new, never a part. */

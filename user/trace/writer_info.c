@@ -25,10 +25,9 @@ struct info_file {
 	GString *program;
 	GString *exit_status;
 	GString *machine;
-	GString *tids;
-	unsigned thread_count;
 	GString *usage;
-	GString *load_and_date;
+	GString *load;
+	GString *date;
 	bool glob_patterns;
 };
 
@@ -77,15 +76,15 @@ static void describe_machine(GString *text)
 			       distribution ? distribution : "unknown");
 }
 
-static void describe_moment(GString *text)
+static void describe_moment(struct info_file *info)
 {
 	double load[3] = { 0 };
 	time_t now = time(NULL);
 	char date[32];
 
 	getloadavg(load, 3);
-	g_string_printf(text, "loadinfo:%.2f / %.2f / %.2f\nrecord_date:%s", load[0], load[1],
-			load[2], ctime_r(&now, date));
+	g_string_printf(info->load, "loadinfo:%.2f / %.2f / %.2f\n", load[0], load[1], load[2]);
+	g_string_printf(info->date, "record_date:%s", ctime_r(&now, date));
 }
 
 struct info_file *info_file_new(const struct writer_options *options)
@@ -103,9 +102,9 @@ struct info_file *info_file_new(const struct writer_options *options)
 	info->program = g_string_new(NULL);
 	info->exit_status = g_string_new(NULL);
 	info->machine = g_string_new(NULL);
-	info->tids = g_string_new(NULL);
 	info->usage = g_string_new(NULL);
-	info->load_and_date = g_string_new(NULL);
+	info->load = g_string_new(NULL);
+	info->date = g_string_new(NULL);
 	add_line(info->program, "exename:", exe_name);
 	if (options->build_id && strlen(options->build_id) == BUILD_ID_DIGITS) {
 		add_line(info->program, "build_id:", options->build_id);
@@ -113,7 +112,7 @@ struct info_file *info_file_new(const struct writer_options *options)
 	}
 	add_line(info->machine, "cmdline:", options->command_line ? options->command_line : "");
 	describe_machine(info->machine);
-	describe_moment(info->load_and_date);
+	describe_moment(info);
 	return info;
 }
 
@@ -122,15 +121,10 @@ void info_file_free(struct info_file *info)
 	g_string_free(info->program, TRUE);
 	g_string_free(info->exit_status, TRUE);
 	g_string_free(info->machine, TRUE);
-	g_string_free(info->tids, TRUE);
 	g_string_free(info->usage, TRUE);
-	g_string_free(info->load_and_date, TRUE);
+	g_string_free(info->load, TRUE);
+	g_string_free(info->date, TRUE);
 	g_free(info);
-}
-
-void info_file_add_thread(struct info_file *info, int tid)
-{
-	g_string_append_printf(info->tids, "%s%d", info->thread_count++ ? "," : "", tid);
 }
 
 void info_file_set_exit(struct info_file *info, int status, const struct rusage *usage)
@@ -145,34 +139,42 @@ void info_file_set_exit(struct info_file *info, int status, const struct rusage 
 			"usageinfo:maxrss=%ld\n"
 			"usageinfo:pagefault=%ld / %ld (major / minor)\n"
 			"usageinfo:iops=%ld / %ld (read / write)\n",
-			usage->ru_stime.tv_sec, usage->ru_stime.tv_usec, usage->ru_utime.tv_sec,
-			usage->ru_utime.tv_usec, usage->ru_nvcsw, usage->ru_nivcsw,
-			usage->ru_maxrss, usage->ru_majflt, usage->ru_minflt, usage->ru_inblock,
-			usage->ru_oublock);
+			(long)usage->ru_stime.tv_sec, (long)usage->ru_stime.tv_usec,
+			(long)usage->ru_utime.tv_sec, (long)usage->ru_utime.tv_usec,
+			usage->ru_nvcsw, usage->ru_nivcsw, usage->ru_maxrss, usage->ru_majflt,
+			usage->ru_minflt, usage->ru_inblock, usage->ru_oublock);
 }
 
-GString *info_file_render(const struct info_file *info, unsigned deepest_stack,
-			  bool has_source_lines)
+GString *info_file_render(const struct info_file *info, const struct info_contents *contents)
 {
+	bool has_values = contents->features & FEATURE_AUTO_ARGUMENTS;
 	struct info_header header = {
 		.magic = INFO_MAGIC,
 		.version = INFO_VERSION,
 		.header_size = sizeof(header),
 		.byte_order = G_BYTE_ORDER == G_LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB,
 		.word_size = sizeof(long) == 8 ? ELFCLASS64 : ELFCLASS32,
-		.features = info->features | (has_source_lines ? FEATURE_DEBUG_INFO : 0),
-		.sections = info->sections,
+		.features = info->features | contents->features,
+		.sections = info->sections | (has_values ? SECTION_ARGUMENT_SPECS : 0),
 		/* A schedule event takes one more level. */
-		.max_stack = CLAMP(deepest_stack + 1, UFTRACE_MAX_STACK, UINT16_MAX),
+		.max_stack = CLAMP(contents->deepest_stack + 1, UFTRACE_MAX_STACK, UINT16_MAX),
 	};
 	GString *text = g_string_new_len((const char *)&header, sizeof(header));
 	uint64_t elapsed = now_ns() - info->start_time;
 
 	g_string_append_printf(text, "%s%s%s", info->program->str, info->exit_status->str,
 			       info->machine->str);
-	g_string_append_printf(text, "taskinfo:lines=2\ntaskinfo:nr_tid=%u\ntaskinfo:tids=%s\n",
-			       info->thread_count, info->tids->str);
-	g_string_append_printf(text, "%s%s", info->usage->str, info->load_and_date->str);
+	g_string_append_printf(
+		text, "taskinfo:lines=2\ntaskinfo:nr_tid=%u\ntaskinfo:tids=", contents->tids->len);
+	for (unsigned i = 0; i < contents->tids->len; i++)
+		g_string_append_printf(text, "%s%d", i ? "," : "",
+				       g_array_index(contents->tids, int, i));
+	g_string_append_printf(text, "\n%s%s", info->usage->str, info->load->str);
+	/* This sends uftrace to the .dbg files, where it finds each function's specs by address. */
+	if (has_values)
+		g_string_append(text,
+				"argspec:lines=4\nargauto:\nretauto:\nenumauto:\nauto-args:1\n");
+	g_string_append(text, info->date->str);
 	g_string_append_printf(text, "elapsed_time:%" PRIu64 ".%09" PRIu64 " sec\n",
 			       elapsed / NS_PER_SEC, elapsed % NS_PER_SEC);
 	g_string_append_printf(text, "pattern_type:%s\n", info->glob_patterns ? "glob" : "regex");

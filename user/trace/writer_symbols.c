@@ -5,6 +5,7 @@
 
 #include "user/base/containers.h"
 #include "user/base/text.h"
+#include "user/trace/writer_enums.h"
 
 /* Where a module goes whose own addresses are taken. Linux maps nothing here unless asked to. */
 #define SPARE_ADDRESSES UINT64_C(0x100000000000)
@@ -13,14 +14,22 @@
 #define MAX_FILE_STEM 200
 /* More than the text around a name or a path in any of the files. */
 #define LINE_BYTES 64
+#define VALUE_FEATURES \
+	(FEATURE_DEBUG_INFO | FEATURE_AUTO_ARGUMENTS | FEATURE_ARGUMENTS | FEATURE_RETURN_VALUES)
+
+struct stored_symbol {
+	struct writer_symbol given;
+	const char *spec_lines; /* for the .dbg file, or NULL */
+};
 
 struct writer_module {
 	char *path; /* its base name is unique in the trace */
 	char *build_id;
 	uint64_t size;
-	GTree *symbols; /* offset -> struct writer_symbol */
+	GTree *symbols; /* offset -> struct stored_symbol */
 	GStringChunk *strings;
-	bool has_source_lines;
+	struct enum_set *enums;
+	uint64_t features;
 	bool changed;
 };
 
@@ -37,7 +46,7 @@ struct address_map {
 
 struct symbol_files {
 	GPtrArray *modules;
-	GPtrArray *maps;
+	GHashTable *maps; /* a set */
 };
 
 char *trace_path(const char *path)
@@ -53,6 +62,7 @@ static void module_free(void *pointer)
 	g_free(module->build_id);
 	g_tree_unref(module->symbols);
 	g_string_chunk_free(module->strings);
+	enum_set_free(module->enums);
 	g_free(module);
 }
 
@@ -70,14 +80,14 @@ struct symbol_files *symbol_files_new(void)
 	struct symbol_files *files = g_new0(struct symbol_files, 1);
 
 	files->modules = g_ptr_array_new_with_free_func(module_free);
-	files->maps = g_ptr_array_new_with_free_func(map_free);
+	files->maps = table_new(map_free);
 	return files;
 }
 
 void symbol_files_free(struct symbol_files *files)
 {
 	g_ptr_array_unref(files->modules);
-	g_ptr_array_unref(files->maps);
+	g_hash_table_unref(files->maps);
 	g_free(files);
 }
 
@@ -119,6 +129,7 @@ struct writer_module *symbol_files_add_module(struct symbol_files *files, const 
 	module->size = size;
 	module->symbols = g_tree_new_full(compare_offsets, NULL, NULL, g_free);
 	module->strings = g_string_chunk_new(4096);
+	module->enums = enum_set_new();
 	g_ptr_array_add(files->modules, module);
 	return module;
 }
@@ -130,8 +141,13 @@ struct address_map *symbol_files_add_map(struct symbol_files *files, const char 
 	map->file_name = g_strdup_printf("sid-%s.map", session_id);
 	map->placements = ARRAY_NEW(struct placement);
 	map->changed = true;
-	g_ptr_array_add(files->maps, map);
+	g_hash_table_add(files->maps, map);
 	return map;
+}
+
+void symbol_files_remove_map(struct symbol_files *files, struct address_map *map)
+{
+	g_hash_table_remove(files->maps, map);
 }
 
 /* A library loaded where another once was gets addresses of its own, so both keep their names. */
@@ -153,11 +169,16 @@ static uint64_t place_module(struct address_map *map, struct writer_module *modu
 	return added.base;
 }
 
+static const char *keep(struct writer_module *module, const char *text)
+{
+	return text ? g_string_chunk_insert_const(module->strings, text) : NULL;
+}
+
 static const char *keep_printable(struct writer_module *module, const char *raw)
 {
-	g_autofree char *text = text_printable(raw);
+	g_autofree char *text = raw ? text_printable(raw) : NULL;
 
-	return g_string_chunk_insert_const(module->strings, text);
+	return keep(module, text);
 }
 
 static size_t printable_size(const char *raw)
@@ -167,16 +188,46 @@ static size_t printable_size(const char *raw)
 	return strlen(text);
 }
 
+static bool has_specs(const struct writer_symbol *symbol)
+{
+	return symbol->argument_spec || symbol->return_spec;
+}
+
+/*
+ * Where the symbol is stored, or is to be. A function that is reached in two ways can have two sets
+ * of specs, and the wrong one would derail a reader, so the second gets the next address.
+ */
+static uint64_t stored_offset(const struct writer_module *module,
+			      const struct writer_symbol *symbol)
+{
+	for (uint64_t offset = symbol->offset;; offset++) {
+		const struct stored_symbol *stored = g_tree_lookup(module->symbols, KEY(offset));
+
+		if (!stored || !has_specs(symbol) ||
+		    (g_strcmp0(stored->given.argument_spec, symbol->argument_spec) == 0 &&
+		     g_strcmp0(stored->given.return_spec, symbol->return_spec) == 0))
+			return offset;
+	}
+}
+
+/* Its line and its end in the .sym file, and its lines in the .dbg. */
+static size_t new_symbol_bytes(const struct writer_symbol *symbol)
+{
+	size_t line = LINE_BYTES + printable_size(symbol->name);
+	/* Twice these leaves room to rename enums, and once more a line for the specs in info. */
+	size_t specs = printable_size(symbol->argument_spec) + printable_size(symbol->return_spec) +
+		       printable_size(symbol->enums);
+
+	return line + (symbol->source_file || specs ? line : 0) +
+	       printable_size(symbol->source_file) + (specs ? 2 * specs + LINE_BYTES : 0);
+}
+
 size_t address_map_symbol_bytes(const struct address_map *map, const struct writer_module *module,
 				const struct writer_symbol *symbol)
 {
-	size_t bytes = 0;
+	bool is_new = !g_tree_lookup(module->symbols, KEY(stored_offset(module, symbol)));
+	size_t bytes = is_new ? new_symbol_bytes(symbol) : 0;
 
-	/* Its line and its end in the .sym file, and with a source file two lines in the .dbg. */
-	if (!g_tree_lookup(module->symbols, KEY(symbol->offset)))
-		bytes = (symbol->source_file ? 2 : 1) *
-				(LINE_BYTES + printable_size(symbol->name)) +
-			printable_size(symbol->source_file);
 	ARRAY_FOREACH (const struct placement, placement, map->placements) {
 		if (placement->module == module)
 			return bytes;
@@ -185,30 +236,82 @@ size_t address_map_symbol_bytes(const struct address_map *map, const struct writ
 	return bytes + 3 * (LINE_BYTES + strlen(module->path) + printable_size(module->build_id));
 }
 
+static const char *keep_spec_lines(struct writer_module *module, const struct writer_symbol *symbol)
+{
+	g_autoptr(GString) lines = g_string_new(NULL);
+
+	if (symbol->argument_spec)
+		g_string_append_printf(lines, "A: @%s\n", symbol->argument_spec);
+	if (symbol->return_spec)
+		g_string_append_printf(lines, "R: @%s\n", symbol->return_spec);
+	if (symbol->enums)
+		enum_set_add(module->enums, symbol->enums, lines);
+	return keep(module, lines->str);
+}
+
+static void store_symbol(struct writer_module *module, const struct writer_symbol *symbol,
+			 uint64_t offset)
+{
+	struct stored_symbol *stored = g_new0(struct stored_symbol, 1);
+
+	stored->given = (struct writer_symbol){
+		.name = keep_printable(module, symbol->name),
+		.offset = offset,
+		.size = symbol->size - MIN(symbol->size, offset - symbol->offset),
+		.type = symbol->type,
+		.source_file = keep_printable(module, symbol->source_file),
+		.source_line = symbol->source_line,
+		.argument_spec = keep(module, symbol->argument_spec),
+		.return_spec = keep(module, symbol->return_spec),
+	};
+	if (symbol->source_file)
+		module->features |= FEATURE_DEBUG_INFO;
+	if (has_specs(symbol)) {
+		stored->spec_lines = keep_spec_lines(module, symbol);
+		module->features |= VALUE_FEATURES;
+	}
+	g_tree_insert(module->symbols, KEY(offset), stored);
+	module->changed = true;
+}
+
 uint64_t address_map_add_symbol(struct address_map *map, struct writer_module *module,
 				uint64_t base, const struct writer_symbol *symbol)
 {
-	if (!g_tree_lookup(module->symbols, KEY(symbol->offset))) {
-		struct writer_symbol *copy = g_memdup2(symbol, sizeof(*symbol));
+	uint64_t offset = stored_offset(module, symbol);
 
-		copy->name = keep_printable(module, symbol->name);
-		if (symbol->source_file) {
-			copy->source_file = keep_printable(module, symbol->source_file);
-			module->has_source_lines = true;
-		}
-		g_tree_insert(module->symbols, KEY(symbol->offset), copy);
-		module->changed = true;
-	}
-	return place_module(map, module, base) + symbol->offset;
+	if (!g_tree_lookup(module->symbols, KEY(offset)))
+		store_symbol(module, symbol, offset);
+	return place_module(map, module, base) + offset;
 }
 
-bool symbol_files_have_source_lines(const struct symbol_files *files)
+uint64_t symbol_files_features(const struct symbol_files *files)
 {
-	POINTERS_FOREACH (const struct writer_module, module, files->modules) {
-		if (module->has_source_lines)
-			return true;
-	}
-	return false;
+	uint64_t features = 0;
+
+	POINTERS_FOREACH (const struct writer_module, module, files->modules)
+		features |= module->features;
+	return features;
+}
+
+void symbol_files_mark_unwritten(struct symbol_files *files)
+{
+	POINTERS_FOREACH (struct writer_module, module, files->modules)
+		module->changed = g_tree_nnodes(module->symbols) > 0;
+	VALUES_FOREACH (struct address_map, map, files->maps)
+		map->changed = true;
+}
+
+static void add_debug_lines(GString *text, const struct stored_symbol *stored)
+{
+	const struct writer_symbol *symbol = &stored->given;
+
+	if (symbol->source_file || stored->spec_lines)
+		g_string_append_printf(text, "F: %" PRIx64 " %s\n", symbol->offset, symbol->name);
+	if (symbol->source_file)
+		g_string_append_printf(text, "L: %u %s\n", symbol->source_line,
+				       symbol->source_file);
+	if (stored->spec_lines)
+		g_string_append(text, stored->spec_lines);
 }
 
 static struct error *write_module(const struct writer_module *module,
@@ -223,8 +326,10 @@ static struct error *write_module(const struct writer_module *module,
 	if (module->build_id)
 		g_string_append_printf(dbg, "# build-id: %s\n", module->build_id);
 	g_string_printf(sym, "# symbols: %d\n%s", g_tree_nnodes(module->symbols), dbg->str);
+	g_string_append(dbg, enum_set_lines(module->enums));
 	for (GTreeNode *node = g_tree_node_first(module->symbols), *next; node; node = next) {
-		const struct writer_symbol *symbol = g_tree_node_value(node);
+		const struct stored_symbol *stored = g_tree_node_value(node);
+		const struct writer_symbol *symbol = &stored->given;
 		uint64_t end = symbol->offset + MAX(symbol->size, 1);
 
 		next = g_tree_node_next(node);
@@ -233,12 +338,9 @@ static struct error *write_module(const struct writer_module *module,
 		/* A symbol runs to the next line, so this gives it its size. */
 		if (!next || end < (uintptr_t)g_tree_node_key(next))
 			g_string_append_printf(sym, "%016" PRIx64 " ? __sym_end\n", end);
-		if (symbol->source_file)
-			g_string_append_printf(dbg, "F: %" PRIx64 " %s\nL: %u %s\n", symbol->offset,
-					       symbol->name, symbol->source_line,
-					       symbol->source_file);
+		add_debug_lines(dbg, stored);
 	}
-	if (module->has_source_lines)
+	if (module->features)
 		TRY(trace_directory_replace(directory, dbg_name, dbg));
 	return trace_directory_replace(directory, sym_name, sym);
 }
@@ -269,7 +371,7 @@ struct error *symbol_files_flush(struct symbol_files *files, struct trace_direct
 			TRY(write_module(module, directory));
 		module->changed = false;
 	}
-	POINTERS_FOREACH (struct address_map, map, files->maps) {
+	VALUES_FOREACH (struct address_map, map, files->maps) {
 		if (map->changed)
 			TRY(write_map(map, directory));
 		map->changed = false;

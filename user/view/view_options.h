@@ -15,6 +15,7 @@ struct view_options {
 	bool srcline;
 	bool libname;
 	bool no_args;
+	bool wakeups;
 	bool live_report;
 
 	/* replay */

@@ -1,0 +1,39 @@
+/* What the writer passes to the files, at once or by way of the history. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "schema/trace_format.h"
+
+#define THREAD_NAME_SIZE 16
+
+enum item_kind {
+	/* The body of these four is a run of detail records. */
+	ITEM_ENTRY = CALL_RECORD_ENTRY, /* value: the address */
+	ITEM_EXIT = CALL_RECORD_EXIT,
+	ITEM_LOST = CALL_RECORD_LOST,	/* value: a count */
+	ITEM_EVENT = CALL_RECORD_EVENT, /* value: the id */
+	ITEM_SWITCH_OUT,		/* value: the CPU, as in the next four */
+	ITEM_PREEMPTION,
+	ITEM_SWITCH_IN,
+	ITEM_NAME, /* body: THREAD_NAME_SIZE bytes */
+	ITEM_THREAD_EXIT,
+	ITEM_THREAD_START, /* value: the pid */
+	ITEM_WAKEUP,	   /* body: struct wakeup_record */
+	ITEM_STREAM,	   /* it belongs to a stream rather than a thread; body: its bytes */
+};
+
+struct item {
+	uint64_t time;
+	uint64_t value;
+	uint32_t size; /* of the body */
+	uint16_t marks;
+	uint16_t kind;
+};
+
+/* The first member of a struct thread_files, or in the history of a struct thread_past. */
+struct writer_thread {
+	struct writer *writer;
+	bool is_in_history;
+};
