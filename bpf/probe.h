@@ -3,6 +3,7 @@
 
 #include "bpf/hold.h"
 #include "bpf/snapshot.h"
+#include "bpf/values.h"
 
 #define MAX_KNOWN_ADDRESSES (1 << 17)
 
@@ -21,17 +22,11 @@ struct {
 	__type(value, __u32);
 } known SEC(".maps");
 
-static __always_inline __u64 register_value(const __u64 *registers, __u64 number)
-{
-	barrier_var(number);
-	return number < ARCH_REGISTER_COUNT ? registers[number] : 0;
-}
-
 static __always_inline __u64 evaluate(const __u64 *registers, const struct operand *operand)
 {
-	__u64 value = register_value(registers, operand->base) +
-		      (register_value(registers, operand->index) << (operand->shift & 3)) +
-		      operand->displacement;
+	arch_word value = register_value(registers, operand->base) +
+			  (register_value(registers, operand->index) << (operand->shift & 3)) +
+			  operand->displacement;
 
 	return operand->in_memory ? arch_read_word(value) : value;
 }
@@ -47,11 +42,12 @@ static __always_inline bool is_unknown(const struct ring_hit *hit, __u8 hold, __
 }
 
 static __always_inline bool needs_growth(const struct ring_hit *hit, const struct probe_spec *spec,
-					 __u8 flags)
+					 __u16 flags)
 {
 	return (flags & PROBE_HOLD_ALWAYS) ||
 	       is_unknown(hit, flags & PROBE_HOLD_CALLEE, hit->target, spec->reach) ||
 	       is_unknown(hit, flags & PROBE_HOLD_EXITS, hit->target, 0) ||
+	       (reads_values && is_unknown(hit, flags & PROBE_HOLD_VALUES, hit->target, 0)) ||
 	       is_unknown(hit, flags & PROBE_HOLD_RETURN, hit->return_address, 0);
 }
 
@@ -113,7 +109,7 @@ static __always_inline struct thread_state *begin_hit(void *context, struct ring
 }
 
 static __always_inline void read_hit(struct ring_hit *hit, const __u64 *registers,
-				     const struct probe_spec *spec, __u8 flags)
+				     const struct probe_spec *spec, __u16 flags)
 {
 	hit->stack_pointer = registers[ARCH_SP];
 	hit->frame = evaluate(registers, &spec->frame) + spec->frame_addend;
@@ -128,8 +124,49 @@ static __always_inline void read_hit(struct ring_hit *hit, const __u64 *register
 		hit->target = evaluate(registers, &spec->target);
 }
 
+static __always_inline void copy_registers(__u64 *registers, const void *context)
+{
+#pragma unroll
+	for (int i = 0; i < ARCH_REGISTER_COUNT; i++)
+		registers[i] = ((const volatile arch_word *)context)[i];
+}
+
+/*
+ * BPF cannot read floating-point registers, but a context switch saves them where it can. The
+ * tracer brings one about by running on this CPU.
+ */
+static __always_inline bool save_floats(struct thread_state *thread, struct ring_hold *hold,
+					const struct probe_spec *spec, __u64 mapped_address)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	__u64 switches = switch_count(task);
+	struct ring_head head = hold->hit.head;
+
+	if (growth_paused || tracer_is_behind(thread))
+		return false;
+	hold->hit.head = make_head(RING_HOLD, thread);
+	hold->hit.head.flags = RING_WANTS_SWITCH;
+	hold_thread(thread, hold, growth_deadline_ns, mapped_address);
+	hold->hit.head = head;
+	/* The wait is not billed to a call that starts here. */
+	if (spec->flags & (EFFECT_ENTRY | EFFECT_CALL | EFFECT_TAIL))
+		hold->hit.head.time = bpf_ktime_get_ns();
+	return switch_count(task) != switches;
+}
+
+static __always_inline void capture_values(struct thread_state *thread, struct ring_hold *hold,
+					   const struct probe_spec *spec, const __u64 *registers)
+{
+	const struct value_set *set = find_value_set(spec->values);
+
+	if (set)
+		send_values(set, &hold->hit, registers,
+			    ARCH_READS_FLOATS && has_btf && set->has_floats &&
+				    save_floats(thread, hold, spec, registers[ARCH_PC]));
+}
+
 SEC("uprobe.s")
-int on_probe(unsigned long *context)
+int on_probe(void *context)
 {
 	struct ring_hold hold = { 0 };
 	struct ring_hit *hit = &hold.hit;
@@ -139,15 +176,16 @@ int on_probe(unsigned long *context)
 
 	if (!thread)
 		return 0;
-#pragma unroll
-	for (int i = 0; i < ARCH_REGISTER_COUNT; i++)
-		registers[i] = ((volatile unsigned long *)context)[i];
+	copy_registers(registers, context);
 
 	/* Growth can give this very probe a new role, whose callee may need growth in turn. */
+#pragma nounroll
 	for (int round = 0;; round++) {
-		__u8 flags = spec->flags & (round ? ~PROBE_HOLD_ALWAYS : 0xff);
+		__u16 flags = spec->flags & (round ? ~PROBE_HOLD_ALWAYS : ~0);
 
 		read_hit(hit, registers, spec, flags);
+		/* Before a wait too, since the calls that return here end with it. */
+		capture_values(thread, &hold, spec, registers);
 		if (round == 2 || hit->head.flags || !needs_growth(hit, spec, flags))
 			break;
 		bool must_wait = flags & PROBE_HOLD_LONG, answered = false;
@@ -162,22 +200,24 @@ int on_probe(unsigned long *context)
 		hit->head = make_head(RING_HIT, thread);
 		hit->head.flags = answered ? 0 : RING_UNANSWERED;
 	}
-	send_hit(thread, hit, spec->effects);
+	send_hit(thread, hit, spec->flags);
 	return 0;
 }
 
 SEC("uprobe.s")
-int on_return(unsigned long *context)
+int on_return(void *context)
 {
-	struct ring_hit hit = { 0 };
+	struct ring_hold hold = { 0 };
+	struct ring_hit *hit = &hold.hit;
+	__u64 registers[ARCH_REGISTER_COUNT];
 	struct probe_spec *spec;
-	struct thread_state *thread = begin_hit(context, &hit, &spec);
+	struct thread_state *thread = begin_hit(context, hit, &spec);
 
 	if (!thread)
 		return 0;
-
-	hit.stack_pointer = context[ARCH_SP];
-	hit.frame = hit.stack_pointer;
-	send_hit(thread, &hit, EFFECT_LEAVE);
+	copy_registers(registers, context);
+	hit->frame = hit->stack_pointer = registers[ARCH_SP];
+	capture_values(thread, &hold, spec, registers);
+	send_hit(thread, hit, EFFECT_LEAVE);
 	return 0;
 }

@@ -16,23 +16,22 @@ struct operand {
 };
 
 enum probe_flag {
-	PROBE_READ_TARGET = 1 << 0,
-	PROBE_READ_RETURN = 1 << 1,
-	PROBE_READ_LONGJMP = 1 << 2, /* the target is the stack pointer in longjmp's argument */
 	/* The thread waits for the plan to grow... */
-	PROBE_HOLD_CALLEE = 1 << 3, /* unless the target is known to `reach` levels */
-	PROBE_HOLD_RETURN = 1 << 4, /* unless the return address is known */
-	PROBE_HOLD_EXITS = 1 << 5,  /* unless the target's ways out are known */
-	PROBE_HOLD_ALWAYS = 1 << 6,
-	PROBE_HOLD_LONG = 1 << 7, /* ...and going on too early would harm it */
-};
-
-/* What a hit does to the call tree, to account for one that is lost. */
-enum probe_effect {
-	EFFECT_ENTRY = 1 << 0,
-	EFFECT_CALL = 1 << 1,
-	EFFECT_TAIL = 1 << 2,
-	EFFECT_LEAVE = 1 << 3,
+	PROBE_HOLD_CALLEE = 1 << 0, /* unless the target is known to `reach` levels */
+	PROBE_HOLD_RETURN = 1 << 1, /* unless the return address is known */
+	PROBE_HOLD_EXITS = 1 << 2,  /* unless the target's ways out are known */
+	PROBE_HOLD_VALUES = 1 << 3, /* unless this probe reads the target's values */
+	PROBE_HOLD_ALWAYS = 1 << 4,
+	PROBE_HOLD_LONG = 1 << 5, /* ...and going on too early would harm it */
+	PROBE_READ_TARGET = 1 << 8,
+	PROBE_READ_RETURN = 1 << 9,
+	PROBE_READ_LONGJMP = 1 << 10, /* the target is the stack pointer in longjmp's argument */
+	PROBE_READ_STACK = 1 << 11,
+	/* What a hit does to the call tree, to account for one that is lost */
+	EFFECT_ENTRY = 1 << 12,
+	EFFECT_CALL = 1 << 13,
+	EFFECT_TAIL = 1 << 14,
+	EFFECT_LEAVE = 1 << 15,
 };
 
 /* One row of a table that both sides map, so a probe can gain a role without a new link. */
@@ -40,11 +39,11 @@ struct probe_spec {
 	struct operand frame; /* with frame_addend, the canonical frame address */
 	struct operand target;
 	__s32 frame_addend;
-	__u8 flags;
-	__u8 condition; /* under which a jump is taken */
+	__u16 flags;
 	__u16 reach;
-	__u32 effects;
-	__u32 hits; /* counted by BPF, for the governor */
+	__u16 values;	 /* the id of a struct value_set, or 0 */
+	__u16 condition; /* under which a jump is taken */
+	__u32 hits;	 /* counted by BPF, for the governor */
 };
 _Static_assert(sizeof(struct probe_spec) == 32, "probe spec");
 
@@ -63,8 +62,8 @@ struct known_key {
 };
 _Static_assert(sizeof(struct known_key) == 16, "known key");
 
-/* A return address is known for one probe at a time, since each has its own way out to fall back
- * on. */
-#define KNOWN_HOLD(flag, probe) ((flag) | ((flag) == PROBE_HOLD_RETURN ? (probe) << 8 : 0))
+/* These are known for one probe at a time: each has its own way out, and its own values. */
+#define KNOWN_HOLD(flag, probe) \
+	((flag) | ((flag) & (PROBE_HOLD_RETURN | PROBE_HOLD_VALUES) ? (probe) << 8 : 0))
 
 #define ANSWER_SLOTS 4096

@@ -3,6 +3,8 @@
 
 #include <linux/types.h>
 
+#include "schema/values.h"
+
 enum ring_kind {
 	RING_HIT,	 /* struct ring_hit */
 	RING_HOLD,	 /* struct ring_hold */
@@ -16,10 +18,12 @@ enum ring_kind {
 	RING_EXIT,	 /* struct ring_task */
 	RING_STACK_PAGE, /* struct ring_stack_page */
 	RING_SNAPSHOT,	 /* struct ring_snapshot, after its pages */
+	RING_VALUE, /* struct ring_value or ring_string, before the hit that has the same time */
 };
 
 enum ring_flag {
-	RING_UNANSWERED = 1 << 0, /* hit: the thread went on before the plan had grown */
+	RING_UNANSWERED = 1 << 0,   /* hit: the thread went on before the plan had grown */
+	RING_WANTS_SWITCH = 1 << 1, /* hold: all it waits for is to be switched out once */
 
 	RING_PREEMPTED = 1 << 2,  /* switch out, snapshot */
 	RING_OFF_CPU = 1 << 3,	  /* snapshot */
@@ -52,6 +56,22 @@ struct ring_hold {
 	__u32 padding;
 };
 _Static_assert(sizeof(struct ring_hold) == 64, "ring hold");
+
+struct ring_value {
+	struct ring_head head;
+	struct value_read read;
+	__u64 word;
+};
+_Static_assert(sizeof(struct ring_value) == 32, "ring value");
+
+/* For a read that follows its word. */
+struct ring_string {
+	struct ring_value value;
+	__s16 length; /* -1 if it cannot be read; above MAX_STRING_BYTES if it goes on */
+	char text[MAX_STRING_BYTES + 2];
+	__u32 padding;
+};
+_Static_assert(sizeof(struct ring_string) == 136, "ring string");
 
 /* What a thread lost since its last record. The head has the time of the first loss. */
 struct ring_loss {

@@ -5,11 +5,13 @@
 
 #define MAX_VALUE_READS 24
 #define MAX_STRING_BYTES 96
+#define MAX_VALUE_SETS 0xffff
 
 enum value_source {
 	VALUE_IN_REGISTER,	 /* `number` indexes pt_regs */
 	VALUE_IN_FLOAT_REGISTER, /* the low 8 bytes of xmmN, vN or dN */
 	VALUE_ON_STACK,		 /* 8 bytes, `offset` above the callee's canonical frame address */
+	VALUE_ON_CALLEE_STACK,	 /* the same, as a call site sees it: above the stack pointer */
 };
 
 enum value_follow {
@@ -29,7 +31,8 @@ struct value_read {
 _Static_assert(sizeof(struct value_read) == 8, "value read");
 
 struct value_set {
-	__u64 count;
+	__u32 count;
+	__u32 has_floats;
 	struct value_read reads[MAX_VALUE_READS];
 };
 _Static_assert(sizeof(struct value_set) == 8 + 8 * MAX_VALUE_READS, "value set");

@@ -211,10 +211,10 @@ static void publish(struct tracer *tracer, const struct probe *probe)
 {
 	struct probe_spec spec = probe->spec;
 
-	spec.effects = (probe->roles & ROLE_ENTRY ? EFFECT_ENTRY : 0) |
-		       (probe->roles & ROLE_CALL ? EFFECT_CALL : 0) |
-		       (probe->roles & ROLE_TAIL ? EFFECT_TAIL : 0) |
-		       (probe->roles & ROLE_LEAVE ? EFFECT_LEAVE : 0);
+	spec.flags |= (probe->roles & ROLE_ENTRY ? EFFECT_ENTRY : 0) |
+		      (probe->roles & ROLE_CALL ? EFFECT_CALL : 0) |
+		      (probe->roles & ROLE_TAIL ? EFFECT_TAIL : 0) |
+		      (probe->roles & ROLE_LEAVE ? EFFECT_LEAVE : 0);
 	tracer_publish(tracer, probe->id, &spec);
 }
 
