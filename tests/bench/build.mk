@@ -1,0 +1,4 @@
+$(BUILD)/baseline: $(BUILD)/obj/tests/bench/baseline.o
+	$(CC) $(CFLAGS) -o $@ $^ $(LINK_LIBRARIES)
+
+bench: $(BUILD)/baseline
