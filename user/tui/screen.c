@@ -4,11 +4,13 @@
 #include <curses.h>
 #include <errno.h>
 #include <locale.h>
+#include <poll.h>
 #include <wchar.h>
 
 #define ESCAPE_DELAY_MS 50
 #define BAR_COLORS 1
 #define POSITION_WIDTH 5
+#define SCROLL_COLUMNS 20
 
 struct screen {
 	SCREEN *terminal;
@@ -86,7 +88,7 @@ bool screen_has_unicode(const struct screen *screen)
 	return screen->unicode;
 }
 
-unsigned screen_page_rows(void)
+static unsigned screen_page_rows(void)
 {
 	return MAX(LINES - 2, 1);
 }
@@ -148,6 +150,11 @@ void screen_draw(struct screen *screen, struct page *page, const char *message)
 	refresh();
 }
 
+void screen_spoil(void)
+{
+	clearok(curscr, TRUE);
+}
+
 int screen_read_key(void)
 {
 	static const int keys[][2] = {
@@ -176,6 +183,47 @@ int screen_read_key(void)
 			return keys[i][1];
 	}
 	return SCREEN_REDRAW;
+}
+
+int screen_wait_for_key(int timeout_ms)
+{
+	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+
+	timeout(timeout_ms);
+	int key = screen_read_key();
+
+	timeout(-1);
+	/* The library reports a timeout as it does a terminal that has gone. */
+	if (key == SCREEN_CLOSED && !(poll(&input, 1, 0) > 0 && (input.revents & ~POLLIN)))
+		return SCREEN_NO_KEY;
+	return key;
+}
+
+bool screen_navigate(struct page *page, int key)
+{
+	long height = screen_page_rows();
+
+	if (key == SCREEN_UP || key == 'k')
+		page_move(page, -1);
+	else if (key == SCREEN_DOWN || key == 'j')
+		page_move(page, 1);
+	else if (key == SCREEN_PAGE_UP)
+		page_move(page, -height);
+	else if (key == SCREEN_PAGE_DOWN)
+		page_move(page, height);
+	else if (key == SCREEN_HOME)
+		page_move(page, -(long)page->rows);
+	else if (key == SCREEN_END)
+		page_move(page, page->rows);
+	else if (key == SCREEN_LEFT)
+		page->left -= MIN(page->left, SCROLL_COLUMNS);
+	else if (key == SCREEN_RIGHT)
+		page->left += SCROLL_COLUMNS;
+	else if (key == 'z')
+		page->top = MAX(page->cursor - height / 2, 0);
+	else
+		return key == SCREEN_REDRAW;
+	return true;
 }
 
 struct error *screen_run(char **argv)

@@ -17,6 +17,7 @@ enum screen_key {
 	SCREEN_BACKSPACE,
 	SCREEN_REDRAW, /* the terminal was resized, or the key means nothing */
 	SCREEN_CLOSED,
+	SCREEN_NO_KEY,
 };
 
 struct screen;
@@ -28,11 +29,14 @@ void screen_free(struct screen *screen);
 DEFINE_AUTO(screen)
 
 bool screen_has_unicode(const struct screen *screen);
-/* How many rows of a page fit; at least 1. */
-unsigned screen_page_rows(void);
 /* Scrolls the page to its cursor. A `message` takes the place of the page's status. */
 void screen_draw(struct screen *screen, struct page *page, const char *message);
+/* Makes the next screen_draw() paint every cell. */
+void screen_spoil(void);
 /* A character or an enum screen_key. */
 int screen_read_key(void);
+int screen_wait_for_key(int timeout_ms);
+/* Returns whether the key was one that moves. */
+bool screen_navigate(struct page *page, int key);
 /* Lends the terminal to a program until it ends. */
 MUST_CHECK struct error *screen_run(char **argv);

@@ -9,8 +9,6 @@
 #include "user/view/graph_layout.h"
 #include "user/view/info.h"
 
-#define SCROLL_COLUMNS 20
-
 struct tui {
 	struct report_options options;
 	struct summary *summary;
@@ -123,34 +121,6 @@ static void open_editor(struct tui *tui, const struct trace_function *function)
 		say(tui, "%s", error_text(err));
 }
 
-/* Returns whether the key was one that moves. */
-static bool navigate(struct page *page, int key)
-{
-	long height = screen_page_rows();
-
-	if (key == SCREEN_UP || key == 'k')
-		page_move(page, -1);
-	else if (key == SCREEN_DOWN || key == 'j')
-		page_move(page, 1);
-	else if (key == SCREEN_PAGE_UP)
-		page_move(page, -height);
-	else if (key == SCREEN_PAGE_DOWN)
-		page_move(page, height);
-	else if (key == SCREEN_HOME)
-		page_move(page, -(long)page->rows);
-	else if (key == SCREEN_END)
-		page_move(page, page->rows);
-	else if (key == SCREEN_LEFT)
-		page->left -= MIN(page->left, SCROLL_COLUMNS);
-	else if (key == SCREEN_RIGHT)
-		page->left += SCROLL_COLUMNS;
-	else if (key == 'z')
-		page->top = MAX(page->cursor - height / 2, 0);
-	else
-		return key == SCREEN_REDRAW;
-	return true;
-}
-
 /* Shows a page until a key comes that it has no use for, and frees it. */
 static void run_dialog(struct tui *tui, struct page *dialog)
 {
@@ -160,7 +130,7 @@ static void run_dialog(struct tui *tui, struct page *dialog)
 
 		if (key == ' ' && dialog->ops->key)
 			dialog->ops->key(dialog, key);
-		else if (!navigate(dialog, key))
+		else if (!screen_navigate(dialog, key))
 			break;
 	}
 	page_free(dialog);
@@ -272,7 +242,7 @@ static bool take_key(struct tui *tui, int key)
 		find_match(tui, -1);
 		break;
 	default:
-		if (!navigate(tui->page, key) && tui->page->ops->key)
+		if (!screen_navigate(tui->page, key) && tui->page->ops->key)
 			tui->page->ops->key(tui->page, key);
 	}
 	return true;

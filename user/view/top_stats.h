@@ -1,0 +1,33 @@
+/* Sums calls up by function as they happen, in memory that does not grow with their number. */
+#pragma once
+
+#include "user/view/top_table.h"
+
+struct top_stats;
+struct top_stats *top_stats_new(void);
+void top_stats_free(struct top_stats *stats);
+DEFINE_AUTO(top_stats)
+
+/* The same for equal names. It lives as long as the stats. */
+struct top_function *top_stats_function(struct top_stats *stats, const char *name);
+
+/* A call that is not `is_new` began before it was seen: it has a time, but is not counted. */
+void top_stats_enter(struct top_stats *stats, int tid, uint64_t time, struct top_function *function,
+		     bool is_new);
+void top_stats_exit(struct top_stats *stats, int tid, uint64_t time);
+void top_stats_switch_out(struct top_stats *stats, int tid, uint64_t time);
+void top_stats_switch_in(struct top_stats *stats, int tid, uint64_t time);
+/* Its open calls count up to its last event, or to `time` if it is asleep. */
+void top_stats_end_thread(struct top_stats *stats, int tid, uint64_t time);
+
+enum top_period {
+	TOP_INTERVAL,
+	TOP_WHOLE_RUN,
+};
+
+/*
+ * Adds to `table` a row for each function that ran in the period, and begins that period anew. Open
+ * calls count up to `time`. The rows point into the stats.
+ */
+void top_stats_take(struct top_stats *stats, enum top_period period, uint64_t time,
+		    struct top_table *table);
