@@ -1,0 +1,248 @@
+/* Copies the current thread's registers and stack: on a clock, as it blocks, or at a traced call.
+ */
+#pragma once
+
+#include "bpf/common.h"
+#include "bpf/v8.h"
+#include "schema/sample_ring.h"
+
+/*
+ * A large local array leaves pages of a stack untouched, and BPF cannot tell those from the stack's
+ * end. Until the tracer has said where that is, a gap this long counts as the end.
+ */
+#define MAX_GAP_BYTES (32 << 10)
+/* A stack pointer further than this from the known end is on another stack. */
+#define MAX_STACK_SPAN (8 << 20)
+
+/* 0 if no stack is ever captured. */
+const volatile __u32 sample_pages;
+const volatile bool captures_calls;
+
+__u64 lost_samples;
+
+/* By the tracer's tid: where the thread's stack ends. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, MAX_THREADS);
+	__type(key, __u32);
+	__type(value, __u64);
+} stack_ends SEC(".maps");
+
+/* The record's last member lies over the start of the capture. */
+union sample_scratch {
+	struct ring_sample sample;
+	struct {
+		__u8 before[__builtin_offsetof(struct ring_sample, v8)];
+		struct v8_capture v8;
+	};
+};
+
+/* For the clock and the scheduler, which both run with interrupts off. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, union sample_scratch);
+} cpu_scratch SEC(".maps");
+
+/* A probe can be pre-empted, so it borrows an entry under its tid. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, union sample_scratch);
+} call_scratch SEC(".maps");
+
+static __always_inline union sample_scratch *scratch_of_cpu(void)
+{
+	return bpf_map_lookup_elem(&cpu_scratch, &(__u32){ 0 });
+}
+
+/* False if the ring is full. */
+static __always_inline bool send_sample_pages(const struct ring_sample *sample)
+{
+	const __u64 *known_end = bpf_map_lookup_elem(&stack_ends, &sample->head.tid);
+	__u64 address = sample->registers[ARCH_SP] - RED_ZONE_BYTES;
+	__u64 end = known_end ? *known_end : 0;
+	__u64 gap = end - sample->registers[ARCH_SP] < MAX_STACK_SPAN ? 0 : MAX_GAP_BYTES;
+
+	if (gap)
+		end = address + gap;
+#pragma nounroll
+	for (__u32 i = 0; i < sample_pages && address < end; i++) {
+		__u64 size = STACK_PAGE_BYTES - address % STACK_PAGE_BYTES;
+		struct ring_sample_page *page =
+			bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > ring_limit
+				? NULL
+				: bpf_ringbuf_reserve(&ring, sizeof(*page), 0);
+
+		if (!page)
+			return false;
+		if (size > end - address)
+			size = end - address;
+		barrier_var(size);
+		page->head = sample->head;
+		page->head.kind = RING_SAMPLE_PAGE;
+		page->address = address;
+		page->size = size;
+		if (size > STACK_PAGE_BYTES ||
+		    bpf_probe_read_user(page->bytes, size, (void *)address)) {
+			bpf_ringbuf_discard(page, BPF_RB_NO_WAKEUP);
+		} else {
+			bpf_ringbuf_submit(page, BPF_RB_NO_WAKEUP);
+			if (gap)
+				end = address + size + gap;
+		}
+		address = (address | (STACK_PAGE_BYTES - 1)) + 1;
+	}
+	return true;
+}
+
+/* The head and the registers are filled in already. */
+static __always_inline bool send_sample(union sample_scratch *scratch,
+					const struct thread_state *thread)
+{
+	struct ring_sample *sample = &scratch->sample;
+
+	v8_capture(&scratch->v8, thread->pid, sample->registers);
+	bpf_probe_read_user(sample->code, sizeof(sample->code), (void *)sample->registers[ARCH_PC]);
+	if (!send_sample_pages(sample))
+		return false;
+	__u64 size = sizeof(scratch->before) + V8_STACK_SIZE((__u64)sample->v8.count);
+
+	barrier_var(size);
+	return size <= sizeof(*sample) && send_bulk(sample, size);
+}
+
+static __always_inline void begin_sample(struct ring_sample *sample, struct ring_head head,
+					 enum sample_cause cause)
+{
+	sample->head = head;
+	sample->head.kind = RING_SAMPLE;
+	sample->head.flags = cause;
+	sample->stepped_original = sample->stepped_copy = 0;
+	sample->in_kernel = sample->after_breakpoint = false;
+}
+
+static __always_inline void widen_registers(struct ring_sample *sample,
+					    const volatile arch_word *registers)
+{
+#pragma unroll
+	for (int i = 0; i < ARCH_REGISTER_COUNT; i++)
+		sample->registers[i] = registers[i];
+}
+
+static __always_inline void read_user_state(struct ring_sample *sample)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct uprobe_task *probe_state = BPF_CORE_READ(task, utask);
+	arch_word registers[ARCH_REGISTER_COUNT];
+
+	bpf_probe_read_kernel(registers, sizeof(registers), (void *)bpf_task_pt_regs(task));
+	widen_registers(sample, registers);
+	if (probe_state && BPF_CORE_READ(probe_state, active_uprobe)) {
+		sample->stepped_original = BPF_CORE_READ(probe_state, vaddr);
+		sample->stepped_copy = BPF_CORE_READ(probe_state, xol_vaddr);
+	}
+}
+
+/* Without BTF, a thread in the kernel shows only its user pc, through the kernel's own unwinder. */
+static __always_inline void read_interrupted_state(struct ring_sample *sample, void *context)
+{
+	__u64 user_pc = 0;
+
+	widen_registers(sample, context);
+	bpf_get_stack(context, &user_pc, sizeof(user_pc), BPF_F_USER_STACK);
+	if (user_pc != sample->registers[ARCH_PC]) {
+		__builtin_memset(sample->registers, 0, sizeof(sample->registers));
+		sample->registers[ARCH_PC] = user_pc;
+	}
+}
+
+static __always_inline bool follows_breakpoint(__u64 pc __attribute__((unused)))
+{
+#ifdef ARCH_PASSED_BREAKPOINT
+	__u8 before = 0;
+
+	bpf_probe_read_user(&before, sizeof(before), (void *)(pc - 1));
+	return before == ARCH_PASSED_BREAKPOINT;
+#else
+	return false;
+#endif
+}
+
+struct clock_context {
+	arch_word registers[ARCH_CONTEXT_WORDS];
+	__u64 period_ns;
+};
+
+SEC("?perf_event")
+int on_clock(struct clock_context *context)
+{
+	const struct thread_state *thread = armed ? find_thread(bpf_get_current_pid_tgid()) : NULL;
+	union sample_scratch *scratch = scratch_of_cpu();
+
+	if (!thread || !scratch)
+		return 0;
+	struct ring_sample *sample = &scratch->sample;
+
+	begin_sample(sample, make_head(RING_SAMPLE, thread), CAUSE_CLOCK);
+	if (has_btf)
+		read_user_state(sample);
+	else
+		read_interrupted_state(sample, context);
+	sample->period_ns = context->period_ns;
+	sample->in_kernel = context->registers[ARCH_PC] != sample->registers[ARCH_PC];
+	sample->after_breakpoint =
+		sample->in_kernel && follows_breakpoint(sample->registers[ARCH_PC]);
+	if (!send_sample(scratch, thread))
+		__sync_fetch_and_add(&lost_samples, 1);
+	return 0;
+}
+
+SEC("?tp_btf/sched_switch")
+int on_blocking(__u64 *arguments)
+{
+	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
+	const struct thread_state *thread = armed ? find_thread(next->pid) : NULL;
+
+	if (thread) {
+		struct ring_head head = make_head(RING_SAMPLE_RESUME, thread);
+
+		bpf_ringbuf_output(&ring, &head, sizeof(head), BPF_RB_NO_WAKEUP);
+	}
+	if (!armed || (bool)arguments[0] || previous->__state == TASK_RUNNING)
+		return 0;
+	union sample_scratch *scratch = scratch_of_cpu();
+
+	thread = find_thread(previous->pid);
+	if (!thread || !scratch)
+		return 0;
+	begin_sample(&scratch->sample, make_head(RING_SAMPLE, thread), CAUSE_BLOCKING);
+	read_user_state(&scratch->sample);
+	scratch->sample.in_kernel = true;
+	if (!send_sample(scratch, thread))
+		__sync_fetch_and_add(&lost_samples, 1);
+	return 0;
+}
+
+/* Sends the stack at a probe, ahead of its hit. The collector notices one that is missing. */
+static __always_inline void capture_call_stack(const struct thread_state *thread,
+					       const struct ring_head *hit, const __u64 *registers)
+{
+	const union sample_scratch *any = captures_calls ? scratch_of_cpu() : NULL;
+	__u32 tid = thread->tid;
+
+	if (!any || bpf_map_update_elem(&call_scratch, &tid, any, BPF_ANY))
+		return;
+	union sample_scratch *scratch = bpf_map_lookup_elem(&call_scratch, &tid);
+
+	if (scratch) {
+		begin_sample(&scratch->sample, *hit, CAUSE_CALL);
+		__builtin_memcpy(scratch->sample.registers, registers,
+				 ARCH_REGISTER_COUNT * sizeof(*registers));
+		send_sample(scratch, thread);
+	}
+	bpf_map_delete_elem(&call_scratch, &tid);
+}

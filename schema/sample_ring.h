@@ -1,0 +1,49 @@
+/* The records that carry a thread's stack through the ring. They share a head's time and flags. */
+#pragma once
+
+#include "schema/ring.h"
+#include "schema/v8.h"
+
+enum sample_ring_kind {
+	RING_SAMPLE_PAGE = 64, /* struct ring_sample_page */
+	RING_SAMPLE,	       /* struct ring_sample, after its pages */
+	RING_SAMPLE_RESUME,    /* struct ring_head: the thread is on a CPU again */
+};
+
+/* The head's flags. */
+enum sample_cause {
+	CAUSE_CLOCK,
+	CAUSE_BLOCKING,
+	CAUSE_CALL, /* the only one that another can interrupt */
+};
+
+/* A function may keep saved registers this far below the stack pointer. */
+#define RED_ZONE_BYTES 128
+#define SAMPLE_CODE_BYTES 4
+
+/* Pages come by rising address. One that is not in memory is left out. */
+struct ring_sample_page {
+	struct ring_head head;
+	__u64 address;
+	__u32 size;
+	__u32 padding;
+	__u8 bytes[STACK_PAGE_BYTES];
+};
+_Static_assert(sizeof(struct ring_sample_page) == 32 + STACK_PAGE_BYTES, "ring sample page");
+
+/* It ends after the last frame of `v8`. */
+struct ring_sample {
+	struct ring_head head;
+	__u64 registers[MAX_REGISTERS]; /* in user mode, as in pt_regs */
+	__u64 period_ns;		/* of the clock that fired */
+	/* While a thread steps a probed instruction, it runs a copy of it. Else both are 0. */
+	__u64 stepped_original;
+	__u64 stepped_copy;
+	__u8 code[SAMPLE_CODE_BYTES]; /* at the pc */
+	__u8 in_kernel;
+	__u8 after_breakpoint; /* the byte before the pc is a one-byte one */
+	__u8 padding[2];
+	struct v8_stack v8;
+};
+_Static_assert(sizeof(struct ring_sample) == 48 + 8 * MAX_REGISTERS + sizeof(struct v8_stack),
+	       "ring sample");

@@ -1,0 +1,238 @@
+#include "user/sampling/clocks.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/sysinfo.h>
+#include <time.h>
+
+#include "user/base/containers.h"
+#include "user/base/units.h"
+
+/* Within what the kernel lets any user lock for each CPU. */
+#define BUFFER_BYTES (256 << 10)
+
+struct mmap2_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t start, size, offset;
+	uint32_t major, minor;
+	uint64_t inode, inode_generation;
+	uint32_t protection, flags;
+	char path[];
+};
+
+struct comm_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+};
+
+/* The kernel lets inherited events share a buffer only if they are bound to one CPU. */
+struct cpu_buffer {
+	int cpu;
+	int fd;
+	struct perf_event_mmap_page *control;
+};
+
+struct clocks {
+	int program_fd;
+	GArray *buffers;
+	GArray *fds;
+	GArray *changes; /* by time */
+	unsigned changes_given;
+	uint64_t read_at;
+};
+
+static size_t mapped_bytes(void)
+{
+	return getpagesize() + BUFFER_BYTES;
+}
+
+static struct perf_event_attr software_event(unsigned config)
+{
+	return (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+					 .size = sizeof(struct perf_event_attr),
+					 .config = config,
+					 .use_clockid = true,
+					 .clockid = CLOCK_MONOTONIC };
+}
+
+static int open_event(struct perf_event_attr *event, int tid, int cpu)
+{
+	return syscall(SYS_perf_event_open, event, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static struct error *event_error(int code)
+{
+	struct error *err = error_errno(code, "cannot open a perf event");
+
+	if (code == EMFILE)
+		return error_hint(err,
+				  "each thread takes a descriptor for each CPU; raise ulimit -n");
+	if (code == EACCES || code == EPERM)
+		return error_hint(
+			err,
+			"run it with sudo, or grant CAP_PERFMON and allow perf_event_open in the seccomp profile");
+	return error_hint(err, "the kernel needs CONFIG_PERF_EVENTS");
+}
+
+/* The event that holds a buffer is our own, so it outlasts every sampled thread. */
+static struct error *add_buffer(struct clocks *clocks, int cpu)
+{
+	struct perf_event_attr holder = software_event(PERF_COUNT_SW_DUMMY);
+
+	holder.disabled = true;
+	AUTO(fd) int fd = open_event(&holder, 0, cpu);
+
+	if (fd < 0)
+		return errno == ENODEV ? NULL : event_error(errno);
+	void *control = mmap(NULL, mapped_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (control == MAP_FAILED)
+		return error_hint(error_errno(errno, "cannot map a perf buffer"),
+				  "raise ulimit -l, or grant CAP_IPC_LOCK");
+	g_array_append_vals(clocks->buffers, &(struct cpu_buffer){ cpu, take_fd(&fd), control }, 1);
+	return NULL;
+}
+
+static void clear_change(void *change)
+{
+	g_free(((struct space_change *)change)->path);
+}
+
+struct error *clocks_new(int program_fd, struct clocks **out)
+{
+	AUTO(clocks) struct clocks *clocks = g_new0(struct clocks, 1);
+
+	clocks->program_fd = program_fd;
+	clocks->buffers = ARRAY_NEW(struct cpu_buffer);
+	clocks->fds = ARRAY_NEW(int);
+	clocks->changes = ARRAY_NEW(struct space_change);
+	g_array_set_clear_func(clocks->changes, clear_change);
+	for (int cpu = 0, count = get_nprocs_conf(); cpu < count; cpu++)
+		TRY(add_buffer(clocks, cpu));
+	*out = TAKE(clocks);
+	return NULL;
+}
+
+void clocks_free(struct clocks *clocks)
+{
+	if (!clocks)
+		return;
+	ARRAY_FOREACH (const int, fd, clocks->fds)
+		close(*fd);
+	ARRAY_FOREACH (const struct cpu_buffer, buffer, clocks->buffers) {
+		munmap(buffer->control, mapped_bytes());
+		close(buffer->fd);
+	}
+	g_array_unref(clocks->fds);
+	g_array_unref(clocks->buffers);
+	g_array_unref(clocks->changes);
+	g_free(clocks);
+}
+
+/* Opens an event and gives it a buffer or a program. */
+static struct error *add_event(struct clocks *clocks, struct perf_event_attr *event, int tid,
+			       int cpu, unsigned long request, int argument)
+{
+	/* To the kernel, -1 is every process. */
+	g_assert(tid > 0);
+	event->inherit = true;
+	event->disabled = event->enable_on_exec;
+	int fd = open_event(event, tid, cpu);
+
+	if (fd < 0)
+		return errno == ESRCH ? NULL : event_error(errno);
+	g_array_append_val(clocks->fds, fd);
+	return ioctl(fd, request, argument) ? event_error(errno) : NULL;
+}
+
+struct error *clocks_follow(struct clocks *clocks, int tid, uint64_t period_ns, bool from_exec)
+{
+	struct perf_event_attr changes = software_event(PERF_COUNT_SW_DUMMY);
+	struct perf_event_attr clock = software_event(PERF_COUNT_SW_CPU_CLOCK);
+
+	changes.mmap = changes.mmap2 = changes.comm = changes.comm_exec = true;
+	changes.sample_id_all = true;
+	changes.sample_type = PERF_SAMPLE_TIME;
+	changes.enable_on_exec = clock.enable_on_exec = from_exec;
+	ARRAY_FOREACH (const struct cpu_buffer, buffer, clocks->buffers)
+		TRY(add_event(clocks, &changes, tid, buffer->cpu, PERF_EVENT_IOC_SET_OUTPUT,
+			      buffer->fd));
+	clock.sample_period = period_ns;
+	return clocks->program_fd < 0 ? NULL
+				      : add_event(clocks, &clock, tid, -1, PERF_EVENT_IOC_SET_BPF,
+						  clocks->program_fd);
+}
+
+static void add_change(struct clocks *clocks, const struct perf_event_header *header)
+{
+	const struct mmap2_record *mapped = (const void *)header;
+	struct space_change change = { .kind = SPACE_CHANGES_LOST };
+
+	if (header->type == PERF_RECORD_MMAP2)
+		change = (struct space_change){ .kind = SPACE_MAPPED,
+						.pid = mapped->pid,
+						.start = mapped->start,
+						.end = mapped->start + mapped->size,
+						.offset = mapped->offset,
+						.inode = mapped->inode,
+						.device_major = mapped->major,
+						.device_minor = mapped->minor,
+						.path = g_strdup(mapped->path) };
+	else if (header->type == PERF_RECORD_COMM && (header->misc & PERF_RECORD_MISC_COMM_EXEC))
+		change = (struct space_change){ .kind = SPACE_REPLACED,
+						.pid = ((const struct comm_record *)header)->pid };
+	else if (header->type != PERF_RECORD_LOST)
+		return;
+	memcpy(&change.time, (const char *)header + header->size - sizeof(change.time),
+	       sizeof(change.time));
+	g_array_append_val(clocks->changes, change);
+}
+
+static void read_buffer(struct clocks *clocks, struct perf_event_mmap_page *control)
+{
+	const uint8_t *data = (const uint8_t *)control + getpagesize();
+	uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
+
+	for (uint64_t tail = control->data_tail; tail < head;) {
+		size_t offset = tail % BUFFER_BYTES;
+		size_t size = ((const struct perf_event_header *)(data + offset))->size;
+		size_t before_wrap = MIN(size, BUFFER_BYTES - offset);
+		g_autofree uint8_t *record = g_malloc(size);
+
+		memcpy(record, data + offset, before_wrap);
+		memcpy(record + before_wrap, data, size - before_wrap);
+		add_change(clocks, (const void *)record);
+		tail += size;
+	}
+	__atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
+}
+
+static void read_buffers(struct clocks *clocks)
+{
+	g_array_remove_range(clocks->changes, 0, clocks->changes_given);
+	clocks->changes_given = 0;
+	clocks->read_at = now_ns();
+	ARRAY_FOREACH (const struct cpu_buffer, buffer, clocks->buffers)
+		read_buffer(clocks, buffer->control);
+	g_array_sort(clocks->changes, compare_leading_key);
+}
+
+const struct space_change *clocks_next_change(struct clocks *clocks, uint64_t time)
+{
+	if (time > clocks->read_at)
+		read_buffers(clocks);
+	if (clocks->changes_given == clocks->changes->len)
+		return NULL;
+	const struct space_change *change =
+		&g_array_index(clocks->changes, struct space_change, clocks->changes_given);
+
+	if (change->time > time)
+		return NULL;
+	clocks->changes_given++;
+	return change;
+}

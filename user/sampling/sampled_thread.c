@@ -1,0 +1,242 @@
+#include "user/sampling/sampled_thread.h"
+
+#include <bpf/bpf.h>
+#include <string.h>
+
+#include "user/base/containers.h"
+
+/* Room for the outermost frame's own words. */
+#define END_MARGIN_BYTES 256
+/* How much further to copy after a stack turned out to go on. */
+#define END_GUESS_BYTES (64 << 10)
+
+struct stack_pages {
+	uint64_t time; /* of the record that they belong to */
+	uint64_t address;
+	GByteArray *bytes;
+};
+
+struct sampled_thread {
+	struct sample_collector *collector;
+	int pid;
+	int tid;
+	char name[16];
+	struct stack_pages pages;
+	struct stack_pages call_pages;
+	struct ring_sample *call; /* unwound only if the call turns out to be shown */
+	uint64_t stack_end;
+	uint64_t clock_period_ns;
+	struct new_sample blocked; /* its stack is 0 while the thread runs */
+	bool has_run;
+};
+
+struct sampled_thread *sampled_thread_new(struct sample_collector *collector,
+					  const struct ring_task *record)
+{
+	struct sampled_thread *thread = g_new0(struct sampled_thread, 1);
+
+	thread->collector = collector;
+	thread->pid = record->pid;
+	thread->tid = record->head.tid;
+	thread->has_run = record->head.kind != RING_ADOPT;
+	g_strlcpy(thread->name, record->name, sizeof(thread->name));
+	thread->pages.bytes = g_byte_array_new();
+	thread->call_pages.bytes = g_byte_array_new();
+	return thread;
+}
+
+void sampled_thread_free(struct sampled_thread *thread)
+{
+	if (thread->stack_end)
+		bpf_map_delete_elem(thread->collector->stack_ends_fd, &thread->tid);
+	g_byte_array_unref(thread->pages.bytes);
+	g_byte_array_unref(thread->call_pages.bytes);
+	g_free(thread->call);
+	g_free(thread);
+}
+
+int sampled_thread_pid(const struct sampled_thread *thread)
+{
+	return thread->pid;
+}
+
+/* A page that was left out reads as zeros, which are no return address. */
+static void add_page(struct stack_pages *pages, uint64_t time, uint64_t address,
+		     const uint8_t *bytes, size_t size)
+{
+	if (time != pages->time || address < pages->address + pages->bytes->len) {
+		pages->time = time;
+		pages->address = address;
+		g_byte_array_set_size(pages->bytes, 0);
+	}
+	size_t filled = pages->bytes->len, offset = address - pages->address;
+
+	g_byte_array_set_size(pages->bytes, offset + size);
+	memset(pages->bytes->data + filled, 0, offset - filled);
+	memcpy(pages->bytes->data + offset, bytes, size);
+}
+
+/* Once BPF knows where the stack ends, it copies all of it and no more. */
+static void learn_stack_end(struct sampled_thread *thread, const struct walked_stack *walked)
+{
+	uint64_t depth = walked->reach - walked->stack_pointer;
+	uint64_t end = walked->reach + (walked->is_whole ? END_MARGIN_BYTES : END_GUESS_BYTES);
+
+	if (!walked->reach || depth >= thread->collector->stack_bytes || end == thread->stack_end)
+		return;
+	thread->stack_end = end;
+	bpf_map_update_elem(thread->collector->stack_ends_fd, &thread->tid, &end, BPF_ANY);
+}
+
+static struct walked_stack walk(struct sampled_thread *thread, GArray *space,
+				const struct ring_sample *sample, struct stack_pages *pages)
+{
+	struct sample_collector *collector = thread->collector;
+
+	if (pages->time != sample->head.time)
+		g_byte_array_set_size(pages->bytes, 0);
+	struct walked_stack walked = stack_walk(
+		collector->walker, &(struct captured_stack){ thread->pid, space, sample,
+							     pages->address, pages->bytes });
+	uint64_t past_copy = walked.reach - (pages->address + pages->bytes->len);
+
+	collector->counts.too_deep += !walked.is_whole && past_copy < END_GUESS_BYTES &&
+				      pages->bytes->len >= collector->stack_bytes;
+	learn_stack_end(thread, &walked);
+	return walked;
+}
+
+static struct new_sample describe(struct sampled_thread *thread, GArray *space,
+				  const struct ring_sample *sample, enum sample_kind kind)
+{
+	struct walked_stack walked = walk(thread, space, sample, &thread->pages);
+
+	return (struct new_sample){
+		.kind = kind,
+		.time = sample->head.time,
+		.weight_ns = thread->collector->period_ns,
+		.pid = thread->pid,
+		.tid = thread->tid,
+		.thread_name = thread->name,
+		.stack = sample_writer_stack(thread->collector->samples, walked.frames,
+					     walked.count),
+		.broken = !walked.is_whole || walked.count > SAMPLE_DEPTH_MAX,
+	};
+}
+
+static void on_clock(struct sampled_thread *thread, GArray *space, const struct ring_sample *record)
+{
+	/* One that started during the attach may have two clocks, which their periods tell apart.
+	 */
+	if (!thread->clock_period_ns)
+		thread->clock_period_ns = record->period_ns;
+	if (record->period_ns != thread->clock_period_ns)
+		return;
+	struct new_sample sample = describe(thread, space, record, SAMPLE_ON_CPU);
+
+	thread->collector->counts.samples++;
+	sample_writer_add(thread->collector->samples, &sample);
+}
+
+static void keep_call(struct sampled_thread *thread, const struct ring_sample *record)
+{
+	if (!thread->call)
+		thread->call = g_new(struct ring_sample, 1);
+	memcpy(thread->call, record,
+	       offsetof(struct ring_sample, v8) + V8_STACK_SIZE(record->v8.count));
+}
+
+static void on_sample(struct sampled_thread *thread, GArray *space,
+		      const struct ring_sample *record)
+{
+	/* A launched command waits for its exec in our own code. */
+	if (!space->len && record->head.flags == CAUSE_BLOCKING)
+		return;
+	thread->has_run = true;
+	thread->blocked.stack = 0;
+	if (record->head.flags == CAUSE_CLOCK)
+		on_clock(thread, space, record);
+	else if (record->head.flags == CAUSE_BLOCKING)
+		thread->blocked = describe(thread, space, record, SAMPLE_OFF_CPU);
+	else
+		keep_call(thread, record);
+}
+
+/* The snapshot of an attach shows where a thread has been asleep since before the recording. */
+static void on_snapshot(struct sampled_thread *thread, GArray *space,
+			const struct ring_snapshot *snapshot)
+{
+	if (!thread->collector->blocking_since || thread->has_run || thread->blocked.stack ||
+	    (snapshot->head.flags & (RING_OFF_CPU | RING_PREEMPTED)) != RING_OFF_CPU)
+		return;
+	g_autofree struct ring_sample *sample = g_new0(struct ring_sample, 1);
+
+	memcpy(sample->registers, snapshot->registers, sizeof(sample->registers));
+	sample->in_kernel = true;
+	thread->blocked = describe(thread, space, sample, SAMPLE_OFF_CPU);
+	thread->blocked.time = thread->collector->blocking_since;
+}
+
+void sampled_thread_resume(struct sampled_thread *thread, uint64_t time)
+{
+	if (thread->blocked.stack && time > thread->blocked.time) {
+		thread->blocked.weight_ns = time - thread->blocked.time;
+		thread->collector->counts.samples++;
+		sample_writer_add(thread->collector->samples, &thread->blocked);
+	}
+	thread->blocked.stack = 0;
+	thread->has_run = true;
+}
+
+void sampled_thread_handle(struct sampled_thread *thread, GArray *space,
+			   const struct ring_head *record)
+{
+	const struct ring_sample_page *page = (const void *)record;
+	const struct ring_stack_page *snapshot_page = (const void *)record;
+
+	switch (record->kind) {
+	case RING_SAMPLE_PAGE:
+		return add_page(record->flags == CAUSE_CALL ? &thread->call_pages : &thread->pages,
+				record->time, page->address, page->bytes, page->size);
+	case RING_SAMPLE:
+		return on_sample(thread, space, (const void *)record);
+	case RING_SAMPLE_RESUME:
+		return sampled_thread_resume(thread, record->time);
+	case RING_STACK_PAGE:
+		if (!thread->has_run)
+			add_page(&thread->pages, 0, snapshot_page->address, snapshot_page->bytes,
+				 sizeof(snapshot_page->bytes));
+		return;
+	case RING_SNAPSHOT:
+		return on_snapshot(thread, space, (const void *)record);
+	case RING_RENAME:
+		g_strlcpy(thread->name, ((const struct ring_task *)record)->name,
+			  sizeof(thread->name));
+		return;
+	default:
+		return;
+	}
+}
+
+GArray *sampled_thread_call_stack(struct sampled_thread *thread, GArray *space, uint64_t hit_time,
+				  unsigned skipped)
+{
+	GArray *frames = ARRAY_NEW(struct stack_frame);
+
+	if (!thread->call || thread->call->head.time != hit_time) {
+		thread->collector->counts.calls_without_stack++;
+		return g_array_append_vals(frames, &(struct stack_frame){ .name = "[lost]" }, 1);
+	}
+	struct walked_stack walked = walk(thread, space, thread->call, &thread->call_pages);
+
+	for (size_t i = skipped; i < walked.count; i++) {
+		struct stack_frame frame = sample_writer_describe(
+			thread->collector->samples, walked.frames[i], thread->pid, hit_time);
+
+		g_array_append_val(frames, frame);
+	}
+	if (!walked.is_whole)
+		g_array_append_vals(frames, &(struct stack_frame){ .name = "[broken call chain]" },
+				    1);
+	return frames;
+}
