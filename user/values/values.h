@@ -31,6 +31,8 @@ struct values;
 MUST_CHECK struct error *values_new(const struct filter_options *options, struct values **out);
 void values_free(struct values *values);
 DEFINE_AUTO(values)
+/* Whether any function may have a result to read. Accepts NULL. */
+bool values_want_results(const struct values *values);
 /* Says which patterns have matched no function that was asked about. Accepts NULL. */
 void values_report_unmatched(const struct values *values);
 

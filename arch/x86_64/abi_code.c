@@ -1,0 +1,126 @@
+#include "arch/abi_code.h"
+
+#include <glib.h>
+
+#define RESULT_BIT (1U << 6)
+
+static const uint8_t register_bits[X86_REG_ENDING] = {
+	[X86_REG_RDI] = 1,	    [X86_REG_EDI] = 1,		[X86_REG_DI] = 1,
+	[X86_REG_DIL] = 1,	    [X86_REG_RSI] = 2,		[X86_REG_ESI] = 2,
+	[X86_REG_SI] = 2,	    [X86_REG_SIL] = 2,		[X86_REG_RDX] = 4,
+	[X86_REG_EDX] = 4,	    [X86_REG_DX] = 4,		[X86_REG_DL] = 4,
+	[X86_REG_DH] = 4,	    [X86_REG_RCX] = 8,		[X86_REG_ECX] = 8,
+	[X86_REG_CX] = 8,	    [X86_REG_CL] = 8,		[X86_REG_CH] = 8,
+	[X86_REG_R8] = 16,	    [X86_REG_R8D] = 16,		[X86_REG_R8W] = 16,
+	[X86_REG_R8B] = 16,	    [X86_REG_R9] = 32,		[X86_REG_R9D] = 32,
+	[X86_REG_R9W] = 32,	    [X86_REG_R9B] = 32,		[X86_REG_RAX] = RESULT_BIT,
+	[X86_REG_EAX] = RESULT_BIT, [X86_REG_AX] = RESULT_BIT,	[X86_REG_AL] = RESULT_BIT,
+	[X86_REG_AH] = RESULT_BIT,
+};
+
+static enum abi_flow flow_of(const cs_insn *instruction)
+{
+	switch (instruction->id) {
+	case X86_INS_CALL:
+		return FLOW_CALL;
+	case X86_INS_JMP:
+		return FLOW_JUMP;
+	case X86_INS_RET:
+		return FLOW_RETURN;
+	case X86_INS_UD2:
+	case X86_INS_INT3:
+	case X86_INS_HLT:
+	case X86_INS_SYSCALL:
+	case X86_INS_CPUID:
+		return FLOW_STOP;
+	default:
+		return memchr(instruction->detail->groups, X86_GRP_JUMP,
+			      instruction->detail->groups_count)
+			       ? FLOW_BRANCH
+			       : FLOW_ON;
+	}
+}
+
+/* Whether what it writes to a register cannot be a pointer that the function was given. */
+static bool writes_other(const cs_insn *instruction)
+{
+	const cs_x86_op *operands = instruction->detail->x86.operands;
+	x86_reg base = operands[1].type == X86_OP_MEM ? operands[1].mem.base : X86_REG_INVALID;
+
+	if (operands[0].size < 8)
+		return true;
+	if (instruction->id == X86_INS_LEA)
+		return base == X86_REG_RIP || base == X86_REG_RSP;
+	/* A saved copy lies on the stack, perhaps behind a pointer; never in a field of its own. */
+	return (instruction->id == X86_INS_MOV || instruction->id == X86_INS_MOVABS) &&
+	       (operands[1].type == X86_OP_IMM ||
+		(operands[1].type == X86_OP_MEM && base != X86_REG_RSP && base != X86_REG_RBP &&
+		 operands[1].mem.disp >= 0 && base != X86_REG_RBX));
+}
+
+static void describe(const cs_insn *instruction, struct abi_step *step)
+{
+	const cs_detail *detail = instruction->detail;
+	const cs_x86_op *operands = detail->x86.operands;
+	unsigned id = instruction->id, first = 0, implicit = 0;
+	bool compares = id == X86_INS_CMP || id == X86_INS_TEST || id == X86_INS_BT;
+
+	step->flow = flow_of(instruction);
+	/* A push may only be aligning the stack. */
+	if (id == X86_INS_NOP || id == X86_INS_PUSH)
+		return;
+	if (step->flow != FLOW_ON && detail->x86.op_count && operands[0].type == X86_OP_IMM)
+		step->target = operands[0].imm;
+	for (unsigned i = 0; i < detail->x86.op_count; i++) {
+		const cs_x86_op *operand = &operands[i];
+
+		if (operand->type == X86_OP_MEM)
+			step->read |= register_bits[operand->mem.base] |
+				      register_bits[operand->mem.index];
+		else if (operand->type != X86_OP_REG)
+			continue;
+		else if (i == 0 && !compares && step->flow == FLOW_ON)
+			first = register_bits[operand->reg];
+		else if (id == X86_INS_XCHG || id == X86_INS_XADD || id == X86_INS_MULX)
+			implicit |= register_bits[operand->reg];
+		/* xor, sub and sbb of a register with itself do not depend on it. */
+		else if (register_bits[operand->reg] != first)
+			step->read |= register_bits[operand->reg];
+	}
+	for (unsigned i = 0; i < detail->regs_write_count; i++)
+		implicit |= register_bits[detail->regs_write[i]];
+	if (id == X86_INS_CMPXCHG)
+		implicit |= RESULT_BIT;
+	step->replaced = first && writes_other(instruction) ? first : 0;
+	step->restored = (first | implicit) & ~step->replaced;
+	step->mentioned = step->read | first | implicit;
+	step->read &= ~RESULT_BIT;
+	if ((first | implicit) & RESULT_BIT)
+		step->result = step->replaced & RESULT_BIT ? RESULT_IS_OTHER : RESULT_MAY_BE_POINTER;
+}
+
+static bool may_jump_to(const uint8_t *bytes, size_t size, uint64_t address, uint64_t target)
+{
+	for (size_t i = 1; i < size; i++) {
+		uint8_t opcode = bytes[i - 1];
+		int32_t distance;
+
+		if ((opcode == 0xeb || opcode >> 4 == 0x7) &&
+		    address + i + 1 + (int8_t)bytes[i] == target)
+			return true;
+		if ((opcode != 0xe9 && opcode >> 4 != 0x8) || i + sizeof(distance) > size)
+			continue;
+		memcpy(&distance, bytes + i, sizeof(distance));
+		if (address + i + sizeof(distance) + distance == target)
+			return true;
+	}
+	return false;
+}
+
+const struct abi_code_ops abi_code_x86_64 = {
+	.arch = CS_ARCH_X86,
+	.mode = CS_MODE_64,
+	.returns_hidden_pointer = true,
+	.describe = describe,
+	.may_jump_to = may_jump_to,
+};

@@ -1,0 +1,331 @@
+#include "user/values/debug_info.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+
+#include "user/base/containers.h"
+#include "user/values/dwarf_types.h"
+
+#define MAX_NESTING 16
+#define CLANG_PRODUCER "clang version "
+/* From this version on, clang marks a function whose signature it changed with DW_CC_nocall. */
+#define FIRST_CLANG_WITH_NOCALL 15
+#define NO_LOCATION (-2)
+#define NO_REGISTER (-1)
+
+struct unit {
+	Dwarf_Die die;
+	GHashTable *functions; /* Dwarf_Die by entry address; NULL until needed */
+	unsigned clang_version;
+	bool is_c;
+};
+
+struct unit_range {
+	uint64_t start, end;
+	struct unit *unit;
+};
+
+struct debug_info {
+	const struct abi *abi;
+	Dwarf *dwarf;
+	GPtrArray *units;
+	GArray *ranges;
+	GHashTable *enums; /* those asked for by name */
+	struct dwarf_types *types;
+};
+
+/* The function being read. */
+struct reading {
+	struct debug_info *info;
+	const struct unit *unit;
+	Dwarf_Die *function;
+	uint64_t address;
+	bool promotes_floats;
+	bool is_complete; /* no parameter so far was left out */
+	struct signature *signature;
+	int registers[MAX_VALUE_READS]; /* where each parameter is said to be on entry */
+};
+
+static void unit_free(void *pointer)
+{
+	struct unit *unit = pointer;
+
+	g_clear_pointer(&unit->functions, g_hash_table_unref);
+	g_free(unit);
+}
+
+static void add_unit(struct debug_info *info, Dwarf_Die *die)
+{
+	int language = dwarf_srclang(die);
+	/* C17, C++17 and C++20 as well, which libdw may not know. */
+	bool is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+		    language == DW_LANG_C11 || language == 0x2c;
+	bool is_cxx = language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+		      language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+		      language == 0x2a || language == 0x2b;
+	Dwarf_Attribute attribute;
+	const char *producer = dwarf_formstring(dwarf_attr(die, DW_AT_producer, &attribute));
+	const char *clang = producer ? strstr(producer, CLANG_PRODUCER) : NULL;
+	Dwarf_Addr base, start, end;
+
+	if (!is_c && !is_cxx)
+		return;
+	struct unit *unit = g_new0(struct unit, 1);
+
+	unit->die = *die;
+	unit->is_c = is_c;
+	unit->clang_version = clang ? strtoul(clang + strlen(CLANG_PRODUCER), NULL, 10) : 0;
+	g_ptr_array_add(info->units, unit);
+	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
+		/* The linker moves what it discards to address 0. */
+		if (start && start < end)
+			g_array_append_vals(info->ranges, &(struct unit_range){ start, end, unit }, 1);
+	}
+}
+
+struct debug_info *debug_info_new(Elf *elf, const struct abi *abi)
+{
+	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+	const char *other_file;
+	const void *other_id;
+	Dwarf_Die die;
+	uint8_t type;
+
+	/* libdw would open the path in this link, and the target chose it. */
+	if (!dwarf || dwelf_dwarf_gnu_debugaltlink(dwarf, &other_file, &other_id)) {
+		dwarf_end(dwarf);
+		return NULL;
+	}
+	struct debug_info *info = g_new0(struct debug_info, 1);
+
+	info->abi = abi;
+	info->dwarf = dwarf;
+	info->units = g_ptr_array_new_with_free_func(unit_free);
+	info->ranges = ARRAY_NEW(struct unit_range);
+	info->enums = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	info->types = dwarf_types_new(abi);
+	for (Dwarf_CU *next = NULL;
+	     dwarf_get_units(dwarf, next, &next, NULL, &type, &die, NULL) == 0;) {
+		if (type == DW_UT_compile)
+			add_unit(info, &die);
+	}
+	g_array_sort(info->ranges, compare_leading_key);
+	if (info->units->len)
+		return info;
+	debug_info_free(info);
+	return NULL;
+}
+
+void debug_info_free(struct debug_info *info)
+{
+	if (!info)
+		return;
+	dwarf_types_free(info->types);
+	g_hash_table_unref(info->enums);
+	g_array_unref(info->ranges);
+	g_ptr_array_unref(info->units);
+	dwarf_end(info->dwarf);
+	g_free(info);
+}
+
+static int index_function(Dwarf_Die *function, void *functions)
+{
+	Dwarf_Addr base, start, end;
+
+	/* Of a function in pieces, the first range holds the entry. */
+	if (dwarf_ranges(function, 0, &base, &start, &end) > 0)
+		g_hash_table_insert(functions, KEY(start), g_memdup2(function, sizeof(*function)));
+	return DWARF_CB_OK;
+}
+
+/* The entry that this one is an instance of, which lists its parameters in order. */
+static Dwarf_Die origin_of(Dwarf_Die *die)
+{
+	Dwarf_Die origin = *die, next;
+	Dwarf_Attribute attribute;
+
+	for (unsigned i = 0;
+	     i < MAX_NESTING &&
+	     dwarf_formref_die(dwarf_attr(&origin, DW_AT_abstract_origin, &attribute), &next);
+	     i++)
+		origin = next;
+	return origin;
+}
+
+static bool find_instance(Dwarf_Die *function, const Dwarf_Die *parameter, Dwarf_Die *instance)
+{
+	DIE_CHILDREN_FOREACH(child, function)
+	{
+		if (origin_of(&child).addr == parameter->addr) {
+			*instance = child;
+			return true;
+		}
+	}
+	return false;
+}
+
+static int register_on_entry(Dwarf_Die *parameter, uint64_t address)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *operations;
+	size_t count;
+
+	if (!dwarf_attr(parameter, DW_AT_location, &attribute))
+		return NO_LOCATION;
+	if (dwarf_getlocation_addr(&attribute, address, &operations, &count, 1) != 1 || !count)
+		return NO_LOCATION;
+	if (operations->atom >= DW_OP_reg0 && operations->atom <= DW_OP_reg31)
+		return operations->atom - DW_OP_reg0;
+	return operations->atom == DW_OP_regx ? (int)operations->number : NO_REGISTER;
+}
+
+static void read_parameter(struct reading *reading, Dwarf_Die *die)
+{
+	struct signature *signature = reading->signature;
+	struct value_type type = *dwarf_types_of(reading->info->types, die);
+	Dwarf_Die instance;
+	bool has_instance = find_instance(reading->function, die, &instance);
+
+	/* Only some forms of a constructor take GCC's __in_chrg and __vtt_parm. */
+	if (!has_instance && signature->count && die_flag(die, DW_AT_artificial))
+		return;
+	if (reading->promotes_floats && type.format == 'f')
+		type = scalar_type('f', MAX(type.abi.size, sizeof(double)));
+	if (reading->unit->clang_version && reading->info->abi->clang_skips_empty_classes &&
+	    type.abi.class == ABI_AGGREGATE && type.abi.size == 1 && !type.abi.field_count)
+		type.abi.size = 0;
+	reading->is_complete = reading->is_complete && signature_add(signature, &type);
+	if (reading->is_complete)
+		reading->registers[signature->count - 1] =
+			has_instance ? register_on_entry(&instance, reading->address) : NO_LOCATION;
+}
+
+static void read_parameters(struct reading *reading, Dwarf_Die *parent, bool in_pack)
+{
+	DIE_CHILDREN_FOREACH(child, parent)
+	{
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter)
+			read_parameter(reading, &child);
+		else if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack && !in_pack)
+			read_parameters(reading, &child, true);
+		else if (dwarf_tag(&child) == DW_TAG_unspecified_parameters)
+			reading->signature->is_variadic = true;
+	}
+}
+
+static int register_by_convention(const struct abi *abi, const struct abi_place *place)
+{
+	const struct value_read *read = &place->pieces[0].read;
+
+	if (!place->count || read->source == VALUE_ON_STACK)
+		return NO_REGISTER;
+	if (read->source == VALUE_IN_REGISTER)
+		return abi->dwarf_number(read->number);
+	return abi->dwarf_first_float ? abi->dwarf_first_float + read->number : NO_REGISTER;
+}
+
+/*
+ * Optimising, clang passes nothing for a parameter that is not used. If it sees every caller it
+ * removes the parameter, and a result that none uses, and the function keeps its name.
+ */
+static void allow_for_clang(const struct reading *reading, bool is_local)
+{
+	const struct abi *abi = reading->info->abi;
+	struct signature *signature = reading->signature;
+	struct abi_call call = { .is_variadic = signature->is_variadic };
+	bool confirmed[MAX_VALUE_READS];
+
+	abi->place_result(&call, &signature->result.abi, &(struct abi_place){ 0 });
+	for (unsigned i = 0; i < signature->count; i++) {
+		struct parameter *parameter = &signature->parameters[i];
+		struct abi_place place = { 0 };
+		int said = reading->registers[i];
+
+		abi->place_argument(&call, &parameter->type.abi, &place);
+		int expected = register_by_convention(abi, &place);
+
+		confirmed[i] = said >= 0 && said == expected;
+		parameter->is_lost = said == NO_LOCATION;
+		if (is_local && (parameter->is_lost || (said >= 0 && expected >= 0 && !confirmed[i])))
+			signature->arguments_changed = true;
+	}
+	for (unsigned i = 0; signature->arguments_changed && i < signature->count; i++)
+		signature->parameters[i].is_lost = !confirmed[i];
+	signature->result_changed = is_local && reading->unit->clang_version < FIRST_CLANG_WITH_NOCALL;
+}
+
+bool debug_info_signature(struct debug_info *info, uint64_t address, bool is_local,
+			  struct signature *signature)
+{
+	const struct unit_range *range = info ? array_floor(info->ranges, address) : NULL;
+
+	if (!range || address >= range->end)
+		return false;
+	struct unit *unit = range->unit;
+
+	if (!unit->functions) {
+		unit->functions = table_new(g_free);
+		dwarf_getfuncs(&unit->die, index_function, unit->functions, 0);
+	}
+	Dwarf_Die *function = g_hash_table_lookup(unit->functions, KEY(address));
+
+	if (!function)
+		return false;
+	Dwarf_Die origin = origin_of(function);
+	struct reading reading = {
+		.info = info,
+		.unit = unit,
+		.function = function,
+		.address = address,
+		.promotes_floats = unit->is_c && !die_flag(function, DW_AT_prototyped),
+		.is_complete = true,
+		.signature = signature,
+	};
+
+	signature_clear(signature);
+	if (die_number(function, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal) {
+		signature->arguments_changed = signature->result_changed = true;
+		return true;
+	}
+	signature->result = *dwarf_types_of(info->types, function);
+	read_parameters(&reading, &origin, false);
+	/* With -g1, every function looks like this. */
+	if (reading.is_complete && !signature->count && signature->result.format == FORMAT_VOID)
+		return false;
+	if (signature->result.format == FORMAT_UNKNOWN && info->abi->result_shifts)
+		signature->count = 0;
+	if (unit->clang_version && (dwarf_hasattr(function, DW_AT_call_all_calls) ||
+				    dwarf_hasattr(function, DW_AT_GNU_all_call_sites)))
+		allow_for_clang(&reading, is_local);
+	return true;
+}
+
+static const struct value_type *search_enum(struct debug_info *info, Dwarf_Die *parent,
+					    const char *name, unsigned depth)
+{
+	DIE_CHILDREN_FOREACH(child, parent)
+	{
+		const struct value_type *type = g_strcmp0(dwarf_diename(&child), name) == 0
+							? dwarf_types_enum(info->types, &child)
+							: NULL;
+
+		if (!type && depth < MAX_NESTING && dwarf_tag(&child) != DW_TAG_subprogram)
+			type = search_enum(info, &child, name, depth + 1);
+		if (type)
+			return type;
+	}
+	return NULL;
+}
+
+const struct value_type *debug_info_enum(struct debug_info *info, const char *name)
+{
+	const struct value_type *type = NULL;
+	const char *colon = strrchr(name, ':');
+
+	if (!info || g_hash_table_lookup_extended(info->enums, name, NULL, (void **)&type))
+		return type;
+	POINTERS_FOREACH (struct unit, unit, info->units)
+		type = type ?: search_enum(info, &unit->die, colon ? colon + 1 : name, 0);
+	g_hash_table_insert(info->enums, g_strdup(name), (void *)type);
+	return type;
+}

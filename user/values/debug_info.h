@@ -1,0 +1,18 @@
+/* The signatures of C and C++ functions, from DWARF. Each unit is read when first needed. */
+#pragma once
+
+#include <libelf.h>
+
+#include "user/values/signature.h"
+
+struct debug_info;
+
+/* NULL if the file has none. The other functions accept that. */
+struct debug_info *debug_info_new(Elf *elf, const struct abi *abi);
+void debug_info_free(struct debug_info *info);
+
+/* False if it says nothing about the function that starts at `address`. */
+bool debug_info_signature(struct debug_info *info, uint64_t address, bool is_local,
+			  struct signature *signature);
+/* The enum with this name, or NULL. */
+const struct value_type *debug_info_enum(struct debug_info *info, const char *name);

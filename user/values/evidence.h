@@ -1,0 +1,16 @@
+/* Reads a function's code to learn what comes before the parameters that its name lists. */
+#pragma once
+
+#include "arch/abi.h"
+#include "user/binary/symtab.h"
+
+struct evidence;
+
+/* NULL for a CPU whose code is not inspected. */
+struct evidence *evidence_new(const struct abi *abi, const struct binary *binary,
+			      const struct symtab *symtab);
+void evidence_free(struct evidence *evidence);
+
+/* False means only that nothing was proved. Both accept NULL. */
+bool evidence_takes_registers(struct evidence *evidence, uint64_t address, unsigned count);
+bool evidence_of_no_hidden_result(struct evidence *evidence, uint64_t address);

@@ -1,0 +1,8 @@
+/* The signatures of common functions of the C library. */
+#pragma once
+
+#include "user/values/signature.h"
+
+bool libc_signature(const char *name, const struct abi *abi, struct signature *signature);
+/* The definition of one of the enums that those use, or NULL. */
+const char *libc_enum(const char *name);
