@@ -35,7 +35,7 @@ struct function_table *function_table_new(const struct filter_options *filter,
 	table->filter = filter;
 	table->selector = selector;
 	table->functions = g_ptr_array_new_with_free_func(function_free);
-	table->unnamed = table_new(NULL);
+	table->unnamed = g_hash_table_new(g_int64_hash, g_int64_equal);
 	table->strings = g_string_chunk_new(16 << 10);
 	return table;
 }
@@ -48,6 +48,11 @@ void function_table_free(struct function_table *table)
 	g_hash_table_unref(table->unnamed);
 	g_string_chunk_free(table->strings);
 	g_free(table);
+}
+
+enum demangle_mode function_table_demangling(const struct function_table *table)
+{
+	return table->filter->demangle;
 }
 
 const char *function_table_keep(struct function_table *table, const char *raw)
@@ -91,7 +96,7 @@ struct function *function_table_find(struct function_table *table, struct symbol
 
 	if (!symbol)
 		return NULL;
-	struct function *function = g_hash_table_lookup(file->functions, KEY(symbol->offset));
+	struct function *function = g_hash_table_lookup(file->functions, &symbol->offset);
 
 	if (function)
 		return function;
@@ -111,14 +116,14 @@ struct function *function_table_find(struct function_table *table, struct symbol
 		function->public.source_line = debug->source_line;
 	}
 	apply_patterns(table, function, file->path);
-	g_hash_table_insert(file->functions, KEY(symbol->offset), function);
+	g_hash_table_insert(file->functions, &function->offset, function);
 	return function;
 }
 
 struct function *function_table_unnamed(struct function_table *table,
 					const struct symbol_file *file, uint64_t address)
 {
-	struct function *function = g_hash_table_lookup(table->unnamed, KEY(address));
+	struct function *function = g_hash_table_lookup(table->unnamed, &address);
 
 	if (function)
 		return function;
@@ -126,7 +131,8 @@ struct function *function_table_unnamed(struct function_table *table,
 
 	function = add_function(table, name, file ? file->base_name : "[unknown]");
 	apply_patterns(table, function, file ? file->path : NULL);
-	g_hash_table_insert(table->unnamed, KEY(address), function);
+	function->offset = address;
+	g_hash_table_insert(table->unnamed, &function->offset, function);
 	return function;
 }
 

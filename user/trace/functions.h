@@ -6,7 +6,7 @@
 struct function {
 	struct trace_function public;
 	struct symbol_file *file; /* NULL if no symbol covers it */
-	uint64_t offset;
+	uint64_t offset;	  /* or with no file, its address */
 	const char *symbol;
 	bool forks;
 	bool execs;
@@ -30,5 +30,6 @@ struct function *function_table_unnamed(struct function_table *table,
 struct function *function_table_schedule(struct function_table *table, bool preempted);
 /* NULL past the last. */
 struct function *function_table_at(const struct function_table *table, unsigned index);
+enum demangle_mode function_table_demangling(const struct function_table *table);
 /* A printable copy that lasts as long as the table. */
 const char *function_table_keep(struct function_table *table, const char *raw);

@@ -64,6 +64,8 @@ static struct error *parse_info(struct trace_header *header, struct trace_files 
 	lines.next += HEADER_FIELD(header_size);
 	for (char *line; (line = lines_next(&lines));)
 		add_value(header, line);
+	header->is_ours =
+		g_str_has_prefix(trace_header_value(header, "uftrace_version") ?: "", "bputrace");
 	return NULL;
 }
 

@@ -7,6 +7,7 @@ struct trace_header {
 	uint64_t features;
 	unsigned word_size;
 	uint64_t min_time_ns; /* the -t it was recorded with */
+	bool is_ours;	      /* bputrace recorded it */
 	GHashTable *values;
 };
 

@@ -134,31 +134,50 @@ static long double read_float(const struct trace_files *files, const uint8_t *by
 	return size == sizeof(double) ? value.precise : extended_float(files, bytes);
 }
 
-static void format_quoted(GString *text, char quote, const uint8_t *bytes, size_t size)
+/* uftrace leaves quotes and backslashes as they are, and so do we in its traces. */
+static void format_quoted(const struct payload_decoder *decoder, char quote, const uint8_t *bytes,
+			  size_t size)
 {
 	static const char escaped[] = { '\n', '\t', '\b', '\0' };
+	GString *text = decoder->text;
 
 	g_string_append_c(text, quote);
 	for (size_t i = 0; i < size; i++) {
 		const char *known = memchr(escaped, bytes[i], sizeof(escaped));
 
-		if (known)
-			g_string_append_printf(text, "\\%c", "ntb0"[known - escaped]);
-		else
-			g_string_append_c(text, bytes[i]);
+		if (known || (decoder->header->is_ours && (bytes[i] == quote || bytes[i] == '\\')))
+			g_string_append_c(text, '\\');
+		g_string_append_c(text, known ? "ntb0"[known - escaped] : (char)bytes[i]);
 	}
 	g_string_append_c(text, quote);
 }
 
-static void format_string(GString *text, const struct value_spec *spec, const uint8_t *bytes,
-			  size_t size)
+static void format_string(const struct payload_decoder *decoder, const struct value_spec *spec,
+			  const uint8_t *bytes, size_t size)
 {
 	if (size == 4 && memcmp(bytes, "\xff\xff\xff\xff", size) == 0)
-		g_string_append(text, "NULL");
+		g_string_append(decoder->text, "NULL");
 	else
-		format_quoted(text, '"', bytes, strnlen((const char *)bytes, size));
+		format_quoted(decoder, '"', bytes,
+			      decoder->header->is_ours ? size : strnlen((const char *)bytes, size));
 	if (spec->format == 'S')
-		g_string_append_c(text, 's');
+		g_string_append_c(decoder->text, 's');
+}
+
+static bool is_string(const struct value_spec *spec)
+{
+	return spec->format == 's' || spec->format == 'S';
+}
+
+static void format_unavailable(const struct payload_decoder *decoder, const struct value_spec *spec,
+			       const uint8_t *bytes, size_t size)
+{
+	if (is_string(spec) && size == LENGTH_BYTES + sizeof(uint64_t))
+		g_string_append_printf(decoder->text, "<unavailable at %#" PRIx64 ">",
+				       trace_files_integer(decoder->files, bytes + LENGTH_BYTES,
+							   sizeof(uint64_t)));
+	else
+		g_string_append(decoder->text, "<unavailable>");
 }
 
 static void format_value(struct payload_decoder *decoder, struct address_view *view,
@@ -166,10 +185,10 @@ static void format_value(struct payload_decoder *decoder, struct address_view *v
 {
 	GString *text = decoder->text;
 
-	if (spec->format == 's' || spec->format == 'S') {
-		format_string(text, spec, bytes + LENGTH_BYTES, size - LENGTH_BYTES);
+	if (is_string(spec)) {
+		format_string(decoder, spec, bytes + LENGTH_BYTES, size - LENGTH_BYTES);
 	} else if (spec->format == 'c') {
-		format_quoted(text, '\'', bytes, 1);
+		format_quoted(decoder, '\'', bytes, 1);
 	} else if (spec->format == 'f') {
 		g_string_append_printf(text, "%Lf", read_float(decoder->files, bytes, size));
 	} else if (spec->format == 't') {
@@ -190,14 +209,65 @@ static void format_value(struct payload_decoder *decoder, struct address_view *v
 	}
 }
 
+static const GArray *layout_of(struct payload_decoder *decoder, struct function *function,
+			       bool exit)
+{
+	if (!decoder->specs)
+		decoder->specs = value_specs_new(decoder->header);
+	return value_specs_layout(decoder->specs, function, exit);
+}
+
+/* A string's length must be at `bytes`. */
+static size_t value_size(const struct payload_decoder *decoder, const struct value_spec *spec,
+			 const uint8_t *bytes)
+{
+	return is_string(spec)
+		       ? LENGTH_BYTES + trace_files_integer(decoder->files, bytes, LENGTH_BYTES)
+		       : spec->size;
+}
+
+/* The size of the payload. If that is more than `available`, the least that it can be. */
+static size_t measure(const struct payload_decoder *decoder, const GArray *layout,
+		      const uint8_t *payload, size_t available)
+{
+	size_t offset = 0;
+
+	ARRAY_FOREACH (const struct value_spec, spec, layout) {
+		if (offset + (is_string(spec) ? LENGTH_BYTES : 0) > available)
+			return offset + LENGTH_BYTES;
+		offset += ALIGN_UP(value_size(decoder, spec, payload + offset), 4);
+	}
+	return offset;
+}
+
+static char *format_values(struct payload_decoder *decoder, struct address_view *view,
+			   const GArray *layout, bool exit, struct call_values values)
+{
+	const uint8_t *bytes = values.payload;
+
+	if (decoder->no_values)
+		return NULL;
+	g_string_truncate(decoder->text, 0);
+	for (unsigned i = 0; i < (exit ? 1 : layout->len); i++, values.unavailable >>= 1) {
+		const struct value_spec *spec = &g_array_index(layout, struct value_spec, i);
+		size_t size = value_size(decoder, spec, bytes);
+
+		g_string_append(decoder->text, i ? ", " : "");
+		if (values.unavailable & 1)
+			format_unavailable(decoder, spec, bytes, size);
+		else
+			format_value(decoder, view, spec, bytes, size);
+		bytes += ALIGN_UP(size, 4);
+	}
+	return text_printable(decoder->text->str);
+}
+
 size_t payload_read_values(struct payload_decoder *decoder, struct cursor *cursor,
 			   struct address_view *view, struct function *function, bool exit,
 			   char **text)
 {
-	if (!decoder->specs)
-		decoder->specs = value_specs_new(decoder->header);
-	const GArray *layout = value_specs_layout(decoder->specs, function, exit);
-	size_t offset = sizeof(struct call_record);
+	const GArray *layout = layout_of(decoder, function, exit);
+	size_t start = sizeof(struct call_record), size, available;
 
 	if (!layout->len) {
 		trace_files_corrupt(decoder->files, cursor->name,
@@ -206,28 +276,37 @@ size_t payload_read_values(struct payload_decoder *decoder, struct cursor *curso
 				    function->public.name, cursor_offset(cursor));
 		return 0;
 	}
-	g_string_truncate(decoder->text, 0);
-	for (unsigned i = 0; i < layout->len; i++) {
-		const struct value_spec *spec = &g_array_index(layout, struct value_spec, i);
-		size_t size = spec->size;
-
-		if (spec->format == 's' || spec->format == 'S') {
-			if (!cursor_need(cursor, offset + LENGTH_BYTES))
-				return 0;
-			size = LENGTH_BYTES + trace_files_integer(decoder->files,
-								  cursor->next + offset,
-								  LENGTH_BYTES);
-		}
-		if (!cursor_need(cursor, ALIGN_UP(offset + size, 8)))
+	do {
+		available = cursor->end - cursor->next - start;
+		size = measure(decoder, layout, cursor->next + start, available);
+		if (!cursor_need(cursor, ALIGN_UP(start + size, 8)))
 			return 0;
-		if (!decoder->no_values && !(exit && i)) {
-			g_string_append(decoder->text, i ? ", " : "");
-			format_value(decoder, view, spec, cursor->next + offset, size);
-		}
-		offset += ALIGN_UP(size, 4);
-	}
-	*text = decoder->no_values ? NULL : text_printable(decoder->text->str);
-	return ALIGN_UP(offset, 8);
+	} while (size > available);
+	*text = format_values(decoder, view, layout, exit,
+			      (struct call_values){ .payload = cursor->next + start });
+	return ALIGN_UP(start + size, 8);
+}
+
+bool payload_decode_detail(struct payload_decoder *decoder, const uint8_t *body, size_t size,
+			   struct address_view *view, struct function *function, bool exit,
+			   char **text)
+{
+	const GArray *layout = layout_of(decoder, function, exit);
+
+	if (!layout->len || size < sizeof(uint64_t))
+		return false;
+	struct call_values values = { body + sizeof(uint64_t), size - sizeof(uint64_t),
+				      trace_files_integer(decoder->files, body, sizeof(uint64_t)) };
+
+	if (measure(decoder, layout, values.payload, values.size) > values.size)
+		return false;
+	*text = format_values(decoder, view, layout, exit, values);
+	return true;
+}
+
+bool payload_hides_values(const struct payload_decoder *decoder)
+{
+	return decoder->no_values;
 }
 
 static const struct builtin_event *find_builtin(uint64_t id)
@@ -240,7 +319,8 @@ static const struct builtin_event *find_builtin(uint64_t id)
 char *payload_event_name(const struct payload_decoder *decoder, uint64_t id)
 {
 	const char *name = find_builtin(id) ? find_builtin(id)->name
-					    : g_hash_table_lookup(decoder->event_names, KEY(id));
+			   : id <= UINT_MAX ? g_hash_table_lookup(decoder->event_names, KEY(id))
+					    : NULL;
 
 	return name ? g_strdup(name) : g_strdup_printf("unknown event %" PRIu64, id);
 }

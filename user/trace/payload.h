@@ -17,5 +17,10 @@ size_t payload_read_values(struct payload_decoder *decoder, struct cursor *curso
 			   char **text);
 size_t payload_read_event(struct payload_decoder *decoder, struct cursor *cursor, uint64_t id,
 			  char **text);
+/* The same for the body of a DETAIL_VALUES. False if it does not fit the function's spec. */
+bool payload_decode_detail(struct payload_decoder *decoder, const uint8_t *body, size_t size,
+			   struct address_view *view, struct function *function, bool exit,
+			   char **text);
+bool payload_hides_values(const struct payload_decoder *decoder);
 /* The name of an event with no payload, as a new string. */
 char *payload_event_name(const struct payload_decoder *decoder, uint64_t id);

@@ -6,7 +6,7 @@
 
 #include "user/base/error.h"
 #include "user/filter/selector.h"
-#include "user/trace/details.h"
+#include "user/trace/event_details.h"
 
 struct trace_session {
 	unsigned index;
@@ -49,7 +49,7 @@ enum event_kind {
 	EVENT_ENTRY,
 	EVENT_EXIT,
 	EVENT_LOST,
-	EVENT_INSTANT, /* a point in time, named by `text` */
+	EVENT_INSTANT, /* a point in time or one end of a span, named by `text` */
 };
 
 /*
@@ -69,12 +69,14 @@ struct event {
 	uint64_t total_ns; /* exit */
 	/* Exit. As in uftrace, calls that -D, -N or -H leave out do not count as self time. */
 	uint64_t self_ns;
-	uint64_t off_cpu_ns; /* exit: the part of total_ns spent switched out */
-	uint64_t earlier_ns; /* exit: how long the call had run when trace_on revealed it */
-	uint64_t lost;	     /* records */
+	uint64_t off_cpu_ns;	/* exit: the part of total_ns spent switched out */
+	uint64_t earlier_ns;	/* exit: how long the call had run when trace_on revealed it */
+	uint64_t calls_beneath; /* exit: recorded at any depth, shown or not */
+	uint64_t lost;		/* records */
 	/* Arguments ("1, 2"), a return value or an instant's name, or NULL. Until the next event.
 	 */
 	const char *text;
+	const struct event_details *details; /* or NULL; until the next event */
 };
 
 /* Lets a reader follow a trace that is still being written. */

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#define MARKS_CHUNK 1024
+#include "user/trace/detail_file.h"
 
 void record_file_init(struct record_file *file, const struct catalog *catalog,
 		      struct payload_decoder *payloads, const struct task *task, size_t chunk)
@@ -13,14 +13,17 @@ void record_file_init(struct record_file *file, const struct catalog *catalog,
 		.limit = UINT64_MAX, .catalog = catalog, .task = task, .payloads = payloads
 	};
 	cursor_init(&file->cursor, files, g_strdup_printf("%d.dat", task->public.tid), chunk);
-	cursor_init(&file->marks, files, g_strdup_printf("%d.marks", task->public.tid),
-		    MARKS_CHUNK);
+	side_file_init(&file->marks, files, task->public.tid, "marks", MARKS_MAGIC,
+		       sizeof(struct mark_record));
+	side_file_init(&file->details, files, task->public.tid, "details", DETAILS_MAGIC,
+		       sizeof(struct detail_record));
 }
 
 void record_file_clear(struct record_file *file)
 {
 	cursor_clear(&file->cursor);
-	cursor_clear(&file->marks);
+	side_file_clear(&file->marks);
+	side_file_clear(&file->details);
 }
 
 void record_file_set_limit(struct record_file *file, uint64_t limit)
@@ -28,55 +31,82 @@ void record_file_set_limit(struct record_file *file, uint64_t limit)
 	file->limit = limit;
 	file->view_until = 0;
 	file->plain_until_index = 0;
+	file->marks.has_ended = file->details.has_ended = false;
 }
 
-static bool read_marks_header(struct record_file *file)
+/* Returns the index of the next record with marks. */
+static uint64_t take_marks(struct record_file *file, struct record *record)
 {
-	struct cursor *marks = &file->marks;
+	struct cursor *cursor = &file->marks.cursor;
+	uint64_t index;
 
-	if (!cursor_need(marks, sizeof(struct side_header)))
-		return false;
-	bool has_magic = memcmp(marks->next, MARKS_MAGIC, sizeof(MARKS_MAGIC)) == 0;
-
-	if (has_magic && !trace_files_check_version(marks->files, marks->name,
-						    TRACE_FIELD(marks->files, marks->next,
-								struct side_header, version)))
-		return false;
-	if (!has_magic || TRACE_FIELD(marks->files, marks->next, struct side_header,
-				      record_size) != sizeof(struct mark_record)) {
-		trace_files_corrupt(marks->files, marks->name, "its header makes no sense");
-		return false;
-	}
-	marks->next += sizeof(struct side_header);
-	file->marks_header_read = true;
-	return true;
-}
-
-/* Marks are on disk before their records, so any for a record within the limit are there. */
-static unsigned take_marks(struct record_file *file)
-{
-	struct cursor *cursor = &file->marks;
-	unsigned marks = 0;
-
-	if (file->index < file->plain_until_index)
-		return 0;
-	file->plain_until_index = UINT64_MAX;
-	if (!file->marks_header_read && !read_marks_header(file))
-		return 0;
-	while (cursor_need(cursor, sizeof(struct mark_record))) {
-		uint64_t index =
-			TRACE_FIELD(cursor->files, cursor->next, struct mark_record, index);
-
-		if (index > file->index) {
-			file->plain_until_index = index;
-			break;
-		}
+	while ((index = side_file_peek(&file->marks)) <= file->index) {
 		if (index == file->index)
-			marks |=
+			record->marks |=
 				TRACE_FIELD(cursor->files, cursor->next, struct mark_record, marks);
 		cursor->next += sizeof(struct mark_record);
 	}
-	return marks;
+	return index;
+}
+
+static bool decode_detail(struct record_file *file, struct record *record, size_t size)
+{
+	struct cursor *cursor = &file->details.cursor;
+	const uint8_t *body = cursor->next + sizeof(struct detail_record);
+
+	if (!record->details)
+		record->details = event_details_new(NULL);
+	switch (TRACE_FIELD(cursor->files, cursor->next, struct detail_record, kind)) {
+	case DETAIL_VALUES:
+		return record->type <= CALL_RECORD_EXIT && !record->details->text &&
+		       payload_decode_detail(file->payloads, body, size, file->view,
+					     address_view_function(file->view, record->value),
+					     record->type == CALL_RECORD_EXIT,
+					     &record->details->text);
+	case DETAIL_STACK:
+		return detail_decode_stack(
+			cursor->files, body, size,
+			function_table_demangling(file->catalog->modules->functions),
+			record->details);
+	case DETAIL_EVENT:
+		return record->type == CALL_RECORD_EVENT && record->value >= EVENT_ID_FIRST_USER &&
+		       detail_decode_event(cursor->files, body, size,
+					   payload_hides_values(file->payloads), record->details);
+	default:
+		return true;
+	}
+}
+
+/* Returns the index of the next record with details. */
+static uint64_t take_details(struct record_file *file, struct record *record)
+{
+	struct cursor *cursor = &file->details.cursor;
+	uint64_t index;
+
+	while ((index = side_file_peek(&file->details)) <= file->index) {
+		size_t size = TRACE_FIELD(cursor->files, cursor->next, struct detail_record, size);
+
+		if (size <= MAX_DETAIL_BYTES &&
+		    !cursor_need(cursor, sizeof(struct detail_record) + size))
+			return UINT64_MAX;
+		if (size > MAX_DETAIL_BYTES ||
+		    (index == file->index && !decode_detail(file, record, size))) {
+			trace_files_corrupt(cursor->files, cursor->name,
+					    "there is no record at byte %" PRIu64,
+					    cursor_offset(cursor));
+			return UINT64_MAX;
+		}
+		cursor->next += sizeof(struct detail_record) + size;
+	}
+	return index;
+}
+
+/* These are on disk before their records, so any for a record within the limit are there. */
+static void take_side_records(struct record_file *file, struct record *record)
+{
+	uint64_t next_marks = take_marks(file, record), next_details = take_details(file, record);
+
+	file->plain_until_index = MIN(next_marks, next_details);
 }
 
 static void update_view(struct record_file *file, uint64_t time)
@@ -88,18 +118,18 @@ static void update_view(struct record_file *file, uint64_t time)
 }
 
 /* Returns the size of the record with its payload, or 0. */
-static size_t read_text(struct record_file *file, struct record *record, bool has_payload)
+static size_t read_text(struct record_file *file, const struct record *record, bool has_payload,
+			char **text)
 {
 	if (record->type == CALL_RECORD_EVENT && has_payload)
-		return payload_read_event(file->payloads, &file->cursor, record->value,
-					  &record->text);
+		return payload_read_event(file->payloads, &file->cursor, record->value, text);
 	if (record->type == CALL_RECORD_EVENT)
-		record->text = payload_event_name(file->payloads, record->value);
+		*text = payload_event_name(file->payloads, record->value);
 	if (!has_payload || record->type == CALL_RECORD_LOST)
 		return sizeof(struct call_record);
 	return payload_read_values(file->payloads, &file->cursor, file->view,
 				   address_view_function(file->view, record->value),
-				   record->type == CALL_RECORD_EXIT, &record->text);
+				   record->type == CALL_RECORD_EXIT, text);
 }
 
 bool record_file_next(struct record_file *file, struct record *record)
@@ -125,11 +155,15 @@ bool record_file_next(struct record_file *file, struct record *record)
 	if (record->time >= file->view_until)
 		update_view(file, record->time);
 
-	size_t size = read_text(file, record, flags & CALL_RECORD_HAS_PAYLOAD);
+	char *text = NULL;
+	size_t size = read_text(file, record, flags & CALL_RECORD_HAS_PAYLOAD, &text);
 
 	if (!size)
 		return false;
-	record->marks = take_marks(file);
+	if (text)
+		record->details = event_details_new(text);
+	if (file->index >= file->plain_until_index)
+		take_side_records(file, record);
 	cursor->next += size;
 	if (record->type != CALL_RECORD_EVENT)
 		file->last_time = record->time;

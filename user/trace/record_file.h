@@ -1,8 +1,9 @@
-/* The records of one TID.dat as they stand, with their marks and payloads. */
+/* The records of one TID.dat as they stand, with their marks, payloads and details. */
 #pragma once
 
 #include "user/trace/catalog.h"
 #include "user/trace/payload.h"
+#include "user/trace/side_file.h"
 
 struct record {
 	uint64_t time;
@@ -10,7 +11,7 @@ struct record {
 	enum call_record_type type;
 	unsigned depth; /* it wraps */
 	unsigned marks;
-	char *text; /* the caller's to free */
+	struct event_details *details; /* or NULL; the caller's to release */
 };
 
 struct record_file {
@@ -18,12 +19,12 @@ struct record_file {
 	uint64_t limit; /* later records stay unread */
 	uint64_t last_time;
 	uint64_t index;
-	uint64_t plain_until_index; /* the next record with marks */
+	uint64_t plain_until_index; /* the next record with marks or details */
 	uint64_t view_until;	    /* when `view` and `session` may change */
 	struct address_view *view;
 	struct session *session;
-	struct cursor marks;
-	bool marks_header_read;
+	struct side_file marks;
+	struct side_file details;
 	const struct catalog *catalog;
 	const struct task *task;
 	struct payload_decoder *payloads;

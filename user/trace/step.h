@@ -20,8 +20,9 @@ struct step {
 		struct function *function; /* NULL for a call of which only the level is known */
 		struct session *session;
 	};
-	char *text;
-	unsigned marks;
+	struct event_details *details; /* or NULL */
+	uint32_t call_count;	       /* entry and exit: the task's entries so far; it wraps */
+	uint8_t marks;
 	uint8_t kind;
 	bool made_up;
 	bool too_short; /* a switch-out that -t leaves out */

@@ -30,8 +30,8 @@ void step_queue_init(struct step_queue *queue, const struct catalog *catalog,
 static void drop_from(struct step_queue *queue, size_t index)
 {
 	while (queue->count > index) {
-		if (queue->steps[--queue->count].text)
-			g_free(queue->steps[queue->count].text);
+		if (queue->steps[--queue->count].details)
+			event_details_unref(queue->steps[queue->count].details);
 	}
 }
 
@@ -97,6 +97,7 @@ ALWAYS_INLINE static struct step *open_call(struct step_queue *queue, bool looks
 	struct step *entry = append(queue, STEP_ENTRY, time, address);
 
 	entry->function = function;
+	entry->call_count = ++queue->call_count;
 	if (!looks_ahead)
 		keep_all(queue);
 	return entry;
@@ -129,6 +130,7 @@ ALWAYS_INLINE static struct step *close_call(struct step_queue *queue, bool look
 	}
 	struct step *exit = append(queue, STEP_EXIT, time, call->address);
 
+	exit->call_count = queue->call_count;
 	keep_all(queue);
 	return exit;
 }
@@ -170,7 +172,7 @@ static void open_inherited_calls(struct step_queue *queue, uint64_t time, unsign
 	record_file_init(&scout, queue->file.catalog, queue->file.payloads, queue->file.task,
 			 queue->file.cursor.chunk);
 	for (unsigned level = count; level && record_file_next(&scout, &record);) {
-		g_free(record.text);
+		event_details_unref(record.details);
 		if (record.type > CALL_RECORD_EXIT || record.depth >= level)
 			continue;
 		if (record.type == CALL_RECORD_ENTRY)
@@ -239,9 +241,9 @@ static void add_call_record(struct step_queue *queue, const struct record *recor
 
 	if (step) {
 		step->marks = record->marks;
-		step->text = record->text;
+		step->details = record->details;
 	} else {
-		g_free(record->text);
+		event_details_unref(record->details);
 	}
 }
 
@@ -256,7 +258,7 @@ static void add_other_record(struct step_queue *queue, const struct record *reco
 		kind = STEP_SWITCH_IN;
 	else if (record->value == EVENT_ID_SWITCH_OUT || record->value == EVENT_ID_PREEMPTED)
 		kind = STEP_SWITCH_OUT;
-	append(queue, kind, record->time, record->value)->text = record->text;
+	append(queue, kind, record->time, record->value)->details = record->details;
 	if (!queue->lookahead->needed || !call || !is_waiting(queue, call) || kind == STEP_LOST ||
 	    record->value >= EVENT_ID_FIRST_USER ||
 	    queue->count - queue->ready > queue->height + MAX_WAITING_EVENTS)

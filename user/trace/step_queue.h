@@ -25,6 +25,7 @@ struct step_queue {
 	struct unfinished_call *calls;
 	size_t height;
 	size_t calls_capacity;
+	uint32_t call_count;
 	bool started;
 	bool depths_recorded; /* a writer may leave the depth field at zero */
 	const struct lookahead *lookahead;
@@ -39,7 +40,7 @@ void step_queue_init(struct step_queue *queue, const struct catalog *catalog,
 void step_queue_clear(struct step_queue *queue);
 bool step_queue_fill(struct step_queue *queue);
 
-/* The step at queue->next, or NULL. Whoever moves past it owns its text. */
+/* The step at queue->next, or NULL. Whoever moves past it owns its details. */
 static inline struct step *step_queue_peek(struct step_queue *queue)
 {
 	if (G_UNLIKELY(queue->next == queue->ready) && !step_queue_fill(queue))

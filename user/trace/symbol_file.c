@@ -17,7 +17,7 @@ struct symbol_file *symbol_file_new(struct trace_files *files, const char *other
 	file->other_directory = other_directory;
 	file->path = g_strdup(path);
 	file->build_id = g_strdup(build_id);
-	file->functions = table_new(NULL);
+	file->functions = g_hash_table_new(g_int64_hash, g_int64_equal);
 	const char *slash = strrchr(file->path, '/');
 
 	file->base_name = slash ? slash + 1 : file->path;
@@ -191,7 +191,7 @@ static void load_debug_entries(struct symbol_file *file)
 	struct debug_entry *entry = NULL;
 
 	file->debug_text = trace_files_read(file->files, name, 0);
-	file->debug_entries = table_new(g_free);
+	file->debug_entries = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	file->enum_definitions = g_ptr_array_new();
 	struct lines lines = lines_of(file->files, name, file->debug_text);
 
@@ -202,8 +202,8 @@ static void load_debug_entries(struct symbol_file *file)
 
 		if (*line == 'F') {
 			entry = g_new0(struct debug_entry, 1);
-			g_hash_table_insert(file->debug_entries, KEY(strtoull(value, NULL, 16)),
-					    entry);
+			entry->offset = strtoull(value, NULL, 16);
+			g_hash_table_replace(file->debug_entries, &entry->offset, entry);
 		} else if (*line == 'E') {
 			g_ptr_array_add(file->enum_definitions, value);
 		} else if (*line == 'L' && entry) {
@@ -220,7 +220,7 @@ static void load_debug_entries(struct symbol_file *file)
 const struct debug_entry *symbol_file_debug_entry(struct symbol_file *file, uint64_t offset)
 {
 	load_debug_entries(file);
-	return g_hash_table_lookup(file->debug_entries, KEY(offset));
+	return g_hash_table_lookup(file->debug_entries, &offset);
 }
 
 const GPtrArray *symbol_file_enums(struct symbol_file *file)

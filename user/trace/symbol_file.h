@@ -6,6 +6,7 @@
 
 /* What a .dbg file says about a function. Any string may be NULL. */
 struct debug_entry {
+	uint64_t offset;
 	const char *source_file;
 	unsigned source_line;
 	const char *argument_spec;

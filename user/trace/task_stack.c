@@ -22,8 +22,9 @@ struct frame {
 	uint64_t child_ns;
 	uint64_t off_cpu_ns;
 	uint64_t earlier_ns;
-	unsigned marks;
-	unsigned flags;
+	uint32_t call_count; /* at its start */
+	uint16_t marks;
+	uint16_t flags;
 	struct scope scope; /* only with rules->has_scopes */
 };
 
@@ -57,7 +58,9 @@ static inline void describe(const struct task_stack *stack, enum event_kind kind
 	event->marks = 0;
 	event->made_up = step->made_up;
 	event->total_ns = event->self_ns = event->off_cpu_ns = event->earlier_ns = event->lost = 0;
-	event->text = step->text;
+	event->calls_beneath = 0;
+	event->details = step->details;
+	event->text = G_UNLIKELY(step->details) ? step->details->text : NULL;
 }
 
 static inline void show_entry(struct task_stack *stack, struct frame *frame,
@@ -80,6 +83,7 @@ static inline struct frame *push_in_place(struct task_stack *stack, const struct
 	frame->address = step->address;
 	frame->start = stack->last_time;
 	frame->child_ns = frame->off_cpu_ns = frame->earlier_ns = 0;
+	frame->call_count = stack->call_count;
 	frame->marks = step->marks;
 	frame->flags = 0;
 	return frame;
@@ -197,10 +201,11 @@ ALWAYS_INLINE static bool leave(struct task_stack *stack, const struct step *ste
 	event->self_ns = total - MIN(total, frame->child_ns);
 	event->off_cpu_ns = frame->off_cpu_ns;
 	event->earlier_ns = frame->earlier_ns;
+	event->calls_beneath = stack->call_count - frame->call_count;
 	return true;
 }
 
-static bool wants_events(const struct task_stack *stack)
+static bool wants_events(const struct task_stack *stack, bool also_outside_calls)
 {
 	const struct call_rules *rules = stack->rules;
 	const struct scope *scope = current_scope(stack);
@@ -209,15 +214,16 @@ static bool wants_events(const struct task_stack *stack)
 	/* An exec has left the old program's calls before the new one makes any. */
 	bool in_call = stack->height > stack->inherited && !(caller && caller->execs);
 
-	return !rules->filter->no_event && (in_call || rules->events_outside_calls) &&
-	       scope->selected && !scope->excluded && scope->depth_left;
+	return !rules->filter->no_event &&
+	       (in_call || also_outside_calls || rules->events_outside_calls) && scope->selected &&
+	       !scope->excluded && scope->depth_left;
 }
 
 static bool switch_out(struct task_stack *stack, const struct step *step, struct event *event)
 {
 	const struct call_rules *rules = stack->rules;
 	bool preempted = step->address == EVENT_ID_PREEMPTED;
-	bool wanted = wants_events(stack) && !step->too_short && !rules->callers_only &&
+	bool wanted = wants_events(stack, false) && !step->too_short && !rules->callers_only &&
 		      !rules->filter->no_sched && !(preempted && rules->filter->no_sched_preempt);
 	struct frame *frame =
 		push(stack, step, function_table_schedule(rules->functions, preempted));
@@ -236,8 +242,26 @@ static bool switch_in(struct task_stack *stack, struct step step, struct event *
 
 	frame->off_cpu_ns = stack->last_time - frame->start;
 	stack->switched_out = false;
-	step.text = NULL;
+	/* A switch that is a record of the task's own file has come as an event with a name. */
+	if (step.details && step.details->text)
+		step.details = NULL;
 	return leave(stack, &step, event);
+}
+
+static bool is_named_event(const struct step *step)
+{
+	return step->details && step->details->named.name;
+}
+
+static bool show_instant(struct task_stack *stack, const struct step *step, struct event *event)
+{
+	bool is_shown = window_is_open(stack->rules, step->time) &&
+			wants_events(stack, is_named_event(step)) && !stack->switched_out;
+
+	describe(stack, EVENT_INSTANT, step, event);
+	return is_named_event(step) ? spans_add(stack->rules->spans, event->task, event->time,
+						step->details, is_shown)
+				    : is_shown;
 }
 
 G_GNUC_NO_INLINE static bool apply_other(struct task_stack *stack, const struct step *step,
@@ -254,9 +278,7 @@ G_GNUC_NO_INLINE static bool apply_other(struct task_stack *stack, const struct 
 		event->lost = step->address;
 		return window_is_open(stack->rules, step->time);
 	case STEP_INSTANT:
-		describe(stack, EVENT_INSTANT, step, event);
-		return window_is_open(stack->rules, step->time) && wants_events(stack) &&
-		       !stack->switched_out;
+		return show_instant(stack, step, event);
 	default:
 		stack->task->public.session = &step->session->public;
 		return false;
@@ -266,10 +288,11 @@ G_GNUC_NO_INLINE static bool apply_other(struct task_stack *stack, const struct 
 bool task_stack_apply(struct task_stack *stack, const struct step *step, struct event *event)
 {
 	stack->last_time = MAX(stack->last_time, step->time);
+	if (G_UNLIKELY(step->kind > STEP_EXIT))
+		return apply_other(stack, step, event);
+	stack->call_count = step->call_count;
 	if (step->kind == STEP_EXIT)
 		return leave(stack, step, event);
-	if (G_UNLIKELY(step->kind != STEP_ENTRY))
-		return apply_other(stack, step, event);
 	if (G_UNLIKELY(stack->rules->has_scopes | stack->rules->has_window | step->made_up) ||
 	    G_UNLIKELY(stack->height == stack->capacity || step->function->forks))
 		return enter(stack, step, event);
@@ -309,6 +332,7 @@ static bool reveal(struct task_stack *stack, struct event *event)
 			frame->earlier_ns = stack->last_time - frame->start;
 		frame->start = stack->last_time;
 		frame->child_ns = frame->off_cpu_ns = 0;
+		frame->call_count = stack->call_count;
 		if (frame->flags & FRAME_WANTED) {
 			show_entry(stack, frame,
 				   &(struct step){ .address = frame->address, .made_up = true },
@@ -330,7 +354,7 @@ bool task_stack_open_window(struct task_stack *stack, struct event *event)
 bool task_stack_prepare(struct task_stack *stack, const struct step *step, struct event *event)
 {
 	bool runs = step->kind != STEP_SWITCH_IN &&
-		    !(step->kind == STEP_INSTANT && stack->switched_out);
+		    !(step->kind == STEP_INSTANT && stack->switched_out && !is_named_event(step));
 
 	stack->last_time = MAX(stack->last_time, step->time);
 	if (!runs)

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "user/filter/scope.h"
+#include "user/trace/spans.h"
 #include "user/trace/step.h"
 
 /* What all tasks share. */
 struct call_rules {
 	const struct filter_options *filter;
 	struct function_table *functions;
+	struct spans *spans;
 	struct scope outermost;
 	bool has_scopes; /* some filter passes from a call to those beneath it */
 	bool has_window; /* -r, --disable or a trigger may hide stretches of time */
@@ -28,6 +30,7 @@ struct task_stack {
 	size_t inherited; /* frames at the bottom that came with a fork */
 	bool switched_out;
 	bool has_own_calls;
+	uint32_t call_count;
 	uint64_t last_time;
 	struct task *task;
 	struct call_rules *rules;

@@ -1,6 +1,7 @@
 #include "user/trace/timeline.h"
 
 #include "user/base/containers.h"
+#include "user/trace/detail_file.h"
 #include "user/trace/perf_stream.h"
 #include "user/trace/time_heap.h"
 
@@ -13,6 +14,7 @@
 struct thread {
 	struct step_queue queue;
 	struct task_stack stack;
+	struct side_file wakeups;
 	bool is_selected;
 	bool is_queued; /* in the heap */
 	bool has_exited;
@@ -52,7 +54,7 @@ struct timeline {
 	unsigned opened_threads;
 	unsigned unwound_threads;
 	enum phase phase;
-	char *text; /* of the latest event */
+	struct event_details *details; /* of the latest event */
 };
 
 static void thread_free(void *pointer)
@@ -61,6 +63,7 @@ static void thread_free(void *pointer)
 
 	step_queue_clear(&thread->queue);
 	task_stack_clear(&thread->stack);
+	side_file_clear(&thread->wakeups);
 	g_clear_pointer(&thread->left_open, g_array_unref);
 	g_free(thread);
 }
@@ -87,6 +90,8 @@ static void add_threads(struct timeline *timeline)
 			&options->lookahead,
 			CLAMP(ALL_TASKS_BYTES / tasks->len, MIN_TASK_BYTES, MAX_TASK_BYTES));
 		thread->stack = (struct task_stack){ .task = task, .rules = &options->rules };
+		side_file_init(&thread->wakeups, timeline->files, task->public.tid, "wakeups",
+			       WAKEUPS_MAGIC, sizeof(struct wakeup_record));
 		thread->is_selected = !options->tids ||
 				      g_hash_table_contains(options->tids, KEY(task->public.tid));
 		thread->asleep_since = UINT64_MAX;
@@ -154,6 +159,7 @@ static void take_in_files(struct timeline *timeline)
 
 		thread->has_exited &= !task->announced;
 		task->announced = false;
+		thread->wakeups.has_ended = false;
 		record_file_set_limit(&thread->queue.file, limit);
 		/* A long recording is not to poll the file of every thread there ever was. */
 		if (thread->is_selected && !thread->is_queued &&
@@ -167,6 +173,7 @@ struct timeline *timeline_new(const struct timeline_options *options)
 	struct timeline *timeline = g_new0(struct timeline, 1);
 
 	timeline->options = *options;
+	timeline->options.rules.spans = spans_new();
 	timeline->files = options->catalog->modules->files;
 	timeline->threads = g_ptr_array_new_with_free_func(thread_free);
 	timeline->stop_time = UINT64_MAX;
@@ -179,7 +186,7 @@ struct timeline *timeline_new(const struct timeline_options *options)
 static void drop_turns(struct timeline *timeline)
 {
 	for (; timeline->next_turn != timeline->last_turn; timeline->next_turn++)
-		g_free(timeline->next_turn->step->text);
+		event_details_unref(timeline->next_turn->step->details);
 }
 
 void timeline_free(struct timeline *timeline)
@@ -191,7 +198,8 @@ void timeline_free(struct timeline *timeline)
 	g_free(timeline->heap.items);
 	perf_stream_free(timeline->perf);
 	perf_stream_free(timeline->scout);
-	g_free(timeline->text);
+	spans_free(timeline->options.rules.spans);
+	event_details_unref(timeline->details);
 	g_free(timeline);
 }
 
@@ -234,6 +242,7 @@ static struct step perf_step(struct timeline *timeline, struct thread *thread,
 
 	if (perf_is_switch_in(record)) {
 		step.kind = STEP_SWITCH_IN;
+		step.details = wakeup_file_find(&thread->wakeups, record->time);
 	} else if (record->type == PERF_TYPE_SWITCH) {
 		step.kind = STEP_SWITCH_OUT;
 		step.address = record->flags & PERF_FLAG_PREEMPTED ? EVENT_ID_PREEMPTED
@@ -241,19 +250,21 @@ static struct step perf_step(struct timeline *timeline, struct thread *thread,
 		step.too_short = sleep_is_too_short(timeline, thread, record->time);
 	} else if (record->type == PERF_TYPE_NAME) {
 		task->name = function_table_keep(timeline->options.rules.functions, record->name);
-		step.text = g_strdup_printf("linux:task-name (comm=\"%s\")", task->name);
+		step.details = event_details_new(
+			g_strdup_printf("linux:task-name (comm=\"%s\")", task->name));
 	} else {
 		thread->has_exited = record->type == PERF_TYPE_EXIT;
-		step.text = g_strdup(thread->has_exited ? "linux:task-exit" : "linux:task-new");
+		step.details = event_details_new(
+			g_strdup(thread->has_exited ? "linux:task-exit" : "linux:task-new"));
 	}
 	return step;
 }
 
-static inline void own_text(struct timeline *timeline, char *text)
+static inline void own_details(struct timeline *timeline, struct event_details *details)
 {
-	if (G_UNLIKELY(text)) {
-		g_free(timeline->text);
-		timeline->text = text;
+	if (G_UNLIKELY(details)) {
+		event_details_unref(timeline->details);
+		timeline->details = details;
 	}
 }
 
@@ -268,7 +279,7 @@ static bool take_perf_record(struct timeline *timeline, struct event *event)
 	}
 	struct step step = perf_step(timeline, thread, record);
 
-	own_text(timeline, step.text);
+	own_details(timeline, step.details);
 	if (task_stack_prepare(&thread->stack, &step, event))
 		return true;
 	perf_stream_advance(timeline->perf);
@@ -348,7 +359,7 @@ static inline bool take_turn(struct timeline *timeline, struct event *event)
 	    task_stack_prepare(turn.stack, turn.step, event))
 		return true;
 	timeline->next_turn++;
-	own_text(timeline, turn.step->text);
+	own_details(timeline, turn.step->details);
 	if (G_UNLIKELY(timeline->options.rules.finished))
 		drop_turns(timeline);
 	return task_stack_apply(turn.stack, turn.step, event);
@@ -465,7 +476,7 @@ bool timeline_next(struct timeline *timeline, struct event *event)
 	const struct turn *turn = timeline->next_turn;
 
 	if (G_LIKELY(turn != timeline->last_turn && !task_stack_needs_preparing(turn->stack) &&
-		     !turn->step->text)) {
+		     !turn->step->details)) {
 		timeline->next_turn++;
 		if (task_stack_apply(turn->stack, turn->step, event))
 			return true;

@@ -197,7 +197,8 @@ static void fill_layout(struct value_specs *specs, GArray *layout, const struct 
 			bool exit)
 {
 	g_autofree char *name = demangle(function->symbol, DEMANGLE_SIMPLE);
-	bool automatic = trace_header_value(specs->header, "auto-args");
+	/* A recording that is being followed may have had no values yet when its info was read. */
+	bool automatic = specs->header->is_ours || trace_header_value(specs->header, "auto-args");
 
 	POINTERS_FOREACH (const struct spec_pattern, pattern, specs->given[exit]) {
 		bool is_plain = g_str_equal(pattern->text, name), has_specs = false;

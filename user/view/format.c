@@ -61,6 +61,14 @@ char *format_duration(char *to, uint64_t ns)
 	return format_amount(to, 999, 999, " h");
 }
 
+char *duration_text(uint64_t ns)
+{
+	char text[2 * DURATION_WIDTH];
+
+	*format_duration(text, ns) = '\0';
+	return g_strdup(ns ? g_strchug(text) : "0.000 us");
+}
+
 void output_decimal(struct output *output, uint64_t value)
 {
 	output_commit(output, format_decimal(output_reserve(output, DECIMAL_DIGITS_MAX), value));

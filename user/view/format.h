@@ -13,6 +13,9 @@ char *format_decimal(char *to, uint64_t value);
 /* DURATION_WIDTH characters, such as " 12.345 ms", or as many spaces for 0. */
 char *format_duration(char *to, uint64_t ns);
 
+/* The same with no padding, and "0.000 us" for 0, as a new string. */
+char *duration_text(uint64_t ns);
+
 void output_decimal(struct output *output, uint64_t value);
 /* As format_duration(), with the unit coloured by its size. */
 void output_duration(struct output *output, uint64_t ns);

@@ -62,6 +62,16 @@ static void print_exit_status(struct output *output, int status)
 		output_printf(output, "unknown exit status: %d\n", status);
 }
 
+static void print_cost(struct output *output, struct tracing_cost cost)
+{
+	g_autofree char *total = duration_text(cost.total_ns);
+	g_autofree char *per_call = duration_text(cost.per_call_ns);
+
+	if (cost.total_ns)
+		output_printf(output, LABEL "about %s, %s a recorded call\n", "tracing cost", total,
+			      per_call);
+}
+
 static void print_process(struct reader *reader, struct output *output)
 {
 	const char *status = reader_info(reader, "exit_status");
@@ -83,6 +93,7 @@ static void print_process(struct reader *reader, struct output *output)
 	if (system_time && user_time)
 		output_printf(output, LABEL "%.3f / %.3f sec (sys / user)\n", "cpu time",
 			      g_ascii_strtod(system_time, NULL), g_ascii_strtod(user_time, NULL));
+	print_cost(output, reader_cost(reader));
 	print_value(reader, output, "context switch", "usageinfo:ctxsw", "");
 	print_value(reader, output, "max rss", "usageinfo:maxrss", " KB");
 	print_value(reader, output, "page fault", "usageinfo:pagefault", "");

@@ -33,7 +33,6 @@ struct replay {
 	struct event held;
 	bool is_holding;
 	bool held_while_idle;
-	GString *held_text;
 	uint64_t flat_lines;
 };
 
@@ -46,7 +45,6 @@ struct error *replay_new(struct reader *reader, struct output *output,
 	replay->output = output;
 	replay->options = options;
 	replay->tasks = ARRAY_NEW(struct replay_task);
-	replay->held_text = g_string_new(NULL);
 	TRY(replay_fields_init(&replay->fields, options->fields, reader, has_range));
 	replay->is_plain = replay->fields.is_default && !output->color && !options->srcline &&
 			   !options->libname && !options->column_view && !options->task_newline;
@@ -59,7 +57,7 @@ void replay_free(struct replay *replay)
 	if (!replay)
 		return;
 	g_array_unref(replay->tasks);
-	g_string_free(replay->held_text, TRUE);
+	event_details_unref(replay->held.details);
 	g_free(replay);
 }
 
@@ -179,15 +177,62 @@ static inline void end_line(struct replay *replay, const struct event *exit)
 	output_char(replay->output, '\n');
 }
 
+static void print_wakeup(struct replay *replay, const struct event *exit)
+{
+	g_autofree char *waker = waker_describe(&exit->details->wakeup);
+	g_autofree char *wait = duration_text(exit->time - exit->details->wakeup.time);
+
+	begin_comment(replay->output);
+	output_printf(replay->output, "woken by %s, then %s for a CPU", waker, wait);
+	end_comment(replay->output);
+}
+
+static uint64_t event_duration(const struct event *event)
+{
+	if (event->kind == EVENT_INSTANT)
+		return event->details->begin_time ? event->time - event->details->begin_time : 0;
+	return event->total_ns + event->earlier_ns;
+}
+
 static void print_event_line(struct replay *replay, const struct event *event, const char *text,
 			     const struct event *exit)
 {
-	begin_line(replay, event, exit ? exit->total_ns + exit->earlier_ns : 0);
+	begin_line(replay, event, exit ? event_duration(exit) : 0);
 	output_color(replay->output, task_state(replay, event->task)->event_color);
 	output_text(replay->output, "/* ");
 	output_text(replay->output, text);
 	end_comment(replay->output);
+	if (exit && exit->details && exit->details->wakeup.time && replay->options->wakeups)
+		print_wakeup(replay, exit);
 	end_line(replay, exit);
+}
+
+/* The begin of a span, on one line with its end unless that is NULL. */
+static void print_span(struct replay *replay, const struct event *begin, const struct event *end)
+{
+	if (!end) {
+		print_event_line(replay, begin, begin->text, NULL);
+		return;
+	}
+	const char *result = end->details->named.arguments;
+	g_autofree char *name = named_event_describe(&begin->details->named, NULL);
+	g_autofree char *text = result ? g_strdup_printf("%s (%s)", name, result) : TAKE(name);
+
+	print_event_line(replay, begin, text, end);
+}
+
+static void print_stack(struct replay *replay, struct event entry)
+{
+	entry.indent++;
+	ARRAY_FOREACH (const struct stack_frame, frame, entry.details->stack) {
+		g_autofree char *text = stack_frame_describe(frame);
+
+		begin_line(replay, &entry, 0);
+		output_color(replay->output, ANSI_GRAY);
+		output_printf(replay->output, "/* at %s", text);
+		end_comment(replay->output);
+		end_line(replay, NULL);
+	}
 }
 
 static const char *switch_name(const struct event *event)
@@ -291,44 +336,78 @@ static void print_backtrace(struct replay *replay, const struct event *entry)
 	}
 }
 
+G_GNUC_NO_INLINE static void print_held_with_details(struct replay *replay,
+						     const struct event *exit)
+{
+	struct event *held = &replay->held;
+
+	if (held->kind == EVENT_INSTANT)
+		print_span(replay, held, exit);
+	else
+		print_entry(replay, held, exit);
+	if (held->details->stack)
+		print_stack(replay, *held);
+	event_details_unref(TAKE(held->details));
+}
+
 ALWAYS_INLINE static void release_held(struct replay *replay, const struct event *exit)
 {
-	if (replay->is_holding)
+	if (G_UNLIKELY(replay->held.details))
+		print_held_with_details(replay, exit);
+	else if (replay->is_holding)
 		print_entry(replay, &replay->held, exit);
 	replay->is_holding = replay->held_while_idle = false;
 }
 
 static inline void hold(struct replay *replay, const struct event *entry)
 {
-	if (G_UNLIKELY(entry->function->rule.actions & ACTION_BACKTRACE))
-		print_backtrace(replay, entry);
-	replay->held.kind = EVENT_ENTRY;
+	replay->held.kind = entry->kind;
 	replay->held.task = entry->task;
 	replay->held.function = entry->function;
 	replay->held.time = entry->time;
 	replay->held.address = entry->address;
 	replay->held.indent = entry->indent;
-	replay->held.text =
-		entry->text ? g_string_assign(replay->held_text, entry->text)->str : NULL;
+	replay->held.text = entry->text;
+	if (G_UNLIKELY(entry->details))
+		replay->held.details = event_details_ref(entry->details);
 	replay->is_holding = true;
+}
+
+static void print_instant(struct replay *replay, const struct event *event)
+{
+	const struct event_details *details = event->details, *held = replay->held.details;
+	bool ends_held = held && held->span && held->span == details->span &&
+			 event->task == replay->held.task && !replay->options->no_merge;
+
+	release_held(replay, ends_held ? event : NULL);
+	if (event_phase_begins(details->named.phase))
+		hold(replay, event);
+	else if (!ends_held)
+		print_event_line(replay, event, event->text, event);
 }
 
 static inline void print_tree_event(struct replay *replay, const struct event *event)
 {
+	if (G_UNLIKELY(event->kind == EVENT_INSTANT)) {
+		print_instant(replay, event);
+		return;
+	}
 	bool is_leaf = replay->is_holding && event->kind == EVENT_EXIT && !event->made_up &&
-		       event->task == replay->held.task && !replay->options->no_merge;
+		       event->task == replay->held.task && replay->held.kind == EVENT_ENTRY &&
+		       !replay->options->no_merge;
 
 	release_held(replay, is_leaf ? event : NULL);
 	if (is_leaf || event->made_up)
 		return;
-	if (event->kind == EVENT_ENTRY)
+	if (event->kind == EVENT_ENTRY) {
+		if (G_UNLIKELY(event->function->rule.actions & ACTION_BACKTRACE))
+			print_backtrace(replay, event);
 		hold(replay, event);
-	else if (event->kind == EVENT_EXIT)
+	} else if (event->kind == EVENT_EXIT) {
 		print_exit(replay, event);
-	else if (event->kind == EVENT_LOST)
+	} else {
 		print_lost(replay, *event);
-	else
-		print_event_line(replay, event, event->text, NULL);
+	}
 }
 
 static void print_flat_event(struct replay *replay, const struct event *event)

@@ -1,0 +1,15 @@
+/* Pairs the ends of spans, which need not nest with calls or with each other. */
+#pragma once
+
+#include "user/trace/reader.h"
+
+struct spans;
+struct spans *spans_new(void);
+void spans_free(struct spans *spans);
+
+/*
+ * Takes every named event in time order, with whether the filters show it, and fills in its span
+ * and begin time. Returns whether to show it: an end is shown whenever its begin was.
+ */
+bool spans_add(struct spans *spans, const struct trace_task *task, uint64_t time,
+	       struct event_details *details, bool is_shown);
