@@ -35,3 +35,11 @@ static __always_inline __u64 arch_longjmp_stack(const __u64 *registers __attribu
 {
 	return 0;
 }
+
+/* Whether a task with these saved registers may be running an interrupt handler on its own stack.
+ */
+static __always_inline bool arch_may_be_interrupted(const void *user_registers
+						    __attribute__((unused)))
+{
+	return false;
+}

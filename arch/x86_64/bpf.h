@@ -50,3 +50,15 @@ static __always_inline __u64 arch_longjmp_stack(const __u64 *registers)
 
 	return (saved >> POINTER_GUARD_ROTATION | saved << (64 - POINTER_GUARD_ROTATION)) ^ guard;
 }
+
+/* Whether a task with these saved registers may be running an interrupt handler on its own stack.
+ */
+static __always_inline bool arch_may_be_interrupted(const void *user_registers)
+{
+	__s64 system_call = 0;
+
+	/* An interrupt from user mode switches no stacks, and leaves no number in this slot. */
+	bpf_probe_read_kernel(&system_call, sizeof(system_call),
+			      (const __u64 *)user_registers + X86_64_ORIG_RAX);
+	return system_call < 0;
+}
