@@ -11,6 +11,7 @@ struct runtimes;
 /* `object` is loaded and includes bpf/v8.h. It and `samples` must outlive the result. */
 MUST_CHECK struct error *runtimes_new(struct bpf_object *object, struct sample_writer *samples,
 				      struct runtimes **out);
+/* Reads the rest of what the runtimes have written. */
 void runtimes_free(struct runtimes *runtimes);
 DEFINE_AUTO(runtimes)
 
@@ -22,15 +23,17 @@ void runtimes_begin_process(struct runtimes *runtimes, int pid, uint64_t time);
  */
 void runtimes_add_file(struct runtimes *runtimes, int pid, const struct binary *binary,
 		       uint64_t bias);
+/* Call it for each other file that a process maps as code. `path` is from the process's root. */
+void runtimes_add_other_file(struct runtimes *runtimes, int pid, const char *path);
 /* Call it after the process's last stack has been named. */
 void runtimes_end_process(struct runtimes *runtimes, int pid);
-/* Reads what the runtimes have written. Call it each time samples are drained, and at the end. */
+/* Reads what the runtimes have written. Call it each time samples are drained. */
 void runtimes_poll(struct runtimes *runtimes);
 
 /* A frame that has no call frame information. Its caller is found by the frame pointer. */
 struct runtime_site {
 	int pid;
-	const struct v8_stack *stack; /* from v8_capture() */
+	const struct v8_stack *stack; /* from v8_capture(); NULL if the thread still sleeps */
 	uint64_t pc;		      /* of a caller: the return address less one */
 	uint64_t frame_pointer;	      /* the register, as it is in this frame */
 	bool is_leaf;
