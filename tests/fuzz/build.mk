@@ -17,3 +17,13 @@ fuzz: $(BUILD)/fuzz/reader
 	tests/fuzz/make-seeds $(BUILD)/fuzz/corpus
 	G_SLICE=always-malloc $< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -close_fd_mask=2 \
 		-artifact_prefix=$(BUILD)/fuzz/ $(BUILD)/fuzz/corpus
+
+# `make fuzz-perf_map fuzz-jitdump` does the same for the files in which a JIT lists its code.
+$(BUILD)/fuzz/%_parser: tests/fuzz/jit_formats.c $(BUILD)/fuzz/user/runtime/jit_formats.o
+	$(CLANG) $(COMPILE_FLAGS) $(SANITIZE) -fsanitize=fuzzer -DPARSE=$*_parse -o $@ $^ \
+		$(LINK_LIBRARIES)
+
+fuzz-%: $(BUILD)/fuzz/%_parser
+	mkdir -p $(BUILD)/fuzz/$*_corpus
+	G_SLICE=always-malloc $< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -max_len=10000 \
+		-len_control=20 -artifact_prefix=$(BUILD)/fuzz/ $(BUILD)/fuzz/$*_corpus
