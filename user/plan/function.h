@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/filter/selector.h"
+#include "user/values/values.h"
 
 /* Why the inside of a function is not probed. */
 enum obstacle {
@@ -23,10 +24,11 @@ struct function {
 	const char *name;
 	const struct import *import;
 	struct rule rule;
-	struct function *last_caller; /* to mark, should its entry be muted */
-	struct body *body;	      /* decoded on first use */
-	unsigned reach;		      /* levels of calls beneath it that are probed */
-	unsigned reach_on_entry;      /* what that becomes once its entry is first hit */
+	const struct function_values *values; /* use function_values() */
+	struct function *last_caller;	      /* to mark, should its entry be muted */
+	struct body *body;		      /* decoded on first use */
+	unsigned reach;			      /* levels of calls beneath it that are probed */
+	unsigned reach_on_entry;	      /* what that becomes once its entry is first hit */
 	enum obstacle obstacle;
 	char type; /* as in a .sym file */
 	bool is_libcall;
@@ -40,6 +42,8 @@ struct function {
 	bool has_unprobed_calls;
 	bool has_muted_calls;
 	bool has_muted_exits;
+	bool values_asked;
+	bool values_final;
 };
 
 /* What a call reached. They differ for a library call: the import is shown, the definition runs. */
@@ -54,3 +58,10 @@ static inline bool obstacle_is_gap(enum obstacle obstacle)
 }
 
 const char *obstacle_text(enum obstacle obstacle);
+
+/* Which of its arguments and results are wanted, or NULL. */
+const struct function_values *function_values(struct function *function);
+/* The same, for the trace: the answer never changes again. */
+const struct function_values *function_final_values(struct function *function);
+/* Asks again about an import, now that its definition is known. */
+void function_learn_values(struct function *import, const struct function *definition);

@@ -1,6 +1,7 @@
 /* How the plan grows as functions are first reached. */
 #include "user/base/containers.h"
 #include "user/filter/scope.h"
+#include "user/plan/details.h"
 #include "user/plan/placement.h"
 
 #define MAX_KNOWN_CALLERS 500
@@ -72,13 +73,18 @@ static struct probe *place_resume(struct plan *plan, struct memory_map *map, uin
 	const struct body *body = function_body(caller);
 	const struct site *call = body ? body_call_before(body, own + 1) : NULL;
 
+	struct probe *probe = NULL;
+
 	if (call)
-		return place_probe(plan, caller, call->resume, ROLE_RESUME);
+		probe = place_probe(plan, caller, resume_spot(plan, module, call), ROLE_RESUME);
 	/* Inside a named function a return address is code, even with nothing to say what else is.
 	 */
-	if (caller->obstacle == OBSTACLE_NO_FRAME_INFO && own + 1 < caller->address + caller->size)
-		return place_probe(plan, caller, spot_at(module, own + 1), ROLE_RESUME);
-	return NULL;
+	else if (caller->obstacle == OBSTACLE_NO_FRAME_INFO &&
+		 own + 1 < caller->address + caller->size)
+		probe = place_probe(plan, caller, spot_at(module, own + 1), ROLE_RESUME);
+	if (probe && probe->address == own + 1)
+		read_at_resume(plan, probe, call ? site_callee(module, call) : NULL);
+	return probe;
 }
 
 struct probe *plan_watch_return(struct plan *plan, struct memory_map *map, uint64_t address)
@@ -101,7 +107,7 @@ void plan_watch_exits(struct plan *plan, struct function *function)
 		if (site->kind == SITE_CALL)
 			continue;
 		struct probe *probe = site->kind == SITE_LEAVE
-					      ? place_probe(plan, function, site->at, ROLE_LEAVE)
+					      ? place_leave(plan, function, site)
 					      : place_transfer(plan, function, site);
 
 		if (probe && site->kind == SITE_TAIL)
@@ -116,7 +122,11 @@ void plan_watch_exits(struct plan *plan, struct function *function)
 static void watch_way_back(struct plan *plan, struct memory_map *map, struct probe *probe,
 			   struct callee callee, uint64_t return_address)
 {
-	if (plan_watch_return(plan, map, return_address))
+	struct probe *resume = plan_watch_return(plan, map, return_address);
+
+	read_result(plan, resume, probe->owner);
+	read_result(plan, resume, callee.shown);
+	if (resume)
 		return;
 	/* The caller is JIT code, a builtin or the kernel. There may be no end of its addresses. */
 	if (probe->roles & ROLE_ENTRY && !probe->owner->import) {
@@ -140,6 +150,8 @@ void plan_grow(struct plan *plan, struct memory_map *map, struct probe *probe, u
 					   owner->import ? owner : probe->callee, target);
 	if (probe->roles & ROLE_ENTRY)
 		plan_expand(plan, owner, owner->reach_on_entry);
+	if (probe->spec.flags & PROBE_HOLD_VALUES)
+		read_for_callee(plan, probe, callee);
 	/* Each step can give this very probe the flag that the next one serves. */
 	if (return_address && (probe->spec.flags & PROBE_HOLD_RETURN))
 		watch_way_back(plan, map, probe, callee, return_address);

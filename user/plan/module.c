@@ -122,6 +122,10 @@ struct module *module_new(const struct module_options *options, struct binary *b
 		module->debug_file = debug_file_find(binary, &search, module->symtab);
 	symtab_finish(module->symtab);
 	learn_from_symbols(module);
+	if (options->values)
+		module->values = module_values_new(
+			options->values, binary, module->symtab,
+			module->debug_file ? debug_file_elf(module->debug_file) : NULL);
 	return module;
 }
 
@@ -146,6 +150,7 @@ void module_free(struct module *module)
 	g_hash_table_unref(module->probes_by_address);
 	g_ptr_array_unref(module->probes);
 	g_string_chunk_free(module->names);
+	module_values_free(module->values);
 	source_lines_free(module->lines);
 	imports_free(module->imports);
 	frames_free(module->frames);

@@ -9,6 +9,7 @@
 struct module_options {
 	struct selector *selector;
 	const struct filter_options *filter;
+	struct values *values; /* NULL if none are wanted */
 	const char *symbol_directory;
 	bool nest_libcall;
 	bool source_lines;
@@ -23,6 +24,7 @@ struct module {
 	struct frames *frames;	 /* use module_frames() */
 	struct imports *imports; /* use module_imports() */
 	struct source_lines *lines;
+	struct module_values *values; /* NULL if none are wanted */
 	GHashTable *functions;
 	GHashTable *piece_owners; /* of cold pieces without a symbol, by their start */
 	GStringChunk *names;
@@ -33,6 +35,7 @@ struct module {
 	bool is_runtime; /* a C or C++ runtime library, or the loader */
 	bool is_go;
 	bool has_v8;
+	bool has_all_entries; /* a whole-program plan probes entries, not call sites */
 	bool lines_loaded;
 };
 

@@ -2,6 +2,7 @@
 
 #include "user/base/containers.h"
 #include "user/filter/scope.h"
+#include "user/plan/details.h"
 
 #define TRIGGER_ACTIONS                                                              \
 	(ACTION_FILTER | ACTION_NOTRACE | ACTION_DEPTH | ACTION_TIME | ACTION_SIZE | \
@@ -85,7 +86,9 @@ struct probe *place_transfer(struct plan *plan, struct function *owner, const st
 	/* The resume site goes first, so that no call can be seen whose return is not. */
 	bool comes_back = site_comes_back(owner->module, site);
 	struct probe *resume =
-		comes_back ? place_probe(plan, owner, site->resume, ROLE_RESUME) : NULL;
+		comes_back ? place_probe(plan, owner, resume_spot(plan, owner->module, site),
+					 ROLE_RESUME)
+			   : NULL;
 	struct probe *probe = resume || !comes_back
 				      ? place_probe(plan, owner, site->at,
 						    site->kind == SITE_CALL ? ROLE_CALL : ROLE_TAIL)
@@ -101,6 +104,16 @@ struct probe *place_transfer(struct plan *plan, struct function *owner, const st
 	probe->spec.condition = site->condition;
 	probe_set_flags(plan, probe, PROBE_READ_TARGET, 0);
 	owner->has_muted_calls |= probe->muted || (resume && resume->muted);
+	read_at_transfer(plan, probe, site);
+	return probe;
+}
+
+struct probe *place_leave(struct plan *plan, struct function *owner, const struct site *site)
+{
+	struct probe *probe = place_probe(plan, owner, site->at, ROLE_LEAVE);
+
+	if (probe && !site->at_is_early)
+		read_at_leave(plan, probe);
 	return probe;
 }
 
@@ -115,9 +128,11 @@ static struct probe *place_entry(struct plan *plan, struct function *function, b
 	const struct body *body = function_body(function);
 	const struct import *import = function->import;
 	uint64_t start = import ? import->stub_jump : function->address;
+	struct spot spot = !body || at_start || wants_arguments(function)
+				   ? spot_at(function->module, start)
+				   : body->entry;
 	struct probe *probe = place_probe(
-		plan, function, body && !at_start ? body->entry : spot_at(function->module, start),
-		ROLE_ENTRY);
+		plan, function, spot.address || !body || at_start ? spot : body->entry, ROLE_ENTRY);
 
 	if (!probe)
 		return NULL;
@@ -129,6 +144,7 @@ static struct probe *place_entry(struct plan *plan, struct function *function, b
 					  .in_memory = true,
 					  .displacement = import->slot - start };
 	probe_set_flags(plan, probe, PROBE_READ_RETURN | (import ? PROBE_READ_TARGET : 0), 0);
+	read_at_entry(plan, probe);
 	return probe;
 }
 
@@ -154,9 +170,11 @@ void place_uretprobe(struct plan *plan, struct function *function)
 	struct probe *probe = new_probe(plan, function, start,
 					frame_rule_at_entry(function->module->binary->arch));
 
-	if (probe)
-		probe->roles = ROLE_URETPROBE;
-	function->has_uretprobe = probe;
+	if (!probe)
+		return;
+	probe->roles = ROLE_URETPROBE;
+	function->has_uretprobe = true;
+	read_at_leave(plan, probe);
 }
 
 bool is_observed(const struct plan *plan, const struct function *function)

@@ -11,6 +11,7 @@ void probe_set_flags(struct plan *plan, struct probe *probe, unsigned set, unsig
 /* A call with its resume site, or a tail jump. NULL, and the owner knows, if it cannot be placed.
  */
 struct probe *place_transfer(struct plan *plan, struct function *owner, const struct site *site);
+struct probe *place_leave(struct plan *plan, struct function *owner, const struct site *site);
 /* Makes threads wait at `probe` for a callee that may need `reach` levels less its own. */
 void hold_for_callee(struct plan *plan, struct probe *probe, unsigned reach);
 

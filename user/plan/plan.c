@@ -29,8 +29,10 @@ static void free_module(void *module)
 
 struct error *plan_new(const struct plan_options *options, struct plan **out)
 {
+	AUTO(values) struct values *values = NULL;
 	struct selector *selector;
 
+	TRY(values_new(options->filter, &values));
 	TRY(selector_new(options->filter, &selector));
 	struct plan *plan = g_new0(struct plan, 1);
 	unsigned actions = selector_actions(selector);
@@ -40,6 +42,7 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	plan->module_options = (struct module_options){
 		.selector = selector,
 		.filter = options->filter,
+		.values = TAKE(values),
 		.symbol_directory = options->symbol_directory,
 		.nest_libcall = options->nest_libcall,
 		.source_lines = options->source_lines || (actions & ACTION_LOCATION),
@@ -48,6 +51,8 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	plan->anonymous = module_new_anonymous(&plan->module_options);
 	plan->probes = g_ptr_array_new_with_free_func(g_free);
 	plan->changed = g_ptr_array_new();
+	plan->value_sets = value_sets_new();
+	plan->any_result_probes = g_ptr_array_new();
 	plan->grows_from_roots =
 		(actions & ACTION_FILTER) && !(actions & ACTION_PATCH) && !options->uretprobes;
 	plan->capacity = plan->grows_from_roots && options->filter->depth ? CAPACITY_FROM_ROOTS
@@ -66,8 +71,16 @@ void plan_free(struct plan *plan)
 	g_ptr_array_unref(plan->changed);
 	g_hash_table_unref(plan->modules);
 	module_free(plan->anonymous);
+	g_ptr_array_unref(plan->any_result_probes);
+	value_sets_free(plan->value_sets);
+	values_free(plan->module_options.values);
 	selector_free(plan->selector);
 	g_free(plan);
+}
+
+bool plan_wants_details(const struct plan *plan)
+{
+	return plan->module_options.values || (selector_actions(plan->selector) & ACTION_STACK);
 }
 
 /* An -N function can run above any root but main, and then hides it. */

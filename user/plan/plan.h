@@ -3,6 +3,7 @@
 
 #include "user/plan/memory_map.h"
 #include "user/plan/probe.h"
+#include "user/plan/value_sets.h"
 
 struct plan_options {
 	const struct filter_options *filter;
@@ -23,6 +24,9 @@ struct plan {
 	struct module *anonymous;
 	GPtrArray *probes;  /* by id */
 	GPtrArray *changed; /* probes whose spec changed; the caller empties it */
+	struct value_sets *value_sets;
+	uint16_t any_result; /* the set that reads the result of any function */
+	GPtrArray *any_result_probes;
 	unsigned capacity;
 	bool grows_from_roots;	   /* as opposed to covering the whole program */
 	bool roots_are_live_calls; /* in place of a whole program that is too large to govern */
@@ -36,6 +40,9 @@ struct plan {
 MUST_CHECK struct error *plan_new(const struct plan_options *options, struct plan **out);
 void plan_free(struct plan *plan);
 DEFINE_AUTO(plan)
+
+/* Whether any call is to be recorded with values or with its stack. */
+bool plan_wants_details(const struct plan *plan);
 
 /* Takes `binary` over and plans what the filters select in it. `key` identifies the file. */
 MUST_CHECK struct error *plan_add_module(struct plan *plan, const char *key, struct binary *binary,

@@ -35,4 +35,9 @@ struct probe {
 	bool standalone; /* its call counts even when the owner's own call was not seen */
 	bool muted;	 /* by the governor, or because the kernel refused it */
 	bool changed;
+	/* What its registers still, or already, hold */
+	bool sees_own_arguments;
+	bool sees_callee_arguments;
+	bool sees_result;
+	bool reads_any_result;
 };

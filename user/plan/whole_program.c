@@ -195,8 +195,7 @@ static void cover_by_entries(struct plan *plan, struct function *function)
 		const struct function *callee = site_callee(function->module, site);
 
 		if (site->kind == SITE_LEAVE && by_returns)
-			function->exits_watched &=
-				place_probe(plan, function, site->at, ROLE_LEAVE) != NULL;
+			function->exits_watched &= place_leave(plan, function, site) != NULL;
 		else if (site->kind == SITE_LEAVE || (callee && announces_itself(plan, callee)))
 			continue;
 		else if ((callee ? is_observed(plan, callee) : names_pointer_calls(plan)) ||
@@ -225,6 +224,7 @@ struct error *plan_whole_program(struct plan *plan, struct module *module)
 	if (module->binary->code_size <= MAX_CODE_FOR_CALL_SITES || module->is_go) {
 		cover_by_call_sites(plan, module, functions);
 	} else {
+		module->has_all_entries = true;
 		POINTERS_FOREACH (struct function, function, functions) {
 			progress_show("planning", done++, functions->len);
 			cover_by_entries(plan, function);

@@ -50,6 +50,14 @@ static struct hit plain_hit(const struct probe *probe, const struct ring_hit *re
 	};
 }
 
+/* Such a call site reads nothing for its callee, so the callee's own probe is to open the call. */
+static bool leaves_details_to_entry(const struct probe *probe, struct function *callee)
+{
+	return !probe->callee && probe->owner->module->has_all_entries && callee &&
+	       callee->anchored &&
+	       (function_values(callee) || (callee->rule.actions & ACTION_STACK));
+}
+
 static void on_hit(struct thread *thread, const struct ring_hit *record)
 {
 	struct process *process = thread->process;
@@ -70,12 +78,16 @@ static void on_hit(struct thread *thread, const struct ring_hit *record)
 	/* A jump that stays in the function is a switch statement or, back to its start, a loop. */
 	if ((probe->roles & ROLE_TAIL) && hit.callee.actual == owner)
 		hit.callee = (struct callee){ 0 };
+	if (!owner->import && leaves_details_to_entry(probe, hit.callee.shown))
+		hit.callee = (struct callee){ 0 };
 	if (hit.return_address)
 		hit.return_site = memory_map_return_site(process->map, hit.return_address);
 	hit.unanswered |= process->cannot_grow &&
 			  (probe->spec.flags & (PROBE_HOLD_CALLEE | PROBE_HOLD_RETURN));
 	thread_switch_in(thread, &record->head);
+	details_begin_hit(thread, probe, hit.time);
 	shadow_stack_hit(thread->stack, &hit);
+	details_end_hit(thread);
 }
 
 static void on_hold(struct thread *thread, const struct ring_hit *record)
@@ -88,8 +100,10 @@ static void on_hold(struct thread *thread, const struct ring_hit *record)
 
 	scheduling_avoid_cpu(record->head.cpu);
 	thread->held_since = record->head.time;
+	details_begin_hit(thread, probe, record->head.time);
 	if (!thread->snapshot.pending)
 		shadow_stack_hold(thread->stack, (struct hit[]){ plain_hit(probe, record) });
+	details_end_hit(thread);
 	if (probe->roles & ROLE_LOADER)
 		process_reload_modules(process);
 	if (probe->roles & ROLE_TEXT_COPY)
@@ -100,6 +114,13 @@ static void on_hold(struct thread *thread, const struct ring_hit *record)
 				       MIN(now_ns() - record->head.time, MAX_BILLED_HOLD_NS));
 	if (probe->roles & ROLE_SPAWN)
 		launch_watch_spawn(process->recording->launch, thread->tid);
+}
+
+static void on_switch_wanted(struct thread *thread, const struct ring_head *head)
+{
+	scheduling_visit_cpu(head->cpu);
+	governor_charge_growth(thread->process->recording,
+			       MIN(now_ns() - head->time, MAX_BILLED_HOLD_NS));
 }
 
 static void on_loss(struct thread *thread, const struct ring_loss *record)
@@ -231,7 +252,11 @@ static void dispatch(struct thread *thread, const struct ring_head *record)
 	case RING_HIT:
 		return on_hit(thread, (const void *)record);
 	case RING_HOLD:
+		if (record->flags & RING_WANTS_SWITCH)
+			return on_switch_wanted(thread, record);
 		return on_hold(thread, (const void *)record);
+	case RING_VALUE:
+		return details_add_value(thread, (const void *)record);
 	case RING_LOSS:
 		return on_loss(thread, (const void *)record);
 	case RING_SWITCH_OUT:

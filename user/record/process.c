@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <tracer.skel.h>
 
 #include "user/base/containers.h"
 #include "user/base/units.h"
@@ -72,6 +73,8 @@ void process_free(struct process *process)
 			recording->tally,
 			"the kernel refused %u probes; the calls around them are marked as muted",
 			links_refused_count(process->links));
+	if (process->session)
+		writer_end_session(process->session);
 	links_free(process->links);
 	forget_addresses(process);
 	g_hash_table_remove(recording->processes, KEY(process->pid));
@@ -218,11 +221,24 @@ static void publish(struct tracer *tracer, const struct probe *probe)
 	tracer_publish(tracer, probe->id, &spec);
 }
 
+static void publish_value_sets(struct recording *recording)
+{
+	const struct value_set *set;
+
+	for (; (set = value_sets_at(recording->plan->value_sets, recording->published_sets));
+	     recording->published_sets++)
+		if (bpf_map__update_elem(tracer_skeleton(recording->tracer)->maps.value_sets,
+					 &recording->published_sets, sizeof(uint32_t), set,
+					 sizeof(*set), BPF_ANY))
+			break;
+}
+
 unsigned process_catch_up(struct process *process, unsigned limit)
 {
 	struct recording *recording = process->recording;
 	struct plan *plan = recording->plan;
 
+	publish_value_sets(recording);
 	for (; recording->published < plan->probes->len; recording->published++)
 		publish(recording->tracer, plan->probes->pdata[recording->published]);
 	unsigned placed = place_probes(process, limit);
@@ -255,6 +271,7 @@ void process_grow(struct process *process, struct probe *probe, uint64_t target,
 			   plan->capacity);
 	know(process, probe, PROBE_HOLD_CALLEE, target, probe->spec.reach);
 	know(process, probe, PROBE_HOLD_EXITS, target, 0);
+	know(process, probe, PROBE_HOLD_VALUES, target, 0);
 	know(process, probe, PROBE_HOLD_RETURN, return_address, 0);
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/wait.h>
+#include <tracer.skel.h>
 
 #include "user/base/containers.h"
 #include "user/base/progress.h"
@@ -32,6 +33,13 @@ struct recorder {
 	bool is_script;
 };
 
+static void configure_tracer(void *context, struct tracer_bpf *bpf)
+{
+	const struct recording *recording = context;
+
+	bpf->rodata->reads_values = plan_wants_details(recording->plan);
+}
+
 /* The kernel's verifier takes about as long as reading a large program's symbols. */
 static void *load_tracer(void *context)
 {
@@ -43,7 +51,8 @@ static void *load_tracer(void *context)
 			recording->launch ? LAUNCHED_DEADLINE_NS : ATTACHED_DEADLINE_NS,
 		.sched_events = recording->sched_events,
 		.uretprobes = recording->plan->options.uretprobes,
-
+		.configure = configure_tracer,
+		.context = recording,
 	};
 
 	return tracer_new(&options, &recording->tracer);
@@ -308,6 +317,7 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 	close_trace(&recorder, result);
 	if (started) {
 		recording_fail(recording, plan_check_patterns(recording->plan, MATCH_NOW));
+		values_report_unmatched(recording->plan->module_options.values);
 		result->tally = TAKE(recording->tally);
 	}
 	return recording->failure;

@@ -3,6 +3,7 @@
 
 #include "user/calls/shadow_stack.h"
 #include "user/plan/plan.h"
+#include "user/record/details.h"
 #include "user/record/launch.h"
 #include "user/record/loaded_files.h"
 #include "user/record/record_options.h"
@@ -27,7 +28,8 @@ struct recording {
 	GQueue unsnapshot;	    /* threads whose stack is yet to be asked for */
 	unsigned snapshots_pending;
 	unsigned published; /* probes that BPF knows of */
-	uint64_t armed_at;  /* 0 while hits are not sent yet */
+	uint32_t published_sets;
+	uint64_t armed_at; /* 0 while hits are not sent yet */
 	uint32_t last_space;
 	bool sched_events;
 	struct error *failure; /* ends the recording */
@@ -71,6 +73,7 @@ struct thread {
 	struct call_filter *filter;
 	struct shadow_stack *stack;
 	struct snapshot_state snapshot;
+	struct hit_values values;
 	uint64_t last_cookie;
 	uint64_t held_since;
 

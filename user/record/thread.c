@@ -34,6 +34,7 @@ void thread_free(struct thread *thread)
 	g_hash_table_remove(process->recording->threads, KEY(thread->tid));
 	shadow_stack_free(thread->stack);
 	call_filter_free(thread->filter);
+	g_clear_pointer(&thread->values.readings, g_array_unref);
 	g_free(thread);
 	if (--process->thread_count == 0)
 		process_free(process);
@@ -70,6 +71,15 @@ static struct writer_module *writer_module_of(struct recording *recording, struc
 	return found;
 }
 
+static void add_specs(struct writer_symbol *symbol, const struct function_values *values)
+{
+	if (!values)
+		return;
+	symbol->argument_spec = values->arguments ? values->arguments->spec : NULL;
+	symbol->return_spec = values->result ? values->result->spec : NULL;
+	symbol->enums = values->enums;
+}
+
 static uint64_t trace_address(struct process *process, struct function *function)
 {
 	uint64_t address = (uintptr_t)g_hash_table_lookup(process->trace_addresses, function);
@@ -83,6 +93,7 @@ static uint64_t trace_address(struct process *process, struct function *function
 					.size = function->size,
 					.type = function->type };
 
+	add_specs(&symbol, function_final_values(function));
 	memory_map_bias(process->map, module, &bias);
 	symbol.source_file = module_source_file(module, function->address, &symbol.source_line);
 	address = writer_add_symbol(process->session, writer_module_of(process->recording, module),
@@ -92,7 +103,7 @@ static uint64_t trace_address(struct process *process, struct function *function
 }
 
 static void write_entry(void *context, uint64_t time, struct function *function, unsigned marks,
-			G_GNUC_UNUSED const struct entry_details *details)
+			const struct entry_details *details)
 {
 	struct thread *thread = context;
 	struct tally *tally = thread->process->recording->tally;
@@ -100,16 +111,16 @@ static void write_entry(void *context, uint64_t time, struct function *function,
 	tally->calls++;
 	tally->new_calls += !(marks & MARK_ENTERED_EARLIER);
 	tally_count_marks(tally, function, marks);
-	writer_entry(thread->output, time, trace_address(thread->process, function), marks);
+	details_write_entry(thread, time, trace_address(thread->process, function), marks, details);
 }
 
 static void write_exit(void *context, uint64_t time, struct function *function, unsigned marks,
-		       G_GNUC_UNUSED bool seen_returning)
+		       bool seen_returning)
 {
 	struct thread *thread = context;
 
 	tally_count_marks(thread->process->recording->tally, function, marks);
-	writer_exit(thread->output, time, marks);
+	details_write_exit(thread, time, function, marks, seen_returning);
 }
 
 static void write_loss(void *context, uint64_t time, uint64_t calls)
@@ -122,7 +133,9 @@ static void write_loss(void *context, uint64_t time, uint64_t calls)
 
 const struct call_sink thread_sink = { .entry = write_entry,
 				       .exit = write_exit,
-				       .lost = write_loss };
+				       .lost = write_loss,
+				       .keep_details = details_keep,
+				       .free_details = details_free };
 
 void thread_switch_out(struct thread *thread, const struct ring_head *record)
 {
