@@ -7,6 +7,7 @@ struct frame {
 	struct callee callee;
 	uint64_t address;	  /* canonical; a tail callee shares that of its caller */
 	uint64_t caller_address;  /* 0 if the call site was not seen */
+	uint64_t ends_with;	  /* the address of an outer frame whose end is its own, or 0 */
 	uint64_t return_address;  /* 0 if the entry was not seen */
 	const struct probe *exit; /* the resume site that will end it, or NULL */
 	unsigned marks;		  /* enum call_mark, for its exit */

@@ -74,8 +74,9 @@ static bool lost_its_exit(const struct frame *frame)
 /* Ends frames that are known to be over at this moment. */
 static void end_to(struct shadow_stack *stack, unsigned depth, const struct hit *hit)
 {
-	bool returned = stack->frames->len <= depth ||
-			top(stack)->address == frame_at(stack, depth)->address;
+	bool returned =
+		stack->frames->len <= depth ||
+		MAX(top(stack)->address, top(stack)->ends_with) == frame_at(stack, depth)->address;
 
 	if (!returned || (stack->frames->len > depth && top(stack)->exit != hit->probe)) {
 		unsigned marks = is_switching(stack)	     ? MARK_SUSPENDED
@@ -283,6 +284,14 @@ static unsigned marks_of_call(const struct hit *hit)
 	return hit->unanswered && actual && !actual->obstacle ? MARK_CHILDREN_UNSEEN : 0;
 }
 
+static void share_end(struct frame *frame, const struct frame *caller)
+{
+	frame->ends_with = MAX(caller->address, caller->ends_with);
+	frame->caller_address = caller->caller_address;
+	frame->exit = caller->exit;
+	frame->marks = caller->marks & MARK_END_UNSEEN;
+}
+
 static void call(struct shadow_stack *stack, const struct hit *hit)
 {
 	struct frame frame = { .callee = hit->callee,
@@ -291,7 +300,9 @@ static void call(struct shadow_stack *stack, const struct hit *hit)
 			       .exit = hit->probe->resume,
 			       .end_assured = true };
 
-	if (!hit->probe->muted && !lost_its_exit(&frame))
+	if (hit->probe->ends_with_caller && top(stack))
+		share_end(&frame, top(stack));
+	if (!hit->probe->muted && (frame.ends_with || !lost_its_exit(&frame)))
 		stack_push(stack, hit->time, &frame, SEEN_AT_CALL | marks_of_call(hit));
 }
 

@@ -37,7 +37,8 @@ struct function {
 	bool loops_to_entry; /* a jump leads back to its start, so its entry probe can fire again */
 	bool traced;	     /* a whole-program plan sees all its calls */
 	bool anchored;	     /* its entry is probed, so all its calls are seen */
-	bool exits_watched;  /* its ways out are probed */
+	bool has_all_callers; /* or else every call to it is probed */
+	bool exits_watched;   /* its ways out are probed */
 	bool has_uretprobe;
 	bool has_unprobed_calls;
 	bool has_muted_calls;

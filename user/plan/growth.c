@@ -42,7 +42,7 @@ static void expand_site(struct plan *plan, struct function *function, const stru
 	    (!is_observed(plan, callee) ||
 	     ((callee->rule.actions & ACTION_NOTRACE) && function->reach != DEPTH_UNLIMITED)))
 		return;
-	struct probe *probe = place_transfer(plan, function, site);
+	struct probe *probe = place_transfer(plan, function, site, true);
 
 	if (probe && grows)
 		hold_for_callee(plan, probe, function->reach);
@@ -104,11 +104,16 @@ void plan_watch_exits(struct plan *plan, struct function *function)
 	bool complete = true;
 
 	ARRAY_FOREACH (const struct site, site, function->body->sites) {
-		if (site->kind == SITE_CALL)
+		const struct probe *placed = g_hash_table_lookup(
+			function->module->probes_by_address, KEY(site->at.address));
+
+		/* The return gets a probe anyway, so a call that ended with it can use that. */
+		if (site->kind == SITE_CALL && !(placed && placed->ends_with_caller))
 			continue;
+
 		struct probe *probe = site->kind == SITE_LEAVE
 					      ? place_leave(plan, function, site)
-					      : place_transfer(plan, function, site);
+					      : place_transfer(plan, function, site, false);
 
 		if (probe && site->kind == SITE_TAIL)
 			probe_set_flags(plan, probe, PROBE_HOLD_EXITS, 0);

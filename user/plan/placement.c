@@ -81,15 +81,35 @@ void probe_set_flags(struct plan *plan, struct probe *probe, unsigned set, unsig
 	note_change(plan, probe);
 }
 
-struct probe *place_transfer(struct plan *plan, struct function *owner, const struct site *site)
+/*
+ * The kernel steps a return, at four times the cost of other hits. If nothing else follows a call,
+ * the probe that sees the owner return does for both.
+ */
+static bool can_end_with_caller(const struct plan *plan, const struct function *owner,
+				const struct site *site, const struct function *callee)
 {
-	/* The resume site goes first, so that no call can be seen whose return is not. */
+	GArray *sites = owner->body->sites;
+	const struct site *next = site == ARRAY_LAST(struct site, sites) ? NULL : site + 1;
+
+	return next && next->kind == SITE_LEAVE && next->at.address == site->resume.address &&
+	       next->at.fit == FIT_STEPPED && !owner->exits_watched &&
+	       !(callee && callee->switches_stacks) && !plan->options.uretprobes &&
+	       !owner->module->is_go && !values_want_results(plan->module_options.values);
+}
+
+struct probe *place_transfer(struct plan *plan, struct function *owner, const struct site *site,
+			     bool owner_is_timed)
+{
+	struct function *callee = site_callee(owner->module, site);
 	bool comes_back = site_comes_back(owner->module, site);
+	bool needs_resume =
+		comes_back && !(owner_is_timed && can_end_with_caller(plan, owner, site, callee));
+	/* The resume site goes first, so that no call can be seen whose return is not. */
 	struct probe *resume =
-		comes_back ? place_probe(plan, owner, resume_spot(plan, owner->module, site),
-					 ROLE_RESUME)
-			   : NULL;
-	struct probe *probe = resume || !comes_back
+		needs_resume ? place_probe(plan, owner, resume_spot(plan, owner->module, site),
+					   ROLE_RESUME)
+			     : NULL;
+	struct probe *probe = resume || !needs_resume
 				      ? place_probe(plan, owner, site->at,
 						    site->kind == SITE_CALL ? ROLE_CALL : ROLE_TAIL)
 				      : NULL;
@@ -98,8 +118,9 @@ struct probe *place_transfer(struct plan *plan, struct function *owner, const st
 		owner->has_unprobed_calls = true;
 		return NULL;
 	}
-	probe->resume = resume;
-	probe->callee = site_callee(owner->module, site);
+	probe->resume = resume ? resume : probe->resume;
+	probe->ends_with_caller = comes_back && !probe->resume;
+	probe->callee = callee;
 	probe->spec.target = site->operand;
 	probe->spec.condition = site->condition;
 	probe_set_flags(plan, probe, PROBE_READ_TARGET, 0);
@@ -123,16 +144,20 @@ void hold_for_callee(struct plan *plan, struct probe *probe, unsigned reach)
 	probe_set_flags(plan, probe, PROBE_HOLD_CALLEE, 0);
 }
 
-static struct probe *place_entry(struct plan *plan, struct function *function, bool at_start)
+struct spot entry_spot(struct function *function)
 {
 	const struct body *body = function_body(function);
+	uint64_t start = function->import ? function->import->stub_jump : function->address;
+	struct spot exact =
+		!body || wants_arguments(function) ? spot_at(function->module, start) : body->entry;
+
+	return exact.address || !body ? exact : body->entry;
+}
+
+static struct probe *place_entry(struct plan *plan, struct function *function, struct spot spot)
+{
 	const struct import *import = function->import;
-	uint64_t start = import ? import->stub_jump : function->address;
-	struct spot spot = !body || at_start || wants_arguments(function)
-				   ? spot_at(function->module, start)
-				   : body->entry;
-	struct probe *probe = place_probe(
-		plan, function, spot.address || !body || at_start ? spot : body->entry, ROLE_ENTRY);
+	struct probe *probe = place_probe(plan, function, spot, ROLE_ENTRY);
 
 	if (!probe)
 		return NULL;
@@ -142,7 +167,7 @@ static struct probe *place_entry(struct plan *plan, struct function *function, b
 			(struct operand){ .base = function->module->binary->arch->pc_register,
 					  .index = REGISTER_NONE,
 					  .in_memory = true,
-					  .displacement = import->slot - start };
+					  .displacement = import->slot - spot.address };
 	probe_set_flags(plan, probe, PROBE_READ_RETURN | (import ? PROBE_READ_TARGET : 0), 0);
 	read_at_entry(plan, probe);
 	return probe;
@@ -152,7 +177,7 @@ bool anchor(struct plan *plan, struct function *function, enum exit_watch watch)
 {
 	if (function->anchored)
 		return true;
-	struct probe *probe = place_entry(plan, function, false);
+	struct probe *probe = place_entry(plan, function, entry_spot(function));
 
 	if (probe && watch == EXIT_AT_CALLER)
 		probe_set_flags(plan, probe, PROBE_HOLD_RETURN, 0);
@@ -165,7 +190,7 @@ void place_uretprobe(struct plan *plan, struct function *function)
 {
 	struct spot start = spot_at(function->module, function->address);
 
-	if (function->anchored || !place_entry(plan, function, true))
+	if (function->anchored || !place_entry(plan, function, start))
 		return;
 	struct probe *probe = new_probe(plan, function, start,
 					frame_rule_at_entry(function->module->binary->arch));

@@ -8,9 +8,12 @@
 struct probe *place_probe(struct plan *plan, struct function *owner, struct spot spot,
 			  enum probe_role role);
 void probe_set_flags(struct plan *plan, struct probe *probe, unsigned set, unsigned cleared);
-/* A call with its resume site, or a tail jump. NULL, and the owner knows, if it cannot be placed.
+/*
+ * A call with its resume site, or a tail jump. NULL, and the owner knows, if it cannot be placed.
+ * `owner_is_timed` says that the call counts only within a call of the owner whose end is watched.
  */
-struct probe *place_transfer(struct plan *plan, struct function *owner, const struct site *site);
+struct probe *place_transfer(struct plan *plan, struct function *owner, const struct site *site,
+			     bool owner_is_timed);
 struct probe *place_leave(struct plan *plan, struct function *owner, const struct site *site);
 /* Makes threads wait at `probe` for a callee that may need `reach` levels less its own. */
 void hold_for_callee(struct plan *plan, struct probe *probe, unsigned reach);
@@ -20,6 +23,7 @@ enum exit_watch {
 	EXIT_AT_RETURNS,
 };
 
+struct spot entry_spot(struct function *function);
 /* Probes a function's entry, so that its calls are seen whoever makes them. */
 bool anchor(struct plan *plan, struct function *function, enum exit_watch watch);
 void place_uretprobe(struct plan *plan, struct function *function);

@@ -147,7 +147,7 @@ static void plan_selected(struct plan *plan, struct function *function)
 	if (function->import && !function->import->stub) {
 		plan_calls_through_slot(plan, function);
 	} else if (function->address != function->module->binary->entry &&
-		   anchor(plan, function, EXIT_AT_CALLER)) {
+		   (function->has_all_callers || anchor(plan, function, EXIT_AT_CALLER))) {
 		if (is_root && plan->grows_from_roots)
 			plan_expand(plan, function, plan_reach_beneath(plan, function, 1));
 		else if (!plan->grows_from_roots)
@@ -200,6 +200,8 @@ static struct error *plan_module(struct plan *plan, struct module *module)
 			TRY(plan_with_uretprobes(plan, module, selected));
 	} else if (covers_program) {
 		return plan_whole_program(plan, module);
+	} else if (plan->grows_from_roots) {
+		plan_by_callers(plan, module, selected);
 	}
 	POINTERS_FOREACH (struct function, function, selected) {
 		if (!plan->full && (!plan->options.uretprobes || function->import))

@@ -32,8 +32,9 @@ struct probe {
 	uint32_t id;
 	uint16_t roles;
 	bool stepped;
-	bool standalone; /* its call counts even when the owner's own call was not seen */
-	bool muted;	 /* by the governor, or because the kernel refused it */
+	bool ends_with_caller; /* its call needs no resume site: the owner returns right after it */
+	bool standalone;       /* its call counts even when the owner's own call was not seen */
+	bool muted;	       /* by the governor, or because the kernel refused it */
 	bool changed;
 	/* What its registers still, or already, hold */
 	bool sees_own_arguments;

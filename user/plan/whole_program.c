@@ -1,112 +1,17 @@
 #include "user/plan/whole_program.h"
 
-#include <string.h>
-
 #include "user/base/containers.h"
 #include "user/base/progress.h"
 #include "user/filter/scope.h"
+#include "user/plan/callbacks.h"
 #include "user/plan/placement.h"
 
 /* Call and resume sites are cheaper to hit, but a program has some ten times as many of them. */
 #define MAX_CODE_FOR_CALL_SITES (2 << 20)
+/* Decoding more than this, to find who calls a root, would hold up the start. */
+#define MAX_CODE_FOR_CALLERS (512 << 10)
+#define MAX_CALLERS 64
 #define MAX_FUNCTIONS 150000
-
-/* Every function with frame information. Hot parts come before the cold pieces they claim. */
-static GPtrArray *list_functions(struct module *module)
-{
-	GArray *ranges = frames_ranges(module_frames(module));
-	GPtrArray *functions = g_ptr_array_new();
-
-	for (unsigned i = ranges->len; i > 0; i--) {
-		uint64_t start = g_array_index(ranges, struct code_range, i - 1).start;
-		bool named = symtab_find(module->symtab, start);
-
-		if (imports_in_plt(module_imports(module), start) ||
-		    (!named && !frames_is_bare_at(module->frames, start)))
-			continue;
-		struct function *function = module_function_at(module, start);
-
-		if (function->address != start)
-			continue;
-		if (!named)
-			function_body(function);
-		g_ptr_array_add(functions, function);
-	}
-	return functions;
-}
-
-struct pointer_search {
-	struct module *module;
-	GHashTable *starts; /* address -> function, for those not yet found */
-	GHashTable *found;
-};
-
-static void note_pointer(void *context, G_GNUC_UNUSED uint64_t from, uint64_t to)
-{
-	struct pointer_search *search = context;
-	struct function *function = g_hash_table_lookup(search->starts, KEY(to));
-
-	if (function)
-		g_hash_table_add(search->found, function);
-}
-
-/* Tables, relocations and exported symbols all hold a function's address as an aligned word. */
-static void search_data(struct pointer_search *search, const struct segment *segment)
-{
-	const uint8_t *bytes =
-		binary_bytes(search->module->binary, segment->address, segment->size);
-	uint64_t word;
-
-	for (uint64_t at = -segment->address % sizeof(word); at + sizeof(word) <= segment->size;
-	     at += sizeof(word)) {
-		memcpy(&word, bytes + at, sizeof(word));
-		note_pointer(search, 0, word);
-	}
-}
-
-static void search_undecoded(struct pointer_search *search, uint64_t start, uint64_t end)
-{
-	const struct binary *binary = search->module->binary;
-	const uint8_t *bytes = end > start ? binary_bytes(binary, start, end - start) : NULL;
-
-	if (bytes)
-		binary->arch->guess_references(bytes, end - start, start, note_pointer, search);
-}
-
-/* The functions that may be called from somewhere that gets no probe. */
-static GHashTable *find_callbacks(struct module *module, GPtrArray *functions)
-{
-	g_autoptr(GHashTable) starts = table_new(NULL);
-	struct pointer_search search = { module, starts, table_new(NULL) };
-	uint64_t decoded_up_to = 0;
-
-	POINTERS_FOREACH (struct function, function, functions)
-		g_hash_table_insert(starts, KEY(function->address), function);
-	ARRAY_FOREACH (const struct segment, segment, module->binary->segments) {
-		if (segment->size)
-			search_data(&search, segment);
-	}
-	ARRAY_FOREACH (const struct code_range, range, frames_ranges(module->frames)) {
-		search_undecoded(&search, decoded_up_to, range->start);
-		decoded_up_to = MAX(decoded_up_to, range->start + range->size);
-	}
-	POINTERS_FOREACH (struct function, function, functions) {
-		const struct body *body = function_body(function);
-
-		if (!body || body->has_unprobed_sites)
-			search_undecoded(&search, function->address,
-					 function->address + function->size);
-		if (!body)
-			continue;
-		ARRAY_FOREACH (const uint64_t, address, body->references)
-			note_pointer(&search, 0, *address);
-		ARRAY_FOREACH (const struct site, site, body->sites) {
-			if (function->obstacle)
-				note_pointer(&search, 0, site->target);
-		}
-	}
-	return search.found;
-}
 
 /* The entry point is never called and never returns. */
 static bool is_traced(const struct plan *plan, const struct function *function)
@@ -115,13 +20,13 @@ static bool is_traced(const struct plan *plan, const struct function *function)
 	       function->obstacle != OBSTACLE_BUILTIN && is_observed(plan, function);
 }
 
-static void place_standalone(struct plan *plan, struct function *function, const struct site *site,
+static bool place_standalone(struct plan *plan, struct function *function, const struct site *site,
 			     bool caller_unknown)
 {
-	struct probe *probe = place_transfer(plan, function, site);
+	struct probe *probe = place_transfer(plan, function, site, !caller_unknown);
 
 	if (!probe)
-		return;
+		return false;
 	probe->standalone = true;
 	/* A tail callee ends where its caller would have, and nothing else may be watching there.
 	 */
@@ -130,6 +35,7 @@ static void place_standalone(struct plan *plan, struct function *function, const
 	if (plan->options.nest_libcall && (!probe->callee || probe->callee->import))
 		hold_for_callee(plan, probe,
 				scope_outermost(plan->options.filter, plan->selector).depth_left);
+	return true;
 }
 
 static bool begin_function(const struct plan *plan, struct function *function)
@@ -323,5 +229,63 @@ void plan_calls_through_slot(struct plan *plan, struct function *import)
 			binary->arch->guess_references(
 				binary_bytes(binary, segment->address, segment->size),
 				segment->size, segment->address, note_slot_use, &search);
+	}
+}
+
+struct caller {
+	struct function *function;
+	const struct site *site;
+};
+
+/* The calls to each root that has few, and nothing else leading to it: GArrays of struct caller. */
+static GHashTable *find_callers(struct module *module, GPtrArray *roots)
+{
+	g_autoptr(GPtrArray) functions = list_functions(module);
+	g_autoptr(GHashTable) callbacks = find_callbacks(module, functions);
+	GHashTable *callers = table_new((GDestroyNotify)g_array_unref);
+
+	POINTERS_FOREACH (struct function, root, roots) {
+		if (!g_hash_table_contains(callbacks, root))
+			g_hash_table_insert(callers, KEY(root->address), ARRAY_NEW(struct caller));
+	}
+	POINTERS_FOREACH (struct function, function, functions) {
+		for (unsigned i = 0; function->body && i < function->body->sites->len; i++) {
+			const struct site *site =
+				&g_array_index(function->body->sites, struct site, i);
+			GArray *calls = g_hash_table_lookup(callers, KEY(site->target));
+
+			if (calls && (site->kind != SITE_CALL || calls->len == MAX_CALLERS ||
+				      function->address == module->binary->entry))
+				g_hash_table_remove(callers, KEY(site->target));
+			else if (calls)
+				g_array_append_vals(calls, &(struct caller){ function, site }, 1);
+		}
+	}
+	return callers;
+}
+
+void plan_by_callers(struct plan *plan, struct module *module, GPtrArray *roots)
+{
+	g_autoptr(GPtrArray) costly = g_ptr_array_new();
+
+	if (module->binary->code_size > MAX_CODE_FOR_CALLERS || module->is_go)
+		return;
+	POINTERS_FOREACH (struct function, root, roots) {
+		if ((root->rule.actions & ACTION_FILTER) && root->address != module->main &&
+		    !root->obstacle && function_body(root) && entry_spot(root).fit == FIT_STEPPED)
+			g_ptr_array_add(costly, root);
+	}
+	g_autoptr(GHashTable) callers = costly->len ? find_callers(module, costly) : NULL;
+
+	POINTERS_FOREACH (struct function, root, costly) {
+		GArray *calls = g_hash_table_lookup(callers, KEY(root->address));
+
+		root->has_all_callers = calls && calls->len;
+		for (unsigned i = 0; calls && i < calls->len; i++) {
+			const struct caller *caller = &g_array_index(calls, struct caller, i);
+
+			root->has_all_callers &=
+				place_standalone(plan, caller->function, caller->site, true);
+		}
 	}
 }

@@ -10,3 +10,8 @@ MUST_CHECK struct error *plan_with_uretprobes(struct plan *plan, struct module *
 					      GPtrArray *roots);
 /* Probes the calls to an import that has no PLT stub to anchor. */
 void plan_calls_through_slot(struct plan *plan, struct function *import);
+/*
+ * Where the kernel would step a root's entry and every call to it is known, probes those calls,
+ * which it emulates, and sets has_all_callers.
+ */
+void plan_by_callers(struct plan *plan, struct module *module, GPtrArray *roots);
