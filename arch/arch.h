@@ -25,18 +25,38 @@ enum probe_fit {
 	FIT_EMULATED,
 };
 
+/* What an instruction does with the stack pointer and an amount. Known on the Arm CPUs. */
+enum stack_effect {
+	STACK_KEPT,
+	STACK_MOVED,
+	STACK_FROM_FRAME_POINTER,
+	STACK_INTO_FRAME_POINTER,
+	STACK_LOST,
+};
+
+#define REFERENCE_GUESSED UINT8_MAX
+
 struct instruction {
 	uint64_t address;
 	uint64_t target;	/* of a direct call or jump */
 	uint64_t reference;	/* an address that it reads or computes, or 0 */
 	struct operand operand; /* of an indirect call or jump; the pc is `address` */
+	int32_t stack_amount;
+	int16_t literal_distance; /* to data that it reads from among the code, or 0 */
+	uint16_t condition;	  /* of a branch, or of a predicated instruction */
+	uint8_t reference_age;	  /* how many instructions before it helped to make the reference */
+	uint8_t stack_effect;	  /* enum stack_effect */
 	uint8_t size;
-	uint8_t kind;	   /* enum instruction_kind */
-	uint8_t fit;	   /* enum probe_fit */
-	uint8_t condition; /* of a branch */
+	uint8_t kind; /* enum instruction_kind */
+	uint8_t fit;  /* enum probe_fit */
 	bool indirect;
 	bool switch_jump;	 /* it has the shape of a jump through a table of labels */
 	bool only_loads_address; /* so a refused call right after it can be probed here instead */
+	bool only_unwinds;	 /* likewise a refused return */
+	bool is_predicated; /* it is skipped, and so is a probe on it, unless its condition holds */
+	bool changes_flags;
+	bool changes_frame_pointer;
+	bool changes_link; /* the link register may no longer hold the return address */
 };
 
 struct decoder;
@@ -45,13 +65,24 @@ struct arch_ops {
 	const char *name;
 	uint16_t elf_machine;
 	uint8_t elf_class;
+	uint8_t word_bytes;
+	uint8_t stub_bytes; /* of an entry in the PLT */
 	uint8_t stack_register;
+	uint8_t frame_register;
+	uint8_t link_register; /* REGISTER_NONE if a call pushes its return address */
 	uint8_t pc_register;
 	int entry_frame_offset; /* from the stack pointer to the frame address, at a function's
 				   start */
 	const uint8_t *dwarf_registers; /* our number for each DWARF register */
 	unsigned dwarf_register_count;
 	unsigned dwarf_stack_register;
+	/* From a handler's frame address to the interrupted registers, where no CFI says so. */
+	unsigned signal_registers_offset;
+	bool signs_return_addresses;
+	/* Only symbols tell code that can be probed from code that a probe corrupts. There is no
+	 * call frame information to rely on either. */
+	bool has_thumb;
+	bool reads_jump_buffers; /* BPF can tell where a longjmp leads */
 	uint32_t jump_slot_relocation;
 	uint32_t got_relocation;
 	uint32_t ifunc_relocation;
@@ -73,6 +104,13 @@ struct arch_ops {
 	void (*guess_calls)(const uint8_t *bytes, size_t size, uint64_t address,
 			    void (*found)(void *context, uint64_t return_address, uint64_t target),
 			    void *context);
+	/* Optional. Where the linker's code at `address` sends a branch at `from`; 0 for other
+	 * code.
+	 */
+	uint64_t (*follow_veneer)(const uint8_t *bytes, size_t size, uint64_t address,
+				  uint64_t from);
+	/* Optional, for a C library whose way back from a signal handler has no CFI. */
+	bool (*is_signal_return)(const uint8_t *bytes, size_t size);
 };
 
 /* NULL for a CPU that bputrace cannot trace. */

@@ -11,7 +11,6 @@
 #define PREFIX_NOTRACK 0x3e
 #define OPCODE_ESCAPE 0x0f
 #define OPCODE_CALL 0xe8
-#define OPCODE_CALL 0xe8
 #define OPCODE_JUMP 0xe9
 #define REGISTER_UNREADABLE 0xfe
 
@@ -328,12 +327,17 @@ const struct arch_ops arch_x86_64 = {
 	.name = "x86-64",
 	.elf_machine = EM_X86_64,
 	.elf_class = ELFCLASS64,
+	.word_bytes = 8,
+	.stub_bytes = 16,
 	.stack_register = X86_64_RSP,
+	.frame_register = X86_64_RBP,
+	.link_register = REGISTER_NONE,
 	.pc_register = X86_64_RIP,
 	.entry_frame_offset = 8,
 	.dwarf_registers = dwarf_registers,
 	.dwarf_register_count = G_N_ELEMENTS(dwarf_registers),
 	.dwarf_stack_register = 7,
+	.reads_jump_buffers = true,
 	.jump_slot_relocation = R_X86_64_JUMP_SLOT,
 	.got_relocation = R_X86_64_GLOB_DAT,
 	.ifunc_relocation = R_X86_64_IRELATIVE,

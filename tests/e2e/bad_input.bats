@@ -111,7 +111,7 @@ is_zombie() {
 
 @test "a program for another machine" {
 	patched arm 18 '\xb7\x00'
-	refused '*/arm is built for another CPU (AARCH64); *' ./arm
+	refused '*/arm is built for another CPU (AArch64); *' ./arm
 	gcc "$PROGRAMS"/shop{,_store}.c -Wl,--dynamic-linker=/lib/ld-other.so.1 -o other
 	refused 'cannot run ./other: its loader /lib/ld-other.so.1: No such file or directory; *' ./other
 }

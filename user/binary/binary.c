@@ -122,13 +122,14 @@ struct error *binary_new(int fd, const char *path, struct binary **out)
 	if (!gelf_getehdr(binary->elf, &header))
 		return error_hint(error_new("%s is not an ELF file", path),
 				  "trace a compiled program, or a script that starts with #!");
-	binary->arch = arch_for_elf(header.e_machine, header.e_ident[EI_CLASS]);
+	if (header.e_ident[EI_DATA] == ELFDATA2LSB)
+		binary->arch = arch_for_elf(header.e_machine, header.e_ident[EI_CLASS]);
 	if (!binary->arch) {
 		const char *machine = dwelf_elf_e_machine_string(header.e_machine);
 
 		return error_hint(error_new("%s is built for another CPU (%s)", path,
 					    machine ? machine : "unknown"),
-				  "bputrace traces 64-bit x86 programs");
+				  "bputrace traces programs for x86-64, AArch64 and 32-bit Arm");
 	}
 	if (!read_segments(binary, header.e_phnum))
 		return error_hint(error_new("%s is truncated or corrupt", path),
@@ -137,7 +138,7 @@ struct error *binary_new(int fd, const char *path, struct binary **out)
 		return error_hint(error_new("%s has no code to load", path),
 				  "trace a complete, linked program");
 	binary->base = g_array_index(binary->segments, struct segment, 0).address & -PAGE_BYTES;
-	binary->entry = header.e_entry;
+	binary->entry = binary_code_address(binary, header.e_entry);
 	binary->build_id = elf_build_id(binary->elf);
 	*out = TAKE(binary);
 	return NULL;
@@ -180,22 +181,34 @@ const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint6
 	       (address - segment->address);
 }
 
+uint64_t binary_word_at(const struct binary *binary, uint64_t address)
+{
+	const uint8_t *bytes = binary_bytes(binary, address, binary->arch->word_bytes);
+	uint64_t word = 0;
+
+	if (bytes)
+		memcpy(&word, bytes, binary->arch->word_bytes);
+	return word;
+}
+
+uint64_t binary_code_address(const struct binary *binary, uint64_t pointer)
+{
+	return binary->arch->has_thumb ? pointer & ~UINT64_C(1) : pointer;
+}
+
 uint64_t binary_pointer_at(const struct binary *binary, uint64_t address)
 {
-	const uint8_t *bytes = binary_bytes(binary, address, sizeof(uint64_t));
 	GElf_Shdr header;
 	Elf_Data *data = elf_getdata(elf_find_section(binary->elf, ".rela.dyn", &header), NULL);
 	GElf_Rela relocation;
-	uint64_t pointer = 0;
 
-	if (!bytes)
+	if (!binary_segment_at(binary, address))
 		return 0;
 	for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
 		if (relocation.r_offset == address)
 			return GELF_R_SYM(relocation.r_info) ? 0 : relocation.r_addend;
 	}
-	memcpy(&pointer, bytes, sizeof(pointer));
-	return pointer;
+	return binary_word_at(binary, address);
 }
 
 const struct segment *binary_code_in_file(const struct binary *binary, uint64_t offset,

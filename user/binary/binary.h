@@ -30,6 +30,8 @@ struct binary {
 	char *loader;	      /* the path that it asks for, or NULL */
 	char *build_id;	      /* hex, or NULL */
 	bool has_interpreter;
+	bool refuses_probes; /* the running kernel cannot probe its tasks; set by whoever opens it
+			      */
 };
 
 /* Takes `fd` over, also on failure. */
@@ -39,6 +41,10 @@ DEFINE_AUTO(binary)
 
 /* The file's bytes at `address`, or NULL unless all `size` are there. */
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint64_t size);
+/* The pointer-sized word that the file holds at `address`, or 0. */
+uint64_t binary_word_at(const struct binary *binary, uint64_t address);
+/* Where a pointer to code leads. On 32-bit Arm its lowest bit only says that the code is Thumb. */
+uint64_t binary_code_address(const struct binary *binary, uint64_t pointer);
 /* The address in this file that the pointer at `address` starts out with, or 0. */
 uint64_t binary_pointer_at(const struct binary *binary, uint64_t address);
 const struct segment *binary_segment_at(const struct binary *binary, uint64_t address);

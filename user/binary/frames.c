@@ -5,10 +5,14 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/binary/stack_flow.h"
 
 struct frames {
 	const struct binary *binary;
+	const struct symtab *symtab;
 	GArray *ranges;
+	const struct code_range *followed; /* the function that `flow` is about */
+	struct stack_flow *flow;
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf; /* only for .debug_frame, which is where Go keeps it */
 };
@@ -144,12 +148,35 @@ static void add_from_index(struct frames *frames)
 		  address, true);
 }
 
-struct frames *frames_new(const struct binary *binary)
+/* Call frame information, where there is any, does not tell ARM code from Thumb. */
+static void use_symbols_as_ranges(struct frames *frames)
+{
+	GElf_Shdr header;
+	bool has_landing_pads =
+		elf_find_section(frames->binary->elf, ".ARM.extab", &header) && header.sh_size;
+
+	g_array_set_size(frames->ranges, 0);
+	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(frames->symtab)) {
+		struct code_range range = { .start = symbol->address,
+					    .size = symbol->size,
+					    .has_landing_pads = has_landing_pads,
+					    .is_thumb = symbol->is_thumb };
+
+		if (symbol == symtab_find(frames->symtab, symbol->address) && range.size &&
+		    binary_bytes(frames->binary, range.start, range.size) &&
+		    (range.is_thumb ||
+		     symtab_text_at(frames->symtab, range.start, NULL) == TEXT_CODE))
+			g_array_append_val(frames->ranges, range);
+	}
+}
+
+struct frames *frames_new(const struct binary *binary, const struct symtab *symtab)
 {
 	struct frames *frames = g_new0(struct frames, 1);
 	GElf_Shdr header;
 
 	frames->binary = binary;
+	frames->symtab = symtab;
 	frames->ranges = ARRAY_NEW(struct code_range);
 	frames->eh_frame = dwarf_getcfi_elf(binary->elf);
 	if (!add_section(frames, ".eh_frame", true))
@@ -161,6 +188,8 @@ struct frames *frames_new(const struct binary *binary)
 		add_section(frames, ".debug_frame", false);
 		add_section(frames, ".zdebug_frame", false);
 	}
+	if (binary->arch->has_thumb)
+		use_symbols_as_ranges(frames);
 	g_array_sort(frames->ranges, compare_leading_key);
 	return frames;
 }
@@ -169,6 +198,7 @@ void frames_free(struct frames *frames)
 {
 	if (!frames)
 		return;
+	stack_flow_free(frames->flow);
 	dwarf_cfi_end(frames->eh_frame);
 	dwarf_end(frames->dwarf);
 	g_array_unref(frames->ranges);
@@ -223,7 +253,7 @@ Dwarf_Frame *frames_row_at(const struct frames *frames, uint64_t address)
 	return frame;
 }
 
-bool frames_rule_at(const struct frames *frames, uint64_t address, struct frame_rule *rule)
+static bool recorded_rule_at(const struct frames *frames, uint64_t address, struct frame_rule *rule)
 {
 	Dwarf_Frame *frame = frames_row_at(frames, address);
 	Dwarf_Op *ops;
@@ -245,9 +275,48 @@ struct frame_rule frame_rule_at_entry(const struct arch_ops *arch)
 						 .displacement = arch->entry_frame_offset } };
 }
 
-bool frames_is_bare_at(const struct frames *frames, uint64_t address)
+static bool is_bare(const struct frames *frames, const struct frame_rule *rule)
 {
-	struct frame_rule rule, bare = frame_rule_at_entry(frames->binary->arch);
+	struct frame_rule bare = frame_rule_at_entry(frames->binary->arch);
 
-	return frames_rule_at(frames, address, &rule) && memcmp(&rule, &bare, sizeof(rule)) == 0;
+	return memcmp(rule, &bare, sizeof(bare)) == 0;
+}
+
+/* A cold piece, which starts inside a frame, has only its recorded rules. */
+static void follow_stack(struct frames *frames, const struct code_range *range)
+{
+	const struct arch_ops *arch = frames->binary->arch;
+	struct code_reader reader = { frames->binary, frames->symtab, arch->decoder_new(),
+				      range->start, range->start + range->size };
+	bool is_called = !range->is_thumb && frames_is_bare_at(frames, range->start);
+
+	stack_flow_free(frames->flow);
+	frames->flow = is_called ? stack_flow_new(&reader, range->has_landing_pads) : NULL;
+	frames->followed = range;
+	arch->decoder_free(reader.decoder);
+}
+
+bool frames_rule_at(struct frames *frames, uint64_t address, struct frame_rule *rule)
+{
+	const struct arch_ops *arch = frames->binary->arch;
+	const struct code_range *range =
+		arch->link_register == REGISTER_NONE ? NULL : frames_range_at(frames, address);
+
+	*rule = frame_rule_at_entry(arch);
+	if (range && address == range->start && arch->has_thumb)
+		return !symbol_is_cold(symtab_find(frames->symtab, address));
+	if (range && address != range->start) {
+		if (range != frames->followed)
+			follow_stack(frames, range);
+		if (frames->flow && stack_flow_frame_at(frames->flow, address, &rule->operand))
+			return true;
+	}
+	return !arch->has_thumb && recorded_rule_at(frames, address, rule);
+}
+
+bool frames_is_bare_at(struct frames *frames, uint64_t address)
+{
+	struct frame_rule rule;
+
+	return frames_rule_at(frames, address, &rule) && is_bare(frames, &rule);
 }

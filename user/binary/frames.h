@@ -3,13 +3,14 @@
 
 #include <elfutils/libdw.h>
 
-#include "user/binary/binary.h"
+#include "user/binary/symtab.h"
 
 struct code_range {
 	uint64_t start;
 	uint32_t size;
 	bool has_landing_pads;
 	bool is_signal_return;
+	bool is_thumb;
 };
 
 /* The canonical frame address is the operand's value plus the addend. */
@@ -20,7 +21,8 @@ struct frame_rule {
 
 struct frames;
 
-struct frames *frames_new(const struct binary *binary);
+/* Both must outlive it. On 32-bit Arm the ranges are the symbols', and the code gives the rules. */
+struct frames *frames_new(const struct binary *binary, const struct symtab *symtab);
 void frames_free(struct frames *frames);
 /* struct code_range, by address. */
 GArray *frames_ranges(const struct frames *frames);
@@ -28,8 +30,8 @@ const struct code_range *frames_range_at(const struct frames *frames, uint64_t a
 /* The table's row for `address`, for free(), or NULL. */
 Dwarf_Frame *frames_row_at(const struct frames *frames, uint64_t address);
 /* False if there is no rule that a probe can evaluate. */
-bool frames_rule_at(const struct frames *frames, uint64_t address, struct frame_rule *rule);
+bool frames_rule_at(struct frames *frames, uint64_t address, struct frame_rule *rule);
 /* The rule at a function's first instruction. */
 struct frame_rule frame_rule_at_entry(const struct arch_ops *arch);
 /* Whether the function has nothing on the stack at `address`, as at its start or a tail call. */
-bool frames_is_bare_at(const struct frames *frames, uint64_t address);
+bool frames_is_bare_at(struct frames *frames, uint64_t address);

@@ -24,6 +24,19 @@ static const char *ifunc_name(const struct symtab *symtab, uint64_t resolver)
 	return best ? best->name : "[ifunc]";
 }
 
+/* 32-bit Arm keeps each addend in the slot. */
+static bool read_relocation(const struct binary *binary, Elf_Data *data, int index, GElf_Rela *out)
+{
+	GElf_Rel bare;
+
+	if (gelf_getrela(data, index, out))
+		return true;
+	if (!gelf_getrel(data, index, &bare))
+		return false;
+	*out = (GElf_Rela){ bare.r_offset, bare.r_info, binary_word_at(binary, bare.r_offset) };
+	return true;
+}
+
 static void add_relocations(struct imports *imports, const struct binary *binary,
 			    const struct symtab *symtab, Elf_Data *data)
 {
@@ -31,12 +44,13 @@ static void add_relocations(struct imports *imports, const struct binary *binary
 	const struct arch_ops *arch = binary->arch;
 	GElf_Rela relocation;
 
-	for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+	for (int i = 0; read_relocation(binary, data, i, &relocation); i++) {
 		uint32_t type = GELF_R_TYPE(relocation.r_info);
 		struct import import = { .slot = relocation.r_offset, .defined_here = true };
 
 		if (type == arch->ifunc_relocation) {
-			import.name = ifunc_name(symtab, relocation.r_addend);
+			import.name = ifunc_name(symtab,
+						 binary_code_address(binary, relocation.r_addend));
 		} else if ((type == arch->jump_slot_relocation || type == arch->got_relocation) &&
 			   symbol_cursor_seek(&symbols, GELF_R_SYM(relocation.r_info)) &&
 			   GELF_ST_TYPE(symbols.symbol.st_info) != STT_OBJECT) {
@@ -66,6 +80,10 @@ static void add_stubs(struct imports *imports, const struct binary *binary, stru
 				: NULL;
 
 		if (import) {
+			/* Data or a Thumb prefix may come before an ARM stub. */
+			if (binary->arch->has_thumb)
+				stub = instruction.address -
+				       (uint64_t)instruction.reference_age * instruction.size;
 			import->stub = stub;
 			import->stub_jump = instruction.address;
 			g_hash_table_insert(imports->stubs, KEY(stub), import);
@@ -86,7 +104,8 @@ struct imports *imports_new(const struct binary *binary, const struct symtab *sy
 	imports->stubs = table_new(NULL);
 	imports->plt_spans = ARRAY_NEW(struct span);
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
-		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
+		if (gelf_getshdr(section, &header) &&
+		    (header.sh_type == SHT_RELA || header.sh_type == SHT_REL) &&
 		    (header.sh_flags & SHF_ALLOC))
 			add_relocations(imports, binary, symtab, elf_getdata(section, NULL));
 	}

@@ -8,8 +8,14 @@
 #define RADIX_BITS 13
 #define RADIX (1U << RADIX_BITS)
 
+struct text_mark {
+	uint64_t address;
+	enum text_kind kind;
+};
+
 struct symtab {
 	GArray *symbols;
+	GArray *marks;
 	GStringChunk *names;
 	GHashTable *exported;	 /* name -> symbol, made on first use */
 	GHashTable *cold_owners; /* piece -> symbol, likewise */
@@ -21,6 +27,7 @@ struct symtab *symtab_new(void)
 	struct symtab *symtab = g_new0(struct symtab, 1);
 
 	symtab->symbols = ARRAY_NEW(struct symbol);
+	symtab->marks = ARRAY_NEW(struct text_mark);
 	symtab->names = g_string_chunk_new(4096);
 	return symtab;
 }
@@ -30,11 +37,24 @@ void symtab_free(struct symtab *symtab)
 	if (!symtab)
 		return;
 	g_array_unref(symtab->symbols);
+	g_array_unref(symtab->marks);
 	g_string_chunk_free(symtab->names);
 	g_clear_pointer(&symtab->exported, g_hash_table_unref);
 	g_clear_pointer(&symtab->cold_owners, g_hash_table_unref);
 	g_clear_pointer(&symtab->cold_pieces, g_hash_table_unref);
 	g_free(symtab);
+}
+
+/* $a, $x, $t and $d, with or without a suffix. */
+static void add_mark(struct symtab *symtab, const char *name, uint64_t address)
+{
+	if (!name[1] || !strchr("axtd", name[1]) || (name[2] && name[2] != '.'))
+		return;
+	struct text_mark mark = { address, name[1] == 'd'   ? TEXT_DATA
+					   : name[1] == 't' ? TEXT_THUMB
+							    : TEXT_CODE };
+
+	g_array_append_val(symtab->marks, mark);
 }
 
 static void add_section(struct symtab *symtab, const struct binary *binary,
@@ -45,16 +65,19 @@ static void add_section(struct symtab *symtab, const struct binary *binary,
 	while (symbol_cursor_next(&cursor)) {
 		unsigned type = GELF_ST_TYPE(cursor.symbol.st_info),
 			 binding = GELF_ST_BIND(cursor.symbol.st_info);
+		uint64_t address = binary_code_address(binary, cursor.symbol.st_value);
 
 		file += type == STT_FILE;
+		if (type == STT_NOTYPE && *cursor.name == '$' && binary_is_code(binary, address))
+			add_mark(symtab, cursor.name, cursor.symbol.st_value);
 		if ((type != STT_FUNC && type != STT_GNU_IFUNC) ||
 		    cursor.symbol.st_shndx == SHN_UNDEF || !*cursor.name ||
-		    !binary_is_code(binary, cursor.symbol.st_value))
+		    !binary_is_code(binary, address))
 			continue;
 		/* A full symbol table spells out symbol versions. */
 		const char *version = strchr(cursor.name, '@');
 		struct symbol symbol = {
-			.address = cursor.symbol.st_value,
+			.address = address,
 			.name = version ? g_string_chunk_insert_len(symtab->names, cursor.name,
 								    version - cursor.name)
 					: cursor.name,
@@ -64,6 +87,7 @@ static void add_section(struct symtab *symtab, const struct binary *binary,
 			.exported = binding != STB_LOCAL &&
 				    GELF_ST_VISIBILITY(cursor.symbol.st_other) != STV_HIDDEN,
 			.is_ifunc = type == STT_GNU_IFUNC,
+			.is_thumb = address != cursor.symbol.st_value,
 		};
 
 		g_array_append_val(symtab->symbols, symbol);
@@ -133,10 +157,20 @@ static GArray *sorted_by_digit(GArray *symbols, unsigned shift)
 	return sorted;
 }
 
+/* Of two marks at one address the later counts, so that is the more cautious one. */
+static int compare_marks(const void *left, const void *right)
+{
+	const struct text_mark *a = left, *b = right;
+
+	return a->address != b->address ? COMPARE(a->address, b->address)
+					: COMPARE(a->kind, b->kind);
+}
+
 void symtab_finish(struct symtab *symtab)
 {
 	uint64_t used_bits = 0;
 
+	g_array_sort(symtab->marks, compare_marks);
 	ARRAY_FOREACH (const struct symbol, symbol, symtab->symbols)
 		used_bits |= symbol->address;
 	for (unsigned shift = 0; shift < g_bit_storage(used_bits); shift += RADIX_BITS) {
@@ -164,6 +198,16 @@ const struct symbol *symtab_find(const struct symtab *symtab, uint64_t address)
 	const struct symbol *symbol = array_floor(symtab->symbols, address);
 
 	return symbol && address - symbol->address < MAX(symbol->size, 1) ? symbol : NULL;
+}
+
+enum text_kind symtab_text_at(const struct symtab *symtab, uint64_t address, uint64_t *end)
+{
+	const struct text_mark *marks = (const struct text_mark *)symtab->marks->data;
+	size_t before = array_count_up_to(symtab->marks, address);
+
+	if (end)
+		*end = before < symtab->marks->len ? marks[before].address : UINT64_MAX;
+	return before ? marks[before - 1].kind : TEXT_UNMARKED;
 }
 
 const struct symbol *symtab_next_alias(const struct symtab *symtab, const struct symbol *symbol)

@@ -7,10 +7,19 @@ struct symbol {
 	uint64_t address;
 	const char *name;
 	uint32_t size;
-	uint32_t file : 24; /* tells apart the static functions of different source files */
+	uint32_t file : 23; /* tells apart the static functions of different source files */
 	uint32_t binding : 4;
 	uint32_t exported : 1;
 	uint32_t is_ifunc : 1;
+	uint32_t is_thumb : 1;
+};
+
+/* What the mapping symbols of the Arm CPUs say about bytes in a code segment. */
+enum text_kind {
+	TEXT_UNMARKED,
+	TEXT_CODE,
+	TEXT_THUMB,
+	TEXT_DATA,
 };
 
 struct symtab;
@@ -31,6 +40,8 @@ const struct symbol *symtab_find(const struct symtab *symtab, uint64_t address);
 /* The alias before `symbol`, or NULL. */
 const struct symbol *symtab_next_alias(const struct symtab *symtab, const struct symbol *symbol);
 const struct symbol *symtab_find_exported(struct symtab *symtab, const char *name);
+/* `end`, unless it is NULL, is set to where the next mark stands. */
+enum text_kind symtab_text_at(const struct symtab *symtab, uint64_t address, uint64_t *end);
 
 /* The compiler moves a function's unlikely code into a NAME.cold piece. */
 bool symbol_is_cold(const struct symbol *symbol);

@@ -45,12 +45,26 @@ static bool is_exit_of(const struct shadow_stack *stack, unsigned depth, const s
 				      : hit->frame - frame->address < STACK_REACH);
 }
 
+static bool shares_callers_frame(const struct shadow_stack *stack, unsigned depth,
+				 const struct hit *hit)
+{
+	return frame_at(stack, depth - 1)->address == hit->frame &&
+	       frame_at(stack, depth - 1)->caller_address == hit->frame;
+}
+
 /* Whether the hit is from an open frame or is where one returns to. Sets the depth that remains. */
 static bool recognise(const struct shadow_stack *stack, const struct hit *hit, unsigned *depth)
 {
 	*depth = stack_depth_at(stack, stack->frames->len, hit->frame);
 	if (is_frame_of(stack, *depth, hit) || is_exit_of(stack, *depth, hit))
 		return true;
+	/* A caller that keeps its return address in a register has its callee's frame address. */
+	for (unsigned below = *depth; below > 0 && shares_callers_frame(stack, below, hit);) {
+		if (is_frame_of(stack, --below, hit)) {
+			*depth = below;
+			return true;
+		}
+	}
 	/* A handler on a stack of its own can leave by siglongjmp. */
 	for (unsigned below = stack->handlers ? stack->frames->len : 0; below > 0; below--) {
 		*depth = below;
@@ -151,8 +165,10 @@ static void leave(struct shadow_stack *stack, const struct hit *hit)
 	if (depth == 0 || frame_at(stack, depth - 1)->address != hit->frame)
 		return;
 	stack_pop_to(stack, depth, hit->time, MARK_END_UNSEEN);
-	stack_pop_to(stack, stack_depth_at(stack, depth, hit->frame + 1), hit->time,
-		     SEEN_RETURNING);
+	depth = shares_callers_frame(stack, depth, hit)
+			? depth - 1 - top(stack)->tail_depth
+			: stack_depth_at(stack, depth, hit->frame + 1);
+	stack_pop_to(stack, depth, hit->time, SEEN_RETURNING);
 }
 
 /* Gives a frame that has no call site of its own the resume site at its return address. */
@@ -365,6 +381,8 @@ void shadow_stack_hit(struct shadow_stack *stack, const struct hit *hit)
 
 	if ((roles & ROLE_CATCH) && !is_innermost)
 		drop_through(stack, hit, hit->frame);
+	if ((roles & ROLE_SETJMP) && !is_innermost)
+		drop_through(stack, hit, hit->frame - 1);
 	if ((roles & ROLE_ENTRY) && hit->return_site)
 		is_innermost = enter(stack, hit, is_innermost);
 	if ((roles & (ROLE_CALL | ROLE_TAIL)) && hit->callee.shown &&

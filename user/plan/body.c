@@ -1,8 +1,7 @@
 #include "user/plan/body.h"
 
-#include <string.h>
-
 #include "user/base/containers.h"
+#include "user/binary/code.h"
 #include "user/plan/sweep.h"
 
 #define MAX_SLIDE 24
@@ -15,26 +14,45 @@ static struct spot spot_of(const struct instruction *instruction)
 			      instruction->fit };
 }
 
+/* For a probe that has to fire whenever control passes. */
+static struct spot certain_spot_of(const struct instruction *instruction)
+{
+	return instruction->is_predicated ? (struct spot){ 0 } : spot_of(instruction);
+}
+
+/* Where only symbols can tell ARM code from Thumb, a stub is known by its instructions. */
+static bool is_stub_jump(struct module *module, uint64_t address)
+{
+	if (!imports_in_plt(module_imports(module), address))
+		return false;
+	ARRAY_FOREACH (const struct import, import, imports_all(module->imports)) {
+		if (import->stub_jump == address)
+			return true;
+	}
+	return false;
+}
+
 struct spot spot_at(struct module *module, uint64_t address)
 {
-	const struct segment *segment = binary_segment_at(module->binary, address);
-	size_t size =
-		segment ? MIN(MAX_INSTRUCTION_BYTES, segment->address + segment->size - address)
-			: 0;
+	const struct arch_ops *arch = module->binary->arch;
+	struct code_reader reader = { module->binary, module->symtab, module->decoder, address,
+				      address + MAX_INSTRUCTION_BYTES };
+	const struct symbol *symbol = symtab_find(module->symtab, address);
 	struct instruction instruction;
 
-	if (!size || !module->binary->arch->decode(module->decoder,
-						   binary_bytes(module->binary, address, size),
-						   size, address, &instruction))
+	if (arch->has_thumb && is_stub_jump(module, address))
+		return (struct spot){ address, FIT_STEPPED };
+	if ((symbol && symbol->is_thumb) || !code_read(&reader, &instruction))
 		return (struct spot){ 0 };
-	return spot_of(&instruction);
+	return certain_spot_of(&instruction);
 }
 
 /*
  * The first emulated instruction that must run after `start`, since that costs a quarter of a
- * stepped one. The end of the block comes next best: it may have a probe already.
+ * stepped one. The end of the block comes next best: it may have a probe already. An entry
+ * probe reads the link register, so it stays ahead of any change to that.
  */
-static struct spot slide(const struct swept *start)
+static struct spot slide(const struct swept *start, bool is_entry)
 {
 	struct spot fallback = { 0 };
 
@@ -45,34 +63,24 @@ static struct spot slide(const struct swept *start)
 		/* A probe on a loop's head would fire on every round. */
 		if (fallback.address && (swept->is_target || swept - start > MAX_SLIDE))
 			break;
-		if (instruction->fit == FIT_EMULATED ||
-		    (ends_block && instruction->fit == FIT_STEPPED))
-			return spot_of(instruction);
+		struct spot spot = certain_spot_of(instruction);
+
+		if (spot.address && (spot.fit == FIT_EMULATED || ends_block))
+			return spot;
 		if (!fallback.address)
-			fallback = spot_of(instruction);
-		if (ends_block || swept->ends_piece ||
+			fallback = spot;
+		if (ends_block || swept->ends_piece || (is_entry && instruction->changes_link) ||
 		    (instruction->kind == INSTRUCTION_SLOW && fallback.address))
 			break;
 	}
 	return fallback;
 }
 
-/* 0 if the file does not hold it. */
-static uint64_t read_word(const struct binary *binary, uint64_t address)
-{
-	const uint8_t *bytes = binary_bytes(binary, address, sizeof(uint64_t));
-	uint64_t word = 0;
-
-	if (bytes)
-		memcpy(&word, bytes, sizeof(word));
-	return word;
-}
-
 static bool is_label_table(const struct sweep *sweep, const struct binary *binary,
 			   const struct instruction *jump)
 {
 	return jump->operand.base == REGISTER_NONE && jump->operand.index != REGISTER_NONE &&
-	       sweep_contains(sweep, read_word(binary, jump->reference));
+	       sweep_contains(sweep, binary_word_at(binary, jump->reference));
 }
 
 static bool leaves_function(const struct sweep *sweep, const struct function *function,
@@ -88,9 +96,19 @@ static bool leaves_function(const struct sweep *sweep, const struct function *fu
 	       frames_is_bare_at(function->module->frames, instruction->address);
 }
 
-static void find_target(struct site *site, struct module *module,
-			const struct instruction *instruction)
+/* Whether the instructions that made its reference are the only way to it. */
+static bool is_sure_of_reference(const struct swept *swept)
 {
+	unsigned age = swept->instruction.reference_age;
+
+	for (; age && age != REFERENCE_GUESSED && !swept->is_target && swept[-1].is_code; age--)
+		swept--;
+	return !age;
+}
+
+static void find_target(struct site *site, struct module *module, const struct swept *swept)
+{
+	const struct instruction *instruction = &swept->instruction;
 	const struct imports *imports = module_imports(module);
 	uint8_t pc = module->binary->arch->pc_register;
 
@@ -101,7 +119,8 @@ static void find_target(struct site *site, struct module *module,
 		site->operand = (struct operand){ .base = pc,
 						  .index = REGISTER_NONE,
 						  .displacement = site->target - site->at.address };
-	} else if (instruction->operand.base == pc) {
+	} else if (instruction->operand.base == pc ||
+		   (instruction->reference_age && is_sure_of_reference(swept))) {
 		site->import = imports_by_slot(imports, instruction->reference);
 	}
 	if (site->import)
@@ -124,50 +143,73 @@ static bool place_call(struct site *site, const struct swept *call, bool is_firs
 	}
 	if (call->ends_piece || !call[1].is_code || call[1].instruction.kind == INSTRUCTION_TRAP)
 		return true;
-	site->resume = slide(call + 1);
+	site->resume = slide(call + 1, false);
 	site->resume_is_shared =
 		call[1].is_target || call[1].instruction.kind == INSTRUCTION_PADDING;
 	return site->resume.address;
+}
+
+/* The kernel refuses a return that authenticates, but the epilogue before it has the results. */
+static struct spot spot_before_return(const struct swept *swept, const struct swept *first)
+{
+	for (; swept > first && !swept->is_target && swept[-1].instruction.only_unwinds; swept--) {
+		if (spot_of(&swept[-1].instruction).address)
+			return spot_of(&swept[-1].instruction);
+	}
+	return (struct spot){ 0 };
 }
 
 static void add_site(struct body *body, const struct sweep *sweep, struct function *function,
 		     const struct swept *swept)
 {
 	const struct instruction *instruction = &swept->instruction;
+	const struct swept *first = (const struct swept *)sweep->instructions->data;
 	struct site site = {
 		.end = instruction->address + instruction->size,
 		.at = spot_of(instruction),
 		.kind = instruction->kind == INSTRUCTION_CALL	  ? SITE_CALL
 			: instruction->kind == INSTRUCTION_RETURN ? SITE_LEAVE
 								  : SITE_TAIL,
-		.condition = instruction->condition,
+		.condition = instruction->is_predicated ? CONDITION_ALWAYS : instruction->condition,
 	};
 
 	if (site.kind != SITE_LEAVE && !leaves_function(sweep, function, instruction))
 		return;
-	if ((site.kind == SITE_CALL &&
-	     !place_call(&site, swept, (const char *)swept == sweep->instructions->data)) ||
+	if (site.kind == SITE_LEAVE && !site.at.address)
+		site.at = spot_before_return(swept, first);
+	if ((site.kind == SITE_CALL && !place_call(&site, swept, swept == first)) ||
 	    !site.at.address) {
 		body->has_unprobed_sites = true;
 		return;
 	}
 	if (site.kind != SITE_LEAVE)
-		find_target(&site, function->module, instruction);
+		find_target(&site, function->module, swept);
 	g_array_append_val(body->sites, site);
 }
 
-/* A callback is named in the code, or at the start of a structure such as struct sigaction. */
-static void add_references(struct body *body, const struct binary *binary, uint64_t address)
+/* Linkers for Arm put constants and headers in the code's segment, so that proves little. */
+static bool may_be_function(struct module *module, uint64_t address)
 {
-	if (binary_is_code(binary, address)) {
+	if (module->binary->arch->link_register == REGISTER_NONE)
+		return binary_is_code(module->binary, address);
+	const struct code_range *range = frames_range_at(module->frames, address);
+
+	return range && range->start == address;
+}
+
+/* A callback is named in the code, or at the start of a structure such as struct sigaction. */
+static void add_references(struct body *body, struct module *module, uint64_t address)
+{
+	uint64_t word_bytes = module->binary->arch->word_bytes;
+
+	if (may_be_function(module, address)) {
 		g_array_append_val(body->references, address);
 		return;
 	}
-	for (unsigned i = 0; address && address % sizeof(uint64_t) == 0 && i < CALLBACK_WORDS;
-	     i++) {
-		uint64_t word = read_word(binary, address + i * sizeof(word));
+	for (unsigned i = 0; address && address % word_bytes == 0 && i < CALLBACK_WORDS; i++) {
+		uint64_t word = binary_word_at(module->binary, address + i * word_bytes);
 
-		if (binary_is_code(binary, word))
+		if (may_be_function(module, word))
 			g_array_append_val(body->references, word);
 	}
 }
@@ -186,7 +228,7 @@ static struct body *body_new(const struct sweep *sweep, struct function *functio
 {
 	struct body *body = g_new0(struct body, 1);
 
-	body->entry = slide(sweep_at(sweep, function->address));
+	body->entry = slide(sweep_at(sweep, function->address), true);
 	body->sites = ARRAY_NEW(struct site);
 	body->references = ARRAY_NEW(uint64_t);
 	body->has_unprobed_sites = sweep->has_doubtful_calls;
@@ -202,7 +244,7 @@ static struct body *body_new(const struct sweep *sweep, struct function *functio
 		if (instruction->kind >= INSTRUCTION_CALL && instruction->kind != INSTRUCTION_TRAP)
 			add_site(body, sweep, function, swept);
 		else
-			add_references(body, function->module->binary, instruction->reference);
+			add_references(body, function->module, instruction->reference);
 		body->may_return |= may_return_through(swept);
 	}
 	body->may_return |= body->has_unprobed_sites;

@@ -24,7 +24,7 @@ struct site {
 	const struct import *import;
 	struct operand operand; /* gives the target at `at` */
 	enum site_kind kind;
-	uint8_t condition;
+	uint16_t condition;
 	bool resume_is_shared; /* other paths may lead there too */
 	bool at_is_early;      /* `at` comes before the instruction, and arguments may yet change */
 };

@@ -48,11 +48,11 @@ static void search_data(struct pointer_search *search, const struct segment *seg
 {
 	const uint8_t *bytes =
 		binary_bytes(search->module->binary, segment->address, segment->size);
-	uint64_t word;
+	unsigned word_bytes = search->module->binary->arch->word_bytes;
 
-	for (uint64_t at = -segment->address % sizeof(word); at + sizeof(word) <= segment->size;
-	     at += sizeof(word)) {
-		memcpy(&word, bytes + at, sizeof(word));
+	for (uint64_t at = -segment->address % word_bytes, word = 0;
+	     at + word_bytes <= segment->size; at += word_bytes) {
+		memcpy(&word, bytes + at, word_bytes);
 		note_pointer(search, 0, word);
 	}
 }

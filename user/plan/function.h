@@ -14,6 +14,7 @@ enum obstacle {
 	/* Gaps, which the trace marks */
 	OBSTACLE_NO_FRAME_INFO,
 	OBSTACLE_UNSURE,
+	OBSTACLE_THUMB,
 	OBSTACLE_COUNT,
 };
 

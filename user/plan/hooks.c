@@ -17,6 +17,8 @@ static const char *const spawners[] = { "fork",	  "_Fork",	 "vfork",
 					"execve", "execveat",	 "fexecve",
 					NULL };
 
+static const char *const setjmps[] = { "setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", NULL };
+
 static enum probe_role role_of(const struct plan *plan, const struct module *module,
 			       const char *name)
 {
@@ -32,7 +34,7 @@ static enum probe_role role_of(const struct plan *plan, const struct module *mod
 		return ROLE_LOADER;
 	if (!module->is_runtime && module->binary->has_interpreter)
 		return 0;
-	if (g_strv_contains(longjmps, name))
+	if (module->binary->arch->reads_jump_buffers && g_strv_contains(longjmps, name))
 		return ROLE_LONGJMP;
 	return plan->options.hold_spawns && g_strv_contains(spawners, name) ? ROLE_SPAWN : 0;
 }
@@ -52,16 +54,117 @@ static unsigned flags_of(const struct plan *plan, enum probe_role role)
 	}
 }
 
+static void place_hook(struct plan *plan, struct function *function, uint64_t address,
+		       enum probe_role role)
+{
+	struct probe *probe = place_probe(plan, function, spot_at(function->module, address), role);
+
+	if (probe)
+		probe_set_flags(plan, probe, flags_of(plan, role), 0);
+}
+
+static bool matches_any(const char *const *patterns, const char *name)
+{
+	while (*patterns && !g_pattern_match_simple(*patterns, name))
+		patterns++;
+	return *patterns;
+}
+
+/* The C library and the loader may be Thumb code, but the stubs that lead there never are. */
+static enum probe_role role_of_stub(const struct plan *plan, const char *name)
+{
+	static const char *const after_loading[] = { "__libc_start_main", "dlsym", "dlvsym", NULL };
+	static const char *const spawning[] = { "execl", "execl?", "execv*",  "system",
+						"popen", "daemon", "forkpty", NULL };
+	static const char *const throwing[] = { "__cxa_throw",	     "__cxa_rethrow",
+						"__cxa_end_cleanup", "_Unwind_Resume",
+						"_ZSt??__throw_*",   NULL };
+
+	if (g_str_equal(name, "__cxa_begin_catch"))
+		return ROLE_CATCH;
+	if (g_strv_contains(after_loading, name))
+		return ROLE_LOADER;
+	if (!plan->grows_from_roots && matches_any(throwing, name))
+		return ROLE_THROW;
+	return plan->options.hold_spawns &&
+			       (g_strv_contains(spawners, name) || matches_any(spawning, name))
+		       ? ROLE_SPAWN
+		       : 0;
+}
+
+static void hook_stubs(struct plan *plan, struct module *module)
+{
+	ARRAY_FOREACH (const struct import, import, imports_all(module_imports(module))) {
+		enum probe_role role = import->stub ? role_of_stub(plan, import->name) : 0;
+
+		if (role)
+			place_hook(plan, module_import_function(module, import), import->stub_jump,
+				   role);
+	}
+}
+
+struct setjmp_search {
+	struct plan *plan;
+	struct module *module;
+	GHashTable *addresses; /* of its stubs, its slots and its definitions */
+};
+
+static void hook_setjmp_caller(void *context, uint64_t from, uint64_t to)
+{
+	const struct setjmp_search *search = context;
+
+	if (!g_hash_table_contains(search->addresses, KEY(to)) ||
+	    !frames_range_at(module_frames(search->module), from))
+		return;
+	struct function *caller = module_function_at(search->module, from);
+
+	if (!function_body(caller))
+		return;
+	ARRAY_FOREACH (const struct site, site, caller->body->sites) {
+		if (g_hash_table_contains(search->addresses,
+					  KEY(site->import ? site->import->slot : site->target)))
+			place_probe(search->plan, caller, site->resume, ROLE_SETJMP);
+	}
+}
+
+/* Where BPF cannot tell how far a longjmp goes, its arrival is watched instead. */
+static void hook_setjmp_calls(struct plan *plan, struct module *module)
+{
+	g_autoptr(GHashTable) addresses = table_new(NULL);
+	struct setjmp_search search = { plan, module, addresses };
+	const struct binary *binary = module->binary;
+
+	ARRAY_FOREACH (const struct import, import, imports_all(module_imports(module))) {
+		if (g_strv_contains(setjmps, import->name)) {
+			g_hash_table_add(addresses, KEY(import->slot));
+			g_hash_table_add(addresses, KEY(import->stub ?: import->slot));
+		}
+	}
+	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(module->symtab)) {
+		if (!binary->has_interpreter && g_strv_contains(setjmps, symbol->name))
+			g_hash_table_add(addresses, KEY(symbol->address));
+	}
+	ARRAY_FOREACH (const struct segment, segment, binary->segments) {
+		if (g_hash_table_size(addresses) && segment->executable && segment->size)
+			binary->arch->guess_references(
+				binary_bytes(binary, segment->address, segment->size),
+				segment->size, segment->address, hook_setjmp_caller, &search);
+	}
+}
+
 void plan_hooks(struct plan *plan, struct module *module)
 {
 	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(module->symtab)) {
 		enum probe_role role = symbol->is_ifunc ? 0 : role_of(plan, module, symbol->name);
-		struct probe *probe =
-			role ? place_probe(plan, module_function_at(module, symbol->address),
-					   spot_at(module, symbol->address), role)
-			     : NULL;
 
-		if (probe)
-			probe_set_flags(plan, probe, flags_of(plan, role), 0);
+		if (role)
+			place_hook(plan, module_function_at(module, symbol->address),
+				   symbol->address, role);
 	}
+	if (module->is_runtime)
+		return;
+	if (module->binary->arch->has_thumb)
+		hook_stubs(plan, module);
+	if (!module->binary->arch->reads_jump_buffers)
+		hook_setjmp_calls(plan, module);
 }

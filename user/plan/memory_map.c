@@ -1,6 +1,7 @@
 #include "user/plan/memory_map.h"
 
 #include "user/base/containers.h"
+#include "user/binary/code.h"
 #include "user/plan/body.h"
 
 struct memory_map {
@@ -8,6 +9,7 @@ struct memory_map {
 	struct address_source source;
 	GArray *mappings;
 	struct return_site anonymous_return;
+	struct return_site kernel_return;
 	GHashTable *return_sites;
 	GHashTable *functions;	  /* by address */
 	GHashTable *import_names; /* for a function without a symbol, an import that leads there */
@@ -19,6 +21,7 @@ struct memory_map *memory_map_new(struct module *anonymous, const struct address
 
 	map->anonymous = anonymous;
 	map->anonymous_return.is_anonymous = true;
+	map->kernel_return.ends_signal_handler = true;
 	if (source)
 		map->source = *source;
 	map->mappings = ARRAY_NEW(struct mapping);
@@ -236,12 +239,16 @@ struct return_site *memory_map_return_site(struct memory_map *map, uint64_t addr
 	struct module *module = memory_map_find(map, address, &own);
 	const struct code_range *range =
 		module ? frames_range_at(module_frames(module), own) : NULL;
+	const struct mapping *mapping = module ? NULL : mapping_at(map->mappings, address);
 
+	if (mapping && mapping->is_kernels)
+		return &map->kernel_return;
 	/* JIT code would add addresses without end. */
 	if (!module)
 		return &map->anonymous_return;
 	site = g_new0(struct return_site, 1);
-	site->ends_signal_handler = range && range->is_signal_return;
+	site->ends_signal_handler =
+		(range && range->is_signal_return) || code_is_signal_return(module->binary, own);
 	g_hash_table_insert(map->return_sites, KEY(address), site);
 	return site;
 }

@@ -8,6 +8,7 @@ struct mapping {
 	uint64_t end;
 	uint64_t bias;	       /* what to subtract to get the module's own address */
 	struct module *module; /* NULL for code that no file holds */
+	bool is_kernels;       /* the vDSO, or the page that signal handlers return to */
 };
 
 /* The process behind an address space. */

@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/binary/code.h"
 #include "user/binary/source_lines.h"
 #include "user/plan/body.h"
 
-#define PLT_ENTRY_BYTES 16
-#define START_CODE_BYTES 64
+#define START_CODE_BYTES 80
 
 static const char *const runtime_libraries[] = {
 	"ld-*.so*",	  "libc.so*",	   "libc-2.*",	      "libc.musl-*",   "libm.so*",
@@ -31,6 +31,7 @@ const char *obstacle_text(enum obstacle obstacle)
 		[OBSTACLE_GENERATED] = "code that no file holds",
 		[OBSTACLE_NO_FRAME_INFO] = "no call frame information, so its bytes may be data",
 		[OBSTACLE_UNSURE] = "its bytes do not decode as plain code",
+		[OBSTACLE_THUMB] = "Thumb code, which a probe would corrupt",
 	};
 
 	return texts[obstacle];
@@ -67,21 +68,37 @@ static struct module *allocate(const struct module_options *options)
 	return module;
 }
 
+/* In a program at a fixed address, AArch64's start-up code has a jump of its own for main. */
+static uint64_t past_start_code(struct module *module, uint64_t address)
+{
+	uint64_t entry = module->binary->entry;
+	struct code_reader reader = { module->binary, module->symtab, module->decoder, address,
+				      entry + START_CODE_BYTES };
+	struct instruction instruction;
+
+	if (address <= entry || !module->binary->arch->follow_veneer ||
+	    frames_range_at(module_frames(module), address) !=
+		    frames_range_at(module->frames, entry))
+		return address;
+	while (reader.next < reader.end && code_read(&reader, &instruction)) {
+		if (instruction.kind == INSTRUCTION_JUMP)
+			return instruction.target;
+	}
+	return address;
+}
+
 /* The start-up code hands main to the C library: it is the last address taken before that call. */
 static uint64_t find_main_from_entry(struct module *module)
 {
 	const struct binary *binary = module->binary;
+	struct code_reader reader = { binary, module->symtab, module->decoder, binary->entry,
+				      binary->entry + START_CODE_BYTES };
 	struct instruction instruction;
 	uint64_t taken = 0;
 
-	for (uint64_t at = binary->entry; at < binary->entry + START_CODE_BYTES;
-	     at += instruction.size) {
-		const uint8_t *bytes = binary_bytes(binary, at, 16);
-
-		if (!bytes || !binary->arch->decode(module->decoder, bytes, 16, at, &instruction))
-			break;
+	while (reader.next < reader.end && code_read(&reader, &instruction)) {
 		if (instruction.kind == INSTRUCTION_CALL)
-			return binary_is_code(binary, taken) ? taken : 0;
+			return binary_is_code(binary, taken) ? past_start_code(module, taken) : 0;
 		if (binary_is_code(binary, instruction.reference))
 			taken = instruction.reference;
 		else if (instruction.reference)
@@ -170,7 +187,7 @@ const char *module_path(const struct module *module)
 struct frames *module_frames(struct module *module)
 {
 	if (!module->frames)
-		module->frames = frames_new(module->binary);
+		module->frames = frames_new(module->binary, module->symtab);
 	return module->frames;
 }
 
@@ -280,7 +297,7 @@ struct function *module_import_function(struct module *module, const struct impo
 	if (function)
 		return function;
 	function = add_function(module, import->slot, import->stub ? import->stub : import->slot,
-				PLT_ENTRY_BYTES);
+				module->binary->arch->stub_bytes);
 	function->import = import;
 	function->name = import->name;
 	function->is_libcall = !import->defined_here;
@@ -339,22 +356,28 @@ static void classify(struct function *function, const struct code_range *range)
 	function->switches_stacks = g_strv_contains(stack_switchers, function->name);
 	if (function->is_libcall)
 		function->type = 'P';
+	bool is_leaf = function->is_libcall && !module->options->nest_libcall &&
+		       !(function->rule.actions & (ACTION_FILTER | ACTION_PATCH));
+
 	if (module->has_v8 && (!range || g_str_has_prefix(function->name, "Builtins_")))
 		function->obstacle = OBSTACLE_BUILTIN;
+	else if (is_leaf && module->binary->arch->has_thumb)
+		function->obstacle = OBSTACLE_RUNTIME;
 	else if (!range)
 		function->obstacle = OBSTACLE_NO_FRAME_INFO;
 	else if (range->is_signal_return)
 		function->obstacle = OBSTACLE_UNSURE;
-	else if (function->is_libcall && !module->options->nest_libcall &&
-		 !(function->rule.actions & (ACTION_FILTER | ACTION_PATCH)))
+	else if (range->is_thumb)
+		function->obstacle = OBSTACLE_THUMB;
+	else if (is_leaf)
 		function->obstacle = OBSTACLE_RUNTIME;
 	hide_if_unselected(function);
 }
 
 struct function *module_function_at(struct module *module, uint64_t address)
 {
-	struct function *function =
-		g_hash_table_lookup(module->functions, KEY(module->binary ? address : 0));
+	address = module->binary ? binary_code_address(module->binary, address) : 0;
+	struct function *function = g_hash_table_lookup(module->functions, KEY(address));
 
 	if (function)
 		return function;

@@ -62,6 +62,7 @@ struct probe *place_probe(struct plan *plan, struct function *owner, struct spot
 
 	if (!probe) {
 		if (!spot.address || owner->obstacle == OBSTACLE_BUILTIN ||
+		    owner->module->binary->refuses_probes ||
 		    !find_frame_rule(owner, spot.address, role, &rule))
 			return NULL;
 		probe = new_probe(plan, owner, spot, rule);

@@ -18,6 +18,7 @@ enum probe_role {
 	ROLE_SPAWN = 1 << 9,	  /* a fork or an exec follows */
 	ROLE_TEXT_COPY = 1 << 10, /* node is about to copy its code */
 	ROLE_THROW = 1 << 11,	  /* the open frames may be unwound */
+	ROLE_SETJMP = 1 << 12,	  /* where setjmp returns: deeper frames were dropped */
 };
 
 /* The governor leaves these alone: without them the target is not safe, or not followed. */

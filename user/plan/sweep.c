@@ -1,6 +1,7 @@
 #include "user/plan/sweep.h"
 
 #include "user/base/containers.h"
+#include "user/binary/code.h"
 
 #define MAX_PIECES 64
 
@@ -37,14 +38,16 @@ static bool is_direct_jump(const struct instruction *instruction)
 
 static bool decode_range(struct module *module, struct code_range range, GArray *instructions)
 {
-	const uint8_t *bytes = binary_bytes(module->binary, range.start, range.size);
+	struct code_reader reader = { module->binary, module->symtab, module->decoder, range.start,
+				      range.start + range.size };
 	struct swept swept = { 0 };
 
-	for (uint64_t at = 0; at < range.size; at += swept.instruction.size) {
-		if (!module->binary->arch->decode(module->decoder, bytes + at, range.size - at,
-						  range.start + at, &swept.instruction))
+	while (reader.next < reader.end) {
+		if (!code_read(&reader, &swept.instruction))
 			return false;
-		swept.ends_piece = at + swept.instruction.size == range.size;
+		swept.ends_piece =
+			reader.next == reader.end ||
+			reader.next != swept.instruction.address + swept.instruction.size;
 		g_array_append_val(instructions, swept);
 	}
 	return true;
@@ -130,9 +133,16 @@ static bool mark_targets(struct sweep *sweep, const struct function *function, b
 			target->is_target = true;
 		}
 		if (instruction->reference != function->address &&
+		    instruction->reference_age != REFERENCE_GUESSED &&
 		    sweep_contains(sweep, instruction->reference)) {
-			((struct swept *)array_floor(sweep->instructions, instruction->reference))
-				->is_referenced = true;
+			struct swept *named =
+				array_floor(sweep->instructions, instruction->reference);
+
+			/* Data that the symbols mark was never decoded. */
+			if (instruction->reference - named->instruction.address >=
+			    named->instruction.size)
+				continue;
+			named->is_referenced = true;
 			*holds_data = true;
 		}
 	}
@@ -153,9 +163,10 @@ static void mark_reachable(struct sweep *sweep, struct swept *entry)
 			    sweep_contains(sweep, swept->instruction.target))
 				g_ptr_array_add(starts, sweep_at(sweep, swept->instruction.target));
 			/* What follows a call that never returns may be data. */
-			if (swept->ends_piece || kind == INSTRUCTION_JUMP ||
-			    kind == INSTRUCTION_RETURN || kind == INSTRUCTION_TRAP ||
-			    swept[1].is_referenced)
+			if (swept->ends_piece || swept[1].is_referenced ||
+			    (!swept->instruction.is_predicated &&
+			     (kind == INSTRUCTION_JUMP || kind == INSTRUCTION_RETURN ||
+			      kind == INSTRUCTION_TRAP)))
 				break;
 		}
 	}
@@ -197,7 +208,7 @@ struct sweep *sweep_new(struct function *function)
 	const struct code_range *range = frames_range_at(module_frames(module), function->address);
 	bool holds_data = false;
 
-	if (!range)
+	if (!range || range->is_thumb)
 		return NULL;
 	AUTO(sweep) struct sweep *sweep = g_new0(struct sweep, 1);
 	struct code_range own = *range;

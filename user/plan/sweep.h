@@ -8,7 +8,7 @@ struct swept {
 	bool is_code;
 	bool is_target; /* control can arrive other than from the instruction before */
 	bool is_referenced;
-	bool ends_piece;
+	bool ends_piece; /* or data follows */
 };
 
 struct sweep {

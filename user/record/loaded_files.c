@@ -10,6 +10,7 @@
 #include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/record/proc.h"
+#include "user/record/unprobeable.h"
 
 #define MADE_UP_STRIDE (UINT64_C(1) << 36)
 #define MADE_UP_TOP (UINT64_C(1) << 47)
@@ -57,6 +58,7 @@ static struct error *add_file(struct plan *plan, int fd, const char *path, int r
 		return NULL;
 	}
 	TRY(binary_new(fd, path, &binary));
+	binary->refuses_probes = unprobeable_on_this_kernel(binary);
 	return plan_add_module(plan, key, binary, root_fd, is_program, out);
 }
 
@@ -98,7 +100,10 @@ struct error *loaded_files_of_process(struct loaded_files *files, int pid, GArra
 	*mappings = ARRAY_NEW(struct mapping);
 	TRY(proc_code_mappings(pid, &lines));
 	ARRAY_FOREACH (const struct proc_mapping, line, lines) {
-		struct mapping mapping = { .start = line->start, .end = line->end };
+		struct mapping mapping = { .start = line->start,
+					   .end = line->end,
+					   .is_kernels = g_str_equal(line->path, "[vdso]") ||
+							 g_str_equal(line->path, "[sigpage]") };
 		AUTO(error)
 		struct error *err =
 			line->inode ? add_mapped_file(files, pid, line, &mapping.module) : NULL;
@@ -142,7 +147,9 @@ struct error *loaded_files_add_program(struct loaded_files *files, const char *p
 static void lay_out(GArray *mappings, struct module *module)
 {
 	uint64_t bias = MADE_UP_TOP - (mappings->len + 1) * MADE_UP_STRIDE;
-	struct mapping mapping = { bias, bias + module->binary->end, bias, module };
+	struct mapping mapping = {
+		.start = bias, .end = bias + module->binary->end, .bias = bias, .module = module
+	};
 
 	g_array_prepend_val(mappings, mapping);
 }

@@ -17,6 +17,7 @@
 #include "user/record/process.h"
 #include "user/record/target.h"
 #include "user/record/thread.h"
+#include "user/record/unprobeable.h"
 
 #define ATTACHED_DEADLINE_NS (2 * NS_PER_MS)
 #define LAUNCHED_DEADLINE_NS (60 * NS_PER_SEC)
@@ -219,6 +220,7 @@ static void detach(struct recording *recording)
 		shadow_stack_finish(thread->stack, end);
 		thread_free(thread);
 	}
+	unprobeable_note(recording->plan, recording->tally);
 	if (recording->plan->roots_are_live_calls)
 		tally_note(
 			recording->tally,

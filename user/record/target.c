@@ -9,6 +9,7 @@
 #include "user/plan/unmatched.h"
 #include "user/record/launch.h"
 #include "user/record/proc.h"
+#include "user/record/unprobeable.h"
 
 #define MAX_LAUNCHER_CODE (2 << 20)
 /* The kernel's limits for #! lines. */
@@ -106,6 +107,7 @@ struct error *target_plan_processes(struct plan *plan, struct loaded_files *file
 		TRY(loaded_files_of_process(files, *pid, &mappings));
 		memory_map_set(map, mappings);
 	}
+	TRY(unprobeable_check(plan));
 	return plan_check_patterns(plan, MATCH_IF_LOADED);
 }
 
@@ -125,8 +127,10 @@ struct error *target_plan_program(struct plan *plan, struct loaded_files *files,
 	AUTO(memory_map) struct memory_map *map = memory_map_new(plan->anonymous, NULL);
 
 	TRY(loaded_files_add_program(files, path, program));
+	TRY(unprobeable_check_cpu((*program)->binary));
 	TRY(check_startable((*program)->binary, path));
 	if (plan_has_unmatched(plan) || plan->options.uretprobes)
 		TRY(loaded_files_add_libraries(files, *program, map));
+	TRY(unprobeable_check(plan));
 	return may_be_launcher(*program) ? NULL : plan_check_patterns(plan, MATCH_IF_LOADED);
 }

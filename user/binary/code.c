@@ -1,0 +1,60 @@
+#include "user/binary/code.h"
+
+/* The bytes from `address` to the end of its segment. */
+static const uint8_t *bytes_from(const struct binary *binary, uint64_t address, size_t *size)
+{
+	const struct segment *segment = binary_segment_at(binary, address);
+
+	*size = segment ? segment->address + segment->size - address : 0;
+	return segment ? binary_bytes(binary, address, *size) : NULL;
+}
+
+static void skip_veneer(const struct binary *binary, struct instruction *jump)
+{
+	size_t size;
+	const uint8_t *bytes = bytes_from(binary, jump->target, &size);
+	uint64_t target = binary->arch->follow_veneer(bytes, size, jump->target, jump->address);
+
+	if (target && binary_is_code(binary, target))
+		jump->target = target;
+}
+
+static bool is_known_code(const struct code_reader *reader, uint64_t address)
+{
+	enum text_kind kind = symtab_text_at(reader->symtab, address, NULL);
+
+	return kind == TEXT_CODE || (kind == TEXT_UNMARKED && !reader->binary->arch->has_thumb);
+}
+
+bool code_read(struct code_reader *reader, struct instruction *out)
+{
+	const struct binary *binary = reader->binary;
+	size_t size;
+	const uint8_t *bytes = bytes_from(binary, reader->next, &size);
+
+	if (!bytes || !is_known_code(reader, reader->next) ||
+	    !binary->arch->decode(reader->decoder, bytes, MIN(size, reader->end - reader->next),
+				  reader->next, out))
+		return false;
+	/* Its object file had lost the symbols that mark its literal pools. */
+	if (out->literal_distance && is_known_code(reader, out->address + out->literal_distance))
+		return false;
+	if (binary->arch->follow_veneer &&
+	    (out->kind == INSTRUCTION_CALL || out->kind == INSTRUCTION_JUMP ||
+	     out->is_predicated) &&
+	    out->target)
+		skip_veneer(binary, out);
+	reader->next += out->size;
+	for (uint64_t end; reader->next < reader->end &&
+			   symtab_text_at(reader->symtab, reader->next, &end) == TEXT_DATA;)
+		reader->next = MIN(end, reader->end);
+	return true;
+}
+
+bool code_is_signal_return(const struct binary *binary, uint64_t address)
+{
+	size_t size;
+	const uint8_t *bytes = bytes_from(binary, binary_code_address(binary, address), &size);
+
+	return binary->arch->is_signal_return && binary->arch->is_signal_return(bytes, size);
+}

@@ -1,0 +1,113 @@
+#include "user/record/unprobeable.h"
+
+#include <sys/utsname.h>
+
+#include "user/base/containers.h"
+#include "user/plan/describe.h"
+
+#define SAMPLE_INSTEAD "sample it with bputrace record -g"
+
+static bool kernel_is(const char *prefix)
+{
+	struct utsname system;
+
+	return uname(&system) == 0 && g_str_has_prefix(system.machine, prefix);
+}
+
+/* The second is its name under `setarch linux32`. */
+static bool kernel_is_arm64(void)
+{
+	return kernel_is("aarch64") || kernel_is("armv8");
+}
+
+bool unprobeable_on_this_kernel(const struct binary *binary)
+{
+	return binary->arch->elf_machine == EM_ARM && kernel_is_arm64();
+}
+
+struct error *unprobeable_check_cpu(const struct binary *program)
+{
+	unsigned machine = program->arch->elf_machine;
+	bool on_arm = kernel_is_arm64() || kernel_is("arm");
+
+	if (machine == EM_AARCH64 ? kernel_is_arm64() : on_arm == (machine == EM_ARM))
+		return NULL;
+	return error_hint(
+		error_new("%s is built for another CPU (%s)", program->path, program->arch->name),
+		"trace it on such a machine; bputrace plan reads it anywhere");
+}
+
+/* Whether any of its functions is known to be ARM code, or else any to be Thumb. */
+static bool has_code(struct module *module, bool thumb)
+{
+	ARRAY_FOREACH (const struct code_range, range, frames_ranges(module_frames(module))) {
+		if (range->is_thumb == thumb)
+			return true;
+	}
+	return false;
+}
+
+static struct error *check_program(struct module *program)
+{
+	const char *name = program->binary->name;
+
+	if (program->binary->refuses_probes)
+		return error_hint(
+			error_new("%s is a 32-bit program, which an arm64 kernel cannot probe",
+				  name),
+			SAMPLE_INSTEAD ", or trace it under a 32-bit kernel");
+	if (!program->binary->arch->has_thumb || has_code(program, false))
+		return NULL;
+	if (has_code(program, true) && symtab_text_at(program->symtab, UINT64_MAX, NULL))
+		return error_hint(error_new("%s is Thumb code, which a probe would corrupt", name),
+				  SAMPLE_INSTEAD ", or build it with -marm");
+	return error_hint(
+		error_new("%s is stripped, so it may be Thumb code, which a probe would corrupt",
+			  name),
+		SAMPLE_INSTEAD ", or give the symbols of a build made with -marm");
+}
+
+static struct error *check_chosen(const struct function *function)
+{
+	if (function->obstacle != OBSTACLE_THUMB ||
+	    !(function->rule.actions & (ACTION_FILTER | ACTION_PATCH)))
+		return NULL;
+	g_autofree char *name = function_display_name(function);
+
+	return error_hint(error_new("%s in %s is Thumb code, which a probe would corrupt", name,
+				    function->module->binary->name),
+			  SAMPLE_INSTEAD ", or build it with -marm");
+}
+
+/* Its first reason. */
+static struct error *check_module(struct module *module)
+{
+	if (module->is_program)
+		TRY(check_program(module));
+	if (!module->binary->arch->has_thumb)
+		return NULL;
+	VALUES_FOREACH (const struct function, function, module->functions)
+		TRY(check_chosen(function));
+	return NULL;
+}
+
+struct error *unprobeable_check(struct plan *plan)
+{
+	POINTERS_FOREACH (const struct probe, probe, plan->probes) {
+		if ((probe->roles & (ROLE_ENTRY | ROLE_CALL)) && !probe->owner->import)
+			return NULL;
+	}
+	VALUES_FOREACH (struct module, module, plan->modules)
+		TRY(check_module(module));
+	return NULL;
+}
+
+void unprobeable_note(struct plan *plan, struct tally *tally)
+{
+	VALUES_FOREACH (struct module, module, plan->modules) {
+		AUTO(error) struct error *reason = check_module(module);
+
+		if (reason)
+			tally_note(tally, "not traced: %s", error_text(reason));
+	}
+}
