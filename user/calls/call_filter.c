@@ -136,6 +136,9 @@ void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks)
 		filter->state->sink->exit(filter->thread, time, call->function,
 					  relevant_marks(call, marks) & ~call->marks,
 					  marks & SEEN_RETURNING);
+	if ((call->function->rule.actions & ACTION_SNAPSHOT) && call->shown &&
+	    time >= call->start + call->function->rule.snapshot_ns && filter->state->sink->slow)
+		filter->state->sink->slow(filter->thread, call->function, call->start, time);
 	drop_details(filter, call);
 	filter->shown_count -= call->shown;
 	filter->passed_on = MIN(filter->passed_on, depth - 1);

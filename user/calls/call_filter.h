@@ -28,9 +28,11 @@ struct call_sink {
 	void (*exit)(void *thread, uint64_t time, struct function *function, unsigned marks,
 		     bool seen_returning);
 	void (*lost)(void *thread, uint64_t time, uint64_t calls);
+	/* Optional. Follows the exit of a call that fires its snapshot trigger. */
+	void (*slow)(void *thread, const struct function *function, uint64_t start, uint64_t end);
 	/* Optional. An entry may be passed on long after its hit. */
 	struct entry_details *(*keep_details)(void *thread, struct function *function,
-					     enum vantage vantage);
+					      enum vantage vantage);
 	void (*free_details)(struct entry_details *details);
 };
 

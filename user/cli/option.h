@@ -44,6 +44,7 @@ option_parser parse_ignored;	 /* uftrace needs it and we do not */
 option_parser parse_unsupported; /* an error, with the row's help as the remedy */
 
 extern const struct option_spec record_option_table[];
+extern const struct option_spec flight_option_table[];
 extern const struct option_spec filter_option_table[];
 extern const struct option_spec view_option_table[];
 extern const struct option_spec export_option_table[];

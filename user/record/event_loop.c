@@ -102,7 +102,8 @@ static void on_signal(struct event_loop *loop, const struct signalfd_siginfo *in
 
 	if (info->ssi_signo == SIGCHLD && recording->launch)
 		launch_reap(recording->launch, place_probes_of_stopped_task, recording);
-	if (info->ssi_signo == SIGCHLD || info->ssi_signo == SIGXFSZ)
+	if (info->ssi_signo == SIGCHLD || info->ssi_signo == SIGXFSZ ||
+	    flight_recorder_signal(recording->flight, info->ssi_signo))
 		return;
 	if (!command_runs(recording)) {
 		loop->stopping |= asks_to_stop;
@@ -134,6 +135,7 @@ static void flush(struct event_loop *loop, uint64_t drained_until)
 			process_update_command_line(process);
 	}
 	tally_write(recording->tally, recording->writer);
+	recording_fail(recording, flight_recorder_poll(recording->flight, settled));
 	recording_fail(recording, writer_flush_progress(recording->writer));
 	loop->last_flush = drained_until;
 	/* A call that has not yet lasted as long as -t is still held back. */

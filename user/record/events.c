@@ -243,6 +243,10 @@ static void on_thread_exit(struct thread *thread, const struct ring_head *head)
 		thread_switch_in(thread, head);
 		writer_thread_exit(thread->output, head->cpu, head->time);
 	}
+	if (process->thread_count == 1)
+		flight_recorder_process_ended(process->recording->flight, process->pid,
+					      ((const struct ring_task *)head)->former_tid,
+					      head->time);
 	end_thread(thread, head, process_ends);
 }
 

@@ -47,7 +47,7 @@ struct process *process_new(struct recording *recording, int pid)
 				      &(struct address_source){ refresh_mappings, process });
 	process->links = links_new(recording->tracer, pid, process->space, recording->governor);
 	process->parked = parked_new();
-	process->trace_addresses = table_new(NULL);
+	process->trace_addresses = table_new(g_free);
 	process->known = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL);
 	g_hash_table_insert(recording->processes, KEY(pid), process);
 	return process;

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "user/record/flight_options.h"
+
 enum exit_method {
 	EXITS_SITES,
 	EXITS_URETPROBE,
@@ -21,6 +23,7 @@ struct record_options {
 	uint64_t buffer_bytes;
 	uint64_t max_bytes;
 	double max_overhead_percent; /* or OVERHEAD_DEFAULT or OVERHEAD_OFF */
+	struct flight_options flight;
 	enum exit_method exits;
 	const char *symbol_directory;
 	bool nest_libcall;

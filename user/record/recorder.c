@@ -105,10 +105,13 @@ static struct error *open_trace(struct recorder *recorder)
 				? 0
 				: filter->min_time_ns,
 		.max_bytes = recording->options->max_bytes,
+		.history_bytes = recording->options->flight.ring_bytes,
 		.glob_patterns = filter->match == MATCH_GLOB,
 	};
 
 	TRY(writer_new(recorder->request->directory, &options, &recording->writer));
+	recording->flight = flight_recorder_new(&recording->options->flight, recording->writer,
+						recorder->request->directory);
 	return writer_flush(recording->writer);
 }
 
@@ -120,6 +123,9 @@ static struct error *prepare(struct recorder *recorder)
 
 	TRY(target_check_choice(request->options, request->command));
 	TRY(target_plan_new(request->options, request->filter, &recording->plan));
+	TRY(flight_recorder_check(&request->options->flight,
+				  selector_actions(recording->plan->selector),
+				  request->options->max_bytes));
 	if (*request->command)
 		TRY(launch_find_program(*request->command, &recorder->program_path,
 					&recorder->is_script));
@@ -283,6 +289,7 @@ static void release(struct recorder *recorder)
 	launch_free(recording->launch);
 	event_loop_free(recorder->loop);
 	governor_free(recording->governor);
+	flight_recorder_free(recording->flight);
 	writer_free(recording->writer);
 	tally_free(recording->tally);
 	loaded_files_free(recording->files);
@@ -315,7 +322,12 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 
 	if (started)
 		event_loop_run(recorder.loop);
+	bool target_ended = !g_hash_table_size(recording->processes);
+
 	detach(recording);
+	if (started)
+		recording_fail(recording, flight_recorder_finish(recording->flight,
+								 recording->tally, target_ended));
 	close_trace(&recorder, result);
 	if (started) {
 		recording_fail(recording, plan_check_patterns(recording->plan, MATCH_NOW));

@@ -4,6 +4,7 @@
 #include "user/calls/shadow_stack.h"
 #include "user/plan/plan.h"
 #include "user/record/details.h"
+#include "user/record/flight_recorder.h"
 #include "user/record/launch.h"
 #include "user/record/loaded_files.h"
 #include "user/record/record_options.h"
@@ -18,8 +19,9 @@ struct recording {
 	struct loaded_files *files;
 	struct tracer *tracer;
 	struct writer *writer;
-	struct launch *launch;	   /* NULL when attached */
-	struct governor *governor; /* NULL when off */
+	struct launch *launch;		/* NULL when attached */
+	struct governor *governor;	/* NULL when off */
+	struct flight_recorder *flight; /* NULL without --ring */
 	struct tally *tally;
 	struct filter_state filter_state;
 	GHashTable *processes;	    /* by pid */

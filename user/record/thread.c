@@ -82,10 +82,10 @@ static void add_specs(struct writer_symbol *symbol, const struct function_values
 
 static uint64_t trace_address(struct process *process, struct function *function)
 {
-	uint64_t address = (uintptr_t)g_hash_table_lookup(process->trace_addresses, function);
+	uint64_t *address = g_hash_table_lookup(process->trace_addresses, function);
 
 	if (address)
-		return address;
+		return *address;
 	struct module *module = function->module;
 	uint64_t base = module->binary ? module->binary->base : 0, bias = 0;
 	struct writer_symbol symbol = { .name = function->name,
@@ -96,10 +96,11 @@ static uint64_t trace_address(struct process *process, struct function *function
 	add_specs(&symbol, function_final_values(function));
 	memory_map_bias(process->map, module, &bias);
 	symbol.source_file = module_source_file(module, function->address, &symbol.source_line);
-	address = writer_add_symbol(process->session, writer_module_of(process->recording, module),
-				    bias + base, &symbol);
-	g_hash_table_insert(process->trace_addresses, function, KEY(address));
-	return address;
+	address = g_new(uint64_t, 1);
+	*address = writer_add_symbol(process->session, writer_module_of(process->recording, module),
+				     bias + base, &symbol);
+	g_hash_table_insert(process->trace_addresses, function, address);
+	return *address;
 }
 
 static void write_entry(void *context, uint64_t time, struct function *function, unsigned marks,
@@ -131,11 +132,23 @@ static void write_loss(void *context, uint64_t time, uint64_t calls)
 	writer_lost(thread->output, time, RECORDS_PER_CALL * calls);
 }
 
-const struct call_sink thread_sink = { .entry = write_entry,
-				       .exit = write_exit,
-				       .lost = write_loss,
-				       .keep_details = details_keep,
-				       .free_details = details_free };
+static void report_slow_call(void *context, const struct function *function, uint64_t start,
+			     uint64_t end)
+{
+	const struct thread *thread = context;
+
+	flight_recorder_slow_call(thread->process->recording->flight, thread->tid, function, start,
+				  end);
+}
+
+const struct call_sink thread_sink = {
+	.entry = write_entry,
+	.exit = write_exit,
+	.lost = write_loss,
+	.slow = report_slow_call,
+	.keep_details = details_keep,
+	.free_details = details_free,
+};
 
 void thread_switch_out(struct thread *thread, const struct ring_head *record)
 {
