@@ -68,9 +68,10 @@ $(BUILD)/obj/%.o: %.c | $(SKELETONS)
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
+# Linux 6.1 rejects a loop whose end falls through to its start, which block placement makes.
 $(BUILD)/bpf/%.o: bpf/%.bpf.c
 	@mkdir -p $(@D)
-	$(CLANG) $(BPF_FLAGS) -MD -MP -c -o $@ $<
+	$(CLANG) $(BPF_FLAGS) -mllvm -disable-block-placement -MD -MP -c -o $@ $<
 
 $(BUILD)/include/%.skel.h: $(BUILD)/bpf/%.o
 	@mkdir -p $(@D)

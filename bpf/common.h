@@ -6,17 +6,20 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+/*
+ * Without BTF nothing may read a kernel structure or call bpf_loop(). The verifier drops the
+ * branches that this constant rules out, so a test of it is all the guard that such code needs.
+ */
+const volatile bool has_btf;
+
 #include ARCH_BPF_HEADER
 #include "schema/probe.h"
 #include "schema/ring.h"
 
 #define MAX_THREADS 65536
 
-/*
- * Without BTF nothing may read a kernel structure or call bpf_loop(). The verifier drops the
- * branches that this constant rules out, so a test of it is all the guard that such code needs.
- */
-const volatile bool has_btf;
+/* Without BTF: where the pid and the tgid lie in a task_struct. */
+const volatile __u32 task_id_offset;
 /* Hits stop at this fill, which leaves room for the records that must not be lost. */
 const volatile __u64 ring_limit;
 const volatile __u64 growth_deadline_ns;
@@ -45,6 +48,22 @@ struct {
 	__type(key, __u32);
 	__type(value, struct thread_state);
 } threads SEC(".maps");
+
+struct task_ids {
+	__u32 tid;
+	__u32 pid;
+};
+
+/* The kernel's own ids, whatever the pid namespace. */
+static __always_inline struct task_ids kernel_ids(const struct task_struct *task)
+{
+	struct task_ids ids = { 0 };
+
+	if (has_btf)
+		return (struct task_ids){ BPF_CORE_READ(task, pid), BPF_CORE_READ(task, tgid) };
+	bpf_probe_read_kernel(&ids, sizeof(ids), (const char *)task + task_id_offset);
+	return ids;
+}
 
 static __always_inline struct thread_state *find_thread(__u32 kernel_tid)
 {

@@ -48,37 +48,51 @@ static __always_inline void send_stack(const struct thread_state *thread,
 
 /* Reserving fixes the snapshot's place among the thread's other records. */
 static __always_inline struct ring_snapshot *reserve_snapshot(const struct thread_state *thread,
-							      struct task_struct *task)
+							      const arch_word *registers)
 {
 	struct ring_snapshot *snapshot = bpf_ringbuf_reserve(&ring, sizeof(*snapshot), 0);
 
-	if (snapshot) {
-		snapshot->head = make_head(RING_SNAPSHOT, thread);
-		bpf_probe_read_kernel(snapshot->registers, ARCH_REGISTER_COUNT * sizeof(long),
-				      (void *)bpf_task_pt_regs(task));
+	if (!snapshot)
+		return NULL;
+	const arch_word *packed = (const arch_word *)snapshot->registers;
+
+	snapshot->head = make_head(RING_SNAPSHOT, thread);
+	bpf_probe_read_kernel(snapshot->registers, ARCH_REGISTER_COUNT * sizeof(arch_word),
+			      registers);
+	for (int i = ARCH_REGISTER_COUNT - 1; sizeof(arch_word) < sizeof(__u64) && i >= 0; i--) {
+		snapshot->registers[i] = packed[i];
+		barrier();
 	}
 	return snapshot;
 }
 
-static __always_inline __u64 user_stack_pointer(struct task_struct *task)
+static __always_inline const arch_word *user_registers(struct task_struct *task)
 {
-	unsigned long value = 0;
+	return (const arch_word *)bpf_task_pt_regs(task);
+}
 
-	bpf_probe_read_kernel(&value, sizeof(value),
-			      (unsigned long *)bpf_task_pt_regs(task) + ARCH_SP);
+static __always_inline __u64 stack_pointer_in(const arch_word *registers)
+{
+	arch_word value = 0;
+
+	bpf_probe_read_kernel(&value, sizeof(value), registers + ARCH_SP);
 	return value;
 }
 
-static __always_inline void snapshot_current(struct thread_state *thread)
+/* `registers` is the current task's pt_regs, which is also a uprobe's context. */
+static __always_inline void snapshot_from(struct thread_state *thread, const arch_word *registers)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-
-	send_stack(thread, NULL, user_stack_pointer(task));
-	struct ring_snapshot *snapshot = reserve_snapshot(thread, task);
+	send_stack(thread, NULL, stack_pointer_in(registers));
+	struct ring_snapshot *snapshot = reserve_snapshot(thread, registers);
 
 	thread->active = true;
 	if (snapshot)
 		bpf_ringbuf_submit(snapshot, BPF_RB_FORCE_WAKEUP);
+}
+
+static __always_inline void snapshot_current(struct thread_state *thread)
+{
+	snapshot_from(thread, user_registers(bpf_get_current_task_btf()));
 }
 
 /* While it steps a probed instruction, a thread's pc lies in a scratch page. */
@@ -105,11 +119,11 @@ int snapshot_sleeper(struct bpf_iter__task *context)
 
 	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) || is_stepping(task))
 		return 0;
-	send_stack(thread, task, user_stack_pointer(task));
+	send_stack(thread, task, stack_pointer_in(user_registers(task)));
 	/* From here on its next switch-in is sent, and pairs with this snapshot. */
 	thread->active = true;
 	thread->switched_out = true;
-	struct ring_snapshot *snapshot = reserve_snapshot(thread, task);
+	struct ring_snapshot *snapshot = reserve_snapshot(thread, user_registers(task));
 
 	if (!snapshot)
 		return 0;

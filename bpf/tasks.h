@@ -16,31 +16,42 @@ static __always_inline __u32 visible_id(struct task_struct *task)
 }
 
 static __always_inline void send_task(struct ring_task *record, __u8 kind,
-				      const struct thread_state *thread, const char *name)
+				      const struct thread_state *thread)
 {
 	__u8 flags = record->head.flags;
 
 	record->head = make_head(kind, thread);
 	record->head.flags = flags;
 	record->pid = thread->pid;
-	bpf_probe_read_kernel_str(record->name, sizeof(record->name), name);
 	if (!send_urgent(record, sizeof(*record)))
 		__sync_fetch_and_add(&lost_task_records, 1);
 }
 
-static __always_inline void add_thread(struct task_struct *task, __u8 kind, __u32 former_tid,
-				       bool active)
+static __always_inline void add_thread(__u32 key, const struct thread_state *thread, __u8 kind,
+				       struct ring_task *record)
 {
-	struct thread_state thread = { .tid = visible_id(task),
-				       .pid = visible_id(task->group_leader),
-				       .active = active };
-	struct ring_task record = { .former_tid = former_tid };
-	__u32 key = task->pid;
-
-	if (bpf_map_update_elem(&threads, &key, &thread, BPF_ANY))
+	if (bpf_map_update_elem(&threads, &key, thread, BPF_ANY))
 		__sync_fetch_and_add(&lost_task_records, 1);
 	else
-		send_task(&record, kind, &thread, task->comm);
+		send_task(record, kind, thread);
+}
+
+/* Without BTF the tracer is in no pid namespace, and `task` is the current one or its new child. */
+static __always_inline void add_task(struct task_struct *task, __u8 kind, __u32 former_tid,
+				     bool active)
+{
+	struct task_ids ids = kernel_ids(task);
+	struct thread_state thread = { .tid = ids.tid, .pid = ids.pid, .active = active };
+	struct ring_task record = { .former_tid = former_tid };
+
+	if (has_btf) {
+		thread.tid = visible_id(task);
+		thread.pid = visible_id(BPF_CORE_READ(task, group_leader));
+		BPF_CORE_READ_STR_INTO(&record.name, task, comm);
+	} else {
+		bpf_get_current_comm(record.name, sizeof(record.name));
+	}
+	add_thread(ids.tid, &thread, kind, &record);
 }
 
 /* The loss goes out even from a full ring, since no hit will follow to carry it. */
@@ -49,6 +60,15 @@ static __always_inline void remove_thread(struct thread_state *thread, __u32 key
 	if (thread->loss.hits && !send_urgent(&thread->loss, sizeof(thread->loss)))
 		__sync_fetch_and_add(&lost_task_records, 1);
 	bpf_map_delete_elem(&threads, &key);
+}
+
+static __always_inline void end_thread(struct thread_state *thread, __u32 key,
+				       struct ring_task *record)
+{
+	struct thread_state last = *thread;
+
+	remove_thread(thread, key);
+	send_task(record, RING_EXIT, &last);
 }
 
 /* The tracer runs this over the threads of one process. */
@@ -61,49 +81,81 @@ int adopt_threads(struct bpf_iter__task *context)
 	tracer_pid = tracer->tgid;
 	tracer_namespace_level = tracer->thread_pid->level;
 	if (task && !(task->flags & (PF_EXITING | PF_IO_WORKER)) && !find_thread(task->pid))
-		add_thread(task, RING_ADOPT, 0, false);
+		add_task(task, RING_ADOPT, 0, false);
 	return 0;
 }
 
-SEC("tp_btf/sched_switch")
-int on_switch(__u64 *arguments)
+/* In its place without BTF: the argument is a RING_ADOPT or RING_EXIT, as seen in /proc. */
+SEC("?raw_tp")
+int report_thread(const struct ring_task *seen)
 {
-	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
-	struct thread_state *thread = find_thread(previous->pid);
+	struct ring_task record = *seen;
+	struct thread_state added = { .tid = record.head.tid, .pid = record.pid };
+	struct thread_state *known = find_thread(added.tid);
+
+	if (record.head.kind == RING_ADOPT && !known)
+		add_thread(added.tid, &added, RING_ADOPT, &record);
+	if (record.head.kind == RING_EXIT && known)
+		end_thread(known, added.tid, &record);
+	return 0;
+}
+
+static __always_inline void follow_switch(__u32 previous, __u32 next, bool preempted)
+{
+	struct thread_state *thread = find_thread(previous);
 
 	if (thread && armed && thread->active && !thread->holding) {
 		struct ring_head head = make_head(RING_SWITCH_OUT, thread);
 
-		if ((bool)arguments[0] || previous->__state == TASK_RUNNING)
+		if (preempted)
 			head.flags = RING_PREEMPTED;
 		thread->switched_out = !thread->loss.hits && send_bulk(&head, sizeof(head));
 		if (!thread->switched_out)
 			__sync_fetch_and_add(&lost_switches, 1);
 	}
-	thread = find_thread(next->pid);
+	thread = find_thread(next);
 	if (thread && thread->switched_out) {
 		struct ring_head head = make_head(RING_SWITCH_IN, thread);
 
 		thread->switched_out = false;
 		bpf_ringbuf_output(&ring, &head, sizeof(head), BPF_RB_NO_WAKEUP);
 	}
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch(__u64 *arguments)
+{
+	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
+
+	follow_switch(previous->pid, next->pid,
+		      (bool)arguments[0] || previous->__state == TASK_RUNNING);
 	return 0;
 }
 
-SEC("tp_btf/sched_process_fork")
+SEC("?raw_tp/sched_switch")
+int on_plain_switch(__u64 *arguments)
+{
+	follow_switch(bpf_get_current_pid_tgid(), kernel_ids((void *)arguments[2]).tid,
+		      (bool)arguments[0] || (__u32)arguments[3] == TASK_RUNNING);
+	return 0;
+}
+
+SEC("raw_tp/sched_process_fork")
 int on_fork(__u64 *arguments)
 {
-	struct task_struct *parent = (void *)arguments[0], *child = (void *)arguments[1];
-	const struct thread_state *thread = find_thread(parent->pid);
+	struct task_struct *child = (void *)arguments[1];
+	const struct thread_state *thread = find_thread(bpf_get_current_pid_tgid());
 
-	if (thread && !(child->flags & PF_IO_WORKER))
-		add_thread(child, RING_FORK, thread->tid,
-			   thread->active && child->pid == child->tgid);
+	if (!thread || (has_btf && (BPF_CORE_READ(child, flags) & PF_IO_WORKER)))
+		return 0;
+	struct task_ids ids = kernel_ids(child);
+
+	add_task(child, RING_FORK, thread->tid, thread->active && ids.tid == ids.pid);
 	return 0;
 }
 
 /* A thread that is not the main one takes over the main one's id in an exec. */
-SEC("tp_btf/sched_process_exec")
+SEC("raw_tp/sched_process_exec")
 int on_exec(__u64 *arguments)
 {
 	struct thread_state *thread = find_thread(arguments[1]);
@@ -112,39 +164,42 @@ int on_exec(__u64 *arguments)
 		__u32 former_tid = thread->tid;
 
 		remove_thread(thread, arguments[1]);
-		add_thread((void *)arguments[0], RING_EXEC, former_tid, false);
+		add_task((void *)arguments[0], RING_EXEC, former_tid, false);
 	}
 	return 0;
 }
 
-SEC("tp_btf/task_rename")
+SEC("raw_tp/task_rename")
 int on_rename(__u64 *arguments)
 {
-	const struct thread_state *thread = find_thread(((struct task_struct *)arguments[0])->pid);
+	const struct thread_state *thread = find_thread(kernel_ids((void *)arguments[0]).tid);
 	struct ring_task record = { 0 };
 
-	if (thread)
-		send_task(&record, RING_RENAME, thread, (const char *)arguments[1]);
+	if (!thread)
+		return 0;
+	bpf_probe_read_kernel_str(record.name, sizeof(record.name), (const char *)arguments[1]);
+	send_task(&record, RING_RENAME, thread);
 	return 0;
 }
 
-SEC("tp_btf/sched_process_exit")
+SEC("raw_tp/sched_process_exit")
 int on_exit(__u64 *arguments)
 {
 	struct task_struct *task = (void *)arguments[0];
-	struct thread_state *thread = find_thread(task->pid);
+	__u32 tid = bpf_get_current_pid_tgid();
+	struct thread_state *thread = find_thread(tid);
 	struct ring_task record = { 0 };
 
 	/* Nobody will answer, and the kernel cannot remove the probes while a thread waits. */
-	if ((__u32)task->pid == tracer_pid)
+	if (tid == tracer_pid)
 		tracer_gone = true;
 	if (!thread)
 		return 0;
-	struct thread_state last = *thread;
-
-	remove_thread(thread, task->pid);
-	record.head.flags = task->signal->flags & SIGNAL_GROUP_EXIT ? RING_GROUP_EXIT : 0;
-	record.former_tid = record.head.flags ? task->signal->group_exit_code : 0;
-	send_task(&record, RING_EXIT, &last, task->comm);
+	if (has_btf && (BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT)) {
+		record.head.flags = RING_GROUP_EXIT;
+		record.former_tid = BPF_CORE_READ(task, signal, group_exit_code);
+	}
+	bpf_get_current_comm(record.name, sizeof(record.name));
+	end_thread(thread, tid, &record);
 	return 0;
 }

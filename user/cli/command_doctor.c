@@ -53,15 +53,11 @@ static void check_kernel(void)
 {
 	g_autofree char *lockdown = lockdown_mode();
 	g_autofree char *yama = NULL;
-	bool has_btf = access("/sys/kernel/btf/vmlinux", R_OK) == 0;
 	bool locked = g_str_equal(lockdown, "confidentiality");
 	bool no_ptrace =
 		g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &yama, NULL, NULL) &&
 		*yama == YAMA_NO_ATTACH;
 
-	print_check(has_btf, true, "BTF",
-		    has_btf ? "the kernel describes its types"
-			    : "use a kernel with CONFIG_DEBUG_INFO_BTF, and mount /sys");
 	print_check(!locked, true, "lockdown",
 		    locked ? "confidentiality forbids tracing; boot with lockdown=integrity"
 			   : lockdown);
@@ -70,6 +66,25 @@ static void check_kernel(void)
 		no_ptrace
 			? "forbidden, so a launched command's first calls are missed; lower kernel.yama.ptrace_scope"
 			: "a launched command can be followed from its first call");
+}
+
+static struct error *check_features(const struct tracer *tracer)
+{
+	const struct single_probes *singles = tracer_single_probes(tracer);
+	bool has_btf = tracer_features(tracer)->btf;
+	struct error *err = singles ? uprobes_check_one() : NULL;
+	g_autofree char *one_by_one = g_strdup_printf(
+		"absent, so a plan has at most %u probes and detaching is slow; use Linux 6.10 or later",
+		singles ? single_probes_limit(singles) : 0);
+
+	print_check(!err, true, "uprobes", err ? "cannot be created" : "can be created");
+	print_check(!singles, false, "uprobe_multi",
+		    singles ? one_by_one : "probes are placed and removed in bulk");
+	print_check(
+		has_btf, false, "BTF",
+		has_btf ? "the kernel describes its types"
+			: "absent, or no BPF JIT, so an attach cannot rebuild live stacks; use a kernel with CONFIG_DEBUG_INFO_BTF");
+	return err;
 }
 
 struct error *command_doctor(G_GNUC_UNUSED const struct config *config)
@@ -86,10 +101,10 @@ struct error *command_doctor(G_GNUC_UNUSED const struct config *config)
 	check_kernel();
 	struct error *err = tracer_new(&options, &tracer);
 
-	print_check(
-		!err, true, "BPF",
-		err ? "the programs could not be tried or did not load"
-		    : "sleepable uprobes, uprobe_multi links, task iterators and tracepoints work");
+	print_check(!err, true, "BPF",
+		    err ? "the programs could not be tried or did not load" : "the programs load");
+	if (!err)
+		err = check_features(tracer);
 	fflush(stdout);
 	return err;
 }

@@ -3,5 +3,7 @@
 #pragma once
 
 void close_later(int fd);
+/* How many are not closed yet. */
+unsigned close_pending(void);
 /* Returns once all are closed. */
 void close_wait(void);

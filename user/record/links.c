@@ -3,9 +3,12 @@
 #include <errno.h>
 #include <sys/resource.h>
 
+#include "schema/waiting.h"
 #include "user/base/containers.h"
 #include "user/base/files.h"
+#include "user/base/units.h"
 #include "user/record/closer.h"
+#include "user/record/live_threads.h"
 
 #define MAX_LINK_PROBES 1000
 #define MIN_LINK_PROBES 16
@@ -14,6 +17,8 @@
 #define FILE_LIMIT_SHARE 4
 #define ENOTSUPP 524
 #define BANNED G_MAXUINT
+/* By then two processes each wait at a probe that the other one lacks. */
+#define MAX_POSTPONED_NS (2 * NS_PER_SEC)
 
 struct link {
 	int fd;
@@ -24,22 +29,47 @@ struct link {
 
 struct links {
 	struct tracer *tracer;
+	struct single_probes *singles; /* NULL with uprobe_multi */
 	int pid;
+	int anchor; /* the thread through which the kernel finds the process */
 	uint32_t space;
 	unsigned link_budget; /* how many a module may have before they grow longer */
 	GPtrArray *all;
 	GPtrArray *stale;	   /* cheapest first */
 	GHashTable *placed_counts; /* by module */
 	unsigned refused;
+	GPtrArray *postponed; /* probes at which a thread of another process was waiting */
+	uint64_t postponed_since;
+	GArray *tickets; /* uint32_t: of the threads that wait for those */
 };
 
 static void link_free(void *pointer)
 {
 	struct link *link = pointer;
 
-	close_later(link->fd);
+	if (link->fd >= 0)
+		close_later(link->fd);
 	g_ptr_array_unref(link->probes);
 	g_free(link);
+}
+
+struct error *links_fit_plan(struct tracer *tracer, struct plan *plan)
+{
+	const struct single_probes *singles = tracer_single_probes(tracer);
+
+	if (!singles)
+		return NULL;
+	unsigned limit = single_probes_limit(singles);
+
+	if (plan->probes->len > limit)
+		return error_hint(
+			error_new(
+				"the plan needs %u probes, and without uprobe_multi the limit is %u, since the kernel removes them one by one",
+				plan->probes->len, limit),
+			"%schoose less with -F and -D (bputrace plan shows the probes), or use Linux 6.10 or later",
+			limit < MAX_SINGLE_PROBES ? "raise the limit on open files, " : "");
+	plan->capacity = MIN(plan->capacity, limit);
+	return plan->probes->len ? uprobes_check_one() : NULL;
 }
 
 struct links *links_new(struct tracer *tracer, int pid, uint32_t space, bool expect_muting)
@@ -49,20 +79,37 @@ struct links *links_new(struct tracer *tracer, int pid, uint32_t space, bool exp
 
 	getrlimit(RLIMIT_NOFILE, &files);
 	links->tracer = tracer;
-	links->pid = pid;
+	links->singles = tracer_single_probes(tracer);
+	links->pid = links->anchor = pid;
 	links->space = space;
 	links->link_budget =
 		expect_muting ? MIN(files.rlim_cur / FILE_LIMIT_SHARE, MAX_SHORT_LINKS) : 0;
 	links->all = g_ptr_array_new_with_free_func(link_free);
 	links->stale = g_ptr_array_new();
 	links->placed_counts = table_new(NULL);
+	links->postponed = g_ptr_array_new();
+	links->tickets = ARRAY_NEW(uint32_t);
+	tracer_expect_holds(tracer, pid, true);
+	if (links->singles)
+		single_probes_make_room(links->singles);
 	return links;
+}
+
+static void retire(struct links *links, struct link *link)
+{
+	if (links->singles)
+		single_probes_retire(links->singles, take_fd(&link->fd));
 }
 
 void links_free(struct links *links)
 {
 	if (!links)
 		return;
+	POINTERS_FOREACH (struct link, link, links->all)
+		retire(links, link);
+	tracer_expect_holds(links->tracer, links->pid, false);
+	g_array_unref(links->tickets);
+	g_ptr_array_unref(links->postponed);
 	g_ptr_array_unref(links->stale);
 	g_ptr_array_unref(links->all);
 	g_hash_table_unref(links->placed_counts);
@@ -83,18 +130,24 @@ static int create_link(struct links *links, struct probe **probes, unsigned coun
 		cookies[i] = COOKIE(probes[i]->id, links->space, generation);
 	}
 	return tracer_link(links->tracer,
-			   &(struct link_request){ links->pid, path, offsets, cookies, count,
-						   probes[0]->roles & ROLE_URETPROBE });
+			   &(struct link_request){ links->anchor, path, offsets, cookies, count,
+						   probes[0]->roles & ROLE_URETPROBE },
+			   links->postponed_since &&
+				   now_ns() - links->postponed_since > MAX_POSTPONED_NS);
 }
 
 static struct error *add_link(struct links *links, struct probe **probes, unsigned count,
 			      uint16_t generation)
 {
 	int fd = count ? create_link(links, probes, count, generation) : -ESRCH;
-	bool refused = fd == -ENOTSUPP || fd == -EOPNOTSUPP || fd == -ENOEXEC;
+	bool refused = fd == -ENOTSUPP || fd == -EOPNOTSUPP || fd == -ENOEXEC || fd == -EINVAL;
 
 	if (fd == -ESRCH)
 		return NULL;
+	if (fd == -EBUSY && links->singles) {
+		g_ptr_array_add(links->postponed, probes[0]);
+		return NULL;
+	}
 	if (refused && count > 1) {
 		TRY(add_link(links, probes, count / 2, generation));
 		return add_link(links, probes + count / 2, count - count / 2, generation);
@@ -138,14 +191,21 @@ bool links_lag(const struct links *links, const struct module *module)
 	return placed_count(links, module) < module->probes->len;
 }
 
+static unsigned link_length(const struct links *links, const struct module *module)
+{
+	if (links->singles)
+		return 1;
+	return links->link_budget ? CLAMP(module->probes->len / links->link_budget, MIN_LINK_PROBES,
+					  MAX_LINK_PROBES)
+				  : MAX_LINK_PROBES;
+}
+
 struct error *links_catch_up(struct links *links, struct module *module, unsigned limit,
 			     GPtrArray *placed)
 {
 	g_autoptr(GPtrArray) batch = g_ptr_array_new();
 	unsigned next = placed_count(links, module);
-	unsigned length = links->link_budget ? CLAMP(module->probes->len / links->link_budget,
-						     MIN_LINK_PROBES, MAX_LINK_PROBES)
-					     : MAX_LINK_PROBES;
+	unsigned length = link_length(links, module);
 
 	for (; next < module->probes->len && batch->len < limit; next++) {
 		if (!((struct probe *)module->probes->pdata[next])->muted)
@@ -163,6 +223,56 @@ struct error *links_catch_up(struct links *links, struct module *module, unsigne
 	}
 	g_ptr_array_extend(placed, batch, NULL, NULL);
 	return NULL;
+}
+
+bool links_have_postponed(const struct links *links)
+{
+	return links->postponed->len;
+}
+
+struct error *links_place_postponed(struct links *links)
+{
+	g_autoptr(GPtrArray) probes = links->postponed;
+
+	links->postponed = g_ptr_array_new();
+	if (!links->postponed_since)
+		links->postponed_since = now_ns();
+	POINTERS_FOREACH (struct probe, probe, probes) {
+		if (!probe->muted && placed_count(links, probe->owner->module) != BANNED)
+			TRY(add_link(links, (struct probe *[]){ probe }, 1, 0));
+	}
+	if (links->postponed->len)
+		return NULL;
+	links->postponed_since = 0;
+	ARRAY_FOREACH (const uint32_t, ticket, links->tickets)
+		tracer_answer(links->tracer, *ticket);
+	g_array_set_size(links->tickets, 0);
+	return NULL;
+}
+
+void links_answer(struct links *links, uint32_t ticket)
+{
+	if (links->postponed->len)
+		g_array_append_val(links->tickets, ticket);
+	else
+		tracer_answer(links->tracer, ticket);
+}
+
+bool links_outlive_thread(struct links *links, int tid)
+{
+	int heir =
+		links->singles && tid == links->anchor ? live_thread_besides(links->pid, tid) : 0;
+
+	if (!heir)
+		return false;
+	links->anchor = heir;
+	POINTERS_FOREACH (struct link, link, links->all) {
+		g_ptr_array_extend(links->postponed, link->probes, NULL, NULL);
+		retire(links, link);
+	}
+	g_ptr_array_set_size(links->stale, 0);
+	g_ptr_array_set_size(links->all, 0);
+	return true;
 }
 
 void links_ban(struct links *links, const struct module *module)

@@ -6,6 +6,9 @@
 
 struct links;
 
+/* Refuses a plan that is too large for this kernel, and keeps it from growing to that. */
+MUST_CHECK struct error *links_fit_plan(struct tracer *tracer, struct plan *plan);
+
 /* Muting a probe costs as much as its link is long, so `expect_muting` makes links short. */
 struct links *links_new(struct tracer *tracer, int pid, uint32_t space, bool expect_muting);
 /* Removes the probes, in the background. */
@@ -19,6 +22,19 @@ bool links_lag(const struct links *links, const struct module *module);
  */
 MUST_CHECK struct error *links_catch_up(struct links *links, struct module *module, unsigned limit,
 					GPtrArray *placed);
+/*
+ * Without uprobe_multi, a probe is postponed while a thread of another process waits at the same
+ * instruction. Answer that thread, then try again.
+ */
+bool links_have_postponed(const struct links *links);
+MUST_CHECK struct error *links_place_postponed(struct links *links);
+/* Lets a waiting thread go, as soon as no probe is postponed. */
+void links_answer(struct links *links, uint32_t ticket);
+/*
+ * Without uprobe_multi, probes go with the thread that they were placed through. Returns true if
+ * that was this one and the process lives on; they are then postponed, to be placed again.
+ */
+bool links_outlive_thread(struct links *links, int tid);
 /* Removes a module's probes, in the background, and places no more there. */
 void links_ban(struct links *links, const struct module *module);
 /* Notes the links that hold these muted probes, given with what each costs. */

@@ -1,5 +1,6 @@
 #include "user/record/privileges.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/syscall.h>
 
@@ -32,4 +33,20 @@ char *lockdown_mode(void)
 				     : NULL;
 
 	return chosen ? g_strndup(chosen + 1, strcspn(chosen + 1, "]")) : g_strdup("none");
+}
+
+struct error *bpf_load_error(int code)
+{
+	g_autofree char *lockdown = lockdown_mode();
+	struct error *err = error_errno(code, "cannot load the BPF programs");
+
+	if (g_str_equal(lockdown, "confidentiality"))
+		return error_hint(err,
+				  "the kernel is locked down; boot it with lockdown=integrity");
+	if (code == EPERM)
+		return error_hint(
+			err,
+			"a container needs the host's CAP_BPF and CAP_PERFMON, and a seccomp profile that allows bpf");
+	return error_hint(
+		err, "it takes Linux 6.1 or later; set BPUTRACE_DEBUG=1 for the kernel's reason");
 }

@@ -11,3 +11,5 @@ bool has_capability(int capability);
 MUST_CHECK struct error *privileges_check(void);
 /* The kernel's lockdown mode, such as "none". For g_free(). */
 char *lockdown_mode(void);
+/* For BPF that the kernel has refused with this errno value. */
+NEW_ERROR struct error *bpf_load_error(int code);

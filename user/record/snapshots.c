@@ -22,6 +22,12 @@ static void queue_request(struct thread *thread)
 	g_queue_push_tail(&thread->process->recording->unsnapshot, thread);
 }
 
+/* Otherwise a thread's stack is copied only when it hits a probe. */
+static bool can_ask_any_time(const struct recording *recording)
+{
+	return tracer_features(recording->tracer)->btf;
+}
+
 void snapshot_want(struct thread *thread)
 {
 	struct recording *recording = thread->process->recording;
@@ -31,6 +37,18 @@ void snapshot_want(struct thread *thread)
 	recording->snapshots_pending++;
 	tracer_expect_snapshots(recording->tracer, true);
 	queue_request(thread);
+	if (can_ask_any_time(recording))
+		return;
+	tracer_request_snapshot(recording->tracer, thread->tid);
+	if (!recording->launch)
+		tally_note(
+			recording->tally,
+			"without BTF, live stacks cannot be rebuilt on attaching; a thread appears only once it hits a probe");
+}
+
+bool snapshots_are_due(const struct recording *recording)
+{
+	return recording->snapshots_pending && can_ask_any_time(recording);
 }
 
 void snapshot_cancel(struct thread *thread)
@@ -58,7 +76,8 @@ bool snapshots_ask(struct recording *recording)
 		struct snapshot_state *state = &thread->snapshot;
 
 		state->asked_at = now_ns();
-		if (!tracer_request_snapshot(recording->tracer, thread->tid) && state->timer_fd < 0)
+		if (!tracer_request_snapshot(recording->tracer, thread->tid) &&
+		    state->timer_fd < 0 && can_ask_any_time(recording))
 			state->timer_fd = tracer_snapshot_timer(recording->tracer, thread->tid);
 	}
 	return recording->unsnapshot.length;
@@ -142,7 +161,7 @@ void snapshot_finish(struct thread *thread, const struct ring_snapshot *snapshot
 	unsigned probes_before = recording->plan->probes->len;
 
 	/* One from before the last growth, asked for twice. */
-	if (!state->pending || !state->asked_at)
+	if (!state->pending || (!state->asked_at && can_ask_any_time(recording)))
 		return;
 	if (!process->unwinder)
 		process->unwinder = unwinder_new(process->map);
@@ -159,7 +178,7 @@ void snapshot_finish(struct thread *thread, const struct ring_snapshot *snapshot
 	bool grew = process_catch_up(process, G_MAXUINT);
 
 	g_byte_array_set_size(state->stack, 0);
-	if ((grew || !whole) && ++state->attempts < MAX_ATTEMPTS) {
+	if ((grew || !whole) && can_ask_any_time(recording) && ++state->attempts < MAX_ATTEMPTS) {
 		queue_request(thread);
 		return;
 	}

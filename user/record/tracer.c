@@ -1,6 +1,7 @@
 #include "user/record/tracer.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -11,19 +12,12 @@
 #include <tracer.skel.h>
 
 #include "user/base/containers.h"
+#include "user/base/files.h"
 #include "user/base/units.h"
+#include "user/record/adoption.h"
 #include "user/record/closer.h"
+#include "user/record/live_threads.h"
 #include "user/record/privileges.h"
-
-/* Debian 12's libbpf and kernel headers predate uprobe_multi. */
-#define ATTACH_UPROBE_MULTI 48
-#define UPROBE_MULTI_RETURN 1
-
-struct uprobe_multi_attributes {
-	uint32_t program_fd, target_fd, attach_type, link_flags;
-	uint64_t path, offsets, reference_counters, cookies;
-	uint32_t count, flags, pid, padding;
-};
 
 /* Holds the stack snapshots and the task records that must fit beside a full buffer. */
 #define RING_HEADROOM (1 << 20)
@@ -32,7 +26,9 @@ struct uprobe_multi_attributes {
 #define STOP_DRAINING (-EINTR)
 
 struct tracer {
+	struct kernel_features features;
 	struct tracer_bpf *bpf;
+	struct single_probes *singles;
 	struct ring_buffer *ring;
 	struct probe_spec *probes;
 	size_t probes_size;
@@ -51,24 +47,6 @@ static int print_libbpf(enum libbpf_print_level level, const char *format, va_li
 		       : 0;
 }
 
-static struct error *load_error(int code)
-{
-	g_autofree char *lockdown = lockdown_mode();
-	struct error *err = error_errno(code, "cannot load the BPF programs");
-
-	if (g_str_equal(lockdown, "confidentiality"))
-		return error_hint(err,
-				  "the kernel is locked down; boot it with lockdown=integrity");
-	if (access("/sys/kernel/btf/vmlinux", R_OK))
-		return error_hint(err, "the kernel needs CONFIG_DEBUG_INFO_BTF and a mounted /sys");
-	if (code == EPERM)
-		return error_hint(
-			err,
-			"a container needs the host's CAP_BPF and CAP_PERFMON, and a seccomp profile that allows bpf");
-	return error_hint(err,
-			  "run bputrace doctor, or set BPUTRACE_DEBUG=1 for the kernel's reason");
-}
-
 static int deliver(void *context, void *data, G_GNUC_UNUSED size_t size)
 {
 	struct tracer *tracer = context;
@@ -78,62 +56,77 @@ static int deliver(void *context, void *data, G_GNUC_UNUSED size_t size)
 	return record->time > tracer->drain_until ? STOP_DRAINING : 0;
 }
 
+/* Given this for the kernel's types, libbpf fails only the relocations that a program reaches. */
+static int open_empty_btf(void)
+{
+	struct btf *btf = btf__new_empty();
+	AUTO(fd) int fd = memfd_create("btf", MFD_CLOEXEC);
+	uint32_t size = 0;
+	const void *bytes = btf ? btf__raw_data(btf, &size) : NULL;
+	bool written = bytes && write(fd, bytes, size) == (ssize_t)size;
+
+	btf__free(btf);
+	return written ? take_fd(&fd) : -1;
+}
+
+static void do_without_btf(struct tracer_bpf *bpf)
+{
+	struct bpf_program *program;
+
+	bpf->bss->tracer_pid = getpid();
+	bpf_program__set_autoload(bpf->progs.report_thread, true);
+	bpf_program__set_autoload(bpf->progs.snapshot_runner, false);
+	bpf_program__set_autoload(bpf->progs.on_plain_switch,
+				  bpf_program__autoload(bpf->progs.on_switch));
+	bpf_object__for_each_program(program, bpf->obj)
+	{
+		if (bpf_program__type(program) == BPF_PROG_TYPE_TRACING)
+			bpf_program__set_autoload(program, false);
+	}
+}
+
 static struct error *load(struct tracer *tracer, const struct tracer_options *options)
 {
-	struct tracer_bpf *bpf = tracer->bpf = tracer_bpf__open();
+	const struct kernel_features *features = &tracer->features;
+	AUTO(fd) int empty_btf = features->btf ? -1 : open_empty_btf();
+	g_autofree char *btf_path = features->btf ? NULL : descriptor_path(empty_btf);
+	LIBBPF_OPTS(bpf_object_open_opts, open_options, .btf_custom_path = btf_path);
+	struct tracer_bpf *bpf = tracer->bpf = tracer_bpf__open_opts(&open_options);
 	uint64_t ring_bytes =
 		MAX(UINT64_C(1) << g_bit_storage(options->buffer_bytes - 1), 2 * RING_HEADROOM);
 
 	if (!bpf)
-		return load_error(errno);
+		return bpf_load_error(errno);
 	bpf->rodata->ring_limit = MIN(options->buffer_bytes, ring_bytes - RING_HEADROOM);
 	bpf->rodata->growth_deadline_ns = options->growth_deadline_ns;
 	bpf->rodata->long_deadline_ns = LONG_DEADLINE_NS;
 	bpf_map__set_max_entries(bpf->maps.ring, ring_bytes);
 	bpf_map__set_max_entries(bpf->maps.probes, options->probe_capacity);
-	bpf_program__set_expected_attach_type(bpf->progs.on_probe, ATTACH_UPROBE_MULTI);
-	bpf_program__set_expected_attach_type(bpf->progs.on_return, ATTACH_UPROBE_MULTI);
+	if (features->uprobe_multi) {
+		uprobes_prepare_multi(bpf->progs.on_probe);
+		uprobes_prepare_multi(bpf->progs.on_return);
+	}
 	bpf_program__set_autoload(bpf->progs.on_return, options->uretprobes);
 	bpf_program__set_autoload(bpf->progs.on_switch, options->sched_events);
-	bpf->rodata->has_btf = true;
+	bpf->rodata->has_btf = features->btf;
+	bpf->rodata->task_id_offset = features->task_id_offset;
+	bpf->rodata->counts_waiters = !features->uprobe_multi;
 	if (options->configure)
 		options->configure(options->context, bpf);
+	if (!features->btf)
+		do_without_btf(bpf);
 	if (tracer_bpf__load(bpf))
-		return load_error(errno);
+		return bpf_load_error(errno);
 	size_t size = options->probe_capacity * sizeof(struct probe_spec);
 	void *probes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
 			    bpf_map__fd(bpf->maps.probes), 0);
 
 	if (probes == MAP_FAILED)
-		return load_error(errno);
+		return bpf_load_error(errno);
 	tracer->probes = probes;
 	tracer->probes_size = size;
 	tracer->ring = ring_buffer__new(bpf_map__fd(bpf->maps.ring), deliver, tracer, NULL);
-	return tracer->ring ? NULL : load_error(errno);
-}
-
-/* A directory is no file to probe. A kernel that filters by process first rejects the pid. */
-static struct error *check_uprobe_multi(struct tracer *tracer)
-{
-	uint64_t zero = 0;
-	struct link_request request = {
-		.pid = getpid(), .path = "/", .offsets = &zero, .cookies = &zero, .count = 1
-	};
-	int with_pid = tracer_link(tracer, &request);
-
-	request.pid = -1;
-	if (with_pid == -EPERM || with_pid == -EACCES)
-		return error_hint(error_errno(EPERM, "cannot create uprobes"),
-				  "this kernel asks for CAP_SYS_ADMIN; run it with sudo");
-	if (with_pid != -EBADF)
-		return error_hint(error_new("this kernel has no uprobe_multi links"),
-				  "use Linux 6.10 or later, or a recent 6.6");
-	if (tracer_link(tracer, &request) != -EINVAL)
-		return error_hint(
-			error_new(
-				"this kernel's uprobe_multi links see only a process's main thread"),
-			"use Linux 6.10 or later, or a recent 6.6");
-	return NULL;
+	return tracer->ring ? NULL : bpf_load_error(errno);
 }
 
 static struct error *attach_tracepoints(struct tracer *tracer)
@@ -143,15 +136,16 @@ static struct error *attach_tracepoints(struct tracer *tracer)
 	bpf_object__for_each_program(program, tracer->bpf->obj)
 	{
 		bool is_raw = bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT;
+		const char *slash = strchr(bpf_program__section_name(program), '/');
 
-		if (!bpf_program__autoload(program) ||
+		if (!bpf_program__autoload(program) || !slash ||
 		    (!is_raw && bpf_program__expected_attach_type(program) != BPF_TRACE_RAW_TP))
 			continue;
-		const char *name = strchr(bpf_program__section_name(program), '/') + 1;
-		int fd = bpf_raw_tracepoint_open(is_raw ? name : NULL, bpf_program__fd(program));
+		int fd = bpf_raw_tracepoint_open(is_raw ? slash + 1 : NULL,
+						 bpf_program__fd(program));
 
 		if (fd < 0)
-			return load_error(errno);
+			return bpf_load_error(errno);
 		g_array_append_val(tracer->tracepoints, fd);
 	}
 	return NULL;
@@ -164,8 +158,10 @@ struct error *tracer_new(const struct tracer_options *options, struct tracer **o
 	tracer->tracepoints = ARRAY_NEW(int);
 	libbpf_set_print(print_libbpf);
 	TRY(privileges_check());
+	TRY(features_detect(&tracer->features));
 	TRY(load(tracer, options));
-	TRY(check_uprobe_multi(tracer));
+	if (!tracer->features.uprobe_multi)
+		tracer->singles = single_probes_new(tracer->bpf);
 	TRY(attach_tracepoints(tracer));
 	*out = TAKE(tracer);
 	return NULL;
@@ -178,6 +174,7 @@ void tracer_free(struct tracer *tracer)
 	ARRAY_FOREACH (const int, fd, tracer->tracepoints)
 		close_later(*fd);
 	g_array_unref(tracer->tracepoints);
+	single_probes_free(tracer->singles);
 	ring_buffer__free(tracer->ring);
 	if (tracer->probes)
 		munmap(tracer->probes, tracer->probes_size);
@@ -191,24 +188,22 @@ struct tracer_bpf *tracer_skeleton(const struct tracer *tracer)
 	return tracer->bpf;
 }
 
-/* Returns an errno value. */
-static int iterate_tasks(const struct bpf_program *program, int pid, int tid)
+const struct kernel_features *tracer_features(const struct tracer *tracer)
 {
-	union bpf_iter_link_info tasks = { .task = { .pid = pid, .tid = tid } };
-	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &tasks,
-		    .iter_info_len = sizeof(tasks));
-	AUTO(fd) int link = bpf_link_create(bpf_program__fd(program), 0, BPF_TRACE_ITER, &options);
-	AUTO(fd) int iterator = link < 0 ? -1 : bpf_iter_create(link);
-	char nothing;
+	return &tracer->features;
+}
 
-	return iterator < 0 || read(iterator, &nothing, 1) < 0 ? errno : 0;
+struct single_probes *tracer_single_probes(const struct tracer *tracer)
+{
+	return tracer->singles;
 }
 
 struct error *tracer_adopt(struct tracer *tracer, int pid)
 {
 	/* Twice, for a thread started by one that the first pass had not reached. */
 	for (int pass = 0; pass < 2; pass++) {
-		int code = iterate_tasks(tracer->bpf->progs.adopt_threads, pid, 0);
+		int code = tracer->features.btf ? adopt_by_iterator(tracer->bpf, pid)
+						: adopt_from_proc(tracer->bpf, pid);
 
 		if (code)
 			return error_errno(code, "cannot list the threads of process %d", pid);
@@ -282,25 +277,25 @@ void tracer_answer(struct tracer *tracer, uint32_t ticket)
 			 __ATOMIC_RELEASE);
 }
 
-int tracer_link(struct tracer *tracer, const struct link_request *request)
+void tracer_expect_holds(struct tracer *tracer, int pid, bool expected)
 {
-	struct uprobe_multi_attributes attributes = {
-		.program_fd = bpf_program__fd(request->uretprobes ? tracer->bpf->progs.on_return
-								  : tracer->bpf->progs.on_probe),
-		.attach_type = ATTACH_UPROBE_MULTI,
-		.path = (uintptr_t)request->path,
-		.offsets = (uintptr_t)request->offsets,
-		.cookies = (uintptr_t)request->cookies,
-		.count = request->count,
-		.flags = request->uretprobes ? UPROBE_MULTI_RETURN : 0,
-		.pid = request->pid,
-	};
+	int gaps = bpf_map__fd(tracer->bpf->maps.stack_gaps);
 
-	/* To the kernel, pid 0 is every process. */
-	g_assert(request->pid != 0);
-	int fd = syscall(SYS_bpf, BPF_LINK_CREATE, &attributes, sizeof(attributes));
+	if (tracer->features.btf)
+		return;
+	if (expected)
+		bpf_map_update_elem(gaps, &pid, (uint64_t[]){ stack_gap_of(pid) }, BPF_ANY);
+	else
+		bpf_map_delete_elem(gaps, &pid);
+}
 
-	return fd < 0 ? -errno : fd;
+int tracer_link(struct tracer *tracer, const struct link_request *request, bool insist)
+{
+	const struct bpf_program *program =
+		request->uretprobes ? tracer->bpf->progs.on_return : tracer->bpf->progs.on_probe;
+
+	return tracer->singles ? single_probes_link(tracer->singles, program, request, insist)
+			       : uprobes_link_many(program, request);
 }
 
 bool tracer_request_snapshot(struct tracer *tracer, int tid)
@@ -309,7 +304,8 @@ bool tracer_request_snapshot(struct tracer *tracer, int tid)
 	uint8_t value = 1;
 
 	bpf_map_update_elem(requests, &tid, &value, BPF_ANY);
-	iterate_tasks(tracer->bpf->progs.snapshot_sleeper, 0, tid);
+	if (tracer->features.btf)
+		iterate_tasks(tracer->bpf->progs.snapshot_sleeper, 0, tid);
 	return bpf_map_lookup_elem(requests, &tid, &value) != 0;
 }
 

@@ -7,6 +7,8 @@
 #include "schema/probe.h"
 #include "schema/ring.h"
 #include "user/base/error.h"
+#include "user/record/features.h"
+#include "user/record/single_probes.h"
 
 /* The skeleton in <tracer.skel.h>, with every program, map and global by name. */
 struct tracer_bpf;
@@ -20,6 +22,7 @@ struct tracer_options {
 	/*
 	 * Runs before the load, if set. It may set constants, size maps, and turn on the programs
 	 * whose section name starts with '?'. Those of a raw tracepoint are attached too.
+	 * `bpf->rodata->has_btf` is set by then; without it, tp_btf programs stay off.
 	 */
 	void (*configure)(void *context, struct tracer_bpf *bpf);
 	void *context;
@@ -32,6 +35,9 @@ void tracer_free(struct tracer *tracer);
 DEFINE_AUTO(tracer)
 
 struct tracer_bpf *tracer_skeleton(const struct tracer *tracer);
+const struct kernel_features *tracer_features(const struct tracer *tracer);
+/* NULL where the kernel has uprobe_multi. */
+struct single_probes *tracer_single_probes(const struct tracer *tracer);
 
 /* Follows the threads of a process, and from then on their children. Each gives a RING_ADOPT. */
 MUST_CHECK struct error *tracer_adopt(struct tracer *tracer, int pid);
@@ -58,17 +64,11 @@ bool tracer_know(struct tracer *tracer, const struct known_key *key, uint32_t re
 void tracer_forget(struct tracer *tracer, const struct known_key *key);
 void tracer_answer(struct tracer *tracer, uint32_t ticket);
 
-struct link_request {
-	int pid;
-	const char *path;
-	const uint64_t *offsets; /* placed in this order */
-	const uint64_t *cookies;
-	unsigned count;
-	bool uretprobes;
-};
+/* Without BTF, a thread gives up its CPU while it waits only if its process was announced. */
+void tracer_expect_holds(struct tracer *tracer, int pid, bool expected);
 
-/* Returns the link's descriptor, or a negated errno value. */
-int tracer_link(struct tracer *tracer, const struct link_request *request);
+/* Returns the link's descriptor, or a negated errno value. See single_probes_link(). */
+int tracer_link(struct tracer *tracer, const struct link_request *request, bool insist);
 
 /* Asks for a RING_SNAPSHOT, and takes it now if the thread is off the CPU. Returns whether it did.
  */

@@ -1,0 +1,16 @@
+/* What the kernel can do, found by trying it. BPUTRACE_WITHOUT=uprobe_multi,btf forces fallbacks.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "user/base/error.h"
+
+struct kernel_features {
+	bool uprobe_multi;	 /* one link for many probes, which sees all threads of a process */
+	bool btf;		 /* with a JIT: kernel structures, task iterators and bpf_loop() */
+	uint32_t task_id_offset; /* without BTF: of the pid and tgid in a task_struct */
+};
+
+MUST_CHECK struct error *features_detect(struct kernel_features *features);
