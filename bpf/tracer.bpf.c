@@ -2,6 +2,7 @@
 #include "bpf/probe.h"
 #include "bpf/snapshot.h"
 #include "bpf/tasks.h"
+#include "bpf/wakeups.h"
 
 /* The kernel offers its tracing helpers only to programs that declare a compatible licence. */
 char LICENSE[] SEC("license") = "Dual MIT/GPL";

@@ -16,6 +16,7 @@ enum ring_kind {
 	RING_EXEC,	 /* struct ring_task */
 	RING_RENAME,	 /* struct ring_task */
 	RING_EXIT,	 /* struct ring_task */
+	RING_WAKEUP,	 /* struct ring_wakeup */
 	RING_STACK_PAGE, /* struct ring_stack_page */
 	RING_SNAPSHOT,	 /* struct ring_snapshot, after its pages */
 	RING_VALUE, /* struct ring_value or ring_string, before the hit that has the same time */
@@ -28,6 +29,8 @@ enum ring_flag {
 	RING_PREEMPTED = 1 << 2,  /* switch out, snapshot */
 	RING_OFF_CPU = 1 << 3,	  /* snapshot */
 	RING_GROUP_EXIT = 1 << 4, /* exit: the whole process is ending */
+	RING_WOKEN_BY_INTERRUPT = 1 << 5,
+	RING_WOKEN_WHILE_IDLE = 1 << 6, /* by an interrupt on a CPU that ran nothing */
 };
 
 struct ring_head {
@@ -89,6 +92,15 @@ struct ring_task {
 	char name[16];
 };
 _Static_assert(sizeof(struct ring_task) == 40, "ring task");
+
+/* The head names the thread that is woken, and the rest the task that was running. */
+struct ring_wakeup {
+	struct ring_head head;
+	__u32 tid; /* 0 if the tracer cannot know it */
+	__u32 pid;
+	char name[16];
+};
+_Static_assert(sizeof(struct ring_wakeup) == 40, "ring wake-up");
 
 #define STACK_PAGE_BYTES 4096
 #define STACK_PAGES 64

@@ -85,9 +85,9 @@ same() {
 	diff -u --label expected --label actual <(printf '%s\n' "$2") <(printf '%s\n' "$1")
 }
 
-# The summary, less how long threads waited for probes, which depends on the machine's load.
+# The summary, less what tracing cost, which depends on the machine and its load.
 remarks() {
-	sed '/threads waited/d' summary
+	sed '/threads waited/d; /tracing cost the target/d' summary
 }
 
 # Records a command, and checks that its output and exit status equal those of an untraced run.

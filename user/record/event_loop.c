@@ -186,6 +186,7 @@ static void tick(struct event_loop *loop, uint64_t now)
 {
 	loop->last_tick = now;
 	governor_check(loop->recording);
+	cost_count_hits(loop->recording, now);
 	snapshots_retry(loop->recording);
 	mention_stragglers(loop, now);
 }

@@ -65,6 +65,8 @@ static void on_hit(struct thread *thread, const struct ring_hit *record)
 
 	if (thread->held_since && probe && !(probe->roles & VITAL_ROLES))
 		process->recording->tally->held_ns += record->head.time - thread->held_since;
+	if (thread->held_since)
+		process->recording->cost.waited_ns += record->head.time - thread->held_since;
 	thread->held_since = 0;
 	if (!probe || thread->snapshot.pending || is_echo(thread, record->cookie) ||
 	    process->recording->options->nop)
@@ -99,7 +101,8 @@ static void on_hold(struct thread *thread, const struct ring_hit *record)
 		return;
 
 	scheduling_avoid_cpu(record->head.cpu);
-	thread->held_since = record->head.time;
+	if (!thread->held_since)
+		thread->held_since = record->head.time;
 	details_begin_hit(thread, probe, record->head.time);
 	if (!thread->snapshot.pending)
 		shadow_stack_hold(thread->stack, (struct hit[]){ plain_hit(probe, record) });
@@ -118,9 +121,13 @@ static void on_hold(struct thread *thread, const struct ring_hit *record)
 
 static void on_switch_wanted(struct thread *thread, const struct ring_head *head)
 {
+	struct recording *recording = thread->process->recording;
+
 	scheduling_visit_cpu(head->cpu);
-	governor_charge_growth(thread->process->recording,
-			       MIN(now_ns() - head->time, MAX_BILLED_HOLD_NS));
+	uint64_t waited_ns = MIN(now_ns() - head->time, MAX_BILLED_HOLD_NS);
+
+	recording->cost.waited_ns += waited_ns;
+	governor_charge_growth(recording, waited_ns);
 }
 
 static void on_loss(struct thread *thread, const struct ring_loss *record)
@@ -181,7 +188,9 @@ static struct thread *begin_process(struct recording *recording, const struct ri
 	process_begin(process, record->head.time, parent);
 	thread_declare(thread);
 	process_catch_up(process, G_MAXUINT);
-	if (!is_held) {
+	if (is_held) {
+		recording->cost.waited_ns += now_ns() - record->head.time;
+	} else {
 		process_close_gap(process);
 		snapshot_want(thread);
 		tally_note(
@@ -267,6 +276,8 @@ static void dispatch(struct thread *thread, const struct ring_head *record)
 		return thread_switch_out(thread, record);
 	case RING_SWITCH_IN:
 		return thread_switch_in(thread, record);
+	case RING_WAKEUP:
+		return thread_wake(thread, (const void *)record);
 	case RING_RENAME:
 		return thread_rename(thread, (const void *)record);
 	case RING_EXIT:

@@ -39,6 +39,7 @@ static void configure_tracer(void *context, struct tracer_bpf *bpf)
 	const struct recording *recording = context;
 
 	bpf->rodata->reads_values = plan_wants_details(recording->plan);
+	bpf_program__set_autoload(bpf->progs.on_waking, recording->sched_events);
 }
 
 /* The kernel's verifier takes about as long as reading a large program's symbols. */
@@ -218,6 +219,7 @@ static void detach(struct recording *recording)
 	while (events_drain(recording))
 		continue;
 	events_collect_unsent_losses(recording);
+	cost_close(recording);
 	g_autoptr(GList) threads = g_hash_table_get_values(recording->threads);
 
 	for (GList *item = threads; item; item = item->next) {

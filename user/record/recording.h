@@ -3,6 +3,7 @@
 
 #include "user/calls/shadow_stack.h"
 #include "user/plan/plan.h"
+#include "user/record/cost.h"
 #include "user/record/details.h"
 #include "user/record/flight_recorder.h"
 #include "user/record/launch.h"
@@ -23,6 +24,7 @@ struct recording {
 	struct governor *governor;	/* NULL when off */
 	struct flight_recorder *flight; /* NULL without --ring */
 	struct tally *tally;
+	struct cost_meter cost;
 	struct filter_state filter_state;
 	GHashTable *processes;	    /* by pid */
 	GHashTable *threads;	    /* by tid */
@@ -78,8 +80,9 @@ struct thread {
 	struct hit_values values;
 	uint64_t last_cookie;
 	uint64_t held_since;
-
+	struct wakeup wakeup; /* the last since it was switched in, if its time is not 0 */
 	bool switched_out;
+	bool preempted;
 };
 
 /* Keeps the first failure. Accepts NULL. */

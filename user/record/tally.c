@@ -151,6 +151,10 @@ void tally_print(const struct tally *tally, bool expect_none)
 {
 	POINTERS_FOREACH (const char, note, tally->notes)
 		notice("%s", note);
+	if (tally->hits)
+		notice("tracing cost the target about %.*f ms, in %" PRIu64 " hits",
+		       tally->cost_ns < 10 * NS_PER_MS ? 2 : 0, (double)tally->cost_ns / NS_PER_MS,
+		       tally->hits);
 	if (expect_none)
 		return;
 	if (!tally->new_calls && tally->stack_hint)

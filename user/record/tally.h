@@ -10,6 +10,8 @@ struct tally {
 	uint64_t lost_calls;
 	uint64_t lost_hits;
 	uint64_t held_ns;
+	uint64_t hits;
+	uint64_t cost_ns;	     /* to the target, as estimated */
 	GHashTable *children_unseen; /* function -> count */
 	GHashTable *end_unseen;
 	GHashTable *suspended;

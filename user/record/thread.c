@@ -156,7 +156,9 @@ void thread_switch_out(struct thread *thread, const struct ring_head *record)
 	bool preempted = record->flags & RING_PREEMPTED;
 
 	/* An unpaired switch would corrupt the durations around it. */
-	thread_switch_in(thread, record);
+	if (thread->switched_out)
+		thread_switch_in(thread, record);
+	thread->preempted = preempted;
 	if (!recording->sched_events || !call_filter_is_inside(thread->filter) ||
 	    (preempted && recording->filter->no_sched_preempt))
 		return;
@@ -166,7 +168,23 @@ void thread_switch_out(struct thread *thread, const struct ring_head *record)
 
 void thread_switch_in(struct thread *thread, const struct ring_head *record)
 {
+	if (thread->switched_out && !thread->preempted && thread->wakeup.time)
+		writer_wakeup(thread->output, record->time, &thread->wakeup);
 	if (thread->switched_out)
 		writer_switch_in(thread->output, record->cpu, record->time);
 	thread->switched_out = false;
+	thread->wakeup.time = 0;
+}
+
+void thread_wake(struct thread *thread, const struct ring_wakeup *record)
+{
+	thread->wakeup = (struct wakeup){ .time = record->head.time,
+					  .waker = WAKER_THREAD,
+					  .tid = record->tid,
+					  .pid = record->pid };
+	if (record->head.flags)
+		thread->wakeup.waker = record->head.flags & RING_WOKEN_WHILE_IDLE ? WAKER_IDLE_CPU
+										  : WAKER_INTERRUPT;
+	else
+		g_strlcpy(thread->wakeup.name, record->name, sizeof(thread->wakeup.name));
 }

@@ -15,3 +15,4 @@ void thread_declare(struct thread *thread);
 void thread_rename(struct thread *thread, const struct ring_task *record);
 void thread_switch_out(struct thread *thread, const struct ring_head *record);
 void thread_switch_in(struct thread *thread, const struct ring_head *record);
+void thread_wake(struct thread *thread, const struct ring_wakeup *record);
