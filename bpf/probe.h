@@ -101,7 +101,7 @@ static __always_inline struct thread_state *begin_hit(void *context, struct ring
 	if (!thread)
 		return NULL;
 	if (claim_snapshot(thread))
-		snapshot_current(thread);
+		snapshot_from(thread, context);
 	thread->active = true;
 	hit->head = make_head(RING_HIT, thread);
 	hit->cookie = cookie;

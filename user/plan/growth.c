@@ -169,7 +169,8 @@ void plan_grow(struct plan *plan, struct memory_map *map, struct probe *probe, u
 
 void plan_grow_ahead(struct plan *plan, struct memory_map *map, unsigned budget)
 {
-	size_t limit = (size_t)plan->probes->len + budget;
+	/* Most of the room is kept for what is really called. */
+	size_t limit = (size_t)plan->probes->len + MIN(budget, plan->capacity / 8);
 
 	/* A second path to a function can lengthen its reach, and so that of probes already passed.
 	 */

@@ -174,7 +174,7 @@ static void announce(struct event_loop *loop)
 {
 	const struct recording *recording = loop->recording;
 
-	if (loop->announced || recording->launch || recording->snapshots_pending)
+	if (loop->announced || recording->launch || snapshots_are_due(recording))
 		return;
 	loop->announced = true;
 	notice("recording %u thread%s with %u probes; Ctrl-C stops",

@@ -4,6 +4,8 @@
 #include "user/base/units.h"
 #include "user/record/copied_code.h"
 #include "user/record/governor.h"
+#include "user/record/links.h"
+#include "user/record/live_threads.h"
 #include "user/record/process.h"
 #include "user/record/scheduling.h"
 #include "user/record/snapshots.h"
@@ -11,6 +13,7 @@
 
 /* A request that lay in the ring for longer did not keep its thread waiting that long. */
 #define MAX_BILLED_HOLD_NS (5 * NS_PER_MS)
+#define POSTPONED_RETRY_US 100
 
 static struct thread *find_thread(const struct recording *recording, int tid)
 {
@@ -244,10 +247,18 @@ static void on_exec(struct recording *recording, const struct ring_task *record)
 static void on_thread_exit(struct thread *thread, const struct ring_head *head)
 {
 	struct process *process = thread->process;
-	bool process_ends = head->flags & RING_GROUP_EXIT;
+	bool process_ends = tracer_features(process->recording->tracer)->btf
+				    ? head->flags & RING_GROUP_EXIT
+				    : !live_thread_besides(process->pid, thread->tid);
 
+	if (!process_ends && links_outlive_thread(process->links, thread->tid))
+		tally_note(
+			process->recording->tally,
+			"the probes of process %d went with an exiting thread and were placed again; the calls in between are missing",
+			process->pid);
 	/* The kernel finds a process's memory through its main thread. */
-	process->cannot_grow |= thread->tid == process->pid && !process_ends;
+	process->cannot_grow |= thread->tid == process->pid && !process_ends &&
+				!tracer_single_probes(process->recording->tracer);
 	if (thread->output) {
 		thread_switch_in(thread, head);
 		writer_thread_exit(thread->output, head->cpu, head->time);
@@ -304,13 +315,33 @@ static void handle(void *context, const struct ring_head *record)
 		on_exec(recording, (const void *)record);
 	else if (thread)
 		dispatch(thread, record);
-	if (record->kind == RING_HOLD)
+	if (record->kind == RING_HOLD && thread)
+		links_answer(thread->process->links, ((const struct ring_hold *)record)->ticket);
+	else if (record->kind == RING_HOLD)
 		tracer_answer(recording->tracer, ((const struct ring_hold *)record)->ticket);
+}
+
+/* Returns whether some are still postponed. */
+static bool place_postponed(struct recording *recording)
+{
+	bool remain = false;
+
+	VALUES_FOREACH (struct process, process, recording->processes) {
+		if (links_have_postponed(process->links))
+			recording_fail(recording, links_place_postponed(process->links));
+		remain |= links_have_postponed(process->links);
+	}
+	return remain;
 }
 
 bool events_drain(struct recording *recording)
 {
-	return tracer_drain(recording->tracer, handle, recording);
+	for (;; g_usleep(POSTPONED_RETRY_US)) {
+		bool more = tracer_drain(recording->tracer, handle, recording);
+
+		if (!place_postponed(recording))
+			return more;
+	}
 }
 
 void events_collect_unsent_losses(struct recording *recording)

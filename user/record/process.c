@@ -269,6 +269,9 @@ void process_grow(struct process *process, struct probe *probe, uint64_t target,
 		tally_note(process->recording->tally,
 			   "the plan reached its limit of %u probes and stopped growing; lower -D",
 			   plan->capacity);
+	/* Until then other threads have to wait too. */
+	if (links_have_postponed(process->links))
+		return;
 	know(process, probe, PROBE_HOLD_CALLEE, target, probe->spec.reach);
 	know(process, probe, PROBE_HOLD_EXITS, target, 0);
 	know(process, probe, PROBE_HOLD_VALUES, target, 0);

@@ -12,6 +12,7 @@
 #include "user/record/event_loop.h"
 #include "user/record/events.h"
 #include "user/record/governor.h"
+#include "user/record/links.h"
 #include "user/record/privileges.h"
 #include "user/record/proc.h"
 #include "user/record/process.h"
@@ -146,6 +147,7 @@ static struct error *prepare(struct recorder *recorder)
 
 	if (plan_error || load_error)
 		return plan_error ? TAKE(plan_error) : TAKE(load_error);
+	TRY(links_fit_plan(recording->tracer, recording->plan));
 	if (event_loop_interrupted(recorder->loop))
 		return error_new("interrupted before recording began");
 	return open_trace(recorder);
