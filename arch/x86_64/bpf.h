@@ -44,6 +44,9 @@ static __always_inline __u64 arch_return_address(const __u64 *registers __attrib
 /* At the start of glibc's longjmp: the stack pointer it will restore, which it keeps scrambled. */
 static __always_inline __u64 arch_longjmp_stack(const __u64 *registers)
 {
+	/* The key lies where only the kernel knows. The next hit closes the calls instead. */
+	if (!has_btf)
+		return 0;
 	__u64 saved = arch_read_word(registers[X86_64_RDI] + JMP_BUF_RSP_OFFSET);
 	__u64 guard = arch_read_word(bpf_get_current_task_btf()->thread.fsbase +
 				     TCB_POINTER_GUARD_OFFSET);
