@@ -1,4 +1,6 @@
-$(BUILD)/sample_trace: $(BUILD)/asan/tests/export/sample_trace.o $(BUILD)/asan/libbputrace.a
+TRACE_WRITERS := $(BUILD)/sample_trace $(BUILD)/detailed_trace
+
+$(TRACE_WRITERS): $(BUILD)/%: $(BUILD)/asan/tests/export/%.o $(BUILD)/asan/libbputrace.a
 	$(CC) $(SANITIZE) -o $@ $^ $(LINK_LIBRARIES) -lcmocka
 
-unit-tests bench: $(BUILD)/sample_trace
+unit-tests bench: $(TRACE_WRITERS)

@@ -1,5 +1,7 @@
+#include "user/base/text.h"
 #include "user/cli/commands.h"
 #include "user/cli/open_reader.h"
+#include "user/trace/sample_reader.h"
 #include "user/view/info.h"
 #include "user/view/replay.h"
 
@@ -48,7 +50,12 @@ struct error *command_replay(const struct config *config)
 	TRY(replay_new(reader, output, &own.view, own.reader.time_range, &replay));
 	flushing.replay = replay;
 	flushing.output = output;
-	return finish(output, replay_run(replay));
+	TRY(finish(output, replay_run(replay)));
+	if (!flushing.recorder && !reader_function(reader, 0) &&
+	    sample_file_is_sampled(config->directory))
+		notice("%s has samples and no calls; bputrace report -g shows them",
+		       config->directory);
+	return NULL;
 }
 
 struct error *command_info(const struct config *config)

@@ -1,4 +1,4 @@
-/* What the timeline formats say about an entry or an exit, beyond its name and time. */
+/* What the timeline formats say about an event, beyond its name and time. */
 #pragma once
 
 #include "user/export/export.h"
@@ -10,6 +10,11 @@ enum annotation {
 	ANNOTATION_ENTRY,
 	ANNOTATION_EXIT,
 	ANNOTATION_MARKS,
+	ANNOTATION_STACK,
+	ANNOTATION_WAKER,
+	ANNOTATION_CPU_WAIT,
+	ANNOTATION_PHASE,
+	ANNOTATION_RESULT,
 	ANNOTATION_COUNT,
 };
 
@@ -26,12 +31,16 @@ struct annotations {
 /* If false, annotations_add() would add nothing. */
 static inline bool annotations_possible(const struct export_job *job, const struct event *event)
 {
-	return event->text || event->marks || event->made_up || job->view->srcline;
+	return event->details || event->marks || event->made_up || job->view->srcline;
 }
 
 void annotations_add(struct annotations *annotations, const struct export_job *job,
 		     const struct event *event);
 void annotations_clear(struct annotations *annotations);
 
-/* The name of an instant or of a loss. Free with g_free(). */
+/* The name of an instant, a span or a loss. Free with g_free(). */
 char *instant_name(const struct event *event);
+/* NULL unless bputrace recorded it as a named event. */
+const char *instant_category(const struct event *event);
+/* The number of the span that it begins or ends, or 0. */
+uint64_t instant_span(const struct event *event);

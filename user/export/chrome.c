@@ -1,7 +1,10 @@
 /* Chrome's trace event JSON, laid out as uftrace does: one event a line. */
+#include <inttypes.h>
+
 #include "user/base/containers.h"
 #include "user/base/units.h"
 #include "user/export/annotations.h"
+#include "user/export/wakeups.h"
 #include "user/view/format.h"
 
 #define OWNER_MAX 64
@@ -17,10 +20,21 @@ struct quoted_name {
 	size_t length;
 };
 
+/* A span is written at its end, when it is known whether it nests with all else on its thread. */
+struct open_span {
+	struct event begin;
+	GList link; /* in its thread's queue, while it may still nest */
+	bool nests;
+};
+
 struct chrome {
 	struct export_job *job;
 	GArray *owners;
 	GArray *names;
+	GTree *open_spans;     /* by number */
+	GArray *nesting_spans; /* by task: a GQueue of open spans, the innermost last */
+	struct wakers *wakers;
+	uint64_t arrows;
 	bool started;
 	/* Neighbouring events share the digits of their milliseconds. */
 	uint64_t millisecond;
@@ -101,12 +115,16 @@ static void write_task_name(struct chrome *chrome, const struct trace_task *task
 	output_text(chrome->job->output, "}}");
 }
 
-static void write_annotations(struct export_job *job, const struct event *event)
+/* `other_end` may be NULL. */
+static void write_annotations(struct export_job *job, const struct event *event,
+			      const struct event *other_end)
 {
 	struct annotations annotations = { 0 };
 	bool any = false;
 
 	annotations_add(&annotations, job, event);
+	if (other_end)
+		annotations_add(&annotations, job, other_end);
 	for (int i = 0; i < ANNOTATION_COUNT; i++) {
 		if (!annotations.text[i])
 			continue;
@@ -119,6 +137,39 @@ static void write_annotations(struct export_job *job, const struct event *event)
 	if (any)
 		output_char(job->output, '}');
 	annotations_clear(&annotations);
+}
+
+static void write_task_names(struct chrome *chrome, const struct trace_task *task)
+{
+	if (task->tid == task->pid)
+		write_task_name(chrome, task, "process_name");
+	write_task_name(chrome, task, "thread_name");
+}
+
+static void write_arrow_end(struct chrome *chrome, const struct trace_task *task, uint64_t time,
+			    bool is_head)
+{
+	struct output *output = chrome->job->output;
+
+	begin_event(chrome, task, 'X', &time);
+	output_printf(output, "\"%s\",\"dur\":0}", is_head ? WOKEN_NAME : WAKING_NAME);
+	begin_event(chrome, task, is_head ? 'f' : 's', &time);
+	output_printf(output, "\"wakeup\",\"cat\":\"wakeup\",\"id\":%" PRIu64 "%s}", chrome->arrows,
+		      is_head ? ",\"bp\":\"e\"" : "");
+}
+
+static void write_arrow(struct chrome *chrome, const struct event *event)
+{
+	bool is_new = false;
+	const struct trace_task *waker = wakers_find(chrome->wakers, event, &is_new);
+
+	if (!waker)
+		return;
+	if (is_new)
+		write_task_names(chrome, waker);
+	chrome->arrows++;
+	write_arrow_end(chrome, waker, event_wakeup(event)->time, false);
+	write_arrow_end(chrome, event->task, event->time, true);
 }
 
 static void write_slice_edge(struct chrome *chrome, const struct event *event)
@@ -134,17 +185,128 @@ static void write_slice_edge(struct chrome *chrome, const struct event *event)
 	begin_event(chrome, event->task, event->kind == EVENT_ENTRY ? 'B' : 'E', &event->time);
 	output_bytes(job->output, name->text, name->length);
 	if (annotations_possible(job, event))
-		write_annotations(job, event);
+		write_annotations(job, event, NULL);
 	output_char(job->output, '}');
+	if (G_UNLIKELY(event->details))
+		write_arrow(chrome, event);
+}
+
+static void begin_instant(struct chrome *chrome, const struct event *event, char phase)
+{
+	struct output *output = chrome->job->output;
+	g_autofree char *name = instant_name(event);
+
+	begin_event(chrome, event->task, phase, &event->time);
+	output_json_string(output, name);
+	if (instant_category(event)) {
+		output_text(output, ",\"cat\":");
+		output_json_string(output, instant_category(event));
+	}
 }
 
 static void write_instant(struct chrome *chrome, const struct event *event)
 {
-	g_autofree char *name = instant_name(event);
+	begin_instant(chrome, event, 'i');
+	output_text(chrome->job->output, ",\"s\":\"t\"");
+	write_annotations(chrome->job, event, NULL);
+	output_char(chrome->job->output, '}');
+}
 
-	begin_event(chrome, event->task, 'i', &event->time);
-	output_json_string(chrome->job->output, name);
-	output_text(chrome->job->output, ",\"s\":\"t\"}");
+/* Viewers give these a track of their own. */
+static void write_async_edge(struct chrome *chrome, const struct event *event, char phase)
+{
+	begin_instant(chrome, event, phase);
+	output_printf(chrome->job->output, ",\"id\":\"%#" PRIx64 "\"", instant_span(event));
+	write_annotations(chrome->job, event, NULL);
+	output_char(chrome->job->output, '}');
+}
+
+static void write_whole_span(struct chrome *chrome, const struct event *begin,
+			     const struct event *end)
+{
+	struct output *output = chrome->job->output;
+
+	begin_instant(chrome, begin, 'X');
+	output_text(output, ",\"dur\":");
+	output_commit(output, format_microseconds(chrome, output_reserve(output, OWNER_MAX),
+						  end->time - begin->time));
+	write_annotations(chrome->job, begin, end);
+	output_char(output, '}');
+}
+
+static GQueue *nesting_spans(struct chrome *chrome, const struct trace_task *task)
+{
+	return ARRAY_SLOT(GQueue, chrome->nesting_spans, task->index);
+}
+
+static void begin_span(struct chrome *chrome, const struct event *event)
+{
+	struct open_span *span = g_new(struct open_span, 1);
+
+	*span = (struct open_span){ *event, { .data = span }, true };
+	event_details_ref(event->details);
+	g_queue_push_tail_link(nesting_spans(chrome, event->task), &span->link);
+	g_tree_insert(chrome->open_spans, (void *)&event->details->span, span);
+}
+
+/* A span that outlasts the call in which it began does not nest. */
+static void leave_call(struct chrome *chrome, const struct event *exit)
+{
+	GQueue *spans = nesting_spans(chrome, exit->task);
+
+	for (struct open_span *span;
+	     (span = g_queue_peek_tail(spans)) && span->begin.depth > exit->depth;) {
+		span->nests = false;
+		g_queue_unlink(spans, &span->link);
+	}
+}
+
+static void end_span(struct chrome *chrome, const struct event *end)
+{
+	struct open_span *span = g_tree_lookup(chrome->open_spans, &end->details->span);
+
+	if (span->nests && !span->link.next && span->begin.depth == end->depth) {
+		write_whole_span(chrome, &span->begin, end);
+	} else {
+		write_async_edge(chrome, &span->begin, 'b');
+		write_async_edge(chrome, end, 'e');
+	}
+	if (span->nests)
+		g_queue_unlink(nesting_spans(chrome, end->task), &span->link);
+	g_tree_remove(chrome->open_spans, &end->details->span);
+}
+
+static void write_other(struct chrome *chrome, const struct event *event)
+{
+	if (!instant_span(event)) {
+		write_instant(chrome, event);
+		return;
+	}
+	enum event_phase phase = event->details->named.phase;
+
+	if (event_phase_is_async(phase))
+		write_async_edge(chrome, event, event_phase_begins(phase) ? 'b' : 'e');
+	else if (event_phase_begins(phase))
+		begin_span(chrome, event);
+	else
+		end_span(chrome, event);
+}
+
+static gboolean write_unended_span(G_GNUC_UNUSED void *number, void *span, void *chrome)
+{
+	write_async_edge(chrome, &((const struct open_span *)span)->begin, 'b');
+	return FALSE;
+}
+
+static void open_span_free(void *span)
+{
+	event_details_unref(((struct open_span *)span)->begin.details);
+	g_free(span);
+}
+
+static int compare_numbers(const void *a, const void *b, G_GNUC_UNUSED void *unused)
+{
+	return compare_leading_key(a, b);
 }
 
 static void write_footer(struct export_job *job)
@@ -167,23 +329,31 @@ void export_chrome(struct export_job *job)
 {
 	g_autoptr(GArray) owners = ARRAY_NEW(struct owner);
 	g_autoptr(GArray) names = ARRAY_NEW(struct quoted_name);
-	struct chrome chrome = { .job = job, .owners = owners, .names = names };
+	g_autoptr(GArray) nesting = ARRAY_NEW(GQueue);
+	g_autoptr(GTree) spans = g_tree_new_full(compare_numbers, NULL, NULL, open_span_free);
+	AUTO(wakers) struct wakers *wakers = wakers_new(job->reader);
+	struct chrome chrome = { .job = job,
+				 .owners = owners,
+				 .names = names,
+				 .open_spans = spans,
+				 .nesting_spans = nesting,
+				 .wakers = wakers };
 	const struct trace_task *task;
 	struct event event;
 
 	reader_scan_tasks(job->reader);
 	output_text(job->output, "{\"traceEvents\":[\n");
-	for (unsigned i = 0; (task = reader_task(job->reader, i)); i++) {
-		if (task->tid == task->pid)
-			write_task_name(&chrome, task, "process_name");
-		write_task_name(&chrome, task, "thread_name");
-	}
+	for (unsigned i = 0; (task = reader_task(job->reader, i)); i++)
+		write_task_names(&chrome, task);
 	while (export_next(job, &event)) {
+		if (G_UNLIKELY(nesting->len) && event.kind == EVENT_EXIT)
+			leave_call(&chrome, &event);
 		if (event.kind == EVENT_ENTRY || event.kind == EVENT_EXIT)
 			write_slice_edge(&chrome, &event);
 		else
-			write_instant(&chrome, &event);
+			write_other(&chrome, &event);
 	}
+	g_tree_foreach(spans, write_unended_span, &chrome);
 	write_footer(job);
 	ARRAY_FOREACH (struct quoted_name, name, names)
 		g_free(name->text);

@@ -3,16 +3,36 @@
 
 #include "user/base/containers.h"
 #include "user/export/annotations.h"
+#include "user/export/wakeups.h"
 
 #define SEQUENCE_ID 1
 #define SEQUENCE_STATE_CLEARED 1
 #define SEQUENCE_NEEDS_STATE 2
 #define PROCESS_TRACK(pid) (UINT64_C(1) << 32 | (uint32_t)(pid))
+#define FIRST_SPAN_TRACK (UINT64_C(2) << 32)
 /* Perfetto keeps the id 0 for "none". */
 #define ID(index) ((uint64_t)(index) + 1)
 
 /* Sets an optional number. */
 #define SET(message, field, value) ((message).has_##field = true, (message).field = (value))
+
+/* Spans need not nest, so each has a track to itself while it lasts, beneath its thread's. */
+struct span_track {
+	uint64_t span;
+	uint64_t uuid;
+	unsigned task_index;
+};
+
+struct perfetto {
+	struct export_job *job;
+	GArray *interned;	 /* bool, by function */
+	GHashTable *pids;	 /* those described */
+	GHashTable *busy_tracks; /* by span */
+	GArray *idle_tracks;	 /* by task: a GSList of struct span_track */
+	uint64_t span_tracks;
+	struct wakers *wakers;
+	uint64_t arrows;
+};
 
 /* Protobuf messages concatenate, so each packet is a trace of its own. */
 static void write_packet(struct output *output, Perfetto__TracePacket *packet)
@@ -55,77 +75,75 @@ static void start_sequence(struct output *output)
 	write_packet(output, &packet);
 }
 
-static void write_track(struct output *output, uint64_t uuid, Perfetto__ProcessDescriptor *process,
-			Perfetto__ThreadDescriptor *thread)
+static void write_track(struct output *output, uint64_t uuid, Perfetto__TrackDescriptor *track)
 {
 	Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
-	Perfetto__TrackDescriptor track = PERFETTO__TRACK_DESCRIPTOR__INIT;
 
-	SET(track, uuid, uuid);
-	track.process = process;
-	track.thread = thread;
-	packet.track_descriptor = &track;
+	SET(*track, uuid, uuid);
+	packet.track_descriptor = track;
 	write_packet(output, &packet);
 }
 
 static void describe_process(struct output *output, const struct trace_task *task)
 {
 	Perfetto__ProcessDescriptor process = PERFETTO__PROCESS_DESCRIPTOR__INIT;
+	Perfetto__TrackDescriptor track = PERFETTO__TRACK_DESCRIPTOR__INIT;
 	char *command_line = (char *)task->session->command_line;
 
 	SET(process, pid, task->pid);
 	process.process_name = (char *)task->name;
 	process.n_cmdline = command_line != NULL;
 	process.cmdline = &command_line;
-	write_track(output, PROCESS_TRACK(task->pid), &process, NULL);
+	track.process = &process;
+	write_track(output, PROCESS_TRACK(task->pid), &track);
 }
 
-static void describe_tasks(struct export_job *job)
+static void describe_task(struct perfetto *perfetto, const struct trace_task *task)
 {
-	g_autoptr(GHashTable) pids = table_new(NULL);
-	const struct trace_task *task;
+	Perfetto__ThreadDescriptor thread = PERFETTO__THREAD_DESCRIPTOR__INIT;
+	Perfetto__TrackDescriptor track = PERFETTO__TRACK_DESCRIPTOR__INIT;
 
-	for (unsigned i = 0; (task = reader_task(job->reader, i)); i++) {
-		Perfetto__ThreadDescriptor thread = PERFETTO__THREAD_DESCRIPTOR__INIT;
-
-		/* The main thread names its process, if it is in the trace. */
-		if (g_hash_table_add(pids, KEY(task->pid)) || task->tid == task->pid)
-			describe_process(job->output, task);
-		SET(thread, pid, task->pid);
-		SET(thread, tid, task->tid);
-		thread.thread_name = (char *)task->name;
-		write_track(job->output, ID(task->index), NULL, &thread);
-	}
+	/* The main thread names its process, if it is in the trace. */
+	if (g_hash_table_add(perfetto->pids, KEY(task->pid)) || task->tid == task->pid)
+		describe_process(perfetto->job->output, task);
+	SET(thread, pid, task->pid);
+	SET(thread, tid, task->tid);
+	thread.thread_name = (char *)task->name;
+	track.thread = &thread;
+	write_track(perfetto->job->output, ID(task->index), &track);
 }
 
-static void write_track_event(struct output *output, const struct event *event,
-			      Perfetto__TrackEvent *track_event, Perfetto__InternedData *interned)
+static Perfetto__TrackEvent track_event(uint64_t track, Perfetto__TrackEvent__Type type)
+{
+	Perfetto__TrackEvent message = PERFETTO__TRACK_EVENT__INIT;
+
+	SET(message, track_uuid, track);
+	SET(message, type, type);
+	return message;
+}
+
+static void write_track_event(struct output *output, uint64_t time, Perfetto__TrackEvent *message,
+			      Perfetto__InternedData *interned)
 {
 	Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
 
-	SET(*track_event, track_uuid, ID(event->task->index));
-	SET(packet, timestamp, event->time);
+	SET(packet, timestamp, time);
 	SET(packet, sequence_flags, SEQUENCE_NEEDS_STATE);
-	packet.track_event = track_event;
+	packet.track_event = message;
 	packet.interned_data = interned;
 	write_packet(output, &packet);
 }
 
-static void write_slice_edge(struct export_job *job, const struct event *event, bool is_new_name)
+static void write_annotated(struct export_job *job, const struct event *event,
+			    Perfetto__TrackEvent message, Perfetto__InternedData *interned)
 {
-	Perfetto__TrackEvent edge = PERFETTO__TRACK_EVENT__INIT;
-	Perfetto__InternedData interned = PERFETTO__INTERNED_DATA__INIT;
-	Perfetto__InternedName name = interned_name(event->function->index, event->function->name);
-	Perfetto__InternedName *names = &name;
 	Perfetto__DebugAnnotation values[ANNOTATION_COUNT];
 	Perfetto__DebugAnnotation *list[ANNOTATION_COUNT];
 	struct annotations annotations = { 0 };
 
-	if (event->kind == EVENT_ENTRY) {
-		SET(edge, type, PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN);
-		SET(edge, name_iid, name.iid);
-	} else {
-		SET(edge, type, PERFETTO__TRACK_EVENT__TYPE__SLICE_END);
+	if (!annotations_possible(job, event)) {
+		write_track_event(job->output, event->time, &message, interned);
+		return;
 	}
 	annotations_add(&annotations, job, event);
 	for (int i = 0; i < ANNOTATION_COUNT; i++) {
@@ -134,41 +152,145 @@ static void write_slice_edge(struct export_job *job, const struct event *event, 
 		perfetto__debug_annotation__init(&values[i]);
 		SET(values[i], name_iid, ID(i));
 		values[i].string_value = annotations.text[i];
-		list[edge.n_debug_annotations++] = &values[i];
+		list[message.n_debug_annotations++] = &values[i];
 	}
-	edge.debug_annotations = list;
-	interned.n_event_names = 1;
-	interned.event_names = &names;
-	write_track_event(job->output, event, &edge, is_new_name ? &interned : NULL);
+	message.debug_annotations = list;
+	write_track_event(job->output, event->time, &message, interned);
 	annotations_clear(&annotations);
 }
 
-static void write_instant(struct output *output, const struct event *event)
+static void write_entry(struct perfetto *perfetto, const struct event *event)
 {
-	Perfetto__TrackEvent instant = PERFETTO__TRACK_EVENT__INIT;
-	g_autofree char *name = instant_name(event);
+	Perfetto__TrackEvent begin =
+		track_event(ID(event->task->index), PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN);
+	Perfetto__InternedData interned = PERFETTO__INTERNED_DATA__INIT;
+	Perfetto__InternedName name = interned_name(event->function->index, event->function->name);
+	Perfetto__InternedName *names = &name;
+	bool *is_known = ARRAY_SLOT(bool, perfetto->interned, event->function->index);
 
-	SET(instant, type, PERFETTO__TRACK_EVENT__TYPE__INSTANT);
-	instant.name = name;
-	write_track_event(output, event, &instant, NULL);
+	SET(begin, name_iid, name.iid);
+	interned.n_event_names = 1;
+	interned.event_names = &names;
+	write_annotated(perfetto->job, event, begin, *is_known ? NULL : &interned);
+	*is_known = true;
+}
+
+static void write_arrow(struct perfetto *perfetto, const struct event *event)
+{
+	bool is_new = false;
+	const struct trace_task *waker = wakers_find(perfetto->wakers, event, &is_new);
+
+	if (!waker)
+		return;
+	Perfetto__TrackEvent tail =
+		track_event(ID(waker->index), PERFETTO__TRACK_EVENT__TYPE__INSTANT);
+	Perfetto__TrackEvent head =
+		track_event(ID(event->task->index), PERFETTO__TRACK_EVENT__TYPE__INSTANT);
+
+	if (is_new)
+		describe_task(perfetto, waker);
+	perfetto->arrows++;
+	tail.name = WAKING_NAME;
+	head.name = WOKEN_NAME;
+	tail.n_flow_ids = head.n_terminating_flow_ids = 1;
+	tail.flow_ids = head.terminating_flow_ids = &perfetto->arrows;
+	write_track_event(perfetto->job->output, event_wakeup(event)->time, &tail, NULL);
+	write_track_event(perfetto->job->output, event->time, &head, NULL);
+}
+
+static void write_end(struct perfetto *perfetto, const struct event *event, uint64_t track)
+{
+	write_annotated(perfetto->job, event,
+			track_event(track, PERFETTO__TRACK_EVENT__TYPE__SLICE_END), NULL);
+	if (event->details)
+		write_arrow(perfetto, event);
+}
+
+static uint64_t take_span_track(struct perfetto *perfetto, const struct event *begin)
+{
+	GSList **idle = ARRAY_SLOT(GSList *, perfetto->idle_tracks, begin->task->index);
+	struct span_track *track = *idle ? (*idle)->data : g_new(struct span_track, 1);
+
+	if (*idle) {
+		*idle = g_slist_delete_link(*idle, *idle);
+	} else {
+		Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
+
+		track->uuid = FIRST_SPAN_TRACK + perfetto->span_tracks++;
+		track->task_index = begin->task->index;
+		descriptor.name = "events";
+		SET(descriptor, parent_uuid, ID(begin->task->index));
+		write_track(perfetto->job->output, track->uuid, &descriptor);
+	}
+	track->span = instant_span(begin);
+	g_hash_table_insert(perfetto->busy_tracks, &track->span, track);
+	return track->uuid;
+}
+
+static uint64_t release_span_track(struct perfetto *perfetto, const struct event *end)
+{
+	struct span_track *track = g_hash_table_lookup(perfetto->busy_tracks, &end->details->span);
+	GSList **idle = ARRAY_SLOT(GSList *, perfetto->idle_tracks, track->task_index);
+
+	g_hash_table_steal(perfetto->busy_tracks, &track->span);
+	*idle = g_slist_prepend(*idle, track);
+	return track->uuid;
+}
+
+static void write_named(struct export_job *job, const struct event *event,
+			Perfetto__TrackEvent message)
+{
+	g_autofree char *name = instant_name(event);
+	char *category = (char *)instant_category(event);
+
+	message.name = name;
+	message.n_categories = category != NULL;
+	message.categories = &category;
+	write_annotated(job, event, message, NULL);
+}
+
+static void write_event(struct perfetto *perfetto, const struct event *event)
+{
+	uint64_t thread_track = ID(event->task->index);
+
+	if (event->kind == EVENT_ENTRY)
+		write_entry(perfetto, event);
+	else if (event->kind == EVENT_EXIT)
+		write_end(perfetto, event, thread_track);
+	else if (!instant_span(event))
+		write_named(perfetto->job, event,
+			    track_event(thread_track, PERFETTO__TRACK_EVENT__TYPE__INSTANT));
+	else if (event_phase_begins(event->details->named.phase))
+		write_named(perfetto->job, event,
+			    track_event(take_span_track(perfetto, event),
+					PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN));
+	else
+		write_end(perfetto, event, release_span_track(perfetto, event));
 }
 
 void export_perfetto(struct export_job *job)
 {
 	g_autoptr(GArray) interned = ARRAY_NEW(bool);
+	g_autoptr(GHashTable) pids = table_new(NULL);
+	g_autoptr(GHashTable) busy =
+		g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+	g_autoptr(GArray) idle = ARRAY_NEW(GSList *);
+	AUTO(wakers) struct wakers *wakers = wakers_new(job->reader);
+	struct perfetto perfetto = { .job = job,
+				     .interned = interned,
+				     .pids = pids,
+				     .busy_tracks = busy,
+				     .idle_tracks = idle,
+				     .wakers = wakers };
+	const struct trace_task *task;
 	struct event event;
 
 	start_sequence(job->output);
 	reader_scan_tasks(job->reader);
-	describe_tasks(job);
-	while (export_next(job, &event)) {
-		if (event.kind == EVENT_ENTRY || event.kind == EVENT_EXIT) {
-			bool *known = ARRAY_SLOT(bool, interned, event.function->index);
-
-			write_slice_edge(job, &event, !*known);
-			*known = true;
-		} else {
-			write_instant(job->output, &event);
-		}
-	}
+	for (unsigned i = 0; (task = reader_task(job->reader, i)); i++)
+		describe_task(&perfetto, task);
+	while (export_next(job, &event))
+		write_event(&perfetto, &event);
+	for (unsigned i = 0; i < idle->len; i++)
+		g_slist_free_full(g_array_index(idle, GSList *, i), g_free);
 }

@@ -2,10 +2,10 @@
 #include <elf.h>
 #include <inttypes.h>
 
+#include "user/base/containers.h"
 #include "user/export/annotations.h"
 #include "user/export/spool.h"
 #include "user/trace/header.h"
-#include "user/trace/payload.h"
 #include "user/trace/perf_stream.h"
 #include "user/view/format.h"
 
@@ -108,6 +108,13 @@ static void write_call(struct output *output, const struct event *event)
 	output_char(output, '\n');
 	if (event->text)
 		write_line(output, event, is_entry ? "args " : "retval", event->text);
+	if (event->details && event->details->stack) {
+		ARRAY_FOREACH (const struct stack_frame, frame, event->details->stack) {
+			g_autofree char *text = stack_frame_describe(frame);
+
+			write_line(output, event, "stack", text);
+		}
+	}
 	if (event->marks) {
 		g_autofree char *marks = marks_describe(event->marks);
 
@@ -115,7 +122,15 @@ static void write_call(struct output *output, const struct event *event)
 	}
 }
 
-/* Writes nothing for an event that is no record of its task's file. */
+static void write_wakeup(struct output *output, const struct event *event)
+{
+	g_autofree char *waker = waker_describe(event_wakeup(event));
+
+	start_line(output, event_wakeup(event)->time, event->task->tid, "woken");
+	output_printf(output, "by %s\n", waker);
+}
+
+/* Writes nothing for an event that is no record of its task's files. */
 static void write_record(struct output *output, const struct event *event)
 {
 	if (event->kind == EVENT_LOST) {
@@ -123,6 +138,8 @@ static void write_record(struct output *output, const struct event *event)
 		output_printf(output, "%" PRIu64 " records\n", event->lost);
 	} else if (event->kind == EVENT_INSTANT) {
 		write_line(output, event, "event", event->text);
+	} else if (event_wakeup(event)) {
+		write_wakeup(output, event);
 	} else if (!event->made_up && !function_is_off_cpu(event->function)) {
 		write_call(output, event);
 	}

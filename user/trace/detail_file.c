@@ -92,6 +92,6 @@ struct event_details *wakeup_file_find(struct side_file *file, uint64_t time)
 					   .pid = VALUE(pid) };
 #undef VALUE
 	memcpy(details->wakeup.name, cursor->next + offsetof(struct wakeup_record, name),
-	       sizeof(details->wakeup.name));
+	       sizeof(details->wakeup.name) - 1);
 	return details;
 }

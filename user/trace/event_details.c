@@ -73,8 +73,7 @@ char *waker_describe(const struct wakeup *wakeup)
 		return g_strdup("an interrupt on an idle CPU");
 	if (wakeup->waker != WAKER_THREAD)
 		return g_strdup("an interrupt");
-	g_autofree char *raw = g_strndup(wakeup->name, sizeof(wakeup->name));
-	g_autofree char *name = text_printable(raw);
+	g_autofree char *name = text_printable(wakeup->name);
 
 	/* A thread outside the recorder's pid namespace has no id there. */
 	return wakeup->tid ? g_strdup_printf("[%d] %s", wakeup->tid, name) : TAKE(name);

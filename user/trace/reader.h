@@ -79,6 +79,12 @@ struct event {
 	const struct event_details *details; /* or NULL; until the next event */
 };
 
+/* Who ended the sleep that the event ends, or NULL. Its name is not yet printable. */
+static inline const struct wakeup *event_wakeup(const struct event *event)
+{
+	return event->details && event->details->wakeup.time ? &event->details->wakeup : NULL;
+}
+
 /* Lets a reader follow a trace that is still being written. */
 struct trace_follower {
 	/*

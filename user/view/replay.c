@@ -202,7 +202,7 @@ static void print_event_line(struct replay *replay, const struct event *event, c
 	output_text(replay->output, "/* ");
 	output_text(replay->output, text);
 	end_comment(replay->output);
-	if (exit && exit->details && exit->details->wakeup.time && replay->options->wakeups)
+	if (replay->options->wakeups && exit && event_wakeup(exit))
 		print_wakeup(replay, exit);
 	end_line(replay, exit);
 }
