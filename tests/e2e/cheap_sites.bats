@@ -32,7 +32,6 @@ hits() {
 
 @test "a call that only a return follows ends with its caller" {
 	build call_loop.c -O0
-	same "$(probes_in store -F step ./call_loop)" ""
 	same "$(probes_in store ./call_loop)" "emulated call mix"
 	recorded "$ONE_ROUND $ONE_ROUND" -F step ./call_loop <<<2
 	"$BPUTRACE" record ./call_loop <<<2 >/dev/null

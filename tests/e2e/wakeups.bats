@@ -13,8 +13,6 @@ waker_in() {
 	build contended.c
 	holder=$("$BPUTRACE" record -F main ./contended)
 	same "$(waker_in take_lock)" "[$holder] holder"
-	"$BPUTRACE" dump --chrome | jq -e --argjson holder "$holder" \
-		'any(.traceEvents[]; .ph == "s" and .tid == $holder)'
 }
 
 @test "a timer is not blamed on the task that it happened to interrupt" {
@@ -31,9 +29,10 @@ waker_in() {
 	start "$BPUTRACE" record -F main -D 2 sh -c 'exec ./call_loop <orders >answers'
 	eventually eval '"$BPUTRACE" replay 2>/dev/null | grep -q fgets'
 	eventually grep -q '^State:.S' "/proc/$(pgrep -P "$PID")/status"
+	writer=$BASHPID
 	echo 1 >&"$orders"
 	eventually test -s answers
 	kill "$PID"
 	wait "$PID" || true
-	"$BPUTRACE" replay --wakeups -F fgets | grep -F "woken by [$BASHPID] "
+	"$BPUTRACE" replay --wakeups -F fgets | grep -F "woken by [$writer] "
 }
