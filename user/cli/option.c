@@ -5,7 +5,7 @@
 #include "user/base/units.h"
 
 const struct option_spec *const option_tables[] = {
-	general_option_table, record_option_table, flight_option_table, filter_option_table,
+	general_option_table, record_option_table, flight_option_table, filter_option_table, values_option_table,
 	view_option_table,    report_option_table, export_option_table, NULL,
 };
 

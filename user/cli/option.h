@@ -39,6 +39,7 @@ option_parser parse_count;	 /* unsigned, from 1 */
 option_parser parse_time;	 /* uint64_t; a bare number is nanoseconds */
 option_parser parse_seconds;	 /* uint64_t nanoseconds, above 0; a bare number is seconds */
 option_parser parse_size;	 /* uint64_t */
+option_parser parse_pattern;	 /* a GArray of struct filter_spec */
 option_parser parse_choice;	 /* an enum */
 option_parser parse_ignored;	 /* uftrace needs it and we do not */
 option_parser parse_unsupported; /* an error, with the row's help as the remedy */
@@ -46,6 +47,7 @@ option_parser parse_unsupported; /* an error, with the row's help as the remedy 
 extern const struct option_spec record_option_table[];
 extern const struct option_spec flight_option_table[];
 extern const struct option_spec filter_option_table[];
+extern const struct option_spec values_option_table[];
 extern const struct option_spec view_option_table[];
 extern const struct option_spec export_option_table[];
 extern const struct option_spec report_option_table[];

@@ -15,7 +15,7 @@
 		.field = FIELD(filter.member), .help = description             \
 	}
 
-static struct error *parse_pattern(const struct option_spec *spec, const char *text, void *field)
+struct error *parse_pattern(const struct option_spec *spec, const char *text, void *field)
 {
 	GArray **specs = field;
 
