@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/hold.h"
+#include "bpf/sampler.h"
 #include "bpf/snapshot.h"
 #include "bpf/values.h"
 
@@ -200,6 +201,8 @@ int on_probe(void *context)
 		hit->head = make_head(RING_HIT, thread);
 		hit->head.flags = answered ? 0 : RING_UNANSWERED;
 	}
+	if (spec->flags & PROBE_READ_STACK)
+		capture_call_stack(thread, &hit->head, registers);
 	send_hit(thread, hit, spec->flags);
 	return 0;
 }

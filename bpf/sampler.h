@@ -141,7 +141,7 @@ static __always_inline void read_user_state(struct ring_sample *sample)
 
 	bpf_probe_read_kernel(registers, sizeof(registers), (void *)bpf_task_pt_regs(task));
 	widen_registers(sample, registers);
-	if (probe_state && BPF_CORE_READ(probe_state, active_uprobe)) {
+	if (probe_state) {
 		sample->stepped_original = BPF_CORE_READ(probe_state, vaddr);
 		sample->stepped_copy = BPF_CORE_READ(probe_state, xol_vaddr);
 	}

@@ -36,7 +36,8 @@ struct ring_sample {
 	struct ring_head head;
 	__u64 registers[MAX_REGISTERS]; /* in user mode, as in pt_regs */
 	__u64 period_ns;		/* of the clock that fired */
-	/* While a thread steps a probed instruction, it runs a copy of it. Else both are 0. */
+	/* While a thread steps a probed instruction, it runs a copy of it. Else the copy is at 0.
+	 */
 	__u64 stepped_original;
 	__u64 stepped_copy;
 	__u8 code[SAMPLE_CODE_BYTES]; /* at the pc */

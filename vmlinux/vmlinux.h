@@ -27,7 +27,9 @@ struct signal_struct {
 };
 
 struct uprobe_task {
+	unsigned long vaddr;
 	struct uprobe *active_uprobe;
+	unsigned long xol_vaddr;
 };
 
 struct thread_struct {

@@ -24,13 +24,29 @@ struct error *command_record(const struct config *config, int *exit_status)
 	struct error *err = record(config, config->directory, NULL, &result);
 	AUTO(tally) struct tally *tally = result.tally;
 
-	if (tally && (tally->calls || !err)) {
+	if (tally && (tally->calls || tally->samples || !err)) {
 		tally_print(tally, config->record.nop);
-		if (isatty(STDERR_FILENO))
+		if (isatty(STDERR_FILENO) && !tally->only_samples)
 			notice("%" PRIu64 " calls recorded in %s", tally->calls, config->directory);
+		if (isatty(STDERR_FILENO) && tally->samples)
+			notice("%" PRIu64 " samples recorded in %s", tally->samples,
+			       config->directory);
 	}
 	*exit_status = result.exit_status;
 	return err;
+}
+
+/* The filters chose the calls, and say nothing about the samples. */
+static struct error *report_samples(const struct config *config, const char *directory)
+{
+	struct config shown = *config;
+
+	shown.directory = directory;
+	shown.filter = (struct filter_options){ .demangle = config->filter.demangle };
+	shown.record.symbol_directory = NULL;
+	shown.reader.no_notes = true;
+	shown.report.samples.wanted = true;
+	return command_report(&shown);
 }
 
 static struct error *record_and_show(const struct config *config, const char *directory,
@@ -43,7 +59,9 @@ static struct error *record_and_show(const struct config *config, const char *di
 	AUTO(tally) struct tally *tally = result.tally;
 	AUTO(error) struct error *view_error = live_view_finish(view, tally && tally->calls);
 
-	if (tally && (tally->calls || !err))
+	if (tally && tally->samples && !view_error)
+		view_error = report_samples(config, directory);
+	if (tally && (tally->calls || tally->samples || !err))
 		tally_print(tally, config->record.nop);
 	*exit_status = result.exit_status;
 	return err ? TAKE(err) : TAKE(view_error);

@@ -5,8 +5,11 @@
 #include "user/base/units.h"
 
 const struct option_spec *const option_tables[] = {
-	general_option_table, record_option_table, flight_option_table, filter_option_table, values_option_table,
-	view_option_table,    report_option_table, export_option_table, NULL,
+	general_option_table, record_option_table,
+	flight_option_table,  sampling_option_table,
+	filter_option_table,  values_option_table,
+	view_option_table,    report_option_table,
+	export_option_table,  NULL,
 };
 
 struct error *parse_flag(G_GNUC_UNUSED const struct option_spec *spec,

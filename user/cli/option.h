@@ -46,6 +46,7 @@ option_parser parse_unsupported; /* an error, with the row's help as the remedy 
 
 extern const struct option_spec record_option_table[];
 extern const struct option_spec flight_option_table[];
+extern const struct option_spec sampling_option_table[];
 extern const struct option_spec filter_option_table[];
 extern const struct option_spec values_option_table[];
 extern const struct option_spec view_option_table[];

@@ -135,6 +135,6 @@ const struct option_spec record_option_table[] = {
 	UNRECORDED("port", 0, "PORT", "record here and copy the directory"),
 	UNRECORDED("keep-pid", 0, NULL, "start the command yourself and attach with -p"),
 	UNRECORDED("time", 0, NULL, "bputrace info shows the times of a launched command"),
-	UNRECORDED("agent", 'g', NULL, "attach with -p instead"),
+	UNRECORDED("agent", 0, NULL, "attach with -p instead"),
 	{ NULL },
 };

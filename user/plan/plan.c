@@ -53,11 +53,12 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	plan->changed = g_ptr_array_new();
 	plan->value_sets = value_sets_new();
 	plan->any_result_probes = g_ptr_array_new();
+	plan->is_empty = options->only_if_selected && !actions && !plan_wants_details(plan);
 	plan->grows_from_roots =
 		(actions & ACTION_FILTER) && !(actions & ACTION_PATCH) && !options->uretprobes;
 	plan->capacity = plan->grows_from_roots && options->filter->depth ? CAPACITY_FROM_ROOTS
 									  : CAPACITY_UNBOUNDED;
-	if (options->governed)
+	if (options->governed || plan->is_empty)
 		plan->capacity = CAPACITY_GOVERNED;
 	*out = plan;
 	return NULL;
@@ -221,5 +222,5 @@ struct error *plan_add_module(struct plan *plan, const char *key, struct binary 
 {
 	*out = module_new(&plan->module_options, binary, root_fd, is_program);
 	g_hash_table_insert(plan->modules, g_strdup(key), *out);
-	return plan_module(plan, *out);
+	return plan->is_empty ? NULL : plan_module(plan, *out);
 }

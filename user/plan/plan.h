@@ -9,6 +9,7 @@ struct plan_options {
 	const struct filter_options *filter;
 	const char *symbol_directory;
 	bool nest_libcall;
+	bool only_if_selected; /* without a pattern, plan nothing rather than everything */
 	bool uretprobes;
 	bool source_lines;
 	bool governed;	  /* the plan has to be small enough to take back quickly */
@@ -28,6 +29,7 @@ struct plan {
 	uint16_t any_result; /* the set that reads the result of any function */
 	GPtrArray *any_result_probes;
 	unsigned capacity;
+	bool is_empty;		   /* by choice: it places no probe at all, not even a hook */
 	bool grows_from_roots;	   /* as opposed to covering the whole program */
 	bool roots_are_live_calls; /* in place of a whole program that is too large to govern */
 	bool lacks_libcalls;	   /* likewise, with -P */

@@ -7,6 +7,7 @@
 #include "user/record/recording.h"
 
 struct entry_details {
+	GArray *stack; /* struct stack_frame, or NULL */
 	struct call_values arguments;
 	uint8_t payload[];
 };
@@ -31,6 +32,7 @@ void details_begin_hit(struct thread *thread, const struct probe *probe, uint64_
 	if (thread->values.time != time)
 		details_end_hit(thread);
 	thread->values.probe = probe;
+	thread->values.time = time;
 }
 
 void details_end_hit(struct thread *thread)
@@ -118,34 +120,49 @@ struct entry_details *details_keep(void *context, struct function *function, enu
 	const struct thread *thread = context;
 	const struct function_values *values = function_final_values(function);
 	const struct probe *probe = thread->values.probe;
+	bool has_arguments = values && values->arguments;
+	bool has_stack = function->rule.actions & ACTION_STACK;
 	struct value_payload payload;
 
-	if (!values || !values->arguments)
+	if (!has_arguments && !has_stack)
 		return NULL;
 	bool was_read =
 		vantage == SEEN_AT_ENTRY ? probe->sees_own_arguments : probe->sees_callee_arguments;
-	struct call_values arguments =
-		encode(thread, values->arguments, was_read, vantage == SEEN_AT_CALL, &payload);
+	struct call_values arguments = has_arguments ? encode(thread, values->arguments, was_read,
+							      vantage == SEEN_AT_CALL, &payload)
+						     : (struct call_values){ 0 };
 	struct entry_details *details = g_malloc(sizeof(*details) + arguments.size);
 
 	details->arguments = arguments;
-	details->arguments.payload = memcpy(details->payload, arguments.payload, arguments.size);
+	if (has_arguments)
+		details->arguments.payload =
+			memcpy(details->payload, arguments.payload, arguments.size);
+	details->stack =
+		has_stack ? sampling_call_stack(thread->process->recording->sampling, thread->tid,
+						thread->values.time, vantage == SEEN_AT_ENTRY)
+			  : NULL;
 	return details;
 }
 
 void details_free(struct entry_details *details)
 {
+	if (details && details->stack)
+		g_array_unref(details->stack);
 	g_free(details);
 }
 
 void details_write_entry(struct thread *thread, uint64_t time, uint64_t address, unsigned marks,
 			 const struct entry_details *details)
 {
-	if (details)
-		writer_entry_with(thread->output, time, address, marks,
-				  &(struct call_details){ .values = details->arguments });
-	else
-		writer_entry(thread->output, time, address, marks);
+	if (!details)
+		return writer_entry(thread->output, time, address, marks);
+	struct call_details call = { .values = details->arguments };
+
+	if (details->stack) {
+		call.frames = (const struct stack_frame *)details->stack->data;
+		call.frame_count = details->stack->len;
+	}
+	writer_entry_with(thread->output, time, address, marks, &call);
 }
 
 void details_write_exit(struct thread *thread, uint64_t time, struct function *function,

@@ -206,6 +206,7 @@ void event_loop_run(struct event_loop *loop)
 		tracer_will_sleep(recording->tracer);
 		bool busy = events_drain(recording);
 
+		sampling_catch_up(recording->sampling, now);
 		if (now - loop->last_tick >= TICK_MS * NS_PER_MS)
 			tick(loop, now);
 		busy |= snapshots_ask(recording);

@@ -178,7 +178,8 @@ static void on_adopt(struct recording *recording, const struct ring_task *record
 	if (!process->session)
 		process_begin(process, record->head.time, NULL);
 	thread_declare(thread);
-	snapshot_want(thread);
+	if (!recording->plan->is_empty || recording->options->sampling.off_cpu)
+		snapshot_want(thread);
 }
 
 /* Returns the new address space's thread. */
@@ -193,7 +194,7 @@ static struct thread *begin_process(struct recording *recording, const struct ri
 	process_catch_up(process, G_MAXUINT);
 	if (is_held) {
 		recording->cost.waited_ns += now_ns() - record->head.time;
-	} else {
+	} else if (!recording->plan->is_empty) {
 		process_close_gap(process);
 		snapshot_want(thread);
 		tally_note(
@@ -210,7 +211,7 @@ static void begin_thread(struct process *process, const struct ring_task *record
 
 	thread_declare(thread);
 	/* It started while the probes were being placed, so its first calls were not sent. */
-	if (!armed_at || record->head.time < armed_at)
+	if (!process->recording->plan->is_empty && (!armed_at || record->head.time < armed_at))
 		snapshot_want(thread);
 }
 
@@ -307,6 +308,7 @@ static void handle(void *context, const struct ring_head *record)
 	struct recording *recording = context;
 	struct thread *thread = find_thread(recording, record->tid);
 
+	sampling_observe(recording->sampling, record);
 	if (record->kind == RING_ADOPT)
 		on_adopt(recording, (const void *)record);
 	else if (record->kind == RING_FORK)

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "user/record/flight_options.h"
+#include "user/sampling/sampling_options.h"
 
 enum exit_method {
 	EXITS_SITES,
@@ -25,6 +26,7 @@ struct record_options {
 	double max_overhead_percent; /* or OVERHEAD_DEFAULT or OVERHEAD_OFF */
 	struct flight_options flight;
 	enum exit_method exits;
+	struct sampling_options sampling;
 	const char *symbol_directory;
 	bool nest_libcall;
 	bool source_lines;

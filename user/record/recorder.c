@@ -41,6 +41,7 @@ static void configure_tracer(void *context, struct tracer_bpf *bpf)
 
 	bpf->rodata->reads_values = plan_wants_details(recording->plan);
 	bpf_program__set_autoload(bpf->progs.on_waking, recording->sched_events);
+	sampling_configure(recording, bpf);
 }
 
 /* The kernel's verifier takes about as long as reading a large program's symbols. */
@@ -135,8 +136,11 @@ static struct error *prepare(struct recorder *recorder)
 	if (*request->command)
 		TRY(launch_new(recorder->program_path, request->command,
 			       request->options->fixed_addresses, &recording->launch));
+	recording->tally->only_samples = recording->plan->is_empty;
+	recording->sched_events &= !recording->plan->is_empty;
 	raise_file_limit();
-	TRY(event_loop_new(recording, request->observer, &recorder->loop));
+	TRY(event_loop_new(recording, recording->plan->is_empty ? NULL : request->observer,
+			   &recorder->loop));
 	recording->files = loaded_files_new(recording->plan);
 	recording->filter_state =
 		filter_state_initial(request->filter, recording->plan->selector, &thread_sink);
@@ -150,6 +154,7 @@ static struct error *prepare(struct recorder *recorder)
 	TRY(links_fit_plan(recording->tracer, recording->plan));
 	if (event_loop_interrupted(recorder->loop))
 		return error_new("interrupted before recording began");
+	TRY(sampling_new(recording, &recording->sampling));
 	return open_trace(recorder);
 }
 
@@ -206,6 +211,7 @@ static struct error *start(struct recorder *recorder)
 
 	if (percent > 0)
 		recording->governor = governor_new(percent);
+	TRY(sampling_start(recording->sampling));
 	if (!recording->launch)
 		return attach(recorder);
 	TRY(tracer_adopt(recording->tracer, launch_pid(recording->launch)));
@@ -222,6 +228,7 @@ static void detach(struct recording *recording)
 		continue;
 	events_collect_unsent_losses(recording);
 	cost_close(recording);
+	sampling_finish(recording->sampling, end);
 	g_autoptr(GList) threads = g_hash_table_get_values(recording->threads);
 
 	for (GList *item = threads; item; item = item->next) {
@@ -274,6 +281,7 @@ static void close_trace(struct recorder *recorder, struct recorder_result *resul
 	tally_close(recording->tally);
 	tally_write(recording->tally, recording->writer);
 	recording_fail(recording, writer_flush(recording->writer));
+	sampling_free(TAKE(recording->sampling));
 	tracer_free(TAKE(recording->tracer));
 	event_loop_await_command(recorder->loop);
 	if (!recording->launch || !launch_has_ended(recording->launch, &status, &usage))
@@ -289,6 +297,7 @@ static void release(struct recorder *recorder)
 {
 	struct recording *recording = &recorder->recording;
 
+	sampling_free(recording->sampling);
 	tracer_free(recording->tracer);
 	launch_free(recording->launch);
 	event_loop_free(recorder->loop);

@@ -9,6 +9,7 @@
 #include "user/record/launch.h"
 #include "user/record/loaded_files.h"
 #include "user/record/record_options.h"
+#include "user/record/sampling.h"
 #include "user/record/tally.h"
 #include "user/record/tracer.h"
 #include "user/trace/writer.h"
@@ -23,6 +24,7 @@ struct recording {
 	struct launch *launch;		/* NULL when attached */
 	struct governor *governor;	/* NULL when off */
 	struct flight_recorder *flight; /* NULL without --ring */
+	struct sampling *sampling;	/* NULL if no stack is wanted */
 	struct tally *tally;
 	struct cost_meter cost;
 	struct filter_state filter_state;

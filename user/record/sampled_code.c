@@ -170,6 +170,8 @@ static void add_mapping(struct sampled_code *code, struct followed *process,
 		mapping.bias = listed->start - (segment->address - segment->offset + offset);
 	}
 	code_space_add(process->space, &mapping);
+	if (listed->inode && !file)
+		runtimes_add_other_file(code->runtimes, process->pid, listed->path);
 	tell_runtimes(code, process->pid, &mapping);
 }
 

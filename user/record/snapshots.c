@@ -163,6 +163,9 @@ void snapshot_finish(struct thread *thread, const struct ring_snapshot *snapshot
 	/* One from before the last growth, asked for twice. */
 	if (!state->pending || (!state->asked_at && can_ask_any_time(recording)))
 		return;
+	/* It was taken only to show the sampler where the thread sleeps. */
+	if (recording->plan->is_empty)
+		return snapshot_cancel(thread);
 	if (!process->unwinder)
 		process->unwinder = unwinder_new(process->map);
 	struct stack_copy copy = { snapshot->registers, state->stack_address, state->stack,

@@ -7,6 +7,7 @@
 struct tally {
 	uint64_t calls;
 	uint64_t new_calls; /* not entered before the recording */
+	uint64_t samples;
 	uint64_t lost_calls;
 	uint64_t lost_hits;
 	uint64_t held_ns;
@@ -18,7 +19,8 @@ struct tally {
 	GHashTable *muted; /* function -> nanoseconds its probes had cost */
 	GPtrArray *notes;
 	unsigned notes_written;
-	char *stack_hint; /* where the target was, should it show no calls */
+	bool only_samples; /* no call was asked for */
+	char *stack_hint;  /* where the target was, should it show no calls */
 };
 
 struct tally *tally_new(void);

@@ -10,8 +10,7 @@
 #define START_CODE_BYTES 64
 #define MAX_PROLOGUE_BYTES 4096
 
-/* Where a thread starts in a C library that does not mark it. */
-static const char *const thread_starts[] = { "_start", "__clone", "clone", NULL };
+static const char *const clone_functions[] = { "clone", "__clone", "clone3", "__clone3", NULL };
 
 struct code_file {
 	struct binary *binary; /* the module's, once there is one */
@@ -96,10 +95,11 @@ static enum site_shape shape_of(struct module *module, uint64_t address,
 {
 	const struct binary *binary = module->binary;
 
-	if ((binary->entry && address - binary->entry < START_CODE_BYTES &&
-	     (!symbol || !symbol->size || symbol->address == binary->entry)) ||
-	    (symbol && g_strv_contains(thread_starts, symbol->name)))
+	if (binary->entry && address - binary->entry < START_CODE_BYTES &&
+	    (!symbol || !symbol->size || symbol->address == binary->entry))
 		return SHAPE_OUTERMOST;
+	if (symbol && g_strv_contains(clone_functions, symbol->name))
+		return SHAPE_CLONE;
 	/* V8's builtins may run in their caller's frame. */
 	if (imports_in_plt(module_imports(module), address) ||
 	    (symbol && !module->has_v8 && never_sets_frame_pointer(binary, symbol)))
@@ -126,13 +126,16 @@ static char *name_at(struct module *module, uint64_t address, bool is_delimited)
 	return g_strdup(is_delimited ? module_function_at(module, address)->name : "");
 }
 
-/* A handler returns to its first byte, so it is also asked for by the address before that. */
-static bool is_signal_return(const struct binary *binary, uint64_t address)
+/*
+ * A handler returns to its first byte, so it is also asked for by the address before that. During
+ * its system call the pc lies just past it, where another function may start.
+ */
+static bool is_signal_return(const struct binary *binary, uint64_t address, bool has_rule)
 {
 	const struct code_bytes *code = &unwind_ops_for(binary->arch)->signal_return;
 
-	for (uint64_t start = address + 1; start + code->size > address && start; start--) {
-		if (has_code(binary, start, code))
+	for (size_t back = 0; back <= code->size + !has_rule; back++) {
+		if (has_code(binary, address + 1 - back, code))
 			return true;
 	}
 	return false;
@@ -146,11 +149,12 @@ static struct code_site *site_new(struct code_file *file, uint64_t address)
 	g_autofree char *name = NULL;
 
 	site->is_in_v8 = module->has_v8;
-	if (is_signal_return(file->binary, address)) {
+	site->rule = rule_at(module, address);
+	if (is_signal_return(file->binary, address, site->rule)) {
+		g_free(TAKE(site->rule));
 		site->shape = SHAPE_SIGNAL_RETURN;
 		name = g_strdup("[signal]");
 	} else {
-		site->rule = rule_at(module, address);
 		site->symbol = symbol ? symbol->name : NULL;
 		site->shape = site->rule ? SHAPE_UNKNOWN : shape_of(module, address, symbol);
 		name = !symbol && site->shape == SHAPE_OUTERMOST

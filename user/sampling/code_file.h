@@ -10,6 +10,7 @@ enum site_shape {
 	SHAPE_UNKNOWN,	 /* it is taken to keep a frame pointer */
 	SHAPE_FRAMELESS, /* a PLT stub, or a function that never sets the frame pointer */
 	SHAPE_OUTERMOST,
+	SHAPE_CLONE, /* frameless in the thread that calls it, and outermost in the new one */
 	SHAPE_SIGNAL_RETURN,
 };
 

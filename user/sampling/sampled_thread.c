@@ -64,7 +64,8 @@ int sampled_thread_pid(const struct sampled_thread *thread)
 static void add_page(struct stack_pages *pages, uint64_t time, uint64_t address,
 		     const uint8_t *bytes, size_t size)
 {
-	if (time != pages->time || address < pages->address + pages->bytes->len) {
+	if (!pages->bytes->len || time != pages->time ||
+	    address < pages->address + pages->bytes->len) {
 		pages->time = time;
 		pages->address = address;
 		g_byte_array_set_size(pages->bytes, 0);
@@ -96,8 +97,9 @@ static struct walked_stack walk(struct sampled_thread *thread, GArray *space,
 	if (pages->time != sample->head.time)
 		g_byte_array_set_size(pages->bytes, 0);
 	struct walked_stack walked = stack_walk(
-		collector->walker, &(struct captured_stack){ thread->pid, space, sample,
-							     pages->address, pages->bytes });
+		collector->walker,
+		&(struct captured_stack){ thread->pid, space, sample, pages->address, pages->bytes,
+					  .still_sleeps = !sample->head.time });
 	uint64_t past_copy = walked.reach - (pages->address + pages->bytes->len);
 
 	collector->counts.too_deep += !walked.is_whole && past_copy < END_GUESS_BYTES &&

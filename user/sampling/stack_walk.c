@@ -116,6 +116,8 @@ static enum unwind_step step(struct walk *walk, const struct code_site *site)
 		return unwind_rule_apply(site->rule, &walk->memory, &walk->state);
 	if (site->shape == SHAPE_OUTERMOST)
 		return STEP_OUTERMOST;
+	if (site->shape == SHAPE_CLONE)
+		return walk->state.interrupted ? step_without_frame(walk, 0) : STEP_OUTERMOST;
 	if (site->shape == SHAPE_SIGNAL_RETURN)
 		return step_out_of_signal(walk);
 	if (site->shape == SHAPE_FRAMELESS)
@@ -142,7 +144,7 @@ static void name_frame(struct walk *walk, const struct code_mapping *mapping,
 	}
 	struct runtime_site generated = {
 		.pid = walk->captured->pid,
-		.stack = &walk->captured->sample->v8,
+		.stack = walk->captured->still_sleeps ? NULL : &walk->captured->sample->v8,
 		.pc = pc,
 		.frame_pointer = walk->state.registers[walker->ops->frame_pointer],
 		.is_leaf = walk->at_leaf,

@@ -1,0 +1,197 @@
+/* Unwinds a child at every instruction that it runs, and checks the map of its code. */
+#include <fcntl.h>
+#include <link.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+
+#include <cmocka.h>
+
+#include "user/base/containers.h"
+#include "user/record/proc.h"
+#include "user/sampling/stack_walk.h"
+
+#define PLAIN __attribute__((noinline, no_sanitize("address", "undefined")))
+#define COPIED_BYTES (256 << 10)
+
+PLAIN static void on_signal(int number)
+{
+	volatile char aligned[64] __attribute__((aligned(64)));
+	volatile char *varying = alloca(number);
+
+	aligned[0] = varying[0] = 0;
+	(void)aligned;
+}
+
+/* The first call of each library function goes through its PLT stub and the loader. */
+PLAIN static void stepped(void)
+{
+	kill(getpid(), SIGUSR1);
+	(void)getpgrp();
+}
+
+PLAIN static _Noreturn void run_child(void)
+{
+	ptrace(PTRACE_TRACEME, 0, 0, 0);
+	signal(SIGUSR1, on_signal);
+	kill(getpid(), SIGSTOP);
+	stepped();
+	kill(getpid(), SIGKILL);
+	abort();
+}
+
+struct fixture {
+	char *directory;
+	struct writer *writer;
+	struct sample_writer *samples;
+	struct filter_options filter;
+	struct module_options options;
+	GPtrArray *files;
+	GArray *space;
+};
+
+static void add_own_code(struct fixture *fixture, const struct proc_mapping *listed)
+{
+	struct binary *binary = NULL;
+
+	assert_null(binary_new(open(listed->path, O_RDONLY), listed->path, &binary));
+	const struct segment *segment =
+		binary_code_in_file(binary, listed->offset, listed->end - listed->start);
+	struct code_mapping mapping = {
+		listed->start, listed->end,
+		listed->start - (segment->address - segment->offset + listed->offset),
+		code_file_new(binary, -1, &fixture->options, fixture->samples)
+	};
+
+	g_ptr_array_add(fixture->files, mapping.file);
+	code_space_add(fixture->space, &mapping);
+}
+
+static int set_up(void **state)
+{
+	struct fixture *fixture = *state = g_new0(struct fixture, 1);
+	g_autoptr(GArray) mappings = NULL;
+
+	fixture->directory = g_dir_make_tmp(NULL, NULL);
+	assert_null(writer_new(fixture->directory,
+			       &(struct writer_options){ .exe_name = "test", .command_line = "" },
+			       &fixture->writer));
+	fixture->samples = sample_writer_new(fixture->writer);
+	fixture->options.filter = &fixture->filter;
+	assert_null(selector_new(&fixture->filter, &fixture->options.selector));
+	fixture->files = g_ptr_array_new_with_free_func((GDestroyNotify)code_file_free);
+	fixture->space = ARRAY_NEW(struct code_mapping);
+	assert_null(proc_code_mappings(getpid(), &mappings));
+	ARRAY_FOREACH (const struct proc_mapping, listed, mappings) {
+		if (listed->inode)
+			add_own_code(fixture, listed);
+	}
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	struct fixture *fixture = *state;
+
+	g_array_unref(fixture->space);
+	g_ptr_array_unref(fixture->files);
+	selector_free(fixture->options.selector);
+	sample_writer_free(fixture->samples);
+	writer_free(fixture->writer);
+	assert_null(trace_directory_remove(fixture->directory));
+	g_free(fixture->directory);
+	g_free(fixture);
+	return 0;
+}
+
+/* The names from run_child() inwards, each followed by a semicolon. */
+static char *walk_child(struct fixture *fixture, struct stack_walker *walker, int pid)
+{
+	g_autofree struct ring_sample *sample = g_new0(struct ring_sample, 1);
+	g_autoptr(GByteArray) bytes = g_byte_array_set_size(g_byte_array_new(), COPIED_BYTES);
+	g_autoptr(GString) path = g_string_new(NULL);
+
+	ptrace(PTRACE_GETREGSET, pid, NT_PRSTATUS,
+	       &(struct iovec){ sample->registers, sizeof(sample->registers) });
+	uint64_t address =
+		sample->registers[arch_of_this_program()->stack_register] - RED_ZONE_BYTES;
+	AUTO(fd) int memory = proc_open(pid, "mem", O_RDONLY);
+
+	g_byte_array_set_size(bytes, pread(memory, bytes->data, bytes->len, address));
+	struct walked_stack walked =
+		stack_walk(walker, &(struct captured_stack){ pid, fixture->space, sample, address,
+							     bytes, false });
+
+	for (size_t i = walked.count; i-- > 0;)
+		g_string_append_printf(
+			path, "%s;",
+			sample_writer_describe(fixture->samples, walked.frames[i], pid, 0).name);
+	if (!walked.is_whole || !strstr(path->str, ";run_child;"))
+		fail_msg("broken: %s", path->str);
+	return g_strdup(strstr(path->str, "run_child;"));
+}
+
+static void stack_is_whole_at_every_instruction(void **state)
+{
+	struct fixture *fixture = *state;
+	struct stack_walker *walker = stack_walker_new(fixture->samples, NULL);
+	g_autoptr(GString) paths = g_string_new("\n");
+	int status, pid = fork();
+
+	if (pid == 0)
+		run_child();
+	while (waitpid(pid, &status, 0) == pid && WIFSTOPPED(status)) {
+		g_autofree char *path = walk_child(fixture, walker, pid);
+
+		if (strstr(path, "on_signal;") || strstr(path, "getpgrp"))
+			assert_true(g_str_has_prefix(path, "run_child;stepped;"));
+		g_string_append_printf(paths, "%s\n", path);
+		ptrace(PTRACE_SINGLESTEP, pid, 0, WSTOPSIG(status) == SIGUSR1 ? SIGUSR1 : 0);
+	}
+	assert_non_null(strstr(paths->str, "\nrun_child;stepped;getpgrp@plt;\n"));
+	assert_non_null(strstr(paths->str, "\nrun_child;stepped;getpgrp;\n"));
+	assert_non_null(strstr(paths->str, "\nrun_child;stepped;kill;[signal];on_signal;\n"));
+	assert_non_null(strstr(paths->str, "\nrun_child;stepped;kill;[signal];\n"));
+	stack_walker_free(walker);
+}
+
+static void later_mapping_replaces_what_it_overlaps(G_GNUC_UNUSED void **state)
+{
+	enum {
+		ADDRESSES = 64,
+		ROUNDS = 2000
+	};
+	g_autoptr(GArray) space = ARRAY_NEW(struct code_mapping);
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	uint64_t expected[ADDRESSES] = { 0 };
+
+	for (uint64_t round = 1; round <= ROUNDS; round++) {
+		uint64_t start = g_rand_int_range(random, 0, ADDRESSES);
+		uint64_t size = g_rand_int_range(random, 0, 9);
+		uint64_t end = MIN(start + size, ADDRESSES);
+
+		code_space_add(space, &(struct code_mapping){ start, end, .bias = round });
+		for (uint64_t address = 0; address < ADDRESSES; address++) {
+			const struct code_mapping *found = code_space_find(space, address);
+
+			if (address >= start && address < end)
+				expected[address] = round;
+			assert_int_equal(found ? found->bias : 0, expected[address]);
+		}
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup_teardown(stack_is_whole_at_every_instruction, set_up,
+						tear_down),
+		cmocka_unit_test(later_mapping_replaces_what_it_overlaps),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
