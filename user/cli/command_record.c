@@ -14,7 +14,8 @@ static struct error *record(const struct config *config, const char *directory,
 
 	options.source_lines |= config->view.srcline;
 	return recorder_run(&(struct recorder_request){ &options, &config->filter, config->operands,
-							command_line, directory, observer },
+							command_line, directory,
+							.observer = observer },
 			    result);
 }
 

@@ -6,6 +6,7 @@
 /* These set `exit_status` to that of a launched command. */
 MUST_CHECK struct error *command_live(const struct config *config, int *exit_status);
 MUST_CHECK struct error *command_record(const struct config *config, int *exit_status);
+MUST_CHECK struct error *command_top(const struct config *config, int *exit_status);
 
 MUST_CHECK struct error *command_plan(const struct config *config);
 MUST_CHECK struct error *command_doctor(const struct config *config);

@@ -12,6 +12,8 @@ static void print_option(const struct option_spec *spec)
 	g_string_append_printf(usage, "%*s--%s", 4 - (int)usage->len, "", spec->name);
 	if (spec->arg)
 		g_string_append_printf(usage, "=%s", spec->arg);
+	if (spec->word)
+		g_string_append_printf(usage, " %s", spec->word);
 	printf("  %-27s %s", usage->str, spec->help);
 	if (spec->initial)
 		printf(" (%s)", spec->initial);

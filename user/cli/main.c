@@ -14,6 +14,8 @@ static struct error *run(const struct config *config, int *exit_status)
 		return command_live(config, exit_status);
 	case CMD_RECORD:
 		return command_record(config, exit_status);
+	case CMD_TOP:
+		return command_top(config, exit_status);
 	case CMD_PLAN:
 		return command_plan(config);
 	case CMD_REPLAY:

@@ -20,6 +20,9 @@ struct option_spec {
 	const char *const *choices; /* parse_choice: NULL-terminated, in the order of the enum */
 	const char *initial;
 	const char *help;
+	/* For a name that is a flag to other commands: the value that may follow as the next word.
+	 */
+	const char *word;
 };
 
 #define FIELD(member) offsetof(struct config, member)

@@ -1,7 +1,7 @@
 #include "user/base/containers.h"
 #include "user/cli/option.h"
 
-#define CMD_FILTERED (CMD_RECORDERS | CMD_VIEWS)
+#define CMD_FILTERED (CMD_WITH_TARGET | CMD_VIEWS)
 
 #define PATTERN(option, short_option, value, accepted_by, description)                         \
 	{                                                                                      \
@@ -48,8 +48,8 @@ const struct option_spec filter_option_table[] = {
 	PATTERN("hide", 'H', "FUNC", CMD_FILTERED, "leave out FUNC, but not what it calls"),
 	PATTERN("loc-filter", 'L', "SOURCE", CMD_FILTERED,
 		"show only functions from SOURCE; SOURCE@hide leaves them out"),
-	PATTERN("patch", 'P', "FUNC", CMD_RECORDERS, "probe FUNC, whoever calls it"),
-	PATTERN("unpatch", 'U', "FUNC", CMD_RECORDERS, "never probe FUNC"),
+	PATTERN("patch", 'P', "FUNC", CMD_WITH_TARGET, "probe FUNC, whoever calls it"),
+	PATTERN("unpatch", 'U', "FUNC", CMD_WITH_TARGET, "never probe FUNC"),
 	PATTERN("trigger", 'T', "FUNC@ACTION", CMD_FILTERED,
 		"act at FUNC: depth=N, time=TIME, trace_on, trace_off, finish, backtrace, ..."),
 	{ .name = "depth",

@@ -48,15 +48,15 @@ static struct error *parse_percent(G_GNUC_UNUSED const struct option_spec *spec,
 	return NULL;
 }
 
-/* The option may be repeated. Its argument shows the separator, as in "NAME,...". */
+/* The option may be repeated. Only --symbols has a word, and semicolons between its items. */
 static struct error *parse_list(const struct option_spec *spec, const char *text, void *field)
 {
 	const char **list = field;
 
 	if (!text)
 		return error_hint(error_new("it needs a value"), "write --%s '%s'", spec->name,
-				  spec->arg);
-	g_autofree char *longer = g_strjoin(strchr(spec->arg, ';') ? ";" : ",", text, *list, NULL);
+				  spec->word);
+	g_autofree char *longer = g_strjoin(spec->word ? ";" : ",", text, *list, NULL);
 
 	*list = g_intern_string(longer);
 	return NULL;
@@ -172,6 +172,8 @@ const struct option_spec report_option_table[] = {
 	  .parse = parse_flag,
 	  .field = FIELD(report.start_with_report),
 	  .help = "start in the report, and apply -f to it" },
+	ROW("sort", 's', "KEY", CMD_TOP, parse_text, report.sort_keys,
+	    "sort by call, total, self, p99 or func"),
 	ROW("output", 'o', "FILE", CMD_REPORT | CMD_GRAPH, parse_text, report.output_path,
 	    "write to FILE"),
 	CHOICE("samples", NULL, parse_flag, wanted,
@@ -181,8 +183,15 @@ const struct option_spec report_option_table[] = {
 	CHOICE("pids", "PID,...", parse_list, pids, "only samples of these processes"),
 	ROW("tids", 0, "TID,...", CMD_SAMPLE_VIEWS, parse_list, reader.tids, "the same as --tid"),
 	CHOICE("dsos", "FILE,...", parse_list, dsos, "only samples taken in these shared objects"),
+	{ .name = "symbols",
+	  .word = "NAME;...",
+	  .commands = CMD_REPORT | CMD_DUMP | CMD_TUI,
+	  .parse = parse_list,
+	  .field = FIELD(report.samples.symbols),
+	  .help = "only samples taken in these functions" },
 	{ .name = "call-graph",
 	  .letter = 'g',
+	  .word = "[caller|callee]",
 	  .commands = CMD_REPORT,
 	  .parse = parse_tree,
 	  .field = FIELD(report.sample_layout.tree),

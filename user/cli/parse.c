@@ -15,6 +15,8 @@
 const struct command_spec command_table[] = {
 	{ "live", CMD_LIVE, "COMMAND... | -p PID", "trace and print the call tree (the default)" },
 	{ "record", CMD_RECORD, "COMMAND... | -p PID", "trace into a directory" },
+	{ "top", CMD_TOP, "COMMAND... | -p PID",
+	  "show each second what is called, writing no trace" },
 	{ "plan", CMD_PLAN, "PROGRAM | -p PID", "show what would be probed, without privileges" },
 	{ "replay", CMD_REPLAY, "", "print the call tree of a trace" },
 	{ "report", CMD_REPORT, "", "sum a trace up by function" },
@@ -158,6 +160,20 @@ static struct error *check_not_uftrace_command(const char *word)
 			  word);
 }
 
+/* Gives a bare word to the option before it, if that takes one with this command. */
+static bool give_to_last_option(struct request *request, const char *word)
+{
+	if (!request->command || !request->settings->len)
+		return false;
+	struct setting *last = ARRAY_LAST(struct setting, request->settings);
+	const struct option_spec *spec = find_spec(last->name, request->command->command);
+
+	if (!spec || !spec->word || last->text)
+		return false;
+	last->text = word;
+	return true;
+}
+
 /* Reads what follows words[0]. */
 static struct error *scan(char **words, struct request *request)
 {
@@ -174,6 +190,8 @@ static struct error *scan(char **words, struct request *request)
 					    1);
 			continue;
 		}
+		if (give_to_last_option(request, optarg))
+			continue;
 		if (!request->command) {
 			TRY(check_not_uftrace_command(optarg));
 			request->command = find_command(optarg);
@@ -182,7 +200,7 @@ static struct error *scan(char **words, struct request *request)
 		}
 		g_ptr_array_add(request->operands, optarg);
 		/* What follows a program belongs to it; a view's options may follow its operand. */
-		if (!request->command || (request->command->command & CMD_RECORDERS))
+		if (!request->command || (request->command->command & CMD_WITH_TARGET))
 			break;
 	}
 	while (optind < count)
@@ -253,7 +271,7 @@ static struct error *check_operands(const struct command_spec *command, const GP
 {
 	unsigned allowed = *command->operands ? 1 : 0;
 
-	if ((command->command & CMD_RECORDERS) || operands->len <= allowed)
+	if ((command->command & CMD_WITH_TARGET) || operands->len <= allowed)
 		return NULL;
 	struct error *err = error_new("unexpected argument '%s'", (char *)operands->pdata[allowed]);
 

@@ -138,6 +138,9 @@ static void flush(struct event_loop *loop, uint64_t drained_until)
 	recording_fail(recording, flight_recorder_poll(recording->flight, settled));
 	recording_fail(recording, writer_flush_progress(recording->writer));
 	loop->last_flush = drained_until;
+	if (recording->watcher &&
+	    !recording->watcher->tick(recording->watcher->context, drained_until, recording->tally))
+		loop->timed_out = true;
 	/* A call that has not yet lasted as long as -t is still held back. */
 	if (loop->observer &&
 	    !loop->observer->flushed(loop->observer->context,
@@ -214,7 +217,7 @@ void event_loop_run(struct event_loop *loop)
 		if (now - loop->last_flush >= FLUSH_INTERVAL_NS ||
 		    writer_wants_flush(recording->writer))
 			flush(loop, now);
-		loop->timed_out = duration && now - start >= duration;
+		loop->timed_out |= duration && now - start >= duration;
 		if (loop->timed_out || !any_process_lives(recording))
 			break;
 		if (!busy)

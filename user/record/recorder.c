@@ -320,6 +320,7 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 		.recording = {
 			.options = request->options,
 			.filter = request->filter,
+			.watcher = request->watcher,
 			.tally = tally_new(),
 			.processes = table_new(NULL),
 			.threads = table_new(NULL),

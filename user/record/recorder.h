@@ -2,8 +2,8 @@
 #pragma once
 
 #include "user/filter/filter_options.h"
+#include "user/record/call_watcher.h"
 #include "user/record/record_options.h"
-#include "user/record/tally.h"
 
 /* For a view that reads the trace while it is written. */
 struct recorder_observer {
@@ -16,9 +16,10 @@ struct recorder_request {
 	const struct record_options *options;
 	const struct filter_options *filter;
 	char **command;
-	const char *command_line; /* bputrace's own, for info */
-	const char *directory;
+	const char *command_line;		  /* bputrace's own, for info */
+	const char *directory;			  /* NULL to write nothing */
 	const struct recorder_observer *observer; /* may be NULL */
+	const struct call_watcher *watcher;	  /* may be NULL */
 };
 
 struct recorder_result {

@@ -3,6 +3,7 @@
 
 #include "user/calls/shadow_stack.h"
 #include "user/plan/plan.h"
+#include "user/record/call_watcher.h"
 #include "user/record/cost.h"
 #include "user/record/details.h"
 #include "user/record/flight_recorder.h"
@@ -17,6 +18,7 @@
 struct recording {
 	const struct record_options *options;
 	const struct filter_options *filter;
+	const struct call_watcher *watcher; /* or NULL */
 	struct plan *plan;
 	struct loaded_files *files;
 	struct tracer *tracer;

@@ -116,10 +116,16 @@ static void note_marked(struct tally *tally, GHashTable *counts, const char *wha
 			   total == 1 ? " is" : "s are", what, names);
 }
 
-void tally_close(struct tally *tally)
+char *tally_muted_names(const struct tally *tally)
 {
 	uint64_t muted_ns;
-	g_autofree char *muted = top_names(tally->muted, &muted_ns);
+
+	return top_names(tally->muted, &muted_ns);
+}
+
+void tally_close(struct tally *tally)
+{
+	g_autofree char *muted = tally_muted_names(tally);
 
 	if (tally->lost_hits)
 		tally_note(tally,

@@ -31,6 +31,8 @@ void tally_count_marks(struct tally *tally, struct function *function, unsigned 
 void tally_count_muted(struct tally *tally, struct function *function, uint64_t cost_ns);
 /* A repeated note is kept once. */
 void tally_note(struct tally *tally, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The functions that the governor muted most, for g_free(). */
+char *tally_muted_names(const struct tally *tally);
 /* Turns the counts into notes. */
 void tally_close(struct tally *tally);
 /* Stores the notes that are not stored yet. */

@@ -30,6 +30,7 @@ void thread_free(struct thread *thread)
 {
 	struct process *process = thread->process;
 
+	WATCH(process->recording->watcher, thread_end, thread->tid);
 	snapshot_cancel(thread);
 	g_hash_table_remove(process->recording->threads, KEY(thread->tid));
 	shadow_stack_free(thread->stack);
@@ -109,6 +110,7 @@ static void write_entry(void *context, uint64_t time, struct function *function,
 	struct thread *thread = context;
 	struct tally *tally = thread->process->recording->tally;
 
+	WATCH(thread->process->recording->watcher, entry, thread->tid, time, function, marks);
 	tally->calls++;
 	tally->new_calls += !(marks & MARK_ENTERED_EARLIER);
 	tally_count_marks(tally, function, marks);
@@ -120,6 +122,7 @@ static void write_exit(void *context, uint64_t time, struct function *function, 
 {
 	struct thread *thread = context;
 
+	WATCH(thread->process->recording->watcher, exit, thread->tid, time);
 	tally_count_marks(thread->process->recording->tally, function, marks);
 	details_write_exit(thread, time, function, marks, seen_returning);
 }
@@ -163,6 +166,7 @@ void thread_switch_out(struct thread *thread, const struct ring_head *record)
 	    (preempted && recording->filter->no_sched_preempt))
 		return;
 	writer_switch_out(thread->output, record->cpu, record->time, preempted);
+	WATCH(recording->watcher, switch_out, thread->tid, record->time);
 	thread->switched_out = true;
 }
 
@@ -172,6 +176,8 @@ void thread_switch_in(struct thread *thread, const struct ring_head *record)
 		writer_wakeup(thread->output, record->time, &thread->wakeup);
 	if (thread->switched_out)
 		writer_switch_in(thread->output, record->cpu, record->time);
+	if (thread->switched_out)
+		WATCH(thread->process->recording->watcher, switch_in, thread->tid, record->time);
 	thread->switched_out = false;
 	thread->wakeup.time = 0;
 }

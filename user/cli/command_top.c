@@ -1,0 +1,143 @@
+#include "user/base/containers.h"
+#include "user/base/text.h"
+#include "user/base/units.h"
+#include "user/cli/commands.h"
+#include "user/plan/describe.h"
+#include "user/record/recorder.h"
+#include "user/tui/top_display.h"
+#include "user/view/top_stats.h"
+
+#define REFRESH_NS NS_PER_SEC
+
+struct top {
+	const struct config *config;
+	enum top_key key;
+	struct top_stats *stats;
+	GHashTable *functions;	     /* struct function -> struct top_function */
+	struct top_display *display; /* NULL until the recording has begun */
+	uint64_t start;
+	uint64_t end; /* when a thread last ended, as all do with the recording */
+	uint64_t interval_start;
+	uint64_t lost_before;
+	char *muted; /* kept here, since the functions are gone once the recording is over */
+	unsigned muted_count;
+};
+
+static void on_entry(void *context, int tid, uint64_t time, const struct function *function,
+		     unsigned marks)
+{
+	struct top *top = context;
+	struct top_function *known = g_hash_table_lookup(top->functions, function);
+
+	if (!known) {
+		g_autofree char *name = function_display_name(function);
+
+		known = top_stats_function(top->stats, name);
+		g_hash_table_insert(top->functions, (void *)function, known);
+	}
+	top_stats_enter(top->stats, tid, time, known,
+			!(marks & (MARK_ENTERED_EARLIER | MARK_RESUMED)));
+}
+
+static void on_exit_of_call(void *context, int tid, uint64_t time)
+{
+	top_stats_exit(((struct top *)context)->stats, tid, time);
+}
+
+static void on_switch_out(void *context, int tid, uint64_t time)
+{
+	top_stats_switch_out(((struct top *)context)->stats, tid, time);
+}
+
+static void on_switch_in(void *context, int tid, uint64_t time)
+{
+	top_stats_switch_in(((struct top *)context)->stats, tid, time);
+}
+
+static void on_thread_end(void *context, int tid)
+{
+	struct top *top = context;
+
+	top->end = now_ns();
+	top_stats_end_thread(top->stats, tid, top->end);
+}
+
+static struct top_table *take_table(struct top *top, enum top_period period, uint64_t time,
+				    const struct tally *tally)
+{
+	struct top_table *table = top_table_new();
+
+	table->is_whole_run = period == TOP_WHOLE_RUN;
+	table->start_ns = table->is_whole_run ? 0 : top->interval_start - top->start;
+	table->end_ns = time - top->start;
+	table->lost_calls = tally->lost_calls - (table->is_whole_run ? 0 : top->lost_before);
+	table->muted = g_strdup(top->muted);
+	top_stats_take(top->stats, period, time, table);
+	top->interval_start = time;
+	top->lost_before = tally->lost_calls;
+	return table;
+}
+
+static bool on_tick(void *context, uint64_t time, const struct tally *tally)
+{
+	struct top *top = context;
+
+	if (!top->display) {
+		top->start = top->interval_start = time;
+		top->display = top_display_new(&top->config->view, top->key);
+	}
+	if (g_hash_table_size(tally->muted) != top->muted_count) {
+		top->muted_count = g_hash_table_size(tally->muted);
+		g_free(top->muted);
+		top->muted = tally_muted_names(tally);
+	}
+	/* While the display is behind, the interval grows and nothing is dropped. */
+	if ((time - top->start) / REFRESH_NS > (top->interval_start - top->start) / REFRESH_NS &&
+	    top_display_is_ready(top->display))
+		top_display_show(top->display, take_table(top, TOP_INTERVAL, time, tally));
+	return !top_display_has_ended(top->display);
+}
+
+static struct error *finish(struct top *top, const struct tally *tally)
+{
+	uint64_t end = MAX(top->end, top->interval_start);
+	AUTO(top_table) struct top_table *rest = take_table(top, TOP_INTERVAL, end, tally);
+	AUTO(top_table) struct top_table *whole_run = take_table(top, TOP_WHOLE_RUN, end, tally);
+
+	return top_display_finish(top->display, rest, whole_run);
+}
+
+static void top_clear(struct top *top)
+{
+	top_display_free(top->display);
+	g_hash_table_unref(top->functions);
+	top_stats_free(top->stats);
+	g_free(top->muted);
+}
+
+struct error *command_top(const struct config *config, int *exit_status)
+{
+	__attribute__((cleanup(top_clear))) struct top top = { .config = config,
+							       .stats = top_stats_new(),
+							       .functions = table_new(NULL) };
+	struct call_watcher watcher = { on_entry,      on_exit_of_call, on_switch_out, on_switch_in,
+					on_thread_end, on_tick,		&top };
+	struct recorder_request request = { .options = &config->record,
+					    .filter = &config->filter,
+					    .command = config->operands,
+					    .command_line = "",
+					    .watcher = &watcher };
+	struct recorder_result result = { 0 };
+
+	TRY(top_key_parse(config->report.sort_keys, &top.key));
+	if (!g_str_equal(config->directory, DEFAULT_DIRECTORY))
+		notice("--data has no effect on top, which writes no trace");
+	AUTO(error) struct error *err = recorder_run(&request, &result);
+	AUTO(tally) struct tally *tally = result.tally;
+	AUTO(error) struct error *display_error = top.display && tally ? finish(&top, tally) : NULL;
+
+	if (tally && (tally->calls || !err))
+		tally_print(tally, false);
+	*exit_status = result.exit_status;
+	return err ? TAKE(err) : TAKE(display_error);
+}
