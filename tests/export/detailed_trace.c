@@ -52,14 +52,14 @@ static void write_values(struct writer_thread *thread)
 	call(thread, 40, function(import), PAYLOAD("\xef\xbe\0\0", 0), NULL);
 	call(thread, 50,
 	     function((struct writer_symbol){ .name = "set",
-					      .argument_spec = "arg1/e32:mode",
+					      .argument_spec = "arg1/e:mode",
 					      .enums = "enum mode {OFF=0,ON=1}" }),
-	     PAYLOAD("\1\0\0\0", 0), NULL);
+	     PAYLOAD("\1\0\0\0\0\0\0\0", 0), NULL);
 	call(thread, 60,
 	     function((struct writer_symbol){ .name = "set",
-					      .argument_spec = "arg1/c,arg2/e32:mode",
+					      .argument_spec = "arg1/c,arg2/e:mode",
 					      .enums = "enum mode {READ=1,WRITE=2}" }),
-	     PAYLOAD("x\0\0\0\1\0\0\0", 0), NULL);
+	     PAYLOAD("x\0\0\0\1\0\0\0\0\0\0\0", 0), NULL);
 }
 
 static void write_spans(struct writer_thread *thread)

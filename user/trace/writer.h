@@ -57,7 +57,7 @@ struct writer_symbol {
 	const char *source_file; /* or NULL */
 	unsigned source_line;
 	/* In uftrace's syntax, or NULL. They name no register: uftrace knows only its own CPU's. */
-	const char *argument_spec; /* "arg1/i32,arg2/s,arg3/e:color" */
+	const char *argument_spec; /* "arg1/i32,arg2/s,arg3/e:color"; an enum takes a word */
 	const char *return_spec;   /* "retval/x64" */
 	const char *enums; /* a line such as "enum color {RED=0,BLUE=4}" for each one used */
 };
