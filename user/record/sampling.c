@@ -153,16 +153,21 @@ struct error *sampling_start(struct sampling *sampling)
 	return NULL;
 }
 
-static void apply_changes(struct sampling *sampling, uint64_t time)
-{
-	for (const struct space_change *change;
-	     (change = clocks_next_change(sampling->clocks, time));)
-		sampled_code_change(sampling->code, change);
-}
-
 static struct sampled_thread *find_thread(const struct sampling *sampling, int tid)
 {
 	return g_hash_table_lookup(sampling->threads, KEY(tid));
+}
+
+static void apply_changes(struct sampling *sampling, uint64_t time)
+{
+	for (const struct space_change *change;
+	     (change = clocks_next_change(sampling->clocks, time));) {
+		struct sampled_thread *thread = find_thread(sampling, change->pid);
+
+		sampled_code_change(sampling->code, change);
+		if (thread && change->kind == SPACE_REPLACED)
+			sampled_thread_begin_exec(thread);
+	}
 }
 
 static GArray *space_of(const struct sampling *sampling, const struct sampled_thread *thread)

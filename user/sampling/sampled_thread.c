@@ -28,6 +28,7 @@ struct sampled_thread {
 	uint64_t clock_period_ns;
 	struct new_sample blocked; /* its stack is 0 while the thread runs */
 	bool has_run;
+	bool is_in_exec;
 };
 
 struct sampled_thread *sampled_thread_new(struct sample_collector *collector,
@@ -58,6 +59,11 @@ void sampled_thread_free(struct sampled_thread *thread)
 int sampled_thread_pid(const struct sampled_thread *thread)
 {
 	return thread->pid;
+}
+
+void sampled_thread_begin_exec(struct sampled_thread *thread)
+{
+	thread->is_in_exec = true;
 }
 
 /* A page that was left out reads as zeros, which are no return address. */
@@ -111,7 +117,9 @@ static struct walked_stack walk(struct sampled_thread *thread, GArray *space,
 static struct new_sample describe(struct sampled_thread *thread, GArray *space,
 				  const struct ring_sample *sample, enum sample_kind kind)
 {
-	struct walked_stack walked = walk(thread, space, sample, &thread->pages);
+	struct walked_stack walked = thread->is_in_exec
+					     ? stack_of_kernel(thread->collector->walker)
+					     : walk(thread, space, sample, &thread->pages);
 
 	return (struct new_sample){
 		.kind = kind,

@@ -30,6 +30,8 @@ int sampled_thread_pid(const struct sampled_thread *thread);
 /* `space` is the code of its process. Records of kinds that do not concern it are ignored. */
 void sampled_thread_handle(struct sampled_thread *thread, GArray *space,
 			   const struct ring_head *record);
+/* Its program is gone. A new sampled_thread is to take over once the next one is loaded. */
+void sampled_thread_begin_exec(struct sampled_thread *thread);
 /* Ends the time that it has been blocked, if it is. */
 void sampled_thread_resume(struct sampled_thread *thread, uint64_t time);
 /*

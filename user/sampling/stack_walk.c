@@ -14,6 +14,7 @@ struct stack_walker {
 	struct sample_writer *samples;
 	GArray *frames;
 	struct code_site anonymous;
+	uint32_t kernel_frame;
 };
 
 struct walk {
@@ -222,6 +223,15 @@ static uint64_t address_mask(const struct stack_walker *walker, GArray *space)
 	       ~walker->ops->mode_bits;
 }
 
+struct walked_stack stack_of_kernel(struct stack_walker *walker)
+{
+	if (!walker->kernel_frame)
+		walker->kernel_frame = fixed_frame(walker, "[kernel]", "[kernel]");
+	return (struct walked_stack){ .frames = &walker->kernel_frame,
+				      .count = 1,
+				      .is_whole = true };
+}
+
 static struct walked_stack walk_from(struct stack_walker *walker,
 				     const struct captured_stack *captured, uint64_t pc)
 {
@@ -243,8 +253,7 @@ static struct walked_stack walk_from(struct stack_walker *walker,
 		walk.state.registers[i] = sample->registers[arch->dwarf_registers[i]];
 	g_array_set_size(walker->frames, 0);
 	if (sample->in_kernel)
-		g_array_append_vals(walker->frames,
-				    &(uint32_t){ fixed_frame(walker, "[kernel]", "[kernel]") }, 1);
+		g_array_append_vals(walker->frames, stack_of_kernel(walker).frames, 1);
 	bool is_whole = walk_frames(&walk);
 
 	if (!walker->frames->len)

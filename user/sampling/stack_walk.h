@@ -28,4 +28,6 @@ struct stack_walker;
 /* Both must outlive it. */
 struct stack_walker *stack_walker_new(struct sample_writer *samples, struct runtimes *runtimes);
 void stack_walker_free(struct stack_walker *walker);
+/* For a thread that has no user stack. */
+struct walked_stack stack_of_kernel(struct stack_walker *walker);
 struct walked_stack stack_walk(struct stack_walker *walker, const struct captured_stack *captured);
