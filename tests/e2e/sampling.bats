@@ -163,3 +163,37 @@ all_asleep() {
 	run ! "$BPUTRACE" record -g --stack-size 1G true
 	[[ $output == *"from 4K to 4M"* ]]
 }
+
+# The callers that replay prints beneath the first call of a function, from the innermost on.
+callers_of() {
+	"$BPUTRACE" replay | sed -nE "/\| *$1\(/,\$ p" | sed 1d | sed -E '/\/\* at /! Q; s/.*\/\* at ([^ ]+).*/\1/' | paste -sd ' '
+}
+
+@test "the stack trigger records a call's callers, at its call site or at its entry" {
+	"$BPUTRACE" record -F shares -D 2 -T heavy@stack "$BATS_FILE_TMPDIR/sampled" shares 20
+	[[ $(callers_of heavy) == "shares repeat main "*" _start" ]]
+	same "$(callers_of light)" ""
+	"$BPUTRACE" record -F handler -D 1 -T handler@stack "$BATS_FILE_TMPDIR/sampled" signal 20
+	[[ $(callers_of handler) == "[signal] "*" interrupted repeat main "*" _start" ]]
+	"$BPUTRACE" record -F burn -D 1 -T burn@stack --stack-size 4K "$BATS_FILE_TMPDIR/sampled" deep 20 1000
+	[[ $(callers_of burn) == "repeat descend "*" descend [broken" ]]
+}
+
+@test "a request that blocks in fs.readFileSync shows its JavaScript, the native call and the wait" {
+	mkfifo template
+	start node "$PROGRAMS/node/blocking_server.js" template >port
+	SERVICE=$PID
+	eventually has_lines port 1
+	attach -F uv_fs_read -T uv_fs_read@stack -D 2
+	start curl -sf -o answer "http://127.0.0.1:$(<port)/"
+	exec {writer}>template
+	# System call 0 is read.
+	eventually grep -q '^0 ' "/proc/$SERVICE/syscall"
+	echo hello >&"$writer"
+	exec {writer}>&-
+	wait "$PID"
+	detach
+	same "$(<answer)" hello
+	run -0 "$BPUTRACE" replay
+	[[ $output == *"uv_fs_read() {"*"at readFileSync node:fs:"*"at loadTemplate "*"/blocking_server.js:6 "*"at handleRequest "*"at _start"*"linux:schedule"*"} /* uv_fs_read */"* ]]
+}
