@@ -13,8 +13,9 @@
 #define MAX_GAP_BYTES (32 << 10)
 /* A stack pointer further than this from the known end is on another stack. */
 #define MAX_STACK_SPAN (8 << 20)
+#define MAX_AWAKE_THREADS 1024
 
-/* 0 if no stack is ever captured. */
+/* How many pages of a stack are copied at most. */
 const volatile __u32 sample_pages;
 const volatile bool captures_calls;
 
@@ -28,6 +29,14 @@ struct {
 	__type(key, __u32);
 	__type(value, __u64);
 } stack_ends SEC(".maps");
+
+/* Threads that the tracer knows not to be blocked. Forgetting one only costs a needless record. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, MAX_AWAKE_THREADS);
+	__type(key, __u32);
+	__type(value, __u8);
+} known_awake SEC(".maps");
 
 /* The record's last member lies over the start of the capture. */
 union sample_scratch {
@@ -201,17 +210,24 @@ int on_clock(struct clock_context *context)
 	return 0;
 }
 
+/* It goes out even from a full ring, but only once for each stack that did. */
+static __always_inline void send_resume(const struct thread_state *thread)
+{
+	struct ring_head head = make_head(RING_SAMPLE_RESUME, thread);
+
+	if (!bpf_map_lookup_elem(&known_awake, &head.tid) &&
+	    bpf_ringbuf_output(&ring, &head, sizeof(head), BPF_RB_NO_WAKEUP) == 0)
+		bpf_map_update_elem(&known_awake, &head.tid, &(__u8){ true }, BPF_ANY);
+}
+
 SEC("?tp_btf/sched_switch")
 int on_blocking(__u64 *arguments)
 {
 	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
 	const struct thread_state *thread = armed ? find_thread(next->pid) : NULL;
 
-	if (thread) {
-		struct ring_head head = make_head(RING_SAMPLE_RESUME, thread);
-
-		bpf_ringbuf_output(&ring, &head, sizeof(head), BPF_RB_NO_WAKEUP);
-	}
+	if (thread)
+		send_resume(thread);
 	if (!armed || (bool)arguments[0] || previous->__state == TASK_RUNNING)
 		return 0;
 	union sample_scratch *scratch = scratch_of_cpu();
@@ -222,7 +238,9 @@ int on_blocking(__u64 *arguments)
 	begin_sample(&scratch->sample, make_head(RING_SAMPLE, thread), CAUSE_BLOCKING);
 	read_user_state(&scratch->sample);
 	scratch->sample.in_kernel = true;
-	if (!send_sample(scratch, thread))
+	if (send_sample(scratch, thread))
+		bpf_map_delete_elem(&known_awake, &scratch->sample.head.tid);
+	else
 		__sync_fetch_and_add(&lost_samples, 1);
 	return 0;
 }

@@ -12,6 +12,7 @@
 /* Threads that can be capturing the stack of a call at one moment. */
 #define CALLS_AT_ONCE 256
 #define MAX_THREAD_LISTINGS 4
+#define MAX_RATE_FILE "/proc/sys/kernel/perf_event_max_sample_rate"
 
 struct sampling {
 	struct recording *recording;
@@ -44,6 +45,21 @@ void sampling_configure(const struct recording *recording, struct tracer_bpf *bp
 	bpf_program__set_autoload(bpf->progs.on_blocking, options->off_cpu);
 }
 
+/* Above its limit the kernel would drop samples without a word. */
+static struct error *check_frequency(unsigned frequency)
+{
+	g_autofree char *text = NULL;
+	uint64_t limit = g_file_get_contents(MAX_RATE_FILE, &text, NULL, NULL)
+				 ? g_ascii_strtoull(text, NULL, 10)
+				 : UINT64_MAX;
+
+	if (frequency <= limit)
+		return NULL;
+	return error_hint(
+		error_new("the kernel allows at most %" PRIu64 " samples a second", limit),
+		"lower --freq, or raise " MAX_RATE_FILE);
+}
+
 static void free_thread(void *thread)
 {
 	sampled_thread_free(thread);
@@ -60,6 +76,8 @@ struct error *sampling_new(struct recording *recording, struct sampling **out)
 	if (options->off_cpu && !bpf->rodata->has_btf)
 		return error_hint(error_new("--off-cpu needs a kernel with BTF"),
 				  "leave it out, or boot one with CONFIG_DEBUG_INFO_BTF");
+	if (sampling_is_on(options))
+		TRY(check_frequency(sampling_frequency(options)));
 	TRY(clocks_new(sampling_is_on(options) ? bpf_program__fd(bpf->progs.on_clock) : -1,
 		       &clocks));
 	*out = g_new(struct sampling, 1);
