@@ -95,7 +95,7 @@ $(BUILD)/unit/%: $(BUILD)/asan/tests/unit/%.o $(BUILD)/asan/libbputrace.a
 unit-tests: $(UNIT_TESTS)
 
 # One stamp a file, so that lint runs in parallel and only on what changed.
-TIDY_SOURCES := $(SOURCES) $(BPF_SOURCES) $(shell find tests examples -name '*.c' -o -name '*.cc' 2>/dev/null)
+TIDY_SOURCES := $(SOURCES) $(BPF_SOURCES) $(shell find tests examples packaging -name '*.c' -o -name '*.cc' 2>/dev/null)
 HEADERS := $(wildcard user/*/*.h arch/*.h arch/*/*.h schema/*.h bpf/*.h tests/*/*.h)
 tidy: $(TIDY_SOURCES:%=$(BUILD)/tidy/%.ok)
 
@@ -115,5 +115,6 @@ bench: all
 clean:
 	rm -rf $(BUILD)
 
+-include packaging/build.mk
 -include $(wildcard tests/*/build.mk)
 -include $(shell find $(addprefix $(BUILD)/,obj bpf asan fuzz) -name '*.d' 2>/dev/null)
