@@ -76,9 +76,6 @@ struct arch_ops {
 	const uint8_t *dwarf_registers; /* our number for each DWARF register */
 	unsigned dwarf_register_count;
 	unsigned dwarf_stack_register;
-	/* From a handler's frame address to the interrupted registers, where no CFI says so. */
-	unsigned signal_registers_offset;
-	bool signs_return_addresses;
 	/* Only symbols tell code that can be probed from code that a probe corrupts. There is no
 	 * call frame information to rely on either. */
 	bool has_thumb;

@@ -10,8 +10,6 @@
 #define BR_X16 0xd61f0200
 #define SVC_0 0xd4000001
 #define MOV_X8_RT_SIGRETURN 0xd2801168
-/* Past siginfo_t, the start of ucontext_t and the fault address. */
-#define SIGNAL_REGISTERS_OFFSET (128 + 176 + 8)
 
 static void guess_references(const uint8_t *bytes, size_t size, uint64_t address,
 			     void (*found)(void *, uint64_t, uint64_t), void *context)
@@ -90,8 +88,6 @@ const struct arch_ops arch_aarch64 = {
 	.dwarf_registers = dwarf_registers,
 	.dwarf_register_count = G_N_ELEMENTS(dwarf_registers),
 	.dwarf_stack_register = AARCH64_SP,
-	.signs_return_addresses = true,
-	.signal_registers_offset = SIGNAL_REGISTERS_OFFSET,
 	.jump_slot_relocation = R_AARCH64_JUMP_SLOT,
 	.got_relocation = R_AARCH64_GLOB_DAT,
 	.ifunc_relocation = R_AARCH64_IRELATIVE,

@@ -1,91 +1,41 @@
 #include "user/record/unwind.h"
 
-#include <elfutils/libdwfl.h>
-#include <fcntl.h>
-#include <string.h>
-
-#include "schema/ring.h"
 #include "user/base/containers.h"
+#include "user/sampling/unwind_steps.h"
 
 #define MAX_FRAMES (1 << 20)
-/* libdw wants ids; one copy is unwound at a time. */
-#define ANY_ID 1
+#define WINDOW_BYTES (64 << 10)
+/* One frame's saved registers lie within this much of each other. */
+#define WINDOW_MARGIN 1024
+#define SIGNAL_RETURN_BYTES 8
 
 struct unwinder {
-	Dwfl *dwfl;
 	const struct arch_ops *arch;
-	const struct stack_copy *copy;
-	GArray *frames;
+	GArray *mappings;
+	GHashTable *rules; /* by address; NULL where there is none */
 };
 
-static int no_debug_info(G_GNUC_UNUSED Dwfl_Module *module, G_GNUC_UNUSED void **user_data,
-			 G_GNUC_UNUSED const char *name, G_GNUC_UNUSED Dwarf_Addr base,
-			 G_GNUC_UNUSED const char *file, G_GNUC_UNUSED const char *link,
-			 G_GNUC_UNUSED GElf_Word sum, G_GNUC_UNUSED char **found)
-{
-	return -1;
-}
-
-static pid_t next_thread(G_GNUC_UNUSED Dwfl *dwfl, void *unwinder, void **thread)
-{
-	bool first = !*thread;
-
-	*thread = unwinder;
-	return first ? ANY_ID : 0;
-}
-
-static bool read_memory(G_GNUC_UNUSED Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word,
-			void *context)
-{
-	const struct stack_copy *copy = ((struct unwinder *)context)->copy;
-	uint64_t offset = address - copy->address;
-
-	if (offset >= copy->bytes->len || copy->bytes->len - offset < sizeof(*word))
-		return pread(copy->memory_fd, word, sizeof(*word), address) == sizeof(*word);
-	memcpy(word, copy->bytes->data + offset, sizeof(*word));
-	return true;
-}
-
-static bool set_registers(Dwfl_Thread *thread, void *context)
-{
-	const struct unwinder *unwinder = context;
-	const struct arch_ops *arch = unwinder->arch;
-	Dwarf_Word registers[MAX_REGISTERS];
-
-	for (unsigned i = 0; i < arch->dwarf_register_count; i++)
-		registers[i] = unwinder->copy->registers[arch->dwarf_registers[i]];
-	dwfl_thread_state_register_pc(thread, unwinder->copy->registers[arch->pc_register]);
-	return dwfl_thread_state_registers(thread, 0, arch->dwarf_register_count, registers);
-}
+struct walk {
+	struct unwinder *unwinder;
+	const struct stack_copy *copy;
+	struct stack_memory memory; /* the copy, until a frame lies outside it */
+	uint8_t *window;
+	struct frame_state state;
+};
 
 struct unwinder *unwinder_new(const struct memory_map *map)
 {
-	static const Dwfl_Callbacks files = { .find_debuginfo = no_debug_info };
-	static const Dwfl_Thread_Callbacks threads = { .next_thread = next_thread,
-						       .memory_read = read_memory,
-						       .set_initial_registers = set_registers };
-	struct unwinder *unwinder = g_new0(struct unwinder, 1);
-	g_autoptr(GHashTable) reported = table_new(NULL);
+	GArray *mappings = memory_map_mappings(map);
 
-	unwinder->dwfl = dwfl_begin(&files);
-	ARRAY_FOREACH (const struct mapping, mapping, memory_map_mappings(map)) {
-		uint64_t bias;
-
-		if (!mapping->module || !g_hash_table_add(reported, mapping->module) ||
-		    !memory_map_bias(map, mapping->module, &bias))
+	ARRAY_FOREACH (const struct mapping, mapping, mappings) {
+		if (!mapping->module)
 			continue;
-		const struct binary *binary = mapping->module->binary;
-		int fd = fcntl(binary->fd, F_DUPFD_CLOEXEC, 0);
+		struct unwinder *unwinder = g_new(struct unwinder, 1);
 
-		unwinder->arch = binary->arch;
-		if (fd >= 0 &&
-		    !dwfl_report_elf(unwinder->dwfl, binary->name, binary->path, fd, bias, true))
-			close(fd);
-	}
-	dwfl_report_end(unwinder->dwfl, NULL, NULL);
-	if (unwinder->arch && dwfl_attach_state(unwinder->dwfl, NULL, ANY_ID, &threads, unwinder))
+		*unwinder = (struct unwinder){ mapping->module->binary->arch, g_array_ref(mappings),
+					       table_new(g_free) };
 		return unwinder;
-	unwinder_free(unwinder);
+	}
 	return NULL;
 }
 
@@ -93,32 +43,114 @@ void unwinder_free(struct unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
-	dwfl_end(unwinder->dwfl);
+	g_array_unref(unwinder->mappings);
+	g_hash_table_unref(unwinder->rules);
 	g_free(unwinder);
 }
 
-static int add_frame(Dwfl_Frame *state, void *context)
+static const struct unwind_rule *rule_at(struct unwinder *unwinder, const struct mapping *mapping,
+					 uint64_t pc)
 {
-	struct unwinder *unwinder = context;
-	Dwarf_Word stack_pointer;
-	Dwarf_Addr pc;
-	bool interrupted;
+	void *rule = NULL;
 
-	if (!dwfl_frame_pc(state, &pc, &interrupted) ||
-	    dwfl_frame_reg(state, unwinder->arch->dwarf_stack_register, &stack_pointer))
-		return DWARF_CB_ABORT;
-	/* A frame's canonical address is its caller's stack pointer. */
-	if (unwinder->frames->len) {
-		ARRAY_LAST(struct native_frame, unwinder->frames)->address = stack_pointer;
-		ARRAY_LAST(struct native_frame, unwinder->frames)->return_address = pc;
-	}
-	g_array_append_vals(unwinder->frames, &(struct native_frame){ .pc = pc - !interrupted }, 1);
-	return unwinder->frames->len < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
+	if (!mapping->module || g_hash_table_lookup_extended(unwinder->rules, KEY(pc), NULL, &rule))
+		return rule;
+	g_autofree Dwarf_Frame *row =
+		frames_row_at(module_frames(mapping->module), pc - mapping->bias);
+
+	rule = row ? unwind_rule_new(row, unwinder->arch) : NULL;
+	g_hash_table_insert(unwinder->rules, KEY(pc), rule);
+	return rule;
+}
+
+static bool is_at_signal_return(const struct walk *walk)
+{
+	const struct arch_ops *arch = walk->unwinder->arch;
+	uint8_t code[SIGNAL_RETURN_BYTES];
+
+	return arch->is_signal_return &&
+	       pread(walk->copy->memory_fd, code, sizeof(code), walk->state.pc) == sizeof(code) &&
+	       arch->is_signal_return(code, sizeof(code));
+}
+
+static enum unwind_step step(struct walk *walk, uint64_t pc)
+{
+	const struct arch_ops *arch = walk->unwinder->arch;
+	const struct mapping *mapping = array_floor(walk->unwinder->mappings, pc);
+	bool is_mapped = mapping && pc < mapping->end;
+	const struct unwind_rule *rule = is_mapped ? rule_at(walk->unwinder, mapping, pc) : NULL;
+
+	if (rule)
+		return unwind_rule_apply(rule, &walk->memory, &walk->state);
+	if (is_at_signal_return(walk))
+		return unwind_out_of_signal(arch, &walk->memory, &walk->state);
+	if (walk->state.interrupted && is_mapped && mapping->module &&
+	    imports_in_plt(module_imports(mapping->module), pc - mapping->bias))
+		return unwind_without_frame(arch, &walk->memory, &walk->state, 0);
+	return unwind_by_frame_pointer(arch, &walk->memory, &walk->state);
+}
+
+/* Outer frames do not change while the inner ones run, so they can be read late. */
+static bool move_window(struct walk *walk, uint64_t address)
+{
+	ssize_t size = pread(walk->copy->memory_fd, walk->window, WINDOW_BYTES, address);
+
+	if (size <= 0)
+		return false;
+	walk->memory.address = address;
+	walk->memory.bytes = walk->window;
+	walk->memory.size = size;
+	return true;
+}
+
+static enum unwind_step step_with_enough_stack(struct walk *walk, uint64_t pc)
+{
+	struct frame_state before = walk->state;
+
+	walk->memory.missed = 0;
+	enum unwind_step result = step(walk, pc);
+
+	if (!walk->memory.missed || !move_window(walk, walk->memory.missed - WINDOW_MARGIN))
+		return result;
+	walk->state = before;
+	return step(walk, pc);
 }
 
 bool unwinder_walk(struct unwinder *unwinder, const struct stack_copy *copy, GArray *frames)
 {
-	unwinder->copy = copy;
-	unwinder->frames = frames;
-	return dwfl_getthread_frames(unwinder->dwfl, ANY_ID, add_frame, unwinder) == 0;
+	const struct arch_ops *arch = unwinder->arch;
+	uint64_t mask =
+		unwind_address_mask(arch, ARRAY_LAST(struct mapping, unwinder->mappings)->start);
+	g_autofree uint8_t *window = g_malloc(WINDOW_BYTES);
+	struct walk walk = {
+		.unwinder = unwinder,
+		.copy = copy,
+		.memory = { copy->address, copy->bytes->data, copy->bytes->len, arch->word_bytes,
+			    0 },
+		.window = window,
+		.state = { .pc = copy->registers[arch->pc_register], .interrupted = true },
+	};
+
+	for (unsigned i = 0; i < arch->dwarf_register_count; i++)
+		walk.state.registers[i] = copy->registers[arch->dwarf_registers[i]];
+	while (frames->len < MAX_FRAMES) {
+		struct native_frame frame = { .pc = walk.state.pc - !walk.state.interrupted };
+		uint64_t below = walk.state.registers[arch->dwarf_stack_register];
+		enum unwind_step result = step_with_enough_stack(&walk, frame.pc);
+		/* A frame's canonical address is its caller's stack pointer. */
+		uint64_t address = walk.state.registers[arch->dwarf_stack_register];
+
+		walk.state.pc &= mask;
+		/* A frame that is its own caller would be so for ever. */
+		if (result == STEP_TO_CALLER && address == below && walk.state.pc == frame.pc + 1)
+			result = STEP_FAILED;
+		if (result != STEP_TO_CALLER || !walk.state.pc) {
+			g_array_append_val(frames, frame);
+			return result != STEP_FAILED;
+		}
+		frame.address = address;
+		frame.return_address = walk.state.pc;
+		g_array_append_val(frames, frame);
+	}
+	return false;
 }
