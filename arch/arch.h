@@ -83,6 +83,7 @@ struct arch_ops {
 	uint32_t jump_slot_relocation;
 	uint32_t got_relocation;
 	uint32_t ifunc_relocation;
+	uint32_t tls_relocation; /* of a descriptor that code calls through by default, or 0 */
 	/* What a hit costs a real program in a virtual machine: twice what it costs a tight loop.
 	 */
 	unsigned emulated_hit_ns;

@@ -91,6 +91,7 @@ const struct arch_ops arch_aarch64 = {
 	.jump_slot_relocation = R_AARCH64_JUMP_SLOT,
 	.got_relocation = R_AARCH64_GLOB_DAT,
 	.ifunc_relocation = R_AARCH64_IRELATIVE,
+	.tls_relocation = R_AARCH64_TLSDESC,
 	/* Not measured on this CPU: those of x86-64. */
 	.emulated_hit_ns = 3000,
 	.stepped_hit_ns = 9000,

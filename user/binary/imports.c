@@ -51,6 +51,9 @@ static void add_relocations(struct imports *imports, const struct binary *binary
 		if (type == arch->ifunc_relocation) {
 			import.name = ifunc_name(symtab,
 						 binary_code_address(binary, relocation.r_addend));
+		} else if (type && type == arch->tls_relocation) {
+			/* The loader's functions behind it have no symbols, and start with this. */
+			import = (struct import){ .slot = import.slot, .name = "_dl_tlsdesc" };
 		} else if ((type == arch->jump_slot_relocation || type == arch->got_relocation) &&
 			   symbol_cursor_seek(&symbols, GELF_R_SYM(relocation.r_info)) &&
 			   GELF_ST_TYPE(symbols.symbol.st_info) != STT_OBJECT) {

@@ -67,10 +67,14 @@ static struct error *check_program(struct module *program)
 		SAMPLE_INSTEAD ", or give the symbols of a build made with -marm");
 }
 
-static struct error *check_chosen(const struct function *function)
+static struct error *check_chosen(const struct plan *plan, const struct function *function)
 {
-	if (function->obstacle != OBSTACLE_THUMB ||
-	    !(function->rule.actions & (ACTION_FILTER | ACTION_PATCH)))
+	unsigned choosing = ACTION_FILTER | ACTION_PATCH;
+	bool is_chosen = selector_actions(plan->selector) & choosing
+				 ? function->rule.actions & choosing
+				 : function->address == function->module->main;
+
+	if (function->obstacle != OBSTACLE_THUMB || !is_chosen)
 		return NULL;
 	g_autofree char *name = function_display_name(function);
 
@@ -80,32 +84,42 @@ static struct error *check_chosen(const struct function *function)
 }
 
 /* Its first reason. */
-static struct error *check_module(struct module *module)
+static struct error *check_module(const struct plan *plan, struct module *module)
 {
 	if (module->is_program)
 		TRY(check_program(module));
 	if (!module->binary->arch->has_thumb)
 		return NULL;
 	VALUES_FOREACH (const struct function, function, module->functions)
-		TRY(check_chosen(function));
+		TRY(check_chosen(plan, function));
 	return NULL;
+}
+
+/* The C library brings some ARM code, such as memcpy, into a static program that is Thumb. */
+static bool is_library_assembly(const struct function *function)
+{
+	struct module *module = function->module;
+
+	return module->main && !module->binary->has_interpreter && !function->rule.actions &&
+	       module_function_at(module, module->main)->obstacle == OBSTACLE_THUMB;
 }
 
 struct error *unprobeable_check(struct plan *plan)
 {
 	POINTERS_FOREACH (const struct probe, probe, plan->probes) {
-		if ((probe->roles & (ROLE_ENTRY | ROLE_CALL)) && !probe->owner->import)
+		if ((probe->roles & (ROLE_ENTRY | ROLE_CALL)) && !probe->owner->import &&
+		    !is_library_assembly(probe->owner))
 			return NULL;
 	}
 	VALUES_FOREACH (struct module, module, plan->modules)
-		TRY(check_module(module));
+		TRY(check_module(plan, module));
 	return NULL;
 }
 
 void unprobeable_note(struct plan *plan, struct tally *tally)
 {
 	VALUES_FOREACH (struct module, module, plan->modules) {
-		AUTO(error) struct error *reason = check_module(module);
+		AUTO(error) struct error *reason = check_module(plan, module);
 
 		if (reason)
 			tally_note(tally, "not traced: %s", error_text(reason));
