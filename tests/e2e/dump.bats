@@ -21,13 +21,6 @@ perfetto() {
 	dump --perfetto | protoc --proto_path="$ROOT/user/export" --decode=perfetto.Trace perfetto.proto
 }
 
-# "NAME FLAT CUMULATIVE" for each function of out.pprof.
-pprof_top() {
-	go tool pprof -top -nodefraction=0 "$@" out.pprof |
-		sed -nE 's/^ *([0-9a-z.]+) +[0-9.]+% +[0-9.]+% +([0-9a-z.]+) +[0-9.]+% +(.*)/\3 \1 \2/p' |
-		LC_ALL=C sort
-}
-
 # The labels that dot draws in the nodes of the graph on stdin.
 dot_labels() {
 	dot -Tjson | jq --raw-output '.objects[]._ldraw_[].text // empty'

@@ -178,3 +178,16 @@ linux:schedule (100.000 us, 8.33%, 1 call) 83 8'
 	browser_click '.frame:nth-child(6) rect'
 	browser_run "$frames" | awk '{ print $NF }' | xargs | is '0 0 0 0 0 100 50'
 }
+
+@test "html: samples open on the flame graph, and the table leads to a function's widest frame" {
+	sampled
+	show out.html
+	browser_text '#summary' | grep -F '20.000 ms of CPU time · 20 samples · 2 threads'
+	browser_text '[role=tab]' | is $'Flame graph\nFunctions'
+	pointed_at '#view-flame canvas' 20 $ROW2 | is 'handler /srv/app.js:42'
+	browser_text '#tooltip div' | is $'total 8.000 ms · self 2.000 ms · 8 samples · 40.0%\n[js]'
+	browser_click '#tab-functions'
+	browser_text '#columns button' | is $'function\nmodule\nsamples\ntotal\nself'
+	browser_click '#rows tr'
+	browser_text '#selection' | grep -F '13 samples · 65.0%'
+}

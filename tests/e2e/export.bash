@@ -47,3 +47,30 @@ dump() {
 is() {
 	diff <(printf '%s\n' "$1") -
 }
+
+# sampled [SCRIPT]: writes bputrace.data in the test's directory, and goes there.
+# tests/support/scripted_samples.h describes scripts.
+sampled() {
+	[[ -x $ROOT/build/write_samples ]] || cannot_run "run make unit-tests first"
+	cd "$BATS_TEST_TMPDIR" && "$ROOT/build/write_samples" bputrace.data "${1:-$SERVER_SAMPLES}"
+}
+
+SERVER_SAMPLES='sampled off-cpu
+	0 cpu 1 main
+	10 cpu 6 main;run;handler@/srv/app.js:42;memcpy@/lib/libc.so.6
+	20 cpu 2 main;run;handler@/srv/app.js:42
+	30 cpu 3 main;walk;walk
+	40 cpu 1 main;walk
+	50 off 30 main;run;read@/lib/libc.so.6
+	60 lost 5
+	thread 100 101 worker 1
+	0 cpu 5 start;memcpy@/lib/libc.so.6
+	10 cpu 2 ?memcpy@/lib/libc.so.6
+	20 off 10 start;read@/lib/libc.so.6'
+
+# "NAME FLAT CUMULATIVE" for each function of out.pprof.
+pprof_top() {
+	go tool pprof -top -nodefraction=0 "$@" out.pprof |
+		sed -nE 's/^ *([0-9a-z.]+) +[0-9.]+% +[0-9.]+% +([0-9a-z.]+) +[0-9.]+% +(.*)/\3 \1 \2/p' |
+		LC_ALL=C sort
+}

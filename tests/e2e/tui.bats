@@ -2,6 +2,7 @@
 # The TUI, driven through tmux on a trace that uftrace recorded.
 
 load common
+load terminal
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
@@ -30,40 +31,11 @@ setup() {
 }
 
 teardown() {
-	terminal kill-server 2>/dev/null || true
-}
-
-terminal() {
-	tmux -u -f /dev/null -S "$BATS_TEST_TMPDIR/tmux" "$@"
+	close_terminal
 }
 
 start() {
-	terminal new-session -d -x 80 -y 24 \
-		"$(printf '%q ' "$BPUTRACE" tui "$@"); echo \"exit status \$?\"; read -r _"
-}
-
-press() {
-	terminal send-keys "$@"
-}
-
-screen() {
-	terminal capture-pane -p
-}
-
-# The line under the cursor is the one in reverse video.
-cursor() {
-	terminal capture-pane -p -e | grep -m1 $'\e\\[\\([0-9]*;\\)*7m' | sed $'s/\e\\[[0-9;]*m//g'
-}
-
-# Waits until the output of `screen` or `cursor` matches a pattern, which may span lines.
-expect() {
-	for _ in $(seq 200); do
-		[[ $("$1") =~ $2 ]] && return
-		sleep 0.05
-	done
-	echo "no '$2' in the $1:"
-	screen
-	return 1
+	open_terminal tui "$@"
 }
 
 @test "tui: one session opens on its graph, with schedule nodes, and q quits" {

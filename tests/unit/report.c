@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include <cmocka.h>
 
@@ -263,6 +264,47 @@ static void test_marks_and_losses_are_counted(G_GNUC_UNUSED void **state)
 	check_caveats("note 3 calls were lost\n0 > main\n2 lost 6\n3 <\n", "");
 }
 
+/* Each call costs its caller 10 us. f recurses, and its outermost call has three beneath it. */
+static const char costly[] =
+	"0 > main\n0 > f\n5 > f\n10 > g\n11 <\n20 > g\n21 <\n30 <\n40 <\n100 <\n";
+
+static void check_overhead(const struct report_options *options, unsigned depth, bool color,
+			   const char *expected)
+{
+	AUTO(scripted_trace) struct scripted_trace *trace = scripted_trace_new(costly);
+	struct trace_source source = { scripted_trace_path(trace), .filter.depth = depth };
+	FILE *side_text = fopen(scripted_trace_file(trace, SIDE_TEXT_FILE), "a");
+	AUTO(report) struct report *report = NULL;
+	g_autoptr(GString) text = g_string_new(NULL);
+	AUTO(output) struct output *output = output_new_string(text);
+
+	assert_non_null(side_text);
+	fputs("COST 50000 10000\n", side_text);
+	assert_int_equal(fclose(side_text), 0);
+	must_succeed(report_new(&source, options, &report));
+	output->color = color;
+	report_print(report, output);
+	output_flush(output);
+	assert_true(g_str_has_suffix(text->str, expected));
+}
+
+static void test_overhead(G_GNUC_UNUSED void **state)
+{
+	check_overhead(OPTIONS(.fields = "total,overhead"), 0, false,
+		       "  100.000 us   40.000 us  main\n"
+		       "   40.000 us   30.000 us  f\n"
+		       "    2.000 us              g\n");
+	/* Hidden calls cost as much. */
+	check_overhead(OPTIONS(.fields = "none"), 2, true,
+		       "  main\n  f" ANSI_YELLOW " [75% tracing overhead]" ANSI_RESET "\n");
+	check_overhead(OPTIONS(.format = REPORT_FORMAT_CSV, .srcline = true), 1, false,
+		       ",main.c,4,40000\n");
+	g_autofree char *without =
+		render(costly, false, NULL, OPTIONS(.format = REPORT_FORMAT_JSON), NULL);
+
+	assert_null(strstr(without, "overhead"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -276,6 +318,7 @@ int main(void)
 		cmocka_unit_test(test_depth_counts_from_the_function),
 		cmocka_unit_test(test_calls_nest_100000_deep),
 		cmocka_unit_test(test_tasks),
+		cmocka_unit_test(test_overhead),
 		cmocka_unit_test(test_marks_and_losses_are_counted),
 	};
 

@@ -13,7 +13,7 @@ static bool asks_for_samples(const struct report_options *options)
 	const struct sample_layout *layout = &options->sample_layout;
 
 	return choice->wanted || choice->off_cpu || choice->comms || choice->pids || choice->dsos ||
-	       choice->symbols || layout->tree || layout->children || layout->no_children ||
+	       choice->symbols || layout->tree || layout->children || choice->no_children ||
 	       layout->counts || layout->raw_period || layout->percent_limit > 0 ||
 	       sample_keys_recognise(options->sort_keys);
 }

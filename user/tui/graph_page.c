@@ -267,8 +267,10 @@ struct page *graph_page_new(const struct summary *summary, const struct trace_se
 	graph->rows = ARRAY_NEW(struct graph_row);
 	if (found) {
 		graph->merged = call_graph_merge(found);
-		if (summary->profile)
+		if (summary->profile) {
 			call_graph_sort(graph->merged);
+			call_nodes_sort(found);
+		}
 		graph->top = call_graph_root(graph->merged, NULL)->first_child;
 		add_backtraces(graph, found);
 	}

@@ -239,6 +239,11 @@ static int compare_totals(const void *first, const void *second)
 	return COMPARE(b->total_ns, a->total_ns) ?: strcmp(a->function->name, b->function->name);
 }
 
+void call_nodes_sort(GPtrArray *nodes)
+{
+	g_ptr_array_sort(nodes, compare_totals);
+}
+
 void call_graph_sort(struct call_graph *graph)
 {
 	g_autoptr(GPtrArray) children = g_ptr_array_new();
@@ -249,7 +254,7 @@ void call_graph_sort(struct call_graph *graph)
 		g_ptr_array_set_size(children, 0);
 		for (struct call_node *child = *link; child; child = child->next_sibling)
 			g_ptr_array_add(children, child);
-		g_ptr_array_sort(children, compare_totals);
+		call_nodes_sort(children);
 		POINTERS_FOREACH (struct call_node, child, children) {
 			parent->last_child = *link = child;
 			link = &child->next_sibling;

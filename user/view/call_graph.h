@@ -51,6 +51,8 @@ void call_graph_add_samples(struct call_graph *graph, const struct trace_session
 			    uint64_t count, uint64_t weight_ns);
 /* Puts the children of each node in order of their total time, the longest first. */
 void call_graph_sort(struct call_graph *graph);
+/* The same order for an array of nodes. */
+void call_nodes_sort(GPtrArray *nodes);
 
 /* Never NULL. `session` counts only with CALL_GRAPH_PER_SESSION, and may otherwise be NULL. */
 const struct call_node *call_graph_root(struct call_graph *graph,

@@ -109,6 +109,7 @@ static inline void count_call(struct function_stats *stats, const struct event *
 	/* Multiplied, because a branch on recursion is hard to predict. */
 	row->total_ns += outermost * event->total_ns;
 	row->off_cpu_ns += outermost * event->off_cpu_ns;
+	row->calls_beneath += outermost * event->calls_beneath;
 	widen(&row->total, event->total_ns);
 	widen(&row->self, event->self_ns);
 	if (stats->with_histograms)

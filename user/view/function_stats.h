@@ -15,7 +15,8 @@ struct function_row {
 	uint64_t total_ns;     /* a call inside another to the same function is not added again */
 	uint64_t all_calls_ns; /* with those calls too: the average is this over `calls` */
 	uint64_t self_ns;
-	uint64_t off_cpu_ns; /* the part of total_ns spent switched out */
+	uint64_t off_cpu_ns;	/* the part of total_ns spent switched out */
+	uint64_t calls_beneath; /* recorded during total_ns, at any depth */
 	struct duration_range total;
 	struct duration_range self;
 	struct histogram histogram; /* of total times; empty unless asked for */

@@ -102,11 +102,11 @@ void graph_free(struct graph *graph)
 	g_free(graph);
 }
 
-static void print_backtraces(struct output *output, const GPtrArray *found, bool has_addresses)
+static void print_backtraces(struct output *output, const GPtrArray *found, bool sampled)
 {
 	output_text(output, "=============== BACKTRACE ===============\n");
 	for (unsigned i = 0; i < found->len && !output->stopped; i++) {
-		const struct call_node *node = found->pdata[found->len - 1 - i];
+		const struct call_node *node = found->pdata[sampled ? i : found->len - 1 - i];
 		g_autofree const struct call_node **path =
 			g_new(const struct call_node *, node->depth);
 		unsigned length = node->depth;
@@ -118,7 +118,7 @@ static void print_backtraces(struct output *output, const GPtrArray *found, bool
 			path[level] = node;
 		for (unsigned level = 0; level < length; level++) {
 			output_printf(output, "   [%u] %s", level, path[level]->function->name);
-			if (has_addresses)
+			if (!sampled)
 				output_printf(output, " (%#" PRIx64 ")", path[level]->address);
 			output_char(output, '\n');
 		}
@@ -197,9 +197,11 @@ static void print_session(const struct graph *graph, struct output *output,
 	g_autoptr(GPtrArray) found = call_node_find_outermost(root, graph->function);
 	AUTO(call_graph) struct call_graph *merged = call_graph_merge(found);
 
-	if (graph->summary->profile)
+	if (graph->summary->profile) {
 		call_graph_sort(merged);
-	print_backtraces(output, found, !graph->summary->profile);
+		call_nodes_sort(found);
+	}
+	print_backtraces(output, found, graph->summary->profile);
 	print_tree(graph, output, merged, call_graph_root(merged, NULL)->first_child,
 		   graph->function);
 }

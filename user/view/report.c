@@ -1,10 +1,13 @@
 #include "user/view/report.h"
 
+#include "user/base/containers.h"
 #include "user/base/text.h"
 #include "user/view/report_data.h"
 #include "user/view/report_histogram.h"
 #include "user/view/report_text.h"
 #include "user/view/sample_report.h"
+
+#define INFLATED_NAMES_MAX 10
 
 struct report {
 	struct summary *base;
@@ -119,8 +122,33 @@ static bool has_switches(const struct reader *reader)
 	return false;
 }
 
-static void warn_about(const struct report_table *table, const struct summary *summary)
+static void warn_of_inflation(const struct report_table *table, const struct summary *summary,
+			      enum diff_column side)
 {
+	g_autoptr(GString) names = g_string_new(NULL);
+	unsigned count = 0;
+
+	if ((report_table_used_fields(table) & COLUMN(REPORT_OVERHEAD)) &&
+	    !reader_cost(summary->reader).per_call_ns)
+		notice("%s has no estimate of what tracing cost", summary->directory);
+	ARRAY_FOREACH (const struct report_row, row, table->rows) {
+		unsigned percent = report_row_inflation(row, side);
+
+		if (percent && count++ < INFLATED_NAMES_MAX)
+			g_string_append_printf(names, "%s%s (%u%%)", names->len ? ", " : "",
+					       row->name, percent);
+	}
+	if (count > INFLATED_NAMES_MAX)
+		g_string_append_printf(names, " and %u more", count - INFLATED_NAMES_MAX);
+	if (count)
+		notice("%s: tracing the calls beneath took most of the time of %s; -f +overhead shows how much",
+		       summary->directory, names->str);
+}
+
+static void warn_about(const struct report_table *table, const struct summary *summary,
+		       enum diff_column side)
+{
+	warn_of_inflation(table, summary, side);
 	if (table->options->fields && (table->fields & REPORT_CPU_FIELDS) &&
 	    !has_switches(summary->reader))
 		notice("%s has no schedule events, so all its time counts as on the CPU",
@@ -133,7 +161,7 @@ void report_warn(const struct report *report)
 	if (report->samples)
 		sample_report_warn(report->samples);
 	else
-		warn_about(report->table, report->base);
+		warn_about(report->table, report->base, DIFF_COLUMN_BASE);
 	if (report->other)
-		warn_about(report->table, report->other);
+		warn_about(report->table, report->other, DIFF_COLUMN_OTHER);
 }

@@ -36,12 +36,16 @@ static void put_row(struct record_writer *writer, const struct report_table *tab
 	const struct report_options *options = table->options;
 
 	record_put_text(writer, options->by_task ? "task" : "function", row->name);
-	for (unsigned field = 0; columns_next(table->fields, &field); field++)
+	for (unsigned field = 0; columns_next(table->fields & ~COLUMN(REPORT_OVERHEAD), &field);
+	     field++)
 		put_field(writer, row, field, options->diff_directory);
 	if (options->srcline && !options->by_task) {
 		record_put_text(writer, "file", row->function ? row->function->source_file : NULL);
 		record_put_number(writer, "line", row->function ? row->function->source_line : 0);
 	}
+	/* Last, so that every other column has the same place with and without it. */
+	if (table->fields & COLUMN(REPORT_OVERHEAD))
+		put_field(writer, row, REPORT_OVERHEAD, options->diff_directory);
 	record_end(writer);
 }
 

@@ -10,6 +10,7 @@
 	(COLUMN(REPORT_TOTAL) | COLUMN(REPORT_SELF) | COLUMN(REPORT_TID) | \
 	 COLUMN(REPORT_TASK_CALLS))
 #define UFTRACE_FIELDS (COLUMN(REPORT_P50) - 1)
+#define MEASURED_FIELDS (COLUMN(REPORT_OVERHEAD) - 1)
 /* An average is followed by its least and greatest value. */
 #define SPREAD_FIELDS(average) (COLUMN(average) * 7)
 
@@ -29,6 +30,7 @@ const struct column report_columns[] = {
 	[REPORT_P99] = { "p99", "total-p99", "Total p99" },
 	[REPORT_ON_CPU] = { "on-cpu", "oncpu", "On CPU" },
 	[REPORT_OFF_CPU] = { "off-cpu", "offcpu", "Off CPU" },
+	[REPORT_OVERHEAD] = { "overhead", NULL, "Overhead" },
 	[REPORT_TID] = { "tid", NULL, "TID" },
 	[REPORT_TASK_CALLS] = { "func", NULL, "Num funcs" },
 	{ NULL },
@@ -58,7 +60,7 @@ static struct column_choice choice_for(const struct report_options *options)
 		return (struct column_choice){ report_columns, TASK_FIELDS, TASK_FIELDS,
 					       TASK_FIELDS };
 	if (options->format >= REPORT_FORMAT_JSON)
-		choice.initial = choice.all = REPORT_FUNCTION_FIELDS;
+		choice.initial = choice.all = MEASURED_FIELDS;
 	if (leading_field(options) != REPORT_TOTAL)
 		choice.initial = SPREAD_FIELDS(leading_field(options));
 	return choice;
@@ -138,8 +140,13 @@ unsigned report_table_used_fields(const struct report_table *table)
 	return fields;
 }
 
-static void set_function_values(uint64_t *values, const struct function_row *row)
+static void set_function_values(uint64_t *values, const struct function_row *row,
+				uint64_t per_call_ns)
 {
+	uint64_t overhead_ns;
+
+	if (__builtin_mul_overflow(row->calls_beneath, per_call_ns, &overhead_ns))
+		overhead_ns = UINT64_MAX;
 	values[REPORT_TOTAL] = row->total_ns;
 	values[REPORT_TOTAL_AVG] = row->all_calls_ns / row->calls;
 	values[REPORT_TOTAL_MIN] = row->total.min_ns;
@@ -155,25 +162,28 @@ static void set_function_values(uint64_t *values, const struct function_row *row
 	values[REPORT_P99] = function_row_percentile(row, 99);
 	values[REPORT_ON_CPU] = row->total_ns - row->off_cpu_ns;
 	values[REPORT_OFF_CPU] = row->off_cpu_ns;
+	values[REPORT_OVERHEAD] = MIN(overhead_ns, values[REPORT_ON_CPU]);
 }
 
-static void add_functions(GArray *rows, const struct function_stats *stats, enum diff_column side)
+static void add_functions(GArray *rows, const struct summary *summary, enum diff_column side)
 {
 	g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
+	uint64_t per_call_ns = reader_cost(summary->reader).per_call_ns;
 	const struct function_row *source;
 
 	for (unsigned i = 0; i < rows->len; i++)
 		g_hash_table_insert(positions,
 				    (char *)g_array_index(rows, struct report_row, i).name,
 				    KEY(i + 1));
-	for (unsigned i = 0; (source = function_stats_row(stats, i)); i++) {
+	for (unsigned i = 0; (source = function_stats_row(summary->functions, i)); i++) {
 		struct report_row row = { source->function->name, source->function, { { 0 } } };
 		unsigned position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, row.name));
 
 		if (!position)
 			position = g_array_append_val(rows, row)->len;
 		set_function_values(
-			g_array_index(rows, struct report_row, position - 1).values[side], source);
+			g_array_index(rows, struct report_row, position - 1).values[side], source,
+			per_call_ns);
 	}
 }
 
@@ -193,6 +203,14 @@ static void add_tasks(GArray *rows, const struct summary *summary)
 		if (source->calls)
 			g_array_append_val(rows, row);
 	}
+}
+
+unsigned report_row_inflation(const struct report_row *row, enum diff_column side)
+{
+	uint64_t overhead = row->values[side][REPORT_OVERHEAD],
+		 total = row->values[side][REPORT_TOTAL];
+
+	return overhead > total / 2 ? lround(100.0 * overhead / total) : 0;
 }
 
 double report_row_change(const struct report_row *row, enum report_field field, bool percent)
@@ -246,12 +264,16 @@ static int compare_rows(const void *first, const void *second, void *context)
 void report_table_fill(struct report_table *table, const struct summary *base,
 		       const struct summary *other)
 {
+	/* Records have every field that the trace can fill. */
+	if (table->options->format >= REPORT_FORMAT_JSON && table->fields == MEASURED_FIELDS &&
+	    reader_cost(base->reader).per_call_ns)
+		table->fields |= COLUMN(REPORT_OVERHEAD);
 	if (table->options->by_task)
 		add_tasks(table->rows, base);
 	else
-		add_functions(table->rows, base->functions, DIFF_COLUMN_BASE);
+		add_functions(table->rows, base, DIFF_COLUMN_BASE);
 	if (other)
-		add_functions(table->rows, other->functions, DIFF_COLUMN_OTHER);
+		add_functions(table->rows, other, DIFF_COLUMN_OTHER);
 	g_array_sort_with_data(table->rows, compare_rows, table);
 }
 

@@ -22,6 +22,7 @@ enum report_field {
 	REPORT_P99,
 	REPORT_ON_CPU,
 	REPORT_OFF_CPU,
+	REPORT_OVERHEAD,
 	REPORT_TID,
 	REPORT_TASK_CALLS,
 	REPORT_FIELD_COUNT,
@@ -62,5 +63,7 @@ void report_table_fill(struct report_table *table, const struct summary *base,
 		       const struct summary *other);
 void report_table_sort_by(struct report_table *table, enum report_field key);
 
+/* The share of its total time that the probes beneath it took, if that is most of it, else 0. */
+unsigned report_row_inflation(const struct report_row *row, enum diff_column side);
 /* From the base to the other trace. The percentage is 0 where the base has nothing. */
 double report_row_change(const struct report_row *row, enum report_field field, bool percent);

@@ -147,6 +147,17 @@ void report_text_row(struct output *output, const struct report_table *table,
 		report_text_source(output, row->function);
 }
 
+void report_text_inflation(struct output *output, const struct report_row *row)
+{
+	unsigned percent = report_row_inflation(row, DIFF_COLUMN_BASE);
+
+	if (!percent)
+		return;
+	output_color(output, ANSI_YELLOW);
+	output_printf(output, " [%u%% tracing overhead]", percent);
+	output_color(output, ANSI_RESET);
+}
+
 static void print_origin(struct output *output, const char *label, const struct summary *summary)
 {
 	g_autofree char *directory = text_printable(summary->directory);
@@ -169,6 +180,9 @@ void report_text_print(struct output *output, const struct report_table *table,
 		print_titles(output, table);
 	ARRAY_FOREACH (struct report_row, row, table->rows) {
 		report_text_row(output, table, row);
+		/* For a script the name ends the line. */
+		if (output->color && !other)
+			report_text_inflation(output, row);
 		output_char(output, '\n');
 	}
 }

@@ -31,6 +31,7 @@ struct sample_filter {
 	const struct sample_profile *profile;
 	struct selector *selector;
 	struct scope outermost;
+	bool leaves_only;
 	GArray *rules;		       /* by frame */
 	GHashTable *words[LIST_COUNT]; /* word -> whether it has matched; NULL if not given */
 };
@@ -187,6 +188,7 @@ struct error *sample_filter_new(const struct trace_source *source,
 
 	filter->options = &source->filter;
 	filter->profile = profile;
+	filter->leaves_only = source->samples.no_children;
 	filter->rules = ARRAY_NEW(struct rule);
 	TRY(selector_new(filter->options, &filter->selector));
 	filter->outermost = scope_outermost(filter->options, filter->selector);
@@ -221,9 +223,13 @@ bool sample_filter_apply(struct sample_filter *filter, struct sample_group *grou
 		if (scope_enter(&scope, filter->options, rule, UINT64_MAX))
 			frames[group->depth++] = frames[i];
 	}
-	/* As in simpleperf, the function that was running decides. */
-	return group->depth && thread_is_listed(filter, sample) &&
-	       filter->profile->listed[frames[group->depth - 1]->index];
+	for (unsigned level = group->depth; level-- > 0;) {
+		if (filter->profile->listed[frames[level]->index])
+			return thread_is_listed(filter, sample);
+		if (filter->leaves_only)
+			break;
+	}
+	return false;
 }
 
 void sample_group_free(struct sample_group *group)

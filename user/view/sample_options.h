@@ -6,6 +6,7 @@
 struct sample_choice {
 	bool wanted; /* even if the trace has calls */
 	bool off_cpu;
+	bool no_children; /* --dsos and --symbols look only at the function that ran */
 	/* Lists with commas, but the last with semicolons, or NULL. */
 	const char *comms;
 	const char *pids;
@@ -23,7 +24,6 @@ struct sample_layout {
 	enum sample_tree tree;
 	bool brief_trees;
 	bool children;
-	bool no_children;
 	bool counts;
 	bool raw_period;
 	double percent_limit;

@@ -14,6 +14,7 @@ struct sample_report {
 	const struct sample_profile *profile;
 	const struct sample_layout *layout;
 	enum report_format format;
+	bool no_children;
 	struct sample_keys keys;
 	GPtrArray *rows[SAMPLE_KINDS]; /* NULL for a kind that is not shown */
 };
@@ -40,8 +41,7 @@ static struct error *check_options(const struct report_options *options)
 static GPtrArray *rows_of(const struct sample_report *report, enum sample_kind kind)
 {
 	const struct sample_profile *profile = report->profile;
-	GPtrArray *rows =
-		sample_table_rows(profile, kind, &report->keys, !report->layout->no_children);
+	GPtrArray *rows = sample_table_rows(profile, kind, &report->keys, !report->no_children);
 
 	while (rows->len &&
 	       percent_of(((struct sample_row *)rows->pdata[rows->len - 1])->children_ns,
@@ -53,8 +53,8 @@ static GPtrArray *rows_of(const struct sample_report *report, enum sample_kind k
 struct error *sample_report_new(const struct sample_profile *profile,
 				const struct report_options *options, struct sample_report **out)
 {
-	struct sample_report report = { profile, &options->sample_layout,
-					.format = options->format };
+	struct sample_report report = { profile, &options->sample_layout, .format = options->format,
+					.no_children = options->samples.no_children };
 
 	TRY(check_options(options));
 	TRY(sample_keys_parse(options->sort_keys
@@ -96,11 +96,11 @@ static GPtrArray *cells_of(const struct sample_report *report, enum sample_kind 
 	const struct sample_layout *layout = report->layout;
 	GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
 
-	if (!layout->no_children)
+	if (!report->no_children)
 		g_ptr_array_add(cells, row ? weight_cell(report, kind, row->children_ns)
 					   : g_strdup("Children"));
 	g_ptr_array_add(cells, row ? weight_cell(report, kind, row->self.weight_ns)
-				   : g_strdup(layout->no_children ? "Overhead" : "Self"));
+				   : g_strdup(report->no_children ? "Overhead" : "Self"));
 	if (layout->counts)
 		g_ptr_array_add(cells, row ? g_strdup_printf("%" PRIu64, row->self.count)
 					   : g_strdup("Sample"));
@@ -188,7 +188,7 @@ static void put_row(struct record_writer *writer, const struct sample_report *re
 {
 	record_put_text(writer, "event",
 			kind == SAMPLE_ON_CPU ? report->profile->recording->event : OFF_CPU_EVENT);
-	if (!report->layout->no_children)
+	if (!report->no_children)
 		record_put_number(writer, "children_ns", row->children_ns);
 	record_put_number(writer, "self_ns", row->self.weight_ns);
 	record_put_number(writer, "samples", row->self.count);
