@@ -1,8 +1,8 @@
 # `make fuzz` runs libFuzzer on the trace reader. An input that fails is left in $(BUILD)/fuzz.
 FUZZ_SECONDS ?= 60
 FUZZ_SOURCES := tests/fuzz/reader.c tests/support/filter_words.c user/binary/demangle.c \
-	$(filter-out user/trace/writer%,$(wildcard user/base/*.c user/filter/*.c user/trace/*.c)) \
-	$(addprefix user/view/,format.c info.c output.c replay.c replay_fields.c)
+	$(filter-out user/trace/writer% %/sample_writer.c,$(wildcard user/base/*.c user/filter/*.c user/trace/*.c)) \
+	$(wildcard user/view/*.c)
 
 $(BUILD)/fuzz/%.o: %.c
 	@mkdir -p $(@D)
@@ -12,9 +12,9 @@ $(BUILD)/fuzz/reader: $(FUZZ_SOURCES:%.c=$(BUILD)/fuzz/%.o)
 	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LINK_LIBRARIES)
 
 .PHONY: fuzz
-fuzz: $(BUILD)/fuzz/reader
+fuzz: $(BUILD)/fuzz/reader $(BUILD)/write_samples
 	mkdir -p $(BUILD)/fuzz/corpus
-	tests/fuzz/make-seeds $(BUILD)/fuzz/corpus
+	tests/fuzz/make-seeds $(BUILD)/fuzz/corpus $(BUILD)/write_samples
 	G_SLICE=always-malloc $< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -close_fd_mask=2 \
 		-artifact_prefix=$(BUILD)/fuzz/ $(BUILD)/fuzz/corpus
 

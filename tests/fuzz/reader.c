@@ -9,8 +9,10 @@
 
 #include "tests/support/filter_words.h"
 #include "user/base/containers.h"
+#include "user/view/graph.h"
 #include "user/view/info.h"
 #include "user/view/replay.h"
+#include "user/view/report.h"
 
 #define SEPARATOR "\n--file "
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"
@@ -70,6 +72,23 @@ static void check_balance(struct reader *reader)
 		g_assert(err || !stack->len);
 }
 
+static struct error *show_samples(struct trace_source source, unsigned choice)
+{
+	struct report_options options = { .sample_layout.tree = choice & 64 ? SAMPLE_TREE_CALLEE : SAMPLE_TREE_CALLER,
+					  .sample_layout.brief_trees = choice & 32 };
+	AUTO(output) struct output *output = NULL;
+	AUTO(report) struct report *report = NULL;
+	AUTO(graph) struct graph *graph = NULL;
+
+	source.samples = (struct sample_choice){ .wanted = true, .off_cpu = choice & 128 };
+	TRY(output_new_file("/dev/null", &output));
+	TRY(report_new(&source, &options, &report));
+	report_print(report, output);
+	TRY(graph_new(&source, &options, NULL, &graph));
+	graph_print(graph, output);
+	return NULL;
+}
+
 static struct error *read_trace(const char *directory, unsigned choice)
 {
 	static const char *const patterns[] = { "", "F:^[a-m] T:^l@backtrace H:nap",
@@ -89,6 +108,8 @@ static struct error *read_trace(const char *directory, unsigned choice)
 	AUTO(reader) struct reader *reader = NULL;
 	AUTO(replay) struct replay *replay = NULL;
 
+	if (sample_file_exists(directory))
+		error_free(show_samples((struct trace_source){ directory, filter, .options = options }, choice));
 	TRY(reader_new(directory, &filter, &options, &reader));
 	if (choice & 128) {
 		check_balance(reader);
