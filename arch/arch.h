@@ -52,7 +52,7 @@ struct instruction {
 	bool indirect;
 	bool switch_jump;	 /* it has the shape of a jump through a table of labels */
 	bool only_loads_address; /* so a refused call right after it can be probed here instead */
-	bool only_unwinds;	 /* likewise a refused return */
+	bool only_unwinds;	 /* it restores registers from the stack, and changes no result */
 	bool is_predicated; /* it is skipped, and so is a probe on it, unless its condition holds */
 	bool changes_flags;
 	bool changes_frame_pointer;

@@ -168,7 +168,8 @@ bool binary_is_code(const struct binary *binary, uint64_t address)
 {
 	const struct segment *segment = binary_segment_at(binary, address);
 
-	return segment && segment->executable;
+	/* Where code shares the first segment, a null pointer leads to the ELF header. */
+	return address && segment && segment->executable;
 }
 
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint64_t size)

@@ -148,6 +148,13 @@ static void add_from_index(struct frames *frames)
 		  address, true);
 }
 
+/* Calls go straight through one, so it has no frame of its own. */
+static bool is_veneer(const struct binary *binary, const struct code_range *range)
+{
+	return binary->arch->follow_veneer(binary_bytes(binary, range->start, range->size),
+					   range->size, range->start, 0);
+}
+
 /* Call frame information, where there is any, does not tell ARM code from Thumb. */
 static void use_symbols_as_ranges(struct frames *frames)
 {
@@ -164,6 +171,7 @@ static void use_symbols_as_ranges(struct frames *frames)
 
 		if (symbol == symtab_find(frames->symtab, symbol->address) && range.size &&
 		    binary_bytes(frames->binary, range.start, range.size) &&
+		    !is_veneer(frames->binary, &range) &&
 		    (range.is_thumb ||
 		     symtab_text_at(frames->symtab, range.start, NULL) == TEXT_CODE))
 			g_array_append_val(frames->ranges, range);

@@ -97,16 +97,19 @@ static bool leaves_function(const struct sweep *sweep, const struct function *fu
 }
 
 /* Whether the instructions that made its reference are the only way to it. */
-static bool is_sure_of_reference(const struct swept *swept)
+static bool is_sure_of_reference(const struct swept *swept, const struct swept *first)
 {
 	unsigned age = swept->instruction.reference_age;
 
-	for (; age && age != REFERENCE_GUESSED && !swept->is_target && swept[-1].is_code; age--)
+	if (age == REFERENCE_GUESSED || age > swept - first)
+		return false;
+	for (; age && !swept->is_target && swept[-1].is_code; age--)
 		swept--;
 	return !age;
 }
 
-static void find_target(struct site *site, struct module *module, const struct swept *swept)
+static void find_target(struct site *site, struct module *module, const struct swept *swept,
+			const struct swept *first)
 {
 	const struct instruction *instruction = &swept->instruction;
 	const struct imports *imports = module_imports(module);
@@ -120,7 +123,7 @@ static void find_target(struct site *site, struct module *module, const struct s
 						  .index = REGISTER_NONE,
 						  .displacement = site->target - site->at.address };
 	} else if (instruction->operand.base == pc ||
-		   (instruction->reference_age && is_sure_of_reference(swept))) {
+		   (instruction->reference_age && is_sure_of_reference(swept, first))) {
 		site->import = imports_by_slot(imports, instruction->reference);
 	}
 	if (site->import)
@@ -149,14 +152,16 @@ static bool place_call(struct site *site, const struct swept *call, bool is_firs
 	return site->resume.address;
 }
 
-/* The kernel refuses a return that authenticates, but the epilogue before it has the results. */
-static struct spot spot_before_return(const struct swept *swept, const struct swept *first)
+/* The kernel refuses a return that authenticates, so an instruction just before it stands in. */
+static void place_before_return(struct site *site, const struct swept *swept,
+				const struct swept *first)
 {
-	for (; swept > first && !swept->is_target && swept[-1].instruction.only_unwinds; swept--) {
-		if (spot_of(&swept[-1].instruction).address)
-			return spot_of(&swept[-1].instruction);
+	while (!site->at.address && swept > first && !swept->is_target && swept[-1].is_code &&
+	       swept[-1].instruction.kind < INSTRUCTION_SLOW) {
+		swept--;
+		site->at = certain_spot_of(&swept->instruction);
+		site->at_is_early |= !swept->instruction.only_unwinds;
 	}
-	return (struct spot){ 0 };
 }
 
 static void add_site(struct body *body, const struct sweep *sweep, struct function *function,
@@ -175,15 +180,15 @@ static void add_site(struct body *body, const struct sweep *sweep, struct functi
 
 	if (site.kind != SITE_LEAVE && !leaves_function(sweep, function, instruction))
 		return;
-	if (site.kind == SITE_LEAVE && !site.at.address)
-		site.at = spot_before_return(swept, first);
+	if (site.kind == SITE_LEAVE && !instruction->is_predicated)
+		place_before_return(&site, swept, first);
 	if ((site.kind == SITE_CALL && !place_call(&site, swept, swept == first)) ||
 	    !site.at.address) {
 		body->has_unprobed_sites = true;
 		return;
 	}
 	if (site.kind != SITE_LEAVE)
-		find_target(&site, function->module, swept);
+		find_target(&site, function->module, swept, first);
 	g_array_append_val(body->sites, site);
 }
 

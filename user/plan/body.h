@@ -26,7 +26,7 @@ struct site {
 	enum site_kind kind;
 	uint16_t condition;
 	bool resume_is_shared; /* other paths may lead there too */
-	bool at_is_early;      /* `at` comes before the instruction, and arguments may yet change */
+	bool at_is_early;      /* `at` comes before the instruction, and values may yet change */
 };
 
 struct body {
