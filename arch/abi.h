@@ -62,8 +62,9 @@ struct abi {
 	uint8_t long_double_size;
 	bool has_extended_float; /* long double is x87's */
 	bool result_shifts;	 /* a hidden result pointer takes the first argument register */
-	bool clang_skips_empty_classes; /* where GCC gives one a register */
-	uint8_t dwarf_first_float; /* 0 if DWARF's numbers do not map one to one */
+	bool clang_skips_empty_classes;	 /* where GCC gives one a register */
+	bool has_usdt;			 /* libbpf can locate the arguments of a USDT probe */
+	uint8_t dwarf_first_float;	 /* 0 if DWARF's numbers do not map one to one */
 	const struct abi_code_ops *code; /* NULL where code is not inspected */
 
 	/* Call it first: a hidden pointer may take a register. */

@@ -20,6 +20,7 @@ enum ring_kind {
 	RING_STACK_PAGE, /* struct ring_stack_page */
 	RING_SNAPSHOT,	 /* struct ring_snapshot, after its pages */
 	RING_VALUE, /* struct ring_value or ring_string, before the hit that has the same time */
+	RING_USDT,  /* struct ring_usdt */
 };
 
 enum ring_flag {

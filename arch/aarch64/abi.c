@@ -91,6 +91,7 @@ const struct abi abi_aarch64 = {
 	.elf_machine = EM_AARCH64,
 	.word_size = WORD,
 	.long_double_size = 16,
+	.has_usdt = true,
 	.dwarf_first_float = DWARF_V0,
 	.code = &abi_code_aarch64,
 	.place_result = place_result,

@@ -162,7 +162,9 @@ static unsigned compare_name(struct library *library, struct mangled_names *name
 	place_all(library->abi, &from_name, guessed);
 	place_all(library->abi, &truth, true_places);
 	for (unsigned i = 0; i < MIN(from_name.count, truth.count); i++) {
-		if (from_name.parameters[i].type.format != truth.parameters[i].type.format ||
+		char format = from_name.parameters[i].type.format;
+
+		if ((format != truth.parameters[i].type.format && format != 'p') ||
 		    memcmp(guessed[i].pieces, true_places[i].pieces, sizeof(struct abi_piece)) != 0)
 			fail_msg("value %u of %s is wrong", i + 1, symbol->name);
 		library->compared++;

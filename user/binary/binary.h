@@ -29,6 +29,7 @@ struct binary {
 	uint64_t frame_index; /* .eh_frame_hdr, or 0 */
 	char *loader;	      /* the path that it asks for, or NULL */
 	char *build_id;	      /* hex, or NULL */
+	GHashTable *reserved; /* addresses that other probes take; the planner adds to it */
 	bool has_interpreter;
 	bool refuses_probes; /* the running kernel cannot probe its tasks; set by whoever opens it
 			      */

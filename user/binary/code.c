@@ -1,5 +1,7 @@
 #include "user/binary/code.h"
 
+#include "user/base/containers.h"
+
 /* The bytes from `address` to the end of its segment. */
 static const uint8_t *bytes_from(const struct binary *binary, uint64_t address, size_t *size)
 {
@@ -44,6 +46,8 @@ bool code_read(struct code_reader *reader, struct instruction *out)
 	     out->is_predicated) &&
 	    out->target)
 		skip_veneer(binary, out);
+	if (g_hash_table_contains(binary->reserved, KEY(out->address)))
+		out->fit = FIT_REFUSED;
 	reader->next += out->size;
 	for (uint64_t end; reader->next < reader->end &&
 			   symtab_text_at(reader->symtab, reader->next, &end) == TEXT_DATA;)

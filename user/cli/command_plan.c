@@ -1,5 +1,6 @@
 #include "user/cli/commands.h"
 #include "user/plan/describe.h"
+#include "user/plan/event_probes.h"
 #include "user/plan/unmatched.h"
 #include "user/record/launch.h"
 #include "user/record/target.h"
@@ -24,18 +25,20 @@ struct error *command_plan(const struct config *config)
 {
 	AUTO(plan) struct plan *plan = NULL;
 
-	TRY(target_check_choice(&config->record, config->operands));
+	if (!config->filter.list_events || *config->operands)
+		TRY(target_check_choice(&config->record, config->operands));
 	TRY(target_plan_new(&config->record, &config->filter, &plan));
 	AUTO(loaded_files) struct loaded_files *files = loaded_files_new(plan);
 	AUTO(memory_map) struct memory_map *map = memory_map_new(plan->anonymous, NULL);
 
 	if (config->record.pids)
 		TRY(target_plan_processes(plan, files, config->record.pids, map));
-	else
+	else if (*config->operands)
 		TRY(plan_command(files, config->operands[0], map));
 	TRY(plan_check_patterns(plan, MATCH_NOW));
 	plan_grow_ahead(plan, map, plan->capacity);
-	g_autofree char *text = plan_describe(plan);
+	g_autofree char *text =
+		config->filter.list_events ? plan_list_events(plan) : plan_describe(plan);
 	AUTO(output) struct output *output = output_new(&config->view);
 
 	output_text(output, text);

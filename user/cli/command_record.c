@@ -58,7 +58,8 @@ static struct error *record_and_show(const struct config *config, const char *di
 	AUTO(error)
 	struct error *err = record(config, directory, live_view_observer(view), &result);
 	AUTO(tally) struct tally *tally = result.tally;
-	AUTO(error) struct error *view_error = live_view_finish(view, tally && tally->calls);
+	AUTO(error)
+	struct error *view_error = live_view_finish(view, tally && (tally->calls || tally->events));
 
 	if (tally && tally->samples && !view_error)
 		view_error = report_samples(config, directory);

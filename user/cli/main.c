@@ -9,6 +9,8 @@
 
 static struct error *run(const struct config *config, int *exit_status)
 {
+	if (config->filter.list_events)
+		return command_plan(config);
 	switch (config->command) {
 	case CMD_LIVE:
 		return command_live(config, exit_status);

@@ -7,7 +7,7 @@
 
 static const char *const role_names[] = { "entry",     "call",	"tail",	   "resume", "leave",
 					  "uretprobe", "catch", "longjmp", "loader", "spawn",
-					  "text-copy", "throw", "setjmp" };
+					  "text-copy", "throw", "setjmp",  "event",  "event-end" };
 
 char *function_display_name(const struct function *function)
 {

@@ -2,7 +2,9 @@
 
 #include "user/base/containers.h"
 #include "user/base/text.h"
+#include "user/events/events.h"
 #include "user/filter/scope.h"
+#include "user/plan/event_probes.h"
 #include "user/plan/hooks.h"
 #include "user/plan/placement.h"
 #include "user/plan/whole_program.h"
@@ -30,8 +32,10 @@ static void free_module(void *module)
 struct error *plan_new(const struct plan_options *options, struct plan **out)
 {
 	AUTO(values) struct values *values = NULL;
+	AUTO(events) struct events *events = NULL;
 	struct selector *selector;
 
+	TRY(events_new(options->filter, &events));
 	TRY(values_new(options->filter, &values));
 	TRY(selector_new(options->filter, &selector));
 	struct plan *plan = g_new0(struct plan, 1);
@@ -39,6 +43,7 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 
 	plan->options = *options;
 	plan->selector = selector;
+	plan->events = TAKE(events);
 	plan->module_options = (struct module_options){
 		.selector = selector,
 		.filter = options->filter,
@@ -53,7 +58,8 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	plan->changed = g_ptr_array_new();
 	plan->value_sets = value_sets_new();
 	plan->any_result_probes = g_ptr_array_new();
-	plan->is_empty = options->only_if_selected && !actions && !plan_wants_details(plan);
+	plan->is_empty =
+		options->only_if_selected && !actions && !plan_wants_details(plan) && !plan->events;
 	plan->grows_from_roots =
 		(actions & ACTION_FILTER) && !(actions & ACTION_PATCH) && !options->uretprobes;
 	plan->capacity = plan->grows_from_roots && options->filter->depth ? CAPACITY_FROM_ROOTS
@@ -75,6 +81,7 @@ void plan_free(struct plan *plan)
 	g_ptr_array_unref(plan->any_result_probes);
 	value_sets_free(plan->value_sets);
 	values_free(plan->module_options.values);
+	events_free(plan->events);
 	selector_free(plan->selector);
 	g_free(plan);
 }
@@ -188,7 +195,13 @@ static struct error *plan_module(struct plan *plan, struct module *module)
 	bool covers_program = module->is_program && !only_patches &&
 			      (!plan->grows_from_roots || plan->roots_are_live_calls);
 
+	if (plan->events)
+		plan_events(plan, module);
 	plan_hooks(plan, module);
+	/* Whoever asks for events alone does not want a large program probed whole. */
+	if (plan->events && !has_patches &&
+	    (plan->options.only_if_selected || module->binary->code_size > MAX_GOVERNED_CODE))
+		covers_program = false;
 	if (covers_program && !plan->options.uretprobes && plan->options.governed &&
 	    module->binary->code_size > MAX_GOVERNED_CODE) {
 		plan->lacks_libcalls = has_patches;

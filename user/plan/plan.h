@@ -21,7 +21,8 @@ struct plan {
 	struct plan_options options;
 	struct module_options module_options;
 	struct selector *selector;
-	GHashTable *modules; /* by the key given to plan_add_module() */
+	struct events *events; /* NULL without -E */
+	GHashTable *modules;   /* by the key given to plan_add_module() */
 	struct module *anonymous;
 	GPtrArray *probes;  /* by id */
 	GPtrArray *changed; /* probes whose spec changed; the caller empties it */

@@ -19,6 +19,8 @@ enum probe_role {
 	ROLE_TEXT_COPY = 1 << 10, /* node is about to copy its code */
 	ROLE_THROW = 1 << 11,	  /* the open frames may be unwound */
 	ROLE_SETJMP = 1 << 12,	  /* where setjmp returns: deeper frames were dropped */
+	ROLE_EVENT = 1 << 13,	  /* its call is an event, or begins one */
+	ROLE_EVENT_END = 1 << 14,
 };
 
 /* The governor leaves these alone: without them the target is not safe, or not followed. */
@@ -30,6 +32,7 @@ struct probe {
 	struct function *owner;
 	struct function *callee; /* named by the call or jump; NULL if that is indirect */
 	struct probe *resume;	 /* where the call returns; NULL if it cannot */
+	const struct event_hook *event_hook;
 	uint32_t id;
 	uint16_t roles;
 	bool stepped;

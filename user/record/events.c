@@ -6,10 +6,12 @@
 #include "user/record/governor.h"
 #include "user/record/links.h"
 #include "user/record/live_threads.h"
+#include "user/record/named_events.h"
 #include "user/record/process.h"
 #include "user/record/scheduling.h"
 #include "user/record/snapshots.h"
 #include "user/record/thread.h"
+#include "user/record/usdt.h"
 
 /* A request that lay in the ring for longer did not keep its thread waiting that long. */
 #define MAX_BILLED_HOLD_NS (5 * NS_PER_MS)
@@ -92,6 +94,8 @@ static void on_hit(struct thread *thread, const struct ring_hit *record)
 	thread_switch_in(thread, &record->head);
 	details_begin_hit(thread, probe, hit.time);
 	shadow_stack_hit(thread->stack, &hit);
+	if (probe->roles & (ROLE_EVENT | ROLE_EVENT_END))
+		named_events_hit(thread, &hit);
 	details_end_hit(thread);
 }
 
@@ -282,6 +286,8 @@ static void dispatch(struct thread *thread, const struct ring_head *record)
 		return on_hold(thread, (const void *)record);
 	case RING_VALUE:
 		return details_add_value(thread, (const void *)record);
+	case RING_USDT:
+		return usdt_hit(thread, (const void *)record);
 	case RING_LOSS:
 		return on_loss(thread, (const void *)record);
 	case RING_SWITCH_OUT:

@@ -10,6 +10,7 @@
 #include "user/record/links.h"
 #include "user/record/proc.h"
 #include "user/record/unwind.h"
+#include "user/record/usdt.h"
 
 /* The loader's probe reports libraries, so an unknown address is nearly always new JIT code. */
 #define REFRESH_INTERVAL_NS (100 * NS_PER_MS)
@@ -76,6 +77,8 @@ void process_free(struct process *process)
 	if (process->session)
 		writer_end_session(process->session);
 	links_free(process->links);
+	usdt_detach(process);
+	g_clear_pointer(&process->categories, g_hash_table_unref);
 	forget_addresses(process);
 	g_hash_table_remove(recording->processes, KEY(process->pid));
 	g_hash_table_unref(process->known);
@@ -238,6 +241,7 @@ unsigned process_catch_up(struct process *process, unsigned limit)
 	struct recording *recording = process->recording;
 	struct plan *plan = recording->plan;
 
+	usdt_catch_up(process);
 	publish_value_sets(recording);
 	for (; recording->published < plan->probes->len; recording->published++)
 		publish(recording->tracer, plan->probes->pdata[recording->published]);

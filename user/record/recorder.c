@@ -8,6 +8,7 @@
 #include "user/base/containers.h"
 #include "user/base/progress.h"
 #include "user/base/units.h"
+#include "user/events/events.h"
 #include "user/plan/unmatched.h"
 #include "user/record/event_loop.h"
 #include "user/record/events.h"
@@ -19,6 +20,7 @@
 #include "user/record/target.h"
 #include "user/record/thread.h"
 #include "user/record/unprobeable.h"
+#include "user/record/usdt.h"
 
 #define ATTACHED_DEADLINE_NS (2 * NS_PER_MS)
 #define LAUNCHED_DEADLINE_NS (60 * NS_PER_SEC)
@@ -39,9 +41,9 @@ static void configure_tracer(void *context, struct tracer_bpf *bpf)
 {
 	const struct recording *recording = context;
 
-	bpf->rodata->reads_values = plan_wants_details(recording->plan);
 	bpf_program__set_autoload(bpf->progs.on_waking, recording->sched_events);
 	sampling_configure(recording, bpf);
+	bpf->rodata->reads_values = plan_wants_details(recording->plan) || recording->plan->events;
 }
 
 /* The kernel's verifier takes about as long as reading a large program's symbols. */
@@ -298,6 +300,7 @@ static void release(struct recorder *recorder)
 	struct recording *recording = &recorder->recording;
 
 	sampling_free(recording->sampling);
+	usdt_finish(recording);
 	tracer_free(recording->tracer);
 	launch_free(recording->launch);
 	event_loop_free(recorder->loop);
@@ -345,6 +348,7 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 	close_trace(&recorder, result);
 	if (started) {
 		recording_fail(recording, plan_check_patterns(recording->plan, MATCH_NOW));
+		events_report_unmatched(recording->plan->events);
 		values_report_unmatched(recording->plan->module_options.values);
 		result->tally = TAKE(recording->tally);
 	}

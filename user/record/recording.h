@@ -29,6 +29,7 @@ struct recording {
 	struct sampling *sampling;	/* NULL if no stack is wanted */
 	struct tally *tally;
 	struct cost_meter cost;
+	GThreadPool *usdt_detachers;
 	struct filter_state filter_state;
 	GHashTable *processes;	    /* by pid */
 	GHashTable *threads;	    /* by tid */
@@ -53,6 +54,8 @@ struct process {
 	char *exe_path;
 	struct memory_map *map;
 	struct links *links;
+	struct usdt_probes *usdt;
+	GHashTable *categories; /* of V8's trace events */
 	struct parked *parked;
 	struct unwinder *unwinder;
 	struct writer_session *session; /* NULL for a launched command before its exec */
@@ -82,6 +85,7 @@ struct thread {
 	struct shadow_stack *stack;
 	struct snapshot_state snapshot;
 	struct hit_values values;
+	GArray *open_spans; /* of events */
 	uint64_t last_cookie;
 	uint64_t held_since;
 	struct wakeup wakeup; /* the last since it was switched in, if its time is not 0 */

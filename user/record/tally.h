@@ -8,6 +8,7 @@ struct tally {
 	uint64_t calls;
 	uint64_t new_calls; /* not entered before the recording */
 	uint64_t samples;
+	uint64_t events;
 	uint64_t lost_calls;
 	uint64_t lost_hits;
 	uint64_t held_ns;

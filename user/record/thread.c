@@ -35,6 +35,7 @@ void thread_free(struct thread *thread)
 	g_hash_table_remove(process->recording->threads, KEY(thread->tid));
 	shadow_stack_free(thread->stack);
 	call_filter_free(thread->filter);
+	g_clear_pointer(&thread->open_spans, g_array_unref);
 	g_clear_pointer(&thread->values.readings, g_array_unref);
 	g_free(thread);
 	if (--process->thread_count == 0)

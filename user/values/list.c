@@ -192,7 +192,8 @@ const struct function_values *list_pair(struct list_store *store,
 
 	if (pair || (!arguments && !result))
 		return pair;
-	const char *first = arguments ? arguments->enums : "", *second = result ? result->enums : "";
+	const char *first = arguments ? arguments->enums : "",
+		   *second = result ? result->enums : "";
 	g_autofree char *enums = g_strconcat(first, strstr(first, second) ? "" : second, NULL);
 
 	key.enums = *enums ? g_string_chunk_insert_const(store->strings, enums) : NULL;
@@ -215,29 +216,31 @@ static bool gather(const struct value_item *item, const struct value_sample *sam
 	}
 	for (unsigned i = 0; i < item->read_count; i++) {
 		for (unsigned byte = 0; byte < item->parts[i].size; byte++)
-			bytes[size++] =
-				samples[item->first_read + i].word >> 8 * (item->parts[i].skip + byte);
+			bytes[size++] = samples[item->first_read + i].word >>
+					8 * (item->parts[i].skip + byte);
 	}
 	if (item->is_signed && size && size < item->size && bytes[size - 1] & 0x80)
 		memset(bytes + size, 0xff, item->size - size);
 	return true;
 }
 
-/* Returns the length of the text, or -1. */
-static int encode_text(const struct value_item *item, const struct value_sample *samples,
-		       uint8_t *text)
+/* Returns the length of the text. One that cannot be read is replaced by its address. */
+static unsigned encode_text(const struct value_item *item, const struct value_sample *samples,
+			    uint8_t *text, bool *available)
 {
 	uint64_t pointer = 0;
 
-	if (!samples || !gather(item, samples, (uint8_t *)&pointer))
-		return -1;
+	*available = samples && gather(item, samples, (uint8_t *)&pointer);
+	if (!*available)
+		return 0;
 	const struct value_sample *sample = &samples[item->first_read];
 	size_t length = MIN(sample->text_length, MAX_STRING_BYTES);
 
 	if (!pointer)
 		return (uint8_t *)mempcpy(text, NULL_STRING, strlen(NULL_STRING)) - text;
-	if (sample->text_unreadable)
-		return -1;
+	*available = !sample->text_unreadable;
+	if (!*available)
+		return (uint8_t *)mempcpy(text, &pointer, sizeof(pointer)) - text;
 	/* Readers stop at a zero, which a std::string may hold. */
 	size_t shown = length ? strnlen(sample->text, length) : 0;
 	uint8_t *end = shown ? mempcpy(text, sample->text, shown) : text;
@@ -261,10 +264,7 @@ void value_list_encode(const struct value_list *list, const struct value_sample 
 		bool available;
 
 		if (item->format == 's' || item->format == 'S') {
-			int length = encode_text(item, samples, next + sizeof(uint16_t));
-
-			available = length >= 0;
-			next[0] = MAX(length, 0);
+			next[0] = encode_text(item, samples, next + sizeof(uint16_t), &available);
 			next[1] = 0;
 			size = sizeof(uint16_t) + next[0];
 		} else {
