@@ -213,6 +213,7 @@ bputrace: bputrace.data has samples too; --samples shows them'
 bputrace: bputrace.data: 2 of 20 samples have a broken call chain; 5 samples were lost
 bputrace: this is CPU time; --off-cpu shows where the threads were blocked'
 	"$BPUTRACE" graph memcpy | grep -o 'hit [0-9]*' | is $'hit 6\nhit 5\nhit 2'
+	"$BPUTRACE" graph handler | grep -Fx '    8.000 ms : (8) handler /srv/app.js:42'
 }
 
 @test "samples: folded stacks count samples, or microseconds off the CPU" {
@@ -251,4 +252,10 @@ walk 4ms 4ms'
 	expect screen 'SAMPLES  FUNCTION.* 4.000 ms    4.000 ms           4  walk'
 	press q
 	expect screen 'exit status 0'
+}
+
+# Never record this trace again: it stands for those of the version that introduced samples.
+@test "samples: a kept trace of node reports as it did when it was recorded" {
+	report -d "$ROOT/tests/traces/samples-v1" -n -g --brief-callgraph |
+		diff -u "$ROOT/tests/traces/samples-v1.report" -
 }

@@ -53,6 +53,9 @@ static struct error *read_calls(struct graph *graph, struct trace_source *source
 	TRY(summary_new_or_sampled(source,
 				   SUMMARY_GRAPH | (graph->function ? SUMMARY_OVERLOADS : 0),
 				   &graph->summary));
+	if (graph->function && graph->summary->profile)
+		graph->function =
+			sample_profile_full_name(graph->summary->profile, graph->function);
 	for (unsigned i = 0; (session = reader_session(graph->summary->reader, i)); i++) {
 		if (has_graph(graph, session))
 			g_ptr_array_add(graph->sessions, (void *)session);

@@ -180,6 +180,21 @@ struct error *sample_profile_new(const struct trace_source *source, struct sampl
 	return NULL;
 }
 
+const char *sample_profile_full_name(const struct sample_profile *profile, const char *name)
+{
+	const struct sample_frame *frame;
+	const char *found = NULL;
+
+	for (unsigned i = 0; (frame = sample_reader_frame(profile->samples, i)); i++) {
+		if (!g_str_equal(frame->symbol, name))
+			continue;
+		if (found && found != frame->function.name)
+			return name;
+		found = frame->function.name;
+	}
+	return found ?: name;
+}
+
 const char *sample_kind_text(enum sample_kind kind)
 {
 	return kind == SAMPLE_OFF_CPU ? "time off the CPU" : "CPU time";

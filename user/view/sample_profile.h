@@ -49,6 +49,9 @@ static inline const struct sample_frame *sample_frame_of(const struct trace_func
 	return (const struct sample_frame *)function;
 }
 
+/* The name of the one function with this symbol, as "f a.js:1" for "f", or else `name` itself. */
+const char *sample_profile_full_name(const struct sample_profile *profile, const char *name);
+
 /* "CPU time" or "time off the CPU". */
 const char *sample_kind_text(enum sample_kind kind);
 /* One line on broken chains and lost samples, for g_free(), or NULL. */
