@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "user/base/containers.h"
+#include "user/base/inline.h"
 #include "user/base/units.h"
 #include "user/export/annotations.h"
 #include "user/export/wakeups.h"
@@ -60,7 +61,7 @@ static const struct owner *owner_of(struct chrome *chrome, const struct trace_ta
 	return owner;
 }
 
-static char *format_microseconds(struct chrome *chrome, char *to, uint64_t ns)
+ALWAYS_INLINE static char *format_microseconds(struct chrome *chrome, char *to, uint64_t ns)
 {
 	unsigned whole = ns % NS_PER_MS / NS_PER_US;
 	unsigned part = ns % NS_PER_US;

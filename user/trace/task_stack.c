@@ -59,8 +59,8 @@ static inline void describe(const struct task_stack *stack, enum event_kind kind
 	event->made_up = step->made_up;
 	event->total_ns = event->self_ns = event->off_cpu_ns = event->earlier_ns = event->lost = 0;
 	event->calls_beneath = 0;
+	event->text = NULL;
 	event->details = step->details;
-	event->text = G_UNLIKELY(step->details) ? step->details->text : NULL;
 }
 
 static inline void show_entry(struct task_stack *stack, struct frame *frame,

@@ -43,7 +43,7 @@ void task_stack_clear(struct task_stack *stack);
 
 /* Gives the events that must come before `step`, one a call. False when there are no more. */
 bool task_stack_prepare(struct task_stack *stack, const struct step *step, struct event *event);
-/* Returns whether the step is shown. */
+/* Returns whether the step is shown. It leaves the text in the event's details. */
 bool task_stack_apply(struct task_stack *stack, const struct step *step, struct event *event);
 
 static inline bool task_stack_needs_preparing(const struct task_stack *stack)

@@ -456,7 +456,7 @@ G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event 
 	return false;
 }
 
-G_GNUC_NO_INLINE static bool find_event(struct timeline *timeline, struct event *event)
+static inline bool find_event(struct timeline *timeline, struct event *event)
 {
 	while (true) {
 		if (G_LIKELY(timeline->next_turn != timeline->last_turn)) {
@@ -470,6 +470,15 @@ G_GNUC_NO_INLINE static bool find_event(struct timeline *timeline, struct event 
 	}
 }
 
+G_GNUC_NO_INLINE static bool find_event_with_text(struct timeline *timeline, struct event *event)
+{
+	bool found = find_event(timeline, event);
+
+	if (found && event->details)
+		event->text = event->details->text;
+	return found;
+}
+
 /* The usual turn comes first and alone, so that it pays for nothing that the others need. */
 bool timeline_next(struct timeline *timeline, struct event *event)
 {
@@ -481,7 +490,7 @@ bool timeline_next(struct timeline *timeline, struct event *event)
 		if (task_stack_apply(turn->stack, turn->step, event))
 			return true;
 	}
-	return find_event(timeline, event);
+	return find_event_with_text(timeline, event);
 }
 
 uint64_t timeline_start_time(const struct timeline *timeline)

@@ -347,7 +347,8 @@ G_GNUC_NO_INLINE static void print_held_with_details(struct replay *replay,
 		print_entry(replay, held, exit);
 	if (held->details->stack)
 		print_stack(replay, *held);
-	event_details_unref(TAKE(held->details));
+	event_details_unref(held->details);
+	*held = (struct event){ .kind = EVENT_ENTRY };
 }
 
 ALWAYS_INLINE static void release_held(struct replay *replay, const struct event *exit)
@@ -361,19 +362,20 @@ ALWAYS_INLINE static void release_held(struct replay *replay, const struct event
 
 static inline void hold(struct replay *replay, const struct event *entry)
 {
-	replay->held.kind = entry->kind;
 	replay->held.task = entry->task;
 	replay->held.function = entry->function;
 	replay->held.time = entry->time;
 	replay->held.address = entry->address;
 	replay->held.indent = entry->indent;
-	replay->held.text = entry->text;
-	if (G_UNLIKELY(entry->details))
-		replay->held.details = event_details_ref(entry->details);
 	replay->is_holding = true;
+	if (G_UNLIKELY(entry->details)) {
+		replay->held.kind = entry->kind;
+		replay->held.text = entry->text;
+		replay->held.details = event_details_ref(entry->details);
+	}
 }
 
-static void print_instant(struct replay *replay, const struct event *event)
+G_GNUC_NO_INLINE static void print_instant(struct replay *replay, const struct event *event)
 {
 	const struct event_details *details = event->details, *held = replay->held.details;
 	bool ends_held = held && held->span && held->span == details->span &&
@@ -388,24 +390,25 @@ static void print_instant(struct replay *replay, const struct event *event)
 
 static inline void print_tree_event(struct replay *replay, const struct event *event)
 {
-	if (G_UNLIKELY(event->kind == EVENT_INSTANT)) {
-		print_instant(replay, event);
-		return;
-	}
-	bool is_leaf = replay->is_holding && event->kind == EVENT_EXIT && !event->made_up &&
-		       event->task == replay->held.task && replay->held.kind == EVENT_ENTRY &&
-		       !replay->options->no_merge;
-
-	release_held(replay, is_leaf ? event : NULL);
-	if (is_leaf || event->made_up)
-		return;
 	if (event->kind == EVENT_ENTRY) {
+		release_held(replay, NULL);
+		if (event->made_up)
+			return;
 		if (G_UNLIKELY(event->function->rule.actions & ACTION_BACKTRACE))
 			print_backtrace(replay, event);
 		hold(replay, event);
-	} else if (event->kind == EVENT_EXIT) {
-		print_exit(replay, event);
+	} else if (G_LIKELY(event->kind == EVENT_EXIT)) {
+		bool is_leaf = replay->is_holding && !event->made_up &&
+			       event->task == replay->held.task &&
+			       replay->held.kind == EVENT_ENTRY && !replay->options->no_merge;
+
+		release_held(replay, is_leaf ? event : NULL);
+		if (!is_leaf && !event->made_up)
+			print_exit(replay, event);
+	} else if (event->kind == EVENT_INSTANT) {
+		print_instant(replay, event);
 	} else {
+		release_held(replay, NULL);
 		print_lost(replay, *event);
 	}
 }
