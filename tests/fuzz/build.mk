@@ -12,9 +12,9 @@ $(BUILD)/fuzz/reader: $(FUZZ_SOURCES:%.c=$(BUILD)/fuzz/%.o)
 	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LINK_LIBRARIES)
 
 .PHONY: fuzz
-fuzz: $(BUILD)/fuzz/reader $(BUILD)/write_samples
+fuzz: $(BUILD)/fuzz/reader $(BUILD)/write_samples $(BUILD)/detailed_trace
 	mkdir -p $(BUILD)/fuzz/corpus
-	tests/fuzz/make-seeds $(BUILD)/fuzz/corpus $(BUILD)/write_samples
+	tests/fuzz/make-seeds $(BUILD)/fuzz/corpus $(BUILD)/write_samples $(BUILD)/detailed_trace
 	G_SLICE=always-malloc $< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -close_fd_mask=2 \
 		-artifact_prefix=$(BUILD)/fuzz/ $(BUILD)/fuzz/corpus
 
