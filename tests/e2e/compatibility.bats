@@ -7,7 +7,7 @@ load common
 	local opened=0
 
 	for expected in "$ROOT"/tests/traces/*.replay; do
-		"$BPUTRACE" replay -d "${expected%.replay}" | diff -u "$expected" -
+		"$BPUTRACE" replay --wakeups -d "${expected%.replay}" | diff -u "$expected" -
 		opened=$((opened + 1))
 	done
 	((opened > 0))
