@@ -1,5 +1,7 @@
 #include "user/record/copied_code.h"
 
+#include <fcntl.h>
+
 #include "user/base/containers.h"
 #include "user/base/units.h"
 #include "user/record/links.h"
@@ -7,6 +9,8 @@
 
 #define REMOVAL_DEADLINE_NS (50 * NS_PER_SEC)
 #define REMOVAL_POLL_US 1000
+/* The longest on any CPU. */
+#define BREAKPOINT_BYTES 4
 
 static void ban(struct process *process, const struct module *module)
 {
@@ -47,12 +51,29 @@ void copied_code_avoid(struct process *process)
 	}
 }
 
+/* Without uprobe_multi, no link closes while a thread waits. The kernel accepts finding it undone.
+ */
+static void restore_code(const struct process *process, const struct module *module, uint64_t bias)
+{
+	AUTO(fd) int memory = proc_open(process->pid, "mem", O_WRONLY);
+
+	POINTERS_FOREACH (const struct probe, probe, module->probes) {
+		const uint8_t *original =
+			binary_bytes(module->binary, probe->address, BREAKPOINT_BYTES);
+
+		if (original)
+			(void)!pwrite(memory, original, BREAKPOINT_BYTES, bias + probe->address);
+	}
+}
+
 void copied_code_clear(struct process *process, const struct module *module)
 {
 	uint64_t deadline = now_ns() + REMOVAL_DEADLINE_NS, bias = 0;
 
 	ban(process, module);
 	memory_map_bias(process->map, module, &bias);
+	if (tracer_single_probes(process->recording->tracer))
+		restore_code(process, module, bias);
 	/* Closing a link restores the code at once, but returns only after the waiting thread does.
 	 */
 	POINTERS_FOREACH (const struct probe, probe, module->probes) {

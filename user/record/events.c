@@ -107,7 +107,9 @@ static void on_hold(struct thread *thread, const struct ring_hit *record)
 	if (!probe)
 		return;
 
-	scheduling_avoid_cpu(record->head.cpu);
+	/* Without BTF the next thread to wait may not yield, so every CPU has to stay in reach. */
+	if (tracer_features(process->recording->tracer)->btf)
+		scheduling_avoid_cpu(record->head.cpu);
 	if (!thread->held_since)
 		thread->held_since = record->head.time;
 	details_begin_hit(thread, probe, record->head.time);
