@@ -3,6 +3,7 @@
 
 #include "user/base/text.h"
 #include "user/cli/commands.h"
+#include "user/cli/help.h"
 #include "user/cli/parse.h"
 
 #define EXIT_USAGE 2

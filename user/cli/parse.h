@@ -14,6 +14,3 @@ extern const struct command_spec command_table[];
 
 /* Fills a zeroed config. What it points to lasts as long as the process. */
 MUST_CHECK struct error *config_parse(struct config *config, char **argv);
-
-/* Describes `command`, or with 0 the program as a whole, on stdout. */
-void help_print(enum command command);

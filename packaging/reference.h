@@ -1,0 +1,7 @@
+/* What is written from the option tables. Each prints to stdout. */
+#pragma once
+
+void print_man_page(void);
+void print_markdown(void);
+void print_bash_completion(void);
+void print_zsh_completion(void);

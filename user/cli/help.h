@@ -1,0 +1,11 @@
+/* The option tables as text, for --help and for the pages that are made from them. */
+#pragma once
+
+#include "user/cli/option.h"
+
+/* A new array of the struct option_spec that `commands` accept and that do something. */
+GPtrArray *help_options(unsigned commands);
+/* A new string such as "-D, --depth=N". */
+char *help_usage(const struct option_spec *spec);
+/* Describes `command`, or with 0 the program as a whole, on stdout. */
+void help_print(enum command command);
