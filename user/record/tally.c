@@ -159,7 +159,7 @@ void tally_print(const struct tally *tally, bool expect_none)
 		notice("%s", note);
 	if (tally->hits)
 		notice("tracing cost the target about %.*f ms, in %" PRIu64 " hits",
-		       tally->cost_ns < 10 * NS_PER_MS ? 2 : 0, (double)tally->cost_ns / NS_PER_MS,
+		       tally->cost_ns < 10 * NS_PER_MS ? 3 : 0, (double)tally->cost_ns / NS_PER_MS,
 		       tally->hits);
 	if (expect_none || tally->only_samples || tally->events)
 		return;
