@@ -18,7 +18,7 @@ static void enter(struct top_stats *stats, int tid, uint64_t ms, const char *nam
 
 static void leave(struct top_stats *stats, int tid, uint64_t ms)
 {
-	top_stats_exit(stats, tid, ms * NS_PER_MS);
+	top_stats_exit(stats, tid, ms * NS_PER_MS, true);
 }
 
 static void check(struct top_stats *stats, enum top_period period, uint64_t from_ms, uint64_t to_ms,
@@ -110,6 +110,9 @@ static void test_p99_leaves_out_the_slowest_of_a_hundred(G_GNUC_UNUSED void **st
 		enter(stats, 1, i * 1000, "f");
 		leave(stats, 1, i * 1000 + (i == 100 ? 900 : i));
 	}
+	/* Nor does a call whose return was not seen count. */
+	enter(stats, 1, 150000, "f");
+	top_stats_exit(stats, 1, 160 * NS_PER_SEC, false);
 	top_stats_take(stats, TOP_INTERVAL, 200 * NS_PER_SEC, table);
 	assert_in_range(g_array_index(table->rows, struct top_row, 0).values[TOP_P99],
 			98 * NS_PER_MS, 101 * NS_PER_MS);

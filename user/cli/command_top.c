@@ -39,9 +39,10 @@ static void on_entry(void *context, int tid, uint64_t time, const struct functio
 			!(marks & (MARK_ENTERED_EARLIER | MARK_RESUMED)));
 }
 
-static void on_exit_of_call(void *context, int tid, uint64_t time)
+static void on_exit_of_call(void *context, int tid, uint64_t time, unsigned marks)
 {
-	top_stats_exit(((struct top *)context)->stats, tid, time);
+	top_stats_exit(((struct top *)context)->stats, tid, time,
+		       !(marks & (MARK_END_UNSEEN | MARK_SUSPENDED)));
 }
 
 static void on_switch_out(void *context, int tid, uint64_t time)

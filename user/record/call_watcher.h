@@ -8,7 +8,7 @@ struct call_watcher {
 	/* `marks` is a set of enum call_mark. Under -t an entry can come after later switches. */
 	void (*entry)(void *context, int tid, uint64_t time, const struct function *function,
 		      unsigned marks);
-	void (*exit)(void *context, int tid, uint64_t time);
+	void (*exit)(void *context, int tid, uint64_t time, unsigned marks);
 	void (*switch_out)(void *context, int tid, uint64_t time);
 	void (*switch_in)(void *context, int tid, uint64_t time);
 	/* It may leave calls open. */

@@ -123,7 +123,7 @@ static void write_exit(void *context, uint64_t time, struct function *function, 
 {
 	struct thread *thread = context;
 
-	WATCH(thread->process->recording->watcher, exit, thread->tid, time);
+	WATCH(thread->process->recording->watcher, exit, thread->tid, time, marks);
 	tally_count_marks(thread->process->recording->tally, function, marks);
 	details_write_exit(thread, time, function, marks, seen_returning);
 }

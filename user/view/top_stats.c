@@ -208,7 +208,7 @@ void top_stats_enter(struct top_stats *stats, int tid, uint64_t time, struct top
 	add(function, is_new, 0, 0);
 }
 
-void top_stats_exit(struct top_stats *stats, int tid, uint64_t time)
+void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool returned)
 {
 	struct watched_thread *thread = thread_at(stats, tid, time);
 	struct open_frame *frame = ARRAY_LAST(struct open_frame, thread->frames);
@@ -216,7 +216,7 @@ void top_stats_exit(struct top_stats *stats, int tid, uint64_t time)
 	charge_sleeps(thread, time);
 	uint64_t lasted = count_frame(frame, time, 0);
 
-	if (frame->is_new)
+	if (frame->is_new && returned)
 		add_duration(frame->function, lasted);
 	if (frame->is_outermost)
 		g_hash_table_remove(thread->open_functions, frame->function);

@@ -14,7 +14,8 @@ struct top_function *top_stats_function(struct top_stats *stats, const char *nam
 /* A call that is not `is_new` began before it was seen: it has a time, but is not counted. */
 void top_stats_enter(struct top_stats *stats, int tid, uint64_t time, struct top_function *function,
 		     bool is_new);
-void top_stats_exit(struct top_stats *stats, int tid, uint64_t time);
+/* Unless it `returned` at `time`, how long the call took is not known. */
+void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool returned);
 void top_stats_switch_out(struct top_stats *stats, int tid, uint64_t time);
 void top_stats_switch_in(struct top_stats *stats, int tid, uint64_t time);
 /* Its open calls count up to its last event, or to `time` if it is asleep. */
