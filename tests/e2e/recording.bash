@@ -45,9 +45,9 @@ start() {
 	STARTED+=("$PID")
 }
 
-# Repeats a command until it succeeds, for up to a minute.
+# Repeats a command until it succeeds, for up to PATIENCE seconds or a minute.
 eventually() {
-	local deadline=$((SECONDS + 60))
+	local deadline=$((SECONDS + ${PATIENCE:-60}))
 
 	until "$@"; do
 		((SECONDS < deadline)) || { echo "never came true: $*" >&2 && return 1; }
