@@ -141,6 +141,20 @@ static bool is_signal_return(const struct binary *binary, uint64_t address, bool
 	return false;
 }
 
+/* Go's call frame information does not mark them. */
+static bool starts_go_stack(const char *symbol)
+{
+	static const char *const starts[] = { "runtime.goexit",
+					      "runtime.goexit.abi0",
+					      "runtime.mstart",
+					      "runtime.mstart.abi0",
+					      "runtime.rt0_go",
+					      "runtime.rt0_go.abi0",
+					      NULL };
+
+	return g_strv_contains(starts, symbol);
+}
+
 static struct code_site *site_new(struct code_file *file, uint64_t address)
 {
 	struct module *module = file->module;
@@ -154,6 +168,10 @@ static struct code_site *site_new(struct code_file *file, uint64_t address)
 		g_free(TAKE(site->rule));
 		site->shape = SHAPE_SIGNAL_RETURN;
 		name = g_strdup("[signal]");
+	} else if (module->is_go && symbol && starts_go_stack(symbol->name)) {
+		g_free(TAKE(site->rule));
+		site->shape = SHAPE_OUTERMOST;
+		name = g_strdup(symbol->name);
 	} else {
 		site->symbol = symbol ? symbol->name : NULL;
 		site->shape = site->rule ? SHAPE_UNKNOWN : shape_of(module, address, symbol);
