@@ -68,42 +68,58 @@ static __always_inline union sample_scratch *scratch_of_cpu(void)
 	return bpf_map_lookup_elem(&cpu_scratch, &(__u32){ 0 });
 }
 
+enum page_result {
+	PAGE_SENT,
+	PAGE_ABSENT,
+	PAGE_LOST,
+};
+
+/* Up to `end` or the end of the page. Being global, it is verified once and not in every round. */
+__noinline int send_sample_page(__u32 tid, __u32 cause, __u64 time, __u64 address, __u64 end)
+{
+	__u64 size = STACK_PAGE_BYTES - address % STACK_PAGE_BYTES;
+	struct ring_sample_page *page = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > ring_limit
+						? NULL
+						: bpf_ringbuf_reserve(&ring, sizeof(*page), 0);
+
+	if (!page)
+		return PAGE_LOST;
+	if (size > end - address)
+		size = end - address;
+	barrier_var(size);
+	page->head = (struct ring_head){
+		.kind = RING_SAMPLE_PAGE, .flags = cause, .tid = tid, .time = time
+	};
+	page->address = address;
+	page->size = size;
+	if (size > STACK_PAGE_BYTES || bpf_probe_read_user(page->bytes, size, (void *)address)) {
+		bpf_ringbuf_discard(page, BPF_RB_NO_WAKEUP);
+		return PAGE_ABSENT;
+	}
+	bpf_ringbuf_submit(page, BPF_RB_NO_WAKEUP);
+	return PAGE_SENT;
+}
+
 /* False if the ring is full. */
 static __always_inline bool send_sample_pages(const struct ring_sample *sample)
 {
-	const __u64 *known_end = bpf_map_lookup_elem(&stack_ends, &sample->head.tid);
+	const struct ring_head *head = &sample->head;
+	const __u64 *known_end = bpf_map_lookup_elem(&stack_ends, &head->tid);
 	__u64 address = sample->registers[ARCH_SP] - RED_ZONE_BYTES;
 	__u64 end = known_end ? *known_end : 0;
-	__u64 gap = end - sample->registers[ARCH_SP] < MAX_STACK_SPAN ? 0 : MAX_GAP_BYTES;
+	bool is_guess = end - sample->registers[ARCH_SP] >= MAX_STACK_SPAN;
 
-	if (gap)
-		end = address + gap;
+	if (is_guess)
+		end = address + MAX_GAP_BYTES;
 #pragma nounroll
 	for (__u32 i = 0; i < sample_pages && address < end; i++) {
-		__u64 size = STACK_PAGE_BYTES - address % STACK_PAGE_BYTES;
-		struct ring_sample_page *page =
-			bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > ring_limit
-				? NULL
-				: bpf_ringbuf_reserve(&ring, sizeof(*page), 0);
+		int result = send_sample_page(head->tid, head->flags, head->time, address, end);
 
-		if (!page)
+		if (result == PAGE_LOST)
 			return false;
-		if (size > end - address)
-			size = end - address;
-		barrier_var(size);
-		page->head = sample->head;
-		page->head.kind = RING_SAMPLE_PAGE;
-		page->address = address;
-		page->size = size;
-		if (size > STACK_PAGE_BYTES ||
-		    bpf_probe_read_user(page->bytes, size, (void *)address)) {
-			bpf_ringbuf_discard(page, BPF_RB_NO_WAKEUP);
-		} else {
-			bpf_ringbuf_submit(page, BPF_RB_NO_WAKEUP);
-			if (gap)
-				end = address + size + gap;
-		}
 		address = (address | (STACK_PAGE_BYTES - 1)) + 1;
+		if (is_guess && result == PAGE_SENT)
+			end = address + MAX_GAP_BYTES;
 	}
 	return true;
 }
@@ -138,18 +154,20 @@ static __always_inline void widen_registers(struct ring_sample *sample,
 					    const volatile arch_word *registers)
 {
 #pragma unroll
-	for (int i = 0; i < ARCH_REGISTER_COUNT; i++)
-		sample->registers[i] = registers[i];
+	for (int i = ARCH_REGISTER_COUNT - 1; i >= 0; i--)
+		*(volatile __u64 *)&sample->registers[i] = registers[i];
 }
 
 static __always_inline void read_user_state(struct ring_sample *sample)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	const struct uprobe_task *probe_state = BPF_CORE_READ(task, utask);
-	arch_word registers[ARCH_REGISTER_COUNT];
 
-	bpf_probe_read_kernel(registers, sizeof(registers), (void *)bpf_task_pt_regs(task));
-	widen_registers(sample, registers);
+	/* V8's walk needs the BPF stack, so they are widened in place. */
+	bpf_probe_read_kernel(sample->registers, ARCH_REGISTER_COUNT * sizeof(arch_word),
+			      (void *)bpf_task_pt_regs(task));
+	if (sizeof(arch_word) < sizeof(*sample->registers))
+		widen_registers(sample, (const void *)sample->registers);
 	if (probe_state) {
 		sample->stepped_original = BPF_CORE_READ(probe_state, vaddr);
 		sample->stepped_copy = BPF_CORE_READ(probe_state, xol_vaddr);

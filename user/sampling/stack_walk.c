@@ -1,6 +1,7 @@
 #include "user/sampling/stack_walk.h"
 
 #include "user/base/containers.h"
+#include "user/sampling/unwind_steps.h"
 
 /* The longest instruction and the breakpoint after it. */
 #define STEPPED_COPY_BYTES 16
@@ -58,71 +59,23 @@ static uint64_t *stack_pointer(struct walk *walk)
 	return &walk->state.registers[walk->walker->arch->dwarf_stack_register];
 }
 
-static enum unwind_step step_out_of_signal(struct walk *walk)
-{
-	const struct unwind_ops *ops = walk->walker->ops;
-	uint64_t frame = *stack_pointer(walk);
-
-	for (unsigned i = 0; i <= ops->signal_register_count; i++) {
-		if (!stack_memory_read(&walk->memory, frame + ops->signal_offsets[i],
-				       i < ops->signal_register_count ? &walk->state.registers[i]
-								      : &walk->state.pc))
-			return STEP_FAILED;
-	}
-	walk->state.interrupted = true;
-	walk->state.stack_pointer_is_guess = false;
-	return STEP_TO_CALLER;
-}
-
-/* The return address is where the call left it, and `depth` bytes were pushed since. */
-static enum unwind_step step_without_frame(struct walk *walk, int depth)
-{
-	int link_register = walk->walker->ops->link_register;
-
-	*stack_pointer(walk) += depth;
-	walk->state.interrupted = false;
-	if (link_register != NO_LINK_REGISTER) {
-		walk->state.pc = walk->state.registers[link_register];
-		walk->state.stack_pointer_is_guess = depth;
-		return STEP_TO_CALLER;
-	}
-	if (!stack_memory_read(&walk->memory, *stack_pointer(walk), &walk->state.pc))
-		return STEP_FAILED;
-	*stack_pointer(walk) += walk->memory.word_bytes;
-	return STEP_TO_CALLER;
-}
-
-static enum unwind_step step_by_frame_pointer(struct walk *walk)
-{
-	const struct unwind_ops *ops = walk->walker->ops;
-	uint64_t *frame_pointer = &walk->state.registers[ops->frame_pointer];
-	uint64_t pair = *frame_pointer, word = walk->memory.word_bytes;
-
-	if (pair < *stack_pointer(walk) || pair % word ||
-	    !stack_memory_read(&walk->memory, pair + word, &walk->state.pc) ||
-	    !stack_memory_read(&walk->memory, pair, frame_pointer))
-		return STEP_FAILED;
-	*stack_pointer(walk) = pair + 2 * word;
-	walk->state.interrupted = false;
-	walk->state.stack_pointer_is_guess = !ops->pair_tops_frame;
-	return STEP_TO_CALLER;
-}
-
 static enum unwind_step step(struct walk *walk, const struct code_site *site)
 {
 	const struct ring_sample *sample = walk->captured->sample;
+	const struct arch_ops *arch = walk->walker->arch;
 	const struct unwind_ops *ops = walk->walker->ops;
+	struct stack_memory *memory = &walk->memory;
+	struct frame_state *state = &walk->state;
 
 	if (site->rule)
-		return unwind_rule_apply(site->rule, &walk->memory, &walk->state);
-	if (site->shape == SHAPE_OUTERMOST)
+		return unwind_rule_apply(site->rule, memory, state);
+	if (site->shape == SHAPE_OUTERMOST || (site->shape == SHAPE_CLONE && !state->interrupted))
 		return STEP_OUTERMOST;
-	if (site->shape == SHAPE_CLONE)
-		return walk->state.interrupted ? step_without_frame(walk, 0) : STEP_OUTERMOST;
 	if (site->shape == SHAPE_SIGNAL_RETURN)
-		return step_out_of_signal(walk);
-	if (site->shape == SHAPE_FRAMELESS)
-		return walk->state.interrupted ? step_without_frame(walk, 0) : STEP_FAILED;
+		return unwind_out_of_signal(arch, memory, state);
+	if (site->shape != SHAPE_UNKNOWN)
+		return state->interrupted ? unwind_without_frame(arch, memory, state, 0)
+					  : STEP_FAILED;
 	if (!ops->chains_frames)
 		return STEP_FAILED;
 	/* The naming of V8's frames puts back the one that the frame pointer skips. */
@@ -130,7 +83,8 @@ static enum unwind_step step(struct walk *walk, const struct code_site *site)
 			     (site->is_in_v8 || site == &walk->walker->anonymous);
 	int depth = walk->at_leaf && !is_javascript ? ops->depth_outside_frame(sample->code) : -1;
 
-	return depth < 0 ? step_by_frame_pointer(walk) : step_without_frame(walk, depth);
+	return depth < 0 ? unwind_by_frame_pointer(arch, memory, state)
+			 : unwind_without_frame(arch, memory, state, depth);
 }
 
 static void name_frame(struct walk *walk, const struct code_mapping *mapping,
@@ -213,16 +167,6 @@ static bool walk_frames(struct walk *walk)
 	return false;
 }
 
-/* A signature fills the bits above the highest that an address can have. */
-static uint64_t address_mask(const struct stack_walker *walker, GArray *space)
-{
-	uint64_t highest = space->len ? ARRAY_LAST(struct code_mapping, space)->start : 0;
-	bool is_signed = walker->ops->signs_return_addresses && highest;
-
-	return (is_signed ? UINT64_MAX >> __builtin_clzll(highest) : UINT64_MAX) &
-	       ~walker->ops->mode_bits;
-}
-
 struct walked_stack stack_of_kernel(struct stack_walker *walker)
 {
 	if (!walker->kernel_frame)
@@ -243,9 +187,12 @@ static struct walked_stack walk_from(struct stack_walker *walker,
 		.memory = { .address = captured->address,
 			    .bytes = captured->bytes->data,
 			    .size = captured->bytes->len,
-			    .word_bytes = arch->elf_class == ELFCLASS64 ? 8 : 4 },
+			    .word_bytes = arch->word_bytes },
 		.state = { .pc = pc, .interrupted = true },
-		.address_mask = address_mask(walker, captured->space),
+		.address_mask = unwind_address_mask(
+			arch, captured->space->len
+				      ? ARRAY_LAST(struct code_mapping, captured->space)->start
+				      : 0),
 		.at_leaf = true,
 	};
 
