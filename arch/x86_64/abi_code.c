@@ -5,16 +5,16 @@
 #define RESULT_BIT (1U << 6)
 
 static const uint8_t register_bits[X86_REG_ENDING] = {
-	[X86_REG_RDI] = 1,	    [X86_REG_EDI] = 1,		[X86_REG_DI] = 1,
-	[X86_REG_DIL] = 1,	    [X86_REG_RSI] = 2,		[X86_REG_ESI] = 2,
-	[X86_REG_SI] = 2,	    [X86_REG_SIL] = 2,		[X86_REG_RDX] = 4,
-	[X86_REG_EDX] = 4,	    [X86_REG_DX] = 4,		[X86_REG_DL] = 4,
-	[X86_REG_DH] = 4,	    [X86_REG_RCX] = 8,		[X86_REG_ECX] = 8,
-	[X86_REG_CX] = 8,	    [X86_REG_CL] = 8,		[X86_REG_CH] = 8,
-	[X86_REG_R8] = 16,	    [X86_REG_R8D] = 16,		[X86_REG_R8W] = 16,
-	[X86_REG_R8B] = 16,	    [X86_REG_R9] = 32,		[X86_REG_R9D] = 32,
-	[X86_REG_R9W] = 32,	    [X86_REG_R9B] = 32,		[X86_REG_RAX] = RESULT_BIT,
-	[X86_REG_EAX] = RESULT_BIT, [X86_REG_AX] = RESULT_BIT,	[X86_REG_AL] = RESULT_BIT,
+	[X86_REG_RDI] = 1,	    [X86_REG_EDI] = 1,	       [X86_REG_DI] = 1,
+	[X86_REG_DIL] = 1,	    [X86_REG_RSI] = 2,	       [X86_REG_ESI] = 2,
+	[X86_REG_SI] = 2,	    [X86_REG_SIL] = 2,	       [X86_REG_RDX] = 4,
+	[X86_REG_EDX] = 4,	    [X86_REG_DX] = 4,	       [X86_REG_DL] = 4,
+	[X86_REG_DH] = 4,	    [X86_REG_RCX] = 8,	       [X86_REG_ECX] = 8,
+	[X86_REG_CX] = 8,	    [X86_REG_CL] = 8,	       [X86_REG_CH] = 8,
+	[X86_REG_R8] = 16,	    [X86_REG_R8D] = 16,	       [X86_REG_R8W] = 16,
+	[X86_REG_R8B] = 16,	    [X86_REG_R9] = 32,	       [X86_REG_R9D] = 32,
+	[X86_REG_R9W] = 32,	    [X86_REG_R9B] = 32,	       [X86_REG_RAX] = RESULT_BIT,
+	[X86_REG_EAX] = RESULT_BIT, [X86_REG_AX] = RESULT_BIT, [X86_REG_AL] = RESULT_BIT,
 	[X86_REG_AH] = RESULT_BIT,
 };
 
@@ -41,21 +41,36 @@ static enum abi_flow flow_of(const cs_insn *instruction)
 	}
 }
 
+/* A saved copy of a pointer lies in the frame, which one of three registers addresses. */
+static bool is_field(const cs_x86_op *operand)
+{
+	return operand->type == X86_OP_MEM && operand->mem.base != X86_REG_RSP &&
+	       operand->mem.base != X86_REG_RBP && operand->mem.base != X86_REG_RBX &&
+	       operand->mem.disp >= 0;
+}
+
 /* Whether what it writes to a register cannot be a pointer that the function was given. */
 static bool writes_other(const cs_insn *instruction)
 {
 	const cs_x86_op *operands = instruction->detail->x86.operands;
 	x86_reg base = operands[1].type == X86_OP_MEM ? operands[1].mem.base : X86_REG_INVALID;
 
-	if (operands[0].size < 8)
+	if (operands[0].size < 8 || instruction->id == X86_INS_MOVSXD ||
+	    instruction->id == X86_INS_MOVSX || instruction->id == X86_INS_IMUL)
 		return true;
 	if (instruction->id == X86_INS_LEA)
 		return base == X86_REG_RIP || base == X86_REG_RSP;
-	/* A saved copy lies on the stack, perhaps behind a pointer; never in a field of its own. */
 	return (instruction->id == X86_INS_MOV || instruction->id == X86_INS_MOVABS) &&
-	       (operands[1].type == X86_OP_IMM ||
-		(operands[1].type == X86_OP_MEM && base != X86_REG_RSP && base != X86_REG_RBP &&
-		 operands[1].mem.disp >= 0 && base != X86_REG_RBX));
+	       (operands[1].type == X86_OP_IMM || is_field(&operands[1]));
+}
+
+/* Adding a number or a field to something other than that pointer does not make it the pointer. */
+static bool only_adjusts(const cs_insn *instruction)
+{
+	const cs_x86_op *source = &instruction->detail->x86.operands[1];
+
+	return (instruction->id == X86_INS_ADD || instruction->id == X86_INS_SUB) &&
+	       (source->type == X86_OP_IMM || is_field(source));
 }
 
 static void describe(const cs_insn *instruction, struct abi_step *step)
@@ -92,11 +107,12 @@ static void describe(const cs_insn *instruction, struct abi_step *step)
 	if (id == X86_INS_CMPXCHG)
 		implicit |= RESULT_BIT;
 	step->replaced = first && writes_other(instruction) ? first : 0;
-	step->restored = (first | implicit) & ~step->replaced;
+	step->restored = ((only_adjusts(instruction) ? 0 : first) | implicit) & ~step->replaced;
 	step->mentioned = step->read | first | implicit;
 	step->read &= ~RESULT_BIT;
-	if ((first | implicit) & RESULT_BIT)
-		step->result = step->replaced & RESULT_BIT ? RESULT_IS_OTHER : RESULT_MAY_BE_POINTER;
+	if ((step->replaced | step->restored) & RESULT_BIT)
+		step->result =
+			step->replaced & RESULT_BIT ? RESULT_IS_OTHER : RESULT_MAY_BE_POINTER;
 }
 
 static bool may_jump_to(const uint8_t *bytes, size_t size, uint64_t address, uint64_t target)

@@ -3,10 +3,15 @@
 #include "arch/abi_code.h"
 #include "user/base/containers.h"
 
-/* Instructions read for one question, which bounds the time that a large program takes. */
-#define REGISTER_BUDGET 48
-#define RESULT_BUDGET 160
-#define MAX_PATHS 16
+/*
+ * Instructions read for one question. The budget shrinks once a file has used up its allowance,
+ * which only happens when all of a large program is traced.
+ */
+#define GENEROUS_BUDGET 2000
+#define FRUGAL_BUDGET 48
+#define ALLOWANCE 200000
+#define MAX_PATHS 64
+#define VISITED_BITS 2048
 #define MAX_ARGUMENT_REGISTERS 8
 
 struct evidence {
@@ -15,6 +20,7 @@ struct evidence {
 	const struct symtab *symtab;
 	csh handle;
 	cs_insn *instruction;
+	uint64_t spent;
 };
 
 /* One way through the code. */
@@ -24,6 +30,7 @@ struct path {
 	unsigned untouched;	  /* registers that still hold what the caller passed */
 	bool first_is_other;	  /* the first register cannot hold what it came with */
 	bool result_is_other; /* nor can the result register */
+	bool result_was_set; /* by an instruction, to what may be the pointer */
 };
 
 struct walk {
@@ -31,6 +38,7 @@ struct walk {
 	unsigned budget;
 	unsigned pending;
 	struct path paths[MAX_PATHS];
+	uint8_t visited[VISITED_BITS / 8]; /* hashed, so a path may end early */
 };
 
 struct evidence *evidence_new(const struct abi *abi, const struct binary *binary,
@@ -41,7 +49,7 @@ struct evidence *evidence_new(const struct abi *abi, const struct binary *binary
 	if (!abi->code || cs_open(abi->code->arch, abi->code->mode, &handle) != CS_ERR_OK)
 		return NULL;
 	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
-	return g_memdup2(&(struct evidence){ abi->code, binary, symtab, handle, cs_malloc(handle) },
+	return g_memdup2(&(struct evidence){ abi->code, binary, symtab, handle, cs_malloc(handle), 0 },
 			 sizeof(struct evidence));
 }
 
@@ -59,10 +67,21 @@ static bool is_inside(const struct symbol *function, uint64_t address)
 	return function && address - function->address < function->size;
 }
 
+static bool visit(struct walk *walk, uint64_t address)
+{
+	uint8_t *byte = &walk->visited[address % VISITED_BITS / 8], bit = 1 << address % 8;
+	bool is_new = !(*byte & bit);
+
+	*byte |= bit;
+	return is_new;
+}
+
 /* Moves the path to a place in its own function or to the start of another. */
-static bool go_to(const struct walk *walk, struct path *path, uint64_t target)
+static bool go_to(struct walk *walk, struct path *path, uint64_t target)
 {
 	path->address = target;
+	if (!visit(walk, target))
+		return false;
 	if (is_inside(path->function, target))
 		return true;
 	path->function = symtab_find(walk->evidence->symtab, target);
@@ -80,26 +99,27 @@ static bool take_step(struct walk *walk, struct path *path, struct abi_step *ste
 	const uint8_t *bytes = binary_bytes(evidence->binary, path->address, size);
 
 	walk->budget--;
+	evidence->spent++;
 	if (!bytes ||
 	    !cs_disasm_iter(evidence->handle, &bytes, &size, &path->address, evidence->instruction))
 		return false;
 	*step = (struct abi_step){ 0 };
 	evidence->ops->describe(evidence->instruction, step);
 	if (step->flow == FLOW_BRANCH && step->target > path->address &&
-	    is_inside(path->function, step->target) && walk->pending < MAX_PATHS) {
+	    is_inside(path->function, step->target) && walk->pending < MAX_PATHS && visit(walk, step->target)) {
 		walk->paths[walk->pending] = *path;
 		walk->paths[walk->pending++].address = step->target;
 	}
 	return step->flow != FLOW_STOP;
 }
 
-static bool any_path(struct evidence *evidence, uint64_t address, unsigned budget,
-		     struct path start, bool (*proves)(struct walk *walk, struct path path))
+static bool any_path(struct evidence *evidence, uint64_t address, struct path start, bool (*proves)(struct walk *walk, struct path path))
 {
-	struct walk walk = { evidence, budget, 1, { start } };
+	struct walk walk = { .evidence = evidence, .pending = 1, .paths = { start } };
 
 	if (!evidence || !go_to(&walk, &walk.paths[0], address))
 		return false;
+	walk.budget = evidence->spent < ALLOWANCE ? GENEROUS_BUDGET : FRUGAL_BUDGET;
 	while (walk.pending) {
 		if (proves(&walk, walk.paths[--walk.pending]))
 			return true;
@@ -135,7 +155,7 @@ static bool reads_untouched(struct walk *walk, struct path path)
 bool evidence_takes_registers(struct evidence *evidence, uint64_t address, unsigned count)
 {
 	return count && count <= MAX_ARGUMENT_REGISTERS &&
-	       any_path(evidence, address, REGISTER_BUDGET,
+	       any_path(evidence, address,
 			(struct path){ .untouched = ((1U << MAX_ARGUMENT_REGISTERS) - 1) &
 						    ~((1U << (count - 1)) - 1) },
 			reads_untouched);
@@ -157,31 +177,27 @@ static bool returns_other(struct walk *walk, struct path path)
 {
 	bool after_call = false;
 
-	for (struct abi_step step;;) {
-		uint64_t address = path.address;
-
-		if (!take_step(walk, &path, &step))
-			return false;
+	for (struct abi_step step; take_step(walk, &path, &step);) {
 		/* Padding after a call shows that the call does not return. */
 		if (after_call && g_str_has_prefix(walk->evidence->instruction->mnemonic, "nop"))
 			path.result_is_other = path.first_is_other = false;
 		after_call = step.flow == FLOW_CALL;
-		if (step.result != RESULT_KEPT)
+		if (step.result != RESULT_KEPT) {
 			path.result_is_other = step.result == RESULT_IS_OTHER;
+			path.result_was_set = !path.result_is_other;
+		}
 		if ((step.replaced | step.restored) & ABI_FIRST_ARGUMENT)
 			path.first_is_other = step.replaced & ABI_FIRST_ARGUMENT;
 		if (step.flow == FLOW_RETURN)
 			return path.result_is_other;
 		if (step.flow == FLOW_CALL) {
-			path.result_is_other = path.first_is_other && !may_be_jumped_to(walk, &path);
 			/* A compiler that knows the callee may count on it to keep a register. */
-			path.first_is_other = path.result_is_other;
+			path.first_is_other = path.first_is_other && !may_be_jumped_to(walk, &path);
+			path.result_is_other = path.first_is_other && !path.result_was_set;
 		} else if (step.flow == FLOW_JUMP) {
 			const struct symbol *before = path.function;
 
-			if (!go_to(walk, &path, step.target) || symbol_is_cold(path.function) ||
-			    (path.function == before && step.target <= address &&
-			     walk->budget < RESULT_BUDGET / 2))
+			if (!go_to(walk, &path, step.target) || symbol_is_cold(path.function))
 				return false;
 			/* A tail call would have to pass the pointer on. */
 			if (path.function != before && path.first_is_other &&
@@ -189,11 +205,12 @@ static bool returns_other(struct walk *walk, struct path path)
 				return true;
 		}
 	}
+	return false;
 }
 
 bool evidence_of_no_hidden_result(struct evidence *evidence, uint64_t address)
 {
 	return evidence && evidence->ops->returns_hidden_pointer &&
-	       any_path(evidence, address, RESULT_BUDGET, (struct path){ .result_is_other = true },
+	       any_path(evidence, address, (struct path){ .result_is_other = true },
 			returns_other);
 }

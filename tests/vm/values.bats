@@ -1,0 +1,46 @@
+#!/usr/bin/env bats
+# Each CPU's calling convention, on running code.
+
+load ../e2e/common
+load guest
+load ../e2e/values
+
+record_all() {
+	"$BPUTRACE" record -d integers -a -F integers -N memset -N memcpy ./values
+	"$BPUTRACE" record -d strings -F echo -A echo@arg1/s ./values strings
+	"$BPUTRACE" record -d floats -a -F scale ./values floats
+	"$BPUTRACE" record -d given -F wide -A wide@arg1/i32,arg2/i64,arg3/i32,arg4/i64 \
+		-R wide@retval/i64 ./values
+	"$BPUTRACE" record -d methods -a -F '^account::' -F greet -D 1 ./value_methods
+}
+
+@test "arguments and return values are right" {
+	local address='' floats='scale(3, 1.500000, 0.250000) = 4.500000;'
+
+	cross_build values.c -g
+	cross_build value_methods.cc -g
+	guest record_all
+	[[ $GUEST != amd64 ]] || address=' = ADDRESS'
+	[[ $GUEST != armhf ]] || floats='scale(3, <unavailable>, <unavailable>) = <unavailable>;'
+	same "$(calls -d integers)" "$(expected_integers "$address")"
+	same "$(calls -d strings)" "$(expected_strings)"
+	same "$(calls -d floats)" "$floats"
+	same "$(calls -d given)" 'wide(1, -5000000000, 3, 6000000000) = -5000000000;'
+	same "$(calls -d methods | sed 's/::cxx11//; s/ = "###"s//')" 'account::account(ADDRESS, 100);
+account::deposit(ADDRESS, 20) = 120;
+account::describe(ADDRESS, 3);
+greet("###"s, "Dr") = 71;
+account::fee(50, 0) = 5;'
+}
+
+@test "USDT probes are recorded, or refused on 32-bit Arm" {
+	mkdir sys
+	cp "/usr/include/$(gcc -print-multiarch)"/sys/sdt*.h sys
+	cross_build usdt.c -isystem .
+	guest record_unharmed -F sell -E 'shop:sale@arg1/s,arg2,arg3' -E shop:audit -- ./usdt
+	if [[ $GUEST == armhf ]]; then
+		grep -q 'shop:sale is not recorded: libbpf does not support' summary
+	else
+		same "$(named_events)" "$(expected_usdt | grep 'sale\|audit')"
+	fi
+}
