@@ -166,18 +166,12 @@ static __always_inline void capture_values(struct thread_state *thread, struct r
 				    save_floats(thread, hold, spec, registers[ARCH_PC]));
 }
 
-SEC("uprobe.s")
-int on_probe(void *context)
+/* A function of its own, so that its frame is gone by the time that a stack is captured. */
+static __noinline void settle_hit(struct thread_state *thread, struct ring_hold *hold,
+				  const struct probe_spec *spec)
 {
-	struct ring_hold hold = { 0 };
-	struct ring_hit *hit = &hold.hit;
-	__u64 registers[ARCH_REGISTER_COUNT];
-	struct probe_spec *spec;
-	struct thread_state *thread = begin_hit(context, hit, &spec);
-
-	if (!thread)
-		return 0;
-	copy_registers(registers, context);
+	struct ring_hit *hit = &hold->hit;
+	const __u64 *registers = thread->registers;
 
 	/* Growth can give this very probe a new role, whose callee may need growth in turn. */
 #pragma nounroll
@@ -186,7 +180,7 @@ int on_probe(void *context)
 
 		read_hit(hit, registers, spec, flags);
 		/* Before a wait too, since the calls that return here end with it. */
-		capture_values(thread, &hold, spec, registers);
+		capture_values(thread, hold, spec, registers);
 		if (round == 2 || hit->head.flags || !needs_growth(hit, spec, flags))
 			break;
 		bool must_wait = flags & PROBE_HOLD_LONG, answered = false;
@@ -194,15 +188,29 @@ int on_probe(void *context)
 
 		hit->head.kind = RING_HOLD;
 		if ((may_ask && report_loss(thread) && !tracer_is_behind(thread)) || must_wait)
-			answered = hold_thread(thread, &hold,
+			answered = hold_thread(thread, hold,
 					       must_wait ? long_deadline_ns : growth_deadline_ns,
 					       registers[ARCH_PC]);
 		/* A new time, so that the wait is not billed to the callee. */
 		hit->head = make_head(RING_HIT, thread);
 		hit->head.flags = answered ? 0 : RING_UNANSWERED;
 	}
+}
+
+SEC("uprobe.s")
+int on_probe(void *context)
+{
+	struct ring_hold hold = { 0 };
+	struct ring_hit *hit = &hold.hit;
+	struct probe_spec *spec;
+	struct thread_state *thread = begin_hit(context, hit, &spec);
+
+	if (!thread)
+		return 0;
+	copy_registers(thread->registers, context);
+	settle_hit(thread, &hold, spec);
 	if (spec->flags & PROBE_READ_STACK)
-		capture_call_stack(thread, &hit->head, registers);
+		capture_call_stack(thread, &hit->head, thread->registers);
 	send_hit(thread, hit, spec->flags);
 	return 0;
 }
@@ -212,15 +220,14 @@ int on_return(void *context)
 {
 	struct ring_hold hold = { 0 };
 	struct ring_hit *hit = &hold.hit;
-	__u64 registers[ARCH_REGISTER_COUNT];
 	struct probe_spec *spec;
 	struct thread_state *thread = begin_hit(context, hit, &spec);
 
 	if (!thread)
 		return 0;
-	copy_registers(registers, context);
-	hit->frame = hit->stack_pointer = registers[ARCH_SP];
-	capture_values(thread, &hold, spec, registers);
+	copy_registers(thread->registers, context);
+	hit->frame = hit->stack_pointer = thread->registers[ARCH_SP];
+	capture_values(thread, &hold, spec, thread->registers);
 	send_hit(thread, hit, EFFECT_LEAVE);
 	return 0;
 }

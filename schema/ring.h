@@ -131,5 +131,7 @@ struct thread_state {
 	__u8 holding;
 	__u8 switched_out;
 	__u8 padding;
+	/* Those of the current hit. The BPF stack has no room for them beside V8's walk. */
+	__u64 registers[MAX_REGISTERS];
 };
-_Static_assert(sizeof(struct thread_state) == 64, "thread state");
+_Static_assert(sizeof(struct thread_state) == 64 + 8 * MAX_REGISTERS, "thread state");
