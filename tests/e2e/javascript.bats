@@ -1,0 +1,156 @@
+#!/usr/bin/env bats
+# JavaScript frames in the samples of a node that was given no flag for it.
+
+load common
+load recording
+load javascript
+
+VERSIONS=(18 20 22 24)
+
+use_node() {
+	echo "node $1"
+	NODE=$("$ROOT/scripts/fetch-node" "$1") || cannot_run "node $1 could not be fetched"
+}
+
+sample_node() {
+	"$BPUTRACE" record -g -- "$NODE" "$@" 2>summary
+}
+
+has_a_second_of_samples() {
+	(($(samples_matching .) >= 1000))
+}
+
+# Attaches to busy.js once its code has been optimised.
+sample_service() {
+	rm -rf output bputrace.data
+	start "$NODE" "$SCRIPTS/busy.js" "$@" >output
+	local service=$PID
+
+	eventually grep -q warm output
+	start "$BPUTRACE" record -g -p "$service"
+	eventually has_a_second_of_samples
+	kill "$service"
+	wait "$PID"
+}
+
+check_three_to_one() {
+	local heavy light
+
+	heavy=$(samples_matching 'heavy three_to_one.js:9')
+	light=$(samples_matching 'light three_to_one.js:21')
+	share_is "$heavy" $((heavy + light)) 70 80
+	share_is "$(samples_matching '\[js\]')" $((heavy + light)) 0 1
+}
+
+# doctor SYMBOL BYTE: makes ./node a copy of $NODE whose metadata has that value.
+doctor() {
+	local address offset start size
+
+	cp "$NODE" node
+	address=0x$(nm --dynamic node | awk -v name="v8dbg_$1" 'index($3, name) == 1 { print $1 }')
+	while read -r _ offset start _ size _; do
+		((address < start || address >= start + size)) || break
+	done < <(readelf --segments --wide node | grep LOAD)
+	printf '%b' "\\x$2" | dd of=node bs=1 seek=$((address - start + offset)) conv=notrunc status=none
+	NODE=$PWD/node
+}
+
+@test "95% of a busy node's samples have a named leaf and a whole stack" {
+	for version in "${VERSIONS[@]}"; do
+		use_node "$version"
+		sample_service
+		share_is "$(samples_matching '^\[broken|\[js\]|(\]|\+0x[0-9a-f]+)$')" \
+			"$(samples_matching .)" 0 5
+		same "$(lacks_frames 'handler busy.js:30' 'fibonacci busy.js:11' '[regexp]')" ""
+	done
+}
+
+@test "JavaScript callers are found from inside libraries that keep no frame pointer" {
+	for version in 18 24; do
+		use_node "$version"
+		sample_service native
+		share_is "$(samples_matching '^\[broken|\[js\]')" "$(samples_matching .)" 0 1
+		(($(samples_matching ';deflate;') > 0))
+		same "$(samples_matching 'handler busy.js:30;.*;deflate;')" "$(samples_matching ';deflate;')"
+	done
+}
+
+@test "functions that share the CPU 3 to 1 are reported so" {
+	for version in "${VERSIONS[@]}"; do
+		use_node "$version"
+		sample_node "$SCRIPTS/three_to_one.js" 1500
+		check_three_to_one
+	done
+}
+
+@test "the 3 to 1 holds while collections move code and functions" {
+	for version in "${VERSIONS[@]}"; do
+		use_node "$version"
+		sample_node --expose-gc --stress-compaction --log-code --no-logfile-per-isolate \
+			--logfile=v8.log "$SCRIPTS/three_to_one.js" 2000
+		grep -q '^code-move' v8.log
+		grep -q '^sfi-move' v8.log
+		check_three_to_one
+	done
+}
+
+@test "every kind of function and string gives its name, script and line" {
+	for version in "${VERSIONS[@]}"; do
+		use_node "$version"
+		sample_node "$SCRIPTS/names.js"
+		check_names
+		line=$("$NODE" -p 'process.binding("natives").fs.split("\n")
+			.findIndex((text) => text.startsWith("function readFileSync(")) + 1')
+		same "$(lacks_frames "readFileSync node:fs:$line")" ""
+	done
+}
+
+@test "interpreted and baseline functions are named, and have their own time" {
+	for version in 18 24; do
+		use_node "$version"
+		for tier in --no-sparkplug --always-sparkplug; do
+			sample_node --max-optimized-bytecode-size=0 --no-opt "$tier" "$SCRIPTS/names.js"
+			check_names
+			(($(samples_matching 'spin names.js:17$') > 0))
+			same "$(samples_matching 'Builtins_Interpreter')" 0
+		done
+	done
+}
+
+@test "a function caught in its prologue or epilogue is named, under its caller" {
+	for version in "${VERSIONS[@]}"; do
+		use_node "$version"
+		options=(--no-turbo-inlining)
+		((version < 24)) || options+=(--no-maglev-inlining)
+		sample_node "${options[@]}" "$SCRIPTS/tiny_calls.js" 600
+		check_tiny_calls
+	done
+}
+
+@test "an ES module is named by its path, and coverage does not hide a script" {
+	use_node 20
+	echo $'\nfunction turn() { while (process.cpuUsage().user < 300000); }\nturn();' >'a module.mjs'
+	NODE_V8_COVERAGE=coverage sample_node 'a module.mjs'
+	same "$(lacks_frames "turn $PWD/a module.mjs:2")" ""
+}
+
+@test "metadata of an unknown layout is reported, and no function gets a name" {
+	for change in 'class_Script__name__ 08' 'class_JSFunction__shared__ 20' 'type_ScopeInfo__ 07'; do
+		use_node 20
+		doctor "${change% *}" "${change#* }"
+		sample_node "$SCRIPTS/three_to_one.js" 500
+		grep -F 'shown as [js]' summary
+		(($(samples_matching '\[js\]$') > 100))
+		same "$(samples_matching 'heavy|light|\.js:[0-9]+;.*\.js:')" 0
+	done
+}
+
+@test "node's perf map and jitdump name what an unknown layout hides" {
+	use_node 20
+	doctor class_Script__name__ 08
+	for flag in --perf-basic-prof --perf-prof; do
+		sample_node "$flag" "$SCRIPTS/three_to_one.js" 500
+		rm -f "/tmp/perf-$(sed -nE 's/^TASK .* pid=([0-9]+).*/\1/p;T;q' bputrace.data/task.txt).map"
+		same "$(lacks_frames 'heavy three_to_one.js:9' 'light three_to_one.js:21')" ""
+	done
+}

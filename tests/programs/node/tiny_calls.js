@@ -1,0 +1,23 @@
+// Spends its time entering and leaving a function that does nothing. Run it without inlining.
+const { cpuMilliseconds } = require("./cpu_time.js");
+
+/** @param {number} n */
+function callee(n) {
+	return n;
+}
+
+/** Passing more arguments than are declared takes the longer epilogue. @param {Function} job */
+function caller(job) {
+	for (let i = 0; i < 1000000; i++) {
+		job(i);
+		job(i, i, i);
+	}
+}
+
+function outer() {
+	while (cpuMilliseconds() < Number(process.argv[2])) {
+		caller(callee);
+	}
+}
+
+outer();
