@@ -154,3 +154,17 @@ doctor() {
 		same "$(lacks_frames 'heavy three_to_one.js:9' 'light three_to_one.js:21')" ""
 	done
 }
+
+is_blocked_on_fifo() {
+	[[ $(<"/proc/$PID/wchan") == wait_for_partner ]]
+}
+
+@test "a thread that sleeps through the whole recording has its JavaScript frames" {
+	use_node 20
+	mkfifo fifo
+	echo $'\nfunction stuck() { require("fs").readFileSync("fifo"); }\nstuck();' >stuck.js
+	start "$NODE" "$PWD/stuck.js"
+	eventually is_blocked_on_fifo
+	"$BPUTRACE" record -g --off-cpu -p "$PID" --duration 0.2
+	"$BPUTRACE" dump --flame-graph --off-cpu | grep -F "stuck $PWD/stuck.js:2;readFileSync node:fs:"
+}

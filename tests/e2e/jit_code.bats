@@ -61,7 +61,8 @@ names() {
 	start_jit map used@0 never_sampled@1 wait run_a
 	sample_jit
 	same "$(names)" "run_a;used"
-	run ! grep -r never_sampled bputrace.data
+	grep -q used bputrace.data/samples.side
+	run ! grep never_sampled bputrace.data/samples.side
 }
 
 @test "a perf map is read in the target's namespaces, under its pid there" {
