@@ -25,7 +25,7 @@ sample_jit() {
 	eventually grep -q recording summary
 	touch go
 	wait "$PID"
-	rm -f "$MAP" jit-*.dump
+	rm -f "/tmp/perf-$JIT.map" jit-*.dump
 }
 
 # What ran in generated code under each caller, as CALLER;NAME.
@@ -71,7 +71,6 @@ names() {
 		sh -c 'mount -t tmpfs none /tmp && exec ./toy_jit map contained@0 wait run_a' >output
 	eventually grep -q waiting output
 	JIT=$(pgrep --parent "$PID")
-	MAP=
 	[[ -s /proc/$JIT/root/tmp/perf-1.map ]]
 	sample_jit
 	same "$(names | sed 's/.*;//')" contained
