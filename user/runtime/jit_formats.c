@@ -114,8 +114,8 @@ static bool parse_record(struct jit_parser *parser, const uint8_t *bytes, size_t
 	parser->skip = prefix.size;
 	if (prefix.kind == JITDUMP_LOAD && wanted >= sizeof(load)) {
 		memcpy(&load, bytes, sizeof(load));
-		event.name = name =
-			g_strndup((const char *)bytes + sizeof(load), wanted - sizeof(load));
+		name = g_strndup((const char *)bytes + sizeof(load), wanted - sizeof(load));
+		event.name = name;
 		event.address = load.address;
 		event.size = load.size;
 		report(parser, &event);
