@@ -32,15 +32,19 @@ static __always_inline bool v8_is_exit_frame(struct v8_capture *c, __u64 frame)
 	       v8_lies_above(words.caller, frame + 16) && v8_lies_above(frame, words.function);
 }
 
-/* The index of the first word in the buffer, from `first` on, that might mark an exit frame. */
-V8_STEP int v8_find_exit_marker(struct v8_capture *c, __u32 first)
+/*
+ * The index of the first word in the buffer, from the scan's place on, that might mark an exit
+ * frame. That place is read anew each time, or Linux 6.12 verifies the loop once for each value.
+ */
+V8_STEP int v8_find_exit_marker(struct v8_capture *c)
 {
 	if (!c)
 		return -1;
 	for (__u32 i = 0; i < V8_PIECE_BYTES / 8; i++) {
 		__u64 word = c->buffer.words[i];
 
-		if (word - 2 < 126 && c->layout.exit_frames >> word / 2 & 1 && i >= first)
+		if (word - 2 < 126 && c->layout.exit_frames >> word / 2 & 1 &&
+		    i >= *(volatile __u64 *)&c->walk.scan_at % V8_PIECE_BYTES / 8)
 			return i;
 	}
 	return -1;
@@ -54,7 +58,7 @@ static __always_inline bool v8_scan(struct v8_capture *c)
 	if (at - c->walk.scan_from > V8_MAX_SCAN ||
 	    !v8_read(c, c->buffer.words, V8_PIECE_BYTES, block))
 		return false;
-	int index = v8_find_exit_marker(c, (at - block) / 8);
+	int index = v8_find_exit_marker(c);
 
 	c->walk.scan_at = index < 0 ? block + V8_PIECE_BYTES : block + index * 8 + 8;
 	if (index >= 0 && v8_is_exit_frame(c, c->walk.scan_at)) {
