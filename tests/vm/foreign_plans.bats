@@ -34,14 +34,14 @@ callees() {
 
 	"$TRIPLE-gcc" "$PROGRAMS/arm_shapes.S" -o shapes
 	"$TRIPLE-objdump" -d shapes | grep -E '^ +[0-9a-f]+:\s[0-9a-f]{8} ' | grep -v '\.word' >arm
-	"$BPUTRACE" plan ./shapes >plan
+	"$BPUTRACE" plan ./shapes >listing
 	while read -r address _; do
 		grep -q "^ *${address#0x}:" arm
 		((++count))
-	done < <(grep -E '^ +0x' plan)
+	done < <(grep -E '^ +0x' listing)
 	((count > 15))
-	grep -q 'in_thumb: Thumb code' plan
-	run -1 grep -x '  __in_thumb_from_arm' plan
+	grep -q 'in_thumb: Thumb code' listing
+	run -1 grep -x '  __in_thumb_from_arm' listing
 }
 
 # bats test_tags=armhf
