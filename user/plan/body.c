@@ -101,7 +101,7 @@ static bool is_sure_of_reference(const struct swept *swept, const struct swept *
 {
 	unsigned age = swept->instruction.reference_age;
 
-	if (age == REFERENCE_GUESSED || age > swept - first)
+	if (age == REFERENCE_GUESSED || age > (size_t)(swept - first))
 		return false;
 	for (; age && !swept->is_target && swept[-1].is_code; age--)
 		swept--;
