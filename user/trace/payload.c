@@ -135,8 +135,8 @@ static long double read_float(const struct trace_files *files, const uint8_t *by
 }
 
 /* uftrace leaves quotes and backslashes as they are, and so do we in its traces. */
-static void format_quoted(const struct payload_decoder *decoder, char quote, const uint8_t *bytes,
-			  size_t size)
+static void format_quoted(const struct payload_decoder *decoder, uint8_t quote,
+			  const uint8_t *bytes, size_t size)
 {
 	static const char escaped[] = { '\n', '\t', '\b', '\0' };
 	GString *text = decoder->text;

@@ -33,7 +33,7 @@ void trace_output_add_to_stream(struct trace_output *output, const char *name, c
 
 /* Made on first use. Its first item must be ITEM_THREAD_START. */
 struct writer_thread *trace_output_thread(struct trace_output *output, int tid);
-void trace_output_add(struct writer_thread *thread, const struct item *item, const void *body);
+void trace_output_add(struct writer_thread *handle, const struct item *item, const void *body);
 /* The same for the items that have no body. */
 void trace_output_entry(struct writer_thread *thread, uint64_t time, uint64_t address,
 			unsigned marks);
