@@ -16,4 +16,4 @@
 #pragma once
 
 /* Aborts on any failure. */
-void scripted_samples_write(const char *directory, const char *script);
+void scripted_samples_write(const char *directory, const char *text);

@@ -9,15 +9,15 @@ const char *const export_format_names[] = {
 };
 
 static const struct format_spec formats[] = {
-	[EXPORT_TEXT] = { export_text, false, { ".txt" } },
-	[EXPORT_CHROME] = { export_chrome, false, { ".json" } },
-	[EXPORT_PERFETTO] = { export_perfetto, true, { ".pftrace", ".perfetto-trace" } },
-	[EXPORT_FOLDED] = { export_folded, false, { ".folded" }, .takes_samples = true },
-	[EXPORT_GRAPHVIZ] = { export_graphviz, false, { ".dot", ".gv" }, .takes_samples = true },
-	[EXPORT_MERMAID] = { export_mermaid, false, { ".mmd" }, .takes_samples = true },
-	[EXPORT_PPROF] = { export_pprof, true, { ".pprof", ".pb.gz" }, .takes_samples = true },
-	[EXPORT_SVG] = { export_svg, false, { ".svg" }, .takes_samples = true },
-	[EXPORT_HTML] = { export_html, false, { ".html", ".htm" }, .takes_samples = true },
+	[EXPORT_TEXT] = { export_text, false, false, { ".txt" } },
+	[EXPORT_CHROME] = { export_chrome, false, false, { ".json" } },
+	[EXPORT_PERFETTO] = { export_perfetto, true, false, { ".pftrace", ".perfetto-trace" } },
+	[EXPORT_FOLDED] = { export_folded, false, true, { ".folded" } },
+	[EXPORT_GRAPHVIZ] = { export_graphviz, false, true, { ".dot", ".gv" } },
+	[EXPORT_MERMAID] = { export_mermaid, false, true, { ".mmd" } },
+	[EXPORT_PPROF] = { export_pprof, true, true, { ".pprof", ".pb.gz" } },
+	[EXPORT_SVG] = { export_svg, false, true, { ".svg" } },
+	[EXPORT_HTML] = { export_html, false, true, { ".html", ".htm" } },
 };
 
 static enum export_format format_of_path(const char *path)

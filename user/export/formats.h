@@ -6,8 +6,8 @@
 struct format_spec {
 	void (*write)(struct export_job *job);
 	bool binary;
-	const char *suffixes[2]; /* of an output file, which then needs no format option */
 	bool takes_samples;
+	const char *suffixes[2]; /* of an output file, which then needs no format option */
 };
 
 /* In the order of enum export_format, NULL-terminated. */

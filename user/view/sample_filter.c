@@ -207,16 +207,17 @@ struct error *sample_filter_new(const struct trace_source *source,
 bool sample_filter_apply(struct sample_filter *filter, struct sample_group *group)
 {
 	const struct sample *sample = group->first;
-	const struct trace_function **frames =
-		g_new0(const struct trace_function *, sample->stack->depth + 1);
+	const struct sample_stack *stack = sample->stack;
+	unsigned depth = stack->depth;
+	const struct trace_function **frames = g_new0(const struct trace_function *, depth + 1);
 	struct scope scope = filter->outermost;
 
 	*frames++ = &filter->profile->broken_chain.function;
 	group->frames = frames;
 	group->lacks_callers = sample->broken && scope.selected;
-	for (const struct sample_stack *stack = sample->stack; stack; stack = stack->caller)
-		frames[stack->depth - 1] = &stack->frame->function;
-	for (unsigned i = 0; i < sample->stack->depth; i++) {
+	for (unsigned i = depth; i-- > 0; stack = stack->caller)
+		frames[i] = &stack->frame->function;
+	for (unsigned i = 0; i < depth; i++) {
 		const struct rule *rule =
 			&g_array_index(filter->rules, struct rule, frames[i]->index);
 

@@ -106,10 +106,13 @@ static GPtrArray *cells_of(const struct sample_report *report, enum sample_kind 
 					   : g_strdup("Sample"));
 	for (unsigned i = 0; i < report->keys.count; i++) {
 		enum sample_key key = report->keys.order[i];
-		const char *text = row ? row->texts[key] : sample_key_columns[key].title;
 
-		g_ptr_array_add(cells,
-				text ? g_strdup(text) : g_strdup_printf("%d", row->ids[key]));
+		if (!row)
+			g_ptr_array_add(cells, g_strdup(sample_key_columns[key].title));
+		else if (row->texts[key])
+			g_ptr_array_add(cells, g_strdup(row->texts[key]));
+		else
+			g_ptr_array_add(cells, g_strdup_printf("%d", row->ids[key]));
 	}
 	return cells;
 }
