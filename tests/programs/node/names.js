@@ -5,7 +5,7 @@ const vm = require("node:vm");
 const { Worker, isMainThread } = require("node:worker_threads");
 const { cpuMilliseconds } = require("./cpu_time.js");
 
-/** Calls `job` for long enough to be sampled. @param {(arg: () => void) => unknown} job */
+/** @param {(arg: () => void) => unknown} job called for long enough to be sampled */
 function run(job) { // is run
 	for (const end = cpuMilliseconds() + 25; cpuMilliseconds() < end; ) {
 		Reflect.apply(job, undefined, [spin]);

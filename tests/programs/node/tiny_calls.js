@@ -6,7 +6,7 @@ function callee(n) {
 	return n;
 }
 
-/** Passing more arguments than are declared takes the longer epilogue. @param {Function} job */
+/** @param {Function} job given more arguments than it declares, it takes the longer epilogue */
 function caller(job) {
 	for (let i = 0; i < 1000000; i++) {
 		job(i);
