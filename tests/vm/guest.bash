@@ -43,9 +43,9 @@ guest_script() {
 
 	mapfile -t functions < <(compgen -A function | grep -vE '^(bats_|test_|run$|load$|skip$)')
 	declare -f "${functions[@]}"
-	declare -p GUEST
+	declare -p GUEST GUEST_TIMEOUT
 	cat <<-'END'
-		BPUTRACE=/usr/local/bin/bputrace STARTED=()
+		BPUTRACE=/usr/local/bin/bputrace STARTED=() PATIENCE=$GUEST_TIMEOUT
 		set -eE
 		trap 'echo "failed in the guest: $BASH_COMMAND" >&2' ERR
 		trap teardown EXIT
@@ -83,6 +83,6 @@ guest_install() {
 
 	tree=$("$ROOT/scripts/fetch-debian" "$GUEST" runnable "$@")
 	tar -cf "$packed" -C "$tree" .
-	guest tar -xf /share/packages.tar -C / --skip-old-files --no-same-owner
+	guest tar -b 512 -xf /share/packages.tar -C / --skip-old-files --no-same-owner
 	rm "$packed"
 }
