@@ -22,19 +22,20 @@ cross_build() {
 	COMPILER=$TRIPLE-$compiler build "$1" "${mode[@]}" "${@:2}"
 }
 
-# Waits for the guest to write a file.
+# Waits for the guest to write a file. In a shell of its own, since bats makes every command costly.
 await_guest() {
-	local deadline=$((SECONDS + GUEST_TIMEOUT + 60))
-
-	until test "$@"; do
-		if ((SECONDS > deadline)) || ! kill -0 "$GUEST_QEMU" 2>/dev/null; then
-			echo "the $GUEST guest does not answer; its console ends:" >&2
-			tail -n 40 "$GUEST_SHARE/console" >&2
-			kill "$GUEST_QEMU" 2>/dev/null
-			return 125
-		fi
-		sleep 0.05
-	done
+	timeout $((GUEST_TIMEOUT + 60)) bash -s -- "$@" <<-'END' && return
+		exec {silence}<> <(:)
+		until test "$@"; do
+			kill -0 "$GUEST_QEMU" 2>/dev/null || exit
+			read -rt 0.05 -u "$silence"
+		done
+		exit 0
+	END
+	echo "the $GUEST guest does not answer; its console ends:" >&2
+	tail -n 40 "$GUEST_SHARE/console" >&2
+	kill "$GUEST_QEMU" 2>/dev/null
+	return 125
 }
 
 # The caller's functions and a call of one, less the functions of bats itself.

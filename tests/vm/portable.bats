@@ -28,3 +28,10 @@ reads_alike() {
 	cp -r "$ROOT/tests/traces/calls-v1" bputrace.data
 	reads_alike
 }
+
+@test "the guest reads 64-bit values, events and wake-ups as the host does" {
+	cp -r "$ROOT/tests/traces/values-v1" bputrace.data
+	guest bputrace replay --wakeups >there
+	same "$(<there)" "$("$BPUTRACE" replay --wakeups)"
+	grep -q ' = ' there
+}

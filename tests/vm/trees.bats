@@ -9,6 +9,8 @@ load ../e2e/kernels
 	cross_build call_shapes.c
 	for filter in -Fmain --no-event; do
 		guest record_unharmed "$filter" -- ./call_shapes
+		# It jumps to a Thumb function, which returns to another, and neither can be probed.
+		[[ $GUEST != armhf ]] || sed -i '/return was not seen: compare_by_jump, strcmp$/d' summary
 		same "$(tree -F main)$(remarks)" "$(<"$PROGRAMS/call_shapes.tree")"
 	done
 }
