@@ -8,7 +8,7 @@ static const struct column graph_columns[] = {
 	[GRAPH_TOTAL] = { "total", "total-time", "TOTAL TIME" },
 	[GRAPH_SELF] = { "self", "self-time", " SELF TIME" },
 	[GRAPH_ADDRESS] = { "addr", "address", "   ADDRESS  " },
-	{ NULL },
+	{ 0 },
 };
 
 #define ALL_FIELDS (COLUMN(GRAPH_TOTAL) | COLUMN(GRAPH_SELF) | COLUMN(GRAPH_ADDRESS))

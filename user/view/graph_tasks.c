@@ -14,7 +14,7 @@ static const struct column task_columns[] = {
 	[TASK_TOTAL] = { "total", "total-time", "TOTAL TIME" },
 	[TASK_SELF] = { "self", "self-time", " SELF TIME" },
 	[TASK_TID] = { "tid", NULL, "   TID  " },
-	{ NULL },
+	{ 0 },
 };
 
 #define ALL_FIELDS (COLUMN(TASK_TOTAL) | COLUMN(TASK_SELF) | COLUMN(TASK_TID))

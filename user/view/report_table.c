@@ -33,7 +33,7 @@ const struct column report_columns[] = {
 	[REPORT_OVERHEAD] = { "overhead", NULL, "Overhead" },
 	[REPORT_TID] = { "tid", NULL, "TID" },
 	[REPORT_TASK_CALLS] = { "func", NULL, "Num funcs" },
-	{ NULL },
+	{ 0 },
 };
 
 bool report_field_is_time(enum report_field field)

@@ -8,7 +8,7 @@ const struct column sample_key_columns[] = {
 	[SAMPLE_KEY_TID] = { "tid", NULL, "Tid" },
 	[SAMPLE_KEY_DSO] = { "dso", NULL, "Shared Object" },
 	[SAMPLE_KEY_SYMBOL] = { "symbol", "sym", "Symbol" },
-	{ NULL },
+	{ 0 },
 };
 
 static const struct column_choice key_choice = { sample_key_columns,

@@ -12,7 +12,7 @@
 static const struct column top_columns[] = {
 	[TOP_CALLS] = { "call", "calls", "Calls" },  [TOP_TOTAL] = { "total", NULL, "Total time" },
 	[TOP_SELF] = { "self", NULL, "Self time" },  [TOP_P99] = { "p99", NULL, "Total p99" },
-	[TOP_NAME] = { "func", "name", "Function" }, { NULL },
+	[TOP_NAME] = { "func", "name", "Function" }, { 0 },
 };
 
 struct top_table *top_table_new(void)
