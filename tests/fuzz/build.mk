@@ -4,9 +4,11 @@ FUZZ_SOURCES := tests/fuzz/reader.c tests/support/filter_words.c user/binary/dem
 	$(filter-out user/trace/writer% %/sample_writer.c,$(wildcard user/base/*.c user/filter/*.c user/trace/*.c)) \
 	$(wildcard user/view/*.c)
 
+# Unlike gcc, clang warns of the { NULL } that ends a table.
 $(BUILD)/fuzz/%.o: %.c
 	@mkdir -p $(@D)
-	$(CLANG) $(COMPILE_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MD -MP -c -o $@ $<
+	$(CLANG) $(COMPILE_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link \
+		-Wno-missing-field-initializers -MD -MP -c -o $@ $<
 
 $(BUILD)/fuzz/reader: $(FUZZ_SOURCES:%.c=$(BUILD)/fuzz/%.o)
 	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LINK_LIBRARIES)
