@@ -3,7 +3,7 @@
 
 # stacks [DUMP OPTION...]: a line for each stack, outermost frame first, and its weight.
 stacks() {
-	"$BPUTRACE" dump --flame-graph "$@" 2>/dev/null
+	"$BPUTRACE" dump --flame-graph --samples "$@" 2>/dev/null
 }
 
 # share WHOLE PART [DUMP OPTION...]: of the stacks that match WHOLE, the percentage that match PART.
