@@ -31,7 +31,7 @@ heading() {
 }
 
 # The stacks that tests/programs/sampled.c makes on any CPU, recorded with these modes.
-SHAPES=edges,vdso,kernel,signal,sparse,realigned,generated
+export SHAPES=edges,vdso,kernel,signal,sparse,realigned,generated
 
 check_shapes() {
 	local start='^_start;__libc_start_main[^;]*;[^;]*;main;repeat'

@@ -29,7 +29,13 @@ start_sampled() {
 }
 
 all_asleep() {
-	[[ -z $(grep -L '^State:.S' /proc/"$SERVICE"/task/*/status) ]]
+	! grep -q '^State:.[^S]' /proc/"$SERVICE"/task/*/status
+}
+
+# The service is whatever was started last.
+attach_to_last() {
+	SERVICE=$PID
+	attach "$@"
 }
 
 @test "Children and Self agree with perf on a program without frame pointers" {
@@ -37,8 +43,7 @@ all_asleep() {
 	# Both watch the same run, so that the machine's load cannot tell them apart.
 	mkfifo service.in
 	start bash -c "read -r <service.in; exec '$BATS_FILE_TMPDIR/sampled' shares 2000"
-	SERVICE=$PID
-	attach -g --freq 3001
+	attach_to_last -g --freq 3001
 	mkfifo control acknowledged
 	start perf record -q -N -B -e cpu-clock -F 2999 --call-graph dwarf,2048 -p "$SERVICE" \
 		-D -1 --control fifo:control,acknowledged
@@ -182,9 +187,8 @@ callers_of() {
 @test "a request that blocks in fs.readFileSync shows its JavaScript, the native call and the wait" {
 	mkfifo template
 	start node "$PROGRAMS/node/blocking_server.js" template >port
-	SERVICE=$PID
 	eventually has_lines port 1
-	attach -F uv_fs_read -T uv_fs_read@stack -D 2
+	attach_to_last -F uv_fs_read -T uv_fs_read@stack -D 2
 	start curl -sf -o answer "http://127.0.0.1:$(<port)/"
 	exec {writer}>template
 	# System call 0 is read.
