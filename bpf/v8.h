@@ -29,6 +29,7 @@ struct {
 
 #ifdef ARCH_V8_HEADER
 
+/* Calls may nest 8 deep and share 512 bytes of stack. Those from the walk to a text take 7. */
 #define V8_STEP __attribute__((noinline))
 
 static __always_inline bool v8_read(struct v8_capture *c __attribute__((unused)), void *to,

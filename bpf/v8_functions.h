@@ -75,9 +75,9 @@ static __always_inline __u64 v8_slot(struct v8_capture *c, __u64 scope, __u64 sl
 }
 
 /* Sends a compiled function's name, and returns where its source starts, or -1. */
-V8_STEP int v8_describe_scope(struct v8_capture *c, __u64 scope_info, __u64 id)
+static __always_inline int v8_describe_scope(struct v8_capture *c, __u64 scope_info, __u64 id)
 {
-	if (!c || v8_type(c, scope_info) != c->layout.scope_type)
+	if (v8_type(c, scope_info) != c->layout.scope_type)
 		return -1;
 	/* The flags are a small integer in some versions and a plain one in others. */
 	__u32 flags = c->object[1] | c->object[1] >> V8_SMI_SHIFT;

@@ -43,9 +43,9 @@ static __always_inline __u32 v8_type_of_map(struct v8_capture *c, __u64 map)
 }
 
 /* Copies an object's first bytes. A collection leaves the new address in place of the map. */
-V8_STEP int v8_load(struct v8_capture *c, __u64 object, __u64 size)
+static __always_inline bool v8_load(struct v8_capture *c, __u64 object, __u64 size)
 {
-	if (!c || !v8_is_object(object) || size > sizeof(c->object))
+	if (!v8_is_object(object) || size > sizeof(c->object))
 		return false;
 	c->address = object - V8_HEAP_OBJECT_TAG;
 	if (!v8_read(c, c->object, size, c->address))
@@ -57,9 +57,9 @@ V8_STEP int v8_load(struct v8_capture *c, __u64 object, __u64 size)
 }
 
 /* Also loads its first two words. */
-V8_STEP int v8_type(struct v8_capture *c, __u64 object)
+static __always_inline __u32 v8_type(struct v8_capture *c, __u64 object)
 {
-	return c && v8_load(c, object, 16) ? v8_type_of_map(c, c->object[0]) : V8_NO_TYPE;
+	return v8_load(c, object, 16) ? v8_type_of_map(c, c->object[0]) : V8_NO_TYPE;
 }
 
 static __always_inline __u32 v8_loaded_length(const struct v8_capture *c)
