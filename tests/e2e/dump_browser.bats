@@ -187,7 +187,7 @@ linux:schedule (100.000 us, 8.33%, 1 call) 83 8'
 	pointed_at '#view-flame canvas' 20 $ROW2 | is 'handler /srv/app.js:42'
 	browser_text '#tooltip div' | is $'total 8.000 ms · self 2.000 ms · 8 samples · 40.0%\n[js]'
 	browser_click '#tab-functions'
-	browser_text '#columns button' | is $'function\nmodule\nsamples\ntotal\nself'
+	browser_text '#columns button' | is $'Function\nModule\nSamples\nTotal\nSelf'
 	browser_click '#rows tr'
 	browser_text '#selection' | grep -F '13 samples · 65.0%'
 }

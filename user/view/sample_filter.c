@@ -207,30 +207,29 @@ struct error *sample_filter_new(const struct trace_source *source,
 bool sample_filter_apply(struct sample_filter *filter, struct sample_group *group)
 {
 	const struct sample *sample = group->first;
-	const struct sample_stack *stack = sample->stack;
-	unsigned depth = stack->depth;
+	unsigned depth = sample->stack->depth;
+	g_autoptr(GPtrArray) innermost_first = g_ptr_array_sized_new(depth);
+	bool listed = false;
 	const struct trace_function **frames = g_new0(const struct trace_function *, depth + 1);
 	struct scope scope = filter->outermost;
 
 	*frames++ = &filter->profile->broken_chain.function;
 	group->frames = frames;
 	group->lacks_callers = sample->broken && scope.selected;
-	for (unsigned i = depth; i-- > 0; stack = stack->caller)
-		frames[i] = &stack->frame->function;
-	for (unsigned i = 0; i < depth; i++) {
+	for (const struct sample_stack *stack = sample->stack; stack; stack = stack->caller)
+		g_ptr_array_add(innermost_first, (void *)&stack->frame->function);
+	for (unsigned i = innermost_first->len; i-- > 0;) {
+		const struct trace_function *function = innermost_first->pdata[i];
 		const struct rule *rule =
-			&g_array_index(filter->rules, struct rule, frames[i]->index);
+			&g_array_index(filter->rules, struct rule, function->index);
 
-		if (scope_enter(&scope, filter->options, rule, UINT64_MAX))
-			frames[group->depth++] = frames[i];
+		if (!scope_enter(&scope, filter->options, rule, UINT64_MAX))
+			continue;
+		frames[group->depth++] = function;
+		listed = filter->profile->listed[function->index] ||
+			 (listed && !filter->leaves_only);
 	}
-	for (unsigned level = group->depth; level-- > 0;) {
-		if (filter->profile->listed[frames[level]->index])
-			return thread_is_listed(filter, sample);
-		if (filter->leaves_only)
-			break;
-	}
-	return false;
+	return listed && thread_is_listed(filter, sample);
 }
 
 void sample_group_free(struct sample_group *group)
