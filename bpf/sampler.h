@@ -100,20 +100,19 @@ __noinline int send_sample_page(__u32 tid, __u32 cause, __u64 time, __u64 addres
 	return PAGE_SENT;
 }
 
-/* False if the ring is full. */
-static __always_inline bool send_sample_pages(const struct ring_sample *sample)
+/* False if the ring is full. It is global too, since a probe gets here in many states. */
+__noinline int send_sample_pages(__u32 tid, __u32 cause, __u64 time, __u64 stack_pointer)
 {
-	const struct ring_head *head = &sample->head;
-	const __u64 *known_end = bpf_map_lookup_elem(&stack_ends, &head->tid);
-	__u64 address = sample->registers[ARCH_SP] - RED_ZONE_BYTES;
+	const __u64 *known_end = bpf_map_lookup_elem(&stack_ends, &tid);
+	__u64 address = stack_pointer - RED_ZONE_BYTES;
 	__u64 end = known_end ? *known_end : 0;
-	bool is_guess = end - sample->registers[ARCH_SP] >= MAX_STACK_SPAN;
+	bool is_guess = end - stack_pointer >= MAX_STACK_SPAN;
 
 	if (is_guess)
 		end = address + MAX_GAP_BYTES;
 #pragma nounroll
 	for (__u32 i = 0; i < sample_pages && address < end; i++) {
-		int result = send_sample_page(head->tid, head->flags, head->time, address, end);
+		int result = send_sample_page(tid, cause, time, address, end);
 
 		if (result == PAGE_LOST)
 			return false;
@@ -132,7 +131,8 @@ static __always_inline bool send_sample(union sample_scratch *scratch,
 
 	v8_capture(&scratch->v8, thread->pid, sample->registers);
 	bpf_probe_read_user(sample->code, sizeof(sample->code), (void *)sample->registers[ARCH_PC]);
-	if (!send_sample_pages(sample))
+	if (!send_sample_pages(sample->head.tid, sample->head.flags, sample->head.time,
+			       sample->registers[ARCH_SP]))
 		return false;
 	__u64 size = sizeof(scratch->before) + V8_STACK_SIZE((__u64)sample->v8.count);
 

@@ -36,8 +36,10 @@ void sampling_configure(const struct recording *recording, struct tracer_bpf *bp
 {
 	const struct sampling_options *options = &recording->options->sampling;
 
-	/* The first and the last page are partial. */
-	bpf->rodata->sample_pages = options->stack_bytes / STACK_PAGE_BYTES + 2;
+	/* The first and the last page are partial. Linux 6.1 verifies the loop even if it is
+	 * unused. */
+	if (sampling_is_on(options) || captures_calls(recording))
+		bpf->rodata->sample_pages = options->stack_bytes / STACK_PAGE_BYTES + 2;
 	bpf->rodata->captures_calls = captures_calls(recording);
 	if (captures_calls(recording))
 		bpf_map__set_max_entries(bpf->maps.call_scratch, CALLS_AT_ONCE);
