@@ -58,24 +58,24 @@ load values
 
 @test "strings are bounded and escaped, and a bad or absent page is unavailable" {
 	build values.c
-	record_unharmed -F echo -A echo@arg1/s -- ./values strings
+	record_unharmed -F echo -A echo@arg1/s -- ./values s
 	same "$(calls)" "$(expected_strings)"
 }
 
 @test "floats, tail calls and the C library's functions have values" {
 	build values.c -g
-	record_unharmed -a -F scale -- ./values floats
+	record_unharmed -a -F scale -- ./values f
 	same "$(calls)" 'scale(3, 1.500000, 0.250000) = 4.500000;'
-	record_unharmed -F scale -A 'scale@fparg2/32,fparg1,arg1/i32' -R scale@retval/f -- ./values floats
+	record_unharmed -F scale -A 'scale@fparg2/32,fparg1,arg1/i32' -R scale@retval/f -- ./values f
 	same "$(calls)" 'scale(0.250000, 1.500000, 3) = 4.500000;'
-	record_unharmed -a -F jumps_on -- ./values tail
+	record_unharmed -a -F jumps_on -- ./values t
 	same "$(calls)" "jumps_on(4) {
   narrow('j', 0, 5, 0, 0) = 5;
 } = 5; /* jumps_on */"
 	build values.c
-	record_unharmed -a -F main -- ./values 1f
+	record_unharmed -a -F main -- ./values c
 	same "$(calls)" 'main(2, ADDRESS) {
-  strtol("1f", 0, 16) = 31;
+  strtol("c", 0, 16) = 12;
   lseek(-1, 0, SEEK_END) = -1;
 } = 0; /* main */'
 }
@@ -121,7 +121,7 @@ account::fee();'
 		'["(1, -5000000000, 3, 6000000000)","-5000000000"]'
 	"$BPUTRACE" dump --perfetto >perfetto.pb
 	grep -qa -- '1, -5000000000, 3, 6000000000' perfetto.pb
-	record_unharmed --no-sched -F echo -A echo@arg1/s -- ./values strings
+	record_unharmed --no-sched -F echo -A echo@arg1/s -- ./values s
 	same "$(uftrace replay -d bputrace.data -f none | grep -E '^echo\(("[a-z]{0,5}"|NULL)?\);')" \
 		$'echo("plain");\necho("");\necho(NULL);\necho("edge");\necho();\necho();'
 }

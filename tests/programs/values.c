@@ -121,17 +121,20 @@ TRACED void strings(void)
 		abort();
 }
 
+/* The letters of the first argument choose what runs. */
 int main(int argc, char **argv)
 {
-	if (argc < 2)
-		integers();
-	else if (*argv[1] == 's')
-		strings();
-	else if (*argv[1] == 't')
-		sink = jumps_on(4);
-	else if (*argv[1] == 'f')
-		real_sink = scale(3, 1.5 * one, 0.25F);
-	else
-		sink = strtol(argv[1], NULL, 16 * one) + lseek(-1, 0, SEEK_END);
+	for (const char *part = argc > 1 ? argv[1] : "i"; *part; part++) {
+		if (*part == 'i')
+			integers();
+		else if (*part == 's')
+			strings();
+		else if (*part == 't')
+			sink = jumps_on(4);
+		else if (*part == 'f')
+			real_sink = scale(3, 1.5 * one, 0.25F);
+		else
+			sink = strtol(part, NULL, 16 * one) + lseek(-1, 0, SEEK_END);
+	}
 	return 0;
 }

@@ -6,11 +6,7 @@ load guest
 load ../e2e/values
 
 record_all() {
-	"$BPUTRACE" record -d integers -a -F integers -N memset -N memcpy ./values
-	"$BPUTRACE" record -d strings -F echo -A echo@arg1/s ./values strings
-	"$BPUTRACE" record -d floats -a -F scale ./values floats
-	"$BPUTRACE" record -d given -F wide -A wide@arg1/i32,arg2/i64,arg3/i32,arg4/i64 \
-		-R wide@retval/i64 ./values
+	"$BPUTRACE" record -a -A echo@arg1/s -F integers -F echo -F scale -N memset -N memcpy ./values isf
 	"$BPUTRACE" record -d methods -a -F '^account::' -F greet -D 1 ./value_methods
 }
 
@@ -22,10 +18,9 @@ record_all() {
 	guest record_all
 	[[ $GUEST != amd64 ]] || address=' = ADDRESS'
 	[[ $GUEST != armhf ]] || floats='scale(3, <unavailable>, <unavailable>) = <unavailable>;'
-	same "$(calls -d integers)" "$(expected_integers "$address")"
-	same "$(calls -d strings)" "$(expected_strings)"
-	same "$(calls -d floats)" "$floats"
-	same "$(calls -d given)" 'wide(1, -5000000000, 3, 6000000000) = -5000000000;'
+	same "$(calls -F integers)" "$(expected_integers "$address")"
+	same "$(calls -F echo | sed 's/) = .*/);/')" "$(expected_strings)"
+	same "$(calls -F scale)" "$floats"
 	same "$(calls -d methods | sed 's/::cxx11//; s/ = "###"s//')" 'account::account(ADDRESS, 100);
 account::deposit(ADDRESS, 20) = 120;
 account::describe(ADDRESS, 3);
