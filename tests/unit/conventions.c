@@ -165,7 +165,8 @@ static unsigned compare_name(struct library *library, struct mangled_names *name
 		char format = from_name.parameters[i].type.format;
 
 		if ((format != truth.parameters[i].type.format && format != 'p') ||
-		    memcmp(guessed[i].pieces, true_places[i].pieces, sizeof(struct abi_piece)) != 0)
+		    memcmp(&guessed[i].pieces->read, &true_places[i].pieces->read,
+			   sizeof(struct value_read)) != 0)
 			fail_msg("value %u of %s is wrong", i + 1, symbol->name);
 		library->compared++;
 	}
