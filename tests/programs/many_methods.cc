@@ -25,7 +25,7 @@ TRACED void audit(int code)
 
 TRACED int in_namespace(int count, const char *name)
 {
-	sink = *name;
+	sink = (unsigned char)*name;
 	return count + 1;
 }
 
