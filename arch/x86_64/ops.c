@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "arch/x86_64/memo.h"
 #include "arch/x86_64/registers.h"
 
 #define PREFIX_OPERAND_SIZE 0x66
@@ -17,6 +18,7 @@
 struct decoder {
 	csh handle;
 	cs_insn *insn;
+	struct memo *memo;
 	x86_reg last_sum; /* what the previous instruction added two registers into */
 };
 
@@ -36,11 +38,13 @@ static struct decoder *decoder_new(void)
 		g_error("capstone was built without x86");
 	cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
 	decoder->insn = cs_malloc(decoder->handle);
+	decoder->memo = memo_new();
 	return decoder;
 }
 
 static void decoder_free(struct decoder *decoder)
 {
+	g_free(decoder->memo);
 	cs_free(decoder->insn, 1);
 	cs_close(&decoder->handle);
 	g_free(decoder);
@@ -257,8 +261,8 @@ static uint64_t reference_of(const cs_insn *insn)
 	return location;
 }
 
-static bool decode(struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
-		   struct instruction *out)
+static bool decode_afresh(struct decoder *decoder, const uint8_t *bytes, size_t size,
+			  uint64_t address, struct instruction *out)
 {
 	const cs_insn *insn = decoder->insn;
 
@@ -283,6 +287,47 @@ static bool decode(struct decoder *decoder, const uint8_t *bytes, size_t size, u
 					    operands[1].type == X86_OP_REG
 				    ? operands[0].reg
 				    : X86_REG_INVALID;
+	return true;
+}
+
+static bool is_relative_to_pc(const cs_x86 *x86)
+{
+	for (const cs_x86_op *op = x86->operands; op < x86->operands + x86->op_count; op++) {
+		if (op->type == X86_OP_MEM &&
+		    (op->mem.base == X86_REG_RIP || op->mem.base == X86_REG_EIP))
+			return true;
+	}
+	return false;
+}
+
+/* How many bytes of an unprefixed call or jump are its distance. 0 for any other instruction. */
+static unsigned distance_bytes(const uint8_t *bytes, const struct instruction *instruction)
+{
+	if (!instruction->target)
+		return 0;
+	if (instruction->size == 2)
+		return 1;
+	return *bytes == OPCODE_CALL || *bytes == OPCODE_JUMP || *bytes == OPCODE_ESCAPE ? 4 : 0;
+}
+
+static bool decode(struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
+		   struct instruction *out)
+{
+	struct decoded known;
+
+	if (memo_recall(decoder->memo, bytes, size, address, &known)) {
+		*out = known.instruction;
+		decoder->last_sum = known.sum;
+		return true;
+	}
+	if (!decode_afresh(decoder, bytes, size, address, out))
+		return false;
+	unsigned distance = distance_bytes(bytes, out);
+
+	if (distance || ((out->kind < INSTRUCTION_CALL || out->kind > INSTRUCTION_BRANCH) &&
+			 !is_relative_to_pc(&decoder->insn->detail->x86)))
+		memo_store(decoder->memo, bytes, size, distance,
+			   &(struct decoded){ *out, decoder->last_sum });
 	return true;
 }
 
