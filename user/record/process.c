@@ -148,7 +148,8 @@ void process_begin(struct process *process, uint64_t time, const struct process 
 					      parent ? parent->pid : 0,
 					      process->exe_path ? process->exe_path : "[ended]");
 	process_update_command_line(process);
-	copied_code_avoid(process);
+	if (!process->recording->plan->is_empty)
+		copied_code_avoid(process);
 }
 
 bool process_lags(const struct process *process)

@@ -86,6 +86,8 @@ static struct error *check_chosen(const struct plan *plan, const struct function
 /* Its first reason. */
 static struct error *check_module(const struct plan *plan, struct module *module)
 {
+	if (plan->is_empty)
+		return NULL;
 	if (module->is_program)
 		TRY(check_program(module));
 	if (!module->binary->arch->has_thumb)
