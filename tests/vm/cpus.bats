@@ -155,7 +155,6 @@ attach_to_service() {
 
 # bats test_tags=arm64
 @test "Debian's arm64 node is traced with -F main -D 3" {
-	guest_install nodejs
 	run -0 guest bputrace record -F main -D 3 node -p 6*7
 	[[ $output == 42* ]]
 	same "$(outline -D 2)" "main .node::Start"

@@ -39,6 +39,8 @@ make_initramfs() {
 	mkdir -p "$own"/{dev,proc,share,sys,tmp,usr/local/bin}
 	cp -r "$1/lib" "$ROOT/tests/vm/init" "$own"
 	"$TRIPLE-strip" --strip-debug -o "$own/usr/local/bin/bputrace" "$2"
+	# Through the shared directory, node's 100 MB take minutes on a busy host.
+	[[ $GUEST != arm64 ]] || archive "$("$ROOT/scripts/fetch-debian" "$GUEST" runnable nodejs)"
 	archive "$base"
 	archive "$own"
 }
