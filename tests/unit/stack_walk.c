@@ -21,6 +21,7 @@
 PLAIN static void on_signal(int number)
 {
 	volatile char aligned[64] __attribute__((aligned(64)));
+	/* NOLINTNEXTLINE(bugprone-signal-handler): it only moves the stack pointer. */
 	volatile char *varying = alloca(number);
 
 	aligned[0] = varying[0] = 0;
