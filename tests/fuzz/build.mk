@@ -1,31 +1,47 @@
-# `make fuzz` runs libFuzzer on the trace reader. An input that fails is left in $(BUILD)/fuzz.
+# `make fuzz-NAME` runs libFuzzer on one parser. An input that fails is left in $(BUILD)/fuzz.
 FUZZ_SECONDS ?= 60
-FUZZ_SOURCES := tests/fuzz/reader.c tests/support/filter_words.c user/binary/demangle.c \
-	$(filter-out user/trace/writer% %/sample_writer.c,$(wildcard user/base/*.c user/filter/*.c user/trace/*.c)) \
-	$(wildcard user/view/*.c)
+FUZZERS := reader options perf_map jitdump
+fuzz_objects = $(patsubst %.c,$(BUILD)/fuzz/%.o,$(wildcard $1))
 
 # Unlike gcc, clang warns of the { NULL } that ends a table.
+FUZZ_COMPILE = $(CLANG) $(COMPILE_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link \
+	-Wno-missing-field-initializers -MD -MP -c -o $@ $<
+
 $(BUILD)/fuzz/%.o: %.c
 	@mkdir -p $(@D)
-	$(CLANG) $(COMPILE_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link \
-		-Wno-missing-field-initializers -MD -MP -c -o $@ $<
+	$(FUZZ_COMPILE)
 
-$(BUILD)/fuzz/reader: $(FUZZ_SOURCES:%.c=$(BUILD)/fuzz/%.o)
+$(FUZZERS:%=$(BUILD)/fuzz/%): $(BUILD)/fuzz/%: $(BUILD)/fuzz/tests/fuzz/%.o
 	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LINK_LIBRARIES)
 
-.PHONY: fuzz
-fuzz: $(BUILD)/fuzz/reader $(BUILD)/write_samples $(BUILD)/detailed_trace
-	mkdir -p $(BUILD)/fuzz/corpus
-	tests/fuzz/make-seeds $(BUILD)/fuzz/corpus $(BUILD)/write_samples $(BUILD)/detailed_trace
+.PHONY: fuzz $(FUZZERS:%=fuzz-%)
+fuzz: fuzz-reader
+
+$(FUZZERS:%=fuzz-%): fuzz-%: $(BUILD)/fuzz/%
+	mkdir -p $<_corpus
 	G_SLICE=always-malloc $< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -close_fd_mask=2 \
-		-artifact_prefix=$(BUILD)/fuzz/ $(BUILD)/fuzz/corpus
+		-artifact_prefix=$<- $(FUZZ_FLAGS) $<_corpus $(FUZZ_SEEDS)
 
-# `make fuzz-perf_map fuzz-jitdump` does the same for the files in which a JIT lists its code.
-$(BUILD)/fuzz/%_parser: tests/fuzz/jit_formats.c $(BUILD)/fuzz/user/runtime/jit_formats.o
-	$(CLANG) $(COMPILE_FLAGS) $(SANITIZE) -fsanitize=fuzzer -DPARSE=$*_parse -o $@ $^ \
-		$(LINK_LIBRARIES)
+# Trace directories
+$(BUILD)/fuzz/reader: $(filter-out $(call fuzz_objects,user/trace/*writer*.c),$(call fuzz_objects,\
+	user/base/*.c user/binary/demangle.c user/filter/*.c user/trace/*.c user/view/*.c \
+	tests/support/filter_words.c))
+fuzz-reader: FUZZ_SEEDS = $(BUILD)/fuzz/reader_seeds
+fuzz-reader: $(BUILD)/fuzz/reader_seeds
 
-fuzz-%: $(BUILD)/fuzz/%_parser
-	mkdir -p $(BUILD)/fuzz/$*_corpus
-	G_SLICE=always-malloc $< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -max_len=10000 \
-		-len_control=20 -artifact_prefix=$(BUILD)/fuzz/ $(BUILD)/fuzz/$*_corpus
+$(BUILD)/fuzz/reader_seeds: tests/fuzz/make-seeds $(BUILD)/write_samples $(BUILD)/detailed_trace
+	mkdir -p $@
+	$< $@ $(BUILD)/write_samples $(BUILD)/detailed_trace || { rm -r $@; exit 1; }
+
+# Option files and the specs in them
+$(BUILD)/fuzz/options: $(call fuzz_objects,user/base/*.c arch/*.c arch/*/*.c user/binary/*.c \
+	user/filter/*.c user/values/*.c user/events/*.c user/trace/time_range.c user/cli/opt_file.c)
+fuzz-options: FUZZ_SEEDS = tests/fuzz/option-seeds
+
+# The files in which a JIT lists its code
+$(BUILD)/fuzz/perf_map $(BUILD)/fuzz/jitdump: $(call fuzz_objects,user/runtime/jit_formats.c)
+fuzz-perf_map fuzz-jitdump: FUZZ_FLAGS = -max_len=10000 -len_control=20
+
+$(BUILD)/fuzz/tests/fuzz/perf_map.o $(BUILD)/fuzz/tests/fuzz/jitdump.o: tests/fuzz/jit_formats.c
+	@mkdir -p $(@D)
+	$(FUZZ_COMPILE) -DPARSE=$(basename $(@F))_parse

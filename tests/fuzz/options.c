@@ -27,7 +27,8 @@ static void parse_numbers(const char *word)
 
 static void parse_specs(const struct filter_options *options)
 {
-	static const struct candidate candidate = { .symbol = "_ZN4shop5priceEi", .module = "/shop" };
+	static const struct candidate candidate = { .symbol = "_ZN4shop5priceEi",
+						    .module = "/shop" };
 	AUTO(selector) struct selector *selector = NULL;
 	AUTO(values) struct values *values = NULL;
 	AUTO(events) struct events *events = NULL;
@@ -61,7 +62,10 @@ static void parse_words(GPtrArray *words, enum match_type match)
 		else
 			parse_numbers(spec.text);
 	}
-	parse_specs(&(struct filter_options){ .specs = specs, .value_specs = value_specs, .event_specs = event_specs, .match = match });
+	parse_specs(&(struct filter_options){ .specs = specs,
+					      .value_specs = value_specs,
+					      .event_specs = event_specs,
+					      .match = match });
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

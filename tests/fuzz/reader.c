@@ -74,7 +74,8 @@ static void check_balance(struct reader *reader)
 
 static struct error *show_samples(struct trace_source source, unsigned choice)
 {
-	struct report_options options = { .sample_layout.tree = choice & 64 ? SAMPLE_TREE_CALLEE : SAMPLE_TREE_CALLER,
+	struct report_options options = { .sample_layout.tree = choice & 64 ? SAMPLE_TREE_CALLEE
+									    : SAMPLE_TREE_CALLER,
 					  .sample_layout.brief_trees = choice & 32 };
 	AUTO(output) struct output *output = NULL;
 	AUTO(report) struct report *report = NULL;
@@ -109,7 +110,8 @@ static struct error *read_trace(const char *directory, unsigned choice)
 	AUTO(replay) struct replay *replay = NULL;
 
 	if (sample_file_exists(directory))
-		error_free(show_samples((struct trace_source){ directory, filter, .options = options }, choice));
+		error_free(show_samples(
+			(struct trace_source){ directory, filter, .options = options }, choice));
 	TRY(reader_new(directory, &filter, &options, &reader));
 	if (choice & 128) {
 		check_balance(reader);
