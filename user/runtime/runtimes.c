@@ -28,6 +28,7 @@ struct runtime_process {
 struct runtimes {
 	struct sample_writer *samples;
 	struct bpf_map *layouts;
+	struct bpf_map *known_ids;
 	struct ring_buffer *records;
 	GHashTable *files;     /* struct known_file, by binary */
 	GHashTable *processes; /* by pid */
@@ -61,6 +62,7 @@ struct error *runtimes_new(struct bpf_object *object, struct sample_writer *samp
 	runtimes->processes = table_new(g_free);
 	runtimes->created = now_ns();
 	runtimes->layouts = bpf_object__find_map_by_name(object, "v8_layouts");
+	runtimes->known_ids = bpf_object__find_map_by_name(object, "v8_known");
 	runtimes->records = ring_buffer__new(bpf_object__find_map_fd_by_name(object, "v8_ring"),
 					     on_record, runtimes, NULL);
 	if (!runtimes->records)
@@ -142,6 +144,18 @@ static const struct known_file *examine(struct runtimes *runtimes, const struct 
 	return file;
 }
 
+static void have_described_again(void *context, uint64_t id)
+{
+	const struct runtimes *runtimes = context;
+	uint32_t slot = id % V8_KNOWN_SLOTS;
+	uint64_t known = 0;
+
+	bpf_map__lookup_elem(runtimes->known_ids, &slot, sizeof(slot), &known, sizeof(known), 0);
+	if (known == id)
+		bpf_map__update_elem(runtimes->known_ids, &slot, sizeof(slot), &(uint64_t){ 0 },
+				     sizeof(known), BPF_ANY);
+}
+
 void runtimes_add_file(struct runtimes *runtimes, int pid, const struct binary *binary,
 		       uint64_t bias)
 {
@@ -165,7 +179,8 @@ void runtimes_add_file(struct runtimes *runtimes, int pid, const struct binary *
 		       g_strerror(-failure));
 		return;
 	}
-	process->v8.names = v8_names_new(runtimes->samples, pid, binary, bias);
+	process->v8.names = v8_names_new(&(struct v8_names_options){
+		runtimes->samples, pid, binary, bias, have_described_again, runtimes });
 	process->v8.live = v8_live_new(pid, &layout, process->v8.names);
 }
 

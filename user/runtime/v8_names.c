@@ -7,71 +7,54 @@
 
 #define LINE_SEPARATOR 0x2028
 #define PARAGRAPH_SEPARATOR 0x2029
+/* About what an entry costs beside its text or its lines. */
+#define ENTRY_BYTES 128
+/* The latest are still needed, however large: a text may be arriving from every CPU. */
+#define MIN_KEPT_ENTRIES 1024
 
-/* Each of these starts with its key. */
-struct text {
+/* What is known under one id. Which fields count depends on the kind. */
+struct entry {
 	uint64_t id;
-	GArray *units; /* UTF-16 */
+	enum v8_record_kind kind;
+	GList link; /* in the queue by use */
+	size_t bytes;
+
+	GArray *units; /* of a text that is still arriving, in UTF-16 */
 	bool has_gaps;
-};
 
-struct script {
-	uint64_t id;
-	char *name;
+	char *script_name;
 	GArray *line_starts; /* uint64_t; NULL if the source was out of reach */
 	int line_offset;
-};
 
-struct function {
-	uint64_t id;
-	uint32_t frame;
+	uint32_t frame; /* of a function */
 };
 
 struct v8_names {
-	struct sample_writer *samples;
-	int pid;
-	const struct binary *binary;
-	uint64_t bias;
-	GHashTable *texts[V8_RECORD_SOURCE + 1]; /* that are still arriving, by kind */
-	GHashTable *scripts;
-	GHashTable *functions;
+	struct v8_names_options options;
+	GHashTable *entries[V8_RECORD_FUNCTION + 1]; /* by kind, then by id */
+	GQueue by_use;				     /* the latest first */
+	size_t bytes;
 };
 
-static void text_free(struct text *text)
+static void entry_free(struct entry *entry)
 {
-	if (text)
-		g_array_unref(text->units);
-	g_free(text);
+	if (!entry)
+		return;
+	g_clear_pointer(&entry->units, g_array_unref);
+	g_clear_pointer(&entry->line_starts, g_array_unref);
+	g_free(entry->script_name);
+	g_free(entry);
 }
-DEFINE_AUTO(text)
+DEFINE_AUTO(entry)
 
-static void script_free(struct script *script)
+struct v8_names *v8_names_new(const struct v8_names_options *options)
 {
-	g_free(script->name);
-	g_clear_pointer(&script->line_starts, g_array_unref);
-	g_free(script);
-}
+	struct v8_names *names = g_new0(struct v8_names, 1);
 
-static GHashTable *set_by_id(GDestroyNotify free_item)
-{
-	return g_hash_table_new_full(g_int64_hash, g_int64_equal, free_item, NULL);
-}
-
-struct v8_names *v8_names_new(struct sample_writer *samples, int pid, const struct binary *binary,
-			      uint64_t bias)
-{
-	struct v8_names *names = g_new(struct v8_names, 1);
-
-	*names = (struct v8_names){
-		.samples = samples,
-		.pid = pid,
-		.binary = binary,
-		.bias = bias,
-		.texts = { set_by_id((GDestroyNotify)text_free),
-			   set_by_id((GDestroyNotify)text_free) },
-		.scripts = set_by_id((GDestroyNotify)script_free),
-		.functions = set_by_id(g_free),
-	};
+	names->options = *options;
+	for (size_t kind = 0; kind < G_N_ELEMENTS(names->entries); kind++)
+		names->entries[kind] = g_hash_table_new_full(g_int64_hash, g_int64_equal,
+							     (GDestroyNotify)entry_free, NULL);
 	return names;
 }
 
@@ -79,11 +62,58 @@ void v8_names_free(struct v8_names *names)
 {
 	if (!names)
 		return;
-	g_hash_table_unref(names->texts[V8_RECORD_NAME]);
-	g_hash_table_unref(names->texts[V8_RECORD_SOURCE]);
-	g_hash_table_unref(names->scripts);
-	g_hash_table_unref(names->functions);
+	for (size_t kind = 0; kind < G_N_ELEMENTS(names->entries); kind++)
+		g_hash_table_unref(names->entries[kind]);
 	g_free(names);
+}
+
+/* Removes an entry and hands it over. NULL if there is none. */
+static struct entry *take(struct v8_names *names, enum v8_record_kind kind, uint64_t id)
+{
+	struct entry *entry = g_hash_table_lookup(names->entries[kind], &id);
+
+	if (entry) {
+		g_hash_table_steal(names->entries[kind], &id);
+		g_queue_unlink(&names->by_use, &entry->link);
+		names->bytes -= entry->bytes;
+	}
+	return entry;
+}
+
+static const struct entry *use(struct v8_names *names, enum v8_record_kind kind, uint64_t id)
+{
+	struct entry *entry = g_hash_table_lookup(names->entries[kind], &id);
+
+	if (entry) {
+		g_queue_unlink(&names->by_use, &entry->link);
+		g_queue_push_head_link(&names->by_use, &entry->link);
+	}
+	return entry;
+}
+
+static size_t array_bytes(GArray *array)
+{
+	return array ? (size_t)array->len * g_array_get_element_size(array) : 0;
+}
+
+/* Each eval, and each move of a function in the heap, makes a new id, so old ones have to go. */
+static void keep(struct v8_names *names, const struct v8_record *record, struct entry *entry)
+{
+	entry_free(take(names, record->kind, record->id));
+	entry->id = record->id;
+	entry->kind = record->kind;
+	entry->link.data = entry;
+	entry->bytes = ENTRY_BYTES + array_bytes(entry->units) + array_bytes(entry->line_starts) +
+		       (entry->script_name ? strlen(entry->script_name) : 0);
+	g_hash_table_add(names->entries[entry->kind], entry);
+	g_queue_push_head_link(&names->by_use, &entry->link);
+	names->bytes += entry->bytes;
+	while (names->bytes > V8_NAMES_BYTES && names->by_use.length > MIN_KEPT_ENTRIES) {
+		const struct entry *oldest = g_queue_peek_tail(&names->by_use);
+
+		names->options.forgotten(names->options.context, oldest->id);
+		entry_free(take(names, oldest->kind, oldest->id));
+	}
 }
 
 bool read_process_memory(int pid, void *to, size_t size, uint64_t address)
@@ -97,31 +127,25 @@ bool read_process_memory(int pid, void *to, size_t size, uint64_t address)
 static const uint8_t *fetch_piece(const struct v8_names *names, const struct v8_record *record,
 				  size_t size, uint8_t **buffer)
 {
-	const uint8_t *bytes =
-		binary_bytes(names->binary, record->piece.address - names->bias, size);
+	const uint8_t *bytes = binary_bytes(names->options.binary,
+					    record->piece.address - names->options.bias, size);
 
 	if (!bytes) {
 		bytes = *buffer = g_malloc(size);
-		if (!read_process_memory(names->pid, *buffer, size, record->piece.address))
+		if (!read_process_memory(names->options.pid, *buffer, size, record->piece.address))
 			return NULL;
 	}
 	/* The script may have been freed since. */
 	return memcmp(bytes, record + 1, record->piece.copied) == 0 ? bytes : NULL;
 }
 
-static void add_piece(struct v8_names *names, const struct v8_record *record)
+static void copy_piece(const struct v8_names *names, const struct v8_record *record,
+		       struct entry *text)
 {
-	struct text *text = g_hash_table_lookup(names->texts[record->kind], &record->id);
 	size_t length = record->piece.length, size = length * record->piece.character_size;
 	const uint8_t *bytes = (const uint8_t *)(record + 1);
 	g_autofree uint8_t *buffer = NULL;
 
-	if (!text) {
-		text = g_new0(struct text, 1);
-		text->id = record->id;
-		text->units = ARRAY_NEW(gunichar2);
-		g_hash_table_add(names->texts[record->kind], text);
-	}
 	if (size > record->piece.copied)
 		bytes = fetch_piece(names, record, size, &buffer);
 	if (!bytes) {
@@ -139,18 +163,22 @@ static void add_piece(struct v8_names *names, const struct v8_record *record)
 	}
 }
 
-static struct text *take_text(struct v8_names *names, enum v8_record_kind kind, uint64_t id)
+static void add_piece(struct v8_names *names, const struct v8_record *record)
 {
-	void *text = NULL;
+	struct entry *text = take(names, record->kind, record->id);
 
-	g_hash_table_steal_extended(names->texts[kind], &id, &text, NULL);
-	return text;
+	if (!text) {
+		text = g_new0(struct entry, 1);
+		text->units = ARRAY_NEW(gunichar2);
+	}
+	copy_piece(names, record, text);
+	keep(names, record, text);
 }
 
 /* JavaScript allows half a surrogate pair, which GLib's converter refuses. NULL if incomplete. */
 static char *take_name(struct v8_names *names, uint64_t id, const char *if_empty)
 {
-	AUTO(text) struct text *text = take_text(names, V8_RECORD_NAME, id);
+	AUTO(entry) struct entry *text = take(names, V8_RECORD_NAME, id);
 
 	if (!text)
 		return g_strdup(if_empty);
@@ -188,24 +216,23 @@ static GArray *find_line_starts(const GArray *source)
 
 static void add_script(struct v8_names *names, const struct v8_record *record)
 {
-	AUTO(text) struct text *source = take_text(names, V8_RECORD_SOURCE, record->id);
+	AUTO(entry) struct entry *source = take(names, V8_RECORD_SOURCE, record->id);
 	g_autofree char *name = take_name(names, record->id, "<eval>");
-	struct script *script = g_new0(struct script, 1);
+	struct entry *script = g_new0(struct entry, 1);
 
-	script->id = record->id;
 	/* An ES module goes by its URL. */
 	if (name && g_str_has_prefix(name, "file:///"))
-		script->name = g_filename_from_uri(name, NULL, NULL);
-	if (!script->name)
-		script->name = TAKE(name);
+		script->script_name = g_filename_from_uri(name, NULL, NULL);
+	if (!script->script_name)
+		script->script_name = TAKE(name);
 	script->line_offset = record->script.line_offset;
 	if (record->script.has_source && source && !source->has_gaps &&
 	    source->units->len < V8_MAX_SOURCE_LENGTH)
 		script->line_starts = find_line_starts(source->units);
-	g_hash_table_add(names->scripts, script);
+	keep(names, record, script);
 }
 
-static unsigned line_at(const struct script *script, uint32_t position)
+static unsigned line_at(const struct entry *script, uint32_t position)
 {
 	if (!script || !script->line_starts)
 		return 0;
@@ -217,19 +244,19 @@ static unsigned line_at(const struct script *script, uint32_t position)
 
 static void add_function(struct v8_names *names, const struct v8_record *record)
 {
-	const struct script *script = g_hash_table_lookup(names->scripts, &record->function.script);
+	const struct entry *script = use(names, V8_RECORD_SCRIPT, record->function.script);
 	g_autofree char *name = take_name(names, record->id, JS_ANONYMOUS);
 
 	if (!name)
 		return;
 	struct sample_frame_name frame = { .symbol = name,
 					   .object = JS_OBJECT,
-					   .script = script ? script->name : NULL,
+					   .script = script ? script->script_name : NULL,
 					   .line = line_at(script, record->function.position) };
-	struct function *function = g_new(struct function, 1);
+	struct entry *function = g_new0(struct entry, 1);
 
-	*function = (struct function){ record->id, sample_writer_frame(names->samples, &frame) };
-	g_hash_table_add(names->functions, function);
+	function->frame = sample_writer_frame(names->options.samples, &frame);
+	keep(names, record, function);
 }
 
 void v8_names_add(struct v8_names *names, const struct v8_record *record)
@@ -244,7 +271,7 @@ void v8_names_add(struct v8_names *names, const struct v8_record *record)
 
 uint32_t v8_names_frame(struct v8_names *names, uint64_t id)
 {
-	const struct function *function = g_hash_table_lookup(names->functions, &id);
+	const struct entry *function = use(names, V8_RECORD_FUNCTION, id);
 
 	return function ? function->frame : 0;
 }

@@ -8,11 +8,23 @@
 #define JS_OBJECT "[js]"
 #define JS_ANONYMOUS "(anonymous)"
 
+/* About how much is kept for one process. What was used least recently goes first. */
+#define V8_NAMES_BYTES (32 << 20)
+
+/* What these point to must outlive the names. */
+struct v8_names_options {
+	struct sample_writer *samples;
+	int pid;
+	const struct binary *binary; /* the file that holds V8 */
+	uint64_t bias;
+	/* The id must be described again if it is ever used again. */
+	void (*forgotten)(void *context, uint64_t id);
+	void *context;
+};
+
 struct v8_names;
 
-/* `binary` is the file that holds V8. It and `samples` must outlive the result. */
-struct v8_names *v8_names_new(struct sample_writer *samples, int pid, const struct binary *binary,
-			      uint64_t bias);
+struct v8_names *v8_names_new(const struct v8_names_options *options);
 void v8_names_free(struct v8_names *names);
 
 /* The bytes of a piece follow `record`. */
