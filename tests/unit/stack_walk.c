@@ -13,7 +13,7 @@
 
 #include "user/base/containers.h"
 #include "user/record/proc.h"
-#include "user/sampling/stack_walk.h"
+#include "user/sampling/sampled_thread.h"
 
 #define PLAIN __attribute__((noinline, no_sanitize("address", "undefined")))
 #define COPIED_BYTES (256 << 10)
@@ -60,14 +60,12 @@ static void add_own_code(struct fixture *fixture, const struct proc_mapping *lis
 	struct binary *binary = NULL;
 
 	assert_null(binary_new(open(listed->path, O_RDONLY), listed->path, &binary));
-	const struct segment *segment =
-		binary_code_in_file(binary, listed->offset, listed->end - listed->start);
-	struct code_mapping mapping = {
-		listed->start, listed->end,
-		listed->start - (segment->address - segment->offset + listed->offset),
-		code_file_new(binary, -1, &fixture->options, fixture->samples)
-	};
+	struct code_mapping mapping = { .start = listed->start,
+					.end = listed->end,
+					.file = code_file_new(binary, -1, &fixture->options,
+							      fixture->samples) };
 
+	assert_true(proc_mapping_bias(listed, binary, &mapping.bias));
 	g_ptr_array_add(fixture->files, mapping.file);
 	code_space_add(fixture->space, &mapping);
 }
@@ -160,6 +158,30 @@ static void stack_is_whole_at_every_instruction(void **state)
 	stack_walker_free(walker);
 }
 
+/* As with a coroutine's stack in the heap, and then the thread's own. */
+static void snapshots_of_distant_stacks_make_one_sample(void **state)
+{
+	struct fixture *fixture = *state;
+	struct sample_collector collector = { .samples = fixture->samples,
+					      .walker = stack_walker_new(fixture->samples, NULL),
+					      .blocking_since = 1 };
+	struct sampled_thread *thread =
+		sampled_thread_new(&collector, &(struct ring_task){ .head.kind = RING_ADOPT });
+	struct ring_stack_page page = { .head.kind = RING_STACK_PAGE };
+	struct ring_snapshot snapshot = { .head = { .kind = RING_SNAPSHOT,
+						    .flags = RING_OFF_CPU } };
+
+	page.address = UINT64_C(0x550000000000);
+	sampled_thread_handle(thread, fixture->space, &page.head);
+	page.address = UINT64_C(0x7f0000000000);
+	sampled_thread_handle(thread, fixture->space, &page.head);
+	sampled_thread_handle(thread, fixture->space, &snapshot.head);
+	sampled_thread_resume(thread, 2);
+	assert_int_equal(collector.counts.samples, 1);
+	sampled_thread_free(thread);
+	stack_walker_free(collector.walker);
+}
+
 static void later_mapping_replaces_what_it_overlaps(G_GNUC_UNUSED void **state)
 {
 	enum {
@@ -190,6 +212,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(stack_is_whole_at_every_instruction, set_up,
+						tear_down),
+		cmocka_unit_test_setup_teardown(snapshots_of_distant_stacks_make_one_sample, set_up,
 						tear_down),
 		cmocka_unit_test(later_mapping_replaces_what_it_overlaps),
 	};

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -65,8 +64,7 @@ static struct error *add_file(struct plan *plan, int fd, const char *path, int r
 static struct error *add_mapped_file(struct loaded_files *files, int pid,
 				     const struct proc_mapping *mapping, struct module **out)
 {
-	g_autofree char *seen_key = g_strdup_printf("%s:%" PRIu64 ":%s", mapping->device,
-						    mapping->inode, mapping->path);
+	g_autofree char *seen_key = proc_mapping_file_key(mapping);
 	int fd;
 
 	if (g_hash_table_lookup_extended(files->seen, seen_key, NULL, (void **)out))
@@ -107,17 +105,11 @@ struct error *loaded_files_of_process(struct loaded_files *files, int pid, GArra
 		AUTO(error)
 		struct error *err =
 			line->inode ? add_mapped_file(files, pid, line, &mapping.module) : NULL;
-		const struct segment *segment =
-			mapping.module ? binary_code_in_file(mapping.module->binary, line->offset,
-							     line->end - line->start)
-				       : NULL;
 
 		if (!first_error)
 			first_error = TAKE(err);
-		if (segment)
-			mapping.bias =
-				line->start - (segment->address - segment->offset + line->offset);
-		else
+		if (mapping.module &&
+		    !proc_mapping_bias(line, mapping.module->binary, &mapping.bias))
 			mapping.module = NULL;
 		g_array_append_val(*mappings, mapping);
 	}

@@ -47,7 +47,7 @@ char *proc_read_list(int pid, const char *name)
 	return g_strchomp(text);
 }
 
-static bool strip_deleted(char *path)
+bool proc_strip_deleted(char *path)
 {
 	bool deleted = g_str_has_suffix(path, DELETED);
 
@@ -68,7 +68,7 @@ char *proc_exe_path(int pid)
 	char *path = read_link(pid, "exe");
 
 	if (path)
-		strip_deleted(path);
+		proc_strip_deleted(path);
 	return path;
 }
 
@@ -186,11 +186,29 @@ struct error *proc_code_mappings(int pid, GArray **out)
 		    permissions[2] != 'x')
 			continue;
 		mapping.path = path_inside(root, line + name_at);
-		mapping.deleted = strip_deleted(mapping.path);
+		mapping.deleted = proc_strip_deleted(mapping.path);
 		g_array_append_val(*out, mapping);
 	}
 	fclose(file);
 	return NULL;
+}
+
+char *proc_mapping_file_key(const struct proc_mapping *mapping)
+{
+	return g_strdup_printf("%s:%" PRIu64 ":%s", mapping->device, mapping->inode, mapping->path);
+}
+
+bool proc_mapping_bias(const struct proc_mapping *mapping, const struct binary *binary,
+		       uint64_t *bias)
+{
+	/* The offset that the kernel gives for the vDSO means nothing. */
+	uint64_t offset = mapping->inode ? mapping->offset : 0;
+	const struct segment *segment =
+		binary_code_in_file(binary, offset, mapping->end - mapping->start);
+
+	if (segment)
+		*bias = mapping->start - (segment->address - segment->offset + offset);
+	return segment;
 }
 
 static int open_if_same(int root_fd, const char *path, const struct proc_mapping *mapping)

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "user/base/error.h"
+#include "user/binary/binary.h"
 
 /* Fails unless /proc uses the ids that we do. */
 MUST_CHECK struct error *proc_check_mounted(void);
@@ -32,6 +32,13 @@ struct proc_mapping {
 
 /* The executable mappings: struct proc_mapping. Empty if the process has ended. */
 MUST_CHECK struct error *proc_code_mappings(int pid, GArray **out);
+/* Removes the " (deleted)" that the kernel appends to a path. Returns whether it was there. */
+bool proc_strip_deleted(char *path);
+/* Equal for the mappings of one file. For g_free(). */
+char *proc_mapping_file_key(const struct proc_mapping *mapping);
+/* What the mapping adds to the addresses of its file. False if it shows none of the file's code. */
+bool proc_mapping_bias(const struct proc_mapping *mapping, const struct binary *binary,
+		       uint64_t *bias);
 /* Opens the very file that is mapped, even if it was deleted or lies in another mount namespace. */
 MUST_CHECK struct error *proc_open_mapped_file(int pid, const struct proc_mapping *mapping,
 					       int *fd);

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -12,7 +10,6 @@
 #include "user/record/proc.h"
 
 #define VDSO "[vdso]"
-#define DELETED " (deleted)"
 
 struct followed {
 	int pid;
@@ -132,8 +129,7 @@ static struct code_file *find_file(struct sampled_code *code, const struct follo
 {
 	if (!mapping->inode)
 		return g_str_equal(mapping->path, VDSO) ? code->vdso : NULL;
-	g_autofree char *key = g_strdup_printf("%s:%" PRIu64 ":%s", mapping->device, mapping->inode,
-					       mapping->path);
+	g_autofree char *key = proc_mapping_file_key(mapping);
 	struct code_file *file;
 
 	if (g_hash_table_lookup_extended(code->files, key, NULL, (void **)&file))
@@ -159,16 +155,9 @@ static void add_mapping(struct sampled_code *code, struct followed *process,
 {
 	struct code_mapping mapping = { .start = listed->start, .end = listed->end };
 	struct code_file *file = find_file(code, process, listed);
-	/* The offset that the kernel gives for the vDSO means nothing. */
-	uint64_t offset = listed->inode ? listed->offset : 0;
-	const struct segment *segment = file ? binary_code_in_file(code_file_binary(file), offset,
-								   listed->end - listed->start)
-					     : NULL;
 
-	if (segment) {
+	if (file && proc_mapping_bias(listed, code_file_binary(file), &mapping.bias))
 		mapping.file = file;
-		mapping.bias = listed->start - (segment->address - segment->offset + offset);
-	}
 	code_space_add(process->space, &mapping);
 	if (listed->inode && !file)
 		runtimes_add_other_file(code->runtimes, process->pid, listed->path);
@@ -233,10 +222,8 @@ static void add_reported(struct sampled_code *code, struct followed *process,
 					.offset = change->offset,
 					.inode = change->inode,
 					.path = path,
-					.deleted = g_str_has_suffix(path, DELETED) };
+					.deleted = proc_strip_deleted(path) };
 
-	if (mapping.deleted)
-		path[strlen(path) - strlen(DELETED)] = '\0';
 	g_snprintf(mapping.device, sizeof(mapping.device), "%02x:%02x", change->device_major,
 		   change->device_minor);
 	add_mapping(code, process, &mapping);

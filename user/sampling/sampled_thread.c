@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/sampling/sampling_options.h"
 
 /* Room for the outermost frame's own words. */
 #define END_MARGIN_BYTES 256
@@ -70,8 +71,9 @@ void sampled_thread_begin_exec(struct sampled_thread *thread)
 static void add_page(struct stack_pages *pages, uint64_t time, uint64_t address,
 		     const uint8_t *bytes, size_t size)
 {
+	/* Snapshots all have the time 0, and the next one may be of another stack altogether. */
 	if (!pages->bytes->len || time != pages->time ||
-	    address < pages->address + pages->bytes->len) {
+	    address - (pages->address + pages->bytes->len) > MAX_STACK_BYTES) {
 		pages->time = time;
 		pages->address = address;
 		g_byte_array_set_size(pages->bytes, 0);
@@ -136,8 +138,7 @@ static struct new_sample describe(struct sampled_thread *thread, GArray *space,
 
 static void on_clock(struct sampled_thread *thread, GArray *space, const struct ring_sample *record)
 {
-	/* One that started during the attach may have two clocks, which their periods tell apart.
-	 */
+	/* One that started during the attach may have two clocks, told apart by their periods. */
 	if (!thread->clock_period_ns)
 		thread->clock_period_ns = record->period_ns;
 	if (record->period_ns != thread->clock_period_ns)
@@ -213,7 +214,7 @@ void sampled_thread_handle(struct sampled_thread *thread, GArray *space,
 	case RING_SAMPLE_RESUME:
 		return sampled_thread_resume(thread, record->time);
 	case RING_STACK_PAGE:
-		if (!thread->has_run)
+		if (thread->collector->blocking_since && !thread->has_run)
 			add_page(&thread->pages, 0, snapshot_page->address, snapshot_page->bytes,
 				 sizeof(snapshot_page->bytes));
 		return;

@@ -155,8 +155,7 @@ static bool walk_frames(struct walk *walk)
 			return result == STEP_OUTERMOST;
 		if (*stack_pointer(walk) < before)
 			return false;
-		/* A frame in the link register takes no stack, so only the copy's size ends a loop.
-		 */
+		/* A frame in the link register takes no stack: only the copy's size ends a loop. */
 		if (*stack_pointer(walk) - walk->memory.address > walk->memory.size) {
 			walk->memory.missed = *stack_pointer(walk);
 			in_place++;
