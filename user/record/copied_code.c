@@ -14,6 +14,7 @@
 
 static void ban(struct process *process, const struct module *module)
 {
+	process->copied_module = module;
 	links_ban(process->links, module);
 	tally_note(
 		process->recording->tally,

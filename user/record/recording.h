@@ -55,7 +55,8 @@ struct process {
 	struct memory_map *map;
 	struct links *links;
 	struct usdt_probes *usdt;
-	GHashTable *categories; /* of V8's trace events */
+	GHashTable *categories;		    /* of V8's trace events */
+	const struct module *copied_module; /* or NULL; see copied_code.h */
 	struct parked *parked;
 	struct unwinder *unwinder;
 	struct writer_session *session; /* NULL for a launched command before its exec */

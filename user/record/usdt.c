@@ -5,6 +5,7 @@
 #include <usdt.skel.h>
 
 #include "user/base/containers.h"
+#include "user/base/files.h"
 #include "user/events/events.h"
 #include "user/record/named_events.h"
 
@@ -58,7 +59,7 @@ static struct error *attach(struct process *process, const struct binary *binary
 {
 	struct usdt_probes *probes = process->usdt;
 	const struct usdt_note *first = &g_array_index(event->notes, struct usdt_note, 0);
-	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", binary->fd);
+	g_autofree char *path = descriptor_path(binary->fd);
 	unsigned strings = 0;
 
 	if (!abi_for_elf(binary->arch->elf_machine)->has_usdt)
@@ -107,7 +108,12 @@ void usdt_catch_up(struct process *process)
 		const GPtrArray *events = events_find_usdt(recording->plan->events, binary);
 
 		POINTERS_FOREACH (const struct usdt_event, event, events) {
-			AUTO(error) struct error *err = attach(process, binary, event);
+			/* A breakpoint in the copy would end the process. */
+			AUTO(error)
+			struct error *err = mapping->module == process->copied_module
+						    ? error_new("%s copies its code to large pages",
+								binary->name)
+						    : attach(process, binary, event);
 
 			if (err)
 				tally_note(recording->tally, "%s is not recorded: %s", event->name,
