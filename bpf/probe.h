@@ -197,8 +197,7 @@ static __noinline void settle_hit(struct thread_state *thread, struct ring_hold 
 	}
 }
 
-SEC("uprobe.s")
-int on_probe(void *context)
+static __always_inline int handle_hit(void *context, bool with_stack)
 {
 	struct ring_hold hold = { 0 };
 	struct ring_hit *hit = &hold.hit;
@@ -209,10 +208,23 @@ int on_probe(void *context)
 		return 0;
 	copy_registers(thread->registers, context);
 	settle_hit(thread, &hold, spec);
-	if (spec->flags & PROBE_READ_STACK)
+	if (with_stack && (spec->flags & PROBE_READ_STACK))
 		capture_call_stack(thread, &hit->head, thread->registers);
 	send_hit(thread, hit, spec->flags);
 	return 0;
+}
+
+SEC("?uprobe.s")
+int on_probe(void *context)
+{
+	return handle_hit(context, false);
+}
+
+/* In its place for the stack trigger. Before 6.8, Linux verifies even the code that never runs. */
+SEC("?uprobe.s")
+int on_probe_with_stack(void *context)
+{
+	return handle_hit(context, true);
 }
 
 SEC("uprobe.s")

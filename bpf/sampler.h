@@ -17,7 +17,6 @@
 
 /* How many pages of a stack are copied at most. */
 const volatile __u32 sample_pages;
-const volatile bool captures_calls;
 
 __u64 lost_samples;
 
@@ -267,7 +266,7 @@ int on_blocking(__u64 *arguments)
 static __always_inline void capture_call_stack(const struct thread_state *thread,
 					       const struct ring_head *hit, const __u64 *registers)
 {
-	const union sample_scratch *any = captures_calls ? scratch_of_cpu() : NULL;
+	const union sample_scratch *any = scratch_of_cpu();
 	__u32 tid = thread->tid;
 
 	if (!any || bpf_map_update_elem(&call_scratch, &tid, any, BPF_ANY))

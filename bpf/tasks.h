@@ -197,7 +197,7 @@ int on_exit(__u64 *arguments)
 		return 0;
 	if (has_btf && (BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT)) {
 		record.head.flags = RING_GROUP_EXIT;
-		record.former_tid = BPF_CORE_READ(task, signal, group_exit_code);
+		record.wait_status = BPF_CORE_READ(task, signal, group_exit_code);
 	}
 	bpf_get_current_comm(record.name, sizeof(record.name));
 	end_thread(thread, tid, &record);

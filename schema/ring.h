@@ -89,7 +89,11 @@ _Static_assert(sizeof(struct ring_loss) == 40, "ring loss");
 struct ring_task {
 	struct ring_head head;
 	__u32 pid;
-	__u32 former_tid; /* fork: the parent; exec: the thread that made the call */
+	union {
+		__u32 parent_tid;  /* fork */
+		__u32 former_tid;  /* exec: the thread that made the call */
+		__s32 wait_status; /* exit, with RING_GROUP_EXIT */
+	};
 	char name[16];
 };
 _Static_assert(sizeof(struct ring_task) == 40, "ring task");

@@ -53,6 +53,12 @@ sees_semaphore() {
 	same "$(named_events | sort -u)" '/* shop:audit (42) */'
 }
 
+@test "live mode shows events that lie in no call, beside samples" {
+	build usdt.c
+	"$BPUTRACE" -g -E shop:open ./usdt >output
+	same "$(grep -c '/\* shop:open \*/' output)" 1
+}
+
 @test "--list-event lists the probes of a program, and needs none" {
 	build usdt.c
 	same "$("$BPUTRACE" --list-event ./usdt | grep -v '^linux:\| in lib\| in ld' | tr -s ' ' | sort)" \

@@ -84,6 +84,12 @@ snapshots() {
 	same "$("$BPUTRACE" replay | tail -4 | xargs)" '[2] raise [1] crash [0] main'
 }
 
+@test "without BTF a crash is not taken for a clean exit" {
+	ulimit -c 0
+	BPUTRACE_WITHOUT=btf record_unharmed --ring 16K -- ./rare_stall 1 0 crash
+	grep -E 'the last history, from when process [0-9]+ ended$' summary
+}
+
 @test "a child's crash gets a snapshot while the recording goes on" {
 	ulimit -c 0
 	mkfifo input

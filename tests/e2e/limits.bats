@@ -82,6 +82,17 @@ check_accounts() {
 	check_accounts $((3 + 2 + 2 + 5001))
 }
 
+@test "a recording whose calls were all lost does not blame the filters" {
+	start_service
+	attach --max-overhead=off -b 8K -F step -t 10s
+	kill -STOP "$TRACER"
+	tell "work 5000"
+	kill -CONT "$TRACER"
+	detach
+	grep -q 'calls were lost because the buffer was full' summary
+	same "$(grep -cE 'no (new )?call' summary)" 0
+}
+
 @test "--max-size ends the recording, and the command runs on" {
 	build service.c
 	run -0 --separate-stderr "$BPUTRACE" record --max-size 100K ./service < <(printf 'work 50000\nnap\n')

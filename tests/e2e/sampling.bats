@@ -112,7 +112,7 @@ attach_to_last() {
 	tell go
 	has_code "$SERVICE" "$code"
 	detach
-	grep -q ' with 0 probes' summary
+	grep -qE '^bputrace: recording samples of [0-9]+ threads?;' summary
 	at_least 10 . "$MAIN;serve;repeat;burn"
 	at_least 10 . "$MAIN;serve;start_child;in_child;repeat;burn"
 	at_least 40 . ';worker;repeat;burn'

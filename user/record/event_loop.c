@@ -9,7 +9,7 @@
 #include "user/base/containers.h"
 #include "user/base/text.h"
 #include "user/base/units.h"
-#include "user/record/events.h"
+#include "user/record/dispatch.h"
 #include "user/record/governor.h"
 #include "user/record/process.h"
 #include "user/record/scheduling.h"
@@ -87,7 +87,7 @@ static void place_probes_of_stopped_task(void *context)
 	struct recording *recording = context;
 
 	if (recording->tracer)
-		events_drain(recording);
+		dispatch_drain(recording);
 }
 
 static bool command_runs(const struct recording *recording)
@@ -179,10 +179,15 @@ static void announce(struct event_loop *loop)
 
 	if (loop->announced || recording->launch || snapshots_are_due(recording))
 		return;
+	unsigned threads = g_hash_table_size(recording->threads);
+	g_autoptr(GString) means = g_string_new(NULL);
+
+	if (recording->plan->probes->len)
+		g_string_append_printf(means, " with %u probes", recording->plan->probes->len);
+	notice("recording %s%u thread%s%s; Ctrl-C stops",
+	       recording->plan->is_empty ? "samples of " : "", threads, threads == 1 ? "" : "s",
+	       means->str);
 	loop->announced = true;
-	notice("recording %u thread%s with %u probes; Ctrl-C stops",
-	       g_hash_table_size(recording->threads),
-	       g_hash_table_size(recording->threads) == 1 ? "" : "s", recording->plan->probes->len);
 }
 
 static void tick(struct event_loop *loop, uint64_t now)
@@ -207,7 +212,7 @@ void event_loop_run(struct event_loop *loop)
 		uint64_t now = now_ns();
 
 		tracer_will_sleep(recording->tracer);
-		bool busy = events_drain(recording);
+		bool busy = dispatch_drain(recording);
 
 		sampling_catch_up(recording->sampling, now);
 		if (now - loop->last_tick >= TICK_MS * NS_PER_MS)

@@ -147,7 +147,18 @@ static bool is_crash(int status)
 	static const char signals[] = { SIGSEGV, SIGBUS,  SIGILL, SIGFPE,
 					SIGABRT, SIGTRAP, SIGSYS, SIGKILL };
 
-	return WIFSIGNALED(status) && memchr(signals, WTERMSIG(status), sizeof(signals));
+	return status != STATUS_UNKNOWN && WIFSIGNALED(status) &&
+	       memchr(signals, WTERMSIG(status), sizeof(signals));
+}
+
+static char *describe_end(int pid, int status)
+{
+	if (status == STATUS_UNKNOWN)
+		return g_strdup_printf("process %d ended", pid);
+	if (WIFSIGNALED(status))
+		return g_strdup_printf("process %d was killed by signal %d (%s)", pid,
+				       WTERMSIG(status), strsignal(WTERMSIG(status)));
+	return g_strdup_printf("process %d exited with code %d", pid, WEXITSTATUS(status));
 }
 
 void flight_recorder_process_ended(struct flight_recorder *recorder, int pid, int status,
@@ -156,12 +167,7 @@ void flight_recorder_process_ended(struct flight_recorder *recorder, int pid, in
 	if (!recorder)
 		return;
 	g_free(recorder->last_end);
-	recorder->last_end =
-		WIFSIGNALED(status)
-			? g_strdup_printf("process %d was killed by signal %d (%s)", pid,
-					  WTERMSIG(status), strsignal(WTERMSIG(status)))
-			: g_strdup_printf("process %d exited with code %d", pid,
-					  WEXITSTATUS(status));
+	recorder->last_end = describe_end(pid, status);
 	if (!is_crash(status) || !open_request(recorder, time, time))
 		return;
 	recorder->request.reason = g_strdup(recorder->last_end);

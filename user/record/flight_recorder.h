@@ -4,6 +4,8 @@
 #include "user/record/flight_options.h"
 #include "user/record/tally.h"
 
+#define STATUS_UNKNOWN (-1)
+
 struct flight_recorder;
 
 /* `actions` are those of all triggers, and `max_bytes` is --max-size. */
@@ -19,7 +21,7 @@ void flight_recorder_slow_call(struct flight_recorder *recorder, int tid,
 			       const struct function *function, uint64_t start, uint64_t end);
 /* False if the signal means nothing to it. */
 bool flight_recorder_signal(struct flight_recorder *recorder, int signal);
-/* Only if the wait status is that of a crash. */
+/* Only if the wait status is that of a crash. It may be STATUS_UNKNOWN. */
 void flight_recorder_process_ended(struct flight_recorder *recorder, int pid, int status,
 				   uint64_t time);
 

@@ -4,7 +4,7 @@
 
 #include "user/base/containers.h"
 #include "user/base/units.h"
-#include "user/record/events.h"
+#include "user/record/dispatch.h"
 #include "user/record/links.h"
 
 #define WINDOW_NS (100 * NS_PER_MS)
@@ -129,7 +129,7 @@ static void mute_costliest(struct recording *recording, GArray *costs, uint64_t 
 	VALUES_FOREACH (struct process, process, recording->processes)
 		links_find_stale(process->links, muted_costs);
 	/* There may be hundreds, and the ring fills meanwhile. */
-	for (bool replaced = true; replaced; events_drain(recording)) {
+	for (bool replaced = true; replaced; dispatch_drain(recording)) {
 		replaced = false;
 		VALUES_FOREACH (struct process, process, recording->processes) {
 			replaced |= links_have_stale(process->links);

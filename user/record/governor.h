@@ -5,7 +5,7 @@
 
 struct governor *governor_new(double max_percent);
 void governor_free(struct governor *governor);
-/* Call it every few dozen milliseconds, and not from within events_drain(). */
+/* Call it every few dozen milliseconds, and not from within dispatch_drain(). */
 void governor_check(struct recording *recording);
 /* Growing the plan costs the target too: its thread waits, and its memory map is locked. */
 void governor_charge_growth(struct recording *recording, uint64_t ns);

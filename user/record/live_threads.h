@@ -1,4 +1,4 @@
-/* What /proc says about threads, for when BPF cannot. */
+/* What /proc says about threads. */
 #pragma once
 
 #include <glib.h>

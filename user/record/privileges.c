@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
+
+#define WANTED_FILES 65536
 
 bool has_capability(int capability)
 {
@@ -23,6 +26,16 @@ struct error *privileges_check(void)
 							  : perfmon ? "CAP_BPF"
 								    : "CAP_BPF and CAP_PERFMON"),
 			  "run it with sudo, or see bputrace doctor for the capabilities to grant");
+}
+
+void privileges_raise_file_limit(void)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (limit.rlim_max >= WANTED_FILES ||
+	    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ WANTED_FILES, WANTED_FILES }))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
 char *lockdown_mode(void)

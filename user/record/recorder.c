@@ -1,7 +1,5 @@
 #include "user/record/recorder.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <sys/wait.h>
 #include <tracer.skel.h>
 
@@ -10,16 +8,16 @@
 #include "user/base/units.h"
 #include "user/events/events.h"
 #include "user/plan/unmatched.h"
+#include "user/record/dispatch.h"
 #include "user/record/event_loop.h"
-#include "user/record/events.h"
 #include "user/record/governor.h"
 #include "user/record/links.h"
 #include "user/record/privileges.h"
 #include "user/record/proc.h"
 #include "user/record/process.h"
+#include "user/record/shortfalls.h"
 #include "user/record/target.h"
 #include "user/record/thread.h"
-#include "user/record/unprobeable.h"
 #include "user/record/usdt.h"
 
 #define ATTACHED_DEADLINE_NS (2 * NS_PER_MS)
@@ -62,17 +60,6 @@ static void *load_tracer(void *context)
 	};
 
 	return tracer_new(&options, &recording->tracer);
-}
-
-/* Every link is a descriptor. */
-static void raise_file_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
 }
 
 static struct error *plan_target(struct recorder *recorder)
@@ -140,7 +127,7 @@ static struct error *prepare(struct recorder *recorder)
 			       request->options->fixed_addresses, &recording->launch));
 	recording->tally->only_samples = recording->plan->is_empty;
 	recording->sched_events &= !recording->plan->is_empty;
-	raise_file_limit();
+	privileges_raise_file_limit();
 	TRY(event_loop_new(recording, recording->plan->is_empty ? NULL : request->observer,
 			   &recorder->loop));
 	recording->files = loaded_files_new(recording->plan);
@@ -183,7 +170,7 @@ static struct error *attach(struct recorder *recorder)
 
 	ARRAY_FOREACH (const int, pid, recording->options->pids) {
 		TRY(tracer_adopt(recording->tracer, *pid));
-		events_drain(recording);
+		dispatch_drain(recording);
 	}
 	VALUES_FOREACH (struct process, process, recording->processes)
 		process_plan_ahead(process);
@@ -194,7 +181,7 @@ static struct error *attach(struct recorder *recorder)
 		progress_show("attaching", placed,
 			      recording->plan->probes->len *
 				      g_hash_table_size(recording->processes));
-		events_drain(recording);
+		dispatch_drain(recording);
 		governor_check(recording);
 	}
 	progress_clear();
@@ -226,9 +213,7 @@ static void detach(struct recording *recording)
 	tracer_disarm(recording->tracer);
 	uint64_t end = now_ns();
 
-	while (events_drain(recording))
-		continue;
-	events_collect_unsent_losses(recording);
+	dispatch_rest(recording, end);
 	cost_close(recording);
 	sampling_finish(recording->sampling, end);
 	g_autoptr(GList) threads = g_hash_table_get_values(recording->threads);
@@ -239,37 +224,7 @@ static void detach(struct recording *recording)
 		shadow_stack_finish(thread->stack, end);
 		thread_free(thread);
 	}
-	unprobeable_note(recording->plan, recording->tally);
-	if (recording->plan->roots_are_live_calls)
-		tally_note(
-			recording->tally,
-			"the program is too large to probe whole under --max-overhead, so only what its open calls led to was traced; choose with -F, or use --max-overhead=off");
-	if (recording->plan->lacks_libcalls)
-		tally_note(
-			recording->tally,
-			"the program is too large to probe its library calls under --max-overhead; --max-overhead=off would show them");
-	if (tracer_lost_switches(recording->tracer))
-		tally_note(recording->tally,
-			   "%" PRIu64 " schedule events were lost because the buffer was full",
-			   tracer_lost_switches(recording->tracer));
-	if (tracer_lost_task_records(recording->tracer))
-		tally_note(recording->tally,
-			   "%" PRIu64
-			   " forks, execs or exits were lost, so whole threads may be missing",
-			   tracer_lost_task_records(recording->tracer));
-}
-
-/* Reaching --max-size is one of the ways to end a recording. */
-static void note_failure(struct recording *recording)
-{
-	if (!recording->failure)
-		return;
-	if (error_code(recording->failure) == EFBIG && recording->options->max_bytes) {
-		tally_note(recording->tally, "the recording ended early, at --max-size");
-		error_free(TAKE(recording->failure));
-	} else {
-		writer_note(recording->writer, "the recording ended early, on an error");
-	}
+	shortfalls_note(recording);
 }
 
 static void close_trace(struct recorder *recorder, struct recorder_result *result)
@@ -279,7 +234,7 @@ static void close_trace(struct recorder *recorder, struct recorder_result *resul
 	int status;
 
 	recording_fail(recording, writer_flush(recording->writer));
-	note_failure(recording);
+	shortfalls_note_early_end(recording);
 	tally_close(recording->tally);
 	tally_write(recording->tally, recording->writer);
 	recording_fail(recording, writer_flush(recording->writer));

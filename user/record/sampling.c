@@ -5,6 +5,7 @@
 
 #include "user/base/containers.h"
 #include "user/base/units.h"
+#include "user/record/live_threads.h"
 #include "user/record/recording.h"
 #include "user/record/sampled_code.h"
 #include "user/sampling/sampled_thread.h"
@@ -36,13 +37,11 @@ void sampling_configure(const struct recording *recording, struct tracer_bpf *bp
 {
 	const struct sampling_options *options = &recording->options->sampling;
 
-	/* The first and the last page are partial. Linux 6.1 verifies the loop even if it is
-	 * unused. */
-	if (sampling_is_on(options) || captures_calls(recording))
-		bpf->rodata->sample_pages = options->stack_bytes / STACK_PAGE_BYTES + 2;
-	bpf->rodata->captures_calls = captures_calls(recording);
+	/* The first and the last page are partial. */
+	bpf->rodata->sample_pages = options->stack_bytes / STACK_PAGE_BYTES + 2;
 	if (captures_calls(recording))
 		bpf_map__set_max_entries(bpf->maps.call_scratch, CALLS_AT_ONCE);
+	bpf_program__set_autoload(bpf->progs.on_probe_with_stack, captures_calls(recording));
 	bpf_program__set_autoload(bpf->progs.on_clock, sampling_is_on(options));
 	bpf_program__set_autoload(bpf->progs.on_blocking, options->off_cpu);
 }
@@ -111,22 +110,6 @@ void sampling_free(struct sampling *sampling)
 	g_free(sampling);
 }
 
-/* The threads of a process that are not in `seen` yet, as int. */
-static GArray *list_new_threads(int pid, GHashTable *seen)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
-	GArray *tids = ARRAY_NEW(int);
-
-	for (const char *name; directory && (name = g_dir_read_name(directory));) {
-		int tid = g_ascii_strtoll(name, NULL, 10);
-
-		if (g_hash_table_add(seen, KEY(tid)))
-			g_array_append_val(tids, tid);
-	}
-	return tids;
-}
-
 /*
  * A thread that starts meanwhile may or may not have inherited a clock, so it gets one anyway. Each
  * listing's clocks are a nanosecond slower, which lets the collector keep to one.
@@ -134,12 +117,15 @@ static GArray *list_new_threads(int pid, GHashTable *seen)
 static struct error *follow_threads(struct sampling *sampling, int pid, GHashTable *seen)
 {
 	for (unsigned listing = 0; listing < MAX_THREAD_LISTINGS; listing++) {
-		g_autoptr(GArray) tids = list_new_threads(pid, seen);
+		g_autoptr(GArray) tids = live_threads_of(pid);
+		unsigned seen_before = g_hash_table_size(seen);
 
-		ARRAY_FOREACH (const int, tid, tids)
-			TRY(clocks_follow(sampling->clocks, *tid,
-					  sampling->collector.period_ns + listing, false));
-		if (!tids->len)
+		ARRAY_FOREACH (const int, tid, tids) {
+			if (g_hash_table_add(seen, KEY(*tid)))
+				TRY(clocks_follow(sampling->clocks, *tid,
+						  sampling->collector.period_ns + listing, false));
+		}
+		if (g_hash_table_size(seen) == seen_before)
 			break;
 	}
 	return NULL;

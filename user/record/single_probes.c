@@ -11,7 +11,6 @@
 #include "user/base/units.h"
 #include "user/record/closer.h"
 
-#define WANTED_FILES 65536
 /* The rest is for retired probes, further processes and the trace. */
 #define FILE_LIMIT_SHARE 4
 #define PROGRESS_INTERVAL_US 10000
@@ -27,9 +26,6 @@ struct single_probes *single_probes_new(struct tracer_bpf *bpf)
 	struct single_probes *singles = g_new(struct single_probes, 1);
 	struct rlimit files = { 0 };
 
-	getrlimit(RLIMIT_NOFILE, &files);
-	if (files.rlim_max < WANTED_FILES)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ WANTED_FILES, WANTED_FILES });
 	getrlimit(RLIMIT_NOFILE, &files);
 	singles->bpf = bpf;
 	singles->limit = MIN(files.rlim_max / FILE_LIMIT_SHARE, MAX_SINGLE_PROBES);

@@ -10,7 +10,6 @@
 struct single_probes;
 struct tracer_bpf;
 
-/* Raises the limit on open files, if that is allowed. */
 struct single_probes *single_probes_new(struct tracer_bpf *bpf);
 /* Removes the retired probes first. Accepts NULL. */
 void single_probes_free(struct single_probes *singles);

@@ -161,10 +161,12 @@ void tally_print(const struct tally *tally, bool expect_none)
 		notice("tracing cost the target about %.*f ms, in %" PRIu64 " hits",
 		       tally->cost_ns < 10 * NS_PER_MS ? 3 : 0, (double)tally->cost_ns / NS_PER_MS,
 		       tally->hits);
-	if (expect_none || tally->only_samples || tally->events)
+	/* Calls that were lost or muted have their notes, and may well have passed the filters. */
+	if (expect_none || tally->only_samples || tally->events || tally->lost_hits ||
+	    g_hash_table_size(tally->muted))
 		return;
 	if (!tally->new_calls && tally->stack_hint)
 		notice("%s", tally->stack_hint);
-	else if (!tally->calls && !tally->lost_hits)
+	else if (!tally->calls)
 		notice("no call passed the filters while recording");
 }

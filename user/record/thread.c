@@ -42,6 +42,11 @@ void thread_free(struct thread *thread)
 		process_free(process);
 }
 
+struct thread *thread_find(const struct recording *recording, int tid)
+{
+	return g_hash_table_lookup(recording->threads, KEY(tid));
+}
+
 void thread_declare(struct thread *thread)
 {
 	struct process *process = thread->process;
@@ -173,12 +178,12 @@ void thread_switch_out(struct thread *thread, const struct ring_head *record)
 
 void thread_switch_in(struct thread *thread, const struct ring_head *record)
 {
-	if (thread->switched_out && !thread->preempted && thread->wakeup.time)
-		writer_wakeup(thread->output, record->time, &thread->wakeup);
-	if (thread->switched_out)
+	if (thread->switched_out) {
+		if (!thread->preempted && thread->wakeup.time)
+			writer_wakeup(thread->output, record->time, &thread->wakeup);
 		writer_switch_in(thread->output, record->cpu, record->time);
-	if (thread->switched_out)
 		WATCH(thread->process->recording->watcher, switch_in, thread->tid, record->time);
+	}
 	thread->switched_out = false;
 	thread->wakeup.time = 0;
 }

@@ -28,6 +28,7 @@
 struct tracer {
 	struct kernel_features features;
 	struct tracer_bpf *bpf;
+	struct bpf_program *on_hit; /* with or without the stack */
 	struct single_probes *singles;
 	struct ring_buffer *ring;
 	struct probe_spec *probes;
@@ -85,6 +86,20 @@ static void do_without_btf(struct tracer_bpf *bpf)
 	}
 }
 
+/* Those for stacks take several megabytes. */
+static void leave_out_unused_maps(struct tracer_bpf *bpf)
+{
+	struct bpf_map *for_stacks[] = { bpf->maps.stack_ends,	bpf->maps.known_awake,
+					 bpf->maps.cpu_scratch, bpf->maps.call_scratch,
+					 bpf->maps.v8_layouts,	bpf->maps.v8_known,
+					 bpf->maps.v8_ring };
+	bool takes_stacks = bpf_program__autoload(bpf->progs.on_clock) ||
+			    bpf_program__autoload(bpf->progs.on_probe_with_stack);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(for_stacks); i++)
+		bpf_map__set_autocreate(for_stacks[i], takes_stacks);
+}
+
 static struct error *load(struct tracer *tracer, const struct tracer_options *options)
 {
 	const struct kernel_features *features = &tracer->features;
@@ -102,10 +117,6 @@ static struct error *load(struct tracer *tracer, const struct tracer_options *op
 	bpf->rodata->long_deadline_ns = LONG_DEADLINE_NS;
 	bpf_map__set_max_entries(bpf->maps.ring, ring_bytes);
 	bpf_map__set_max_entries(bpf->maps.probes, options->probe_capacity);
-	if (features->uprobe_multi) {
-		uprobes_prepare_multi(bpf->progs.on_probe);
-		uprobes_prepare_multi(bpf->progs.on_return);
-	}
 	bpf_program__set_autoload(bpf->progs.on_return, options->uretprobes);
 	bpf_program__set_autoload(bpf->progs.on_switch, options->sched_events);
 	bpf->rodata->has_btf = features->btf;
@@ -113,6 +124,15 @@ static struct error *load(struct tracer *tracer, const struct tracer_options *op
 	bpf->rodata->counts_waiters = !features->uprobe_multi;
 	if (options->configure)
 		options->configure(options->context, bpf);
+	tracer->on_hit = bpf_program__autoload(bpf->progs.on_probe_with_stack)
+				 ? bpf->progs.on_probe_with_stack
+				 : bpf->progs.on_probe;
+	bpf_program__set_autoload(tracer->on_hit, true);
+	if (features->uprobe_multi) {
+		uprobes_prepare_multi(tracer->on_hit);
+		uprobes_prepare_multi(bpf->progs.on_return);
+	}
+	leave_out_unused_maps(bpf);
 	if (!features->btf)
 		do_without_btf(bpf);
 	if (tracer_bpf__load(bpf))
@@ -292,7 +312,7 @@ void tracer_expect_holds(struct tracer *tracer, int pid, bool expected)
 int tracer_link(struct tracer *tracer, const struct link_request *request, bool insist)
 {
 	const struct bpf_program *program =
-		request->uretprobes ? tracer->bpf->progs.on_return : tracer->bpf->progs.on_probe;
+		request->uretprobes ? tracer->bpf->progs.on_return : tracer->on_hit;
 
 	return tracer->singles ? single_probes_link(tracer->singles, program, request, insist)
 			       : uprobes_link_many(program, request);

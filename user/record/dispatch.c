@@ -1,0 +1,101 @@
+#include "user/record/dispatch.h"
+
+#include "user/base/containers.h"
+#include "user/base/units.h"
+#include "user/record/hits.h"
+#include "user/record/lifecycle.h"
+#include "user/record/links.h"
+#include "user/record/snapshots.h"
+#include "user/record/thread.h"
+#include "user/record/usdt.h"
+
+#define POSTPONED_RETRY_US 100
+/* For the hits that were under way when the tracer was disarmed. */
+#define LAST_HITS_NS (100 * NS_PER_MS)
+
+static void dispatch_to(struct thread *thread, const struct ring_head *record)
+{
+	switch (record->kind) {
+	case RING_HIT:
+		return hits_handle(thread, (const void *)record);
+	case RING_HOLD:
+		if (record->flags & RING_WANTS_SWITCH)
+			return hits_force_switch(thread, record);
+		return hits_hold(thread, (const void *)record);
+	case RING_VALUE:
+		return details_add_value(thread, (const void *)record);
+	case RING_USDT:
+		return usdt_hit(thread, (const void *)record);
+	case RING_LOSS:
+		return hits_lose(thread, (const void *)record);
+	case RING_SWITCH_OUT:
+		return thread_switch_out(thread, record);
+	case RING_SWITCH_IN:
+		return thread_switch_in(thread, record);
+	case RING_WAKEUP:
+		return thread_wake(thread, (const void *)record);
+	case RING_RENAME:
+		return thread_rename(thread, (const void *)record);
+	case RING_EXIT:
+		return lifecycle_exit(thread, (const void *)record);
+	case RING_STACK_PAGE:
+		return snapshot_add_page(thread, (const void *)record);
+	case RING_SNAPSHOT:
+		return snapshot_finish(thread, (const void *)record);
+	default:
+		return;
+	}
+}
+
+static void handle(void *context, const struct ring_head *record)
+{
+	struct recording *recording = context;
+	struct thread *thread = thread_find(recording, record->tid);
+
+	sampling_observe(recording->sampling, record);
+	if (record->kind == RING_ADOPT)
+		lifecycle_adopt(recording, (const void *)record);
+	else if (record->kind == RING_FORK)
+		lifecycle_fork(recording, (const void *)record);
+	else if (record->kind == RING_EXEC)
+		lifecycle_exec(recording, (const void *)record);
+	else if (thread)
+		dispatch_to(thread, record);
+	if (record->kind == RING_HOLD && thread)
+		links_answer(thread->process->links, ((const struct ring_hold *)record)->ticket);
+	else if (record->kind == RING_HOLD)
+		tracer_answer(recording->tracer, ((const struct ring_hold *)record)->ticket);
+}
+
+/* Returns whether some are still postponed. */
+static bool place_postponed(struct recording *recording)
+{
+	bool remain = false;
+
+	VALUES_FOREACH (struct process, process, recording->processes) {
+		if (links_have_postponed(process->links))
+			recording_fail(recording, links_place_postponed(process->links));
+		remain |= links_have_postponed(process->links);
+	}
+	return remain;
+}
+
+bool dispatch_drain(struct recording *recording)
+{
+	for (;; g_usleep(POSTPONED_RETRY_US)) {
+		bool more = tracer_drain(recording->tracer, handle, recording);
+
+		if (!place_postponed(recording))
+			return more;
+	}
+}
+
+void dispatch_rest(struct recording *recording, uint64_t end)
+{
+	/* USDT probes and forks go on until they are detached, perhaps faster than we can follow.
+	 */
+	while (dispatch_drain(recording) && now_ns() < end + LAST_HITS_NS)
+		continue;
+	/* A thread reports what it lost with its next hit, and none will come. */
+	tracer_unsent_losses(recording->tracer, handle, recording);
+}

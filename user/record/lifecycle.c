@@ -1,0 +1,141 @@
+#include "user/record/lifecycle.h"
+
+#include "user/base/containers.h"
+#include "user/base/units.h"
+#include "user/record/links.h"
+#include "user/record/live_threads.h"
+#include "user/record/process.h"
+#include "user/record/snapshots.h"
+#include "user/record/thread.h"
+
+static void end_thread(struct thread *thread, const struct ring_head *head, bool leave_open)
+{
+	thread_switch_in(thread, head);
+	if (leave_open)
+		shadow_stack_finish(thread->stack, head->time);
+	else
+		shadow_stack_unwind(thread->stack, head->time);
+	thread_free(thread);
+}
+
+/* The end of whatever had this id before was lost, or an exec ended it. */
+static void end_process(struct recording *recording, int pid, const struct ring_head *head)
+{
+	g_autoptr(GList) threads = g_hash_table_contains(recording->processes, KEY(pid))
+					   ? g_hash_table_get_values(recording->threads)
+					   : NULL;
+
+	for (GList *item = threads; item; item = item->next) {
+		if (((struct thread *)item->data)->process->pid == pid)
+			end_thread(item->data, head, false);
+	}
+}
+
+void lifecycle_adopt(struct recording *recording, const struct ring_task *record)
+{
+	struct process *process = g_hash_table_lookup(recording->processes, KEY(record->pid));
+
+	if (!process)
+		process = process_new(recording, record->pid);
+	struct thread *thread = thread_new(process, record);
+
+	/* A launched command is of interest from its exec on. */
+	if (recording->launch)
+		return;
+	if (!process->session)
+		process_begin(process, record->head.time, NULL);
+	thread_declare(thread);
+	if (!recording->plan->is_empty || recording->options->sampling.off_cpu)
+		snapshot_want(thread);
+}
+
+/* Returns the new address space's thread. */
+static struct thread *begin_process(struct recording *recording, const struct ring_task *record,
+				    const struct process *parent, bool is_held)
+{
+	struct process *process = process_new(recording, record->pid);
+	struct thread *thread = thread_new(process, record);
+
+	process_begin(process, record->head.time, parent);
+	thread_declare(thread);
+	process_catch_up(process, G_MAXUINT);
+	if (is_held) {
+		recording->cost.waited_ns += now_ns() - record->head.time;
+	} else if (!recording->plan->is_empty) {
+		process_close_gap(process);
+		snapshot_want(thread);
+		tally_note(
+			recording->tally,
+			"a new process ran before its probes were in place, so its first calls are missing");
+	}
+	return thread;
+}
+
+static void begin_thread(struct process *process, const struct ring_task *record)
+{
+	uint64_t armed_at = process->recording->armed_at;
+	struct thread *thread = thread_new(process, record);
+
+	thread_declare(thread);
+	/* It started while the probes were being placed, so its first calls were not sent. */
+	if (!process->recording->plan->is_empty && (!armed_at || record->head.time < armed_at))
+		snapshot_want(thread);
+}
+
+void lifecycle_fork(struct recording *recording, const struct ring_task *record)
+{
+	struct thread *parent = thread_find(recording, record->parent_tid);
+	struct thread *earlier = thread_find(recording, record->head.tid);
+
+	if (record->head.tid != record->pid) {
+		if (parent && parent->process->session && !earlier)
+			begin_thread(parent->process, record);
+		return;
+	}
+	bool is_held = parent && !parent->snapshot.pending &&
+		       launch_is_watching(recording->launch, parent->tid);
+
+	end_process(recording, record->pid, &record->head);
+	struct thread *child =
+		begin_process(recording, record, parent ? parent->process : NULL, is_held);
+
+	if (!is_held)
+		return;
+	ARRAY_FOREACH (const struct frame, frame, shadow_stack_frames(parent->stack))
+		shadow_stack_inherit(child->stack, record->head.time, frame);
+}
+
+void lifecycle_exec(struct recording *recording, const struct ring_task *record)
+{
+	end_process(recording, record->pid, &record->head);
+	begin_process(recording, record, NULL,
+		      launch_is_watching(recording->launch, record->former_tid));
+}
+
+void lifecycle_exit(struct thread *thread, const struct ring_task *record)
+{
+	const struct ring_head *head = &record->head;
+	struct process *process = thread->process;
+	bool process_ends = tracer_features(process->recording->tracer)->btf
+				    ? head->flags & RING_GROUP_EXIT
+				    : !live_thread_besides(process->pid, thread->tid);
+
+	if (!process_ends && links_outlive_thread(process->links, thread->tid))
+		tally_note(
+			process->recording->tally,
+			"the probes of process %d went with an exiting thread and were placed again; the calls in between are missing",
+			process->pid);
+	/* The kernel finds a process's memory through its main thread. */
+	process->cannot_grow |= thread->tid == process->pid && !process_ends &&
+				!tracer_single_probes(process->recording->tracer);
+	if (thread->output) {
+		thread_switch_in(thread, head);
+		writer_thread_exit(thread->output, head->cpu, head->time);
+	}
+	if (process->thread_count == 1)
+		flight_recorder_process_ended(process->recording->flight, process->pid,
+					      head->flags & RING_GROUP_EXIT ? record->wait_status
+									    : STATUS_UNKNOWN,
+					      head->time);
+	end_thread(thread, head, process_ends);
+}
