@@ -99,12 +99,14 @@ TIDY_SOURCES := $(SOURCES) $(BPF_SOURCES) $(shell find tests examples packaging 
 HEADERS := $(wildcard user/*/*.h arch/*.h arch/*/*.h schema/*.h bpf/*.h tests/*/*.h)
 tidy: $(TIDY_SOURCES:%=$(BUILD)/tidy/%.ok)
 
+# At its default depth the analyzer takes ten times as long, which is more than CI has.
+ANALYZER_FLAGS := -Xclang -analyzer-config -Xclang max-nodes=20000
 $(BUILD)/tidy/%.ok: TIDY_FLAGS = $(COMPILE_FLAGS)
 $(BUILD)/tidy/bpf/%.ok: TIDY_FLAGS = $(BPF_FLAGS)
 $(BUILD)/tidy/tests/programs/%.ok: TIDY_FLAGS = -Wall -Wextra -Werror
 $(BUILD)/tidy/%.ok: % .clang-tidy $(HEADERS) | $(SKELETONS)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) $(ANALYZER_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
 bench: all

@@ -71,9 +71,10 @@ boot_guest() {
 	image=$(kernel_image "$kernel")
 	make_initramfs "$kernel" "$1" >"$GUEST_SHARE/initramfs"
 	mkfifo "$GUEST_SHARE/keyboard"
-	# Two CPUs, since a thread that waits for probes spins on one.
+	# One CPU: with two, QEMU 7.2 can hang while an x86 kernel patches itself, and a thread that waits
+	# for probes burns the host's time.
 	# On a busy host, x86 would take its timer for broken.
-	"${QEMU[@]}" -accel tcg -smp "${GUEST_CPUS:-2}" -m 1536 -nic none -display none -monitor none -no-reboot \
+	"${QEMU[@]}" -accel tcg -smp "${GUEST_CPUS:-1}" -m 1536 -nic none -display none -monitor none -no-reboot \
 		-serial stdio -kernel "$image" -initrd "$GUEST_SHARE/initramfs" \
 		-append "console=$CONSOLE quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check" \
 		-fsdev "local,id=share,path=$GUEST_SHARE,security_model=none" \

@@ -6,7 +6,7 @@ load guest
 load ../e2e/values
 
 record_all() {
-	"$BPUTRACE" record -a -A echo@arg1/s -F integers -F echo -F scale -N memset -N memcpy ./values isf
+	"$BPUTRACE" record -a -A echo@arg1/s -F integers -F echo -F scale --no-libcall ./values isf
 	"$BPUTRACE" record -d methods -a -F '^account::' -F greet -D 1 ./value_methods
 }
 

@@ -15,7 +15,7 @@ function caller(job) {
 }
 
 function outer() {
-	while (cpuMilliseconds() < Number(process.argv[2])) {
+	for (const start = cpuMilliseconds(); cpuMilliseconds() - start < Number(process.argv[2]); ) {
 		caller(callee);
 	}
 }
