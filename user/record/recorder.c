@@ -114,13 +114,13 @@ static struct error *prepare(struct recorder *recorder)
 	struct recording *recording = &recorder->recording;
 
 	TRY(target_check_choice(request->options, request->command));
+	if (*request->command)
+		TRY(target_find_command(*request->command, &recorder->program_path,
+					&recorder->is_script));
 	TRY(target_plan_new(request->options, request->filter, &recording->plan));
 	TRY(flight_recorder_check(&request->options->flight,
 				  selector_actions(recording->plan->selector),
 				  request->options->max_bytes));
-	if (*request->command)
-		TRY(launch_find_program(*request->command, &recorder->program_path,
-					&recorder->is_script));
 	TRY(privileges_check());
 	if (*request->command)
 		TRY(launch_new(recorder->program_path, request->command,

@@ -70,13 +70,10 @@ static struct error *check_interpreters(const char *path, unsigned depth)
 	return check_interpreters(interpreter, depth + 1);
 }
 
-static struct error *check_command(const char *name)
+struct error *target_find_command(const char *name, char **path, bool *is_script)
 {
-	g_autofree char *path = NULL;
-	bool is_script;
-
-	TRY(launch_find_program(name, &path, &is_script));
-	return check_interpreters(path, 0);
+	TRY(launch_find_program(name, path, is_script));
+	return *is_script ? check_interpreters(*path, 0) : NULL;
 }
 
 static struct error *check_startable(const struct binary *program, const char *path)
@@ -94,8 +91,7 @@ struct error *target_check_choice(const struct record_options *options, char **c
 				  "give one of them; several ids are written -p PID,PID");
 	if (!options->pids && !*command)
 		return error_hint(error_new("nothing to trace"), "give a command, or -p PID");
-	TRY(proc_check_mounted());
-	return *command ? check_command(*command) : NULL;
+	return proc_check_mounted();
 }
 
 struct error *target_plan_processes(struct plan *plan, struct loaded_files *files, GArray *pids,

@@ -6,9 +6,10 @@
 
 MUST_CHECK struct error *target_plan_new(const struct record_options *options,
 					 const struct filter_options *filter, struct plan **out);
-/* Fails unless exactly one of a command and -p is given, or if the command cannot be found or
- * started. */
+/* Fails unless exactly one of a command and -p is given. */
 MUST_CHECK struct error *target_check_choice(const struct record_options *options, char **command);
+/* As launch_find_program(), and a script's interpreters must be there too. */
+MUST_CHECK struct error *target_find_command(const char *name, char **path, bool *is_script);
 /* Lays the last of them out in `map`. */
 MUST_CHECK struct error *target_plan_processes(struct plan *plan, struct loaded_files *files,
 					       GArray *pids, struct memory_map *map);
