@@ -103,6 +103,9 @@ load service
 	attach -F main -D 2
 	detach
 	grep -q "the process was in start > serve > next_command > epoll_wait, so try: bputrace -p $SERVICE -F 'serve' -D 3" summary
+	attach -F serve -D 3
+	detach
+	grep -q "epoll_wait; if its children do the work, give -p their ids (pgrep -P $SERVICE)" summary
 }
 
 @test "-p takes several processes and leaves others that run the same file alone" {

@@ -23,9 +23,7 @@ unsigned process_catch_up(struct process *process, unsigned limit);
 /* Grows the plan for a thread that waits at a probe, so that it need not wait there again. */
 void process_grow(struct process *process, struct probe *probe, uint64_t target,
 		  uint64_t return_address);
-/* Plans what an attached thread would otherwise have to wait for. Only before the tracer is armed.
- */
+/* Plans what an attached thread would otherwise wait for. Only before the tracer is armed. */
 void process_plan_ahead(struct process *process);
-/* For a process that ran while its probes were placed: finds what it loaded before the loader had
- * one. */
+/* For a process that ran while its probes were placed: finds what it loaded meanwhile. */
 void process_close_gap(struct process *process);

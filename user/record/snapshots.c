@@ -15,6 +15,7 @@
 #define MAX_ATTEMPTS 6
 #define RETRY_NS (10 * NS_PER_MS)
 #define MAX_HINT_FRAMES 16
+#define HINT_DEPTH 3
 
 static void queue_request(struct thread *thread)
 {
@@ -131,12 +132,20 @@ static char *describe_stack(struct process *process, GArray *native)
 	}
 	if (!innermost)
 		return NULL;
-	g_autofree char *root = function_display_name(its_caller ? its_caller : innermost);
+	const struct function *start = its_caller ? its_caller : innermost;
+	unsigned depth = process->recording->filter->depth;
+
+	/* The filters reach that far already. */
+	if ((start->rule.actions & ACTION_FILTER) && (!depth || depth >= HINT_DEPTH))
+		return g_strdup_printf(
+			"no new call was made within the filters; the process was in %s; if its children do the work, give -p their ids (pgrep -P %d)",
+			path->str, process->pid);
+	g_autofree char *root = function_display_name(start);
 	g_autofree char *quoted = g_shell_quote(root);
 
 	return g_strdup_printf(
-		"no new call was made within the filters; the process was in %s, so try: bputrace -p %d -F %s -D 3",
-		path->str, process->pid, quoted);
+		"no new call was made within the filters; the process was in %s, so try: bputrace -p %d -F %s -D %d",
+		path->str, process->pid, quoted, HINT_DEPTH);
 }
 
 static void inherit(struct thread *thread, const struct ring_head *head, GArray *frames,
