@@ -21,7 +21,7 @@ function loadPage() {
 /** @type {http.RequestListener} */
 function handle(request, response) {
 	if (request.url === "/login") response.end(hashPassword("secret"));
-	else if (request.url === "/prices") response.end(JSON.stringify(cheapest()));
+	else if (request.url?.startsWith("/prices")) response.end(JSON.stringify(cheapest()));
 	else response.end(loadPage());
 }
 
