@@ -37,6 +37,8 @@ install: $(BUILD)/bputrace $(addprefix $(BUILD)/reference.,man bash zsh)
 	$(INSTALL) -D -m 644 -t "$(MANUAL)" README.md
 	$(INSTALL) -D -m 644 -t "$(MANUAL)/docs" docs/*.md
 	$(INSTALL) -D -m 644 -t "$(MANUAL)/docs/images" docs/images/*
+	$(INSTALL) -D -m 644 -t "$(MANUAL)/examples" examples/*.js examples/*.c
+	$(INSTALL) -m 755 -t "$(MANUAL)/examples" examples/run-shop
 
 uninstall:
 	rm -f "$(INSTALL_ROOT)/bin/bputrace" "$(MAN_PAGE)" "$(BASH_COMPLETION)" "$(ZSH_COMPLETION)"

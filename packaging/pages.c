@@ -16,6 +16,7 @@ static const struct {
 	const char *help;
 } variables[] = {
 	{ "PAGER", "shows long output on a terminal" },
+	{ "EDITOR", "opens a function from tui" },
 	{ "NO_COLOR", "turns colour off" },
 	{ "TMPDIR", "holds the trace of live" },
 	{ "DEBUGINFOD_URLS", "servers to ask for the symbols of stripped files" },
@@ -24,24 +25,41 @@ static const struct {
 	{ NULL },
 };
 
-static char *commands_of(const struct option_spec *spec)
+static char *names_of(unsigned commands)
 {
 	GString *names = g_string_new(NULL);
 
 	for (const struct command_spec *command = command_table; command->name; command++) {
-		if (spec->commands & command->command)
+		if (commands & command->command)
 			g_string_append_printf(names, "%s%s", names->len ? ", " : "",
 					       command->name);
 	}
-	if ((spec->commands & CMD_ALL) == CMD_ALL)
-		g_string_assign(names, "all");
 	return g_string_free(names, FALSE);
 }
 
-static char *description_of(const struct option_spec *spec)
+static char *commands_of(const struct option_spec *spec)
 {
-	return spec->initial ? g_strdup_printf("%s (default %s)", spec->help, spec->initial)
-			     : g_strdup(spec->help);
+	g_autofree char *taking = names_of(spec->commands), *others = names_of(~spec->commands);
+	g_autofree char *by_exception = g_strconcat("all", *others ? " but " : "", others, NULL);
+
+	return strlen(by_exception) < strlen(taking) ? TAKE(by_exception) : TAKE(taking);
+}
+
+/* Calls `print` for each option, after printing its table's title between `before` and `after`. */
+static void print_options(const char *before, const char *after,
+			  void (*print)(const char *usage, const char *text, const char *commands))
+{
+	for (const struct option_table *table = option_tables; table->title; table++) {
+		g_autoptr(GPtrArray) options = help_table_options(table, CMD_ALL);
+
+		printf("%s%s%s\n", before, table->title, after);
+		POINTERS_FOREACH (const struct option_spec, spec, options) {
+			g_autofree char *usage = help_usage(spec), *commands = commands_of(spec);
+			g_autofree char *description = help_description(spec);
+
+			print(usage, description, commands);
+		}
+	}
 }
 
 /* `pairs` holds texts and their replacements, and ends in NULL. */
@@ -65,10 +83,15 @@ static void print_roff_item(const char *term, const char *text)
 	putchar('\n');
 }
 
+static void print_roff_option(const char *usage, const char *text, const char *commands)
+{
+	g_autofree char *both = g_strdup_printf("%s [%s]", text, commands);
+
+	print_roff_item(usage, both);
+}
+
 void print_man_page(void)
 {
-	g_autoptr(GPtrArray) options = help_options(CMD_ALL);
-
 	puts(".TH BPUTRACE 1 \"\" \"bputrace " VERSION "\"\n"
 	     ".SH NAME\nbputrace \\- " SUMMARY "\n"
 	     ".SH SYNOPSIS\n\\fBbputrace\\fR [\\fICOMMAND\\fR] [\\fIOPTIONS\\fR] [\\fIOPERANDS\\fR]\n"
@@ -83,13 +106,7 @@ void print_man_page(void)
 		print_roff_item(g_strchomp(usage), command->help);
 	}
 	puts(".SH OPTIONS\nThe commands that take an option are in brackets.");
-	POINTERS_FOREACH (const struct option_spec, spec, options) {
-		g_autofree char *usage = help_usage(spec), *commands = commands_of(spec);
-		g_autofree char *description = description_of(spec);
-		g_autofree char *text = g_strdup_printf("%s [%s]", description, commands);
-
-		print_roff_item(usage, text);
-	}
+	print_options(".SS ", "", print_roff_option);
 	puts(".SH ENVIRONMENT");
 	for (size_t i = 0; variables[i].name; i++)
 		print_roff_item(variables[i].name, variables[i].help);
@@ -117,8 +134,6 @@ static void print_markdown_row(const char *term, const char *text, const char *m
 
 void print_markdown(void)
 {
-	g_autoptr(GPtrArray) options = help_options(CMD_ALL);
-
 	puts("# Commands and options\n\n"
 	     "`make reference` writes this page from the option tables, like `--help` and the man page.\n\n"
 	     "| command | does |\n|---|---|");
@@ -127,13 +142,8 @@ void print_markdown(void)
 
 		print_markdown_row(g_strchomp(usage), command->help, NULL);
 	}
-	puts("\n## Options\n\n| option | does | commands |\n|---|---|---|");
-	POINTERS_FOREACH (const struct option_spec, spec, options) {
-		g_autofree char *usage = help_usage(spec), *commands = commands_of(spec);
-		g_autofree char *description = description_of(spec);
-
-		print_markdown_row(usage, description, commands);
-	}
+	print_options("\n## ", "\n\n| option | does | commands |\n|---|---|---|",
+		      print_markdown_row);
 	puts("\n## Environment\n\n| variable | meaning |\n|---|---|");
 	for (size_t i = 0; variables[i].name; i++)
 		print_markdown_row(variables[i].name, variables[i].help, NULL);

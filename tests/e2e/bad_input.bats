@@ -219,6 +219,21 @@ is_zombie() {
 	same "$("$BPUTRACE" --opt-file=options replay -f none --no-event)" 'parse();'
 }
 
+@test "live keeps its trace when -d names the default directory" {
+	"$BPUTRACE" -d bputrace.data -F parse -D 2 ./shop
+	same "$(tree)" $'parse\n  store'
+}
+
+@test "report takes --symbols=NAME as it does --symbols NAME" {
+	local report=("$BPUTRACE" report -d "$ROOT/tests/traces/samples-v1")
+	local name
+
+	name=$("${report[@]}" --samples --csv --sort symbol | sed -n "2s/.*,//p")
+
+	same "$("${report[@]}" --symbols="$name")" "$("${report[@]}" --symbols "$name")"
+	[[ $("${report[@]}" --symbols="$name") == *" $name"* ]]
+}
+
 @test "every command has its own help" {
 	local command
 
@@ -227,6 +242,7 @@ is_zombie() {
 		[[ ${lines[0]} == "bputrace $command [OPTIONS]"* ]]
 		"$BPUTRACE" --help | grep -q "^  $command "
 	done
+	same "$("$BPUTRACE" help record)" "$("$BPUTRACE" record --help)"
 	[[ $("$BPUTRACE" record -h) == *--duration* && $("$BPUTRACE" replay -h) != *--duration* ]]
 }
 

@@ -82,6 +82,7 @@ complete_in_bash() {
 	same "$(complete_in_bash record --chr)" ""
 	same "$(complete_in_bash record --exits = u)" uretprobe
 	same "$(complete_in_bash replay -d tr)" traces
+	[[ " $(complete_in_bash top slee) " == *" sleep "* ]]
 	[[ " $(complete_in_bash -p "$$") " == *" $$ "* ]]
 }
 

@@ -57,8 +57,8 @@ static void test_a_spelling_means_one_option(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(GPtrArray) earlier = g_ptr_array_new();
 
-	for (const struct option_spec *const *table = option_tables; *table; table++) {
-		for (const struct option_spec *spec = *table; spec->name; spec++) {
+	for (const struct option_table *table = option_tables; table->title; table++) {
+		for (const struct option_spec *spec = table->rows; spec->name; spec++) {
 			POINTERS_FOREACH (const struct option_spec, other, earlier) {
 				bool clash =
 					g_str_equal(spec->name, other->name)

@@ -71,7 +71,7 @@ static struct error *record_and_show(const struct config *config, const char *di
 
 struct error *command_live(const struct config *config, int *exit_status)
 {
-	if (!g_str_equal(config->directory, DEFAULT_DIRECTORY))
+	if (config->directory != default_directory)
 		return record_and_show(config, config->directory, exit_status);
 	g_autoptr(GError) failure = NULL;
 	g_autofree char *directory = g_dir_make_tmp("bputrace-XXXXXX", &failure);

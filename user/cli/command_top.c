@@ -131,7 +131,7 @@ struct error *command_top(const struct config *config, int *exit_status)
 	struct recorder_result result = { 0 };
 
 	TRY(top_key_parse(config->report.sort_keys, &top.key));
-	if (!g_str_equal(config->directory, DEFAULT_DIRECTORY))
+	if (config->directory != default_directory)
 		notice("--data has no effect on top, which writes no trace");
 	AUTO(error) struct error *err = recorder_run(&request, &result);
 	AUTO(tally) struct tally *tally = result.tally;

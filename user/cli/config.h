@@ -27,7 +27,8 @@ enum command {
 #define CMD_VIEWS (CMD_LIVE | CMD_REPLAY | CMD_REPORT | CMD_GRAPH | CMD_INFO | CMD_DUMP | CMD_TUI)
 #define CMD_ALL (CMD_WITH_TARGET | CMD_VIEWS | CMD_DOCTOR)
 
-#define DEFAULT_DIRECTORY "bputrace.data"
+/* `directory` is this very string unless -d was given. */
+extern const char default_directory[];
 
 struct config {
 	enum command command;

@@ -5,18 +5,30 @@
 #include "user/base/containers.h"
 #include "user/cli/parse.h"
 
+GPtrArray *help_table_options(const struct option_table *table, unsigned commands)
+{
+	GPtrArray *options = g_ptr_array_new();
+
+	for (const struct option_spec *spec = table->rows; spec->name; spec++) {
+		if ((spec->commands & commands) && spec->help && spec->parse != parse_unsupported)
+			g_ptr_array_add(options, (void *)spec);
+	}
+	return options;
+}
+
 GPtrArray *help_options(unsigned commands)
 {
 	GPtrArray *options = g_ptr_array_new();
 
-	for (const struct option_spec *const *table = option_tables; *table; table++) {
-		for (const struct option_spec *spec = *table; spec->name; spec++) {
-			if ((spec->commands & commands) && spec->help &&
-			    spec->parse != parse_unsupported && spec->parse != parse_ignored)
-				g_ptr_array_add(options, (void *)spec);
-		}
-	}
+	for (const struct option_table *table = option_tables; table->title; table++)
+		g_ptr_array_extend_and_steal(options, help_table_options(table, commands));
 	return options;
+}
+
+char *help_description(const struct option_spec *spec)
+{
+	return spec->initial ? g_strdup_printf("%s (default %s)", spec->help, spec->initial)
+			     : g_strdup(spec->help);
 }
 
 char *help_usage(const struct option_spec *spec)
@@ -36,20 +48,18 @@ char *help_usage(const struct option_spec *spec)
 static void print_option(const struct option_spec *spec)
 {
 	g_autofree char *usage = help_usage(spec);
+	g_autofree char *description = help_description(spec);
 	int indent = spec->letter ? 0 : 4;
 
-	printf("  %*s%-*s %s", indent, "", 27 - indent, usage, spec->help);
-	if (spec->initial)
-		printf(" (%s)", spec->initial);
-	putchar('\n');
+	printf("  %*s%-*s %s\n", indent, "", 27 - indent, usage, description);
 }
 
 static void print_overview(void)
 {
 	puts("bputrace traces the function calls of unmodified programs.\n\n"
-	     "  bputrace -F main -D 3 COMMAND...\n"
-	     "  bputrace -F main -D 3 -p PID\n"
-	     "  bputrace -g -p PID --duration 10\n\n"
+	     "  bputrace -F main -D 3 COMMAND...   launch a command and print its calls\n"
+	     "  bputrace -g -p PID --duration 10   see where a process spends its CPU time\n"
+	     "  bputrace -F FUNC -D 3 -p PID       print its calls of FUNC as they happen\n\n"
 	     "Commands (each has its own --help):");
 	for (const struct command_spec *spec = command_table; spec->name; spec++)
 		printf("  %-8s %s\n", spec->name, spec->help);
@@ -57,8 +67,6 @@ static void print_overview(void)
 
 void help_print(enum command command)
 {
-	g_autoptr(GPtrArray) options = help_options(command ? command : CMD_LIVE);
-
 	if (!command)
 		print_overview();
 	for (const struct command_spec *spec = command_table; spec->name; spec++) {
@@ -66,7 +74,13 @@ void help_print(enum command command)
 			printf("bputrace %s [OPTIONS] %s\n  %s\n", spec->name, spec->operands,
 			       spec->help);
 	}
-	puts("\nOptions:");
-	POINTERS_FOREACH (const struct option_spec, spec, options)
-		print_option(spec);
+	for (const struct option_table *table = option_tables; table->title; table++) {
+		g_autoptr(GPtrArray) options =
+			help_table_options(table, command ? command : CMD_LIVE);
+
+		if (options->len)
+			printf("\n%s:\n", table->title);
+		POINTERS_FOREACH (const struct option_spec, spec, options)
+			print_option(spec);
+	}
 }

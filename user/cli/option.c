@@ -4,12 +4,12 @@
 
 #include "user/base/units.h"
 
-const struct option_spec *const option_tables[] = {
-	general_option_table, record_option_table,
-	flight_option_table,  sampling_option_table,
-	filter_option_table,  values_option_table,
-	view_option_table,    report_option_table,
-	export_option_table,  NULL,
+const struct option_table option_tables[] = {
+	{ "General", general_option_table },	    { "Recording", record_option_table },
+	{ "Flight recorder", flight_option_table }, { "Sampling", sampling_option_table },
+	{ "Filters", filter_option_table },	    { "Values and events", values_option_table },
+	{ "Display", view_option_table },	    { "Reports", report_option_table },
+	{ "Exports", export_option_table },	    { NULL },
 };
 
 struct error *parse_flag(G_GNUC_UNUSED const struct option_spec *spec,
@@ -56,6 +56,33 @@ struct error *parse_size(G_GNUC_UNUSED const struct option_spec *spec, const cha
 			 void *field)
 {
 	return units_parse_size(text, field);
+}
+
+struct error *parse_percent(G_GNUC_UNUSED const struct option_spec *spec, const char *text,
+			    void *field)
+{
+	char *end;
+	double percent = g_ascii_strtod(text, &end);
+
+	if (end == text || !(percent >= 0 && percent <= 100) || (*end && !g_str_equal(end, "%")))
+		return error_hint(error_new("'%s' is not a percentage", text),
+				  "give a number from 0 to 100");
+	*(double *)field = percent;
+	return NULL;
+}
+
+/* The option may be repeated. Only --symbols has a word, and semicolons between its items. */
+struct error *parse_list(const struct option_spec *spec, const char *text, void *field)
+{
+	const char **list = field;
+
+	if (!text)
+		return error_hint(error_new("it needs a value"), "write --%s '%s'", spec->name,
+				  spec->word);
+	g_autofree char *longer = g_strjoin(spec->word ? ";" : ",", text, *list, NULL);
+
+	*list = g_intern_string(longer);
+	return NULL;
 }
 
 struct error *parse_choice(const struct option_spec *spec, const char *text, void *field)

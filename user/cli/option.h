@@ -20,8 +20,7 @@ struct option_spec {
 	const char *const *choices; /* parse_choice: NULL-terminated, in the order of the enum */
 	const char *initial;
 	const char *help;
-	/* For a name that is a flag to other commands: the value that may follow as the next word.
-	 */
+	/* For a name that is a flag to other commands: the value that may follow it. */
 	const char *word;
 };
 
@@ -42,6 +41,8 @@ option_parser parse_count;	 /* unsigned, from 1 */
 option_parser parse_time;	 /* uint64_t; a bare number is nanoseconds */
 option_parser parse_seconds;	 /* uint64_t nanoseconds, above 0; a bare number is seconds */
 option_parser parse_size;	 /* uint64_t */
+option_parser parse_percent;	 /* double, from 0 to 100 */
+option_parser parse_list;	 /* const char *: every value given, joined */
 option_parser parse_pattern;	 /* a GArray of struct filter_spec */
 option_parser parse_choice;	 /* an enum */
 option_parser parse_ignored;	 /* uftrace needs it and we do not */
@@ -57,6 +58,10 @@ extern const struct option_spec export_option_table[];
 extern const struct option_spec report_option_table[];
 extern const struct option_spec general_option_table[];
 
-/* Every table, NULL-terminated. A name may repeat, spelled alike, for commands that do not overlap.
- */
-extern const struct option_spec *const option_tables[];
+struct option_table {
+	const char *title; /* NULL ends option_tables */
+	const struct option_spec *rows;
+};
+
+/* A name may repeat, spelled alike, for commands that do not overlap. */
+extern const struct option_table option_tables[];

@@ -31,13 +31,13 @@ static struct error *parse_period(const struct option_spec *spec, const char *te
 	}
 
 const struct option_spec export_option_table[] = {
-	FORMAT("format", "FORMAT", "text, or the name of one of the next eight options"),
+	FORMAT("format", "FORMAT", "text, or the name of a format's option, such as chrome"),
 	FORMAT("html", NULL, "a page with a timeline, a flame graph and a table"),
 	FORMAT("chrome", NULL, "Chrome trace event JSON"),
 	FORMAT("perfetto", NULL, "a Perfetto trace"),
 	FORMAT("svg", NULL, "a flame graph"),
 	FORMAT("flame-graph", NULL, "folded stacks"),
-	FORMAT("pprof", NULL, "a pprof profile of calls and wall time"),
+	FORMAT("pprof", NULL, "a pprof profile of the calls or the samples"),
 	FORMAT("graphviz", NULL, "the call graph for dot"),
 	FORMAT("mermaid", NULL, "the call graph as a Mermaid flowchart"),
 	{ .name = "sample-time",

@@ -51,7 +51,7 @@ const struct option_spec filter_option_table[] = {
 	PATTERN("patch", 'P', "FUNC", CMD_WITH_TARGET, "probe FUNC, whoever calls it"),
 	PATTERN("unpatch", 'U', "FUNC", CMD_WITH_TARGET, "never probe FUNC"),
 	PATTERN("trigger", 'T', "FUNC@ACTION", CMD_FILTERED,
-		"act at FUNC: depth=N, time=TIME, trace_on, trace_off, finish, backtrace, ..."),
+		"act at FUNC: stack, snapshot, depth=N, time=TIME, trace_on, trace_off, finish, ..."),
 	{ .name = "depth",
 	  .letter = 'D',
 	  .arg = "N",

@@ -6,6 +6,8 @@
 		.parse = parse_ignored                                                     \
 	}
 
+const char default_directory[] = "bputrace.data";
+
 const struct option_spec general_option_table[] = {
 	{ .name = "data",
 	  .letter = 'd',
@@ -13,7 +15,7 @@ const struct option_spec general_option_table[] = {
 	  .commands = CMD_ALL,
 	  .parse = parse_text,
 	  .field = FIELD(directory),
-	  .initial = DEFAULT_DIRECTORY,
+	  .initial = default_directory,
 	  .help = "the trace directory" },
 	{ .name = "with-syms",
 	  .arg = "DIR",

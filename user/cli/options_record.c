@@ -31,18 +31,19 @@ static struct error *parse_pids(G_GNUC_UNUSED const struct option_spec *spec, co
 	return NULL;
 }
 
-static struct error *parse_overhead(G_GNUC_UNUSED const struct option_spec *spec, const char *text,
-				    void *field)
+static struct error *parse_overhead(const struct option_spec *spec, const char *text, void *field)
 {
-	char *end;
-	double percent = g_ascii_strtod(text, &end);
+	double *percent = field;
 
-	if (g_str_equal(text, "off"))
-		percent = OVERHEAD_OFF;
-	else if (!(percent > 0 && percent <= 100) || (*end && !g_str_equal(end, "%")))
+	if (g_str_equal(text, "off")) {
+		*percent = OVERHEAD_OFF;
+		return NULL;
+	}
+	AUTO(error) struct error *err = parse_percent(spec, text, percent);
+
+	if (err || *percent == 0)
 		return error_hint(error_new("'%s' is not a valid overhead", text),
 				  "give a percentage above 0 and up to 100, or off");
-	*(double *)field = percent;
 	return NULL;
 }
 
@@ -70,7 +71,7 @@ const struct option_spec record_option_table[] = {
 	  .commands = CMD_WITH_TARGET,
 	  .parse = parse_pids,
 	  .field = FIELD(record.pids),
-	  .help = "attach to running processes (PID,PID,...)" },
+	  .help = "attach to running processes (PID,PID,...), without stopping them" },
 	{ .name = "duration",
 	  .arg = "SECONDS",
 	  .commands = CMD_TRACERS | CMD_TOP,

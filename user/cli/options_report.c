@@ -35,33 +35,6 @@ static struct error *parse_tree(const struct option_spec *spec, const char *text
 	return NULL;
 }
 
-static struct error *parse_percent(G_GNUC_UNUSED const struct option_spec *spec, const char *text,
-				   void *field)
-{
-	char *end;
-	double percent = g_ascii_strtod(text, &end);
-
-	if (end == text || !(percent >= 0 && percent <= 100) || (*end && !g_str_equal(end, "%")))
-		return error_hint(error_new("'%s' is not a percentage", text),
-				  "give a number from 0 to 100");
-	*(double *)field = percent;
-	return NULL;
-}
-
-/* The option may be repeated. Only --symbols has a word, and semicolons between its items. */
-static struct error *parse_list(const struct option_spec *spec, const char *text, void *field)
-{
-	const char **list = field;
-
-	if (!text)
-		return error_hint(error_new("it needs a value"), "write --%s '%s'", spec->name,
-				  spec->word);
-	g_autofree char *longer = g_strjoin(spec->word ? ";" : ",", text, *list, NULL);
-
-	*list = g_intern_string(longer);
-	return NULL;
-}
-
 static struct error *parse_csv(G_GNUC_UNUSED const struct option_spec *spec,
 			       G_GNUC_UNUSED const char *text, void *field)
 {

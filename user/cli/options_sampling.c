@@ -35,7 +35,8 @@ const struct option_spec sampling_option_table[] = {
 	  .commands = CMD_RECORDERS,
 	  .parse = parse_frequency,
 	  .field = FIELD(record.sampling.frequency),
-	  .help = "samples for each second of a thread's CPU time (999)" },
+	  .help = "samples for each second of a thread's CPU time "
+		  "(default " G_STRINGIFY(DEFAULT_FREQUENCY) ")" },
 	{ .name = "off-cpu",
 	  .commands = CMD_RECORDERS,
 	  .parse = parse_flag,

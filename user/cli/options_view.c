@@ -40,16 +40,6 @@ static struct error *parse_range(const struct option_spec *spec, const char *tex
 	return parse_text(spec, text, field);
 }
 
-static struct error *parse_tids(G_GNUC_UNUSED const struct option_spec *spec, const char *text,
-				void *field)
-{
-	const char **list = field;
-	g_autofree char *longer = g_strjoin(",", text, *list, NULL);
-
-	*list = g_intern_string(longer);
-	return NULL;
-}
-
 static struct error *parse_column_offset(G_GNUC_UNUSED const struct option_spec *spec,
 					 const char *text, void *field)
 {
@@ -80,7 +70,7 @@ const struct option_spec view_option_table[] = {
 	{ .name = "tid",
 	  .arg = "TID",
 	  .commands = CMD_VIEWS,
-	  .parse = parse_tids,
+	  .parse = parse_list,
 	  .field = FIELD(reader.tids),
 	  .help = "show only these threads (TID,TID,...)" },
 	{ .name = "output-fields",
@@ -106,8 +96,10 @@ const struct option_spec view_option_table[] = {
 	FLAG("srcline", CMD_VIEWS | CMD_RECORDERS, view.srcline,
 	     "record and show where each function is defined"),
 	FLAG("no-args", CMD_VIEWS, view.no_args, "leave out arguments and return values"),
-	FLAG("wakeups", CMD_VIEWS | CMD_RECORDERS, view.wakeups,
+	FLAG("wakeups", CMD_VIEWS, view.wakeups,
 	     "show who woke a thread, and how long it then waited for a CPU"),
+	/* They are always recorded. */
+	{ .name = "wakeups", .commands = CMD_RECORD | CMD_PLAN, .parse = parse_ignored },
 	FLAG("event-full", CMD_VIEWS, reader.events_outside_calls,
 	     "show events outside any call too"),
 	FLAG("report", CMD_LIVE, view.live_report, "print a report as well"),

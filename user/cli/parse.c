@@ -14,12 +14,12 @@
 
 const struct command_spec command_table[] = {
 	{ "live", CMD_LIVE, "COMMAND... | -p PID", "trace and print the call tree (the default)" },
-	{ "record", CMD_RECORD, "COMMAND... | -p PID", "trace into a directory" },
+	{ "record", CMD_RECORD, "COMMAND... | -p PID", "trace or sample into a directory" },
 	{ "top", CMD_TOP, "COMMAND... | -p PID",
 	  "show each second what is called, writing no trace" },
 	{ "plan", CMD_PLAN, "PROGRAM | -p PID", "show what would be probed, without privileges" },
 	{ "replay", CMD_REPLAY, "", "print the call tree of a trace" },
-	{ "report", CMD_REPORT, "", "sum a trace up by function" },
+	{ "report", CMD_REPORT, "", "sum calls or samples up by function" },
 	{ "graph", CMD_GRAPH, "[FUNCTION]", "print the call graph of a trace" },
 	{ "tui", CMD_TUI, "", "browse a trace" },
 	{ "dump", CMD_DUMP, "", "export a trace" },
@@ -64,10 +64,12 @@ static void build_syntax(void)
 	syntax.specs = g_ptr_array_new();
 	syntax.long_options = g_array_new(TRUE, TRUE, sizeof(struct option));
 	syntax.letters = g_string_new("-:");
-	for (const struct option_spec *const *table = option_tables; *table; table++) {
-		for (const struct option_spec *spec = *table; spec->name; spec++) {
-			struct option option = { spec->name, spec->arg != NULL, NULL,
-						 FIRST_LONG_OPTION + syntax.specs->len };
+	for (const struct option_table *table = option_tables; table->title; table++) {
+		for (const struct option_spec *spec = table->rows; spec->name; spec++) {
+			/* Whether a flag takes a word depends on the command. */
+			struct option option = { spec->name,
+						 spec->arg ? required_argument : optional_argument,
+						 NULL, FIRST_LONG_OPTION + syntax.specs->len };
 
 			if (!find_spec(spec->name, CMD_ALL))
 				g_array_append_val(syntax.long_options, option);
@@ -142,9 +144,6 @@ static struct error *bad_option(int code, const char *word)
 	if (code == ':')
 		return error_hint(error_new("%s needs a value", word), "write %s %s", word,
 				  spec_of_code(optopt)->arg);
-	if (optopt >= FIRST_LONG_OPTION)
-		return error_hint(error_new("%s takes no value", word), "write --%s",
-				  spec_of_code(optopt)->name);
 	if (optopt)
 		return error_hint(error_new("unknown option -%c", optopt), "see bputrace --help");
 	return unknown_long_option(word);
@@ -192,6 +191,11 @@ static struct error *scan(char **words, struct request *request)
 		}
 		if (give_to_last_option(request, optarg))
 			continue;
+		if (!request->command && g_str_equal(optarg, "help")) {
+			g_array_append_vals(request->settings, &(struct setting){ "help", NULL },
+					    1);
+			continue;
+		}
 		if (!request->command) {
 			TRY(check_not_uftrace_command(optarg));
 			request->command = find_command(optarg);
@@ -240,6 +244,9 @@ static struct error *merge(struct request *whole, const struct request *part, un
 
 static struct error *apply(struct config *config, const struct option_spec *spec, const char *text)
 {
+	if (text && !spec->arg && !spec->word)
+		return error_hint(error_new("--%s=%s takes no value", spec->name, text),
+				  "write --%s", spec->name);
 	struct error *err = spec->parse(spec, text, (char *)config + spec->field);
 
 	if (err && spec->letter)
