@@ -99,6 +99,7 @@ struct error *command_doctor(G_GNUC_UNUSED const struct config *config)
 	printf("Linux %s on %s\n", system.release, system.machine);
 	check_capabilities();
 	check_kernel();
+	privileges_raise_file_limit();
 	struct error *err = tracer_new(&options, &tracer);
 
 	print_check(!err, true, "BPF",

@@ -3,6 +3,7 @@
 #include "user/base/text.h"
 #include "user/cli/commands.h"
 #include "user/cli/live_view.h"
+#include "user/cli/summary.h"
 #include "user/record/recorder.h"
 
 static struct error *record(const struct config *config, const char *directory,
@@ -19,20 +20,24 @@ static struct error *record(const struct config *config, const char *directory,
 			    result);
 }
 
+static void print_counts(const struct tally *tally, const char *directory)
+{
+	if (tally->calls || (!tally->only_samples && !tally->events))
+		notice("%" PRIu64 " calls recorded in %s", tally->calls, directory);
+	if (tally->events)
+		notice("%" PRIu64 " events recorded in %s", tally->events, directory);
+	if (tally->samples)
+		notice("%" PRIu64 " samples recorded in %s", tally->samples, directory);
+}
+
 struct error *command_record(const struct config *config, int *exit_status)
 {
 	struct recorder_result result = { 0 };
 	struct error *err = record(config, config->directory, NULL, &result);
 	AUTO(tally) struct tally *tally = result.tally;
 
-	if (tally && (tally->calls || tally->samples || !err)) {
-		tally_print(tally, config->record.nop);
-		if (isatty(STDERR_FILENO) && !tally->only_samples)
-			notice("%" PRIu64 " calls recorded in %s", tally->calls, config->directory);
-		if (isatty(STDERR_FILENO) && tally->samples)
-			notice("%" PRIu64 " samples recorded in %s", tally->samples,
-			       config->directory);
-	}
+	if (print_summary(tally, config->record.nop, err) && isatty(STDERR_FILENO))
+		print_counts(tally, config->directory);
 	*exit_status = result.exit_status;
 	return err;
 }
@@ -63,8 +68,7 @@ static struct error *record_and_show(const struct config *config, const char *di
 
 	if (tally && tally->samples && !view_error)
 		view_error = report_samples(config, directory);
-	if (tally && (tally->calls || tally->samples || !err))
-		tally_print(tally, config->record.nop);
+	print_summary(tally, config->record.nop, err);
 	*exit_status = result.exit_status;
 	return err ? TAKE(err) : TAKE(view_error);
 }

@@ -2,6 +2,7 @@
 #include "user/base/text.h"
 #include "user/base/units.h"
 #include "user/cli/commands.h"
+#include "user/cli/summary.h"
 #include "user/plan/describe.h"
 #include "user/record/recorder.h"
 #include "user/tui/top_display.h"
@@ -137,8 +138,7 @@ struct error *command_top(const struct config *config, int *exit_status)
 	AUTO(tally) struct tally *tally = result.tally;
 	AUTO(error) struct error *display_error = top.display && tally ? finish(&top, tally) : NULL;
 
-	if (tally && (tally->calls || !err))
-		tally_print(tally, false);
+	print_summary(tally, false, err);
 	*exit_status = result.exit_status;
 	return err ? TAKE(err) : TAKE(display_error);
 }

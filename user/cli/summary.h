@@ -1,0 +1,9 @@
+/* How every command that records ends. */
+#pragma once
+
+#include "user/base/error.h"
+#include "user/record/tally.h"
+
+/* Prints `tally`, which may be NULL, unless `err` came before anything was recorded. Says if it
+ * did. */
+bool print_summary(const struct tally *tally, bool nop, const struct error *err);
