@@ -56,6 +56,8 @@ struct error *bpf_load_error(int code)
 	if (g_str_equal(lockdown, "confidentiality"))
 		return error_hint(err,
 				  "the kernel is locked down; boot it with lockdown=integrity");
+	if (code == EMFILE)
+		return error_hint(err, "raise the limit on open files with ulimit -n");
 	if (code == EPERM)
 		return error_hint(
 			err,
