@@ -14,7 +14,7 @@ probes_in() {
 }
 
 hits() {
-	sed -nE 's/.*tracing cost the target about .* in ([0-9]+) hits/\1/p' summary
+	sed -nE 's/.*tracing cost the target about .* in ([0-9]+) hits.*/\1/p' summary
 }
 
 @test "a root whose entry would be stepped is probed where it is called" {

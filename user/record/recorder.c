@@ -215,6 +215,7 @@ static void detach(struct recording *recording)
 
 	dispatch_rest(recording, end);
 	cost_close(recording);
+	recording->tally->waited_ns = recording->cost.waited_ns;
 	sampling_finish(recording->sampling, end);
 	g_autoptr(GList) threads = g_hash_table_get_values(recording->threads);
 

@@ -153,14 +153,27 @@ void tally_write(struct tally *tally, struct writer *writer)
 		writer_note(writer, tally->notes->pdata[tally->notes_written]);
 }
 
+static char *milliseconds(uint64_t ns)
+{
+	return g_strdup_printf("%.*f ms", ns < 10 * NS_PER_MS ? 3 : 0, (double)ns / NS_PER_MS);
+}
+
+static void print_cost(const struct tally *tally)
+{
+	g_autofree char *cost = milliseconds(tally->cost_ns),
+			*waited = milliseconds(tally->waited_ns);
+	g_autofree char *waiting = g_strdup_printf(" and %s of waiting for probes", waited);
+
+	notice("tracing cost the target about %s, in %" PRIu64 " hits%s", cost, tally->hits,
+	       tally->waited_ns > tally->cost_ns / 10 ? waiting : "");
+}
+
 void tally_print(const struct tally *tally, bool expect_none)
 {
 	POINTERS_FOREACH (const char, note, tally->notes)
 		notice("%s", note);
 	if (tally->hits)
-		notice("tracing cost the target about %.*f ms, in %" PRIu64 " hits",
-		       tally->cost_ns < 10 * NS_PER_MS ? 3 : 0, (double)tally->cost_ns / NS_PER_MS,
-		       tally->hits);
+		print_cost(tally);
 	/* Calls that were lost or muted have their notes, and may well have passed the filters. */
 	if (expect_none || tally->only_samples || tally->events || tally->lost_hits ||
 	    g_hash_table_size(tally->muted))

@@ -14,6 +14,7 @@ struct tally {
 	uint64_t held_ns;
 	uint64_t hits;
 	uint64_t cost_ns;	     /* to the target, as estimated */
+	uint64_t waited_ns;	     /* the part of that spent waiting for probes */
 	GHashTable *children_unseen; /* function -> count */
 	GHashTable *end_unseen;
 	GHashTable *suspended;
