@@ -160,8 +160,7 @@ static const struct {
 int main(int argc, char **argv)
 {
 	struct writer_options options = { .exe_name = "/bin/app",
-					  .command_line = getenv("COMMAND_LINE") ?: "app --serve",
-					  .sched_events = true };
+					  .command_line = getenv("COMMAND_LINE") ?: "app --serve" };
 
 	for (size_t i = 0; argc > 2 && i < G_N_ELEMENTS(kinds); i++) {
 		if (!g_str_equal(argv[1], kinds[i].name))

@@ -151,8 +151,7 @@ struct scripted_trace *scripted_trace_new(const char *script)
 {
 	struct scripted_trace *trace = g_new0(struct scripted_trace, 1);
 	struct writer_options options = { .exe_name = "/bin/app",
-					  .command_line = "bputrace record app",
-					  .sched_events = true };
+					  .command_line = "bputrace record app" };
 
 	trace->parent_directory = g_dir_make_tmp("bputrace-test-XXXXXX", NULL);
 	g_assert(trace->parent_directory);

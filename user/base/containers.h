@@ -8,6 +8,16 @@
 #define ARRAY_NEW(type) g_array_new(FALSE, TRUE, sizeof(type))
 #define ARRAY_LAST(type, array) (&g_array_index(array, type, (array)->len - 1))
 
+/* The element at `index` of an array that clears new elements, which grows to hold it. */
+static inline void *array_slot(GArray *array, unsigned index, size_t size)
+{
+	if (G_UNLIKELY(index >= array->len))
+		g_array_set_size(array, index + 1);
+	return array->data + index * size;
+}
+
+#define ARRAY_SLOT(type, array, index) ((type *)array_slot(array, index, sizeof(type)))
+
 /* `item` points at each element of a GArray, which may grow meanwhile. */
 #define ARRAY_FOREACH(type, item, array)                                                   \
 	for (type * item, *item##_index = NULL;                                            \
@@ -48,6 +58,9 @@ static inline GHashTable *table_new(GDestroyNotify free_value)
 {
 	return g_hash_table_new_full(NULL, NULL, NULL, free_value);
 }
+
+/* 2^64 over the golden ratio. The high bits of a product with it are well mixed. */
+#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
 
 /* Three-way comparison for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

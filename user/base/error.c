@@ -1,6 +1,6 @@
 #include "user/base/error.h"
 
-#include <stdarg.h>
+#include "user/base/text.h"
 
 struct error {
 	char *cause;
@@ -8,15 +8,6 @@ struct error {
 	char *text;
 	int code;
 };
-
-#define FORMAT_ARGUMENTS(format)                             \
-	({                                                   \
-		va_list list;                                \
-		va_start(list, format);                      \
-		char *text = g_strdup_vprintf(format, list); \
-		va_end(list);                                \
-		text;                                        \
-	})
 
 struct error *error_new(const char *format, ...)
 {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -32,4 +33,11 @@ int open_regular_file(int root_fd, const char *path)
 char *descriptor_path(int fd)
 {
 	return g_strdup_printf("/proc/self/fd/%d", fd);
+}
+
+const char *path_base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
 }

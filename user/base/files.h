@@ -1,4 +1,4 @@
-/* Opening files that a target controls. */
+/* Paths, and opening files that a target controls. */
 #pragma once
 
 /*
@@ -9,3 +9,5 @@ int open_regular_file(int root_fd, const char *path);
 
 /* A path that names the open file itself, even if it was deleted or replaced. For g_free(). */
 char *descriptor_path(int fd);
+/* What follows the last slash. It points into `path`. */
+const char *path_base_name(const char *path);

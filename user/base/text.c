@@ -1,6 +1,5 @@
 #include "user/base/text.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 char *text_printable(const char *raw)
@@ -22,11 +21,7 @@ char *text_printable(const char *raw)
 
 void notice(const char *format, ...)
 {
-	va_list list;
-
-	va_start(list, format);
-	g_autofree char *raw = g_strdup_vprintf(format, list);
-	va_end(list);
+	g_autofree char *raw = FORMAT_ARGUMENTS(format);
 	g_autofree char *text = text_printable(raw);
 
 	fprintf(stderr, "bputrace: %s\n", text);

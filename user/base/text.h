@@ -2,9 +2,20 @@
 #pragma once
 
 #include <glib.h>
+#include <stdarg.h>
 
 /* A copy in valid UTF-8 with control characters and stray bytes written as \xNN. */
 char *text_printable(const char *raw);
+
+/* In a function like printf(): its text, for g_free(). */
+#define FORMAT_ARGUMENTS(format)                                  \
+	({                                                        \
+		va_list list;                                     \
+		va_start(list, format);                           \
+		char *formatted = g_strdup_vprintf(format, list); \
+		va_end(list);                                     \
+		formatted;                                        \
+	})
 
 /* One printable "bputrace: ..." line on stderr. */
 void notice(const char *format, ...) G_GNUC_PRINTF(1, 2);

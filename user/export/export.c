@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "user/base/files.h"
 #include "user/view/sample_folds.h"
 
 struct call_graph *export_call_graph(struct export_job *job, enum fork_placement forks)
@@ -40,10 +41,7 @@ char **export_caveats(const struct export_job *job)
 
 const char *export_program(const struct export_job *job)
 {
-	const char *path = reader_info(job->reader, "exename") ?: "unknown";
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
+	return path_base_name(reader_info(job->reader, "exename") ?: "unknown");
 }
 
 const char *export_command_line(const struct export_job *job)

@@ -51,8 +51,7 @@ static inline bool export_next(struct export_job *job, struct event *event)
 	return true;
 }
 
-/* Where the calls of a forked child go. Grafted ones can outlast their caller, which suits no sum.
- */
+/* Where the calls of a forked child go. Grafted ones can outlast their caller. */
 enum fork_placement {
 	FORKS_APART,
 	FORKS_GRAFTED,
@@ -68,21 +67,6 @@ char **export_caveats(const struct export_job *job);
 const char *export_program(const struct export_job *job);
 const char *export_command_line(const struct export_job *job);
 const char *export_date(const struct export_job *job);
-
-static inline bool function_is_off_cpu(const struct trace_function *function)
-{
-	return function->kind == FUNCTION_SCHEDULE || function->kind == FUNCTION_PREEMPTED;
-}
-
-/* The element at `index` of an array that clears new elements, which grows to hold it. */
-static inline void *array_slot(GArray *array, unsigned index, size_t size)
-{
-	if (G_UNLIKELY(index >= array->len))
-		g_array_set_size(array, index + 1);
-	return array->data + index * size;
-}
-
-#define ARRAY_SLOT(type, array, index) ((type *)array_slot(array, index, sizeof(type)))
 
 /* Defines `name` as the text of a source file. build.mk must list the file. */
 #define EMBED_TEXT(name, path)                                                                  \

@@ -49,8 +49,7 @@ void export_folded(struct export_job *job)
 	g_auto(GStrv) caveats = export_caveats(job);
 
 	stacks_walk(graph, job->options->sample_ns ?: sample_period(job), write_stack, job->output);
-	/* The format has no comments. The reader has shown some of these, which then are skipped.
-	 */
+	/* The format has no comments. Those that the reader has shown are not repeated. */
 	for (char **caveat = caveats; *caveat; caveat++)
 		trace_warn("%s", *caveat);
 }

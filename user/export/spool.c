@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #include "user/base/containers.h"
-#include "user/export/export.h"
 
 #define BLOCK_BYTES 8192
 

@@ -206,8 +206,6 @@ static void write_perf_records(struct export_job *job, struct trace_files *files
 	}
 }
 
-DEFINE_AUTO(trace_files)
-
 static struct error *write_files(struct export_job *job)
 {
 	AUTO(trace_files) struct trace_files *files = NULL;

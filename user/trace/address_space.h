@@ -1,6 +1,7 @@
 /* From a record's address to its function, through a session's map file and dlopen() calls. */
 #pragma once
 
+#include "user/base/containers.h"
 #include "user/trace/functions.h"
 #include "user/trace/header.h"
 
@@ -53,7 +54,7 @@ struct function *address_view_add(struct address_view *view, uint64_t address);
 static inline struct address_slot *address_view_slot(const struct address_view *view,
 						     uint64_t address)
 {
-	size_t index = address * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+	size_t index = address * HASH_MULTIPLIER >> 32;
 
 	for (;; index++) {
 		struct address_slot *slot = &view->slots[index & view->mask];

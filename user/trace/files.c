@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdarg.h>
 #include <sys/stat.h>
 
 #include "schema/trace_format.h"
@@ -57,11 +56,8 @@ static char *full_path(const struct trace_files *files, const char *name)
 void trace_files_corrupt(struct trace_files *files, const char *name, const char *format, ...)
 {
 	g_autofree char *path = full_path(files, name);
-	va_list list;
+	g_autofree char *damage = FORMAT_ARGUMENTS(format);
 
-	va_start(list, format);
-	g_autofree char *damage = g_strdup_vprintf(format, list);
-	va_end(list);
 	trace_files_fail(files, error_hint(error_new("%s is corrupt: %s", path, damage),
 					   "copy or record the trace again"));
 }
@@ -80,11 +76,8 @@ bool trace_files_check_version(struct trace_files *files, const char *name, uint
 void trace_warn(const char *format, ...)
 {
 	static GHashTable *said;
-	va_list list;
+	char *text = FORMAT_ARGUMENTS(format);
 
-	va_start(list, format);
-	char *text = g_strdup_vprintf(format, list);
-	va_end(list);
 	if (!said)
 		said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	if (g_hash_table_add(said, text))
@@ -227,4 +220,10 @@ bool cursor_fill(struct cursor *cursor, size_t size)
 	if (kept + added > 0 && kept + added < size)
 		trace_files_warn_truncated(cursor->files, cursor->name);
 	return kept + added >= size;
+}
+
+void cursor_reject_record(const struct cursor *cursor)
+{
+	trace_files_corrupt(cursor->files, cursor->name, "there is no record at byte %" PRIu64,
+			    cursor_offset(cursor));
 }

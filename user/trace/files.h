@@ -21,6 +21,7 @@ struct trace_files {
 
 MUST_CHECK struct error *trace_files_new(const char *path, struct trace_files **out);
 void trace_files_free(struct trace_files *files);
+DEFINE_AUTO(trace_files)
 
 /* Keeps `err` unless there is an earlier one. */
 void trace_files_fail(struct trace_files *files, struct error *err);
@@ -66,6 +67,8 @@ struct cursor {
 void cursor_init(struct cursor *cursor, struct trace_files *files, char *name, size_t chunk);
 void cursor_clear(struct cursor *cursor);
 bool cursor_fill(struct cursor *cursor, size_t size);
+/* Reports the file as corrupt at cursor->next. */
+void cursor_reject_record(const struct cursor *cursor);
 
 /* Whether `size` bytes are at cursor->next, which may move. Warns of a cut-off end. */
 static inline bool cursor_need(struct cursor *cursor, size_t size)

@@ -1,7 +1,5 @@
 #include "user/trace/perf_stream.h"
 
-#include <inttypes.h>
-
 #include "user/base/containers.h"
 #include "user/trace/time_heap.h"
 
@@ -95,9 +93,7 @@ static bool read_record(struct cpu_file *cpu)
 		bool is_known = fits && decode(cursor, size, &cpu->record);
 
 		if (!fits || (is_known && cpu->record.time > INT64_MAX)) {
-			trace_files_corrupt(cursor->files, cursor->name,
-					    "there is no record at byte %" PRIu64,
-					    cursor_offset(cursor));
+			cursor_reject_record(cursor);
 			break;
 		}
 		cpu->has_record = is_known;

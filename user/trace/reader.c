@@ -11,7 +11,6 @@
 #define SCOPE_ACTIONS                                                                \
 	(ACTION_FILTER | ACTION_NOTRACE | ACTION_HIDE | ACTION_DEPTH | ACTION_SIZE | \
 	 ACTION_LOCATION)
-#define WINDOW_ACTIONS (ACTION_TRACE_ON | ACTION_TRACE_OFF | ACTION_FINISH)
 
 struct reader {
 	struct timeline *timeline;
@@ -76,8 +75,7 @@ static void start_timeline(struct reader *reader, const struct reader_options *o
 	uint64_t recorded_min = reader->header->min_time_ns;
 	uint64_t min_time =
 		filter->min_time_given || filter->min_time_ns ? filter->min_time_ns : recorded_min;
-	/* Our recorder has applied its -t, and a shorter call is there because a trigger kept it.
-	 */
+	/* Our recorder has applied its -t, so a shorter call is one that a trigger kept. */
 	uint64_t min_call_time =
 		reader->catalog->recorded_by_bputrace && min_time == recorded_min ? 0 : min_time;
 	struct timeline_options timeline = {
@@ -89,7 +87,7 @@ static void start_timeline(struct reader *reader, const struct reader_options *o
 			.outermost = scope_outermost(filter, reader->selector),
 			.has_scopes = (actions & SCOPE_ACTIONS) || filter->depth ||
 				      filter->min_size || filter->no_libcall,
-			.has_window = (actions & WINDOW_ACTIONS) || filter->start_disabled ||
+			.has_window = (actions & (WINDOW_ACTIONS | ACTION_FINISH)) || filter->start_disabled ||
 				      options->time_range,
 			.callers_only = actions & ACTION_CALLER,
 			.events_outside_calls = options->events_outside_calls,

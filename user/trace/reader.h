@@ -45,6 +45,11 @@ struct trace_function {
 	struct rule rule;
 };
 
+static inline bool function_is_off_cpu(const struct trace_function *function)
+{
+	return function->kind == FUNCTION_SCHEDULE || function->kind == FUNCTION_PREEMPTED;
+}
+
 enum event_kind {
 	EVENT_ENTRY,
 	EVENT_EXIT,
@@ -73,8 +78,7 @@ struct event {
 	uint64_t earlier_ns;	/* exit: how long the call had run when trace_on revealed it */
 	uint64_t calls_beneath; /* exit: recorded at any depth, shown or not */
 	uint64_t lost;		/* records */
-	/* Arguments ("1, 2"), a return value or an instant's name, or NULL. Until the next event.
-	 */
+	/* Arguments ("1, 2"), a return value or an instant's name, or NULL; until the next. */
 	const char *text;
 	const struct event_details *details; /* or NULL; until the next event */
 };

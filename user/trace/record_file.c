@@ -1,7 +1,5 @@
 #include "user/trace/record_file.h"
 
-#include <inttypes.h>
-
 #include "user/trace/detail_file.h"
 
 void record_file_init(struct record_file *file, const struct catalog *catalog,
@@ -91,9 +89,7 @@ static uint64_t take_details(struct record_file *file, struct record *record)
 			return UINT64_MAX;
 		if (size > MAX_DETAIL_BYTES ||
 		    (index == file->index && !decode_detail(file, record, size))) {
-			trace_files_corrupt(cursor->files, cursor->name,
-					    "there is no record at byte %" PRIu64,
-					    cursor_offset(cursor));
+			cursor_reject_record(cursor);
 			return UINT64_MAX;
 		}
 		cursor->next += sizeof(struct detail_record) + size;
@@ -141,8 +137,7 @@ bool record_file_next(struct record_file *file, struct record *record)
 	unsigned flags = record_decode(cursor, record);
 
 	if (flags >> CALL_RECORD_MAGIC_SHIFT != CALL_RECORD_MAGIC || record->time > INT64_MAX) {
-		trace_files_corrupt(cursor->files, cursor->name,
-				    "there is no record at byte %" PRIu64, cursor_offset(cursor));
+		cursor_reject_record(cursor);
 		return false;
 	}
 	if (record->time > file->limit)

@@ -1,6 +1,7 @@
 #include "user/trace/sample_definitions.h"
 
 #include "user/base/containers.h"
+#include "user/base/files.h"
 #include "user/base/text.h"
 #include "user/trace/sample_code_map.h"
 
@@ -44,9 +45,7 @@ struct sample_definitions {
 
 static unsigned hash_pair(const void *first, const void *second)
 {
-	return ((uintptr_t)first * UINT64_C(0x9e3779b97f4a7c15) + (uintptr_t)second) *
-		       UINT64_C(0x9e3779b97f4a7c15) >>
-	       32;
+	return ((uintptr_t)first * HASH_MULTIPLIER + (uintptr_t)second) * HASH_MULTIPLIER >> 32;
 }
 
 static unsigned hash_frame(const void *key)
@@ -213,10 +212,8 @@ static void read_frame(struct sample_definitions *definitions)
 								    &frame) };
 
 	if (!stored.named) {
-		const char *slash = strrchr(frame.object, '/');
-
 		frame.function.name_length = strlen(frame.function.name);
-		frame.function.module = slash ? slash + 1 : frame.object;
+		frame.function.module = path_base_name(frame.object);
 		struct sample_frame *copy = g_memdup2(&frame, sizeof(frame));
 
 		g_ptr_array_add(definitions->frames, copy);

@@ -72,7 +72,7 @@ bool sample_file_exists(const char *directory)
 
 bool sample_file_is_sampled(const char *directory)
 {
-	struct trace_files *files;
+	AUTO(trace_files) struct trace_files *files = NULL;
 	AUTO(error) struct error *err = trace_files_new(directory, &files);
 	struct sample_file file;
 
@@ -85,14 +85,13 @@ bool sample_file_is_sampled(const char *directory)
 	while (more && file.head.type != SAMPLE_RECORD_SETTINGS)
 		more = sample_file_next(&file);
 	cursor_clear(&file.cursor);
-	trace_files_free(files);
 	return more;
 }
 
 struct error *sample_reader_new(const char *directory, enum demangle_mode demangle,
 				struct sample_reader **out)
 {
-	struct trace_files *files;
+	AUTO(trace_files) struct trace_files *files = NULL;
 
 	TRY(trace_files_new(directory, &files));
 	AUTO(sample_reader) struct sample_reader *reader = g_new0(struct sample_reader, 1);
@@ -100,10 +99,7 @@ struct error *sample_reader_new(const char *directory, enum demangle_mode demang
 	reader->recording.samples = ARRAY_NEW(struct sample);
 	reader->recording.losses = ARRAY_NEW(struct sample_loss);
 	reader->definitions = sample_definitions_new(&reader->file, demangle, &reader->recording);
-	struct error *err = read_file(reader, files);
-
-	trace_files_free(files);
-	TRY(err);
+	TRY(read_file(reader, files));
 	g_array_sort(reader->recording.samples, compare_leading_key);
 	ARRAY_FOREACH (struct sample, sample, reader->recording.samples)
 		sample->stack = sample_definitions_resolve(

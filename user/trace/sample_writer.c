@@ -29,7 +29,7 @@ static unsigned hash_definition(const void *key)
 	uint64_t hash = 0;
 
 	for (size_t i = 0; i < ((const struct sample_record_head *)key)->size / sizeof(*words); i++)
-		hash = (hash + words[i]) * UINT64_C(0x9e3779b97f4a7c15);
+		hash = (hash + words[i]) * HASH_MULTIPLIER;
 	return hash >> 32;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "user/base/containers.h"
+#include "user/base/files.h"
 
 #define END_MARKER '?'
 #define SIZE_DIGITS 8
@@ -18,9 +19,7 @@ struct symbol_file *symbol_file_new(struct trace_files *files, const char *other
 	file->path = g_strdup(path);
 	file->build_id = g_strdup(build_id);
 	file->functions = g_hash_table_new(g_int64_hash, g_int64_equal);
-	const char *slash = strrchr(file->path, '/');
-
-	file->base_name = slash ? slash + 1 : file->path;
+	file->base_name = path_base_name(file->path);
 	return file;
 }
 
@@ -112,13 +111,6 @@ static bool parse_symbol(char *line, struct trace_symbol *symbol)
 	return true;
 }
 
-static int compare_symbols(const void *a, const void *b)
-{
-	const struct trace_symbol *first = a, *second = b;
-
-	return COMPARE(first->offset, second->offset);
-}
-
 /* A symbol runs to the next line. Of those at one offset the first is kept. */
 static void settle_sizes(GArray *symbols)
 {
@@ -158,28 +150,17 @@ const GArray *symbol_file_symbols(struct symbol_file *file)
 		}
 		g_array_append_val(file->symbols, symbol);
 	}
-	g_array_sort(file->symbols, compare_symbols);
+	g_array_sort(file->symbols, compare_leading_key);
 	settle_sizes(file->symbols);
 	return file->symbols;
 }
 
 const struct trace_symbol *symbol_file_find(struct symbol_file *file, uint64_t offset)
 {
-	const GArray *symbols = symbol_file_symbols(file);
-	const struct trace_symbol *all = (const struct trace_symbol *)symbols->data;
-	size_t low = 0, high = symbols->len;
+	symbol_file_symbols(file);
+	const struct trace_symbol *symbol = array_floor(file->symbols, offset);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (all[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low || offset - all[low - 1].offset >= MAX(all[low - 1].size, 1))
-		return NULL;
-	return &all[low - 1];
+	return symbol && offset - symbol->offset < MAX(symbol->size, 1) ? symbol : NULL;
 }
 
 static void load_debug_entries(struct symbol_file *file)

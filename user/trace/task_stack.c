@@ -5,7 +5,6 @@
 #include "user/trace/payload.h"
 
 #define SMALLEST_STACK 8
-#define WINDOW_ACTIONS (ACTION_TRACE_ON | ACTION_TRACE_OFF)
 
 enum frame_flag {
 	FRAME_WANTED = 1 << 0,	   /* the filters pass it */

@@ -5,6 +5,8 @@
 #include "user/trace/spans.h"
 #include "user/trace/step.h"
 
+#define WINDOW_ACTIONS (ACTION_TRACE_ON | ACTION_TRACE_OFF)
+
 /* What all tasks share. */
 struct call_rules {
 	const struct filter_options *filter;

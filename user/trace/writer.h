@@ -24,7 +24,6 @@ struct writer_options {
 	uint64_t max_bytes;	/* 0 for no limit */
 	uint64_t history_bytes; /* if not 0, records stay in memory: see writer_snapshot() */
 	bool glob_patterns;
-	bool sched_events;
 };
 
 /*

@@ -1,5 +1,4 @@
-/* The files of a trace being written. All access goes through one descriptor and follows no link.
- */
+/* The files of a trace being written. Access is through one descriptor and follows no link. */
 #pragma once
 
 #include <stdint.h>

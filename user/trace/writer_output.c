@@ -393,8 +393,7 @@ static struct error *flush_metadata(struct trace_output *output, struct symbol_f
 				     (output->texts[TEXT_EVENTS]->len ? FEATURE_EVENTS : 0);
 	g_autoptr(GString) info = info_file_render(output->info, &output->contents);
 
-	/* Replacing a file makes some file systems write it out at once, which a target can feel.
-	 */
+	/* Some file systems write a replaced file out at once, which a target can feel. */
 	bool info_is_current =
 		is_routine && !output->texts[TEXT_TASKS]->len &&
 		memcmp(&output->info_header, info->str, sizeof(output->info_header)) == 0;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/base/files.h"
 #include "user/base/text.h"
 #include "user/trace/writer_enums.h"
 
@@ -91,17 +92,10 @@ void symbol_files_free(struct symbol_files *files)
 	g_free(files);
 }
 
-static const char *base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 static bool name_is_taken(const struct symbol_files *files, const char *path)
 {
 	POINTERS_FOREACH (const struct writer_module, module, files->modules) {
-		if (g_str_equal(base_name(module->path), base_name(path)))
+		if (g_str_equal(path_base_name(module->path), path_base_name(path)))
 			return true;
 	}
 	return false;
@@ -118,8 +112,8 @@ struct writer_module *symbol_files_add_module(struct symbol_files *files, const 
 	struct writer_module *module = g_new0(struct writer_module, 1);
 	g_autofree char *stem = trace_path(path);
 
-	if (strlen(base_name(stem)) > MAX_FILE_STEM)
-		stem[base_name(stem) - stem + MAX_FILE_STEM] = '\0';
+	if (strlen(path_base_name(stem)) > MAX_FILE_STEM)
+		stem[path_base_name(stem) - stem + MAX_FILE_STEM] = '\0';
 	module->path = g_strdup(stem);
 	for (unsigned copy = 2; name_is_taken(files, module->path); copy++) {
 		g_free(module->path);
@@ -317,8 +311,8 @@ static void add_debug_lines(GString *text, const struct stored_symbol *stored)
 static struct error *write_module(const struct writer_module *module,
 				  struct trace_directory *directory)
 {
-	g_autofree char *sym_name = g_strconcat(base_name(module->path), ".sym", NULL);
-	g_autofree char *dbg_name = g_strconcat(base_name(module->path), ".dbg", NULL);
+	g_autofree char *sym_name = g_strconcat(path_base_name(module->path), ".sym", NULL);
+	g_autofree char *dbg_name = g_strconcat(path_base_name(module->path), ".dbg", NULL);
 	g_autoptr(GString) dbg = g_string_new(NULL);
 	g_autoptr(GString) sym = g_string_new(NULL);
 

@@ -48,11 +48,8 @@ DEFINE_AUTO(tui)
 
 G_GNUC_PRINTF(2, 3) static void say(struct tui *tui, const char *format, ...)
 {
-	va_list list;
+	g_autofree char *text = FORMAT_ARGUMENTS(format);
 
-	va_start(list, format);
-	g_autofree char *text = g_strdup_vprintf(format, list);
-	va_end(list);
 	g_free(tui->message);
 	tui->message = text_printable(text);
 }

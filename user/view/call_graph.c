@@ -15,8 +15,7 @@ struct call_graph {
 	GPtrArray *roots;   /* by session */
 	GPtrArray *grafts;  /* by task: the innermost inherited call that it never leaves */
 	GPtrArray *cursors; /* by task: the node of its innermost open call, or NULL */
-	/* (parent, key) -> child. Every entry looks here, and a GHashTable costs more than reading.
-	 */
+	/* (parent, key) -> child. Every entry looks here, so a GHashTable is too slow. */
 	struct call_node **buckets;
 	unsigned bucket_bits;
 };
@@ -58,7 +57,7 @@ static inline struct call_node **slot_at(GPtrArray *array, unsigned index)
 static inline struct call_node **bucket_of(const struct call_graph *graph,
 					   const struct call_node *parent, unsigned key)
 {
-	uint64_t hash = ((uint64_t)parent->id << 32 | key) * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = ((uint64_t)parent->id << 32 | key) * HASH_MULTIPLIER;
 
 	return &graph->buckets[hash >> (64 - graph->bucket_bits)];
 }
@@ -272,11 +271,6 @@ const struct call_node *call_graph_root(struct call_graph *graph,
 unsigned call_graph_size(const struct call_graph *graph)
 {
 	return graph->nodes->len;
-}
-
-const struct call_node *call_graph_node(const struct call_graph *graph, unsigned id)
-{
-	return graph->nodes->pdata[id];
 }
 
 const struct call_node *call_node_skip(const struct call_node *node, const struct call_node *top)

@@ -59,7 +59,6 @@ const struct call_node *call_graph_root(struct call_graph *graph,
 					const struct trace_session *session);
 /* The number of nodes, roots included. */
 unsigned call_graph_size(const struct call_graph *graph);
-const struct call_node *call_graph_node(const struct call_graph *graph, unsigned id);
 
 /* The node after `node` in a walk of `top`'s subtree, parents first. NULL at the end. */
 const struct call_node *call_node_next(const struct call_node *node, const struct call_node *top);

@@ -46,9 +46,7 @@ static unsigned *open_at_loss(struct caveats *caveats, const struct trace_task *
 {
 	if (!caveats->open_at_loss)
 		caveats->open_at_loss = ARRAY_NEW(unsigned);
-	if (task->index >= caveats->open_at_loss->len)
-		g_array_set_size(caveats->open_at_loss, task->index + 1);
-	return &g_array_index(caveats->open_at_loss, unsigned, task->index);
+	return ARRAY_SLOT(unsigned, caveats->open_at_loss, task->index);
 }
 
 void caveats_count(struct caveats *caveats, const struct event *event)

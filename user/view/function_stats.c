@@ -51,9 +51,7 @@ void function_stats_free(struct function_stats *stats)
 G_GNUC_NO_INLINE static unsigned *add_page(struct function_stats *stats, unsigned task,
 					   unsigned page)
 {
-	if (task >= stats->open->len)
-		g_array_set_size(stats->open, task + 1);
-	struct open_counts *counts = &g_array_index(stats->open, struct open_counts, task);
+	struct open_counts *counts = ARRAY_SLOT(struct open_counts, stats->open, task);
 
 	if (page >= counts->length)
 		counts->pages = g_renew(unsigned *, counts->pages, page + 1);
@@ -132,10 +130,7 @@ void function_stats_add_samples(struct function_stats *stats,
 
 	for (unsigned level = 0; level < depth; level++) {
 		unsigned name = name_index_get(&stats->names, frames[level]);
-
-		if (name == stats->rows->len)
-			g_array_set_size(stats->rows, name + 1);
-		struct function_row *row = &g_array_index(stats->rows, struct function_row, name);
+		struct function_row *row = ARRAY_SLOT(struct function_row, stats->rows, name);
 
 		row->function = frames[level];
 		if (g_hash_table_add(seen, KEY(name))) {

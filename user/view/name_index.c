@@ -20,8 +20,6 @@ unsigned name_index_add(struct name_index *index, const struct trace_function *f
 		known = g_hash_table_size(index->numbers) + 1;
 		g_hash_table_insert(index->numbers, (char *)function->name, KEY(known));
 	}
-	if (function->index >= index->by_function->len)
-		g_array_set_size(index->by_function, function->index + 1);
-	g_array_index(index->by_function, unsigned, function->index) = known;
+	*ARRAY_SLOT(unsigned, index->by_function, function->index) = known;
 	return known - 1;
 }

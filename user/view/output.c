@@ -4,8 +4,9 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <sys/wait.h>
+
+#include "user/base/text.h"
 
 #define BUFFER_BYTES (64 << 10)
 
@@ -179,10 +180,7 @@ void output_repeat(struct output *output, char character, size_t count)
 
 void output_printf(struct output *output, const char *format, ...)
 {
-	va_list list;
+	g_autofree char *text = FORMAT_ARGUMENTS(format);
 
-	va_start(list, format);
-	g_autofree char *text = g_strdup_vprintf(format, list);
-	va_end(list);
 	output_text(output, text);
 }

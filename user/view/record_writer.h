@@ -1,5 +1,4 @@
-/* JSON or CSV, written cell by cell, so that one function gives a record's titles and its values.
- */
+/* JSON or CSV, written cell by cell, so that one function gives both titles and values. */
 #pragma once
 
 #include <stdint.h>

@@ -63,9 +63,7 @@ void replay_free(struct replay *replay)
 
 static inline struct replay_task *task_state(struct replay *replay, const struct trace_task *task)
 {
-	if (G_UNLIKELY(task->index >= replay->tasks->len))
-		g_array_set_size(replay->tasks, task->index + 1);
-	struct replay_task *state = &g_array_index(replay->tasks, struct replay_task, task->index);
+	struct replay_task *state = ARRAY_SLOT(struct replay_task, replay->tasks, task->index);
 
 	if (G_UNLIKELY(!state->tid_column_length)) {
 		state->tid_column_length =
@@ -73,11 +71,6 @@ static inline struct replay_task *task_state(struct replay *replay, const struct
 		state->event_color = ANSI_GREEN;
 	}
 	return state;
-}
-
-static inline bool is_schedule(const struct trace_function *function)
-{
-	return function->kind >= FUNCTION_SCHEDULE;
 }
 
 static void separate_tasks(struct replay *replay, const struct trace_task *task)
@@ -92,7 +85,8 @@ static void separate_tasks(struct replay *replay, const struct trace_task *task)
 static void begin_any_line(struct replay *replay, const struct event *event, uint64_t duration_ns)
 {
 	struct replay_task *state = task_state(replay, event->task);
-	bool is_switch_out = event->function && is_schedule(event->function) && !duration_ns;
+	bool is_switch_out =
+		event->function && function_is_off_cpu(event->function) && !duration_ns;
 	struct replay_row row = {
 		.task = event->task,
 		.function = is_switch_out ? NULL : event->function,
@@ -251,7 +245,7 @@ ALWAYS_INLINE static void print_entry(struct replay *replay, const struct event 
 	struct output *output = replay->output;
 	const char *color = function->rule.color;
 
-	if (G_UNLIKELY(is_schedule(function))) {
+	if (G_UNLIKELY(function_is_off_cpu(function))) {
 		print_event_line(replay, entry, exit ? function->name : switch_name(entry), exit);
 		return;
 	}
@@ -286,7 +280,7 @@ ALWAYS_INLINE static void print_exit(struct replay *replay, const struct event *
 {
 	struct output *output = replay->output;
 
-	if (G_UNLIKELY(is_schedule(exit->function))) {
+	if (G_UNLIKELY(function_is_off_cpu(exit->function))) {
 		print_event_line(replay, exit, switch_name(exit), exit);
 		return;
 	}
@@ -423,7 +417,7 @@ static void print_flat_event(struct replay *replay, const struct event *event)
 	output_printf(output, "[%" PRIu64 "] ", replay->flat_lines++);
 	if (event->kind == EVENT_LOST)
 		output_printf(output, "XXX %d: lost %" PRIu64 " records\n", tid, event->lost);
-	else if (event->kind == EVENT_INSTANT || is_schedule(event->function))
+	else if (event->kind == EVENT_INSTANT || function_is_off_cpu(event->function))
 		output_printf(output, "!!! %d: %s time (%" PRIu64 ")\n", tid,
 			      event->function ? switch_name(event) : event->text, event->time);
 	else if (event->kind == EVENT_ENTRY)

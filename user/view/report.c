@@ -116,7 +116,7 @@ static bool has_switches(const struct reader *reader)
 	const struct trace_function *function;
 
 	for (unsigned i = 0; (function = reader_function(reader, i)); i++) {
-		if (function->kind == FUNCTION_SCHEDULE || function->kind == FUNCTION_PREEMPTED)
+		if (function_is_off_cpu(function))
 			return true;
 	}
 	return false;

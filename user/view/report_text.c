@@ -76,7 +76,6 @@ static char *describe_time_change(const struct report_row *row, enum report_fiel
 {
 	uint64_t base = row->values[DIFF_COLUMN_BASE][field];
 	uint64_t other = row->values[DIFF_COLUMN_OTHER][field];
-	char amount[DURATION_WIDTH + 1];
 
 	if (as_percent && (!base || !other))
 		return g_strdup("N/A ");
@@ -85,8 +84,9 @@ static char *describe_time_change(const struct report_row *row, enum report_fiel
 				       MIN(report_row_change(row, field, true), LARGEST_PERCENT));
 	if (base == other)
 		return g_strdup("0 us");
-	*format_duration(amount, MAX(base, other) - MIN(base, other)) = '\0';
-	return g_strconcat(other > base ? "+" : "-", g_strchug(amount), NULL);
+	g_autofree char *amount = duration_text(MAX(base, other) - MIN(base, other));
+
+	return g_strconcat(other > base ? "+" : "-", amount, NULL);
 }
 
 static void print_diff_field(struct output *output, const struct diff_policy *policy,

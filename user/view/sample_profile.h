@@ -12,8 +12,7 @@ struct sample_sum {
 struct sample_group {
 	const struct sample *first; /* stands for them all, but for its time and weight */
 	struct sample_sum sum;
-	/* Outermost first, without those that the filters hide. Each begins a struct sample_frame.
-	 */
+	/* Those that the filters show, outermost first. Each begins a struct sample_frame. */
 	const struct trace_function **frames;
 	unsigned depth;
 	bool lacks_callers; /* its chain is broken, so frames[-1] is there: a frame that says so */

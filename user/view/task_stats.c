@@ -1,10 +1,10 @@
 #include "user/view/task_stats.h"
 
+#include "user/base/containers.h"
+
 struct task_row *task_stats_row(GArray *rows, const struct trace_task *task)
 {
-	if (G_UNLIKELY(task->index >= rows->len))
-		g_array_set_size(rows, task->index + 1);
-	return &g_array_index(rows, struct task_row, task->index);
+	return ARRAY_SLOT(struct task_row, rows, task->index);
 }
 
 void task_stats_add(GArray *rows, const struct event *event)
