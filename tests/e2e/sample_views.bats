@@ -193,6 +193,24 @@ bputrace: bputrace.data has samples too; --samples shows them'
 		report
 }
 
+@test "samples: as with calls, a pattern that matches nothing is an error only if nothing is left" {
+	sampled
+	report -F main >expected
+	report -F main -F nothing 2>errors | cmp - expected
+	is 'bputrace: -F nothing matches no sampled function in bputrace.data; bputrace report --samples lists them' <errors
+	refused '-L nothing.js matches no sampled function in bputrace.data; bputrace report --samples lists them' \
+		report -L nothing.js
+}
+
+@test "samples: info says how they were taken" {
+	sampled
+	"$BPUTRACE" info | grep '^# samples' | is '# samples             : 1000 Hz, and time off the CPU'
+	sampled $'sampled\n0 cpu 1 main'
+	"$BPUTRACE" info | grep '^# samples' | is '# samples             : 1000 Hz'
+	sampled '0 add 0x1000 8 only_code'
+	[[ $("$BPUTRACE" info) != *samples* ]]
+}
+
 @test "samples: graph puts the heaviest first and broken chains apart" {
 	sampled
 	"$BPUTRACE" graph -D 2 2>&1 | sed '1d; s/ *$//' | is '# Sampled CPU time; the numbers in brackets count samples

@@ -264,14 +264,15 @@ static void test_marks_and_losses_are_counted(G_GNUC_UNUSED void **state)
 	check_caveats("note 3 calls were lost\n0 > main\n2 lost 6\n3 <\n", "");
 }
 
-/* Each call costs its caller 10 us. f recurses, and its outermost call has three beneath it. */
+/* f recurses, and its outermost call has three beneath it. */
 static const char costly[] =
 	"0 > main\n0 > f\n5 > f\n10 > g\n11 <\n20 > g\n21 <\n30 <\n40 <\n100 <\n";
 
-static void check_overhead(const struct report_options *options, unsigned depth, bool color,
-			   const char *expected)
+/* Each call costs its caller 10 us. */
+static void check_overhead(const char *script, const struct report_options *options, unsigned depth,
+			   bool color, const char *expected)
 {
-	AUTO(scripted_trace) struct scripted_trace *trace = scripted_trace_new(costly);
+	AUTO(scripted_trace) struct scripted_trace *trace = scripted_trace_new(script);
 	struct trace_source source = { scripted_trace_path(trace), .filter.depth = depth };
 	FILE *side_text = fopen(scripted_trace_file(trace, SIDE_TEXT_FILE), "a");
 	AUTO(report) struct report *report = NULL;
@@ -290,14 +291,17 @@ static void check_overhead(const struct report_options *options, unsigned depth,
 
 static void test_overhead(G_GNUC_UNUSED void **state)
 {
-	check_overhead(OPTIONS(.fields = "total,overhead"), 0, false,
+	check_overhead(costly, OPTIONS(.fields = "total,overhead"), 0, false,
 		       "  100.000 us   40.000 us  main\n"
 		       "   40.000 us   30.000 us  f\n"
 		       "    2.000 us              g\n");
+	/* Time off the CPU does not hide it. */
+	check_overhead("0 > f\n1 > g\n2 <\n3 preempt\n903 in\n916 <\n", OPTIONS(.fields = "none"),
+		       1, true, "  f" ANSI_YELLOW " [63% tracing overhead]" ANSI_RESET "\n");
 	/* Hidden calls cost as much. */
-	check_overhead(OPTIONS(.fields = "none"), 2, true,
+	check_overhead(costly, OPTIONS(.fields = "none"), 2, true,
 		       "  main\n  f" ANSI_YELLOW " [75% tracing overhead]" ANSI_RESET "\n");
-	check_overhead(OPTIONS(.format = REPORT_FORMAT_CSV, .srcline = true), 1, false,
+	check_overhead(costly, OPTIONS(.format = REPORT_FORMAT_CSV, .srcline = true), 1, false,
 		       ",main.c,4,40000\n");
 	g_autofree char *without =
 		render(costly, false, NULL, OPTIONS(.format = REPORT_FORMAT_JSON), NULL);

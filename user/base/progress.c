@@ -1,5 +1,6 @@
 #include "user/base/progress.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -9,8 +10,8 @@
 #define INTERVAL_NS (100 * NS_PER_MS)
 #define ERASE_LINE "\r\033[K"
 
-static uint64_t next_update;
-static bool shown;
+static _Thread_local uint64_t next_update;
+static atomic_bool shown; /* any thread's notice clears the line */
 
 void progress_show(const char *activity, size_t done, size_t total)
 {
@@ -29,8 +30,7 @@ void progress_show(const char *activity, size_t done, size_t total)
 
 void progress_clear(void)
 {
-	if (shown)
+	if (atomic_exchange(&shown, false))
 		fputs(ERASE_LINE, stderr);
-	shown = false;
 	next_update = 0;
 }

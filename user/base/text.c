@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "user/base/progress.h"
+
 char *text_printable(const char *raw)
 {
 	GString *text = g_string_new(NULL);
@@ -24,5 +26,6 @@ void notice(const char *format, ...)
 	g_autofree char *raw = FORMAT_ARGUMENTS(format);
 	g_autofree char *text = text_printable(raw);
 
+	progress_clear();
 	fprintf(stderr, "bputrace: %s\n", text);
 }

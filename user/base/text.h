@@ -17,5 +17,5 @@ char *text_printable(const char *raw);
 		formatted;                                        \
 	})
 
-/* One printable "bputrace: ..." line on stderr. */
+/* One printable "bputrace: ..." line on stderr, in place of any progress line. */
 void notice(const char *format, ...) G_GNUC_PRINTF(1, 2);

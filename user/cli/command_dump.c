@@ -18,7 +18,7 @@ static struct error *open_samples(const struct config *config, const struct form
 	if (source.samples.wanted)
 		return error_hint(error_new("this format holds calls and no samples"),
 				  "choose " SAMPLE_FORMATS);
-	if (sample_file_is_sampled(config->directory))
+	if (sample_file_mode(config->directory).sampled)
 		notice("this format leaves out the samples in %s; " SAMPLE_FORMATS " can show them",
 		       config->directory);
 	return NULL;

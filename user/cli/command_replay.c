@@ -52,7 +52,7 @@ struct error *command_replay(const struct config *config)
 	flushing.output = output;
 	TRY(finish(output, replay_run(replay)));
 	if (!flushing.recorder && !reader_function(reader, 0) &&
-	    sample_file_is_sampled(config->directory))
+	    sample_file_mode(config->directory).sampled)
 		notice("%s has samples and no calls; bputrace report -g shows them",
 		       config->directory);
 	return NULL;

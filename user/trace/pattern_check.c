@@ -81,11 +81,21 @@ static unsigned narrowing_actions(const struct pattern_status *pattern)
 				   (pattern->actions & ACTION_HIDE ? 0 : ACTION_LOCATION));
 }
 
+unsigned pattern_unmet_actions(const struct selector *selector,
+			       const struct pattern_status *pattern)
+{
+	unsigned unmet = narrowing_actions(pattern);
+	const struct pattern_status *other;
+
+	for (size_t i = 0; (other = selector_pattern(selector, i)); i++)
+		unmet &= other->matched ? ~narrowing_actions(other) : ~0U;
+	return unmet;
+}
+
 struct error *pattern_check(const struct catalog *catalog, struct selector *selector,
 			    enum demangle_mode mode)
 {
 	const struct pattern_status *pattern;
-	unsigned satisfied = 0;
 
 	if (all_matched(selector))
 		return NULL;
@@ -96,13 +106,11 @@ struct error *pattern_check(const struct catalog *catalog, struct selector *sele
 			match_module(selector, file);
 	}
 	TRY(TAKE(catalog->modules->files->error));
-	for (size_t i = 0; (pattern = selector_pattern(selector, i)); i++)
-		satisfied |= pattern->matched ? narrowing_actions(pattern) : 0;
 	for (size_t i = 0; (pattern = selector_pattern(selector, i)); i++) {
 		AUTO(error)
 		struct error *err = pattern->matched ? NULL : unmatched(catalog, pattern, mode);
 
-		if (narrowing_actions(pattern) & ~satisfied)
+		if (pattern_unmet_actions(selector, pattern))
 			return TAKE(err);
 		if (err)
 			trace_warn("%s", error_text(err));

@@ -183,6 +183,11 @@ const struct trace_function *reader_function(const struct reader *reader, unsign
 	return (const struct trace_function *)function_table_at(reader->functions, index);
 }
 
+const char *reader_directory(const struct reader *reader)
+{
+	return reader->files->path;
+}
+
 const char *reader_info(const struct reader *reader, const char *key)
 {
 	return trace_header_value(reader->header, key);

@@ -125,6 +125,7 @@ const struct trace_session *reader_session(const struct reader *reader, unsigned
 const struct trace_task *reader_task(const struct reader *reader, unsigned index);
 const struct trace_function *reader_function(const struct reader *reader, unsigned index);
 
+const char *reader_directory(const struct reader *reader);
 /*
  * The value of a line of the info file, or NULL. The key is what comes before it, such as "cmdline"
  * or "osinfo:hostname".

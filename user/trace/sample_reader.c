@@ -70,22 +70,28 @@ bool sample_file_exists(const char *directory)
 	return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-bool sample_file_is_sampled(const char *directory)
+struct sampling_mode sample_file_mode(const char *directory)
 {
 	AUTO(trace_files) struct trace_files *files = NULL;
 	AUTO(error) struct error *err = trace_files_new(directory, &files);
+	struct sampling_mode mode = { 0 };
 	struct sample_file file;
 
 	if (err)
-		return false;
+		return mode;
 	/* A view of calls has no cause to warn that the samples are cut off. */
 	files->growing = true;
 	bool more = sample_file_open(&file, files);
 
 	while (more && file.head.type != SAMPLE_RECORD_SETTINGS)
 		more = sample_file_next(&file);
+	mode.sampled = more;
+	if (more && sample_file_holds(&file, sizeof(struct sample_settings_record))) {
+		mode.frequency = SAMPLE_FIELD(&file, struct sample_settings_record, frequency);
+		mode.off_cpu = SAMPLE_FIELD(&file, struct sample_settings_record, off_cpu);
+	}
 	cursor_clear(&file.cursor);
-	return more;
+	return mode;
 }
 
 struct error *sample_reader_new(const char *directory, enum demangle_mode demangle,

@@ -47,9 +47,15 @@ struct sample_recording {
 	GArray *losses;	 /* struct sample_loss */
 };
 
+struct sampling_mode {
+	bool sampled;
+	bool off_cpu;
+	unsigned frequency;
+};
+
 /* Quick answers that read no sample. A file that exists may hold only JIT code, or be damaged. */
 bool sample_file_exists(const char *directory);
-bool sample_file_is_sampled(const char *directory);
+struct sampling_mode sample_file_mode(const char *directory);
 
 struct sample_reader;
 /* A trace without a sample file has no samples. */

@@ -60,12 +60,12 @@ static bool is_trace_file(const char *name)
 	return g_regex_match_simple(
 		"^(info|(task|events|bputrace)\\.txt|default\\.opts|kallsyms|kernel_header|"
 		"next\\.tmp|.*\\.(dat|sym|dbg|map|marks|details|wakeups|side))$",
-		name, 0, 0);
+		name, G_REGEX_RAW, 0);
 }
 
 static bool is_snapshot(const char *name)
 {
-	return g_regex_match_simple("^" SNAPSHOT_PREFIX "[0-9]+$", name, 0, 0);
+	return g_regex_match_simple("^" SNAPSHOT_PREFIX "[0-9]+$", name, G_REGEX_RAW, 0);
 }
 
 enum content {

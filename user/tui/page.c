@@ -14,7 +14,7 @@ static bool is_spacer(struct page *page, long row)
 
 void page_move(struct page *page, long rows)
 {
-	long row = CLAMP(page->cursor + rows, 0, MAX((long)page->rows - 1, 0));
+	long row = CLAMP((long)page->cursor + rows, 0, MAX((long)page->rows - 1, 0));
 
 	while (rows < 0 && row > 0 && is_spacer(page, row))
 		row--;

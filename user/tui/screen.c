@@ -220,7 +220,7 @@ bool screen_navigate(struct page *page, int key)
 	else if (key == SCREEN_RIGHT)
 		page->left += SCROLL_COLUMNS;
 	else if (key == 'z')
-		page->top = MAX(page->cursor - height / 2, 0);
+		page->top = MAX((long)page->cursor - height / 2, 0);
 	else
 		return key == SCREEN_REDRAW;
 	return true;

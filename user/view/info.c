@@ -6,6 +6,7 @@
 
 #include "user/base/containers.h"
 #include "user/base/text.h"
+#include "user/trace/sample_reader.h"
 #include "user/view/format.h"
 
 #define LABEL "# %-20s: "
@@ -72,6 +73,13 @@ static void print_cost(struct output *output, struct tracing_cost cost)
 			      per_call);
 }
 
+static void print_sampling(struct output *output, struct sampling_mode mode)
+{
+	if (mode.sampled)
+		output_printf(output, LABEL "%u Hz%s\n", "samples", mode.frequency,
+			      mode.off_cpu ? ", and time off the CPU" : "");
+}
+
 static void print_process(struct reader *reader, struct output *output)
 {
 	const char *status = reader_info(reader, "exit_status");
@@ -87,6 +95,7 @@ static void print_process(struct reader *reader, struct output *output)
 	if (reader_info(reader, "auto-args"))
 		output_printf(output, LABEL "true\n", "auto-args");
 	print_value(reader, output, "pattern", "pattern_type", "");
+	print_sampling(output, sample_file_mode(reader_directory(reader)));
 	if (status)
 		print_exit_status(output, strtol(status, NULL, 10));
 	print_value(reader, output, "elapsed time", "elapsed_time", "");

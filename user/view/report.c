@@ -141,7 +141,7 @@ static void warn_of_inflation(const struct report_table *table, const struct sum
 	if (count > INFLATED_NAMES_MAX)
 		g_string_append_printf(names, " and %u more", count - INFLATED_NAMES_MAX);
 	if (count)
-		notice("%s: tracing the calls beneath took most of the time of %s; -f +overhead shows how much",
+		notice("%s: tracing the calls beneath took most of the CPU time of %s; -f +overhead shows how much",
 		       summary->directory, names->str);
 }
 

@@ -208,9 +208,9 @@ static void add_tasks(GArray *rows, const struct summary *summary)
 unsigned report_row_inflation(const struct report_row *row, enum diff_column side)
 {
 	uint64_t overhead = row->values[side][REPORT_OVERHEAD],
-		 total = row->values[side][REPORT_TOTAL];
+		 on_cpu = row->values[side][REPORT_ON_CPU];
 
-	return overhead > total / 2 ? lround(100.0 * overhead / total) : 0;
+	return overhead > on_cpu / 2 ? lround(100.0 * overhead / on_cpu) : 0;
 }
 
 double report_row_change(const struct report_row *row, enum report_field field, bool percent)

@@ -63,7 +63,7 @@ void report_table_fill(struct report_table *table, const struct summary *base,
 		       const struct summary *other);
 void report_table_sort_by(struct report_table *table, enum report_field key);
 
-/* The share of its total time that the probes beneath it took, if that is most of it, else 0. */
+/* The share of its CPU time that the probes beneath it took, if that is most of it, else 0. */
 unsigned report_row_inflation(const struct report_row *row, enum diff_column side);
 /* From the base to the other trace. The percentage is 0 where the base has nothing. */
 double report_row_change(const struct report_row *row, enum report_field field, bool percent);

@@ -12,5 +12,5 @@ void report_text_row(struct output *output, const struct report_table *table,
 		     const struct report_row *row);
 /* " [file:line]", if the function has one. */
 void report_text_source(struct output *output, const struct trace_function *function);
-/* Flags a row whose time is mostly the cost of tracing its children. */
+/* Flags a row whose CPU time is mostly the cost of tracing its children. */
 void report_text_inflation(struct output *output, const struct report_row *row);

@@ -3,6 +3,7 @@
 #include "user/base/containers.h"
 #include "user/base/text.h"
 #include "user/filter/scope.h"
+#include "user/trace/pattern_check.h"
 
 enum list {
 	LIST_COMMS,
@@ -149,7 +150,7 @@ static struct error *check_patterns(const struct sample_filter *filter)
 							 filter->profile->directory),
 					       "bputrace report --samples lists them");
 
-		if (pattern->actions & ACTION_FILTER)
+		if (pattern_unmet_actions(filter->selector, pattern) & ~ACTION_CALLER)
 			return TAKE(err);
 		notice("%s", error_text(err));
 	}

@@ -4,8 +4,10 @@
 #include "user/view/sample_profile.h"
 
 struct sample_filter;
-/* Fails for a value that matches nothing in the trace. Fills in `profile->listed`. The arguments
- * must outlive the filter. */
+/*
+ * Fails if an option matches nothing in the trace. Fills in `profile->listed`. The arguments must
+ * outlive the filter.
+ */
 MUST_CHECK struct error *sample_filter_new(const struct trace_source *source,
 					   const struct sample_profile *profile,
 					   struct sample_filter **out);

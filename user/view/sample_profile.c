@@ -235,6 +235,6 @@ void sample_profile_mention_rest(const struct sample_profile *profile)
 
 void samples_mention(const char *directory)
 {
-	if (sample_file_is_sampled(directory))
+	if (sample_file_mode(directory).sampled)
 		notice("%s has samples too; --samples shows them", directory);
 }
