@@ -91,6 +91,11 @@ struct sample_code_record {
 };
 _Static_assert(sizeof(struct sample_code_record) == 40, "sample code record");
 
+/*
+ * With stack 0, the rest of the record is the stack: the 32-bit ids of its frames, innermost first.
+ * A flight recorder writes that form, so that a stack is evicted with its sample. Every stack
+ * record of the file comes before such a sample.
+ */
 struct sample_taken_record {
 	struct sample_record_head head;
 	uint64_t time;

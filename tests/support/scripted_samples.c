@@ -46,23 +46,22 @@ static uint32_t frame_of(struct script *script, char *text)
 	return sample_writer_frame(script->samples, &name);
 }
 
-static void set_stack(struct script *script, char *text)
+static void set_stack(struct script *script, char *text, GArray *frames)
 {
-	g_autoptr(GArray) frames = ARRAY_NEW(uint32_t);
-
 	script->sample.broken = *text == '?';
 	for (text += script->sample.broken; text;)
 		g_array_prepend_vals(frames, &(uint32_t){ frame_of(script, strsep(&text, ";")) },
 				     1);
-	script->sample.stack =
-		sample_writer_stack(script->samples, (uint32_t *)frames->data, frames->len);
+	script->sample.frames = (const uint32_t *)frames->data;
+	script->sample.frame_count = frames->len;
 }
 
 static void add_samples(struct script *script, enum sample_kind kind, uint64_t length, char *stack)
 {
 	struct new_sample *sample = &script->sample;
+	g_autoptr(GArray) frames = ARRAY_NEW(uint32_t);
 
-	set_stack(script, stack);
+	set_stack(script, stack, frames);
 	sample->kind = kind;
 	sample->weight_ns = (kind == SAMPLE_ON_CPU ? 1 : length) * NS_PER_MS;
 	for (uint64_t end = sample->time + length * NS_PER_MS; sample->time < end;

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <sys/stat.h>
 
 #include "tests/support/scripted_samples.h"
 #include "tests/support/scripted_trace.h"
@@ -150,6 +151,59 @@ static void test_a_frame_is_described_by_the_code_known_so_far(G_GNUC_UNUSED voi
 	assert_int_equal(sample_writer_describe(samples, pc, 1, 10).line, 3);
 }
 
+#define FLOWN_SAMPLES 20000
+#define FLOWN_DEPTH 16
+#define RING_BYTES (128 << 10)
+
+/* The frames of sample N spell N in binary, so no two stacks are alike. */
+static void fly(struct writer *writer)
+{
+	AUTO(sample_writer) struct sample_writer *samples = sample_writer_new(writer);
+	uint32_t digits[] = {
+		sample_writer_frame(samples, &(struct sample_frame_name){ .symbol = "0" }),
+		sample_writer_frame(samples, &(struct sample_frame_name){ .symbol = "1" })
+	};
+	g_autofree uint32_t *frames = g_new(uint32_t, SAMPLE_DEPTH_MAX);
+
+	for (unsigned number = 1; number <= FLOWN_SAMPLES; number++) {
+		/* One near the end is too deep for a record to list its frames. */
+		size_t depth = number == FLOWN_SAMPLES - 1 ? SAMPLE_DEPTH_MAX : FLOWN_DEPTH;
+
+		for (size_t i = 0; i < depth; i++)
+			frames[i] = digits[i < FLOWN_DEPTH && number >> i & 1];
+		sample_writer_add(samples, &(struct new_sample){ .time = number,
+								 .frames = frames,
+								 .frame_count = depth });
+	}
+}
+
+static void test_a_flight_recorder_evicts_stacks_with_their_samples(G_GNUC_UNUSED void **state)
+{
+	AUTO(writer) struct writer *writer = NULL;
+	AUTO(sample_reader) struct sample_reader *reader = NULL;
+	struct stat status;
+
+	must_succeed(writer_new(
+		trace, &(struct writer_options){ .exe_name = "app", .history_bytes = RING_BYTES },
+		&writer));
+	fly(writer);
+	must_succeed(writer_save_history(writer));
+	assert_int_equal(stat(file, &status), 0);
+	assert_in_range(status.st_size, RING_BYTES / 2,
+			RING_BYTES + SAMPLE_DEPTH_MAX * sizeof(struct sample_stack_record));
+	must_succeed(sample_reader_new(trace, DEMANGLE_NONE, &reader));
+	GArray *kept = sample_reader_recording(reader)->samples;
+
+	assert_int_equal(ARRAY_LAST(struct sample, kept)->time, FLOWN_SAMPLES);
+	assert_int_equal(ARRAY_LAST(struct sample, kept)[-1].stack->depth, SAMPLE_DEPTH_MAX);
+	ARRAY_FOREACH (const struct sample, sample, kept) {
+		const struct sample_stack *stack = sample->stack;
+
+		for (unsigned i = 0; i < FLOWN_DEPTH; i++, stack = stack->caller)
+			assert_int_equal(*stack->frame->symbol - '0', sample->time >> i & 1);
+	}
+}
+
 static void test_a_file_cut_off_anywhere_opens_up_to_there(G_GNUC_UNUSED void **state)
 {
 	static const char whole[] = "1 f a.js:1\n2 f a.js:1\n4 f a.js:1\n9 [js]\n";
@@ -179,6 +233,8 @@ static void test_damage_is_named(G_GNUC_UNUSED void **state)
 		{ offsetof(struct sample_record_head, size), 7, "has an impossible size" },
 		{ offsetof(struct sample_record_head, size), 40, "is too short" },
 		{ offsetof(struct sample_taken_record, stack), 99,
+		  "refers to something that is not defined" },
+		{ offsetof(struct sample_taken_record, stack), 0,
 		  "refers to something that is not defined" },
 		{ offsetof(struct sample_taken_record, kind), 9, "is not a possible sample" },
 	};
@@ -234,6 +290,7 @@ int main(void)
 		TEST(test_code_moves_with_its_name_and_size),
 		TEST(test_code_belongs_to_its_process_until_an_exec),
 		TEST(test_a_frame_is_described_by_the_code_known_so_far),
+		TEST(test_a_flight_recorder_evicts_stacks_with_their_samples),
 		TEST(test_a_file_cut_off_anywhere_opens_up_to_there),
 		TEST(test_damage_is_named),
 		TEST(test_any_changed_byte_gives_a_report_or_an_error),

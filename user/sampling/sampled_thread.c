@@ -27,7 +27,7 @@ struct sampled_thread {
 	struct ring_sample *call; /* unwound only if the call turns out to be shown */
 	uint64_t stack_end;
 	uint64_t clock_period_ns;
-	struct new_sample blocked; /* its stack is 0 while the thread runs */
+	struct new_sample blocked; /* owns its frames, which are NULL while the thread runs */
 	bool has_run;
 	bool is_in_exec;
 };
@@ -47,6 +47,11 @@ struct sampled_thread *sampled_thread_new(struct sample_collector *collector,
 	return thread;
 }
 
+static void forget_block(struct sampled_thread *thread)
+{
+	g_free((void *)TAKE(thread->blocked.frames));
+}
+
 void sampled_thread_free(struct sampled_thread *thread)
 {
 	if (thread->stack_end)
@@ -54,6 +59,7 @@ void sampled_thread_free(struct sampled_thread *thread)
 	g_byte_array_unref(thread->pages.bytes);
 	g_byte_array_unref(thread->call_pages.bytes);
 	g_free(thread->call);
+	forget_block(thread);
 	g_free(thread);
 }
 
@@ -130,8 +136,8 @@ static struct new_sample describe(struct sampled_thread *thread, GArray *space,
 		.pid = thread->pid,
 		.tid = thread->tid,
 		.thread_name = thread->name,
-		.stack = sample_writer_stack(thread->collector->samples, walked.frames,
-					     walked.count),
+		.frames = walked.frames,
+		.frame_count = walked.count,
 		.broken = !walked.is_whole || walked.count > SAMPLE_DEPTH_MAX,
 	};
 }
@@ -149,6 +155,15 @@ static void on_clock(struct sampled_thread *thread, GArray *space, const struct 
 	sample_writer_add(thread->collector->samples, &sample);
 }
 
+static void begin_block(struct sampled_thread *thread, GArray *space,
+			const struct ring_sample *record)
+{
+	struct new_sample *sample = &thread->blocked;
+
+	*sample = describe(thread, space, record, SAMPLE_OFF_CPU);
+	sample->frames = g_memdup2(sample->frames, sample->frame_count * sizeof(*sample->frames));
+}
+
 static void keep_call(struct sampled_thread *thread, const struct ring_sample *record)
 {
 	if (!thread->call)
@@ -164,11 +179,11 @@ static void on_sample(struct sampled_thread *thread, GArray *space,
 	if (!space->len && record->head.flags == CAUSE_BLOCKING)
 		return;
 	thread->has_run = true;
-	thread->blocked.stack = 0;
+	forget_block(thread);
 	if (record->head.flags == CAUSE_CLOCK)
 		on_clock(thread, space, record);
 	else if (record->head.flags == CAUSE_BLOCKING)
-		thread->blocked = describe(thread, space, record, SAMPLE_OFF_CPU);
+		begin_block(thread, space, record);
 	else
 		keep_call(thread, record);
 }
@@ -177,25 +192,25 @@ static void on_sample(struct sampled_thread *thread, GArray *space,
 static void on_snapshot(struct sampled_thread *thread, GArray *space,
 			const struct ring_snapshot *snapshot)
 {
-	if (!thread->collector->blocking_since || thread->has_run || thread->blocked.stack ||
+	if (!thread->collector->blocking_since || thread->has_run || thread->blocked.frames ||
 	    (snapshot->head.flags & (RING_OFF_CPU | RING_PREEMPTED)) != RING_OFF_CPU)
 		return;
 	g_autofree struct ring_sample *sample = g_new0(struct ring_sample, 1);
 
 	memcpy(sample->registers, snapshot->registers, sizeof(sample->registers));
 	sample->in_kernel = true;
-	thread->blocked = describe(thread, space, sample, SAMPLE_OFF_CPU);
+	begin_block(thread, space, sample);
 	thread->blocked.time = thread->collector->blocking_since;
 }
 
 void sampled_thread_resume(struct sampled_thread *thread, uint64_t time)
 {
-	if (thread->blocked.stack && time > thread->blocked.time) {
+	if (thread->blocked.frames && time > thread->blocked.time) {
 		thread->blocked.weight_ns = time - thread->blocked.time;
 		thread->collector->counts.samples++;
 		sample_writer_add(thread->collector->samples, &thread->blocked);
 	}
-	thread->blocked.stack = 0;
+	forget_block(thread);
 	thread->has_run = true;
 }
 

@@ -31,6 +31,7 @@ struct sample_definitions {
 	GArray *stored_frames;
 	GArray *stored_stacks;
 	GArray *code_events;
+	GHashTable *listed_stacks; /* caller << 32 | frame -> id, for stacks that samples list */
 
 	GStringChunk *strings;
 	GPtrArray *frames;
@@ -76,6 +77,12 @@ static gboolean stacks_equal(const void *first, const void *second)
 	return a->frame == b->frame && a->caller == b->caller;
 }
 
+/* g_int64_hash() does not mix the two halves. */
+static unsigned hash_id_pair(const void *key)
+{
+	return *(const uint64_t *)key * HASH_MULTIPLIER >> 32;
+}
+
 static const char *keep(struct sample_definitions *definitions, const char *raw)
 {
 	g_autofree char *text = text_printable(raw);
@@ -98,6 +105,8 @@ struct sample_definitions *sample_definitions_new(struct sample_file *file,
 	definitions->stored_frames = g_array_set_size(ARRAY_NEW(struct stored_frame), 1);
 	definitions->stored_stacks = g_array_set_size(ARRAY_NEW(struct stored_stack), 1);
 	definitions->code_events = ARRAY_NEW(struct sample_code_record);
+	definitions->listed_stacks =
+		g_hash_table_new_full(hash_id_pair, g_int64_equal, g_free, NULL);
 	definitions->frames = g_ptr_array_new_with_free_func(g_free);
 	definitions->frames_by_name = g_hash_table_new(hash_frame, frames_equal);
 	definitions->stacks = g_hash_table_new_full(hash_stack, stacks_equal, g_free, NULL);
@@ -114,6 +123,7 @@ void sample_definitions_free(struct sample_definitions *definitions)
 	g_hash_table_unref(definitions->stacks);
 	g_hash_table_unref(definitions->frames_by_name);
 	g_ptr_array_unref(definitions->frames);
+	g_hash_table_unref(definitions->listed_stacks);
 	g_array_unref(definitions->code_events);
 	g_array_unref(definitions->stored_stacks);
 	g_array_unref(definitions->stored_frames);
@@ -238,21 +248,55 @@ static void read_pc_frame(struct sample_definitions *definitions)
 	g_array_append_val(definitions->stored_frames, stored);
 }
 
+/* Returns its id, or 0 if it makes no sense. */
+static uint32_t add_stack(struct sample_definitions *definitions, uint32_t caller,
+			  uint32_t frame_id)
+{
+	const struct stored_frame *frame = frame_at(definitions, frame_id);
+
+	if (!frame || caller >= definitions->stored_stacks->len) {
+		sample_file_check(definitions->file, false, SAMPLE_UNDEFINED);
+		return 0;
+	}
+	struct stored_stack stack = { .caller = caller,
+				      .frame = frame_id,
+				      .depth = stack_at(definitions, caller)->depth + 1,
+				      .has_pc = frame->is_pc ||
+						stack_at(definitions, caller)->has_pc };
+
+	if (!sample_file_check(definitions->file, stack.depth <= SAMPLE_DEPTH_MAX,
+			       "is a stack of more than " G_STRINGIFY(SAMPLE_DEPTH_MAX) " frames"))
+		return 0;
+	return g_array_append_val(definitions->stored_stacks, stack)->len - 1;
+}
+
 static void read_stack(struct sample_definitions *definitions)
 {
-	struct stored_stack stack = { .caller = DEFINED(struct sample_stack_record, caller_stack),
-				      .frame = DEFINED(struct sample_stack_record, frame) };
-	const struct stored_frame *frame = frame_at(definitions, stack.frame);
+	add_stack(definitions, DEFINED(struct sample_stack_record, caller_stack),
+		  DEFINED(struct sample_stack_record, frame));
+}
 
-	if (!frame || stack.caller >= definitions->stored_stacks->len) {
-		sample_file_check(definitions->file, false, SAMPLE_UNDEFINED);
-		return;
+uint32_t sample_definitions_listed_stack(struct sample_definitions *definitions, size_t offset)
+{
+	const struct sample_file *file = definitions->file;
+	uint32_t id = 0;
+
+	for (size_t i = (file->head.size - offset) / sizeof(id); i-- > 0;) {
+		uint32_t frame = trace_files_integer(file->cursor.files,
+						     file->cursor.next + offset + i * sizeof(id),
+						     sizeof(id));
+		uint64_t pair = (uint64_t)id << 32 | frame;
+		uint32_t known =
+			GPOINTER_TO_UINT(g_hash_table_lookup(definitions->listed_stacks, &pair));
+
+		id = known ?: add_stack(definitions, id, frame);
+		if (!id)
+			break;
+		if (!known)
+			g_hash_table_insert(definitions->listed_stacks,
+					    g_memdup2(&pair, sizeof(pair)), KEY(id));
 	}
-	stack.depth = stack_at(definitions, stack.caller)->depth + 1;
-	stack.has_pc = frame->is_pc || stack_at(definitions, stack.caller)->has_pc;
-	if (sample_file_check(definitions->file, stack.depth <= SAMPLE_DEPTH_MAX,
-			      "is a stack of more than " G_STRINGIFY(SAMPLE_DEPTH_MAX) " frames"))
-		g_array_append_val(definitions->stored_stacks, stack);
+	return id;
 }
 
 static void read_code_event(struct sample_definitions *definitions)

@@ -12,6 +12,8 @@ struct sample_definitions *sample_definitions_new(struct sample_file *file,
 void sample_definitions_free(struct sample_definitions *definitions);
 /* Takes the file's current record, if it is a definition. Errors go to the file. */
 void sample_definitions_read(struct sample_definitions *definitions);
+/* The id of the stack whose frames fill the current record from `offset` on, or 0. */
+uint32_t sample_definitions_listed_stack(struct sample_definitions *definitions, size_t offset);
 
 /* NULL if there is no such text. */
 const char *sample_definitions_text(const struct sample_definitions *definitions, uint32_t id);

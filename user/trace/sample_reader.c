@@ -17,10 +17,14 @@ struct sample_reader {
 /* Its stack holds the stored id for now: a code event that names it may be yet to come. */
 static void read_sample(struct sample_reader *reader)
 {
+	uint32_t stack =
+		TAKEN(stack)
+			?: sample_definitions_listed_stack(reader->definitions,
+							   sizeof(struct sample_taken_record));
 	struct sample sample = {
 		.time = TAKEN(time),
 		.weight_ns = TAKEN(weight_ns),
-		.stack = KEY(TAKEN(stack)),
+		.stack = KEY(stack),
 		.thread_name =
 			sample_definitions_text(reader->definitions, TAKEN(thread_name_text)),
 		.pid = TAKEN(pid) & INT_MAX,
@@ -30,8 +34,8 @@ static void read_sample(struct sample_reader *reader)
 	};
 	bool is_possible =
 		TAKEN(kind) <= SAMPLE_OFF_CPU && (sample.time | sample.weight_ns) <= INT64_MAX;
-	bool is_defined = sample.thread_name &&
-			  sample_definitions_have_stack(reader->definitions, TAKEN(stack));
+	bool is_defined =
+		sample.thread_name && sample_definitions_have_stack(reader->definitions, stack);
 
 	if (sample_file_check(&reader->file, is_possible, "is not a possible sample") &&
 	    sample_file_check(&reader->file, is_defined, SAMPLE_UNDEFINED))

@@ -151,7 +151,7 @@ uint32_t sample_writer_pc_frame(struct sample_writer *samples, uint64_t pc, uint
 	return definition_id(samples, samples->frames, &record);
 }
 
-uint32_t sample_writer_stack(struct sample_writer *samples, const uint32_t *frames, size_t count)
+static uint32_t stack_id(struct sample_writer *samples, const uint32_t *frames, size_t count)
 {
 	struct sample_stack_record record = { .head = HEAD(SAMPLE_RECORD_STACK,
 							   sample_stack_record) };
@@ -197,14 +197,23 @@ void sample_writer_add(struct sample_writer *samples, const struct new_sample *s
 		.pid = sample->pid,
 		.tid = sample->tid,
 		.thread_name_text = text_id(samples, sample->thread_name),
-		.stack = sample->stack,
 		.kind = sample->kind,
 		.broken = sample->broken,
 	};
 	/* A long sleep that has just ended is recent history. */
 	uint64_t end = sample->time + (sample->kind == SAMPLE_OFF_CPU ? sample->weight_ns : 0);
+	size_t frame_bytes = sample->frame_count * sizeof(*sample->frames);
 
-	writer_stream_record(stream_of(samples), end, &record, sizeof(record));
+	if (!writer_stream_evicts(stream_of(samples)) ||
+	    sizeof(record) + frame_bytes > SAMPLE_RECORD_BYTES_MAX) {
+		record.stack = stack_id(samples, sample->frames, sample->frame_count);
+		frame_bytes = 0;
+	}
+	record.head.size += frame_bytes;
+	g_autofree char *bytes = g_malloc(record.head.size);
+
+	memcpy(mempcpy(bytes, &record, sizeof(record)), sample->frames, frame_bytes);
+	writer_stream_record(stream_of(samples), end, bytes, record.head.size);
 }
 
 void sample_writer_lost(struct sample_writer *samples, uint64_t time, uint64_t count)

@@ -31,7 +31,7 @@ struct sample_frame_name {
 	unsigned line;	    /* in the script, from 1; 0 if unknown */
 };
 
-/* Frames and stacks are interned: equal ones get one id, which is never 0. */
+/* Frames are interned: equal ones get one id, which is never 0. */
 uint32_t sample_writer_frame(struct sample_writer *samples, const struct sample_frame_name *name);
 /*
  * A frame in JIT code. The reader names it after the code that lay at `pc` in the sample's process
@@ -39,8 +39,6 @@ uint32_t sample_writer_frame(struct sample_writer *samples, const struct sample_
  * less one.
  */
 uint32_t sample_writer_pc_frame(struct sample_writer *samples, uint64_t pc, uint32_t fallback);
-/* `frames` starts at the leaf, and has at least one. Past SAMPLE_DEPTH_MAX the outer ones go. */
-uint32_t sample_writer_stack(struct sample_writer *samples, const uint32_t *frames, size_t count);
 
 /*
  * A frame's name, for the stack at a traced call. A pc is named after the code events written so
@@ -56,8 +54,9 @@ struct new_sample {
 	int pid;
 	int tid;
 	const char *thread_name;
-	uint32_t stack;
-	bool broken; /* the stack does not reach the thread's outermost frame */
+	const uint32_t *frames; /* innermost first */
+	size_t frame_count;	/* at least 1; past SAMPLE_DEPTH_MAX the outer ones go */
+	bool broken;		/* the stack does not reach the thread's outermost frame */
 };
 
 /* Samples may come in any order. */

@@ -368,6 +368,11 @@ struct writer_stream *writer_add_stream(struct writer *writer, const char *name)
 	return stream;
 }
 
+bool writer_stream_evicts(const struct writer_stream *stream)
+{
+	return stream->writer->history;
+}
+
 void writer_stream_define(struct writer_stream *stream, const void *bytes, size_t size)
 {
 	if (!stream->writer->history)

@@ -102,6 +102,8 @@ void writer_thread_exit(struct writer_thread *thread, unsigned cpu, uint64_t tim
  * the rest. A snapshot has all the definitions, followed by the recent records.
  */
 struct writer_stream *writer_add_stream(struct writer *writer, const char *name);
+/* Whether its records are evicted, while its definitions stay in memory. */
+bool writer_stream_evicts(const struct writer_stream *stream);
 void writer_stream_define(struct writer_stream *stream, const void *bytes, size_t size);
 void writer_stream_record(struct writer_stream *stream, uint64_t time, const void *bytes,
 			  size_t size);
