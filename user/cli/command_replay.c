@@ -51,7 +51,8 @@ struct error *command_replay(const struct config *config)
 	flushing.replay = replay;
 	flushing.output = output;
 	TRY(finish(output, replay_run(replay)));
-	if (!flushing.recorder && !reader_function(reader, 0) &&
+	/* The live command, which shows the notes itself, goes on to report the samples. */
+	if (!config->reader.no_notes && !reader_function(reader, 0) &&
 	    sample_file_mode(config->directory).sampled)
 		notice("%s has samples and no calls; bputrace report -g shows them",
 		       config->directory);
