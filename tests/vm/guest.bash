@@ -77,13 +77,3 @@ guest() {
 	cat "$job/stderr" >&2
 	return "$(<"$job/status")"
 }
-
-# guest_install PACKAGE...: adds Debian packages and their dependencies to the running guest.
-guest_install() {
-	local tree packed=$GUEST_SHARE/packages.tar
-
-	tree=$("$ROOT/scripts/fetch-debian" "$GUEST" runnable "$@")
-	tar -cf "$packed" -C "$tree" .
-	guest tar -b 512 -xf /share/packages.tar -C / --skip-old-files --no-same-owner
-	rm "$packed"
-}

@@ -105,8 +105,22 @@ void lifecycle_fork(struct recording *recording, const struct ring_task *record)
 		shadow_stack_inherit(child->stack, record->head.time, frame);
 }
 
+static bool is_spawning(const struct process *process)
+{
+	VALUES_FOREACH (const struct thread, thread, process->recording->threads) {
+		if (thread->process == process &&
+		    launch_is_watching(process->recording->launch, thread->tid))
+			return true;
+	}
+	return false;
+}
+
 void lifecycle_exec(struct recording *recording, const struct ring_task *record)
 {
+	struct process *process = g_hash_table_lookup(recording->processes, KEY(record->pid));
+
+	if (process && process->lapse == LAPSE_UNLESS_EXEC)
+		process->lapse = NO_LAPSE;
 	end_process(recording, record->pid, &record->head);
 	begin_process(recording, record, NULL,
 		      launch_is_watching(recording->launch, record->former_tid));
@@ -120,11 +134,10 @@ void lifecycle_exit(struct thread *thread, const struct ring_task *record)
 				    ? head->flags & RING_GROUP_EXIT
 				    : !live_thread_besides(process->pid, thread->tid);
 
-	if (!process_ends && links_outlive_thread(process->links, thread->tid))
-		tally_note(
-			process->recording->tally,
-			"the probes of process %d went with an exiting thread and were placed again; the calls in between are missing",
-			process->pid);
+	if (!process_ends && links_outlive_thread(process->links, thread->tid)) {
+		process->lapse =
+			is_spawning(process) && !process->lapse ? LAPSE_UNLESS_EXEC : LAPSE;
+	}
 	/* The kernel finds a process's memory through its main thread. */
 	process->cannot_grow |= thread->tid == process->pid && !process_ends &&
 				!tracer_single_probes(process->recording->tracer);

@@ -69,6 +69,11 @@ void process_free(struct process *process)
 {
 	struct recording *recording = process->recording;
 
+	if (process->lapse)
+		tally_note(
+			recording->tally,
+			"the probes of process %d went with an exiting thread and were placed again; the calls in between are missing",
+			process->pid);
 	if (links_refused_count(process->links))
 		tally_note(
 			recording->tally,

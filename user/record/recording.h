@@ -44,6 +44,13 @@ struct recording {
 	struct error *failure; /* ends the recording */
 };
 
+/* Without uprobe_multi, probes go with an exiting thread and have to be placed again. */
+enum lapse {
+	NO_LAPSE,
+	LAPSE_UNLESS_EXEC, /* which ends the other threads first, and so misses nothing */
+	LAPSE,
+};
+
 /* One address space: an exec replaces it. */
 struct process {
 	struct recording *recording;
@@ -64,6 +71,7 @@ struct process {
 	GHashTable *known;		/* struct known_key -> reach */
 	uint64_t start_time;
 	uint64_t last_refresh;
+	enum lapse lapse;
 	bool cannot_grow;
 };
 
