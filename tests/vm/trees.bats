@@ -30,13 +30,7 @@ load ../e2e/kernels
 @test "forked processes are followed, and all get the probes that they wait for" {
 	cross_build siblings.c
 	guest record_siblings
-	# Linux 6.1 cannot place a probe where another process waits. If one gets there just then, it
-	# is sent on, and its call is marked.
-	if [[ $GUEST != arm64 ]] && grep -q 'marked because' summary; then
-		same "$(count_calls first)" 3
-	else
-		check_siblings
-	fi
+	check_siblings
 }
 
 @test "an exec from a thread is followed" {

@@ -17,7 +17,8 @@ record_all() {
 	cross_build value_methods.cc -g
 	guest record_all
 	[[ $GUEST != amd64 ]] || address=' = ADDRESS'
-	[[ $GUEST != armhf ]] || floats='scale(3, <unavailable>, <unavailable>) = <unavailable>;'
+	# It starts with a floating-point instruction, which takes no probe there.
+	[[ $GUEST != armhf ]] || floats='scale(<unavailable>, <unavailable>, <unavailable>) = <unavailable>;'
 	same "$(calls -F integers)" "$(expected_integers "$address")"
 	same "$(calls -F echo | sed 's/) = .*/);/')" "$(expected_strings)"
 	same "$(calls -F scale)" "$floats"

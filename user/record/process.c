@@ -253,7 +253,8 @@ unsigned process_catch_up(struct process *process, unsigned limit)
 		publish(recording->tracer, plan->probes->pdata[recording->published]);
 	unsigned placed = place_probes(process, limit);
 
-	if (plan->concerns_all_processes) {
+	/* Single probes cannot be placed where a thread waits, as this one soon may. */
+	if (plan->concerns_all_processes || tracer_single_probes(recording->tracer)) {
 		VALUES_FOREACH (struct process, other, recording->processes)
 			place_probes(other, limit);
 	}
