@@ -1,4 +1,4 @@
-// A server with two problems to find: /prices is slow to compute, and /login blocks the event loop.
+// A server with problems to find: /prices and /login compute on the event loop, and / reads on it.
 const crypto = require("node:crypto");
 const fs = require("node:fs");
 const http = require("node:http");
