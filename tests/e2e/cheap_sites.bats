@@ -30,6 +30,14 @@ hits() {
 	recorded 'look_up look_up look_up' -F look_up -D 1 ./call_loop <<<3
 }
 
+@test "a root is seen when its caller has no frame information and is linked last" {
+	echo 'unsigned bare(void); __attribute__((constructor)) void start(void) { bare(); }' >start.c
+	echo 'unsigned look_up(unsigned); unsigned bare(void) { return look_up(1); }' >bare.c
+	gcc -c -fno-asynchronous-unwind-tables bare.c
+	build call_loop.c start.c bare.o
+	recorded 'look_up look_up' -F look_up -D 1 ./call_loop <<<1
+}
+
 @test "a call that only a return follows ends with its caller" {
 	build call_loop.c -O0
 	same "$(probes_in store ./call_loop)" "emulated call mix"

@@ -60,10 +60,18 @@ static void search_data(struct pointer_search *search, const struct segment *seg
 static void search_undecoded(struct pointer_search *search, uint64_t start, uint64_t end)
 {
 	const struct binary *binary = search->module->binary;
-	const uint8_t *bytes = end > start ? binary_bytes(binary, start, end - start) : NULL;
 
-	if (bytes)
-		binary->arch->guess_references(bytes, end - start, start, note_pointer, search);
+	ARRAY_FOREACH (const struct segment, segment, binary->segments) {
+		uint64_t from = MAX(start, segment->address);
+		uint64_t to = MIN(end, segment->address + segment->size);
+		const uint8_t *bytes = segment->executable && from < to
+					       ? binary_bytes(binary, from, to - from)
+					       : NULL;
+
+		if (bytes)
+			binary->arch->guess_references(bytes, to - from, from, note_pointer,
+						       search);
+	}
 }
 
 GHashTable *find_callbacks(struct module *module, GPtrArray *functions)
@@ -82,6 +90,7 @@ GHashTable *find_callbacks(struct module *module, GPtrArray *functions)
 		search_undecoded(&search, decoded_up_to, range->start);
 		decoded_up_to = MAX(decoded_up_to, range->start + range->size);
 	}
+	search_undecoded(&search, decoded_up_to, UINT64_MAX);
 	POINTERS_FOREACH (struct function, function, functions) {
 		const struct body *body = function_body(function);
 
