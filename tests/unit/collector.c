@@ -28,6 +28,7 @@ static struct world {
 	struct parked *parked;
 	struct shadow_stack *stack;
 	GString *text;
+	unsigned results; /* exits that would take one from their hit */
 } world;
 
 static void write_marks(unsigned marks)
@@ -49,9 +50,9 @@ static void write_entry(G_GNUC_UNUSED void *thread, uint64_t time, struct functi
 }
 
 static void write_exit(G_GNUC_UNUSED void *thread, uint64_t time,
-		       G_GNUC_UNUSED struct function *function, unsigned marks,
-		       G_GNUC_UNUSED bool seen_returning)
+		       G_GNUC_UNUSED struct function *function, unsigned marks, bool seen_returning)
 {
+	world.results += seen_returning;
 	g_string_append_printf(world.text, " )%" PRIu64, time);
 	write_marks(marks);
 }
@@ -251,6 +252,36 @@ static void a_call_that_may_have_returned_is_not_left_open(G_GNUC_UNUSED void **
 	assert_calls("m(1 a(2 )9:guessed");
 }
 
+static void a_return_does_not_give_its_result_to_a_callee(G_GNUC_UNUSED void **state)
+{
+	enter(1, 'm', AT(0));
+	struct probe *back = call(2, 'm', AT(0), 'a');
+
+	back->roles |= ROLE_LEAVE;
+	back->sees_result = RESULT_OF_OWNER;
+	shadow_stack_hold(world.stack, &(struct hit){ .probe = back, .time = 3, .frame = AT(0) });
+	assert_int_equal(world.results, 0);
+	hit(4, back, AT(0), 0);
+	assert_int_equal(world.results, 1);
+	assert_calls("m(1 a(2 )3 )4");
+}
+
+static void a_call_that_ended_before_its_caller_is_not_resumed(G_GNUC_UNUSED void **state)
+{
+	struct probe *root = probe_in('m', ROLE_CALL), *last = probe_in('a', ROLE_CALL);
+
+	root->standalone = last->ends_with_caller = true;
+	root->resume = probe_in('m', ROLE_RESUME);
+	hit(1, root, AT(0), 'a');
+	hit(2, last, AT(1), 'b');
+	/* The return got a probe after all. */
+	hit(3, probe_in('a', ROLE_RESUME), AT(1), 0);
+	hit(4, root->resume, AT(0), 0);
+	/* Another path in m leads there too. */
+	hit(5, root->resume, AT(0), 0);
+	assert_calls("a(1 b(2 )3 )4");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -263,6 +294,8 @@ int main(void)
 		TEST(a_loss_is_counted_and_later_durations_are_right),
 		TEST(a_change_of_stack_suspends_and_resumes),
 		TEST(a_tail_chain_is_capped),
+		TEST(a_return_does_not_give_its_result_to_a_callee),
+		TEST(a_call_that_ended_before_its_caller_is_not_resumed),
 		TEST(the_time_filter_keeps_long_calls_and_their_callers),
 		TEST(a_call_that_may_have_returned_is_not_left_open),
 	};

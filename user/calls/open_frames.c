@@ -34,8 +34,12 @@ void stack_pop_to(struct shadow_stack *stack, unsigned depth, uint64_t time, uns
 
 void stack_park_to(struct shadow_stack *stack, unsigned depth, uint64_t time, unsigned marks)
 {
-	if (stack->frames->len > depth)
-		parked_add(stack->parked, frame_at(stack, depth), stack->frames->len - depth);
+	if (stack->frames->len <= depth)
+		return;
+	/* The way out that it shares with a caller that stays open is that caller's alone now. */
+	if (top(stack)->ends_with > frame_at(stack, depth)->address)
+		top(stack)->caller_address = 0;
+	parked_add(stack->parked, frame_at(stack, depth), stack->frames->len - depth);
 	stack_pop_to(stack, depth, time, marks);
 }
 

@@ -85,6 +85,14 @@ static bool lost_its_exit(const struct frame *frame)
 			   : frame->callee.actual && frame->callee.actual->has_muted_exits;
 }
 
+/* The vantage for calls that return here, unless the result on hand is another call's. */
+static unsigned returning(const struct hit *hit, enum result_owner wanted)
+{
+	unsigned seen = hit->probe->sees_result;
+
+	return !seen || (seen & wanted) ? SEEN_RETURNING : 0;
+}
+
 /* Ends frames that are known to be over at this moment. */
 static void end_to(struct shadow_stack *stack, unsigned depth, const struct hit *hit)
 {
@@ -99,7 +107,7 @@ static void end_to(struct shadow_stack *stack, unsigned depth, const struct hit 
 
 		stack_park_to(stack, depth, hit->time, marks);
 	}
-	stack_pop_to(stack, depth, hit->time, SEEN_RETURNING);
+	stack_pop_to(stack, depth, hit->time, returning(hit, RESULT_OF_CALLEE));
 }
 
 /* Makes way for frames at `address`, which no open frame accounts for. */
@@ -168,7 +176,7 @@ static void leave(struct shadow_stack *stack, const struct hit *hit)
 	depth = shares_callers_frame(stack, depth, hit)
 			? depth - 1 - top(stack)->tail_depth
 			: stack_depth_at(stack, depth, hit->frame + 1);
-	stack_pop_to(stack, depth, hit->time, SEEN_RETURNING);
+	stack_pop_to(stack, depth, hit->time, returning(hit, RESULT_OF_OWNER));
 }
 
 /* Gives a frame that has no call site of its own the resume site at its return address. */

@@ -133,7 +133,7 @@ void read_at_resume(struct plan *plan, struct probe *probe, struct function *cal
 {
 	if (!wants_results(plan))
 		return;
-	probe->sees_result = true;
+	probe->sees_result |= RESULT_OF_CALLEE;
 	read_result(plan, probe, callee);
 	if (may_return_for_another(callee))
 		read_any_result(plan, probe);
@@ -143,7 +143,7 @@ void read_at_leave(struct plan *plan, struct probe *probe)
 {
 	if (!wants_results(plan))
 		return;
-	probe->sees_result = true;
+	probe->sees_result |= RESULT_OF_OWNER;
 	read_result(plan, probe, probe->owner);
 	read_any_result(plan, probe);
 }

@@ -26,6 +26,12 @@ enum probe_role {
 /* The governor leaves these alone: without them the target is not safe, or not followed. */
 #define VITAL_ROLES (ROLE_LOADER | ROLE_SPAWN | ROLE_TEXT_COPY)
 
+/* A resume site can slide onto a return, where the registers no longer hold the callee's. */
+enum result_owner {
+	RESULT_OF_CALLEE = 1 << 0,
+	RESULT_OF_OWNER = 1 << 1,
+};
+
 struct probe {
 	struct probe_spec spec;
 	uint64_t address;
@@ -43,6 +49,6 @@ struct probe {
 	/* What its registers still, or already, hold */
 	bool sees_own_arguments;
 	bool sees_callee_arguments;
-	bool sees_result;
+	uint8_t sees_result; /* enum result_owner */
 	bool reads_any_result;
 };
