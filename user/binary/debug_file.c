@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <lzma.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <zlib.h>
 
 #include "user/base/files.h"
@@ -174,8 +175,11 @@ static struct debug_file *download(const struct binary *binary)
 	void *library = dlopen(DEBUGINFOD_SONAME, RTLD_NOW);
 
 	if (!library) {
-		notice("DEBUGINFOD_URLS is set, but " DEBUGINFOD_SONAME
-		       " is missing; install libdebuginfod1");
+		/* Only a dynamic program has a loader. */
+		notice("DEBUGINFOD_URLS is set, but %s",
+		       getauxval(AT_BASE)
+			       ? DEBUGINFOD_SONAME " is missing; install libdebuginfod1"
+			       : "a static bputrace cannot download symbols; fetch them with debuginfod-find and use --with-syms");
 		missing = true;
 		return NULL;
 	}
