@@ -101,6 +101,15 @@ static bool is_loaded(const struct plan *plan, const char *prefix)
 	return g_ascii_strcasecmp(prefix, "plt") == 0;
 }
 
+static const char *javascript_advice(const struct plan *plan)
+{
+	VALUES_FOREACH (const struct module, module, plan->modules) {
+		if (module->has_v8)
+			return " (JavaScript cannot be probed; sample it with record -g)";
+	}
+	return "";
+}
+
 struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadline)
 {
 	const struct pattern_status *pattern;
@@ -119,10 +128,12 @@ struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadlin
 			return error_hint(err, "no loaded file has a name that starts with %s",
 					  pattern->module);
 		if (names)
-			return error_hint(err, "did you mean %s?", names);
+			return error_hint(err, "did you mean %s?%s", names,
+					  javascript_advice(plan));
 		return error_hint(
 			err,
-			"check the name with nm -C, give the symbols of a stripped file with --with-syms, or write NAME@FILE for a library or program that is loaded later");
+			"check the name with nm -C, give the symbols of a stripped file with --with-syms, or write NAME@FILE for a library or program that is loaded later%s",
+			javascript_advice(plan));
 	}
 	return NULL;
 }
