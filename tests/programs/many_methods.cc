@@ -1,9 +1,11 @@
 // Instantiates a good deal of the standard library, and the shapes that a mangled name hides.
+#include <algorithm>
 #include <deque>
+#include <functional>
 #include <map>
-#include <regex>
 #include <sstream>
 #include <unordered_map>
+#include <vector>
 
 #define TRACED __attribute__((noinline))
 
@@ -88,7 +90,10 @@ template class std::vector<bool>;
 template class std::basic_string<char16_t>;
 template class std::basic_stringbuf<char16_t>;
 
-bool search(const std::string &text, const char *pattern)
+std::function<bool(int, int)> sort_by_distance(std::vector<int> &numbers, int centre)
 {
-	return std::regex_search(text, std::regex(pattern));
+	auto nearer = [centre](int a, int b) { return abs(a - centre) < abs(b - centre); };
+
+	std::stable_sort(numbers.begin(), numbers.end(), nearer);
+	return nearer;
 }
