@@ -5,10 +5,19 @@
 #define MAX_UNIFORM_FLOATS 4
 #define STACK_READ_BYTES 8
 
+static const struct abi *const conventions[] = { &abi_x86_64, &abi_aarch64, &abi_arm };
+
+bool abi_is_register(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(conventions); i++) {
+		if (conventions[i]->place_register(name, &(struct abi_place){ 0 }))
+			return true;
+	}
+	return false;
+}
+
 const struct abi *abi_for_elf(unsigned elf_machine)
 {
-	static const struct abi *const conventions[] = { &abi_x86_64, &abi_aarch64, &abi_arm };
-
 	for (size_t i = 0; i < G_N_ELEMENTS(conventions); i++) {
 		if (conventions[i]->elf_machine == elf_machine)
 			return conventions[i];

@@ -58,6 +58,7 @@ struct abi_call {
 
 struct abi {
 	uint16_t elf_machine;
+	uint32_t soft_float_flag; /* in an ELF header: every call is made as variadic ones are */
 	uint8_t word_size;
 	uint8_t long_double_size;
 	bool has_extended_float; /* long double is x87's */
@@ -82,6 +83,8 @@ extern const struct abi abi_x86_64, abi_aarch64, abi_arm;
 
 /* NULL for a CPU with no known convention. */
 const struct abi *abi_for_elf(unsigned elf_machine);
+/* Whether any CPU has a register with this lower-case name. */
+bool abi_is_register(const char *name);
 
 static inline struct abi_type abi_scalar(enum abi_class class, uint32_t size)
 {

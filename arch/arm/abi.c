@@ -1,4 +1,4 @@
-/* The procedure call standard for 32-bit Arm, in its hard-float variant: AAPCS-VFP. */
+/* The procedure call standard for 32-bit Arm, AAPCS. Variadic calls use no float registers. */
 #include "arch/abi.h"
 
 #include <elf.h>
@@ -102,6 +102,7 @@ static unsigned dwarf_number(unsigned number)
 
 const struct abi abi_arm = {
 	.elf_machine = EM_ARM,
+	.soft_float_flag = EF_ARM_ABI_FLOAT_SOFT,
 	.word_size = WORD,
 	.long_double_size = 8,
 	.result_shifts = true,

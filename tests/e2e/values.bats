@@ -99,6 +99,9 @@ account::deposit(ADDRESS, 20);
 account::describe::cxx11(ADDRESS, 3);
 greet("###"s, "Dr");
 account::fee();'
+	COMPILER=clang++ build value_methods.cc
+	record_unharmed -a -F ignores_first -- ./value_methods
+	same "$(calls)" 'ignores_first(<unavailable>, 8);'
 }
 
 @test "a function whose signature the compiler changed shows no guessed value" {
@@ -110,6 +113,8 @@ account::fee();'
 	COMPILER=clang build value_clones.c -g
 	record_unharmed -a -F reduced -- ./value_clones
 	same "$(calls | grep -c '^reduced([^0-9]*);$')" 2
+	record_unharmed -a -F reassigns -- ./value_clones
+	same "$(calls | uniq)" 'reassigns(555, <unavailable>);'
 }
 
 @test "uftrace reads the values, and the exports carry them" {

@@ -40,6 +40,11 @@ TRACED int greet(const std::string &name, const char *title)
 	return (int)name.size() + *title;
 }
 
+TRACED int ignores_first(int, int number)
+{
+	return number * 3;
+}
+
 int main(int argc, char **)
 {
 	account savings(99 + argc);
@@ -47,5 +52,6 @@ int main(int argc, char **)
 	sink = savings.deposit(19 + argc);
 	sink = greet(savings.describe(2 + argc), "Dr");
 	sink = account::fee(49 + argc, 0);
+	sink = ignores_first(6 + argc, 7 + argc);
 	return 0;
 }

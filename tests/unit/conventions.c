@@ -8,10 +8,12 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 
+#include "arch/arm/registers.h"
 #include "user/base/containers.h"
 #include "user/values/debug_info.h"
 #include "user/values/dwarf_types.h"
 #include "user/values/mangled.h"
+#include "user/values/values.h"
 
 /* On 32-bit Arm, GCC numbers sN from 64, and clang dN from 256. */
 #define DWARF_ARM_S0 64
@@ -196,6 +198,26 @@ static void names_give_no_wrong_value(void **compiler)
 	release(&library);
 }
 
+static void soft_floats_take_integer_registers(void **compiler)
+{
+	struct library library = build(*compiler, "soft_floats.c");
+	struct value_query query = { .symbol = "after_double" };
+	struct values *values;
+
+	assert_null(values_new(&(struct filter_options){ .auto_args = true }, &values));
+	struct module_values *module =
+		module_values_new(values, library.binary, library.symtab, NULL);
+
+	query.address = symtab_find_exported(library.symtab, query.symbol)->address;
+	const struct value_set *reads = &module_values_find(module, &query)->arguments->reads;
+
+	assert_int_equal(reads->count, 3);
+	assert_int_equal(reads->reads[2].number, ARM_R0 + 2);
+	module_values_free(module);
+	values_free(values);
+	release(&library);
+}
+
 #define WITH(test, compiler)                                    \
 	{                                                       \
 #test ": " compiler, test, NULL, NULL, compiler \
@@ -209,8 +231,11 @@ int main(void)
 		WITH(places_are_the_compilers, "clang++ -O2"),
 		WITH(places_are_the_compilers, "aarch64-linux-gnu-g++ -O2"),
 		WITH(places_are_the_compilers, "arm-linux-gnueabihf-g++ -O2 -marm"),
-		WITH(names_give_no_wrong_value, "x86_64-linux-gnu-g++ -O1 -fno-inline"),
+		WITH(names_give_no_wrong_value,
+		     "x86_64-linux-gnu-g++ -O1 -fno-inline -fno-var-tracking"),
 		WITH(names_give_no_wrong_value, "aarch64-linux-gnu-g++ -O0"),
+		WITH(soft_floats_take_integer_registers,
+		     "arm-linux-gnueabihf-gcc -O2 -marm -mfloat-abi=softfp"),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 /* One ELF file: its segments, sections and identity. Addresses are those it was linked at. */
 #pragma once
 
+#include <elfutils/libdw.h>
 #include <gelf.h>
 
 #include "arch/arch.h"
@@ -58,6 +59,8 @@ const struct segment *binary_code_in_file(const struct binary *binary, uint64_t 
 Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 Elf_Scn *elf_find_section_of_type(Elf *elf, unsigned type, GElf_Shdr *header);
 char *elf_build_id(Elf *elf);
+/* NULL if it has none, or keeps a part in another file. Accepts NULL. */
+Dwarf *elf_open_dwarf(Elf *elf);
 
 /* Walks a symbol table. */
 struct symbol_cursor {

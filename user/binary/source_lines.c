@@ -1,9 +1,9 @@
 #include "user/binary/source_lines.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 
 #include "user/base/containers.h"
+#include "user/binary/binary.h"
 
 struct location {
 	const char *file;
@@ -31,24 +31,19 @@ static int add_function(Dwarf_Die *function, void *locations)
 
 struct source_lines *source_lines_new(Elf *elf)
 {
-	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	const char *other_file;
-	const void *other_id;
+	Dwarf *dwarf = elf_open_dwarf(elf);
 	Dwarf_Die unit;
 	uint8_t type;
 
-	/* libdw would open the path in this link, or in a skeleton unit, and the target chose it.
-	 */
-	if (!dwarf || dwelf_dwarf_gnu_debugaltlink(dwarf, &other_file, &other_id)) {
-		dwarf_end(dwarf);
+	if (!dwarf)
 		return NULL;
-	}
 	struct source_lines *lines = g_new0(struct source_lines, 1);
 
 	lines->dwarf = dwarf;
 	lines->locations = table_new(g_free);
 	for (Dwarf_CU *next = NULL;
 	     dwarf_get_units(dwarf, next, &next, NULL, &type, &unit, NULL) == 0;) {
+		/* libdw would open the path in a skeleton, and the target chose it. */
 		if (type != DW_UT_skeleton)
 			dwarf_getfuncs(&unit, add_function, lines->locations, 0);
 	}

@@ -1,9 +1,9 @@
 #include "user/values/debug_info.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 
 #include "user/base/containers.h"
+#include "user/binary/binary.h"
 #include "user/values/dwarf_types.h"
 
 #define MAX_NESTING 16
@@ -79,23 +79,19 @@ static void add_unit(struct debug_info *info, Dwarf_Die *die)
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
 		/* The linker moves what it discards to address 0. */
 		if (start && start < end)
-			g_array_append_vals(info->ranges, &(struct unit_range){ start, end, unit }, 1);
+			g_array_append_vals(info->ranges, &(struct unit_range){ start, end, unit },
+					    1);
 	}
 }
 
 struct debug_info *debug_info_new(Elf *elf, const struct abi *abi)
 {
-	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
-	const char *other_file;
-	const void *other_id;
+	Dwarf *dwarf = elf_open_dwarf(elf);
 	Dwarf_Die die;
 	uint8_t type;
 
-	/* libdw would open the path in this link, and the target chose it. */
-	if (!dwarf || dwelf_dwarf_gnu_debugaltlink(dwarf, &other_file, &other_id)) {
-		dwarf_end(dwarf);
+	if (!dwarf)
 		return NULL;
-	}
 	struct debug_info *info = g_new0(struct debug_info, 1);
 
 	info->abi = abi;
@@ -164,6 +160,14 @@ static bool find_instance(Dwarf_Die *function, const Dwarf_Die *parameter, Dwarf
 	return false;
 }
 
+/* Such a location gives the value itself, so nothing needs to hold it. */
+static bool is_constant(uint8_t atom)
+{
+	return (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) ||
+	       (atom >= DW_OP_const1u && atom <= DW_OP_consts) || atom == DW_OP_addr ||
+	       atom == DW_OP_addrx || atom == DW_OP_implicit_value;
+}
+
 static int register_on_entry(Dwarf_Die *parameter, uint64_t address)
 {
 	Dwarf_Attribute attribute;
@@ -172,7 +176,8 @@ static int register_on_entry(Dwarf_Die *parameter, uint64_t address)
 
 	if (!dwarf_attr(parameter, DW_AT_location, &attribute))
 		return NO_LOCATION;
-	if (dwarf_getlocation_addr(&attribute, address, &operations, &count, 1) != 1 || !count)
+	if (dwarf_getlocation_addr(&attribute, address, &operations, &count, 1) != 1 || !count ||
+	    is_constant(operations->atom))
 		return NO_LOCATION;
 	if (operations->atom >= DW_OP_reg0 && operations->atom <= DW_OP_reg31)
 		return operations->atom - DW_OP_reg0;
@@ -246,12 +251,14 @@ static void allow_for_clang(const struct reading *reading, bool is_local)
 
 		confirmed[i] = said >= 0 && said == expected;
 		parameter->is_lost = said == NO_LOCATION;
-		if (is_local && (parameter->is_lost || (said >= 0 && expected >= 0 && !confirmed[i])))
+		if (is_local &&
+		    (parameter->is_lost || (said >= 0 && expected >= 0 && !confirmed[i])))
 			signature->arguments_changed = true;
 	}
 	for (unsigned i = 0; signature->arguments_changed && i < signature->count; i++)
 		signature->parameters[i].is_lost = !confirmed[i];
-	signature->result_changed = is_local && reading->unit->clang_version < FIRST_CLANG_WITH_NOCALL;
+	signature->result_changed =
+		is_local && reading->unit->clang_version < FIRST_CLANG_WITH_NOCALL;
 }
 
 bool debug_info_signature(struct debug_info *info, uint64_t address, bool is_local,

@@ -27,10 +27,10 @@ struct evidence {
 struct path {
 	uint64_t address;
 	const struct symbol *function;
-	unsigned untouched;	  /* registers that still hold what the caller passed */
-	bool first_is_other;	  /* the first register cannot hold what it came with */
+	unsigned untouched;   /* registers that still hold what the caller passed */
+	bool first_is_other;  /* the first register cannot hold what it came with */
 	bool result_is_other; /* nor can the result register */
-	bool result_was_set; /* by an instruction, to what may be the pointer */
+	bool result_was_set;  /* by an instruction, to what may be the pointer */
 };
 
 struct walk {
@@ -49,8 +49,9 @@ struct evidence *evidence_new(const struct abi *abi, const struct binary *binary
 	if (!abi->code || cs_open(abi->code->arch, abi->code->mode, &handle) != CS_ERR_OK)
 		return NULL;
 	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
-	return g_memdup2(&(struct evidence){ abi->code, binary, symtab, handle, cs_malloc(handle), 0 },
-			 sizeof(struct evidence));
+	return g_memdup2(
+		&(struct evidence){ abi->code, binary, symtab, handle, cs_malloc(handle), 0 },
+		sizeof(struct evidence));
 }
 
 void evidence_free(struct evidence *evidence)
@@ -106,14 +107,16 @@ static bool take_step(struct walk *walk, struct path *path, struct abi_step *ste
 	*step = (struct abi_step){ 0 };
 	evidence->ops->describe(evidence->instruction, step);
 	if (step->flow == FLOW_BRANCH && step->target > path->address &&
-	    is_inside(path->function, step->target) && walk->pending < MAX_PATHS && visit(walk, step->target)) {
+	    is_inside(path->function, step->target) && walk->pending < MAX_PATHS &&
+	    visit(walk, step->target)) {
 		walk->paths[walk->pending] = *path;
 		walk->paths[walk->pending++].address = step->target;
 	}
 	return step->flow != FLOW_STOP;
 }
 
-static bool any_path(struct evidence *evidence, uint64_t address, struct path start, bool (*proves)(struct walk *walk, struct path path))
+static bool any_path(struct evidence *evidence, uint64_t address, struct path start,
+		     bool (*proves)(struct walk *walk, struct path path))
 {
 	struct walk walk = { .evidence = evidence, .pending = 1, .paths = { start } };
 
@@ -158,6 +161,13 @@ bool evidence_takes_registers(struct evidence *evidence, uint64_t address, unsig
 	       any_path(evidence, address,
 			(struct path){ .untouched = ((1U << MAX_ARGUMENT_REGISTERS) - 1) &
 						    ~((1U << (count - 1)) - 1) },
+			reads_untouched);
+}
+
+bool evidence_reads_register(struct evidence *evidence, uint64_t address, unsigned index)
+{
+	return index < MAX_ARGUMENT_REGISTERS &&
+	       any_path(evidence, address, (struct path){ .untouched = 1U << index },
 			reads_untouched);
 }
 
@@ -211,6 +221,5 @@ static bool returns_other(struct walk *walk, struct path path)
 bool evidence_of_no_hidden_result(struct evidence *evidence, uint64_t address)
 {
 	return evidence && evidence->ops->returns_hidden_pointer &&
-	       any_path(evidence, address, (struct path){ .result_is_other = true },
-			returns_other);
+	       any_path(evidence, address, (struct path){ .result_is_other = true }, returns_other);
 }

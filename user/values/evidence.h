@@ -11,6 +11,8 @@ struct evidence *evidence_new(const struct abi *abi, const struct binary *binary
 			      const struct symtab *symtab);
 void evidence_free(struct evidence *evidence);
 
-/* False means only that nothing was proved. Both accept NULL. */
+/* False means only that nothing was proved. All accept NULL. */
 bool evidence_takes_registers(struct evidence *evidence, uint64_t address, unsigned count);
+/* `index` counts the integer argument registers from 0. */
+bool evidence_reads_register(struct evidence *evidence, uint64_t address, unsigned index);
 bool evidence_of_no_hidden_result(struct evidence *evidence, uint64_t address);

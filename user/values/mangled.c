@@ -378,3 +378,19 @@ bool mangled_signature(struct mangled_names *names, const char *symbol, uint64_t
 		put_this_first(names->abi, signature);
 	return true;
 }
+
+void mangled_keep_used(struct mangled_names *names, uint64_t address, struct signature *signature)
+{
+	struct abi_call call = { .is_variadic = signature->is_variadic };
+
+	names->abi->place_result(&call, &signature->result.abi, &(struct abi_place){ 0 });
+	for (unsigned i = 0; i < signature->count; i++) {
+		struct parameter *parameter = &signature->parameters[i];
+		struct abi_place place = { 0 };
+
+		names->abi->place_argument(&call, &parameter->type.abi, &place);
+		parameter->is_lost =
+			!place.count || place.pieces[0].read.source != VALUE_IN_REGISTER ||
+			!evidence_reads_register(names->evidence, address, call.integers - 1);
+	}
+}

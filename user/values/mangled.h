@@ -15,3 +15,5 @@ void mangled_names_free(struct mangled_names *names);
 /* `address` is where this file has the function's code, or 0. */
 bool mangled_signature(struct mangled_names *names, const char *symbol, uint64_t address,
 		       struct signature *signature);
+/* Marks as lost each parameter that the code at `address` is not seen to use. */
+void mangled_keep_used(struct mangled_names *names, uint64_t address, struct signature *signature);

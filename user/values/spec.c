@@ -7,7 +7,15 @@
 	"^(?:(fp)?arg([0-9]+)|retval)(?:/(?=[^%])([a-zA-Z])?([0-9]+)?(?::([\\w:]+))?)?(?:%(.+))?$"
 #define EXTENDED_FLOAT_BITS 80
 
-enum { PART_FLOAT = 1, PART_INDEX, PART_FORMAT, PART_BITS, PART_ENUM, PART_LOCATION, PART_COUNT };
+enum {
+	PART_FLOAT = 1,
+	PART_INDEX,
+	PART_FORMAT,
+	PART_BITS,
+	PART_ENUM,
+	PART_LOCATION,
+	PART_COUNT
+};
 
 static struct error *parse_format(char **parts, GStringChunk *strings, struct given_spec *spec)
 {
@@ -18,7 +26,8 @@ static struct error *parse_format(char **parts, GStringChunk *strings, struct gi
 		return error_hint(error_new("'%c' is not a known format", spec->format),
 				  "use d, i, u, x, p, s, c, f, S or e:ENUM");
 	if (spec->kind == SPEC_FLOAT && spec->format != 'f')
-		return error_hint(error_new("fparg takes no format"), "give only a size, as in /32");
+		return error_hint(error_new("fparg takes no format"),
+				  "give only a size, as in /32");
 	if ((spec->format == 'e') != (*parts[PART_ENUM] != '\0'))
 		return error_hint(error_new("an enum, and only an enum, has a name"),
 				  "write /e:NAME");
@@ -46,7 +55,6 @@ static struct error *parse_format(char **parts, GStringChunk *strings, struct gi
 static struct error *parse_location(const char *text, GStringChunk *strings,
 				    struct given_spec *spec)
 {
-	static const struct abi *const conventions[] = { &abi_x86_64, &abi_aarch64, &abi_arm };
 	g_autofree char *name = g_ascii_strdown(text, -1);
 	uint64_t slot;
 
@@ -57,11 +65,9 @@ static struct error *parse_location(const char *text, GStringChunk *strings,
 		spec->stack_slot = slot;
 		return NULL;
 	}
-	for (size_t i = 0; i < G_N_ELEMENTS(conventions); i++) {
-		if (conventions[i]->place_register(name, &(struct abi_place){ 0 })) {
-			spec->register_name = g_string_chunk_insert_const(strings, name);
-			return NULL;
-		}
+	if (abi_is_register(name)) {
+		spec->register_name = g_string_chunk_insert_const(strings, name);
+		return NULL;
 	}
 	return error_hint(error_new("'%s' is not a register that can be read", text),
 			  "name one such as %%rdi, %%xmm0, %%x0, %%r0 or %%d0, or an argument's "
@@ -84,7 +90,9 @@ struct error *given_spec_parse(const char *word, GStringChunk *strings, struct g
 	if (*parts[PART_INDEX])
 		TRY(units_parse_count(parts[PART_INDEX], 1, MAX_ARGUMENT_INDEX, &index));
 	*spec = (struct given_spec){
-		.kind = !index ? SPEC_RESULT : *parts[PART_FLOAT] ? SPEC_FLOAT : SPEC_INTEGER,
+		.kind = !index		     ? SPEC_RESULT
+			: *parts[PART_FLOAT] ? SPEC_FLOAT
+					     : SPEC_INTEGER,
 		.index = index,
 	};
 	TRY(parse_format(parts, strings, spec));

@@ -9,7 +9,11 @@
 #include "user/values/mangled.h"
 #include "user/values/spec.h"
 
-enum side { ARGUMENTS, RESULT, SIDE_COUNT };
+enum side {
+	ARGUMENTS,
+	RESULT,
+	SIDE_COUNT
+};
 
 /* What one pattern asks for, or all that match a function. */
 struct request {
@@ -127,7 +131,8 @@ void values_report_unmatched(const struct values *values)
 
 	for (size_t i = 0; values && (pattern = selector_pattern(values->selector, i)); i++) {
 		if (strchr("AR", pattern->letter) && !pattern->matched)
-			notice("-%c '%s' matched no traced function", pattern->letter, pattern->text);
+			notice("-%c '%s' matched no traced function", pattern->letter,
+			       pattern->text);
 	}
 }
 
@@ -168,7 +173,8 @@ static void load(struct module_values *module)
 	module->mangled_names = mangled_names_new(module->abi, module->binary, module->symtab);
 	module->debug_info = debug_info_new(module->binary->elf, module->abi)
 				     ?: debug_info_new(module->debug_elf, module->abi);
-	module->has_clang_code = mentions_clang(module->binary->elf) || mentions_clang(module->debug_elf);
+	module->has_clang_code =
+		mentions_clang(module->binary->elf) || mentions_clang(module->debug_elf);
 }
 
 /*
@@ -189,8 +195,8 @@ static bool has_own_convention(const char *symbol)
 
 static bool is_c_library(const struct binary *binary)
 {
-	static const char *const prefixes[] = { "libc.so", "libc-", "libm.so", "libm-", "libpthread",
-						"ld-musl" };
+	static const char *const prefixes[] = { "libc.so", "libc-",	 "libm.so",
+						"libm-",   "libpthread", "ld-musl" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
 		if (g_str_has_prefix(binary->name, prefixes[i]))
@@ -229,18 +235,32 @@ static void find_signature(struct module_values *module, const struct value_quer
 	/* clang changes the signature of a local function without changing its name. */
 	if (is_mangled && !(is_local && owner->has_clang_code) &&
 	    mangled_signature(owner->mangled_names, query->symbol, symbol ? query->address : 0,
-			      signature))
+			      signature)) {
+		/* Nor does it pass what a function in the same file does not use, unless that is
+		 * weak. */
+		if (owner == module && owner->has_clang_code && symbol &&
+		    symbol->binding == STB_GLOBAL)
+			mangled_keep_used(owner->mangled_names, query->address, signature);
 		return;
+	}
 	signature_clear(signature);
 	if (g_str_equal(query->symbol, "main"))
 		libc_signature("main", module->abi, signature);
+}
+
+static bool has_soft_floats(const struct module_values *module)
+{
+	GElf_Ehdr header;
+
+	return gelf_getehdr(module->binary->elf, &header) &&
+	       (header.e_flags & module->abi->soft_float_flag);
 }
 
 static const struct value_list *automatic_list(const struct module_values *module, enum side side,
 					       const struct signature *signature)
 {
 	struct list_store *lists = module->values->lists;
-	struct abi_call call = { .is_variadic = signature->is_variadic };
+	struct abi_call call = { .is_variadic = signature->is_variadic || has_soft_floats(module) };
 	struct abi_place place = { 0 };
 
 	list_begin(lists, module->abi, side == RESULT);
@@ -303,14 +323,15 @@ static void gather_requests(const struct module_values *module, const struct val
 {
 	struct values *values = module->values;
 	g_autoptr(GPtrArray) patterns = g_ptr_array_new();
-	struct candidate candidate = { query->symbol, module->binary->path, query->is_import, false };
+	struct candidate candidate = { query->symbol, module->binary->path, query->is_import,
+				       false };
 	const char *dot = strchr(query->symbol, '.');
 	g_autofree char *original = dot ? g_strndup(query->symbol, dot - query->symbol) : NULL;
 
 	selector_match_values(values->selector, &candidate, patterns);
 	if (query->is_import && query->defined_in) {
-		struct candidate definition = { query->symbol, query->defined_in->binary->path, false,
-						true };
+		struct candidate definition = { query->symbol, query->defined_in->binary->path,
+						false, true };
 
 		selector_match_values(values->selector, &definition, patterns);
 	}
