@@ -11,7 +11,7 @@ record_all() {
 }
 
 @test "arguments and return values are right" {
-	local address='' floats='scale(3, 1.500000, 0.250000) = 4.500000;'
+	local address='' box='box{...}' floats='scale(3, 1.500000, 0.250000) = 4.500000;'
 
 	cross_build values.c -g
 	cross_build value_methods.cc -g
@@ -19,7 +19,9 @@ record_all() {
 	[[ $GUEST != amd64 ]] || address=' = ADDRESS'
 	# It starts with a floating-point instruction, which takes no probe there.
 	[[ $GUEST != armhf ]] || floats='scale(<unavailable>, <unavailable>, <unavailable>) = <unavailable>;'
-	same "$(calls -F integers)" "$(expected_integers "$address")"
+	# AArch64 passes a large structure by its address.
+	[[ $GUEST != arm64 ]] || box=ADDRESS
+	same "$(calls -F integers)" "$(expected_integers "$address" | sed "s/box{...}/$box/")"
 	same "$(calls -F echo | sed 's/) = .*/);/')" "$(expected_strings)"
 	same "$(calls -F scale)" "$floats"
 	same "$(calls -d methods | sed 's/::cxx11//; s/ = "###"s//')" 'account::account(ADDRESS, 100);
