@@ -71,6 +71,8 @@ int on_usdt(struct pt_regs *context)
 			break;
 		event.arguments[i] = value;
 		event.available |= (__u64)!failure << i;
+		/* A copy hides its value, or Linux 6.1 verifies the loop for each of 4096. */
+		bpf_probe_read_kernel(&event.available, sizeof(event.available), &event.available);
 		if (!failure && cookie >> i & 1)
 			send_text(&event, i, value);
 	}
