@@ -14,7 +14,7 @@ start_server() {
 }
 
 @test "node's main is timed although it leaves by a tail jump" {
-	run -0 "$BPUTRACE" -F main -D 3 --no-sched node -e 'console.log("Hello, node!")'
+	run -0 --separate-stderr "$BPUTRACE" -F main -D 3 --no-sched node -e 'console.log("Hello, node!")'
 	same "${lines[0]}" "Hello, node!"
 	same "$(as_tree <<<"$output" | head -n 2)" $'main\n  node::Start'
 	[[ $output == *"node::NodeMainInstance::Run();"* ]]

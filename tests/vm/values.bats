@@ -12,6 +12,7 @@ record_all() {
 
 @test "arguments and return values are right" {
 	local address='' box='box{...}' floats='scale(3, 1.500000, 0.250000) = 4.500000;'
+	local constructed='' fee='50, 0'
 
 	cross_build values.c -g
 	cross_build value_methods.cc -g
@@ -24,11 +25,13 @@ record_all() {
 	same "$(calls -F integers)" "$(expected_integers "$address" | sed "s/box{...}/$box/")"
 	same "$(calls -F echo | sed 's/) = .*/);/')" "$(expected_strings)"
 	same "$(calls -F scale)" "$floats"
-	same "$(calls -d methods | sed 's/::cxx11//; s/ = "###"s//')" 'account::account(ADDRESS, 100);
+	# A constructor returns its object there, and fee starts with a movw, which takes no probe.
+	[[ $GUEST != armhf ]] || constructed=' = ADDRESS' fee='<unavailable>, <unavailable>'
+	same "$(calls -d methods | sed 's/::cxx11//; s/ = "###"s//')" "account::account(ADDRESS, 100)$constructed;
 account::deposit(ADDRESS, 20) = 120;
 account::describe(ADDRESS, 3);
-greet("###"s, "Dr") = 71;
-account::fee(50, 0) = 5;'
+greet(\"###\"s, \"Dr\") = 71;
+account::fee($fee) = 5;"
 }
 
 @test "USDT probes are recorded, or refused on 32-bit Arm" {

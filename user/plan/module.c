@@ -346,6 +346,15 @@ static void name_function(struct function *function, const struct symbol *best)
 	match_name(module, function->name, false, &function->rule);
 }
 
+static enum obstacle obstacle_of(const struct code_range *range)
+{
+	if (!range)
+		return OBSTACLE_NO_FRAME_INFO;
+	if (range->is_signal_return)
+		return OBSTACLE_UNSURE;
+	return range->is_thumb ? OBSTACLE_THUMB : OBSTACLE_NONE;
+}
+
 static void classify(struct function *function, const struct code_range *range)
 {
 	const struct module *module = function->module;
@@ -361,15 +370,10 @@ static void classify(struct function *function, const struct code_range *range)
 
 	if (module->has_v8 && (!range || g_str_has_prefix(function->name, "Builtins_")))
 		function->obstacle = OBSTACLE_BUILTIN;
-	else if (is_leaf && module->binary->arch->has_thumb)
-		function->obstacle = OBSTACLE_RUNTIME;
-	else if (!range)
-		function->obstacle = OBSTACLE_NO_FRAME_INFO;
-	else if (range->is_signal_return)
-		function->obstacle = OBSTACLE_UNSURE;
-	else if (range->is_thumb)
-		function->obstacle = OBSTACLE_THUMB;
-	else if (is_leaf)
+	else
+		function->obstacle = obstacle_of(range);
+	/* A 32-bit Arm C library is all Thumb, which is no gap in a leaf. */
+	if (is_leaf && (!function->obstacle || module->binary->arch->has_thumb))
 		function->obstacle = OBSTACLE_RUNTIME;
 	hide_if_unselected(function);
 }
@@ -379,7 +383,7 @@ struct function *module_function_at(struct module *module, uint64_t address)
 	address = module->binary ? binary_code_address(module->binary, address) : 0;
 	struct function *function = g_hash_table_lookup(module->functions, KEY(address));
 
-	if (function)
+	if (function || !module->binary)
 		return function;
 	const struct import *import = imports_by_stub(module_imports(module), address);
 

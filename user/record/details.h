@@ -21,7 +21,7 @@ void details_end_hit(struct thread *thread);
 struct value_sample details_sample(const struct thread *thread, struct value_read read);
 
 /* NULL if the call has none. */
-struct entry_details *details_keep(void *thread, struct function *function, enum vantage vantage);
+struct entry_details *details_keep(void *context, struct function *function, enum vantage vantage);
 void details_free(struct entry_details *details);
 void details_write_entry(struct thread *thread, uint64_t time, uint64_t address, unsigned marks,
 			 const struct entry_details *details);

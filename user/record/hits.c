@@ -72,7 +72,7 @@ void hits_handle(struct thread *thread, const struct ring_hit *record)
 		hit.callee = memory_map_callee(process->map, owner->module,
 					       owner->import ? owner : probe->callee, hit.target);
 	/* A jump that stays in the function is a switch statement or, back to its start, a loop. */
-	if ((probe->roles & ROLE_TAIL) && hit.callee.actual == owner)
+	if ((probe->roles & ROLE_TAIL) && hit.callee.actual && hit.callee.actual == owner)
 		hit.callee = (struct callee){ 0 };
 	if (!owner->import && leaves_details_to_entry(probe, hit.callee.shown))
 		hit.callee = (struct callee){ 0 };

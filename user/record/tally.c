@@ -162,7 +162,7 @@ static void print_cost(const struct tally *tally)
 {
 	g_autofree char *cost = milliseconds(tally->cost_ns),
 			*waited = milliseconds(tally->waited_ns);
-	g_autofree char *waiting = g_strdup_printf(" and %s of waiting for probes", waited);
+	g_autofree char *waiting = g_strdup_printf("; %s of that was waiting for probes", waited);
 
 	notice("tracing cost the target about %s, in %" PRIu64 " hits%s", cost, tally->hits,
 	       tally->waited_ns > tally->cost_ns / 10 ? waiting : "");
