@@ -110,6 +110,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(HEADERS) | $(SKELETONS)
 	@touch $@
 
 bench: all
+	@scripts/install-packages test bench
 	@for benchmark in $$(find tests/bench -maxdepth 1 -type f -executable | sort); do \
 		$$benchmark || exit; \
 	done

@@ -54,13 +54,11 @@ static __always_inline struct ring_snapshot *reserve_snapshot(const struct threa
 
 	if (!snapshot)
 		return NULL;
-	const arch_word *packed = (const arch_word *)snapshot->registers;
-
 	snapshot->head = make_head(RING_SNAPSHOT, thread);
 	bpf_probe_read_kernel(snapshot->registers, ARCH_REGISTER_COUNT * sizeof(arch_word),
 			      registers);
 	for (int i = ARCH_REGISTER_COUNT - 1; sizeof(arch_word) < sizeof(__u64) && i >= 0; i--) {
-		snapshot->registers[i] = packed[i];
+		snapshot->registers[i] = ((const arch_word *)snapshot->registers)[i];
 		barrier();
 	}
 	return snapshot;

@@ -51,7 +51,7 @@ attach_to_last() {
 	read -r <acknowledged
 	echo >service.in
 	wait "$PID" "$TRACER"
-	perf report --stdio --children -g none --no-inline --sort sym 2>/dev/null |
+	perf report --stdio --children -g none --no-inline --comms sampled --sort sym |
 		awk '$3 == "[.]" { print $4, $1 + 0, $2 + 0 }' >theirs
 	"$BPUTRACE" report --sort symbol | awk '$1 ~ /%$/ { print $3, $1 + 0, $2 + 0 }' >ours
 	join <(sort ours) <(sort theirs) | grep -E '^(main|repeat|shares|heavy|light|spin) ' | tee both
