@@ -58,7 +58,7 @@ static void count(char **command)
 		bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, sizeof(int), sizeof(uint64_t), 1, NULL),
 		"making a map");
 	const struct bpf_insn add_one[] = {
-		{ BPF_LD | BPF_DW | BPF_IMM, BPF_REG_1, BPF_PSEUDO_MAP_VALUE, 0, counter },
+		{ BPF_LD | BPF_DW, BPF_REG_1, BPF_PSEUDO_MAP_VALUE, 0, counter },
 		{ 0 },
 		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_2, 0, 0, 1 },
 		{ BPF_STX | BPF_DW | BPF_ATOMIC, BPF_REG_1, BPF_REG_2, 0, BPF_ADD },

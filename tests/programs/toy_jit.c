@@ -113,7 +113,8 @@ int main(int argc, char **argv)
 	uint64_t move[] = { 0, (uintptr_t)slots, (uintptr_t)slots + SLOT_SIZE, SLOT_SIZE, 0 };
 
 	for (int slot = 0; slot < 2; slot++)
-		memcpy(slots + slot * SLOT_SIZE, __start_template, __stop_template - __start_template);
+		memcpy(slots + slot * SLOT_SIZE, __start_template,
+		       __stop_template - __start_template);
 	__builtin___clear_cache(slots, slots + 2 * SLOT_SIZE);
 	open_list(is_dump);
 	for (int i = 2; i < argc; i++) {

@@ -172,7 +172,8 @@ static struct error *check_uretprobes(struct module *module)
 	GElf_Shdr header;
 
 	if (module->binary->arch->has_thumb)
-		return error_hint(error_new("on 32-bit Arm a uretprobe crashes a Thumb caller"), "leave out --exits=uretprobe");
+		return error_hint(error_new("on 32-bit Arm a uretprobe crashes a Thumb caller"),
+				  "leave out --exits=uretprobe");
 	if (module->has_v8 || module->is_go)
 		return error_hint(error_new("%s %s, which uretprobes crash", module->binary->name,
 					    module->is_go ? "is a Go program" : "contains V8"),

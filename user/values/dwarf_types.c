@@ -254,7 +254,8 @@ static struct value_type read_enum(struct dwarf_types *types, Dwarf_Die *die)
 
 	if (size != 1 && size != 2 && size != 4 && size != 8)
 		return unknown_type;
-	struct value_type type = scalar_type(base->is_signed || base == &void_type ? 'i' : 'u', size);
+	struct value_type type =
+		scalar_type(base->is_signed || base == &void_type ? 'i' : 'u', size);
 
 	if (size > sizeof(int32_t) || !add_constants(constants, die, &type))
 		return type;
@@ -314,7 +315,8 @@ static bool must_keep_address(Dwarf_Die *class)
 			return true;
 		if (dwarf_tag(&child) != DW_TAG_subprogram)
 			continue;
-		bool copies = is_copy_or_move(&child, class), deleted = die_flag(&child, DW_AT_deleted);
+		bool copies = is_copy_or_move(&child, class),
+		     deleted = die_flag(&child, DW_AT_deleted);
 
 		if ((copies || (name && *name == '~')) && !deleted &&
 		    !die_flag(&child, DW_AT_artificial) &&
@@ -329,8 +331,9 @@ static bool must_keep_address(Dwarf_Die *class)
 static void read_member(struct dwarf_types *types, Dwarf_Die *die, struct value_type *type)
 {
 	const struct value_type *member = dwarf_types_of(types, die);
-	uint64_t offset = die_number(die, DW_AT_data_member_location,
-				     dwarf_hasattr(die, DW_AT_data_member_location) ? UINT64_MAX : 0);
+	uint64_t offset =
+		die_number(die, DW_AT_data_member_location,
+			   dwarf_hasattr(die, DW_AT_data_member_location) ? UINT64_MAX : 0);
 	uint64_t bits = die_number(die, DW_AT_bit_size, 0);
 	uint64_t first_bit = die_number(die, DW_AT_data_bit_offset, 0);
 

@@ -22,7 +22,8 @@ struct parameter {
 };
 
 struct signature {
-	struct value_type result; /* of unknown format, it still says if there is a hidden pointer */
+	struct value_type
+		result; /* of unknown format, it still says if there is a hidden pointer */
 	bool is_variadic;
 	bool arguments_changed; /* by the compiler, from those of the source */
 	bool result_changed;
@@ -32,7 +33,8 @@ struct signature {
 
 static inline struct value_type scalar_type(char format, unsigned size)
 {
-	return (struct value_type){ .abi = abi_scalar(format == 'f' ? ABI_FLOAT : ABI_INTEGER, size),
+	return (struct value_type){ .abi = abi_scalar(format == 'f' ? ABI_FLOAT : ABI_INTEGER,
+						      size),
 				    .format = format,
 				    .is_signed = format == 'i' };
 }

@@ -13,7 +13,7 @@ struct value_list {
 	 * at the return or where it lands. There may be no reads, if no value can be had.
 	 */
 	struct value_set reads;
-	const char *spec;	  /* uftrace's: "arg1/i32,arg2/s" or "retval/p" */
+	const char *spec;  /* uftrace's: "arg1/i32,arg2/s" or "retval/p" */
 	const char *enums; /* a line "enum NAME {A=0,B=1}" for each that it names */
 	unsigned item_count;
 	const struct value_item *items;
