@@ -4,11 +4,13 @@
  *     baseline empty FILE PID       an empty program at each offset, until a signal comes
  *     baseline count FILE ARG...    runs FILE, and prints how often the offsets were reached
  *     baseline switch               an empty program on context switches, until a signal comes
+ *     baseline clock PID            a 999 Hz clock that takes no sample, until a signal comes
  */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <err.h>
 #include <glib.h>
+#include <linux/perf_event.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -89,6 +91,18 @@ static void watch_switches(void)
 	checked(bpf_raw_tracepoint_open("sched_switch", program), "attaching");
 }
 
+static void start_clock(int pid)
+{
+	struct perf_event_attr clock = { .type = PERF_TYPE_SOFTWARE,
+					 .size = sizeof(clock),
+					 .config = PERF_COUNT_SW_CPU_CLOCK,
+					 .sample_period = 1000000000 / 999 };
+
+	if (pid <= 0)
+		errx(1, "%d is no process", pid);
+	checked(syscall(SYS_perf_event_open, &clock, pid, -1, -1, 0), "opening the clock");
+}
+
 int main(int argc, char **argv)
 {
 	if (argc >= 3 && g_str_equal(argv[1], "count")) {
@@ -100,8 +114,10 @@ int main(int argc, char **argv)
 		      g_ascii_strtoll(argv[3], NULL, 10));
 	else if (argc == 2 && g_str_equal(argv[1], "switch"))
 		watch_switches();
+	else if (argc == 3 && g_str_equal(argv[1], "clock"))
+		start_clock(g_ascii_strtoll(argv[2], NULL, 10));
 	else
-		errx(2, "use empty, count or switch");
+		errx(2, "use empty, count, switch or clock");
 	fputs("attached\n", stderr);
 	pause();
 	return 0;

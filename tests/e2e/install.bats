@@ -86,6 +86,10 @@ complete_in_bash() {
 	[[ " $(complete_in_bash -p "$$") " == *" $$ "* ]]
 }
 
+screen_shows() {
+	tmux -S "$PWD/socket" capture-pane -p | grep -q "$1"
+}
+
 @test "zsh completes commands, each one's options and their values" {
 	needs_command zsh
 	needs_command tmux
@@ -95,7 +99,7 @@ complete_in_bash() {
 	"${terminal[@]}" new-session -d -x 120 zsh -f 3>&-
 	STARTED+=("$("${terminal[@]}" display-message -p '#{pid}')")
 	"${terminal[@]}" send-keys "fpath+=$PWD; autoload compinit; compinit -u -D; PS1=ready:" Enter
-	eventually eval '"${terminal[@]}" capture-pane -p | grep -q ^ready:'
+	eventually screen_shows ^ready:
 	"${terminal[@]}" send-keys 'bputrace rec' Tab --exi Tab u Tab
-	eventually eval '"${terminal[@]}" capture-pane -p | grep -q "bputrace record --exits=uretprobe"'
+	eventually screen_shows "bputrace record --exits=uretprobe"
 }

@@ -3,6 +3,7 @@
 
 load common
 load recording
+load service
 
 # waker_in FUNCTION: what the replay says of the last sleep within it.
 waker_in() {
@@ -13,6 +14,8 @@ waker_in() {
 	build contended.c
 	holder=$("$BPUTRACE" record -F main ./contended)
 	same "$(waker_in take_lock)" "[$holder] holder"
+	"$BPUTRACE" dump --chrome 2>/dev/null | jq -e --argjson holder "$holder" \
+		'any(.traceEvents[]; .ph == "s" and .tid == $holder)'
 }
 
 @test "a timer is not blamed on the task that it happened to interrupt" {
@@ -27,7 +30,7 @@ waker_in() {
 	mkfifo orders
 	exec {orders}<>orders
 	start "$BPUTRACE" record -F main -D 2 sh -c 'exec ./call_loop <orders >answers'
-	eventually eval '"$BPUTRACE" replay 2>/dev/null | grep -q fgets'
+	eventually trace_shows fgets
 	eventually grep -q '^State:.S' "/proc/$(pgrep -P "$PID")/status"
 	writer=$BASHPID
 	echo 1 >&"$orders"
