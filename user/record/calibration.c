@@ -16,7 +16,7 @@
 /* No probe has this id, so the BPF program returns at once... */
 #define UNUSED_PROBE 0xffffff
 /* ...and this share of an emulated hit is what it would have taken to record it. */
-#define RECORDING_SHARE 0.12
+#define RECORDING_SHARE 0.2
 
 extern const char __ehdr_start[];
 

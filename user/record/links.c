@@ -10,7 +10,10 @@
 #include "user/record/closer.h"
 #include "user/record/live_threads.h"
 
+/* A link is replaced whole when one of its probes is muted. */
 #define MAX_LINK_PROBES 1000
+/* Where none will be: hundreds of links that close at once fight over the kernel's locks. */
+#define MAX_LASTING_LINK_PROBES 32768
 #define MIN_LINK_PROBES 16
 #define MAX_SHORT_LINKS 1000
 /* Each is a descriptor, of which one process gets this share. */
@@ -121,7 +124,7 @@ static int create_link(struct links *links, struct probe **probes, unsigned coun
 {
 	const struct binary *binary = probes[0]->owner->module->binary;
 	g_autofree char *path = descriptor_path(binary->fd);
-	uint64_t offsets[MAX_LINK_PROBES], cookies[MAX_LINK_PROBES];
+	g_autofree uint64_t *offsets = g_new(uint64_t, count), *cookies = g_new(uint64_t, count);
 
 	for (unsigned i = 0; i < count; i++) {
 		const struct segment *segment = binary_segment_at(binary, probes[i]->address);
@@ -197,7 +200,7 @@ static unsigned link_length(const struct links *links, const struct module *modu
 		return 1;
 	return links->link_budget ? CLAMP(module->probes->len / links->link_budget, MIN_LINK_PROBES,
 					  MAX_LINK_PROBES)
-				  : MAX_LINK_PROBES;
+				  : MAX_LASTING_LINK_PROBES;
 }
 
 struct error *links_catch_up(struct links *links, struct module *module, unsigned limit,
