@@ -45,13 +45,13 @@ attach_to_last() {
 	start bash -c "read -r <service.in; exec '$BATS_FILE_TMPDIR/sampled' shares 2000"
 	attach_to_last -g --freq 3001
 	mkfifo control acknowledged
-	start perf record -q -N -B -e cpu-clock -F 2999 --call-graph dwarf,2048 -p "$SERVICE" \
+	start perf record -o perf.data -q -N -B -e cpu-clock -F 2999 --call-graph dwarf,2048 -p "$SERVICE" \
 		-D -1 --control fifo:control,acknowledged
 	echo enable >control
 	read -r <acknowledged
 	echo >service.in
 	wait "$PID" "$TRACER"
-	perf report --stdio --children -g none --no-inline --comms sampled --sort sym |
+	perf report -i perf.data --stdio --children -g none --no-inline --comms sampled --sort sym |
 		awk '$3 == "[.]" { print $4, $1 + 0, $2 + 0 }' >theirs
 	"$BPUTRACE" report --sort symbol | awk '$1 ~ /%$/ { print $3, $1 + 0, $2 + 0 }' >ours
 	join <(sort ours) <(sort theirs) | grep -E '^(main|repeat|shares|heavy|light|spin) ' | tee both
