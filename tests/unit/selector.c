@@ -89,6 +89,8 @@ static void bad_patterns_say_why(G_GNUC_UNUSED void **state)
 	static const char *const cases[][2] = {
 		{ "F:", "the pattern is empty" },
 		{ "F:f(", "not a valid regular expression" },
+		{ "F:a++++++++++++++++++++++++++++++++", "repeats or nests too much" },
+		{ "F:((a{999}){999}){9,999}", "repeats or nests too much" },
 		{ "T:f", "no known action" },
 		{ "T:f@depth", "needs a value" },
 		{ "T:f@depth=x", "not a valid number" },
