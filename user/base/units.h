@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <time.h>
 
 #include "user/base/error.h"
 
@@ -17,5 +18,7 @@ MUST_CHECK struct error *units_parse_time(const char *text, uint64_t bare_unit_n
 /* "4096", "128k", "1.5GB", in powers of 1024. */
 MUST_CHECK struct error *units_parse_size(const char *text, uint64_t *out);
 
+/* 0 for the clock of a process that has ended. */
+uint64_t clock_ns(clockid_t clock);
 /* CLOCK_MONOTONIC, the clock of every trace. */
 uint64_t now_ns(void);

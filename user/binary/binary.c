@@ -178,6 +178,13 @@ const struct segment *binary_segment_at(const struct binary *binary, uint64_t ad
 	return segment && address - segment->address < segment->size ? segment : NULL;
 }
 
+uint64_t binary_file_offset(const struct binary *binary, uint64_t address)
+{
+	const struct segment *segment = binary_segment_at(binary, address);
+
+	return segment ? segment->offset + (address - segment->address) : 0;
+}
+
 bool binary_is_code(const struct binary *binary, uint64_t address)
 {
 	const struct segment *segment = binary_segment_at(binary, address);

@@ -50,6 +50,8 @@ uint64_t binary_code_address(const struct binary *binary, uint64_t pointer);
 /* The address in this file that the pointer at `address` starts out with, or 0. */
 uint64_t binary_pointer_at(const struct binary *binary, uint64_t address);
 const struct segment *binary_segment_at(const struct binary *binary, uint64_t address);
+/* 0 if the file does not hold the address. */
+uint64_t binary_file_offset(const struct binary *binary, uint64_t address);
 bool binary_is_code(const struct binary *binary, uint64_t address);
 /* The executable segment that a mapping of these file offsets shows, or NULL. */
 const struct segment *binary_code_in_file(const struct binary *binary, uint64_t offset,

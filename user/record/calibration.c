@@ -1,7 +1,6 @@
 #include "user/record/calibration.h"
 
 #include <fcntl.h>
-#include <time.h>
 
 #include "user/base/containers.h"
 #include "user/base/files.h"
@@ -34,24 +33,17 @@ static __attribute__((noinline)) void sample(void)
 	counter++;
 }
 
-static uint64_t thread_cpu_ns(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * NS_PER_SEC + used.tv_nsec;
-}
-
 static uint64_t time_sample(void)
 {
 	g_autoptr(GArray) times = ARRAY_NEW(uint64_t);
 
 	for (int batch = 0; batch < BATCHES; batch++) {
-		uint64_t start = thread_cpu_ns();
+		uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 		for (int i = 0; i < CALLS_PER_BATCH; i++)
 			sample();
-		g_array_append_vals(times, &(uint64_t){ thread_cpu_ns() - start }, 1);
+		g_array_append_vals(times, &(uint64_t){ clock_ns(CLOCK_THREAD_CPUTIME_ID) - start },
+				    1);
 	}
 	g_array_sort(times, compare_leading_key);
 	return g_array_index(times, uint64_t, BATCHES / 2) / CALLS_PER_BATCH;
@@ -61,7 +53,6 @@ static uint64_t time_sample(void)
 static uint64_t find_instruction(const struct binary *own, enum probe_fit fit)
 {
 	uint64_t start = (uintptr_t)sample - (uintptr_t)__ehdr_start + own->base, found = 0;
-	const struct segment *segment = binary_segment_at(own, start);
 	const uint8_t *bytes = binary_bytes(own, start, FUNCTION_BYTES);
 	struct decoder *decoder = own->arch->decoder_new();
 	struct instruction instruction = { 0 };
@@ -71,7 +62,7 @@ static uint64_t find_instruction(const struct binary *own, enum probe_fit fit)
 	     own->arch->decode(decoder, bytes + at, FUNCTION_BYTES - at, start + at, &instruction);
 	     at += instruction.size) {
 		if (instruction.fit == fit)
-			found = segment->offset + (start + at - segment->address);
+			found = binary_file_offset(own, start + at);
 	}
 	own->arch->decoder_free(decoder);
 	return found;

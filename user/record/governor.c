@@ -1,7 +1,5 @@
 #include "user/record/governor.h"
 
-#include <time.h>
-
 #include "user/base/containers.h"
 #include "user/base/units.h"
 #include "user/record/dispatch.h"
@@ -56,12 +54,10 @@ static uint64_t targets_cpu_ns(const struct recording *recording)
 	uint64_t total = 0;
 
 	VALUES_FOREACH (const struct process, process, recording->processes) {
-		struct timespec used;
 		clockid_t clock;
 
-		if (clock_getcpuclockid(process->pid, &clock) == 0 &&
-		    clock_gettime(clock, &used) == 0)
-			total += used.tv_sec * NS_PER_SEC + used.tv_nsec;
+		if (clock_getcpuclockid(process->pid, &clock) == 0)
+			total += clock_ns(clock);
 	}
 	return total;
 }

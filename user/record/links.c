@@ -127,9 +127,7 @@ static int create_link(struct links *links, struct probe **probes, unsigned coun
 	g_autofree uint64_t *offsets = g_new(uint64_t, count), *cookies = g_new(uint64_t, count);
 
 	for (unsigned i = 0; i < count; i++) {
-		const struct segment *segment = binary_segment_at(binary, probes[i]->address);
-
-		offsets[i] = segment->offset + (probes[i]->address - segment->address);
+		offsets[i] = binary_file_offset(binary, probes[i]->address);
 		cookies[i] = COOKIE(probes[i]->id, links->space, generation);
 	}
 	return tracer_link(links->tracer,

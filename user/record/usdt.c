@@ -38,13 +38,6 @@ static struct error *load(const struct process *process, struct usdt_bpf **out)
 	return NULL;
 }
 
-static uint64_t file_offset(const struct binary *binary, uint64_t address)
-{
-	const struct segment *segment = binary_segment_at(binary, address);
-
-	return segment ? address - segment->address + segment->offset : 0;
-}
-
 static struct error *keep_link(struct usdt_probes *probes, struct bpf_link *link)
 {
 	/* A process that has ended is no error. */
@@ -77,12 +70,13 @@ static struct error *attach(struct process *process, const struct binary *binary
 		return keep_link(probes, link);
 	ARRAY_FOREACH (const struct usdt_note, note, event->notes) {
 		LIBBPF_OPTS(bpf_uprobe_opts, bare, .bpf_cookie = options.usdt_cookie,
-			    .ref_ctr_offset =
-				    note->semaphore ? file_offset(binary, note->semaphore) : 0);
+			    .ref_ctr_offset = note->semaphore
+						      ? binary_file_offset(binary, note->semaphore)
+						      : 0);
 
 		TRY(keep_link(probes, bpf_program__attach_uprobe_opts(
 					      probes->bpf->progs.on_bare_usdt, process->pid, path,
-					      file_offset(binary, note->address), &bare)));
+					      binary_file_offset(binary, note->address), &bare)));
 	}
 	tally_note(process->recording->tally, "libbpf cannot read the arguments of %s (%s)",
 		   event->name, first->arguments);

@@ -65,10 +65,7 @@ static time_t start_time(int pid)
 	}; /* after the name */
 	g_autofree char *stat = read_proc(pid, "stat");
 	g_auto(GStrv) fields = g_strsplit(strrchr(stat, ')') ?: "", " ", 0);
-	struct timespec uptime;
-
-	clock_gettime(CLOCK_BOOTTIME, &uptime);
-	time_t boot = time(NULL) - uptime.tv_sec;
+	time_t boot = time(NULL) - (time_t)(clock_ns(CLOCK_BOOTTIME) / NS_PER_SEC);
 
 	if (g_strv_length(fields) <= START_FIELD)
 		return boot;
