@@ -64,6 +64,7 @@ struct abi {
 	bool has_extended_float; /* long double is x87's */
 	bool result_shifts;	 /* a hidden result pointer takes the first argument register */
 	bool clang_skips_empty_classes;	 /* where GCC gives one a register */
+	bool has_unmarked_convention;	 /* GCC offers a second one, and DWARF does not name it */
 	bool has_usdt;			 /* libbpf can locate the arguments of a USDT probe */
 	uint8_t dwarf_first_float;	 /* 0 if DWARF's numbers do not map one to one */
 	const struct abi_code_ops *code; /* NULL where code is not inspected */

@@ -147,6 +147,7 @@ const struct abi abi_x86_64 = {
 	.long_double_size = 16,
 	.has_extended_float = true,
 	.result_shifts = true,
+	.has_unmarked_convention = true,
 	.has_usdt = true,
 	.dwarf_first_float = DWARF_XMM0,
 	.code = &abi_code_x86_64,

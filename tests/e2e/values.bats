@@ -117,6 +117,16 @@ account::fee();'
 	same "$(calls | uniq)" 'reassigns(555, <unavailable>);'
 }
 
+@test "a convention that GCC's debug information leaves open shows no guessed value" {
+	for level in -O0 -O2; do
+		build value_doubts.cc -g "$level"
+		record_unharmed -a -F takes_copy -F foreign -- ./value_doubts
+		same "$(calls)" $'takes_copy(11);\nforeign();'
+	done
+	record_unharmed -F foreign -A 'foreign@arg1/i32,arg2/i32%rdx' -- ./value_doubts
+	same "$(calls)" 'foreign(<unavailable>, 31);'
+}
+
 @test "uftrace reads the values, and the exports carry them" {
 	build values.c -g
 	record_unharmed -a --no-sched -F integers -- ./values

@@ -10,6 +10,7 @@
 #define CLANG_PRODUCER "clang version "
 /* From this version on, clang marks a function whose signature it changed with DW_CC_nocall. */
 #define FIRST_CLANG_WITH_NOCALL 15
+#define IN_CALLERS_FRAME (-3)
 #define NO_LOCATION (-2)
 #define NO_REGISTER (-1)
 
@@ -181,6 +182,8 @@ static int register_on_entry(Dwarf_Die *parameter, uint64_t address)
 		return NO_LOCATION;
 	if (operations->atom >= DW_OP_reg0 && operations->atom <= DW_OP_reg31)
 		return operations->atom - DW_OP_reg0;
+	if (operations->atom == DW_OP_fbreg && (int64_t)operations->number >= 0)
+		return IN_CALLERS_FRAME;
 	return operations->atom == DW_OP_regx ? (int)operations->number : NO_REGISTER;
 }
 
@@ -229,30 +232,69 @@ static int register_by_convention(const struct abi *abi, const struct abi_place 
 	return abi->dwarf_first_float ? abi->dwarf_first_float + read->number : NO_REGISTER;
 }
 
+static void expect_registers(const struct abi *abi, const struct signature *signature,
+			     int *expected)
+{
+	struct abi_call call = { .is_variadic = signature->is_variadic };
+
+	abi->place_result(&call, &signature->result.abi, &(struct abi_place){ 0 });
+	for (unsigned i = 0; i < signature->count; i++) {
+		struct abi_place place = { 0 };
+
+		abi->place_argument(&call, &signature->parameters[i].type.abi, &place);
+		expected[i] = register_by_convention(abi, &place);
+	}
+}
+
+static bool is_optimised(Dwarf_Die *function)
+{
+	return dwarf_hasattr(function, DW_AT_call_all_calls) ||
+	       dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+}
+
+/*
+ * GCC does not mark an ms_abi function. Its parameters arrive in other registers, or without
+ * optimisation are kept in the caller's frame.
+ */
+static bool has_other_convention(const struct reading *reading)
+{
+	int expected[MAX_VALUE_READS];
+	bool differs = false;
+
+	expect_registers(reading->info->abi, reading->signature, expected);
+	for (unsigned i = 0; i < reading->signature->count; i++) {
+		int said = reading->registers[i];
+
+		if (expected[i] < 0)
+			continue;
+		/* One that is assigned at once can seem misplaced. Only floats agree by chance. */
+		if (said == expected[i] && said < reading->info->abi->dwarf_first_float)
+			return false;
+		differs |= said != expected[i] && (said == IN_CALLERS_FRAME ||
+						   (said >= 0 && is_optimised(reading->function)));
+	}
+	return differs;
+}
+
 /*
  * Optimising, clang passes nothing for a parameter that is not used. If it sees every caller it
  * removes the parameter, and a result that none uses, and the function keeps its name.
  */
 static void allow_for_clang(const struct reading *reading, bool is_local)
 {
-	const struct abi *abi = reading->info->abi;
 	struct signature *signature = reading->signature;
-	struct abi_call call = { .is_variadic = signature->is_variadic };
 	bool confirmed[MAX_VALUE_READS];
+	int expected[MAX_VALUE_READS];
 
-	abi->place_result(&call, &signature->result.abi, &(struct abi_place){ 0 });
+	expect_registers(reading->info->abi, signature, expected);
 	for (unsigned i = 0; i < signature->count; i++) {
 		struct parameter *parameter = &signature->parameters[i];
-		struct abi_place place = { 0 };
 		int said = reading->registers[i];
 
-		abi->place_argument(&call, &parameter->type.abi, &place);
-		int expected = register_by_convention(abi, &place);
-
-		confirmed[i] = said >= 0 && said == expected;
+		confirmed[i] = said >= 0 && said == expected[i];
 		parameter->is_lost = said == NO_LOCATION;
 		if (is_local &&
-		    (parameter->is_lost || (said >= 0 && expected >= 0 && !confirmed[i])))
+		    (parameter->is_lost || (said >= 0 && expected[i] >= 0 && !confirmed[i])))
 			signature->arguments_changed = true;
 	}
 	for (unsigned i = 0; signature->arguments_changed && i < signature->count; i++)
@@ -301,9 +343,13 @@ bool debug_info_signature(struct debug_info *info, uint64_t address, bool is_loc
 		return false;
 	if (signature->result.format == FORMAT_UNKNOWN && info->abi->result_shifts)
 		signature->count = 0;
-	if (unit->clang_version && (dwarf_hasattr(function, DW_AT_call_all_calls) ||
-				    dwarf_hasattr(function, DW_AT_GNU_all_call_sites)))
+	if (unit->clang_version && is_optimised(function))
 		allow_for_clang(&reading, is_local);
+	if (!unit->clang_version && info->abi->has_unmarked_convention &&
+	    has_other_convention(&reading)) {
+		signature_clear(signature);
+		signature->arguments_changed = signature->result_changed = true;
+	}
 	return true;
 }
 

@@ -278,7 +278,8 @@ static struct value_type read_enum(struct dwarf_types *types, Dwarf_Die *die)
 	return type;
 }
 
-static bool is_copy_or_move(Dwarf_Die *function, Dwarf_Die *class)
+/* How many parameters a constructor has whose first is a reference to its class. Else 0. */
+static unsigned copying_parameters(Dwarf_Die *function, Dwarf_Die *class)
 {
 	const char *name = dwarf_diename(function), *class_name = dwarf_diename(class);
 	unsigned count = 0;
@@ -286,7 +287,7 @@ static bool is_copy_or_move(Dwarf_Die *function, Dwarf_Die *class)
 
 	if (!name || !class_name || strlen(name) != strcspn(class_name, "<") ||
 	    !g_str_has_prefix(class_name, name))
-		return false;
+		return 0;
 	DIE_CHILDREN_FOREACH(child, function)
 	{
 		Dwarf_Die type;
@@ -299,7 +300,18 @@ static bool is_copy_or_move(Dwarf_Die *function, Dwarf_Die *class)
 			       dwarf_tag(&type) == DW_TAG_rvalue_reference_type) &&
 			      bare_type_of(&type, &type) && type.addr == class->addr;
 	}
-	return takes_class && count == 1;
+	return takes_class ? count : 0;
+}
+
+/* It copies if its other parameters have defaults, which GCC does not record. */
+static bool has_doubtful_constructor(Dwarf_Die *class)
+{
+	DIE_CHILDREN_FOREACH(child, class)
+	{
+		if (dwarf_tag(&child) == DW_TAG_subprogram && copying_parameters(&child, class) > 1)
+			return true;
+	}
+	return false;
 }
 
 /* The C++ ABI's "non-trivial for the purposes of calls", leaving members aside. */
@@ -315,7 +327,7 @@ static bool must_keep_address(Dwarf_Die *class)
 			return true;
 		if (dwarf_tag(&child) != DW_TAG_subprogram)
 			continue;
-		bool copies = is_copy_or_move(&child, class),
+		bool copies = copying_parameters(&child, class) == 1,
 		     deleted = die_flag(&child, DW_AT_deleted);
 
 		if ((copies || (name && *name == '~')) && !deleted &&
@@ -366,6 +378,8 @@ static struct value_type read_class(struct dwarf_types *types, Dwarf_Die *die)
 		return (struct value_type){ .abi.class = ABI_NONTRIVIAL,
 					    .format = FORMAT_STRUCT,
 					    .name = type.name };
+	if (!convention && has_doubtful_constructor(die))
+		return unknown_type;
 	/* Compilers differ on over-aligned types. */
 	if (type.abi.class == ABI_NONTRIVIAL ||
 	    die_number(die, DW_AT_alignment, 0) > type.abi.alignment)
