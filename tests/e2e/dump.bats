@@ -65,6 +65,15 @@ reading perf-cpu*.dat
 1.000500000    100: [lost ] 7 records'
 }
 
+@test "text: --tid and -r choose among the scheduler's records too" {
+	sample small
+	dump --tid 101 | grep linux: | is '1.000000000    101: [event] linux:task-name(200006)
+1.000650000    101: [event] linux:sched-out(200002)
+1.000750000    101: [event] linux:sched-in(200001)'
+	dump -r 420us~700us | grep linux: | is '1.000450000    100: [event] linux:sched-in(200001)
+1.000650000    101: [event] linux:sched-out(200002)'
+}
+
 @test "chrome: slices pair up, around a pre-emption too, on named threads" {
 	sample small
 	dump --chrome >out.json

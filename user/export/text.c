@@ -201,7 +201,8 @@ static void write_perf_records(struct export_job *job, struct trace_files *files
 		output_text(job->output, "\nreading perf-cpu*.dat\n");
 	for (; !job->output->stopped && (record = perf_stream_peek(perf));
 	     perf_stream_advance(perf)) {
-		if (!job->filter->no_sched || record->type != PERF_TYPE_SWITCH)
+		if ((!job->filter->no_sched || record->type != PERF_TYPE_SWITCH) &&
+		    reader_selects(job->reader, record->tid, record->time))
 			write_perf_record(job->output, record);
 	}
 }

@@ -213,6 +213,11 @@ uint64_t reader_start_time(const struct reader *reader)
 	return timeline_start_time(reader->timeline);
 }
 
+bool reader_selects(const struct reader *reader, int tid, uint64_t time)
+{
+	return timeline_selects(reader->timeline, tid, time);
+}
+
 bool reader_range_is_elapsed(const struct reader *reader)
 {
 	return reader->range.start.is_elapsed || reader->range.stop.is_elapsed;

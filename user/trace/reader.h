@@ -139,6 +139,8 @@ struct tracing_cost reader_cost(const struct reader *reader);
 unsigned reader_word_size(const struct reader *reader);
 /* The time of the first call, from which elapsed time counts. */
 uint64_t reader_start_time(const struct reader *reader);
+/* Whether --tid and -r keep this moment of a thread. */
+bool reader_selects(const struct reader *reader, int tid, uint64_t time);
 /* Whether -r gives times since reader_start_time() rather than timestamps. */
 bool reader_range_is_elapsed(const struct reader *reader);
 

@@ -57,6 +57,11 @@ struct timeline {
 	struct event_details *details; /* of the latest event */
 };
 
+static bool is_selected(const struct timeline *timeline, int tid)
+{
+	return !timeline->options.tids || g_hash_table_contains(timeline->options.tids, KEY(tid));
+}
+
 static void thread_free(void *pointer)
 {
 	struct thread *thread = pointer;
@@ -92,8 +97,7 @@ static void add_threads(struct timeline *timeline)
 		thread->stack = (struct task_stack){ .task = task, .rules = &options->rules };
 		side_file_init(&thread->wakeups, timeline->files, task->public.tid, "wakeups",
 			       WAKEUPS_MAGIC, sizeof(struct wakeup_record));
-		thread->is_selected = !options->tids ||
-				      g_hash_table_contains(options->tids, KEY(task->public.tid));
+		thread->is_selected = is_selected(timeline, task->public.tid);
 		thread->asleep_since = UINT64_MAX;
 		g_ptr_array_add(timeline->threads, thread);
 	}
@@ -491,6 +495,12 @@ bool timeline_next(struct timeline *timeline, struct event *event)
 			return true;
 	}
 	return find_event_with_text(timeline, event);
+}
+
+bool timeline_selects(const struct timeline *timeline, int tid, uint64_t time)
+{
+	return is_selected(timeline, tid) && time >= timeline->options.rules.start_time &&
+	       time <= timeline->stop_time;
 }
 
 uint64_t timeline_start_time(const struct timeline *timeline)

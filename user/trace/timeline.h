@@ -24,5 +24,7 @@ void timeline_free(struct timeline *timeline);
 /* False at the end, and once the trace's files hold an error. */
 bool timeline_next(struct timeline *timeline, struct event *event);
 uint64_t timeline_start_time(const struct timeline *timeline);
+/* See reader_selects(). */
+bool timeline_selects(const struct timeline *timeline, int tid, uint64_t time);
 /* See reader_open_calls(). */
 GArray *timeline_open_calls(const struct timeline *timeline, const struct trace_task *task);
