@@ -53,6 +53,22 @@ sees_semaphore() {
 	same "$(named_events | sort -u)" '/* shop:audit (42) */'
 }
 
+@test "the governor removes a USDT probe that costs too much, and keeps the others" {
+	build usdt.c
+	mkfifo input
+	exec 4<>input
+	start sh -c 'exec ./usdt serve tick <input >output 2>errors'
+	eventually sees_semaphore 0
+	start "$BPUTRACE" record -E clock:tick -E shop:audit -F sell -p "$PID" 2>summary
+	eventually grep -q 'the ticks have ended' errors
+	eventually records_audit
+	kill -INT "$PID"
+	wait "$PID"
+	grep -q 'the governor muted the event clock:tick;' summary
+	hits=$(sed -nE 's/.* in ([0-9]+) hits.*/\1/p' summary)
+	((hits >= $(named_events | grep -c clock:tick)))
+}
+
 @test "live mode shows events that lie in no call, beside samples" {
 	build usdt.c
 	"$BPUTRACE" -g -E shop:open ./usdt >output
@@ -62,7 +78,8 @@ sees_semaphore() {
 @test "--list-event lists the probes of a program, and needs none" {
 	build usdt.c
 	same "$("$BPUTRACE" --list-event ./usdt | grep -v '^linux:\| in lib\| in ld' | tr -s ' ' | sort)" \
-		'shop:audit USDT (i32) in usdt
+		'clock:tick USDT () in usdt
+shop:audit USDT (i32) in usdt
 shop:open USDT () in usdt
 shop:sale USDT (u64, i32, i32) in usdt
 shop:weigh USDT (f64) in usdt

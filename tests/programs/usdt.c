@@ -14,6 +14,7 @@ SEMAPHORE(shop_sale);
 SEMAPHORE(shop_audit);
 SEMAPHORE(shop_weigh);
 SEMAPHORE(staff_arrive);
+SEMAPHORE(clock_tick);
 
 volatile double weight = 1.5;
 
@@ -42,10 +43,27 @@ static void day(void)
 	pthread_join(thread, NULL);
 }
 
-/* With an argument, it lives a day for each line of its input and reports the semaphore. */
+static void *tick_while_watched(void *unused)
+{
+	while (!clock_tick_semaphore)
+		usleep(1000);
+	while (clock_tick_semaphore)
+		DTRACE_PROBE(clock, tick);
+	dprintf(STDERR_FILENO, "the ticks have ended\n");
+	return unused;
+}
+
+/*
+ * With an argument, it lives a day for each line of its input and reports the semaphore. With two,
+ * it also ticks flat out while that is traced.
+ */
 int main(int argc, char **argv)
 {
+	pthread_t ticker;
+
 	(void)argv;
+	if (argc > 2)
+		pthread_create(&ticker, NULL, tick_while_watched, NULL);
 	while (argc > 1 && getchar() != EOF) {
 		day();
 		dprintf(STDOUT_FILENO, "%d\n", shop_audit_semaphore);

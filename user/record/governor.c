@@ -1,9 +1,11 @@
 #include "user/record/governor.h"
 
+#include "arch/unwind.h"
 #include "user/base/containers.h"
 #include "user/base/units.h"
 #include "user/record/dispatch.h"
 #include "user/record/links.h"
+#include "user/record/usdt.h"
 
 #define WINDOW_NS (100 * NS_PER_MS)
 #define MIN_SAMPLE_NS (10 * NS_PER_MS)
@@ -21,6 +23,7 @@
 struct cost {
 	uint64_t ns;
 	struct probe *probe;
+	const struct usdt_event *event; /* in its place */
 };
 
 struct governor {
@@ -69,8 +72,23 @@ static void start_window(struct recording *recording)
 	for (unsigned id = 0; id < governor->hits_at_start->len; id++)
 		g_array_index(governor->hits_at_start, uint32_t, id) =
 			tracer_hit_count(recording->tracer, id);
+	for (unsigned id = 0; recording->usdt_counts && id < recording->usdt_counts->len; id++)
+		g_array_index(recording->usdt_counts, struct usdt_count, id).recent_hits = 0;
 	governor->window_start = now_ns();
 	governor->cpu_at_start = targets_cpu_ns(recording);
+}
+
+static void add_usdt_costs(const struct recording *recording, GArray *costs)
+{
+	for (unsigned id = 0; recording->usdt_counts && id < recording->usdt_counts->len; id++) {
+		const struct usdt_count *count =
+			&g_array_index(recording->usdt_counts, struct usdt_count, id);
+		struct cost cost = { count->recent_hits * arch_of_this_program()->emulated_hit_ns,
+				     .event = events_usdt(recording->plan->events, id) };
+
+		if (cost.ns && !count->muted)
+			g_array_append_val(costs, cost);
+	}
 }
 
 /* The probes hit in this window, cheapest first. BPF counts them, so lost hits are included. */
@@ -89,11 +107,13 @@ static GArray *measure(struct recording *recording, uint64_t *total_ns)
 		const struct arch_ops *arch = probe->owner->module->binary->arch;
 		struct cost cost = { (uint64_t)hits * (probe->stepped ? arch->stepped_hit_ns
 								      : arch->emulated_hit_ns),
-				     probe };
+				     .probe = probe };
 
 		g_array_append_val(costs, cost);
-		*total_ns += cost.ns;
 	}
+	add_usdt_costs(recording, costs);
+	ARRAY_FOREACH (const struct cost, cost, costs)
+		*total_ns += cost->ns;
 	g_array_sort(costs, compare_leading_key);
 	return costs;
 }
@@ -116,11 +136,14 @@ static void mute_costliest(struct recording *recording, GArray *costs, uint64_t 
 
 		if (total_ns <= (cost->ns >= peer_ns ? allowed_at_full_speed : allowed_ns))
 			break;
-
+		total_ns -= cost->ns;
+		if (cost->event) {
+			usdt_mute(recording, cost->event);
+			continue;
+		}
 		plan_mute(cost->probe);
 		tally_count_muted(recording->tally, cost->probe->owner, cost->ns);
 		g_hash_table_insert(muted_costs, cost->probe, KEY(cost->ns));
-		total_ns -= cost->ns;
 	}
 	VALUES_FOREACH (struct process, process, recording->processes)
 		links_find_stale(process->links, muted_costs);

@@ -30,6 +30,7 @@ struct recording {
 	struct tally *tally;
 	struct cost_meter cost;
 	GThreadPool *usdt_detachers;
+	GArray *usdt_counts; /* struct usdt_count, by event; or NULL */
 	struct filter_state filter_state;
 	GHashTable *processes;	    /* by pid */
 	GHashTable *threads;	    /* by tid */

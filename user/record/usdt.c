@@ -11,13 +11,51 @@
 
 #define MAX_DETACHING_THREADS 16
 
+/* libbpf's table of an object's probes has no lock, so none is attached once a removal has begun.
+ */
+struct usdt_object {
+	struct usdt_bpf *bpf;
+	GMutex removing;
+};
+
+struct usdt_link {
+	struct bpf_link *link;
+	struct usdt_object *object; /* holds a reference */
+	const struct usdt_event *event;
+};
+
 struct usdt_probes {
 	GHashTable *modules; /* those that were looked at */
-	struct usdt_bpf *bpf;
+	GPtrArray *objects;
+	struct usdt_object *open; /* the one to attach to, or NULL */
 	GPtrArray *links;
 };
 
-static struct error *load(const struct process *process, struct usdt_bpf **out)
+static void object_clear(void *pointer)
+{
+	struct usdt_object *object = pointer;
+
+	usdt_bpf__destroy(object->bpf);
+	g_mutex_clear(&object->removing);
+}
+
+static void object_release(void *object)
+{
+	g_atomic_rc_box_release_full(object, object_clear);
+}
+
+static void link_free(void *pointer)
+{
+	struct usdt_link *link = pointer;
+
+	g_mutex_lock(&link->object->removing);
+	bpf_link__destroy(link->link);
+	g_mutex_unlock(&link->object->removing);
+	object_release(link->object);
+	g_free(link);
+}
+
+static struct error *open_object(const struct process *process)
 {
 	const struct tracer_bpf *tracer = tracer_skeleton(process->recording->tracer);
 	struct usdt_bpf *bpf = usdt_bpf__open();
@@ -34,16 +72,23 @@ static struct error *load(const struct process *process, struct usdt_bpf **out)
 		usdt_bpf__destroy(bpf);
 		return error_errno(-failure, "loading the BPF program");
 	}
-	*out = bpf;
+	struct usdt_object *object = process->usdt->open = g_atomic_rc_box_new0(struct usdt_object);
+
+	object->bpf = bpf;
+	g_mutex_init(&object->removing);
+	g_ptr_array_add(process->usdt->objects, object);
 	return NULL;
 }
 
-static struct error *keep_link(struct usdt_probes *probes, struct bpf_link *link)
+static struct error *keep_link(struct usdt_probes *probes, const struct usdt_event *event,
+			       struct bpf_link *link)
 {
 	/* A process that has ended is no error. */
 	if (!link)
 		return errno == ESRCH ? NULL : error_errno(errno, "attaching");
-	g_ptr_array_add(probes->links, link);
+	struct usdt_link kept = { link, g_atomic_rc_box_acquire(probes->open), event };
+
+	g_ptr_array_add(probes->links, g_memdup2(&kept, sizeof(kept)));
 	return NULL;
 }
 
@@ -57,30 +102,40 @@ static struct error *attach(struct process *process, const struct binary *binary
 
 	if (!abi_for_elf(binary->arch->elf_machine)->has_usdt)
 		return error_new("libbpf does not support USDT probes on this CPU");
-	if (!probes->bpf)
-		TRY(load(process, &probes->bpf));
+	if (!probes->open)
+		TRY(open_object(process));
 	for (unsigned i = 0; i < MAX_USDT_ARGUMENTS; i++)
 		strings |= (event->formats[i] == 's') << i;
 	LIBBPF_OPTS(bpf_usdt_opts, options, .usdt_cookie = USDT_COOKIE(event->id, strings));
 	struct bpf_link *link =
-		bpf_program__attach_usdt(probes->bpf->progs.on_usdt, process->pid, path,
+		bpf_program__attach_usdt(probes->open->bpf->progs.on_usdt, process->pid, path,
 					 first->provider, first->name, &options);
 
 	if (link || errno == ESRCH)
-		return keep_link(probes, link);
+		return keep_link(probes, event, link);
 	ARRAY_FOREACH (const struct usdt_note, note, event->notes) {
 		LIBBPF_OPTS(bpf_uprobe_opts, bare, .bpf_cookie = options.usdt_cookie,
 			    .ref_ctr_offset = note->semaphore
 						      ? binary_file_offset(binary, note->semaphore)
 						      : 0);
 
-		TRY(keep_link(probes, bpf_program__attach_uprobe_opts(
-					      probes->bpf->progs.on_bare_usdt, process->pid, path,
-					      binary_file_offset(binary, note->address), &bare)));
+		TRY(keep_link(probes, event,
+			      bpf_program__attach_uprobe_opts(
+				      probes->open->bpf->progs.on_bare_usdt, process->pid, path,
+				      binary_file_offset(binary, note->address), &bare)));
 	}
 	tally_note(process->recording->tally, "libbpf cannot read the arguments of %s (%s)",
 		   event->name, first->arguments);
 	return NULL;
+}
+
+static struct usdt_count *count_of(struct recording *recording, const struct usdt_event *event)
+{
+	if (!recording->usdt_counts)
+		recording->usdt_counts = ARRAY_NEW(struct usdt_count);
+	if (event->id >= recording->usdt_counts->len)
+		g_array_set_size(recording->usdt_counts, event->id + 1);
+	return &g_array_index(recording->usdt_counts, struct usdt_count, event->id);
 }
 
 void usdt_catch_up(struct process *process)
@@ -92,7 +147,8 @@ void usdt_catch_up(struct process *process)
 	if (!process->usdt) {
 		process->usdt = g_new0(struct usdt_probes, 1);
 		process->usdt->modules = table_new(NULL);
-		process->usdt->links = g_ptr_array_new();
+		process->usdt->objects = g_ptr_array_new_with_free_func(object_release);
+		process->usdt->links = g_ptr_array_new_with_free_func(link_free);
 	}
 	ARRAY_FOREACH (const struct mapping, mapping, memory_map_mappings(process->map)) {
 		if (!mapping->module || !mapping->module->binary ||
@@ -102,6 +158,8 @@ void usdt_catch_up(struct process *process)
 		const GPtrArray *events = events_find_usdt(recording->plan->events, binary);
 
 		POINTERS_FOREACH (const struct usdt_event, event, events) {
+			if (count_of(recording, event)->muted)
+				continue;
 			/* A breakpoint in the copy would end the process. */
 			AUTO(error)
 			struct error *err = mapping->module == process->copied_module
@@ -116,51 +174,83 @@ void usdt_catch_up(struct process *process)
 	}
 }
 
-/* Each probe takes tens of milliseconds to remove, and longer while a thread is held. */
-static void destroy(void *pointer, G_GNUC_UNUSED void *context)
+static void remove_now(void *links, G_GNUC_UNUSED void *context)
 {
-	struct usdt_probes *probes = pointer;
+	g_ptr_array_unref(links);
+}
 
-	POINTERS_FOREACH (struct bpf_link, link, probes->links)
-		bpf_link__destroy(link);
-	usdt_bpf__destroy(probes->bpf);
-	g_ptr_array_unref(probes->links);
-	g_hash_table_unref(probes->modules);
-	g_free(probes);
+/* Each probe takes tens of milliseconds to remove, and longer while a thread is held. */
+static void remove_later(struct recording *recording, GPtrArray *links)
+{
+	if (!recording->usdt_detachers)
+		recording->usdt_detachers =
+			g_thread_pool_new(remove_now, NULL, MAX_DETACHING_THREADS, FALSE, NULL);
+	g_thread_pool_push(recording->usdt_detachers, links, NULL);
+}
+
+static void remove_event(struct process *process, const struct usdt_event *event)
+{
+	GPtrArray *links = process->usdt->links;
+	GPtrArray *removed = g_ptr_array_new_with_free_func(link_free);
+
+	for (unsigned i = links->len; i-- > 0;) {
+		if (((const struct usdt_link *)links->pdata[i])->event == event)
+			g_ptr_array_add(removed, g_ptr_array_steal_index(links, i));
+	}
+	process->usdt->open = NULL;
+	remove_later(process->recording, removed);
+}
+
+void usdt_mute(struct recording *recording, const struct usdt_event *event)
+{
+	count_of(recording, event)->muted = true;
+	tally_note(recording->tally,
+		   "the governor muted the event %s; --max-overhead=off would keep it",
+		   event->name);
+	VALUES_FOREACH (struct process, process, recording->processes) {
+		if (process->usdt)
+			remove_event(process, event);
+	}
 }
 
 void usdt_detach(struct process *process)
 {
-	struct recording *recording = process->recording;
-	struct usdt_probes *probes = TAKE(process->usdt);
+	g_autofree struct usdt_probes *probes = TAKE(process->usdt);
+	uint64_t lost = 0;
 
 	if (!probes)
 		return;
-	if (probes->bpf && probes->bpf->bss->lost_events)
-		tally_note(recording->tally,
+	POINTERS_FOREACH (const struct usdt_object, object, probes->objects)
+		lost += object->bpf->bss->lost_events;
+	if (lost)
+		tally_note(process->recording->tally,
 			   "%" PRIu64
 			   " USDT events of process %d were lost because the buffer was full",
-			   (uint64_t)probes->bpf->bss->lost_events, process->pid);
-	if (!recording->usdt_detachers)
-		recording->usdt_detachers =
-			g_thread_pool_new(destroy, NULL, MAX_DETACHING_THREADS, FALSE, NULL);
-	g_thread_pool_push(recording->usdt_detachers, probes, NULL);
+			   lost, process->pid);
+	g_ptr_array_unref(probes->objects);
+	g_hash_table_unref(probes->modules);
+	remove_later(process->recording, probes->links);
 }
 
 void usdt_finish(struct recording *recording)
 {
 	if (recording->usdt_detachers)
 		g_thread_pool_free(TAKE(recording->usdt_detachers), FALSE, TRUE);
+	g_clear_pointer(&recording->usdt_counts, g_array_unref);
 }
 
 void usdt_hit(struct thread *thread, const struct ring_usdt *record)
 {
-	const struct recording *recording = thread->process->recording;
+	struct recording *recording = thread->process->recording;
 	const struct usdt_event *event = events_usdt(recording->plan->events, record->event);
 	struct value_sample samples[MAX_USDT_ARGUMENTS];
 
 	/* A probe that an exec left behind */
-	if (record->space != thread->process->space || !event || recording->options->nop)
+	if (record->space != thread->process->space || !event)
+		return;
+	count_of(recording, event)->recent_hits++;
+	recording->cost.emulated_hits++;
+	if (recording->options->nop)
 		return;
 	details_begin_hit(thread, NULL, record->head.time);
 	for (unsigned i = 0; i < MAX_USDT_ARGUMENTS; i++) {
