@@ -91,6 +91,8 @@ static void bad_patterns_say_why(G_GNUC_UNUSED void **state)
 		{ "F:f(", "not a valid regular expression" },
 		{ "F:a++++++++++++++++++++++++++++++++", "repeats or nests too much" },
 		{ "F:((a{999}){999}){9,999}", "repeats or nests too much" },
+		{ "F:a******************+++++++++", "repeats or nests too much" },
+		{ "F:((\\b|\\B)*){30}", "repeats or nests too much" },
 		{ "T:f", "no known action" },
 		{ "T:f@depth", "needs a value" },
 		{ "T:f@depth=x", "not a valid number" },

@@ -1,18 +1,15 @@
 #include "user/filter/name_pattern.h"
 
 #include <fnmatch.h>
-#include <math.h>
 #include <regex.h>
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/filter/regex_trial.h"
 
 #define REGEX_CHARACTERS ".?*+^$|()[]{}\\"
 #define GLOB_CHARACTERS "?*[\\"
 #define QUALIFIED_NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_:~"
-
-#define MAX_REGEX_ATOMS 200000
-#define MAX_REGEX_DEPTH 200
 
 enum pattern_kind {
 	PATTERN_PLAIN,
@@ -79,36 +76,6 @@ static void find_mangled_parts(struct name_pattern *pattern)
 	}
 }
 
-/* About how many atoms regcomp() makes of the text up to a closing parenthesis: it copies what + or
- * {N} repeats. */
-static double expanded_size(const char **text, unsigned depth)
-{
-	double sum = 0, last = 0;
-
-	if (depth > MAX_REGEX_DEPTH)
-		return INFINITY;
-	while (**text && sum + last <= MAX_REGEX_ATOMS) {
-		char character = *(*text)++, *end;
-
-		if (character == ')' && depth)
-			break;
-		if (character == '+') {
-			last *= 2;
-		} else if (character == '{') {
-			double least = g_ascii_strtoull(*text, &end, 10);
-			double most = *end == ',' ? g_ascii_strtoull(end + 1, &end, 10) : least;
-
-			last *= MAX(least + 1, most);
-			*text = end + (*end == '}');
-		} else if (character != '*' && character != '?') {
-			*text += character == '\\' && **text;
-			sum += last;
-			last = character == '(' ? 1 + expanded_size(text, depth + 1) : 1;
-		}
-	}
-	return sum + last;
-}
-
 struct error *name_pattern_new(const char *text, enum match_type type, struct name_pattern **out)
 {
 	AUTO(name_pattern) struct name_pattern *pattern = g_new0(struct name_pattern, 1);
@@ -120,11 +87,12 @@ struct error *name_pattern_new(const char *text, enum match_type type, struct na
 		find_mangled_parts(pattern);
 	} else if (type == MATCH_GLOB) {
 		pattern->kind = PATTERN_GLOB;
-	} else if (expanded_size(&(const char *){ text }, 0) > MAX_REGEX_ATOMS) {
-		return error_hint(error_new("'%s' repeats or nests too much to compile", text),
-				  "use * in place of nested + and {N}");
+	} else if (!regex_compiles_promptly(text)) {
+		return error_hint(
+			error_new("'%s' repeats or nests too much to compile", text),
+			"repeat nothing that is already repeated, or split it into several options");
 	} else {
-		int code = regcomp(&pattern->regex, text, REG_EXTENDED | REG_NOSUB);
+		int code = regcomp(&pattern->regex, text, REGEX_FLAGS);
 		char reason[128];
 
 		if (code) {
