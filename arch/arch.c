@@ -1,8 +1,13 @@
 #include "arch/arch.h"
 
+#include <link.h>
+
 #include "arch/aarch64/ops.h"
 #include "arch/arm/ops.h"
 #include "arch/x86_64/ops.h"
+
+/* The linker provides it. */
+extern const ElfW(Ehdr) own_header __asm__("__ehdr_start");
 
 static const struct arch_ops *const architectures[] = { &arch_x86_64, &arch_aarch64, &arch_arm,
 							NULL };
@@ -14,4 +19,9 @@ const struct arch_ops *arch_for_elf(unsigned elf_machine, unsigned elf_class)
 			return *arch;
 	}
 	return NULL;
+}
+
+const struct arch_ops *arch_of_this_program(void)
+{
+	return arch_for_elf(own_header.e_machine, own_header.e_ident[EI_CLASS]);
 }

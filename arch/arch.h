@@ -113,3 +113,5 @@ struct arch_ops {
 
 /* NULL for a CPU that bputrace cannot trace. */
 const struct arch_ops *arch_for_elf(unsigned elf_machine, unsigned elf_class);
+/* The CPU that this program was built for. */
+const struct arch_ops *arch_of_this_program(void);

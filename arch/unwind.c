@@ -1,9 +1,6 @@
 #include "arch/unwind.h"
 
-#include <link.h>
-
-/* The linker provides it. */
-extern const ElfW(Ehdr) own_header __asm__("__ehdr_start");
+#include <elf.h>
 
 const struct unwind_ops *unwind_ops_for(const struct arch_ops *arch)
 {
@@ -15,9 +12,4 @@ const struct unwind_ops *unwind_ops_for(const struct arch_ops *arch)
 	default:
 		return &unwind_x86_64;
 	}
-}
-
-const struct arch_ops *arch_of_this_program(void)
-{
-	return arch_for_elf(own_header.e_machine, own_header.e_ident[EI_CLASS]);
 }

@@ -46,5 +46,3 @@ struct unwind_ops {
 extern const struct unwind_ops unwind_x86_64, unwind_aarch64, unwind_arm;
 
 const struct unwind_ops *unwind_ops_for(const struct arch_ops *arch);
-/* The CPU that this program was built for. */
-const struct arch_ops *arch_of_this_program(void);

@@ -1,6 +1,5 @@
 #include "user/record/governor.h"
 
-#include "arch/unwind.h"
 #include "user/base/containers.h"
 #include "user/base/units.h"
 #include "user/record/dispatch.h"
