@@ -13,10 +13,9 @@
 const volatile bool has_btf;
 
 #include ARCH_BPF_HEADER
+#include "bpf/threads.h"
 #include "schema/probe.h"
 #include "schema/ring.h"
-
-#define MAX_THREADS 65536
 
 /* Without BTF: where the pid and the tgid lie in a task_struct. */
 const volatile __u32 task_id_offset;
@@ -41,14 +40,6 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
 
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__uint(max_entries, MAX_THREADS);
-	__type(key, __u32);
-	__type(value, struct thread_state);
-} threads SEC(".maps");
-
 struct task_ids {
 	__u32 tid;
 	__u32 pid;
@@ -63,11 +54,6 @@ static __always_inline struct task_ids kernel_ids(const struct task_struct *task
 		return (struct task_ids){ BPF_CORE_READ(task, pid), BPF_CORE_READ(task, tgid) };
 	bpf_probe_read_kernel(&ids, sizeof(ids), (const char *)task + task_id_offset);
 	return ids;
-}
-
-static __always_inline struct thread_state *find_thread(__u32 kernel_tid)
-{
-	return bpf_map_lookup_elem(&threads, &kernel_tid);
 }
 
 static __always_inline struct ring_head make_head(__u8 kind, const struct thread_state *thread)

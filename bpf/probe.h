@@ -2,11 +2,13 @@
 #pragma once
 
 #include "bpf/hold.h"
+#include "bpf/known.h"
 #include "bpf/sampler.h"
 #include "bpf/snapshot.h"
 #include "bpf/values.h"
 
-#define MAX_KNOWN_ADDRESSES (1 << 17)
+/* All CPUs together cannot fill the ring's headroom with hits in this time. */
+#define RING_CHECK_INTERVAL_NS 30000
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -14,14 +16,6 @@ struct {
 	__type(key, __u32);
 	__type(value, struct probe_spec);
 } probes SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__uint(max_entries, MAX_KNOWN_ADDRESSES);
-	__type(key, struct known_key);
-	__type(value, __u32);
-} known SEC(".maps");
 
 static __always_inline __u64 evaluate(const __u64 *registers, const struct operand *operand)
 {
@@ -32,32 +26,31 @@ static __always_inline __u64 evaluate(const __u64 *registers, const struct opera
 	return operand->in_memory ? arch_read_word(value) : value;
 }
 
-static __always_inline bool is_unknown(const struct ring_hit *hit, __u8 hold, __u64 address,
-				       __u32 reach)
-{
-	struct known_key key = { address, COOKIE_SPACE(hit->cookie),
-				 KNOWN_HOLD(hold, COOKIE_PROBE(hit->cookie)) };
-	const __u32 *planned = hold && address ? bpf_map_lookup_elem(&known, &key) : NULL;
-
-	return hold && address && (!planned || *planned < reach);
-}
-
-static __always_inline bool needs_growth(const struct ring_hit *hit, const struct probe_spec *spec,
-					 __u16 flags)
-{
-	return (flags & PROBE_HOLD_ALWAYS) ||
-	       is_unknown(hit, flags & PROBE_HOLD_CALLEE, hit->target, spec->reach) ||
-	       is_unknown(hit, flags & PROBE_HOLD_EXITS, hit->target, 0) ||
-	       (reads_values && is_unknown(hit, flags & PROBE_HOLD_VALUES, hit->target, 0)) ||
-	       is_unknown(hit, flags & PROBE_HOLD_RETURN, hit->return_address, 0);
-}
-
 /* Hits may follow only once the loss before them has been reported. */
 static __always_inline bool report_loss(struct thread_state *thread)
 {
 	if (thread->loss.hits && !send_bulk(&thread->loss, sizeof(thread->loss)))
 		return false;
 	thread->loss.hits = 0;
+	return true;
+}
+
+/* Each kernel function that is called adds a percent or two to a hit, so a run of them calls few.
+ */
+static __always_inline bool put_hit(struct thread_state *thread, struct ring_hit *hit)
+{
+	if (hit->head.time - thread->ring_checked_at >= RING_CHECK_INTERVAL_NS) {
+		if (!send_bulk(hit, sizeof(*hit)))
+			return false;
+		thread->ring_checked_at = hit->head.time;
+		return true;
+	}
+	struct ring_hit *record = bpf_ringbuf_reserve(&ring, sizeof(*record), 0);
+
+	if (!record)
+		return false;
+	*record = *hit;
+	bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
 	return true;
 }
 
@@ -75,7 +68,7 @@ static __always_inline void send_hit(struct thread_state *thread, struct ring_hi
 			       : effects & EFFECT_CALL ? hit->stack_pointer
 						       : hit->frame;
 	loss->calls -= call_was_lost;
-	if (report_loss(thread) && send_bulk(hit, sizeof(*hit)))
+	if (report_loss(thread) && put_hit(thread, hit))
 		return;
 	if (!loss->hits) {
 		*loss = (struct ring_loss){ .head = hit->head };
@@ -85,6 +78,13 @@ static __always_inline void send_hit(struct thread_state *thread, struct ring_hi
 	loss->calls += call_was_lost + transfers + ((effects & EFFECT_ENTRY) && !repeats_call);
 	if (dead_below > loss->dead_below)
 		loss->dead_below = dead_below;
+}
+
+static __always_inline void copy_registers(__u64 *registers, const void *context)
+{
+#pragma unroll
+	for (int i = 0; i < ARCH_REGISTER_COUNT; i++)
+		registers[i] = ((const volatile arch_word *)context)[i];
 }
 
 static __always_inline struct thread_state *begin_hit(void *context, struct ring_hit *hit,
@@ -97,7 +97,7 @@ static __always_inline struct thread_state *begin_hit(void *context, struct ring
 	if (!*spec)
 		return NULL;
 	(*spec)->hits++;
-	struct thread_state *thread = armed ? find_thread(bpf_get_current_pid_tgid()) : NULL;
+	struct thread_state *thread = armed ? current_thread() : NULL;
 
 	if (!thread)
 		return NULL;
@@ -106,6 +106,7 @@ static __always_inline struct thread_state *begin_hit(void *context, struct ring
 	thread->active = true;
 	hit->head = make_head(RING_HIT, thread);
 	hit->cookie = cookie;
+	copy_registers(thread->registers, context);
 	return thread;
 }
 
@@ -123,13 +124,6 @@ static __always_inline void read_hit(struct ring_hit *hit, const __u64 *register
 		hit->target = arch_longjmp_stack(registers);
 	else if (flags & PROBE_READ_TARGET)
 		hit->target = evaluate(registers, &spec->target);
-}
-
-static __always_inline void copy_registers(__u64 *registers, const void *context)
-{
-#pragma unroll
-	for (int i = 0; i < ARCH_REGISTER_COUNT; i++)
-		registers[i] = ((const volatile arch_word *)context)[i];
 }
 
 /*
@@ -206,8 +200,14 @@ static __always_inline int handle_hit(void *context, bool with_stack)
 
 	if (!thread)
 		return 0;
-	copy_registers(thread->registers, context);
-	settle_hit(thread, &hold, spec);
+	__u16 flags = spec->flags;
+	bool is_plain = !with_stack && !spec->values;
+
+	/* Most hits are spared the call. */
+	if (is_plain)
+		read_hit(hit, thread->registers, spec, flags);
+	if (!is_plain || needs_growth(hit, spec, flags))
+		settle_hit(thread, &hold, spec);
 	if (with_stack && (spec->flags & PROBE_READ_STACK))
 		capture_call_stack(thread, &hit->head, thread->registers);
 	send_hit(thread, hit, spec->flags);
@@ -237,7 +237,6 @@ int on_return(void *context)
 
 	if (!thread)
 		return 0;
-	copy_registers(thread->registers, context);
 	hit->frame = hit->stack_pointer = thread->registers[ARCH_SP];
 	capture_values(thread, &hold, spec, thread->registers);
 	send_hit(thread, hit, EFFECT_LEAVE);

@@ -206,7 +206,7 @@ struct clock_context {
 SEC("?perf_event")
 int on_clock(struct clock_context *context)
 {
-	const struct thread_state *thread = armed ? find_thread(bpf_get_current_pid_tgid()) : NULL;
+	const struct thread_state *thread = armed ? current_thread() : NULL;
 	union sample_scratch *scratch = scratch_of_cpu();
 
 	if (!thread || !scratch)

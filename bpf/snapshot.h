@@ -138,7 +138,7 @@ int snapshot_sleeper(struct bpf_iter__task *context)
 SEC("perf_event")
 int snapshot_runner(void *context __attribute__((unused)))
 {
-	struct thread_state *thread = find_thread(bpf_get_current_pid_tgid());
+	struct thread_state *thread = current_thread();
 
 	if (thread && !thread->holding && !is_stepping(bpf_get_current_task_btf()) &&
 	    claim_snapshot(thread))

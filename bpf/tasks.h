@@ -30,7 +30,7 @@ static __always_inline void send_task(struct ring_task *record, __u8 kind,
 static __always_inline void add_thread(__u32 key, const struct thread_state *thread, __u8 kind,
 				       struct ring_task *record)
 {
-	if (bpf_map_update_elem(&threads, &key, thread, BPF_ANY))
+	if (!store_thread(key, thread))
 		__sync_fetch_and_add(&lost_task_records, 1);
 	else
 		send_task(record, kind, thread);
@@ -59,7 +59,8 @@ static __always_inline void remove_thread(struct thread_state *thread, __u32 key
 {
 	if (thread->loss.hits && !send_urgent(&thread->loss, sizeof(thread->loss)))
 		__sync_fetch_and_add(&lost_task_records, 1);
-	bpf_map_delete_elem(&threads, &key);
+	thread->loss.hits = 0;
+	forget_thread(key);
 }
 
 static __always_inline void end_thread(struct thread_state *thread, __u32 key,
@@ -144,7 +145,7 @@ SEC("raw_tp/sched_process_fork")
 int on_fork(__u64 *arguments)
 {
 	struct task_struct *child = (void *)arguments[1];
-	const struct thread_state *thread = find_thread(bpf_get_current_pid_tgid());
+	const struct thread_state *thread = current_thread();
 
 	if (!thread || (has_btf && (BPF_CORE_READ(child, flags) & PF_IO_WORKER)))
 		return 0;

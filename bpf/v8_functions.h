@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "bpf/hash.h"
 #include "bpf/v8_strings.h"
 
 /* Constructors of various kinds follow the plain function's type. */
@@ -17,12 +18,6 @@
 #define V8_SCOPE_HAS_NAME (3 << 12)
 #define V8_SCOPE_HAS_INFERRED_NAME (1 << 14)
 
-static __always_inline __u64 v8_mix(__u64 hash, __u64 value)
-{
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
-	return hash ^ hash >> 29;
-}
-
 static __always_inline __u64 v8_script_id(struct v8_capture *c, __u64 script)
 {
 	if (script != c->script) {
@@ -30,7 +25,7 @@ static __always_inline __u64 v8_script_id(struct v8_capture *c, __u64 script)
 		c->script_number = v8_word(c, script - V8_HEAP_OBJECT_TAG + V8_SCRIPT_ID);
 	}
 	/* Each thread has a V8 of its own, which numbers its scripts from the start. */
-	return v8_mix(v8_mix(v8_mix(c->layout.image, c->thread), script), c->script_number);
+	return hash_mix(hash_mix(hash_mix(c->layout.image, c->thread), script), c->script_number);
 }
 
 static __always_inline bool v8_is_known(struct v8_capture *c, __u64 id)
@@ -158,7 +153,7 @@ V8_STEP int v8_find_function(struct v8_capture *c, __u64 function)
 	__u64 script = v8_field(c, c->layout.shared_script);
 	/* Its number in the script follows the flags. */
 	__u32 literal = v8_field(c, c->layout.shared_flags) >> 32;
-	__u64 id = v8_mix(v8_mix(v8_mix(v8_script_id(c, script), c->address), name), literal);
+	__u64 id = hash_mix(hash_mix(hash_mix(v8_script_id(c, script), c->address), name), literal);
 
 	c->found = id;
 	return id >= V8_FIRST_ID &&

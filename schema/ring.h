@@ -123,11 +123,12 @@ struct ring_snapshot {
 	__u64 registers[MAX_REGISTERS]; /* as in pt_regs */
 };
 
-/* The value of the map of traced threads, whose keys are the kernel's own ids. */
+/* What BPF keeps for a traced thread. */
 struct thread_state {
 	struct ring_loss loss;
 	__u64 called_frame; /* the frame that its last hit opened, whose entry probe may fire next
 			     */
+	__u64 ring_checked_at; /* when it last found room for a hit */
 	__u32 tid;
 	__u32 pid;
 	__u32 open_ticket; /* one that was not answered in time; no more waits until it is */
@@ -138,4 +139,10 @@ struct thread_state {
 	/* Those of the current hit. The BPF stack has no room for them beside V8's walk. */
 	__u64 registers[MAX_REGISTERS];
 };
-_Static_assert(sizeof(struct thread_state) == 64 + 8 * MAX_REGISTERS, "thread state");
+_Static_assert(sizeof(struct thread_state) == 72 + 8 * MAX_REGISTERS, "thread state");
+
+struct thread_slot {
+	struct thread_state thread;
+	__u32 kernel_tid;     /* 0 while it is free */
+	__u32 has_overflowed; /* a thread that belongs here may be among the others */
+};

@@ -8,6 +8,12 @@
 #define ARRAY_NEW(type) g_array_new(FALSE, TRUE, sizeof(type))
 #define ARRAY_LAST(type, array) (&g_array_index(array, type, (array)->len - 1))
 
+/* For an array with no clear function, on the path of every event. */
+static inline void array_drop_last(GArray *array)
+{
+	array->len--;
+}
+
 /* The element at `index` of an array that clears new elements, which grows to hold it. */
 static inline void *array_slot(GArray *array, unsigned index, size_t size)
 {

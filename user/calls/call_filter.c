@@ -142,7 +142,7 @@ void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks)
 	drop_details(filter, call);
 	filter->shown_count -= call->shown;
 	filter->passed_on = MIN(filter->passed_on, depth - 1);
-	g_array_set_size(filter->calls, depth - 1);
+	array_drop_last(filter->calls);
 }
 
 void call_filter_lose(struct call_filter *filter, uint64_t time, uint64_t calls)

@@ -28,7 +28,7 @@ void stack_pop_to(struct shadow_stack *stack, unsigned depth, uint64_t time, uns
 		call_filter_exit(stack->filter, time,
 				 marks | frame->marks |
 					 (actual && actual->has_muted_calls ? MARK_MUTED : 0));
-		g_array_set_size(stack->frames, stack->frames->len - 1);
+		array_drop_last(stack->frames);
 	}
 }
 

@@ -51,7 +51,7 @@ static unsigned count_tail_paths(struct rebuild *rebuild, GArray *chain,
 									 named, 0) },
 				    1);
 		paths += count_tail_paths(rebuild, chain, goal, found);
-		g_array_set_size(chain, chain->len - 1);
+		array_drop_last(chain);
 	}
 	return paths;
 }

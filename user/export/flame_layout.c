@@ -57,7 +57,7 @@ GArray *flame_layout(struct call_graph *graph, unsigned limit)
 	while (pending->len) {
 		struct flame_frame frame = *ARRAY_LAST(struct flame_frame, pending);
 
-		g_array_set_size(pending, pending->len - 1);
+		array_drop_last(pending);
 		g_array_append_val(frames, frame);
 		push_callees(pending, frame, cut);
 	}

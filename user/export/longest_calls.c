@@ -116,7 +116,7 @@ static void leave(struct longest_calls *longest, struct task_calls *task, const 
 {
 	struct kept_call call = *ARRAY_LAST(struct kept_call, task->open);
 
-	g_array_set_size(task->open, task->open->len - 1);
+	array_drop_last(task->open);
 	call.total_ns = event->time - call.start;
 	call.self_ns = MIN(event->self_ns, call.total_ns);
 	if (call.total_ns < longest->longest_folded_ns) {

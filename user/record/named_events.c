@@ -84,7 +84,7 @@ static void end_spans(struct thread *thread, const struct hit *hit)
 				  &(struct named_event){ .phase = EVENT_PHASE_END,
 							 .name = span->name,
 							 .title = span->title });
-		g_array_set_size(spans, spans->len - 1);
+		array_drop_last(spans);
 	}
 }
 

@@ -34,6 +34,7 @@ struct recording {
 	struct filter_state filter_state;
 	GHashTable *processes;	    /* by pid */
 	GHashTable *threads;	    /* by tid */
+	struct thread *last_found;  /* records come in runs from one thread */
 	GHashTable *writer_modules; /* by module */
 	GQueue unsnapshot;	    /* threads whose stack is yet to be asked for */
 	unsigned snapshots_pending;

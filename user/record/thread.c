@@ -23,6 +23,7 @@ struct thread *thread_new(struct process *process, const struct ring_task *recor
 	thread->snapshot.timer_fd = -1;
 	process->thread_count++;
 	g_hash_table_insert(recording->threads, KEY(thread->tid), thread);
+	recording->last_found = thread;
 	return thread;
 }
 
@@ -33,6 +34,7 @@ void thread_free(struct thread *thread)
 	WATCH(process->recording->watcher, thread_end, thread->tid);
 	snapshot_cancel(thread);
 	g_hash_table_remove(process->recording->threads, KEY(thread->tid));
+	process->recording->last_found = NULL;
 	shadow_stack_free(thread->stack);
 	call_filter_free(thread->filter);
 	g_clear_pointer(&thread->open_spans, g_array_unref);
@@ -42,9 +44,11 @@ void thread_free(struct thread *thread)
 		process_free(process);
 }
 
-struct thread *thread_find(const struct recording *recording, int tid)
+struct thread *thread_find(struct recording *recording, int tid)
 {
-	return g_hash_table_lookup(recording->threads, KEY(tid));
+	if (!recording->last_found || recording->last_found->tid != tid)
+		recording->last_found = g_hash_table_lookup(recording->threads, KEY(tid));
+	return recording->last_found;
 }
 
 void thread_declare(struct thread *thread)

@@ -10,7 +10,7 @@ struct thread *thread_new(struct process *process, const struct ring_task *recor
 /* Also frees its process, if it was the last thread. Open calls stay open. */
 void thread_free(struct thread *thread);
 /* NULL if it is not traced. */
-struct thread *thread_find(const struct recording *recording, int tid);
+struct thread *thread_find(struct recording *recording, int tid);
 
 /* Lists the thread in the trace, once its process has a session. */
 void thread_declare(struct thread *thread);

@@ -289,6 +289,7 @@ bool tracer_know(struct tracer *tracer, const struct known_key *key, uint32_t re
 void tracer_forget(struct tracer *tracer, const struct known_key *key)
 {
 	bpf_map_delete_elem(bpf_map__fd(tracer->bpf->maps.known), key);
+	__atomic_add_fetch(&tracer->bpf->bss->keys_forgotten, 1, __ATOMIC_RELEASE);
 }
 
 void tracer_answer(struct tracer *tracer, uint32_t ticket)
@@ -356,14 +357,17 @@ void tracer_expect_snapshots(struct tracer *tracer, bool expected)
 void tracer_unsent_losses(struct tracer *tracer, void (*handle)(void *, const struct ring_head *),
 			  void *context)
 {
-	int threads = bpf_map__fd(tracer->bpf->maps.threads);
-	struct thread_state thread;
+	int maps[] = { bpf_map__fd(tracer->bpf->maps.thread_slots),
+		       bpf_map__fd(tracer->bpf->maps.other_threads) };
+	struct thread_slot slot;
 	uint32_t key;
 
-	for (const uint32_t *last = NULL; bpf_map_get_next_key(threads, last, &key) == 0;
-	     last = &key) {
-		if (bpf_map_lookup_elem(threads, &key, &thread) == 0 && thread.loss.hits)
-			handle(context, &thread.loss.head);
+	for (size_t i = 0; i < G_N_ELEMENTS(maps); i++) {
+		for (const uint32_t *last = NULL; bpf_map_get_next_key(maps[i], last, &key) == 0;
+		     last = &key) {
+			if (bpf_map_lookup_elem(maps[i], &key, &slot) == 0 && slot.thread.loss.hits)
+				handle(context, &slot.thread.loss.head);
+		}
 	}
 }
 

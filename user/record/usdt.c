@@ -65,7 +65,8 @@ static struct error *open_object(const struct process *process)
 	bpf->rodata->ring_limit = tracer->rodata->ring_limit;
 	bpf->rodata->space = process->space;
 	int failure = bpf_map__reuse_fd(bpf->maps.ring, bpf_map__fd(tracer->maps.ring))
-			      ?: bpf_map__reuse_fd(bpf->maps.threads, bpf_map__fd(tracer->maps.threads))
+			      ?: bpf_map__reuse_fd(bpf->maps.thread_slots, bpf_map__fd(tracer->maps.thread_slots))
+?: bpf_map__reuse_fd(bpf->maps.other_threads, bpf_map__fd(tracer->maps.other_threads))
 			      ?: usdt_bpf__load(bpf);
 
 	if (failure) {

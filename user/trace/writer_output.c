@@ -274,7 +274,7 @@ ALWAYS_INLINE static void add_entry(struct thread_files *thread, struct item ite
 ALWAYS_INLINE static void add_exit(struct thread_files *thread, struct item item, const void *body)
 {
 	item.value = *ARRAY_LAST(uint64_t, thread->open_addresses);
-	g_array_set_size(thread->open_addresses, thread->open_addresses->len - 1);
+	array_drop_last(thread->open_addresses);
 	add_record(thread, item, body);
 }
 

@@ -135,6 +135,6 @@ void sample_tree_print(struct output *output, const struct sample_row *row,
 		if (branch->next_child)
 			draw_child(&drawing, branch);
 		else
-			g_array_set_size(branches, branches->len - 1);
+			array_drop_last(branches);
 	}
 }

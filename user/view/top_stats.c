@@ -222,7 +222,7 @@ void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool return
 		g_hash_table_remove(thread->open_functions, frame->function);
 	if (thread->frames->len > 1)
 		frame[-1].children_ns += lasted;
-	g_array_set_size(thread->frames, thread->frames->len - 1);
+	array_drop_last(thread->frames);
 }
 
 void top_stats_switch_out(struct top_stats *stats, int tid, uint64_t time)
