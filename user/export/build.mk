@@ -14,3 +14,6 @@ $(foreach name,perfetto pprof messages,$(call export_outputs,$(name))): \
 $(BUILD)/include/%.pb-c.h: user/export/%.proto
 	@mkdir -p $(@D)
 	protoc-c --proto_path=user/export --c_out=$(@D) $<
+
+# Link-time optimisation would part these from the files that their assembly embeds.
+$(BUILD)/obj/user/export/html.o $(BUILD)/obj/user/export/flame_svg.o: override CFLAGS += -fno-lto
