@@ -67,6 +67,14 @@ static __always_inline union sample_scratch *scratch_of_cpu(void)
 	return bpf_map_lookup_elem(&cpu_scratch, &(__u32){ 0 });
 }
 
+/* 0 until the tracer has said. */
+static __always_inline __u64 known_stack_end(__u32 tid)
+{
+	const __u64 *end = bpf_map_lookup_elem(&stack_ends, &tid);
+
+	return end ? *end : 0;
+}
+
 enum page_result {
 	PAGE_SENT,
 	PAGE_ABSENT,
@@ -100,11 +108,9 @@ __noinline int send_sample_page(__u32 tid, __u32 cause, __u64 time, __u64 addres
 }
 
 /* False if the ring is full. It is global too, since a probe gets here in many states. */
-__noinline int send_sample_pages(__u32 tid, __u32 cause, __u64 time, __u64 stack_pointer)
+__noinline int send_sample_pages(__u32 tid, __u32 cause, __u64 time, __u64 stack_pointer, __u64 end)
 {
-	const __u64 *known_end = bpf_map_lookup_elem(&stack_ends, &tid);
 	__u64 address = stack_pointer - RED_ZONE_BYTES;
-	__u64 end = known_end ? *known_end : 0;
 	bool is_guess = end - stack_pointer >= MAX_STACK_SPAN;
 
 	if (is_guess)
@@ -128,10 +134,11 @@ static __always_inline bool send_sample(union sample_scratch *scratch,
 {
 	struct ring_sample *sample = &scratch->sample;
 
+	scratch->v8.walk.stack_end = known_stack_end(thread->tid);
 	v8_capture(&scratch->v8, thread->pid, sample->registers);
 	bpf_probe_read_user(sample->code, sizeof(sample->code), (void *)sample->registers[ARCH_PC]);
 	if (!send_sample_pages(sample->head.tid, sample->head.flags, sample->head.time,
-			       sample->registers[ARCH_SP]))
+			       sample->registers[ARCH_SP], scratch->v8.walk.stack_end))
 		return false;
 	__u64 size = sizeof(scratch->before) + V8_STACK_SIZE((__u64)sample->v8.count);
 

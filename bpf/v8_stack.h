@@ -16,10 +16,17 @@ struct v8_leaf {
 #define V8_MAX_WALK_STEPS (2 * V8_MAX_FRAMES)
 #define V8_MAX_FRAME_SIZE (1 << 20)
 #define V8_MAX_SCAN (32 * 1024)
+/* The C library starts a thread in less stack than this, and V8 takes more to reach a function. */
+#define V8_START_BYTES 1024
 
 static __always_inline bool v8_lies_above(__u64 frame, __u64 floor)
 {
 	return frame % 8 == 0 && frame - floor < V8_MAX_FRAME_SIZE;
+}
+
+static __always_inline bool v8_is_at_start(const struct v8_capture *c, __u64 address)
+{
+	return c->walk.stack_end - address < V8_START_BYTES;
 }
 
 /* V8 makes an exit frame where it calls native code. It keeps its stack pointer as its function. */
@@ -55,14 +62,16 @@ static __always_inline bool v8_scan(struct v8_capture *c)
 {
 	__u64 at = c->walk.scan_at, block = at & -(__u64)V8_PIECE_BYTES;
 
-	if (at - c->walk.scan_from > V8_MAX_SCAN ||
-	    !v8_read(c, c->buffer.words, V8_PIECE_BYTES, block))
+	if (at - c->walk.scan_from > V8_MAX_SCAN || v8_is_at_start(c, at) ||
+	    (block != c->walk.scanned_block && !v8_read(c, c->buffer.words, V8_PIECE_BYTES, block)))
 		return false;
+	c->walk.scanned_block = block;
 	int index = v8_find_exit_marker(c);
 
 	c->walk.scan_at = index < 0 ? block + V8_PIECE_BYTES : block + index * 8 + 8;
 	if (index >= 0 && v8_is_exit_frame(c, c->walk.scan_at)) {
 		c->walk.frame = c->walk.floor = c->walk.scan_at;
+		c->walk.scanned_block = 0;
 		c->stack.count = c->walk.certain_count;
 	}
 	return true;
@@ -84,6 +93,9 @@ static __always_inline bool v8_visit_frame(struct v8_capture *c)
 	bool follows_v8 = c->walk.last_was_v8, unbuilt = c->walk.first_is_unbuilt;
 	struct v8_frame_words words;
 
+	/* A chain that leads this far has passed every frame of V8's. */
+	if (frame != c->walk.first_frame && v8_is_at_start(c, frame))
+		return false;
 	c->walk.first_is_unbuilt = c->walk.last_was_v8 = false;
 	if (!v8_lies_above(frame, c->walk.floor) || !v8_read_frame(c, frame, &words)) {
 		c->walk.frame = 0;
@@ -140,7 +152,8 @@ V8_STEP int v8_inspect_leaf(struct v8_capture *c, const struct v8_registers *reg
 	__u64 sp = registers->values[ARCH_SP], frame = registers->values[ARCH_FP];
 
 	arch_v8_leaf(c, registers->values, &leaf);
-	c->walk.frame = frame;
+	c->walk.frame = c->walk.first_frame = frame;
+	c->walk.scanned_block = 0;
 	c->walk.floor = c->walk.scan_from = c->walk.scan_at = sp;
 	c->walk.certain_count = c->walk.last_was_v8 = 0;
 	c->walk.first_is_unbuilt = leaf.is_unbuilt || frame + V8_FRAME_FUNCTION < sp;

@@ -151,6 +151,9 @@ struct v8_capture {
 		__u64 floor;	 /* it lies above this */
 		__u64 scan_from; /* the end of the last frame that was certainly V8's */
 		__u64 scan_at;
+		__u64 scanned_block; /* the one in the buffer, or 0 */
+		__u64 first_frame;   /* which may be anything */
+		__u64 stack_end;     /* 0 if it is unknown */
 		__u32 certain_count;
 		__u16 first_is_unbuilt;
 		__u16 last_was_v8;

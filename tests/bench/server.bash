@@ -17,10 +17,10 @@ clean_up() {
 trap clean_up EXIT
 cd "$SCRATCH" || exit
 
-# Adds to SERVERS and URLS.
+# Usage: start_server [WRAPPER...] Adds to SERVERS and URLS.
 start_server() {
 	rm -f port
-	node "$ROOT/tests/programs/node/http_server.js" >port &
+	"$@" node "$ROOT/tests/programs/node/http_server.js" >port &
 	SERVERS+=($!)
 	STARTED+=($!)
 	until [[ -s port ]]; do

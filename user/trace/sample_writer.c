@@ -20,6 +20,7 @@ struct sample_writer {
 	GPtrArray *texts;
 	GPtrArray *frames;
 	GPtrArray *stacks;
+	GArray *last_stack; /* uint32_t: the ids of its parts, outermost first */
 	struct sample_code_map *code;
 };
 
@@ -50,6 +51,7 @@ struct sample_writer *sample_writer_new(struct writer *writer)
 	samples->texts = g_ptr_array_new_with_free_func(g_free);
 	samples->frames = g_ptr_array_new_with_free_func(g_free);
 	samples->stacks = g_ptr_array_new_with_free_func(g_free);
+	samples->last_stack = ARRAY_NEW(uint32_t);
 	samples->code = sample_code_map_new();
 	return samples;
 }
@@ -61,6 +63,7 @@ void sample_writer_free(struct sample_writer *samples)
 	sample_code_map_free(samples->code);
 	g_hash_table_unref(samples->definition_ids);
 	g_hash_table_unref(samples->text_ids);
+	g_array_unref(samples->last_stack);
 	g_ptr_array_unref(samples->stacks);
 	g_ptr_array_unref(samples->frames);
 	g_ptr_array_unref(samples->texts);
@@ -156,9 +159,14 @@ static uint32_t stack_id(struct sample_writer *samples, const uint32_t *frames, 
 	struct sample_stack_record record = { .head = HEAD(SAMPLE_RECORD_STACK,
 							   sample_stack_record) };
 
-	for (size_t i = MIN(count, SAMPLE_DEPTH_MAX); i-- > 0;) {
+	for (size_t i = MIN(count, SAMPLE_DEPTH_MAX), depth = 0; i-- > 0; depth++) {
+		uint32_t *last = ARRAY_SLOT(uint32_t, samples->last_stack, depth);
+
 		record.frame = frames[i];
-		record.caller_stack = definition_id(samples, samples->stacks, &record);
+		/* Most of a stack is that of the sample before. */
+		if (!*last || !definitions_equal(samples->stacks->pdata[*last - 1], &record))
+			*last = definition_id(samples, samples->stacks, &record);
+		record.caller_stack = *last;
 	}
 	return record.caller_stack;
 }
