@@ -55,3 +55,10 @@ hits() {
 	same "$(($(hits) - few))" 2000
 	"$BPUTRACE" info | grep -E 'tracing cost.* [1-9][0-9.]* ms'
 }
+
+@test "another tracer's breakpoint in bputrace's own mapping of a file does not change the plan" {
+	build call_loop.c
+	build other_tracer.c
+	call=0x$(objdump -d call_loop | awk '/call.*<look_up>/ { print $1 }' | tr -d :)
+	same "$(./other_tracer call_loop "$call" "$BPUTRACE" plan ./call_loop)" "$("$BPUTRACE" plan ./call_loop)"
+}

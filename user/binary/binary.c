@@ -2,6 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "user/base/containers.h"
 
@@ -120,6 +121,20 @@ static bool read_segments(struct binary *binary, unsigned count)
 	return true;
 }
 
+/*
+ * libelf's mapping is private, so the kernel puts in it the breakpoints of any uprobe that covers
+ * this process, as a system-wide one does. It leaves a shared mapping alone.
+ */
+static void map_image(struct binary *binary)
+{
+	const uint8_t *of_libelf = (const uint8_t *)elf_rawfile(binary->elf, &binary->image_size);
+	const uint8_t *shared =
+		mmap(NULL, binary->image_size, PROT_READ, MAP_SHARED, binary->fd, 0);
+
+	binary->owns_image = shared != MAP_FAILED;
+	binary->image = binary->owns_image ? shared : of_libelf;
+}
+
 struct error *binary_new(int fd, const char *path, struct binary **out)
 {
 	AUTO(binary) struct binary *binary = g_new0(struct binary, 1);
@@ -150,6 +165,7 @@ struct error *binary_new(int fd, const char *path, struct binary **out)
 	if (!binary->code_size)
 		return error_hint(error_new("%s has no code to load", path),
 				  "trace a complete, linked program");
+	map_image(binary);
 	binary->base = g_array_index(binary->segments, struct segment, 0).address & -PAGE_BYTES;
 	binary->entry = binary_code_address(binary, header.e_entry);
 	binary->build_id = elf_build_id(binary->elf);
@@ -161,6 +177,8 @@ void binary_free(struct binary *binary)
 {
 	if (!binary)
 		return;
+	if (binary->owns_image)
+		munmap((void *)binary->image, binary->image_size);
 	elf_end(binary->elf);
 	close(binary->fd);
 	g_array_unref(binary->segments);
@@ -199,8 +217,7 @@ const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint6
 
 	if (!segment || size > segment->size - (address - segment->address))
 		return NULL;
-	return (const uint8_t *)elf_rawfile(binary->elf, NULL) + segment->offset +
-	       (address - segment->address);
+	return binary->image + segment->offset + (address - segment->address);
 }
 
 uint64_t binary_word_at(const struct binary *binary, uint64_t address)

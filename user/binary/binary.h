@@ -21,6 +21,8 @@ struct binary {
 	const char *name;
 	int fd;
 	Elf *elf;
+	const uint8_t *image; /* use binary_bytes() */
+	size_t image_size;
 	const struct arch_ops *arch;
 	GArray *segments;
 	uint64_t base; /* the page of its first segment */
@@ -31,6 +33,7 @@ struct binary {
 	char *loader;	      /* the path that it asks for, or NULL */
 	char *build_id;	      /* hex, or NULL */
 	GHashTable *reserved; /* addresses that other probes take; the planner adds to it */
+	bool owns_image;
 	bool has_interpreter;
 	bool refuses_probes; /* the running kernel cannot probe its tasks; set by whoever opens it
 			      */
