@@ -97,6 +97,13 @@ sessions() {
 	same "$(count_calls outlive_main/first_after_fork)" 1
 }
 
+@test "each of 1,500 threads that live at once has its own calls" {
+	build crowd.c
+	record_unharmed -F meet -D 2 -- ./crowd
+	same "$(count_calls meet/before_meeting) $(count_calls meet/after_meeting)" "3000 3000"
+	same "$(remarks)" ""
+}
+
 @test "a program is found behind a shell, env and a #! script" {
 	build spawner.c
 	printf '#!/bin/sh\n./spawner\nexec env ./spawner\n' >"wrap per"
