@@ -3,6 +3,7 @@
 
 #include "bpf/hold.h"
 #include "bpf/known.h"
+#include "bpf/pace.h"
 #include "bpf/sampler.h"
 #include "bpf/snapshot.h"
 #include "bpf/values.h"
@@ -94,9 +95,11 @@ static __always_inline struct thread_state *begin_hit(void *context, struct ring
 	__u32 id = COOKIE_PROBE(cookie);
 
 	*spec = bpf_map_lookup_elem(&probes, &id);
+	/* Only the tracer's calibration has no row. */
+	if (!*spec || ++(*spec)->hits % HITS_PER_PACE == 0)
+		time_pace();
 	if (!*spec)
 		return NULL;
-	(*spec)->hits++;
 	struct thread_state *thread = armed ? current_thread() : NULL;
 
 	if (!thread)

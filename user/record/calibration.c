@@ -12,10 +12,8 @@
 #define BATCHES 9
 #define CALLS_PER_BATCH 32
 #define FUNCTION_BYTES 64
-/* No probe has this id, so the BPF program returns at once... */
+/* For an id without a probe BPF only times its pace, at about the cost of recording a hit. */
 #define UNUSED_PROBE 0xffffff
-/* ...and this share of an emulated hit is what it would have taken to record it. */
-#define RECORDING_SHARE 0.2
 
 extern const char __ehdr_start[];
 
@@ -33,7 +31,8 @@ static __attribute__((noinline)) void sample(void)
 	counter++;
 }
 
-static uint64_t time_sample(void)
+/* What a call would have taken at the targets' pace, if that is known. */
+static uint64_t time_sample(struct tracer *tracer, double targets_pace)
 {
 	g_autoptr(GArray) times = ARRAY_NEW(uint64_t);
 
@@ -42,8 +41,12 @@ static uint64_t time_sample(void)
 
 		for (int i = 0; i < CALLS_PER_BATCH; i++)
 			sample();
-		g_array_append_vals(times, &(uint64_t){ clock_ns(CLOCK_THREAD_CPUTIME_ID) - start },
-				    1);
+		uint64_t elapsed = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
+		double own_pace = tracer_take_pace(tracer);
+
+		if (targets_pace && own_pace)
+			elapsed *= targets_pace / own_pace;
+		g_array_append_val(times, elapsed);
 	}
 	g_array_sort(times, compare_leading_key);
 	return g_array_index(times, uint64_t, BATCHES / 2) / CALLS_PER_BATCH;
@@ -92,17 +95,17 @@ struct hit_costs calibrate_hits(struct tracer *tracer)
 	if (err)
 		return (struct hit_costs){ 0 };
 	struct hit_costs costs = { own->arch->emulated_hit_ns, own->arch->stepped_hit_ns };
+	double pace = tracer_take_pace(tracer);
 	int emulated = own->arch->has_thumb ? -1 : probe_sample(tracer, own, FIT_EMULATED);
 
 	if (emulated < 0)
 		return costs;
-	uint64_t with_one = time_sample();
+	costs.emulated_ns = time_sample(tracer, pace);
 	int stepped = probe_sample(tracer, own, FIT_STEPPED);
 
-	costs.emulated_ns = with_one * (1 + RECORDING_SHARE);
 	if (stepped >= 0) {
 		costs.stepped_ns =
-			MAX(time_sample(), 2 * with_one) - with_one * (1 - RECORDING_SHARE);
+			MAX(time_sample(tracer, pace), 2 * costs.emulated_ns) - costs.emulated_ns;
 		close_later(stepped);
 	}
 	close_later(emulated);

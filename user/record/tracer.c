@@ -23,6 +23,7 @@
 #define RING_HEADROOM (1 << 20)
 #define LONG_DEADLINE_NS (60 * NS_PER_SEC)
 #define SNAPSHOT_TIMER_NS (200 * NS_PER_US)
+#define MIN_PACES 16
 #define STOP_DRAINING (-EINTR)
 
 struct tracer {
@@ -279,6 +280,16 @@ void tracer_publish(struct tracer *tracer, uint32_t probe, const struct probe_sp
 uint32_t tracer_hit_count(const struct tracer *tracer, uint32_t probe)
 {
 	return __atomic_load_n(&tracer->probes[probe].hits, __ATOMIC_RELAXED);
+}
+
+double tracer_take_pace(struct tracer *tracer)
+{
+	struct tracer_bpf__bss *bss = tracer->bpf->bss;
+	double mean =
+		bss->paces_timed < MIN_PACES ? 0 : (double)bss->pace_total_ns / bss->paces_timed;
+
+	bss->pace_total_ns = bss->paces_timed = 0;
+	return mean;
 }
 
 bool tracer_know(struct tracer *tracer, const struct known_key *key, uint32_t reach)

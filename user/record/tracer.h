@@ -59,6 +59,8 @@ bool tracer_drain(struct tracer *tracer,
 void tracer_publish(struct tracer *tracer, uint32_t probe, const struct probe_spec *spec);
 /* Wraps around. */
 uint32_t tracer_hit_count(const struct tracer *tracer, uint32_t probe);
+/* The mean time of bpf/pace.h's work since the last call, or 0 if it was timed too rarely. */
+double tracer_take_pace(struct tracer *tracer);
 /* False if the table is full. */
 bool tracer_know(struct tracer *tracer, const struct known_key *key, uint32_t reach);
 void tracer_forget(struct tracer *tracer, const struct known_key *key);
