@@ -36,8 +36,7 @@ static __always_inline bool report_loss(struct thread_state *thread)
 	return true;
 }
 
-/* Each kernel function that is called adds a percent or two to a hit, so a run of them calls few.
- */
+/* Each call into the kernel adds a percent or two to a hit, so a run of hits makes few. */
 static __always_inline bool put_hit(struct thread_state *thread, struct ring_hit *hit)
 {
 	if (hit->head.time - thread->ring_checked_at >= RING_CHECK_INTERVAL_NS) {
@@ -153,14 +152,14 @@ static __always_inline bool save_floats(struct thread_state *thread, struct ring
 }
 
 static __always_inline void capture_values(struct thread_state *thread, struct ring_hold *hold,
-					   const struct probe_spec *spec, const __u64 *registers)
+					   const struct probe_spec *spec)
 {
 	const struct value_set *set = find_value_set(spec->values);
 
 	if (set)
-		send_values(set, &hold->hit, registers,
+		send_values(set, &hold->hit, thread,
 			    ARCH_READS_FLOATS && has_btf && set->has_floats &&
-				    save_floats(thread, hold, spec, registers[ARCH_PC]));
+				    save_floats(thread, hold, spec, thread->registers[ARCH_PC]));
 }
 
 /* A function of its own, so that its frame is gone by the time that a stack is captured. */
@@ -177,7 +176,7 @@ static __noinline void settle_hit(struct thread_state *thread, struct ring_hold 
 
 		read_hit(hit, registers, spec, flags);
 		/* Before a wait too, since the calls that return here end with it. */
-		capture_values(thread, hold, spec, registers);
+		capture_values(thread, hold, spec);
 		if (round == 2 || hit->head.flags || !needs_growth(hit, spec, flags))
 			break;
 		bool must_wait = flags & PROBE_HOLD_LONG, answered = false;
@@ -241,7 +240,7 @@ int on_return(void *context)
 	if (!thread)
 		return 0;
 	hit->frame = hit->stack_pointer = thread->registers[ARCH_SP];
-	capture_values(thread, &hold, spec, thread->registers);
+	capture_values(thread, &hold, spec);
 	send_hit(thread, hit, EFFECT_LEAVE);
 	return 0;
 }

@@ -78,23 +78,27 @@ static __always_inline void send_string(const struct ring_value *value)
 	bpf_ringbuf_submit(string, BPF_RB_NO_WAKEUP);
 }
 
-/* What cannot be read is not sent, and so is unavailable. */
-static __always_inline void send_values(const struct value_set *set, const struct ring_hit *hit,
-					const __u64 *registers, bool floats_are_saved)
+/*
+ * What cannot be read is not sent, and so is unavailable. It is global, or Linux 6.1 verifies the
+ * loop for each path that leads here.
+ */
+__noinline int send_values(const struct value_set *set, const struct ring_hit *hit,
+			   const struct thread_state *thread, bool floats_are_saved)
 {
+	if (!reads_values || !set || !hit || !thread ||
+	    bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > ring_limit)
+		return 0;
 	struct ring_value value = { .head = hit->head };
-
-	if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > ring_limit)
-		return;
 	value.head.kind = RING_VALUE;
 #pragma nounroll
 	for (__u32 i = 0; i < MAX_VALUE_READS && i < set->count; i++) {
 		value.read = set->reads[i];
-		if (!read_word(&value, hit, registers, floats_are_saved))
+		if (!read_word(&value, hit, thread->registers, has_btf && floats_are_saved))
 			continue;
 		if (value.read.follow)
 			send_string(&value);
 		else
 			bpf_ringbuf_output(&ring, &value, sizeof(value), BPF_RB_NO_WAKEUP);
 	}
+	return 0;
 }

@@ -20,7 +20,8 @@ static const struct {
 	{ "NO_COLOR", "turns colour off" },
 	{ "TMPDIR", "holds the trace of live" },
 	{ "DEBUGINFOD_URLS", "servers to ask for the symbols of stripped files" },
-	{ "BPUTRACE_DEBUG", "prints why the kernel refused a BPF program" },
+	{ "BPUTRACE_DEBUG",
+	  "prints why the kernel refused a BPF program, or how many instructions it verified" },
 	{ "BPUTRACE_WITHOUT", "kernel features to do without: uprobe_multi, btf" },
 	{ NULL },
 };

@@ -12,6 +12,13 @@ load ../e2e/kernels
 	same "$(awk '$2 == "uprobe_multi" || $2 == "BTF" { print $1 }' <<<"$output" | xargs)" "${expected[$GUEST]}"
 }
 
+@test "with everything on, each BPF program takes less than a quarter of the verifier's limit" {
+	cross_build values.c -g
+	run -0 guest env BPUTRACE_DEBUG=1 bputrace record -F integers -a -T integers@stack --wakeups ./values i
+	same "$(awk '/instructions verified/ && ($2 > 250000 || /^on_probe/) { print $1, ($2 <= 250000) }' <<<"$output")" \
+		"on_probe_with_stack: 1"
+}
+
 record_with_few_files() {
 	ulimit -n 30
 	record_unharmed -F main -D 3 -- ./call_shapes

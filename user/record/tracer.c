@@ -49,6 +49,23 @@ static int print_libbpf(enum libbpf_print_level level, const char *format, va_li
 		       : 0;
 }
 
+/* The kernel gives up at a million, and the older it is, the more of them it goes through. */
+static void print_verifier_effort(const struct tracer_bpf *bpf)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, bpf->obj)
+	{
+		struct bpf_prog_info info = { 0 };
+		uint32_t size = sizeof(info);
+
+		if (bpf_program__autoload(program) &&
+		    bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size) == 0)
+			fprintf(stderr, "%s: %u instructions verified\n",
+				bpf_program__name(program), info.verified_insns);
+	}
+}
+
 static int deliver(void *context, void *data, G_GNUC_UNUSED size_t size)
 {
 	struct tracer *tracer = context;
@@ -138,6 +155,8 @@ static struct error *load(struct tracer *tracer, const struct tracer_options *op
 		do_without_btf(bpf);
 	if (tracer_bpf__load(bpf))
 		return bpf_load_error(errno);
+	if (g_getenv("BPUTRACE_DEBUG"))
+		print_verifier_effort(bpf);
 	size_t size = options->probe_capacity * sizeof(struct probe_spec);
 	void *probes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
 			    bpf_map__fd(bpf->maps.probes), 0);

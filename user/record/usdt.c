@@ -55,6 +55,19 @@ static void link_free(void *pointer)
 	g_free(link);
 }
 
+static int share_maps(const struct usdt_bpf *bpf, const struct tracer_bpf *tracer)
+{
+	struct bpf_map *shared[] = { bpf->maps.ring, bpf->maps.thread_slots,
+				     bpf->maps.other_threads };
+	int failure = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(shared) && !failure; i++)
+		failure = bpf_map__reuse_fd(
+			shared[i],
+			bpf_object__find_map_fd_by_name(tracer->obj, bpf_map__name(shared[i])));
+	return failure;
+}
+
 static struct error *open_object(const struct process *process)
 {
 	const struct tracer_bpf *tracer = tracer_skeleton(process->recording->tracer);
@@ -64,10 +77,7 @@ static struct error *open_object(const struct process *process)
 		return error_errno(errno, "opening the BPF program");
 	bpf->rodata->ring_limit = tracer->rodata->ring_limit;
 	bpf->rodata->space = process->space;
-	int failure = bpf_map__reuse_fd(bpf->maps.ring, bpf_map__fd(tracer->maps.ring))
-			      ?: bpf_map__reuse_fd(bpf->maps.thread_slots, bpf_map__fd(tracer->maps.thread_slots))
-?: bpf_map__reuse_fd(bpf->maps.other_threads, bpf_map__fd(tracer->maps.other_threads))
-			      ?: usdt_bpf__load(bpf);
+	int failure = share_maps(bpf, tracer) ?: usdt_bpf__load(bpf);
 
 	if (failure) {
 		usdt_bpf__destroy(bpf);
