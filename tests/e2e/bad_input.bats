@@ -180,6 +180,38 @@ is_zombie() {
 	fails_with 'bputrace has no script command; *uftrace script*' "$BPUTRACE" script -S count.py
 }
 
+@test "a bad action, module or value" {
+	refused "*the action 'trace' takes no value; write just trace" -T main@trace=1 ./shop
+	refused "*neither 'shop' nor 'libc' is an action; *" -T main@shop,libc,trace ./shop
+	fails_with '-F main@libnone matches no function; no loaded file * starts with libnone' \
+		"$BPUTRACE" plan -F main@libnone ./shop
+	refused '*no float has 16 bits; use 32, 64 or 80' -A scale@fparg1/16 ./shop
+	refused '*there are too many values; name at most 24' -A "scale@$(seq -s, -f 'arg%g' 25)" ./shop
+}
+
+@test "a bad place or size for the trace" {
+	refused '-d/--data: the value is empty; give a DIR' -d '' ./shop
+	refused "--max-size: no trace fits in '100'; give at least 4K" --max-size 100 ./shop
+	TMPDIR=missing fails_with '*No such file or directory; set TMPDIR, *' "$BPUTRACE" ./shop
+}
+
+@test "sampling that the kernel cannot do" {
+	echo 500 >limit
+	fails_with 'the kernel allows at most 500 samples a second; lower --freq, *' \
+		unshare -m sh -c 'mount --bind limit /proc/sys/kernel/perf_event_max_sample_rate && exec "$@"' sh \
+		"$BPUTRACE" record -g ./shop
+	BPUTRACE_WITHOUT=btf refused '--off-cpu needs a kernel with BTF; *' -g --off-cpu ./shop
+}
+
+@test "bputrace's own id, a script to plan, and too few descriptors" {
+	# shellcheck disable=SC2016
+	fails_with '* is bputrace itself; *' sh -c 'exec "$0" record -p $$' "$BPUTRACE"
+	executable wrapper '#!/bin/sh\nexec ./shop\n'
+	fails_with './wrapper is a script; give the program that it runs' "$BPUTRACE" plan ./wrapper
+	fails_with 'cannot load the BPF programs: Too many open files; *ulimit -n' \
+		prlimit --nofile=16 setpriv --bounding-set -sys_resource "$BPUTRACE" record ./shop
+}
+
 @test "an earlier trace is kept as .old" {
 	"$BPUTRACE" record -F parse -D 1 ./shop
 	same "$(tree -d bputrace.data.old)" "$HANDLE_TREE"

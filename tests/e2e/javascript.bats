@@ -86,8 +86,9 @@ doctor() {
 @test "the 3 to 1 holds while collections move code and functions" {
 	for version in "${VERSIONS[@]}"; do
 		use_node "$version"
-		sample_node --expose-gc --stress-compaction --log-code --no-logfile-per-isolate \
-			--logfile=v8.log "$SCRIPTS/three_to_one.js" 2000
+		# With helper threads, how much of a collection falls to its caller is a matter of chance.
+		sample_node --expose-gc --single-threaded-gc --stress-compaction --log-code \
+			--no-logfile-per-isolate --logfile=v8.log "$SCRIPTS/three_to_one.js" 4000
 		grep -q '^code-move' v8.log
 		grep -q '^sfi-move' v8.log
 		check_three_to_one

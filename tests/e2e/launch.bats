@@ -64,6 +64,21 @@ sessions() {
 	"$BPUTRACE" info | grep -q 'terminated by signal: 15'
 }
 
+@test "--duration leaves a command that ignores SIGTERM running, and says so" {
+	timeout 60 "$BPUTRACE" record --duration 1 -F nanosleep -D 1 env --ignore-signal=TERM sleep 600 2>said 3>&-
+	pid=$(sed -nE 's/^bputrace: process ([0-9]+) did not end on SIGTERM and is left running$/\1/p' said)
+	kill -9 "$pid"
+}
+
+@test "a process that outlives the command is still traced, and a notice says why bputrace goes on" {
+	mkfifo gate
+	start "$BPUTRACE" record -F execve -D 1 sh -c '(read -r _ <gate && exec /bin/true) &' 2>said
+	eventually grep -q 'the command has ended, but processes that it started are still traced' said
+	echo >gate
+	wait "$PID"
+	same "$(tree)" execve
+}
+
 @test "a forked child is followed from its first call, in a session of its own" {
 	build spawner.c
 	for filter in --no-event -Fmain; do
