@@ -17,10 +17,10 @@ clean_up() {
 trap clean_up EXIT
 cd "$SCRATCH" || exit
 
-# Usage: start_server [WRAPPER...] Adds to SERVERS and URLS.
+# Adds to SERVERS and URLS. Every server runs on CPU 0.
 start_server() {
 	rm -f port
-	"$@" node "$ROOT/tests/programs/node/http_server.js" >port &
+	taskset -c 0 node "$ROOT/tests/programs/node/http_server.js" >port &
 	SERVERS+=($!)
 	STARTED+=($!)
 	until [[ -s port ]]; do
