@@ -17,3 +17,8 @@ cannot_run() {
 	fi
 	skip "$1"
 }
+
+# Debian's node is a few lines of code around libnode.so.
+node_is_launcher() {
+	ldd "$(command -v node)" | grep -q libnode
+}

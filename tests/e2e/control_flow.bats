@@ -46,9 +46,9 @@ marks() {
 	for selection in "-F panics::steps::attempt" "-F panics::steps::attempt -D 4" ""; do
 		# shellcheck disable=SC2086
 		record_unharmed $selection -- ./panics
-		same "$(tree | sed -n 's/panics::steps:://p' | awk '
+		same "$(tree | awk '
 			{ match($0, /^ */); while (depth && levels[depth] >= RLENGTH) depth-- }
-			{ printf "%*s%s\n", 2 * depth, "", $1; levels[++depth] = RLENGTH }')" \
+			sub(/panics::steps::/, "") { printf "%*s%s\n", 2 * depth, "", $1; levels[++depth] = RLENGTH }')" \
 			"$(lines "$failed" attempt .guarded ..fail ..after ..release .after "$failed")"
 		[[ $(marks) != *"end unseen"* ]]
 	done

@@ -7,6 +7,15 @@ load service
 
 SCRIPTS=$BATS_TEST_DIRNAME/../programs/node
 
+# What node::Start calls to run the program.
+main_runner() {
+	if [[ $(node --version) == v18.* ]]; then
+		echo node::LoadSnapshotDataAndRun
+	else
+		echo node::NodeMainInstance::Run
+	fi
+}
+
 start_server() {
 	start node "$SCRIPTS/http_server.js" >port
 	SERVICE=$PID
@@ -17,7 +26,7 @@ start_server() {
 	run -0 --separate-stderr "$BPUTRACE" -F main -D 3 --no-sched node -e 'console.log("Hello, node!")'
 	same "${lines[0]}" "Hello, node!"
 	same "$(as_tree <<<"$output" | head -n 2)" $'main\n  node::Start'
-	[[ $output == *"node::NodeMainInstance::Run();"* ]]
+	[[ $output == *"$(main_runner)();"* ]]
 	[[ ${lines[-1]} =~ ^\ *[0-9.]+\ [m\ ]s\ .*\|\ \}\ /\*\ main\ \*/$ ]]
 }
 
@@ -44,21 +53,25 @@ start_server() {
 	start_server
 	attach -F main -D 3
 	detach
-	same "$(tree)" $'main\n  node::Start\n    node::NodeMainInstance::Run'
+	same "$(tree)" $'main\n  node::Start\n    '"$(main_runner)"
 	attach -F uv_run -D 4
 	curl -sf "http://127.0.0.1:$(<port)/" >/dev/null
 	detach
 	(($(tree --tid "$SERVICE" | wc -l) > 10))
 }
 
-@test "a running node is too large to probe whole under the governor, and the summary says so" {
+@test "with no filter, the summary says which part of a running node is left out" {
 	start_server
 	attach
 	curl -sf "http://127.0.0.1:$(<port)/" >/dev/null
 	detach
-	grep -q 'too large to probe whole under --max-overhead' summary
 	same "$(tree --tid "$SERVICE" -D 2)" $'main\n  node::Start'
-	(($(count_calls uv_run/uv__io_poll --tid "$SERVICE") > 1))
+	if node_is_launcher; then
+		grep -q 'the process was in node::Start > .* > uv_run' summary
+	else
+		grep -q 'too large to probe whole under --max-overhead' summary
+		(($(count_calls uv_run/uv__io_poll --tid "$SERVICE") > 1))
+	fi
 }
 
 @test "a server under load answers every request through 20 attaches, and its code is restored" {
@@ -84,7 +97,7 @@ start_server() {
 @test "cluster workers and worker threads are followed" {
 	record_unharmed -F node::Start -D 2 -- node "$SCRIPTS/cluster.js"
 	# The primary, and for each worker a copy of its open calls until the exec and a new start after it.
-	same "$(count_calls node::Start/node::NodeMainInstance::Run)" 5
+	same "$(count_calls "node::Start/$(main_runner)")" 5
 	same "$(count_calls node::Start/uv_setup_args)" 3
 	record_unharmed -F node::worker::Worker::Run -D 2 -- node "$SCRIPTS/workout.js"
 	same "$(count_calls node::worker::Worker::Run)" 1

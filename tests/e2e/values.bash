@@ -50,5 +50,5 @@ expected_usdt() {
 
 # named_events: those in bputrace.data, without indentation.
 named_events() {
-	calls -d bputrace.data | grep -oE '/\* [a-z0-9]+:.*' | grep -v linux:
+	calls -d bputrace.data | grep -oE '/\* [a-z0-9]+:[^:].*' | grep -v linux:
 }

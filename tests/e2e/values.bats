@@ -146,7 +146,8 @@ account::fee();'
 	NODE_EXTRA_CA_CERTS='' record_unharmed -a -F main -D 4 -- node -e 1
 	calls >shown
 	grep -qF 'node::Start(3, ADDRESS)' shown
-	grep -qF 'SafeGetenv("NODE_EXTRA_CA_CERTS", ' shown
+	grep -qF 'strlen("-e") = 2' shown
+	node_is_launcher || grep -qF 'SafeGetenv("NODE_EXTRA_CA_CERTS", ' shown
 }
 
 @test "a bad spec is refused with its remedy, and one that matches nothing is named" {
