@@ -87,7 +87,19 @@ same() {
 	same graph -d quiet-fork --task -f tid
 }
 
+# uftrace leaves a gain and a loss of the same size in no set order.
+has_opposite_changes() {
+	"$BPUTRACE" report -d "$1" --diff "$2" --format=json | jq -e '
+		def has_opposites: . - (. - map(select(. != 0) | -.)) | length > 0;
+		(map(.change_total_ns) | has_opposites) or
+		(map(select(.base_total_ns > 0) | .change_total_ns / .base_total_ns) | has_opposites)'
+}
+
 @test "--diff equals uftrace's, but for the sign of a time" {
+	for _ in 1 2 3 4 5; do
+		has_opposite_changes quiet-plain quiet-threads || break
+		uftrace record --no-event -d quiet-plain ./app plain
+	done
 	for policy in compact full percent full,percent no-abs; do
 		MASK='s/[-+]([0-9]+\.[0-9]{3} )/ \1/g' same report -d quiet-plain --diff quiet-threads \
 			--diff-policy $policy -f +size
