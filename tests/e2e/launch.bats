@@ -49,7 +49,7 @@ sessions() {
 	EOF
 	chmod +x trapper
 	start tmux -S socket -f /dev/null -D
-	eventually tmux -S socket new-session -d "'$BPUTRACE' -F main -D 1 ./trapper >output; touch ended"
+	eventually tmux -N -S socket new-session -d "'$BPUTRACE' -F main -D 1 ./trapper >output; touch ended"
 	eventually test -e started
 	tmux -S socket send-keys C-c
 	eventually test -e log

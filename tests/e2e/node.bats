@@ -134,7 +134,7 @@ start_server() {
 		chromium "${flags[@]}" --dump-dom "file://$PWD/page.html"
 	[[ $output == *'<p id="sum">42</p>'* ]]
 	start tmux -S socket -f /dev/null -D
-	eventually tmux -S socket new-session -d -x 160 -y 200 "'$BPUTRACE' tui"
+	eventually tmux -N -S socket new-session -d -x 160 -y 200 "'$BPUTRACE' tui"
 	eventually bash -c 'tmux -S socket capture-pane -p >screen; grep -q -- --type=renderer screen'
 	grep -q -- --type=gpu-process screen
 	grep -q 'chromium.*--headless\|chromium --[^t]' screen
