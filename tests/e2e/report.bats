@@ -90,7 +90,7 @@ same() {
 # uftrace leaves a gain and a loss of the same size in no set order.
 has_opposite_changes() {
 	"$BPUTRACE" report -d "$1" --diff "$2" --format=json | jq -e '
-		def has_opposites: . - (. - map(select(. != 0) | -.)) | length > 0;
+		def has_opposites: . != . - map(select(. != 0) | -.);
 		(map(.change_total_ns) | has_opposites) or
 		(map(select(.base_total_ns > 0) | .change_total_ns / .base_total_ns) | has_opposites)'
 }
