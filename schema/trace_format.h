@@ -215,6 +215,15 @@ enum waker_kind {
 	WAKER_IDLE_CPU, /* an interrupt of some kind, on a CPU that ran nothing */
 };
 
+/* TID.waits: when the thread stood still for the tracer, by time. Waits do not overlap. */
+#define WAITS_MAGIC "BPUWAIT"
+
+struct wait_record {
+	uint64_t start;
+	uint64_t end;
+};
+_Static_assert(sizeof(struct wait_record) == 16, "wait record");
+
 /* Ends the name of a side file whose layout is defined elsewhere. */
 #define SIDE_STREAM_SUFFIX ".side"
 

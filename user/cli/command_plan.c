@@ -1,4 +1,5 @@
 #include "user/cli/commands.h"
+#include "user/plan/ahead.h"
 #include "user/plan/describe.h"
 #include "user/plan/event_probes.h"
 #include "user/plan/unmatched.h"

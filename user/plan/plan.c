@@ -1,12 +1,12 @@
 #include "user/plan/plan.h"
 
 #include "user/base/containers.h"
-#include "user/base/text.h"
 #include "user/events/events.h"
 #include "user/filter/scope.h"
 #include "user/plan/event_probes.h"
 #include "user/plan/hooks.h"
 #include "user/plan/placement.h"
+#include "user/plan/uretprobe_safety.h"
 #include "user/plan/whole_program.h"
 
 /* The kernel allocates the whole table of probes up front. */
@@ -163,31 +163,6 @@ static void plan_selected(struct plan *plan, struct function *function)
 	}
 }
 
-static struct error *check_uretprobes(struct module *module)
-{
-	static const char *const unwinders[] = {
-		"__cxa_throw",	"_Unwind_*", "swapcontext", "pthread_cancel",
-		"pthread_exit", "backtrace", NULL
-	};
-	GElf_Shdr header;
-
-	if (module->binary->arch->has_thumb)
-		return error_hint(error_new("on 32-bit Arm a uretprobe crashes a Thumb caller"),
-				  "leave out --exits=uretprobe");
-	if (module->has_v8 || module->is_go)
-		return error_hint(error_new("%s %s, which uretprobes crash", module->binary->name,
-					    module->is_go ? "is a Go program" : "contains V8"),
-				  "leave out --exits=uretprobe");
-	if (!module->is_runtime &&
-	    (imports_any(module_imports(module), unwinders) ||
-	     (module->binary->has_interpreter &&
-	      elf_find_section(module->binary->elf, ".gcc_except_table", &header)) ||
-	     symtab_find_exported(module->symtab, "__cxa_throw")))
-		notice("warning: %s can throw, unwind or switch stacks, which uretprobes turn into a crash; leave out --exits=uretprobe to be safe",
-		       module->binary->name);
-	return NULL;
-}
-
 static struct error *plan_module(struct plan *plan, struct module *module)
 {
 	const struct filter_options *filter = plan->options.filter;
@@ -212,7 +187,7 @@ static struct error *plan_module(struct plan *plan, struct module *module)
 		covers_program = false;
 	}
 	if (plan->options.uretprobes) {
-		TRY(check_uretprobes(module));
+		TRY(uretprobes_check_module(module));
 		if (module->is_program || selected->len)
 			TRY(plan_with_uretprobes(plan, module, selected));
 	} else if (covers_program) {

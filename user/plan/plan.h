@@ -53,18 +53,6 @@ MUST_CHECK struct error *plan_add_module(struct plan *plan, const char *key, str
 /* Plans what a thread that waits at `probe` needs next. */
 void plan_grow(struct plan *plan, struct memory_map *map, struct probe *probe, uint64_t target,
 	       uint64_t return_address);
-/* Plans what direct calls will need, up to `budget` more probes, so that no thread has to wait. */
-void plan_grow_ahead(struct plan *plan, struct memory_map *map, unsigned budget);
-/*
- * Probes where direct calls to anchored functions return, so that no thread has to wait for that
- * either. Reports each return address with the entry probe that will read it.
- */
-void plan_watch_known_callers(struct plan *plan, struct memory_map *map,
-			      void (*watched)(void *context, const struct probe *entry,
-					      uint64_t return_address),
-			      void *context);
-/* Whether a hit on this direct call or jump needs no growth. */
-bool plan_covers_callee(const struct plan *plan, const struct probe *probe);
 /* The levels to probe beneath a function that is called with `reach` levels left. */
 unsigned plan_reach_beneath(const struct plan *plan, const struct function *function,
 			    unsigned reach);

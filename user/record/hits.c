@@ -7,6 +7,7 @@
 #include "user/record/process.h"
 #include "user/record/scheduling.h"
 #include "user/record/thread.h"
+#include "user/record/waits.h"
 
 /* A request that lay in the ring for longer did not keep its thread waiting that long. */
 #define MAX_BILLED_HOLD_NS (5 * NS_PER_MS)
@@ -60,7 +61,7 @@ void hits_handle(struct thread *thread, const struct ring_hit *record)
 	if (thread->held_since && probe && !(probe->roles & VITAL_ROLES))
 		process->recording->tally->held_ns += record->head.time - thread->held_since;
 	if (thread->held_since)
-		process->recording->cost.waited_ns += record->head.time - thread->held_since;
+		waits_add(thread, thread->held_since, record->head.time);
 	thread->held_since = 0;
 	if (!probe || thread->snapshot.pending || is_echo(thread, record->cookie) ||
 	    process->recording->options->nop)

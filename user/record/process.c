@@ -6,6 +6,7 @@
 
 #include "user/base/containers.h"
 #include "user/base/units.h"
+#include "user/plan/ahead.h"
 #include "user/record/copied_code.h"
 #include "user/record/links.h"
 #include "user/record/proc.h"

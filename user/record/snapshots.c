@@ -4,6 +4,7 @@
 
 #include "user/base/containers.h"
 #include "user/base/units.h"
+#include "user/plan/ahead.h"
 #include "user/plan/describe.h"
 #include "user/record/closer.h"
 #include "user/record/process.h"

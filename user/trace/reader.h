@@ -31,6 +31,7 @@ enum function_kind {
 	FUNCTION_LIBCALL,
 	FUNCTION_SCHEDULE,  /* linux:schedule: off the CPU from its entry to its exit */
 	FUNCTION_PREEMPTED, /* linux:schedule (pre-empted) */
+	FUNCTION_WAIT,	    /* bputrace:wait: the thread stood still for the tracer */
 };
 
 struct trace_function {
@@ -75,6 +76,7 @@ struct event {
 	/* Exit. As in uftrace, calls that -D, -N or -H leave out do not count as self time. */
 	uint64_t self_ns;
 	uint64_t off_cpu_ns;	/* exit: the part of total_ns spent switched out */
+	uint64_t waited_ns;	/* exit: spent waiting for the tracer, and in none of the above */
 	uint64_t earlier_ns;	/* exit: how long the call had run when trace_on revealed it */
 	uint64_t calls_beneath; /* exit: recorded at any depth, shown or not */
 	uint64_t lost;		/* records */

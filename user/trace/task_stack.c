@@ -57,7 +57,7 @@ static inline void describe(const struct task_stack *stack, enum event_kind kind
 	event->marks = 0;
 	event->made_up = step->made_up;
 	event->total_ns = event->self_ns = event->off_cpu_ns = event->earlier_ns = event->lost = 0;
-	event->calls_beneath = 0;
+	event->calls_beneath = event->waited_ns = 0;
 	event->text = NULL;
 	event->details = step->details;
 }

@@ -343,6 +343,14 @@ void writer_wakeup(struct writer_thread *thread, uint64_t switch_in_time,
 		 &record);
 }
 
+void writer_wait(struct writer_thread *thread, uint64_t start, uint64_t end)
+{
+	struct wait_record record = { start, end };
+
+	add_item(thread, (struct item){ .kind = ITEM_WAIT, .time = end, .size = sizeof(record) },
+		 &record);
+}
+
 void writer_thread_name(struct writer_thread *thread, unsigned cpu, uint64_t time, const char *name)
 {
 	char body[THREAD_NAME_SIZE] = { 0 };

@@ -91,6 +91,8 @@ void writer_switch_in(struct writer_thread *thread, unsigned cpu, uint64_t time)
 /* Says who ended the sleep. Call it just before the switch-in at `switch_in_time`. */
 void writer_wakeup(struct writer_thread *thread, uint64_t switch_in_time,
 		   const struct wakeup *wakeup);
+/* The thread stood still for the tracer. No record of the thread lies between the two times. */
+void writer_wait(struct writer_thread *thread, uint64_t start, uint64_t end);
 void writer_thread_name(struct writer_thread *thread, unsigned cpu, uint64_t time,
 			const char *name);
 /* Only the exits of its open calls may follow, and at once. */

@@ -21,6 +21,7 @@ enum thread_file {
 	FILE_MARKS,
 	FILE_DETAILS,
 	FILE_WAKEUPS,
+	FILE_WAITS,
 	FILE_RECORDS,
 	THREAD_FILE_COUNT,
 };
@@ -32,6 +33,7 @@ static const struct {
 	{ "marks", { MARKS_MAGIC, SIDE_FILE_VERSION, sizeof(struct mark_record) } },
 	{ "details", { DETAILS_MAGIC, SIDE_FILE_VERSION, sizeof(struct detail_record) } },
 	{ "wakeups", { WAKEUPS_MAGIC, SIDE_FILE_VERSION, sizeof(struct wakeup_record) } },
+	{ "waits", { WAITS_MAGIC, SIDE_FILE_VERSION, sizeof(struct wait_record) } },
 	{ .suffix = "dat" },
 };
 
@@ -350,6 +352,13 @@ static void add_thread_exit(struct thread_files *thread, const struct item *item
 			(struct perf_record_header){ PERF_TYPE_EXIT, 0, sizeof(body) }, &body);
 }
 
+static void add_side_record(struct thread_files *thread, enum thread_file file, const void *record,
+			    size_t size)
+{
+	if (trace_output_make_room(thread->output, side_bytes(thread, file, size)))
+		append(thread, file, record, size);
+}
+
 void trace_output_add(struct writer_thread *handle, const struct item *item, const void *body)
 {
 	struct thread_files *thread = (struct thread_files *)handle;
@@ -372,10 +381,9 @@ void trace_output_add(struct writer_thread *handle, const struct item *item, con
 	case ITEM_THREAD_START:
 		return start_thread(thread, item->time, item->value);
 	case ITEM_WAKEUP:
-		if (trace_output_make_room(thread->output,
-					   side_bytes(thread, FILE_WAKEUPS, item->size)))
-			append(thread, FILE_WAKEUPS, body, item->size);
-		return;
+		return add_side_record(thread, FILE_WAKEUPS, body, item->size);
+	case ITEM_WAIT:
+		return add_side_record(thread, FILE_WAITS, body, item->size);
 	default:
 		return add_record(thread, *item, body);
 	}

@@ -1,0 +1,94 @@
+#include "user/plan/ahead.h"
+
+#include "user/base/containers.h"
+#include "user/plan/placement.h"
+
+#define MAX_KNOWN_CALLERS 500
+
+void plan_grow_ahead(struct plan *plan, struct memory_map *map, unsigned budget)
+{
+	/* Most of the room is kept for what is really called. */
+	size_t limit = (size_t)plan->probes->len + MIN(budget, plan->capacity / 8);
+
+	/* A second path to a function can lengthen its reach, and so that of probes already passed.
+	 */
+	for (bool grew = true; grew;) {
+		grew = false;
+		POINTERS_FOREACH (struct probe, probe, plan->probes) {
+			if (plan->probes->len >= limit)
+				return;
+			if (!probe->callee || !(probe->spec.flags & PROBE_HOLD_CALLEE))
+				continue;
+			struct callee callee =
+				memory_map_callee(map, probe->owner->module, probe->callee, 0);
+			unsigned before = callee.actual ? callee.actual->reach : 0;
+
+			if (callee.actual)
+				plan_expand(
+					plan, callee.actual,
+					plan_reach_beneath(plan, callee.shown, probe->spec.reach));
+			grew |= callee.actual && callee.actual->reach != before;
+		}
+	}
+}
+
+struct caller_search {
+	struct plan *plan;
+	struct memory_map *map;
+	GHashTable *entries; /* probes, by their function's address */
+	uint64_t bias;
+	size_t probe_limit;
+	void (*watched)(void *context, const struct probe *entry, uint64_t return_address);
+	void *context;
+};
+
+static void watch_caller(void *context, uint64_t return_address, uint64_t target)
+{
+	const struct caller_search *search = context;
+	const struct probe *entry = g_hash_table_lookup(search->entries, KEY(target));
+	struct module *module = entry ? entry->owner->module : NULL;
+
+	/* These bytes only look like a call until the function around them has been decoded. */
+	if (entry && search->plan->probes->len < search->probe_limit &&
+	    frames_range_at(module_frames(module), return_address - 1) &&
+	    plan_watch_return(search->plan, search->map, search->bias + return_address))
+		search->watched(search->context, entry, search->bias + return_address);
+}
+
+void plan_watch_known_callers(struct plan *plan, struct memory_map *map,
+			      void (*watched)(void *, const struct probe *, uint64_t),
+			      void *context)
+{
+	struct caller_search search = { plan, map,
+					.probe_limit = plan->probes->len + MAX_KNOWN_CALLERS,
+					.watched = watched, .context = context };
+
+	VALUES_FOREACH (struct module, module, plan->modules) {
+		g_autoptr(GHashTable) entries = search.entries = table_new(NULL);
+		const struct binary *binary = module->binary;
+
+		POINTERS_FOREACH (struct probe, probe, module->probes) {
+			if ((probe->roles & ROLE_ENTRY) &&
+			    (probe->spec.flags & PROBE_HOLD_RETURN) &&
+			    probe->owner->address != module->main)
+				g_hash_table_insert(entries, KEY(probe->owner->address), probe);
+		}
+		if (!g_hash_table_size(entries) || !memory_map_bias(map, module, &search.bias))
+			continue;
+		ARRAY_FOREACH (const struct segment, segment, binary->segments) {
+			if (segment->executable && segment->size)
+				binary->arch->guess_calls(
+					binary_bytes(binary, segment->address, segment->size),
+					segment->size, segment->address, watch_caller, &search);
+		}
+	}
+}
+
+bool plan_covers_callee(const struct plan *plan, const struct probe *probe)
+{
+	const struct function *callee = probe->callee;
+
+	return callee && !callee->import &&
+	       (callee->obstacle ||
+		callee->reach >= plan_reach_beneath(plan, callee, probe->spec.reach));
+}
