@@ -84,6 +84,13 @@ static struct error *check_features(const struct tracer *tracer)
 		has_btf, false, "BTF",
 		has_btf ? "the kernel describes its types"
 			: "absent, or no BPF JIT, so an attach cannot rebuild live stacks; use a kernel with CONFIG_DEBUG_INFO_BTF");
+	bool lockless = tracer_features(tracer)->lockless_uprobes;
+
+	print_check(
+		lockless, false, "lockless_uprobes",
+		lockless
+			? "a site can be linked while a thread waits in it"
+			: "absent or unknown, so no site is linked while a thread waits in it; use Linux 6.12 or later, with BTF");
 	return err;
 }
 

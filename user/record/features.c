@@ -5,6 +5,7 @@
 #include <features.skel.h>
 #include <string.h>
 
+#include "user/record/kernel_names.h"
 #include "user/record/privileges.h"
 #include "user/record/uprobes.h"
 
@@ -79,6 +80,8 @@ static struct error *leave_out_as_asked(struct kernel_features *features)
 			features->uprobe_multi = false;
 		else if (g_str_equal(*name, "btf"))
 			features->btf = false;
+		else if (g_str_equal(*name, "lockless_uprobes"))
+			features->lockless_uprobes = false;
 		else if (**name)
 			return error_hint(error_new(WITHOUT " names no feature '%s'", *name),
 					  "use uprobe_multi, btf or both");
@@ -88,10 +91,15 @@ static struct error *leave_out_as_asked(struct kernel_features *features)
 
 struct error *features_detect(struct kernel_features *features)
 {
-	*features = (struct kernel_features){ .uprobe_multi = true, .btf = true };
+	*features = (struct kernel_features){ .uprobe_multi = true,
+					      .btf = true,
+					      .lockless_uprobes = true };
 	TRY(leave_out_as_asked(features));
 	features->uprobe_multi = features->uprobe_multi && has_uprobe_multi();
 	features->btf = features->btf && has_btf();
+	/* This function waits for the handlers that the lock used to keep out. */
+	features->lockless_uprobes = features->lockless_uprobes && features->btf &&
+				     kernel_has_name("uprobe_unregister_sync");
 	if (features->btf)
 		return NULL;
 	return g_thread_join(g_thread_new("features", find_task_ids, &features->task_id_offset));

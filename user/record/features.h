@@ -1,5 +1,4 @@
-/* What the kernel can do, found by trying it. BPUTRACE_WITHOUT=uprobe_multi,btf forces fallbacks.
- */
+/* What the kernel can do, found by trying it. BPUTRACE_WITHOUT names features to do without. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,8 +7,13 @@
 #include "user/base/error.h"
 
 struct kernel_features {
-	bool uprobe_multi;	 /* one link for many probes, which sees all threads of a process */
-	bool btf;		 /* with a JIT: kernel structures, task iterators and bpf_loop() */
+	bool uprobe_multi; /* one link for many probes, which sees all threads of a process */
+	bool btf;	   /* with a JIT: kernel structures, task iterators and bpf_loop() */
+	/*
+	 * A probe's handlers run without its register_rwsem, so a site can be linked while a thread
+	 * waits in it. False before Linux 6.12, and where it cannot be known.
+	 */
+	bool lockless_uprobes;
 	uint32_t task_id_offset; /* without BTF: of the pid and tgid in a task_struct */
 };
 
