@@ -101,6 +101,34 @@ static void test_a_late_entry_gets_the_sleeps_inside_it(G_GNUC_UNUSED void **sta
 	      "         1.0           1   30.000 ms   30.000 ms   30.000 ms  linux:schedule\n\n");
 }
 
+static void wait_for_tracer(struct top_stats *stats, uint64_t from_ms, uint64_t to_ms)
+{
+	top_stats_wait(stats, 1, from_ms * NS_PER_MS, to_ms * NS_PER_MS);
+}
+
+static void test_waits_count_towards_nothing(G_GNUC_UNUSED void **state)
+{
+	AUTO(top_stats) struct top_stats *stats = top_stats_new();
+
+	enter(stats, 1, 0, "main");
+	wait_for_tracer(stats, 10, 110);
+	wait_for_tracer(stats, 130, 330);
+	/* It comes late, as under -t, and holds the second wait only. */
+	enter(stats, 1, 120, "f");
+	top_stats_begin_wait(stats, 1, 350 * NS_PER_MS);
+	check(stats, TOP_INTERVAL, 0, 500,
+	      "# 0.0 s to 0.5 s\n" TITLES
+	      "         2.0           1   50.000 ms   20.000 ms        - us  main\n"
+	      "         2.0           1   30.000 ms   30.000 ms        - us  f\n\n");
+	wait_for_tracer(stats, 350, 600);
+	leave(stats, 1, 605);
+	leave(stats, 1, 612);
+	check(stats, TOP_WHOLE_RUN, 0, 1000,
+	      "# whole run, 1.0 s\n" TITLES
+	      "         1.0           1   62.000 ms   27.000 ms   62.000 ms  main\n"
+	      "         1.0           1   35.000 ms   35.000 ms   35.000 ms  f\n\n");
+}
+
 static void test_p99_leaves_out_the_slowest_of_a_hundred(G_GNUC_UNUSED void **state)
 {
 	AUTO(top_stats) struct top_stats *stats = top_stats_new();
@@ -139,6 +167,7 @@ int main(void)
 		cmocka_unit_test(test_open_calls_and_sleeps_are_shared_out_between_intervals),
 		cmocka_unit_test(test_recursion_counts_once_and_threads_add_up),
 		cmocka_unit_test(test_a_late_entry_gets_the_sleeps_inside_it),
+		cmocka_unit_test(test_waits_count_towards_nothing),
 		cmocka_unit_test(test_p99_leaves_out_the_slowest_of_a_hundred),
 		cmocka_unit_test(test_losses_and_mutes_are_in_the_status),
 	};

@@ -8,6 +8,7 @@ struct call {
 	struct function *function;
 	struct scope scope;
 	uint64_t start;
+	uint64_t own_start; /* on the clock of own_time() */
 	struct entry_details *details;
 	unsigned marks;
 	bool shown;
@@ -19,6 +20,9 @@ struct call_filter {
 	GArray *calls;
 	unsigned passed_on; /* calls below this depth have been written, if they are shown */
 	unsigned shown_count;
+	uint64_t waiting_since; /* 0 while the thread runs */
+	uint64_t waited_ns;
+	struct wait_record last_wait;
 };
 
 struct filter_state filter_state_initial(const struct filter_options *options,
@@ -58,6 +62,31 @@ void call_filter_free(struct call_filter *filter)
 	g_free(filter);
 }
 
+/* The time on a clock that stops while the thread waits for the tracer. */
+static inline uint64_t own_time(const struct call_filter *filter, uint64_t time)
+{
+	const struct wait_record *last = &filter->last_wait;
+
+	if (G_UNLIKELY(filter->waiting_since))
+		time = MIN(time, filter->waiting_since);
+	if (G_UNLIKELY(time < last->end))
+		time += last->end - MAX(time, last->start);
+	return time - MIN(time, filter->waited_ns);
+}
+
+static inline uint64_t duration(const struct call_filter *filter, const struct call *call,
+				uint64_t time)
+{
+	return MAX(own_time(filter, time), call->own_start) - call->own_start;
+}
+
+/* A hit shows that the thread runs, even if the end of its wait was lost. */
+static inline void note_running(struct call_filter *filter, uint64_t time)
+{
+	if (G_UNLIKELY(filter->waiting_since) && time > filter->waiting_since)
+		filter->waiting_since = 0;
+}
+
 static unsigned relevant_marks(const struct call *call, unsigned marks)
 {
 	return marks & ~VANTAGES & ~(call->scope.depth_left ? 0 : CHILD_MARKS);
@@ -84,7 +113,7 @@ static bool has_qualified(const struct call_filter *filter, const struct call *c
 	if (!call->shown)
 		return false;
 	return (actions & ACTION_TRACE) ||
-	       (time >= call->start + call->scope.min_time_ns &&
+	       (duration(filter, call, time) >= call->scope.min_time_ns &&
 		(!filter->state->callers_only || (actions & ACTION_CALLER)));
 }
 
@@ -107,6 +136,8 @@ void call_filter_enter(struct call_filter *filter, uint64_t time, struct functio
 					      : state->outermost };
 	struct rule rule = function->rule;
 
+	note_running(filter, time);
+	call.own_start = own_time(filter, time);
 	/* The split-off part of an -F function is no second call of it. */
 	if (function->is_split_part && call.scope.selected && call.scope.depth_left)
 		rule.actions &= ~ACTION_FILTER;
@@ -130,6 +161,7 @@ void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks)
 	const struct call *call = ARRAY_LAST(struct call, filter->calls);
 	unsigned depth = filter->calls->len;
 
+	note_running(filter, time);
 	if (has_qualified(filter, call, time))
 		pass_on(filter, depth);
 	if (call->shown && filter->passed_on == depth && !filter->state->finished)
@@ -137,7 +169,8 @@ void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks)
 					  relevant_marks(call, marks) & ~call->marks,
 					  marks & SEEN_RETURNING);
 	if ((call->function->rule.actions & ACTION_SNAPSHOT) && call->shown &&
-	    time >= call->start + call->function->rule.snapshot_ns && filter->state->sink->slow)
+	    duration(filter, call, time) >= call->function->rule.snapshot_ns &&
+	    filter->state->sink->slow)
 		filter->state->sink->slow(filter->thread, call->function, call->start, time);
 	drop_details(filter, call);
 	filter->shown_count -= call->shown;
@@ -152,6 +185,22 @@ void call_filter_lose(struct call_filter *filter, uint64_t time, uint64_t calls)
 		filter->state->sink->lost(filter->thread, time, calls);
 }
 
+void call_filter_begin_wait(struct call_filter *filter, uint64_t start)
+{
+	filter->waiting_since = filter->waiting_since ?: start;
+}
+
+bool call_filter_wait(struct call_filter *filter, uint64_t start, uint64_t end)
+{
+	filter->waiting_since = 0;
+	start = MAX(start, filter->last_wait.end);
+	if (end <= start)
+		return false;
+	filter->last_wait = (struct wait_record){ start, end };
+	filter->waited_ns += end - start;
+	return filter->shown_count && !filter->state->finished;
+}
+
 void call_filter_catch_up(struct call_filter *filter, uint64_t time)
 {
 	for (unsigned depth = filter->calls->len; depth > filter->passed_on; depth--) {
@@ -163,5 +212,6 @@ void call_filter_catch_up(struct call_filter *filter, uint64_t time)
 
 bool call_filter_is_inside(const struct call_filter *filter)
 {
-	return filter->shown_count && filter->state->enabled && !filter->state->finished;
+	return filter->shown_count && filter->state->enabled && !filter->state->finished &&
+	       !filter->waiting_since;
 }

@@ -60,7 +60,14 @@ void call_filter_enter(struct call_filter *filter, uint64_t time, struct functio
 		       unsigned marks);
 void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks);
 void call_filter_lose(struct call_filter *filter, uint64_t time, uint64_t calls);
+/*
+ * The thread stands still for the tracer from `start`. That time counts towards neither -t nor a
+ * trigger. Announcing a wait is optional, and call_filter_wait() or the next call ends it.
+ */
+void call_filter_begin_wait(struct call_filter *filter, uint64_t start);
+/* Returns whether the wait lies in a call that may be shown, so that the trace needs it. */
+bool call_filter_wait(struct call_filter *filter, uint64_t start, uint64_t end);
 /* Passes on the open calls that have lasted long enough by now. */
 void call_filter_catch_up(struct call_filter *filter, uint64_t time);
-/* Whether the thread is inside a call that is shown, or will be if it lasts. */
+/* Whether the thread is inside a call that is shown, or will be if it lasts, and is not waiting. */
 bool call_filter_is_inside(const struct call_filter *filter);

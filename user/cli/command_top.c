@@ -56,6 +56,16 @@ static void on_switch_in(void *context, int tid, uint64_t time)
 	top_stats_switch_in(((struct top *)context)->stats, tid, time);
 }
 
+static void on_begin_wait(void *context, int tid, uint64_t start)
+{
+	top_stats_begin_wait(((struct top *)context)->stats, tid, start);
+}
+
+static void on_wait(void *context, int tid, uint64_t start, uint64_t end)
+{
+	top_stats_wait(((struct top *)context)->stats, tid, start, end);
+}
+
 static void on_thread_end(void *context, int tid)
 {
 	struct top *top = context;
@@ -122,8 +132,15 @@ struct error *command_top(const struct config *config, int *exit_status)
 	__attribute__((cleanup(top_clear))) struct top top = { .config = config,
 							       .stats = top_stats_new(),
 							       .functions = table_new(NULL) };
-	struct call_watcher watcher = { on_entry,      on_exit_of_call, on_switch_out, on_switch_in,
-					on_thread_end, on_tick,		&top };
+	struct call_watcher watcher = { .entry = on_entry,
+					.exit = on_exit_of_call,
+					.switch_out = on_switch_out,
+					.switch_in = on_switch_in,
+					.begin_wait = on_begin_wait,
+					.wait = on_wait,
+					.thread_end = on_thread_end,
+					.tick = on_tick,
+					.context = &top };
 	struct recorder_request request = { .options = &config->record,
 					    .filter = &config->filter,
 					    .command = config->operands,

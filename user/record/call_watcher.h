@@ -11,6 +11,9 @@ struct call_watcher {
 	void (*exit)(void *context, int tid, uint64_t time, unsigned marks);
 	void (*switch_out)(void *context, int tid, uint64_t time);
 	void (*switch_in)(void *context, int tid, uint64_t time);
+	/* The thread stands still for the tracer. A wait may be announced before it has an end. */
+	void (*begin_wait)(void *context, int tid, uint64_t start);
+	void (*wait)(void *context, int tid, uint64_t start, uint64_t end);
 	/* It may leave calls open. */
 	void (*thread_end)(void *context, int tid);
 	/* About ten times a second. Returning false ends the recording as --duration does. */

@@ -33,6 +33,13 @@ struct sleep {
 	uint64_t end;
 };
 
+struct wait {
+	uint64_t start;
+	uint64_t end;
+	uint64_t waited_before_ns;
+};
+
+/* Frames and sleeps are timed by own_time(). */
 struct watched_thread {
 	GArray *frames;
 	GHashTable *open_functions;
@@ -40,12 +47,16 @@ struct watched_thread {
 	uint64_t asleep_since;
 	uint64_t sleep_counted_until;
 	uint64_t last_time;
+	GArray *waits; /* those that an entry may yet turn out to precede */
+	uint64_t waited_ns;
+	uint64_t waiting_since; /* 0 while it runs */
 };
 
 struct top_stats {
 	GHashTable *functions; /* by name */
 	GHashTable *threads;   /* by tid */
 	struct top_function *schedule;
+	uint64_t last_taken;
 };
 
 static void function_free(void *pointer)
@@ -65,6 +76,7 @@ static void thread_free(void *pointer)
 	g_array_unref(thread->frames);
 	g_hash_table_unref(thread->open_functions);
 	g_array_unref(thread->sleeps);
+	g_array_unref(thread->waits);
 	g_free(thread);
 }
 
@@ -108,16 +120,41 @@ static struct watched_thread *thread_at(struct top_stats *stats, int tid, uint64
 		thread->frames = ARRAY_NEW(struct open_frame);
 		thread->open_functions = table_new(NULL);
 		thread->sleeps = ARRAY_NEW(struct sleep);
+		thread->waits = ARRAY_NEW(struct wait);
 		thread->asleep_since = AWAKE;
 		g_hash_table_insert(stats->threads, KEY(tid), thread);
 	}
 	thread->last_time = MAX(thread->last_time, time);
+	/* It runs, even if the end of its wait was lost. */
+	if (time > thread->waiting_since)
+		thread->waiting_since = 0;
 	return thread;
 }
 
 static uint64_t excess(uint64_t value, uint64_t over)
 {
 	return value - MIN(value, over);
+}
+
+/* The time on a clock that stops while the thread waits for the tracer. */
+static uint64_t own_time(const struct watched_thread *thread, uint64_t time)
+{
+	time = MIN(time, thread->waiting_since ?: time);
+	if (!thread->waits->len)
+		return excess(time, thread->waited_ns);
+	const struct wait *wait = array_floor(thread->waits, time) ?: (void *)thread->waits->data;
+
+	return excess(time, wait->waited_before_ns + excess(MIN(time, wait->end), wait->start));
+}
+
+static void forget_waits(struct watched_thread *thread, uint64_t until)
+{
+	unsigned count = 0;
+
+	ARRAY_FOREACH (const struct wait, wait, thread->waits)
+		count += wait->end <= until;
+	if (count)
+		g_array_remove_range(thread->waits, 0, count);
 }
 
 static void add(struct top_function *function, uint64_t calls, uint64_t total_ns, uint64_t self_ns)
@@ -185,7 +222,7 @@ static void count_open_calls(struct top_stats *stats, struct watched_thread *thr
 {
 	uint64_t child_ns = 0;
 
-	time = MAX(time, thread->last_time);
+	time = own_time(thread, MAX(time, thread->last_time));
 	count_sleep(stats, thread, time);
 	charge_sleeps(thread, time);
 	for (unsigned level = thread->frames->len; level-- > 0;)
@@ -198,12 +235,12 @@ void top_stats_enter(struct top_stats *stats, int tid, uint64_t time, struct top
 {
 	struct watched_thread *thread = thread_at(stats, tid, time);
 	struct open_frame frame = { .function = function,
-				    .start = time,
+				    .start = own_time(thread, time),
 				    .is_new = is_new,
 				    .is_outermost =
 					    g_hash_table_add(thread->open_functions, function) };
 
-	charge_sleeps(thread, time);
+	charge_sleeps(thread, frame.start);
 	g_array_append_val(thread->frames, frame);
 	add(function, is_new, 0, 0);
 }
@@ -213,6 +250,8 @@ void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool return
 	struct watched_thread *thread = thread_at(stats, tid, time);
 	struct open_frame *frame = ARRAY_LAST(struct open_frame, thread->frames);
 
+	forget_waits(thread, time);
+	time = own_time(thread, time);
 	charge_sleeps(thread, time);
 	uint64_t lasted = count_frame(frame, time, 0);
 
@@ -229,7 +268,7 @@ void top_stats_switch_out(struct top_stats *stats, int tid, uint64_t time)
 {
 	struct watched_thread *thread = thread_at(stats, tid, time);
 
-	thread->asleep_since = thread->sleep_counted_until = time;
+	thread->asleep_since = thread->sleep_counted_until = own_time(thread, time);
 	add(stats->schedule, 1, 0, 0);
 }
 
@@ -237,9 +276,27 @@ void top_stats_switch_in(struct top_stats *stats, int tid, uint64_t time)
 {
 	struct watched_thread *thread = thread_at(stats, tid, time);
 
+	time = own_time(thread, time);
 	count_sleep(stats, thread, time);
 	add_duration(stats->schedule, excess(time, thread->asleep_since));
 	thread->asleep_since = AWAKE;
+}
+
+void top_stats_begin_wait(struct top_stats *stats, int tid, uint64_t start)
+{
+	struct watched_thread *thread = thread_at(stats, tid, 0);
+
+	thread->waiting_since = thread->waiting_since ?: start;
+}
+
+void top_stats_wait(struct top_stats *stats, int tid, uint64_t start, uint64_t end)
+{
+	struct watched_thread *thread = thread_at(stats, tid, end);
+	struct wait wait = { start, end, thread->waited_ns };
+
+	thread->waiting_since = 0;
+	thread->waited_ns += excess(end, start);
+	g_array_append_val(thread->waits, wait);
 }
 
 void top_stats_end_thread(struct top_stats *stats, int tid, uint64_t time)
@@ -253,8 +310,11 @@ void top_stats_end_thread(struct top_stats *stats, int tid, uint64_t time)
 void top_stats_take(struct top_stats *stats, enum top_period period, uint64_t time,
 		    struct top_table *table)
 {
-	VALUES_FOREACH (struct watched_thread, thread, stats->threads)
+	VALUES_FOREACH (struct watched_thread, thread, stats->threads) {
 		count_open_calls(stats, thread, time);
+		forget_waits(thread, stats->last_taken);
+	}
+	stats->last_taken = time;
 	VALUES_FOREACH (struct top_function, function, stats->functions) {
 		struct figures *figures = &function->figures[period];
 		struct top_row row = { function->name,

@@ -18,6 +18,9 @@ void top_stats_enter(struct top_stats *stats, int tid, uint64_t time, struct top
 void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool returned);
 void top_stats_switch_out(struct top_stats *stats, int tid, uint64_t time);
 void top_stats_switch_in(struct top_stats *stats, int tid, uint64_t time);
+/* A wait for the tracer counts towards nothing. It may be announced before it has an end. */
+void top_stats_begin_wait(struct top_stats *stats, int tid, uint64_t start);
+void top_stats_wait(struct top_stats *stats, int tid, uint64_t start, uint64_t end);
 /* Its open calls count up to its last event, or to `time` if it is asleep. */
 void top_stats_end_thread(struct top_stats *stats, int tid, uint64_t time);
 
