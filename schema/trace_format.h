@@ -125,14 +125,23 @@ enum perf_record_type {
 
 /* Side files, which uftrace ignores */
 
-#define SIDE_FILE_VERSION 1
+/* Version 2 added waits, without which durations are too long, and the manifest. */
+#define SIDE_FILE_VERSION 2
+#define FIRST_VERSION_WITH_MANIFEST 2
 
 /*
  * Text. The first line is "bputrace VERSION", the others "PROCESS SID COMMAND LINE" (the last for
- * a session holds), "NOTE TEXT" or "COST TOTAL_NS NS_PER_CALL" (the last holds). Readers skip lines
- * of other kinds.
+ * a session holds), "NOTE TEXT" for what the trace lacks, "INFO TEXT" for what is only worth
+ * knowing, or "COST TOTAL_NS NS_PER_CALL" (the last holds). Readers skip lines of other kinds.
  */
 #define SIDE_TEXT_FILE "bputrace.txt"
+
+/*
+ * Text, written last, so a trace that has it was closed. It has a line "SIZE NAME" for each of the
+ * other files, and then MANIFEST_END.
+ */
+#define MANIFEST_FILE "manifest.txt"
+#define MANIFEST_END "end"
 
 /* Starts each of a thread's side files, which exist only if they have records. */
 struct side_header {

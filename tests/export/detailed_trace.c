@@ -129,6 +129,6 @@ int main(int argc, char **argv)
 	      .category = "node.fs", .id = 7);
 	EVENT(second, 510, .phase = EVENT_PHASE_BEGIN, .name = "v8:gc");
 	writer_set_cost(writer, (struct tracing_cost){ 25000, 2500 });
-	must_succeed(writer_flush(writer));
+	must_succeed(writer_close(writer));
 	return EXIT_SUCCESS;
 }

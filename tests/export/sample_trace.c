@@ -170,7 +170,7 @@ int main(int argc, char **argv)
 		writer_set_command_line(session, options.command_line);
 		module = writer_add_module(writer, options.exe_name, NULL, 1 << 20);
 		kinds[i].write(argc > 3 ? strtoul(argv[3], NULL, 10) : 0);
-		check(writer_flush(writer));
+		check(writer_close(writer));
 		writer_free(writer);
 		return EXIT_SUCCESS;
 	}

@@ -143,7 +143,7 @@ void scripted_samples_write(const char *directory, const char *text)
 	start_thread(&script, SCRIPT_PID, SCRIPT_PID, "app");
 	for (char **line = lines; *line; line++)
 		add_line(&script, g_strstrip(*line));
-	must_succeed(writer_flush(script.writer));
+	must_succeed(writer_close(script.writer));
 	sample_writer_free(script.samples);
 	writer_free(script.writer);
 }

@@ -98,7 +98,7 @@ static void check_limit(uint64_t limit, const struct workload *workload)
 	for (int i = 0; i < 200; i++)
 		writer_note(writer, LAST_NOTE);
 	writer_set_exit(writer, 0, &(struct rusage){ 0 });
-	must_succeed(writer_flush(writer));
+	must_succeed(writer_close(writer));
 	assert_in_range(directory_bytes(path), limit / 2, limit);
 	check_readable(path);
 	must_succeed(trace_directory_remove(path));

@@ -1,5 +1,6 @@
 #include "user/trace/writer.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -8,8 +9,8 @@
 #include "user/trace/writer_details.h"
 #include "user/trace/writer_history.h"
 
-/* More than a session adds to task.txt and its map, but for its path. */
-#define SESSION_BYTES 256
+/* More than a session adds to task.txt, its map and the manifest, but for its path. */
+#define SESSION_BYTES 304
 #define SESSION_ID_DIGITS 16
 /* More than the text around the name in a line of events.txt. */
 #define EVENT_LINE_BYTES 32
@@ -46,7 +47,7 @@ struct writer {
 	GPtrArray *streams;
 	GPtrArray *event_names; /* by id */
 	GHashTable *event_ids;
-	GPtrArray *notes;
+	GPtrArray *notes; /* as lines of the side text file */
 	struct tracing_cost cost;
 	GString *scratch;
 	uint64_t min_time_ns;
@@ -400,22 +401,39 @@ void writer_stream_record(struct writer_stream *stream, uint64_t time, const voi
 		trace_output_add_to_stream(stream->writer->output, stream->name, bytes, size);
 }
 
-void writer_note(struct writer *writer, const char *text)
+static char *remark_line(const char *kind, const char *raw)
 {
-	char *line = text_printable(text);
+	g_autofree char *text = text_printable(raw);
+
+	return g_strconcat(kind, " ", text, NULL);
+}
+
+static void add_note(struct writer *writer, const char *kind, const char *text)
+{
+	char *line = remark_line(kind, text);
 
 	g_ptr_array_add(writer->notes, line);
 	if (writer->output)
-		trace_output_add_remark(writer->output, "NOTE", line);
+		trace_output_add_remark(writer->output, line);
+}
+
+void writer_note(struct writer *writer, const char *text)
+{
+	add_note(writer, "NOTE", text);
+}
+
+void writer_inform(struct writer *writer, const char *text)
+{
+	add_note(writer, "INFO", text);
 }
 
 static void declare_cost(struct trace_output *output, struct tracing_cost cost)
 {
 	g_autofree char *text =
-		g_strdup_printf("%" PRIu64 " %" PRIu64, cost.total_ns, cost.per_call_ns);
+		g_strdup_printf("COST %" PRIu64 " %" PRIu64, cost.total_ns, cost.per_call_ns);
 
 	if (cost.total_ns || cost.per_call_ns)
-		trace_output_add_remark(output, "COST", text);
+		trace_output_add_remark(output, text);
 }
 
 void writer_set_cost(struct writer *writer, struct tracing_cost cost)
@@ -453,6 +471,20 @@ struct error *writer_flush_progress(struct writer *writer)
 	return flush(writer, true);
 }
 
+struct error *writer_close(struct writer *writer)
+{
+	AUTO(error) struct error *err = writer_flush(writer);
+
+	if (err && error_code(err) != EFBIG)
+		return TAKE(err);
+	/* Nobody has had the chance to note that this last flush met the limit. */
+	if (err) {
+		writer_note(writer, "the recording ended early, at --max-size");
+		TRY(writer_flush(writer));
+	}
+	return writer->output ? trace_output_close(writer->output) : NULL;
+}
+
 static struct error *write_history(struct writer *writer, struct trace_output *output)
 {
 	g_autoptr(GHashTable) pids = table_new(NULL);
@@ -476,7 +508,7 @@ static struct error *write_history(struct writer *writer, struct trace_output *o
 
 struct error *writer_snapshot(struct writer *writer, unsigned number, const char *note)
 {
-	g_autofree char *line = text_printable(note);
+	g_autofree char *line = remark_line("INFO", note);
 	struct trace_directory *directory;
 
 	TRY(trace_directory_new_snapshot(writer->directory, number, &directory));
@@ -484,13 +516,14 @@ struct error *writer_snapshot(struct writer *writer, unsigned number, const char
 	struct trace_output *output =
 		trace_output_new(directory, writer->info, writer->min_time_ns);
 
-	trace_output_add_remark(output, "NOTE", line);
+	trace_output_add_remark(output, line);
 	POINTERS_FOREACH (const char, earlier, writer->notes)
-		trace_output_add_remark(output, "NOTE", earlier);
+		trace_output_add_remark(output, earlier);
 	declare_cost(output, writer->cost);
 	/* With its info file, even a snapshot that is cut off is known for a trace. */
 	TRY(trace_output_flush(output, NULL, false));
-	return write_history(writer, output);
+	TRY(write_history(writer, output));
+	return trace_output_close(output);
 }
 
 struct error *writer_save_history(struct writer *writer)

@@ -9,6 +9,7 @@
 
 #include "user/base/error.h"
 #include "user/trace/details.h"
+#include "user/trace/directory_claim.h"
 
 struct writer;
 struct writer_session;
@@ -27,12 +28,12 @@ struct writer_options {
 };
 
 /*
- * Moves an earlier trace at `directory` to ".old". Refuses to replace anything else. With a NULL
- * directory the writer keeps nothing.
+ * Moves an earlier trace at `directory` to ".old". Refuses to replace anything else, or a trace
+ * that is being recorded. With a NULL directory the writer keeps nothing.
  */
 MUST_CHECK struct error *writer_new(const char *directory, const struct writer_options *options,
 				    struct writer **out);
-/* Writes nothing: call writer_flush() first. */
+/* Writes nothing: call writer_close() first. */
 void writer_free(struct writer *writer);
 DEFINE_AUTO(writer)
 
@@ -112,6 +113,8 @@ void writer_stream_record(struct writer_stream *stream, uint64_t time, const voi
 
 /* Something the trace lacks, for `info` and the views to repeat. */
 void writer_note(struct writer *writer, const char *text);
+/* The same for what is worth knowing and leaves the trace complete. */
+void writer_inform(struct writer *writer, const char *text);
 void writer_set_cost(struct writer *writer, struct tracing_cost cost);
 /* How a launched command ended: a wait status. */
 void writer_set_exit(struct writer *writer, int status, const struct rusage *usage);
@@ -125,6 +128,8 @@ bool writer_wants_flush(const struct writer *writer);
 MUST_CHECK struct error *writer_flush(struct writer *writer);
 /* The same, for use while recording: it may leave the elapsed time in info behind. */
 MUST_CHECK struct error *writer_flush_progress(struct writer *writer);
+/* Flushes, and lists the files. Nothing is to follow. Views call a trace without this cut off. */
+MUST_CHECK struct error *writer_close(struct writer *writer);
 
 /*
  * With history_bytes: writes the history as a whole trace, with `note`, to the directory
@@ -139,6 +144,3 @@ MUST_CHECK struct error *writer_save_history(struct writer *writer);
  */
 void writer_watch_history(struct writer *writer, uint64_t time, void (*alarm)(void *context),
 			  void *context);
-
-/* Deletes a trace directory, with its files and snapshots. */
-MUST_CHECK struct error *trace_directory_remove(const char *directory);

@@ -5,6 +5,9 @@
 
 #include "user/base/error.h"
 
+/* The most that a file with a name of this length adds to the manifest. */
+#define MANIFEST_LINE_BYTES(name_length) ((name_length) + sizeof("999999999999999 "))
+
 struct trace_directory;
 
 /* `max_bytes` bounds what is appended; 0 for no limit. */
@@ -22,6 +25,8 @@ MUST_CHECK struct error *trace_directory_replace(struct trace_directory *directo
 /* Adds all of `content` or none of it, and empties `content`. */
 MUST_CHECK struct error *trace_directory_append(struct trace_directory *directory, const char *name,
 						GString *content);
+/* Lists the files written so far, which marks the trace as closed. */
+MUST_CHECK struct error *trace_directory_write_manifest(struct trace_directory *directory);
 /* Bytes left below the limit. */
 uint64_t trace_directory_room(const struct trace_directory *directory);
 /* Frees the space that was set aside so that the last files fit on a full disk. */

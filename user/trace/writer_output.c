@@ -14,6 +14,8 @@
 #define NOTE_BYTES 1024
 /* More than a thread adds to task.txt and info. */
 #define THREAD_BYTES 96
+/* Enough for any file but those of a module. */
+#define NEW_FILE_BYTES MANIFEST_LINE_BYTES(sizeof("4294967295.details"))
 #define PAYLOAD_ALIGNMENT 8
 
 /* In the order in which they are written: a record comes after all that is said about it. */
@@ -104,8 +106,8 @@ struct trace_output *trace_output_new(struct trace_directory *directory,
 	g_autoptr(GString) text = info_file_render(info, &output->contents);
 
 	output->room = trace_directory_room(directory);
-	output->buffered =
-		text->len + output->texts[TEXT_SIDE]->len + output->texts[TEXT_OPTIONS]->len;
+	output->buffered = (TEXT_FILE_COUNT + 1) * NEW_FILE_BYTES + text->len +
+			   output->texts[TEXT_SIDE]->len + output->texts[TEXT_OPTIONS]->len;
 	return output;
 }
 
@@ -143,14 +145,14 @@ void trace_output_begin_task_line(struct trace_output *output, const char *kind,
 			       kind, time / NS_PER_SEC, time % NS_PER_SEC);
 }
 
-void trace_output_add_remark(struct trace_output *output, const char *kind, const char *text)
+void trace_output_add_remark(struct trace_output *output, const char *line)
 {
-	size_t size = strlen(kind) + strlen(text) + sizeof(" \n");
+	size_t size = strlen(line) + sizeof("\n");
 
 	if (output->buffered + size + EXIT_STATUS_BYTES > output->room)
 		return;
 	output->buffered += size;
-	g_string_append_printf(output->texts[TEXT_SIDE], "%s %s\n", kind, text);
+	g_string_append_printf(output->texts[TEXT_SIDE], "%s\n", line);
 }
 
 void trace_output_add_to_stream(struct trace_output *output, const char *name, const void *bytes,
@@ -158,7 +160,7 @@ void trace_output_add_to_stream(struct trace_output *output, const char *name, c
 {
 	GString *buffer = g_hash_table_lookup(output->streams, name);
 
-	if (!trace_output_make_room(output, size))
+	if (!trace_output_make_room(output, size + (buffer ? 0 : NEW_FILE_BYTES)))
 		return;
 	if (!buffer) {
 		buffer = g_string_new(NULL);
@@ -202,11 +204,12 @@ static inline void append(struct thread_files *thread, enum thread_file file, co
 	g_string_append_len(thread->buffers[file], bytes, size);
 }
 
-/* What `size` more bytes add to a side file, which may lack its header yet. */
-static inline size_t side_bytes(const struct thread_files *thread, enum thread_file file,
-				size_t size)
+/* What `size` more bytes of a file add to the trace. A new file has a header and is listed. */
+static inline size_t added_bytes(const struct thread_files *thread, enum thread_file file,
+				 size_t size)
 {
-	return size + (size && !thread->is_begun[file] ? sizeof(struct side_header) : 0);
+	return size +
+	       (size && !thread->is_begun[file] ? sizeof(struct side_header) + NEW_FILE_BYTES : 0);
 }
 
 /* Returns the payload that uftrace can be given, if any. The other details go to the side file. */
@@ -242,8 +245,9 @@ ALWAYS_INLINE static void add_record(struct thread_files *thread, struct item it
 		.word = item.kind | CALL_RECORD_MAGIC << CALL_RECORD_MAGIC_SHIFT |
 			depth << CALL_RECORD_DEPTH_SHIFT | item.value << CALL_RECORD_ADDRESS_SHIFT,
 	};
-	size_t size = sizeof(record) + side_bytes(thread, FILE_DETAILS, item.size) +
-		      side_bytes(thread, FILE_MARKS, item.marks ? sizeof(struct mark_record) : 0);
+	size_t size = added_bytes(thread, FILE_RECORDS, sizeof(record)) +
+		      added_bytes(thread, FILE_DETAILS, item.size) +
+		      added_bytes(thread, FILE_MARKS, item.marks ? sizeof(struct mark_record) : 0);
 	struct call_values values = { 0 };
 
 	if (!trace_output_make_room(thread->output, size))
@@ -318,12 +322,15 @@ static void add_perf_record(struct thread_files *thread, const struct item *item
 	GPtrArray *cpus = thread->output->cpu_records;
 	struct perf_record_trailer trailer = { thread->pid, thread->tid, item->time };
 	size_t body_size = header.size, cpu = item->value;
+	bool is_new = cpu >= cpus->len || !cpus->pdata[cpu];
 
 	header.size += sizeof(header) + sizeof(trailer);
-	if (!trace_output_make_room(thread->output, header.size))
+	if (!trace_output_make_room(thread->output, header.size + (is_new ? NEW_FILE_BYTES : 0)))
 		return;
-	while (cpus->len <= cpu)
-		g_ptr_array_add(cpus, g_string_new(NULL));
+	if (is_new) {
+		g_ptr_array_set_size(cpus, MAX(cpus->len, cpu + 1));
+		cpus->pdata[cpu] = g_string_new(NULL);
+	}
 	g_string_append_len(cpus->pdata[cpu], (const char *)&header, sizeof(header));
 	g_string_append_len(cpus->pdata[cpu], body, body_size);
 	g_string_append_len(cpus->pdata[cpu], (const char *)&trailer, sizeof(trailer));
@@ -355,7 +362,7 @@ static void add_thread_exit(struct thread_files *thread, const struct item *item
 static void add_side_record(struct thread_files *thread, enum thread_file file, const void *record,
 			    size_t size)
 {
-	if (trace_output_make_room(thread->output, side_bytes(thread, file, size)))
+	if (trace_output_make_room(thread->output, added_bytes(thread, file, size)))
 		append(thread, file, record, size);
 }
 
@@ -441,8 +448,9 @@ static struct error *flush_records(struct trace_output *output)
 	for (unsigned cpu = 0; cpu < output->cpu_records->len; cpu++) {
 		g_autofree char *name = g_strdup_printf("perf-cpu%u.dat", cpu);
 
-		TRY(trace_directory_append(output->directory, name,
-					   output->cpu_records->pdata[cpu]));
+		if (output->cpu_records->pdata[cpu])
+			TRY(trace_directory_append(output->directory, name,
+						   output->cpu_records->pdata[cpu]));
 	}
 	g_hash_table_iter_init(&streams, output->streams);
 	for (void *name, *buffer; g_hash_table_iter_next(&streams, &name, &buffer);)
@@ -468,4 +476,9 @@ struct error *trace_output_flush(struct trace_output *output, struct symbol_file
 		trace_directory_release_reserve(output->directory);
 	}
 	return err;
+}
+
+struct error *trace_output_close(struct trace_output *output)
+{
+	return trace_directory_write_manifest(output->directory);
 }

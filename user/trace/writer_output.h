@@ -27,7 +27,7 @@ bool trace_output_make_room(struct trace_output *output, size_t size);
 GString *trace_output_text(struct trace_output *output, enum text_file file);
 void trace_output_begin_task_line(struct trace_output *output, const char *kind, uint64_t time);
 /* A line of the side text file. It may use the room that is kept free for notes. */
-void trace_output_add_remark(struct trace_output *output, const char *kind, const char *text);
+void trace_output_add_remark(struct trace_output *output, const char *line);
 void trace_output_add_to_stream(struct trace_output *output, const char *name, const void *bytes,
 				size_t size);
 
@@ -43,3 +43,5 @@ bool trace_output_wants_flush(const struct trace_output *output);
 /* `symbols` is NULL while no record needs them. A routine flush may leave info's elapsed time. */
 MUST_CHECK struct error *trace_output_flush(struct trace_output *output,
 					    struct symbol_files *symbols, bool is_routine);
+/* Marks the trace as closed, with what has been flushed. */
+MUST_CHECK struct error *trace_output_close(struct trace_output *output);

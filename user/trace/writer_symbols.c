@@ -226,8 +226,10 @@ size_t address_map_symbol_bytes(const struct address_map *map, const struct writ
 		if (placement->module == module)
 			return bytes;
 	}
-	/* The map, the .sym and the .dbg each name the module. */
-	return bytes + 3 * (LINE_BYTES + strlen(module->path) + printable_size(module->build_id));
+	/* The map, the .sym and the .dbg each name the module, and the manifest those two. */
+	return bytes +
+	       2 * MANIFEST_LINE_BYTES(strlen(path_base_name(module->path)) + strlen(".sym")) +
+	       3 * (LINE_BYTES + strlen(module->path) + printable_size(module->build_id));
 }
 
 static const char *keep_spec_lines(struct writer_module *module, const struct writer_symbol *symbol)
