@@ -88,7 +88,7 @@ load values
 		record_unharmed -a "${methods[@]}" -- ./value_methods
 		same "$(calls)" 'account::account(ADDRESS, 100);
 account::deposit(ADDRESS, 20) = 120;
-account::describe::cxx11(ADDRESS, 3) = "###"s;
+account::describe[abi:cxx11](ADDRESS, 3) = "###"s;
 greet("###"s, "Dr") = 71;
 '"$([[ $COMPILER == g++ ]] && echo 'account::fee(50, 0) = 5;' || echo 'account::fee(50, <unavailable>) = 5;')"
 	done
@@ -96,7 +96,7 @@ greet("###"s, "Dr") = 71;
 	record_unharmed -a "${methods[@]}" -- ./value_methods
 	same "$(calls)" 'account::account(ADDRESS, 100);
 account::deposit(ADDRESS, 20);
-account::describe::cxx11(ADDRESS, 3);
+account::describe[abi:cxx11](ADDRESS, 3);
 greet("###"s, "Dr");
 account::fee();'
 	COMPILER=clang++ build value_methods.cc

@@ -27,7 +27,7 @@ record_all() {
 	same "$(calls -F scale)" "$floats"
 	# A constructor returns its object there, and fee starts with a movw, which takes no probe.
 	[[ $GUEST != armhf ]] || constructed=' = ADDRESS' fee='<unavailable>, <unavailable>'
-	same "$(calls -d methods | sed 's/::cxx11//; s/ = "###"s//')" "account::account(ADDRESS, 100)$constructed;
+	same "$(calls -d methods | sed 's/\[abi:cxx11]//; s/ = "###"s//')" "account::account(ADDRESS, 100)$constructed;
 account::deposit(ADDRESS, 20) = 120;
 account::describe(ADDRESS, 3);
 greet(\"###\"s, \"Dr\") = 71;
