@@ -102,6 +102,7 @@ void hits_hold(struct thread *thread, const struct ring_hit *record)
 		scheduling_avoid_cpu(record->head.cpu);
 	if (!thread->held_since)
 		thread->held_since = record->head.time;
+	waits_begin(thread, thread->held_since);
 	details_begin_hit(thread, probe, record->head.time);
 	if (!thread->snapshot.pending)
 		shadow_stack_hold(thread->stack, (struct hit[]){ plain_hit(probe, record) });

@@ -143,7 +143,7 @@ void tally_close(struct tally *tally)
 	if (tally->held_ns > NOTABLE_WAIT_NS)
 		tally_note(tally,
 			   "threads waited %" PRIu64
-			   " ms for probes, which their callers' times include",
+			   " ms for probes, which no duration includes",
 			   tally->held_ns / NS_PER_MS);
 }
 
