@@ -19,6 +19,7 @@ struct event_pattern {
 
 struct events {
 	GPtrArray *patterns;
+	bool names_schedule;
 	GPtrArray *hooks;
 	GPtrArray *usdt;	  /* by id */
 	GHashTable *usdt_by_file; /* of struct binary */
@@ -106,6 +107,7 @@ static struct error *add_pattern(struct events *events, enum match_type match, c
 	if (halves[1])
 		TRY(parse_specs(events, pattern, halves[1]));
 	pattern->matched = matches(pattern, SCHEDULE_EVENT);
+	events->names_schedule |= pattern->matched;
 	if (g_str_equal(parts[0], "v8") && !matches_v8(pattern))
 		return error_hint(error_new("V8 has no such event"),
 				  "use v8:gc, v8:compile, v8:deopt or v8:trace");
@@ -114,12 +116,12 @@ static struct error *add_pattern(struct events *events, enum match_type match, c
 	if (!pattern->matched)
 		return error_hint(error_new("the kernel's only event is " SCHEDULE_EVENT),
 				  "use perf or ftrace for others");
-	/* It is recorded anyway. */
+	/* It needs no probe. */
 	g_ptr_array_remove(events->patterns, pattern);
 	return NULL;
 }
 
-struct error *events_new(const struct filter_options *options, struct events **out)
+static struct error *parse_patterns(const struct filter_options *options, struct events **out)
 {
 	AUTO(events) struct events *events = g_new0(struct events, 1);
 
@@ -141,9 +143,26 @@ struct error *events_new(const struct filter_options *options, struct events **o
 				return error_wrap(err, "-E '%s'", *text);
 		}
 	}
-	*out = (events->patterns->len && !options->no_event) || options->list_events ? TAKE(events)
-										     : NULL;
+	*out = TAKE(events);
 	return NULL;
+}
+
+struct error *events_new(const struct filter_options *options, struct events **out)
+{
+	AUTO(events) struct events *events = NULL;
+
+	TRY(parse_patterns(options, &events));
+	*out = events->patterns->len || options->list_events ? TAKE(events) : NULL;
+	return NULL;
+}
+
+bool events_want_schedule(const struct filter_options *options)
+{
+	AUTO(events) struct events *events = NULL;
+	/* events_new() reports a bad pattern. */
+	AUTO(error) struct error *err = parse_patterns(options, &events);
+
+	return (!options->no_sched && !options->no_event) || (!err && events->names_schedule);
 }
 
 void events_free(struct events *events)

@@ -13,6 +13,8 @@ struct events;
 MUST_CHECK struct error *events_new(const struct filter_options *options, struct events **out);
 void events_free(struct events *events);
 DEFINE_AUTO(events)
+/* Whether switches are to be recorded. As in uftrace, -E overrides --no-event and --no-sched. */
+bool events_want_schedule(const struct filter_options *options);
 /* Says which patterns have matched nothing in the files that were looked at. Accepts NULL. */
 void events_report_unmatched(const struct events *events);
 
