@@ -11,6 +11,8 @@ struct call {
 	uint64_t own_start; /* on the clock of own_time() */
 	struct entry_details *details;
 	unsigned marks;
+	unsigned exit_marks;
+	bool wanted; /* by the filters, whether or not tracing is switched on */
 	bool shown;
 };
 
@@ -19,7 +21,9 @@ struct call_filter {
 	void *thread;
 	GArray *calls;
 	unsigned passed_on; /* calls below this depth have been written, if they are shown */
-	unsigned shown_count;
+	unsigned revealed;  /* calls from this depth on began while tracing was off */
+	unsigned wanted_count;
+	uint64_t last_time;
 	uint64_t waiting_since; /* 0 while the thread runs */
 	uint64_t waited_ns;
 	struct wait_record last_wait;
@@ -117,12 +121,49 @@ static bool has_qualified(const struct call_filter *filter, const struct call *c
 		(!filter->state->callers_only || (actions & ACTION_CALLER)));
 }
 
-static void apply_switches(struct filter_state *state, unsigned actions)
+static void apply_switches(struct filter_state *state, unsigned actions, uint64_t time)
 {
-	if (actions & ACTION_TRACE_ON)
+	if ((actions & ACTION_TRACE_ON) && !state->enabled) {
 		state->enabled = true;
+		state->enabled_since = time;
+	}
 	if (actions & ACTION_TRACE_OFF)
 		state->enabled = false;
+}
+
+static inline bool is_on(const struct filter_state *state)
+{
+	return state->enabled && !state->finished;
+}
+
+/* Shows the calls that began while tracing was off, from when any thread switched it on. */
+static inline void reveal(struct call_filter *filter, uint64_t time)
+{
+	if (G_LIKELY(filter->revealed == filter->calls->len) || !is_on(filter->state))
+		return;
+	uint64_t start = MAX(filter->last_time, MIN(filter->state->enabled_since, time));
+
+	filter->passed_on = MIN(filter->passed_on, filter->revealed);
+	for (; filter->revealed < filter->calls->len; filter->revealed++) {
+		struct call *call = &g_array_index(filter->calls, struct call, filter->revealed);
+
+		call->shown = call->wanted;
+		call->start = start;
+		call->marks |= MARK_ENTERED_EARLIER;
+	}
+}
+
+/* The time of a call that is left out looks like its caller's own, so the caller is marked. */
+static void mark_caller_of_hidden_call(struct call_filter *filter)
+{
+	for (unsigned depth = filter->revealed; depth-- > 0;) {
+		struct call *call = &g_array_index(filter->calls, struct call, depth);
+
+		if (call->shown) {
+			call->exit_marks |= MARK_CHILDREN_UNSEEN;
+			return;
+		}
+	}
 }
 
 void call_filter_enter(struct call_filter *filter, uint64_t time, struct function *function,
@@ -141,15 +182,23 @@ void call_filter_enter(struct call_filter *filter, uint64_t time, struct functio
 	/* The split-off part of an -F function is no second call of it. */
 	if (function->is_split_part && call.scope.selected && call.scope.depth_left)
 		rule.actions &= ~ACTION_FILTER;
-	call.shown = scope_enter(&call.scope, state->options, &rule, function->size);
+	call.wanted = scope_enter(&call.scope, state->options, &rule, function->size);
+	reveal(filter, time);
 	if (!call.scope.excluded && !(marks & (MARK_ENTERED_EARLIER | MARK_RESUMED)))
-		apply_switches(state, rule.actions);
-	call.shown &= state->enabled && !state->finished;
+		apply_switches(state, rule.actions, time);
+	reveal(filter, time);
+	if (G_LIKELY(is_on(state))) {
+		call.shown = call.wanted;
+		filter->revealed++;
+	} else if (call.wanted) {
+		mark_caller_of_hidden_call(filter);
+	}
 	call.marks = relevant_marks(&call, marks);
 	if (call.shown && (marks & VANTAGES) && state->sink->keep_details)
 		call.details =
 			state->sink->keep_details(filter->thread, function, marks & VANTAGES);
-	filter->shown_count += call.shown;
+	filter->wanted_count += call.wanted;
+	filter->last_time = time;
 	g_array_append_val(filter->calls, call);
 	if (has_qualified(filter, &call, time))
 		pass_on(filter, filter->calls->len);
@@ -162,24 +211,30 @@ void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks)
 	unsigned depth = filter->calls->len;
 
 	note_running(filter, time);
+	reveal(filter, time);
 	if (has_qualified(filter, call, time))
 		pass_on(filter, depth);
 	if (call->shown && filter->passed_on == depth && !filter->state->finished)
 		filter->state->sink->exit(filter->thread, time, call->function,
-					  relevant_marks(call, marks) & ~call->marks,
+					  relevant_marks(call, marks | call->exit_marks) &
+						  ~call->marks,
 					  marks & SEEN_RETURNING);
 	if ((call->function->rule.actions & ACTION_SNAPSHOT) && call->shown &&
 	    duration(filter, call, time) >= call->function->rule.snapshot_ns &&
 	    filter->state->sink->slow)
 		filter->state->sink->slow(filter->thread, call->function, call->start, time);
 	drop_details(filter, call);
-	filter->shown_count -= call->shown;
+	filter->wanted_count -= call->wanted;
+	filter->last_time = time;
+	filter->revealed = MIN(filter->revealed, depth - 1);
 	filter->passed_on = MIN(filter->passed_on, depth - 1);
 	array_drop_last(filter->calls);
 }
 
 void call_filter_lose(struct call_filter *filter, uint64_t time, uint64_t calls)
 {
+	reveal(filter, time);
+	filter->last_time = time;
 	pass_on(filter, filter->calls->len);
 	if (calls)
 		filter->state->sink->lost(filter->thread, time, calls);
@@ -198,11 +253,13 @@ bool call_filter_wait(struct call_filter *filter, uint64_t start, uint64_t end)
 		return false;
 	filter->last_wait = (struct wait_record){ start, end };
 	filter->waited_ns += end - start;
-	return filter->shown_count && !filter->state->finished;
+	return filter->wanted_count && !filter->state->finished;
 }
 
 void call_filter_catch_up(struct call_filter *filter, uint64_t time)
 {
+	if (time >= filter->state->enabled_since)
+		reveal(filter, time);
 	for (unsigned depth = filter->calls->len; depth > filter->passed_on; depth--) {
 		if (has_qualified(filter, &g_array_index(filter->calls, struct call, depth - 1),
 				  time))
@@ -212,6 +269,5 @@ void call_filter_catch_up(struct call_filter *filter, uint64_t time)
 
 bool call_filter_is_inside(const struct call_filter *filter)
 {
-	return filter->shown_count && filter->state->enabled && !filter->state->finished &&
-	       !filter->waiting_since;
+	return filter->wanted_count && is_on(filter->state) && !filter->waiting_since;
 }

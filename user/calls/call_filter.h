@@ -44,6 +44,7 @@ struct filter_state {
 	bool callers_only; /* -C */
 	bool enabled;	   /* the trace_on and trace_off triggers */
 	bool finished;	   /* the finish trigger */
+	uint64_t enabled_since;
 };
 
 struct filter_state filter_state_initial(const struct filter_options *options,
@@ -55,7 +56,10 @@ struct call_filter;
 struct call_filter *call_filter_new(struct filter_state *state, void *thread);
 void call_filter_free(struct call_filter *filter);
 
-/* Marks about a call's children count only if those children would be shown. */
+/*
+ * Marks about a call's children count only if those children would be shown. A call that begins
+ * after trace_off is shown from the next trace_on, if it lasts until then.
+ */
 void call_filter_enter(struct call_filter *filter, uint64_t time, struct function *function,
 		       unsigned marks);
 void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks);
