@@ -257,7 +257,7 @@ static struct page *info_page_new(const struct summary *summary)
 	return text_page_new("Info", text->str, status);
 }
 
-static char *first_message(const struct summary *summary)
+static char *describe_caveats(const struct summary *summary)
 {
 	const struct sample_profile *profile = summary->profile;
 
@@ -267,6 +267,18 @@ static char *first_message(const struct summary *summary)
 
 	return g_strdup_printf("sampled %s; (N) counts samples%s%s",
 			       sample_kind_text(profile->kind), caveat ? "; " : "", caveat ?: "");
+}
+
+/* The screen hides stderr, so the trace's notes come here. The info page has room for them all. */
+static char *first_message(const struct summary *summary)
+{
+	const char *note = reader_note(summary->reader, 0);
+	g_autofree char *caveats = describe_caveats(summary);
+
+	if (!note)
+		return TAKE(caveats);
+	return g_strdup_printf("%s%s%s (I shows all notes)", note, caveats ? "; " : "",
+			       caveats ?: "");
 }
 
 static struct error *load(struct tui *tui, const struct trace_source *source)
