@@ -56,6 +56,7 @@ enum event_kind {
 	EVENT_EXIT,
 	EVENT_LOST,
 	EVENT_INSTANT, /* a point in time or one end of a span, named by `text` */
+	EVENT_WAIT,    /* the end of `waited_ns` spent waiting for the tracer, in a shown call */
 };
 
 /*
@@ -65,14 +66,15 @@ enum event_kind {
 struct event {
 	enum event_kind kind;
 	const struct trace_task *task;
-	const struct trace_function *function; /* entry and exit */
+	const struct trace_function *function; /* entry, exit and wait */
 	uint64_t time;
 	uint64_t address;
 	unsigned depth;	   /* among the calls shown, from 0 */
 	unsigned indent;   /* `depth` plus the inherited calls that never appear in the stream */
 	unsigned marks;	   /* enum call_mark; an exit has those of its entry too */
 	bool made_up;	   /* added for balance: the trace or -r began or ended inside the call */
-	uint64_t total_ns; /* exit */
+	bool switched_off; /* exit: it came after trace_off, so a list of records leaves it out */
+	uint64_t total_ns; /* exit, and the end of a span */
 	/* Exit. As in uftrace, calls that -D, -N or -H leave out do not count as self time. */
 	uint64_t self_ns;
 	uint64_t off_cpu_ns;	/* exit: the part of total_ns spent switched out */
