@@ -242,13 +242,14 @@ static void close_trace(struct recorder *recorder, struct recorder_result *resul
 	sampling_free(TAKE(recording->sampling));
 	tracer_free(TAKE(recording->tracer));
 	event_loop_await_command(recorder->loop);
-	if (!recording->launch || !launch_has_ended(recording->launch, &status, &usage))
-		return;
-	writer_set_exit(recording->writer, status, &usage);
-	recording_fail(recording, writer_flush(recording->writer));
-	if (!event_loop_timed_out(recorder->loop))
-		result->exit_status = WIFSIGNALED(status) ? SIGNAL_EXIT_BASE + WTERMSIG(status)
-							  : WEXITSTATUS(status);
+	if (recording->launch && launch_has_ended(recording->launch, &status, &usage)) {
+		writer_set_exit(recording->writer, status, &usage);
+		if (!event_loop_timed_out(recorder->loop))
+			result->exit_status = WIFSIGNALED(status)
+						      ? SIGNAL_EXIT_BASE + WTERMSIG(status)
+						      : WEXITSTATUS(status);
+	}
+	recording_fail(recording, writer_close(recording->writer));
 }
 
 static void release(struct recorder *recorder)

@@ -19,6 +19,7 @@ struct tally *tally_new(void)
 	tally->suspended = table_new(NULL);
 	tally->muted = table_new(NULL);
 	tally->notes = g_ptr_array_new_with_free_func(g_free);
+	tally->harmless_notes = table_new(NULL);
 	return tally;
 }
 
@@ -31,6 +32,7 @@ void tally_free(struct tally *tally)
 	g_hash_table_unref(tally->suspended);
 	g_hash_table_unref(tally->muted);
 	g_ptr_array_unref(tally->notes);
+	g_hash_table_unref(tally->harmless_notes);
 	g_free(tally->stack_hint);
 	g_free(tally);
 }
@@ -69,6 +71,14 @@ void tally_note(struct tally *tally, const char *format, ...)
 	va_end(list);
 	if (!g_ptr_array_find_with_equal_func(tally->notes, text, g_str_equal, NULL))
 		g_ptr_array_add(tally->notes, TAKE(text));
+}
+
+void tally_inform(struct tally *tally, const char *format, ...)
+{
+	char *text = FORMAT_ARGUMENTS(format);
+
+	g_ptr_array_add(tally->notes, text);
+	g_hash_table_add(tally->harmless_notes, text);
 }
 
 static int compare_by_count(const void *a, const void *b, void *counts)
@@ -149,8 +159,14 @@ void tally_close(struct tally *tally)
 
 void tally_write(struct tally *tally, struct writer *writer)
 {
-	for (; tally->notes_written < tally->notes->len; tally->notes_written++)
-		writer_note(writer, tally->notes->pdata[tally->notes_written]);
+	for (; tally->notes_written < tally->notes->len; tally->notes_written++) {
+		const char *note = tally->notes->pdata[tally->notes_written];
+
+		if (g_hash_table_contains(tally->harmless_notes, note))
+			writer_inform(writer, note);
+		else
+			writer_note(writer, note);
+	}
 }
 
 static char *milliseconds(uint64_t ns)

@@ -20,6 +20,7 @@ struct tally {
 	GHashTable *suspended;
 	GHashTable *muted; /* function -> nanoseconds its probes had cost */
 	GPtrArray *notes;
+	GHashTable *harmless_notes; /* the set of those from tally_inform() */
 	unsigned notes_written;
 	bool only_samples; /* no call was asked for */
 	char *stack_hint;  /* where the target was, should it show no calls */
@@ -31,8 +32,10 @@ DEFINE_AUTO(tally)
 
 void tally_count_marks(struct tally *tally, struct function *function, unsigned marks);
 void tally_count_muted(struct tally *tally, struct function *function, uint64_t cost_ns);
-/* A repeated note is kept once. */
+/* Something that the trace lacks, which fails --strict. A repeated note is kept once. */
 void tally_note(struct tally *tally, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Something worth knowing that leaves the trace complete. */
+void tally_inform(struct tally *tally, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The functions that the governor muted most, for g_free(). */
 char *tally_muted_names(const struct tally *tally);
 /* Turns the counts into notes. */
