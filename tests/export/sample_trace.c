@@ -73,6 +73,23 @@ static void write_small(G_GNUC_UNUSED unsigned count)
 	writer_exit(second, AT(800), 0);
 }
 
+/* Of main's 1000 us, 600 are waits for the tracer, and the thread gives up its CPU in one. */
+static void write_waiting(G_GNUC_UNUSED unsigned count)
+{
+	struct writer_thread *only = thread(PID, "app");
+	uint64_t main = function("main"), quick = function("quick"), slow = function("slow");
+
+	writer_entry(only, AT(0), main, 0);
+	writer_wait(only, AT(50), AT(150));
+	writer_entry(only, AT(150), quick, 0);
+	writer_switch_out(only, 0, AT(200), false);
+	writer_switch_in(only, 0, AT(600));
+	writer_wait(only, AT(160), AT(660));
+	writer_exit(only, AT(670), 0);
+	call(only, slow, AT(700), AT(900));
+	writer_exit(only, AT(1000), 0);
+}
+
 /* A marked call, a loss, and a call that never returns. */
 static void write_incomplete(G_GNUC_UNUSED unsigned count)
 {
@@ -155,6 +172,7 @@ static const struct {
 	{ "small", write_small }, { "incomplete", write_incomplete },
 	{ "named", write_named }, { "deep", write_deep },
 	{ "busy", write_busy },	  { "brief", write_brief },
+	{ "waiting", write_waiting },
 };
 
 int main(int argc, char **argv)

@@ -84,6 +84,11 @@ static uint64_t address_of(struct scripted_trace *trace, const char *word)
 				 &symbol);
 }
 
+static uint64_t parse_time(const char *text)
+{
+	return SCRIPT_EPOCH_NS + (uint64_t)(g_ascii_strtod(text, NULL) * NS_PER_US + 0.5);
+}
+
 static void add_timed_line(struct scripted_trace *trace, const char *verb, const char *rest)
 {
 	struct writer_thread *thread = trace->current->handle;
@@ -98,6 +103,8 @@ static void add_timed_line(struct scripted_trace *trace, const char *verb, const
 		writer_switch_out(thread, cpu, trace->time, *verb == 'p');
 	else if (g_str_equal(verb, "in"))
 		writer_switch_in(thread, cpu, trace->time);
+	else if (g_str_equal(verb, "wait"))
+		writer_wait(thread, trace->time, parse_time(rest));
 	else if (g_str_equal(verb, "lost"))
 		writer_lost(thread, trace->time, strtoull(rest, NULL, 10));
 	else if (g_str_equal(verb, "name"))
@@ -127,8 +134,7 @@ static void add_line(struct scripted_trace *trace, char *rest)
 	} else {
 		const char *verb = strsep(&rest, " ");
 
-		trace->time =
-			SCRIPT_EPOCH_NS + (uint64_t)(g_ascii_strtod(first, NULL) * NS_PER_US + 0.5);
+		trace->time = parse_time(first);
 		add_timed_line(trace, verb, rest ? rest : "");
 	}
 }

@@ -7,6 +7,7 @@
  *     TIME > NAME               an entry; NAME@plt is a library call
  *     TIME <                    the exit of the innermost call
  *     TIME out | preempt | in   a context switch
+ *     TIME wait END             a wait for the tracer, from TIME to END
  *     TIME lost COUNT
  *     TIME name TEXT            the thread is renamed
  *

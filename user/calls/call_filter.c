@@ -222,7 +222,8 @@ void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks)
 	if ((call->function->rule.actions & ACTION_SNAPSHOT) && call->shown &&
 	    duration(filter, call, time) >= call->function->rule.snapshot_ns &&
 	    filter->state->sink->slow)
-		filter->state->sink->slow(filter->thread, call->function, call->start, time);
+		filter->state->sink->slow(filter->thread, call->function, call->start, time,
+					  duration(filter, call, time));
 	drop_details(filter, call);
 	filter->wanted_count -= call->wanted;
 	filter->last_time = time;

@@ -29,7 +29,8 @@ struct call_sink {
 		     bool seen_returning);
 	void (*lost)(void *thread, uint64_t time, uint64_t calls);
 	/* Optional. Follows the exit of a call that fires its snapshot trigger. */
-	void (*slow)(void *thread, const struct function *function, uint64_t start, uint64_t end);
+	void (*slow)(void *thread, const struct function *function, uint64_t start, uint64_t end,
+		     uint64_t duration_ns);
 	/* Optional. An entry may be passed on long after its hit. */
 	struct entry_details *(*keep_details)(void *thread, struct function *function,
 					      enum vantage vantage);

@@ -89,7 +89,8 @@ static struct filter_options display_filter(const struct filter_options *recorde
 		.match = recorded->match,
 		.demangle = recorded->demangle,
 		.min_time_ns = recorded->min_time_ns,
-		.no_event = recorded->no_event,
+		/* -E overrides --no-event. */
+		.no_event = recorded->no_event && !recorded->event_specs,
 	};
 
 	for (unsigned i = 0; recorded->specs && i < recorded->specs->len; i++) {

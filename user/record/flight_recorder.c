@@ -120,14 +120,15 @@ static bool open_request(struct flight_recorder *recorder, uint64_t start, uint6
 }
 
 void flight_recorder_slow_call(struct flight_recorder *recorder, int tid,
-			       const struct function *function, uint64_t start, uint64_t end)
+			       const struct function *function, uint64_t start, uint64_t end,
+			       uint64_t duration_ns)
 {
 	if (!recorder || !open_request(recorder, start, end))
 		return;
 	g_autofree char *name = demangle(function->name, DEMANGLE_SIMPLE);
 
 	recorder->request.reason = g_strdup_printf("%s took %.3f ms in thread %d", name,
-						   (double)(end - start) / NS_PER_MS, tid);
+						   (double)duration_ns / NS_PER_MS, tid);
 }
 
 bool flight_recorder_signal(struct flight_recorder *recorder, int signal)

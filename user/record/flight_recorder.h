@@ -18,7 +18,8 @@ void flight_recorder_free(struct flight_recorder *recorder);
 
 /* Each of these asks for a snapshot, which is taken a moment later to show what followed too. */
 void flight_recorder_slow_call(struct flight_recorder *recorder, int tid,
-			       const struct function *function, uint64_t start, uint64_t end);
+			       const struct function *function, uint64_t start, uint64_t end,
+			       uint64_t duration_ns);
 /* False if the signal means nothing to it. */
 bool flight_recorder_signal(struct flight_recorder *recorder, int signal);
 /* Only if the wait status is that of a crash. It may be STATUS_UNKNOWN. */

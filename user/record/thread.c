@@ -146,12 +146,12 @@ static void write_loss(void *context, uint64_t time, uint64_t calls)
 }
 
 static void report_slow_call(void *context, const struct function *function, uint64_t start,
-			     uint64_t end)
+			     uint64_t end, uint64_t duration_ns)
 {
 	const struct thread *thread = context;
 
 	flight_recorder_slow_call(thread->process->recording->flight, thread->tid, function, start,
-				  end);
+				  end, duration_ns);
 }
 
 const struct call_sink thread_sink = {
