@@ -76,6 +76,8 @@ static void write_randomly(struct recorded *trace, unsigned seed, uint64_t steps
 		} else if (choice == 0 && depths[i]) {
 			writer_switch_out(threads[i], 0, time, false);
 			asleep[i] = true;
+		} else if (choice == 2 && time % 4 == 0) {
+			writer_wait(threads[i], time - 1, time);
 		} else if (choice == 1) {
 			writer_event(threads[i], time, &(struct named_event){ .name = "app:tick" });
 		} else if (choice < 6 && depths[i]) {
@@ -142,6 +144,33 @@ static void a_snapshot_is_the_end_of_the_whole_trace(G_GNUC_UNUSED void **state)
 		discard(&recent);
 	}
 	assert_true(compared > 100000);
+}
+
+static void a_snapshot_has_the_part_of_a_wait_that_lies_in_it(G_GNUC_UNUSED void **state)
+{
+	struct recorded trace = begin(4096);
+	uint64_t work = add_function(&trace, writer_add_session(trace.writer, 1, 1, 0, "app"));
+	struct writer_thread *waiter = writer_add_thread(trace.writer, 1, 1, 1);
+	struct writer_thread *busy = writer_add_thread(trace.writer, 1, 1, 2);
+	AUTO(reader) struct reader *reader = NULL;
+	struct event event;
+
+	writer_entry(waiter, 2, work, 0);
+	for (uint64_t time = 10; time < 1000; time += 2) {
+		writer_entry(busy, time, work, 0);
+		writer_exit(busy, time + 1, 0);
+	}
+	writer_wait(waiter, 5, 1000);
+	writer_exit(waiter, 1007, 0);
+	must_succeed(writer_save_history(trace.writer));
+	must_succeed(reader_new(trace.path, &(struct filter_options){ 0 },
+				&(struct reader_options){ .no_notes = true }, &reader));
+	do
+		assert_true(reader_next(reader, &event));
+	while (event.kind != EVENT_EXIT || event.task->tid != 1);
+	assert_int_equal(event.total_ns, 7);
+	assert_int_equal(event.waited_ns, 1000 - reader_start_time(reader));
+	discard(&trace);
 }
 
 static void an_open_call_keeps_its_values_and_says_that_it_began_earlier(G_GNUC_UNUSED void **state)
@@ -249,6 +278,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_snapshot_is_the_end_of_the_whole_trace),
+		cmocka_unit_test(a_snapshot_has_the_part_of_a_wait_that_lies_in_it),
 		cmocka_unit_test(an_open_call_keeps_its_values_and_says_that_it_began_earlier),
 		cmocka_unit_test(a_stream_keeps_its_definitions_and_its_latest_records),
 		cmocka_unit_test(memory_is_flat_while_processes_come_and_go),

@@ -11,7 +11,8 @@ const char *const annotation_names[ANNOTATION_COUNT] = {
 	[ANNOTATION_EXIT] = "exit",	    [ANNOTATION_MARKS] = "marks",
 	[ANNOTATION_STACK] = "stack",	    [ANNOTATION_WAKER] = "woken_by",
 	[ANNOTATION_CPU_WAIT] = "cpu_wait", [ANNOTATION_PHASE] = "phase",
-	[ANNOTATION_RESULT] = "result",
+	[ANNOTATION_RESULT] = "result",	    [ANNOTATION_DURATION] = "duration",
+	[ANNOTATION_WAITED] = "waited",
 };
 
 static char *describe_stack(const GArray *stack)
@@ -42,6 +43,11 @@ void annotations_add(struct annotations *annotations, const struct export_job *j
 	const struct trace_function *function = event->function;
 	char **text = annotations->text;
 
+	/* A slice has real timestamps, so it is longer than its call by the waits inside it. */
+	if (event->waited_ns) {
+		text[ANNOTATION_DURATION] = duration_text(event->total_ns);
+		text[ANNOTATION_WAITED] = duration_text(event->waited_ns);
+	}
 	if (!function) {
 		if (event->details)
 			annotate_instant(text, event->details);

@@ -15,6 +15,8 @@ enum annotation {
 	ANNOTATION_CPU_WAIT,
 	ANNOTATION_PHASE,
 	ANNOTATION_RESULT,
+	ANNOTATION_DURATION,
+	ANNOTATION_WAITED,
 	ANNOTATION_COUNT,
 };
 
@@ -31,7 +33,8 @@ struct annotations {
 /* If false, annotations_add() would add nothing. */
 static inline bool annotations_possible(const struct export_job *job, const struct event *event)
 {
-	return event->details || event->marks || event->made_up || job->view->srcline;
+	return event->details || event->marks || event->made_up || event->waited_ns ||
+	       job->view->srcline;
 }
 
 void annotations_add(struct annotations *annotations, const struct export_job *job,

@@ -5,10 +5,13 @@
 #include "user/base/inline.h"
 #include "user/base/units.h"
 #include "user/export/annotations.h"
+#include "user/export/depth_tracks.h"
 #include "user/export/wakeups.h"
 #include "user/view/format.h"
 
 #define OWNER_MAX 64
+/* The format has no tracks but threads. No real thread has an id this high. */
+#define FIRST_DEPTH_TID 10000000
 
 /* What is the same in every event of a task or a function is formatted once. */
 struct owner {
@@ -34,6 +37,8 @@ struct chrome {
 	GArray *names;
 	GTree *open_spans;     /* by number */
 	GArray *nesting_spans; /* by task: a GQueue of open spans, the innermost last */
+	struct depth_tracks *depth_tracks;
+	GArray *depth_owners;
 	struct wakers *wakers;
 	uint64_t arrows;
 	bool started;
@@ -45,19 +50,21 @@ struct chrome {
 
 #define APPEND(to, literal) mempcpy(to, literal, sizeof(literal) - 1)
 
+static void describe_owner(struct owner *owner, int pid, int tid)
+{
+	if (tid == pid)
+		owner->length = g_snprintf(owner->text, OWNER_MAX, "\",\"pid\":%d,\"name\":", pid);
+	else
+		owner->length = g_snprintf(owner->text, OWNER_MAX,
+					   "\",\"pid\":%d,\"tid\":%d,\"name\":", pid, tid);
+}
+
 static const struct owner *owner_of(struct chrome *chrome, const struct trace_task *task)
 {
 	struct owner *owner = ARRAY_SLOT(struct owner, chrome->owners, task->index);
 
-	if (G_LIKELY(owner->length))
-		return owner;
-	if (task->tid == task->pid)
-		owner->length =
-			g_snprintf(owner->text, OWNER_MAX, "\",\"pid\":%d,\"name\":", task->pid);
-	else
-		owner->length =
-			g_snprintf(owner->text, OWNER_MAX,
-				   "\",\"pid\":%d,\"tid\":%d,\"name\":", task->pid, task->tid);
+	if (G_UNLIKELY(!owner->length))
+		describe_owner(owner, task->pid, task->tid);
 	return owner;
 }
 
@@ -89,10 +96,9 @@ ALWAYS_INLINE static char *format_microseconds(struct chrome *chrome, char *to, 
 }
 
 /* Writes up to the name. A `time` of NULL is for metadata. */
-static inline void begin_event(struct chrome *chrome, const struct trace_task *task, char phase,
+static inline void begin_event(struct chrome *chrome, const struct owner *owner, char phase,
 			       const uint64_t *time)
 {
-	const struct owner *owner = owner_of(chrome, task);
 	char *to = output_reserve(chrome->job->output, 2 * OWNER_MAX);
 
 	if (G_LIKELY(chrome->started))
@@ -106,11 +112,10 @@ static inline void begin_event(struct chrome *chrome, const struct trace_task *t
 	output_commit(chrome->job->output, to + owner->length);
 }
 
-static void write_task_name(struct chrome *chrome, const struct trace_task *task, const char *key)
+static void write_name(struct chrome *chrome, const struct owner *owner, const char *key,
+		       const char *name)
 {
-	g_autofree char *name = g_strdup_printf("[%d] %s", task->tid, task->name);
-
-	begin_event(chrome, task, 'M', NULL);
+	begin_event(chrome, owner, 'M', NULL);
 	output_printf(chrome->job->output, "\"%s\",\"args\":{\"name\":", key);
 	output_json_string(chrome->job->output, name);
 	output_text(chrome->job->output, "}}");
@@ -142,9 +147,26 @@ static void write_annotations(struct export_job *job, const struct event *event,
 
 static void write_task_names(struct chrome *chrome, const struct trace_task *task)
 {
+	g_autofree char *name = g_strdup_printf("[%d] %s", task->tid, task->name);
+
 	if (task->tid == task->pid)
-		write_task_name(chrome, task, "process_name");
-	write_task_name(chrome, task, "thread_name");
+		write_name(chrome, owner_of(chrome, task), "process_name", name);
+	write_name(chrome, owner_of(chrome, task), "thread_name", name);
+}
+
+static const struct owner *owner_of_slice(struct chrome *chrome, const struct event *event)
+{
+	if (G_LIKELY(!depth_track_level(event)))
+		return owner_of(chrome, event->task);
+	g_autofree char *name = NULL;
+	unsigned track = depth_tracks_find(chrome->depth_tracks, event, &name);
+	struct owner *owner = ARRAY_SLOT(struct owner, chrome->depth_owners, track);
+
+	if (name) {
+		describe_owner(owner, event->task->pid, FIRST_DEPTH_TID + (int)track);
+		write_name(chrome, owner, "thread_name", name);
+	}
+	return owner;
 }
 
 static void write_arrow_end(struct chrome *chrome, const struct trace_task *task, uint64_t time,
@@ -152,9 +174,9 @@ static void write_arrow_end(struct chrome *chrome, const struct trace_task *task
 {
 	struct output *output = chrome->job->output;
 
-	begin_event(chrome, task, 'X', &time);
+	begin_event(chrome, owner_of(chrome, task), 'X', &time);
 	output_printf(output, "\"%s\",\"dur\":0}", is_head ? WOKEN_NAME : WAKING_NAME);
-	begin_event(chrome, task, is_head ? 'f' : 's', &time);
+	begin_event(chrome, owner_of(chrome, task), is_head ? 'f' : 's', &time);
 	output_printf(output, "\"wakeup\",\"cat\":\"wakeup\",\"id\":%" PRIu64 "%s}", chrome->arrows,
 		      is_head ? ",\"bp\":\"e\"" : "");
 }
@@ -183,7 +205,8 @@ static void write_slice_edge(struct chrome *chrome, const struct event *event)
 		name->text = json_quote(event->function->name);
 		name->length = strlen(name->text);
 	}
-	begin_event(chrome, event->task, event->kind == EVENT_ENTRY ? 'B' : 'E', &event->time);
+	begin_event(chrome, owner_of_slice(chrome, event), event->kind == EVENT_ENTRY ? 'B' : 'E',
+		    &event->time);
 	output_bytes(job->output, name->text, name->length);
 	if (annotations_possible(job, event))
 		write_annotations(job, event, NULL);
@@ -192,12 +215,21 @@ static void write_slice_edge(struct chrome *chrome, const struct event *event)
 		write_arrow(chrome, event);
 }
 
+static void write_wait(struct chrome *chrome, const struct event *wait)
+{
+	struct event entry, exit;
+
+	export_wait_edges(wait, &entry, &exit);
+	write_slice_edge(chrome, &entry);
+	write_slice_edge(chrome, &exit);
+}
+
 static void begin_instant(struct chrome *chrome, const struct event *event, char phase)
 {
 	struct output *output = chrome->job->output;
 	g_autofree char *name = instant_name(event);
 
-	begin_event(chrome, event->task, phase, &event->time);
+	begin_event(chrome, owner_of(chrome, event->task), phase, &event->time);
 	output_json_string(output, name);
 	if (instant_category(event)) {
 		output_text(output, ",\"cat\":");
@@ -243,10 +275,12 @@ static GQueue *nesting_spans(struct chrome *chrome, const struct trace_task *tas
 static void begin_span(struct chrome *chrome, const struct event *event)
 {
 	struct open_span *span = g_new(struct open_span, 1);
+	GQueue *nesting = nesting_spans(chrome, event->task);
 
-	*span = (struct open_span){ *event, { .data = span }, true };
+	*span = (struct open_span){ *event, { .data = span }, nesting->length < TRACK_SPAN_DEPTH };
 	event_details_ref(event->details);
-	g_queue_push_tail_link(nesting_spans(chrome, event->task), &span->link);
+	if (span->nests)
+		g_queue_push_tail_link(nesting, &span->link);
 	g_tree_insert(chrome->open_spans, (void *)&event->details->span, span);
 }
 
@@ -332,12 +366,16 @@ void export_chrome(struct export_job *job)
 	g_autoptr(GArray) names = ARRAY_NEW(struct quoted_name);
 	g_autoptr(GArray) nesting = ARRAY_NEW(GQueue);
 	g_autoptr(GTree) spans = g_tree_new_full(compare_numbers, NULL, NULL, open_span_free);
+	g_autoptr(GArray) depth_owners = ARRAY_NEW(struct owner);
+	AUTO(depth_tracks) struct depth_tracks *depth_tracks = depth_tracks_new();
 	AUTO(wakers) struct wakers *wakers = wakers_new(job->reader);
 	struct chrome chrome = { .job = job,
 				 .owners = owners,
 				 .names = names,
 				 .open_spans = spans,
 				 .nesting_spans = nesting,
+				 .depth_tracks = depth_tracks,
+				 .depth_owners = depth_owners,
 				 .wakers = wakers };
 	const struct trace_task *task;
 	struct event event;
@@ -351,6 +389,8 @@ void export_chrome(struct export_job *job)
 			leave_call(&chrome, &event);
 		if (event.kind == EVENT_ENTRY || event.kind == EVENT_EXIT)
 			write_slice_edge(&chrome, &event);
+		else if (event.kind == EVENT_WAIT)
+			write_wait(&chrome, &event);
 		else
 			write_other(&chrome, &event);
 	}

@@ -19,6 +19,16 @@ struct call_graph *export_call_graph(struct export_job *job, enum fork_placement
 	return graph;
 }
 
+void export_wait_edges(const struct event *wait, struct event *entry, struct event *exit)
+{
+	*entry = *exit = *wait;
+	entry->kind = EVENT_ENTRY;
+	entry->time -= wait->waited_ns;
+	exit->kind = EVENT_EXIT;
+	exit->total_ns = exit->self_ns = wait->waited_ns;
+	entry->waited_ns = exit->waited_ns = 0;
+}
+
 char **export_caveats(const struct export_job *job)
 {
 	GPtrArray *caveats = g_ptr_array_new();

@@ -51,6 +51,9 @@ static inline bool export_next(struct export_job *job, struct event *event)
 	return true;
 }
 
+/* The entry and the exit of the slice that stands for a wait on a timeline. */
+void export_wait_edges(const struct event *wait, struct event *entry, struct event *exit);
+
 /* Where the calls of a forked child go. Grafted ones can outlast their caller. */
 enum fork_placement {
 	FORKS_APART,

@@ -35,7 +35,8 @@ struct page {
 	struct longest_calls *timeline;
 	struct call_graph *graph;
 	struct function_stats *stats;
-	struct name_index names; /* a function's place in the page's list */
+	struct name_index names;	   /* a function's place in the page's list */
+	const struct trace_function *wait; /* NULL if no thread waited */
 	GArray *instants;
 	uint64_t instants_seen[2]; /* by is_loss, so that a flood of events hides no loss */
 	bool list_started;
@@ -62,6 +63,8 @@ static void read_trace(struct page *page)
 		function_stats_add(page->stats, &event);
 		if (event.kind == EVENT_LOST || event.kind == EVENT_INSTANT)
 			add_instant(page, &event);
+		else if (event.kind == EVENT_WAIT)
+			page->wait = event.function;
 	}
 }
 
@@ -123,6 +126,12 @@ static void write_functions(struct page *page)
 			      row->total_ns, row->self_ns, row->all_calls_ns / MAX(row->calls, 1),
 			      row->total.min_ns, row->total.max_ns);
 	}
+	if (page->wait) {
+		name_index_get(&page->names, page->wait);
+		begin_item(page);
+		output_printf(page->output, "{\"name\":\"%s\",\"module\":\"\",\"isWait\":true}",
+			      page->wait->name);
+	}
 	end_list(page);
 }
 
@@ -163,10 +172,13 @@ static void write_calls(struct page *page, const GArray *calls)
 	ARRAY_FOREACH (const struct kept_call, call, calls) {
 		BEGIN_TUPLE(page, call->task, call->depth,
 			    name_index_get(&page->names, call->function),
-			    call->start - page->job->first_time, call->total_ns, call->self_ns,
+			    call->start - page->job->first_time, call->length_ns, call->self_ns,
 			    call->callees);
 		if (call->annotations)
 			add_annotations(page, call->annotations->text);
+		/* A call that waited has annotations, so this follows them. */
+		if (call->waited_ns)
+			output_printf(page->output, ",%" PRIu64, call->waited_ns);
 		end_list(page);
 	}
 	end_list(page);
@@ -217,12 +229,15 @@ static void write_omission(struct page *page, char *text)
 
 static char *describe_folding(const struct longest_calls *timeline, const GArray *calls)
 {
-	if (calls->len == longest_calls_seen(timeline))
+	uint64_t waits = longest_calls_waits_seen(timeline);
+	uint64_t seen = longest_calls_seen(timeline) + waits;
+
+	if (calls->len == seen)
 		return NULL;
 	return g_strdup_printf("the timeline shows the %u longest of %" PRIu64
-			       " calls and folds the rest, up to %" PRIu64
+			       " calls%s and folds the rest, up to %" PRIu64
 			       " ns each, into their callers; narrow the export with -r or -F",
-			       calls->len, longest_calls_seen(timeline),
+			       calls->len, seen, waits ? " and waits" : "",
 			       longest_calls_threshold(timeline));
 }
 

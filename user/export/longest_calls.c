@@ -13,6 +13,7 @@ struct longest_calls {
 	GArray *tasks; /* struct task_calls */
 	GArray *kept;  /* struct kept_call; cut back to the limit when half as many again */
 	uint64_t calls;
+	uint64_t waits;
 	uint64_t longest_folded_ns;
 };
 
@@ -64,12 +65,12 @@ static int compare_lengths(const void *left, const void *right)
 {
 	const struct kept_call *a = left, *b = right;
 
-	return COMPARE(b->total_ns, a->total_ns) ?: compare_entries(a, b);
+	return COMPARE(b->length_ns, a->length_ns) ?: compare_entries(a, b);
 }
 
 static void fold(struct longest_calls *longest, struct kept_call *call)
 {
-	longest->longest_folded_ns = MAX(longest->longest_folded_ns, call->total_ns);
+	longest->longest_folded_ns = MAX(longest->longest_folded_ns, call->length_ns);
 	clear_call(call);
 }
 
@@ -100,14 +101,19 @@ static void enter(struct longest_calls *longest, struct task_calls *task, const 
 	if (!task->open)
 		task->open = ARRAY_NEW(struct kept_call);
 	struct kept_call call = { .function = event->function,
-				  .order = longest->calls++,
+				  .order = longest->calls + longest->waits,
 				  .start = event->time,
 				  .task = event->task->index,
 				  .depth = task->open->len };
 
-	if (task->open->len)
-		ARRAY_LAST(struct kept_call, task->open)->callees++;
-	task->count++;
+	if (event->function->kind == FUNCTION_WAIT) {
+		longest->waits++;
+	} else {
+		if (task->open->len)
+			ARRAY_LAST(struct kept_call, task->open)->callees++;
+		longest->calls++;
+		task->count++;
+	}
 	annotate(longest, &call, event);
 	g_array_append_val(task->open, call);
 }
@@ -117,9 +123,10 @@ static void leave(struct longest_calls *longest, struct task_calls *task, const 
 	struct kept_call call = *ARRAY_LAST(struct kept_call, task->open);
 
 	array_drop_last(task->open);
-	call.total_ns = event->time - call.start;
-	call.self_ns = MIN(event->self_ns, call.total_ns);
-	if (call.total_ns < longest->longest_folded_ns) {
+	call.length_ns = event->time - call.start;
+	call.waited_ns = event->waited_ns;
+	call.self_ns = MIN(event->self_ns, call.length_ns);
+	if (call.length_ns < longest->longest_folded_ns) {
 		fold(longest, &call);
 		return;
 	}
@@ -132,11 +139,17 @@ static void leave(struct longest_calls *longest, struct task_calls *task, const 
 void longest_calls_add(struct longest_calls *longest, const struct event *event)
 {
 	struct task_calls *task = ARRAY_SLOT(struct task_calls, longest->tasks, event->task->index);
+	struct event entry, exit;
 
-	if (event->kind == EVENT_ENTRY)
+	if (event->kind == EVENT_ENTRY) {
 		enter(longest, task, event);
-	else if (event->kind == EVENT_EXIT)
+	} else if (event->kind == EVENT_EXIT) {
 		leave(longest, task, event);
+	} else if (event->kind == EVENT_WAIT) {
+		export_wait_edges(event, &entry, &exit);
+		enter(longest, task, &entry);
+		leave(longest, task, &exit);
+	}
 }
 
 const GArray *longest_calls_finish(struct longest_calls *longest)
@@ -154,6 +167,11 @@ uint64_t longest_calls_seen(const struct longest_calls *longest)
 uint64_t longest_calls_seen_in(const struct longest_calls *longest, const struct trace_task *task)
 {
 	return ARRAY_SLOT(struct task_calls, longest->tasks, task->index)->count;
+}
+
+uint64_t longest_calls_waits_seen(const struct longest_calls *longest)
+{
+	return longest->waits;
 }
 
 uint64_t longest_calls_threshold(const struct longest_calls *longest)

@@ -7,7 +7,8 @@ struct kept_call {
 	const struct trace_function *function;
 	uint64_t order; /* of its entry among all entries */
 	uint64_t start;
-	uint64_t total_ns;
+	uint64_t length_ns; /* on the timeline, so with its waits for the tracer */
+	uint64_t waited_ns;
 	uint64_t self_ns;
 	uint64_t callees; /* direct ones, kept or not */
 	unsigned task;
@@ -20,7 +21,7 @@ struct longest_calls *longest_calls_new(const struct export_job *job, unsigned l
 void longest_calls_free(struct longest_calls *longest);
 DEFINE_AUTO(longest_calls)
 
-/* Takes every event of the stream. */
+/* Takes every event of the stream. A wait is kept as a call is, but is not counted as one. */
 void longest_calls_add(struct longest_calls *longest, const struct event *event);
 
 /* After the last event: the kept calls as struct kept_call, in the order of their entries. */
@@ -29,5 +30,6 @@ const GArray *longest_calls_finish(struct longest_calls *longest);
 /* These count the calls that were not kept too. */
 uint64_t longest_calls_seen(const struct longest_calls *longest);
 uint64_t longest_calls_seen_in(const struct longest_calls *longest, const struct trace_task *task);
+uint64_t longest_calls_waits_seen(const struct longest_calls *longest);
 /* The duration of the longest call that was not kept. */
 uint64_t longest_calls_threshold(const struct longest_calls *longest);

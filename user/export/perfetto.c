@@ -3,6 +3,7 @@
 
 #include "user/base/containers.h"
 #include "user/export/annotations.h"
+#include "user/export/depth_tracks.h"
 #include "user/export/wakeups.h"
 
 #define SEQUENCE_ID 1
@@ -10,6 +11,8 @@
 #define SEQUENCE_NEEDS_STATE 2
 #define PROCESS_TRACK(pid) (UINT64_C(1) << 32 | (uint32_t)(pid))
 #define FIRST_SPAN_TRACK (UINT64_C(2) << 32)
+#define FIRST_DEPTH_TRACK (UINT64_C(3) << 32)
+#define NOTES_TRACK (UINT64_C(4) << 32)
 /* Perfetto keeps the id 0 for "none". */
 #define ID(index) ((uint64_t)(index) + 1)
 
@@ -30,6 +33,7 @@ struct perfetto {
 	GHashTable *busy_tracks; /* by span */
 	GArray *idle_tracks;	 /* by task: a GSList of struct span_track */
 	uint64_t span_tracks;
+	struct depth_tracks *depth_tracks;
 	struct wakers *wakers;
 	uint64_t arrows;
 };
@@ -159,10 +163,25 @@ static void write_annotated(struct export_job *job, const struct event *event,
 	annotations_clear(&annotations);
 }
 
+static uint64_t track_of_slice(struct perfetto *perfetto, const struct event *event)
+{
+	if (!depth_track_level(event))
+		return ID(event->task->index);
+	Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
+	g_autofree char *name = NULL;
+	uint64_t uuid = FIRST_DEPTH_TRACK + depth_tracks_find(perfetto->depth_tracks, event, &name);
+
+	descriptor.name = name;
+	SET(descriptor, parent_uuid, ID(event->task->index));
+	if (name)
+		write_track(perfetto->job->output, uuid, &descriptor);
+	return uuid;
+}
+
 static void write_entry(struct perfetto *perfetto, const struct event *event)
 {
-	Perfetto__TrackEvent begin =
-		track_event(ID(event->task->index), PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN);
+	Perfetto__TrackEvent begin = track_event(track_of_slice(perfetto, event),
+						 PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN);
 	Perfetto__InternedData interned = PERFETTO__INTERNED_DATA__INIT;
 	Perfetto__InternedName name = interned_name(event->function->index, event->function->name);
 	Perfetto__InternedName *names = &name;
@@ -204,6 +223,15 @@ static void write_end(struct perfetto *perfetto, const struct event *event, uint
 			track_event(track, PERFETTO__TRACK_EVENT__TYPE__SLICE_END), NULL);
 	if (event->details)
 		write_arrow(perfetto, event);
+}
+
+static void write_wait(struct perfetto *perfetto, const struct event *wait)
+{
+	struct event entry, exit;
+
+	export_wait_edges(wait, &entry, &exit);
+	write_entry(perfetto, &entry);
+	write_end(perfetto, &exit, track_of_slice(perfetto, &exit));
 }
 
 static uint64_t take_span_track(struct perfetto *perfetto, const struct event *begin)
@@ -256,7 +284,9 @@ static void write_event(struct perfetto *perfetto, const struct event *event)
 	if (event->kind == EVENT_ENTRY)
 		write_entry(perfetto, event);
 	else if (event->kind == EVENT_EXIT)
-		write_end(perfetto, event, thread_track);
+		write_end(perfetto, event, track_of_slice(perfetto, event));
+	else if (event->kind == EVENT_WAIT)
+		write_wait(perfetto, event);
 	else if (!instant_span(event))
 		write_named(perfetto->job, event,
 			    track_event(thread_track, PERFETTO__TRACK_EVENT__TYPE__INSTANT));
@@ -268,6 +298,19 @@ static void write_event(struct perfetto *perfetto, const struct event *event)
 		write_end(perfetto, event, release_span_track(perfetto, event));
 }
 
+/* What the trace lacks, as instants at its start. */
+static void write_notes(struct export_job *job)
+{
+	Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
+	Perfetto__TrackEvent note = track_event(NOTES_TRACK, PERFETTO__TRACK_EVENT__TYPE__INSTANT);
+
+	descriptor.name = "bputrace notes";
+	if (reader_note(job->reader, 0))
+		write_track(job->output, NOTES_TRACK, &descriptor);
+	for (unsigned i = 0; (note.name = (char *)reader_note(job->reader, i)); i++)
+		write_track_event(job->output, job->first_time, &note, NULL);
+}
+
 void export_perfetto(struct export_job *job)
 {
 	g_autoptr(GArray) interned = ARRAY_NEW(bool);
@@ -275,12 +318,14 @@ void export_perfetto(struct export_job *job)
 	g_autoptr(GHashTable) busy =
 		g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	g_autoptr(GArray) idle = ARRAY_NEW(GSList *);
+	AUTO(depth_tracks) struct depth_tracks *depth_tracks = depth_tracks_new();
 	AUTO(wakers) struct wakers *wakers = wakers_new(job->reader);
 	struct perfetto perfetto = { .job = job,
 				     .interned = interned,
 				     .pids = pids,
 				     .busy_tracks = busy,
 				     .idle_tracks = idle,
+				     .depth_tracks = depth_tracks,
 				     .wakers = wakers };
 	const struct trace_task *task;
 	struct event event;
@@ -291,6 +336,7 @@ void export_perfetto(struct export_job *job)
 		describe_task(&perfetto, task);
 	while (export_next(job, &event))
 		write_event(&perfetto, &event);
+	write_notes(job);
 	for (unsigned i = 0; i < idle->len; i++)
 		g_slist_free_full(g_array_index(idle, GSList *, i), g_free);
 }

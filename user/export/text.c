@@ -140,7 +140,11 @@ static void write_record(struct output *output, const struct event *event)
 		write_line(output, event, "event", event->text);
 	} else if (event_wakeup(event)) {
 		write_wakeup(output, event);
-	} else if (!event->made_up && !function_is_off_cpu(event->function)) {
+	} else if (event->kind == EVENT_WAIT) {
+		start_line(output, event->time - event->waited_ns, event->task->tid, "wait ");
+		output_printf(output, "%" PRIu64 " ns for the tracer\n", event->waited_ns);
+	} else if (!event->made_up && !event->switched_off &&
+		   !function_is_off_cpu(event->function)) {
 		write_call(output, event);
 	}
 }

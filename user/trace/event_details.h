@@ -12,6 +12,7 @@ struct event_details {
 	struct named_event named; /* instant: its name is NULL unless bputrace recorded it */
 	uint64_t span;		  /* from 1, the same at both ends; 0 if the begin was not shown */
 	uint64_t begin_time;	  /* the end of a span: 0 if the trace lacks its begin */
+	uint64_t waited_ns;	  /* the part of that span that its thread waited for the tracer */
 	struct wakeup wakeup;	  /* the exit of linux:schedule: its time is 0 if there is none */
 	GPtrArray *strings;
 };

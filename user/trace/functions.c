@@ -12,6 +12,7 @@ struct function_table {
 	GHashTable *unnamed;
 	GStringChunk *strings;
 	struct function *schedule[2];
+	struct function *wait;
 };
 
 static const char *const fork_names[] = { "fork", "vfork", "daemon", "posix.fork", NULL };
@@ -147,6 +148,15 @@ struct function *function_table_schedule(struct function_table *table, bool pree
 		(*function)->public.kind = preempted ? FUNCTION_PREEMPTED : FUNCTION_SCHEDULE;
 	}
 	return *function;
+}
+
+struct function *function_table_wait(struct function_table *table)
+{
+	if (!table->wait) {
+		table->wait = add_function(table, "bputrace:wait", "[event]");
+		table->wait->public.kind = FUNCTION_WAIT;
+	}
+	return table->wait;
 }
 
 struct function *function_table_at(const struct function_table *table, unsigned index)

@@ -28,6 +28,7 @@ struct function *function_table_find(struct function_table *table, struct symbol
 struct function *function_table_unnamed(struct function_table *table,
 					const struct symbol_file *file, uint64_t address);
 struct function *function_table_schedule(struct function_table *table, bool preempted);
+struct function *function_table_wait(struct function_table *table);
 /* NULL past the last. */
 struct function *function_table_at(const struct function_table *table, unsigned index);
 enum demangle_mode function_table_demangling(const struct function_table *table);

@@ -6,6 +6,7 @@
 
 struct open_span {
 	uint64_t time;
+	uint64_t waited_ns;
 	uint64_t number;
 };
 
@@ -30,7 +31,7 @@ void spans_free(struct spans *spans)
 }
 
 bool spans_add(struct spans *spans, const struct trace_task *task, uint64_t time,
-	       struct event_details *details, bool is_shown)
+	       uint64_t waited_ns, struct event_details *details, bool is_shown)
 {
 	const struct named_event *event = &details->named;
 
@@ -48,10 +49,15 @@ bool spans_add(struct spans *spans, const struct trace_task *task, uint64_t time
 			g_hash_table_insert(spans->open, TAKE(identity), open);
 		}
 		details->span = is_shown ? ++spans->shown : 0;
-		g_array_append_vals(open, &(struct open_span){ time, details->span }, 1);
+		g_array_append_vals(open, &(struct open_span){ time, waited_ns, details->span }, 1);
 	} else if (open) {
-		details->span = ARRAY_LAST(struct open_span, open)->number;
-		details->begin_time = MIN(ARRAY_LAST(struct open_span, open)->time, time);
+		const struct open_span *span = ARRAY_LAST(struct open_span, open);
+
+		details->span = span->number;
+		details->begin_time = MIN(span->time, time);
+		/* An asynchronous span belongs to no thread, and goes on while one waits. */
+		if (!is_async)
+			details->waited_ns = waited_ns - span->waited_ns;
 		if (!g_array_set_size(open, open->len - 1)->len)
 			g_hash_table_remove(spans->open, identity);
 	}

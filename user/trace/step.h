@@ -11,6 +11,8 @@ enum step_kind {
 	STEP_SWITCH_OUT, /* its address is an event id that tells a sleep from a pre-emption */
 	STEP_SWITCH_IN,
 	STEP_SESSION,
+	STEP_WAIT_BEGIN, /* for the tracer */
+	STEP_WAIT_END,
 };
 
 struct step {

@@ -11,7 +11,7 @@
 struct unfinished_call {
 	uint64_t address;
 	struct function *function;
-	uint64_t time;
+	uint64_t own_time; /* which leaves out waits for the tracer */
 	uint64_t position; /* of its entry, counted from the first step */
 	uint64_t min_time_ns;
 };
@@ -25,6 +25,14 @@ void step_queue_init(struct step_queue *queue, const struct catalog *catalog,
 		.lookahead = lookahead,
 	};
 	record_file_init(&queue->file, catalog, payloads, task, memory / 2);
+	wait_file_init(&queue->waits, catalog->modules->files, task->public.tid);
+}
+
+void step_queue_set_limit(struct step_queue *queue, uint64_t limit)
+{
+	record_file_set_limit(&queue->file, limit);
+	if (queue->lookahead->needed)
+		wait_file_update(&queue->waits);
 }
 
 static void drop_from(struct step_queue *queue, size_t index)
@@ -41,6 +49,7 @@ void step_queue_clear(struct step_queue *queue)
 	g_free(queue->steps);
 	g_free(queue->calls);
 	record_file_clear(&queue->file);
+	wait_file_clear(&queue->waits);
 }
 
 /* Steps are filled in where they lie: copying one that was just written stalls the CPU. */
@@ -71,7 +80,7 @@ static inline const struct unfinished_call *innermost(const struct step_queue *q
 static inline void begin_waiting(struct step_queue *queue, struct unfinished_call *call,
 				 uint64_t time)
 {
-	call->time = time;
+	call->own_time = wait_file_own_time(&queue->waits, time);
 	call->position = queue->taken_before + queue->count;
 	call->min_time_ns =
 		queue->height > 1 ? call[-1].min_time_ns : queue->lookahead->min_time_ns;
@@ -108,13 +117,14 @@ static bool is_waiting(const struct step_queue *queue, const struct unfinished_c
 	return call->position >= queue->taken_before + queue->ready;
 }
 
-static bool has_earned_its_place(const struct step_queue *queue, const struct unfinished_call *call,
-				 uint64_t now)
+static bool has_earned_its_place(struct step_queue *queue, const struct unfinished_call *call,
+				 uint64_t time)
 {
+	uint64_t now = wait_file_own_time(&queue->waits, time);
 	unsigned actions = call->function ? call->function->public.rule.actions : 0;
 
 	return (actions & ACTION_TRACE) ||
-	       (now - MIN(now, call->time) >= call->min_time_ns &&
+	       (now - MIN(now, call->own_time) >= call->min_time_ns &&
 		(!queue->lookahead->callers_only || (actions & ACTION_CALLER)));
 }
 

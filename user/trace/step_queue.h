@@ -7,6 +7,7 @@
 
 #include "user/trace/record_file.h"
 #include "user/trace/step.h"
+#include "user/trace/wait_file.h"
 
 struct lookahead {
 	bool needed;
@@ -31,6 +32,7 @@ struct step_queue {
 	const struct lookahead *lookahead;
 	const struct session *session;
 	struct record_file file;
+	struct wait_file waits; /* read only for the lookahead */
 };
 
 /* `lookahead` must outlive the queue. It holds about `memory` bytes while it has steps. */
@@ -38,6 +40,8 @@ void step_queue_init(struct step_queue *queue, const struct catalog *catalog,
 		     struct payload_decoder *payloads, const struct task *task,
 		     const struct lookahead *lookahead, size_t memory);
 void step_queue_clear(struct step_queue *queue);
+/* Allows records up to `limit`, once the catalog is up to date. */
+void step_queue_set_limit(struct step_queue *queue, uint64_t limit);
 bool step_queue_fill(struct step_queue *queue);
 
 /* The step at queue->next, or NULL. Whoever moves past it owns its details. */

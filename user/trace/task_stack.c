@@ -18,6 +18,7 @@ struct frame {
 	struct function *function;
 	uint64_t address;
 	uint64_t start;
+	uint64_t waited_ns; /* the task's, at its start */
 	uint64_t child_ns;
 	uint64_t off_cpu_ns;
 	uint64_t earlier_ns;
@@ -39,6 +40,12 @@ static inline const struct scope *current_scope(const struct task_stack *stack)
 							 : &stack->rules->outermost;
 }
 
+/* How long the call has run, without its waits for the tracer. */
+static inline uint64_t duration(const struct task_stack *stack, const struct frame *frame)
+{
+	return stack->last_time - frame->start - (stack->waited_ns - frame->waited_ns);
+}
+
 static inline bool window_is_open(const struct call_rules *rules, uint64_t time)
 {
 	return rules->enabled && time >= rules->start_time;
@@ -56,6 +63,7 @@ static inline void describe(const struct task_stack *stack, enum event_kind kind
 	event->indent = stack->indent;
 	event->marks = 0;
 	event->made_up = step->made_up;
+	event->switched_off = false;
 	event->total_ns = event->self_ns = event->off_cpu_ns = event->earlier_ns = event->lost = 0;
 	event->calls_beneath = event->waited_ns = 0;
 	event->text = NULL;
@@ -81,6 +89,7 @@ static inline struct frame *push_in_place(struct task_stack *stack, const struct
 	frame->function = function;
 	frame->address = step->address;
 	frame->start = stack->last_time;
+	frame->waited_ns = stack->waited_ns;
 	frame->child_ns = frame->off_cpu_ns = frame->earlier_ns = 0;
 	frame->call_count = stack->call_count;
 	frame->marks = step->marks;
@@ -117,6 +126,10 @@ ALWAYS_INLINE static bool offer(struct task_stack *stack, struct frame *frame,
 	if (G_UNLIKELY(stack->rules->has_window)) {
 		if (step->time < stack->rules->start_time)
 			frame->flags |= FRAME_UNRECORDED;
+		if (!stack->rules->enabled && !stack->is_hiding) {
+			stack->is_hiding = true;
+			g_ptr_array_add(stack->rules->hiding, stack);
+		}
 		if (!window_is_open(stack->rules, step->time))
 			return false;
 		stack->revealed = stack->height;
@@ -179,7 +192,7 @@ ALWAYS_INLINE static bool leave(struct task_stack *stack, const struct step *ste
 				struct event *event)
 {
 	struct frame *frame = &stack->frames[--stack->height];
-	uint64_t total = stack->last_time - frame->start;
+	uint64_t total = duration(stack, frame);
 
 	if (stack->height) {
 		frame[-1].child_ns += frame->flags & FRAME_DISCARDED ? frame->child_ns : total;
@@ -195,10 +208,11 @@ ALWAYS_INLINE static bool leave(struct task_stack *stack, const struct step *ste
 	event->function = &frame->function->public;
 	event->address = frame->address;
 	event->marks = frame->marks | step->marks;
-	event->made_up |= !stack->rules->enabled;
+	event->switched_off = !stack->rules->enabled;
 	event->total_ns = total;
 	event->self_ns = total - MIN(total, frame->child_ns);
 	event->off_cpu_ns = frame->off_cpu_ns;
+	event->waited_ns = stack->waited_ns - frame->waited_ns;
 	event->earlier_ns = frame->earlier_ns;
 	event->calls_beneath = stack->call_count - frame->call_count;
 	return true;
@@ -239,7 +253,7 @@ static bool switch_in(struct task_stack *stack, struct step step, struct event *
 		return false;
 	struct frame *frame = &stack->frames[stack->height - 1];
 
-	frame->off_cpu_ns = stack->last_time - frame->start;
+	frame->off_cpu_ns = duration(stack, frame);
 	stack->switched_out = false;
 	/* A switch that is a record of the task's own file has come as an event with a name. */
 	if (step.details && step.details->text)
@@ -258,9 +272,31 @@ static bool show_instant(struct task_stack *stack, const struct step *step, stru
 			wants_events(stack, is_named_event(step)) && !stack->switched_out;
 
 	describe(stack, EVENT_INSTANT, step, event);
-	return is_named_event(step) ? spans_add(stack->rules->spans, event->task, event->time,
-						step->details, is_shown)
-				    : is_shown;
+	if (!is_named_event(step))
+		return is_shown;
+	is_shown = spans_add(stack->rules->spans, event->task, event->time, stack->waited_ns,
+			     step->details, is_shown);
+	/* The end of a span has a duration, as an exit does. */
+	if (step->details->begin_time) {
+		event->waited_ns = step->details->waited_ns;
+		event->total_ns = event->time - step->details->begin_time - event->waited_ns;
+	}
+	return is_shown;
+}
+
+/* Counts the current wait up to now. Returns whether that part is shown, as it is inside a call. */
+static bool count_wait(struct task_stack *stack, struct event *event)
+{
+	uint64_t waited_ns = stack->is_waiting ? stack->last_time - stack->wait_counted_until : 0;
+
+	stack->wait_counted_until = stack->last_time;
+	stack->waited_ns += waited_ns;
+	if (!waited_ns || !stack->depth)
+		return false;
+	describe(stack, EVENT_WAIT, &(struct step){ 0 }, event);
+	event->function = &function_table_wait(stack->rules->functions)->public;
+	event->waited_ns = waited_ns;
+	return true;
 }
 
 G_GNUC_NO_INLINE static bool apply_other(struct task_stack *stack, const struct step *step,
@@ -278,6 +314,11 @@ G_GNUC_NO_INLINE static bool apply_other(struct task_stack *stack, const struct 
 		return window_is_open(stack->rules, step->time);
 	case STEP_INSTANT:
 		return show_instant(stack, step, event);
+	case STEP_WAIT_BEGIN:
+	case STEP_WAIT_END:
+		stack->is_waiting = step->kind == STEP_WAIT_BEGIN;
+		stack->wait_counted_until = stack->last_time;
+		return false;
 	default:
 		stack->task->public.session = &step->session->public;
 		return false;
@@ -325,11 +366,16 @@ static bool fire_triggers(struct task_stack *stack, const struct step *step)
 static bool reveal(struct task_stack *stack, struct event *event)
 {
 	while (stack->revealed < stack->height) {
+		if (count_wait(stack, event))
+			return true;
 		struct frame *frame = &stack->frames[stack->revealed++];
 
-		if (!(frame->flags & FRAME_UNRECORDED))
-			frame->earlier_ns = stack->last_time - frame->start;
+		if (!(frame->flags & FRAME_UNRECORDED) && !(frame->marks & MARK_ENTERED_EARLIER))
+			frame->earlier_ns = duration(stack, frame);
+		if (frame->earlier_ns)
+			frame->marks |= MARK_ENTERED_EARLIER;
 		frame->start = stack->last_time;
+		frame->waited_ns = stack->waited_ns;
 		frame->child_ns = frame->off_cpu_ns = 0;
 		frame->call_count = stack->call_count;
 		if (frame->flags & FRAME_WANTED) {
@@ -342,6 +388,23 @@ static bool reveal(struct task_stack *stack, struct event *event)
 	return false;
 }
 
+/* The switch is for all tasks, also those that stay inside one call for long after it. */
+static bool reveal_everywhere(struct call_rules *rules, uint64_t time, struct event *event)
+{
+	while (rules->hiding->len) {
+		struct task_stack *stack = rules->hiding->pdata[rules->hiding->len - 1];
+
+		if (!stack->has_exited && stack->revealed < stack->height) {
+			stack->last_time = MAX(stack->last_time, time);
+			if (reveal(stack, event))
+				return true;
+		}
+		stack->is_hiding = false;
+		g_ptr_array_set_size(rules->hiding, (int)rules->hiding->len - 1);
+	}
+	return false;
+}
+
 bool task_stack_open_window(struct task_stack *stack, struct event *event)
 {
 	if (!stack->rules->enabled || stack->revealed == stack->height)
@@ -350,12 +413,24 @@ bool task_stack_open_window(struct task_stack *stack, struct event *event)
 	return reveal(stack, event);
 }
 
+/* Whether only a task that is on a CPU can take this step. */
+static bool is_own_step(const struct task_stack *stack, const struct step *step)
+{
+	if (step->kind == STEP_INSTANT)
+		return is_named_event(step) || !(stack->switched_out || stack->is_waiting);
+	return step->kind != STEP_SWITCH_IN && step->kind != STEP_WAIT_BEGIN &&
+	       step->kind != STEP_WAIT_END;
+}
+
 bool task_stack_prepare(struct task_stack *stack, const struct step *step, struct event *event)
 {
-	bool runs = step->kind != STEP_SWITCH_IN &&
-		    !(step->kind == STEP_INSTANT && stack->switched_out && !is_named_event(step));
+	bool runs = is_own_step(stack, step);
+	bool wakes = step->kind == STEP_SWITCH_IN && stack->switched_out;
 
 	stack->last_time = MAX(stack->last_time, step->time);
+	/* A wait is cut in two wherever a call begins or ends in it, so that the parts nest. */
+	if ((runs || wakes || step->kind == STEP_WAIT_END) && count_wait(stack, event))
+		return true;
 	if (!runs)
 		return false;
 	/* The task is running, so its switch-in was lost. */
@@ -365,7 +440,8 @@ bool task_stack_prepare(struct task_stack *stack, const struct step *step, struc
 		return false;
 	bool finishes = fire_triggers(stack, step);
 
-	if (window_is_open(stack->rules, step->time) && reveal(stack, event))
+	if (window_is_open(stack->rules, step->time) &&
+	    (reveal(stack, event) || reveal_everywhere(stack->rules, step->time, event)))
 		return true;
 	stack->rules->finished = finishes;
 	return false;
@@ -376,7 +452,7 @@ bool task_stack_unwind(struct task_stack *stack, uint64_t time, struct event *ev
 	struct step step = { .made_up = true };
 
 	stack->last_time = MAX(stack->last_time, time);
-	if (switch_in(stack, step, event))
+	if (count_wait(stack, event) || switch_in(stack, step, event))
 		return true;
 	while (stack->height) {
 		if (leave(stack, &step, event))

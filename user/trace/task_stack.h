@@ -19,7 +19,8 @@ struct call_rules {
 	bool events_outside_calls;
 	uint64_t start_time;
 	bool enabled;
-	bool finished; /* by a finish trigger */
+	bool finished;	   /* by a finish trigger */
+	GPtrArray *hiding; /* the stacks that may have calls for trace_on to reveal */
 };
 
 struct task_stack {
@@ -31,9 +32,14 @@ struct task_stack {
 	unsigned indent;
 	size_t inherited; /* frames at the bottom that came with a fork */
 	bool switched_out;
+	bool is_waiting; /* for the tracer */
+	bool has_exited;
+	bool is_hiding; /* it is in rules->hiding */
 	bool has_own_calls;
 	uint32_t call_count;
 	uint64_t last_time;
+	uint64_t waited_ns;
+	uint64_t wait_counted_until;
 	struct task *task;
 	struct call_rules *rules;
 	struct task_stack *process; /* the stack of the main thread, or NULL */
@@ -50,7 +56,7 @@ bool task_stack_apply(struct task_stack *stack, const struct step *step, struct 
 
 static inline bool task_stack_needs_preparing(const struct task_stack *stack)
 {
-	return stack->switched_out | stack->rules->has_window;
+	return stack->switched_out | stack->is_waiting | stack->rules->has_window;
 }
 
 /* Shows the next of the calls that are open at the start of -r. False when there is no more. */

@@ -15,9 +15,10 @@ struct thread {
 	struct step_queue queue;
 	struct task_stack stack;
 	struct side_file wakeups;
+	struct wait_file waits;
+	uint64_t out_in_wait; /* when it was switched out during its wait, or 0 */
 	bool is_selected;
-	bool is_queued; /* in the heap */
-	bool has_exited;
+	bool is_queued;	       /* in the heap */
 	uint64_t asleep_since; /* as far as the scout has seen; UINT64_MAX if it runs */
 	GArray *left_open;
 };
@@ -39,6 +40,7 @@ struct timeline {
 	struct trace_files *files;
 	GPtrArray *threads; /* by task index */
 	struct time_heap heap;
+	struct time_heap waits; /* the threads with a wait, by before_wait_edge() */
 	struct perf_stream *perf;
 	struct perf_stream *scout; /* runs -t ahead, to tell long sleeps from short ones */
 	/* Ordering a run of steps before taking any is faster than alternating between the two. */
@@ -69,6 +71,7 @@ static void thread_free(void *pointer)
 	step_queue_clear(&thread->queue);
 	task_stack_clear(&thread->stack);
 	side_file_clear(&thread->wakeups);
+	wait_file_clear(&thread->waits);
 	g_clear_pointer(&thread->left_open, g_array_unref);
 	g_free(thread);
 }
@@ -97,6 +100,7 @@ static void add_threads(struct timeline *timeline)
 		thread->stack = (struct task_stack){ .task = task, .rules = &options->rules };
 		side_file_init(&thread->wakeups, timeline->files, task->public.tid, "wakeups",
 			       WAKEUPS_MAGIC, sizeof(struct wakeup_record));
+		wait_file_init(&thread->waits, timeline->files, task->public.tid);
 		thread->is_selected = is_selected(timeline, task->public.tid);
 		thread->asleep_since = UINT64_MAX;
 		g_ptr_array_add(timeline->threads, thread);
@@ -152,6 +156,25 @@ static void queue_thread(struct timeline *timeline, struct thread *thread)
 		time_heap_push(&timeline->heap, step->time, thread->stack.task->public.index);
 }
 
+/* The time at which the thread's wait begins or ends, whichever is next. */
+static uint64_t wait_edge(const struct thread *thread)
+{
+	return thread->stack.is_waiting ? thread->waits.wait.end : thread->waits.wait.start;
+}
+
+/* Steps before this time come first. At equal times a task acts before a wait and after it. */
+static uint64_t before_wait_edge(const struct thread *thread)
+{
+	return wait_edge(thread) + !thread->stack.is_waiting;
+}
+
+static void queue_wait_edge(struct timeline *timeline, const struct thread *thread)
+{
+	if (thread->waits.wait.start != NO_WAIT)
+		time_heap_push(&timeline->waits, before_wait_edge(thread),
+			       thread->stack.task->public.index);
+}
+
 static void take_in_files(struct timeline *timeline)
 {
 	add_threads(timeline);
@@ -161,14 +184,20 @@ static void take_in_files(struct timeline *timeline)
 		struct task *task = thread->stack.task;
 		uint64_t limit = timeline->options.complete_until;
 
-		thread->has_exited &= !task->announced;
+		thread->stack.has_exited &= !task->announced;
 		task->announced = false;
 		thread->wakeups.has_ended = false;
-		record_file_set_limit(&thread->queue.file, limit);
 		/* A long recording is not to poll the file of every thread there ever was. */
-		if (thread->is_selected && !thread->is_queued &&
-		    (!thread->has_exited || limit == UINT64_MAX))
+		if (!thread->is_selected ||
+		    (thread->stack.has_exited && !thread->is_queued && limit != UINT64_MAX))
+			continue;
+		step_queue_set_limit(&thread->queue, limit);
+		if (!thread->is_queued)
 			queue_thread(timeline, thread);
+		if (thread->waits.wait.start == NO_WAIT) {
+			wait_file_update(&thread->waits);
+			queue_wait_edge(timeline, thread);
+		}
 	}
 }
 
@@ -178,6 +207,7 @@ struct timeline *timeline_new(const struct timeline_options *options)
 
 	timeline->options = *options;
 	timeline->options.rules.spans = spans_new();
+	timeline->options.rules.hiding = g_ptr_array_new();
 	timeline->files = options->catalog->modules->files;
 	timeline->threads = g_ptr_array_new_with_free_func(thread_free);
 	timeline->stop_time = UINT64_MAX;
@@ -200,6 +230,8 @@ void timeline_free(struct timeline *timeline)
 	drop_turns(timeline);
 	g_ptr_array_unref(timeline->threads);
 	g_free(timeline->heap.items);
+	g_free(timeline->waits.items);
+	g_ptr_array_unref(timeline->options.rules.hiding);
 	perf_stream_free(timeline->perf);
 	perf_stream_free(timeline->scout);
 	spans_free(timeline->options.rules.spans);
@@ -222,11 +254,14 @@ static void wait_for_more(struct timeline *timeline)
 		perf_stream_update(timeline->scout);
 }
 
+/* Judges the sleep that began at `since` by how long it lasts from `time`, before any wait. */
 static bool sleep_is_too_short(struct timeline *timeline, const struct thread *thread,
-			       uint64_t time)
+			       uint64_t since, uint64_t time)
 {
 	if (!timeline->scout)
 		return false;
+	if (thread->waits.wait.start < time + timeline->options.min_sleep_ns)
+		return true;
 	for (const struct perf_record *record; (record = perf_stream_peek(timeline->scout)) &&
 					       record->time < time + timeline->options.min_sleep_ns;
 	     perf_stream_advance(timeline->scout)) {
@@ -235,7 +270,7 @@ static bool sleep_is_too_short(struct timeline *timeline, const struct thread *t
 		if (seen && record->type == PERF_TYPE_SWITCH)
 			seen->asleep_since = perf_is_switch_in(record) ? UINT64_MAX : record->time;
 	}
-	return thread->asleep_since != time;
+	return thread->asleep_since != since;
 }
 
 static struct step perf_step(struct timeline *timeline, struct thread *thread,
@@ -251,15 +286,15 @@ static struct step perf_step(struct timeline *timeline, struct thread *thread,
 		step.kind = STEP_SWITCH_OUT;
 		step.address = record->flags & PERF_FLAG_PREEMPTED ? EVENT_ID_PREEMPTED
 								   : EVENT_ID_SWITCH_OUT;
-		step.too_short = sleep_is_too_short(timeline, thread, record->time);
+		step.too_short = sleep_is_too_short(timeline, thread, record->time, record->time);
 	} else if (record->type == PERF_TYPE_NAME) {
 		task->name = function_table_keep(timeline->options.rules.functions, record->name);
 		step.details = event_details_new(
 			g_strdup_printf("linux:task-name (comm=\"%s\")", task->name));
 	} else {
-		thread->has_exited = record->type == PERF_TYPE_EXIT;
+		thread->stack.has_exited = record->type == PERF_TYPE_EXIT;
 		step.details = event_details_new(
-			g_strdup(thread->has_exited ? "linux:task-exit" : "linux:task-new"));
+			g_strdup(thread->stack.has_exited ? "linux:task-exit" : "linux:task-new"));
 	}
 	return step;
 }
@@ -281,6 +316,15 @@ static bool take_perf_record(struct timeline *timeline, struct event *event)
 		perf_stream_advance(timeline->perf);
 		return false;
 	}
+	/* A thread that waits for the tracer gives up its CPU, which is no sleep of the program's.
+	 */
+	if (thread->stack.is_waiting && record->type == PERF_TYPE_SWITCH) {
+		thread->out_in_wait = perf_is_switch_in(record) ? 0 : record->time;
+		if (thread->out_in_wait) {
+			perf_stream_advance(timeline->perf);
+			return false;
+		}
+	}
 	struct step step = perf_step(timeline, thread, record);
 
 	own_details(timeline, step.details);
@@ -288,6 +332,38 @@ static bool take_perf_record(struct timeline *timeline, struct event *event)
 		return true;
 	perf_stream_advance(timeline->perf);
 	return task_stack_apply(&thread->stack, &step, event);
+}
+
+static struct thread *next_waiter(const struct timeline *timeline)
+{
+	return timeline->waits.count ? timeline->threads->pdata[timeline->waits.items[0].source]
+				     : NULL;
+}
+
+static bool take_wait_edge(struct timeline *timeline, struct event *event)
+{
+	struct thread *thread = next_waiter(timeline);
+	struct task_stack *stack = &thread->stack;
+	bool ends = stack->is_waiting;
+	struct step step = { .kind = ends ? STEP_WAIT_END : STEP_WAIT_BEGIN,
+			     .time = wait_edge(thread) };
+	uint64_t out_since = thread->out_in_wait;
+
+	if (task_stack_prepare(stack, &step, event))
+		return true;
+	task_stack_apply(stack, &step, event);
+	time_heap_pop(&timeline->waits);
+	if (ends)
+		wait_file_advance(&thread->waits);
+	queue_wait_edge(timeline, thread);
+	thread->out_in_wait = 0;
+	if (!out_since || stack->switched_out)
+		return false;
+	/* It is free to go on, but has no CPU yet. */
+	step.kind = STEP_SWITCH_OUT;
+	step.address = EVENT_ID_PREEMPTED;
+	step.too_short = sleep_is_too_short(timeline, thread, out_since, step.time);
+	return task_stack_apply(stack, &step, event);
 }
 
 static struct thread *take_earliest(struct timeline *timeline)
@@ -382,7 +458,7 @@ static void begin_unwinding(struct timeline *timeline, bool is_cut_by_range)
 /* Until when the thread is known to have stayed in its open calls, beyond its own last event. */
 static uint64_t known_until(const struct timeline *timeline, const struct thread *thread)
 {
-	if (thread->has_exited)
+	if (thread->stack.has_exited)
 		return 0;
 	if (timeline->is_cut_by_range)
 		return timeline->stop_time;
@@ -407,7 +483,7 @@ static bool open_range(struct timeline *timeline, struct event *event)
 	for (; timeline->opened_threads < timeline->threads->len; timeline->opened_threads++) {
 		struct thread *thread = timeline->threads->pdata[timeline->opened_threads];
 
-		if (!thread->has_exited && task_stack_open_window(&thread->stack, event))
+		if (!thread->stack.has_exited && task_stack_open_window(&thread->stack, event))
 			return true;
 	}
 	timeline->range_is_ahead = false;
@@ -431,7 +507,12 @@ G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event 
 	uint64_t step_time = timeline->heap.count ? timeline->heap.items[0].time : UINT64_MAX;
 	/* At equal times a task comes in before it acts, and acts before it goes out. */
 	uint64_t before_record = !record ? UINT64_MAX : record->time + !perf_is_switch_in(record);
-	uint64_t next_time = record ? MIN(step_time, record->time) : step_time;
+	const struct thread *waiter = next_waiter(timeline);
+	uint64_t before_wait = waiter ? before_wait_edge(waiter) : UINT64_MAX;
+	uint64_t before_other = MIN(before_record, before_wait);
+	uint64_t other_time =
+		MIN(record ? record->time : UINT64_MAX, waiter ? wait_edge(waiter) : UINT64_MAX);
+	uint64_t next_time = MIN(step_time, other_time);
 	uint64_t decided = decided_until(&timeline->options);
 	uint64_t start = timeline->options.rules.start_time;
 	uint64_t last = timeline->range_is_ahead ? MIN(start - 1, timeline->stop_time)
@@ -453,10 +534,13 @@ G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event 
 		timeline->phase = PHASE_DONE;
 	else if (next_time > decided)
 		wait_for_more(timeline);
-	else if (step_time >= before_record)
-		return take_perf_record(timeline, event);
+	else if (step_time < before_other)
+		plan_turns(timeline, MIN(before_other - 1, MIN(decided, last)) + 1);
+	/* The switches at both ends of a wait lie inside it. */
+	else if (waiter && before_wait + waiter->stack.is_waiting <= before_record)
+		return take_wait_edge(timeline, event);
 	else
-		plan_turns(timeline, MIN(before_record - 1, MIN(decided, last)) + 1);
+		return take_perf_record(timeline, event);
 	return false;
 }
 

@@ -82,7 +82,8 @@ static void separate_tasks(struct replay *replay, const struct trace_task *task)
 	replay->last_task = task;
 }
 
-static void begin_any_line(struct replay *replay, const struct event *event, uint64_t duration_ns)
+static void begin_any_line(struct replay *replay, const struct event *event, uint64_t duration_ns,
+			   uint64_t waited_ns)
 {
 	struct replay_task *state = task_state(replay, event->task);
 	bool is_switch_out =
@@ -94,6 +95,7 @@ static void begin_any_line(struct replay *replay, const struct event *event, uin
 		.time = event->time,
 		.delta_ns = state->last_time ? event->time - state->last_time : 0,
 		.duration_ns = duration_ns,
+		.waited_ns = waited_ns,
 	};
 	size_t levels = event->indent;
 
@@ -107,12 +109,14 @@ static void begin_any_line(struct replay *replay, const struct event *event, uin
 	output_repeat(replay->output, ' ', levels * INDENT_WIDTH);
 }
 
-/* Prints the columns and the indentation. */
+/* Prints the columns and the indentation. `exit` gives the duration, and may be NULL. */
 ALWAYS_INLINE static void begin_line(struct replay *replay, const struct event *event,
-				     uint64_t duration_ns)
+				     const struct event *exit)
 {
+	uint64_t duration_ns = exit ? exit->total_ns + exit->earlier_ns : 0;
+
 	if (G_UNLIKELY(!replay->is_plain)) {
-		begin_any_line(replay, event, duration_ns);
+		begin_any_line(replay, event, duration_ns, exit ? exit->waited_ns : 0);
 		return;
 	}
 	const struct replay_task *state = task_state(replay, event->task);
@@ -166,8 +170,9 @@ static void print_marks(struct replay *replay, unsigned marks)
 
 static inline void end_line(struct replay *replay, const struct event *exit)
 {
+	/* The line of a call that trace_on revealed has its whole duration. */
 	if (G_UNLIKELY(exit && exit->marks))
-		print_marks(replay, exit->marks);
+		print_marks(replay, exit->marks & ~(exit->earlier_ns ? MARK_ENTERED_EARLIER : 0));
 	output_char(replay->output, '\n');
 }
 
@@ -181,17 +186,10 @@ static void print_wakeup(struct replay *replay, const struct event *exit)
 	end_comment(replay->output);
 }
 
-static uint64_t event_duration(const struct event *event)
-{
-	if (event->kind == EVENT_INSTANT)
-		return event->details->begin_time ? event->time - event->details->begin_time : 0;
-	return event->total_ns + event->earlier_ns;
-}
-
 static void print_event_line(struct replay *replay, const struct event *event, const char *text,
 			     const struct event *exit)
 {
-	begin_line(replay, event, exit ? event_duration(exit) : 0);
+	begin_line(replay, event, exit);
 	output_color(replay->output, task_state(replay, event->task)->event_color);
 	output_text(replay->output, "/* ");
 	output_text(replay->output, text);
@@ -221,7 +219,7 @@ static void print_stack(struct replay *replay, struct event entry)
 	ARRAY_FOREACH (const struct stack_frame, frame, entry.details->stack) {
 		g_autofree char *text = stack_frame_describe(frame);
 
-		begin_line(replay, &entry, 0);
+		begin_line(replay, &entry, NULL);
 		output_color(replay->output, ANSI_GRAY);
 		output_printf(replay->output, "/* at %s", text);
 		end_comment(replay->output);
@@ -249,7 +247,7 @@ ALWAYS_INLINE static void print_entry(struct replay *replay, const struct event 
 		print_event_line(replay, entry, exit ? function->name : switch_name(entry), exit);
 		return;
 	}
-	begin_line(replay, entry, exit ? exit->total_ns : 0);
+	begin_line(replay, entry, exit);
 	if (G_UNLIKELY(output->color)) {
 		task_state(replay, entry->task)->event_color = color ? color : ANSI_GREEN;
 		output_text(output, color ? color : "");
@@ -284,7 +282,7 @@ ALWAYS_INLINE static void print_exit(struct replay *replay, const struct event *
 		print_event_line(replay, exit, switch_name(exit), exit);
 		return;
 	}
-	begin_line(replay, exit, exit->total_ns + exit->earlier_ns);
+	begin_line(replay, exit, exit);
 	output_char(output, '}');
 	if (G_UNLIKELY(exit->text))
 		output_printf(output, " = %s;", exit->text);
@@ -299,7 +297,7 @@ ALWAYS_INLINE static void print_exit(struct replay *replay, const struct event *
 static void print_lost(struct replay *replay, struct event event)
 {
 	event.indent++;
-	begin_line(replay, &event, 0);
+	begin_line(replay, &event, NULL);
 	output_color(replay->output, ANSI_RED);
 	if (event.lost)
 		output_printf(replay->output, "/* LOST %" PRIu64 " records!!", event.lost);
@@ -392,16 +390,17 @@ static inline void print_tree_event(struct replay *replay, const struct event *e
 			print_backtrace(replay, event);
 		hold(replay, event);
 	} else if (G_LIKELY(event->kind == EVENT_EXIT)) {
-		bool is_leaf = replay->is_holding && !event->made_up &&
+		bool is_hidden = event->made_up || event->switched_off;
+		bool is_leaf = replay->is_holding && !is_hidden &&
 			       event->task == replay->held.task &&
 			       replay->held.kind == EVENT_ENTRY && !replay->options->no_merge;
 
 		release_held(replay, is_leaf ? event : NULL);
-		if (!is_leaf && !event->made_up)
+		if (!is_leaf && !is_hidden)
 			print_exit(replay, event);
 	} else if (event->kind == EVENT_INSTANT) {
 		print_instant(replay, event);
-	} else {
+	} else if (event->kind == EVENT_LOST) {
 		release_held(replay, NULL);
 		print_lost(replay, *event);
 	}
@@ -412,7 +411,7 @@ static void print_flat_event(struct replay *replay, const struct event *event)
 	struct output *output = replay->output;
 	int tid = event->task->tid;
 
-	if (event->made_up)
+	if (event->made_up || event->switched_off || event->kind == EVENT_WAIT)
 		return;
 	output_printf(output, "[%" PRIu64 "] ", replay->flat_lines++);
 	if (event->kind == EVENT_LOST)

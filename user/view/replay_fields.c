@@ -11,13 +11,20 @@
 
 /* A title is as wide as its column. */
 static const struct column columns[REPLAY_FIELD_COUNT + 1] = {
-	{ "duration", NULL, " DURATION " },  { "tid", NULL, "   TID  " },
-	{ "addr", NULL, "   ADDRESS  " },    { "time", NULL, "     TIMESTAMP    " },
-	{ "delta", NULL, " TIMEDELTA" },     { "elapsed", NULL, "  ELAPSED " },
-	{ "task", NULL, "      TASK NAME" }, { "module", NULL, "     MODULE NAME" },
+	{ "duration", NULL, " DURATION " },
+	{ "wait", NULL, "  WAITED  " },
+	{ "tid", NULL, "   TID  " },
+	{ "addr", NULL, "   ADDRESS  " },
+	{ "time", NULL, "     TIMESTAMP    " },
+	{ "delta", NULL, " TIMEDELTA" },
+	{ "elapsed", NULL, "  ELAPSED " },
+	{ "task", NULL, "      TASK NAME" },
+	{ "module", NULL, "     MODULE NAME" },
 };
 
-static const struct column_choice choice = { columns, ALL_FIELDS, DEFAULT_FIELDS, ALL_FIELDS };
+/* "all" means the columns that it means to uftrace. */
+static const struct column_choice choice = { columns, ALL_FIELDS, DEFAULT_FIELDS,
+					     ALL_FIELDS & ~COLUMN(FIELD_WAIT) };
 
 struct error *replay_fields_check(const char *text)
 {
@@ -81,6 +88,8 @@ static void print_field(const struct replay_fields *fields, struct output *outpu
 		output_text(output, " backtrace");
 	} else if (field == FIELD_DURATION) {
 		output_duration(output, row->duration_ns);
+	} else if (field == FIELD_WAIT) {
+		output_duration(output, row->waited_ns);
 	} else if (field == FIELD_TID) {
 		output_char(output, '[');
 		print_right_aligned(output, digits, format_decimal(digits, row->task->tid) - digits,

@@ -7,6 +7,7 @@
 /* In the order in which they are printed. */
 enum replay_field {
 	FIELD_DURATION,
+	FIELD_WAIT,
 	FIELD_TID,
 	FIELD_ADDRESS,
 	FIELD_TIME,
@@ -32,6 +33,7 @@ struct replay_row {
 	uint64_t time;
 	uint64_t delta_ns;
 	uint64_t duration_ns;
+	uint64_t waited_ns;
 	bool is_backtrace;
 };
 

@@ -16,9 +16,10 @@ void task_stats_add(GArray *rows, const struct event *event)
 	row->calls++;
 	if (event->depth > 0)
 		return;
+	row->waited_ns += event->waited_ns;
 	if (!row->last_time)
-		row->first_time = event->time - event->total_ns;
-	row->last_time = event->time;
+		row->first_time = event->time - row->waited_ns - event->total_ns;
+	row->last_time = event->time - row->waited_ns;
 	row->total_ns += event->total_ns;
 	row->off_cpu_ns += event->off_cpu_ns;
 }

@@ -3,15 +3,17 @@
 "use strict";
 
 /**
+ * A wait for the tracer has only a name: it is on the timeline, and in no sum.
  * @typedef {{name: string, module: string, hue: number, offCpu: boolean, calls: number,
- *   total: number, self: number, mean: number, min: number, max: number}} TraceFunction
+ *   total: number, self: number, mean: number, min: number, max: number, isWait?: boolean}} TraceFunction
  */
 /** @typedef {{tid: number, pid: number, name: string, calls: number}} TraceThread */
 /**
  * A box of a chart. `count` is a call's direct callees, or a flame graph frame's calls.
- * @typedef {[group: number, depth: number, func: number, start: number, total: number,
+ * Its `length` is its total time and what it `waited` for the tracer.
+ * @typedef {[group: number, depth: number, func: number, start: number, length: number,
  *   self: number, count: number, marks?: string, args?: string, retval?: string,
- *   srcline?: string]} Slice
+ *   srcline?: string, waited?: number]} Slice
  */
 /** @typedef {[thread: number, time: number, isLoss: number, name: string]} Instant */
 /**
@@ -67,6 +69,7 @@ function formatCount(count, noun) {
 
 /** @param {TraceFunction} func @returns {string} */
 function functionColor(func) {
+  if (func.isWait) return "#fbe3d3";
   return func.offCpu ? "#cdd3dc" : `hsl(${func.hue}, 64%, 77%)`;
 }
 

@@ -16,7 +16,8 @@ function makeTimeline() {
   for (const call of trace.calls) {
     const group = groups[call[0]];
     const caller = call[1] > 0 ? group.lanes[call[1] - 1]?.slices.at(-1) : undefined;
-    if (caller) calleesShown.set(caller, (calleesShown.get(caller) ?? 0) + 1);
+    if (caller && !trace.functions[call[2]].isWait)
+      calleesShown.set(caller, (calleesShown.get(caller) ?? 0) + 1);
     group.add(call);
   }
   for (const instant of trace.instants) {
@@ -33,11 +34,19 @@ function makeFlameGraph() {
   return new Chart(byId("view-flame"), trace.functions, [group], trace.flameTotal);
 }
 
+/** @param {Slice} slice @returns {number} */
+function totalOf(slice) {
+  return slice[4] - (slice[11] ?? 0);
+}
+
 /** @param {Slice} slice @param {string} place @returns {Description} */
-function describeSlice([, , func, , total, self, , marks, args, retval, srcline], place) {
-  const { name, module } = trace.functions[func];
+function describeSlice(slice, place) {
+  const [, , func, , length, self, , marks, args, retval, srcline, waited] = slice;
+  const { name, module, isWait } = trace.functions[func];
   const lines = [
-    `total ${formatTime(total)} · self ${formatTime(self)} · ${place}`,
+    isWait ? `${formatTime(length)} spent waiting for bputrace · ${place}`
+      : `total ${formatTime(totalOf(slice))} · self ${formatTime(self)} · ${place}`,
+    waited ? `not counting ${formatTime(waited)} spent waiting for bputrace` : "",
     args ? `arguments ${args}` : "",
     retval ? `returned ${retval}` : "",
     srcline ?? "",
@@ -88,7 +97,8 @@ function longestOf(slices, func) {
   /** @type {Slice | undefined} */
   let longest;
   for (const slice of slices)
-    if (trace.functions[slice[2]] === func && (!longest || slice[4] > longest[4])) longest = slice;
+    if (trace.functions[slice[2]] === func && (!longest || totalOf(slice) > totalOf(longest)))
+      longest = slice;
   return longest;
 }
 
@@ -120,7 +130,7 @@ function showWidestFrame(func) {
 function search() {
   const text = searchBox.value.trim().toLowerCase();
   const wanted = text ? trace.functions.map(({ name }) => name.toLowerCase().includes(text)) : undefined;
-  const rows = trace.functions.filter((_, index) => wanted?.[index]);
+  const rows = trace.functions.filter((row, index) => !row.isWait && wanted?.[index]);
   const calls = rows.reduce((sum, row) => sum + row.calls, 0);
   const functions = formatCount(rows.length, "function");
   // A sample can hold several of the functions, so their counts do not add up.
