@@ -9,7 +9,7 @@
 #include <glib.h>
 
 #include "user/binary/demangle.h"
-#include "user/filter/name_pattern.h"
+#include "user/filter/mangled_words.h"
 
 static const struct {
 	const char *symbol;
@@ -91,22 +91,22 @@ static void full_and_no_demangling(G_GNUC_UNUSED void **state)
 static void the_shortcut_never_rejects_a_match(G_GNUC_UNUSED void **state)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-		AUTO(name_pattern) struct name_pattern *pattern = NULL;
+		for (enum demangle_mode mode = 0; mode <= DEMANGLE_UFTRACE; mode++) {
+			g_autofree char *name = demangle(names[i].symbol, mode);
+			g_auto(GStrv) words = mangled_words(name);
 
-		if (g_str_equal(names[i].symbol, names[i].simple))
-			continue;
-		assert_null(name_pattern_new(names[i].simple, MATCH_GLOB, &pattern));
-		assert_true(name_pattern_may_match_mangled(pattern, names[i].symbol));
+			if (!g_str_equal(names[i].symbol, name))
+				assert_true(has_mangled_words(names[i].symbol, words));
+		}
 	}
 }
 
 static void the_shortcut_rejects_other_names(G_GNUC_UNUSED void **state)
 {
-	AUTO(name_pattern) struct name_pattern *pattern = NULL;
+	g_auto(GStrv) words = mangled_words("node::Start");
 
-	assert_null(name_pattern_new("node::Start", MATCH_REGEX, &pattern));
-	assert_false(name_pattern_may_match_mangled(pattern, "_ZN4node8StartAllEv"));
-	assert_false(name_pattern_may_match_mangled(pattern, "_ZN2v85StartEv"));
+	assert_false(has_mangled_words("_ZN4node8StartAllEv", words));
+	assert_false(has_mangled_words("_ZN2v85StartEv", words));
 }
 
 int main(void)

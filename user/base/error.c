@@ -42,6 +42,12 @@ struct error *error_hint(struct error *err, const char *format, ...)
 	return err;
 }
 
+struct error *error_with_code(struct error *err, int code)
+{
+	err->code = code;
+	return err;
+}
+
 int error_code(const struct error *err)
 {
 	return err->code;

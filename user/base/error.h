@@ -16,6 +16,9 @@ NEW_ERROR struct error *error_wrap(struct error *err, const char *format, ...) G
 /* Sets the remedy, unless code closer to the failure already did. Returns `err`. */
 NEW_ERROR struct error *error_hint(struct error *err, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Sets what error_code() gives. Returns `err`. */
+NEW_ERROR struct error *error_with_code(struct error *err, int code);
+
 /* The errno value behind the error, or 0. */
 int error_code(const struct error *err);
 /* "cause; remedy". Valid until the error changes or is freed. */

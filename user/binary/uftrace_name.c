@@ -140,7 +140,8 @@ static bool add_name(struct simple_name *name, struct demangle_component *node)
 	case DEMANGLE_COMPONENT_OPERATOR:
 		return add_operator(name, node);
 	case DEMANGLE_COMPONENT_UNARY: /* a literal operator and its suffix */
-		return add_name(name, node->u.s_binary.left);
+		add_part(name, "operator\"\"");
+		return true;
 	case DEMANGLE_COMPONENT_CAST:
 	case DEMANGLE_COMPONENT_CONVERSION:
 		add_part(name, "operator(cast)");

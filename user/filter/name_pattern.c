@@ -1,15 +1,14 @@
 #include "user/filter/name_pattern.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <regex.h>
 #include <string.h>
 
-#include "user/base/containers.h"
 #include "user/filter/regex_trial.h"
 
 #define REGEX_CHARACTERS ".?*+^$|()[]{}\\"
 #define GLOB_CHARACTERS "?*[\\"
-#define QUALIFIED_NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_:~"
 
 enum pattern_kind {
 	PATTERN_PLAIN,
@@ -21,7 +20,6 @@ struct name_pattern {
 	enum pattern_kind kind;
 	char *text;
 	regex_t regex;
-	GPtrArray *mangled_parts; /* every mangled name that matches holds each of these */
 };
 
 /* "Matrix::operator()" means that operator, although it is also a regular expression. */
@@ -37,54 +35,14 @@ static bool names_an_operator(const char *text, const char *special)
 	       g_strv_contains(operators, word + strlen("operator"));
 }
 
-static bool is_spelled_out_when_mangled(const char *word)
-{
-	static const char *const abbreviated[] = {
-		"std",
-		"allocator",
-		"basic_string",
-		"string",
-		"basic_istream",
-		"istream",
-		"basic_ostream",
-		"basic_iostream",
-		"ostream",
-		"iostream",
-		"TLS_init",
-		"TLS_wrap",
-		NULL,
-	};
-
-	return g_ascii_isalpha(*word) && !g_str_has_prefix(word, "operator") &&
-	       !g_strv_contains(abbreviated, word);
-}
-
-/* C++ and Rust both mangle an identifier as its length and its text. */
-static void find_mangled_parts(struct name_pattern *pattern)
-{
-	size_t length = strspn(pattern->text, QUALIFIED_NAME_CHARACTERS);
-	g_autofree char *qualified = g_strndup(pattern->text, length);
-	g_auto(GStrv) words = g_strsplit_set(qualified, ":~", -1);
-
-	for (char **word = words; *word; word++) {
-		/* Before other punctuation a word may be a built-in type, as in "void f<int>()". */
-		bool is_identifier = word[1] || !pattern->text[length];
-
-		if (is_identifier && is_spelled_out_when_mangled(*word))
-			g_ptr_array_add(pattern->mangled_parts,
-					g_strdup_printf("%zu%s", strlen(*word), *word));
-	}
-}
-
 struct error *name_pattern_new(const char *text, enum match_type type, struct name_pattern **out)
 {
 	AUTO(name_pattern) struct name_pattern *pattern = g_new0(struct name_pattern, 1);
 	const char *special = type == MATCH_GLOB ? GLOB_CHARACTERS : REGEX_CHARACTERS;
 
 	pattern->text = g_strdup(text);
-	pattern->mangled_parts = g_ptr_array_new_with_free_func(g_free);
 	if (!strpbrk(text, special) || names_an_operator(text, special)) {
-		find_mangled_parts(pattern);
+		pattern->kind = PATTERN_PLAIN;
 	} else if (type == MATCH_GLOB) {
 		pattern->kind = PATTERN_GLOB;
 	} else if (!regex_compiles_promptly(text)) {
@@ -98,8 +56,10 @@ struct error *name_pattern_new(const char *text, enum match_type type, struct na
 		if (code) {
 			regerror(code, &pattern->regex, reason, sizeof(reason));
 			return error_hint(
-				error_new("'%s' is not a valid regular expression (%s)", text,
-					  reason),
+				error_with_code(
+					error_new("'%s' is not a valid regular expression (%s)",
+						  text, reason),
+					EINVAL),
 				"escape its special characters, or use --match glob for wildcards");
 		}
 		pattern->kind = PATTERN_REGEX;
@@ -114,9 +74,13 @@ void name_pattern_free(struct name_pattern *pattern)
 		return;
 	if (pattern->kind == PATTERN_REGEX)
 		regfree(&pattern->regex);
-	g_ptr_array_unref(pattern->mangled_parts);
 	g_free(pattern->text);
 	g_free(pattern);
+}
+
+bool name_pattern_is_plain(const struct name_pattern *pattern)
+{
+	return pattern->kind == PATTERN_PLAIN;
 }
 
 bool name_pattern_matches(const struct name_pattern *pattern, const char *name)
@@ -145,13 +109,4 @@ bool name_pattern_matches_path(const struct name_pattern *pattern, const char *p
 			return true;
 	}
 	return false;
-}
-
-bool name_pattern_may_match_mangled(const struct name_pattern *pattern, const char *symbol)
-{
-	POINTERS_FOREACH (const char, part, pattern->mangled_parts) {
-		if (!strstr(symbol, part))
-			return false;
-	}
-	return true;
 }

@@ -3,14 +3,18 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/filter/function_pattern.h"
 #include "user/filter/name_pattern.h"
+#include "user/filter/separators.h"
 #include "user/filter/trigger.h"
 
 #define IMPORTS_MODULE "plt"
 
 struct pattern {
 	struct pattern_status status;
-	struct name_pattern *name;
+	struct name_pattern *location;	   /* for -L */
+	struct function_pattern *function; /* for the others */
+	struct function_pattern *attached; /* NAME@MODULE as one name, as in a C++ module */
 	struct rule rule;
 };
 
@@ -18,6 +22,7 @@ struct selector {
 	GPtrArray *patterns;
 	GStringChunk *strings;
 	enum demangle_mode demangle;
+	enum match_type match;
 	unsigned actions;
 };
 
@@ -25,7 +30,9 @@ static void pattern_free(void *pointer)
 {
 	struct pattern *pattern = pointer;
 
-	name_pattern_free(pattern->name);
+	name_pattern_free(pattern->location);
+	function_pattern_free(pattern->function);
+	function_pattern_free(pattern->attached);
 	g_free(pattern);
 }
 
@@ -92,17 +99,38 @@ static struct error *parse_suffix(struct selector *selector, struct pattern *pat
 	return NULL;
 }
 
-static struct error *add_pattern(struct selector *selector, enum match_type match, char letter,
-				 const char *text)
+static struct error *compile(struct selector *selector, struct pattern *pattern, bool is_name)
+{
+	struct pattern_status *status = &pattern->status;
+
+	if (status->letter == 'L')
+		return name_pattern_new(status->name, selector->match, &pattern->location);
+	if (is_name)
+		pattern->function = function_pattern_new_name(status->name);
+	else
+		TRY(function_pattern_new(status->name, selector->match, &pattern->function));
+	status->remark = function_pattern_remark(pattern->function);
+	status->is_name = function_pattern_is_name(pattern->function);
+	if (status->module && status->is_name) {
+		g_autofree char *both = g_strconcat(status->name, "@", status->module, NULL);
+
+		pattern->attached = function_pattern_new_name(both);
+	}
+	return NULL;
+}
+
+static struct error *add_pattern(struct selector *selector, char letter, const char *text,
+				 GHashTable *names)
 {
 	struct pattern *pattern = g_new0(struct pattern, 1);
-	const char *at = strchrnul(text, '@');
+	const char *at = letter == 'L' ? location_end(text) : name_end(text, "@", names);
 	char *name = g_strchomp(g_string_chunk_insert_len(selector->strings, text, at - text));
 
 	g_ptr_array_add(selector->patterns, pattern);
 	pattern->status.letter = letter;
 	pattern->status.text = g_string_chunk_insert(selector->strings, text);
 	pattern->status.name = name;
+	pattern->status.remark = "";
 	pattern->rule.actions = implied_action(letter);
 	if (!*name)
 		return error_hint(error_new("the pattern is empty"),
@@ -123,18 +151,18 @@ static struct error *add_pattern(struct selector *selector, enum match_type matc
 				  "write %s or %s@hide", name, name);
 	pattern->status.actions = pattern->rule.actions;
 	selector->actions |= pattern->rule.actions;
-	return name_pattern_new(name, match, &pattern->name);
+	return compile(selector, pattern, names && g_hash_table_contains(names, name));
 }
 
-static struct error *add_spec(struct selector *selector, enum match_type match,
-			      const struct filter_spec *spec)
+static struct error *add_spec(struct selector *selector, const struct filter_spec *spec,
+			      GHashTable *names)
 {
-	g_auto(GStrv) texts = g_strsplit(*spec->text ? spec->text : " ", ";", -1);
+	g_auto(GStrv) texts = split_patterns(spec->text, names);
 
 	for (char **text = texts; *text; text++) {
 		if (!*g_strstrip(*text) && text != texts)
 			continue;
-		struct error *err = add_pattern(selector, match, spec->letter, *text);
+		struct error *err = add_pattern(selector, spec->letter, *text, names);
 
 		if (err)
 			return error_wrap(err, "-%c '%s'", spec->letter, *text);
@@ -144,14 +172,21 @@ static struct error *add_spec(struct selector *selector, enum match_type match,
 
 struct error *selector_new(const struct filter_options *options, struct selector **out)
 {
+	return selector_new_for_names(options, NULL, out);
+}
+
+struct error *selector_new_for_names(const struct filter_options *options, GHashTable *names,
+				     struct selector **out)
+{
 	AUTO(selector) struct selector *selector = g_new0(struct selector, 1);
 
 	selector->patterns = g_ptr_array_new_with_free_func(pattern_free);
 	selector->strings = g_string_chunk_new(256);
 	selector->demangle = options->demangle;
+	selector->match = options->match;
 	if (options->specs) {
 		ARRAY_FOREACH (const struct filter_spec, spec, options->specs)
-			TRY(add_spec(selector, options->match, spec));
+			TRY(add_spec(selector, spec, names));
 	}
 	*out = TAKE(selector);
 	return NULL;
@@ -191,33 +226,48 @@ static bool covers_module(const struct pattern *pattern, const struct candidate 
 	return names_file(pattern, candidate->module);
 }
 
-/* `*demangled` is made when first needed. */
-static bool matches_symbol(const struct selector *selector, const struct pattern *pattern,
-			   const char *symbol, char **demangled)
+void selector_learn(struct selector *selector, const struct candidate *candidate)
 {
-	if (g_str_equal(pattern->status.name, symbol))
-		return true;
-	/* Every mangling scheme starts with an underscore. */
-	if (*symbol != '_' || selector->demangle == DEMANGLE_NONE)
-		return name_pattern_matches(pattern->name, symbol);
-	if (!name_pattern_may_match_mangled(pattern->name, symbol))
-		return false;
-	if (!*demangled)
-		*demangled = demangle(symbol, selector->demangle);
-	return name_pattern_matches(pattern->name, *demangled);
+	WITH_SPELLINGS struct function_name name = { .symbol = candidate->symbol,
+						     .mode = selector->demangle };
+
+	POINTERS_FOREACH (struct pattern, pattern, selector->patterns) {
+		if (!pattern->function || !covers_module(pattern, candidate))
+			continue;
+		function_pattern_learn(pattern->function, &name);
+		pattern->status.is_name = function_pattern_is_name(pattern->function);
+	}
+}
+
+static bool matches(struct pattern *pattern, const struct candidate *candidate,
+		    struct function_name *name)
+{
+	bool found = pattern->function && covers_module(pattern, candidate) &&
+		     function_pattern_matches(pattern->function, name);
+
+	if (!found && pattern->attached && !candidate->only_if_named &&
+	    looks_mangled(candidate->symbol))
+		found = function_pattern_matches(pattern->attached, name);
+	pattern->status.matched |= found;
+	return found;
 }
 
 void selector_match(struct selector *selector, const struct candidate *candidate, struct rule *rule)
 {
-	g_autofree char *demangled = NULL;
+	selector_match_labelled(selector, candidate, NULL, rule);
+}
+
+void selector_match_labelled(struct selector *selector, const struct candidate *candidate,
+			     const char *label, struct rule *rule)
+{
+	WITH_SPELLINGS struct function_name name = { .symbol = candidate->symbol,
+						     .label = label,
+						     .mode = selector->demangle };
 	bool was_excluded = rule->actions & ACTION_NOTRACE;
 
 	POINTERS_FOREACH (struct pattern, pattern, selector->patterns) {
-		if (pattern->status.letter == 'L' || !covers_module(pattern, candidate) ||
-		    !matches_symbol(selector, pattern, candidate->symbol, &demangled))
-			continue;
-		pattern->status.matched = true;
-		rule_merge(rule, &pattern->rule);
+		if (matches(pattern, candidate, &name))
+			rule_merge(rule, &pattern->rule);
 	}
 	/* An alias of an excluded function is the same code. */
 	if (was_excluded)
@@ -227,14 +277,12 @@ void selector_match(struct selector *selector, const struct candidate *candidate
 void selector_match_values(struct selector *selector, const struct candidate *candidate,
 			   GPtrArray *patterns)
 {
-	g_autofree char *demangled = NULL;
+	WITH_SPELLINGS struct function_name name = { .symbol = candidate->symbol,
+						     .mode = selector->demangle };
 
 	POINTERS_FOREACH (struct pattern, pattern, selector->patterns) {
-		if (!pattern->status.values || !covers_module(pattern, candidate) ||
-		    !matches_symbol(selector, pattern, candidate->symbol, &demangled))
-			continue;
-		pattern->status.matched = true;
-		g_ptr_array_add(patterns, &pattern->status);
+		if (pattern->status.values && matches(pattern, candidate, &name))
+			g_ptr_array_add(patterns, &pattern->status);
 	}
 }
 
@@ -246,12 +294,13 @@ void selector_match_location(struct selector *selector, const char *source_file,
 		if (pattern->status.letter != 'L')
 			continue;
 		bool hides = pattern->rule.actions & ACTION_HIDE;
-		bool matches = source_file && name_pattern_matches_path(pattern->name, source_file);
+		bool found =
+			source_file && name_pattern_matches_path(pattern->location, source_file);
 
-		pattern->status.matched |= matches;
+		pattern->status.matched |= found;
 		any_wanted |= !hides;
-		wanted |= matches && !hides;
-		hidden |= matches && hides;
+		wanted |= found && !hides;
+		hidden |= found && hides;
 	}
 	if (hidden || (any_wanted && !wanted))
 		rule->actions |= ACTION_HIDE;

@@ -49,23 +49,39 @@ struct pattern_status {
 	const char *name;   /* without "@..." */
 	const char *module; /* NULL if it names none */
 	const char *values; /* its words that ask for values, as "arg1/s,retval", or NULL */
+	const char
+		*remark; /* to follow "matches nothing": empty, or that it is no valid expression */
 	unsigned actions;
+	bool is_name; /* and not an expression, as far as is known yet */
 	bool matched; /* by any selector_match() so far */
 };
 
 struct selector;
 MUST_CHECK struct error *selector_new(const struct filter_options *options, struct selector **out);
+/* `names` is the set of all printed names, any of which a pattern can then be, whatever it holds.
+ */
+MUST_CHECK struct error *selector_new_for_names(const struct filter_options *options,
+						GHashTable *names, struct selector **out);
 void selector_free(struct selector *selector);
 DEFINE_AUTO(selector)
 
 /* The actions of all patterns together. */
 unsigned selector_actions(const struct selector *selector);
 /*
+ * A pattern that is some function's name selects only the functions of that name, even if it is an
+ * expression too. So show the selector all the functions of a file before matching any of them.
+ */
+void selector_learn(struct selector *selector, const struct candidate *candidate);
+/*
  * Adds to `rule` the actions of each pattern that matches the symbol, as it stands or demangled.
  * With plain names for patterns, most symbols are rejected without demangling them.
  */
 void selector_match(struct selector *selector, const struct candidate *candidate,
 		    struct rule *rule);
+/* The same for a function that views print as `label`, as they add its script to a JavaScript one.
+ */
+void selector_match_labelled(struct selector *selector, const struct candidate *candidate,
+			     const char *label, struct rule *rule);
 /* Appends to `patterns` the struct pattern_status of each match that asks for values. */
 void selector_match_values(struct selector *selector, const struct candidate *candidate,
 			   GPtrArray *patterns);

@@ -120,8 +120,8 @@ struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadlin
 		if (pattern->matched || pattern->letter == 'L' ||
 		    (unloaded && deadline == MATCH_IF_LOADED))
 			continue;
-		struct error *err =
-			error_new("-%c %s matches no function", pattern->letter, pattern->text);
+		struct error *err = error_new("-%c %s matches no function%s", pattern->letter,
+					      pattern->text, pattern->remark);
 		g_autofree char *names = unloaded ? NULL : near_names(plan, pattern->name);
 
 		if (unloaded)

@@ -70,7 +70,6 @@ static struct error *add_request(struct values *values, const struct pattern_sta
 		if (pattern->letter == (spec.kind == SPEC_RESULT ? 'A' : 'R'))
 			return error_hint(error_new("'%s' does not belong here", *word),
 					  "give arguments with -A and retval with -R");
-		spec.from_plain_name = !strpbrk(pattern->name, ".?*+^$|[");
 		values->wants_results |= spec.kind == SPEC_RESULT;
 		given_spec_merge(request->specs, &spec);
 	}
@@ -146,6 +145,9 @@ struct module_values *module_values_new(struct values *values, const struct bina
 	module->binary = binary;
 	module->symtab = symtab;
 	module->debug_elf = debug_elf;
+	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(symtab))
+		selector_learn(values->selector, &(struct candidate){ .symbol = symbol->name,
+								      .module = binary->path });
 	return module;
 }
 
@@ -323,15 +325,17 @@ static void gather_requests(const struct module_values *module, const struct val
 {
 	struct values *values = module->values;
 	g_autoptr(GPtrArray) patterns = g_ptr_array_new();
-	struct candidate candidate = { query->symbol, module->binary->path, query->is_import,
-				       false };
+	struct candidate candidate = { .symbol = query->symbol,
+				       .module = module->binary->path,
+				       .is_import = query->is_import };
 	const char *dot = strchr(query->symbol, '.');
 	g_autofree char *original = dot ? g_strndup(query->symbol, dot - query->symbol) : NULL;
 
 	selector_match_values(values->selector, &candidate, patterns);
 	if (query->is_import && query->defined_in) {
-		struct candidate definition = { query->symbol, query->defined_in->binary->path,
-						false, true };
+		struct candidate definition = { .symbol = query->symbol,
+						.module = query->defined_in->binary->path,
+						.only_if_named = true };
 
 		selector_match_values(values->selector, &definition, patterns);
 	}
@@ -344,8 +348,10 @@ static void gather_requests(const struct module_values *module, const struct val
 
 		all->automatic[ARGUMENTS] |= request->automatic[ARGUMENTS];
 		all->automatic[RESULT] |= request->automatic[RESULT];
-		ARRAY_FOREACH (const struct given_spec, spec, request->specs)
+		ARRAY_FOREACH (struct given_spec, spec, request->specs) {
+			spec->from_plain_name = pattern->is_name;
 			given_spec_merge(all->specs, spec);
+		}
 	}
 }
 
