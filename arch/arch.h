@@ -54,6 +54,7 @@ struct instruction {
 	bool only_loads_address; /* so a refused call right after it can be probed here instead */
 	bool only_unwinds;	 /* it restores registers from the stack, and changes no result */
 	bool is_predicated; /* it is skipped, and so is a probe on it, unless its condition holds */
+	bool does_nothing;  /* so if it is refused, the next instruction can be probed instead */
 	bool changes_flags;
 	bool changes_frame_pointer;
 	bool changes_link; /* the link register may no longer hold the return address */

@@ -10,10 +10,14 @@
 
 #define PREFIX_OPERAND_SIZE 0x66
 #define PREFIX_NOTRACK 0x3e
+#define PREFIX_REP 0xf3
+#define REX_B 0x41
+#define OPCODE_NOP 0x90
 #define OPCODE_ESCAPE 0x0f
 #define OPCODE_CALL 0xe8
 #define OPCODE_JUMP 0xe9
 #define REGISTER_UNREADABLE 0xfe
+#define CALL_BYTES 5
 
 struct decoder {
 	csh handle;
@@ -25,6 +29,8 @@ struct decoder {
 struct encoding {
 	const uint8_t *opcode;
 	bool prefixed; /* by more than REX */
+	uint8_t rex;
+	bool rep;
 	bool operand_size;
 	bool notrack;
 	bool refused_prefix;
@@ -84,7 +90,9 @@ static uint8_t register_number(x86_reg reg)
 
 static struct encoding read_prefixes(const uint8_t *bytes, size_t size)
 {
-	static const uint8_t accepted[] = { 0x64, 0x65, PREFIX_OPERAND_SIZE, 0x67, 0xf2, 0xf3 };
+	static const uint8_t accepted[] = {
+		0x64, 0x65, PREFIX_OPERAND_SIZE, 0x67, 0xf2, PREFIX_REP
+	};
 	/* lock, and the ES, CS, SS and DS segments */
 	static const uint8_t refused[] = { 0xf0, 0x26, 0x2e, 0x36, PREFIX_NOTRACK };
 	struct encoding encoding = { .opcode = bytes };
@@ -92,14 +100,17 @@ static struct encoding read_prefixes(const uint8_t *bytes, size_t size)
 	for (; encoding.opcode < bytes + size - 1; encoding.opcode++) {
 		uint8_t byte = *encoding.opcode;
 
-		if ((byte & 0xf0) == 0x40)
+		if ((byte & 0xf0) == 0x40) {
+			encoding.rex |= byte;
 			continue;
+		}
 		if (memchr(refused, byte, sizeof(refused)))
 			encoding.refused_prefix = true;
 		else if (!memchr(accepted, byte, sizeof(accepted)))
 			break;
 		encoding.prefixed = true;
 		encoding.operand_size |= byte == PREFIX_OPERAND_SIZE;
+		encoding.rep |= byte == PREFIX_REP;
 		encoding.notrack |= byte == PREFIX_NOTRACK;
 	}
 	return encoding;
@@ -128,6 +139,12 @@ static enum probe_fit fit_of_escaped(const struct encoding *encoding)
 	}
 }
 
+static bool is_one_byte_nop(const struct encoding *encoding)
+{
+	return encoding->opcode[0] == OPCODE_NOP && !encoding->rep &&
+	       (encoding->rex & REX_B) != REX_B;
+}
+
 /* One refusal fails a whole link, so this names what every kernel accepts and refuses the rest. */
 static enum probe_fit fit_of(const struct encoding *encoding)
 {
@@ -143,8 +160,12 @@ static enum probe_fit fit_of(const struct encoding *encoding)
 	case 0xeb:
 		return encoding->operand_size ? FIT_REFUSED : FIT_EMULATED;
 	case 0x50 ... 0x57: /* push */
-	case 0x90:
-		return encoding->prefixed ? FIT_STEPPED : FIT_EMULATED;
+		return encoding->prefixed || (encoding->rex && encoding->rex != REX_B)
+			       ? FIT_STEPPED
+			       : FIT_EMULATED;
+	case OPCODE_NOP:
+		/* Older kernels skip this opcode even as xchg %rax,%r8 or as pause. */
+		return is_one_byte_nop(encoding) ? FIT_EMULATED : FIT_REFUSED;
 	case 0x58 ... 0x5f: /* pop */
 	case 0x63:
 	case 0x68 ... 0x6b:
@@ -261,6 +282,24 @@ static uint64_t reference_of(const cs_insn *insn)
 	return location;
 }
 
+/* What the kernel's insn_is_nop() accepts, but for jumps. */
+static bool does_nothing(const cs_insn *insn, const struct encoding *encoding)
+{
+	const cs_x86_op *to = &insn->detail->x86.operands[0], *from = to + 1;
+
+	switch (insn->id) {
+	case X86_INS_MOV:
+		return to->type == X86_OP_REG && from->type == X86_OP_REG && to->size == 8 &&
+		       to->reg == from->reg;
+	case X86_INS_LEA:
+		return to->size == 8 && to->reg == from->mem.base && !from->mem.disp &&
+		       (from->mem.index == X86_REG_INVALID || from->mem.index == X86_REG_RIZ);
+	default:
+		return is_one_byte_nop(encoding) ||
+		       (encoding->opcode[0] == OPCODE_ESCAPE && encoding->opcode[1] == 0x1f);
+	}
+}
+
 static bool decode_afresh(struct decoder *decoder, const uint8_t *bytes, size_t size,
 			  uint64_t address, struct instruction *out)
 {
@@ -279,6 +318,7 @@ static bool decode_afresh(struct decoder *decoder, const uint8_t *bytes, size_t 
 		.condition = CONDITION_ALWAYS,
 		.reference = reference_of(insn),
 		.only_loads_address = insn->id == X86_INS_LEA && operands[0].reg != X86_REG_RSP,
+		.does_nothing = does_nothing(insn, &encoding),
 	};
 	if (out->kind == INSTRUCTION_CALL || out->kind == INSTRUCTION_JUMP ||
 	    out->kind == INSTRUCTION_BRANCH)
@@ -310,8 +350,8 @@ static unsigned distance_bytes(const uint8_t *bytes, const struct instruction *i
 	return *bytes == OPCODE_CALL || *bytes == OPCODE_JUMP || *bytes == OPCODE_ESCAPE ? 4 : 0;
 }
 
-static bool decode(struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
-		   struct instruction *out)
+static bool decode_or_recall(struct decoder *decoder, const uint8_t *bytes, size_t size,
+			     uint64_t address, struct instruction *out)
 {
 	struct decoded known;
 
@@ -328,6 +368,20 @@ static bool decode(struct decoder *decoder, const uint8_t *bytes, size_t size, u
 			 !is_relative_to_pc(&decoder->insn->detail->x86)))
 		memo_store(decoder->memo, bytes, size, distance,
 			   &(struct decoded){ *out, decoder->last_sum });
+	return true;
+}
+
+/*
+ * From Linux 6.18 on, a probed NOP of five bytes becomes a call. That overwrites the red zone, and
+ * leads to a page that a forked child lacks. Later kernels rewrite a NOP of ten bytes instead.
+ */
+static bool decode(struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
+		   struct instruction *out)
+{
+	if (!decode_or_recall(decoder, bytes, size, address, out))
+		return false;
+	if (out->does_nothing && (out->size == CALL_BYTES || out->size == 2 * CALL_BYTES))
+		out->fit = FIT_REFUSED;
 	return true;
 }
 

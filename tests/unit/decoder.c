@@ -82,6 +82,47 @@ static void kinds_and_fits(G_GNUC_UNUSED void **state)
 	}
 }
 
+static void assert_refused(const char *hex, bool refused, bool does_nothing)
+{
+	struct instruction instruction = decoded(hex);
+
+	if ((instruction.fit == FIT_REFUSED) != refused || instruction.does_nothing != does_nothing)
+		fail_msg("%s: fit %d, does nothing %d", hex, instruction.fit,
+			 instruction.does_nothing);
+}
+
+static void nops_that_a_kernel_rewrites_are_refused(G_GNUC_UNUSED void **state)
+{
+	assert_refused("0f 1f 44 00 00", true, true);
+	assert_refused("0f 1f 44 00 08", true, true);
+	assert_refused("66 0f 1f 40 00", true, true);
+	assert_refused("66 66 66 66 90", true, true);
+	assert_refused("48 8d 64 24 00", true, true); /* lea 0(%rsp),%rsp */
+	assert_refused("48 8d 74 26 00", true, true); /* lea 0(%rsi,%riz),%rsi */
+	assert_refused("66 66 0f 1f 84 00 00 00 00 00", true, true);
+	assert_refused("0f 1f 40 00", false, true);
+	assert_refused("66 0f 1f 44 00 00", false, true);
+	assert_refused("48 8d 64 24 08", false, false);
+	assert_refused("48 8d 6c 05 00", false, false); /* lea 0(%rbp,%rax),%rbp */
+	assert_refused("89 c0", false, false);		/* it clears the upper half */
+}
+
+static void what_a_kernel_emulates_wrongly_is_refused(G_GNUC_UNUSED void **state)
+{
+	assert_refused("49 90", true, false);	 /* xchg %rax,%r8 */
+	assert_refused("41 90", true, false);	 /* xchg %eax,%r8d */
+	assert_refused("66 41 90", true, false); /* xchg %ax,%r8w */
+	assert_refused("f3 90", true, false);	 /* pause */
+	/* After a VEX prefix, these have the opcodes of a NOP, a jump, a branch and a call. */
+	assert_refused("c4 e2 69 90 04 08", true, false);
+	assert_refused("c5 f9 eb c1", true, false);
+	assert_refused("c5 f9 74 c1", true, false);
+	assert_refused("c5 f9 e8 c1", true, false);
+	assert_refused("66 90", false, true);
+	assert_refused("48 90", false, true);
+	assert_int_equal(decoded("48 55").fit, FIT_STEPPED); /* only REX.B is emulated on a push */
+}
+
 static void direct_targets_and_conditions(G_GNUC_UNUSED void **state)
 {
 	assert_int_equal(decoded("e8 10 00 00 00").target, START + 5 + 0x10);
@@ -174,6 +215,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(kinds_and_fits),
+		cmocka_unit_test(nops_that_a_kernel_rewrites_are_refused),
+		cmocka_unit_test(what_a_kernel_emulates_wrongly_is_refused),
 		cmocka_unit_test(direct_targets_and_conditions),
 		cmocka_unit_test(indirect_operands),
 		cmocka_unit_test(switches_are_told_from_tail_calls),
