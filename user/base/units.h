@@ -20,5 +20,10 @@ MUST_CHECK struct error *units_parse_size(const char *text, uint64_t *out);
 
 /* 0 for the clock of a process that has ended. */
 uint64_t clock_ns(clockid_t clock);
-/* CLOCK_MONOTONIC, the clock of every trace. */
+/*
+ * The clock of every trace: CLOCK_MONOTONIC as BPF and perf read it, which no time namespace
+ * shifts. It is therefore no deadline for a system call that takes an absolute time.
+ */
 uint64_t now_ns(void);
+/* How far a process's time namespace sets its CLOCK_MONOTONIC ahead of now_ns(). */
+int64_t monotonic_offset_ns(int pid);
