@@ -10,6 +10,7 @@
 #include <time.h>
 
 #include "user/base/containers.h"
+#include "user/base/perf_access.h"
 #include "user/base/units.h"
 
 /* Within what the kernel lets any user lock for each CPU. */
@@ -65,20 +66,6 @@ static int open_event(struct perf_event_attr *event, int tid, int cpu)
 	return syscall(SYS_perf_event_open, event, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static struct error *event_error(int code)
-{
-	struct error *err = error_errno(code, "cannot open a perf event");
-
-	if (code == EMFILE)
-		return error_hint(err,
-				  "each thread takes a descriptor for each CPU; raise ulimit -n");
-	if (code == EACCES || code == EPERM)
-		return error_hint(
-			err,
-			"run it with sudo, or grant CAP_PERFMON and allow perf_event_open in the seccomp profile");
-	return error_hint(err, "the kernel needs CONFIG_PERF_EVENTS");
-}
-
 /* The event that holds a buffer is our own, so it outlasts every sampled thread. */
 static struct error *add_buffer(struct clocks *clocks, int cpu)
 {
@@ -88,7 +75,7 @@ static struct error *add_buffer(struct clocks *clocks, int cpu)
 	AUTO(fd) int fd = open_event(&holder, 0, cpu);
 
 	if (fd < 0)
-		return errno == ENODEV ? NULL : event_error(errno);
+		return errno == ENODEV ? NULL : perf_open_error(errno);
 	void *control = mmap(NULL, mapped_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	if (control == MAP_FAILED)
@@ -145,9 +132,9 @@ static struct error *add_event(struct clocks *clocks, struct perf_event_attr *ev
 	int fd = open_event(event, tid, cpu);
 
 	if (fd < 0)
-		return errno == ESRCH ? NULL : event_error(errno);
+		return errno == ESRCH ? NULL : perf_open_error(errno);
 	g_array_append_val(clocks->fds, fd);
-	return ioctl(fd, request, argument) ? event_error(errno) : NULL;
+	return ioctl(fd, request, argument) ? perf_open_error(errno) : NULL;
 }
 
 struct error *clocks_follow(struct clocks *clocks, int tid, uint64_t period_ns, bool from_exec)
