@@ -1,28 +1,237 @@
 #include "user/plan/uretprobe_safety.h"
 
-#include "user/base/text.h"
+#include <string.h>
+
+#include "user/base/containers.h"
+#include "user/base/files.h"
+#include "user/plan/body.h"
+#include "user/plan/probe.h"
+
+#define REMEDY "leave out --exits=uretprobe"
+#define THROWS "can throw an exception or panic, which uretprobes crash"
+
+/* A file that imports or defines one of the names does the thing. */
+static const struct hazard {
+	const char *reason;
+	const char *const *names;
+} hazards[] = {
+	{ THROWS, (const char *const[]){ "__cxa_throw", "__cxa_rethrow", "__cxa_begin_catch",
+					 "__gxx_personality_v0", "rust_eh_personality",
+					 "_Unwind_RaiseException", NULL } },
+	{ "can end a thread by unwinding its stack, which uretprobes cut short",
+	  (const char *const[]){ "pthread_cancel", "pthread_exit", "thrd_exit",
+				 "_Unwind_ForcedUnwind", NULL } },
+	/* The kernel takes a call on a higher stack as a sign that the open calls have ended. */
+	{ "can switch stacks, which uretprobes crash",
+	  (const char *const[]){ "swapcontext", "setcontext", "makecontext", "jump_fcontext",
+				 "co_switch", "sigaltstack", NULL } },
+	{ "can read its own stack, which uretprobes change",
+	  (const char *const[]){ "backtrace", "_Unwind_Backtrace", "backtrace_full",
+				 "backtrace_simple", "unw_backtrace", "unw_step", "_ULx86_64_step",
+				 "_Ux86_64_step", "_ULaarch64_step", "_Uaarch64_step", "mcount",
+				 "_mcount", "__fentry__", "__cyg_profile_func_enter", NULL } },
+	/* By the time that code arrives, the return addresses of the open calls are replaced. */
+	{ "can load or look up code while it runs, which uretprobes may crash",
+	  (const char *const[]){ "dlopen", "dlmopen", "dlsym", "dlvsym", NULL } },
+};
+
+static const struct hazard *hazard_of(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(hazards); i++) {
+		if (g_strv_contains(hazards[i].names, name))
+			return &hazards[i];
+	}
+	return NULL;
+}
+
+static bool is_unwinder(const char *name)
+{
+	return name && g_str_has_prefix(name, "_Unwind_");
+}
+
+struct call_search {
+	struct module *module;
+	uint64_t callee;
+	bool found;
+};
+
+static void note_call(void *context, uint64_t from, uint64_t to)
+{
+	struct call_search *search = context;
+
+	if (to != search->callee || !frames_range_at(module_frames(search->module), from))
+		return;
+	struct function *caller = module_function_at(search->module, from);
+
+	if (is_unwinder(caller->name))
+		return;
+	if (!function_body(caller)) {
+		search->found = true;
+		return;
+	}
+	ARRAY_FOREACH (const struct site, site, caller->body->sites)
+		search->found |= site->target == to;
+}
+
+/* A static program holds the unwinder and dlopen whether it uses them or not. */
+static bool is_in_use(struct module *module, const struct symbol *symbol)
+{
+	const struct binary *binary = module->binary;
+	struct call_search search = { module, symbol->address, false };
+
+	if (!is_unwinder(symbol->name) && !g_str_has_prefix(symbol->name, "dl"))
+		return true;
+	ARRAY_FOREACH (const struct segment, segment, binary->segments) {
+		if (segment->executable && segment->size)
+			binary->arch->guess_references(
+				binary_bytes(binary, segment->address, segment->size),
+				segment->size, segment->address, note_call, &search);
+	}
+	return search.found;
+}
+
+static struct error *refuse(const struct module *module, const char *reason, const char *name)
+{
+	return error_hint(error_new("%s %s (it %s%s)", module->binary->name, reason,
+				    name ? "uses " : "has exception tables", name ?: ""),
+			  REMEDY);
+}
+
+static struct error *check_names(struct module *module)
+{
+	struct symbol_cursor dynamic = elf_symbols(module->binary->elf, SHT_DYNSYM);
+	bool only_has_c_cleanups = false;
+	const struct hazard *hazard;
+	GElf_Shdr header;
+
+	/* Not the imports: a personality routine or a function that is only pointed to has no slot.
+	 */
+	while (symbol_cursor_next(&dynamic)) {
+		if (dynamic.symbol.st_shndx == SHN_UNDEF && (hazard = hazard_of(dynamic.name)))
+			return refuse(module, hazard->reason, dynamic.name);
+		only_has_c_cleanups |= g_str_equal(dynamic.name, "__gcc_personality_v0");
+	}
+	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(module->symtab)) {
+		if ((hazard = hazard_of(symbol->name)) && is_in_use(module, symbol))
+			return refuse(module, hazard->reason, symbol->name);
+		only_has_c_cleanups |= g_str_equal(symbol->name, "__gcc_personality_v0");
+	}
+	return !only_has_c_cleanups &&
+			       elf_find_section(module->binary->elf, ".gcc_except_table", &header)
+		       ? refuse(module, THROWS, NULL)
+		       : NULL;
+}
+
+static bool has_own_c_library(const struct module *module)
+{
+	return module->is_program && !module->binary->has_interpreter && !module->is_runtime;
+}
 
 struct error *uretprobes_check_module(struct module *module)
 {
-	static const char *const unwinders[] = {
-		"__cxa_throw",	"_Unwind_*", "swapcontext", "pthread_cancel",
-		"pthread_exit", "backtrace", NULL
-	};
+	const struct symbol *main = module->main ? symtab_find(module->symtab, module->main) : NULL;
 	GElf_Shdr header;
 
 	if (module->binary->arch->has_thumb)
 		return error_hint(error_new("on 32-bit Arm a uretprobe crashes a Thumb caller"),
-				  "leave out --exits=uretprobe");
+				  REMEDY);
 	if (module->has_v8 || module->is_go)
 		return error_hint(error_new("%s %s, which uretprobes crash", module->binary->name,
 					    module->is_go ? "is a Go program" : "contains V8"),
-				  "leave out --exits=uretprobe");
-	if (!module->is_runtime &&
-	    (imports_any(module_imports(module), unwinders) ||
-	     (module->binary->has_interpreter &&
-	      elf_find_section(module->binary->elf, ".gcc_except_table", &header)) ||
-	     symtab_find_exported(module->symtab, "__cxa_throw")))
-		notice("warning: %s can throw, unwind or switch stacks, which uretprobes turn into a crash; leave out --exits=uretprobe to be safe",
-		       module->binary->name);
+				  REMEDY);
+	/* A runtime library unwinds only when another file asks it to. */
+	if (module->is_runtime)
+		return NULL;
+	if (has_own_c_library(module) && !main &&
+	    !elf_find_section_of_type(module->binary->elf, SHT_SYMTAB, &header))
+		return error_hint(
+			error_new(
+				"%s is static and stripped, so nothing shows that it survives uretprobes",
+				module->binary->name),
+			REMEDY);
+	return check_names(module);
+}
+
+/* The names after a DT_NEEDED or a DT_SONAME. They point into the file. */
+static GPtrArray *dynamic_names(const struct binary *binary, int tag)
+{
+	GElf_Shdr header;
+	Elf_Data *entries =
+		elf_getdata(elf_find_section_of_type(binary->elf, SHT_DYNAMIC, &header), NULL);
+	GPtrArray *names = g_ptr_array_new();
+	GElf_Dyn entry;
+
+	for (int i = 0; entries && gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++) {
+		char *name = entry.d_tag == tag
+				     ? elf_strptr(binary->elf, header.sh_link, entry.d_un.d_val)
+				     : NULL;
+
+		if (name)
+			g_ptr_array_add(names, name);
+	}
+	return names;
+}
+
+/* A library without a soname is often reached through a link, as libx.so leads to libx.so.1. */
+static bool is_mapped(GArray *mappings, const char *needed)
+{
+	ARRAY_FOREACH (const struct mapping, mapping, mappings) {
+		if (!mapping->module)
+			continue;
+		g_autoptr(GPtrArray) soname = dynamic_names(mapping->module->binary, DT_SONAME);
+
+		if ((soname->len && g_str_equal(soname->pdata[0], needed)) ||
+		    g_str_has_prefix(mapping->module->binary->name, path_base_name(needed)))
+			return true;
+	}
+	return false;
+}
+
+static struct error *check_mappings(GArray *mappings, bool *is_complete)
+{
+	ARRAY_FOREACH (const struct mapping, mapping, mappings) {
+		if (!mapping->module)
+			continue;
+		g_autoptr(GPtrArray) needed = dynamic_names(mapping->module->binary, DT_NEEDED);
+
+		TRY(uretprobes_check_module(mapping->module));
+		POINTERS_FOREACH (const char, name, needed)
+			*is_complete = *is_complete && is_mapped(mappings, name);
+	}
 	return NULL;
+}
+
+static bool has_uretprobes(const struct module *module)
+{
+	POINTERS_FOREACH (const struct probe, probe, module->probes) {
+		if (probe->roles & ROLE_URETPROBE)
+			return true;
+	}
+	return false;
+}
+
+struct error *uretprobes_withhold(GArray *mappings)
+{
+	bool is_complete = true;
+	struct error *err = check_mappings(mappings, &is_complete);
+
+	if (!err && is_complete)
+		return NULL;
+	/* The hooks in the loader and the C library stay, to report libraries and children. */
+	ARRAY_FOREACH (struct mapping, mapping, mappings) {
+		if (mapping->module &&
+		    (!mapping->module->is_runtime || has_uretprobes(mapping->module)))
+			mapping->module = NULL;
+	}
+	return err;
+}
+
+bool uretprobe_suits(const struct function *function)
+{
+	static const char *const names[] = { "setjmp", "sigsetjmp",  "getcontext", "swapcontext",
+					     "vfork",  "libc_vfork", "dlopen",	   "dlmopen",
+					     "dlsym",  "dlvsym",     NULL };
+
+	return !function->name ||
+	       !g_strv_contains(names, function->name + strspn(function->name, "_"));
 }
