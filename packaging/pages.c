@@ -22,7 +22,8 @@ static const struct {
 	{ "DEBUGINFOD_URLS", "servers to ask for the symbols of stripped files" },
 	{ "BPUTRACE_DEBUG",
 	  "prints why the kernel refused a BPF program, or how many instructions it verified" },
-	{ "BPUTRACE_WITHOUT", "kernel features to do without: uprobe_multi, btf" },
+	{ "BPUTRACE_WITHOUT",
+	  "kernel features to do without: uprobe_multi, btf, lockless_uprobes, nop5_probes, shadow_stack_calls" },
 	{ NULL },
 };
 

@@ -2,9 +2,12 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
+#include "arch/trial_code.h"
+#include "user/base/perf_access.h"
 #include "user/cli/commands.h"
 #include "user/record/privileges.h"
 #include "user/record/tracer.h"
+#include "user/record/trials.h"
 
 #define YAMA_NO_ATTACH '3'
 
@@ -68,11 +71,51 @@ static void check_kernel(void)
 			: "a launched command can be followed from its first call");
 }
 
+/* Returns why single probes cannot be created, if so. */
+static struct error *check_perf_events(void)
+{
+	AUTO(error) struct error *no_clock = perf_check_clock();
+	struct error *no_uprobe = uprobes_check_one();
+	g_autofree char *samples =
+		no_clock
+			? g_strconcat(
+				  "no samples, and a running thread's stack is late on attaching: ",
+				  error_text(no_clock), NULL)
+			: NULL;
+	g_autofree char *usdt =
+		no_uprobe ? g_strconcat("not recorded: ", error_text(no_uprobe), NULL) : NULL;
+
+	print_check(!no_clock, false, "perf events", samples ?: "threads can be sampled");
+	print_check(!no_uprobe, false, "USDT", usdt ?: "probes can be attached");
+	return no_uprobe;
+}
+
+static void check_x86_hazards(void)
+{
+	bool rewrites = kernel_rewrites_nop5(), has_shadow_stacks = kernel_has_shadow_stacks();
+	bool breaks = has_shadow_stacks && !kernel_keeps_shadow_stacks();
+
+	print_check(
+		!rewrites, false, "nop5_probes",
+		rewrites
+			? "a probed five-byte NOP can crash its process, so a USDT probe that is one is left out"
+			: "a probed five-byte NOP stays a breakpoint");
+	print_check(
+		!breaks, false, "shadow_stack_calls",
+		breaks ? "a probed call breaks a shadow stack, so a process that has one is only sampled"
+		: has_shadow_stacks ? "a probed call pushes to the shadow stack"
+				    : "no process can have a shadow stack here");
+	print_check(true, false, "opcode 0x90",
+		    "xchg %rax,%r8 and pause, which older kernels skip, are never probed");
+}
+
 static struct error *check_features(const struct tracer *tracer)
 {
 	const struct single_probes *singles = tracer_single_probes(tracer);
 	bool has_btf = tracer_features(tracer)->btf;
-	struct error *err = singles ? uprobes_check_one() : NULL;
+	bool lockless = tracer_features(tracer)->lockless_uprobes;
+	AUTO(error) struct error *no_single_probes = check_perf_events();
+	struct error *err = singles ? TAKE(no_single_probes) : NULL;
 	g_autofree char *one_by_one = g_strdup_printf(
 		"absent, so a plan has at most %u probes and detaching is slow; use Linux 6.10 or later",
 		singles ? single_probes_limit(singles) : 0);
@@ -84,13 +127,13 @@ static struct error *check_features(const struct tracer *tracer)
 		has_btf, false, "BTF",
 		has_btf ? "the kernel describes its types"
 			: "absent, or no BPF JIT, so an attach cannot rebuild live stacks; use a kernel with CONFIG_DEBUG_INFO_BTF");
-	bool lockless = tracer_features(tracer)->lockless_uprobes;
-
 	print_check(
 		lockless, false, "lockless_uprobes",
 		lockless
 			? "a site can be linked while a thread waits in it"
 			: "absent or unknown, so no site is linked while a thread waits in it; use Linux 6.12 or later, with BTF");
+	if (trial_nop5.site)
+		check_x86_hazards();
 	return err;
 }
 

@@ -11,6 +11,15 @@
 
 #define WITHOUT "BPUTRACE_WITHOUT"
 
+static const char *const feature_names[] = {
+	[FEATURE_UPROBE_MULTI] = "uprobe_multi",
+	[FEATURE_BTF] = "btf",
+	[FEATURE_LOCKLESS_UPROBES] = "lockless_uprobes",
+	[FEATURE_NOP5_PROBES] = "nop5_probes",
+	[FEATURE_SHADOW_STACK_CALLS] = "shadow_stack_calls",
+	NULL,
+};
+
 typedef struct features_bpf features_bpf;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(features_bpf, features_bpf__destroy)
 
@@ -70,37 +79,55 @@ static void *find_task_ids(void *offset)
 	return NULL;
 }
 
-static struct error *leave_out_as_asked(struct kernel_features *features)
+static GStrv names_left_out(void)
 {
-	const char *list = g_getenv(WITHOUT);
-	g_auto(GStrv) names = g_strsplit_set(list ? list : "", ", ", 0);
+	return g_strsplit_set(g_getenv(WITHOUT) ?: "", ", ", 0);
+}
+
+bool feature_is_left_out(enum feature feature)
+{
+	g_auto(GStrv) names = names_left_out();
+
+	return g_strv_contains((const char *const *)names, feature_names[feature]);
+}
+
+static struct error *check_names_left_out(void)
+{
+	g_auto(GStrv) names = names_left_out();
 
 	for (char **name = names; *name; name++) {
-		if (g_str_equal(*name, "uprobe_multi"))
-			features->uprobe_multi = false;
-		else if (g_str_equal(*name, "btf"))
-			features->btf = false;
-		else if (g_str_equal(*name, "lockless_uprobes"))
-			features->lockless_uprobes = false;
-		else if (**name)
-			return error_hint(error_new(WITHOUT " names no feature '%s'", *name),
-					  "use uprobe_multi, btf or both");
+		if (!**name || g_strv_contains(feature_names, *name))
+			continue;
+		g_autofree char *known = g_strjoinv(", ", (char **)feature_names);
+
+		return error_hint(error_new(WITHOUT " names no feature '%s'", *name),
+				  "use any of %s", known);
 	}
 	return NULL;
 }
 
 struct error *features_detect(struct kernel_features *features)
 {
-	*features = (struct kernel_features){ .uprobe_multi = true,
-					      .btf = true,
-					      .lockless_uprobes = true };
-	TRY(leave_out_as_asked(features));
-	features->uprobe_multi = features->uprobe_multi && has_uprobe_multi();
-	features->btf = features->btf && has_btf();
+	TRY(check_names_left_out());
+	*features = (struct kernel_features){
+		.uprobe_multi = !feature_is_left_out(FEATURE_UPROBE_MULTI) && has_uprobe_multi(),
+		.btf = !feature_is_left_out(FEATURE_BTF) && has_btf(),
+	};
 	/* This function waits for the handlers that the lock used to keep out. */
-	features->lockless_uprobes = features->lockless_uprobes && features->btf &&
-				     kernel_has_name("uprobe_unregister_sync");
+	features->lockless_uprobes = !feature_is_left_out(FEATURE_LOCKLESS_UPROBES) &&
+				     features->btf && kernel_has_name("uprobe_unregister_sync");
 	if (features->btf)
 		return NULL;
 	return g_thread_join(g_thread_new("features", find_task_ids, &features->task_id_offset));
+}
+
+int features_link_idle_probe(const char *path, uint64_t offset)
+{
+	g_autoptr(features_bpf) bpf = load_alone("try_uprobe");
+	uint64_t cookie = 0;
+	struct link_request request = {
+		.pid = getpid(), .path = path, .offsets = &offset, .cookies = &cookie, .count = 1
+	};
+
+	return bpf ? uprobes_link_many(bpf->progs.try_uprobe, &request) : -EPERM;
 }

@@ -18,3 +18,17 @@ struct kernel_features {
 };
 
 MUST_CHECK struct error *features_detect(struct kernel_features *features);
+
+enum feature {
+	FEATURE_UPROBE_MULTI,
+	FEATURE_BTF,
+	FEATURE_LOCKLESS_UPROBES,
+	FEATURE_NOP5_PROBES, /* these two are tried later, if at all; see trials.h */
+	FEATURE_SHADOW_STACK_CALLS,
+};
+
+/* Whether BPUTRACE_WITHOUT names it. */
+bool feature_is_left_out(enum feature feature);
+/* Probes this process with a program that does nothing. Returns a link, or a negated errno value.
+ */
+int features_link_idle_probe(const char *path, uint64_t offset);

@@ -47,6 +47,18 @@ char *proc_read_list(int pid, const char *name)
 	return g_strchomp(text);
 }
 
+char *proc_environment_value(int pid, const char *name)
+{
+	size_t size, length = strlen(name);
+	g_autofree char *text = read_text(pid, "environ", &size);
+
+	for (const char *entry = text; entry < text + size; entry += strlen(entry) + 1) {
+		if (g_str_has_prefix(entry, name) && entry[length] == '=')
+			return g_strdup(entry + length + 1);
+	}
+	return NULL;
+}
+
 bool proc_strip_deleted(char *path)
 {
 	bool deleted = g_str_has_suffix(path, DELETED);
@@ -72,7 +84,7 @@ char *proc_exe_path(int pid)
 	return path;
 }
 
-static char *status_field(int pid, const char *field)
+char *proc_status_field(int pid, const char *field)
 {
 	size_t size;
 	g_autofree char *status = read_text(pid, "status", &size);
@@ -85,14 +97,14 @@ static char *status_field(int pid, const char *field)
 
 int proc_status_number(int pid, const char *field)
 {
-	g_autofree char *value = status_field(pid, field);
+	g_autofree char *value = proc_status_field(pid, field);
 
 	return g_ascii_strtoll(value, NULL, 10);
 }
 
 bool proc_main_thread_has_exited(int pid)
 {
-	g_autofree char *state = status_field(pid, "State");
+	g_autofree char *state = proc_status_field(pid, "State");
 
 	return *state == 'Z';
 }
@@ -106,7 +118,7 @@ static struct error *denied(int code, int pid)
 struct error *proc_check_mounted(void)
 {
 	g_autofree char *self = g_file_read_link("/proc/self", NULL);
-	g_autofree char *ids = status_field(getpid(), "NSpid");
+	g_autofree char *ids = proc_status_field(getpid(), "NSpid");
 
 	/* An outer namespace's /proc lists one id for each level down to ours. */
 	if (self && g_ascii_strtoll(self, NULL, 10) == getpid() && !strchr(ids, '\t'))

@@ -16,6 +16,10 @@ int proc_open(int pid, const char *name, int flags);
 char *proc_read_list(int pid, const char *name);
 /* For g_free(); NULL if the process has ended. */
 char *proc_exe_path(int pid);
+/* From the environment that it started with. For g_free(); NULL if it is not set. */
+char *proc_environment_value(int pid, const char *name);
+/* What follows "FIELD:" in the status of a process or a thread, or "". For g_free(). */
+char *proc_status_field(int pid, const char *field);
 /* The number after "FIELD:" in its status, or 0. */
 int proc_status_number(int pid, const char *field);
 bool proc_main_thread_has_exited(int pid);

@@ -8,8 +8,10 @@
 #include "user/base/files.h"
 #include "user/events/events.h"
 #include "user/record/named_events.h"
+#include "user/record/trials.h"
 
 #define MAX_DETACHING_THREADS 16
+#define NOP5_BYTES 5
 
 /* libbpf's table of an object's probes has no lock, so none is attached once a removal has begun.
  */
@@ -94,13 +96,47 @@ static struct error *open_object(const struct process *process)
 static struct error *keep_link(struct usdt_probes *probes, const struct usdt_event *event,
 			       struct bpf_link *link)
 {
+	int code = errno;
+
 	/* A process that has ended is no error. */
+	if (!link && code == ESRCH)
+		return NULL;
+	/* libbpf attaches through perf events, which ask for more than uprobe_multi does. */
 	if (!link)
-		return errno == ESRCH ? NULL : error_errno(errno, "attaching");
+		return uprobes_check_one() ?: error_errno(code, "attaching");
 	struct usdt_link kept = { link, g_atomic_rc_box_acquire(probes->open), event };
 
 	g_ptr_array_add(probes->links, g_memdup2(&kept, sizeof(kept)));
 	return NULL;
+}
+
+static bool is_nop5(const struct binary *binary, uint64_t address)
+{
+	const uint8_t *bytes = binary_bytes(binary, address, NOP5_BYTES);
+	struct decoder *decoder = binary->arch->decoder_new();
+	struct instruction instruction;
+	bool decoded =
+		bytes && binary->arch->decode(decoder, bytes, NOP5_BYTES, address, &instruction);
+
+	binary->arch->decoder_free(decoder);
+	return decoded && instruction.does_nothing && instruction.size == NOP5_BYTES;
+}
+
+/* Whether the kernel would rewrite what lies `distance` bytes after any of the event's places. */
+static bool would_be_rewritten(const struct binary *binary, const struct usdt_event *event,
+			       unsigned distance)
+{
+	ARRAY_FOREACH (const struct usdt_note, note, event->notes) {
+		if (is_nop5(binary, note->address + distance))
+			return kernel_rewrites_nop5();
+	}
+	return false;
+}
+
+/* From 1.7 on, libbpf may move a probe from a one-byte NOP to a longer one after it. */
+static bool libbpf_may_move_probes(void)
+{
+	return libbpf_major_version() > 1 || libbpf_minor_version() >= 7;
 }
 
 static struct error *attach(struct process *process, const struct binary *binary,
@@ -113,17 +149,25 @@ static struct error *attach(struct process *process, const struct binary *binary
 
 	if (!abi_for_elf(binary->arch->elf_machine)->has_usdt)
 		return error_new("libbpf does not support USDT probes on this CPU");
+	if (would_be_rewritten(binary, event, 0))
+		return error_hint(
+			error_new(
+				"this kernel turns its five-byte NOP into a call, which can crash the process"),
+			"build it with a one-byte NOP, as sys/sdt.h does");
 	if (!probes->open)
 		TRY(open_object(process));
 	for (unsigned i = 0; i < MAX_USDT_ARGUMENTS; i++)
 		strings |= (event->formats[i] == 's') << i;
 	LIBBPF_OPTS(bpf_usdt_opts, options, .usdt_cookie = USDT_COOKIE(event->id, strings));
-	struct bpf_link *link =
-		bpf_program__attach_usdt(probes->open->bpf->progs.on_usdt, process->pid, path,
-					 first->provider, first->name, &options);
 
-	if (link || errno == ESRCH)
-		return keep_link(probes, event, link);
+	if (!libbpf_may_move_probes() || !would_be_rewritten(binary, event, 1)) {
+		struct bpf_link *link =
+			bpf_program__attach_usdt(probes->open->bpf->progs.on_usdt, process->pid,
+						 path, first->provider, first->name, &options);
+
+		if (link || errno == ESRCH)
+			return keep_link(probes, event, link);
+	}
 	ARRAY_FOREACH (const struct usdt_note, note, event->notes) {
 		LIBBPF_OPTS(bpf_uprobe_opts, bare, .bpf_cookie = options.usdt_cookie,
 			    .ref_ctr_offset = note->semaphore

@@ -1,0 +1,14 @@
+/*
+ * Keeps probes out of processes for which the CPU keeps a shadow stack, unless the kernel is known
+ * to push to it at a probed call. Otherwise the callee's return would kill the process.
+ */
+#pragma once
+
+#include "user/binary/binary.h"
+
+/* For a program that is about to be launched in our environment. */
+MUST_CHECK struct error *cpu_shadow_stacks_check_program(const struct binary *program);
+/* For attaching, since a thread can turn one on for itself. */
+MUST_CHECK struct error *cpu_shadow_stacks_check_threads(int pid);
+/* By its main thread, and by what its C library will do when it starts. */
+MUST_CHECK struct error *cpu_shadow_stacks_check_process(int pid);
