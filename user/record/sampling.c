@@ -273,6 +273,22 @@ void sampling_catch_up(struct sampling *sampling, uint64_t time)
 	sampling->lost = lost;
 }
 
+static void end_blocked_time(struct sampling *sampling, uint64_t time)
+{
+	sampling_catch_up(sampling, time);
+	VALUES_FOREACH (struct sampled_thread, thread, sampling->threads)
+		sampled_thread_pause(thread, time);
+}
+
+void sampling_pause(struct sampling *sampling, bool paused, uint64_t time)
+{
+	if (!sampling || !sampling->code)
+		return;
+	clocks_pause(sampling->clocks, paused);
+	if (paused)
+		end_blocked_time(sampling, time);
+}
+
 void sampling_finish(struct sampling *sampling, uint64_t time)
 {
 	if (!sampling || !sampling->code)
@@ -280,9 +296,7 @@ void sampling_finish(struct sampling *sampling, uint64_t time)
 	const struct sample_counts *counts = &sampling->collector.counts;
 	struct tally *tally = sampling->recording->tally;
 
-	sampling_catch_up(sampling, time);
-	VALUES_FOREACH (struct sampled_thread, thread, sampling->threads)
-		sampled_thread_resume(thread, time);
+	end_blocked_time(sampling, time);
 	/* It writes the last code events. */
 	runtimes_free(TAKE(sampling->runtimes));
 	sampled_code_free(TAKE(sampling->code));

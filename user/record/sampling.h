@@ -18,6 +18,8 @@ MUST_CHECK struct error *sampling_start(struct sampling *sampling);
 void sampling_observe(struct sampling *sampling, const struct ring_head *record);
 /* Call it when the ring has been drained up to `time`. */
 void sampling_catch_up(struct sampling *sampling, uint64_t time);
+/* While paused the clocks do not tick. A sleeper's blocked time ends, until its next snapshot. */
+void sampling_pause(struct sampling *sampling, bool paused, uint64_t time);
 /* Ends the blocked time of sleeping threads, and notes what is missing. Nothing is recorded after.
  */
 void sampling_finish(struct sampling *sampling, uint64_t time);

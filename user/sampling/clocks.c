@@ -41,7 +41,8 @@ struct cpu_buffer {
 struct clocks {
 	int program_fd;
 	GArray *buffers;
-	GArray *fds;
+	GArray *report_fds;
+	GArray *clock_fds;
 	GArray *changes; /* by time */
 	unsigned changes_given;
 	uint64_t read_at;
@@ -96,7 +97,8 @@ struct error *clocks_new(int program_fd, struct clocks **out)
 
 	clocks->program_fd = program_fd;
 	clocks->buffers = ARRAY_NEW(struct cpu_buffer);
-	clocks->fds = ARRAY_NEW(int);
+	clocks->report_fds = ARRAY_NEW(int);
+	clocks->clock_fds = ARRAY_NEW(int);
 	clocks->changes = ARRAY_NEW(struct space_change);
 	g_array_set_clear_func(clocks->changes, clear_change);
 	for (int cpu = 0, count = get_nprocs_conf(); cpu < count; cpu++)
@@ -105,25 +107,31 @@ struct error *clocks_new(int program_fd, struct clocks **out)
 	return NULL;
 }
 
+static void close_all(GArray *fds)
+{
+	ARRAY_FOREACH (const int, fd, fds)
+		close(*fd);
+	g_array_unref(fds);
+}
+
 void clocks_free(struct clocks *clocks)
 {
 	if (!clocks)
 		return;
-	ARRAY_FOREACH (const int, fd, clocks->fds)
-		close(*fd);
+	close_all(clocks->report_fds);
+	close_all(clocks->clock_fds);
 	ARRAY_FOREACH (const struct cpu_buffer, buffer, clocks->buffers) {
 		munmap(buffer->control, mapped_bytes());
 		close(buffer->fd);
 	}
-	g_array_unref(clocks->fds);
 	g_array_unref(clocks->buffers);
 	g_array_unref(clocks->changes);
 	g_free(clocks);
 }
 
 /* Opens an event and gives it a buffer or a program. */
-static struct error *add_event(struct clocks *clocks, struct perf_event_attr *event, int tid,
-			       int cpu, unsigned long request, int argument)
+static struct error *add_event(GArray *fds, struct perf_event_attr *event, int tid, int cpu,
+			       unsigned long request, int argument)
 {
 	/* To the kernel, -1 is every process. */
 	g_assert(tid > 0);
@@ -133,7 +141,7 @@ static struct error *add_event(struct clocks *clocks, struct perf_event_attr *ev
 
 	if (fd < 0)
 		return errno == ESRCH ? NULL : perf_open_error(errno);
-	g_array_append_val(clocks->fds, fd);
+	g_array_append_val(fds, fd);
 	return ioctl(fd, request, argument) ? perf_open_error(errno) : NULL;
 }
 
@@ -147,12 +155,19 @@ struct error *clocks_follow(struct clocks *clocks, int tid, uint64_t period_ns, 
 	changes.sample_type = PERF_SAMPLE_TIME;
 	changes.enable_on_exec = clock.enable_on_exec = from_exec;
 	ARRAY_FOREACH (const struct cpu_buffer, buffer, clocks->buffers)
-		TRY(add_event(clocks, &changes, tid, buffer->cpu, PERF_EVENT_IOC_SET_OUTPUT,
-			      buffer->fd));
+		TRY(add_event(clocks->report_fds, &changes, tid, buffer->cpu,
+			      PERF_EVENT_IOC_SET_OUTPUT, buffer->fd));
 	clock.sample_period = period_ns;
 	return clocks->program_fd < 0 ? NULL
-				      : add_event(clocks, &clock, tid, -1, PERF_EVENT_IOC_SET_BPF,
-						  clocks->program_fd);
+				      : add_event(clocks->clock_fds, &clock, tid, -1,
+						  PERF_EVENT_IOC_SET_BPF, clocks->program_fd);
+}
+
+/* The kernel passes the request on to the events that were inherited. */
+void clocks_pause(struct clocks *clocks, bool paused)
+{
+	ARRAY_FOREACH (const int, fd, clocks->clock_fds)
+		ioctl(*fd, paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
 }
 
 static void add_change(struct clocks *clocks, const struct perf_event_header *header)

@@ -38,5 +38,7 @@ DEFINE_AUTO(clocks)
 /* A thread that has ended is no error. With `from_exec`, its events start at its next exec. */
 MUST_CHECK struct error *clocks_follow(struct clocks *clocks, int tid, uint64_t period_ns,
 				       bool from_exec);
+/* Stops or restarts the clocks. Changes are still reported. */
+void clocks_pause(struct clocks *clocks, bool paused);
 /* The next change up to `time`, in order, or NULL. Valid until the next call. */
 const struct space_change *clocks_next_change(struct clocks *clocks, uint64_t time);

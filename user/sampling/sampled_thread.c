@@ -203,7 +203,7 @@ static void on_snapshot(struct sampled_thread *thread, GArray *space,
 	thread->blocked.time = thread->collector->blocking_since;
 }
 
-void sampled_thread_resume(struct sampled_thread *thread, uint64_t time)
+static void resume(struct sampled_thread *thread, uint64_t time)
 {
 	if (thread->blocked.frames && time > thread->blocked.time) {
 		thread->blocked.weight_ns = time - thread->blocked.time;
@@ -212,6 +212,12 @@ void sampled_thread_resume(struct sampled_thread *thread, uint64_t time)
 	}
 	forget_block(thread);
 	thread->has_run = true;
+}
+
+void sampled_thread_pause(struct sampled_thread *thread, uint64_t time)
+{
+	resume(thread, time);
+	thread->has_run = false;
 }
 
 void sampled_thread_handle(struct sampled_thread *thread, GArray *space,
@@ -227,7 +233,7 @@ void sampled_thread_handle(struct sampled_thread *thread, GArray *space,
 	case RING_SAMPLE:
 		return on_sample(thread, space, (const void *)record);
 	case RING_SAMPLE_RESUME:
-		return sampled_thread_resume(thread, record->time);
+		return resume(thread, record->time);
 	case RING_STACK_PAGE:
 		if (thread->collector->blocking_since && !thread->has_run)
 			add_page(&thread->pages, 0, snapshot_page->address, snapshot_page->bytes,

@@ -32,8 +32,8 @@ void sampled_thread_handle(struct sampled_thread *thread, GArray *space,
 			   const struct ring_head *record);
 /* Its program is gone. A new sampled_thread is to take over once the next one is loaded. */
 void sampled_thread_begin_exec(struct sampled_thread *thread);
-/* Ends the time that it has been blocked, if it is. */
-void sampled_thread_resume(struct sampled_thread *thread, uint64_t time);
+/* Ends its blocked time. If it sleeps on, a new snapshot begins that again. */
+void sampled_thread_pause(struct sampled_thread *thread, uint64_t time);
 /*
  * The stack that came with the hit at `hit_time`, as struct stack_frame from the innermost on, less
  * the first `skipped`. The last frame says so if it is broken or was lost.
