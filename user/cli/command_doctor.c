@@ -131,7 +131,7 @@ static struct error *check_features(const struct tracer *tracer)
 		lockless, false, "lockless_uprobes",
 		lockless
 			? "a site can be linked while a thread waits in it"
-			: "absent or unknown, so no site is linked while a thread waits in it; use Linux 6.12 or later, with BTF");
+			: "absent or unknown, so a thread stops waiting at a site that has to be linked; use Linux 6.12 or later, with BTF");
 	if (trial_nop5.site)
 		check_x86_hazards();
 	return err;

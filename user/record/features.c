@@ -113,9 +113,13 @@ struct error *features_detect(struct kernel_features *features)
 		.uprobe_multi = !feature_is_left_out(FEATURE_UPROBE_MULTI) && has_uprobe_multi(),
 		.btf = !feature_is_left_out(FEATURE_BTF) && has_btf(),
 	};
-	/* This function waits for the handlers that the lock used to keep out. */
+	/*
+	 * That function waits for the handlers which the lock used to keep out. Every kernel
+	 * without uprobe_multi has the lock, so forcing the one fallback forces the other.
+	 */
 	features->lockless_uprobes = !feature_is_left_out(FEATURE_LOCKLESS_UPROBES) &&
-				     features->btf && kernel_has_name("uprobe_unregister_sync");
+				     features->uprobe_multi && features->btf &&
+				     kernel_has_name("uprobe_unregister_sync");
 	if (features->btf)
 		return NULL;
 	return g_thread_join(g_thread_new("features", find_task_ids, &features->task_id_offset));
