@@ -355,10 +355,11 @@ static bool fire_triggers(struct task_stack *stack, const struct step *step)
 	if (!(rule->actions & (WINDOW_ACTIONS | ACTION_FINISH)))
 		return false;
 	scope_enter(&scope, rules->filter, rule, step->function->public.size);
-	if (!scope.selected || scope.excluded)
+	/* As when recording, a trigger also fires outside -F, and trace_off wins. */
+	if (scope.excluded)
 		return false;
 	if (rule->actions & WINDOW_ACTIONS)
-		rules->enabled = rule->actions & ACTION_TRACE_ON;
+		rules->enabled = !(rule->actions & ACTION_TRACE_OFF);
 	return rule->actions & ACTION_FINISH;
 }
 
