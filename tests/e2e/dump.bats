@@ -21,6 +21,15 @@ perfetto() {
 	dump --perfetto | protoc --proto_path="$ROOT/user/export" --decode=perfetto.Trace perfetto.proto
 }
 
+# The same as slices, from Perfetto's format and with a track for a thread.
+perfetto_slices() {
+	perfetto | awk '/^packet/ { type = "" } $1 == "timestamp:" { time = ($2 - 1e9) / 1000 }
+		$1 == "type:" { type = $2 } /^    name_iid:/ { id = $2 } $1 == "track_uuid:" { track = $2 }
+		/event_names/ { getline; iid = $2; getline; gsub(/"/, ""); names[iid] = $2 }
+		/^}/ && type == "SLICE_BEGIN" { top = track SUBSEP (++depth[track]); name[top] = names[id]; start[top] = time }
+		/^}/ && type == "SLICE_END" { top = track SUBSEP (depth[track]--); print track, name[top], start[top], time - start[top] }'
+}
+
 # The labels that dot draws in the nodes of the graph on stdin.
 dot_labels() {
 	dot -Tjson | jq --raw-output '.objects[]._ldraw_[].text // empty'
@@ -155,6 +164,65 @@ main {"exit":"still open"}'
 	perfetto | sed -nE 's/^ {4}(name|  string_value): //p' | is '"children unseen"
 "LOST 7 records"
 "still open"'
+}
+
+@test "a wait for the tracer is a slice on timelines, and in no sum" {
+	needs protoc
+	sample waiting
+	dump --chrome | slices | is '100 bputrace:wait 50 100
+100 bputrace:wait 160 500
+100 quick 150 520
+100 slow 700 200
+100 main 0 1000'
+	dump --chrome | jq -c '.traceEvents[] | select(.ph == "E").args // empty' |
+		is '{"duration":"20.000 us","waited":"500.000 us"}
+{"duration":"400.000 us","waited":"600.000 us"}'
+	perfetto_slices | is '1 bputrace:wait 50 100
+1 bputrace:wait 160 500
+1 quick 150 520
+1 slow 700 200
+1 main 0 1000'
+	dump --flame-graph --sample-time 1us | is $'main 180\nmain;quick 20\nmain;slow 200'
+	dump | grep -F '[wait ]' | is '1.000050000    100: [wait ] 100000 ns for the tracer
+1.000160000    100: [wait ] 500000 ns for the tracer'
+}
+
+@test "timelines keep every call of a stack that is too deep for one of Perfetto's tracks" {
+	local level expected
+
+	needs protoc
+	sample deep 900
+	expected=$(for ((level = 899; level >= 0; level--)); do
+		echo "recurse $level $((1800 - 2 * level))"
+	done)
+	dump --chrome >out.json
+	slices <out.json >from_chrome
+	perfetto_slices >from_perfetto
+	for file in from_chrome from_perfetto; do
+		cut -d ' ' -f 2- $file | is "$expected"
+		cut -d ' ' -f 1 $file | uniq -c | awk '{ print $1 }' | is $'100\n400\n400'
+	done
+	names='[100] app, calls more than 400 deep
+[100] app, calls more than 800 deep'
+	jq -r '.traceEvents[] | select(.ph == "M" and .tid).args.name' out.json | is "$names"
+	perfetto | sed -nE 's/^ *name: "(.*deep)"/\1/p' | is "$names"
+}
+
+@test "every format says that a trace lacks a file" {
+	local note
+
+	needs protoc go
+	sample small
+	rm bputrace.data/101.dat
+	note=$(dump 2>&1 >/dev/null | sed -n 's/^bputrace: //p')
+	[[ $note == *101.dat* ]]
+	for format in chrome graphviz mermaid svg html; do
+		dump --format=$format 2>/dev/null | grep -F 101.dat | grep -v '^reading'
+	done
+	perfetto | grep -F "name: \"$note\""
+	dump -o out.pprof
+	go tool pprof -comments out.pprof | grep -F "$note"
+	dump --flame-graph 2>&1 >/dev/null | grep -F "$note"
 }
 
 @test "folded stacks hold self time, in samples of the chosen length" {

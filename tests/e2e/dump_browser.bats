@@ -56,6 +56,20 @@ pointed_at() {
 	[[ $(browser_run "$pixel return at(0.18)") != 255,255,255,255 ]]
 }
 
+@test "html: a wait for the tracer is on the timeline, and in no duration or count" {
+	sample waiting
+	show out.html
+	browser_text '#summary' | grep -F '3 calls'
+	pointed_at "$TIMELINE" 40 $ROW2 | is bputrace:wait
+	browser_text '#tooltip div' | is '500.000 µs spent waiting for bputrace · at 160.000 µs'
+	pointed_at "$TIMELINE" 40 $ROW1 | is quick
+	browser_text '#tooltip div' | is 'total 20.000 µs · self 20.000 µs · at 150.000 µs
+not counting 500.000 µs spent waiting for bputrace
+app'
+	browser_run "document.querySelector('#tab-functions').click(); return 0" >/dev/null
+	browser_text '#rows td:first-child' | is $'main\nslow\nquick'
+}
+
 @test "html: the timeline zooms, pans, resets and collapses" {
 	sample small
 	show out.html

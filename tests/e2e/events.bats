@@ -28,6 +28,14 @@ sees_semaphore() {
 	uftrace replay -d bputrace.data | grep -q shop:sale
 }
 
+@test "--no-event leaves out only the events that -E does not name" {
+	build usdt.c
+	record_unharmed --no-event "${SHOP[@]}" -- ./usdt
+	same "$(named_events)" "$(expected_usdt)"$'\n/* staff:arrive (2) */'
+	[[ $("$BPUTRACE" replay) != *linux:sched* ]]
+	[[ $("$BPUTRACE" --no-event "${SHOP[@]}" ./usdt) == *shop:sale* ]]
+}
+
 @test "USDT probes in a library are recorded" {
 	build exceptions.cc
 	record_unharmed -E libstdcxx:throw -F main -D 1 -- ./exceptions

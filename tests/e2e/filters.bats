@@ -4,6 +4,7 @@
 load common
 load recording
 load plans
+load waits
 
 BETA="..beta ...tiny ...getppid"
 ALPHA=".alpha $BETA ..tiny"
@@ -17,13 +18,17 @@ selects() {
 	recorded "$@" ./filtered-large
 }
 
-# The same, and uftrace selects the same from a -pg build.
-selects_as_uftrace() {
+# uftrace_selects OUTLINE OPTION...: from a -pg build.
+uftrace_selects() {
 	needs_command uftrace
-	selects "$@"
 	[[ -e with-pg ]] || gcc -O0 -g -pg "$PROGRAMS/filtered.c" -o with-pg
 	uftrace record --no-event "${@:2}" ./with-pg
 	same "$(uftrace replay | as_tree | grep -vE '^(__monstartup|__cxa_atexit)' | sed 's/  /./g' | paste -sd ' ')" "$1"
+}
+
+selects_as_uftrace() {
+	selects "$@"
+	uftrace_selects "$@"
 }
 
 # Replay text without durations and thread ids.
@@ -90,9 +95,15 @@ replayed() {
 }
 
 @test "triggers switch recording on and off, and finish it" {
-	selects_as_uftrace "slow .tiny .nap ..usleep omega .beta ..tiny ..getppid" --disable -T slow@trace_on
-	selects_as_uftrace "slow .tiny .nap ..usleep" --disable -T slow@trace_on -T omega@trace_off
-	selects_as_uftrace "main $ALPHA $OMEGA" -F main -T slow@trace_off -T omega@trace_on
+	local cut="bputrace: 1 call is marked because some calls beneath were not seen: main"
+
+	# uftrace has the same calls, but not main, which began before the switch.
+	selects "main $SLOW $OMEGA" --disable -T slow@trace_on
+	uftrace_selects "slow .tiny .nap ..usleep omega .beta ..tiny ..getppid" --disable -T slow@trace_on
+	selects "main $SLOW$cut" --disable -T slow@trace_on -T omega@trace_off
+	uftrace_selects "slow .tiny .nap ..usleep" --disable -T slow@trace_on -T omega@trace_off
+	selects "main $ALPHA $OMEGA$cut" -F main -T slow@trace_off -T omega@trace_on
+	uftrace_selects "main $ALPHA $OMEGA" -F main -T slow@trace_off -T omega@trace_on
 	selects_as_uftrace "main $ALPHA .slow ..tiny ..nap" -T nap@finish
 }
 
@@ -133,6 +144,18 @@ replayed() {
 	done
 }
 
+@test "-E linux:schedule records sleeps in spite of --no-event and --no-sched, also live" {
+	local options words
+
+	build filtered.c -DNAP_US=20000
+	for options in "-E linux:schedule" "--no-event -E linux:schedule" "--no-sched -E linux:sched.*"; do
+		read -ra words <<<"$options"
+		"$BPUTRACE" record -F nap "${words[@]}" ./filtered
+		replayed | grep -qx '    /\* linux:schedule \*/'
+		"$BPUTRACE" -F nap -f none "${words[@]}" ./filtered | grep -x '    /\* linux:schedule \*/'
+	done
+}
+
 @test "pre-emptions are told from sleeps, and can be left out alone" {
 	local cpu
 
@@ -154,7 +177,7 @@ replayed() {
 	for command in ./call_shapes ./class_shapes "-F slow ./filtered" "--no-event ./call_counts threads"; do
 		# shellcheck disable=SC2086
 		"$BPUTRACE" record $command
-		"$BPUTRACE" replay >ours
+		replay_with_waits >ours
 		(($(wc -l <ours) > 5))
 		same "$(<ours)" "$(uftrace replay -d bputrace.data)"
 	done
@@ -198,12 +221,12 @@ replayed() {
 	same "$(remarks)" "bputrace: 37 calls are marked because the return was not seen: recurse"
 }
 
-@test "--exits=uretprobe warns where code can throw" {
+@test "--exits=uretprobe refuses code that can throw" {
 	build exceptions.cc
-	run -0 "$BPUTRACE" plan --exits=uretprobe -F after ./exceptions
-	[[ $output == *"warning: exceptions can throw"* ]]
-	run -3 "$BPUTRACE" record --exits=uretprobe -F after ./exceptions
-	[[ $output == *"warning: exceptions can throw"* ]]
+	run -1 "$BPUTRACE" plan --exits=uretprobe -F after ./exceptions
+	[[ $output == "bputrace: exceptions can throw"*"; leave out --exits=uretprobe" ]]
+	run -1 "$BPUTRACE" record --exits=uretprobe -F after ./exceptions
+	[[ $output == "bputrace: exceptions can throw"*"; leave out --exits=uretprobe" ]]
 }
 
 @test "--exits=uretprobe refuses V8 and Go" {

@@ -3,6 +3,7 @@
 
 load common
 load recording
+load waits
 load service
 
 SCRIPTS=$BATS_TEST_DIRNAME/../programs/node
@@ -38,7 +39,7 @@ start_server() {
 
 @test "uftrace prints the same tree and times for a trace of node" {
 	"$BPUTRACE" record -F main -D 4 node -e 'setTimeout(() => {}, 20)'
-	same "$("$BPUTRACE" replay --no-comment)" "$(uftrace replay -d bputrace.data --no-comment)"
+	same "$(replay_with_waits --no-comment)" "$(uftrace replay -d bputrace.data --no-comment)"
 	trace_shows 'linux:schedule'
 }
 

@@ -46,6 +46,13 @@ start() {
 	expect screen '^exit status 0'
 }
 
+@test "tui: what the trace lacks is on the first screen" {
+	cp -r plain "$BATS_TEST_TMPDIR/noted"
+	printf 'bputrace 1\nNOTE something is missing\n' >"$BATS_TEST_TMPDIR/noted/bputrace.txt"
+	start -d "$BATS_TEST_TMPDIR/noted"
+	expect screen 'TOTAL TIME : FUNCTION.*something is missing'
+}
+
 @test "tui: folding hides a subtree, and a search reaches into it" {
 	start -d plain --no-sched -F main
 	expect cursor '\(1\) app'

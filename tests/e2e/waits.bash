@@ -1,0 +1,10 @@
+# shellcheck shell=bash
+# For tests that compare times with uftrace's, which knows nothing of waits for the tracer.
+
+# replay_with_waits [OPTION...]: replays bputrace.data with its waits left in the durations.
+replay_with_waits() {
+	rm -rf without-waits
+	cp -r bputrace.data without-waits
+	rm -f without-waits/*.waits
+	"$BPUTRACE" replay -d without-waits "$@" 2>/dev/null
+}
