@@ -63,8 +63,9 @@ struct sample_frame_record {
 	uint32_t object_text;
 	uint32_t script_text;
 	uint32_t line;
+	uint64_t offset; /* of a static function in its object, else 0; version 1 ends before it */
 };
-_Static_assert(sizeof(struct sample_frame_record) == 24, "sample frame record");
+_Static_assert(sizeof(struct sample_frame_record) == 32, "sample frame record");
 
 struct sample_pc_frame_record {
 	struct sample_record_head head;

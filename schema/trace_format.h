@@ -123,6 +123,9 @@ enum perf_record_type {
 #define PERF_FLAG_PREEMPTED 0x4000
 #define PERF_FLAG_NAME_FROM_EXEC 0x2000
 
+/* In a .sym file, a comment that names the library which the next line's library call reached. */
+#define SYMBOL_LIBRARY_TAG "# library: "
+
 /* Side files, which uftrace ignores */
 
 /* Version 2 added waits, without which durations are too long, and the manifest. */

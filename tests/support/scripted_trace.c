@@ -150,7 +150,7 @@ void scripted_trace_add(struct scripted_trace *trace, const char *script)
 		if (*g_strstrip(line))
 			add_line(trace, line);
 	}
-	must_succeed(writer_flush(trace->writer));
+	must_succeed(writer_close(trace->writer));
 }
 
 struct scripted_trace *scripted_trace_new(const char *script)

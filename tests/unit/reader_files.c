@@ -159,7 +159,7 @@ static void later_side_files_are_refused(G_GNUC_UNUSED void **state)
 	struct side_header header = { MARKS_MAGIC, SIDE_FILE_VERSION + 1, 16 };
 
 	put(trace, "100.marks", &header, sizeof(header));
-	assert_replay(trace, "*error: */100.marks has format version 2*newer bputrace");
+	assert_replay(trace, "*error: */100.marks has format version 3*newer bputrace");
 	put(trace, SIDE_TEXT_FILE, "bputrace 99\n", -1);
 	assert_replay(trace, "error: */bputrace.txt has format version 99*newer bputrace");
 }

@@ -251,10 +251,10 @@ static void test_damage_is_named(G_GNUC_UNUSED void **state)
 	store_changed(good, 0, 'x');
 	assert_leaves(SAMPLE_FILE
 		      " is corrupt: it is not a sample file; copy or record the trace again");
-	store_changed(good, offsetof(struct side_header, version), 2);
+	store_changed(good, offsetof(struct side_header, version), 3);
 	assert_leaves(
 		SAMPLE_FILE
-		" has format version 2, and this bputrace reads up to 1; read it with a newer bputrace");
+		" has format version 3, and this bputrace reads up to 2; read it with a newer bputrace");
 }
 
 static void test_any_changed_byte_gives_a_report_or_an_error(G_GNUC_UNUSED void **state)

@@ -2,8 +2,10 @@
 #include "user/cli/commands.h"
 #include "user/cli/open_reader.h"
 #include "user/cli/open_source.h"
+#include "user/cli/strict.h"
 #include "user/export/destination.h"
 #include "user/export/formats.h"
+#include "user/view/gaps.h"
 
 #define SAMPLE_FORMATS "--html, --svg, --flame-graph or --pprof"
 
@@ -55,6 +57,7 @@ struct error *command_dump(const struct config *config)
 	TRY(job.error);
 	TRY(reader_take_error(job.reader));
 	TRY(destination_commit(destination));
+	strict_check(config, profile ? gaps_of_samples(profile) : gaps_of_stream(reader));
 	if (profile && format->write != export_pprof)
 		sample_profile_mention_rest(profile);
 	else if (!profile && format->takes_samples)

@@ -3,6 +3,7 @@
 #include "user/base/text.h"
 #include "user/cli/commands.h"
 #include "user/cli/live_view.h"
+#include "user/cli/strict.h"
 #include "user/cli/summary.h"
 #include "user/record/recorder.h"
 
@@ -30,6 +31,13 @@ static void print_counts(const struct tally *tally, const char *directory)
 		notice("%" PRIu64 " samples recorded in %s", tally->samples, directory);
 }
 
+/* The recorder has applied the filters. */
+static struct error *check_recording(const struct config *config, const char *directory)
+{
+	return strict_check_trace(
+		&(struct config){ .directory = directory, .strict = config->strict });
+}
+
 struct error *command_record(const struct config *config, int *exit_status)
 {
 	struct recorder_result result = { 0 };
@@ -39,7 +47,7 @@ struct error *command_record(const struct config *config, int *exit_status)
 	if (print_summary(tally, config->record.nop, err) && isatty(STDERR_FILENO))
 		print_counts(tally, config->directory);
 	*exit_status = result.exit_status;
-	return err;
+	return err ?: check_recording(config, config->directory);
 }
 
 /* The filters chose the calls, and say nothing about the samples. */
@@ -68,6 +76,8 @@ static struct error *record_and_show(const struct config *config, const char *di
 
 	if (tally && tally->samples && !view_error)
 		view_error = report_samples(config, directory);
+	if (!err && !view_error)
+		view_error = check_recording(config, directory);
 	print_summary(tally, config->record.nop, err);
 	*exit_status = result.exit_status;
 	return err ? TAKE(err) : TAKE(view_error);

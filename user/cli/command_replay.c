@@ -1,7 +1,9 @@
 #include "user/base/text.h"
 #include "user/cli/commands.h"
 #include "user/cli/open_reader.h"
+#include "user/cli/strict.h"
 #include "user/trace/sample_reader.h"
+#include "user/view/gaps.h"
 #include "user/view/info.h"
 #include "user/view/replay.h"
 
@@ -50,7 +52,12 @@ struct error *command_replay(const struct config *config)
 	TRY(replay_new(reader, output, &own.view, own.reader.time_range, &replay));
 	flushing.replay = replay;
 	flushing.output = output;
-	TRY(finish(output, replay_run(replay)));
+	unsigned damage_count = damage_print(output, reader, 0);
+	struct error *err = replay_run(replay);
+
+	damage_print(output, reader, damage_count);
+	TRY(finish(output, err));
+	strict_check(config, gaps_of_stream(reader));
 	/* The live command, which shows the notes itself, goes on to report the samples. */
 	if (!config->reader.no_notes && !reader_function(reader, 0) &&
 	    sample_file_mode(config->directory).sampled)
@@ -65,6 +72,7 @@ struct error *command_info(const struct config *config)
 	AUTO(reader) struct reader *reader = NULL;
 
 	own.reader.no_notes = true;
+	TRY(strict_check_trace(config));
 	TRY(open_reader(&own, &reader));
 	AUTO(output) struct output *output = output_new(&config->view);
 

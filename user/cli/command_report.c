@@ -1,5 +1,6 @@
 #include "user/cli/commands.h"
 #include "user/cli/open_source.h"
+#include "user/cli/strict.h"
 #include "user/export/destination.h"
 #include "user/tui/tui.h"
 #include "user/view/graph.h"
@@ -66,6 +67,7 @@ static struct error *print(const struct config *config, const struct report *rep
 		report_warn(report);
 	else
 		graph_warn(graph);
+	strict_check(config, report ? report_gaps(report) : graph_gaps(graph));
 	return NULL;
 }
 
@@ -94,5 +96,6 @@ struct error *command_tui(const struct config *config)
 	struct trace_source source = source_of(config);
 	struct report_options options = options_of(config);
 
+	TRY(strict_check_trace(config));
 	return tui_run(&source, &options);
 }

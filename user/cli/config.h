@@ -35,6 +35,7 @@ struct config {
 	char **operands;       /* what follows the options, NULL-terminated */
 	char **argv;	       /* as given */
 	const char *directory; /* -d */
+	bool strict;
 	bool show_help;
 	bool show_version;
 	struct filter_options filter;

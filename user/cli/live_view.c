@@ -114,6 +114,8 @@ struct live_view *live_view_new(const struct config *config, const char *directo
 	view->config.operands = (char **)(config->operands + g_strv_length(config->operands));
 	view->config.record.symbol_directory = NULL;
 	view->config.reader.no_notes = true;
+	/* The whole trace is checked once it is closed. */
+	view->config.strict = false;
 	view->config.filter = display_filter(&config->filter);
 	view->observer = (struct recorder_observer){ advance, view };
 	view->follower = (struct trace_follower){ wait_for_more, view };

@@ -91,8 +91,27 @@ static void add_specs(struct writer_symbol *symbol, const struct function_values
 	symbol->enums = values->enums;
 }
 
-static uint64_t trace_address(struct process *process, struct function *function)
+/* Where a library call went. An import belongs to the module that makes the call. */
+static struct module *library_of(struct thread *thread, struct function *function)
 {
+	if (!function->import)
+		return function->module->binary ? function->module : NULL;
+	ARRAY_FOREACH (const struct frame, frame, shadow_stack_frames(thread->stack)) {
+		const struct function *actual = frame->callee.actual;
+
+		if (frame->callee.shown == function && actual && actual->module->binary)
+			return actual->module;
+	}
+	/* The slot was not bound yet, or -t has held the call back until it was over. */
+	const struct function *actual =
+		memory_map_callee(thread->process->map, function->module, function, 0).actual;
+
+	return actual ? actual->module : NULL;
+}
+
+static uint64_t trace_address(struct thread *thread, struct function *function)
+{
+	struct process *process = thread->process;
 	uint64_t *address = g_hash_table_lookup(process->trace_addresses, function);
 
 	if (address)
@@ -103,7 +122,10 @@ static uint64_t trace_address(struct process *process, struct function *function
 					.offset = function->address - base,
 					.size = function->size,
 					.type = function->type };
+	struct module *library = function->is_libcall ? library_of(thread, function) : NULL;
 
+	if (library)
+		symbol.library = writer_module_of(process->recording, library);
 	add_specs(&symbol, function_final_values(function));
 	memory_map_bias(process->map, module, &bias);
 	symbol.source_file = module_source_file(module, function->address, &symbol.source_line);
@@ -124,7 +146,7 @@ static void write_entry(void *context, uint64_t time, struct function *function,
 	tally->calls++;
 	tally->new_calls += !(marks & MARK_ENTERED_EARLIER);
 	tally_count_marks(tally, function, marks);
-	details_write_entry(thread, time, trace_address(thread->process, function), marks, details);
+	details_write_entry(thread, time, trace_address(thread, function), marks, details);
 }
 
 static void write_exit(void *context, uint64_t time, struct function *function, unsigned marks,

@@ -32,11 +32,12 @@ struct module_set *module_set_new(struct trace_files *files, const struct trace_
 	set->files = files;
 	set->header = header;
 	set->functions = functions;
+	set->namesakes = namesakes_new(functions);
 	set->other_directory =
 		other_directory ? g_canonicalize_filename(other_directory, NULL) : NULL;
 	set->modules = g_ptr_array_new_with_free_func((GDestroyNotify)symbol_file_free);
 	set->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	set->may_change = files->growing;
+	set->may_change = files->growing || files->is_claimed;
 	return set;
 }
 
@@ -44,6 +45,7 @@ void module_set_free(struct module_set *set)
 {
 	if (!set)
 		return;
+	namesakes_free(set->namesakes);
 	g_ptr_array_unref(set->modules);
 	g_hash_table_unref(set->by_identity);
 	g_free(set->other_directory);
@@ -174,8 +176,7 @@ static void load_mappings(struct address_space *space)
 	struct lines lines = lines_of(files, space->map_name, text);
 
 	if (!text)
-		trace_warn("%s/%s is missing, so its functions have no names", files->path,
-			   space->map_name);
+		trace_files_warn_missing(files, space->map_name);
 	g_clear_pointer(&space->mappings, g_array_unref);
 	space->mappings = ARRAY_NEW(struct mapping);
 	space->map_size = text ? text->len : 0;
@@ -196,6 +197,16 @@ struct symbol_file *address_space_load(struct address_space *space)
 	return find_module(space->set, space->exe_name, NULL);
 }
 
+GPtrArray *address_space_modules(struct address_space *space)
+{
+	GPtrArray *modules = g_ptr_array_new();
+
+	load_mappings(space);
+	ARRAY_FOREACH (const struct mapping, mapping, space->mappings)
+		g_ptr_array_add(modules, mapping->file);
+	return modules;
+}
+
 static const struct mapping *find_mapping(struct address_space *space, uint64_t address)
 {
 	load_mappings(space);
@@ -211,7 +222,11 @@ static struct function *find_in_module(struct module_set *set, struct symbol_fil
 {
 	if (set->may_change)
 		symbol_file_refresh(file);
-	return function_table_find(set->functions, file, offset);
+	struct function *function = function_table_find(set->functions, file, offset);
+
+	if (function)
+		namesakes_add(set->namesakes, function);
+	return function;
 }
 
 struct function *address_view_symbol(struct address_view *view, uint64_t address)

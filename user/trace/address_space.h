@@ -2,14 +2,15 @@
 #pragma once
 
 #include "user/base/containers.h"
-#include "user/trace/functions.h"
 #include "user/trace/header.h"
+#include "user/trace/namesakes.h"
 
 /* The modules of all sessions, each once. */
 struct module_set {
 	struct trace_files *files;
 	const struct trace_header *header;
 	struct function_table *functions;
+	struct namesakes *namesakes;
 	char *other_directory;
 	GPtrArray *modules; /* struct symbol_file */
 	GHashTable *by_identity;
@@ -46,6 +47,8 @@ struct address_view *address_space_view(struct address_space *space, uint64_t ti
 					uint64_t *until);
 /* Reads the map file, so that its modules are in the set. Returns that of the executable. */
 struct symbol_file *address_space_load(struct address_space *space);
+/* A new array of the struct symbol_file that its map file names. */
+GPtrArray *address_space_modules(struct address_space *space);
 
 /* NULL if no symbol covers the address. */
 struct function *address_view_symbol(struct address_view *view, uint64_t address);

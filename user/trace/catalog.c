@@ -20,11 +20,6 @@ struct process {
 	GPtrArray *sessions;
 };
 
-struct owner {
-	uint64_t time;
-	int pid;
-};
-
 static void session_free(void *pointer)
 {
 	struct session *session = pointer;
@@ -57,6 +52,7 @@ struct catalog *catalog_new(struct module_set *modules)
 	catalog->sessions = g_ptr_array_new_with_free_func(session_free);
 	catalog->tasks = g_ptr_array_new_with_free_func(task_free);
 	catalog->notes = g_ptr_array_new();
+	catalog->shortfalls = g_ptr_array_new();
 	catalog->sessions_by_id = g_hash_table_new(g_str_hash, g_str_equal);
 	catalog->tasks_by_tid = table_new(NULL);
 	catalog->processes = table_new(process_free);
@@ -70,6 +66,7 @@ void catalog_free(struct catalog *catalog)
 	g_ptr_array_unref(catalog->sessions);
 	g_ptr_array_unref(catalog->tasks);
 	g_ptr_array_unref(catalog->notes);
+	g_ptr_array_unref(catalog->shortfalls);
 	g_hash_table_unref(catalog->sessions_by_id);
 	g_hash_table_unref(catalog->tasks_by_tid);
 	g_hash_table_unref(catalog->processes);
@@ -94,7 +91,7 @@ static struct task *get_task(struct catalog *catalog, int tid)
 		task = g_new0(struct task, 1);
 		task->public =
 			(struct trace_task){ .index = catalog->tasks->len, .tid = tid, .pid = tid };
-		task->owners = ARRAY_NEW(struct owner);
+		task->owners = ARRAY_NEW(struct task_owner);
 		g_ptr_array_add(catalog->tasks, task);
 		g_hash_table_insert(catalog->tasks_by_tid, KEY(tid), task);
 	}
@@ -122,8 +119,8 @@ static struct task *add_task(struct catalog *catalog, uint64_t time, int tid, in
 		task->public.pid = pid;
 		task->public.start_time = time;
 	}
-	if (!task->owners->len || ARRAY_LAST(struct owner, task->owners)->pid != pid)
-		g_array_append_vals(task->owners, &(struct owner){ time, pid }, 1);
+	if (!task->owners->len || ARRAY_LAST(struct task_owner, task->owners)->pid != pid)
+		g_array_append_vals(task->owners, &(struct task_owner){ time, pid }, 1);
 	return task;
 }
 
@@ -194,6 +191,26 @@ static bool parse_task_line(struct catalog *catalog, char *line)
 	return true;
 }
 
+/* Version 1 has no INFO lines, so these notes are known by their words. */
+static bool is_early_information(struct catalog *catalog, const char *note)
+{
+	bool tells_of_history = g_str_has_prefix(note, "this snapshot was taken because ") ||
+				strstr(note, ": the last history, from when ");
+
+	catalog->is_flight_recording |= tells_of_history;
+	return tells_of_history || g_pattern_match_simple("*/" SNAPSHOT_PREFIX "*: *", note) ||
+	       g_str_has_prefix(note, "no thread ran long enough");
+}
+
+static void add_note(struct catalog *catalog, const char *raw, bool is_information)
+{
+	char *note = (char *)keep(catalog, raw);
+
+	g_ptr_array_add(catalog->notes, note);
+	if (!is_information && !(catalog->version == 1 && is_early_information(catalog, note)))
+		g_ptr_array_add(catalog->shortfalls, note);
+}
+
 static bool parse_side_line(struct catalog *catalog, char *line)
 {
 	char *value = line;
@@ -201,10 +218,11 @@ static bool parse_side_line(struct catalog *catalog, char *line)
 
 	if (g_str_equal(kind, "bputrace") && value) {
 		catalog->recorded_by_bputrace = true;
+		catalog->version = strtoull(value, NULL, 10);
 		trace_files_check_version(catalog->modules->files, SIDE_TEXT_FILE,
-					  strtoull(value, NULL, 10));
-	} else if (g_str_equal(kind, "NOTE") && value) {
-		g_ptr_array_add(catalog->notes, (char *)keep(catalog, value));
+					  catalog->version);
+	} else if ((g_str_equal(kind, "NOTE") || g_str_equal(kind, "INFO")) && value) {
+		add_note(catalog, value, g_str_equal(kind, "INFO"));
 	} else if (g_str_equal(kind, "COST") && value) {
 		catalog->cost.total_ns = strtoull(value, &value, 10);
 		catalog->cost.per_call_ns = strtoull(value, NULL, 10);
@@ -295,7 +313,7 @@ struct session *catalog_session_at(const struct catalog *catalog, const struct t
 	int pid = task->public.pid;
 	uint64_t unused = 0;
 
-	ARRAY_FOREACH (const struct owner, owner, task->owners) {
+	ARRAY_FOREACH (const struct task_owner, owner, task->owners) {
 		if (owner->time <= time)
 			pid = owner->pid;
 		else

@@ -9,6 +9,11 @@ struct session {
 	struct address_space *space;
 };
 
+struct task_owner {
+	uint64_t time;
+	int pid;
+};
+
 struct task {
 	struct trace_task public;
 	GArray *owners; /* the processes that had this thread id, by time */
@@ -20,8 +25,11 @@ struct catalog {
 	GPtrArray *sessions;
 	GPtrArray *tasks;
 	GPtrArray *notes;
+	GPtrArray *shortfalls; /* the notes that tell of something missing */
 	struct tracing_cost cost;
 	bool recorded_by_bputrace;
+	uint64_t version;	  /* of the side files */
+	bool is_flight_recording; /* known only for version 1 */
 	GHashTable *sessions_by_id;
 	GHashTable *tasks_by_tid;
 	GHashTable *processes;

@@ -9,6 +9,7 @@
 #include "user/base/text.h"
 
 #define MAX_TEXT_BYTES (1 << 30)
+#define MAX_DAMAGE_SENTENCES 6
 
 struct error *trace_files_new(const char *path, struct trace_files **out)
 {
@@ -26,6 +27,7 @@ struct error *trace_files_new(const char *path, struct trace_files **out)
 	*out = g_new0(struct trace_files, 1);
 	(*out)->path = g_strdup(path);
 	(*out)->fd = fd;
+	(*out)->damage = g_ptr_array_new_with_free_func(g_free);
 	return NULL;
 }
 
@@ -35,6 +37,7 @@ void trace_files_free(struct trace_files *files)
 		return;
 	close(files->fd);
 	error_free(files->error);
+	g_ptr_array_unref(files->damage);
 	g_free(files->path);
 	g_free(files);
 }
@@ -84,12 +87,48 @@ void trace_warn(const char *format, ...)
 		notice("%s", text);
 }
 
-void trace_files_warn_truncated(const struct trace_files *files, const char *name)
+void trace_files_add_damage(struct trace_files *files, const char *format, ...)
+{
+	g_autofree char *raw = FORMAT_ARGUMENTS(format);
+	g_autofree char *text = text_printable(raw);
+
+	if (files->damage->len > MAX_DAMAGE_SENTENCES ||
+	    g_ptr_array_find_with_equal_func(files->damage, text, g_str_equal, NULL))
+		return;
+	if (files->damage->len == MAX_DAMAGE_SENTENCES) {
+		g_autofree char *rest =
+			g_strdup_printf("more files of %s are damaged", files->path);
+
+		g_free(text);
+		text = text_printable(rest);
+	}
+	trace_warn("%s", text);
+	g_ptr_array_add(files->damage, TAKE(text));
+}
+
+void trace_files_warn_truncated(struct trace_files *files, const char *name)
 {
 	g_autofree char *path = full_path(files, name);
 
-	if (!files->growing)
-		trace_warn("%s is truncated; showing what is there", path);
+	if (!files->growing && !files->is_claimed)
+		trace_files_add_damage(files, "%s is truncated; showing what is there", path);
+}
+
+void trace_files_warn_missing(struct trace_files *files, const char *name)
+{
+	g_autofree char *path = full_path(files, name);
+	bool has_names = g_str_has_suffix(name, ".map") || g_str_has_suffix(name, ".sym");
+
+	trace_files_add_damage(files, "%s is missing%s", path,
+			       has_names ? ", so its functions have no names" : "");
+}
+
+bool trace_files_have(const struct trace_files *files, const char *name)
+{
+	struct stat status;
+
+	/* Any other failure is reported by whoever reads the file. */
+	return fstatat(files->fd, name, &status, 0) == 0 || errno != ENOENT;
 }
 
 uint64_t trace_files_size(const struct trace_files *files, const char *name)

@@ -14,8 +14,10 @@
 struct trace_files {
 	char *path;
 	int fd;
-	bool swapped; /* recorded in the other byte order */
-	bool growing; /* still being written, so a cut-off end is no damage */
+	bool swapped;	 /* recorded in the other byte order */
+	bool growing;	 /* still being written, so a cut-off end is no damage */
+	bool is_claimed; /* a recording has it, which to a reader that does not follow is damage */
+	GPtrArray *damage; /* a printable sentence for each way in which the trace is not whole */
 	struct error *error;
 };
 
@@ -31,8 +33,12 @@ void trace_files_corrupt(struct trace_files *files, const char *name, const char
 bool trace_files_check_version(struct trace_files *files, const char *name, uint64_t version);
 /* On stderr, once in a process however often the trace is opened. */
 void trace_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
-void trace_files_warn_truncated(const struct trace_files *files, const char *name);
+/* Adds a sentence to files->damage, and warns of it. */
+void trace_files_add_damage(struct trace_files *files, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void trace_files_warn_truncated(struct trace_files *files, const char *name);
+void trace_files_warn_missing(struct trace_files *files, const char *name);
 
+bool trace_files_have(const struct trace_files *files, const char *name);
 /* 0 if the file is missing. */
 uint64_t trace_files_size(const struct trace_files *files, const char *name);
 /* All of a file from `offset` on, or NULL if it is missing. `name` may be an absolute path. */

@@ -1,9 +1,12 @@
 #include "user/trace/reader.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <sys/wait.h>
 
 #include "user/base/containers.h"
 #include "user/base/units.h"
+#include "user/trace/integrity.h"
 #include "user/trace/pattern_check.h"
 #include "user/trace/perf_stream.h"
 #include "user/trace/timeline.h"
@@ -24,6 +27,8 @@ struct reader {
 	struct catalog *catalog;
 	struct payload_decoder *payloads;
 	GHashTable *tids;
+	struct stream_gaps gaps;
+	bool cuts_calls;
 };
 
 static struct error *select_tids(struct reader *reader, const char *list)
@@ -57,6 +62,8 @@ static struct error *open_trace(struct reader *reader, const char *directory,
 				  "give --with-syms the directory that holds the .sym files");
 	TRY(trace_files_new(directory, &reader->files));
 	reader->files->growing = growing;
+	bool is_unlisted = !options->follower && !integrity_check_manifest(reader->files);
+
 	TRY(trace_header_new(reader->files, &reader->header));
 	reader->functions = function_table_new(&reader->filter, reader->selector);
 	reader->modules = module_set_new(reader->files, reader->header, reader->functions,
@@ -64,7 +71,18 @@ static struct error *open_trace(struct reader *reader, const char *directory,
 	reader->payloads = payload_decoder_new(reader->files, reader->header, options->no_values);
 	reader->catalog = catalog_new(reader->modules);
 	catalog_update(reader->catalog);
+	if (is_unlisted && !reader->files->error)
+		integrity_check_unlisted(reader->catalog);
 	return TAKE(reader->files->error);
+}
+
+/* A call that is open when its program exits, such as exit() itself, has had all its time. */
+static bool outlasts_recording(const struct reader *reader)
+{
+	const char *text = reader_info(reader, "exit_status");
+	int status = text ? strtol(text, NULL, 10) : 0;
+
+	return reader->header->is_ours && !(text && WIFEXITED(status));
 }
 
 static void start_timeline(struct reader *reader, const struct reader_options *options,
@@ -131,6 +149,7 @@ struct error *reader_new(const char *directory, const struct filter_options *fil
 		if (!follower && !options->no_notes)
 			trace_warn("%s", note);
 	}
+	reader->cuts_calls = !options->time_range && outlasts_recording(reader);
 	start_timeline(reader, options, complete_until);
 	*out = TAKE(reader);
 	return NULL;
@@ -154,7 +173,22 @@ void reader_free(struct reader *reader)
 
 bool reader_next(struct reader *reader, struct event *event)
 {
-	return timeline_next(reader->timeline, event);
+	if (!timeline_next(reader->timeline, event))
+		return false;
+	event->is_cut_short = false;
+	if (G_UNLIKELY(event->marks || event->made_up || event->kind == EVENT_LOST)) {
+		event->is_cut_short =
+			event->made_up && event->kind == EVENT_EXIT && reader->cuts_calls;
+		reader->gaps.marks |= event->marks;
+		reader->gaps.has_loss |= event->kind == EVENT_LOST;
+		reader->gaps.has_cut_call |= event->is_cut_short;
+	}
+	return true;
+}
+
+struct stream_gaps reader_gaps(const struct reader *reader)
+{
+	return reader->gaps;
 }
 
 struct error *reader_take_error(struct reader *reader)
@@ -193,9 +227,25 @@ const char *reader_info(const struct reader *reader, const char *key)
 	return trace_header_value(reader->header, key);
 }
 
+const char *reader_damage(const struct reader *reader, unsigned index)
+{
+	return item_at(reader->files->damage, index);
+}
+
+void reader_add_truncated_file(struct reader *reader, const char *name)
+{
+	trace_files_warn_truncated(reader->files, name);
+}
+
 const char *reader_note(const struct reader *reader, unsigned index)
 {
-	return item_at(reader->catalog->notes, index);
+	return reader_damage(reader, index)
+		       ?: item_at(reader->catalog->notes, index - reader->files->damage->len);
+}
+
+const char *reader_shortfall(const struct reader *reader, unsigned index)
+{
+	return item_at(reader->catalog->shortfalls, index);
 }
 
 struct tracing_cost reader_cost(const struct reader *reader)
@@ -260,25 +310,38 @@ static bool defines(struct symbol_file *file, const char *name)
 	return false;
 }
 
+static bool is_in_program(const struct reader *reader, const struct function *function)
+{
+	POINTERS_FOREACH (const struct session, session, reader->catalog->sessions) {
+		if (g_str_equal(session->public.exe_name, function->file->path))
+			return true;
+	}
+	return false;
+}
+
+/* For a function whose symbol names no library. */
 static const char *find_library(struct reader *reader, const struct function *function)
 {
+	bool is_ours = reader->header->is_ours;
+
+	/* Our recorder shows a library's function itself if a pointer or a pattern led to it. */
+	if (function->public.kind == FUNCTION_PLAIN)
+		return is_ours && !is_in_program(reader, function) ? function->public.module : "";
 	POINTERS_FOREACH (struct symbol_file, file, reader->modules->modules) {
 		if (defines(file, function->symbol))
 			return function_table_keep(reader->functions, file->base_name);
 	}
-	/* Our recorder files a library call under the library that it reached. */
-	POINTERS_FOREACH (const struct session, session, reader->catalog->sessions) {
-		if (g_str_equal(session->public.exe_name, function->file->path))
-			return "";
-	}
-	return reader->catalog->recorded_by_bputrace ? function->public.module : "";
+	/* Version 1 files a library call under its caller, and the C library's own under that. */
+	return is_ours && g_str_has_prefix(function->public.module, "libc.so")
+		       ? function->public.module
+		       : "";
 }
 
 const char *reader_library_of(struct reader *reader, const struct trace_function *function)
 {
 	struct function *own = function_table_at(reader->functions, function->index);
 
-	if (function->kind != FUNCTION_LIBCALL)
+	if (!own->file)
 		return NULL;
 	if (!own->library)
 		own->library = find_library(reader, own);

@@ -43,8 +43,37 @@ struct trace_function {
 	const char *source_file; /* NULL if unknown */
 	unsigned source_line;
 	uint64_t size;
+	uint64_t offset; /* in its module; only to tell it from a namesake */
 	struct rule rule;
+	/* Use the functions below for these. They change when the stream reaches a namesake. */
+	const struct trace_function *same_as;
+	const char *place;
+	const char *label;
 };
+
+/* One function can be reached in several ways, and overloads count as one. This stands for all. */
+static inline const struct trace_function *function_identity(const struct trace_function *function)
+{
+	return function->same_as ? function->same_as : function;
+}
+
+/* What tells it from another function of its name, such as "a.c:3". NULL if there is no other. */
+static inline const char *function_place(const struct trace_function *function)
+{
+	return function_identity(function)->place;
+}
+
+/* Its name in a view that sums calls up: "worker [a.c:3]" if it has a place, else "worker". */
+static inline const char *function_label(const struct trace_function *function)
+{
+	return function_place(function) ? function_identity(function)->label : function->name;
+}
+
+/* Whether a user who asks for `name` means this function. */
+static inline bool function_answers_to(const struct trace_function *function, const char *name)
+{
+	return g_str_equal(function->name, name) || g_str_equal(function_label(function), name);
+}
 
 static inline bool function_is_off_cpu(const struct trace_function *function)
 {
@@ -73,6 +102,7 @@ struct event {
 	unsigned indent;   /* `depth` plus the inherited calls that never appear in the stream */
 	unsigned marks;	   /* enum call_mark; an exit has those of its entry too */
 	bool made_up;	   /* added for balance: the trace or -r began or ended inside the call */
+	bool is_cut_short; /* exit: made up because the recording ended while the call ran */
 	bool switched_off; /* exit: it came after trace_off, so a list of records leaves it out */
 	uint64_t total_ns; /* exit, and the end of a span */
 	/* Exit. As in uftrace, calls that -D, -N or -H leave out do not count as self time. */
@@ -135,8 +165,26 @@ const char *reader_directory(const struct reader *reader);
  * or "osinfo:hostname".
  */
 const char *reader_info(const struct reader *reader, const char *key);
-/* What the recorder says the trace lacks, or NULL past the last. */
+/*
+ * A way in which the trace is not whole, or NULL past the last: it was not closed, or a file is
+ * missing or truncated. In a trace without a manifest, some show only as the files are read.
+ */
+const char *reader_damage(const struct reader *reader, unsigned index);
+/* Adds to those a file that another reader has found truncated. */
+void reader_add_truncated_file(struct reader *reader, const char *name);
+/* The damage and then the recorder's notes, or NULL past the last. */
 const char *reader_note(const struct reader *reader, unsigned index);
+/* Only the notes that tell of something that was not recorded. */
+const char *reader_shortfall(const struct reader *reader, unsigned index);
+
+/* What the events read so far lack. */
+struct stream_gaps {
+	unsigned marks; /* enum call_mark, of any of them */
+	bool has_loss;
+	bool has_cut_call;
+};
+
+struct stream_gaps reader_gaps(const struct reader *reader);
 /* Zero if the trace has no estimate. */
 struct tracing_cost reader_cost(const struct reader *reader);
 /* Of the machine that recorded the trace, in bytes. */
@@ -165,13 +213,15 @@ struct open_call {
  */
 GArray *reader_open_calls(const struct reader *reader, const struct trace_task *task);
 
-/* The base name of the library that a library call leads to, or NULL. */
+/* The base name of the library that a call to the function leads into, or NULL. */
 const char *reader_library_of(struct reader *reader, const struct trace_function *function);
 
 struct trace_symbol {
 	uint64_t offset;
 	uint64_t size;
 	const char *name; /* as in the file: mangled, and not yet printable */
+	const char
+		*library; /* that a library call reached, if it was recorded; not yet printable */
 	char type;
 };
 

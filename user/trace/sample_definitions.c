@@ -3,6 +3,7 @@
 #include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/base/text.h"
+#include "user/trace/labels.h"
 #include "user/trace/sample_code_map.h"
 
 struct stored_frame {
@@ -36,6 +37,9 @@ struct sample_definitions {
 	GStringChunk *strings;
 	GPtrArray *frames;
 	GHashTable *frames_by_name;
+	GHashTable *frames_by_symbol; /* the first stored frame with that symbol and object */
+	struct labels *labels;
+	const struct trace_function *unknown;
 	GHashTable *stacks;
 	GPtrArray *unresolved;
 	struct sample_code_map *code;
@@ -53,14 +57,29 @@ static unsigned hash_frame(const void *key)
 {
 	const struct sample_frame *frame = key;
 
-	return hash_pair(frame->function.name, frame->object);
+	return hash_pair(frame->function.name, frame->object) + frame->twin_offset;
 }
 
 static gboolean frames_equal(const void *first, const void *second)
 {
 	const struct sample_frame *a = first, *b = second;
 
-	return a->function.name == b->function.name && a->object == b->object;
+	return a->function.name == b->function.name && a->object == b->object &&
+	       a->twin_offset == b->twin_offset;
+}
+
+static unsigned hash_symbol(const void *key)
+{
+	const struct sample_frame *frame = key;
+
+	return hash_pair(frame->symbol, frame->object);
+}
+
+static gboolean symbols_equal(const void *first, const void *second)
+{
+	const struct sample_frame *a = first, *b = second;
+
+	return a->symbol == b->symbol && a->object == b->object;
 }
 
 static unsigned hash_stack(const void *key)
@@ -109,6 +128,9 @@ struct sample_definitions *sample_definitions_new(struct sample_file *file,
 		g_hash_table_new_full(hash_id_pair, g_int64_equal, g_free, NULL);
 	definitions->frames = g_ptr_array_new_with_free_func(g_free);
 	definitions->frames_by_name = g_hash_table_new(hash_frame, frames_equal);
+	definitions->frames_by_symbol =
+		g_hash_table_new_full(hash_symbol, symbols_equal, g_free, NULL);
+	definitions->labels = labels_new();
 	definitions->stacks = g_hash_table_new_full(hash_stack, stacks_equal, g_free, NULL);
 	definitions->unresolved = g_ptr_array_new();
 	return definitions;
@@ -122,6 +144,8 @@ void sample_definitions_free(struct sample_definitions *definitions)
 	g_ptr_array_unref(definitions->unresolved);
 	g_hash_table_unref(definitions->stacks);
 	g_hash_table_unref(definitions->frames_by_name);
+	g_hash_table_unref(definitions->frames_by_symbol);
+	labels_free(definitions->labels);
 	g_ptr_array_unref(definitions->frames);
 	g_hash_table_unref(definitions->listed_stacks);
 	g_array_unref(definitions->code_events);
@@ -199,6 +223,32 @@ static const char *display_name(struct sample_definitions *definitions, const ch
 	return keep(definitions, name->str);
 }
 
+/* Overloads are one frame, but two statics that have the same symbol are not. */
+static uint64_t twin_offset(struct sample_definitions *definitions,
+			    const struct sample_frame *frame)
+{
+	const struct sample_frame *first =
+		g_hash_table_lookup(definitions->frames_by_symbol, frame);
+
+	if (!first)
+		g_hash_table_add(definitions->frames_by_symbol, g_memdup2(frame, sizeof(*frame)));
+	/* One is added so that a global function, which has no offset, can be the second. */
+	return first && first->function.offset != frame->function.offset
+		       ? frame->function.offset + 1
+		       : 0;
+}
+
+static void label_frame(struct sample_definitions *definitions, struct trace_function *function)
+{
+	/* Code without a name is no function that could be told from another. */
+	if (!g_str_equal(function->name, SAMPLE_UNKNOWN))
+		labels_add(definitions->labels, function, function->module);
+	else if (definitions->unknown)
+		function->same_as = definitions->unknown;
+	else
+		definitions->unknown = function;
+}
+
 static void read_frame(struct sample_definitions *definitions)
 {
 	const char *symbol = DEFINED_TEXT(struct sample_frame_record, symbol_text);
@@ -218,6 +268,10 @@ static void read_frame(struct sample_definitions *definitions)
 		.symbol = symbol,
 		.object = *object ? object : keep(definitions, SAMPLE_UNKNOWN),
 	};
+
+	if (definitions->file->head.size >= sizeof(struct sample_frame_record))
+		frame.function.offset = DEFINED(struct sample_frame_record, offset);
+	frame.twin_offset = twin_offset(definitions, &frame);
 	struct stored_frame stored = { .named = g_hash_table_lookup(definitions->frames_by_name,
 								    &frame) };
 
@@ -228,6 +282,7 @@ static void read_frame(struct sample_definitions *definitions)
 
 		g_ptr_array_add(definitions->frames, copy);
 		g_hash_table_add(definitions->frames_by_name, copy);
+		label_frame(definitions, &copy->function);
 		stored.named = copy;
 	}
 	g_array_append_val(definitions->stored_frames, stored);
@@ -325,7 +380,8 @@ void sample_definitions_read(struct sample_definitions *definitions)
 	} types[] = {
 		[SAMPLE_RECORD_TEXT] = { sizeof(struct sample_record_head), read_text },
 		[SAMPLE_RECORD_SETTINGS] = { sizeof(struct sample_settings_record), read_settings },
-		[SAMPLE_RECORD_FRAME] = { sizeof(struct sample_frame_record), read_frame },
+		[SAMPLE_RECORD_FRAME] = { offsetof(struct sample_frame_record, offset),
+					  read_frame },
 		[SAMPLE_RECORD_PC_FRAME] = { sizeof(struct sample_pc_frame_record), read_pc_frame },
 		[SAMPLE_RECORD_STACK] = { sizeof(struct sample_stack_record), read_stack },
 		[SAMPLE_RECORD_CODE_ADDED] = { sizeof(struct sample_code_record), read_code_event },

@@ -64,6 +64,7 @@ static struct error *read_file(struct sample_reader *reader, struct trace_files 
 	if (sample_file_open(&reader->file, files))
 		read_records(reader);
 	cursor_clear(&reader->file.cursor);
+	reader->recording.is_truncated = files->damage->len;
 	return TAKE(files->error);
 }
 

@@ -12,6 +12,7 @@ struct sample_frame {
 	struct trace_function function; /* its name is "handler /srv/app.js:42" for JavaScript */
 	const char *symbol;		/* as stored: mangled, and without the script */
 	const char *object;		/* the whole path */
+	uint64_t twin_offset; /* not 0 if an earlier function of the object has the same symbol */
 };
 
 /* Equal stacks are one stack. */
@@ -40,6 +41,7 @@ struct sample_loss {
 struct sample_recording {
 	bool sampled; /* else the rest is empty */
 	bool off_cpu;
+	bool is_truncated;
 	const char *cpu;
 	const char *event;
 	unsigned frequency;

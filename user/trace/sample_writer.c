@@ -135,6 +135,7 @@ uint32_t sample_writer_frame(struct sample_writer *samples, const struct sample_
 	struct sample_frame_record record = {
 		.head = HEAD(SAMPLE_RECORD_FRAME, sample_frame_record),
 		.line = name->line,
+		.offset = name->offset,
 	};
 
 	record.symbol_text = text_id(samples, name->symbol);

@@ -29,6 +29,7 @@ struct sample_frame_name {
 	const char *object; /* the path of the shared object, or a name such as "[js]" */
 	const char *script; /* for JavaScript, else NULL */
 	unsigned line;	    /* in the script, from 1; 0 if unknown */
+	uint64_t offset;    /* of a static function in its object, which may have two of one name */
 };
 
 /* Frames are interned: equal ones get one id, which is never 0. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "schema/trace_format.h"
 #include "user/base/containers.h"
 #include "user/base/files.h"
 
@@ -139,11 +140,13 @@ const GArray *symbol_file_symbols(struct symbol_file *file)
 	struct lines lines = lines_of(file->files, name, file->symbol_text);
 
 	file->symbols = ARRAY_NEW(struct trace_symbol);
-	for (char *line; (line = lines_next(&lines));) {
-		struct trace_symbol symbol;
-
+	for (char *line, *library = NULL; (line = lines_next(&lines));) {
+		if (g_str_has_prefix(line, SYMBOL_LIBRARY_TAG))
+			library = line + strlen(SYMBOL_LIBRARY_TAG);
 		if (*line == '#')
 			continue;
+		struct trace_symbol symbol = { .library = TAKE(library) };
+
 		if (!parse_symbol(line, &symbol)) {
 			trace_files_corrupt(file->files, name, "'%.60s' is not a symbol", line);
 			break;

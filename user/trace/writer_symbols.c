@@ -189,7 +189,8 @@ static bool has_specs(const struct writer_symbol *symbol)
 
 /*
  * Where the symbol is stored, or is to be. A function that is reached in two ways can have two sets
- * of specs, and the wrong one would derail a reader, so the second gets the next address.
+ * of specs, and the wrong one would derail a reader, so the second gets the next address. So does a
+ * library call that leads to another library in another process.
  */
 static uint64_t stored_offset(const struct writer_module *module,
 			      const struct writer_symbol *symbol)
@@ -197,7 +198,11 @@ static uint64_t stored_offset(const struct writer_module *module,
 	for (uint64_t offset = symbol->offset;; offset++) {
 		const struct stored_symbol *stored = g_tree_lookup(module->symbols, KEY(offset));
 
-		if (!stored || !has_specs(symbol) ||
+		if (!stored)
+			return offset;
+		if (stored->given.library != symbol->library)
+			continue;
+		if (!has_specs(symbol) ||
 		    (g_strcmp0(stored->given.argument_spec, symbol->argument_spec) == 0 &&
 		     g_strcmp0(stored->given.return_spec, symbol->return_spec) == 0))
 			return offset;
@@ -211,8 +216,11 @@ static size_t new_symbol_bytes(const struct writer_symbol *symbol)
 	/* Twice these leaves room to rename enums, and once more a line for the specs in info. */
 	size_t specs = printable_size(symbol->argument_spec) + printable_size(symbol->return_spec) +
 		       printable_size(symbol->enums);
+	size_t library = symbol->library ? sizeof(SYMBOL_LIBRARY_TAG) +
+						   strlen(path_base_name(symbol->library->path))
+					 : 0;
 
-	return line + (symbol->source_file || specs ? line : 0) +
+	return library + line + (symbol->source_file || specs ? line : 0) +
 	       printable_size(symbol->source_file) + (specs ? 2 * specs + LINE_BYTES : 0);
 }
 
@@ -255,6 +263,7 @@ static void store_symbol(struct writer_module *module, const struct writer_symbo
 		.offset = offset,
 		.size = symbol->size - MIN(symbol->size, offset - symbol->offset),
 		.type = symbol->type,
+		.library = symbol->library,
 		.source_file = keep_printable(module, symbol->source_file),
 		.source_line = symbol->source_line,
 		.argument_spec = keep(module, symbol->argument_spec),
@@ -329,6 +338,9 @@ static struct error *write_module(const struct writer_module *module,
 		uint64_t end = symbol->offset + MAX(symbol->size, 1);
 
 		next = g_tree_node_next(node);
+		if (symbol->library)
+			g_string_append_printf(sym, SYMBOL_LIBRARY_TAG "%s\n",
+					       path_base_name(symbol->library->path));
 		g_string_append_printf(sym, "%016" PRIx64 " %c %s\n", symbol->offset, symbol->type,
 				       symbol->name);
 		/* A symbol runs to the next line, so this gives it its size. */

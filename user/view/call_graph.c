@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/view/gaps.h"
 #include "user/view/name_index.h"
 
 #define INITIAL_BUCKET_BITS 10
@@ -154,8 +155,10 @@ static inline void add_time(struct call_node *node, uint64_t total_ns, uint64_t 
 	node->total_ns += total_ns;
 	node->self_ns += self_ns;
 	node->marks |= marks;
-	if (node->depth == 1)
+	if (node->depth == 1) {
 		node->parent->total_ns += total_ns;
+		node->parent->marks |= marks;
+	}
 }
 
 /* A forked child that shares its parent's session returns from calls that the parent made. */
@@ -206,7 +209,7 @@ static inline struct call_node *leave(struct call_graph *graph, const struct eve
 	struct call_node **cursor = (struct call_node **)&graph->cursors->pdata[event->task->index];
 	struct call_node *node = *cursor;
 
-	add_time(node, event->total_ns, event->self_ns, event->marks);
+	add_time(node, event->total_ns, event->self_ns, gaps_of_exit(event));
 	*cursor = event->depth ? node->parent : NULL;
 	return node;
 }
@@ -231,11 +234,18 @@ void call_graph_add_samples(struct call_graph *graph, const struct trace_session
 	}
 }
 
+void call_graph_add_gaps(struct call_graph *graph, unsigned gaps)
+{
+	POINTERS_FOREACH (struct call_node, node, graph->nodes)
+		node->marks |= gaps;
+}
+
 static int compare_totals(const void *first, const void *second)
 {
 	const struct call_node *a = *(void *const *)first, *b = *(void *const *)second;
 
-	return COMPARE(b->total_ns, a->total_ns) ?: strcmp(a->function->name, b->function->name);
+	return COMPARE(b->total_ns, a->total_ns)
+		       ?: strcmp(function_label(a->function), function_label(b->function));
 }
 
 void call_nodes_sort(GPtrArray *nodes)
@@ -295,7 +305,7 @@ GPtrArray *call_node_find_outermost(const struct call_node *root, const char *na
 	GPtrArray *found = g_ptr_array_new();
 
 	for (const struct call_node *node = root; node;) {
-		if (node->function && strcmp(node->function->name, name) == 0) {
+		if (node->function && function_answers_to(node->function, name)) {
 			g_ptr_array_add(found, (void *)node);
 			node = call_node_skip(node, root);
 		} else {

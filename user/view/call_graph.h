@@ -17,7 +17,7 @@ struct call_node {
 	uint64_t address; /* of the first call */
 	unsigned id;	  /* dense from 0, for a view's own arrays; above that of the parent */
 	unsigned depth;	  /* 0 for a root */
-	unsigned marks;	  /* enum call_mark, of any of the calls */
+	unsigned marks;	  /* enum call_mark and enum gap, of any of the calls */
 
 	/* The graph's own. */
 	unsigned key;
@@ -25,10 +25,10 @@ struct call_node {
 	struct call_node *next_in_bucket;
 };
 
-/* With 0, the whole trace has one root and functions of the same name are merged. */
+/* With 0, the whole trace has one root and overloads are merged. */
 enum call_graph_flag {
 	CALL_GRAPH_PER_SESSION = 1 << 0,
-	CALL_GRAPH_KEEP_OVERLOADS = 1 << 1, /* same-named functions stay apart */
+	CALL_GRAPH_KEEP_OVERLOADS = 1 << 1,
 };
 
 struct call_graph;
@@ -49,6 +49,8 @@ const struct call_node *call_graph_add(struct call_graph *graph, const struct ev
 void call_graph_add_samples(struct call_graph *graph, const struct trace_session *session,
 			    const struct trace_function *const *frames, unsigned depth,
 			    uint64_t count, uint64_t weight_ns);
+/* Gives every node these gaps too. */
+void call_graph_add_gaps(struct call_graph *graph, unsigned gaps);
 /* Puts the children of each node in order of their total time, the longest first. */
 void call_graph_sort(struct call_graph *graph);
 /* The same order for an array of nodes. */
@@ -67,5 +69,6 @@ const struct call_node *call_node_skip(const struct call_node *node, const struc
 
 /* The nodes under `root` with this name and no such ancestor, in order of their first call. */
 GPtrArray *call_node_find_outermost(const struct call_node *root, const char *name);
-/* A new graph whose root has these nodes as children, merged by name along with their subtrees. */
+/* A new graph whose root has these nodes as children, merged by function along with their subtrees.
+ */
 struct call_graph *call_graph_merge(const GPtrArray *nodes);

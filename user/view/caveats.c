@@ -73,17 +73,29 @@ static uint64_t calls_with_any(const struct caveats *caveats, unsigned wanted)
 	return count;
 }
 
+static unsigned kinds_in(const char *note)
+{
+	unsigned noted = 0;
+
+	for (unsigned kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
+		if (kinds[kind].noted_as && strstr(note, kinds[kind].noted_as))
+			noted |= 1U << kind;
+	}
+	return noted;
+}
+
+unsigned marks_counted_in(const char *note)
+{
+	return kinds_in(note) & ~SPANS_LOSS;
+}
+
 static unsigned noted_kinds(const struct reader *reader)
 {
 	unsigned noted = 0;
 	const char *note;
 
-	for (unsigned i = 0; reader && (note = reader_note(reader, i)); i++) {
-		for (unsigned kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
-			if (kinds[kind].noted_as && strstr(note, kinds[kind].noted_as))
-				noted |= 1U << kind;
-		}
-	}
+	for (unsigned i = 0; reader && (note = reader_note(reader, i)); i++)
+		noted |= kinds_in(note);
 	return noted;
 }
 

@@ -30,3 +30,5 @@ void caveats_warn(const struct caveats *caveats, const struct reader *reader,
 
 /* Words for a set of enum call_mark. For g_free(). */
 char *marks_describe(unsigned marks);
+/* The marks that a note of the recorder sums up, if it is such a note. */
+unsigned marks_counted_in(const char *note);

@@ -1,6 +1,7 @@
 #include "user/view/function_stats.h"
 
 #include "user/base/containers.h"
+#include "user/view/gaps.h"
 #include "user/view/name_index.h"
 
 #define PAGE_FUNCTIONS 64
@@ -102,6 +103,7 @@ static inline void count_call(struct function_stats *stats, const struct event *
 
 	row->function = event->function;
 	row->calls++;
+	row->gaps |= gaps_of_exit(event);
 	row->all_calls_ns += event->total_ns;
 	row->self_ns += event->self_ns;
 	/* Multiplied, because a branch on recursion is hard to predict. */

@@ -1,4 +1,4 @@
-/* Totals for each function name. They point into their reader, which must outlive them. */
+/* Totals for each function. They point into their reader, which must outlive them. */
 #pragma once
 
 #include "user/trace/reader.h"
@@ -10,13 +10,14 @@ struct duration_range {
 };
 
 struct function_row {
-	const struct trace_function *function; /* the last of this name to return */
+	const struct trace_function *function; /* the last of its overloads to return */
 	uint64_t calls;
 	uint64_t total_ns;     /* a call inside another to the same function is not added again */
 	uint64_t all_calls_ns; /* with those calls too: the average is this over `calls` */
 	uint64_t self_ns;
 	uint64_t off_cpu_ns;	/* the part of total_ns spent switched out */
 	uint64_t calls_beneath; /* recorded during total_ns, at any depth */
+	unsigned gaps;		/* of any of the calls */
 	struct duration_range total;
 	struct duration_range self;
 	struct histogram histogram; /* of total times; empty unless asked for */

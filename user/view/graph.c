@@ -120,7 +120,8 @@ static void print_backtraces(struct output *output, const GPtrArray *found, bool
 		for (unsigned level = length; level--; node = node->parent)
 			path[level] = node;
 		for (unsigned level = 0; level < length; level++) {
-			output_printf(output, "   [%u] %s", level, path[level]->function->name);
+			output_printf(output, "   [%u] %s", level,
+				      function_label(path[level]->function));
 			if (!sampled)
 				output_printf(output, " (%#" PRIx64 ")", path[level]->address);
 			output_char(output, '\n');
@@ -139,7 +140,7 @@ static bool shows_children(const struct graph *graph, const struct call_node *no
 
 	if (node->function->rule.actions & ACTION_DEPTH)
 		*left = node->function->rule.depth;
-	else if (g_str_equal(node->function->name, graph->function) ||
+	else if (function_answers_to(node->function, graph->function) ||
 		 (node->function->rule.actions & ACTION_FILTER))
 		*left = graph->depth_below_function;
 	else
@@ -172,7 +173,7 @@ static void print_tree(const struct graph *graph, struct output *output,
 		output_char(output, '(');
 		output_decimal(output, node->function ? node->calls : 1);
 		output_text(output, ") ");
-		output_text(output, node->function ? node->function->name : top_name);
+		output_text(output, node->function ? function_label(node->function) : top_name);
 		if (graph->options->srcline && node != top)
 			report_text_source(output, node->function);
 		output_char(output, '\n');
@@ -205,16 +206,39 @@ static void print_session(const struct graph *graph, struct output *output,
 		call_nodes_sort(found);
 	}
 	print_backtraces(output, found, graph->summary->profile);
-	print_tree(graph, output, merged, call_graph_root(merged, NULL)->first_child,
-		   graph->function);
+	/* Each function of that name has a tree. */
+	for (const struct call_node *top = call_graph_root(merged, NULL)->first_child; top;
+	     top = top->next_sibling)
+		print_tree(graph, output, merged, top, graph->function);
 }
 
 void graph_print(const struct graph *graph, struct output *output)
 {
+	damage_print(output, graph->summary->reader, 0);
 	if (graph->options->by_task)
 		graph_tasks_print(output, graph->summary, graph->fields, graph->min_task_ns);
 	POINTERS_FOREACH (const struct trace_session, session, graph->sessions)
 		print_session(graph, output, session);
+}
+
+unsigned graph_gaps(const struct graph *graph)
+{
+	unsigned gaps = summary_all_gaps(graph->summary);
+
+	if (!graph->function)
+		return gaps;
+	gaps &= ~GAPS_OF_CALLS;
+	POINTERS_FOREACH (const struct trace_session, session, graph->sessions) {
+		g_autoptr(GPtrArray) found = call_node_find_outermost(
+			call_graph_root(graph->summary->graph, session), graph->function);
+
+		POINTERS_FOREACH (const struct call_node, top, found) {
+			for (const struct call_node *node = top; node;
+			     node = call_node_next(node, top))
+				gaps |= node->marks;
+		}
+	}
+	return gaps;
 }
 
 void graph_warn(const struct graph *graph)
@@ -222,4 +246,6 @@ void graph_warn(const struct graph *graph)
 	if (!graph->options->by_task && !graph->summary->profile && !graph->sessions->len)
 		notice("%s shows no calls", graph->summary->directory);
 	summary_warn(graph->summary);
+	if (graph->fields && (graph->sessions->len || graph->options->by_task))
+		gaps_explain_signs(graph_gaps(graph) & ~GAP_BROKEN_CHAINS);
 }

@@ -16,3 +16,5 @@ DEFINE_AUTO(graph)
 void graph_print(const struct graph *graph, struct output *output);
 /* Says on stderr what the figures lack. */
 void graph_warn(const struct graph *graph);
+/* The set of enum gap that any of its figures has. */
+unsigned graph_gaps(const struct graph *graph);

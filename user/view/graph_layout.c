@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "user/view/format.h"
+#include "user/view/gaps.h"
 
 static const struct column graph_columns[] = {
 	[GRAPH_TOTAL] = { "total", "total-time", "TOTAL TIME" },
@@ -98,7 +99,7 @@ void graph_print_fields(struct output *output, unsigned fields, const struct cal
 					field == GRAPH_TOTAL ? node->total_ns : node->self_ns);
 	}
 	if (fields)
-		output_text(output, " : ");
+		output_printf(output, "%c: ", gaps_sign(node ? node->marks : 0));
 }
 
 void graph_print_titles(struct output *output, const struct column *table, unsigned fields)

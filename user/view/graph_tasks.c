@@ -26,6 +26,7 @@ struct task_node {
 	const struct trace_task *task;
 	uint64_t lifetime_ns;
 	uint64_t off_cpu_ns;
+	unsigned gaps;
 	struct task_node *parent;
 	struct task_node *first_child;
 	struct task_node *next_sibling;
@@ -55,6 +56,7 @@ static GPtrArray *collect_nodes(const struct summary *summary)
 		struct task_node *node = g_new0(struct task_node, 1);
 
 		node->task = task;
+		node->gaps = summary_task_gaps(summary, task);
 		node->lifetime_ns = row->last_time - row->first_time;
 		node->off_cpu_ns = MIN(row->off_cpu_ns, node->lifetime_ns);
 		g_ptr_array_add(nodes, node);
@@ -101,7 +103,7 @@ static void print_fields(struct output *output, unsigned fields, const struct ta
 						(field == TASK_SELF ? node->off_cpu_ns : 0));
 	}
 	if (fields)
-		output_text(output, " : ");
+		output_printf(output, "%c: ", gaps_sign(node ? node->gaps : 0));
 }
 
 /* A process hangs further out than a thread, with a spacer line on either side. */

@@ -8,6 +8,7 @@
 #include "user/base/text.h"
 #include "user/trace/sample_reader.h"
 #include "user/view/format.h"
+#include "user/view/gaps.h"
 
 #define LABEL "# %-20s: "
 
@@ -114,11 +115,13 @@ void info_print_summary(struct reader *reader, struct output *output)
 	const char *note;
 
 	reader_scan_tasks(reader);
+	unsigned damage_count = damage_print(output, reader, 0);
+
 	print_system(reader, output);
 	print_process(reader, output);
-	if (reader_note(reader, 0))
+	if (reader_note(reader, damage_count))
 		output_text(output, "#\n# notes\n# =====\n");
-	for (unsigned i = 0; (note = reader_note(reader, i)); i++)
+	for (unsigned i = damage_count; (note = reader_note(reader, i)); i++)
 		output_printf(output, "# %s\n", note);
 	output_char(output, '\n');
 }
@@ -130,6 +133,7 @@ void info_print_tasks(struct reader *reader, struct output *output)
 	const struct trace_task *task;
 
 	reader_scan_tasks(reader);
+	damage_print(output, reader, 0);
 	for (unsigned i = 0; (session = reader_session(reader, i)); i++)
 		g_hash_table_add(session_owners, KEY(session->pid));
 	output_text(output,
@@ -165,6 +169,7 @@ void info_print_symbols(struct reader *reader, struct output *output, enum deman
 {
 	const GArray *symbols = reader_executable_symbols(reader);
 
+	damage_print(output, reader, 0);
 	output_text(output, "Normal symbols\n==============\n");
 	print_symbol_table(output, symbols, false, mode);
 	output_text(output, "\n\nDynamic symbols\n===============\n");

@@ -1,11 +1,11 @@
-/* Numbers function names. Views merge by name, so one function in two sessions is one function. */
+/* Numbers functions as views merge them, which is by function_identity(). */
 #pragma once
 
 #include "user/trace/reader.h"
 
 /* Starts zeroed. */
 struct name_index {
-	GHashTable *numbers; /* name -> number + 1 */
+	GHashTable *numbers; /* identity -> number + 1 */
 	GArray *by_function; /* unsigned: number + 1, or 0 if not yet known */
 };
 

@@ -13,7 +13,7 @@ struct report {
 	struct summary *base;
 	struct summary *other; /* --diff */
 	struct report_table *table;
-	const struct function_row *histogram_row;
+	GPtrArray *histogram_rows; /* --hist: each function of that name */
 	/* With these, the rest is NULL. */
 	struct sample_profile *profile;
 	struct sample_report *samples;
@@ -29,15 +29,16 @@ static unsigned parts_needed(const struct report_table *table)
 	return SUMMARY_FUNCTIONS;
 }
 
-static const struct function_row *find_row(const struct function_stats *stats, const char *name)
+static GPtrArray *find_rows(const struct function_stats *stats, const char *name)
 {
+	GPtrArray *found = g_ptr_array_new();
 	const struct function_row *row;
 
 	for (unsigned i = 0; (row = function_stats_row(stats, i)); i++) {
-		if (g_str_equal(row->function->name, name))
-			break;
+		if (function_answers_to(row->function, name))
+			g_ptr_array_add(found, (void *)row);
 	}
-	return row;
+	return found;
 }
 
 static struct error *read_calls(struct report *report, const struct trace_source *source,
@@ -54,9 +55,9 @@ static struct error *read_calls(struct report *report, const struct trace_source
 	if (other.directory)
 		TRY(summary_new(&other, parts_needed(report->table), &report->other));
 	if (options->histogram_function) {
-		report->histogram_row =
-			find_row(report->base->functions, options->histogram_function);
-		if (!report->histogram_row)
+		report->histogram_rows =
+			find_rows(report->base->functions, options->histogram_function);
+		if (!report->histogram_rows->len)
 			return summary_no_such_function(report->base, options->histogram_function);
 	} else {
 		report_table_fill(report->table, report->base, report->other);
@@ -82,10 +83,20 @@ void report_free(struct report *report)
 		return;
 	sample_report_free(report->samples);
 	sample_profile_free(report->profile);
+	g_clear_pointer(&report->histogram_rows, g_ptr_array_unref);
 	report_table_free(report->table);
 	summary_free(report->other);
 	summary_free(report->base);
 	g_free(report);
+}
+
+static void print_histograms(const struct report *report, struct output *output)
+{
+	for (unsigned i = 0; i < report->histogram_rows->len; i++) {
+		output_text(output, i ? "\n" : "");
+		report_histogram_print(output, report->histogram_rows->pdata[i],
+				       report->base->gaps);
+	}
 }
 
 static void print_calls(const struct report *report, struct output *output)
@@ -93,10 +104,15 @@ static void print_calls(const struct report *report, struct output *output)
 	enum report_format format = report->table->options->format;
 	bool as_data = format >= REPORT_FORMAT_JSON;
 
-	if (report->histogram_row && as_data)
-		report_data_print_histogram(output, format, report->histogram_row);
-	else if (report->histogram_row)
-		report_histogram_print(output, report->histogram_row);
+	if (!as_data)
+		damage_print(output, report->base->reader, 0);
+	if (!as_data && report->other)
+		damage_print(output, report->other->reader, 0);
+	if (report->histogram_rows && as_data)
+		report_data_print_histograms(output, format, report->histogram_rows,
+					     report->base->gaps);
+	else if (report->histogram_rows)
+		print_histograms(report, output);
 	else if (as_data)
 		report_data_print(output, report->table);
 	else
@@ -135,8 +151,9 @@ static void warn_of_inflation(const struct report_table *table, const struct sum
 		unsigned percent = report_row_inflation(row, side);
 
 		if (percent && count++ < INFLATED_NAMES_MAX)
-			g_string_append_printf(names, "%s%s (%u%%)", names->len ? ", " : "",
-					       row->name, percent);
+			g_string_append_printf(
+				names, "%s%s (%u%%)", names->len ? ", " : "",
+				row->function ? function_label(row->function) : row->name, percent);
 	}
 	if (count > INFLATED_NAMES_MAX)
 		g_string_append_printf(names, " and %u more", count - INFLATED_NAMES_MAX);
@@ -156,6 +173,21 @@ static void warn_about(const struct report_table *table, const struct summary *s
 	summary_warn(summary);
 }
 
+unsigned report_gaps(const struct report *report)
+{
+	if (report->samples)
+		return sample_report_gaps(report->samples);
+	unsigned gaps = report->base->gaps | report->table->gaps;
+
+	ARRAY_FOREACH (const struct report_row, row, report->table->rows)
+		gaps |= row->gaps;
+	if (report->histogram_rows) {
+		POINTERS_FOREACH (const struct function_row, row, report->histogram_rows)
+			gaps |= row->gaps;
+	}
+	return gaps;
+}
+
 void report_warn(const struct report *report)
 {
 	if (report->samples)
@@ -164,4 +196,7 @@ void report_warn(const struct report *report)
 		warn_about(report->table, report->base, DIFF_COLUMN_BASE);
 	if (report->other)
 		warn_about(report->table, report->other, DIFF_COLUMN_OTHER);
+	if (report->table && report->table->rows->len && report->table->fields &&
+	    report->table->options->format < REPORT_FORMAT_JSON)
+		gaps_explain_signs(report_gaps(report));
 }

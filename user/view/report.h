@@ -15,3 +15,5 @@ DEFINE_AUTO(report)
 void report_print(const struct report *report, struct output *output);
 /* Says on stderr what the figures lack. */
 void report_warn(const struct report *report);
+/* The set of enum gap that any of its figures has. */
+unsigned report_gaps(const struct report *report);

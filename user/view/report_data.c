@@ -43,9 +43,12 @@ static void put_row(struct record_writer *writer, const struct report_table *tab
 		record_put_text(writer, "file", row->function ? row->function->source_file : NULL);
 		record_put_number(writer, "line", row->function ? row->function->source_line : 0);
 	}
-	/* Last, so that every other column has the same place with and without it. */
+	/* This late, so that every other figure has the same place with and without it. */
 	if (table->fields & COLUMN(REPORT_OVERHEAD))
 		put_field(writer, row, REPORT_OVERHEAD, options->diff_directory);
+	if (!options->by_task)
+		record_put_text(writer, "place", row->place);
+	gaps_put(writer, row->gaps);
 	record_end(writer);
 }
 
@@ -57,26 +60,36 @@ void report_data_print(struct output *output, const struct report_table *table)
 		put_row(&writer, table, &(struct report_row){ 0 });
 	ARRAY_FOREACH (struct report_row, row, table->rows)
 		put_row(&writer, table, row);
+	/* Without a row, nothing would say that the trace has lost its calls. */
+	if (!table->rows->len && (table->gaps & GAP_DAMAGE))
+		put_row(&writer, table, &(struct report_row){ .gaps = table->gaps });
 	records_end(&writer);
 }
 
-static void put_bin(struct record_writer *writer, const struct latency_bin *bin)
+static void put_bin(struct record_writer *writer, const struct latency_bin *bin, const char *place,
+		    unsigned gaps)
 {
 	record_put_number(writer, "from_ns", bin->from_ns);
 	record_put_number(writer, "below_ns", bin->below_ns);
 	record_put_number(writer, "calls", bin->calls);
+	record_put_text(writer, "place", place);
+	gaps_put(writer, gaps);
 	record_end(writer);
 }
 
-void report_data_print_histogram(struct output *output, enum report_format format,
-				 const struct function_row *row)
+void report_data_print_histograms(struct output *output, enum report_format format,
+				  const GPtrArray *rows, unsigned trace_gaps)
 {
 	struct record_writer writer = records_begin(output, format);
-	g_autoptr(GArray) bins = report_histogram_bins(row);
 
 	if (writer.titles_only)
-		put_bin(&writer, &(struct latency_bin){ 0 });
-	ARRAY_FOREACH (struct latency_bin, bin, bins)
-		put_bin(&writer, bin);
+		put_bin(&writer, &(struct latency_bin){ 0 }, NULL, 0);
+	POINTERS_FOREACH (const struct function_row, row, rows) {
+		g_autoptr(GArray) bins = report_histogram_bins(row);
+
+		ARRAY_FOREACH (struct latency_bin, bin, bins)
+			put_bin(&writer, bin, function_place(row->function),
+				row->gaps | trace_gaps);
+	}
 	records_end(&writer);
 }

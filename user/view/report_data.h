@@ -5,5 +5,6 @@
 #include "user/view/report_table.h"
 
 void report_data_print(struct output *output, const struct report_table *table);
-void report_data_print_histogram(struct output *output, enum report_format format,
-				 const struct function_row *row);
+/* `rows` holds struct function_row. */
+void report_data_print_histograms(struct output *output, enum report_format format,
+				  const GPtrArray *rows, unsigned trace_gaps);

@@ -4,6 +4,7 @@
 
 #include "user/base/containers.h"
 #include "user/view/format.h"
+#include "user/view/gaps.h"
 
 #define BAR_WIDTH 40
 
@@ -37,13 +38,16 @@ static void print_time(struct output *output, const char *label, uint64_t ns)
 		output_text(output, "  0.000 us");
 }
 
-void report_histogram_print(struct output *output, const struct function_row *row)
+void report_histogram_print(struct output *output, const struct function_row *row,
+			    unsigned trace_gaps)
 {
 	g_autoptr(GArray) bins = report_histogram_bins(row);
+	g_autofree char *gaps = gaps_describe(row->gaps | trace_gaps);
 	uint64_t tallest = 1;
 
-	output_printf(output, "# Latency of '%s' (%" PRIu64 " %s)\n", row->function->name,
-		      row->calls, row->calls == 1 ? "call" : "calls");
+	output_printf(output, "# Latency of '%s' (%" PRIu64 " %s%s%s)\n",
+		      function_label(row->function), row->calls, row->calls == 1 ? "call" : "calls",
+		      gaps ? "; incomplete: " : "", gaps ?: "");
 	print_time(output, "#  min ", row->total.min_ns);
 	print_time(output, "   avg ", row->all_calls_ns / row->calls);
 	print_time(output, "   max ", row->total.max_ns);

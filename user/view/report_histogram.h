@@ -12,4 +12,5 @@ struct latency_bin {
 
 /* A struct latency_bin for each power of two from the shortest call to the longest. */
 GArray *report_histogram_bins(const struct function_row *row);
-void report_histogram_print(struct output *output, const struct function_row *row);
+void report_histogram_print(struct output *output, const struct function_row *row,
+			    unsigned trace_gaps);

@@ -5,6 +5,7 @@
 
 #include "user/base/containers.h"
 #include "user/base/text.h"
+#include "user/view/row_pairs.h"
 
 #define TASK_FIELDS                                                        \
 	(COLUMN(REPORT_TOTAL) | COLUMN(REPORT_SELF) | COLUMN(REPORT_TID) | \
@@ -165,25 +166,31 @@ static void set_function_values(uint64_t *values, const struct function_row *row
 	values[REPORT_OVERHEAD] = MIN(overhead_ns, values[REPORT_ON_CPU]);
 }
 
-static void add_functions(GArray *rows, const struct summary *summary, enum diff_column side)
+static void add_side(struct report_row *row, const struct function_row *source,
+		     const struct summary *summary, enum diff_column side)
 {
-	g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
-	uint64_t per_call_ns = reader_cost(summary->reader).per_call_ns;
-	const struct function_row *source;
+	if (!source)
+		return;
+	if (!row->function || (!row->place && function_place(source->function))) {
+		row->name = source->function->name;
+		row->function = source->function;
+		row->place = function_place(source->function);
+	}
+	row->gaps |= source->gaps;
+	set_function_values(row->values[side], source, reader_cost(summary->reader).per_call_ns);
+}
 
-	for (unsigned i = 0; i < rows->len; i++)
-		g_hash_table_insert(positions,
-				    (char *)g_array_index(rows, struct report_row, i).name,
-				    KEY(i + 1));
-	for (unsigned i = 0; (source = function_stats_row(summary->functions, i)); i++) {
-		struct report_row row = { source->function->name, source->function, { { 0 } } };
-		unsigned position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, row.name));
+static void add_functions(struct report_table *table, const struct summary *base,
+			  const struct summary *other)
+{
+	g_autoptr(GArray) pairs = row_pairs_new(base->functions, other ? other->functions : NULL);
 
-		if (!position)
-			position = g_array_append_val(rows, row)->len;
-		set_function_values(
-			g_array_index(rows, struct report_row, position - 1).values[side], source,
-			per_call_ns);
+	ARRAY_FOREACH (const struct row_pair, pair, pairs) {
+		struct report_row row = { .gaps = table->gaps };
+
+		add_side(&row, pair->base, base, DIFF_COLUMN_BASE);
+		add_side(&row, pair->other, other, DIFF_COLUMN_OTHER);
+		g_array_append_val(table->rows, row);
 	}
 }
 
@@ -193,7 +200,8 @@ static void add_tasks(GArray *rows, const struct summary *summary)
 
 	for (unsigned i = 0; (task = reader_task(summary->reader, i)); i++) {
 		const struct task_row *source = task_stats_row(summary->tasks, task);
-		struct report_row row = { .name = task->name };
+		struct report_row row = { .name = task->name,
+					  .gaps = summary_task_gaps(summary, task) };
 		uint64_t *values = row.values[DIFF_COLUMN_BASE];
 
 		values[REPORT_TOTAL] = source->total_ns;
@@ -230,7 +238,7 @@ static int compare_by(const struct report_options *options, enum report_field ke
 	enum diff_column column = options->diff_directory ? options->sort_column : DIFF_COLUMN_BASE;
 
 	if (key == REPORT_NAME)
-		return strcmp(a->name, b->name);
+		return strcmp(a->name, b->name) ?: g_strcmp0(a->place, b->place);
 	if (key == REPORT_TID)
 		return COMPARE(a->values[DIFF_COLUMN_BASE][key], b->values[DIFF_COLUMN_BASE][key]);
 	if (column != DIFF_COLUMN_CHANGE)
@@ -268,12 +276,11 @@ void report_table_fill(struct report_table *table, const struct summary *base,
 	if (table->options->format >= REPORT_FORMAT_JSON && table->fields == MEASURED_FIELDS &&
 	    reader_cost(base->reader).per_call_ns)
 		table->fields |= COLUMN(REPORT_OVERHEAD);
+	table->gaps = base->gaps | (other ? other->gaps : 0);
 	if (table->options->by_task)
 		add_tasks(table->rows, base);
 	else
-		add_functions(table->rows, base, DIFF_COLUMN_BASE);
-	if (other)
-		add_functions(table->rows, other, DIFF_COLUMN_OTHER);
+		add_functions(table, base, other);
 	g_array_sort_with_data(table->rows, compare_rows, table);
 }
 

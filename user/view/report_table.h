@@ -41,6 +41,8 @@ struct report_row {
 	const char *name;
 	const struct trace_function *function;	/* NULL for a task */
 	uint64_t values[2][REPORT_FIELD_COUNT]; /* by DIFF_COLUMN_BASE and DIFF_COLUMN_OTHER */
+	const char *place; /* what tells it from another function of its name, or NULL */
+	unsigned gaps;
 };
 
 struct report_table {
@@ -48,6 +50,7 @@ struct report_table {
 	unsigned fields;
 	GArray *sort_keys; /* enum report_field; never empty */
 	GArray *rows;	   /* struct report_row */
+	unsigned gaps;	   /* those of the traces, which every row has */
 };
 
 /* Checks the options, so that a mistake shows before a long trace is read. */

@@ -120,8 +120,14 @@ void report_text_source(struct output *output, const struct trace_function *func
 {
 	if (!function || !function->source_file)
 		return;
+	g_autofree char *source =
+		g_strdup_printf("%s:%u", function->source_file, function->source_line);
+
+	/* It may stand there already, to tell the function from a namesake. */
+	if (g_strcmp0(source, function_place(function)) == 0)
+		return;
 	output_color(output, ANSI_GRAY);
-	output_printf(output, " [%s:%u]", function->source_file, function->source_line);
+	output_printf(output, " [%s]", source);
 	output_color(output, ANSI_RESET);
 }
 
@@ -141,8 +147,11 @@ void report_text_row(struct output *output, const struct report_table *table,
 		else
 			output_printf(output, "%*" PRIu64, field_width(options, field), value);
 	}
-	output_printf(output, "%*s%-*s", gap_width(options), "",
+	output_printf(output, "%-*c%-*s", gap_width(options),
+		      table->fields ? gaps_sign(row->gaps) : ' ',
 		      options->by_task ? TASK_NAME_WIDTH : 0, row->name);
+	if (row->place)
+		output_printf(output, " [%s]", row->place);
 	if (options->srcline)
 		report_text_source(output, row->function);
 }

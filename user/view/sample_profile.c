@@ -127,9 +127,11 @@ static struct error *fill(struct sample_profile *profile, const struct trace_sou
 				  "record it with bputrace record -g --off-cpu");
 	profile->kind = source->samples.off_cpu ? SAMPLE_OFF_CPU : SAMPLE_ON_CPU;
 	profile->broken_chain = (struct sample_frame){
-		{ .name = BROKEN_CHAIN, .name_length = strlen(BROKEN_CHAIN), .module = "" },
-		BROKEN_CHAIN,
-		""
+		.function = { .name = BROKEN_CHAIN,
+			      .name_length = strlen(BROKEN_CHAIN),
+			      .module = "" },
+		.symbol = BROKEN_CHAIN,
+		.object = "",
 	};
 	while (sample_reader_frame(profile->samples, broken->index))
 		broken->index++;
@@ -170,6 +172,8 @@ struct error *sample_profile_new(const struct trace_source *source, struct sampl
 	TRY(reader_take_error(profile->reader));
 	TRY(sample_reader_new(source->directory, source->filter.demangle, &profile->samples));
 	profile->recording = sample_reader_recording(profile->samples);
+	if (profile->recording->is_truncated)
+		reader_add_truncated_file(profile->reader, SAMPLE_FILE);
 	if (!profile->recording->sampled && wanted)
 		return error_hint(error_new("%s has no samples", source->directory),
 				  "record them with bputrace record -g");

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "user/base/containers.h"
-#include "user/view/record_writer.h"
+#include "user/view/gaps.h"
 #include "user/view/sample_tree.h"
 
 #define COLUMNS_MAX (3 + SAMPLE_KEY_COUNT)
@@ -15,6 +15,7 @@ struct sample_report {
 	const struct sample_layout *layout;
 	enum report_format format;
 	bool no_children;
+	unsigned gaps;
 	struct sample_keys keys;
 	GPtrArray *rows[SAMPLE_KINDS]; /* NULL for a kind that is not shown */
 };
@@ -56,6 +57,8 @@ struct error *sample_report_new(const struct sample_profile *profile,
 	struct sample_report report = { profile, &options->sample_layout, .format = options->format,
 					.no_children = options->samples.no_children };
 
+	/* A broken chain lacks only callers. */
+	report.gaps = gaps_of_samples(profile) & ~(report.no_children ? GAP_BROKEN_CHAINS : 0);
 	TRY(check_options(options));
 	TRY(sample_keys_parse(options->sort_keys
 				      ?: options->by_task ? "comm,pid,tid"
@@ -173,6 +176,7 @@ static void print_text(const struct sample_report *report, struct output *output
 {
 	const struct sample_profile *profile = report->profile;
 
+	damage_print(output, profile->reader, 0);
 	output_printf(output, "Cmdline: %s\nArch: %s\n",
 		      reader_info(profile->reader, "cmdline") ?: "", profile->recording->cpu);
 	if (profile->lost)
@@ -203,6 +207,7 @@ static void put_row(struct record_writer *writer, const struct sample_report *re
 		else
 			record_put_number(writer, sample_key_columns[key].name, row->ids[key]);
 	}
+	gaps_put(writer, report->gaps);
 	record_end(writer);
 }
 
@@ -217,6 +222,9 @@ static void print_records(const struct sample_report *report, struct output *out
 		POINTERS_FOREACH (const struct sample_row, row, report->rows[kind])
 			put_row(&writer, report, kind, row);
 	}
+	/* Without a row, nothing would say that the trace has lost its samples. */
+	if (writer.records == !writer.json && (report->gaps & GAP_DAMAGE))
+		put_row(&writer, report, report->profile->kind, &(struct sample_row){ 0 });
 	records_end(&writer);
 }
 
@@ -226,6 +234,11 @@ void sample_report_print(const struct sample_report *report, struct output *outp
 		print_records(report, output);
 	else
 		print_text(report, output);
+}
+
+unsigned sample_report_gaps(const struct sample_report *report)
+{
+	return report->gaps;
 }
 
 void sample_report_warn(const struct sample_report *report)

@@ -15,3 +15,5 @@ void sample_report_free(struct sample_report *report);
 void sample_report_print(const struct sample_report *report, struct output *output);
 /* Says on stderr what the figures lack, unless they say so themselves. */
 void sample_report_warn(const struct sample_report *report);
+/* The set of enum gap that its rows have. */
+unsigned sample_report_gaps(const struct sample_report *report);

@@ -71,13 +71,22 @@ static void row_free(void *pointer)
 	g_free(row);
 }
 
+static const char *symbol_text(const struct sample_keys *keys,
+			       const struct trace_function *function)
+{
+	bool is_told_by_dso = (keys->set & COLUMN(SAMPLE_KEY_DSO)) &&
+			      g_strcmp0(function_place(function), function->module) == 0;
+
+	return is_told_by_dso ? function->name : function_label(function);
+}
+
 static struct sample_row key_of(const struct sample_keys *keys, const struct sample *sample,
 				const struct sample_frame *frame)
 {
 	struct sample_row whole = {
 		.texts = { [SAMPLE_KEY_COMM] = sample->thread_name,
 			   [SAMPLE_KEY_DSO] = frame->object,
-			   [SAMPLE_KEY_SYMBOL] = frame->function.name },
+			   [SAMPLE_KEY_SYMBOL] = symbol_text(keys, &frame->function) },
 		.ids = { [SAMPLE_KEY_PID] = sample->pid, [SAMPLE_KEY_TID] = sample->tid },
 	};
 	struct sample_row row = { 0 };

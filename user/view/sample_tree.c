@@ -83,12 +83,13 @@ static void draw_child(struct drawing *drawing, struct branch *parent)
 	parent->next_child = if_shown(drawing, node->next_sibling, parent->total_ns);
 	output_printf(drawing->output, "%s|\n", guides->str);
 	g_string_append_c(guides, parent->next_child ? '|' : ' ');
-	output_printf(drawing->output, "%s%s%s\n", guides->str, label, node->function->name);
+	output_printf(drawing->output, "%s%s%s\n", guides->str, label,
+		      function_label(node->function));
 	while (if_shown(drawing, node->first_child, node->total_ns) &&
 	       node->first_child->calls == node->calls) {
 		node = node->first_child;
 		output_printf(drawing->output, "%s%*s%s\n", guides->str, (int)strlen(label), "",
-			      node->function->name);
+			      function_label(node->function));
 	}
 	g_string_append_printf(guides, "%*s", BRANCH_INDENT, "");
 	begin_children(drawing, node, node->total_ns, node->self_ns);

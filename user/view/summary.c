@@ -14,8 +14,10 @@ struct error *summary_new(const struct trace_source *source, unsigned parts, str
 	TRY(reader_new(source->directory, &source->filter, &source->options, &summary->reader));
 	if (parts & SUMMARY_FUNCTIONS)
 		summary->functions = function_stats_new(parts & SUMMARY_HISTOGRAMS);
-	if (parts & SUMMARY_TASKS)
+	if (parts & SUMMARY_TASKS) {
 		summary->tasks = ARRAY_NEW(struct task_row);
+		summary->task_gaps = ARRAY_NEW(unsigned);
+	}
 	if (parts & SUMMARY_GRAPH) {
 		summary->graph =
 			call_graph_new(CALL_GRAPH_PER_SESSION |
@@ -29,9 +31,15 @@ struct error *summary_new(const struct trace_source *source, unsigned parts, str
 			call_graph_add(summary->graph, &event);
 		if (summary->tasks)
 			task_stats_add(summary->tasks, &event);
+		if (summary->tasks && event.kind == EVENT_EXIT && gaps_of_exit(&event))
+			*ARRAY_SLOT(unsigned, summary->task_gaps, event.task->index) |=
+				gaps_of_exit(&event);
 		caveats_add(&summary->caveats, &event);
 	}
 	TRY(reader_take_error(summary->reader));
+	summary->gaps = gaps_of_trace(summary->reader);
+	if (summary->graph)
+		call_graph_add_gaps(summary->graph, summary->gaps);
 	*out = TAKE(summary);
 	return NULL;
 }
@@ -49,9 +57,23 @@ struct error *summary_new_or_sampled(const struct trace_source *source, unsigned
 	summary->directory = source->directory;
 	summary->profile = profile;
 	summary->reader = profile->reader;
+	/* A tree of samples has a branch of its own for the broken chains. */
+	summary->gaps = gaps_of_samples(profile) & ~GAP_BROKEN_CHAINS;
 	summary->functions = sample_profile_functions(profile);
 	summary->graph = sample_profile_graph(profile, CALL_GRAPH_PER_SESSION);
+	call_graph_add_gaps(summary->graph, summary->gaps);
 	return NULL;
+}
+
+unsigned summary_task_gaps(const struct summary *summary, const struct trace_task *task)
+{
+	return summary->gaps | *ARRAY_SLOT(unsigned, summary->task_gaps, task->index);
+}
+
+unsigned summary_all_gaps(const struct summary *summary)
+{
+	return summary->profile ? gaps_of_samples(summary->profile)
+				: gaps_of_stream(summary->reader);
 }
 
 void summary_warn(const struct summary *summary)
@@ -72,6 +94,7 @@ void summary_free(struct summary *summary)
 	caveats_clear(&summary->caveats);
 	call_graph_free(summary->graph);
 	g_clear_pointer(&summary->tasks, g_array_unref);
+	g_clear_pointer(&summary->task_gaps, g_array_unref);
 	function_stats_free(summary->functions);
 	if (summary->profile)
 		sample_profile_free(summary->profile);
@@ -96,7 +119,7 @@ struct error *summary_no_such_function(const struct summary *summary, const char
 	const struct trace_function *function;
 
 	for (unsigned i = 0; (function = function_at(summary, i)); i++) {
-		if (g_str_equal(function->name, name))
+		if (function_answers_to(function, name))
 			return error_hint(err, "loosen the filters that hide it");
 	}
 	for (unsigned i = 0; (function = function_at(summary, i)); i++) {

@@ -4,7 +4,7 @@
 #include "user/view/call_graph.h"
 #include "user/view/caveats.h"
 #include "user/view/function_stats.h"
-#include "user/view/sample_profile.h"
+#include "user/view/gaps.h"
 #include "user/view/task_stats.h"
 
 enum summary_part {
@@ -12,7 +12,7 @@ enum summary_part {
 	SUMMARY_HISTOGRAMS = 1 << 1, /* with SUMMARY_FUNCTIONS */
 	SUMMARY_TASKS = 1 << 2,
 	SUMMARY_GRAPH = 1 << 3,
-	SUMMARY_OVERLOADS = 1 << 4, /* with SUMMARY_GRAPH: same-named functions stay apart */
+	SUMMARY_OVERLOADS = 1 << 4, /* with SUMMARY_GRAPH: overloads stay apart */
 };
 
 /* A part that was not asked for is NULL. */
@@ -23,7 +23,9 @@ struct summary {
 	struct function_stats *functions;
 	GArray *tasks;		  /* for task_stats_row() */
 	struct call_graph *graph; /* per session */
+	GArray *task_gaps;	  /* unsigned, with `tasks`: those of its calls */
 	struct caveats caveats;
+	unsigned gaps; /* those of the trace, which every figure has */
 };
 
 MUST_CHECK struct error *summary_new(const struct trace_source *source, unsigned parts,
@@ -34,6 +36,10 @@ MUST_CHECK struct error *summary_new_or_sampled(const struct trace_source *sourc
 void summary_free(struct summary *summary);
 DEFINE_AUTO(summary)
 
+/* Needs SUMMARY_TASKS. */
+unsigned summary_task_gaps(const struct summary *summary, const struct trace_task *task);
+/* Those of any of its figures. */
+unsigned summary_all_gaps(const struct summary *summary);
 /* Says on stderr what the figures lack. */
 void summary_warn(const struct summary *summary);
 

@@ -1,0 +1,62 @@
+#include "user/cli/strict.h"
+
+#include <stdlib.h>
+
+#include "user/base/text.h"
+#include "user/cli/open_reader.h"
+#include "user/view/gaps.h"
+
+#define EXIT_INCOMPLETE 3
+
+/* One command can print several results. */
+static unsigned noted_gaps;
+
+void strict_check(const struct config *config, unsigned gaps)
+{
+	if (config->strict)
+		noted_gaps |= gaps;
+}
+
+static struct error *read_samples(const struct config *config, unsigned *gaps)
+{
+	AUTO(sample_profile) struct sample_profile *profile = NULL;
+	struct trace_source source = { .directory = config->directory,
+				       .options.no_notes = true,
+				       .samples.wanted = true };
+
+	if (!sample_file_mode(config->directory).sampled)
+		return NULL;
+	TRY(sample_profile_new(&source, &profile));
+	*gaps |= gaps_of_samples(profile);
+	return NULL;
+}
+
+struct error *strict_check_trace(const struct config *config)
+{
+	struct config quiet = *config;
+	AUTO(reader) struct reader *reader = NULL;
+	struct event event;
+
+	if (!config->strict)
+		return NULL;
+	quiet.reader.no_notes = true;
+	TRY(open_reader(&quiet, &reader));
+	while (reader_next(reader, &event))
+		continue;
+	TRY(reader_take_error(reader));
+	unsigned gaps = gaps_of_stream(reader);
+
+	TRY(read_samples(config, &gaps));
+	strict_check(config, gaps);
+	return NULL;
+}
+
+int strict_finish(int status)
+{
+	g_autofree char *words = gaps_describe(noted_gaps);
+
+	if (!words)
+		return status;
+	notice("--strict: the result is incomplete (%s)", words);
+	return status == EXIT_SUCCESS ? EXIT_INCOMPLETE : status;
+}
