@@ -12,3 +12,31 @@ load common
 	done
 	((opened > 0))
 }
+
+@test "no kept trace is taken for a damaged one" {
+	for info in "$ROOT"/tests/traces/*/info; do
+		run -0 "$BPUTRACE" info -d "${info%/info}"
+		[[ $output != *INCOMPLETE* ]]
+	done
+}
+
+# lacks TRACE FILE TEXT: what report says of a copy without those files.
+lacks() {
+	rm -rf t && cp -r "$ROOT/tests/traces/$1" t
+	find t -name "$2" -delete
+	run -3 --separate-stderr "$BPUTRACE" report -d t --strict
+	[[ ${lines[0]} == "# INCOMPLETE: $3"* ]]
+}
+
+@test "a trace without a manifest is missing a file if its other files show that" {
+	cd "$BATS_TEST_TMPDIR"
+	lacks calls-v1 19309.dat 't/19309.dat is missing'
+	lacks calls-v1 19307.dat 't lacks the .dat files of process 19307'
+	lacks calls-v1 spawner.sym 't/spawner.sym is missing'
+	lacks calls-v1 bputrace.txt 't/bputrace.txt is missing'
+}
+
+@test "the reason for an old snapshot is not taken for something missing" {
+	"$BPUTRACE" report -d "$ROOT/tests/traces/snapshot-v1" --format=json |
+		jq -e 'any(.complete) and all(.caveats // "" | contains("not traced") | not)'
+}

@@ -88,8 +88,8 @@ static void test_open_calls_end_at_the_last_event(G_GNUC_UNUSED void **state)
 	check_report("0 > main\n10 > f\n20 > g\n30 <\n", OPTIONS(.srcline = true),
 		     "  Total time   Self time       Calls  Function [Source]\n"
 		     "  ==========  ==========  ==========  ====================\n"
-		     "   30.000 us   10.000 us           1  main [main.c:4]\n"
-		     "   20.000 us   10.000 us           1  f [f.c:1]\n"
+		     "   30.000 us   10.000 us           1! main [main.c:4]\n"
+		     "   20.000 us   10.000 us           1! f [f.c:1]\n"
 		     "   10.000 us   10.000 us           1  g [g.c:1]\n");
 }
 
@@ -114,10 +114,10 @@ static void test_histogram_shows_a_lone_outlier(G_GNUC_UNUSED void **state)
 		"   16.384 us   32.768 us           0\n"
 		"   32.768 us   65.536 us           1  #\n");
 	check_report(script->str, OPTIONS(.histogram_function = "f", .format = REPORT_FORMAT_CSV),
-		     "from_ns,below_ns,calls\n4096,8192,80\n8192,16384,19\n16384,32768,0\n"
-		     "32768,65536,1\n");
+		     "from_ns,below_ns,calls,place,complete,caveats\n4096,8192,80,,true,\n"
+		     "8192,16384,19,,true,\n16384,32768,0,,true,\n32768,65536,1,,true,\n");
 	check_report(script->str, OPTIONS(.fields = "p50,p99", .format = REPORT_FORMAT_CSV),
-		     "function,p50_ns,p99_ns\nf,5056,10112\n");
+		     "function,p50_ns,p99_ns,place,complete,caveats\nf,5056,10112,,true,\n");
 }
 
 static void test_diff_is_other_minus_base(G_GNUC_UNUSED void **state)
@@ -142,9 +142,10 @@ static void test_diff_is_other_minus_base(G_GNUC_UNUSED void **state)
 	options.fields = "total";
 	options.format = REPORT_FORMAT_CSV;
 	options.sort_column = DIFF_COLUMN_OTHER;
-	check_report(base, &options,
-		     "function,base_total_ns,other_total_ns,change_total_ns\n"
-		     "g,40000,50000,10000\nf,30000,5000,-25000\nnew,0,1000,1000\n");
+	check_report(
+		base, &options,
+		"function,base_total_ns,other_total_ns,change_total_ns,place,complete,caveats\n"
+		"g,40000,50000,10000,,true,\nf,30000,5000,-25000,,true,\nnew,0,1000,1000,,true,\n");
 }
 
 static void test_names_stay_text(G_GNUC_UNUSED void **state)
@@ -154,20 +155,47 @@ static void test_names_stay_text(G_GNUC_UNUSED void **state)
 	struct output *output = output_new_string(page);
 
 	check_report(script, OPTIONS(.fields = "call", .format = REPORT_FORMAT_JSON),
-		     "[\n  {\"function\": \"=cmd(\\\"a\\\",\\u003c/script>)\", \"calls\": 1}\n]\n");
-	check_report(script, OPTIONS(.fields = "call", .format = REPORT_FORMAT_CSV),
-		     "function,calls\n\"'=cmd(\"\"a\"\",</script>)\",1\n");
+		     "[\n  {\"function\": \"=cmd(\\\"a\\\",\\u003c/script>)\", \"calls\": 1, "
+		     "\"place\": null, \"complete\": true, \"caveats\": null}\n]\n");
+	check_report(
+		script, OPTIONS(.fields = "call", .format = REPORT_FORMAT_CSV),
+		"function,calls,place,complete,caveats\n\"'=cmd(\"\"a\"\",</script>)\",1,,true,\n");
 	html_page_print(output, "a<b>&" ANSI_GREEN "ms" ANSI_RESET "\n");
 	output_free(output);
 	assert_non_null(strstr(
 		page->str, "<pre>\na&lt;b&gt;&amp;<span style='color:green'>ms</span>\n</pre>"));
 }
 
+static void check_gaps(const char *script, const char *text, const char *records)
+{
+	g_autofree char *table = render(script, false, NULL, OPTIONS(.fields = "call"), NULL);
+	g_autofree char *csv = render(script, false, NULL,
+				      OPTIONS(.fields = "call", .format = REPORT_FORMAT_CSV), NULL);
+
+	assert_string_equal(strrchr(table, '=') + 2, text);
+	assert_string_equal(strchr(csv, '\n') + 1, records);
+}
+
+static void test_a_mark_stays_with_its_row_and_a_loss_reaches_all(G_GNUC_UNUSED void **state)
+{
+	check_gaps("note 1 call is marked because the return was not seen: f\n"
+		   "0 > f\n1 > g\n2 <\n3 <4\n",
+		   "           1! f\n           1  g\n", "f,1,,false,end unseen\ng,1,,true,\n");
+	check_gaps("0 > f\n5 <\n6 lost 2\n", "           1? f\n", "f,1,,false,data lost\n");
+	check_gaps("0 > f\n1 > g\n2 <\n3 <8\n", "           1! f\n           1? g\n",
+		   "f,1,,false,\"muted, probes muted\"\ng,1,,false,probes muted\n");
+	check_gaps("note not traced: libx.so\n0 > f\n5 <\n", "           1? f\n",
+		   "f,1,,false,something not traced\n");
+	check_report("0 >1 f\n5 <\nthread 101\n6 > f\n7 <\n",
+		     OPTIONS(.by_task = true, .fields = "tid", .format = REPORT_FORMAT_CSV),
+		     "task,tid,complete,caveats\napp,100,false,began earlier\napp,101,true,\n");
+}
+
 static void test_a_trace_without_calls(G_GNUC_UNUSED void **state)
 {
 	check_report("", OPTIONS(.format = REPORT_FORMAT_JSON), "[\n]\n");
 	check_report("", OPTIONS(.by_task = true, .format = REPORT_FORMAT_CSV),
-		     "task,total_ns,self_ns,tid,calls\n");
+		     "task,total_ns,self_ns,tid,calls,complete,caveats\n");
 	check_graph("", NULL, OPTIONS(0), NULL, "");
 }
 
@@ -302,7 +330,7 @@ static void test_overhead(G_GNUC_UNUSED void **state)
 	check_overhead(costly, OPTIONS(.fields = "none"), 2, true,
 		       "  main\n  f" ANSI_YELLOW " [75% tracing overhead]" ANSI_RESET "\n");
 	check_overhead(costly, OPTIONS(.format = REPORT_FORMAT_CSV, .srcline = true), 1, false,
-		       ",main.c,4,40000\n");
+		       ",main.c,4,40000,,true,\n");
 	g_autofree char *without =
 		render(costly, false, NULL, OPTIONS(.format = REPORT_FORMAT_JSON), NULL);
 
@@ -317,6 +345,7 @@ int main(void)
 		cmocka_unit_test(test_histogram_shows_a_lone_outlier),
 		cmocka_unit_test(test_diff_is_other_minus_base),
 		cmocka_unit_test(test_names_stay_text),
+		cmocka_unit_test(test_a_mark_stays_with_its_row_and_a_loss_reaches_all),
 		cmocka_unit_test(test_a_trace_without_calls),
 		cmocka_unit_test(test_graph),
 		cmocka_unit_test(test_depth_counts_from_the_function),

@@ -141,9 +141,10 @@ static void test_a_frame_is_described_by_the_code_known_so_far(G_GNUC_UNUSED voi
 	uint32_t pc = sample_writer_pc_frame(samples, 0x1004, unknown);
 
 	assert_int_equal(sample_writer_pc_frame(samples, 0x1004, unknown), pc);
-	sample_writer_code_added(samples, 10, 1, 0x1000, 8,
-				 sample_writer_frame(samples, &(struct sample_frame_name){
-								      "f", "[js]", "a.js", 3 }));
+	sample_writer_code_added(
+		samples, 10, 1, 0x1000, 8,
+		sample_writer_frame(samples,
+				    &(struct sample_frame_name){ "f", "[js]", "a.js", .line = 3 }));
 	assert_string_equal(sample_writer_describe(samples, pc, 1, 9).name, "[unknown]");
 	assert_string_equal(sample_writer_describe(samples, pc, 2, 10).place, "[jit]");
 	assert_string_equal(sample_writer_describe(samples, pc, 1, 10).name, "f");
@@ -274,9 +275,12 @@ static void test_any_changed_byte_gives_a_report_or_an_error(G_GNUC_UNUSED void 
 		if (!err)
 			report_print(report, output);
 		output_flush(output);
-		assert_true(err ? strstr(error_text(err), trace) != NULL
-				: g_str_has_prefix(text->str, "Cmdline: ") &&
-					    g_utf8_validate(text->str, text->len, NULL));
+		assert_true(
+			err ? strstr(error_text(err), trace) != NULL
+			    : (g_str_has_prefix(text->str, "Cmdline: ") ||
+			       g_pattern_match_simple("# INCOMPLETE: * is truncated; *\nCmdline: *",
+						      text->str)) &&
+					g_utf8_validate(text->str, text->len, NULL));
 	}
 }
 

@@ -1,0 +1,15 @@
+#include "namesakes.h"
+
+static volatile long sink;
+
+__attribute__((noinline)) static void worker(long rounds)
+{
+	for (long i = 0; i < rounds; i++)
+		sink += i;
+}
+
+void run_library(long rounds)
+{
+	for (int i = 0; i < 7; i++)
+		worker(rounds);
+}

@@ -1,0 +1,4 @@
+#pragma once
+
+void run_second(long rounds);
+void run_library(long rounds);
