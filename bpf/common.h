@@ -16,29 +16,46 @@ const volatile bool has_btf;
 #include "bpf/threads.h"
 #include "schema/probe.h"
 #include "schema/ring.h"
+#include "schema/waiting.h"
 
 /* Without BTF: where the pid and the tgid lie in a task_struct. */
 const volatile __u32 task_id_offset;
 /* Hits stop at this fill, which leaves room for the records that must not be lost. */
 const volatile __u64 ring_limit;
-const volatile __u64 growth_deadline_ns;
-const volatile __u64 long_deadline_ns;
+/* A launched command has one. See user/record/keeper.h. */
+const volatile bool has_keeper;
+const volatile bool sends_switches;
 
 __u32 armed;	     /* until then hits are only counted */
 __u32 growth_paused; /* by the governor: threads neither ask for probes nor wait */
 __u32 tracer_pid;
 __u32 tracer_namespace_level;
-__u32 tracer_gone;
 __u32 tracer_asleep;
 __u32 snapshots_wanted;
-__u32 last_ticket;
-__u32 answers[ANSWER_SLOTS];
 __u64 lost_task_records;
 __u64 lost_switches;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__uint(value_size, sizeof(struct wait_board));
+} wait_board SEC(".maps");
+
+static __always_inline struct wait_board *the_board(void)
+{
+	return bpf_map_lookup_elem(&wait_board, &(__u32){ 0 });
+}
+
+/* Whether the thread stands still for the tracer, so that what it does is not the program's. */
+static __always_inline bool is_waiting(const struct thread_state *thread)
+{
+	return thread->holding || thread->parked;
+}
 
 struct task_ids {
 	__u32 tid;
@@ -83,4 +100,21 @@ static __always_inline bool send_bulk(void *record, __u64 size)
 		wake = BPF_RB_FORCE_WAKEUP;
 	}
 	return bpf_ringbuf_output(&ring, record, size, wake) == 0;
+}
+
+static __always_inline void end_parking(struct thread_state *thread)
+{
+	struct ring_head head = make_head(RING_UNPARK, thread);
+
+	thread->parked = NOT_PARKED;
+	bpf_ringbuf_output(&ring, &head, sizeof(head), BPF_RB_NO_WAKEUP);
+}
+
+/* For a thread that is switched out in this state. A debugger's stop looks the same. */
+static __always_inline bool is_stopped_by_keeper(__u32 task_state)
+{
+	const struct wait_board *board =
+		has_keeper && (task_state & TASK_TRACED) ? the_board() : NULL;
+
+	return board && board->seized_threads;
 }

@@ -1,22 +1,23 @@
-/* Makes a thread wait, with no signal and no ptrace, until the tracer has placed its probes. */
+/* Makes a thread wait, with no signal, until the tracer has placed its probes. */
 #pragma once
 
 #include "bpf/common.h"
-#include "schema/waiting.h"
 
 #define MAX_LOOPS (1 << 23)
 /* Yielding takes the mmap lock, which the tracer needs for each probe. Done on every round, it
  * starves the tracer. */
 #define YIELD_INTERVAL_NS 50000
+/* In case the keeper is killed halfway. */
+#define MAX_SEIZING_NS 100000000
 
 /* Without bpf_loop(). The verifier walks every round, but a global function only once. */
 #define POLLS_PER_YIELD 128
 #define PLAIN_LOOPS 1024
 
-/* Without uprobe_multi. user/record/single_probes.h tells why. */
-const volatile bool counts_waiters;
-__u32 waiting_at[MAX_SINGLE_PROBES];
-__u64 tracer_blocked_since;
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, WAIT_REPORTS_BYTES);
+} wait_reports SEC(".maps");
 
 /* Without BTF: by pid, an address in the gap beneath the process's stack. */
 struct {
@@ -28,123 +29,168 @@ struct {
 } stack_gaps SEC(".maps");
 
 struct wait {
+	struct wait_report report;
+	__u64 report_at;
 	__u64 deadline;
-	__u64 mapped_address;
-	__u32 ticket;
 	__u64 next_yield;
+	__u64 yield_address;
+	__u32 probe;
+	__u32 padding;
 };
 
-static __always_inline bool is_answered(__u32 ticket)
+/* The flags of a wait. One whose slot was taken over has long expired. */
+static __always_inline __u32 wait_flags(__u32 ticket)
 {
-	return (__s32)(*(volatile __u32 *)&answers[ticket % ANSWER_SLOTS] - ticket) >= 0;
+	const struct wait_board *board = the_board();
+	__u32 state = board ? *(volatile __u32 *)&board->slots[WAIT_SLOT(ticket)] : 0;
+
+	return ticket && WAIT_TICKET(state) == ticket ? state - ticket
+						      : WAIT_EXPIRED | WAIT_HANDLED;
 }
 
-static __always_inline bool wait_is_over(__u32 ticket, __u64 deadline)
+static __always_inline bool add_flag(__u32 *slot, __u32 state, __u32 flag)
 {
-	__u64 blocked_since = counts_waiters ? *(volatile __u64 *)&tracer_blocked_since : 0;
+	return __sync_val_compare_and_swap(slot, state, state | flag) == state;
+}
+
+/* Looks at the slot once. Returns whether the thread is to leave BPF. */
+__noinline int poll_wait(struct wait *wait)
+{
+	struct wait_board *board = the_board();
+
+	if (!board || !wait)
+		return true;
+	__u32 *slot = &board->slots[WAIT_SLOT(wait->report.ticket)];
+	__u32 state = *(volatile __u32 *)slot;
 	__u64 now = bpf_ktime_get_ns();
+	bool blocks_tracer = *(volatile __u8 *)&board->being_linked[wait->probe % MAX_PROBES / 8] >>
+				     wait->probe % 8 &
+			     1;
 
-	return is_answered(ticket) || *(volatile __u32 *)&tracer_gone || now > deadline ||
-	       (blocked_since && now > blocked_since + MAX_BLOCKED_NS);
+	if (WAIT_TICKET(state) != wait->report.ticket)
+		return true;
+	if (state & WAIT_SEIZING)
+		return now > wait->deadline + MAX_SEIZING_NS;
+	if (state & (WAIT_ANSWERED | WAIT_EXPIRED | WAIT_PARKED))
+		return true;
+	if (now > wait->deadline || *(volatile __u32 *)&board->closed ||
+	    (blocks_tracer && !(state & (WAIT_PARKABLE | WAIT_VITAL))))
+		return add_flag(slot, state, WAIT_EXPIRED);
+	if (has_keeper && !(state & WAIT_REPORTED) && (now >= wait->report_at || blocks_tracer) &&
+	    add_flag(slot, state, WAIT_REPORTED))
+		bpf_ringbuf_output(&wait_reports, &wait->report, sizeof(wait->report),
+				   BPF_RB_FORCE_WAKEUP);
+	return false;
 }
 
-static long poll_once(__u32 index __attribute__((unused)), struct wait *wait)
+static long poll_and_yield(__u32 index __attribute__((unused)), struct wait *wait)
 {
 	char byte;
 
+	if (poll_wait(wait))
+		return true;
 	/* BPF cannot sleep, but this helper gives the CPU up when the scheduler wants it. */
 	if (bpf_ktime_get_ns() >= wait->next_yield) {
-		bpf_copy_from_user_task(&byte, 1, (void *)wait->mapped_address,
+		bpf_copy_from_user_task(&byte, 1, (void *)wait->yield_address,
 					bpf_get_current_task_btf(), 0);
 		wait->next_yield = bpf_ktime_get_ns() + YIELD_INTERVAL_NS;
 	}
-	return wait_is_over(wait->ticket, wait->deadline);
+	return false;
 }
 
 static long poll_many(__u32 index __attribute__((unused)), struct wait *wait)
 {
-	bpf_loop(MAX_LOOPS, poll_once, wait, 0);
-	return wait_is_over(wait->ticket, wait->deadline);
+	return bpf_loop(MAX_LOOPS, poll_and_yield, wait, 0) < MAX_LOOPS;
 }
 
-__noinline int plain_poll_and_yield(__u32 ticket, __u64 deadline, __u64 stack_gap)
+__noinline int plain_poll_and_yield(struct wait *wait)
 {
 	char byte;
 
-	if (has_btf)
+	if (has_btf || !wait)
 		return true;
 	/* The read fails, but first the kernel offers the CPU up on its way to growing the stack.
 	 */
-	bpf_copy_from_user(&byte, 1, (void *)stack_gap);
+	bpf_copy_from_user(&byte, 1, (void *)wait->yield_address);
 #pragma nounroll
 	for (int i = 0; i < POLLS_PER_YIELD; i++) {
-		if (wait_is_over(ticket, deadline))
+		if (poll_wait(wait))
 			return true;
 	}
 	return false;
 }
 
-__noinline int plain_poll_many(__u32 ticket, __u64 deadline, __u64 stack_gap)
+__noinline int plain_poll_many(struct wait *wait)
 {
 #pragma nounroll
 	for (int i = 0; !has_btf && i < PLAIN_LOOPS; i++) {
-		if (plain_poll_and_yield(ticket, deadline, stack_gap))
+		if (plain_poll_and_yield(wait))
 			return true;
 	}
 	return false;
 }
 
-__noinline int plain_wait(__u32 ticket, __u64 deadline, __u32 pid)
+static __always_inline void spin(struct wait *wait, const struct thread_state *thread)
 {
-	const __u64 *found = bpf_map_lookup_elem(&stack_gaps, &pid);
-	__u64 stack_gap = found ? *found : 0;
+	if (has_btf) {
+		wait->yield_address = thread->registers[ARCH_PC];
+		bpf_loop(MAX_LOOPS, poll_many, wait, 0);
+		return;
+	}
+	const __u64 *gap = bpf_map_lookup_elem(&stack_gaps, &(__u32){ thread->pid });
 
+	wait->yield_address = gap ? *gap : 0;
 #pragma nounroll
-	for (int i = 0; !has_btf && i < PLAIN_LOOPS; i++) {
-		if (plain_poll_many(ticket, deadline, stack_gap))
-			return true;
+	for (int i = 0; i < PLAIN_LOOPS; i++) {
+		if (plain_poll_many(wait))
+			return;
 	}
-	return false;
 }
 
-static __always_inline void count_waiter(__u64 cookie, int change)
+/*
+ * Sends `hold`, unless only the keeper is needed, and waits. With WAIT_EXPIRED among `flags` it
+ * does not wait. Returns the wait's flags, which tell how it ended.
+ */
+__noinline int hold_thread(struct thread_state *thread, struct ring_hold *hold, __u32 flags)
 {
-	__u64 probe = COOKIE_PROBE(cookie);
+	struct wait_board *board = the_board();
 
-	barrier_var(probe);
-	if (counts_waiters && probe < MAX_SINGLE_PROBES)
-		__sync_fetch_and_add(&waiting_at[probe], change);
-}
+	if (!board || !thread || !hold)
+		return WAIT_EXPIRED;
+	__u32 ticket = WAIT_NEW_TICKET(__sync_fetch_and_add(&board->tickets_taken, 1));
+	__u64 start = hold->hit.head.time;
+	struct wait wait = {
+		.report = { ticket, thread->tid },
+		.report_at = start + (flags & WAIT_SPAWN ? 0 : PARK_AFTER_NS),
+		.deadline = start + (flags & WAIT_VITAL ? VITAL_SPIN_NS
+				     : has_keeper	? MAX_SPIN_NS
+							: ATTACHED_WAIT_NS),
+		.probe = COOKIE_PROBE(hold->hit.cookie),
+	};
 
-/* Returns whether the tracer answered in time. */
-static __always_inline bool hold_thread(struct thread_state *thread, struct ring_hold *hold,
-					__u64 patience_ns, __u64 mapped_address)
-{
-	struct wait wait = { hold->hit.head.time + patience_ns, mapped_address,
-			     __sync_fetch_and_add(&last_ticket, 1) + 1, 0 };
-
-	hold->ticket = wait.ticket;
+	board->slots[WAIT_SLOT(ticket)] = ticket | flags;
+	hold->ticket = ticket;
+	if (flags & WAIT_SPAWN) {
+		thread->spawn_ticket = ticket;
+	} else {
+		if (!send_urgent(hold, sizeof(*hold)))
+			return WAIT_EXPIRED;
+		thread->last_ticket = ticket;
+	}
 	thread->holding = true;
-	count_waiter(hold->hit.cookie, 1);
-	bool sent = send_urgent(hold, sizeof(*hold));
-
-	if (sent && has_btf)
-		bpf_loop(MAX_LOOPS, poll_many, &wait, 0);
-	else if (sent)
-		plain_wait(wait.ticket, wait.deadline, thread->pid);
-	count_waiter(hold->hit.cookie, -1);
+	spin(&wait, thread);
 	thread->holding = false;
-	if (sent && is_answered(wait.ticket))
-		return true;
-	if (sent)
-		thread->open_ticket = wait.ticket;
-	return false;
+	return wait_flags(ticket);
 }
 
 /* A tracer that is busy or stopped costs a thread one wait, not one for each hit. */
-static __always_inline bool tracer_is_behind(struct thread_state *thread)
+static __always_inline bool tracer_is_behind(const struct thread_state *thread)
 {
-	if (thread->open_ticket && is_answered(thread->open_ticket))
-		thread->open_ticket = 0;
-	return thread->open_ticket;
+	return !(wait_flags(thread->last_ticket) & WAIT_HANDLED);
+}
+
+/* Whether the keeper watches for the fork or exec that the thread is about to make. */
+static __always_inline bool spawn_is_watched(const struct thread_state *thread)
+{
+	return !(wait_flags(thread->spawn_ticket) & (WAIT_ANSWERED | WAIT_EXPIRED));
 }

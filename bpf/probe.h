@@ -106,6 +106,7 @@ static __always_inline struct thread_state *begin_hit(void *context, struct ring
 	if (claim_snapshot(thread))
 		snapshot_from(thread, context);
 	thread->active = true;
+	thread->parked = NOT_PARKED;
 	hit->head = make_head(RING_HIT, thread);
 	hit->cookie = cookie;
 	copy_registers(thread->registers, context);
@@ -132,8 +133,7 @@ static __always_inline void read_hit(struct ring_hit *hit, const __u64 *register
  * BPF cannot read floating-point registers, but a context switch saves them where it can. The
  * tracer brings one about by running on this CPU.
  */
-static __always_inline bool save_floats(struct thread_state *thread, struct ring_hold *hold,
-					const struct probe_spec *spec, __u64 mapped_address)
+static __always_inline bool save_floats(struct thread_state *thread, struct ring_hold *hold)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	__u64 switches = switch_count(task);
@@ -141,25 +141,48 @@ static __always_inline bool save_floats(struct thread_state *thread, struct ring
 
 	if (growth_paused || tracer_is_behind(thread))
 		return false;
-	hold->hit.head = make_head(RING_HOLD, thread);
+	hold->hit.head.kind = RING_HOLD;
 	hold->hit.head.flags = RING_WANTS_SWITCH;
-	hold_thread(thread, hold, growth_deadline_ns, mapped_address);
+	hold_thread(thread, hold, 0);
 	hold->hit.head = head;
-	/* The wait is not billed to a call that starts here. */
-	if (spec->flags & (EFFECT_ENTRY | EFFECT_CALL | EFFECT_TAIL))
-		hold->hit.head.time = bpf_ktime_get_ns();
+	hold->hit.head.time = bpf_ktime_get_ns();
 	return switch_count(task) != switches;
 }
 
-static __always_inline void capture_values(struct thread_state *thread, struct ring_hold *hold,
-					   const struct probe_spec *spec)
+/* Returns whether the floating-point registers are saved, which they stay for this hit. */
+static __always_inline bool capture_values(struct thread_state *thread, struct ring_hold *hold,
+					   const struct probe_spec *spec, bool floats_are_saved)
 {
 	const struct value_set *set = find_value_set(spec->values);
 
-	if (set)
-		send_values(set, &hold->hit, thread,
-			    ARCH_READS_FLOATS && has_btf && set->has_floats &&
-				    save_floats(thread, hold, spec, thread->registers[ARCH_PC]));
+	if (!set)
+		return floats_are_saved;
+	if (ARCH_READS_FLOATS && has_btf && set->has_floats && !floats_are_saved)
+		floats_are_saved = save_floats(thread, hold);
+	send_values(set, &hold->hit, thread, floats_are_saved);
+	return floats_are_saved;
+}
+
+/* Returns the flags for the hit. */
+static __always_inline __u8 wait_for_growth(struct thread_state *thread, struct ring_hold *hold,
+					    __u16 flags, bool is_last_round)
+{
+	bool may_wait = report_loss(thread) && !tracer_is_behind(thread);
+	__u32 kind =
+		has_keeper && (is_last_round || !(flags & PROBE_MAY_CHANGE)) ? WAIT_PARKABLE : 0;
+
+	if (flags & PROBE_HOLD_VITAL)
+		kind |= WAIT_VITAL;
+	/* The tracer has to hear of a new library even if the thread cannot wait. */
+	else if (flags & PROBE_HOLD_ALWAYS)
+		kind |= may_wait ? 0 : WAIT_EXPIRED;
+	else if (!may_wait || growth_paused)
+		return RING_UNANSWERED;
+	hold->hit.head.kind = RING_HOLD;
+	hold->probe_flags = flags;
+	__u32 outcome = hold_thread(thread, hold, kind);
+
+	return outcome & WAIT_PARKED ? RING_PARKED : outcome & WAIT_ANSWERED ? 0 : RING_UNANSWERED;
 }
 
 /* A function of its own, so that its frame is gone by the time that a stack is captured. */
@@ -167,30 +190,42 @@ static __noinline void settle_hit(struct thread_state *thread, struct ring_hold 
 				  const struct probe_spec *spec)
 {
 	struct ring_hit *hit = &hold->hit;
-	const __u64 *registers = thread->registers;
+	bool floats_are_saved = false;
 
 	/* Growth can give this very probe a new role, whose callee may need growth in turn. */
 #pragma nounroll
 	for (int round = 0;; round++) {
-		__u16 flags = spec->flags & (round ? ~PROBE_HOLD_ALWAYS : ~0);
+		__u16 flags = spec->flags & (round ? ~(PROBE_HOLD_ALWAYS | PROBE_HOLD_VITAL) : ~0);
 
-		read_hit(hit, registers, spec, flags);
+		read_hit(hit, thread->registers, spec, flags);
 		/* Before a wait too, since the calls that return here end with it. */
-		capture_values(thread, hold, spec);
+		floats_are_saved = capture_values(thread, hold, spec, floats_are_saved);
 		if (round == 2 || hit->head.flags || !needs_growth(hit, spec, flags))
 			break;
-		bool must_wait = flags & PROBE_HOLD_LONG, answered = false;
-		bool may_ask = !growth_paused || (flags & PROBE_HOLD_ALWAYS);
+		__u8 hit_flags = wait_for_growth(thread, hold, flags, round == 1);
 
-		hit->head.kind = RING_HOLD;
-		if ((may_ask && report_loss(thread) && !tracer_is_behind(thread)) || must_wait)
-			answered = hold_thread(thread, hold,
-					       must_wait ? long_deadline_ns : growth_deadline_ns,
-					       registers[ARCH_PC]);
-		/* A new time, so that the wait is not billed to the callee. */
 		hit->head = make_head(RING_HIT, thread);
-		hit->head.flags = answered ? 0 : RING_UNANSWERED;
+		hit->head.flags = hit_flags;
 	}
+	if (hit->head.flags & RING_PARKED)
+		thread->parked = PARK_COMING;
+}
+
+/* After the hit, so that the wait for the keeper lies within the call that is about to spawn. */
+static __always_inline void watch_spawn(struct thread_state *thread, struct ring_hold *hold)
+{
+	if (spawn_is_watched(thread))
+		return;
+	bool was_parked = thread->parked;
+	struct ring_head head = make_head(RING_PARK, thread);
+
+	if (!was_parked)
+		send_bulk(&head, sizeof(head));
+	hold->hit.head = head;
+	if (hold_thread(thread, hold, WAIT_SPAWN | WAIT_PARKABLE) & WAIT_PARKED)
+		thread->parked = PARK_COMING;
+	else if (!was_parked)
+		end_parking(thread);
 }
 
 static __always_inline int handle_hit(void *context, bool with_stack)
@@ -213,6 +248,8 @@ static __always_inline int handle_hit(void *context, bool with_stack)
 	if (with_stack && (spec->flags & PROBE_READ_STACK))
 		capture_call_stack(thread, &hit->head, thread->registers);
 	send_hit(thread, hit, spec->flags);
+	if (has_keeper && (flags & PROBE_WATCH_SPAWN))
+		watch_spawn(thread, &hold);
 	return 0;
 }
 
@@ -240,7 +277,7 @@ int on_return(void *context)
 	if (!thread)
 		return 0;
 	hit->frame = hit->stack_pointer = thread->registers[ARCH_SP];
-	capture_values(thread, &hold, spec);
+	capture_values(thread, &hold, spec, false);
 	send_hit(thread, hit, EFFECT_LEAVE);
 	return 0;
 }

@@ -216,7 +216,7 @@ int on_clock(struct clock_context *context)
 	const struct thread_state *thread = armed ? current_thread() : NULL;
 	union sample_scratch *scratch = scratch_of_cpu();
 
-	if (!thread || !scratch)
+	if (!thread || !scratch || is_waiting(thread))
 		return 0;
 	struct ring_sample *sample = &scratch->sample;
 
@@ -257,7 +257,7 @@ int on_blocking(__u64 *arguments)
 	union sample_scratch *scratch = scratch_of_cpu();
 
 	thread = find_thread(previous->pid);
-	if (!thread || !scratch)
+	if (!thread || !scratch || is_waiting(thread) || is_stopped_by_keeper(previous->__state))
 		return 0;
 	begin_sample(&scratch->sample, make_head(RING_SAMPLE, thread), CAUSE_BLOCKING);
 	read_user_state(&scratch->sample);

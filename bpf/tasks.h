@@ -38,11 +38,11 @@ static __always_inline void add_thread(__u32 key, const struct thread_state *thr
 
 /* Without BTF the tracer is in no pid namespace, and `task` is the current one or its new child. */
 static __always_inline void add_task(struct task_struct *task, __u8 kind, __u32 former_tid,
-				     bool active)
+				     __u32 ticket, bool active)
 {
 	struct task_ids ids = kernel_ids(task);
 	struct thread_state thread = { .tid = ids.tid, .pid = ids.pid, .active = active };
-	struct ring_task record = { .former_tid = former_tid };
+	struct ring_task record = { .former_tid = former_tid, .ticket = ticket };
 
 	if (has_btf) {
 		thread.tid = visible_id(task);
@@ -82,7 +82,7 @@ int adopt_threads(struct bpf_iter__task *context)
 	tracer_pid = tracer->tgid;
 	tracer_namespace_level = tracer->thread_pid->level;
 	if (task && !(task->flags & (PF_EXITING | PF_IO_WORKER)) && !find_thread(task->pid))
-		add_task(task, RING_ADOPT, 0, false);
+		add_task(task, RING_ADOPT, 0, 0, false);
 	return 0;
 }
 
@@ -101,20 +101,34 @@ int report_thread(const struct ring_task *seen)
 	return 0;
 }
 
-static __always_inline void follow_switch(__u32 previous, __u32 next, bool preempted)
+static __always_inline void switch_out(struct thread_state *thread, bool preempted, __u32 state)
+{
+	struct ring_head head = make_head(RING_SWITCH_OUT, thread);
+
+	if (!preempted && is_stopped_by_keeper(state)) {
+		head.kind = RING_PARK;
+		if (thread->parked || send_bulk(&head, sizeof(head)))
+			thread->parked = PARK_REACHED;
+		return;
+	}
+	if (!sends_switches || !thread->active || is_waiting(thread))
+		return;
+	if (preempted || state == TASK_RUNNING)
+		head.flags = RING_PREEMPTED;
+	thread->switched_out = !thread->loss.hits && send_bulk(&head, sizeof(head));
+	if (!thread->switched_out)
+		__sync_fetch_and_add(&lost_switches, 1);
+}
+
+static __always_inline void follow_switch(__u32 previous, __u32 next, bool preempted, __u32 state)
 {
 	struct thread_state *thread = find_thread(previous);
 
-	if (thread && armed && thread->active && !thread->holding) {
-		struct ring_head head = make_head(RING_SWITCH_OUT, thread);
-
-		if (preempted)
-			head.flags = RING_PREEMPTED;
-		thread->switched_out = !thread->loss.hits && send_bulk(&head, sizeof(head));
-		if (!thread->switched_out)
-			__sync_fetch_and_add(&lost_switches, 1);
-	}
+	if (thread && armed)
+		switch_out(thread, preempted, state);
 	thread = find_thread(next);
+	if (thread && thread->parked == PARK_REACHED)
+		end_parking(thread);
 	if (thread && thread->switched_out) {
 		struct ring_head head = make_head(RING_SWITCH_IN, thread);
 
@@ -128,8 +142,7 @@ int on_switch(__u64 *arguments)
 {
 	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
 
-	follow_switch(previous->pid, next->pid,
-		      (bool)arguments[0] || previous->__state == TASK_RUNNING);
+	follow_switch(previous->pid, next->pid, (bool)arguments[0], arguments[3]);
 	return 0;
 }
 
@@ -137,21 +150,30 @@ SEC("?raw_tp/sched_switch")
 int on_plain_switch(__u64 *arguments)
 {
 	follow_switch(bpf_get_current_pid_tgid(), kernel_ids((void *)arguments[2]).tid,
-		      (bool)arguments[0] || (__u32)arguments[3] == TASK_RUNNING);
+		      (bool)arguments[0], arguments[3]);
 	return 0;
+}
+
+static __always_inline __u32 take_spawn_ticket(struct thread_state *thread)
+{
+	__u32 ticket = thread->spawn_ticket;
+
+	thread->spawn_ticket = 0;
+	return ticket;
 }
 
 SEC("raw_tp/sched_process_fork")
 int on_fork(__u64 *arguments)
 {
 	struct task_struct *child = (void *)arguments[1];
-	const struct thread_state *thread = current_thread();
+	struct thread_state *thread = current_thread();
 
 	if (!thread || (has_btf && (BPF_CORE_READ(child, flags) & PF_IO_WORKER)))
 		return 0;
 	struct task_ids ids = kernel_ids(child);
 
-	add_task(child, RING_FORK, thread->tid, thread->active && ids.tid == ids.pid);
+	add_task(child, RING_FORK, thread->tid, take_spawn_ticket(thread),
+		 thread->active && ids.tid == ids.pid);
 	return 0;
 }
 
@@ -162,10 +184,10 @@ int on_exec(__u64 *arguments)
 	struct thread_state *thread = find_thread(arguments[1]);
 
 	if (thread) {
-		__u32 former_tid = thread->tid;
+		__u32 former_tid = thread->tid, ticket = thread->spawn_ticket;
 
 		remove_thread(thread, arguments[1]);
-		add_task((void *)arguments[0], RING_EXEC, former_tid, false);
+		add_task((void *)arguments[0], RING_EXEC, former_tid, ticket, false);
 	}
 	return 0;
 }
@@ -192,8 +214,10 @@ int on_exit(__u64 *arguments)
 	struct ring_task record = { 0 };
 
 	/* Nobody will answer, and the kernel cannot remove the probes while a thread waits. */
-	if (tid == tracer_pid)
-		tracer_gone = true;
+	struct wait_board *board = tid == tracer_pid ? the_board() : NULL;
+
+	if (board)
+		board->closed = true;
 	if (!thread)
 		return 0;
 	if (has_btf && (BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT)) {

@@ -30,7 +30,7 @@ int on_waking(__u64 *arguments)
 {
 	const struct thread_state *thread = find_thread(((struct task_struct *)arguments[0])->pid);
 
-	if (!thread || !armed || !thread->active || thread->holding)
+	if (!thread || !armed || !thread->active || is_waiting(thread))
 		return 0;
 	struct task_struct *waker = bpf_get_current_task_btf();
 	__u64 ids = bpf_get_current_pid_tgid();

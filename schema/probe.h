@@ -22,7 +22,9 @@ enum probe_flag {
 	PROBE_HOLD_EXITS = 1 << 2,  /* unless the target's ways out are known */
 	PROBE_HOLD_VALUES = 1 << 3, /* unless this probe reads the target's values */
 	PROBE_HOLD_ALWAYS = 1 << 4,
-	PROBE_HOLD_LONG = 1 << 5, /* ...and going on too early would harm it */
+	PROBE_HOLD_VITAL = 1 << 5,  /* ...and going on too early would harm it */
+	PROBE_WATCH_SPAWN = 1 << 6, /* the keeper is to hold the fork or exec that follows */
+	PROBE_MAY_CHANGE = 1 << 7,  /* growth can change what this very hit has to read */
 	PROBE_READ_TARGET = 1 << 8,
 	PROBE_READ_RETURN = 1 << 9,
 	PROBE_READ_LONGJMP = 1 << 10, /* the target is the stack pointer in longjmp's argument */
@@ -65,5 +67,3 @@ _Static_assert(sizeof(struct known_key) == 16, "known key");
 /* These are known for one probe at a time: each has its own way out, and its own values. */
 #define KNOWN_HOLD(flag, probe) \
 	((flag) | ((flag) & (PROBE_HOLD_RETURN | PROBE_HOLD_VALUES) ? (probe) << 8 : 0))
-
-#define ANSWER_SLOTS 4096

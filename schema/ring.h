@@ -19,8 +19,10 @@ enum ring_kind {
 	RING_WAKEUP,	 /* struct ring_wakeup */
 	RING_STACK_PAGE, /* struct ring_stack_page */
 	RING_SNAPSHOT,	 /* struct ring_snapshot, after its pages */
-	RING_VALUE, /* struct ring_value or ring_string, before the hit that has the same time */
-	RING_USDT,  /* struct ring_usdt */
+	RING_VALUE,  /* struct ring_value or ring_string, before the hit that has the same time */
+	RING_USDT,   /* struct ring_usdt */
+	RING_PARK,   /* struct ring_head: the keeper has stopped the thread */
+	RING_UNPARK, /* struct ring_head */
 };
 
 enum ring_flag {
@@ -32,6 +34,7 @@ enum ring_flag {
 	RING_GROUP_EXIT = 1 << 4, /* exit: the whole process is ending */
 	RING_WOKEN_BY_INTERRUPT = 1 << 5,
 	RING_WOKEN_WHILE_IDLE = 1 << 6, /* by an interrupt on a CPU that ran nothing */
+	RING_PARKED = 1 << 7,		/* hit: the wait goes on until RING_UNPARK */
 };
 
 struct ring_head {
@@ -57,7 +60,7 @@ _Static_assert(sizeof(struct ring_hit) == 56, "ring hit");
 struct ring_hold {
 	struct ring_hit hit;
 	__u32 ticket;
-	__u32 padding;
+	__u32 probe_flags; /* those that the hit was read with */
 };
 _Static_assert(sizeof(struct ring_hold) == 64, "ring hold");
 
@@ -95,8 +98,10 @@ struct ring_task {
 		__s32 wait_status; /* exit, with RING_GROUP_EXIT */
 	};
 	char name[16];
+	__u32 ticket; /* fork, exec: the keeper holds it until this is answered; or 0 */
+	__u32 padding;
 };
-_Static_assert(sizeof(struct ring_task) == 40, "ring task");
+_Static_assert(sizeof(struct ring_task) == 48, "ring task");
 
 /* The head names the thread that is woken, and the rest the task that was running. */
 struct ring_wakeup {
@@ -123,6 +128,12 @@ struct ring_snapshot {
 	__u64 registers[MAX_REGISTERS]; /* as in pt_regs */
 };
 
+enum park_stage {
+	NOT_PARKED,
+	PARK_COMING, /* it has left BPF, and is on its way to the keeper's stop */
+	PARK_REACHED,
+};
+
 /* What BPF keeps for a traced thread. */
 struct thread_state {
 	struct ring_loss loss;
@@ -131,15 +142,17 @@ struct thread_state {
 	__u64 ring_checked_at; /* when it last found room for a hit */
 	__u32 tid;
 	__u32 pid;
-	__u32 open_ticket; /* one that was not answered in time; no more waits until it is */
-	__u8 active;	   /* it has hit a probe or been snapshot, so its switches matter */
+	__u32 last_ticket;  /* it waits no more until the tracer has handled this one */
+	__u32 spawn_ticket; /* of the last fork or exec that it asked the keeper to watch */
+	__u8 active;	    /* it has hit a probe or been snapshot, so its switches matter */
 	__u8 holding;
 	__u8 switched_out;
-	__u8 padding;
+	__u8 parked; /* enum park_stage */
+	__u32 padding;
 	/* Those of the current hit. The BPF stack has no room for them beside V8's walk. */
 	__u64 registers[MAX_REGISTERS];
 };
-_Static_assert(sizeof(struct thread_state) == 72 + 8 * MAX_REGISTERS, "thread state");
+_Static_assert(sizeof(struct thread_state) == 80 + 8 * MAX_REGISTERS, "thread state");
 
 struct thread_slot {
 	struct thread_state thread;

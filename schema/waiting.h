@@ -1,8 +1,60 @@
-/* What both sides know about threads that wait on a kernel without uprobe_multi. */
+/*
+ * What a waiting thread, the tracer and the keeper share. A thread that needs the tracer takes a
+ * ticket and spins in BPF. If that takes long in a launched command, the keeper puts it to sleep.
+ */
 #pragma once
 
-/* The most that a plan may have there. Removing them takes a minute or two. */
-#define MAX_SINGLE_PROBES 2000
+#include <linux/types.h>
 
-/* A tracer that is stuck in the kernel for this long is taken to be stuck on a waiting thread. */
-#define MAX_BLOCKED_NS 1000000000
+/* Most waits are over by then, and so never involve ptrace. */
+#define PARK_AFTER_NS 500000
+/* For an attached process, which has no keeper. */
+#define ATTACHED_WAIT_NS 2000000
+/* A spinning thread delays every link that closes on this machine, so nothing extends this. */
+#define MAX_SPIN_NS 800000000
+/* For a thread that would crash if it went on. */
+#define VITAL_SPIN_NS 60000000000
+
+#define WAIT_SLOTS 16384
+/* Room for a report from each slot. */
+#define WAIT_REPORTS_BYTES (256 << 10)
+#define MAX_PROBES (1 << 20)
+
+/* A slot holds a ticket and these flags. All sides change it by compare-and-swap. */
+enum wait_flag {
+	/* At most one of these two is ever set. */
+	WAIT_ANSWERED = 1 << 0,
+	WAIT_EXPIRED = 1 << 1, /* the thread went on without an answer */
+
+	WAIT_HANDLED = 1 << 2,	  /* the tracer has dealt with it, in time or not */
+	WAIT_PARKABLE = 1 << 3,	  /* the probe's row is final, so the thread may leave BPF */
+	WAIT_REPORTED = 1 << 4,	  /* to the keeper */
+	WAIT_SEIZING = 1 << 5,	  /* a thread that left now could be interrupted in a system call */
+	WAIT_PARKED = 1 << 6,	  /* it will stop before its next instruction */
+	WAIT_PRIVILEGED = 1 << 7, /* it expired so that an exec could gain privileges */
+	WAIT_VITAL = 1 << 8,
+	WAIT_SPAWN = 1 << 9, /* it is the fork or exec that follows which is to wait */
+};
+
+#define WAIT_FLAG_BITS 10
+/* A ticket has these bits clear, and is never 0. */
+#define WAIT_TICKET(state) ((state) >> WAIT_FLAG_BITS << WAIT_FLAG_BITS)
+#define WAIT_NEW_TICKET(count) ((__u32)(count) << WAIT_FLAG_BITS | 1U << 31)
+#define WAIT_SLOT(ticket) (((ticket) >> WAIT_FLAG_BITS) % WAIT_SLOTS)
+
+struct wait_board {
+	__u32 tickets_taken;
+	__u32 closed;	      /* the tracer answers no more */
+	__u32 serving;	      /* the ticket that the tracer works on */
+	__u32 progress;	      /* counts the steps of that work */
+	__u32 seized_threads; /* how many the keeper has under ptrace */
+	__u32 slots[WAIT_SLOTS];
+	/* By probe. Before Linux 6.12, linking a site blocks while a thread waits there. */
+	__u8 being_linked[MAX_PROBES / 8];
+};
+
+/* What BPF sends to the keeper. */
+struct wait_report {
+	__u32 ticket;
+	__u32 tid;
+};

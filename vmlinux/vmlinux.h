@@ -9,6 +9,7 @@
 #define PF_IO_WORKER 0x10
 #define SIGNAL_GROUP_EXIT 0x4
 #define TASK_RUNNING 0
+#define TASK_TRACED 0x8
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 

@@ -5,6 +5,8 @@
 #include "user/cli/commands.h"
 #include "user/cli/help.h"
 #include "user/cli/parse.h"
+#include "user/record/descriptors.h"
+#include "user/record/own_signals.h"
 
 #define EXIT_USAGE 2
 
@@ -51,6 +53,7 @@ int main(int argc, char **argv)
 	static struct config config;
 	int exit_status = EXIT_SUCCESS;
 
+	descriptors_reserve_standard();
 	if (argc < 2) {
 		help_print(0);
 		return EXIT_USAGE;
@@ -59,11 +62,18 @@ int main(int argc, char **argv)
 
 	if (err)
 		return fail(err, EXIT_USAGE);
+	config.record.prints_result = config.command != CMD_RECORD;
 	if (config.show_help)
 		help_print(config.command);
 	else if (config.show_version)
 		puts("bputrace " VERSION);
 	else
 		err = run(&config, &exit_status);
-	return err ? fail(err, EXIT_FAILURE) : exit_status;
+	int status = err ? fail(err, EXIT_FAILURE) : exit_status;
+
+	/* Also after an error, such as a pattern that had matched nothing by the time of a Ctrl-C.
+	 */
+	if (exit_status < 0)
+		own_signal_die(-exit_status);
+	return status;
 }

@@ -4,6 +4,8 @@
 #include "user/plan/placement.h"
 
 #define MAX_KNOWN_CALLERS 500
+/* A function that is longer than this for its budget is not worth decoding on spec. */
+#define BYTES_PER_PROBE 32
 
 void plan_grow_ahead(struct plan *plan, struct memory_map *map, unsigned budget)
 {
@@ -29,6 +31,27 @@ void plan_grow_ahead(struct plan *plan, struct memory_map *map, unsigned budget)
 					plan_reach_beneath(plan, callee.shown, probe->spec.reach));
 			grew |= callee.actual && callee.actual->reach != before;
 		}
+	}
+}
+
+void plan_grow_beneath_changes(struct plan *plan, unsigned budget)
+{
+	size_t limit = MIN((size_t)plan->probes->len + budget, plan->capacity / 8);
+
+	/* The list grows meanwhile, so the nearest callees come first. */
+	POINTERS_FOREACH (const struct probe, probe, plan->changed) {
+		struct function *callee = probe->callee;
+
+		if (plan->probes->len >= limit)
+			return;
+		if (!callee || callee->import || callee->obstacle ||
+		    !(probe->spec.flags & PROBE_HOLD_CALLEE) ||
+		    callee->size > budget * BYTES_PER_PROBE || !function_body(callee))
+			continue;
+		/* Each call has a resume site too. */
+		if (plan->probes->len + 2 * callee->body->sites->len <= limit)
+			plan_expand(plan, callee,
+				    plan_reach_beneath(plan, callee, probe->spec.reach));
 	}
 }
 
@@ -84,11 +107,9 @@ void plan_watch_known_callers(struct plan *plan, struct memory_map *map,
 	}
 }
 
-bool plan_covers_callee(const struct plan *plan, const struct probe *probe)
+bool plan_covers_callee(const struct plan *plan, const struct probe *probe, struct callee callee)
 {
-	const struct function *callee = probe->callee;
-
-	return callee && !callee->import &&
-	       (callee->obstacle ||
-		callee->reach >= plan_reach_beneath(plan, callee, probe->spec.reach));
+	return callee.actual &&
+	       (callee.actual->obstacle ||
+		callee.actual->reach >= plan_reach_beneath(plan, callee.shown, probe->spec.reach));
 }

@@ -5,6 +5,8 @@
 
 /* Plans what direct calls will need, up to `budget` more probes, so that no thread has to wait. */
 void plan_grow_ahead(struct plan *plan, struct memory_map *map, unsigned budget);
+/* The same, more cheaply, beneath the probes in plan->changed and within their own module. */
+void plan_grow_beneath_changes(struct plan *plan, unsigned budget);
 /*
  * Probes where direct calls to anchored functions return, so that no thread has to wait for that
  * either. Reports each return address with the entry probe that will read it.
@@ -13,5 +15,5 @@ void plan_watch_known_callers(struct plan *plan, struct memory_map *map,
 			      void (*watched)(void *context, const struct probe *entry,
 					      uint64_t return_address),
 			      void *context);
-/* Whether a hit on this direct call or jump needs no growth. */
-bool plan_covers_callee(const struct plan *plan, const struct probe *probe);
+/* Whether a hit on this call or jump needs no growth if it leads to `callee`. */
+bool plan_covers_callee(const struct plan *plan, const struct probe *probe, struct callee callee);

@@ -39,16 +39,17 @@ static enum probe_role role_of(const struct plan *plan, const struct module *mod
 	return plan->options.hold_spawns && g_strv_contains(spawners, name) ? ROLE_SPAWN : 0;
 }
 
-static unsigned flags_of(const struct plan *plan, enum probe_role role)
+static unsigned flags_of(enum probe_role role)
 {
 	switch (role) {
 	case ROLE_LONGJMP:
 		return PROBE_READ_LONGJMP;
 	case ROLE_LOADER:
-		return PROBE_HOLD_ALWAYS | (plan->options.hold_spawns ? PROBE_HOLD_LONG : 0);
+		return PROBE_HOLD_ALWAYS;
 	case ROLE_SPAWN:
+		return PROBE_WATCH_SPAWN;
 	case ROLE_TEXT_COPY:
-		return PROBE_HOLD_ALWAYS | PROBE_HOLD_LONG;
+		return PROBE_HOLD_ALWAYS | PROBE_HOLD_VITAL;
 	default:
 		return 0;
 	}
@@ -60,7 +61,7 @@ static void place_hook(struct plan *plan, struct function *function, uint64_t ad
 	struct probe *probe = place_probe(plan, function, spot_at(function->module, address), role);
 
 	if (probe)
-		probe_set_flags(plan, probe, flags_of(plan, role), 0);
+		probe_set_flags(plan, probe, flags_of(role), 0);
 }
 
 static bool matches_any(const char *const *patterns, const char *name)

@@ -46,7 +46,7 @@ int adopt_from_proc(const struct tracer_bpf *bpf, int pid)
 		int code = report_thread(bpf, RING_ADOPT, pid, *tid);
 
 		/* Its exit may have come just before BPF knew of it. */
-		if (!code && !thread_is_live(pid, *tid))
+		if (!code && !thread_status(pid, *tid).is_live)
 			code = report_thread(bpf, RING_EXIT, pid, *tid);
 		if (code)
 			return code;

@@ -77,13 +77,11 @@ static int probe_sample(struct tracer *tracer, const struct binary *own, enum pr
 	uint64_t offset = find_instruction(own, fit), cookie = COOKIE(UNUSED_PROBE, 0, 0);
 
 	return !offset ? -1
-		       : tracer_link(tracer,
-				     &(struct link_request){ .pid = getpid(),
-							     .path = path,
-							     .offsets = &offset,
-							     .cookies = &cookie,
-							     .count = 1 },
-				     false);
+		       : tracer_link(tracer, &(struct link_request){ .pid = getpid(),
+								     .path = path,
+								     .offsets = &offset,
+								     .cookies = &cookie,
+								     .count = 1 });
 }
 
 struct hit_costs calibrate_hits(struct tracer *tracer)

@@ -4,12 +4,11 @@
 #include "user/base/units.h"
 #include "user/record/hits.h"
 #include "user/record/lifecycle.h"
-#include "user/record/links.h"
 #include "user/record/snapshots.h"
 #include "user/record/thread.h"
 #include "user/record/usdt.h"
+#include "user/record/wait_time.h"
 
-#define POSTPONED_RETRY_US 100
 /* For the hits that were under way when the tracer was disarmed. */
 #define LAST_HITS_NS (100 * NS_PER_MS)
 
@@ -19,9 +18,11 @@ static void dispatch_to(struct thread *thread, const struct ring_head *record)
 	case RING_HIT:
 		return hits_handle(thread, (const void *)record);
 	case RING_HOLD:
-		if (record->flags & RING_WANTS_SWITCH)
-			return hits_force_switch(thread, record);
 		return hits_hold(thread, (const void *)record);
+	case RING_PARK:
+		return wait_time_begin(thread, record->time);
+	case RING_UNPARK:
+		return wait_time_end(thread, record->time);
 	case RING_VALUE:
 		return details_add_value(thread, (const void *)record);
 	case RING_USDT:
@@ -61,33 +62,13 @@ static void handle(void *context, const struct ring_head *record)
 		lifecycle_exec(recording, (const void *)record);
 	else if (thread)
 		dispatch_to(thread, record);
-	if (record->kind == RING_HOLD && thread)
-		links_answer(thread->process->links, ((const struct ring_hold *)record)->ticket);
 	else if (record->kind == RING_HOLD)
-		tracer_answer(recording->tracer, ((const struct ring_hold *)record)->ticket);
-}
-
-/* Returns whether some are still postponed. */
-static bool place_postponed(struct recording *recording)
-{
-	bool remain = false;
-
-	VALUES_FOREACH (struct process, process, recording->processes) {
-		if (links_have_postponed(process->links))
-			recording_fail(recording, links_place_postponed(process->links));
-		remain |= links_have_postponed(process->links);
-	}
-	return remain;
+		wait_answer(recording->waits, ((const struct ring_hold *)record)->ticket);
 }
 
 bool dispatch_drain(struct recording *recording)
 {
-	for (;; g_usleep(POSTPONED_RETRY_US)) {
-		bool more = tracer_drain(recording->tracer, handle, recording);
-
-		if (!place_postponed(recording))
-			return more;
-	}
+	return tracer_drain(recording->tracer, handle, recording);
 }
 
 void dispatch_rest(struct recording *recording, uint64_t end)

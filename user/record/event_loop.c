@@ -9,8 +9,10 @@
 #include "user/base/containers.h"
 #include "user/base/text.h"
 #include "user/base/units.h"
+#include "user/record/attachment.h"
 #include "user/record/dispatch.h"
 #include "user/record/governor.h"
+#include "user/record/own_signals.h"
 #include "user/record/process.h"
 #include "user/record/scheduling.h"
 #include "user/record/snapshots.h"
@@ -30,6 +32,8 @@ struct event_loop {
 	sigset_t former_mask;
 	int signal_fd;
 	int epoll_fd;
+	uint64_t signals_read_at; /* when none was last found pending */
+	int suspending_signal;	  /* to act on, or 0 */
 	uint64_t last_tick;
 	uint64_t last_flush;
 	uint64_t command_end;
@@ -41,20 +45,11 @@ struct event_loop {
 struct error *event_loop_new(struct recording *recording, const struct recorder_observer *observer,
 			     struct event_loop **out)
 {
-	static const int handled[] = { SIGINT,	SIGTERM, SIGHUP,  SIGQUIT,
-				       SIGUSR1, SIGUSR2, SIGCHLD, SIGXFSZ };
 	struct event_loop *loop = *out = g_new0(struct event_loop, 1);
 	sigset_t signals;
 
-	sigemptyset(&signals);
-	for (size_t i = 0; i < G_N_ELEMENTS(handled); i++) {
-		struct sigaction current;
-
-		/* Under nohup, a hang-up means nothing to the command or to us. */
-		if (handled[i] != SIGHUP ||
-		    (sigaction(SIGHUP, NULL, &current) == 0 && current.sa_handler != SIG_IGN))
-			sigaddset(&signals, handled[i]);
-	}
+	/* A fault of our own is delivered all the same. */
+	sigfillset(&signals);
 	signal(SIGCHLD, SIG_DFL);
 	signal(SIGPIPE, SIG_IGN);
 	sigprocmask(SIG_BLOCK, &signals, &loop->former_mask);
@@ -82,44 +77,47 @@ void event_loop_free(struct event_loop *loop)
 	g_free(loop);
 }
 
-static void place_probes_of_stopped_task(void *context)
-{
-	struct recording *recording = context;
-
-	if (recording->tracer)
-		dispatch_drain(recording);
-}
-
 static bool command_runs(const struct recording *recording)
 {
 	return recording->launch && launch_is_running(recording->launch);
 }
 
+/* The news of our own children, writes and limits. */
+static bool is_our_own(const struct signalfd_siginfo *info)
+{
+	return (int)info->ssi_pid == getpid() ||
+	       (info->ssi_code > 0 && (info->ssi_signo == SIGCHLD || info->ssi_signo == SIGXFSZ));
+}
+
 static void on_signal(struct event_loop *loop, const struct signalfd_siginfo *info)
 {
 	struct recording *recording = loop->recording;
-	bool asks_to_stop = info->ssi_signo != SIGUSR1 && info->ssi_signo != SIGUSR2;
+	int signal = info->ssi_signo;
 
-	if (info->ssi_signo == SIGCHLD && recording->launch)
-		launch_reap(recording->launch, place_probes_of_stopped_task, recording);
-	if (info->ssi_signo == SIGCHLD || info->ssi_signo == SIGXFSZ ||
-	    flight_recorder_signal(recording->flight, info->ssi_signo))
+	if (is_our_own(info) || flight_recorder_signal(recording->flight, signal))
 		return;
-	if (!command_runs(recording)) {
-		loop->stopping |= asks_to_stop;
-		return;
-	}
-	/* The command decides what a signal means. The terminal has sent it its own already. */
-	if (info->ssi_code != SI_KERNEL)
-		kill(launch_pid(recording->launch), info->ssi_signo);
+	/* For top's display. */
+	if (signal == SIGWINCH)
+		own_signal_take(signal);
+	/* The command decides what a signal means. */
+	if (command_runs(recording))
+		launch_pass_on(recording->launch, info, loop->signals_read_at);
+	else if (own_signal_suspends(signal) && !own_signal_is_ignored(signal))
+		loop->suspending_signal = signal;
+	else if (signal == SIGCONT)
+		loop->suspending_signal = 0;
+	else
+		loop->stopping |= own_signal_ends_recording(signal);
 }
 
 bool event_loop_interrupted(struct event_loop *loop)
 {
 	struct signalfd_siginfo info;
+	uint64_t now = now_ns();
 
 	while (read(loop->signal_fd, &info, sizeof(info)) == sizeof(info))
 		on_signal(loop, &info);
+	loop->signals_read_at = now;
 	return loop->stopping;
 }
 
@@ -196,7 +194,32 @@ static void tick(struct event_loop *loop, uint64_t now)
 	governor_check(loop->recording);
 	cost_count_hits(loop->recording, now);
 	snapshots_retry(loop->recording);
+	if (loop->recording->launch)
+		launch_update(loop->recording->launch);
 	mention_stragglers(loop, now);
+}
+
+static bool is_interrupted(void *loop)
+{
+	return event_loop_interrupted(loop);
+}
+
+/* Nothing would govern the probes while we are stopped, so they go first. */
+static void suspend(struct event_loop *loop)
+{
+	struct recording *recording = loop->recording;
+
+	attachment_suspend(recording);
+	flush(loop, now_ns() + RING_LAG_NS);
+	if (!event_loop_interrupted(loop) && loop->suspending_signal)
+		own_signal_take(loop->suspending_signal);
+	loop->suspending_signal = 0;
+	if (event_loop_interrupted(loop))
+		return;
+	dispatch_rest(recording, now_ns());
+	attachment_place(recording, is_interrupted, loop);
+	attachment_resume(recording);
+	loop->announced = false;
 }
 
 void event_loop_run(struct event_loop *loop)
@@ -207,6 +230,8 @@ void event_loop_run(struct event_loop *loop)
 
 	scheduling_ask_for_priority();
 	epoll_ctl(loop->epoll_fd, EPOLL_CTL_ADD, tracer_wakeup_fd(recording->tracer), &event);
+	if (recording->launch)
+		epoll_ctl(loop->epoll_fd, EPOLL_CTL_ADD, launch_fd(recording->launch), &event);
 	while (!event_loop_interrupted(loop) && !recording->failure &&
 	       !recording->filter_state.finished) {
 		uint64_t now = now_ns();
@@ -225,8 +250,14 @@ void event_loop_run(struct event_loop *loop)
 		loop->timed_out |= duration && now - start >= duration;
 		if (loop->timed_out || !any_process_lives(recording))
 			break;
-		if (!busy)
+		if (loop->suspending_signal) {
+			suspend(loop);
+		} else if (command_runs(recording) && launch_has_stopped(recording->launch)) {
+			flush(loop, now);
+			launch_stop_too(recording->launch);
+		} else if (!busy) {
 			epoll_wait(loop->epoll_fd, &event, 1, TICK_MS);
+		}
 	}
 }
 
@@ -240,7 +271,13 @@ void event_loop_await_command(struct event_loop *loop)
 	if (loop->timed_out)
 		kill(launch_pid(recording->launch), SIGTERM);
 	while (command_runs(recording) && now_ns() < deadline) {
-		poll(&(struct pollfd){ .fd = loop->signal_fd, .events = POLLIN }, 1, TICK_MS);
+		struct pollfd sources[] = { { loop->signal_fd, POLLIN, 0 },
+					    { launch_fd(recording->launch), POLLIN, 0 } };
+
+		if (launch_has_stopped(recording->launch) && !loop->timed_out)
+			launch_stop_too(recording->launch);
+		poll(sources, G_N_ELEMENTS(sources), TICK_MS);
+		launch_update(recording->launch);
 		event_loop_interrupted(loop);
 	}
 	if (command_runs(recording))

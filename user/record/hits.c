@@ -7,7 +7,7 @@
 #include "user/record/process.h"
 #include "user/record/scheduling.h"
 #include "user/record/thread.h"
-#include "user/record/waits.h"
+#include "user/record/wait_time.h"
 
 /* A request that lay in the ring for longer did not keep its thread waiting that long. */
 #define MAX_BILLED_HOLD_NS (5 * NS_PER_MS)
@@ -53,19 +53,10 @@ static bool leaves_details_to_entry(const struct probe *probe, struct function *
 	       (function_values(callee) || (callee->rule.actions & ACTION_STACK));
 }
 
-void hits_handle(struct thread *thread, const struct ring_hit *record)
+static void handle_hit(struct thread *thread, const struct probe *probe,
+		       const struct ring_hit *record)
 {
 	struct process *process = thread->process;
-	const struct probe *probe = probe_of(thread, record);
-
-	if (thread->held_since && probe && !(probe->roles & VITAL_ROLES))
-		process->recording->tally->held_ns += record->head.time - thread->held_since;
-	if (thread->held_since)
-		waits_add(thread, thread->held_since, record->head.time);
-	thread->held_since = 0;
-	if (!probe || thread->snapshot.pending || is_echo(thread, record->cookie) ||
-	    process->recording->options->nop)
-		return;
 	struct hit hit = plain_hit(probe, record);
 	struct function *owner = probe->owner;
 
@@ -79,6 +70,7 @@ void hits_handle(struct thread *thread, const struct ring_hit *record)
 		hit.callee = (struct callee){ 0 };
 	if (hit.return_address)
 		hit.return_site = memory_map_return_site(process->map, hit.return_address);
+	hit.unanswered |= thread->answer_was_late;
 	hit.unanswered |= process->cannot_grow &&
 			  (probe->spec.flags & (PROBE_HOLD_CALLEE | PROBE_HOLD_RETURN));
 	thread_switch_in(thread, &record->head);
@@ -89,49 +81,95 @@ void hits_handle(struct thread *thread, const struct ring_hit *record)
 	details_end_hit(thread);
 }
 
-void hits_hold(struct thread *thread, const struct ring_hit *record)
+void hits_handle(struct thread *thread, const struct ring_hit *record)
+{
+	const struct probe *probe = probe_of(thread, record);
+
+	if (G_UNLIKELY(thread->waiting_since))
+		wait_time_end(thread, record->head.time);
+	if (probe && !thread->snapshot.pending && !is_echo(thread, record->cookie) &&
+	    !thread->process->recording->options->nop)
+		handle_hit(thread, probe, record);
+	thread->answer_was_late = false;
+	thread->is_spawning = probe && (probe->roles & ROLE_SPAWN);
+	if (record->head.flags & RING_PARKED)
+		wait_time_begin(thread, record->head.time);
+}
+
+/*
+ * A parked thread has left BPF, so it cannot read its hit again. It spins until the probe's row is
+ * final, which takes no link. If the row now asks for more, the thread reads that and comes back.
+ */
+static void finish_row(struct process *process, struct probe *probe, const struct ring_hold *hold)
+{
+	struct waits *waits = process->recording->waits;
+
+	if (!process->recording->launch || (wait_flags(waits, hold->ticket) & WAIT_PARKABLE))
+		return;
+	process_publish_gains(process, probe);
+	if (probe->spec.flags & ~hold->probe_flags)
+		wait_answer(waits, hold->ticket);
+	else
+		wait_allow_parking(waits, hold->ticket);
+}
+
+/* Returns whether probes had to be placed. */
+static bool grow(struct thread *thread, struct probe *probe, const struct ring_hold *hold)
 {
 	struct process *process = thread->process;
-	struct probe *probe = probe_of(thread, record);
-
-	if (!probe)
-		return;
+	const struct ring_hit *hit = &hold->hit;
 
 	/* Without BTF the next thread to wait may not yield, so every CPU has to stay in reach. */
 	if (tracer_features(process->recording->tracer)->btf)
-		scheduling_avoid_cpu(record->head.cpu);
-	if (!thread->held_since)
-		thread->held_since = record->head.time;
-	waits_begin(thread, thread->held_since);
-	details_begin_hit(thread, probe, record->head.time);
-	if (!thread->snapshot.pending)
-		shadow_stack_hold(thread->stack, (struct hit[]){ plain_hit(probe, record) });
-	details_end_hit(thread);
+		scheduling_avoid_cpu(hit->head.cpu);
 	if (probe->roles & ROLE_LOADER)
 		process_reload_modules(process);
 	if (probe->roles & ROLE_TEXT_COPY)
 		copied_code_clear(process, probe->owner->module);
-	process_grow(process, probe, record->target, record->return_address);
-	if (!(probe->roles & VITAL_ROLES))
-		governor_charge_growth(process->recording,
-				       MIN(now_ns() - record->head.time, MAX_BILLED_HOLD_NS));
-	if (probe->roles & ROLE_SPAWN)
-		launch_watch_spawn(process->recording->launch, thread->tid);
+	plan_grow(process->recording->plan, process->map, probe, hit->target, hit->return_address);
+	finish_row(process, probe, hold);
+	return process_grow(process, probe, hit->target, hit->return_address);
 }
 
-void hits_force_switch(struct thread *thread, const struct ring_head *head)
+static void note_late_library(struct thread *thread)
+{
+	shadow_stack_mark(thread->stack, MARK_CHILDREN_UNSEEN);
+	tally_note(
+		thread->process->recording->tally,
+		"a library was in use before its probes were in place, so its first calls may be missing");
+}
+
+void hits_hold(struct thread *thread, const struct ring_hold *hold)
 {
 	struct recording *recording = thread->process->recording;
+	const struct ring_head *head = &hold->hit.head;
+	struct probe *probe = probe_of(thread, &hold->hit);
+	bool wants_growth = probe && !(head->flags & RING_WANTS_SWITCH), grew = false;
 
-	scheduling_visit_cpu(head->cpu);
-	uint64_t waited_ns = MIN(now_ns() - head->time, MAX_BILLED_HOLD_NS);
+	wait_take_up(recording->waits, hold->ticket);
+	wait_time_end(thread, head->time);
+	if (wants_growth && !thread->snapshot.pending) {
+		details_begin_hit(thread, probe, head->time);
+		shadow_stack_hold(thread->stack, (struct hit[]){ plain_hit(probe, &hold->hit) });
+		details_end_hit(thread);
+	}
+	wait_time_begin(thread, head->time);
+	if (wants_growth)
+		grew = grow(thread, probe, hold);
+	else if (head->flags & RING_WANTS_SWITCH)
+		scheduling_visit_cpu(head->cpu);
+	bool in_time = wait_answer(recording->waits, hold->ticket);
 
-	recording->cost.waited_ns += waited_ns;
-	governor_charge_growth(recording, waited_ns);
+	thread->answer_was_late = wants_growth && !in_time;
+	if (grew && !in_time && (probe->roles & ROLE_LOADER))
+		note_late_library(thread);
+	if (probe && !(probe->roles & VITAL_ROLES))
+		governor_charge_growth(recording, MIN(now_ns() - head->time, MAX_BILLED_HOLD_NS));
 }
 
 void hits_lose(struct thread *thread, const struct ring_loss *record)
 {
+	wait_time_end(thread, record->head.time);
 	if (thread->snapshot.pending)
 		return;
 	thread->process->recording->tally->lost_hits += record->hits;

@@ -5,29 +5,29 @@
 #include <linux/capability.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
-#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "user/base/containers.h"
 #include "user/base/files.h"
-
-#define SPAWN_EVENTS \
-	(PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC)
+#include "user/record/keeper.h"
+#include "user/record/own_signals.h"
 
 struct launch {
 	char *path;
-	int pid;
-	int channel; /* a byte to the child starts it; an errno value from it says that the exec
-			failed */
-	GHashTable *watched;
+	struct waits *waits;
+	struct job_state *job;
+	int keeper_pid;
+	int socket; /* to the keeper; -1 if that was killed */
+	int gate;   /* the command sends an errno value here: 0 when it is ready, more if its exec
+		       fails */
+	uint32_t ticket;
+	unsigned stops_followed;
 	bool started;
-	bool ended;
-	int status;
-	struct rusage usage;
 };
 
 struct error *launch_find_program(const char *name, char **path, bool *is_script)
@@ -61,75 +61,128 @@ static void drop_capabilities(void)
 		prctl(PR_SET_DUMPABLE, 1);
 }
 
-static _Noreturn void run_child(int channel, const char *path, char **argv, bool fixed_addresses)
+/* In a program with capabilities, the C library hides LD_LIBRARY_PATH, TMPDIR and others. */
+static char **original_environment(void)
+{
+	GPtrArray *variables = g_ptr_array_new();
+	char *text;
+	size_t size;
+
+	if (!getauxval(AT_SECURE) || geteuid() != getuid() || getegid() != getgid() ||
+	    !g_file_get_contents("/proc/self/environ", &text, &size, NULL))
+		return environ;
+	for (char *variable = text; variable < text + size; variable += strlen(variable) + 1) {
+		if (*variable)
+			g_ptr_array_add(variables, variable);
+	}
+	g_ptr_array_add(variables, NULL);
+	return (char **)variables->pdata;
+}
+
+static _Noreturn void run_command(int gate, const char *path, char **argv, bool fixed_addresses)
 {
 	int code = 0;
 	char go;
 
 	drop_capabilities();
+	char **environment = original_environment();
+
 	if (fixed_addresses)
 		personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);
-	if (write(channel, &code, sizeof(code)) > 0 && read(channel, &go, 1) == 1) {
-		execv(path, argv);
+	if (write(gate, &code, sizeof(code)) > 0 && read(gate, &go, 1) == 1) {
+		execve(path, argv, environment);
 		code = errno;
-		(void)!write(channel, &code, sizeof(code));
+		(void)!write(gate, &code, sizeof(code));
 	}
 	_exit(127);
 }
 
-struct error *launch_new(const char *path, char **argv, bool fixed_addresses, struct launch **out)
+/* Returns only in the command, whose signals are as they were. */
+static void fork_beneath_keeper(struct keeper_setup setup, int commands_gate)
 {
-	int ends[2], ready;
+	sigset_t all, former;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &former);
+	int pid = fork();
+
+	if (pid < 0) {
+		(void)!write(commands_gate, &errno, sizeof(errno));
+		_exit(1);
+	}
+	if (pid > 0) {
+		setup.job->pid = pid;
+		close(commands_gate);
+		keeper_run(&setup);
+	}
+	setup.job->pid = getpid();
+	close(setup.gate);
+	close(setup.socket);
+	sigprocmask(SIG_SETMASK, &former, NULL);
+}
+
+struct error *launch_new(const char *path, char **argv, bool fixed_addresses, struct waits *waits,
+			 struct launch **out)
+{
+	int gates[2], sockets[2], code = ECHILD, tracer_pid = getpid();
 
 	if (access(path, X_OK))
 		return error_hint(error_errno(errno, "cannot run %s", path),
 				  "make it executable with chmod +x");
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-		return error_errno(errno, "cannot start %s", path);
-	AUTO(fd) int ours = ends[0];
-	AUTO(fd) int theirs = ends[1];
-	int pid = fork();
+	struct job_state *job =
+		mmap(NULL, sizeof(*job), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-	if (pid == 0) {
-		close(ours);
-		run_child(theirs, path, argv, fixed_addresses);
-	}
-	close(take_fd(&theirs));
-	if (pid < 0 || read(ours, &ready, sizeof(ready)) < 0)
+	if (job == MAP_FAILED || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gates) ||
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
 		return error_errno(errno, "cannot start %s", path);
+	int keeper_pid = fork();
+
+	if (keeper_pid == 0) {
+		close(sockets[0]);
+		fork_beneath_keeper(
+			(struct keeper_setup){ job, waits, tracer_pid, sockets[1], gates[0] },
+			gates[1]);
+		run_command(gates[1], path, argv, fixed_addresses);
+	}
+	if (keeper_pid < 0)
+		code = errno;
+	close(sockets[1]);
+	close(gates[1]);
 	*out = g_new(struct launch, 1);
-	**out = (struct launch){ .path = g_strdup(path),
-				 .pid = pid,
-				 .channel = take_fd(&ours),
-				 .watched = table_new(NULL) };
-	return NULL;
+	**out = (struct launch){ g_strdup(path), waits,	     job,
+				 keeper_pid,	 sockets[0], .gate = gates[0] };
+	if (read(gates[0], &code, sizeof(code)) < 0)
+		code = errno;
+	return code ? error_errno(code, "cannot start %s", path) : NULL;
 }
 
 void launch_free(struct launch *launch)
 {
 	if (!launch)
 		return;
-	close(launch->channel);
-	if (!launch->started && !launch->ended) {
-		kill(launch->pid, SIGKILL);
-		waitpid(launch->pid, NULL, 0);
-	}
-	g_hash_table_unref(launch->watched);
+	fd_cleanup(&launch->socket);
+	close(launch->gate);
+	if (launch->keeper_pid > 0 && kill(launch->keeper_pid, SIGCONT) == 0)
+		waitpid(launch->keeper_pid, NULL, 0);
+	munmap(launch->job, sizeof(*launch->job));
 	g_free(launch->path);
 	g_free(launch);
 }
 
 int launch_pid(const struct launch *launch)
 {
-	return launch->pid;
+	return launch->job->pid;
 }
 
 struct error *launch_start(struct launch *launch)
 {
+	struct keeper_request request = { .start_ticket = wait_take_ticket(
+						  launch->waits, WAIT_SPAWN | WAIT_PARKABLE) };
 	int code = 0;
 
-	launch_watch_spawn(launch, launch->pid);
-	if (write(launch->channel, "", 1) < 0 || read(launch->channel, &code, sizeof(code)) < 0)
+	launch->ticket = request.start_ticket;
+	if (send(launch->socket, &request, sizeof(request), MSG_NOSIGNAL) < 0 ||
+	    read(launch->gate, &code, sizeof(code)) < 0)
 		code = errno;
 	launch->started = !code;
 	if (code)
@@ -139,63 +192,79 @@ struct error *launch_start(struct launch *launch)
 	return NULL;
 }
 
-void launch_watch_spawn(struct launch *launch, int tid)
+uint32_t launch_take_ticket(struct launch *launch)
 {
-	/* Seizing does not stop the thread. It fails under a debugger; the child is then caught
-	 * later. */
-	if (ptrace(PTRACE_SEIZE, tid, 0, SPAWN_EVENTS) == 0)
-		g_hash_table_add(launch->watched, KEY(tid));
+	uint32_t ticket = launch->ticket;
+
+	launch->ticket = 0;
+	return ticket;
 }
 
-bool launch_is_watching(const struct launch *launch, int tid)
+int launch_fd(const struct launch *launch)
 {
-	return launch && g_hash_table_contains(launch->watched, KEY(tid));
+	return launch->socket;
 }
 
-static void let_go(struct launch *launch, int tid, int status)
+void launch_update(struct launch *launch)
 {
-	int event = status >> 16;
-	unsigned long former_tid = tid;
+	ssize_t size = -1;
+	char news;
 
-	/* A signal that comes first must not leave the fork or exec unwatched. */
-	if (!event && launch_is_watching(launch, tid)) {
-		ptrace(PTRACE_CONT, tid, 0, WSTOPSIG(status));
-		return;
-	}
-	if (event == PTRACE_EVENT_EXEC)
-		ptrace(PTRACE_GETEVENTMSG, tid, 0, &former_tid);
-	g_hash_table_remove(launch->watched, KEY(former_tid));
-	ptrace(PTRACE_DETACH, tid, 0, event ? 0 : WSTOPSIG(status));
+	while (launch->socket >= 0 && (size = recv(launch->socket, &news, 1, MSG_DONTWAIT)) > 0)
+		continue;
+	if (size == 0)
+		close(take_fd(&launch->socket));
 }
 
-void launch_reap(struct launch *launch, void (*prepare)(void *context), void *context)
+static bool has_ended(const struct launch *launch)
 {
-	struct rusage usage;
-	int status;
-
-	for (int tid; (tid = wait4(-1, &status, WNOHANG | __WALL | __WNOTHREAD, &usage)) > 0;) {
-		if (WIFSTOPPED(status)) {
-			prepare(context);
-			let_go(launch, tid, status);
-			continue;
-		}
-		g_hash_table_remove(launch->watched, KEY(tid));
-		if (tid == launch->pid) {
-			launch->ended = true;
-			launch->status = status;
-			launch->usage = usage;
-		}
-	}
+	return __atomic_load_n(&launch->job->has_ended, __ATOMIC_SEQ_CST);
 }
 
 bool launch_is_running(const struct launch *launch)
 {
-	return launch->started && !launch->ended;
+	return launch->started && launch->socket >= 0 && !has_ended(launch);
 }
 
-bool launch_has_ended(const struct launch *launch, int *status, struct rusage *usage)
+struct error *launch_status(const struct launch *launch, int *status, struct rusage *usage)
 {
-	*status = launch->status;
-	*usage = launch->usage;
-	return launch->ended;
+	if (!has_ended(launch))
+		return error_new("the exit status of %s is lost, because its parent was killed",
+				 launch->path);
+	*status = launch->job->status;
+	*usage = launch->job->usage;
+	return NULL;
+}
+
+void launch_pass_on(struct launch *launch, const struct signalfd_siginfo *signal,
+		    uint64_t arrived_after)
+{
+	struct keeper_request request = { .signal = *signal, .arrived_after = arrived_after };
+
+	/* That was the keeper, continuing us because the command went on. */
+	if ((int)signal->ssi_pid == launch->keeper_pid)
+		return;
+	/* SIGSTOP to the whole job has stopped the keeper too. */
+	if (signal->ssi_signo == SIGCONT)
+		kill(launch->keeper_pid, SIGCONT);
+	send(launch->socket, &request, sizeof(request), MSG_NOSIGNAL);
+}
+
+bool launch_has_stopped(const struct launch *launch)
+{
+	return __atomic_load_n(&launch->job->stops, __ATOMIC_SEQ_CST) != launch->stops_followed;
+}
+
+void launch_stop_too(struct launch *launch)
+{
+	struct job_state *job = launch->job;
+
+	launch->stops_followed = __atomic_load_n(&job->stops, __ATOMIC_SEQ_CST);
+	/* In this order, either we see that the command went on or the keeper sees us stop. */
+	__atomic_store_n(&job->tracer_is_stopped, true, __ATOMIC_SEQ_CST);
+	int signal = __atomic_load_n(&job->stop_signal, __ATOMIC_SEQ_CST);
+
+	if (signal)
+		own_signal_take(signal);
+	__atomic_store_n(&job->tracer_is_stopped, false, __ATOMIC_SEQ_CST);
 }

@@ -7,9 +7,11 @@
 #include "user/record/process.h"
 #include "user/record/snapshots.h"
 #include "user/record/thread.h"
+#include "user/record/wait_time.h"
 
 static void end_thread(struct thread *thread, const struct ring_head *head, bool leave_open)
 {
+	wait_time_end(thread, head->time);
 	thread_switch_in(thread, head);
 	if (leave_open)
 		shadow_stack_finish(thread->stack, head->time);
@@ -49,26 +51,42 @@ void lifecycle_adopt(struct recording *recording, const struct ring_task *record
 		snapshot_want(thread);
 }
 
-/* Returns the new address space's thread. */
-static struct thread *begin_process(struct recording *recording, const struct ring_task *record,
-				    const struct process *parent, bool is_held)
+static void catch_up_late(struct thread *thread, const struct ring_task *record, uint32_t ticket)
 {
-	struct process *process = process_new(recording, record->pid);
-	struct thread *thread = thread_new(process, record);
+	struct recording *recording = thread->process->recording;
 
-	process_begin(process, record->head.time, parent);
-	thread_declare(thread);
-	process_catch_up(process, G_MAXUINT);
-	if (is_held) {
-		recording->cost.waited_ns += now_ns() - record->head.time;
-	} else if (!recording->plan->is_empty) {
-		process_close_gap(process);
-		snapshot_want(thread);
+	if (wait_flags(recording->waits, ticket) & WAIT_PRIVILEGED)
+		tally_note(
+			recording->tally,
+			"not traced from its start, if at all: %s, so that it could keep its setuid, setgid or capabilities; run bputrace with sudo, or grant CAP_SYS_PTRACE",
+			record->name);
+	else if (!recording->plan->is_empty)
 		tally_note(
 			recording->tally,
 			"a new process ran before its probes were in place, so its first calls are missing");
-	}
-	return thread;
+	if (recording->plan->is_empty)
+		return;
+	process_close_gap(thread->process);
+	snapshot_want(thread);
+}
+
+/* `parent` is the thread that forked it, or NULL. It is held until `ticket` is answered. */
+static void begin_process(struct recording *recording, const struct ring_task *record,
+			  const struct thread *parent, uint32_t ticket)
+{
+	wait_take_up(recording->waits, ticket);
+	struct process *process = process_new(recording, record->pid);
+	struct thread *thread = thread_new(process, record);
+
+	process_begin(process, record->head.time, parent ? parent->process : NULL);
+	thread_declare(thread);
+	process_prepare(process);
+	if (!wait_answer(recording->waits, ticket) || (parent && parent->snapshot.pending))
+		return catch_up_late(thread, record, ticket);
+	if (!parent)
+		return;
+	ARRAY_FOREACH (const struct frame, frame, shadow_stack_frames(parent->stack))
+		shadow_stack_inherit(thread->stack, record->head.time, frame);
 }
 
 static void begin_thread(struct process *process, const struct ring_task *record)
@@ -87,29 +105,21 @@ void lifecycle_fork(struct recording *recording, const struct ring_task *record)
 	struct thread *parent = thread_find(recording, record->parent_tid);
 	struct thread *earlier = thread_find(recording, record->head.tid);
 
-	if (record->head.tid != record->pid) {
-		if (parent && parent->process->session && !earlier)
-			begin_thread(parent->process, record);
-		return;
+	if (parent)
+		parent->is_spawning = false;
+	if (record->head.tid == record->pid) {
+		end_process(recording, record->pid, &record->head);
+		return begin_process(recording, record, parent, record->ticket);
 	}
-	bool is_held = parent && !parent->snapshot.pending &&
-		       launch_is_watching(recording->launch, parent->tid);
-
-	end_process(recording, record->pid, &record->head);
-	struct thread *child =
-		begin_process(recording, record, parent ? parent->process : NULL, is_held);
-
-	if (!is_held)
-		return;
-	ARRAY_FOREACH (const struct frame, frame, shadow_stack_frames(parent->stack))
-		shadow_stack_inherit(child->stack, record->head.time, frame);
+	wait_answer(recording->waits, record->ticket);
+	if (parent && parent->process->session && !earlier)
+		begin_thread(parent->process, record);
 }
 
 static bool is_spawning(const struct process *process)
 {
 	VALUES_FOREACH (const struct thread, thread, process->recording->threads) {
-		if (thread->process == process &&
-		    launch_is_watching(process->recording->launch, thread->tid))
+		if (thread->process == process && thread->is_spawning)
 			return true;
 	}
 	return false;
@@ -123,7 +133,8 @@ void lifecycle_exec(struct recording *recording, const struct ring_task *record)
 		process->lapse = NO_LAPSE;
 	end_process(recording, record->pid, &record->head);
 	begin_process(recording, record, NULL,
-		      launch_is_watching(recording->launch, record->former_tid));
+		      record->ticket || !recording->launch ? record->ticket
+							   : launch_take_ticket(recording->launch));
 }
 
 void lifecycle_exit(struct thread *thread, const struct ring_task *record)
@@ -137,10 +148,12 @@ void lifecycle_exit(struct thread *thread, const struct ring_task *record)
 	if (!process_ends && links_outlive_thread(process->links, thread->tid)) {
 		process->lapse =
 			is_spawning(process) && !process->lapse ? LAPSE_UNLESS_EXEC : LAPSE;
+		process_catch_up(process, G_MAXUINT);
 	}
 	/* The kernel finds a process's memory through its main thread. */
 	process->cannot_grow |= thread->tid == process->pid && !process_ends &&
 				!tracer_single_probes(process->recording->tracer);
+	wait_time_end(thread, head->time);
 	if (thread->output) {
 		thread_switch_in(thread, head);
 		writer_thread_exit(thread->output, head->cpu, head->time);

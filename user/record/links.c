@@ -3,10 +3,8 @@
 #include <errno.h>
 #include <sys/resource.h>
 
-#include "schema/waiting.h"
 #include "user/base/containers.h"
 #include "user/base/files.h"
-#include "user/base/units.h"
 #include "user/record/closer.h"
 #include "user/record/live_threads.h"
 
@@ -20,8 +18,6 @@
 #define FILE_LIMIT_SHARE 4
 #define ENOTSUPP 524
 #define BANNED G_MAXUINT
-/* By then two processes each wait at a probe that the other one lacks. */
-#define MAX_POSTPONED_NS (2 * NS_PER_SEC)
 
 struct link {
 	int fd;
@@ -41,9 +37,6 @@ struct links {
 	GPtrArray *stale;	   /* cheapest first */
 	GHashTable *placed_counts; /* by module */
 	unsigned refused;
-	GPtrArray *postponed; /* probes at which a thread of another process was waiting */
-	uint64_t postponed_since;
-	GArray *tickets; /* uint32_t: of the threads that wait for those */
 };
 
 static void link_free(void *pointer)
@@ -90,29 +83,34 @@ struct links *links_new(struct tracer *tracer, int pid, uint32_t space, bool exp
 	links->all = g_ptr_array_new_with_free_func(link_free);
 	links->stale = g_ptr_array_new();
 	links->placed_counts = table_new(NULL);
-	links->postponed = g_ptr_array_new();
-	links->tickets = ARRAY_NEW(uint32_t);
 	tracer_expect_holds(tracer, pid, true);
 	if (links->singles)
 		single_probes_make_room(links->singles);
 	return links;
 }
 
-static void retire(struct links *links, struct link *link)
+static int is_not_banned(G_GNUC_UNUSED void *module, void *count, G_GNUC_UNUSED void *context)
 {
-	if (links->singles)
-		single_probes_retire(links->singles, take_fd(&link->fd));
+	return GPOINTER_TO_UINT(count) != BANNED;
+}
+
+void links_remove_all(struct links *links)
+{
+	POINTERS_FOREACH (struct link, link, links->all) {
+		if (links->singles)
+			single_probes_retire(links->singles, take_fd(&link->fd));
+	}
+	g_ptr_array_set_size(links->stale, 0);
+	g_ptr_array_set_size(links->all, 0);
+	g_hash_table_foreach_remove(links->placed_counts, is_not_banned, NULL);
 }
 
 void links_free(struct links *links)
 {
 	if (!links)
 		return;
-	POINTERS_FOREACH (struct link, link, links->all)
-		retire(links, link);
+	links_remove_all(links);
 	tracer_expect_holds(links->tracer, links->pid, false);
-	g_array_unref(links->tickets);
-	g_ptr_array_unref(links->postponed);
 	g_ptr_array_unref(links->stale);
 	g_ptr_array_unref(links->all);
 	g_hash_table_unref(links->placed_counts);
@@ -132,9 +130,7 @@ static int create_link(struct links *links, struct probe **probes, unsigned coun
 	}
 	return tracer_link(links->tracer,
 			   &(struct link_request){ links->anchor, path, offsets, cookies, count,
-						   probes[0]->roles & ROLE_URETPROBE },
-			   links->postponed_since &&
-				   now_ns() - links->postponed_since > MAX_POSTPONED_NS);
+						   probes[0]->roles & ROLE_URETPROBE });
 }
 
 static struct error *add_link(struct links *links, struct probe **probes, unsigned count,
@@ -145,10 +141,6 @@ static struct error *add_link(struct links *links, struct probe **probes, unsign
 
 	if (fd == -ESRCH)
 		return NULL;
-	if (fd == -EBUSY && links->singles) {
-		g_ptr_array_add(links->postponed, probes[0]);
-		return NULL;
-	}
 	if (refused && count > 1) {
 		TRY(add_link(links, probes, count / 2, generation));
 		return add_link(links, probes + count / 2, count - count / 2, generation);
@@ -226,39 +218,6 @@ struct error *links_catch_up(struct links *links, struct module *module, unsigne
 	return NULL;
 }
 
-bool links_have_postponed(const struct links *links)
-{
-	return links->postponed->len;
-}
-
-struct error *links_place_postponed(struct links *links)
-{
-	g_autoptr(GPtrArray) probes = links->postponed;
-
-	links->postponed = g_ptr_array_new();
-	if (!links->postponed_since)
-		links->postponed_since = now_ns();
-	POINTERS_FOREACH (struct probe, probe, probes) {
-		if (!probe->muted && placed_count(links, probe->owner->module) != BANNED)
-			TRY(add_link(links, (struct probe *[]){ probe }, 1, 0));
-	}
-	if (links->postponed->len)
-		return NULL;
-	links->postponed_since = 0;
-	ARRAY_FOREACH (const uint32_t, ticket, links->tickets)
-		tracer_answer(links->tracer, *ticket);
-	g_array_set_size(links->tickets, 0);
-	return NULL;
-}
-
-void links_answer(struct links *links, uint32_t ticket)
-{
-	if (links->postponed->len)
-		g_array_append_val(links->tickets, ticket);
-	else
-		tracer_answer(links->tracer, ticket);
-}
-
 bool links_outlive_thread(struct links *links, int tid)
 {
 	int heir =
@@ -267,12 +226,7 @@ bool links_outlive_thread(struct links *links, int tid)
 	if (!heir)
 		return false;
 	links->anchor = heir;
-	POINTERS_FOREACH (struct link, link, links->all) {
-		g_ptr_array_extend(links->postponed, link->probes, NULL, NULL);
-		retire(links, link);
-	}
-	g_ptr_array_set_size(links->stale, 0);
-	g_ptr_array_set_size(links->all, 0);
+	links_remove_all(links);
 	return true;
 }
 

@@ -13,6 +13,8 @@ MUST_CHECK struct error *links_fit_plan(struct tracer *tracer, struct plan *plan
 struct links *links_new(struct tracer *tracer, int pid, uint32_t space, bool expect_muting);
 /* Removes the probes, in the background. */
 void links_free(struct links *links);
+/* The same, but links_catch_up() can place them again. */
+void links_remove_all(struct links *links);
 
 /* Whether the plan has probes in this module that are not in place. */
 bool links_lag(const struct links *links, const struct module *module);
@@ -23,16 +25,8 @@ bool links_lag(const struct links *links, const struct module *module);
 MUST_CHECK struct error *links_catch_up(struct links *links, struct module *module, unsigned limit,
 					GPtrArray *placed);
 /*
- * Without uprobe_multi, a probe is postponed while a thread of another process waits at the same
- * instruction. Answer that thread, then try again.
- */
-bool links_have_postponed(const struct links *links);
-MUST_CHECK struct error *links_place_postponed(struct links *links);
-/* Lets a waiting thread go, as soon as no probe is postponed. */
-void links_answer(struct links *links, uint32_t ticket);
-/*
  * Without uprobe_multi, probes go with the thread that they were placed through. Returns true if
- * that was this one and the process lives on; they are then postponed, to be placed again.
+ * that was this one and the process lives on; they then have to be placed again.
  */
 bool links_outlive_thread(struct links *links, int tid);
 /* Removes a module's probes, in the background, and places no more there. */

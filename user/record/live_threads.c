@@ -8,24 +8,57 @@
 
 /* Counted from the field after the name. */
 #define STAT_FLAGS 6
+#define STAT_MINOR_FAULTS 7
+#define STAT_SYSTEM_TIME 12
 #define STAT_PENDING_SIGNALS 28
 
 #define PF_EXITING 0x4
 #define PF_IO_WORKER 0x10
 #define PF_SIGNALED 0x400
 
-bool thread_is_live(int pid, int tid)
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
+#define IGNORED_BY_DEFAULT \
+	(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
+
+struct thread_status thread_status(int pid, int tid)
 {
 	g_autofree char *name = g_strdup_printf("task/%d/stat", tid);
 	g_autofree char *text = proc_read_list(pid, name);
 	const char *name_end = g_strrstr(text, ") ");
 	g_auto(GStrv) fields = g_strsplit(name_end ? name_end + 2 : "", " ", 0);
 
+	if (g_strv_length(fields) <= STAT_PENDING_SIGNALS)
+		return (struct thread_status){ 0 };
 	/* A process that ends takes its other threads down by SIGKILL. */
-	return g_strv_length(fields) > STAT_PENDING_SIGNALS &&
-	       !(g_ascii_strtoull(fields[STAT_FLAGS], NULL, 10) &
-		 (PF_EXITING | PF_IO_WORKER | PF_SIGNALED)) &&
-	       !(g_ascii_strtoull(fields[STAT_PENDING_SIGNALS], NULL, 10) & 1 << (SIGKILL - 1));
+	struct thread_status status = {
+		.is_live = !(g_ascii_strtoull(fields[STAT_FLAGS], NULL, 10) &
+			     (PF_EXITING | PF_IO_WORKER | PF_SIGNALED)) &&
+			   !(g_ascii_strtoull(fields[STAT_PENDING_SIGNALS], NULL, 10) &
+			     SIGNAL_BIT(SIGKILL)),
+		.state = *fields[0],
+	};
+
+	for (int field = STAT_MINOR_FAULTS; field <= STAT_SYSTEM_TIME; field++)
+		status.activity += g_ascii_strtoull(fields[field], NULL, 10);
+	return status;
+}
+
+static uint64_t signal_set(const char *status, const char *label)
+{
+	const char *line = strstr(status, label);
+
+	return line ? g_ascii_strtoull(line + strlen(label), NULL, 16) : 0;
+}
+
+bool thread_has_signal(int tid)
+{
+	g_autofree char *status = proc_read_list(tid, "status");
+	/* The kernel keeps even an ignored signal for a thread under ptrace. */
+	uint64_t ignored = signal_set(status, "\nSigIgn:") |
+			   (IGNORED_BY_DEFAULT & ~signal_set(status, "\nSigCgt:"));
+
+	return (signal_set(status, "\nSigPnd:") | signal_set(status, "\nShdPnd:")) &
+	       ~(signal_set(status, "\nSigBlk:") | ignored);
 }
 
 static GDir *open_tasks(int pid)
@@ -40,7 +73,7 @@ static int next_live_thread(int pid, GDir *tasks)
 	for (const char *name; tasks && (name = g_dir_read_name(tasks));) {
 		int tid = g_ascii_strtoll(name, NULL, 10);
 
-		if (thread_is_live(pid, tid))
+		if (thread_status(pid, tid).is_live)
 			return tid;
 	}
 	return 0;

@@ -1,13 +1,14 @@
 #include "user/record/process.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <tracer.skel.h>
 
 #include "user/base/containers.h"
 #include "user/base/units.h"
 #include "user/plan/ahead.h"
+#include "user/plan/body.h"
 #include "user/record/copied_code.h"
+#include "user/record/known.h"
 #include "user/record/links.h"
 #include "user/record/proc.h"
 #include "user/record/unwind.h"
@@ -15,6 +16,8 @@
 
 /* The loader's probe reports libraries, so an unknown address is nearly always new JIT code. */
 #define REFRESH_INTERVAL_NS (100 * NS_PER_MS)
+/* Placing these takes about as long as a few waits. */
+#define PROBES_AHEAD_OF_A_WAIT 128
 #define MAX_SPACE 0xffffff
 
 static void refresh_mappings(void *context)
@@ -23,18 +26,6 @@ static void refresh_mappings(void *context)
 
 	if (now_ns() - process->last_refresh > REFRESH_INTERVAL_NS)
 		process_reload_modules(process);
-}
-
-static unsigned hash_key(const void *pointer)
-{
-	const struct known_key *key = pointer;
-
-	return key->address ^ key->hold;
-}
-
-static int keys_equal(const void *a, const void *b)
-{
-	return memcmp(a, b, sizeof(struct known_key)) == 0;
 }
 
 struct process *process_new(struct recording *recording, int pid)
@@ -50,20 +41,9 @@ struct process *process_new(struct recording *recording, int pid)
 	process->links = links_new(recording->tracer, pid, process->space, recording->governor);
 	process->parked = parked_new();
 	process->trace_addresses = table_new(g_free);
-	process->known = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL);
+	process->known = known_new(process);
 	g_hash_table_insert(recording->processes, KEY(pid), process);
 	return process;
-}
-
-static void forget_addresses(struct process *process)
-{
-	GHashTableIter iter;
-	void *key;
-
-	for (g_hash_table_iter_init(&iter, process->known);
-	     g_hash_table_iter_next(&iter, &key, NULL);)
-		tracer_forget(process->recording->tracer, key);
-	g_hash_table_remove_all(process->known);
 }
 
 void process_free(struct process *process)
@@ -85,9 +65,8 @@ void process_free(struct process *process)
 	links_free(process->links);
 	usdt_detach(process);
 	g_clear_pointer(&process->categories, g_hash_table_unref);
-	forget_addresses(process);
+	known_free(process->known);
 	g_hash_table_remove(recording->processes, KEY(process->pid));
-	g_hash_table_unref(process->known);
 	g_hash_table_unref(process->trace_addresses);
 	unwinder_free(process->unwinder);
 	parked_free(process->parked);
@@ -128,8 +107,13 @@ void process_reload_modules(struct process *process)
 		tally_note(process->recording->tally, "not traced: %s", error_text(err));
 	if (!is_same_image(process, mappings))
 		return;
-	if (memory_map_set(process->map, mappings))
-		forget_addresses(process);
+	bool has_more = mappings->len > memory_map_mappings(process->map)->len;
+	bool lost_some = memory_map_set(process->map, mappings);
+
+	if (lost_some)
+		known_forget(process->known);
+	if (has_more)
+		known_expect_more(process->known);
 	unwinder_free(TAKE(process->unwinder));
 }
 
@@ -167,38 +151,6 @@ bool process_lags(const struct process *process)
 	return false;
 }
 
-static void know(struct process *process, const struct probe *probe, unsigned hold,
-		 uint64_t address, unsigned reach)
-{
-	struct known_key key = { address, process->space, KNOWN_HOLD(hold, probe->id) };
-	void *known_reach;
-
-	if (!address || !(probe->spec.flags & hold) ||
-	    (g_hash_table_lookup_extended(process->known, &key, NULL, &known_reach) &&
-	     (uintptr_t)known_reach >= reach))
-		return;
-	/* Starting afresh costs one short wait for each address that is still in use. */
-	if (!tracer_know(process->recording->tracer, &key, reach)) {
-		VALUES_FOREACH (struct process, other, process->recording->processes)
-			forget_addresses(other);
-		return;
-	}
-	g_hash_table_insert(process->known, g_memdup2(&key, sizeof(key)), KEY(reach));
-}
-
-static void know_planned_callees(struct process *process, GPtrArray *placed)
-{
-	uint64_t bias;
-
-	POINTERS_FOREACH (const struct probe, probe, placed) {
-		if ((probe->spec.flags & PROBE_HOLD_CALLEE) &&
-		    plan_covers_callee(process->recording->plan, probe) &&
-		    memory_map_bias(process->map, probe->owner->module, &bias))
-			know(process, probe, PROBE_HOLD_CALLEE, bias + probe->callee->address,
-			     probe->spec.reach);
-	}
-}
-
 static unsigned place_probes(struct process *process, unsigned limit)
 {
 	g_autoptr(GPtrArray) placed = g_ptr_array_new();
@@ -216,19 +168,41 @@ static unsigned place_probes(struct process *process, unsigned limit)
 			"the main thread of process %d exited, after which the kernel places no new probes; calls beneath marked ones are missing",
 			process->pid);
 	if (!process_lags(process))
-		know_planned_callees(process, placed);
+		known_add_planned(process->known, placed);
 	return placed->len;
 }
 
-static void publish(struct tracer *tracer, const struct probe *probe)
+/* An entry probe can lie on a call or a jump, whose target it reads only once that is planned. */
+static bool may_change(const struct probe *probe)
+{
+	const struct body *body = probe->owner->body;
+
+	if (probe->spec.flags & PROBE_HOLD_VALUES)
+		return true;
+	if (!body || !(probe->roles & ROLE_ENTRY) || (probe->spec.flags & PROBE_READ_TARGET))
+		return false;
+	ARRAY_FOREACH (const struct site, site, body->sites) {
+		if (site->at.address == probe->address)
+			return site->kind != SITE_LEAVE;
+	}
+	return false;
+}
+
+static struct probe_spec row_of(const struct probe *probe)
 {
 	struct probe_spec spec = probe->spec;
 
 	spec.flags |= (probe->roles & ROLE_ENTRY ? EFFECT_ENTRY : 0) |
 		      (probe->roles & ROLE_CALL ? EFFECT_CALL : 0) |
 		      (probe->roles & ROLE_TAIL ? EFFECT_TAIL : 0) |
-		      (probe->roles & ROLE_LEAVE ? EFFECT_LEAVE : 0);
-	tracer_publish(tracer, probe->id, &spec);
+		      (probe->roles & ROLE_LEAVE ? EFFECT_LEAVE : 0) |
+		      (may_change(probe) ? PROBE_MAY_CHANGE : 0);
+	return spec;
+}
+
+static void publish(struct tracer *tracer, const struct probe *probe)
+{
+	tracer_publish(tracer, probe->id, (struct probe_spec[]){ row_of(probe) });
 }
 
 static void publish_value_sets(struct recording *recording)
@@ -243,6 +217,13 @@ static void publish_value_sets(struct recording *recording)
 			break;
 }
 
+void process_publish_gains(struct process *process, const struct probe *probe)
+{
+	publish_value_sets(process->recording);
+	tracer_publish_gains(process->recording->tracer, probe->id,
+			     (struct probe_spec[]){ row_of(probe) });
+}
+
 unsigned process_catch_up(struct process *process, unsigned limit)
 {
 	struct recording *recording = process->recording;
@@ -254,8 +235,7 @@ unsigned process_catch_up(struct process *process, unsigned limit)
 		publish(recording->tracer, plan->probes->pdata[recording->published]);
 	unsigned placed = place_probes(process, limit);
 
-	/* Single probes cannot be placed where a thread waits, as this one soon may. */
-	if (plan->concerns_all_processes || tracer_single_probes(recording->tracer)) {
+	if (plan->concerns_all_processes) {
 		VALUES_FOREACH (struct process, other, recording->processes)
 			place_probes(other, limit);
 	}
@@ -270,34 +250,53 @@ unsigned process_catch_up(struct process *process, unsigned limit)
 	return placed;
 }
 
-void process_grow(struct process *process, struct probe *probe, uint64_t target,
-		  uint64_t return_address)
+/* An attached thread waits too briefly for more, and single probes are too slow to remove. */
+static bool plans_ahead(const struct recording *recording)
+{
+	return recording->launch && !tracer_single_probes(recording->tracer);
+}
+
+/* Places what was just planned, along with what is likely to be needed next. */
+static bool place_growth(struct process *process)
 {
 	struct plan *plan = process->recording->plan;
 
-	plan_grow(plan, process->map, probe, target, return_address);
-	process_catch_up(process, G_MAXUINT);
+	known_plan_reuse(process->known);
+	if (plans_ahead(process->recording))
+		plan_grow_beneath_changes(plan, PROBES_AHEAD_OF_A_WAIT);
+	unsigned placed = process_catch_up(process, G_MAXUINT);
+
+	known_reuse(process->known);
 	if (plan->full)
 		tally_note(process->recording->tally,
 			   "the plan reached its limit of %u probes and stopped growing; lower -D",
 			   plan->capacity);
-	/* Until then other threads have to wait too. */
-	if (links_have_postponed(process->links))
-		return;
-	know(process, probe, PROBE_HOLD_CALLEE, target, probe->spec.reach);
-	know(process, probe, PROBE_HOLD_EXITS, target, 0);
-	know(process, probe, PROBE_HOLD_VALUES, target, 0);
-	know(process, probe, PROBE_HOLD_RETURN, return_address, 0);
+	return placed;
 }
 
-static void know_return(void *process, const struct probe *entry, uint64_t return_address)
+void process_prepare(struct process *process)
 {
-	know(process, entry, PROBE_HOLD_RETURN, return_address, 0);
+	place_growth(process);
+}
+
+bool process_grow(struct process *process, struct probe *probe, uint64_t target,
+		  uint64_t return_address)
+{
+	bool placed = place_growth(process);
+
+	known_add_wait(process->known, probe, target, return_address);
+	return placed;
+}
+
+static void know_return(void *known, const struct probe *entry, uint64_t return_address)
+{
+	known_add(known, entry, 0, return_address);
 }
 
 void process_plan_ahead(struct process *process)
 {
-	plan_watch_known_callers(process->recording->plan, process->map, know_return, process);
+	plan_watch_known_callers(process->recording->plan, process->map, know_return,
+				 process->known);
 	plan_grow_ahead(process->recording->plan, process->map, GROW_AHEAD_BUDGET);
 }
 

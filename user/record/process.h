@@ -20,8 +20,15 @@ void process_update_command_line(struct process *process);
 bool process_lags(const struct process *process);
 /* Places them. With a `limit`, it may stop after about that many. Returns how many it placed. */
 unsigned process_catch_up(struct process *process, unsigned limit);
-/* Grows the plan for a thread that waits at a probe, so that it need not wait there again. */
-void process_grow(struct process *process, struct probe *probe, uint64_t target,
+/* Places the probes of a new process, and tells BPF what it need not wait for. */
+void process_prepare(struct process *process);
+/* Tells BPF of what a probe has gained, before the probes that this relies on are in place. */
+void process_publish_gains(struct process *process, const struct probe *probe);
+/*
+ * After plan_grow() for a thread that waits at a probe, so that it need not wait there again.
+ * Returns whether any probe was placed.
+ */
+bool process_grow(struct process *process, struct probe *probe, uint64_t target,
 		  uint64_t return_address);
 /* Plans what an attached thread would otherwise wait for. Only before the tracer is armed. */
 void process_plan_ahead(struct process *process);

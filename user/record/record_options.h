@@ -32,6 +32,8 @@ struct record_options {
 	bool source_lines;
 	bool nop;
 	bool fixed_addresses;
+	bool prints_result; /* so bputrace needs its standard output after the command has started
+			     */
 };
 
 /* A percentage, or OVERHEAD_OFF. */

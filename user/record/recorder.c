@@ -4,13 +4,15 @@
 #include <tracer.skel.h>
 
 #include "user/base/containers.h"
-#include "user/base/progress.h"
 #include "user/base/units.h"
 #include "user/events/events.h"
 #include "user/plan/unmatched.h"
+#include "user/record/attachment.h"
+#include "user/record/descriptors.h"
 #include "user/record/dispatch.h"
 #include "user/record/event_loop.h"
 #include "user/record/governor.h"
+#include "user/record/known.h"
 #include "user/record/links.h"
 #include "user/record/privileges.h"
 #include "user/record/proc.h"
@@ -19,12 +21,7 @@
 #include "user/record/target.h"
 #include "user/record/thread.h"
 #include "user/record/usdt.h"
-
-#define ATTACHED_DEADLINE_NS (2 * NS_PER_MS)
-#define LAUNCHED_DEADLINE_NS (60 * NS_PER_SEC)
-
-#define PROBES_PER_STEP 1000
-#define SIGNAL_EXIT_BASE 128
+#include "user/record/wait_time.h"
 
 struct recorder {
 	const struct recorder_request *request;
@@ -51,8 +48,8 @@ static void *load_tracer(void *context)
 	struct tracer_options options = {
 		.buffer_bytes = recording->options->buffer_bytes,
 		.probe_capacity = recording->plan->capacity,
-		.growth_deadline_ns =
-			recording->launch ? LAUNCHED_DEADLINE_NS : ATTACHED_DEADLINE_NS,
+		.waits = recording->waits,
+		.has_keeper = recording->launch,
 		.sched_events = recording->sched_events,
 		.uretprobes = recording->plan->options.uretprobes,
 		.configure = configure_tracer,
@@ -122,9 +119,11 @@ static struct error *prepare(struct recorder *recorder)
 				  selector_actions(recording->plan->selector),
 				  request->options->max_bytes));
 	TRY(privileges_check());
+	TRY(waits_new(&recording->waits));
 	if (*request->command)
 		TRY(launch_new(recorder->program_path, request->command,
-			       request->options->fixed_addresses, &recording->launch));
+			       request->options->fixed_addresses, recording->waits,
+			       &recording->launch));
 	recording->tally->only_samples = recording->plan->is_empty;
 	recording->sched_events &= !recording->plan->is_empty;
 	privileges_raise_file_limit();
@@ -147,26 +146,14 @@ static struct error *prepare(struct recorder *recorder)
 	return open_trace(recorder);
 }
 
-static void arm(struct recording *recording)
+static bool is_interrupted(void *loop)
 {
-	tracer_arm(recording->tracer);
-	recording->armed_at = now_ns();
+	return event_loop_interrupted(loop);
 }
 
-static struct process *lagging_process(const struct recording *recording)
-{
-	VALUES_FOREACH (struct process, process, recording->processes) {
-		if (process_lags(process))
-			return process;
-	}
-	return NULL;
-}
-
-/* A large plan takes seconds to place, and the target traps meanwhile, so the governor watches. */
 static struct error *attach(struct recorder *recorder)
 {
 	struct recording *recording = &recorder->recording;
-	size_t placed = 0;
 
 	ARRAY_FOREACH (const int, pid, recording->options->pids) {
 		TRY(tracer_adopt(recording->tracer, *pid));
@@ -174,23 +161,22 @@ static struct error *attach(struct recorder *recorder)
 	}
 	VALUES_FOREACH (struct process, process, recording->processes)
 		process_plan_ahead(process);
-	for (struct process *process; (process = lagging_process(recording)) &&
-				      !recording->failure &&
-				      !event_loop_interrupted(recorder->loop);) {
-		placed += process_catch_up(process, PROBES_PER_STEP);
-		progress_show("attaching", placed,
-			      recording->plan->probes->len *
-				      g_hash_table_size(recording->processes));
-		dispatch_drain(recording);
-		governor_check(recording);
-	}
-	progress_clear();
-	arm(recording);
-	VALUES_FOREACH (struct process, process, recording->processes) {
-		if (!process_lags(process))
-			process_close_gap(process);
-	}
+	attachment_place(recording, is_interrupted, recorder->loop);
 	return NULL;
+}
+
+static struct error *start_command(struct recorder *recorder)
+{
+	struct recording *recording = &recorder->recording;
+
+	TRY(tracer_adopt(recording->tracer, launch_pid(recording->launch)));
+	tracer_arm(recording->tracer);
+	recording->armed_at = now_ns();
+	descriptors_release(
+		DESCRIPTOR_BIT(STDERR_FILENO) |
+		(recording->options->prints_result ? DESCRIPTOR_BIT(STDOUT_FILENO) : 0) |
+		(recording->watcher && isatty(STDIN_FILENO) ? DESCRIPTOR_BIT(STDIN_FILENO) : 0));
+	return launch_start(recording->launch);
 }
 
 static struct error *start(struct recorder *recorder)
@@ -201,11 +187,7 @@ static struct error *start(struct recorder *recorder)
 	if (percent > 0)
 		recording->governor = governor_new(percent);
 	TRY(sampling_start(recording->sampling));
-	if (!recording->launch)
-		return attach(recorder);
-	TRY(tracer_adopt(recording->tracer, launch_pid(recording->launch)));
-	arm(recording);
-	return launch_start(recording->launch);
+	return recording->launch ? start_command(recorder) : attach(recorder);
 }
 
 static void detach(struct recording *recording)
@@ -214,6 +196,8 @@ static void detach(struct recording *recording)
 	uint64_t end = now_ns();
 
 	dispatch_rest(recording, end);
+	VALUES_FOREACH (struct thread, thread, recording->threads)
+		wait_time_end(thread, end);
 	cost_close(recording);
 	recording->tally->waited_ns = recording->cost.waited_ns;
 	sampling_finish(recording->sampling, end);
@@ -228,11 +212,21 @@ static void detach(struct recording *recording)
 	shortfalls_note(recording);
 }
 
-static void close_trace(struct recorder *recorder, struct recorder_result *result)
+static struct error *take_exit_status(struct recorder *recorder, struct recorder_result *result)
 {
-	struct recording *recording = &recorder->recording;
 	struct rusage usage;
 	int status;
+
+	TRY(launch_status(recorder->recording.launch, &status, &usage));
+	writer_set_exit(recorder->recording.writer, status, &usage);
+	if (!event_loop_timed_out(recorder->loop))
+		result->exit_status = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+	return NULL;
+}
+
+static void close_trace(struct recorder *recorder, bool started, struct recorder_result *result)
+{
+	struct recording *recording = &recorder->recording;
 
 	recording_fail(recording, writer_flush(recording->writer));
 	shortfalls_note_early_end(recording);
@@ -242,13 +236,8 @@ static void close_trace(struct recorder *recorder, struct recorder_result *resul
 	sampling_free(TAKE(recording->sampling));
 	tracer_free(TAKE(recording->tracer));
 	event_loop_await_command(recorder->loop);
-	if (recording->launch && launch_has_ended(recording->launch, &status, &usage)) {
-		writer_set_exit(recording->writer, status, &usage);
-		if (!event_loop_timed_out(recorder->loop))
-			result->exit_status = WIFSIGNALED(status)
-						      ? SIGNAL_EXIT_BASE + WTERMSIG(status)
-						      : WEXITSTATUS(status);
-	}
+	if (recording->launch && started && !launch_is_running(recording->launch))
+		recording_fail(recording, take_exit_status(recorder, result));
 	recording_fail(recording, writer_close(recording->writer));
 }
 
@@ -260,6 +249,8 @@ static void release(struct recorder *recorder)
 	usdt_finish(recording);
 	tracer_free(recording->tracer);
 	launch_free(recording->launch);
+	waits_free(recording->waits);
+	past_waits_free(recording->past_waits);
 	event_loop_free(recorder->loop);
 	governor_free(recording->governor);
 	flight_recorder_free(recording->flight);
@@ -282,10 +273,11 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 			.filter = request->filter,
 			.watcher = request->watcher,
 			.tally = tally_new(),
+			.past_waits = past_waits_new(),
 			.processes = table_new(NULL),
 			.threads = table_new(NULL),
 			.writer_modules = table_new(NULL),
-			.sched_events = !request->filter->no_sched && !request->filter->no_event,
+			.sched_events = events_want_schedule(request->filter),
 		},
 	};
 	struct recording *recording = &recorder.recording;
@@ -302,7 +294,7 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 	if (started)
 		recording_fail(recording, flight_recorder_finish(recording->flight,
 								 recording->tally, target_ended));
-	close_trace(&recorder, result);
+	close_trace(&recorder, started, result);
 	if (started) {
 		recording_fail(recording, plan_check_patterns(recording->plan, MATCH_NOW));
 		events_report_unmatched(recording->plan->events);

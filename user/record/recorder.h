@@ -24,7 +24,7 @@ struct recorder_request {
 
 struct recorder_result {
 	struct tally *tally; /* set once there is a trace, even on failure; the caller frees it */
-	int exit_status;     /* of a launched command, as a shell reports it */
+	int exit_status;     /* of a launched command, or the signal that killed it, negated */
 };
 
 /* Whatever the outcome, no probe is left when it returns. */

@@ -22,6 +22,8 @@ struct recording {
 	struct plan *plan;
 	struct loaded_files *files;
 	struct tracer *tracer;
+	struct waits *waits;
+	struct past_waits *past_waits;
 	struct writer *writer;
 	struct launch *launch;		/* NULL when attached */
 	struct governor *governor;	/* NULL when off */
@@ -70,7 +72,7 @@ struct process {
 	struct unwinder *unwinder;
 	struct writer_session *session; /* NULL for a launched command before its exec */
 	GHashTable *trace_addresses;	/* by function */
-	GHashTable *known;		/* struct known_key -> reach */
+	struct known *known;
 	uint64_t start_time;
 	uint64_t last_refresh;
 	enum lapse lapse;
@@ -98,8 +100,10 @@ struct thread {
 	struct hit_values values;
 	GArray *open_spans; /* of events */
 	uint64_t last_cookie;
-	uint64_t held_since;
-	struct wakeup wakeup; /* the last since it was switched in, if its time is not 0 */
+	uint64_t waiting_since; /* 0 unless it stands still for the tracer */
+	struct wakeup wakeup;	/* the last since it was switched in, if its time is not 0 */
+	bool answer_was_late;	/* to the wait before its next hit */
+	bool is_spawning;	/* its last hit was on the way into a fork or an exec */
 	bool switched_out;
 	bool preempted;
 };

@@ -1,14 +1,9 @@
 #include "user/record/single_probes.h"
 
-#include <errno.h>
 #include <sys/resource.h>
-#include <tracer.skel.h>
 
-#include "schema/probe.h"
-#include "schema/waiting.h"
 #include "user/base/containers.h"
 #include "user/base/progress.h"
-#include "user/base/units.h"
 #include "user/record/closer.h"
 
 /* The rest is for retired probes, further processes and the trace. */
@@ -16,33 +11,25 @@
 #define PROGRESS_INTERVAL_US 10000
 
 struct single_probes {
-	struct tracer_bpf *bpf;
 	unsigned limit;
 	GArray *retired; /* int: descriptors */
 };
 
-struct single_probes *single_probes_new(struct tracer_bpf *bpf)
+struct single_probes *single_probes_new(void)
 {
 	struct single_probes *singles = g_new(struct single_probes, 1);
 	struct rlimit files = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &files);
-	singles->bpf = bpf;
 	singles->limit = MIN(files.rlim_max / FILE_LIMIT_SHARE, MAX_SINGLE_PROBES);
 	singles->retired = ARRAY_NEW(int);
 	return singles;
 }
 
-static void set_blocked_since(struct single_probes *singles, uint64_t time)
-{
-	__atomic_store_n(&singles->bpf->bss->tracer_blocked_since, time, __ATOMIC_SEQ_CST);
-}
-
-static void close_retired(struct single_probes *singles)
+void single_probes_close_retired(struct single_probes *singles)
 {
 	unsigned total = singles->retired->len;
 
-	set_blocked_since(singles, now_ns());
 	/* The latest first, since their process may still be running into them. */
 	for (unsigned i = total; i > 0; i--)
 		close_later(g_array_index(singles->retired, int, i - 1));
@@ -50,14 +37,13 @@ static void close_retired(struct single_probes *singles)
 	for (unsigned left; (left = close_pending()); g_usleep(PROGRESS_INTERVAL_US))
 		progress_show("removing probes", total - MIN(left, total), total);
 	progress_clear();
-	set_blocked_since(singles, 0);
 }
 
 void single_probes_free(struct single_probes *singles)
 {
 	if (!singles)
 		return;
-	close_retired(singles);
+	single_probes_close_retired(singles);
 	g_array_unref(singles->retired);
 	g_free(singles);
 }
@@ -65,21 +51,6 @@ void single_probes_free(struct single_probes *singles)
 unsigned single_probes_limit(const struct single_probes *singles)
 {
 	return singles->limit;
-}
-
-int single_probes_link(struct single_probes *singles, const struct bpf_program *program,
-		       const struct link_request *request, bool insist)
-{
-	uint32_t probe = COOKIE_PROBE(*request->cookies);
-
-	if (!insist && probe < MAX_SINGLE_PROBES &&
-	    __atomic_load_n(&singles->bpf->bss->waiting_at[probe], __ATOMIC_SEQ_CST))
-		return -EBUSY;
-	set_blocked_since(singles, now_ns());
-	int fd = uprobes_link_one(program, request);
-
-	set_blocked_since(singles, 0);
-	return fd;
 }
 
 void single_probes_retire(struct single_probes *singles, int fd)
@@ -90,5 +61,5 @@ void single_probes_retire(struct single_probes *singles, int fd)
 void single_probes_make_room(struct single_probes *singles)
 {
 	if (singles->retired->len > singles->limit)
-		close_retired(singles);
+		single_probes_close_retired(singles);
 }

@@ -1,28 +1,23 @@
 /*
  * Life without uprobe_multi, where each probe is a link. The kernel removes those one at a time,
- * tens of milliseconds each, under a lock that placing a probe needs too. And it can neither place
- * nor remove one while a thread of any process waits at the same instruction.
+ * tens of milliseconds each, under a lock that placing a probe needs too.
  */
 #pragma once
 
-#include "user/record/uprobes.h"
+/* The most that a plan may have. Removing them takes a minute or two. */
+#define MAX_SINGLE_PROBES 2000
 
 struct single_probes;
-struct tracer_bpf;
 
-struct single_probes *single_probes_new(struct tracer_bpf *bpf);
+struct single_probes *single_probes_new(void);
 /* Removes the retired probes first. Accepts NULL. */
 void single_probes_free(struct single_probes *singles);
 
 /* How many probes a plan may have. */
 unsigned single_probes_limit(const struct single_probes *singles);
-/*
- * As uprobes_link_one(), but -EBUSY while a thread waits there. With `insist`, waiting threads are
- * sent on their way instead, and their calls are marked.
- */
-int single_probes_link(struct single_probes *singles, const struct bpf_program *program,
-		       const struct link_request *request, bool insist);
 /* Takes a link that does no harm in place, to close it when that holds nobody up. */
 void single_probes_retire(struct single_probes *singles, int fd);
-/* Closes those links if they have piled up. That takes long, and no thread can wait meanwhile. */
+/* That takes long, and waiting threads go on without an answer meanwhile. */
+void single_probes_close_retired(struct single_probes *singles);
+/* The same, if they have piled up. */
 void single_probes_make_room(struct single_probes *singles);

@@ -8,7 +8,6 @@
 #include "user/plan/describe.h"
 
 #define MAX_NAMES 5
-#define NOTABLE_WAIT_NS (20 * NS_PER_MS)
 
 struct tally *tally_new(void)
 {
@@ -150,11 +149,6 @@ void tally_close(struct tally *tally)
 	note_marked(tally, tally->children_unseen, "because some calls beneath were not seen");
 	note_marked(tally, tally->end_unseen, "because the return was not seen");
 	note_marked(tally, tally->suspended, "because the thread changed stacks");
-	if (tally->held_ns > NOTABLE_WAIT_NS)
-		tally_note(tally,
-			   "threads waited %" PRIu64
-			   " ms for probes, which no duration includes",
-			   tally->held_ns / NS_PER_MS);
 }
 
 void tally_write(struct tally *tally, struct writer *writer)

@@ -11,7 +11,6 @@ struct tally {
 	uint64_t events;
 	uint64_t lost_calls;
 	uint64_t lost_hits;
-	uint64_t held_ns;
 	uint64_t hits;
 	uint64_t cost_ns;	     /* to the target, as estimated */
 	uint64_t waited_ns;	     /* the part of that spent waiting for probes */

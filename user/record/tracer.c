@@ -21,7 +21,6 @@
 
 /* Holds the stack snapshots and the task records that must fit beside a full buffer. */
 #define RING_HEADROOM (1 << 20)
-#define LONG_DEADLINE_NS (60 * NS_PER_SEC)
 #define SNAPSHOT_TIMER_NS (200 * NS_PER_US)
 #define MIN_PACES 16
 #define STOP_DRAINING (-EINTR)
@@ -31,6 +30,7 @@ struct tracer {
 	struct tracer_bpf *bpf;
 	struct bpf_program *on_hit; /* with or without the stack */
 	struct single_probes *singles;
+	struct waits *waits;
 	struct ring_buffer *ring;
 	struct probe_spec *probes;
 	size_t probes_size;
@@ -131,15 +131,19 @@ static struct error *load(struct tracer *tracer, const struct tracer_options *op
 	if (!bpf)
 		return bpf_load_error(errno);
 	bpf->rodata->ring_limit = MIN(options->buffer_bytes, ring_bytes - RING_HEADROOM);
-	bpf->rodata->growth_deadline_ns = options->growth_deadline_ns;
-	bpf->rodata->long_deadline_ns = LONG_DEADLINE_NS;
+	bpf->rodata->has_keeper = options->has_keeper;
+	bpf->rodata->sends_switches = options->sched_events;
+	if (options->waits &&
+	    (bpf_map__reuse_fd(bpf->maps.wait_board, options->waits->board_fd) ||
+	     bpf_map__reuse_fd(bpf->maps.wait_reports, options->waits->reports_fd)))
+		return bpf_load_error(errno);
 	bpf_map__set_max_entries(bpf->maps.ring, ring_bytes);
 	bpf_map__set_max_entries(bpf->maps.probes, options->probe_capacity);
 	bpf_program__set_autoload(bpf->progs.on_return, options->uretprobes);
-	bpf_program__set_autoload(bpf->progs.on_switch, options->sched_events);
+	bpf_program__set_autoload(bpf->progs.on_switch,
+				  options->sched_events || options->has_keeper);
 	bpf->rodata->has_btf = features->btf;
 	bpf->rodata->task_id_offset = features->task_id_offset;
-	bpf->rodata->counts_waiters = !features->uprobe_multi;
 	if (options->configure)
 		options->configure(options->context, bpf);
 	tracer->on_hit = bpf_program__autoload(bpf->progs.on_probe_with_stack)
@@ -196,12 +200,13 @@ struct error *tracer_new(const struct tracer_options *options, struct tracer **o
 	AUTO(tracer) struct tracer *tracer = g_new0(struct tracer, 1);
 
 	tracer->tracepoints = ARRAY_NEW(int);
+	tracer->waits = options->waits;
 	libbpf_set_print(print_libbpf);
 	TRY(privileges_check());
 	TRY(features_detect(&tracer->features));
 	TRY(load(tracer, options));
 	if (!tracer->features.uprobe_multi)
-		tracer->singles = single_probes_new(tracer->bpf);
+		tracer->singles = single_probes_new();
 	TRY(attach_tracepoints(tracer));
 	*out = TAKE(tracer);
 	return NULL;
@@ -253,13 +258,14 @@ struct error *tracer_adopt(struct tracer *tracer, int pid)
 
 void tracer_arm(struct tracer *tracer)
 {
+	waits_set_closed(tracer->waits, false);
 	tracer->bpf->bss->armed = true;
 }
 
 void tracer_disarm(struct tracer *tracer)
 {
 	tracer->bpf->bss->armed = false;
-	tracer->bpf->bss->tracer_gone = true;
+	waits_set_closed(tracer->waits, true);
 }
 
 void tracer_pause_growth(struct tracer *tracer, bool paused)
@@ -296,6 +302,14 @@ void tracer_publish(struct tracer *tracer, uint32_t probe, const struct probe_sp
 	__atomic_store_n(&row->flags, spec->flags, __ATOMIC_RELEASE);
 }
 
+void tracer_publish_gains(struct tracer *tracer, uint32_t probe, const struct probe_spec *spec)
+{
+	struct probe_spec gained = *spec;
+
+	gained.flags |= tracer->probes[probe].flags;
+	tracer_publish(tracer, probe, &gained);
+}
+
 uint32_t tracer_hit_count(const struct tracer *tracer, uint32_t probe)
 {
 	return __atomic_load_n(&tracer->probes[probe].hits, __ATOMIC_RELAXED);
@@ -322,12 +336,6 @@ void tracer_forget(struct tracer *tracer, const struct known_key *key)
 	__atomic_add_fetch(&tracer->bpf->bss->keys_forgotten, 1, __ATOMIC_RELEASE);
 }
 
-void tracer_answer(struct tracer *tracer, uint32_t ticket)
-{
-	__atomic_store_n(&tracer->bpf->bss->answers[ticket % ANSWER_SLOTS], ticket,
-			 __ATOMIC_RELEASE);
-}
-
 void tracer_expect_holds(struct tracer *tracer, int pid, bool expected)
 {
 	int gaps = bpf_map__fd(tracer->bpf->maps.stack_gaps);
@@ -340,13 +348,24 @@ void tracer_expect_holds(struct tracer *tracer, int pid, bool expected)
 		bpf_map_delete_elem(gaps, &pid);
 }
 
-int tracer_link(struct tracer *tracer, const struct link_request *request, bool insist)
+static void warn_waiters(struct tracer *tracer, const struct link_request *request, bool is_linking)
+{
+	for (unsigned i = 0; !tracer->features.lockless_uprobes && i < request->count; i++)
+		waits_set_being_linked(tracer->waits, COOKIE_PROBE(request->cookies[i]),
+				       is_linking);
+}
+
+int tracer_link(struct tracer *tracer, const struct link_request *request)
 {
 	const struct bpf_program *program =
 		request->uretprobes ? tracer->bpf->progs.on_return : tracer->on_hit;
 
-	return tracer->singles ? single_probes_link(tracer->singles, program, request, insist)
-			       : uprobes_link_many(program, request);
+	warn_waiters(tracer, request, true);
+	int fd = (tracer->singles ? uprobes_link_one : uprobes_link_many)(program, request);
+
+	warn_waiters(tracer, request, false);
+	waits_note_progress(tracer->waits);
+	return fd;
 }
 
 bool tracer_request_snapshot(struct tracer *tracer, int tid)

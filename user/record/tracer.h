@@ -9,6 +9,8 @@
 #include "user/base/error.h"
 #include "user/record/features.h"
 #include "user/record/single_probes.h"
+#include "user/record/uprobes.h"
+#include "user/record/wait_board.h"
 
 /* The skeleton in <tracer.skel.h>, with every program, map and global by name. */
 struct tracer_bpf;
@@ -16,7 +18,8 @@ struct tracer_bpf;
 struct tracer_options {
 	uint64_t buffer_bytes;
 	unsigned probe_capacity;
-	uint64_t growth_deadline_ns;
+	struct waits *waits; /* may be NULL if no thread will wait */
+	bool has_keeper;
 	bool sched_events;
 	bool uretprobes;
 	/*
@@ -57,6 +60,8 @@ bool tracer_drain(struct tracer *tracer,
 		  void (*handle)(void *context, const struct ring_head *record), void *context);
 
 void tracer_publish(struct tracer *tracer, uint32_t probe, const struct probe_spec *spec);
+/* The same, but the probe loses no flag, so threads go on waiting for what they did. */
+void tracer_publish_gains(struct tracer *tracer, uint32_t probe, const struct probe_spec *spec);
 /* Wraps around. */
 uint32_t tracer_hit_count(const struct tracer *tracer, uint32_t probe);
 /* The mean time of bpf/pace.h's work since the last call, or 0 if it was timed too rarely. */
@@ -64,13 +69,12 @@ double tracer_take_pace(struct tracer *tracer);
 /* False if the table is full. */
 bool tracer_know(struct tracer *tracer, const struct known_key *key, uint32_t reach);
 void tracer_forget(struct tracer *tracer, const struct known_key *key);
-void tracer_answer(struct tracer *tracer, uint32_t ticket);
 
 /* Without BTF, a thread gives up its CPU while it waits only if its process was announced. */
 void tracer_expect_holds(struct tracer *tracer, int pid, bool expected);
 
-/* Returns the link's descriptor, or a negated errno value. See single_probes_link(). */
-int tracer_link(struct tracer *tracer, const struct link_request *request, bool insist);
+/* Returns the link's descriptor, or a negated errno value. */
+int tracer_link(struct tracer *tracer, const struct link_request *request);
 
 /* Asks for a RING_SNAPSHOT, and takes it now if the thread is off the CPU. Returns whether it did.
  */

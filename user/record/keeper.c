@@ -1,0 +1,183 @@
+#include "user/record/keeper.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "user/record/descriptors.h"
+#include "user/record/parking.h"
+#include "user/record/scheduling.h"
+#include "user/record/signal_relay.h"
+
+#define TICK_MS 5
+#define NAME "probe-keeper"
+#define MAX_REAPED 4096
+
+struct keeper {
+	struct keeper_setup setup;
+	struct parking *parking;
+	struct signal_relay relay;
+	bool has_started;
+};
+
+/* What wait4() has said and the keeper has not yet acted on. */
+static struct {
+	struct {
+		int tid;
+		int status;
+	} tasks[MAX_REAPED];
+	volatile sig_atomic_t count;
+	struct job_state *job;
+} reaped;
+
+/*
+ * A signal handler, so that it runs during PTRACE_SEIZE too. That call waits for an exec in the
+ * same process, and an exec waits until the threads that it has killed are reaped by their tracer.
+ */
+static void reap(G_GNUC_UNUSED int signal)
+{
+	int saved_errno = errno, status, tid;
+	struct rusage usage;
+
+	while (reaped.count < MAX_REAPED &&
+	       (tid = wait4(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL, &usage)) > 0) {
+		reaped.tasks[reaped.count].tid = tid;
+		reaped.tasks[reaped.count++].status = status;
+		if (tid == reaped.job->pid)
+			reaped.job->usage = usage;
+	}
+	errno = saved_errno;
+}
+
+static void mask_child_signal(int how)
+{
+	sigset_t child;
+
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	sigprocmask(how, &child, NULL);
+}
+
+static void follow_job(struct keeper *keeper, int status)
+{
+	struct job_state *job = keeper->setup.job;
+
+	job->status = status;
+	__atomic_store_n(&job->stop_signal, WIFSTOPPED(status) ? WSTOPSIG(status) : 0,
+			 __ATOMIC_SEQ_CST);
+	__atomic_add_fetch(&job->stops, WIFSTOPPED(status), __ATOMIC_SEQ_CST);
+	__atomic_store_n(&job->has_ended, WIFEXITED(status) || WIFSIGNALED(status),
+			 __ATOMIC_SEQ_CST);
+	send(keeper->setup.socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static void handle_reaped(struct keeper *keeper)
+{
+	reap(0);
+	for (int i = 0; i < reaped.count; i++) {
+		if (!parking_handle(keeper->parking, reaped.tasks[i].tid, reaped.tasks[i].status) &&
+		    reaped.tasks[i].tid == keeper->setup.job->pid)
+			follow_job(keeper, reaped.tasks[i].status);
+	}
+	reaped.count = 0;
+}
+
+static int take_report(void *context, void *report, G_GNUC_UNUSED size_t size)
+{
+	struct keeper *keeper = context;
+
+	mask_child_signal(SIG_UNBLOCK);
+	parking_take(keeper->parking, report);
+	mask_child_signal(SIG_BLOCK);
+	handle_reaped(keeper);
+	return 0;
+}
+
+/* Returns false once the tracer has gone. */
+static bool take_requests(struct keeper *keeper)
+{
+	struct keeper_request request;
+	ssize_t size;
+
+	while ((size = recv(keeper->setup.socket, &request, sizeof(request), MSG_DONTWAIT)) > 0) {
+		if (!request.start_ticket) {
+			signal_relay_request(&keeper->relay, &request.signal,
+					     request.arrived_after);
+			continue;
+		}
+		take_report(keeper,
+			    &(struct wait_report){ request.start_ticket, keeper->setup.job->pid },
+			    0);
+		keeper->has_started = send(keeper->setup.gate, "", 1, MSG_NOSIGNAL) > 0;
+	}
+	return size < 0 && errno == EAGAIN;
+}
+
+/* Returns whether there is more to do within a tick. */
+static bool relay_signals(struct keeper *keeper, int signal_fd)
+{
+	struct job_state *job = keeper->setup.job;
+	struct signalfd_siginfo info;
+
+	while (read(signal_fd, &info, sizeof(info)) > 0)
+		signal_relay_witness(&keeper->relay, &info);
+	/* Again and again, since the first may come before the tracer has stopped. */
+	bool wakes_tracer =
+		__atomic_load_n(&job->tracer_is_stopped, __ATOMIC_SEQ_CST) && !job->stop_signal;
+
+	if (wakes_tracer)
+		kill(keeper->setup.tracer_pid, SIGCONT);
+	/* The id of a command that has ended may be another process's by now. */
+	return (!job->has_ended && signal_relay_send(&keeper->relay)) || wakes_tracer;
+}
+
+/* Otherwise pkill bputrace would look like a signal to the whole job. */
+static void take_own_name(void)
+{
+	prctl(PR_SET_NAME, NAME);
+	strncpy(program_invocation_name, NAME, strlen(program_invocation_name));
+}
+
+_Noreturn void keeper_run(const struct keeper_setup *setup)
+{
+	struct keeper keeper = { *setup, parking_new(setup->waits, setup->tracer_pid),
+				 .relay = { setup->job->pid } };
+	struct ring_buffer *reports =
+		ring_buffer__new(setup->waits->reports_fd, take_report, &keeper, NULL);
+	sigset_t all_but_child;
+
+	take_own_name();
+	descriptors_release(0);
+	scheduling_ask_for_priority();
+	reaped.job = setup->job;
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = reap }, NULL);
+	sigfillset(&all_but_child);
+	sigdelset(&all_but_child, SIGCHLD);
+	int signal_fd = signalfd(-1, &all_but_child, SFD_NONBLOCK);
+	struct pollfd sources[] = { { setup->socket, POLLIN, 0 },
+				    { signal_fd, POLLIN, 0 },
+				    { setup->waits->reports_fd, POLLIN, 0 },
+				    { setup->waits->answers_fd, POLLIN, 0 } };
+
+	for (eventfd_t answers; reports && take_requests(&keeper);) {
+		eventfd_read(setup->waits->answers_fd, &answers);
+		ring_buffer__consume(reports);
+		handle_reaped(&keeper);
+		bool is_busy = parking_release(keeper.parking);
+
+		is_busy |= relay_signals(&keeper, signal_fd);
+		ppoll(sources, G_N_ELEMENTS(sources),
+		      is_busy ? &(struct timespec){ .tv_nsec = TICK_MS * 1000000 } : NULL,
+		      &all_but_child);
+	}
+	if (!keeper.has_started && !setup->job->has_ended && kill(setup->job->pid, SIGKILL) == 0)
+		waitpid(setup->job->pid, NULL, __WALL);
+	/* The kernel detaches from the threads that are left. */
+	_exit(0);
+}

@@ -1,0 +1,24 @@
+/*
+ * Passes the signals that bputrace gets on to the command, unless the command got them too. The
+ * keeper can tell, since whatever is sent to the whole job also reaches it.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/signalfd.h>
+
+/* Starts zeroed but for the command. */
+struct signal_relay {
+	int command_pid;
+	GQueue witnessed; /* by the keeper itself */
+	GQueue requested; /* by the tracer, which got them */
+};
+
+void signal_relay_witness(struct signal_relay *relay, const struct signalfd_siginfo *info);
+/* The tracer did not have this signal yet at `arrived_after`. */
+void signal_relay_request(struct signal_relay *relay, const struct signalfd_siginfo *info,
+			  uint64_t arrived_after);
+/* Sends those that are due. Returns whether more are to come. */
+bool signal_relay_send(struct signal_relay *relay);

@@ -1,0 +1,40 @@
+/* The memory and the queues through which waits are settled. See schema/waiting.h. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "schema/waiting.h"
+#include "user/base/error.h"
+
+/* A forked keeper shares all of it. */
+struct waits {
+	struct wait_board *board;
+	int board_fd;	/* a BPF map */
+	int reports_fd; /* a BPF ring of struct wait_report, for the keeper */
+	int answers_fd; /* readable once the wait of a parked thread has been answered */
+};
+
+MUST_CHECK struct error *waits_new(struct waits **out);
+void waits_free(struct waits *waits);
+DEFINE_AUTO(waits)
+
+/* A set of enum wait_flag. Ticket 0, and one that is long past, count as expired. */
+unsigned wait_flags(const struct waits *waits, uint32_t ticket);
+/* Sets and clears flags, unless one of `unless` is set. Returns whether it did. */
+bool wait_change(struct waits *waits, uint32_t ticket, unsigned set, unsigned cleared,
+		 unsigned unless);
+/* For a thread that passes no probe before it has to wait. */
+uint32_t wait_take_ticket(struct waits *waits, unsigned flags);
+
+/* The tracer's side. It starts to work on a ticket, and tells of each step that can take long. */
+void wait_take_up(struct waits *waits, uint32_t ticket);
+void waits_note_progress(struct waits *waits);
+/* Lets the keeper put the thread to sleep, now that its hit needs nothing more from BPF. */
+void wait_allow_parking(struct waits *waits, uint32_t ticket);
+/* Lets the thread go. Returns false if it had gone on already. */
+bool wait_answer(struct waits *waits, uint32_t ticket);
+/* While they are closed, no thread waits. */
+void waits_set_closed(struct waits *waits, bool closed);
+/* Tells the threads that wait at this probe to leave BPF as soon as they can. */
+void waits_set_being_linked(struct waits *waits, uint32_t probe, bool is_being_linked);
