@@ -56,7 +56,7 @@ load kernels
 	BPUTRACE_WITHOUT="btf, uprobe_multi" run -0 "$BPUTRACE" doctor
 	[[ $output == *"limited  uprobe_multi "*"limited  BTF "* ]]
 	BPUTRACE_WITHOUT=bft run -1 "$BPUTRACE" doctor
-	[[ $output == *"BPUTRACE_WITHOUT names no feature 'bft'; use uprobe_multi, btf or both" ]]
+	[[ $output == *"BPUTRACE_WITHOUT names no feature 'bft'; use any of uprobe_multi, btf, "* ]]
 }
 
 @test "without uprobe_multi: node survives copying its code to large pages" {

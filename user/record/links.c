@@ -65,7 +65,7 @@ struct error *links_fit_plan(struct tracer *tracer, struct plan *plan)
 			"%schoose less with -F and -D (bputrace plan shows the probes), or use Linux 6.10 or later",
 			limit < MAX_SINGLE_PROBES ? "raise the limit on open files, " : "");
 	plan->capacity = MIN(plan->capacity, limit);
-	return plan->probes->len ? uprobes_check_one() : NULL;
+	return plan->is_empty ? NULL : uprobes_check_one();
 }
 
 struct links *links_new(struct tracer *tracer, int pid, uint32_t space, bool expect_muting)

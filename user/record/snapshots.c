@@ -1,8 +1,10 @@
 #include "user/record/snapshots.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/base/perf_access.h"
 #include "user/base/units.h"
 #include "user/plan/ahead.h"
 #include "user/plan/describe.h"
@@ -69,6 +71,21 @@ void snapshot_cancel(struct thread *thread)
 	tracer_expect_snapshots(recording->tracer, --recording->snapshots_pending);
 }
 
+/* A thread that is on a CPU has to be interrupted for its stack. */
+static void start_timer(struct thread *thread)
+{
+	struct recording *recording = thread->process->recording;
+
+	thread->snapshot.timer_fd = tracer_snapshot_timer(recording->tracer, thread->tid);
+	if (thread->snapshot.timer_fd >= 0 || errno == ESRCH)
+		return;
+	AUTO(error) struct error *err = perf_open_error(errno);
+
+	tally_note(recording->tally,
+		   "a running thread appears only once it sleeps or hits a probe: %s",
+		   error_text(err));
+}
+
 bool snapshots_ask(struct recording *recording)
 {
 	struct thread *thread;
@@ -80,7 +97,7 @@ bool snapshots_ask(struct recording *recording)
 		state->asked_at = now_ns();
 		if (!tracer_request_snapshot(recording->tracer, thread->tid) &&
 		    state->timer_fd < 0 && can_ask_any_time(recording))
-			state->timer_fd = tracer_snapshot_timer(recording->tracer, thread->tid);
+			start_timer(thread);
 	}
 	return recording->unsnapshot.length;
 }
