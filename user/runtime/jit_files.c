@@ -38,6 +38,7 @@ struct jit_files {
 	int root; /* the process's root directory */
 	uid_t owner;
 	time_t started;
+	int64_t clock_offset; /* of its time namespace */
 	struct jit_file file;
 };
 
@@ -69,7 +70,10 @@ static time_t start_time(int pid)
 
 	if (g_strv_length(fields) <= START_FIELD)
 		return boot;
-	return boot + g_ascii_strtoull(fields[START_FIELD], NULL, 10) / sysconf(_SC_CLK_TCK);
+	uint64_t seconds = g_ascii_strtoull(fields[START_FIELD], NULL, 10) / sysconf(_SC_CLK_TCK);
+
+	/* It wraps around if the process is older than our time namespace's boot. */
+	return seconds > clock_ns(CLOCK_BOOTTIME) / NS_PER_SEC ? 0 : boot + (time_t)seconds;
 }
 
 static void refuse(struct jit_file *file, const char *reason)
@@ -82,12 +86,13 @@ static void handle_event(void *context, const struct jit_event *event)
 {
 	struct jit_files *files = context;
 	struct jit_file *file = &files->file;
+	uint64_t time = event->time - files->clock_offset;
 	/* A time from another clock is mostly in the future. */
-	bool is_timed = event->time && event->time <= file->latest;
+	bool is_timed = event->time && time <= file->latest;
 
 	if (!file->is_refused &&
-	    !code_map_apply(files->map, event, is_timed ? event->time : file->earliest,
-			    is_timed ? event->time : file->latest))
+	    !code_map_apply(files->map, event, is_timed ? time : file->earliest,
+			    is_timed ? time : file->latest))
 		refuse(file, "lists too much code");
 }
 
@@ -216,6 +221,7 @@ struct jit_files *jit_files_new(int pid, struct code_map *map)
 	files->root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	files->owner = last_number(status, "\nUid:");
 	files->started = start_time(pid);
+	files->clock_offset = monotonic_offset_ns(pid);
 	follow(files, g_strdup_printf("/tmp/perf-%lu.map", last_number(status, "\nNStgid:")),
 	       perf_map_parse);
 	files->file.latest = 0;
