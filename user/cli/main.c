@@ -5,6 +5,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/help.h"
 #include "user/cli/parse.h"
+#include "user/cli/strict.h"
 #include "user/record/descriptors.h"
 #include "user/record/own_signals.h"
 
@@ -69,7 +70,7 @@ int main(int argc, char **argv)
 		puts("bputrace " VERSION);
 	else
 		err = run(&config, &exit_status);
-	int status = err ? fail(err, EXIT_FAILURE) : exit_status;
+	int status = err ? fail(err, EXIT_FAILURE) : strict_finish(exit_status);
 
 	/* Also after an error, such as a pattern that had matched nothing by the time of a Ctrl-C.
 	 */
