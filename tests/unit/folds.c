@@ -16,7 +16,7 @@ static const struct trace_session sessions[] = { { .index = 0 }, { .index = 1 } 
 static const struct trace_task tasks[] = { { .index = 0, .session = &sessions[0] },
 					   { .index = 1, .session = &sessions[1] } };
 static const struct trace_function first = { .index = 0, .name = "f" };
-static const struct trace_function overload = { .index = 1, .name = "f" };
+static const struct trace_function overload = { .index = 1, .name = "f", .same_as = &first };
 static const struct trace_function other = { .index = 128, .name = "g" };
 
 struct folds {

@@ -79,7 +79,7 @@ const struct option_spec view_option_table[] = {
 	  .commands = CMD_REPLAYS,
 	  .parse = parse_fields,
 	  .field = FIELD(view.fields),
-	  .help = "columns: duration, tid, addr, time, delta, elapsed, task, module; + adds" },
+	  .help = "columns: duration, wait, tid, addr, time, delta, elapsed, task, module; + adds" },
 	FLAG("flat", CMD_REPLAYS, view.flat, "print one plain line a record"),
 	FLAG("no-merge", CMD_REPLAYS, view.no_merge, "print a leaf's entry and exit on two lines"),
 	FLAG("no-comment", CMD_REPLAYS, view.no_comment, "leave out the comments after calls"),

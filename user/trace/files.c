@@ -65,6 +65,11 @@ void trace_files_corrupt(struct trace_files *files, const char *name, const char
 					   "copy or record the trace again"));
 }
 
+enum demangle_mode demangling_for_version(enum demangle_mode wanted, uint64_t version)
+{
+	return wanted == DEMANGLE_SIMPLE && version == 1 ? DEMANGLE_UFTRACE : wanted;
+}
+
 bool trace_files_check_version(struct trace_files *files, const char *name, uint64_t version)
 {
 	if (version <= SIDE_FILE_VERSION)

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "user/base/error.h"
+#include "user/binary/demangle.h"
 
 struct trace_files {
 	char *path;
@@ -31,6 +32,8 @@ void trace_files_corrupt(struct trace_files *files, const char *name, const char
 	G_GNUC_PRINTF(3, 4);
 /* Refuses a side file from a later bputrace. */
 bool trace_files_check_version(struct trace_files *files, const char *name, uint64_t version);
+/* A trace of version 1 keeps the names that it was first shown with, which are uftrace's. */
+enum demangle_mode demangling_for_version(enum demangle_mode wanted, uint64_t version);
 /* On stderr, once in a process however often the trace is opened. */
 void trace_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Adds a sentence to files->damage, and warns of it. */

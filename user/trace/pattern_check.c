@@ -15,6 +15,14 @@ static bool all_matched(const struct selector *selector)
 	return true;
 }
 
+static void learn_module(struct selector *selector, struct symbol_file *file)
+{
+	ARRAY_FOREACH (const struct trace_symbol, symbol, symbol_file_symbols(file))
+		selector_learn(selector, &(struct candidate){ .symbol = symbol->name,
+							      .module = file->path,
+							      .is_import = symbol->type == 'P' });
+}
+
 static void match_module(struct selector *selector, struct symbol_file *file)
 {
 	ARRAY_FOREACH (const struct trace_symbol, symbol, symbol_file_symbols(file)) {
@@ -62,8 +70,9 @@ static char *similar_names(const struct catalog *catalog, const char *wanted,
 static struct error *unmatched(const struct catalog *catalog, const struct pattern_status *pattern,
 			       enum demangle_mode mode)
 {
-	struct error *err = error_new("-%c '%s' matches nothing in %s", pattern->letter,
-				      pattern->text, catalog->modules->files->path);
+	struct error *err =
+		error_new("-%c '%s' matches nothing in %s%s", pattern->letter, pattern->text,
+			  catalog->modules->files->path, pattern->remark);
 
 	if (pattern->letter == 'L')
 		return error_hint(err,
@@ -101,6 +110,8 @@ struct error *pattern_check(const struct catalog *catalog, struct selector *sele
 		return NULL;
 	POINTERS_FOREACH (const struct session, session, catalog->sessions)
 		address_space_load(session->space);
+	POINTERS_FOREACH (struct symbol_file, file, catalog->modules->modules)
+		learn_module(selector, file);
 	POINTERS_FOREACH (struct symbol_file, file, catalog->modules->modules) {
 		if (!all_matched(selector))
 			match_module(selector, file);

@@ -71,6 +71,8 @@ static struct error *open_trace(struct reader *reader, const char *directory,
 	reader->payloads = payload_decoder_new(reader->files, reader->header, options->no_values);
 	reader->catalog = catalog_new(reader->modules);
 	catalog_update(reader->catalog);
+	reader->filter.demangle =
+		demangling_for_version(reader->filter.demangle, reader->catalog->version);
 	if (is_unlisted && !reader->files->error)
 		integrity_check_unlisted(reader->catalog);
 	return TAKE(reader->files->error);

@@ -212,10 +212,13 @@ static const char *display_name(struct sample_definitions *definitions, const ch
 				const char *script, unsigned line)
 {
 	/* A JavaScript name is never mangled, even if it looks so. */
-	g_autofree char *plain = demangle(*symbol   ? symbol
-					  : *script ? SAMPLE_ANONYMOUS
-						    : SAMPLE_UNKNOWN,
-					  *script ? DEMANGLE_NONE : definitions->demangle);
+	g_autofree char *plain =
+		demangle(*symbol   ? symbol
+			 : *script ? SAMPLE_ANONYMOUS
+				   : SAMPLE_UNKNOWN,
+			 *script ? DEMANGLE_NONE
+				 : demangling_for_version(definitions->demangle,
+							  definitions->file->version));
 	g_autoptr(GString) name = g_string_new(plain);
 
 	if (*script)

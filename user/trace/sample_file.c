@@ -18,8 +18,8 @@ bool sample_file_open(struct sample_file *file, struct trace_files *files)
 	}
 	/* A version is a small number, which gives away the byte order. */
 	files->swapped = SAMPLE_FIELD(file, struct side_header, version) > UINT16_MAX;
-	if (!trace_files_check_version(cursor->files, cursor->name,
-				       SAMPLE_FIELD(file, struct side_header, version)))
+	file->version = SAMPLE_FIELD(file, struct side_header, version);
+	if (!trace_files_check_version(cursor->files, cursor->name, file->version))
 		return false;
 	cursor->next += sizeof(struct side_header);
 	return true;

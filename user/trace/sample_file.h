@@ -7,6 +7,7 @@
 struct sample_file {
 	struct cursor cursor;
 	struct sample_record_head head; /* of the current record, which lies at cursor.next */
+	unsigned version;
 };
 
 /* False if the file is missing, cut off before its records or of another kind. */

@@ -45,7 +45,7 @@ static GPtrArray *parse_patterns(const struct trace_header *header, const char *
 		struct spec_pattern *pattern = g_new0(struct spec_pattern, 1);
 		char *specs = *item;
 
-		pattern->text = demangle(strsep(&specs, "@"), DEMANGLE_SIMPLE);
+		pattern->text = demangle(strsep(&specs, "@"), DEMANGLE_UFTRACE);
 		pattern->specs = g_strdup(specs ? specs : "");
 		/* uftrace takes a pattern that does not compile for a plain name. */
 		error_free(name_pattern_new(pattern->text, globs ? MATCH_GLOB : MATCH_REGEX,
@@ -196,7 +196,7 @@ static const GArray *find_enum(struct value_specs *specs, struct symbol_file *fi
 static void fill_layout(struct value_specs *specs, GArray *layout, const struct function *function,
 			bool exit)
 {
-	g_autofree char *name = demangle(function->symbol, DEMANGLE_SIMPLE);
+	g_autofree char *name = demangle(function->symbol, DEMANGLE_UFTRACE);
 	/* A recording that is being followed may have had no values yet when its info was read. */
 	bool automatic = specs->header->is_ours || trace_header_value(specs->header, "auto-args");
 

@@ -3,6 +3,7 @@
 #include "user/base/containers.h"
 #include "user/base/text.h"
 #include "user/filter/scope.h"
+#include "user/filter/separators.h"
 #include "user/trace/pattern_check.h"
 
 enum list {
@@ -48,11 +49,14 @@ void sample_filter_free(struct sample_filter *filter)
 	g_free(filter);
 }
 
-static struct error *parse_list(struct sample_filter *filter, enum list list, const char *text)
+static struct error *parse_list(struct sample_filter *filter, enum list list, const char *text,
+				GHashTable *names)
 {
 	if (!text)
 		return NULL;
-	g_auto(GStrv) words = g_strsplit_set(text, lists[list].separators, -1);
+	g_auto(GStrv) words = list == LIST_SYMBOLS
+				      ? split_patterns(text, names)
+				      : g_strsplit_set(text, lists[list].separators, -1);
 
 	filter->words[list] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	for (char **word = words; *word; word++) {
@@ -145,10 +149,10 @@ static struct error *check_patterns(const struct sample_filter *filter)
 		if (pattern->matched)
 			continue;
 		AUTO(error)
-		struct error *err = error_hint(error_new("-%c %s matches no sampled function in %s",
-							 pattern->letter, pattern->text,
-							 filter->profile->directory),
-					       "bputrace report --samples lists them");
+		struct error *err = error_hint(
+			error_new("-%c %s matches no sampled function in %s%s", pattern->letter,
+				  pattern->text, filter->profile->directory, pattern->remark),
+			"bputrace report --samples lists them");
 
 		if (pattern_unmet_actions(filter->selector, pattern) & ~ACTION_CALLER)
 			return TAKE(err);
@@ -160,6 +164,18 @@ static struct error *check_patterns(const struct sample_filter *filter)
 	return NULL;
 }
 
+static GHashTable *printed_names(const struct sample_profile *profile)
+{
+	GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+	const struct sample_frame *frame;
+
+	for (unsigned i = 0; (frame = sample_reader_frame(profile->samples, i)); i++) {
+		g_hash_table_add(names, (char *)frame->function.name);
+		g_hash_table_add(names, (char *)frame->symbol);
+	}
+	return names;
+}
+
 static void match_frames(struct sample_filter *filter)
 {
 	const struct sample_frame *frame;
@@ -167,10 +183,10 @@ static void match_frames(struct sample_filter *filter)
 	for (unsigned i = 0; (frame = sample_reader_frame(filter->profile->samples, i)); i++) {
 		struct rule rule = { 0 };
 
-		selector_match(
+		selector_match_labelled(
 			filter->selector,
 			&(struct candidate){ .symbol = frame->symbol, .module = frame->object },
-			&rule);
+			frame->function.name, &rule);
 		selector_match_location(filter->selector, frame->function.source_file, &rule);
 		g_array_append_val(filter->rules, rule);
 		filter->profile->listed[i] = frame_is_listed(filter, frame);
@@ -186,15 +202,16 @@ struct error *sample_filter_new(const struct trace_source *source,
 				[LIST_TIDS] = source->options.tids,
 				[LIST_DSOS] = source->samples.dsos,
 				[LIST_SYMBOLS] = source->samples.symbols };
+	g_autoptr(GHashTable) names = printed_names(profile);
 
 	filter->options = &source->filter;
 	filter->profile = profile;
 	filter->leaves_only = source->samples.no_children;
 	filter->rules = ARRAY_NEW(struct rule);
-	TRY(selector_new(filter->options, &filter->selector));
+	TRY(selector_new_for_names(filter->options, names, &filter->selector));
 	filter->outermost = scope_outermost(filter->options, filter->selector);
 	for (enum list list = 0; list < LIST_COUNT; list++)
-		TRY(parse_list(filter, list, texts[list]));
+		TRY(parse_list(filter, list, texts[list], names));
 	match_frames(filter);
 	ARRAY_FOREACH (const struct sample, sample, profile->recording->samples)
 		thread_is_listed(filter, sample);
