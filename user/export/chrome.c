@@ -59,7 +59,7 @@ static void describe_owner(struct owner *owner, int pid, int tid)
 					   "\",\"pid\":%d,\"tid\":%d,\"name\":", pid, tid);
 }
 
-static const struct owner *owner_of(struct chrome *chrome, const struct trace_task *task)
+static inline const struct owner *owner_of(struct chrome *chrome, const struct trace_task *task)
 {
 	struct owner *owner = ARRAY_SLOT(struct owner, chrome->owners, task->index);
 
@@ -154,10 +154,8 @@ static void write_task_names(struct chrome *chrome, const struct trace_task *tas
 	write_name(chrome, owner_of(chrome, task), "thread_name", name);
 }
 
-static const struct owner *owner_of_slice(struct chrome *chrome, const struct event *event)
+static const struct owner *owner_of_deep_slice(struct chrome *chrome, const struct event *event)
 {
-	if (G_LIKELY(!depth_track_level(event)))
-		return owner_of(chrome, event->task);
 	g_autofree char *name = NULL;
 	unsigned track = depth_tracks_find(chrome->depth_tracks, event, &name);
 	struct owner *owner = ARRAY_SLOT(struct owner, chrome->depth_owners, track);
@@ -195,7 +193,7 @@ static void write_arrow(struct chrome *chrome, const struct event *event)
 	write_arrow_end(chrome, event->task, event->time, true);
 }
 
-static void write_slice_edge(struct chrome *chrome, const struct event *event)
+ALWAYS_INLINE static void write_slice_edge(struct chrome *chrome, const struct event *event)
 {
 	struct export_job *job = chrome->job;
 	struct quoted_name *name =
@@ -205,8 +203,10 @@ static void write_slice_edge(struct chrome *chrome, const struct event *event)
 		name->text = json_quote(event->function->name);
 		name->length = strlen(name->text);
 	}
-	begin_event(chrome, owner_of_slice(chrome, event), event->kind == EVENT_ENTRY ? 'B' : 'E',
-		    &event->time);
+	begin_event(chrome,
+		    G_UNLIKELY(depth_track_level(event)) ? owner_of_deep_slice(chrome, event)
+							 : owner_of(chrome, event->task),
+		    event->kind == EVENT_ENTRY ? 'B' : 'E', &event->time);
 	output_bytes(job->output, name->text, name->length);
 	if (annotations_possible(job, event))
 		write_annotations(job, event, NULL);
@@ -215,7 +215,7 @@ static void write_slice_edge(struct chrome *chrome, const struct event *event)
 		write_arrow(chrome, event);
 }
 
-static void write_wait(struct chrome *chrome, const struct event *wait)
+G_GNUC_NO_INLINE static void write_wait(struct chrome *chrome, const struct event *wait)
 {
 	struct event entry, exit;
 

@@ -18,6 +18,8 @@ DEFINE_AUTO(depth_tracks)
 /* Of an entry or an exit: 0 for its thread's own track, 1 for the next, and so on. */
 static inline unsigned depth_track_level(const struct event *event)
 {
+	if (G_LIKELY(event->depth < TRACK_DEPTH))
+		return 0;
 	/* A wait stays with the call that it is in. */
 	return (event->depth - (event->function->kind == FUNCTION_WAIT)) / TRACK_DEPTH;
 }

@@ -117,8 +117,8 @@ static bool is_waiting(const struct step_queue *queue, const struct unfinished_c
 	return call->position >= queue->taken_before + queue->ready;
 }
 
-static bool has_earned_its_place(struct step_queue *queue, const struct unfinished_call *call,
-				 uint64_t time)
+ALWAYS_INLINE static bool has_earned_its_place(struct step_queue *queue,
+					       const struct unfinished_call *call, uint64_t time)
 {
 	uint64_t now = wait_file_own_time(&queue->waits, time);
 	unsigned actions = call->function ? call->function->public.rule.actions : 0;
