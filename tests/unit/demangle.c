@@ -27,6 +27,7 @@ static const struct {
 	{ "_Z3runi._omp_fn.0", "run [clone ._omp_fn.0]", "run" },
 	{ "_Z5twiceIiET_S0_", "twice", NULL },
 	{ "_ZNSt6vectorIiSaIiEEC2Ev", "std::vector::vector", NULL },
+	{ "_ZN3BoxCI24BaseEi", "Box::Box", NULL },
 	{ "_ZNSaIcED1Ev", "std::allocator::~allocator", NULL },
 	{ "_ZNSo5flushEv", "std::basic_ostream::flush", NULL },
 	{ "_ZNSsC1Ev", "std::basic_string::basic_string", "std::basic_string<>::basic_string<>" },

@@ -26,6 +26,17 @@ static struct demangle_component *template_argument(struct demangle_component *l
 	return NULL;
 }
 
+/* libiberty names an inherited constructor after the base class, whose name it has read last. */
+static void name_after_class(struct demangle_component *scope, struct demangle_component *member)
+{
+	while (scope && (scope->type == DEMANGLE_COMPONENT_QUAL_NAME ||
+			 scope->type == DEMANGLE_COMPONENT_LOCAL_NAME))
+		scope = RIGHT(scope);
+	if (scope && scope->type == DEMANGLE_COMPONENT_NAME && member &&
+	    member->type == DEMANGLE_COMPONENT_CTOR)
+		member->u.s_ctor.name = scope;
+}
+
 /* `arguments` are those of the template being named, to which a conversion operator refers. */
 static struct demangle_component *prune(struct pruning *pruning, struct demangle_component *node,
 					struct demangle_component *arguments)
@@ -54,7 +65,8 @@ static struct demangle_component *prune(struct pruning *pruning, struct demangle
 		break;
 	case DEMANGLE_COMPONENT_LAMBDA:
 	case DEMANGLE_COMPONENT_DEFAULT_ARG:
-		/* A lambda's parameters stay: clang numbers the lambdas of each signature from 1. */
+		/* A lambda's parameters stay: clang numbers the lambdas of each signature from 1.
+		 */
 		copy->u.s_unary_num.sub = prune(pruning, node->u.s_unary_num.sub, NULL);
 		break;
 	case DEMANGLE_COMPONENT_QUAL_NAME:
@@ -84,6 +96,8 @@ static struct demangle_component *prune(struct pruning *pruning, struct demangle
 	case DEMANGLE_COMPONENT_ARGLIST:
 		LEFT(copy) = prune(pruning, LEFT(node), arguments);
 		RIGHT(copy) = prune(pruning, RIGHT(node), arguments);
+		if (node->type == DEMANGLE_COMPONENT_QUAL_NAME)
+			name_after_class(LEFT(copy), RIGHT(copy));
 		break;
 	default:
 		break;
@@ -114,8 +128,8 @@ static char *pruned_name(const char *symbol)
  */
 static bool is_other_code(const char *suffix)
 {
-	static const char *const kinds[] = { ".part.",	  "._omp_",  ".omp_outlined", "._loopfn",
-					     ".resolver", ".actor",  ".resume",	      ".destroy",
+	static const char *const kinds[] = { ".part.",	  "._omp_",   ".omp_outlined", "._loopfn",
+					     ".resolver", ".actor",   ".resume",       ".destroy",
 					     ".cleanup",  ".outlined" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
