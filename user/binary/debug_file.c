@@ -7,17 +7,21 @@
 #include <lzma.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
+#include "user/base/containers.h"
 #include "user/base/files.h"
-#include "user/base/text.h"
+#include "user/base/warnings.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
+#define DOWNLOADED "the file from debuginfod"
 #define MAX_MINI_DEBUG_BYTES (256 << 20)
 
 struct debug_file {
 	Elf *elf;
 	int fd;
+	char *path;
 	void *memory;
 };
 
@@ -27,6 +31,7 @@ void debug_file_free(struct debug_file *file)
 		return;
 	elf_end(file->elf);
 	fd_cleanup(&file->fd);
+	g_free(file->path);
 	g_free(file->memory);
 	g_free(file);
 }
@@ -35,6 +40,35 @@ DEFINE_AUTO(debug_file)
 Elf *debug_file_elf(const struct debug_file *file)
 {
 	return file->elf;
+}
+
+const char *debug_file_path(const struct debug_file *file)
+{
+	return file->path ?: "";
+}
+
+bool elf_has_dwarf(Elf *elf)
+{
+	GElf_Shdr header;
+
+	return elf_find_section(elf, ".debug_info", &header) ||
+	       elf_find_section(elf, ".zdebug_info", &header);
+}
+
+/* Takes `fd` over. NULL unless it is an ELF file. */
+static struct debug_file *open_elf(int fd, const char *path)
+{
+	AUTO(debug_file) struct debug_file *file = g_new0(struct debug_file, 1);
+	struct stat status;
+
+	file->fd = fd;
+	file->path = g_strdup(path);
+	/* The files of /proc, some of which block a reader, seem empty. */
+	if (fd < 0 || fstat(fd, &status) || !status.st_size)
+		return NULL;
+	/* Not mapped: nothing keeps its owner from truncating it, and that would be a SIGBUS. */
+	file->elf = elf_begin(fd, ELF_C_READ, NULL);
+	return elf_kind(file->elf) == ELF_K_ELF ? TAKE(file) : NULL;
 }
 
 static uint32_t checksum(int fd)
@@ -63,20 +97,21 @@ static bool is_same_build(const struct binary *binary, const struct debug_file *
 
 static void report_other_build(const struct binary *binary, const char *origin)
 {
-	notice("%s is for another build of %s and is not used", origin, binary->name);
+	warn_missing("%s is for another build of %s and is not used", origin, binary->name);
 }
 
 static struct debug_file *try_descriptor(const struct binary *binary, int fd, const char *origin,
 					 bool named_by_user)
 {
-	if (fd < 0)
-		return NULL;
-	AUTO(debug_file) struct debug_file *file = g_new0(struct debug_file, 1);
+	AUTO(debug_file) struct debug_file *file = open_elf(fd, origin);
 
-	file->fd = fd;
-	/* Not mapped: nothing keeps its owner from truncating it, and that would be a SIGBUS. */
-	file->elf = elf_begin(fd, ELF_C_READ, NULL);
-	if (!file->elf || !elf_symbols(file->elf, SHT_SYMTAB).entries)
+	if (!file)
+		return NULL;
+	/* A debuglink can name the file itself, which has nothing more. */
+	bool has_more = elf_has_dwarf(file->elf) || (elf_symbols(file->elf, SHT_SYMTAB).entries &&
+						     !elf_symbols(binary->elf, SHT_SYMTAB).entries);
+
+	if (!has_more)
 		return NULL;
 	if (is_same_build(binary, file, named_by_user))
 		return TAKE(file);
@@ -98,11 +133,11 @@ static struct debug_file *try_paths(const struct binary *binary, int root_fd, GP
 	return file;
 }
 
-static void add_build_id_path(GPtrArray *paths, const struct binary *binary, const char *directory)
+static void add_build_id_path(GPtrArray *paths, const char *build_id, const char *directory)
 {
-	if (binary->build_id)
+	if (build_id)
 		g_ptr_array_add(paths, g_strdup_printf("%s/.build-id/%.2s/%s.debug", directory,
-						       binary->build_id, binary->build_id + 2));
+						       build_id, build_id + 2));
 }
 
 /* The link is a file's name. One with a slash would lead wherever the target likes. */
@@ -122,7 +157,7 @@ static struct debug_file *find_in_directory(const struct binary *binary, const c
 	g_ptr_array_add(paths, g_strdup_printf("%s/%s.debug", directory, binary->name));
 	if (debug_link(binary))
 		g_ptr_array_add(paths, g_strdup_printf("%s/%s", directory, debug_link(binary)));
-	add_build_id_path(paths, binary, directory);
+	add_build_id_path(paths, binary->build_id, directory);
 	return try_paths(binary, AT_FDCWD, paths, true);
 }
 
@@ -150,7 +185,7 @@ static struct debug_file *find_installed(const struct binary *binary, int root_f
 	g_autofree char *directory = g_path_get_dirname(binary->path);
 	const char *link = debug_link(binary);
 
-	add_build_id_path(paths, binary, DEBUG_ROOT);
+	add_build_id_path(paths, binary->build_id, DEBUG_ROOT);
 	/* Our own root is searched by build id only: the other paths are the target's to choose. */
 	struct debug_file *file = try_paths(binary, AT_FDCWD, paths, false);
 
@@ -165,34 +200,34 @@ static struct debug_file *find_installed(const struct binary *binary, int root_f
 }
 
 /* The library brings in curl and TLS, so it is loaded only when asked for. */
-static struct debug_file *download(const struct binary *binary)
+static int download(const char *build_id)
 {
 	const char *servers = g_getenv(DEBUGINFOD_URLS_ENV_VAR);
 	static bool missing;
 
-	if (!servers || !*servers || !binary->build_id || missing)
-		return NULL;
+	if (!servers || !*servers || !build_id || missing)
+		return -1;
 	void *library = dlopen(DEBUGINFOD_SONAME, RTLD_NOW);
 
 	if (!library) {
 		/* Only a dynamic program has a loader. */
-		notice("DEBUGINFOD_URLS is set, but %s",
-		       getauxval(AT_BASE)
-			       ? DEBUGINFOD_SONAME " is missing; install libdebuginfod1"
-			       : "a static bputrace cannot download symbols; fetch them with debuginfod-find and use --with-syms");
+		warn_missing(
+			"DEBUGINFOD_URLS is set, but %s",
+			getauxval(AT_BASE)
+				? DEBUGINFOD_SONAME " is missing; install libdebuginfod1"
+				: "a static bputrace cannot download symbols; fetch them with debuginfod-find and use --with-syms");
 		missing = true;
-		return NULL;
+		return -1;
 	}
 #define DEBUGINFOD(name) ((typeof(debuginfod_##name) *)dlsym(library, "debuginfod_" #name))
 	debuginfod_client *client = DEBUGINFOD(begin)();
 
 	if (!client)
-		return NULL;
-	int fd = DEBUGINFOD(find_debuginfo)(client, (const unsigned char *)binary->build_id, 0,
-					    NULL);
+		return -1;
+	int fd = DEBUGINFOD(find_debuginfo)(client, (const unsigned char *)build_id, 0, NULL);
 
 	DEBUGINFOD(end)(client);
-	return try_descriptor(binary, fd, "the file from debuginfod", false);
+	return fd;
 }
 
 static struct debug_file *unpack_mini_debug_info(const struct binary *binary)
@@ -234,10 +269,78 @@ struct debug_file *debug_file_find(const struct binary *binary, const struct deb
 	if (!file)
 		file = find_installed(binary, search->root_fd);
 	if (!file)
-		file = download(binary);
+		file = try_descriptor(binary, download(binary->build_id), DOWNLOADED, false);
 	if (!file)
 		file = unpack_mini_debug_info(binary);
 	if (file)
 		symtab_add_elf(symtab, binary, file->elf);
 	return file;
+}
+
+struct debug_file *debug_file_find_dwarf(const struct binary *binary,
+					 const struct debug_search *search)
+{
+	struct debug_file *file =
+		search->directory ? find_in_directory(binary, search->directory) : NULL;
+
+	if (!file)
+		file = find_installed(binary, search->root_fd);
+	return file ?: try_descriptor(binary, download(binary->build_id), DOWNLOADED, false);
+}
+
+static void add_file(GPtrArray *files, int root_fd, const char *directory, const char *name)
+{
+	g_autofree char *path = g_build_filename(*name == '/' ? "" : directory, name, NULL);
+	struct debug_file *file =
+		root_fd == -1 ? NULL : open_elf(open_regular_file(root_fd, path), path);
+
+	if (file)
+		g_ptr_array_add(files, file);
+}
+
+GPtrArray *debug_files_named(const struct binary *binary, const struct debug_search *search,
+			     const char *path)
+{
+	GPtrArray *files = g_ptr_array_new_with_free_func((GDestroyNotify)debug_file_free);
+	g_autofree char *beside = g_path_get_dirname(binary->path);
+
+	if (search->directory)
+		add_file(files, AT_FDCWD, search->directory, path_base_name(path));
+	add_file(files, search->root_fd, beside, path);
+	add_file(files, search->root_fd, beside, path_base_name(path));
+	return files;
+}
+
+static bool has_build_id(const struct debug_file *file, const char *wanted)
+{
+	g_autofree char *build_id = file ? elf_build_id(file->elf) : NULL;
+
+	return g_strcmp0(build_id, wanted) == 0;
+}
+
+struct debug_file *debug_file_find_supplement(const struct binary *binary,
+					      const struct debug_search *search, const char *path,
+					      const char *build_id)
+{
+	g_autoptr(GPtrArray) files = debug_files_named(binary, search, path);
+	g_autofree char *by_id = g_strdup_printf(".build-id/%.2s/%s.debug", build_id, build_id + 2);
+	const char *in_store = strstr(path, "/.dwz/");
+
+	if (search->directory)
+		add_file(files, AT_FDCWD, search->directory, by_id);
+	add_file(files, AT_FDCWD, DEBUG_ROOT, by_id);
+	add_file(files, search->root_fd, DEBUG_ROOT, by_id);
+	/* Debian gives it no build-id link, and the debug package may be in our root alone. */
+	if (in_store && !strstr(in_store, "..")) {
+		if (search->directory)
+			add_file(files, AT_FDCWD, search->directory, in_store + 1);
+		add_file(files, AT_FDCWD, DEBUG_ROOT, in_store + 1);
+	}
+	for (unsigned i = 0; i < files->len; i++) {
+		if (has_build_id(files->pdata[i], build_id))
+			return g_ptr_array_steal_index(files, i);
+	}
+	AUTO(debug_file) struct debug_file *file = open_elf(download(build_id), DOWNLOADED);
+
+	return has_build_id(file, build_id) ? TAKE(file) : NULL;
 }

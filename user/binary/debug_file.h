@@ -1,4 +1,4 @@
-/* Finds the symbols that were stripped from a file. */
+/* Finds the symbols and the debug information that were stripped from a file. */
 #pragma once
 
 #include "user/binary/symtab.h"
@@ -17,5 +17,22 @@ struct debug_file;
  */
 struct debug_file *debug_file_find(const struct binary *binary, const struct debug_search *search,
 				   struct symtab *symtab);
+/* The same search, for the DWARF of a file that kept its symbols. */
+struct debug_file *debug_file_find_dwarf(const struct binary *binary,
+					 const struct debug_search *search);
+/* The file that dwz made for several programs to share, by its path or its build id, or NULL. */
+struct debug_file *debug_file_find_supplement(const struct binary *binary,
+					      const struct debug_search *search, const char *path,
+					      const char *build_id);
+/*
+ * The ELF files that may be the one at `path`: that of its base name in --with-syms, the path in
+ * the target's root, where a relative one starts beside `binary`, and its base name beside
+ * `binary`.
+ */
+GPtrArray *debug_files_named(const struct binary *binary, const struct debug_search *search,
+			     const char *path);
 void debug_file_free(struct debug_file *file);
 Elf *debug_file_elf(const struct debug_file *file);
+const char *debug_file_path(const struct debug_file *file);
+
+bool elf_has_dwarf(Elf *elf);

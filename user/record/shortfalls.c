@@ -2,11 +2,50 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
+#include "user/base/containers.h"
 #include "user/record/unprobeable.h"
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static bool has_unnamed_calls(const struct module *module)
+{
+	VALUES_FOREACH (const struct function, function, module->functions) {
+		/* Its values are made final when its name goes into the trace. */
+		if (function->values_final && !function->import &&
+		    g_str_has_prefix(function->name, module->binary->name) &&
+		    g_str_has_prefix(function->name + strlen(module->binary->name), "+0x"))
+			return true;
+	}
+	return false;
+}
+
+static void note_stripped_files(struct recording *recording)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+
+	VALUES_FOREACH (const struct module, module, recording->plan->modules) {
+		if (module->binary && !module->is_runtime && has_unnamed_calls(module))
+			g_ptr_array_add(names, (char *)module->binary->name);
+	}
+	if (!names->len)
+		return;
+	g_ptr_array_sort(names, compare_names);
+	g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
+
+	tally_note(
+		recording->tally,
+		"functions of %s have no symbols and are named by address; install the debug package, or use --with-syms",
+		list);
+}
 
 void shortfalls_note(struct recording *recording)
 {
+	note_stripped_files(recording);
 	unprobeable_note(recording->plan, recording->tally);
 	if (recording->plan->roots_are_live_calls)
 		tally_note(

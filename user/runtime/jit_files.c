@@ -8,8 +8,8 @@
 #include <time.h>
 
 #include "user/base/files.h"
-#include "user/base/text.h"
 #include "user/base/units.h"
+#include "user/base/warnings.h"
 
 #define MAX_FILE_SIZE (4LL << 30)
 #define BLOCK_SIZE (1 << 20)
@@ -78,7 +78,7 @@ static time_t start_time(int pid)
 
 static void refuse(struct jit_file *file, const char *reason)
 {
-	notice("%s %s, so generated code may lack names", file->path, reason);
+	warn_missing("%s %s, so generated code may lack names", file->path, reason);
 	file->is_refused = true;
 }
 

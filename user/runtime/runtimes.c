@@ -4,8 +4,8 @@
 #include <errno.h>
 
 #include "user/base/containers.h"
-#include "user/base/text.h"
 #include "user/base/units.h"
+#include "user/base/warnings.h"
 #include "user/runtime/jit_files.h"
 #include "user/runtime/v8_frames.h"
 #include "user/runtime/v8_layout.h"
@@ -77,9 +77,9 @@ static void finish_process(struct runtimes *runtimes, struct runtime_process *pr
 	struct v8_process *v8 = &process->v8;
 
 	if (v8->unreadable_frames > v8->named_frames + V8_MAX_FRAMES)
-		notice("the heap of process %u does not have the layout that %s describes; "
-		       "its JavaScript functions are shown as " JS_OBJECT,
-		       process->pid, v8->binary->path);
+		warn_missing("the heap of process %u does not have the layout that %s describes; "
+			     "its JavaScript functions are shown as " JS_OBJECT,
+			     process->pid, v8->binary->path);
 	if (v8->names)
 		bpf_map__delete_elem(runtimes->layouts, &process->pid, sizeof(process->pid), 0);
 	v8_live_free(v8->live);
@@ -136,9 +136,9 @@ static const struct known_file *examine(struct runtimes *runtimes, const struct 
 	AUTO(error) struct error *err = v8_layout_read(binary, &file->has_v8, &file->layout);
 
 	if (err)
-		notice("%s; JavaScript functions are shown as " JS_OBJECT
-		       " unless node runs with --perf-basic-prof",
-		       error_text(err));
+		warn_missing("%s; JavaScript functions are shown as " JS_OBJECT
+			     " unless node runs with --perf-basic-prof",
+			     error_text(err));
 	file->is_understood = !err;
 	g_hash_table_insert(runtimes->files, (void *)binary, file);
 	return file;
@@ -175,8 +175,8 @@ void runtimes_add_file(struct runtimes *runtimes, int pid, const struct binary *
 					   &layout, sizeof(layout), BPF_ANY);
 
 	if (failure) {
-		notice("cannot name the JavaScript functions of process %d: %s", pid,
-		       g_strerror(-failure));
+		warn_missing("cannot name the JavaScript functions of process %d: %s", pid,
+			     g_strerror(-failure));
 		return;
 	}
 	process->v8.names = v8_names_new(&(struct v8_names_options){

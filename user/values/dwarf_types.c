@@ -340,12 +340,29 @@ static bool must_keep_address(Dwarf_Die *class)
 	return has_deleted && !has_usable;
 }
 
+/* UINT64_MAX if it is not fixed, as that of a virtual base is not. */
+static uint64_t member_offset(Dwarf_Die *member)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *operations;
+	Dwarf_Word offset;
+	size_t count;
+
+	if (!dwarf_attr(member, DW_AT_data_member_location, &attribute))
+		return 0;
+	if (dwarf_formudata(&attribute, &offset) == 0)
+		return offset;
+	/* DWARF 2 has only expressions. */
+	if (dwarf_getlocation(&attribute, &operations, &count) == 0 && count == 1 &&
+	    operations->atom == DW_OP_plus_uconst)
+		return operations->number;
+	return UINT64_MAX;
+}
+
 static void read_member(struct dwarf_types *types, Dwarf_Die *die, struct value_type *type)
 {
 	const struct value_type *member = dwarf_types_of(types, die);
-	uint64_t offset =
-		die_number(die, DW_AT_data_member_location,
-			   dwarf_hasattr(die, DW_AT_data_member_location) ? UINT64_MAX : 0);
+	uint64_t offset = member_offset(die);
 	uint64_t bits = die_number(die, DW_AT_bit_size, 0);
 	uint64_t first_bit = die_number(die, DW_AT_data_bit_offset, 0);
 

@@ -1,0 +1,30 @@
+#include "user/base/warnings.h"
+
+#include "user/base/text.h"
+
+static GMutex lock;
+static GHashTable *said;
+static GQueue untaken = G_QUEUE_INIT;
+
+void warn_missing(const char *format, ...)
+{
+	g_autofree char *text = FORMAT_ARGUMENTS(format);
+
+	g_mutex_lock(&lock);
+	said = said ?: g_hash_table_new(g_str_hash, g_str_equal);
+	if (!g_hash_table_contains(said, text)) {
+		notice("%s", text);
+		g_queue_push_tail(&untaken, text);
+		g_hash_table_add(said, g_steal_pointer(&text));
+	}
+	g_mutex_unlock(&lock);
+}
+
+const char *warnings_take(void)
+{
+	g_mutex_lock(&lock);
+	const char *text = g_queue_pop_head(&untaken);
+
+	g_mutex_unlock(&lock);
+	return text;
+}
