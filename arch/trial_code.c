@@ -3,7 +3,6 @@
 #ifdef __x86_64__
 
 #define OPCODE_BREAKPOINT 0xcc
-#define OPCODE_CALL 0xe8
 
 extern const volatile uint8_t trial_nop5_site[], trial_call_site[];
 void trial_pass_nop5(void);
@@ -60,7 +59,7 @@ __asm__(".pushsection .text\n"
 static bool nop5_stays(void)
 {
 	trial_pass_nop5();
-	return *trial_nop5_site != OPCODE_CALL;
+	return *trial_nop5_site == OPCODE_BREAKPOINT;
 }
 
 const struct trial_code trial_nop5 = { trial_nop5_site, OPCODE_BREAKPOINT, nop5_stays };

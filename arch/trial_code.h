@@ -10,7 +10,7 @@ struct trial_code {
 	bool (*run)(void);	      /* passes the site, and says whether all went well */
 };
 
-/* A five-byte NOP. It goes well unless the kernel has put a call in its place. */
+/* A five-byte NOP. It goes well unless the kernel rewrites its breakpoint. */
 extern const struct trial_code trial_nop5;
 /* A call with the CPU's shadow stack on. It goes well if there is one, and the call pushes to it.
  */
