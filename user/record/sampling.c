@@ -317,8 +317,8 @@ void sampling_finish(struct sampling *sampling, uint64_t time)
 			   "K; raise --stack-size",
 			   counts->too_deep, sampling->options->stack_bytes >> 10);
 	if (sampling_is_on(sampling->options) && !counts->samples && !sampling->lost)
-		tally_note(tally, "no thread ran long enough to be sampled%s",
-			   sampling->options->off_cpu ? "" : "; --off-cpu shows where they wait");
+		tally_inform(tally, "no thread ran long enough to be sampled%s",
+			     sampling->options->off_cpu ? "" : "; --off-cpu shows where they wait");
 }
 
 GArray *sampling_call_stack(struct sampling *sampling, int tid, uint64_t hit_time,

@@ -126,6 +126,14 @@ static char *name_at(struct module *module, uint64_t address, bool is_delimited)
 	return g_strdup(is_delimited ? module_function_at(module, address)->name : "");
 }
 
+/* Tells a static function from another of its name. A cold part counts as its function. */
+static uint64_t static_offset(struct module *module, uint64_t address)
+{
+	const struct function *function = module_function_at(module, address);
+
+	return function->type == 't' ? function->address - module->binary->base : 0;
+}
+
 /*
  * A handler returns to its first byte, so it is also asked for by the address before that. During
  * its system call the pc lies just past it, where another function may start.
@@ -180,8 +188,10 @@ static struct code_site *site_new(struct code_file *file, uint64_t address)
 			       : name_at(module, address, symbol || site->rule);
 	}
 	site->frame = sample_writer_frame(
-		file->samples,
-		&(struct sample_frame_name){ .symbol = name, .object = file->binary->path });
+		file->samples, &(struct sample_frame_name){
+				       .symbol = name,
+				       .object = file->binary->path,
+				       .offset = symbol ? static_offset(module, address) : 0 });
 	return site;
 }
 
