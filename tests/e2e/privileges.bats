@@ -218,3 +218,41 @@ finds_no_symbols() {
 	done
 	[[ ! -e bputrace.data ]]
 }
+
+@test "a program keeps its setuid, setgid and capabilities, and what was not traced is said" {
+	build job.c
+	for kind in setuid setgid capable; do
+		install -o "$OTHER_ID" -g "$OTHER_ID" job "$kind"
+	done
+	chmod u+s setuid
+	chmod g+s setgid
+	PATH=$PATH:/usr/sbin setcap cap_net_raw=ep capable
+	printf '#!%s privileges\n' "$PWD/setuid" >script
+	chmod +x script
+	grant cap_bpf,cap_perfmon
+	plain=$("${AS[@]}" ./job privileges)
+	for command in ./setuid ./setgid ./capable ./script; do
+		expected=$("${AS[@]}" "$command" privileges)
+		[[ $expected != "$plain" ]]
+		for how in "-F main -D 1" -g "-F main -D 1 sh -c \"\$@\" -"; do
+			read -ra words <<<"$how"
+			same "$("${AS[@]}" ./bputrace record "${words[@]}" "$command" privileges 2>summary)" "$expected"
+			"${AS[@]}" ./bputrace info | grep -q "not traced.* ${command#./}, so that it could keep its"
+		done
+	done
+	grant cap_bpf,cap_perfmon,cap_sys_ptrace,cap_dac_read_search
+	same "$("${AS[@]}" ./bputrace record -F main -D 1 ./setuid privileges 2>summary)" "$("${AS[@]}" ./setuid privileges)"
+	same "$(tree)$(remarks)" main
+}
+
+@test "a command gets the variables that the C library hides from a bputrace with capabilities" {
+	grant cap_bpf,cap_perfmon
+	variables=(env -i "PATH=$PATH" LD_LIBRARY_PATH=/opt/lib TMPDIR=/var/tmp)
+	same "$("${AS[@]}" "${variables[@]}" ./bputrace record -F main -D 1 env)" "$("${variables[@]}" env)"
+}
+
+@test "no ptrace is left after a fork that fails" {
+	build job.c
+	grant cap_bpf,cap_perfmon
+	same "$("${AS[@]}" ./bputrace record -F main -D 1 ./job fail)" "$("${AS[@]}" ./job fail)"
+}
