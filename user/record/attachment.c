@@ -66,6 +66,7 @@ void attachment_suspend(struct recording *recording)
 	uint64_t time = now_ns();
 
 	recording->armed_at = 0;
+	sampling_pause(recording->sampling, true, time);
 	tally_note(
 		recording->tally,
 		"bputrace was suspended, and took its probes out; what happened during " GAP_EVENT
@@ -91,6 +92,7 @@ void attachment_suspend(struct recording *recording)
 
 void attachment_resume(struct recording *recording)
 {
+	sampling_pause(recording->sampling, false, recording->armed_at);
 	VALUES_FOREACH (struct thread, thread, recording->threads) {
 		mark_gap(thread, recording->armed_at, EVENT_PHASE_END);
 		snapshot_cancel(thread);

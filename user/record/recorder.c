@@ -230,10 +230,16 @@ static void close_trace(struct recorder *recorder, bool started, struct recorder
 
 	recording_fail(recording, writer_flush(recording->writer));
 	shortfalls_note_early_end(recording);
+	if (started) {
+		events_report_unmatched(recording->plan->events);
+		values_report_unmatched(recording->plan->module_options.values);
+	}
 	tally_close(recording->tally);
 	tally_write(recording->tally, recording->writer);
 	recording_fail(recording, writer_flush(recording->writer));
 	sampling_free(TAKE(recording->sampling));
+	/* The last JIT files have only now been read, and may have been refused. */
+	tally_write(recording->tally, recording->writer);
 	tracer_free(TAKE(recording->tracer));
 	event_loop_await_command(recorder->loop);
 	if (recording->launch && started && !launch_is_running(recording->launch))
@@ -297,8 +303,6 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 	close_trace(&recorder, started, result);
 	if (started) {
 		recording_fail(recording, plan_check_patterns(recording->plan, MATCH_NOW));
-		events_report_unmatched(recording->plan->events);
-		values_report_unmatched(recording->plan->module_options.values);
 		result->tally = TAKE(recording->tally);
 	}
 	return recording->failure;

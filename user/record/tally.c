@@ -5,6 +5,7 @@
 #include "user/base/containers.h"
 #include "user/base/text.h"
 #include "user/base/units.h"
+#include "user/base/warnings.h"
 #include "user/plan/describe.h"
 
 #define MAX_NAMES 5
@@ -153,6 +154,9 @@ void tally_close(struct tally *tally)
 
 void tally_write(struct tally *tally, struct writer *writer)
 {
+	/* These were said as they arose. */
+	for (const char *warning; (warning = warnings_take());)
+		writer_note(writer, warning);
 	for (; tally->notes_written < tally->notes->len; tally->notes_written++) {
 		const char *note = tally->notes->pdata[tally->notes_written];
 
