@@ -15,6 +15,8 @@ struct pattern {
 	struct name_pattern *location;	   /* for -L */
 	struct function_pattern *function; /* for the others */
 	struct function_pattern *attached; /* NAME@MODULE as one name, as in a C++ module */
+	struct function_pattern *placed;   /* the NAME of NAME [PLACE] */
+	const char *place;
 	struct rule rule;
 };
 
@@ -33,6 +35,7 @@ static void pattern_free(void *pointer)
 	name_pattern_free(pattern->location);
 	function_pattern_free(pattern->function);
 	function_pattern_free(pattern->attached);
+	function_pattern_free(pattern->placed);
 	g_free(pattern);
 }
 
@@ -111,6 +114,12 @@ static struct error *compile(struct selector *selector, struct pattern *pattern,
 		TRY(function_pattern_new(status->name, selector->match, &pattern->function));
 	status->remark = function_pattern_remark(pattern->function);
 	status->is_name = function_pattern_is_name(pattern->function);
+	pattern->place = is_name ? NULL : place_find(status->name);
+	if (pattern->place) {
+		g_autofree char *name = g_strndup(status->name, pattern->place - status->name);
+
+		pattern->placed = function_pattern_new_name(name);
+	}
 	if (status->module && status->is_name) {
 		g_autofree char *both = g_strconcat(status->name, "@", status->module, NULL);
 
@@ -240,7 +249,7 @@ void selector_learn(struct selector *selector, const struct candidate *candidate
 }
 
 static bool matches(struct pattern *pattern, const struct candidate *candidate,
-		    struct function_name *name)
+		    struct function_name *name, const struct place *place)
 {
 	bool found = pattern->function && covers_module(pattern, candidate) &&
 		     function_pattern_matches(pattern->function, name);
@@ -248,6 +257,9 @@ static bool matches(struct pattern *pattern, const struct candidate *candidate,
 	if (!found && pattern->attached && !candidate->only_if_named &&
 	    looks_mangled(candidate->symbol))
 		found = function_pattern_matches(pattern->attached, name);
+	if (!found && pattern->placed && covers_module(pattern, candidate))
+		found = function_pattern_matches(pattern->placed, name) &&
+			(!place || place_matches(pattern->place, place));
 	pattern->status.matched |= found;
 	return found;
 }
@@ -260,13 +272,19 @@ void selector_match(struct selector *selector, const struct candidate *candidate
 void selector_match_labelled(struct selector *selector, const struct candidate *candidate,
 			     const char *label, struct rule *rule)
 {
+	selector_match_at(selector, candidate, label, NULL, rule);
+}
+
+void selector_match_at(struct selector *selector, const struct candidate *candidate,
+		       const char *label, const struct place *place, struct rule *rule)
+{
 	WITH_SPELLINGS struct function_name name = { .symbol = candidate->symbol,
 						     .label = label,
 						     .mode = selector->demangle };
 	bool was_excluded = rule->actions & ACTION_NOTRACE;
 
 	POINTERS_FOREACH (struct pattern, pattern, selector->patterns) {
-		if (matches(pattern, candidate, &name))
+		if (matches(pattern, candidate, &name, place))
 			rule_merge(rule, &pattern->rule);
 	}
 	/* An alias of an excluded function is the same code. */
@@ -281,7 +299,7 @@ void selector_match_values(struct selector *selector, const struct candidate *ca
 						     .mode = selector->demangle };
 
 	POINTERS_FOREACH (struct pattern, pattern, selector->patterns) {
-		if (pattern->status.values && matches(pattern, candidate, &name))
+		if (pattern->status.values && matches(pattern, candidate, &name, NULL))
 			g_ptr_array_add(patterns, &pattern->status);
 	}
 }
@@ -304,6 +322,15 @@ void selector_match_location(struct selector *selector, const char *source_file,
 	}
 	if (hidden || (any_wanted && !wanted))
 		rule->actions |= ACTION_HIDE;
+}
+
+bool selector_needs_source_lines(const struct selector *selector)
+{
+	POINTERS_FOREACH (const struct pattern, pattern, selector->patterns) {
+		if (pattern->place && place_is_in_source(pattern->place))
+			return true;
+	}
+	return false;
 }
 
 bool selector_names_module(const struct selector *selector, const char *module)

@@ -3,6 +3,7 @@
 
 #include "user/base/error.h"
 #include "user/filter/filter_options.h"
+#include "user/filter/place.h"
 
 enum action {
 	ACTION_FILTER = 1 << 0,	 /* -F */
@@ -82,6 +83,14 @@ void selector_match(struct selector *selector, const struct candidate *candidate
  */
 void selector_match_labelled(struct selector *selector, const struct candidate *candidate,
 			     const char *label, struct rule *rule);
+/*
+ * The others take "NAME [PLACE]" for NAME, and so tell what may match. This one knows the place.
+ * `label` is as above, or NULL.
+ */
+void selector_match_at(struct selector *selector, const struct candidate *candidate,
+		       const char *label, const struct place *place, struct rule *rule);
+/* Whether a pattern has a place that only debug information gives. */
+bool selector_needs_source_lines(const struct selector *selector);
 /* Appends to `patterns` the struct pattern_status of each match that asks for values. */
 void selector_match_values(struct selector *selector, const struct candidate *candidate,
 			   GPtrArray *patterns);
