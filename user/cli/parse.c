@@ -304,6 +304,8 @@ struct error *config_parse(struct config *config, char **argv)
 	TRY(check_operands(command, whole->operands));
 	TRY(apply_settings(config, command, whole->settings));
 	config->command = config->show_help && !whole->command ? 0 : command->command;
+	if (config->view.libname && !(config->command & (CMD_LIVE | CMD_REPLAY)))
+		notice("--libname has an effect only on replay and live");
 	config->argv = argv;
 	config->operands = (char **)whole->operands->pdata;
 	return NULL;
