@@ -260,7 +260,7 @@ is_zombie() {
 	local report=("$BPUTRACE" report -d "$ROOT/tests/traces/samples-v1")
 	local name
 
-	name=$("${report[@]}" --samples --csv --sort symbol | sed -n "2s/.*,//p")
+	name=$("${report[@]}" --samples --csv --sort symbol | sed -n 2p | cut -d, -f5)
 
 	same "$("${report[@]}" --symbols="$name")" "$("${report[@]}" --symbols "$name")"
 	[[ $("${report[@]}" --symbols="$name") == *" $name"* ]]

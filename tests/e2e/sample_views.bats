@@ -147,14 +147,14 @@ Event: off-cpu'
 66.67%    walk
 33.33%    handler /srv/app.js:42'
 	report --csv -F run -H handler --tid 100 -r 12ms~60ms -s symbol 2>/dev/null |
-		is 'event,children_ns,self_ns,samples,symbol
-cpu-clock,6000000,2000000,2,run
-cpu-clock,4000000,4000000,4,memcpy
-off-cpu,10000000,0,0,run
-off-cpu,10000000,10000000,1,read'
+		is 'event,children_ns,self_ns,samples,symbol,complete,caveats
+cpu-clock,6000000,2000000,2,run,false,data lost
+cpu-clock,4000000,4000000,4,memcpy,false,data lost
+off-cpu,10000000,0,0,run,false,data lost
+off-cpu,10000000,10000000,1,read,false,data lost'
 	report --format=json --off-cpu -s tid -o out.json
 	jq -c '.[0]' out.json |
-		is '{"event":"off-cpu","children_ns":30000000,"self_ns":30000000,"samples":1,"tid":100}'
+		is '{"event":"off-cpu","children_ns":30000000,"self_ns":30000000,"samples":1,"tid":100,"complete":false,"caveats":"data lost, broken call chains"}'
 }
 
 @test "samples: a trace with calls too shows its calls and mentions its samples" {
@@ -216,22 +216,23 @@ bputrace: bputrace.data has samples too; --samples shows them'
 	"$BPUTRACE" graph -D 2 2>&1 | sed '1d; s/ *$//' | is '# Sampled CPU time; the numbers in brackets count samples
 ========== FUNCTION CALL GRAPH ==========
 # TOTAL TIME   FUNCTION
-   20.000 ms : (1) app
-   13.000 ms :  +-(13) main
-    8.000 ms :  |  +-(8) run
+   20.000 ms?: (1) app
+   13.000 ms?:  +-(13) main
+    8.000 ms?:  |  +-(8) run
              :  |  |
-    4.000 ms :  |  +-(4) walk
+    4.000 ms?:  |  +-(4) walk
              :  |
-    5.000 ms :  +-(5) start
-    5.000 ms :  | (5) memcpy
+    5.000 ms?:  +-(5) start
+    5.000 ms?:  | (5) memcpy
              :  |
-    2.000 ms :  +-(2) [broken call chain]
-    2.000 ms :    (2) memcpy
+    2.000 ms?:  +-(2) [broken call chain]
+    2.000 ms?:    (2) memcpy
 
 bputrace: bputrace.data: 2 of 20 samples have a broken call chain; 5 samples were lost
-bputrace: this is CPU time; --off-cpu shows where the threads were blocked'
+bputrace: this is CPU time; --off-cpu shows where the threads were blocked
+bputrace: figures with ? may lack calls (data lost)'
 	"$BPUTRACE" graph memcpy | grep -o 'hit [0-9]*' | is $'hit 6\nhit 5\nhit 2'
-	"$BPUTRACE" graph handler | grep -Fx '    8.000 ms : (8) handler /srv/app.js:42'
+	"$BPUTRACE" graph handler | grep -Fx '    8.000 ms?: (8) handler /srv/app.js:42'
 }
 
 @test "samples: folded stacks count samples, or microseconds off the CPU" {
@@ -265,9 +266,9 @@ walk 4ms 4ms'
 @test "samples: the TUI shows their graph and report" {
 	sampled
 	LC_ALL=C.UTF-8 open_terminal tui
-	expect screen '13.000 ms :  ├─\(13\) main.*\(8\) handler /srv/app.js:42.*2 of 20 samples have a broken'
+	expect screen '13.000 ms\?:  ├─\(13\) main.*\(8\) handler /srv/app.js:42.*2 of 20 samples have a broken'
 	press R
-	expect screen 'SAMPLES  FUNCTION.* 4.000 ms    4.000 ms           4  walk'
+	expect screen 'SAMPLES  FUNCTION.* 4.000 ms    4.000 ms           4\? walk'
 	press q
 	expect screen 'exit status 0'
 }
