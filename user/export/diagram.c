@@ -8,7 +8,7 @@
 
 static const char *node_name(const struct export_job *job, const struct call_node *node)
 {
-	return node->function ? node->function->name : export_program(job);
+	return node->function ? function_label(node->function) : export_program(job);
 }
 
 static void write_caveats(struct export_job *job, const char *comment_sign)

@@ -64,7 +64,7 @@ static void write_frame(const struct export_job *job, const struct flame_frame *
 		      "<svg class=\"frame\" x=\"%.9f%%\" y=\"%u\" width=\"%.9f%%\" height=\"%d\">"
 		      "<title>",
 		      frame->offset_ns * percent, y, node->total_ns * percent, ROW_HEIGHT - 1);
-	write_xml_text(output, node->function->name);
+	write_xml_text(output, function_label(node->function));
 	output_printf(output, " (%s, %.2f%%, %" PRIu64 " %s%s%s)</title>",
 		      node->total_ns ? g_strchug(duration) : "0 us", node->total_ns * percent,
 		      node->calls, job->profile ? "sample" : "call", node->calls == 1 ? "" : "s",
@@ -79,7 +79,7 @@ static void write_frame(const struct export_job *job, const struct flame_frame *
 			      "<rect y=\"%d\" width=\"100%%\" height=\"2\" fill=\"#c2410c\"/>",
 			      ROW_HEIGHT - 3);
 	output_text(output, "<text x=\"4\" y=\"12\">");
-	write_xml_text(output, node->function->name);
+	write_xml_text(output, function_label(node->function));
 	output_text(output, "</text></svg>\n");
 }
 

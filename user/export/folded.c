@@ -31,12 +31,18 @@ static void write_frame(struct output *output, const char *name)
 	output_text(output, name);
 }
 
-static void write_stack(const struct stack *stack, void *output)
+static void write_stack(const struct stack *stack, void *context)
 {
+	const struct export_job *job = context;
+	struct output *output = job->output;
+
 	if (!stack->samples)
 		return;
+	/* A frame is the only thing that every reader of this format shows. */
+	if (reader_damage(job->reader, 0))
+		output_text(output, "[incomplete trace];");
 	for (unsigned i = 0; i < stack->depth; i++) {
-		write_frame(output, stack->frames[i]->name);
+		write_frame(output, function_label(stack->frames[i]));
 		output_char(output, i + 1 < stack->depth ? ';' : ' ');
 	}
 	output_decimal(output, stack->samples);
@@ -48,7 +54,7 @@ void export_folded(struct export_job *job)
 	AUTO(call_graph) struct call_graph *graph = export_call_graph(job, FORKS_APART);
 	g_auto(GStrv) caveats = export_caveats(job);
 
-	stacks_walk(graph, job->options->sample_ns ?: sample_period(job), write_stack, job->output);
+	stacks_walk(graph, job->options->sample_ns ?: sample_period(job), write_stack, job);
 	/* The format has no comments. Those that the reader has shown are not repeated. */
 	for (char **caveat = caveats; *caveat; caveat++)
 		trace_warn("%s", *caveat);

@@ -114,7 +114,7 @@ static void write_functions(struct page *page)
 		name_index_get(&page->names, row->function);
 		begin_item(page);
 		output_text(page->output, "{\"name\":");
-		output_json_string(page->output, row->function->name);
+		output_json_string(page->output, function_label(row->function));
 		output_text(page->output, ",\"module\":");
 		output_json_string(page->output, row->function->module ?: "");
 		output_printf(page->output,

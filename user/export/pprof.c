@@ -93,7 +93,7 @@ static uint64_t location_id(struct pprof *pprof, const struct trace_function *tr
 	if (!assign_id(pprof->locations, traced, &location.id))
 		return location.id;
 	function.id = line.function_id = location.id;
-	function.name = string_index(pprof, traced->name);
+	function.name = string_index(pprof, function_label(traced));
 	function.filename = string_index(pprof, traced->source_file ?: "");
 	line.line = traced->source_line;
 	location.mapping_id = mapping_id(pprof, traced->module ?: "");

@@ -35,16 +35,17 @@ static uint64_t own_samples(const struct call_node *node, uint64_t sample_ns)
 
 static void visit_deeper_calls(struct walk *walk, const struct call_node *top)
 {
-	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) by_function = table_new(NULL);
 	g_autoptr(GPtrArray) functions = g_ptr_array_new_with_free_func(g_free);
 
 	for (const struct call_node *node = top; (node = call_node_next(node, top));) {
-		struct deep_function *deep = g_hash_table_lookup(by_name, node->function->name);
+		const struct trace_function *identity = function_identity(node->function);
+		struct deep_function *deep = g_hash_table_lookup(by_function, identity);
 
 		if (!deep) {
 			deep = g_new0(struct deep_function, 1);
 			deep->function = node->function;
-			g_hash_table_insert(by_name, (char *)node->function->name, deep);
+			g_hash_table_insert(by_function, (void *)identity, deep);
 			g_ptr_array_add(functions, deep);
 		}
 		deep->calls += node->calls;

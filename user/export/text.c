@@ -8,6 +8,7 @@
 #include "user/trace/header.h"
 #include "user/trace/perf_stream.h"
 #include "user/view/format.h"
+#include "user/view/gaps.h"
 
 #define HEADER "uftrace file header: "
 #define TID_WIDTH 5
@@ -228,5 +229,8 @@ static struct error *write_files(struct export_job *job)
 
 void export_text(struct export_job *job)
 {
+	unsigned damage_count = damage_print(job->output, job->reader, 0);
+
 	job->error = write_files(job);
+	damage_print(job->output, job->reader, damage_count);
 }

@@ -198,11 +198,12 @@ struct error *flight_recorder_finish(struct flight_recorder *recorder, struct ta
 		take_snapshot(recorder);
 	recorder->finished = true;
 	POINTERS_FOREACH (const char, summary, recorder->summaries)
-		tally_note(tally, "%s", summary);
+		tally_inform(tally, "%s", summary);
 	if (recorder->refused && !recorder->failure)
 		tally_note(tally, "%" PRIu64 " later trigger%s no snapshot; raise --snapshots",
 			   recorder->refused, recorder->refused == 1 ? " got" : "s got");
-	tally_note(tally, "%s: the last history, from when %s", recorder->directory, crash ?: end);
+	tally_inform(tally, "%s: the last history, from when %s", recorder->directory,
+		     crash ?: end);
 	AUTO(error) struct error *err = writer_save_history(recorder->writer);
 
 	return recorder->failure ? TAKE(recorder->failure) : TAKE(err);

@@ -113,10 +113,10 @@ static void print_line(struct page *page, unsigned index, struct output *output)
 	const struct trace_function *function = row->node->function;
 
 	if (row->kind == ROW_CALLER)
-		output_printf(output, "    from %s", function->name);
+		output_printf(output, "    from %s", function_label(function));
 	else
 		output_printf(output, "(%" PRIu64 ") %s", function ? row->node->calls : 1,
-			      function ? function->name : graph->top_name);
+			      function ? function_label(function) : graph->top_name);
 	if (graph->style->srcline)
 		report_text_source(output, function);
 }
@@ -158,7 +158,7 @@ static bool find(struct page *page, const char *text, int step)
 	     node = call_node_next(node, graph->top)) {
 		if (node == current)
 			before = matches->len;
-		if (node->function && page_text_matches(node->function->name, text))
+		if (node->function && page_text_matches(function_label(node->function), text))
 			g_ptr_array_add(matches, (void *)node);
 		if (node == current)
 			up_to_current = matches->len;

@@ -86,7 +86,7 @@ struct page *report_page_new(const struct summary *summary, struct report_table 
 void report_page_select(struct page *page, const char *name)
 {
 	for (unsigned row = 0; row < page->rows; row++) {
-		if (g_str_equal(row_at(page, row)->name, name))
+		if (g_str_equal(function_label(row_at(page, row)->function), name))
 			page->cursor = row;
 	}
 }

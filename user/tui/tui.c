@@ -70,8 +70,8 @@ static void show_callers(struct tui *tui, const struct trace_function *function)
 	const struct trace_session *session = tui->session;
 
 	for (unsigned next = 0; session; session = reader_session(tui->summary->reader, next++)) {
-		struct page *page =
-			graph_page_new(tui->summary, session, function->name, &tui->style);
+		struct page *page = graph_page_new(tui->summary, session, function_label(function),
+						   &tui->style);
 
 		if (page) {
 			page_free(tui->callers);
@@ -84,7 +84,7 @@ static void show_callers(struct tui *tui, const struct trace_function *function)
 
 static void show_in_report(struct tui *tui, const struct trace_function *function)
 {
-	report_page_select(tui->report, function->name);
+	report_page_select(tui->report, function_label(function));
 	tui->page = tui->report;
 }
 
