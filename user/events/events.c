@@ -4,6 +4,7 @@
 
 #include "user/base/containers.h"
 #include "user/base/text.h"
+#include "user/base/warnings.h"
 #include "user/filter/name_pattern.h"
 #include "user/values/spec.h"
 
@@ -183,8 +184,9 @@ void events_report_unmatched(const struct events *events)
 		const struct event_pattern *pattern = events->patterns->pdata[i];
 
 		if (!pattern->matched)
-			notice("-E '%s' matched no event; --list-event shows those of a program",
-			       pattern->text);
+			warn_missing(
+				"-E '%s' matched no event; --list-event shows those of a program",
+				pattern->text);
 	}
 }
 
