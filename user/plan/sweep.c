@@ -1,5 +1,7 @@
 #include "user/plan/sweep.h"
 
+#include <string.h>
+
 #include "user/base/containers.h"
 #include "user/binary/code.h"
 
@@ -118,8 +120,7 @@ static bool decode_pieces(struct sweep *sweep, struct function *function)
 	return true;
 }
 
-/* False if a branch lands inside an instruction. Sets `*holds_data` if the code points into itself.
- */
+/* False if a branch lands inside an instruction. Sets `*holds_data` if a pointer does. */
 static bool mark_targets(struct sweep *sweep, const struct function *function, bool *holds_data)
 {
 	ARRAY_FOREACH (const struct swept, swept, sweep->instructions) {
@@ -142,11 +143,31 @@ static bool mark_targets(struct sweep *sweep, const struct function *function, b
 			if (instruction->reference - named->instruction.address >=
 			    named->instruction.size)
 				continue;
-			named->is_referenced = true;
-			*holds_data = true;
+			named->is_referenced = named->is_target = true;
+			*holds_data |= instruction->reference != named->instruction.address;
 		}
 	}
 	return true;
+}
+
+static bool ends_run(const struct swept *swept)
+{
+	enum instruction_kind kind = swept->instruction.kind;
+
+	return swept->ends_piece || (!swept->instruction.is_predicated &&
+				     (kind == INSTRUCTION_JUMP || kind == INSTRUCTION_RETURN ||
+				      kind == INSTRUCTION_TRAP));
+}
+
+/* What follows a call that never returns may be data, with padding before it. */
+static bool may_run_into_data(const struct swept *swept, const struct swept *start)
+{
+	if (!swept[1].is_referenced)
+		return false;
+	while (swept > start && swept->instruction.kind == INSTRUCTION_PADDING)
+		swept--;
+	return swept->instruction.kind == INSTRUCTION_CALL ||
+	       swept->instruction.kind == INSTRUCTION_SLOW;
 }
 
 static void mark_reachable(struct sweep *sweep, struct swept *entry)
@@ -156,17 +177,11 @@ static void mark_reachable(struct sweep *sweep, struct swept *entry)
 	g_ptr_array_add(starts, entry);
 	POINTERS_FOREACH (struct swept, start, starts) {
 		for (struct swept *swept = start; !swept->is_code; swept++) {
-			enum instruction_kind kind = swept->instruction.kind;
-
 			swept->is_code = true;
 			if (swept->instruction.target &&
 			    sweep_contains(sweep, swept->instruction.target))
 				g_ptr_array_add(starts, sweep_at(sweep, swept->instruction.target));
-			/* What follows a call that never returns may be data. */
-			if (swept->ends_piece || swept[1].is_referenced ||
-			    (!swept->instruction.is_predicated &&
-			     (kind == INSTRUCTION_JUMP || kind == INSTRUCTION_RETURN ||
-			      kind == INSTRUCTION_TRAP)))
+			if (ends_run(swept) || may_run_into_data(swept, start))
 				break;
 		}
 	}
@@ -187,8 +202,102 @@ static bool has_hidden_entries(const struct sweep *sweep)
 	return false;
 }
 
-static void judge_the_rest(struct sweep *sweep, bool holds_data)
+static bool starts_function(struct module *module, uint64_t address)
 {
+	const struct code_range *range = frames_range_at(module->frames, address);
+
+	return (range && range->start == address) ||
+	       imports_by_stub(module_imports(module), address);
+}
+
+/* Tables are full of zeros, and no compiler emits an instruction that is nothing else. */
+static bool is_zeros(const struct binary *binary, const struct instruction *instruction)
+{
+	const uint8_t *bytes = binary_bytes(binary, instruction->address, instruction->size);
+
+	return !bytes[0] && memcmp(bytes, bytes + 1, instruction->size - 1) == 0;
+}
+
+/* Data does not spell a four-byte distance to one of these by chance. */
+static bool names_code(const struct sweep *sweep, struct module *module,
+		       const struct instruction *instruction)
+{
+	if (instruction->target)
+		return instruction->size >= sizeof(int32_t);
+	return instruction->reference &&
+	       (sweep_at(sweep, instruction->reference) ||
+		imports_by_slot(module_imports(module), instruction->reference));
+}
+
+static bool is_accounted_for(const struct swept *swept)
+{
+	return swept->is_code || swept->is_target ||
+	       swept->instruction.kind == INSTRUCTION_PADDING ||
+	       swept->instruction.kind == INSTRUCTION_TRAP;
+}
+
+/*
+ * Whether the straight run from `start`, which no known branch leads to, is code. A run with no
+ * proof in it passes only as the label of a computed goto, and only if it fits its gap exactly.
+ */
+static bool is_run_of_code(const struct sweep *sweep, struct module *module,
+			   const struct swept *start, bool may_be_label)
+{
+	const struct swept *swept = start;
+	bool is_proven = false;
+
+	for (;; swept++) {
+		const struct instruction *instruction = &swept->instruction;
+
+		if (is_zeros(module->binary, instruction) ||
+		    (instruction->target && !sweep_contains(sweep, instruction->target) &&
+		     !starts_function(module, instruction->target)))
+			return false;
+		is_proven |= names_code(sweep, module, instruction);
+		if (ends_run(swept) || swept[1].is_code)
+			break;
+	}
+	/* The call frame information follows an epilogue, and knows nothing of data. */
+	if (is_proven || (swept->instruction.kind == INSTRUCTION_RETURN &&
+			  !frames_is_bare_at(module->frames, start->instruction.address) &&
+			  frames_is_bare_at(module->frames, swept->instruction.address)))
+		return true;
+	if (!may_be_label)
+		return false;
+	return swept->ends_piece ? swept->instruction.kind >= INSTRUCTION_CALL
+				 : is_accounted_for(swept + 1);
+}
+
+/*
+ * Labels whose address is taken, and places that only another function jumps to: a nested
+ * function's goto, or the Go runtime after a panic. Returns whether it found more code.
+ */
+static bool mark_unreached_runs(struct sweep *sweep, struct module *module, bool only_labels)
+{
+	bool hidden_entries = has_hidden_entries(sweep), found = false, starts_run = true;
+
+	ARRAY_FOREACH (struct swept, swept, sweep->instructions) {
+		bool is_padding = swept->instruction.kind == INSTRUCTION_PADDING;
+
+		if (!swept->is_code &&
+		    (swept->is_referenced || (starts_run && !is_padding && !only_labels)) &&
+		    is_run_of_code(sweep, module, swept, hidden_entries && swept->is_referenced)) {
+			swept->is_target = found = true;
+			mark_reachable(sweep, swept);
+		}
+		starts_run = ends_run(swept) || (starts_run && is_padding);
+	}
+	return found;
+}
+
+static void judge_the_rest(struct sweep *sweep, struct module *module, bool holds_data)
+{
+	while (!holds_data && mark_unreached_runs(sweep, module, true))
+		continue;
+	ARRAY_FOREACH (const struct swept, swept, sweep->instructions)
+		holds_data |= swept->is_referenced && !swept->is_code;
+	if (!holds_data && !has_hidden_entries(sweep))
+		mark_unreached_runs(sweep, module, false);
 	bool hidden_entries = has_hidden_entries(sweep);
 
 	ARRAY_FOREACH (struct swept, swept, sweep->instructions) {
@@ -196,7 +305,7 @@ static void judge_the_rest(struct sweep *sweep, bool holds_data)
 
 		if (hidden_entries && !holds_data)
 			swept->is_code = true;
-		else if (!swept->is_code && (hidden_entries || swept->is_referenced) &&
+		else if (!swept->is_code && holds_data &&
 			 (kind == INSTRUCTION_CALL || kind == INSTRUCTION_RETURN))
 			sweep->has_doubtful_calls = true;
 	}
@@ -225,6 +334,6 @@ struct sweep *sweep_new(struct function *function)
 	if (!decode_pieces(sweep, function) || !mark_targets(sweep, function, &holds_data))
 		return NULL;
 	mark_reachable(sweep, sweep_at(sweep, function->address));
-	judge_the_rest(sweep, holds_data);
+	judge_the_rest(sweep, module, holds_data);
 	return TAKE(sweep);
 }
