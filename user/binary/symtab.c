@@ -7,6 +7,7 @@
 
 #define RADIX_BITS 13
 #define RADIX (1U << RADIX_BITS)
+#define VERSION_HIDDEN 0x8000
 
 struct text_mark {
 	uint64_t address;
@@ -57,8 +58,16 @@ static void add_mark(struct symtab *symtab, const char *name, uint64_t address)
 	g_array_append_val(symtab->marks, mark);
 }
 
+static bool has_hidden_version(Elf_Data *versions, size_t index)
+{
+	GElf_Versym version;
+
+	return versions && gelf_getversym(versions, index, &version) && (version & VERSION_HIDDEN);
+}
+
+/* `versions` belongs to a dynamic symbol table, or is NULL. */
 static void add_section(struct symtab *symtab, const struct binary *binary,
-			struct symbol_cursor cursor)
+			struct symbol_cursor cursor, Elf_Data *versions)
 {
 	unsigned file = 0;
 
@@ -86,6 +95,8 @@ static void add_section(struct symtab *symtab, const struct binary *binary,
 			.binding = binding,
 			.exported = binding != STB_LOCAL &&
 				    GELF_ST_VISIBILITY(cursor.symbol.st_other) != STV_HIDDEN,
+			.is_superseded = version ? version[1] != '@'
+						 : has_hidden_version(versions, cursor.index),
 			.is_ifunc = type == STT_GNU_IFUNC,
 			.is_thumb = address != cursor.symbol.st_value,
 		};
@@ -97,8 +108,14 @@ static void add_section(struct symtab *symtab, const struct binary *binary,
 bool symtab_add_elf(struct symtab *symtab, const struct binary *binary, Elf *elf)
 {
 	struct symbol_cursor full = elf_symbols(elf, SHT_SYMTAB);
+	GElf_Shdr header;
 
-	add_section(symtab, binary, full.entries ? full : elf_symbols(elf, SHT_DYNSYM));
+	if (full.entries)
+		add_section(symtab, binary, full, NULL);
+	else
+		add_section(
+			symtab, binary, elf_symbols(elf, SHT_DYNSYM),
+			elf_getdata(elf_find_section_of_type(elf, SHT_GNU_versym, &header), NULL));
 	return full.entries;
 }
 
@@ -123,21 +140,56 @@ void symtab_add_text(struct symtab *symtab, const struct binary *binary, const c
 	}
 }
 
-/* The name that callers write: public, without the underscores of an internal alias. */
-static int name_rank(const struct symbol *symbol)
+/* The C library keeps these for old programs, at the address of a standard function. */
+static bool is_legacy_name(const char *name)
 {
-	int underscores = g_str_has_prefix(symbol->name, "_Z") ? 0 : strspn(symbol->name, "_");
+	static const char *const names[] = { "bcmp",   "index",	  "rindex", "strtoq",	 "strtouq",
+					     "wcstoq", "wcstouq", "drem",   "dremf",	 "dreml",
+					     "gamma",  "gammaf",  "gammal", "timelocal", NULL };
 
-	return -64 * symbol->is_ifunc - 4 * underscores + 2 * (symbol->binding != STB_LOCAL) +
-	       (symbol->binding == STB_GLOBAL);
+	return g_strv_contains(names, name);
+}
+
+static size_t leading_underscores(const char *name)
+{
+	return g_str_has_prefix(name, "_Z") ? 0 : strspn(name, "_");
+}
+
+/* Internal aliases are local or start with underscores, and variants add to a name, as open64 does.
+ */
+int symbol_compare_names(const struct symbol *a, const struct symbol *b)
+{
+	const int by_weight[] = {
+		b->is_ifunc - a->is_ifunc,
+		COMPARE(leading_underscores(b->name), leading_underscores(a->name)),
+		(a->binding != STB_LOCAL) - (b->binding != STB_LOCAL),
+		b->is_superseded - a->is_superseded,
+		is_legacy_name(b->name) - is_legacy_name(a->name),
+		!b->size - !a->size,
+		COMPARE(strlen(b->name), strlen(a->name)),
+		(a->binding == STB_GLOBAL) - (b->binding == STB_GLOBAL),
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(by_weight); i++) {
+		if (by_weight[i])
+			return by_weight[i];
+	}
+	return strcmp(b->name, a->name);
 }
 
 static int compare_aliases(const void *left, const void *right)
 {
-	const struct symbol *a = left, *b = right;
+	return symbol_compare_names(left, right);
+}
 
-	return name_rank(a) != name_rank(b) ? name_rank(a) - name_rank(b)
-					    : strcmp(b->name, a->name);
+/* The best name stands for all, and an alias made in assembly often has no size. */
+static void rank_aliases(struct symbol *aliases, size_t count)
+{
+	struct symbol *best = &aliases[count - 1];
+
+	qsort(aliases, count, sizeof(*aliases), compare_aliases);
+	for (size_t i = 0; i < count && !best->size; i++)
+		best->size = aliases[i].size;
 }
 
 /* One pass of a radix sort, which for node's 78,000 symbols is much faster than comparing. */
@@ -184,7 +236,7 @@ void symtab_finish(struct symtab *symtab)
 		while (end < symtab->symbols->len && symbols[end].address == symbols[start].address)
 			end++;
 		if (end - start > 1)
-			qsort(symbols + start, end - start, sizeof(*symbols), compare_aliases);
+			rank_aliases(symbols + start, end - start);
 	}
 }
 
@@ -238,7 +290,9 @@ const struct symbol *symtab_find_exported(struct symtab *symtab, const char *nam
 	if (!symtab->exported) {
 		symtab->exported = g_hash_table_new(hash_name, g_str_equal);
 		ARRAY_FOREACH (struct symbol, symbol, symtab->symbols) {
-			if (symbol->exported)
+			if (symbol->exported &&
+			    !(symbol->is_superseded &&
+			      g_hash_table_contains(symtab->exported, symbol->name)))
 				g_hash_table_insert(symtab->exported, (char *)symbol->name, symbol);
 		}
 	}

@@ -10,6 +10,7 @@ struct symbol {
 	uint32_t file : 23; /* tells apart the static functions of different source files */
 	uint32_t binding : 4;
 	uint32_t exported : 1;
+	uint32_t is_superseded : 1; /* an old version, which nothing links to any more */
 	uint32_t is_ifunc : 1;
 	uint32_t is_thumb : 1;
 };
@@ -42,6 +43,9 @@ const struct symbol *symtab_next_alias(const struct symtab *symtab, const struct
 const struct symbol *symtab_find_exported(struct symtab *symtab, const char *name);
 /* `end`, unless it is NULL, is set to where the next mark stands. */
 enum text_kind symtab_text_at(const struct symtab *symtab, uint64_t address, uint64_t *end);
+
+/* Positive if callers are likelier to write the name of `a` than that of `b`. */
+int symbol_compare_names(const struct symbol *a, const struct symbol *b);
 
 /* The compiler moves a function's unlikely code into a NAME.cold piece. */
 bool symbol_is_cold(const struct symbol *symbol);
