@@ -102,6 +102,8 @@ static bool read_segments(struct binary *binary, unsigned count)
 
 		if (header.p_type == PT_GNU_EH_FRAME)
 			binary->frame_index = header.p_vaddr;
+		if (header.p_type == PT_DYNAMIC)
+			binary->dynamic = header.p_vaddr;
 		if (header.p_type != PT_LOAD && header.p_type != PT_INTERP)
 			continue;
 		if (segment.size &&
@@ -133,6 +135,18 @@ static void map_image(struct binary *binary)
 
 	binary->owns_image = shared != MAP_FAILED;
 	binary->image = binary->owns_image ? shared : of_libelf;
+}
+
+static bool has_dynamic_tag(const struct binary *binary, uint64_t tag)
+{
+	uint64_t entry_bytes = UINT64_C(2) * binary->arch->word_bytes, found;
+
+	for (uint64_t at = binary->dynamic; at && (found = binary_word_at(binary, at));
+	     at += entry_bytes) {
+		if (found == tag)
+			return true;
+	}
+	return false;
 }
 
 struct error *binary_new(int fd, const char *path, struct binary **out)
@@ -168,6 +182,10 @@ struct error *binary_new(int fd, const char *path, struct binary **out)
 	map_image(binary);
 	binary->base = g_array_index(binary->segments, struct segment, 0).address & -PAGE_BYTES;
 	binary->entry = binary_code_address(binary, header.e_entry);
+	binary->is_executable = header.e_type == ET_EXEC || has_dynamic_tag(binary, DT_DEBUG);
+	binary->is_loader = binary->entry && !binary->is_executable && !binary->has_interpreter &&
+			    has_dynamic_tag(binary, DT_SONAME) &&
+			    !has_dynamic_tag(binary, DT_NEEDED);
 	binary->build_id = elf_build_id(binary->elf);
 	*out = TAKE(binary);
 	return NULL;

@@ -30,11 +30,14 @@ struct binary {
 	uint64_t entry;
 	uint64_t code_size;
 	uint64_t frame_index; /* .eh_frame_hdr, or 0 */
+	uint64_t dynamic;     /* the dynamic section, or 0 */
 	char *loader;	      /* the path that it asks for, or NULL */
 	char *build_id;	      /* hex, or NULL */
 	GHashTable *reserved; /* addresses that other probes take; the planner adds to it */
 	bool owns_image;
 	bool has_interpreter;
+	bool is_executable;  /* and no library, though a library may have an interpreter too */
+	bool is_loader;	     /* which can be run, with the program to load as an argument */
 	bool refuses_probes; /* the running kernel cannot probe its tasks; set by whoever opens it
 			      */
 };

@@ -44,9 +44,25 @@ static char *file_key(int fd)
 	return g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
 }
 
-/* Takes `fd` over. */
-static struct error *add_file(struct plan *plan, int fd, const char *path, int root_fd,
-			      bool is_program, struct module **out)
+static bool runs_loader(int pid)
+{
+	AUTO(binary) struct binary *exe = NULL;
+	int fd = proc_open(pid, "exe", O_RDONLY);
+
+	if (fd >= 0)
+		error_free(binary_new(fd, "exe", &exe));
+	return exe && exe->is_loader;
+}
+
+/* The kernel knows only of the loader when that is run with a program as its argument. */
+static bool is_program(const struct binary *binary, bool is_exe, int pid)
+{
+	return is_exe ? !binary->is_loader : pid && binary->is_executable && runs_loader(pid);
+}
+
+/* Takes `fd` over. `is_exe` says that the kernel starts it, and `pid` is 0 if nothing runs yet. */
+static struct error *add_file(struct plan *plan, int fd, const char *path, int root_fd, bool is_exe,
+			      int pid, struct module **out)
 {
 	g_autofree char *key = file_key(fd);
 	struct binary *binary;
@@ -58,7 +74,7 @@ static struct error *add_file(struct plan *plan, int fd, const char *path, int r
 	}
 	TRY(binary_new(fd, path, &binary));
 	binary->refuses_probes = unprobeable_on_this_kernel(binary);
-	return plan_add_module(plan, key, binary, root_fd, is_program, out);
+	return plan_add_module(plan, key, binary, root_fd, is_program(binary, is_exe, pid), out);
 }
 
 static struct error *add_mapped_file(struct loaded_files *files, int pid,
@@ -79,11 +95,11 @@ static struct error *add_mapped_file(struct loaded_files *files, int pid,
 		AUTO(fd) int root = proc_open(pid, "root", O_PATH);
 		AUTO(fd) int exe = proc_open(pid, "exe", O_PATH);
 		g_autofree char *key = file_key(fd), *exe_key = file_key(exe);
-		bool is_program = g_str_equal(key, exe_key);
+		bool is_exe = g_str_equal(key, exe_key);
 
-		err = add_file(files->plan, fd, mapping->path, root, is_program, out);
+		err = add_file(files->plan, fd, mapping->path, root, is_exe, pid, out);
 		/* JIT compilers map files that are not ELF. */
-		if (!*out && !is_program)
+		if (!*out && !is_exe)
 			error_free(TAKE(err));
 	}
 	g_hash_table_insert(files->seen, TAKE(seen_key), *out);
@@ -116,7 +132,7 @@ struct error *loaded_files_of_process(struct loaded_files *files, int pid, GArra
 	return first_error;
 }
 
-static struct error *add_path(struct loaded_files *files, const char *path, bool is_program,
+static struct error *add_path(struct loaded_files *files, const char *path, bool is_exe,
 			      struct module **out)
 {
 	g_autofree char *real = realpath(path, NULL);
@@ -127,7 +143,7 @@ static struct error *add_path(struct loaded_files *files, const char *path, bool
 				  "name a program that you may read");
 	AUTO(fd) int root = open("/", O_PATH | O_CLOEXEC);
 
-	return add_file(files->plan, fd, real, root, is_program, out);
+	return add_file(files->plan, fd, real, root, is_exe, 0, out);
 }
 
 struct error *loaded_files_add_program(struct loaded_files *files, const char *path,
@@ -146,10 +162,11 @@ static void lay_out(GArray *mappings, struct module *module)
 	g_array_prepend_val(mappings, mapping);
 }
 
-struct error *loaded_files_add_libraries(struct loaded_files *files, struct module *program,
-					 struct memory_map *map)
+/* `lister` is a command that prints them as ldd does. */
+static struct error *add_listed(struct loaded_files *files, struct module *program, char **lister,
+				struct memory_map *map)
 {
-	g_autoptr(GRegex) line = g_regex_new("^\\s*(?:.* => )?(/.*) \\(0x",
+	g_autoptr(GRegex) line = g_regex_new("^\\s*(?:.* => )?(.*/.*) \\(0x",
 					     G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
 	g_autoptr(GArray) mappings = ARRAY_NEW(struct mapping);
 	g_autofree char *listing = NULL;
@@ -157,9 +174,8 @@ struct error *loaded_files_add_libraries(struct loaded_files *files, struct modu
 
 	lay_out(mappings, program);
 	if (program->binary->has_interpreter)
-		g_spawn_sync(NULL, (char *[]){ "ldd", program->binary->path, NULL }, NULL,
-			     G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &listing,
-			     NULL, NULL, NULL);
+		g_spawn_sync(NULL, lister, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
+			     NULL, NULL, &listing, NULL, NULL, NULL);
 	for (g_regex_match(line, listing ? listing : "", 0, &match); g_match_info_matches(match);
 	     g_match_info_next(match, NULL)) {
 		g_autofree char *path = g_match_info_fetch(match, 1);
@@ -171,4 +187,40 @@ struct error *loaded_files_add_libraries(struct loaded_files *files, struct modu
 	}
 	memory_map_set(map, mappings);
 	return NULL;
+}
+
+struct error *loaded_files_add_libraries(struct loaded_files *files, struct module *program,
+					 struct memory_map *map)
+{
+	return add_listed(files, program, (char *[]){ "ldd", program->binary->path, NULL }, map);
+}
+
+/* The loader's options that take no value. */
+static bool is_loader_flag(const char *word)
+{
+	return g_str_equal(word, "--inhibit-cache") || g_str_equal(word, "--");
+}
+
+struct error *loaded_files_add_command(struct loaded_files *files, const char *path,
+				       char **arguments, struct memory_map *map)
+{
+	g_autoptr(GPtrArray) lister = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+	struct module *program;
+
+	TRY(loaded_files_add_program(files, path, &program));
+	if (!program->binary->is_loader)
+		return loaded_files_add_libraries(files, program, map);
+	g_ptr_array_add(lister, (char *)path);
+	g_ptr_array_add(lister, "--list");
+	while (*arguments && g_str_has_prefix(*arguments, "--")) {
+		if (!is_loader_flag(*arguments) && arguments[1])
+			g_ptr_array_add(lister, *arguments++);
+		g_ptr_array_add(lister, *arguments++);
+	}
+	if (!*arguments)
+		return error_hint(error_new("%s is the loader, and has no program to load", path),
+				  "name the program after it");
+	g_ptr_array_add(lister, *arguments);
+	TRY(loaded_files_add_program(files, *arguments, &program));
+	return add_listed(files, program, (char **)lister->pdata, map);
 }

@@ -18,6 +18,12 @@ MUST_CHECK struct error *loaded_files_of_process(struct loaded_files *files, int
 /* Plans a program before it runs. */
 MUST_CHECK struct error *loaded_files_add_program(struct loaded_files *files, const char *path,
 						  struct module **out);
+/*
+ * Plans a command's program and the libraries that it links to, and lays them out in `map`. If
+ * `path` is the loader, the program is among the arguments.
+ */
+MUST_CHECK struct error *loaded_files_add_command(struct loaded_files *files, const char *path,
+						  char **arguments, struct memory_map *map);
 /* Plans the libraries that it links to, and lays them out in `map` as the loader would. */
 MUST_CHECK struct error *loaded_files_add_libraries(struct loaded_files *files,
 						    struct module *program, struct memory_map *map);

@@ -114,8 +114,8 @@ static bool may_be_launcher(struct module *program)
 	static const char *const loaders[] = { "exec*", "posix_spawn*", "system",
 					       "popen", "dlopen",	NULL };
 
-	return program->binary->code_size <= MAX_LAUNCHER_CODE &&
-	       imports_any(module_imports(program), loaders);
+	return program->binary->is_loader || (program->binary->code_size <= MAX_LAUNCHER_CODE &&
+					      imports_any(module_imports(program), loaders));
 }
 
 struct error *target_plan_program(struct plan *plan, struct loaded_files *files, const char *path,
