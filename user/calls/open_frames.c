@@ -5,7 +5,8 @@ void stack_push(struct shadow_stack *stack, uint64_t time, const struct frame *f
 {
 	const struct function *actual = frame->callee.actual;
 
-	if (actual && (obstacle_is_gap(actual->obstacle) || actual->has_unprobed_calls))
+	if (actual && (obstacle_is_gap(actual->obstacle) || actual->has_unprobed_calls ||
+		       (actual->needs_following && !actual->reach)))
 		marks |= MARK_CHILDREN_UNSEEN;
 	if (actual && actual->has_muted_calls)
 		marks |= MARK_MUTED;

@@ -143,11 +143,23 @@ static void report_orphans(struct shadow_stack *stack, uint64_t time)
 	stack->after_loss = false;
 }
 
+/* The first call through a lazily bound slot does not say which version of an IFUNC it will run. */
+static void learn_version(struct shadow_stack *stack, const struct hit *hit)
+{
+	struct frame *frame = top(stack);
+
+	if (frame && !frame->callee.actual && frame->callee.shown->import &&
+	    frame->address == hit->frame)
+		frame->callee.actual = hit->probe->owner;
+}
+
 /* Ends what the hit proves dead. Returns whether the innermost frame is now the hit's own. */
 static bool arrive(struct shadow_stack *stack, const struct hit *hit)
 {
 	unsigned depth;
 
+	if (hit->probe->owner->is_version)
+		learn_version(stack, hit);
 	if (!recognise(stack, hit, &depth) &&
 	    !(resume_parked(stack, hit) && recognise(stack, hit, &depth)))
 		return false;
@@ -257,7 +269,7 @@ static void note_entry(struct frame *frame, const struct hit *hit)
 static bool enter(struct shadow_stack *stack, const struct hit *hit, bool is_innermost)
 {
 	struct function *function = hit->probe->owner;
-	struct frame frame = { .callee = { function,
+	struct frame frame = { .callee = { function_shown(function),
 					   function->import ? hit->callee.actual : function },
 			       .address = hit->frame };
 
@@ -377,6 +389,18 @@ static bool accept_stray_call(struct shadow_stack *stack, const struct hit *hit)
 	return true;
 }
 
+/* Whether a call from inside a library leads out of it, from beneath a leaf whose call is open. */
+static bool is_callback(const struct shadow_stack *stack, const struct hit *hit)
+{
+	unsigned depth;
+
+	if (callee_is_runtime(hit->callee) || !stack_locate(stack, hit->frame, &depth) || !depth)
+		return false;
+	const struct callee *leaf = &frame_at(stack, depth - 1)->callee;
+
+	return leaf->shown->calls_back || (leaf->actual && leaf->actual->calls_back);
+}
+
 void shadow_stack_hold(struct shadow_stack *stack, const struct hit *hit)
 {
 	arrive(stack, hit);
@@ -394,6 +418,7 @@ void shadow_stack_hit(struct shadow_stack *stack, const struct hit *hit)
 	if ((roles & ROLE_ENTRY) && hit->return_site)
 		is_innermost = enter(stack, hit, is_innermost);
 	if ((roles & (ROLE_CALL | ROLE_TAIL)) && hit->callee.shown &&
+	    (!hit->probe->leaves_library || is_callback(stack, hit)) &&
 	    (is_innermost || accept_stray_call(stack, hit)))
 		(roles & ROLE_CALL ? call : jump)(stack, hit);
 	if ((roles & ROLE_THROW) && top(stack) && !hit->probe->owner->reach)

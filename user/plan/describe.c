@@ -5,9 +5,10 @@
 #include "user/base/containers.h"
 #include "user/base/text.h"
 
-static const char *const role_names[] = { "entry",     "call",	"tail",	   "resume", "leave",
-					  "uretprobe", "catch", "longjmp", "loader", "spawn",
-					  "text-copy", "throw", "setjmp",  "event",  "event-end" };
+static const char *const role_names[] = { "entry",     "call",	 "tail",    "resume", "leave",
+					  "uretprobe", "catch",	 "longjmp", "loader", "spawn",
+					  "text-copy", "throw",	 "setjmp",  "event",  "event-end",
+					  "sigaction", "landing" };
 
 char *function_display_name(const struct function *function)
 {

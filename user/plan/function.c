@@ -17,6 +17,7 @@ static void ask(struct function *function, const struct function *definition)
 
 const struct function_values *function_values(struct function *function)
 {
+	function = function_shown(function);
 	if (function->module->values && !function->values_asked)
 		ask(function, function->import ? NULL : function);
 	return function->values;

@@ -7,11 +7,11 @@
 /* Why the inside of a function is not probed. */
 enum obstacle {
 	OBSTACLE_NONE,
-	/* Leaves by design */
-	OBSTACLE_RUNTIME,
+	OBSTACLE_RUNTIME, /* a leaf by design */
+	OBSTACLE_KERNEL,
+	/* Gaps, which the trace marks */
 	OBSTACLE_BUILTIN,
 	OBSTACLE_GENERATED,
-	/* Gaps, which the trace marks */
 	OBSTACLE_NO_FRAME_INFO,
 	OBSTACLE_UNSURE,
 	OBSTACLE_THUMB,
@@ -24,16 +24,23 @@ struct function {
 	uint64_t size;
 	const char *name;
 	const struct import *import;
+	struct function *original; /* for a thunk that holds a copy of it */
 	struct rule rule;
 	const struct function_values *values; /* use function_values() */
 	struct function *last_caller;	      /* to mark, should its entry be muted */
 	struct body *body;		      /* decoded on first use */
 	unsigned reach;			      /* levels of calls beneath it that are probed */
 	unsigned reach_on_entry;	      /* what that becomes once its entry is first hit */
+	unsigned callback_reach; /* of a leaf: levels that are probed where it calls back */
 	enum obstacle obstacle;
 	char type; /* as in a .sym file */
 	bool is_libcall;
 	bool is_split_part;   /* NAME.part.N, the rest of a function whose start was inlined */
+	bool is_version;      /* of an IFUNC */
+	bool calls_back;      /* as qsort does */
+	bool needs_following; /* a library's function that makes calls, which are missed without
+				 reach */
+	bool following_judged;
 	bool switches_stacks; /* as swapcontext does */
 	bool loops_to_entry; /* a jump leads back to its start, so its entry probe can fire again */
 	bool traced;	     /* a whole-program plan sees all its calls */
@@ -54,9 +61,15 @@ struct callee {
 	struct function *actual; /* NULL if it could not be found */
 };
 
+/* The function that a call to this one is counted for. */
+static inline struct function *function_shown(struct function *function)
+{
+	return function->original ? function->original : function;
+}
+
 static inline bool obstacle_is_gap(enum obstacle obstacle)
 {
-	return obstacle >= OBSTACLE_NO_FRAME_INFO;
+	return obstacle >= OBSTACLE_BUILTIN;
 }
 
 const char *obstacle_text(enum obstacle obstacle);

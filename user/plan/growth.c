@@ -2,20 +2,22 @@
 #include "user/base/containers.h"
 #include "user/filter/scope.h"
 #include "user/plan/details.h"
+#include "user/plan/handlers.h"
+#include "user/plan/ifuncs.h"
+#include "user/plan/leaves.h"
 #include "user/plan/placement.h"
 
-/* With no depth limit, what a function hands to qsort or signal belongs to its tree too. */
+/*
+ * What a function hands to a library may be called beneath it by a path that has no probes. With a
+ * depth limit that is worth the entry probes only if no library is looked into.
+ */
 static void anchor_callbacks(struct plan *plan, struct function *function)
 {
-	ARRAY_FOREACH (const uint64_t, address, function->body->references) {
-		struct function *callback = module_function_at(function->module, *address);
-
-		if (callback->address != *address || callback->import || callback->obstacle ||
-		    !is_observed(plan, callback))
-			continue;
-		callback->reach_on_entry = plan_reach_beneath(plan, callback, DEPTH_UNLIMITED);
-		anchor(plan, callback, EXIT_AT_CALLER);
-	}
+	if (!plan->grows_from_roots ||
+	    (function->reach != DEPTH_UNLIMITED && !plan->options.filter->no_libcall))
+		return;
+	ARRAY_FOREACH (const uint64_t, address, function->body->references)
+		anchor_callback(plan, function->module, *address, function->reach);
 }
 
 static bool may_need_growth(const struct plan *plan, const struct function *callee, unsigned reach)
@@ -24,7 +26,8 @@ static bool may_need_growth(const struct plan *plan, const struct function *call
 		ACTION_DEPTH | ACTION_HIDE | ACTION_UNPATCH | ACTION_SIZE | ACTION_LOCATION;
 
 	if (callee)
-		return !callee->obstacle && plan_reach_beneath(plan, callee, reach) > 0;
+		return (!callee->obstacle || callee->calls_back) &&
+		       plan_reach_beneath(plan, callee, reach) > 0;
 	return reach > 1 || plan->options.filter->min_size ||
 	       (selector_actions(plan->selector) & passing_on);
 }
@@ -48,6 +51,8 @@ static void expand_site(struct plan *plan, struct function *function, const stru
 
 void plan_expand(struct plan *plan, struct function *function, unsigned reach)
 {
+	if (function->calls_back && function->obstacle == OBSTACLE_RUNTIME)
+		plan_callbacks_from(plan, function, reach);
 	if (reach <= function->reach || function->obstacle || !function_body(function))
 		return;
 	function->reach = reach;
@@ -56,8 +61,7 @@ void plan_expand(struct plan *plan, struct function *function, unsigned reach)
 		if (site->kind != SITE_LEAVE)
 			expand_site(plan, function, site);
 	}
-	if (reach == DEPTH_UNLIMITED && plan->grows_from_roots)
-		anchor_callbacks(plan, function);
+	anchor_callbacks(plan, function);
 }
 
 static struct probe *place_resume(struct plan *plan, struct memory_map *map, uint64_t address)
@@ -142,13 +146,43 @@ static void watch_way_back(struct plan *plan, struct memory_map *map, struct pro
 	}
 }
 
+/* Until its slot is bound, a call to an IFUNC may reach any version. */
+static void expand_versions(struct plan *plan, struct memory_map *map, struct function *import,
+			    unsigned reach)
+{
+	struct module *definer = memory_map_definer(map, import);
+	const struct ifunc *ifunc =
+		definer && !definer->is_runtime ? module_ifunc_named(definer, import->name) : NULL;
+
+	if (!ifunc)
+		return;
+	ARRAY_FOREACH (const uint64_t, address, ifunc->versions)
+		plan_expand(plan, module_function_at(definer, *address), reach);
+}
+
+static void expand_callee(struct plan *plan, struct memory_map *map, const struct probe *probe,
+			  struct callee callee)
+{
+	/* What a leaf calls in its own library is not shown, and so takes no level. */
+	unsigned reach = probe->leaves_library && callee_is_runtime(callee)
+				 ? probe->spec.reach
+				 : plan_reach_beneath(plan, callee.shown, probe->spec.reach);
+
+	if (callee.actual)
+		plan_expand(plan, callee.actual, reach);
+	else if (callee.shown->import)
+		expand_versions(plan, map, callee.shown, reach);
+}
+
 void plan_grow(struct plan *plan, struct memory_map *map, struct probe *probe, uint64_t target,
 	       uint64_t return_address)
 {
 	struct function *owner = probe->owner;
 	struct callee callee = { 0 };
 
-	if (target && !(probe->roles & ROLE_LONGJMP))
+	if (target && (probe->roles & (ROLE_SIGACTION | ROLE_LANDING)))
+		plan_handler(plan, map, probe, target);
+	else if (target && !(probe->roles & ROLE_LONGJMP))
 		callee = memory_map_callee(map, owner->module,
 					   owner->import ? owner : probe->callee, target);
 	if (probe->roles & ROLE_ENTRY)
@@ -158,9 +192,8 @@ void plan_grow(struct plan *plan, struct memory_map *map, struct probe *probe, u
 	/* Each step can give this very probe the flag that the next one serves. */
 	if (return_address && (probe->spec.flags & PROBE_HOLD_RETURN))
 		watch_way_back(plan, map, probe, callee, return_address);
-	if (callee.actual && (probe->spec.flags & PROBE_HOLD_CALLEE))
-		plan_expand(plan, callee.actual,
-			    plan_reach_beneath(plan, callee.shown, probe->spec.reach));
+	if (callee.shown && (probe->spec.flags & PROBE_HOLD_CALLEE))
+		expand_callee(plan, map, probe, callee);
 	if (probe->spec.flags & PROBE_HOLD_EXITS)
 		plan_watch_exits(plan, callee.actual);
 }

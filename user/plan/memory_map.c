@@ -3,6 +3,7 @@
 #include "user/base/containers.h"
 #include "user/binary/code.h"
 #include "user/plan/body.h"
+#include "user/plan/ifuncs.h"
 
 struct memory_map {
 	struct module *anonymous;
@@ -12,7 +13,7 @@ struct memory_map {
 	struct return_site kernel_return;
 	GHashTable *return_sites;
 	GHashTable *functions;	  /* by address */
-	GHashTable *import_names; /* for a function without a symbol, an import that leads there */
+	GHashTable *import_names; /* for a function that a pointer led to, the one to show */
 };
 
 struct memory_map *memory_map_new(struct module *anonymous, const struct address_source *source)
@@ -103,34 +104,40 @@ bool memory_map_bias(const struct memory_map *map, const struct module *module, 
 	return largest;
 }
 
-static struct function *exported_function(struct module *module, const char *name, bool *found)
+static bool exports(struct module *module, const char *name)
 {
-	const struct symbol *symbol = module ? symtab_find_exported(module->symtab, name) : NULL;
-
-	*found = symbol;
-	return symbol && !symbol->is_ifunc ? module_function_at(module, symbol->address) : NULL;
+	return module && symtab_find_exported(module->symtab, name);
 }
 
-/* For a slot that is bound lazily. The loader maps libraries downwards, in the order it searches
- * them. */
-static struct function *find_definition(struct memory_map *map, const struct function *import)
+/* The loader maps libraries downwards, in the order it searches them. */
+struct module *memory_map_definer(struct memory_map *map, const struct function *import)
 {
 	/* Indexing the names of a large program takes 20 ms, and it does not define what it
 	 * imports. */
 	const struct module *skipped = import->import->defined_here ? NULL : import->module;
-	const char *name = import->name;
-	struct function *function = NULL;
-	bool found = false;
 
 	ARRAY_FOREACH (const struct mapping, mapping, map->mappings) {
-		if (!found && mapping->module && mapping->module->is_program &&
-		    mapping->module != skipped)
-			function = exported_function(mapping->module, name, &found);
+		if (mapping->module && mapping->module->is_program && mapping->module != skipped &&
+		    exports(mapping->module, import->name))
+			return mapping->module;
 	}
-	for (unsigned i = map->mappings->len; i > 0 && !found; i--)
-		function = exported_function(
-			g_array_index(map->mappings, struct mapping, i - 1).module, name, &found);
-	return function;
+	for (unsigned i = map->mappings->len; i > 0; i--) {
+		struct module *module = g_array_index(map->mappings, struct mapping, i - 1).module;
+
+		if (exports(module, import->name))
+			return module;
+	}
+	return NULL;
+}
+
+/* For a slot that is bound lazily. */
+static struct function *find_definition(struct memory_map *map, const struct function *import)
+{
+	struct module *module = memory_map_definer(map, import);
+	const struct symbol *symbol =
+		module ? symtab_find_exported(module->symtab, import->name) : NULL;
+
+	return symbol && !symbol->is_ifunc ? module_function_at(module, symbol->address) : NULL;
 }
 
 /* NULL for an address in a PLT that is not a stub: the slot is not bound yet. */
@@ -143,8 +150,12 @@ static struct function *function_at(struct memory_map *map, uint64_t address)
 		return function;
 	struct module *module = memory_map_find(map, address, &own);
 
-	if (!module)
-		return module_function_at(map->anonymous, 0);
+	if (!module) {
+		const struct mapping *mapping = mapping_at(map->mappings, address);
+
+		return module_function_at(
+			mapping && mapping->is_kernels ? map->anonymous->vdso : map->anonymous, 0);
+	}
 	if (imports_in_plt(module_imports(module), own) && !imports_by_stub(module->imports, own))
 		return NULL;
 	function = module_function_at(module, own);
@@ -152,64 +163,92 @@ static struct function *function_at(struct memory_map *map, uint64_t address)
 	return function;
 }
 
-static bool resolver_offers(struct function *resolver, const struct function *version)
+static bool answers_to(const struct function *function, const char *name)
 {
-	const struct body *body = function_body(resolver);
+	struct module *module = function->module;
 
-	if (!body)
-		return false;
-	ARRAY_FOREACH (const uint64_t, address, body->references) {
-		if (*address == version->address)
+	for (const struct symbol *alias = symtab_find(module->symtab, function->address); alias;
+	     alias = symtab_next_alias(module->symtab, alias)) {
+		if (alias->exported && g_str_equal(alias->name, name))
+			return true;
+	}
+	for (const GSList *item = module_ifuncs_of(module, function->address); item;
+	     item = item->next) {
+		if (g_str_equal(((const struct ifunc *)item->data)->symbol->name, name))
 			return true;
 	}
 	return false;
 }
 
-/*
- * A stripped C library has no name for the version of strlen that it picked, but strlen's resolver
- * refers to it. Of several such names, one that the caller imports is best.
- */
-static struct function *name_from_resolvers(struct module *caller, struct function *version)
+/* Of the names that a function has, one that the caller imports is the one that it called. */
+static struct function *name_from_imports(struct module *caller, struct function *actual)
 {
-	struct module *library = version->module;
-	const char *name = NULL;
+	struct function *shown = actual;
 
-	if (symtab_find(library->symtab, version->address))
-		return version;
-	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(library->symtab)) {
-		if (!symbol->is_ifunc ||
-		    !resolver_offers(module_function_at(library, symbol->address), version))
+	ARRAY_FOREACH (const struct import, import, imports_all(module_imports(caller))) {
+		if (!answers_to(actual, import->name))
 			continue;
-		ARRAY_FOREACH (const struct import, import, imports_all(module_imports(caller))) {
-			if (g_str_equal(import->name, symbol->name))
-				return module_import_function(caller, import);
-		}
-		name = name && *symbol->name == '_' ? name : symbol->name;
+		struct function *function = module_import_function(caller, import);
+
+		if (function->rule.actions & ~ACTION_HIDE)
+			return function;
+		if (shown == actual && actual->module->is_runtime)
+			shown = function;
 	}
-	if (name)
-		version->name = name;
-	return version;
+	return shown;
 }
 
 static struct function *shown_for_pointer(struct memory_map *map, struct module *caller,
 					  struct function *actual)
 {
-	if (!actual->module->is_runtime || actual->module == caller)
-		return actual;
+	if (actual->module == caller || !actual->module->binary || !caller->binary ||
+	    (actual->rule.actions & ~ACTION_HIDE) || caller->is_runtime)
+		return function_shown(actual);
 	struct function *shown = g_hash_table_lookup(map->import_names, actual);
 
 	if (!shown) {
-		shown = name_from_resolvers(caller, actual);
+		shown = function_shown(name_from_imports(caller, actual));
 		g_hash_table_insert(map->import_names, actual, shown);
 	}
 	return shown;
 }
 
-struct callee memory_map_callee(struct memory_map *map, struct module *caller,
-				struct function *named, uint64_t target)
+static bool makes_calls(struct function *function)
+{
+	const struct body *body = function_body(function);
+
+	for (unsigned i = 0; body && i < body->sites->len; i++) {
+		const struct site *site = &g_array_index(body->sites, struct site, i);
+
+		if (site->kind == SITE_TAIL || site_comes_back(function->module, site))
+			return true;
+	}
+	return body && body->has_unprobed_sites;
+}
+
+/* With -P, what lies beneath a library call was not asked for. */
+static void judge_following(struct function *function)
+{
+	const struct module *module = function->module;
+
+	function->following_judged = true;
+	function->needs_following = !module->is_program && !function->obstacle &&
+				    !(selector_actions(module->options->selector) & ACTION_PATCH) &&
+				    makes_calls(function);
+}
+
+/* The C library's own names for versions, such as __strlen_avx2, are not what anybody calls. */
+static bool is_private_version(const struct function *function)
+{
+	return function->is_version &&
+	       (function->module->is_runtime || g_str_has_prefix(function->name, "__"));
+}
+
+static struct callee find_callee(struct memory_map *map, struct module *caller,
+				 struct function *named, uint64_t target)
 {
 	if (named && !named->import)
-		return (struct callee){ named, named };
+		return (struct callee){ function_shown(named), named };
 	struct function *actual = target ? function_at(map, target) : NULL;
 
 	if (!named && !actual)
@@ -222,11 +261,22 @@ struct callee memory_map_callee(struct memory_map *map, struct module *caller,
 		actual = find_definition(map, import);
 	/* A call that only looks like a library call, or one that a pattern knows by its
 	 * definition. */
-	bool show_actual =
-		actual && !(import->rule.actions & ~ACTION_HIDE) && actual->module->binary &&
-		(actual->module == import->module || (actual->rule.actions & ~ACTION_HIDE));
+	bool show_actual = actual && !(import->rule.actions & ~ACTION_HIDE) &&
+			   actual->module->binary &&
+			   ((actual->module == import->module && !is_private_version(actual)) ||
+			    (actual->rule.actions & ~ACTION_HIDE));
 
-	return (struct callee){ show_actual ? actual : import, actual };
+	return (struct callee){ show_actual ? function_shown(actual) : import, actual };
+}
+
+struct callee memory_map_callee(struct memory_map *map, struct module *caller,
+				struct function *named, uint64_t target)
+{
+	struct callee callee = find_callee(map, caller, named, target);
+
+	if (callee.actual && callee.actual->module != caller && !callee.actual->following_judged)
+		judge_following(callee.actual);
+	return callee;
 }
 
 struct return_site *memory_map_return_site(struct memory_map *map, uint64_t address)

@@ -41,6 +41,14 @@ bool memory_map_bias(const struct memory_map *map, const struct module *module, 
 struct callee memory_map_callee(struct memory_map *map, struct module *caller,
 				struct function *named, uint64_t target);
 
+/* The module that the loader would bind an import to, or NULL. */
+struct module *memory_map_definer(struct memory_map *map, const struct function *import);
+
+static inline bool callee_is_runtime(struct callee callee)
+{
+	return callee.actual ? callee.actual->module->is_runtime : callee.shown->is_libcall;
+}
+
 /* What is known about an address that calls return to. */
 struct return_site {
 	struct probe *probe; /* set by the planner once it is watched */

@@ -8,6 +8,9 @@
 #include "user/binary/code.h"
 #include "user/binary/source_lines.h"
 #include "user/plan/body.h"
+#include "user/plan/ifuncs.h"
+#include "user/plan/leaves.h"
+#include "user/plan/thunks.h"
 
 #define START_CODE_BYTES 80
 
@@ -27,6 +30,7 @@ const char *obstacle_text(enum obstacle obstacle)
 {
 	static const char *const texts[OBSTACLE_COUNT] = {
 		[OBSTACLE_RUNTIME] = "in the language's runtime; --nest-libcall follows it",
+		[OBSTACLE_KERNEL] = "the vDSO, which takes no probes",
 		[OBSTACLE_BUILTIN] = "a V8 builtin, which V8 may copy with the probe in it",
 		[OBSTACLE_GENERATED] = "code that no file holds",
 		[OBSTACLE_NO_FRAME_INFO] = "no call frame information, so its bytes may be data",
@@ -146,22 +150,32 @@ struct module *module_new(const struct module_options *options, struct binary *b
 	return module;
 }
 
-struct module *module_new_anonymous(const struct module_options *options)
+static struct module *new_stand_in(const struct module_options *options, const char *name,
+				   enum obstacle obstacle)
 {
 	struct module *module = allocate(options);
 	struct function *function = g_new(struct function, 1);
 
-	*function = (struct function){ .module = module,
-				       .size = 1,
-				       .name = "[jit]",
-				       .type = 'T',
-				       .obstacle = OBSTACLE_GENERATED };
+	*function = (struct function){
+		.module = module, .size = 1, .name = name, .type = 'T', .obstacle = obstacle
+	};
 	g_hash_table_insert(module->functions, KEY(0), function);
+	return module;
+}
+
+struct module *module_new_anonymous(const struct module_options *options)
+{
+	struct module *module = new_stand_in(options, "[jit]", OBSTACLE_GENERATED);
+
+	module->vdso = new_stand_in(options, "[vdso]", OBSTACLE_KERNEL);
 	return module;
 }
 
 void module_free(struct module *module)
 {
+	if (module->vdso)
+		module_free(module->vdso);
+	ifuncs_free(module->ifuncs);
 	g_hash_table_unref(module->functions);
 	g_hash_table_unref(module->piece_owners);
 	g_hash_table_unref(module->probes_by_address);
@@ -181,7 +195,9 @@ void module_free(struct module *module)
 
 const char *module_path(const struct module *module)
 {
-	return module->binary ? module->binary->path : "/[anonymous]";
+	if (module->binary)
+		return module->binary->path;
+	return module->vdso ? "/[anonymous]" : "/[vdso]";
 }
 
 struct frames *module_frames(struct module *module)
@@ -255,8 +271,11 @@ static void match_name(struct module *module, const char *name, bool is_import, 
 unsigned module_symbol_actions(struct module *module, const char *name, bool is_import)
 {
 	struct rule rule = { 0 };
+	g_autofree char *target = is_import ? NULL : thunk_target_name(name);
 
 	match_name(module, name, is_import, &rule);
+	if (target)
+		match_name(module, target, false, &rule);
 	return rule.actions;
 }
 
@@ -303,9 +322,18 @@ struct function *module_import_function(struct module *module, const struct impo
 	function->is_libcall = !import->defined_here;
 	function->type = function->is_libcall ? 'P' : 'T';
 	function->switches_stacks = g_strv_contains(stack_switchers, import->name);
+	function->calls_back = name_calls_back(import->name);
 	match_name(module, import->name, true, &function->rule);
 	hide_if_unselected(function);
 	return function;
+}
+
+void module_match_definition(struct function *import, struct module *definer)
+{
+	import->rule = (struct rule){ 0 };
+	match_name(import->module, import->name, true, &import->rule);
+	match_name(definer, import->name, false, &import->rule);
+	hide_if_unselected(import);
 }
 
 /* Go's runtime is to a Go program what the C library is to a C one. */
@@ -313,6 +341,29 @@ static bool is_go_runtime(const char *name)
 {
 	return g_str_has_prefix(name, "runtime") || g_str_has_prefix(name, "internal/") ||
 	       !strchr(name, '.');
+}
+
+/* A version answers to its IFUNCs' names, and a clone such as NAME.avx2 to NAME. */
+static void name_version(struct function *function)
+{
+	struct module *module = function->module;
+	const GSList *ifuncs = module_ifuncs_of(module, function->address);
+	const char *dot = ifuncs && function->name ? strchr(function->name, '.') : NULL;
+
+	function->is_version = ifuncs;
+	if (dot) {
+		g_autofree char *original = g_strndup(function->name, dot - function->name);
+
+		match_name(module, original, false, &function->rule);
+	}
+	for (; ifuncs; ifuncs = ifuncs->next) {
+		const char *name = ((const struct ifunc *)ifuncs->data)->symbol->name;
+		unsigned before = function->rule.actions;
+
+		match_name(module, name, false, &function->rule);
+		if (!function->name || (!before && function->rule.actions))
+			function->name = name;
+	}
 }
 
 static void name_function(struct function *function, const struct symbol *best)
@@ -335,7 +386,8 @@ static void name_function(struct function *function, const struct symbol *best)
 								      : 'T';
 		}
 	}
-	if (best)
+	name_version(function);
+	if (function->name)
 		return;
 	g_autofree char *made_up =
 		function->address == module->main
@@ -363,6 +415,7 @@ static void classify(struct function *function, const struct code_range *range)
 		module->is_runtime || (module->is_go && is_go_runtime(function->name));
 	function->is_split_part = strstr(function->name, ".part.");
 	function->switches_stacks = g_strv_contains(stack_switchers, function->name);
+	function->calls_back = module->is_runtime && name_calls_back(function->name);
 	if (function->is_libcall)
 		function->type = 'P';
 	bool is_leaf = function->is_libcall && !module->options->nest_libcall &&
@@ -376,6 +429,21 @@ static void classify(struct function *function, const struct code_range *range)
 	if (is_leaf && (!function->obstacle || module->binary->arch->has_thumb))
 		function->obstacle = OBSTACLE_RUNTIME;
 	hide_if_unselected(function);
+}
+
+static void identify_copy(struct function *function)
+{
+	const struct symbol *symbol = thunk_copied_function(function);
+	struct function *original =
+		symbol ? module_function_at(function->module, symbol->address) : function;
+
+	/* A pattern may ask for the thunk alone. */
+	if (original == function ||
+	    ((function->rule.actions & ~ACTION_HIDE) && !(original->rule.actions & ~ACTION_HIDE)))
+		return;
+	function->original = original;
+	function->name = original->name;
+	function->rule = original->rule;
 }
 
 struct function *module_function_at(struct module *module, uint64_t address)
@@ -417,5 +485,6 @@ struct function *module_function_at(struct module *module, uint64_t address)
 						       : 1);
 	name_function(function, symbol);
 	classify(function, range);
+	identify_copy(function);
 	return function;
 }

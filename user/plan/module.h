@@ -23,6 +23,8 @@ struct module {
 	struct decoder *decoder;
 	struct frames *frames;	 /* use module_frames() */
 	struct imports *imports; /* use module_imports() */
+	struct ifuncs *ifuncs;	 /* use module_ifuncs() */
+	struct module *vdso;	 /* of the stand-in: that for the kernel's code */
 	struct source_lines *lines;
 	struct module_values *values; /* NULL if none are wanted */
 	GHashTable *functions;
@@ -53,6 +55,8 @@ struct imports *module_imports(struct module *module);
 /* The function, or the import, that the code at `address` belongs to. Never NULL. */
 struct function *module_function_at(struct module *module, uint64_t address);
 struct function *module_import_function(struct module *module, const struct import *import);
+/* Adds what the patterns say about the IFUNC in `definer` that an import leads to. */
+void module_match_definition(struct function *import, struct module *definer);
 /* What the patterns say about one of its symbols, without making a function of it. */
 unsigned module_symbol_actions(struct module *module, const char *name, bool is_import);
 const char *module_source_file(struct module *module, uint64_t address, unsigned *line);

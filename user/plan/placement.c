@@ -187,6 +187,23 @@ bool anchor(struct plan *plan, struct function *function, enum exit_watch watch)
 	return probe;
 }
 
+void anchor_callback(struct plan *plan, struct module *module, uint64_t address, unsigned reach)
+{
+	struct function *callback = module_function_at(module, address);
+
+	if (callback->address != address || callback->import || callback->obstacle ||
+	    !is_observed(plan, callback))
+		return;
+	unsigned beneath = plan_reach_beneath(plan, callback, reach);
+
+	if (beneath <= callback->reach_on_entry && callback->anchored)
+		return;
+	callback->reach_on_entry = beneath;
+	/* Threads may have stopped waiting at an entry that has been probed for a while. */
+	if (callback->anchored || !anchor(plan, callback, EXIT_AT_CALLER))
+		plan_expand(plan, callback, beneath);
+}
+
 void place_uretprobe(struct plan *plan, struct function *function)
 {
 	struct spot start = spot_at(function->module, function->address);
@@ -222,7 +239,7 @@ unsigned plan_reach_beneath(const struct plan *plan, const struct function *func
 
 	scope_enter(&scope, plan->options.filter, &function->rule, function->size);
 	if (scope.excluded || (function->is_libcall && (function->rule.actions & ACTION_HIDE) &&
-			       plan->options.filter->no_libcall))
+			       plan->options.filter->no_libcall && !function->calls_back))
 		return 0;
 	return scope.depth_left >= UINT16_MAX ? DEPTH_UNLIMITED : scope.depth_left;
 }

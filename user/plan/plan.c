@@ -4,7 +4,10 @@
 #include "user/events/events.h"
 #include "user/filter/scope.h"
 #include "user/plan/event_probes.h"
+#include "user/plan/handlers.h"
 #include "user/plan/hooks.h"
+#include "user/plan/ifuncs.h"
+#include "user/plan/leaves.h"
 #include "user/plan/placement.h"
 #include "user/plan/uretprobe_safety.h"
 #include "user/plan/whole_program.h"
@@ -126,6 +129,11 @@ static GPtrArray *find_selected(struct plan *plan, struct module *module)
 			keep_if_selected(selected, seen,
 					 module_function_at(module, symbol->address), actions);
 	}
+	POINTERS_FOREACH (const struct ifunc, ifunc, module_ifuncs(module)) {
+		ARRAY_FOREACH (const uint64_t, version, ifunc->versions)
+			keep_if_selected(selected, seen, module_function_at(module, *version),
+					 actions);
+	}
 	if (module->main)
 		keep_if_selected(selected, seen, module_function_at(module, module->main), actions);
 	/* A function without a symbol can be chosen by the name that a trace gave it. */
@@ -163,6 +171,51 @@ static void plan_selected(struct plan *plan, struct function *function)
 	}
 }
 
+static bool has_anchored_versions(struct module *module, const struct ifunc *ifunc)
+{
+	ARRAY_FOREACH (const uint64_t, version, ifunc->versions) {
+		if (!module_function_at(module, *version)->anchored)
+			return false;
+	}
+	return !ifunc->may_have_more;
+}
+
+/* What the patterns say about an IFUNC holds for the imports that lead there, whatever runs. */
+static void select_ifunc_imports(struct plan *plan, struct module *definer, struct module *importer)
+{
+	if (!selector_names_module(plan->selector, definer->binary->path) && definer->is_runtime)
+		return;
+	if (!module_ifuncs(definer)->len)
+		return;
+	ARRAY_FOREACH (const struct import, import, imports_all(module_imports(importer))) {
+		const struct ifunc *ifunc = import->defined_here && importer != definer
+						    ? NULL
+						    : module_ifunc_named(definer, import->name);
+		unsigned actions = ifunc ? module_symbol_actions(definer, import->name, false) : 0;
+
+		if (!actions)
+			continue;
+		struct function *function = module_import_function(importer, import);
+
+		module_match_definition(function, definer);
+		if ((actions & ANCHORING_ACTIONS) && !has_anchored_versions(definer, ifunc)) {
+			plan_selected(plan, function);
+			plan->concerns_all_processes = true;
+		}
+	}
+}
+
+static void select_ifuncs(struct plan *plan, struct module *added)
+{
+	if (!selector_actions(plan->selector))
+		return;
+	VALUES_FOREACH (struct module, other, plan->modules) {
+		select_ifunc_imports(plan, added, other);
+		if (other != added)
+			select_ifunc_imports(plan, other, added);
+	}
+}
+
 static struct error *plan_module(struct plan *plan, struct module *module)
 {
 	const struct filter_options *filter = plan->options.filter;
@@ -186,6 +239,8 @@ static struct error *plan_module(struct plan *plan, struct module *module)
 		plan->roots_are_live_calls = plan->grows_from_roots = !has_patches;
 		covers_program = false;
 	}
+	plan_handler_hooks(plan, module);
+	plan_constructors(plan, module);
 	if (plan->options.uretprobes) {
 		TRY(uretprobes_check_module(module));
 		if (module->is_program || selected->len)
@@ -199,6 +254,7 @@ static struct error *plan_module(struct plan *plan, struct module *module)
 		if (!plan->full && (!plan->options.uretprobes || function->import))
 			plan_selected(plan, function);
 	}
+	select_ifuncs(plan, module);
 	if (plan->full)
 		return error_hint(
 			error_new("the selection needs more than %u probes", plan->capacity),

@@ -30,10 +30,12 @@ struct plan {
 	uint16_t any_result; /* the set that reads the result of any function */
 	GPtrArray *any_result_probes;
 	unsigned capacity;
-	bool is_empty;		   /* by choice: it places no probe at all, not even a hook */
-	bool grows_from_roots;	   /* as opposed to covering the whole program */
-	bool roots_are_live_calls; /* in place of a whole program that is too large to govern */
-	bool lacks_libcalls;	   /* likewise, with -P */
+	unsigned constructor_reach; /* levels that are probed beneath dlopen */
+	unsigned destructor_reach;  /* and beneath exit and dlclose */
+	bool is_empty;		    /* by choice: it places no probe at all, not even a hook */
+	bool grows_from_roots;	    /* as opposed to covering the whole program */
+	bool roots_are_live_calls;  /* in place of a whole program that is too large to govern */
+	bool lacks_libcalls;	    /* likewise, with -P */
 	bool full;
 	/* Set by growth that a process needs even though it will not wait for it. The caller clears
 	 * it. */

@@ -18,9 +18,11 @@ enum probe_role {
 	ROLE_SPAWN = 1 << 9,	  /* a fork or an exec follows */
 	ROLE_TEXT_COPY = 1 << 10, /* node is about to copy its code */
 	ROLE_THROW = 1 << 11,	  /* the open frames may be unwound */
-	ROLE_SETJMP = 1 << 12,	  /* where setjmp returns: deeper frames were dropped */
+	ROLE_SETJMP = 1 << 12,	  /* where a longjmp or a throw lands: deeper frames were dropped */
 	ROLE_EVENT = 1 << 13,	  /* its call is an event, or begins one */
 	ROLE_EVENT_END = 1 << 14,
+	ROLE_SIGACTION = 1 << 15, /* its target is a signal handler */
+	ROLE_LANDING = 1 << 16,	  /* its target is where an exception is about to land */
 };
 
 /* The governor leaves these alone: without them the target is not safe, or not followed. */
@@ -40,10 +42,11 @@ struct probe {
 	struct probe *resume;	 /* where the call returns; NULL if it cannot */
 	const struct event_hook *event_hook;
 	uint32_t id;
-	uint16_t roles;
+	uint32_t roles;
 	bool stepped;
 	bool ends_with_caller; /* its call needs no resume site: the owner returns right after it */
 	bool standalone;       /* its call counts even when the owner's own call was not seen */
+	bool leaves_library;   /* its call counts only as a callback from a leaf */
 	bool muted;	       /* by the governor, or because the kernel refused it */
 	bool changed;
 	/* What its registers still, or already, hold */

@@ -202,6 +202,15 @@ struct slot_search {
 	struct function *import;
 };
 
+static bool is_in_site(const struct body *body, uint64_t address)
+{
+	ARRAY_FOREACH (const struct site, site, body->sites) {
+		if (site->import && address >= site->at.address && address < site->end)
+			return true;
+	}
+	return false;
+}
+
 static void note_slot_use(void *context, uint64_t from, uint64_t to)
 {
 	const struct slot_search *search = context;
@@ -213,8 +222,14 @@ static void note_slot_use(void *context, uint64_t from, uint64_t to)
 
 	if (!function_body(caller))
 		return;
+	/* Clang and rustc load the slot into a register once for several calls. */
+	bool is_loaded = !is_in_site(caller->body, from);
+
 	ARRAY_FOREACH (const struct site, site, caller->body->sites) {
-		if (site->import == search->import->import)
+		bool by_register = site->kind != SITE_LEAVE && !site->import && !site->target &&
+				   !site->operand.in_memory;
+
+		if (site->import == search->import->import || (is_loaded && by_register))
 			place_standalone(search->plan, caller, site, true);
 	}
 }

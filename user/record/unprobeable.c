@@ -4,6 +4,7 @@
 
 #include "user/base/containers.h"
 #include "user/plan/describe.h"
+#include "user/plan/missed_roots.h"
 
 #define SAMPLE_INSTEAD "sample it with bputrace record -g"
 
@@ -120,6 +121,10 @@ struct error *unprobeable_check(struct plan *plan)
 
 void unprobeable_note(struct plan *plan, struct tally *tally)
 {
+	g_autoptr(GPtrArray) missed_roots = plan_describe_missed_roots(plan);
+
+	POINTERS_FOREACH (const char, sentence, missed_roots)
+		tally_note(tally, "%s", sentence);
 	VALUES_FOREACH (struct module, module, plan->modules) {
 		AUTO(error) struct error *reason = check_module(plan, module);
 

@@ -1,0 +1,103 @@
+#!/usr/bin/env bats
+# What runs beneath a leaf, or is reached by no call, is either seen or marked.
+
+load common
+load recording
+load plans
+
+# The names of the calls that are marked as having unseen children.
+marked() {
+	"$BPUTRACE" replay --no-event 2>/dev/null | grep 'children unseen' | as_tree | sed 's/^ *//' | paste -sd ' '
+}
+
+@test "a callback from the C library is seen at its depth, wherever its address came from" {
+	build callbacks.c -shared -fPIC
+	mv callbacks plugin.so
+	build callbacks.c
+	recorded "sorts .qsort" -F sorts -D 2 ./callbacks
+	recorded "sorts .qsort ..compare" -F sorts -D 3 ./callbacks
+	recorded "sorts .qsort ..compare ...deeper" -F sorts -D 4 ./callbacks
+	recorded "sorts .qsort ..compare ...deeper ....deepest" -F sorts ./callbacks
+	recorded "sorts .compare ..deeper" -F sorts -D 3 --no-libcall ./callbacks
+	recorded "searches .bsearch ..compare .lfind ..compare" -F searches -D 3 ./callbacks
+	recorded "initialises .pthread_once ..once" -F initialises -D 3 ./callbacks
+	recorded "leaves .exit ..farewell ..last_of_all" -F leaves -D 3 ./callbacks
+	recorded "loads .dlopen ..first_of_all .dlclose ..last_of_all" -F loads -D 3 ./callbacks ./plugin.so
+	"$BPUTRACE" record -F main -D 4 ./callbacks
+	same "$(count_calls main/sorts/qsort/compare) $(count_calls deeper)" "1 0"
+}
+
+@test "a callback beneath an -N function stays hidden" {
+	build callbacks.c
+	"$BPUTRACE" record -F main -D 4 -N sorts ./callbacks
+	same "$(count_calls compare)" 2
+}
+
+@test "std::call_once leads to its function" {
+	build slow_clean_up.cc
+	"$BPUTRACE" record -F main -D 4 ./slow_clean_up
+	same "$(tree -F pthread_once | grep -cx ' *prepare')" 1
+}
+
+@test "a signal handler that was installed elsewhere is seen beneath the root that it interrupts" {
+	build callbacks.c
+	recorded "is_interrupted .raise" -F is_interrupted -D 2 ./callbacks
+	recorded "is_interrupted .raise ..on_signal ...deeper" -F is_interrupted -D 4 ./callbacks
+	build callbacks.c -static
+	"$BPUTRACE" record -F is_interrupted ./callbacks
+	same "$(count_calls on_signal/deeper/deepest)" 1
+}
+
+@test "a call that an exception ends is not billed for the destructors that run afterwards" {
+	for link in -pie -static; do
+		build slow_clean_up.cc "$link"
+		for selection in "-F thrower -D 1" "-P thrower --no-libcall"; do
+			# shellcheck disable=SC2086
+			recorded thrower $selection ./slow_clean_up
+			# The destructor sleeps for 400 ms.
+			same "$(tree -t 400ms)" ""
+		done
+	done
+}
+
+@test "a library call that hides other calls is marked, and one that hides none is not" {
+	build calling_library.c -DLIBRARY -shared -fPIC
+	mv calling_library libcalling.so
+	build calling_library.c ./libcalling.so
+	record_unharmed -- ./calling_library
+	same "$(outline): $(marked)" "main .delegates .computes .strlen: delegates"
+	grep -q '1 call is marked because some calls beneath were not seen: delegates' summary
+	recorded "main .delegates .computes .strlen" -D 2 ./calling_library
+	recorded "main .delegates ..hidden .computes .strlen" -F main ./calling_library
+}
+
+@test "generated code is marked, and the vDSO is not" {
+	build runs_generated.c
+	record_unharmed -F main -- ./runs_generated
+	same "$(outline): $(marked)" "main .mmap .[jit] .gettimeofday: [jit]"
+	recorded "main .mmap .[jit] .gettimeofday" -F main -D 2 ./runs_generated
+	build runs_generated.c -static
+	record_unharmed -F main -- ./runs_generated
+	same "$(marked)" "[jit]"
+}
+
+@test "the trace says that an -F function has inlined copies" {
+	for COMPILER in gcc clang; do
+		build inlined_root.c -g
+		record_unharmed -F step -- ./inlined_root
+		same "$(outline)" step
+		"$BPUTRACE" info | grep -q 'the compiler inlined an -F function.*: step (in 1 place)'
+		recorded whole -F whole ./inlined_root
+	done
+}
+
+@test "the trace says that an -F function takes no probe" {
+	cat >locked.c <<-'END'
+		__asm__(".type locked, @function\nlocked: lock incl (%rdi)\n ret\n.size locked, . - locked");
+		void locked(int *count);
+		int main(void) { int count = -1; locked(&count); return count; }
+	END
+	gcc locked.c -o locked
+	record_unharmed -F locked -- ./locked
+	"$BPUTRACE" info | grep -q "an -F function's entry takes no probe.*: locked"
+}

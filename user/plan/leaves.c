@@ -1,0 +1,162 @@
+#include "user/plan/leaves.h"
+
+#include "user/base/containers.h"
+#include "user/filter/scope.h"
+#include "user/plan/placement.h"
+
+/* How many of the library's own functions may lie between a leaf and its callback. */
+#define MAX_HELPERS 4
+
+static const char *const constructing[] = { "dlopen", "dlmopen", NULL };
+static const char *const destructing[] = { "exit", "dlclose", NULL };
+
+/* The calls through pointers in other functions, as in printf, are hot and stay in the library. */
+static const char *const calling_back[] = {
+	"qsort",
+	"qsort_r",
+	"bsearch",
+	"lsearch",
+	"lfind",
+	"tsearch",
+	"tfind",
+	"tdelete",
+	"twalk",
+	"twalk_r",
+	"tdestroy",
+	"pthread_once",
+	"call_once",
+	"__once_proxy",
+	"dl_iterate_phdr",
+	"ftw",
+	"ftw64",
+	"nftw",
+	"nftw64",
+	"scandir",
+	"scandir64",
+	"scandirat",
+	"scandirat64",
+	"fts_read",
+	"fts_children",
+	"argp_parse",
+	"_Unwind_Backtrace",
+	"exit",
+	"quick_exit",
+	"__call_tls_dtors",
+	"__cxa_finalize",
+	"fork",
+	NULL,
+};
+
+bool name_calls_back(const char *name)
+{
+	return g_strv_contains(calling_back, name) || g_strv_contains(constructing, name) ||
+	       g_strv_contains(destructing, name);
+}
+
+static bool is_helper(const struct function *function)
+{
+	const struct symtab *symtab = function->module->symtab;
+
+	if (function->import || function->obstacle != OBSTACLE_RUNTIME)
+		return false;
+	for (const struct symbol *alias = symtab_find(symtab, function->address); alias;
+	     alias = symtab_next_alias(symtab, alias)) {
+		if (alias->exported)
+			return function->calls_back;
+	}
+	return true;
+}
+
+static bool probe_pointer_call(struct plan *plan, struct function *function,
+			       const struct site *site, unsigned reach)
+{
+	struct probe *probe = place_transfer(plan, function, site, false);
+
+	if (!probe)
+		return false;
+	probe->standalone = probe->leaves_library = true;
+	if (site->kind == SITE_TAIL)
+		probe_set_flags(plan, probe, PROBE_READ_RETURN | PROBE_HOLD_RETURN, 0);
+	hold_for_callee(plan, probe, reach);
+	return true;
+}
+
+/* Returns whether it could probe them all. */
+static bool probe_pointer_calls(struct plan *plan, struct function *leaf, unsigned reach)
+{
+	g_autoptr(GPtrArray) functions = g_ptr_array_new();
+	bool complete = true;
+
+	g_ptr_array_add(functions, leaf);
+	for (unsigned next = 0, level = 0, level_end = 1; next < functions->len; next++) {
+		struct function *function = functions->pdata[next];
+		const struct body *body = function_body(function);
+
+		if (next == level_end) {
+			level++;
+			level_end = functions->len;
+		}
+		complete &= body && !body->has_unprobed_sites;
+		if (!body)
+			continue;
+		ARRAY_FOREACH (const struct site, site, body->sites) {
+			struct function *callee = site_callee(function->module, site);
+
+			if (!callee && site->kind != SITE_LEAVE)
+				complete &= probe_pointer_call(plan, function, site, reach);
+			else if (callee && level < MAX_HELPERS && is_helper(callee) &&
+				 !g_ptr_array_find(functions, callee, NULL))
+				g_ptr_array_add(functions, callee);
+		}
+	}
+	return complete;
+}
+
+/* The compiler's start-up files put these in every array. */
+static bool is_start_up_code(const struct function *function)
+{
+	return g_str_equal(function->name, "frame_dummy") ||
+	       g_str_equal(function->name, "__do_global_dtors_aux");
+}
+
+/* The loader reaches them by too many paths to follow, and each runs only once. */
+static void anchor_array(struct plan *plan, struct module *module, unsigned type, unsigned reach)
+{
+	const struct binary *binary = module->binary;
+	GElf_Shdr header;
+
+	if (!reach || module->is_runtime || !elf_find_section_of_type(binary->elf, type, &header) ||
+	    !binary_bytes(binary, header.sh_addr, header.sh_size))
+		return;
+	for (uint64_t at = 0; at < header.sh_size; at += binary->arch->word_bytes) {
+		uint64_t address = binary_word_at(binary, header.sh_addr + at)
+					   ?: binary_pointer_at(binary, header.sh_addr + at);
+
+		if (binary_is_code(binary, address) &&
+		    !is_start_up_code(module_function_at(module, address)))
+			anchor_callback(plan, module, address, reach);
+	}
+}
+
+void plan_constructors(struct plan *plan, struct module *module)
+{
+	if (!module->is_program)
+		anchor_array(plan, module, SHT_INIT_ARRAY, plan->constructor_reach);
+	anchor_array(plan, module, SHT_FINI_ARRAY, plan->destructor_reach);
+}
+
+void plan_callbacks_from(struct plan *plan, struct function *leaf, unsigned reach)
+{
+	if (!plan->grows_from_roots || reach <= leaf->callback_reach)
+		return;
+	leaf->callback_reach = reach;
+	if (g_strv_contains(constructing, leaf->name))
+		plan->constructor_reach = MAX(plan->constructor_reach, reach);
+	if (g_strv_contains(destructing, leaf->name)) {
+		plan->destructor_reach = MAX(plan->destructor_reach, reach);
+		VALUES_FOREACH (struct module, module, plan->modules)
+			anchor_array(plan, module, SHT_FINI_ARRAY, reach);
+	}
+	if (g_strv_contains(calling_back, leaf->name))
+		leaf->has_unprobed_calls |= !probe_pointer_calls(plan, leaf, reach);
+}
