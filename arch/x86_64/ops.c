@@ -380,6 +380,9 @@ static bool decode(struct decoder *decoder, const uint8_t *bytes, size_t size, u
 {
 	if (!decode_or_recall(decoder, bytes, size, address, out))
 		return false;
+	/* To the kernel, a jump to the next instruction is a NOP too. */
+	out->does_nothing |= out->kind == INSTRUCTION_JUMP && out->size == CALL_BYTES &&
+			     out->target == address + CALL_BYTES;
 	if (out->does_nothing && (out->size == CALL_BYTES || out->size == 2 * CALL_BYTES))
 		out->fit = FIT_REFUSED;
 	return true;

@@ -100,6 +100,8 @@ static void nops_that_a_kernel_rewrites_are_refused(G_GNUC_UNUSED void **state)
 	assert_refused("48 8d 64 24 00", true, true); /* lea 0(%rsp),%rsp */
 	assert_refused("48 8d 74 26 00", true, true); /* lea 0(%rsi,%riz),%rsi */
 	assert_refused("66 66 0f 1f 84 00 00 00 00 00", true, true);
+	assert_refused("e9 00 00 00 00", true, true);
+	assert_refused("e9 01 00 00 00", false, false);
 	assert_refused("0f 1f 40 00", false, true);
 	assert_refused("66 0f 1f 44 00 00", false, true);
 	assert_refused("48 8d 64 24 08", false, false);

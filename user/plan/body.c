@@ -32,6 +32,15 @@ static bool is_stub_jump(struct module *module, uint64_t address)
 	return false;
 }
 
+static bool in_one_function(struct module *module, uint64_t first, uint64_t second)
+{
+	const struct code_range *range = frames_range_at(module_frames(module), first);
+	const struct symbol *symbol = symtab_find(module->symtab, first);
+
+	return range ? range == frames_range_at(module->frames, second)
+		     : symbol && symbol == symtab_find(module->symtab, second);
+}
+
 struct spot spot_at(struct module *module, uint64_t address)
 {
 	const struct arch_ops *arch = module->binary->arch;
@@ -44,6 +53,9 @@ struct spot spot_at(struct module *module, uint64_t address)
 		return (struct spot){ address, FIT_STEPPED };
 	if ((symbol && symbol->is_thumb) || !code_read(&reader, &instruction))
 		return (struct spot){ 0 };
+	if (instruction.fit == FIT_REFUSED && instruction.does_nothing &&
+	    in_one_function(module, address, reader.next))
+		return spot_at(module, reader.next);
 	return certain_spot_of(&instruction);
 }
 
@@ -58,7 +70,8 @@ static struct spot slide(const struct swept *start, bool is_entry)
 
 	for (const struct swept *swept = start; swept->is_code; swept++) {
 		const struct instruction *instruction = &swept->instruction;
-		bool ends_block = instruction->kind >= INSTRUCTION_CALL;
+		bool ends_block =
+			instruction->kind >= INSTRUCTION_CALL && !instruction->does_nothing;
 
 		/* A probe on a loop's head would fire on every round. */
 		if (fallback.address && (swept->is_target || swept - start > MAX_SLIDE))
@@ -180,7 +193,8 @@ static void add_site(struct body *body, const struct sweep *sweep, struct functi
 
 	if (site.kind != SITE_LEAVE && !leaves_function(sweep, function, instruction))
 		return;
-	if (site.kind == SITE_LEAVE && !instruction->is_predicated)
+	/* It also refuses a tail call to the very next byte, which it would take for a NOP. */
+	if ((site.kind == SITE_LEAVE && !instruction->is_predicated) || instruction->does_nothing)
 		place_before_return(&site, swept, first);
 	if ((site.kind == SITE_CALL && !place_call(&site, swept, swept == first)) ||
 	    !site.at.address) {

@@ -45,7 +45,7 @@ void body_free(struct body *body);
 
 /* The call that returns to `address`, or NULL. */
 const struct site *body_call_before(const struct body *body, uint64_t address);
-/* The instruction at `address`, which the caller knows to be the start of one. */
+/* The instruction that starts at `address`, or the next if that is a NOP which cannot be probed. */
 struct spot spot_at(struct module *module, uint64_t address);
 /* The function or import that a site names, or NULL if it is indirect. */
 struct function *site_callee(struct module *module, const struct site *site);

@@ -125,7 +125,10 @@ void read_at_entry(struct plan *plan, struct probe *probe)
 {
 	struct function *function = probe->owner;
 
-	probe->sees_own_arguments = function->import || probe->address == function->address;
+	probe->sees_own_arguments =
+		function->import || probe->address == function->address ||
+		(wants_arguments(function) &&
+		 probe->address == spot_at(function->module, function->address).address);
 	read_beginning(plan, probe, function, probe->sees_own_arguments, false);
 }
 
@@ -155,7 +158,8 @@ void read_at_transfer(struct plan *plan, struct probe *probe, const struct site 
 	if (!plan_wants_details(plan))
 		return;
 	probe->sees_callee_arguments = !site->at_is_early;
-	if (probe->resume && probe->resume->address == site->end)
+	if (probe->resume &&
+	    probe->resume->address == spot_at(probe->owner->module, site->end).address)
 		read_at_resume(plan, probe->resume, callee);
 	if (callee)
 		read_beginning(plan, probe, callee, probe->sees_callee_arguments,

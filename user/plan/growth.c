@@ -84,7 +84,7 @@ static struct probe *place_resume(struct plan *plan, struct memory_map *map, uin
 	else if (caller->obstacle == OBSTACLE_NO_FRAME_INFO &&
 		 own + 1 < caller->address + caller->size)
 		probe = place_probe(plan, caller, spot_at(module, own + 1), ROLE_RESUME);
-	if (probe && probe->address == own + 1)
+	if (probe && probe->address == spot_at(module, own + 1).address)
 		read_at_resume(plan, probe, call ? site_callee(module, call) : NULL);
 	return probe;
 }

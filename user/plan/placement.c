@@ -3,6 +3,7 @@
 #include "user/base/containers.h"
 #include "user/filter/scope.h"
 #include "user/plan/details.h"
+#include "user/plan/uretprobe_safety.h"
 
 #define TRIGGER_ACTIONS                                                              \
 	(ACTION_FILTER | ACTION_NOTRACE | ACTION_DEPTH | ACTION_TIME | ACTION_SIZE | \
@@ -208,7 +209,9 @@ void place_uretprobe(struct plan *plan, struct function *function)
 {
 	struct spot start = spot_at(function->module, function->address);
 
-	if (function->anchored || !place_entry(plan, function, start))
+	if (!uretprobe_suits(function))
+		anchor(plan, function, EXIT_AT_CALLER);
+	if (function->anchored || !uretprobe_suits(function) || !place_entry(plan, function, start))
 		return;
 	struct probe *probe = new_probe(plan, function, start,
 					frame_rule_at_entry(function->module->binary->arch));

@@ -8,6 +8,8 @@
 
 #include "user/base/containers.h"
 #include "user/base/files.h"
+#include "user/plan/uretprobe_safety.h"
+#include "user/record/cpu_shadow_stacks.h"
 #include "user/record/proc.h"
 #include "user/record/unprobeable.h"
 
@@ -112,6 +114,8 @@ struct error *loaded_files_of_process(struct loaded_files *files, int pid, GArra
 	struct error *first_error = NULL;
 
 	*mappings = ARRAY_NEW(struct mapping);
+	if (!files->plan->is_empty)
+		TRY(cpu_shadow_stacks_check_process(pid));
 	TRY(proc_code_mappings(pid, &lines));
 	ARRAY_FOREACH (const struct proc_mapping, line, lines) {
 		struct mapping mapping = { .start = line->start,
@@ -129,7 +133,12 @@ struct error *loaded_files_of_process(struct loaded_files *files, int pid, GArra
 			mapping.module = NULL;
 		g_array_append_val(*mappings, mapping);
 	}
-	return first_error;
+	AUTO(error)
+	struct error *unsafe = files->plan->options.uretprobes && !files->plan->is_empty
+				       ? uretprobes_withhold(*mappings)
+				       : NULL;
+
+	return first_error ?: TAKE(unsafe);
 }
 
 static struct error *add_path(struct loaded_files *files, const char *path, bool is_exe,

@@ -11,7 +11,8 @@ DEFINE_AUTO(loaded_files)
 
 /*
  * Sets `*mappings` to the code of a process, as struct mapping. An error is about one file, and
- * comes only once for it: the others are still there.
+ * comes only once for it: the others are still there. Code that a probe would harm in this process
+ * is left out, with an error each time.
  */
 MUST_CHECK struct error *loaded_files_of_process(struct loaded_files *files, int pid,
 						 GArray **mappings);

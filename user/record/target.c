@@ -7,6 +7,7 @@
 #include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/plan/unmatched.h"
+#include "user/record/cpu_shadow_stacks.h"
 #include "user/record/launch.h"
 #include "user/record/proc.h"
 #include "user/record/unprobeable.h"
@@ -101,6 +102,8 @@ struct error *target_plan_processes(struct plan *plan, struct loaded_files *file
 		g_autoptr(GArray) mappings = NULL;
 
 		TRY(proc_check(*pid));
+		if (!plan->is_empty)
+			TRY(cpu_shadow_stacks_check_threads(*pid));
 		TRY(loaded_files_of_process(files, *pid, &mappings));
 		memory_map_set(map, mappings);
 	}
@@ -126,6 +129,8 @@ struct error *target_plan_program(struct plan *plan, struct loaded_files *files,
 	TRY(loaded_files_add_program(files, path, program));
 	TRY(unprobeable_check_cpu((*program)->binary));
 	TRY(check_startable((*program)->binary, path));
+	if (!plan->is_empty)
+		TRY(cpu_shadow_stacks_check_program((*program)->binary));
 	if (plan_has_unmatched(plan) || plan->options.uretprobes)
 		TRY(loaded_files_add_libraries(files, *program, map));
 	TRY(unprobeable_check(plan));
