@@ -23,6 +23,7 @@ struct library {
 	struct binary *binary;
 	struct symtab *symtab;
 	const struct abi *abi;
+	struct debug_units *units;
 	struct debug_info *info;
 	unsigned compared;
 };
@@ -44,13 +45,16 @@ static struct library build(const char *compiler, const char *source)
 	symtab_add_elf(library.symtab, library.binary, library.binary->elf);
 	symtab_finish(library.symtab);
 	library.abi = abi_for_elf(library.binary->arch->elf_machine);
-	library.info = debug_info_new(library.binary->elf, library.abi);
+	library.units = debug_units_new(library.binary, NULL,
+					&(struct debug_search){ .root_fd = -1 }, true, true);
+	library.info = debug_info_new(library.units, library.abi);
 	return library;
 }
 
 static void release(struct library *library)
 {
 	debug_info_free(library->info);
+	debug_units_free(library->units);
 	symtab_free(library->symtab);
 	binary_free(library->binary);
 }
@@ -206,7 +210,7 @@ static void soft_floats_take_integer_registers(void **compiler)
 
 	assert_null(values_new(&(struct filter_options){ .auto_args = true }, &values));
 	struct module_values *module =
-		module_values_new(values, library.binary, library.symtab, NULL);
+		module_values_new(values, library.binary, library.symtab, library.units);
 
 	query.address = symtab_find_exported(library.symtab, query.symbol)->address;
 	const struct value_set *reads = &module_values_find(module, &query)->arguments->reads;

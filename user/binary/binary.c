@@ -45,18 +45,6 @@ char *elf_build_id(Elf *elf)
 	return g_string_free(hex, FALSE);
 }
 
-Dwarf *elf_open_dwarf(Elf *elf)
-{
-	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
-	const char *other_file;
-	const void *other_id;
-
-	/* libdw would open the path in this link, and the target chose it. */
-	if (dwarf && dwelf_dwarf_gnu_debugaltlink(dwarf, &other_file, &other_id))
-		g_clear_pointer(&dwarf, dwarf_end);
-	return dwarf;
-}
-
 struct symbol_cursor elf_symbols(Elf *elf, unsigned section_type)
 {
 	GElf_Shdr header;

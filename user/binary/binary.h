@@ -67,8 +67,6 @@ const struct segment *binary_code_in_file(const struct binary *binary, uint64_t 
 Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 Elf_Scn *elf_find_section_of_type(Elf *elf, unsigned type, GElf_Shdr *header);
 char *elf_build_id(Elf *elf);
-/* NULL if it has none, or keeps a part in another file. Accepts NULL. */
-Dwarf *elf_open_dwarf(Elf *elf);
 
 /* Walks a symbol table. */
 struct symbol_cursor {

@@ -2,70 +2,74 @@
 
 #include <dwarf.h>
 
-#include "user/base/containers.h"
-#include "user/binary/binary.h"
+#define FIRST_VERSION_WITH_FILE_ZERO 5
 
-struct location {
-	const char *file;
-	int line;
-};
-
-struct source_lines {
-	Dwarf *dwarf;
-	GHashTable *locations; /* by address */
-};
-
-static int add_function(Dwarf_Die *function, void *locations)
+/* dwarf_decl_file() takes file 0 for none, but from DWARF 5 on that is the unit's own file. */
+static const char *declared_file(const struct debug_unit *unit, Dwarf_Die *function)
 {
-	struct location location = { 0 };
-	Dwarf_Addr base, start, end;
+	Dwarf_Attribute attribute;
+	Dwarf_Word index;
+	Dwarf_Die owner;
+	Dwarf_Half version;
+	Dwarf_Files *files;
 
-	for (ptrdiff_t next = 0; (next = dwarf_ranges(function, next, &base, &start, &end)) > 0;) {
-		location.file = dwarf_decl_file(function);
-		if (location.file && dwarf_decl_line(function, &location.line) == 0)
-			g_hash_table_insert(locations, KEY(start),
-					    g_memdup2(&location, sizeof(location)));
-	}
-	return DWARF_CB_OK;
-}
-
-struct source_lines *source_lines_new(Elf *elf)
-{
-	Dwarf *dwarf = elf_open_dwarf(elf);
-	Dwarf_Die unit;
-	uint8_t type;
-
-	if (!dwarf)
+	if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) ||
+	    !dwarf_cu_die(attribute.cu, &owner, &version, NULL, NULL, NULL, NULL, NULL) ||
+	    (!index && version < FIRST_VERSION_WITH_FILE_ZERO))
 		return NULL;
-	struct source_lines *lines = g_new0(struct source_lines, 1);
-
-	lines->dwarf = dwarf;
-	lines->locations = table_new(g_free);
-	for (Dwarf_CU *next = NULL;
-	     dwarf_get_units(dwarf, next, &next, NULL, &type, &unit, NULL) == 0;) {
-		/* libdw would open the path in a skeleton, and the target chose it. */
-		if (type != DW_UT_skeleton)
-			dwarf_getfuncs(&unit, add_function, lines->locations, 0);
-	}
-	return lines;
+	if (attribute.cu == unit->die.cu)
+		owner = unit->with_lines;
+	return dwarf_getsrcfiles(&owner, &files, NULL) ? NULL
+						       : dwarf_filesrc(files, index, NULL, NULL);
 }
 
-void source_lines_free(struct source_lines *lines)
+static uint64_t row_address(Dwarf_Lines *rows, size_t index)
 {
-	if (!lines)
-		return;
-	g_hash_table_unref(lines->locations);
-	dwarf_end(lines->dwarf);
-	g_free(lines);
+	Dwarf_Addr address = 0;
+
+	dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
+	return address;
 }
 
-const char *source_lines_find(struct source_lines *lines, uint64_t address, unsigned *line)
+/* The first row for the address is the function's own. Later ones may be of inlined code. */
+static const char *file_in_line_table(const struct debug_unit *unit, uint64_t address, int *line)
 {
-	const struct location *location =
-		lines ? g_hash_table_lookup(lines->locations, KEY(address)) : NULL;
+	Dwarf_Die die = unit->with_lines;
+	Dwarf_Lines *rows;
+	size_t count, low = 0;
 
-	if (!location)
+	if (dwarf_getsrclines(&die, &rows, &count))
 		return NULL;
-	*line = location->line;
-	return location->file;
+	for (size_t high = count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (row_address(rows, middle) < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < count && row_address(rows, low) == address; low++) {
+		Dwarf_Line *row = dwarf_onesrcline(rows, low);
+		bool ends_sequence;
+
+		if (!dwarf_lineendsequence(row, &ends_sequence) && !ends_sequence &&
+		    !dwarf_lineno(row, line) && *line)
+			return dwarf_linesrc(row, NULL, NULL);
+	}
+	return NULL;
+}
+
+const char *source_lines_find(struct debug_units *units, uint64_t address, unsigned *line)
+{
+	Dwarf_Die *function;
+	const struct debug_unit *unit = debug_units_find(units, address, &function);
+	const char *file = function ? declared_file(unit, function) : NULL;
+	int number = 0;
+
+	debug_units_expect(units, "its functions have no source lines");
+	/* Go, assembly and -gline-tables-only declare no lines. */
+	if (unit && (!file || dwarf_decl_line(function, &number) || !number))
+		file = file_in_line_table(unit, address, &number);
+	*line = number;
+	return file;
 }

@@ -139,14 +139,23 @@ struct module *module_new(const struct module_options *options, struct binary *b
 	bool looked_into = !module->is_runtime || options->nest_libcall ||
 			   selector_names_module(options->selector, binary->path);
 
-	if (!symtab_add_elf(module->symtab, binary, binary->elf) && looked_into)
+	bool is_stripped = !symtab_add_elf(module->symtab, binary, binary->elf);
+
+	if (is_stripped && looked_into)
 		module->debug_file = debug_file_find(binary, &search, module->symtab);
 	symtab_finish(module->symtab);
 	learn_from_symbols(module);
+	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(module->symtab))
+		selector_learn(options->selector,
+			       &(struct candidate){ .symbol = symbol->name,
+						    .module = binary->path,
+						    .only_if_named = module->is_runtime });
+	if (options->values || options->source_lines)
+		module->units = debug_units_new(binary, module->debug_file, &search, is_stripped,
+						module->is_runtime);
 	if (options->values)
-		module->values = module_values_new(
-			options->values, binary, module->symtab,
-			module->debug_file ? debug_file_elf(module->debug_file) : NULL);
+		module->values =
+			module_values_new(options->values, binary, module->symtab, module->units);
 	return module;
 }
 
@@ -182,7 +191,7 @@ void module_free(struct module *module)
 	g_ptr_array_unref(module->probes);
 	g_string_chunk_free(module->names);
 	module_values_free(module->values);
-	source_lines_free(module->lines);
+	debug_units_free(module->units);
 	imports_free(module->imports);
 	frames_free(module->frames);
 	symtab_free(module->symtab);
@@ -216,12 +225,9 @@ struct imports *module_imports(struct module *module)
 
 const char *module_source_file(struct module *module, uint64_t address, unsigned *line)
 {
-	if (module->options->source_lines && module->binary && !module->lines_loaded)
-		module->lines =
-			source_lines_new(module->debug_file ? debug_file_elf(module->debug_file)
-							    : module->binary->elf);
-	module->lines_loaded = true;
-	return source_lines_find(module->lines, address, line);
+	return module->options->source_lines && module->units
+		       ? source_lines_find(module->units, address, line)
+		       : NULL;
 }
 
 /* Where the compiler's suffix for a copy of a function starts, as in NAME.isra.0, or NULL. */

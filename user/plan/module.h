@@ -21,11 +21,11 @@ struct module {
 	struct symtab *symtab;
 	struct debug_file *debug_file;
 	struct decoder *decoder;
-	struct frames *frames;	 /* use module_frames() */
-	struct imports *imports; /* use module_imports() */
-	struct ifuncs *ifuncs;	 /* use module_ifuncs() */
-	struct module *vdso;	 /* of the stand-in: that for the kernel's code */
-	struct source_lines *lines;
+	struct frames *frames;	      /* use module_frames() */
+	struct imports *imports;      /* use module_imports() */
+	struct ifuncs *ifuncs;	      /* use module_ifuncs() */
+	struct module *vdso;	      /* of the stand-in: that for the kernel's code */
+	struct debug_units *units;    /* NULL unless source lines or values are wanted */
 	struct module_values *values; /* NULL if none are wanted */
 	GHashTable *functions;
 	GHashTable *piece_owners; /* of cold pieces without a symbol, by their start */
@@ -38,7 +38,6 @@ struct module {
 	bool is_go;
 	bool has_v8;
 	bool has_all_entries; /* a whole-program plan probes entries, not call sites */
-	bool lines_loaded;
 };
 
 /* Takes `binary` over. `root_fd` is the root directory of a process that maps it, or -1. */

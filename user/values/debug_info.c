@@ -3,34 +3,27 @@
 #include <dwarf.h>
 
 #include "user/base/containers.h"
-#include "user/binary/binary.h"
 #include "user/values/dwarf_types.h"
 
 #define MAX_NESTING 16
 #define CLANG_PRODUCER "clang version "
 /* From this version on, clang marks a function whose signature it changed with DW_CC_nocall. */
 #define FIRST_CLANG_WITH_NOCALL 15
+#define FIRST_DWARF_WITH_CALL_SITES 4
 #define IN_CALLERS_FRAME (-3)
 #define NO_LOCATION (-2)
 #define NO_REGISTER (-1)
 
+/* What the unit of a function says about it. */
 struct unit {
-	Dwarf_Die die;
-	GHashTable *functions; /* Dwarf_Die by entry address; NULL until needed */
+	unsigned dwarf_version;
 	unsigned clang_version;
 	bool is_c;
 };
 
-struct unit_range {
-	uint64_t start, end;
-	struct unit *unit;
-};
-
 struct debug_info {
 	const struct abi *abi;
-	Dwarf *dwarf;
-	GPtrArray *units;
-	GArray *ranges;
+	struct debug_units *units;
 	GHashTable *enums; /* those asked for by name */
 	struct dwarf_types *types;
 };
@@ -47,94 +40,6 @@ struct reading {
 	int registers[MAX_VALUE_READS]; /* where each parameter is said to be on entry */
 };
 
-static void unit_free(void *pointer)
-{
-	struct unit *unit = pointer;
-
-	g_clear_pointer(&unit->functions, g_hash_table_unref);
-	g_free(unit);
-}
-
-static void add_unit(struct debug_info *info, Dwarf_Die *die)
-{
-	int language = dwarf_srclang(die);
-	/* C17, C++17 and C++20 as well, which libdw may not know. */
-	bool is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-		    language == DW_LANG_C11 || language == 0x2c;
-	bool is_cxx = language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
-		      language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
-		      language == 0x2a || language == 0x2b;
-	Dwarf_Attribute attribute;
-	const char *producer = dwarf_formstring(dwarf_attr(die, DW_AT_producer, &attribute));
-	const char *clang = producer ? strstr(producer, CLANG_PRODUCER) : NULL;
-	Dwarf_Addr base, start, end;
-
-	if (!is_c && !is_cxx)
-		return;
-	struct unit *unit = g_new0(struct unit, 1);
-
-	unit->die = *die;
-	unit->is_c = is_c;
-	unit->clang_version = clang ? strtoul(clang + strlen(CLANG_PRODUCER), NULL, 10) : 0;
-	g_ptr_array_add(info->units, unit);
-	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
-		/* The linker moves what it discards to address 0. */
-		if (start && start < end)
-			g_array_append_vals(info->ranges, &(struct unit_range){ start, end, unit },
-					    1);
-	}
-}
-
-struct debug_info *debug_info_new(Elf *elf, const struct abi *abi)
-{
-	Dwarf *dwarf = elf_open_dwarf(elf);
-	Dwarf_Die die;
-	uint8_t type;
-
-	if (!dwarf)
-		return NULL;
-	struct debug_info *info = g_new0(struct debug_info, 1);
-
-	info->abi = abi;
-	info->dwarf = dwarf;
-	info->units = g_ptr_array_new_with_free_func(unit_free);
-	info->ranges = ARRAY_NEW(struct unit_range);
-	info->enums = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	info->types = dwarf_types_new(abi);
-	for (Dwarf_CU *next = NULL;
-	     dwarf_get_units(dwarf, next, &next, NULL, &type, &die, NULL) == 0;) {
-		if (type == DW_UT_compile)
-			add_unit(info, &die);
-	}
-	g_array_sort(info->ranges, compare_leading_key);
-	if (info->units->len)
-		return info;
-	debug_info_free(info);
-	return NULL;
-}
-
-void debug_info_free(struct debug_info *info)
-{
-	if (!info)
-		return;
-	dwarf_types_free(info->types);
-	g_hash_table_unref(info->enums);
-	g_array_unref(info->ranges);
-	g_ptr_array_unref(info->units);
-	dwarf_end(info->dwarf);
-	g_free(info);
-}
-
-static int index_function(Dwarf_Die *function, void *functions)
-{
-	Dwarf_Addr base, start, end;
-
-	/* Of a function in pieces, the first range holds the entry. */
-	if (dwarf_ranges(function, 0, &base, &start, &end) > 0)
-		g_hash_table_insert(functions, KEY(start), g_memdup2(function, sizeof(*function)));
-	return DWARF_CB_OK;
-}
-
 /* The entry that this one is an instance of, which lists its parameters in order. */
 static Dwarf_Die origin_of(Dwarf_Die *die)
 {
@@ -147,6 +52,62 @@ static Dwarf_Die origin_of(Dwarf_Die *die)
 	     i++)
 		origin = next;
 	return origin;
+}
+
+/* With -flto one unit holds functions of several languages, and their origins are in other units.
+ */
+static int language_of(Dwarf_Die *function, Dwarf_Die *unit)
+{
+	Dwarf_Die origin = origin_of(function), origins_unit;
+	int language =
+		dwarf_diecu(&origin, &origins_unit, NULL, NULL) ? dwarf_srclang(&origins_unit) : -1;
+
+	return language > 0 ? language : dwarf_srclang(unit);
+}
+
+/* False for a language with conventions of its own. */
+static bool read_unit(Dwarf_Die *function, struct unit *unit)
+{
+	Dwarf_Die entry, *die = &entry;
+	Dwarf_Half version;
+
+	if (!dwarf_cu_die(function->cu, die, &version, NULL, NULL, NULL, NULL, NULL))
+		return false;
+	int language = language_of(function, die);
+	/* C17, C++17 and C++20 as well, which libdw may not know. */
+	bool is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+		    language == DW_LANG_C11 || language == 0x2c;
+	bool is_cxx = language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+		      language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+		      language == 0x2a || language == 0x2b;
+	Dwarf_Attribute attribute;
+	const char *producer = dwarf_formstring(dwarf_attr(die, DW_AT_producer, &attribute));
+	const char *clang = producer ? strstr(producer, CLANG_PRODUCER) : NULL;
+
+	unit->dwarf_version = version;
+	unit->is_c = is_c;
+	unit->clang_version = clang ? strtoul(clang + strlen(CLANG_PRODUCER), NULL, 10) : 0;
+	return is_c || is_cxx;
+}
+
+struct debug_info *debug_info_new(struct debug_units *units, const struct abi *abi)
+{
+	struct debug_info *info = g_new0(struct debug_info, 1);
+
+	info->abi = abi;
+	info->units = units;
+	info->enums = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	info->types = dwarf_types_new(abi);
+	return info;
+}
+
+void debug_info_free(struct debug_info *info)
+{
+	if (!info)
+		return;
+	dwarf_types_free(info->types);
+	g_hash_table_unref(info->enums);
+	g_free(info);
 }
 
 static bool find_instance(Dwarf_Die *function, const Dwarf_Die *parameter, Dwarf_Die *instance)
@@ -252,6 +213,20 @@ static bool is_optimised(Dwarf_Die *function)
 	       dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
 }
 
+/* Before DWARF 4 clang does not say. Only without optimisation does it keep parameters in memory.
+ */
+static bool clang_has_optimised(const struct reading *reading)
+{
+	bool in_memory = reading->signature->count;
+
+	if (reading->unit->dwarf_version >= FIRST_DWARF_WITH_CALL_SITES)
+		return is_optimised(reading->function);
+	for (unsigned i = 0; i < reading->signature->count; i++)
+		in_memory &= reading->registers[i] == NO_REGISTER ||
+			     reading->registers[i] == IN_CALLERS_FRAME;
+	return !in_memory;
+}
+
 /*
  * GCC does not mark an ms_abi function. Its parameters arrive in other registers, or without
  * optimisation are kept in the caller's frame.
@@ -306,19 +281,11 @@ static void allow_for_clang(const struct reading *reading, bool is_local)
 bool debug_info_signature(struct debug_info *info, uint64_t address, bool is_local,
 			  struct signature *signature)
 {
-	const struct unit_range *range = info ? array_floor(info->ranges, address) : NULL;
+	Dwarf_Die *function;
+	struct unit its_unit, *unit = &its_unit;
 
-	if (!range || address >= range->end)
-		return false;
-	struct unit *unit = range->unit;
-
-	if (!unit->functions) {
-		unit->functions = table_new(g_free);
-		dwarf_getfuncs(&unit->die, index_function, unit->functions, 0);
-	}
-	Dwarf_Die *function = g_hash_table_lookup(unit->functions, KEY(address));
-
-	if (!function)
+	debug_units_find(info->units, address, &function);
+	if (!function || !read_unit(function, unit))
 		return false;
 	Dwarf_Die origin = origin_of(function);
 	struct reading reading = {
@@ -343,7 +310,7 @@ bool debug_info_signature(struct debug_info *info, uint64_t address, bool is_loc
 		return false;
 	if (signature->result.format == FORMAT_UNKNOWN && info->abi->result_shifts)
 		signature->count = 0;
-	if (unit->clang_version && is_optimised(function))
+	if (unit->clang_version && clang_has_optimised(&reading))
 		allow_for_clang(&reading, is_local);
 	if (!unit->clang_version && info->abi->has_unmarked_convention &&
 	    has_other_convention(&reading)) {
@@ -375,10 +342,12 @@ const struct value_type *debug_info_enum(struct debug_info *info, const char *na
 	const struct value_type *type = NULL;
 	const char *colon = strrchr(name, ':');
 
-	if (!info || g_hash_table_lookup_extended(info->enums, name, NULL, (void **)&type))
+	if (g_hash_table_lookup_extended(info->enums, name, NULL, (void **)&type))
 		return type;
-	POINTERS_FOREACH (struct unit, unit, info->units)
-		type = type ?: search_enum(info, &unit->die, colon ? colon + 1 : name, 0);
+	g_autoptr(GArray) units = debug_units_all(info->units);
+
+	ARRAY_FOREACH (Dwarf_Die, unit, units)
+		type = type ?: search_enum(info, unit, colon ? colon + 1 : name, 0);
 	g_hash_table_insert(info->enums, g_strdup(name), (void *)type);
 	return type;
 }

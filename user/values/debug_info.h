@@ -1,14 +1,13 @@
-/* The signatures of C and C++ functions, from DWARF. Each unit is read when first needed. */
+/* The signatures of C and C++ functions, from DWARF. */
 #pragma once
 
-#include <libelf.h>
-
+#include "user/binary/debug_units.h"
 #include "user/values/signature.h"
 
 struct debug_info;
 
-/* NULL if the file has none. The other functions accept that. */
-struct debug_info *debug_info_new(Elf *elf, const struct abi *abi);
+/* `units` must outlive the result. */
+struct debug_info *debug_info_new(struct debug_units *units, const struct abi *abi);
 void debug_info_free(struct debug_info *info);
 
 /* False if it says nothing about the function that starts at `address`. */

@@ -1,7 +1,8 @@
 #include "user/values/values.h"
 
 #include "user/base/containers.h"
-#include "user/base/text.h"
+#include "user/base/warnings.h"
+#include "user/binary/rust_name.h"
 #include "user/filter/selector.h"
 #include "user/values/debug_info.h"
 #include "user/values/libc.h"
@@ -35,7 +36,7 @@ struct module_values {
 	const struct abi *abi;
 	const struct binary *binary;
 	const struct symtab *symtab;
-	Elf *debug_elf;
+	struct debug_units *units;
 	/* Set by load() */
 	struct debug_info *debug_info;
 	struct mangled_names *mangled_names;
@@ -130,13 +131,13 @@ void values_report_unmatched(const struct values *values)
 
 	for (size_t i = 0; values && (pattern = selector_pattern(values->selector, i)); i++) {
 		if (strchr("AR", pattern->letter) && !pattern->matched)
-			notice("-%c '%s' matched no traced function", pattern->letter,
-			       pattern->text);
+			warn_missing("-%c '%s' matched no traced function", pattern->letter,
+				     pattern->text);
 	}
 }
 
 struct module_values *module_values_new(struct values *values, const struct binary *binary,
-					const struct symtab *symtab, Elf *debug_elf)
+					const struct symtab *symtab, struct debug_units *units)
 {
 	struct module_values *module = g_new0(struct module_values, 1);
 
@@ -144,7 +145,7 @@ struct module_values *module_values_new(struct values *values, const struct bina
 	module->abi = abi_for_elf(binary->arch->elf_machine);
 	module->binary = binary;
 	module->symtab = symtab;
-	module->debug_elf = debug_elf;
+	module->units = units;
 	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(symtab))
 		selector_learn(values->selector, &(struct candidate){ .symbol = symbol->name,
 								      .module = binary->path });
@@ -173,10 +174,9 @@ static void load(struct module_values *module)
 	if (module->mangled_names)
 		return;
 	module->mangled_names = mangled_names_new(module->abi, module->binary, module->symtab);
-	module->debug_info = debug_info_new(module->binary->elf, module->abi)
-				     ?: debug_info_new(module->debug_elf, module->abi);
-	module->has_clang_code =
-		mentions_clang(module->binary->elf) || mentions_clang(module->debug_elf);
+	module->debug_info = debug_info_new(module->units, module->abi);
+	module->has_clang_code = mentions_clang(module->binary->elf) ||
+				 mentions_clang(debug_units_elf(module->units));
 }
 
 /*
@@ -248,6 +248,30 @@ static void find_signature(struct module_values *module, const struct value_quer
 	signature_clear(signature);
 	if (g_str_equal(query->symbol, "main"))
 		libc_signature("main", module->abi, signature);
+}
+
+/* Says why -a knows little or nothing of a function that the file defines. */
+static void explain_signature(struct module_values *module, const struct value_query *query)
+{
+	const char *file = module->binary->name;
+	g_autofree char *in_rust = rust_name(query->symbol, true);
+	Dwarf_Die *function;
+
+	if (in_rust ||
+	    (has_own_convention(query->symbol) &&
+	     elf_find_section(module->binary->elf, ".go.buildinfo", &(GElf_Shdr){ 0 }))) {
+		warn_missing(
+			"the %s functions of %s have no fixed calling convention, so their values are not found automatically; name registers, as in -A FUNC@arg1%%REGISTER",
+			in_rust ? "Rust" : "Go", file);
+		return;
+	}
+	const struct debug_unit *unit = debug_units_find(module->units, query->address, &function);
+
+	debug_units_expect(module->units, "most of its functions have no values");
+	if (unit && unit->lacks_types)
+		warn_missing(
+			"%s has debug information without types, so functions lack values; build it with -g, not -g1 or -gline-tables-only",
+			file);
 }
 
 static bool has_soft_floats(const struct module_values *module)
@@ -363,6 +387,7 @@ const struct function_values *module_values_find(struct module_values *module,
 	struct request request = { { values->automatic, values->automatic }, specs };
 	const struct value_list *lists[SIDE_COUNT];
 	struct signature signature;
+	bool is_automatic = false;
 
 	if (g_hash_table_size(values->requests))
 		gather_requests(module, query, &request);
@@ -373,8 +398,12 @@ const struct function_values *module_values_find(struct module_values *module,
 		lists[side] = given_list(module, side, specs,
 					 side == RESULT ? signature.result_changed
 							: signature.arguments_changed);
-		if (!lists[side] && request.automatic[side])
-			lists[side] = automatic_list(module, side, &signature);
+		if (lists[side] || !request.automatic[side])
+			continue;
+		lists[side] = automatic_list(module, side, &signature);
+		is_automatic = true;
 	}
+	if (is_automatic && !query->is_import)
+		explain_signature(module, query);
 	return list_pair(values->lists, lists[ARGUMENTS], lists[RESULT]);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/values.h"
-#include "user/binary/symtab.h"
+#include "user/binary/debug_units.h"
 #include "user/filter/filter_options.h"
 
 /* A function's arguments, or its result. Equal lists are one object, which struct values owns. */
@@ -37,9 +37,9 @@ bool values_want_results(const struct values *values);
 void values_report_unmatched(const struct values *values);
 
 struct module_values;
-/* Reads nothing yet. `debug_elf` may be NULL. The arguments must outlive the result. */
+/* Reads nothing yet. The arguments must outlive the result. */
 struct module_values *module_values_new(struct values *values, const struct binary *binary,
-					const struct symtab *symtab, Elf *debug_elf);
+					const struct symtab *symtab, struct debug_units *units);
 void module_values_free(struct module_values *module);
 DEFINE_AUTO(module_values)
 
