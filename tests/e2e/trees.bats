@@ -50,9 +50,7 @@ depth() {
 @test "-D cuts the same tree at every depth" {
 	build call_shapes.c
 	for levels in 1 2 3 4 5; do
-		# Beneath a library call, a limited plan looks for no callbacks.
-		expect_tree main "$(sed -E '/^  callbacks/,${/^ {6}/d}' "$PROGRAMS/call_shapes.tree" |
-			grep -vE "^( {2}){$levels}")" -F main -D "$levels" -- ./call_shapes
+		expect_tree main "$(grep -vE "^( {2}){$levels}" "$PROGRAMS/call_shapes.tree")" -F main -D "$levels" -- ./call_shapes
 	done
 }
 
@@ -158,7 +156,7 @@ call give_up"
 		recorded "main .engine_start ..engine_step ..engine_step" -F main -F engine_start -D 2 ./launcher
 	done
 	recorded "inner .innermost inner .innermost" -F inner@libengine ./launcher
-	recorded "main .engine_start" ./launcher
+	recorded "main .engine_startbputrace: 1 call is marked because some calls beneath were not seen: engine_start" ./launcher
 }
 
 @test "C++ names are matched as they are shown" {

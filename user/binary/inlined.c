@@ -3,8 +3,9 @@
 #include <dwarf.h>
 
 #include "user/base/containers.h"
+#include "user/binary/dwarf_file.h"
 
-/* Walking this much takes about a tenth of a second. */
+/* A walk through more than this would hold up the end of a recording. */
 #define MAX_BYTES_FOR_ALL_UNITS (8 << 20)
 #define MAX_NESTING 256
 
@@ -66,21 +67,28 @@ static bool defines_any(Dwarf_Die *unit, GHashTable *wanted)
 	return false;
 }
 
-GHashTable *inlined_copies_count(Elf *elf, GHashTable *wanted)
+GHashTable *inlined_copies_count(const struct binary *binary, const struct debug_file *debug_file,
+				 GHashTable *wanted)
 {
 	struct search search = { wanted, g_hash_table_new(g_str_hash, g_str_equal) };
-	Dwarf *dwarf = elf_open_dwarf(elf);
+	Elf *elf = debug_file ? debug_file_elf(debug_file) : binary->elf;
+	struct debug_search where = { .root_fd = -1 };
+	AUTO(dwarf_file) struct dwarf_file *file = NULL;
 	GElf_Shdr header;
-	bool is_small = dwarf && elf_find_section(elf, ".debug_info", &header) &&
-			header.sh_size <= MAX_BYTES_FOR_ALL_UNITS;
+
+	/* Nobody asked for debug information, so what cannot be read is worth no warning. */
+	if (elf_find_section(elf, ".debug_info", &header))
+		error_free(dwarf_file_new(elf,
+					  debug_file ? debug_file_path(debug_file) : binary->path,
+					  binary, &where, &file));
 	Dwarf_Die unit;
 	uint8_t type;
 
 	for (Dwarf_CU *next = NULL;
-	     dwarf && dwarf_get_units(dwarf, next, &next, NULL, &type, &unit, NULL) == 0;) {
-		if (type == DW_UT_compile && (is_small || defines_any(&unit, wanted)))
+	     file && dwarf_get_units(file->dwarf, next, &next, NULL, &type, &unit, NULL) == 0;) {
+		if (type == DW_UT_compile &&
+		    (header.sh_size <= MAX_BYTES_FOR_ALL_UNITS || defines_any(&unit, wanted)))
 			search_children(&search, &unit, NULL, 0);
 	}
-	dwarf_end(dwarf);
 	return search.counts;
 }

@@ -29,9 +29,8 @@ static void find_inlined(struct module *module, GPtrArray *found)
 	}
 	if (module->is_runtime || !g_hash_table_size(roots))
 		return;
-	g_autoptr(GHashTable) counts = inlined_copies_count(
-		module->debug_file ? debug_file_elf(module->debug_file) : module->binary->elf,
-		roots);
+	g_autoptr(GHashTable) counts =
+		inlined_copies_count(module->binary, module->debug_file, roots);
 	g_autoptr(GList) names = g_hash_table_get_keys(counts);
 
 	for (const GList *item = names; item; item = item->next) {
