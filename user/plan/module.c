@@ -245,7 +245,8 @@ static const char *clone_suffix(const char *name)
 	return NULL;
 }
 
-static void match_name(struct module *module, const char *name, bool is_import, struct rule *rule)
+static void match_name_at(struct module *module, const char *name, bool is_import,
+			  const struct place *place, struct rule *rule)
 {
 	struct selector *selector = module->options->selector;
 	const char *suffix = clone_suffix(name);
@@ -261,17 +262,22 @@ static void match_name(struct module *module, const char *name, bool is_import, 
 		unsigned before = rule->actions & ACTION_FILTER;
 
 		candidate.only_if_named = module->is_runtime && !module->options->nest_libcall;
-		selector_match(selector, &candidate, rule);
+		selector_match_at(selector, &candidate, NULL, place, rule);
 		rule->actions = (rule->actions & ~ACTION_FILTER) | before;
 		return;
 	}
-	selector_match(selector, &candidate, rule);
+	selector_match_at(selector, &candidate, NULL, place, rule);
 	if (suffix) {
 		g_autofree char *original = g_strndup(name, suffix - name);
 
 		candidate.symbol = original;
-		selector_match(selector, &candidate, rule);
+		selector_match_at(selector, &candidate, NULL, place, rule);
 	}
+}
+
+static void match_name(struct module *module, const char *name, bool is_import, struct rule *rule)
+{
+	match_name_at(module, name, is_import, NULL, rule);
 }
 
 unsigned module_symbol_actions(struct module *module, const char *name, bool is_import)
@@ -375,7 +381,12 @@ static void name_version(struct function *function)
 static void name_function(struct function *function, const struct symbol *best)
 {
 	struct module *module = function->module;
+	struct place place = { .module = module->binary->name,
+			       .offset = function->address - module->binary->base };
 
+	if (selector_needs_source_lines(module->options->selector))
+		place.source_file =
+			module_source_file(module, function->address, &place.source_line);
 	for (const struct symbol *alias = best; alias;
 	     alias = symtab_next_alias(module->symtab, alias)) {
 		unsigned before = function->rule.actions;
@@ -383,7 +394,7 @@ static void name_function(struct function *function, const struct symbol *best)
 		/* An IFUNC's symbol is at its resolver, which is not the function that callers
 		 * mean. */
 		if (!alias->is_ifunc)
-			match_name(module, alias->name, false, &function->rule);
+			match_name_at(module, alias->name, false, &place, &function->rule);
 		/* An alias that a pattern asks for is the name the user expects to read. */
 		if (alias == best || (!before && function->rule.actions)) {
 			function->name = alias->name;

@@ -53,7 +53,8 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 		.values = TAKE(values),
 		.symbol_directory = options->symbol_directory,
 		.nest_libcall = options->nest_libcall,
-		.source_lines = options->source_lines || (actions & ACTION_LOCATION),
+		.source_lines = options->source_lines || (actions & ACTION_LOCATION) ||
+				selector_needs_source_lines(selector),
 	};
 	plan->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_module);
 	plan->anonymous = module_new_anonymous(&plan->module_options);
