@@ -48,6 +48,17 @@ marked() {
 	same "$(count_calls on_signal/deeper/deepest)" 1
 }
 
+@test "a large program's signal handler is seen, though no thread waits for its probe" {
+	start "$BPUTRACE" record -F uv_run -D 4 node -e '
+		process.on("SIGUSR2", () => process.exit());
+		setInterval(() => console.log(process.pid), 500)' >pid
+	eventually test -s pid
+	eventually bash -c "'$BPUTRACE' replay 2>/dev/null | grep -q uv__io_poll"
+	kill -USR2 "$(head -1 pid)"
+	wait "$PID"
+	same "$(count_calls uv__signal_handler -F uv__io_poll)" 1
+}
+
 @test "a call that an exception ends is not billed for the destructors that run afterwards" {
 	for link in -pie -static; do
 		build slow_clean_up.cc "$link"

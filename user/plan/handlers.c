@@ -1,9 +1,14 @@
 #include "user/plan/handlers.h"
 
+#include <signal.h>
+
 #include "arch/abi.h"
 #include "user/base/containers.h"
 #include "user/filter/scope.h"
 #include "user/plan/placement.h"
+
+/* A large program installs several handlers as it starts, long before it expects a signal. */
+#define MAX_CODE_FOR_WAITING (2 << 20)
 
 static uint8_t second_argument_register(const struct arch_ops *arch)
 {
@@ -24,6 +29,15 @@ static bool starts_with_site(const struct function *function, const struct body 
 	       g_array_index(body->sites, struct site, 0).at.address == function->address;
 }
 
+static bool has_large_program(const struct plan *plan)
+{
+	VALUES_FOREACH (const struct module, module, plan->modules) {
+		if (module->is_program && module->binary->code_size > MAX_CODE_FOR_WAITING)
+			return true;
+	}
+	return false;
+}
+
 static void place_hook(struct plan *plan, struct function *function, enum probe_role role)
 {
 	const struct body *body = function_body(function);
@@ -41,7 +55,8 @@ static void place_hook(struct plan *plan, struct function *function, enum probe_
 				  .index = REGISTER_NONE,
 				  .in_memory = role == ROLE_SIGACTION };
 	probe_set_flags(plan, probe, PROBE_READ_TARGET, 0);
-	hold_for_callee(plan, probe, DEPTH_UNLIMITED);
+	if (role == ROLE_LANDING || !has_large_program(plan))
+		hold_for_callee(plan, probe, DEPTH_UNLIMITED);
 }
 
 /* A handler may interrupt the root itself. */
@@ -72,11 +87,13 @@ void plan_handler_hooks(struct plan *plan, struct module *module)
 	}
 }
 
-void plan_handler(struct plan *plan, struct memory_map *map, const struct probe *hook,
+bool plan_handler(struct plan *plan, struct memory_map *map, const struct probe *hook,
 		  uint64_t address)
 {
+	unsigned before = plan->changed->len;
 	uint64_t own;
-	struct module *module = memory_map_find(map, address, &own);
+	struct module *module =
+		address == (uintptr_t)SIG_IGN ? NULL : memory_map_find(map, address, &own);
 
 	if (module && (hook->roles & ROLE_SIGACTION)) {
 		anchor_callback(plan, module, own, handler_reach(plan));
@@ -87,4 +104,5 @@ void plan_handler(struct plan *plan, struct memory_map *map, const struct probe 
 		if (own != function->address)
 			place_probe(plan, function, spot_at(module, own), ROLE_SETJMP);
 	}
+	return plan->changed->len > before;
 }
