@@ -109,7 +109,10 @@ void plan_watch_known_callers(struct plan *plan, struct memory_map *map,
 
 bool plan_covers_callee(const struct plan *plan, const struct probe *probe, struct callee callee)
 {
-	return callee.actual &&
-	       (callee.actual->obstacle ||
-		callee.actual->reach >= plan_reach_beneath(plan, callee.shown, probe->spec.reach));
+	const struct function *actual = callee.actual;
+
+	if (!actual || (actual->obstacle && !actual->calls_back))
+		return actual;
+	return (actual->obstacle ? actual->callback_reach : actual->reach) >=
+	       plan_reach_beneath(plan, callee.shown, probe->spec.reach);
 }
