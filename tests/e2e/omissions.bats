@@ -93,8 +93,8 @@ marked() {
 }
 
 @test "the trace says that an -F function has inlined copies" {
-	for COMPILER in gcc clang; do
-		build inlined_root.c -g
+	for compiler in gcc clang; do
+		COMPILER=$compiler build inlined_root.c -g
 		record_unharmed -F step -- ./inlined_root
 		same "$(outline)" step
 		"$BPUTRACE" info | grep -q 'the compiler inlined an -F function.*: step (in 1 place)'

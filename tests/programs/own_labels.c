@@ -66,6 +66,7 @@ static KEEP int by_offsets(const volatile int *code)
 	static const int offsets[] = { 0, &&dropping - &&adding, &&skipping - &&adding,
 				       &&ending - &&adding };
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.*): it follows every label from every jump. */
 	INTERPRET(&&adding + offsets[*code++]);
 }
 
@@ -125,7 +126,7 @@ static KEEP void by_builtin_setjmp(void)
 
 int main(void)
 {
-	static const int code[] = { 0, 2, 1, 0, 3 };
+	static volatile int code[] = { 0, 2, 1, 0, 3 };
 
 	logs_its_place();
 	effects = by_table(code);

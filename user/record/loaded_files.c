@@ -214,9 +214,10 @@ struct error *loaded_files_add_command(struct loaded_files *files, const char *p
 				       char **arguments, struct memory_map *map)
 {
 	g_autoptr(GPtrArray) lister = g_ptr_array_new_null_terminated(0, NULL, TRUE);
-	struct module *program;
+	struct module *program = NULL;
 
 	TRY(loaded_files_add_program(files, path, &program));
+	g_assert(program);
 	if (!program->binary->is_loader)
 		return loaded_files_add_libraries(files, program, map);
 	g_ptr_array_add(lister, (char *)path);
