@@ -284,7 +284,7 @@ work > step 2'
 	caveats='2 calls are incomplete: 1 may have unseen children, 1 spanned a loss; 7 records were lost
 1 call was still open at the end'
 	dump --mermaid | is "flowchart TB
-  0_0[\"app\"] -->|1| 1_1[\"main\"];
+  0_0[\"app\"] -.->|1| 1_1[\"main\"];
   1_1[\"main\"] -.->|1| 2_2[\"hot\"];
   1_1[\"main\"] -->|1| 2_3[\"step\"];
 %% ${caveats//$'\n'/$'\n'%% }"
