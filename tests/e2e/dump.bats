@@ -222,7 +222,8 @@ main {"exit":"still open"}'
 	perfetto | grep -F "name: \"$note\""
 	dump -o out.pprof
 	go tool pprof -comments out.pprof | grep -F "$note"
-	dump --flame-graph 2>&1 >/dev/null | grep -F "$note"
+	dump --flame-graph 2>&1 >folded | grep -F "$note"
+	cut -d ';' -f 1 folded | uniq | is '[incomplete trace]'
 }
 
 @test "folded stacks hold self time, in samples of the chosen length" {

@@ -84,3 +84,11 @@ printed_calls() {
 	[[ $(screen) != *'q quits'* ]]
 	stty -a -F "$(terminal display-message -p '#{pane_tty}')" | grep -E ' icanon .* echo '
 }
+
+@test "top: functions of one name have a row each" {
+	gcc -O0 -shared -fPIC "$PROGRAMS/namesakes/library.c" -o libthird.so
+	gcc -O0 "$PROGRAMS"/namesakes/{main,second}.c -o app -L. -lthird -Wl,-rpath,"$PWD"
+	"$BPUTRACE" top -F main ./app >tables
+	same "$(whole_run <tables | awk '/ worker / { sub(/0x.*/, "", $NF); print $2, $NF }' | sort -n)" \
+		$'3 [app+\n5 [app+\n7 [libthird.so]'
+}

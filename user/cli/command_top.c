@@ -1,4 +1,7 @@
+#include <inttypes.h>
+
 #include "user/base/containers.h"
+#include "user/base/files.h"
 #include "user/base/text.h"
 #include "user/base/units.h"
 #include "user/cli/commands.h"
@@ -24,6 +27,24 @@ struct top {
 	unsigned muted_count;
 };
 
+/* What tells a function from another of its name. As in a report, overloads are one function. */
+static char *place_of(const struct function *function)
+{
+	const struct module *module = function->module;
+
+	if (function->import || !module->binary)
+		return NULL;
+	g_autofree char *file = text_printable(path_base_name(module_path(module)));
+	bool is_static =
+		function->type == 't' && (!g_str_has_prefix(function->name, "_Z") ||
+					  g_str_has_prefix(function->name, "_ZL") ||
+					  g_str_has_prefix(function->name, "_ZN12_GLOBAL__N_"));
+
+	return is_static ? g_strdup_printf("%s+%#" PRIx64, file,
+					   function->address - module->binary->base)
+			 : TAKE(file);
+}
+
 static void on_entry(void *context, int tid, uint64_t time, const struct function *function,
 		     unsigned marks)
 {
@@ -32,8 +53,9 @@ static void on_entry(void *context, int tid, uint64_t time, const struct functio
 
 	if (!known) {
 		g_autofree char *name = function_display_name(function);
+		g_autofree char *place = place_of(function);
 
-		known = top_stats_function(top->stats, name);
+		known = top_stats_function_at(top->stats, name, place);
 		g_hash_table_insert(top->functions, (void *)function, known);
 	}
 	top_stats_enter(top->stats, tid, time, known,

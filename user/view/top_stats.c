@@ -15,6 +15,8 @@ struct figures {
 
 struct top_function {
 	char *name;
+	char *label; /* the name and the place */
+	bool has_namesake;
 	struct figures figures[PERIODS];
 };
 
@@ -53,8 +55,9 @@ struct watched_thread {
 };
 
 struct top_stats {
-	GHashTable *functions; /* by name */
-	GHashTable *threads;   /* by tid */
+	GHashTable *functions; /* by label */
+	GHashTable *first_of_name;
+	GHashTable *threads; /* by tid */
 	struct top_function *schedule;
 	uint64_t last_taken;
 };
@@ -66,6 +69,7 @@ static void function_free(void *pointer)
 	for (int period = 0; period < PERIODS; period++)
 		histogram_clear(&function->figures[period].returned.histogram);
 	g_free(function->name);
+	g_free(function->label);
 	g_free(function);
 }
 
@@ -85,6 +89,7 @@ struct top_stats *top_stats_new(void)
 	struct top_stats *stats = g_new0(struct top_stats, 1);
 
 	stats->functions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, function_free);
+	stats->first_of_name = g_hash_table_new(g_str_hash, g_str_equal);
 	stats->threads = table_new(thread_free);
 	stats->schedule = top_stats_function(stats, "linux:schedule");
 	return stats;
@@ -95,19 +100,28 @@ void top_stats_free(struct top_stats *stats)
 	if (!stats)
 		return;
 	g_hash_table_unref(stats->threads);
+	g_hash_table_unref(stats->first_of_name);
 	g_hash_table_unref(stats->functions);
 	g_free(stats);
 }
 
-struct top_function *top_stats_function(struct top_stats *stats, const char *name)
+struct top_function *top_stats_function_at(struct top_stats *stats, const char *name,
+					   const char *place)
 {
-	struct top_function *function = g_hash_table_lookup(stats->functions, name);
+	g_autofree char *label = place ? g_strdup_printf("%s [%s]", name, place) : g_strdup(name);
+	struct top_function *function = g_hash_table_lookup(stats->functions, label);
+	struct top_function *first = g_hash_table_lookup(stats->first_of_name, name);
 
-	if (!function) {
-		function = g_new0(struct top_function, 1);
-		function->name = g_strdup(name);
-		g_hash_table_insert(stats->functions, function->name, function);
-	}
+	if (function)
+		return function;
+	function = g_new0(struct top_function, 1);
+	function->name = g_strdup(name);
+	function->label = TAKE(label);
+	g_hash_table_insert(stats->functions, function->label, function);
+	if (first)
+		first->has_namesake = function->has_namesake = true;
+	else
+		g_hash_table_insert(stats->first_of_name, function->name, function);
 	return function;
 }
 
@@ -317,7 +331,7 @@ void top_stats_take(struct top_stats *stats, enum top_period period, uint64_t ti
 	stats->last_taken = time;
 	VALUES_FOREACH (struct top_function, function, stats->functions) {
 		struct figures *figures = &function->figures[period];
-		struct top_row row = { function->name,
+		struct top_row row = { function->has_namesake ? function->label : function->name,
 				       { [TOP_CALLS] = figures->calls,
 					 [TOP_TOTAL] = figures->total_ns,
 					 [TOP_SELF] = figures->self_ns,

@@ -8,8 +8,17 @@ struct top_stats *top_stats_new(void);
 void top_stats_free(struct top_stats *stats);
 DEFINE_AUTO(top_stats)
 
-/* The same for equal names. It lives as long as the stats. */
-struct top_function *top_stats_function(struct top_stats *stats, const char *name);
+/*
+ * The same for an equal name and place. It lives as long as the stats. The place, which may be
+ * NULL, is shown once a second function has the name.
+ */
+struct top_function *top_stats_function_at(struct top_stats *stats, const char *name,
+					   const char *place);
+
+static inline struct top_function *top_stats_function(struct top_stats *stats, const char *name)
+{
+	return top_stats_function_at(stats, name, NULL);
+}
 
 /* A call that is not `is_new` began before it was seen: it has a time, but is not counted. */
 void top_stats_enter(struct top_stats *stats, int tid, uint64_t time, struct top_function *function,
