@@ -39,7 +39,9 @@ start_server() {
 
 @test "uftrace prints the same tree and times for a trace of node" {
 	"$BPUTRACE" record -F main -D 4 node -e 'setTimeout(() => {}, 20)'
-	same "$(replay_with_waits --no-comment)" "$(uftrace replay -d bputrace.data --no-comment)"
+	# uftrace prints a compiler's copy of a C++ function under the plain name.
+	same "$(replay_with_waits --no-comment | sed 's/ \[clone [^]]*\]//g')" \
+		"$(uftrace replay -d bputrace.data --no-comment)"
 	trace_shows 'linux:schedule'
 }
 

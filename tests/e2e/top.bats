@@ -90,5 +90,5 @@ printed_calls() {
 	gcc -O0 "$PROGRAMS"/namesakes/{main,second}.c -o app -L. -lthird -Wl,-rpath,"$PWD"
 	"$BPUTRACE" top -F main ./app >tables
 	same "$(whole_run <tables | awk '/ worker / { sub(/0x.*/, "", $NF); print $2, $NF }' | sort -n)" \
-		$'3 [app+\n5 [app+\n7 [libthird.so]'
+		$'3 [app+\n5 [app+\n7 [libthird.so+'
 }
