@@ -40,3 +40,10 @@ lacks() {
 	"$BPUTRACE" report -d "$ROOT/tests/traces/snapshot-v1" --format=json |
 		jq -e 'any(.complete) and all(.caveats // "" | contains("not traced") | not)'
 }
+
+@test "version 2 keeps its waits, libraries, namesakes and caveats" {
+	cd "$ROOT/tests/traces"
+	"$BPUTRACE" replay -d calls-v2 -f +wait --libname | diff -u calls-v2.waits -
+	"$BPUTRACE" report -d calls-v2 --csv | diff -u calls-v2.csv -
+	"$BPUTRACE" report -d samples-v2 -n -g --brief-callgraph | diff -u samples-v2.report -
+}
