@@ -91,49 +91,71 @@ static void add_specs(struct writer_symbol *symbol, const struct function_values
 	symbol->enums = values->enums;
 }
 
-/* Where a library call went. An import belongs to the module that makes the call. */
-static struct module *library_of(struct thread *thread, struct function *function)
+/* What a process's records call a function. */
+struct trace_name {
+	uint64_t address;
+	const struct module *library;
+};
+
+/* The module that the thread's innermost call reached, if that is a call to `import`. */
+static struct module *library_reached(const struct thread *thread, const struct function *import)
 {
-	if (!function->import)
-		return function->module->binary ? function->module : NULL;
-	ARRAY_FOREACH (const struct frame, frame, shadow_stack_frames(thread->stack)) {
-		const struct function *actual = frame->callee.actual;
+	GArray *frames = shadow_stack_frames(thread->stack);
+	const struct callee *callee =
+		frames->len ? &ARRAY_LAST(struct frame, frames)->callee : NULL;
 
-		if (frame->callee.shown == function && actual && actual->module->binary)
-			return actual->module;
-	}
-	/* The slot was not bound yet, or -t has held the call back until it was over. */
-	const struct function *actual =
-		memory_map_callee(thread->process->map, function->module, function, 0).actual;
-
-	return actual ? actual->module : NULL;
+	return callee && callee->shown == import && callee->actual && callee->actual->module->binary
+		       ? callee->actual->module
+		       : NULL;
 }
 
-static uint64_t trace_address(struct thread *thread, struct function *function)
+/* Where a library call goes. An import belongs to the module that makes the call. */
+static struct module *library_of(const struct thread *thread, struct function *function)
+{
+	if (!function->is_libcall)
+		return NULL;
+	if (!function->import)
+		return function->module->binary ? function->module : NULL;
+	/* An ifunc's slot may not be bound yet, and -t holds a call back until it is over. */
+	return library_reached(thread, function)
+		       ?: memory_map_definer(thread->process->map, function);
+}
+
+G_GNUC_NO_INLINE static uint64_t add_trace_name(struct thread *thread, struct function *function)
 {
 	struct process *process = thread->process;
-	uint64_t *address = g_hash_table_lookup(process->trace_addresses, function);
-
-	if (address)
-		return *address;
-	struct module *module = function->module;
+	struct module *module = function->module, *library = library_of(thread, function);
 	uint64_t base = module->binary ? module->binary->base : 0, bias = 0;
 	struct writer_symbol symbol = { .name = function->name,
 					.offset = function->address - base,
 					.size = function->size,
 					.type = function->type };
-	struct module *library = function->is_libcall ? library_of(thread, function) : NULL;
+	struct trace_name *name = g_new(struct trace_name, 1);
 
 	if (library)
 		symbol.library = writer_module_of(process->recording, library);
 	add_specs(&symbol, function_final_values(function));
 	memory_map_bias(process->map, module, &bias);
 	symbol.source_file = module_source_file(module, function->address, &symbol.source_line);
-	address = g_new(uint64_t, 1);
-	*address = writer_add_symbol(process->session, writer_module_of(process->recording, module),
-				     bias + base, &symbol);
-	g_hash_table_insert(process->trace_addresses, function, address);
-	return *address;
+	name->library = library;
+	name->address =
+		writer_add_symbol(process->session, writer_module_of(process->recording, module),
+				  bias + base, &symbol);
+	g_hash_table_insert(process->trace_addresses, function, name);
+	return name->address;
+}
+
+static uint64_t trace_address(struct thread *thread, struct function *function)
+{
+	const struct trace_name *name =
+		g_hash_table_lookup(thread->process->trace_addresses, function);
+	/* The library of a call that has yet to bind its slot is a guess, which later calls check.
+	 */
+	const struct module *reached =
+		function->import && function->is_libcall ? library_reached(thread, function) : NULL;
+
+	return name && (!reached || reached == name->library) ? name->address
+							      : add_trace_name(thread, function);
 }
 
 static void write_entry(void *context, uint64_t time, struct function *function, unsigned marks,
