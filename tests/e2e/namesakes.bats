@@ -44,6 +44,7 @@ workers() {
 		$'(3) worker [app\n(5) worker [app\n(7) worker [libthird.so'
 	same "$("$BPUTRACE" graph -f none worker | grep -o '^(.) worker')" $'(3) worker\n(5) worker\n(7) worker'
 	same "$("$BPUTRACE" graph -f none 'worker [libthird.so]' | grep '^(')" '(7) worker [libthird.so]'
+	same "$(workers -F 'worker [libthird.so]')" '7 libthird.so'
 	same "$("$BPUTRACE" report --hist worker | grep -o '(. calls)')" $'(3 calls)\n(5 calls)\n(7 calls)'
 	same "$("$BPUTRACE" report --hist worker --format=json |
 		jq -c 'group_by(.place) | map(map(.calls) | add) | sort')" '[3,5,7]'

@@ -83,8 +83,10 @@ static void apply_patterns(struct function_table *table, struct function *functi
 	struct candidate candidate = { .symbol = function->symbol,
 				       .module = module,
 				       .is_import = public->kind == FUNCTION_LIBCALL };
+	struct place place = { public->kind == FUNCTION_LIBCALL ? NULL : public->module,
+			       function->offset, public->source_file, public->source_line };
 
-	selector_match(table->selector, &candidate, &public->rule);
+	selector_match_at(table->selector, &candidate, NULL, &place, &public->rule);
 	selector_match_location(table->selector, public->source_file, &public->rule);
 	if (candidate.is_import && table->filter->no_libcall)
 	public->rule.actions |= ACTION_HIDE;

@@ -111,6 +111,7 @@ static bool frame_is_listed(struct sample_filter *filter, const struct sample_fr
 
 	has_object |= is_listed(filter, LIST_DSOS, frame->function.module);
 	has_symbol |= is_listed(filter, LIST_SYMBOLS, frame->symbol);
+	has_symbol |= is_listed(filter, LIST_SYMBOLS, function_label(&frame->function));
 	return has_object && has_symbol;
 }
 
@@ -181,12 +182,15 @@ static void match_frames(struct sample_filter *filter)
 	const struct sample_frame *frame;
 
 	for (unsigned i = 0; (frame = sample_reader_frame(filter->profile->samples, i)); i++) {
+		const struct trace_function *function = &frame->function;
+		struct place place = { function->module, function->offset, function->source_file,
+				       function->source_line };
 		struct rule rule = { 0 };
 
-		selector_match_labelled(
+		selector_match_at(
 			filter->selector,
 			&(struct candidate){ .symbol = frame->symbol, .module = frame->object },
-			frame->function.name, &rule);
+			function->name, &place, &rule);
 		selector_match_location(filter->selector, frame->function.source_file, &rule);
 		g_array_append_val(filter->rules, rule);
 		filter->profile->listed[i] = frame_is_listed(filter, frame);
