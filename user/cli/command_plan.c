@@ -7,19 +7,18 @@
 #include "user/record/target.h"
 #include "user/view/output.h"
 
-static struct error *plan_command(struct loaded_files *files, const char *name,
+static struct error *plan_command(struct loaded_files *files, char **command,
 				  struct memory_map *map)
 {
 	g_autofree char *path = NULL;
-	struct module *program;
+	const char *name = *command;
 	bool is_script;
 
 	TRY(launch_find_program(name, &path, &is_script));
 	if (is_script)
 		return error_hint(error_new("%s is a script", name),
 				  "give the program that it runs");
-	TRY(loaded_files_add_program(files, path, &program));
-	return loaded_files_add_libraries(files, program, map);
+	return loaded_files_add_command(files, path, command + 1, map);
 }
 
 struct error *command_plan(const struct config *config)
@@ -35,7 +34,7 @@ struct error *command_plan(const struct config *config)
 	if (config->record.pids)
 		TRY(target_plan_processes(plan, files, config->record.pids, map));
 	else if (*config->operands)
-		TRY(plan_command(files, config->operands[0], map));
+		TRY(plan_command(files, config->operands, map));
 	TRY(plan_check_patterns(plan, MATCH_NOW));
 	plan_grow_ahead(plan, map, plan->capacity);
 	g_autofree char *text =
