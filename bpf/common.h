@@ -29,6 +29,7 @@ const volatile bool sends_switches;
 __u32 armed;	     /* until then hits are only counted */
 __u32 growth_paused; /* by the governor: threads neither ask for probes nor wait */
 __u32 tracer_pid;
+__u32 command_kernel_pid; /* of a launched command, which is the only process to be adopted */
 __u32 tracer_namespace_level;
 __u32 tracer_asleep;
 __u32 snapshots_wanted;

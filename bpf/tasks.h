@@ -81,8 +81,10 @@ int adopt_threads(struct bpf_iter__task *context)
 
 	tracer_pid = tracer->tgid;
 	tracer_namespace_level = tracer->thread_pid->level;
-	if (task && !(task->flags & (PF_EXITING | PF_IO_WORKER)) && !find_thread(task->pid))
+	if (task && !(task->flags & (PF_EXITING | PF_IO_WORKER)) && !find_thread(task->pid)) {
+		command_kernel_pid = task->tgid;
 		add_task(task, RING_ADOPT, 0, 0, false);
+	}
 	return 0;
 }
 
@@ -94,6 +96,7 @@ int report_thread(const struct ring_task *seen)
 	struct thread_state added = { .tid = record.head.tid, .pid = record.pid };
 	struct thread_state *known = find_thread(added.tid);
 
+	command_kernel_pid = record.pid;
 	if (record.head.kind == RING_ADOPT && !known)
 		add_thread(added.tid, &added, RING_ADOPT, &record);
 	if (record.head.kind == RING_EXIT && known)

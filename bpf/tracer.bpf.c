@@ -1,6 +1,7 @@
 /* The programs share their maps, so they form one object. */
 #include "bpf/probe.h"
 #include "bpf/sampler.h"
+#include "bpf/signals.h"
 #include "bpf/snapshot.h"
 #include "bpf/tasks.h"
 #include "bpf/wakeups.h"

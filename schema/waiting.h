@@ -53,8 +53,16 @@ struct wait_board {
 	__u8 being_linked[MAX_PROBES / 8];
 };
 
-/* What BPF sends to the keeper. */
+/* What BPF sends to the keeper, which tells the two apart by their size. */
 struct wait_report {
 	__u32 ticket;
 	__u32 tid;
+};
+
+struct signal_report {
+	__u64 time;
+	__u32 signal;
+	__s32 code;
+	__u32 sender;
+	__u32 padding;
 };

@@ -64,9 +64,32 @@ counted() {
 	same "$COUNTED" "15: 1 40: 51"
 }
 
+@test "so does a queued one that the command was sent too, and without BTF" {
+	BPUTRACE_WITHOUT=btf start_counting
+	env kill -q 7 -s 41 "$PID" "$(command_of "$PID")"
+	kill -s 40 -- "-$PID"
+	counted
+	same "$COUNTED" "40: 1 41: 1 value 7"
+}
+
 @test "a signal to each process of a service reaches the command once" {
 	start_counting
 	kill -s 40 "$PID" "$(pgrep -P "$PID")" "$(command_of "$PID")"
+	counted
+	same "$COUNTED" "40: 1"
+}
+
+@test "a signal to bputrace and its helper, as pidof may list them, reaches the command once" {
+	start_counting
+	kill -s 40 "$(pgrep -P "$PID")" "$PID"
+	counted
+	same "$COUNTED" "40: 1"
+}
+
+@test "a signal to the job reaches the command once after the recording has ended" {
+	start_counting -T puts@finish -D 2
+	eventually bash -c "! ls -l /proc/$PID/fd | grep -q bpf-prog"
+	kill -s 40 -- "-$PID"
 	counted
 	same "$COUNTED" "40: 1"
 }

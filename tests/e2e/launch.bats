@@ -155,7 +155,7 @@ sessions() {
 	: >service.out
 	start bash -c "exec '$BPUTRACE' record -F serve ./service <&$input >service.out"
 	eventually has_lines service.out 1
-	STARTED+=("$(pgrep -P "$PID")")
+	STARTED+=("$(pgrep -P "$(pgrep -P "$PID")")")
 	kill -STOP "$PID"
 	# This reaches a function that has no probes yet.
 	echo "work 3" >service.in

@@ -31,7 +31,7 @@ waker_in() {
 	exec {orders}<>orders
 	start "$BPUTRACE" record -F main -D 2 sh -c 'exec ./call_loop <orders >answers'
 	eventually trace_shows fgets
-	eventually grep -q '^State:.S' "/proc/$(pgrep -P "$PID")/status"
+	eventually grep -q '^State:.S' "/proc/$(pgrep -P "$(pgrep -P "$PID")")/status"
 	writer=$BASHPID
 	echo 1 >&"$orders"
 	eventually test -s answers

@@ -104,6 +104,8 @@ static void on_signal(struct event_loop *loop, const struct signalfd_siginfo *in
 		launch_pass_on(recording->launch, info, loop->signals_read_at);
 	else if (own_signal_suspends(signal) && !own_signal_is_ignored(signal))
 		loop->suspending_signal = signal;
+	else if (stop_watcher_has_sent(recording->stop_watcher, info))
+		loop->suspending_signal = SIGSTOP;
 	else if (signal == SIGCONT)
 		loop->suspending_signal = 0;
 	else
@@ -211,8 +213,10 @@ static void suspend(struct event_loop *loop)
 
 	attachment_suspend(recording);
 	flush(loop, now_ns() + RING_LAG_NS);
+	stop_watcher_rest(recording->stop_watcher, true);
 	if (!event_loop_interrupted(loop) && loop->suspending_signal)
 		own_signal_take(loop->suspending_signal);
+	stop_watcher_rest(recording->stop_watcher, false);
 	loop->suspending_signal = 0;
 	if (event_loop_interrupted(loop))
 		return;

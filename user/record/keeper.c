@@ -4,19 +4,16 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/eventfd.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "user/record/descriptors.h"
+#include "user/record/helper_process.h"
 #include "user/record/parking.h"
 #include "user/record/scheduling.h"
 #include "user/record/signal_relay.h"
 
 #define TICK_MS 5
-#define NAME "probe-keeper"
 #define MAX_REAPED 4096
 
 struct keeper {
@@ -88,14 +85,22 @@ static void handle_reaped(struct keeper *keeper)
 	reaped.count = 0;
 }
 
-static int take_report(void *context, void *report, G_GNUC_UNUSED size_t size)
+static void take_wait(struct keeper *keeper, const struct wait_report *report)
 {
-	struct keeper *keeper = context;
-
 	mask_child_signal(SIG_UNBLOCK);
 	parking_take(keeper->parking, report);
 	mask_child_signal(SIG_BLOCK);
 	handle_reaped(keeper);
+}
+
+static int take_report(void *context, void *report, size_t size)
+{
+	struct keeper *keeper = context;
+
+	if (size == sizeof(struct signal_report))
+		signal_relay_witness(&keeper->relay, report);
+	else
+		take_wait(keeper, report);
 	return 0;
 }
 
@@ -111,22 +116,17 @@ static bool take_requests(struct keeper *keeper)
 					     request.arrived_after);
 			continue;
 		}
-		take_report(keeper,
-			    &(struct wait_report){ request.start_ticket, keeper->setup.job->pid },
-			    0);
+		take_wait(keeper,
+			  &(struct wait_report){ request.start_ticket, keeper->setup.job->pid });
 		keeper->has_started = send(keeper->setup.gate, "", 1, MSG_NOSIGNAL) > 0;
 	}
 	return size < 0 && errno == EAGAIN;
 }
 
 /* Returns whether there is more to do within a tick. */
-static bool relay_signals(struct keeper *keeper, int signal_fd)
+static bool relay_signals(struct keeper *keeper)
 {
 	struct job_state *job = keeper->setup.job;
-	struct signalfd_siginfo info;
-
-	while (read(signal_fd, &info, sizeof(info)) > 0)
-		signal_relay_witness(&keeper->relay, &info);
 	/* Again and again, since the first may come before the tracer has stopped. */
 	bool wakes_tracer =
 		__atomic_load_n(&job->tracer_is_stopped, __ATOMIC_SEQ_CST) && !job->stop_signal;
@@ -137,31 +137,20 @@ static bool relay_signals(struct keeper *keeper, int signal_fd)
 	return (!job->has_ended && signal_relay_send(&keeper->relay)) || wakes_tracer;
 }
 
-/* Otherwise pkill bputrace would look like a signal to the whole job. */
-static void take_own_name(void)
-{
-	prctl(PR_SET_NAME, NAME);
-	strncpy(program_invocation_name, NAME, strlen(program_invocation_name));
-}
-
 _Noreturn void keeper_run(const struct keeper_setup *setup)
 {
 	struct keeper keeper = { *setup, parking_new(setup->waits, setup->tracer_pid),
 				 .relay = { setup->job->pid } };
 	struct ring_buffer *reports =
 		ring_buffer__new(setup->waits->reports_fd, take_report, &keeper, NULL);
-	sigset_t all_but_child;
+	sigset_t no_signals;
 
-	take_own_name();
-	descriptors_release(0);
+	helper_process_begin("probe-keeper");
 	scheduling_ask_for_priority();
 	reaped.job = setup->job;
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = reap }, NULL);
-	sigfillset(&all_but_child);
-	sigdelset(&all_but_child, SIGCHLD);
-	int signal_fd = signalfd(-1, &all_but_child, SFD_NONBLOCK);
+	sigemptyset(&no_signals);
 	struct pollfd sources[] = { { setup->socket, POLLIN, 0 },
-				    { signal_fd, POLLIN, 0 },
 				    { setup->waits->reports_fd, POLLIN, 0 },
 				    { setup->waits->answers_fd, POLLIN, 0 } };
 
@@ -171,10 +160,10 @@ _Noreturn void keeper_run(const struct keeper_setup *setup)
 		handle_reaped(&keeper);
 		bool is_busy = parking_release(keeper.parking);
 
-		is_busy |= relay_signals(&keeper, signal_fd);
+		is_busy |= relay_signals(&keeper);
 		ppoll(sources, G_N_ELEMENTS(sources),
 		      is_busy ? &(struct timespec){ .tv_nsec = TICK_MS * 1000000 } : NULL,
-		      &all_but_child);
+		      &no_signals);
 	}
 	if (!keeper.has_started && !setup->job->has_ended && kill(setup->job->pid, SIGKILL) == 0)
 		waitpid(setup->job->pid, NULL, __WALL);

@@ -119,6 +119,8 @@ static struct error *prepare(struct recorder *recorder)
 				  selector_actions(recording->plan->selector),
 				  request->options->max_bytes));
 	TRY(privileges_check());
+	if (request->options->pids && overhead_limit(request->options) > 0)
+		TRY(stop_watcher_new(&recording->stop_watcher));
 	TRY(waits_new(&recording->waits));
 	if (*request->command)
 		TRY(launch_new(recorder->program_path, request->command,
@@ -240,6 +242,9 @@ static void close_trace(struct recorder *recorder, bool started, struct recorder
 	sampling_free(TAKE(recording->sampling));
 	/* The last JIT files have only now been read, and may have been refused. */
 	tally_write(recording->tally, recording->writer);
+	bool command_runs = recording->launch && launch_is_running(recording->launch);
+	AUTO(fd) int signal_link = command_runs ? tracer_take_signal_link(recording->tracer) : -1;
+
 	tracer_free(TAKE(recording->tracer));
 	event_loop_await_command(recorder->loop);
 	if (recording->launch && started && !launch_is_running(recording->launch))
@@ -255,6 +260,7 @@ static void release(struct recorder *recorder)
 	usdt_finish(recording);
 	tracer_free(recording->tracer);
 	launch_free(recording->launch);
+	stop_watcher_free(recording->stop_watcher);
 	waits_free(recording->waits);
 	past_waits_free(recording->past_waits);
 	event_loop_free(recorder->loop);

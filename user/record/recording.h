@@ -11,6 +11,7 @@
 #include "user/record/loaded_files.h"
 #include "user/record/record_options.h"
 #include "user/record/sampling.h"
+#include "user/record/stop_watcher.h"
 #include "user/record/tally.h"
 #include "user/record/tracer.h"
 #include "user/trace/writer.h"
@@ -25,10 +26,11 @@ struct recording {
 	struct waits *waits;
 	struct past_waits *past_waits;
 	struct writer *writer;
-	struct launch *launch;		/* NULL when attached */
-	struct governor *governor;	/* NULL when off */
-	struct flight_recorder *flight; /* NULL without --ring */
-	struct sampling *sampling;	/* NULL if no stack is wanted */
+	struct launch *launch;		   /* NULL when attached */
+	struct stop_watcher *stop_watcher; /* only when attached and governed */
+	struct governor *governor;	   /* NULL when off */
+	struct flight_recorder *flight;	   /* NULL without --ring */
+	struct sampling *sampling;	   /* NULL if no stack is wanted */
 	struct tally *tally;
 	struct cost_meter cost;
 	GThreadPool *usdt_detachers;

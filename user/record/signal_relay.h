@@ -1,7 +1,4 @@
-/*
- * Passes the signals that bputrace gets on to the command, unless the command got them too. The
- * keeper can tell, since whatever is sent to the whole job also reaches it.
- */
+/* Passes the signals that bputrace gets on to the command, unless the command got them too. */
 #pragma once
 
 #include <glib.h>
@@ -9,14 +6,16 @@
 #include <stdint.h>
 #include <sys/signalfd.h>
 
+#include "schema/waiting.h"
+
 /* Starts zeroed but for the command. */
 struct signal_relay {
 	int command_pid;
-	GQueue witnessed; /* by the keeper itself */
+	GQueue witnessed; /* on their way to the command, by BPF */
 	GQueue requested; /* by the tracer, which got them */
 };
 
-void signal_relay_witness(struct signal_relay *relay, const struct signalfd_siginfo *info);
+void signal_relay_witness(struct signal_relay *relay, const struct signal_report *report);
 /* The tracer did not have this signal yet at `arrived_after`. */
 void signal_relay_request(struct signal_relay *relay, const struct signalfd_siginfo *info,
 			  uint64_t arrived_after);

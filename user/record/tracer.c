@@ -35,6 +35,7 @@ struct tracer {
 	struct probe_spec *probes;
 	size_t probes_size;
 	GArray *tracepoints; /* int: descriptors */
+	int signal_link;     /* or -1 */
 	void (*handle)(void *context, const struct ring_head *record);
 	void *context;
 	uint64_t drain_until;
@@ -142,6 +143,7 @@ static struct error *load(struct tracer *tracer, const struct tracer_options *op
 	bpf_program__set_autoload(bpf->progs.on_return, options->uretprobes);
 	bpf_program__set_autoload(bpf->progs.on_switch,
 				  options->sched_events || options->has_keeper);
+	bpf_program__set_autoload(bpf->progs.on_signal, options->has_keeper);
 	bpf->rodata->has_btf = features->btf;
 	bpf->rodata->task_id_offset = features->task_id_offset;
 	if (options->configure)
@@ -190,7 +192,10 @@ static struct error *attach_tracepoints(struct tracer *tracer)
 
 		if (fd < 0)
 			return bpf_load_error(errno);
-		g_array_append_val(tracer->tracepoints, fd);
+		if (program == tracer->bpf->progs.on_signal)
+			tracer->signal_link = fd;
+		else
+			g_array_append_val(tracer->tracepoints, fd);
 	}
 	return NULL;
 }
@@ -201,6 +206,7 @@ struct error *tracer_new(const struct tracer_options *options, struct tracer **o
 
 	tracer->tracepoints = ARRAY_NEW(int);
 	tracer->waits = options->waits;
+	tracer->signal_link = -1;
 	libbpf_set_print(print_libbpf);
 	TRY(privileges_check());
 	TRY(features_detect(&tracer->features));
@@ -219,6 +225,8 @@ void tracer_free(struct tracer *tracer)
 	ARRAY_FOREACH (const int, fd, tracer->tracepoints)
 		close_later(*fd);
 	g_array_unref(tracer->tracepoints);
+	if (tracer->signal_link >= 0)
+		close_later(tracer->signal_link);
 	single_probes_free(tracer->singles);
 	ring_buffer__free(tracer->ring);
 	if (tracer->probes)
@@ -241,6 +249,11 @@ const struct kernel_features *tracer_features(const struct tracer *tracer)
 struct single_probes *tracer_single_probes(const struct tracer *tracer)
 {
 	return tracer->singles;
+}
+
+int tracer_take_signal_link(struct tracer *tracer)
+{
+	return take_fd(&tracer->signal_link);
 }
 
 struct error *tracer_adopt(struct tracer *tracer, int pid)

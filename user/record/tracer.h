@@ -42,6 +42,9 @@ const struct kernel_features *tracer_features(const struct tracer *tracer);
 /* NULL where the kernel has uprobe_multi. */
 struct single_probes *tracer_single_probes(const struct tracer *tracer);
 
+/* For a command that outlives the tracer: what reports its signals. The caller closes it. */
+int tracer_take_signal_link(struct tracer *tracer);
+
 /* Follows the threads of a process, and from then on their children. Each gives a RING_ADOPT. */
 MUST_CHECK struct error *tracer_adopt(struct tracer *tracer, int pid);
 /* Until then hits are counted but not sent. */
