@@ -1,6 +1,7 @@
 #include "user/record/hits.h"
 
 #include "user/base/units.h"
+#include "user/plan/handlers.h"
 #include "user/record/copied_code.h"
 #include "user/record/governor.h"
 #include "user/record/named_events.h"
@@ -79,6 +80,9 @@ static void handle_hit(struct thread *thread, const struct probe *probe,
 	if (probe->roles & (ROLE_EVENT | ROLE_EVENT_END))
 		named_events_hit(thread, &hit);
 	details_end_hit(thread);
+	if ((probe->roles & ROLE_SIGACTION) && hit.target &&
+	    plan_handler(process->recording->plan, process->map, probe, hit.target))
+		process_catch_up(process, G_MAXUINT);
 }
 
 void hits_handle(struct thread *thread, const struct ring_hit *record)
