@@ -22,7 +22,7 @@ waited_in() {
 	build first_calls.c
 	record_unharmed -F both -- ./first_calls
 	same "$(count_calls both/direct/outer/inner/leaf) $(count_calls indirect/pointed_at/beneath_pointer/leaf)" "3 3"
-	same "$(waited_in direct), $(waited_in indirect)$(remarks)" "no no no, yes no no"
+	same "$(waited_in outer), $(waited_in indirect)$(remarks)" "no no no, yes no no"
 }
 
 on_one_cpu() {
