@@ -39,8 +39,7 @@ start_server() {
 
 @test "uftrace prints the same tree and times for a trace of node" {
 	"$BPUTRACE" record -F main -D 4 node -e 'setTimeout(() => {}, 20)'
-	# uftrace prints a compiler's copy of a C++ function under the plain name.
-	same "$(replay_with_waits --no-comment | sed 's/ \[clone [^]]*\]//g')" \
+	same "$(replay_with_waits --no-comment --demangle=uftrace)" \
 		"$(uftrace replay -d bputrace.data --no-comment)"
 	trace_shows 'linux:schedule'
 }

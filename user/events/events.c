@@ -122,15 +122,20 @@ static struct error *add_pattern(struct events *events, enum match_type match, c
 	return NULL;
 }
 
-static struct error *parse_patterns(const struct filter_options *options, struct events **out)
+static struct events *empty_events(void)
 {
-	AUTO(events) struct events *events = g_new0(struct events, 1);
+	struct events *events = g_new0(struct events, 1);
 
 	events->patterns = g_ptr_array_new_with_free_func(pattern_free);
 	events->hooks = g_ptr_array_new_with_free_func(g_free);
 	events->usdt = g_ptr_array_new_with_free_func(usdt_event_free);
 	events->usdt_by_file = table_new((GDestroyNotify)g_ptr_array_unref);
 	events->strings = g_string_chunk_new(64);
+	return events;
+}
+
+static struct error *add_patterns(struct events *events, const struct filter_options *options)
+{
 	for (unsigned i = 0; options->event_specs && i < options->event_specs->len; i++) {
 		const char *given = g_array_index(options->event_specs, struct filter_spec, i).text;
 		g_auto(GStrv) texts = g_strsplit(*given ? given : " ", ";", -1);
@@ -144,24 +149,23 @@ static struct error *parse_patterns(const struct filter_options *options, struct
 				return error_wrap(err, "-E '%s'", *text);
 		}
 	}
-	*out = TAKE(events);
 	return NULL;
 }
 
 struct error *events_new(const struct filter_options *options, struct events **out)
 {
-	AUTO(events) struct events *events = NULL;
+	AUTO(events) struct events *events = empty_events();
 
-	TRY(parse_patterns(options, &events));
+	TRY(add_patterns(events, options));
 	*out = events->patterns->len || options->list_events ? TAKE(events) : NULL;
 	return NULL;
 }
 
 bool events_want_schedule(const struct filter_options *options)
 {
-	AUTO(events) struct events *events = NULL;
+	AUTO(events) struct events *events = empty_events();
 	/* events_new() reports a bad pattern. */
-	AUTO(error) struct error *err = parse_patterns(options, &events);
+	AUTO(error) struct error *err = add_patterns(events, options);
 
 	return (!options->no_sched && !options->no_event) || (!err && events->names_schedule);
 }
