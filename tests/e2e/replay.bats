@@ -31,7 +31,7 @@ setup() {
 same_as_uftrace() {
 	local theirs ours
 	theirs=$(uftrace "$@")
-	ours=$("$BPUTRACE" "$@")
+	ours=$("$BPUTRACE" "$1" --demangle=uftrace "${@:2}")
 	[[ $theirs == *$'\n'* ]]
 	diff <(echo "$theirs") <(echo "$ours") || {
 		echo "differs: $*"
