@@ -3,6 +3,7 @@
 
 load common
 load recording
+load terminal
 
 has_all_steps() {
 	[[ $(count_calls step -d "$1") == 100 ]]
@@ -189,4 +190,15 @@ one_is_left() {
 	"$BPUTRACE" report --format=json | jq -e '.[] | select(.function == "main") | .complete == false'
 	run -3 "$BPUTRACE" record --strict -F main -D 1 env sh -c 'true & wait'
 	run -7 "$BPUTRACE" record --strict -F main -D 1 env sh -c 'true & wait; exit 7'
+}
+
+@test "the TUI tells of a damaged trace" {
+	needs_command tmux
+	record_whole
+	rm whole/manifest.txt
+	open_terminal tui -d whole --strict
+	STARTED+=("$(terminal display-message -p '#{pid}')")
+	expect screen 's\?: \(100\) step.*whole was not closed properly'
+	press q
+	expect screen 'exit status 3'
 }
