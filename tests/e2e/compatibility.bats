@@ -24,8 +24,8 @@ load common
 lacks() {
 	rm -rf t && cp -r "$ROOT/tests/traces/$1" t
 	find t -name "$2" -delete
-	run -3 --separate-stderr "$BPUTRACE" report -d t --strict
-	[[ ${lines[0]} == "# INCOMPLETE: $3"* ]]
+	"$BPUTRACE" report -d t >printed
+	[[ $(head -n 1 printed) == "# INCOMPLETE: $3"* ]]
 }
 
 @test "a trace without a manifest is missing a file if its other files show that" {

@@ -5,6 +5,11 @@ load common
 load recording
 load terminal
 
+# For a process that the test has started by way of another.
+end_later() {
+	STARTED+=("$1")
+}
+
 has_all_steps() {
 	[[ $(count_calls step -d "$1") == 100 ]]
 }
@@ -82,15 +87,16 @@ one_is_left() {
 }
 
 @test "of recordings that start at once, one runs" {
-	local succeeded=0 pid
+	local succeeded=0 pid pids=()
 
 	record_whole
 	for i in 1 2 3 4; do
 		start "$BPUTRACE" record -d whole -F step ./paced stop 2>"said-$i"
+		pids+=("$PID")
 	done
 	eventually one_is_left
 	touch stop
-	for pid in "${STARTED[@]}"; do
+	for pid in "${pids[@]}"; do
 		if wait "$pid"; then succeeded=$((succeeded + 1)); fi
 	done
 	((succeeded == 1))
@@ -105,7 +111,7 @@ one_is_left() {
 	start_recording t
 	every_view_says t 't is still being recorded'
 	target=$(sed -n 's/^SESS.* pid=\([0-9]*\) .*/\1/p' t/task.txt | tail -n 1)
-	STARTED+=("$target")
+	end_later "$target"
 	kill -KILL "$PID"
 	wait "$PID" || true
 	every_view_says t 't was not closed properly'
@@ -197,7 +203,7 @@ one_is_left() {
 	record_whole
 	rm whole/manifest.txt
 	open_terminal tui -d whole --strict
-	STARTED+=("$(terminal display-message -p '#{pid}')")
+	end_later "$(terminal display-message -p '#{pid}')"
 	expect screen 's\?: \(100\) step.*whole was not closed properly'
 	press q
 	expect screen 'exit status 3'

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "user/base/containers.h"
-#include "user/base/files.h"
 #include "user/plan/body.h"
+#include "user/plan/dependencies.h"
 #include "user/plan/probe.h"
 
 #define REMEDY "leave out --exits=uretprobe"
@@ -152,51 +152,13 @@ struct error *uretprobes_check_module(struct module *module)
 	return check_names(module);
 }
 
-/* The names after a DT_NEEDED or a DT_SONAME. They point into the file. */
-static GPtrArray *dynamic_names(const struct binary *binary, int tag)
-{
-	GElf_Shdr header;
-	Elf_Data *entries =
-		elf_getdata(elf_find_section_of_type(binary->elf, SHT_DYNAMIC, &header), NULL);
-	GPtrArray *names = g_ptr_array_new();
-	GElf_Dyn entry;
-
-	for (int i = 0; entries && gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++) {
-		char *name = entry.d_tag == tag
-				     ? elf_strptr(binary->elf, header.sh_link, entry.d_un.d_val)
-				     : NULL;
-
-		if (name)
-			g_ptr_array_add(names, name);
-	}
-	return names;
-}
-
-/* A library without a soname is often reached through a link, as libx.so leads to libx.so.1. */
-static bool is_mapped(GArray *mappings, const char *needed)
-{
-	ARRAY_FOREACH (const struct mapping, mapping, mappings) {
-		if (!mapping->module)
-			continue;
-		g_autoptr(GPtrArray) soname = dynamic_names(mapping->module->binary, DT_SONAME);
-
-		if ((soname->len && g_str_equal(soname->pdata[0], needed)) ||
-		    g_str_has_prefix(mapping->module->binary->name, path_base_name(needed)))
-			return true;
-	}
-	return false;
-}
-
 static struct error *check_mappings(GArray *mappings, bool *is_complete)
 {
 	ARRAY_FOREACH (const struct mapping, mapping, mappings) {
 		if (!mapping->module)
 			continue;
-		g_autoptr(GPtrArray) needed = dynamic_names(mapping->module->binary, DT_NEEDED);
-
 		TRY(uretprobes_check_module(mapping->module));
-		POINTERS_FOREACH (const char, name, needed)
-			*is_complete = *is_complete && is_mapped(mappings, name);
+		*is_complete = *is_complete && dependencies_are_mapped(mappings, mapping->module);
 	}
 	return NULL;
 }

@@ -189,7 +189,8 @@ static void add_functions(struct report_table *table, const struct summary *base
 		struct report_row row = { .gaps = table->gaps };
 
 		add_side(&row, pair->base, base, DIFF_COLUMN_BASE);
-		add_side(&row, pair->other, other, DIFF_COLUMN_OTHER);
+		if (other)
+			add_side(&row, pair->other, other, DIFF_COLUMN_OTHER);
 		g_array_append_val(table->rows, row);
 	}
 }
