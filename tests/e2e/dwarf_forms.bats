@@ -23,7 +23,7 @@ record() {
 }
 
 shown() {
-	calls --srcline "$@" | sed -E 's, +/\* [^ ]*/, /* ,'
+	calls --srcline | sed -E 's, +/\* [^ ]*/, /* ,'
 }
 
 described_whole() {

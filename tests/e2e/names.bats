@@ -31,6 +31,7 @@ selects_itself() {
 	same "$(names -d all -F '^run')" $'run\nrun_again'
 }
 
+# shellcheck disable=SC2016
 @test "uftrace's spellings, and names without their tags, still select" {
 	build odd_names.cc -O0
 	"$BPUTRACE" record -D 1 -F '_GLOBAL__N_1::hidden;main::$_0::operator()' -F box::label -F 'run()' ./odd_names

@@ -40,8 +40,8 @@ static char *demangle_or_null(const char *symbol, enum demangle_mode mode)
 
 char *demangle(const char *symbol, enum demangle_mode mode)
 {
-	bool wanted =
-		mode != DEMANGLE_NONE && looks_mangled(symbol) && strlen(symbol) <= MAX_MANGLED_LENGTH;
+	bool wanted = mode != DEMANGLE_NONE && looks_mangled(symbol) &&
+		      strlen(symbol) <= MAX_MANGLED_LENGTH;
 
 	return (wanted ? demangle_or_null(symbol, mode) : NULL) ?: g_strdup(symbol);
 }
