@@ -158,3 +158,10 @@ COMMON=(-gdwarf-{2,3,4,5} -gdwarf64 -gz -fdebug-types-section{," -gdwarf-4"}
 	same "$(shown)" 'main.work(); /* odd_names.go:17 */'
 	noted "the Go functions of odd_names"
 }
+
+@test "the samples of a stripped program are noted" {
+	echo 'static volatile long sum; static void spin(void) { while (sum < 200000000) sum++; } int main(void) { spin(); }' |
+		gcc -s -x c - -o stripped
+	"$BPUTRACE" record -g ./stripped 2>summary
+	noted "functions of stripped have no symbols"
+}

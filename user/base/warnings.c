@@ -8,12 +8,13 @@ static GQueue untaken = G_QUEUE_INIT;
 
 void warn_missing(const char *format, ...)
 {
-	g_autofree char *text = FORMAT_ARGUMENTS(format);
+	g_autofree char *bare = FORMAT_ARGUMENTS(format);
+	g_autofree char *text = g_strconcat(WARNING_PREFIX, bare, NULL);
 
 	g_mutex_lock(&lock);
 	said = said ?: g_hash_table_new(g_str_hash, g_str_equal);
 	if (!g_hash_table_contains(said, text)) {
-		notice("%s", text);
+		notice("%s", bare);
 		g_queue_push_tail(&untaken, text);
 		g_hash_table_add(said, g_steal_pointer(&text));
 	}

@@ -6,7 +6,10 @@
 
 #include <glib.h>
 
+/* What they start with in a trace, to tell them from notes of missing calls. */
+#define WARNING_PREFIX "warning: "
+
 /* A notice(), unless the same was said before. Thread-safe. */
 void warn_missing(const char *format, ...) G_GNUC_PRINTF(1, 2);
-/* The oldest warning that has not been taken yet, or NULL. It is never freed. */
+/* The oldest warning that has not been taken yet, with its prefix, or NULL. It is never freed. */
 const char *warnings_take(void);

@@ -344,3 +344,10 @@ struct debug_file *debug_file_find_supplement(const struct binary *binary,
 
 	return has_build_id(file, build_id) ? TAKE(file) : NULL;
 }
+
+void debug_file_warn_stripped(const char *names)
+{
+	warn_missing(
+		"functions of %s have no symbols and are named by address; install the debug package, or use --with-syms",
+		names);
+}

@@ -36,3 +36,5 @@ Elf *debug_file_elf(const struct debug_file *file);
 const char *debug_file_path(const struct debug_file *file);
 
 bool elf_has_dwarf(Elf *elf);
+/* Warns that functions of these files are shown by their addresses. */
+void debug_file_warn_stripped(const char *names);

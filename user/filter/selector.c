@@ -266,13 +266,7 @@ static bool matches(struct pattern *pattern, const struct candidate *candidate,
 
 void selector_match(struct selector *selector, const struct candidate *candidate, struct rule *rule)
 {
-	selector_match_labelled(selector, candidate, NULL, rule);
-}
-
-void selector_match_labelled(struct selector *selector, const struct candidate *candidate,
-			     const char *label, struct rule *rule)
-{
-	selector_match_at(selector, candidate, label, NULL, rule);
+	selector_match_at(selector, candidate, NULL, NULL, rule);
 }
 
 void selector_match_at(struct selector *selector, const struct candidate *candidate,

@@ -79,13 +79,10 @@ void selector_learn(struct selector *selector, const struct candidate *candidate
  */
 void selector_match(struct selector *selector, const struct candidate *candidate,
 		    struct rule *rule);
-/* The same for a function that views print as `label`, as they add its script to a JavaScript one.
- */
-void selector_match_labelled(struct selector *selector, const struct candidate *candidate,
-			     const char *label, struct rule *rule);
 /*
- * The others take "NAME [PLACE]" for NAME, and so tell what may match. This one knows the place.
- * `label` is as above, or NULL.
+ * selector_match() takes "NAME [PLACE]" for NAME, and so tells what may match. This knows the
+ * place. `label` is what views print if they add to the name, as they add a JavaScript function's
+ * script.
  */
 void selector_match_at(struct selector *selector, const struct candidate *candidate,
 		       const char *label, const struct place *place, struct rule *rule);

@@ -37,10 +37,7 @@ static void note_stripped_files(struct recording *recording)
 	g_ptr_array_sort(names, compare_names);
 	g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
 
-	tally_note(
-		recording->tally,
-		"functions of %s have no symbols and are named by address; install the debug package, or use --with-syms",
-		list);
+	debug_file_warn_stripped(list);
 }
 
 void shortfalls_note(struct recording *recording)

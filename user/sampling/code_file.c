@@ -187,6 +187,9 @@ static struct code_site *site_new(struct code_file *file, uint64_t address)
 			       ? g_strdup("_start")
 			       : name_at(module, address, symbol || site->rule);
 	}
+	/* A system's libraries are nearly all stripped, so only the program is worth a word. */
+	if (module->is_program && !symbol && strstr(name, "+0x"))
+		debug_file_warn_stripped(file->binary->name);
 	site->frame = sample_writer_frame(
 		file->samples, &(struct sample_frame_name){
 				       .symbol = name,
