@@ -38,7 +38,8 @@ noted() {
 	same "$(grep -cF -- "$1" summary)" 1
 	"$BPUTRACE" info 2>&1 | grep -F -- "$1"
 	"$BPUTRACE" report 2>&1 | grep -F -- "$1"
-	run ! "$BPUTRACE" report --strict
+	run -3 "$BPUTRACE" report --strict
+	[[ $output == *"names or values missing"* ]]
 }
 
 each_form() {

@@ -1,6 +1,7 @@
 #include "user/view/gaps.h"
 
 #include "user/base/text.h"
+#include "user/base/warnings.h"
 #include "user/view/caveats.h"
 
 static const struct {
@@ -13,6 +14,7 @@ static const struct {
 	{ GAP_MUTING, "probes muted" },
 	{ GAP_SHORTFALL, "something not traced" },
 	{ GAP_BROKEN_CHAINS, "broken call chains" },
+	{ GAP_NAMES, "names or values missing" },
 };
 
 unsigned gaps_of_trace(const struct reader *reader)
@@ -29,6 +31,8 @@ unsigned gaps_of_trace(const struct reader *reader)
 		/* A muted probe takes calls from rows that have no mark to show for it. */
 		if (marks & MARK_MUTED)
 			gaps |= GAP_MUTING;
+		else if (g_str_has_prefix(note, WARNING_PREFIX))
+			gaps |= GAP_NAMES;
 		else if (!marks)
 			gaps |= strstr(note, " were lost") ? GAP_LOSS : GAP_SHORTFALL;
 	}
@@ -68,13 +72,13 @@ char gaps_sign(unsigned gaps)
 {
 	if (gaps & GAPS_OF_CALLS)
 		return '!';
-	return gaps ? '?' : ' ';
+	return gaps & ~GAP_NAMES ? '?' : ' ';
 }
 
 void gaps_explain_signs(unsigned gaps)
 {
 	g_autofree char *own = gaps_describe(gaps & GAPS_OF_CALLS);
-	g_autofree char *shared = gaps_describe(gaps & ~GAPS_OF_CALLS);
+	g_autofree char *shared = gaps_describe(gaps & ~(GAPS_OF_CALLS | GAP_NAMES));
 
 	if (own)
 		notice("figures with ! include incomplete calls (%s)", own);

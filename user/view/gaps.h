@@ -13,6 +13,7 @@ enum gap {
 	GAP_MUTING = 1 << 19,
 	GAP_SHORTFALL = 1 << 20,
 	GAP_BROKEN_CHAINS = 1 << 21,
+	GAP_NAMES = 1 << 22, /* takes nothing from a figure, and so has no sign */
 };
 
 #define GAPS_OF_CALLS (GAP_DAMAGE - 1)
