@@ -116,3 +116,13 @@ named_calls() {
 		$'4 cos@libm.so.6\n2 getpid@libfirst.so'
 	tree --libname | grep -q 'getpid@libc.so.6'
 }
+
+@test "--libname names each plugin's own library, even before the call is bound" {
+	for name in first second; do
+		gcc -shared -fPIC -DLIBRARY "$PROGRAMS/two_plugins.c" -o "lib$name.so"
+		gcc -shared -fPIC -DPLUGIN "$PROGRAMS/two_plugins.c" -o "$name.so" -L. "-l$name" -Wl,-z,lazy,-rpath,"$PWD"
+	done
+	build two_plugins.c
+	"$BPUTRACE" record -F main ./two_plugins
+	same "$(tree --libname | grep -o 'which.*')" $'which@libfirst.so\nwhich@libfirst.so\nwhich@libsecond.so\nwhich@libsecond.so'
+}

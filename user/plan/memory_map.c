@@ -3,6 +3,7 @@
 #include "user/base/containers.h"
 #include "user/binary/code.h"
 #include "user/plan/body.h"
+#include "user/plan/dependencies.h"
 #include "user/plan/ifuncs.h"
 
 struct memory_map {
@@ -115,6 +116,7 @@ struct module *memory_map_definer(struct memory_map *map, const struct function 
 	/* Indexing the names of a large program takes 20 ms, and it does not define what it
 	 * imports. */
 	const struct module *skipped = import->import->defined_here ? NULL : import->module;
+	struct module *last_resort = NULL;
 
 	ARRAY_FOREACH (const struct mapping, mapping, map->mappings) {
 		if (mapping->module && mapping->module->is_program && mapping->module != skipped &&
@@ -124,10 +126,13 @@ struct module *memory_map_definer(struct memory_map *map, const struct function 
 	for (unsigned i = map->mappings->len; i > 0; i--) {
 		struct module *module = g_array_index(map->mappings, struct mapping, i - 1).module;
 
-		if (exports(module, import->name))
+		if (!exports(module, import->name))
+			continue;
+		if (!library_is_private(map->mappings, module, import->module))
 			return module;
+		last_resort = last_resort ?: module;
 	}
-	return NULL;
+	return last_resort;
 }
 
 /* For a slot that is bound lazily. */
