@@ -4,8 +4,10 @@
 #include "user/record/live_threads.h"
 
 #define LOOK_INTERVAL_NS (5 * NS_PER_MS)
-/* The tracer neither runs nor wants to. A grace period of the kernel's takes a third of this. */
+/* The tracer neither runs nor wants to. */
 #define MAX_BLOCKED_NS (300 * NS_PER_MS)
+/* It is this thread's probes that wait for a disk, or for a lock that other tracers take too. */
+#define MAX_IN_KERNEL_NS (5 * NS_PER_SEC)
 /* It runs, but on one job that is not this thread's. */
 #define MAX_BUSY_NS NS_PER_SEC
 /* Most waits end sooner by themselves, so a program with a timer keeps a whole trace. */
@@ -19,6 +21,7 @@ static void look_at_tracer(struct lease_terms *terms, uint64_t now)
 
 	terms->looked_at = now;
 	terms->is_halted = !status.is_live || g_ascii_tolower(status.state) == 't';
+	terms->is_in_kernel = status.state == 'D';
 	if (status.state == 'R' || status.activity != terms->activity ||
 	    progress != terms->progress)
 		terms->active_at = now;
@@ -48,7 +51,8 @@ static bool has_run_out(struct lease_terms *terms, struct lease *lease)
 	bool is_served = __atomic_load_n(&board->serving, __ATOMIC_RELAXED) == lease->ticket;
 
 	return __atomic_load_n(&board->closed, __ATOMIC_RELAXED) || terms->is_halted ||
-	       now - MAX(lease->since, terms->active_at) > MAX_BLOCKED_NS ||
+	       now - MAX(lease->since, terms->active_at) >
+		       (terms->is_in_kernel ? MAX_IN_KERNEL_NS : MAX_BLOCKED_NS) ||
 	       (!is_served && now - MAX(lease->since, terms->progress_at) > MAX_BUSY_NS) ||
 	       signal_is_overdue(lease, now);
 }

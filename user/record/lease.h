@@ -12,7 +12,8 @@ struct lease_terms {
 	uint64_t active_at;
 	uint32_t progress;
 	uint64_t progress_at;
-	bool is_halted; /* stopped, or on its way out */
+	bool is_in_kernel; /* in a sleep that no signal ends */
+	bool is_halted;	   /* stopped, or on its way out */
 };
 
 /* One thread's wait. Starts zeroed but for the first three. */
