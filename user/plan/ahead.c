@@ -19,6 +19,8 @@ void plan_grow_ahead(struct plan *plan, struct memory_map *map, unsigned budget)
 		POINTERS_FOREACH (struct probe, probe, plan->probes) {
 			if (plan->probes->len >= limit)
 				return;
+			if (probe->owner->is_deferred)
+				plan_expand(plan, probe->owner, probe->owner->reach_on_entry);
 			if (!probe->callee || !(probe->spec.flags & PROBE_HOLD_CALLEE))
 				continue;
 			struct callee callee =

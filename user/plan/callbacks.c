@@ -5,7 +5,7 @@
 #include "user/base/containers.h"
 #include "user/plan/body.h"
 
-GPtrArray *list_functions(struct module *module)
+GPtrArray *list_functions_lazily(struct module *module, bool (*can_wait)(struct function *function))
 {
 	GArray *ranges = frames_ranges(module_frames(module));
 	GPtrArray *functions = g_ptr_array_new();
@@ -21,11 +21,16 @@ GPtrArray *list_functions(struct module *module)
 
 		if (function->address != start)
 			continue;
-		if (!named)
+		if (!named && !(can_wait && can_wait(function)))
 			function_body(function);
 		g_ptr_array_add(functions, function);
 	}
 	return functions;
+}
+
+GPtrArray *list_functions(struct module *module)
+{
+	return list_functions_lazily(module, NULL);
 }
 
 struct pointer_search {

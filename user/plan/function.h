@@ -47,6 +47,7 @@ struct function {
 	bool anchored;	     /* its entry is probed, so all its calls are seen */
 	bool has_all_callers; /* or else every call to it is probed */
 	bool exits_watched;   /* its ways out are probed */
+	bool is_deferred; /* only its entry is probed, and the rest is planned at its first call */
 	bool has_uretprobe;
 	bool has_unprobed_calls;
 	bool has_muted_calls;

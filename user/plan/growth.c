@@ -6,6 +6,7 @@
 #include "user/plan/ifuncs.h"
 #include "user/plan/leaves.h"
 #include "user/plan/placement.h"
+#include "user/plan/whole_program.h"
 
 /*
  * What a function hands to a library may be called beneath it by a path that has no probes. With a
@@ -53,6 +54,8 @@ void plan_expand(struct plan *plan, struct function *function, unsigned reach)
 {
 	if (function->calls_back && function->obstacle == OBSTACLE_RUNTIME)
 		plan_callbacks_from(plan, function, reach);
+	if (function->is_deferred)
+		plan_deferred_body(plan, function);
 	if (reach <= function->reach || function->obstacle || !function_body(function))
 		return;
 	function->reach = reach;

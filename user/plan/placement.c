@@ -148,7 +148,7 @@ void hold_for_callee(struct plan *plan, struct probe *probe, unsigned reach)
 
 struct spot entry_spot(struct function *function)
 {
-	const struct body *body = function_body(function);
+	const struct body *body = function->is_deferred ? NULL : function_body(function);
 	uint64_t start = function->import ? function->import->stub_jump : function->address;
 	struct spot exact =
 		!body || wants_arguments(function) ? spot_at(function->module, start) : body->entry;

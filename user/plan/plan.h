@@ -12,8 +12,9 @@ struct plan_options {
 	bool only_if_selected; /* without a pattern, plan nothing rather than everything */
 	bool uretprobes;
 	bool source_lines;
-	bool governed;	  /* the plan has to be small enough to take back quickly */
-	bool hold_spawns; /* probe fork and exec, so that children can be held */
+	bool governed;	    /* the plan has to be small enough to take back quickly */
+	bool defers_bodies; /* threads can always wait, so a large program is planned as it runs */
+	bool hold_spawns;   /* probe fork and exec, so that children can be held */
 };
 
 /* Read-only for its users. */

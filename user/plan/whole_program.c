@@ -2,6 +2,7 @@
 
 #include "user/base/containers.h"
 #include "user/base/progress.h"
+#include "user/binary/code.h"
 #include "user/filter/scope.h"
 #include "user/plan/callbacks.h"
 #include "user/plan/placement.h"
@@ -111,6 +112,69 @@ static void cover_by_entries(struct plan *plan, struct function *function)
 	function_forget_body(function);
 }
 
+/* Then the entry probe goes there whatever the rest looks like, and gets no other role. */
+static bool starts_cheaply(struct function *function)
+{
+	struct module *module = function->module;
+	struct code_reader reader = { module->binary, module->symtab, module->decoder,
+				      function->address, function->address + function->size };
+	struct instruction first;
+
+	return !function->obstacle && code_read(&reader, &first) && first.fit == FIT_EMULATED &&
+	       first.kind < INSTRUCTION_CALL && !first.is_predicated;
+}
+
+/*
+ * A run calls a tenth of a large program's functions, and every process pays for every probe. The
+ * entry reads its own address as a target, so a thread waits there once for the ways out.
+ */
+static void defer_body(struct plan *plan, struct function *function)
+{
+	struct module *module = function->module;
+
+	function->is_deferred = true;
+	function->reach_on_entry = DEPTH_UNLIMITED;
+	if (!anchor(plan, function, EXIT_AT_RETURNS))
+		return;
+	struct probe *entry =
+		g_hash_table_lookup(module->probes_by_address, KEY(function->address));
+
+	entry->spec.target = (struct operand){ .base = module->binary->arch->pc_register,
+					       .index = REGISTER_NONE };
+	probe_set_flags(plan, entry, PROBE_READ_TARGET | PROBE_HOLD_EXITS, 0);
+}
+
+void plan_deferred_body(struct plan *plan, struct function *function)
+{
+	struct probe *entry =
+		g_hash_table_lookup(function->module->probes_by_address, KEY(function->address));
+
+	function->is_deferred = false;
+	cover_by_entries(plan, function);
+	if (entry && !function->exits_watched)
+		probe_set_flags(plan, entry, PROBE_HOLD_RETURN, 0);
+}
+
+static void cover_large_program(struct plan *plan, struct module *module)
+{
+	bool defers = plan->options.defers_bodies && !plan_wants_details(plan) && !plan->events;
+	g_autoptr(GPtrArray) functions =
+		list_functions_lazily(module, defers ? starts_cheaply : NULL);
+	unsigned done = 0;
+
+	module->has_all_entries = true;
+	POINTERS_FOREACH (struct function, function, functions) {
+		progress_show("planning", done++, functions->len);
+		/* A hook may be there already. */
+		if (defers && is_traced(plan, function) && starts_cheaply(function) &&
+		    !g_hash_table_contains(module->probes_by_address, KEY(function->address)))
+			defer_body(plan, function);
+		else
+			cover_by_entries(plan, function);
+	}
+	progress_clear();
+}
+
 static struct error *too_large(const struct module *module)
 {
 	return error_hint(
@@ -123,19 +187,13 @@ struct error *plan_whole_program(struct plan *plan, struct module *module)
 {
 	if (frames_ranges(module_frames(module))->len > MAX_FUNCTIONS)
 		return too_large(module);
-	g_autoptr(GPtrArray) functions = list_functions(module);
-	unsigned done = 0;
-
 	/* Only a call site tells Go's many small stacks apart. */
 	if (module->binary->code_size <= MAX_CODE_FOR_CALL_SITES || module->is_go) {
+		g_autoptr(GPtrArray) functions = list_functions(module);
+
 		cover_by_call_sites(plan, module, functions);
 	} else {
-		module->has_all_entries = true;
-		POINTERS_FOREACH (struct function, function, functions) {
-			progress_show("planning", done++, functions->len);
-			cover_by_entries(plan, function);
-		}
-		progress_clear();
+		cover_large_program(plan, module);
 	}
 	return plan->full ? too_large(module) : NULL;
 }

@@ -5,6 +5,8 @@
 
 /* Covers every function of the executable that the filters leave, and its library calls. */
 MUST_CHECK struct error *plan_whole_program(struct plan *plan, struct module *module);
+/* Plans the rest of a function that is_deferred. */
+void plan_deferred_body(struct plan *plan, struct function *function);
 /* Covers the same, or with -F what its functions can reach, with uretprobes. */
 MUST_CHECK struct error *plan_with_uretprobes(struct plan *plan, struct module *module,
 					      GPtrArray *roots);

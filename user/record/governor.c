@@ -6,6 +6,9 @@
 #include "user/record/links.h"
 #include "user/record/usdt.h"
 
+#define LARGE_PROGRAM_PERCENT 10
+#define MAX_MUTED_ENTRY_HITS 50000
+#define MIN_SLOW_CALL_NS NS_PER_MS
 #define WINDOW_NS (100 * NS_PER_MS)
 #define MIN_SAMPLE_NS (10 * NS_PER_MS)
 /* Muting down to the limit itself would need another round at the next ripple in the load. */
@@ -26,21 +29,55 @@ struct cost {
 };
 
 struct governor {
+	enum muting muting;
 	double max_share;
 	uint64_t window_start;
 	uint64_t cpu_at_start;
 	uint64_t growth_paid_until; /* when the time spent on growth will have been earned */
 	GArray *hits_at_start;	    /* uint32_t, by probe */
+	GPtrArray *muted_entries;   /* that are still in place */
 };
 
-struct governor *governor_new(double max_percent)
+/*
+ * Under -t, the calls that a large program makes all the time are too short to be shown, yet their
+ * traps would be most of each duration that is.
+ */
+static bool asks_only_for_slow_calls(const struct recording *recording)
 {
+	return recording->options->max_overhead_percent == OVERHEAD_DEFAULT &&
+	       recording->filter->min_time_ns >= MIN_SLOW_CALL_NS &&
+	       !(selector_actions(recording->plan->selector) & (ACTION_FILTER | ACTION_PATCH));
+}
+
+struct governor *governor_new(const struct recording *recording)
+{
+	double percent = overhead_limit(recording->options);
+
+	if (percent <= 0 && !asks_only_for_slow_calls(recording))
+		return NULL;
 	struct governor *governor = g_new(struct governor, 1);
 
-	*governor = (struct governor){ .max_share = max_percent / 100,
-				       .window_start = now_ns(),
-				       .hits_at_start = ARRAY_NEW(uint32_t) };
+	*governor = (struct governor){
+		.muting = percent > 0 ? MUTING_ANYWHERE : MUTING_IN_LARGE_PROGRAMS,
+		.max_share = (percent > 0 ? percent : LARGE_PROGRAM_PERCENT) / 100,
+		.window_start = now_ns(),
+		.hits_at_start = ARRAY_NEW(uint32_t),
+		.muted_entries = g_ptr_array_new(),
+	};
 	return governor;
+}
+
+enum muting governor_muting(const struct governor *governor)
+{
+	return governor ? governor->muting : NO_MUTING;
+}
+
+static bool may_mute(const struct governor *governor, const struct probe *probe)
+{
+	if (probe->muted || (probe->roles & VITAL_ROLES))
+		return false;
+	return governor->muting == MUTING_ANYWHERE ||
+	       (probe->owner->module->has_all_entries && !probe->owner->rule.actions);
 }
 
 void governor_free(struct governor *governor)
@@ -48,6 +85,7 @@ void governor_free(struct governor *governor)
 	if (!governor)
 		return;
 	g_array_unref(governor->hits_at_start);
+	g_ptr_array_unref(governor->muted_entries);
 	g_free(governor);
 }
 
@@ -101,7 +139,7 @@ static GArray *measure(struct recording *recording, uint64_t *total_ns)
 				g_array_index(before, uint32_t, id);
 		struct probe *probe = hits ? recording->plan->probes->pdata[id] : NULL;
 
-		if (!probe || probe->muted || (probe->roles & VITAL_ROLES))
+		if (!probe || !may_mute(recording->governor, probe))
 			continue;
 		const struct arch_ops *arch = probe->owner->module->binary->arch;
 		struct cost cost = { (uint64_t)hits * (probe->stepped ? arch->stepped_hit_ns
@@ -110,11 +148,71 @@ static GArray *measure(struct recording *recording, uint64_t *total_ns)
 
 		g_array_append_val(costs, cost);
 	}
-	add_usdt_costs(recording, costs);
+	if (recording->governor->muting == MUTING_ANYWHERE)
+		add_usdt_costs(recording, costs);
 	ARRAY_FOREACH (const struct cost, cost, costs)
 		*total_ns += cost->ns;
 	g_array_sort(costs, compare_leading_key);
 	return costs;
+}
+
+/*
+ * What is left of such a function could only make up calls of it with guessed ends. Its entry stays
+ * in place for now, and marks its callers.
+ */
+static void mute_rest_of_functions(struct recording *recording, GHashTable *muted_costs)
+{
+	g_autoptr(GHashTable) functions = table_new(NULL);
+	g_autoptr(GList) muted = g_hash_table_get_keys(muted_costs);
+
+	for (GList *item = muted; item; item = item->next)
+		g_hash_table_add(functions, ((struct probe *)item->data)->owner);
+	POINTERS_FOREACH (struct probe, probe, recording->plan->probes) {
+		/* A resume site may also end the calls of others. */
+		if (!g_hash_table_contains(functions, probe->owner) ||
+		    probe->roles == ROLE_RESUME || (probe->roles & VITAL_ROLES))
+			continue;
+		probe->owner->traced = false;
+		plan_mute(probe);
+		if ((probe->roles & ROLE_ENTRY) && !probe->stepped) {
+			g_hash_table_remove(muted_costs, probe);
+			g_ptr_array_add(recording->governor->muted_entries, probe);
+		} else if (!g_hash_table_contains(muted_costs, probe)) {
+			g_hash_table_insert(muted_costs, probe, KEY(1));
+		}
+	}
+}
+
+static void remove_muted(struct recording *recording, GHashTable *muted_costs)
+{
+	VALUES_FOREACH (struct process, process, recording->processes)
+		links_find_stale(process->links, muted_costs);
+	/* There may be hundreds, and the ring fills meanwhile. */
+	for (bool replaced = true; replaced; dispatch_drain(recording)) {
+		replaced = false;
+		VALUES_FOREACH (struct process, process, recording->processes) {
+			replaced |= links_have_stale(process->links);
+			recording_fail(recording, links_replace_stale(process->links));
+		}
+	}
+}
+
+/* Replacing a long link in each process costs as much as tens of thousands of these hits. */
+static void remove_busy_entries(struct recording *recording)
+{
+	GPtrArray *entries = recording->governor->muted_entries;
+	g_autoptr(GHashTable) busy = table_new(NULL);
+
+	for (unsigned i = entries->len; i-- > 0;) {
+		const struct probe *entry = entries->pdata[i];
+		uint32_t hits = tracer_hit_count(recording->tracer, entry->id);
+
+		if (hits > MAX_MUTED_ENTRY_HITS)
+			g_hash_table_insert(busy, g_ptr_array_steal_index_fast(entries, i),
+					    KEY(hits));
+	}
+	if (g_hash_table_size(busy))
+		remove_muted(recording, busy);
 }
 
 static void mute_costliest(struct recording *recording, GArray *costs, uint64_t total_ns,
@@ -128,7 +226,7 @@ static void mute_costliest(struct recording *recording, GArray *costs, uint64_t 
 	g_autoptr(GHashTable) muted_costs = table_new(NULL);
 
 	recording->governor->growth_paid_until = now_ns() + GROWTH_SAVING_NS + GROWTH_REST_NS;
-	tracer_pause_growth(recording->tracer, true);
+	governor_charge_growth(recording, 0);
 
 	for (unsigned kept = costs->len; kept > 0; kept--) {
 		const struct cost *cost = &g_array_index(costs, struct cost, kept - 1);
@@ -144,16 +242,9 @@ static void mute_costliest(struct recording *recording, GArray *costs, uint64_t 
 		tally_count_muted(recording->tally, cost->probe->owner, cost->ns);
 		g_hash_table_insert(muted_costs, cost->probe, KEY(cost->ns));
 	}
-	VALUES_FOREACH (struct process, process, recording->processes)
-		links_find_stale(process->links, muted_costs);
-	/* There may be hundreds, and the ring fills meanwhile. */
-	for (bool replaced = true; replaced; dispatch_drain(recording)) {
-		replaced = false;
-		VALUES_FOREACH (struct process, process, recording->processes) {
-			replaced |= links_have_stale(process->links);
-			recording_fail(recording, links_replace_stale(process->links));
-		}
-	}
+	if (recording->governor->muting == MUTING_IN_LARGE_PROGRAMS)
+		mute_rest_of_functions(recording, muted_costs);
+	remove_muted(recording, muted_costs);
 }
 
 void governor_charge_growth(struct recording *recording, uint64_t ns)
@@ -161,7 +252,7 @@ void governor_charge_growth(struct recording *recording, uint64_t ns)
 	struct governor *governor = recording->governor;
 	uint64_t now = now_ns();
 
-	if (!governor)
+	if (governor_muting(governor) != MUTING_ANYWHERE)
 		return;
 	governor->growth_paid_until =
 		MAX(governor->growth_paid_until, now) + ns / (GROWTH_SHARE * governor->max_share);
@@ -177,6 +268,7 @@ void governor_check(struct recording *recording)
 	if (elapsed < MIN_SAMPLE_NS)
 		return;
 	governor_charge_growth(recording, 0);
+	remove_busy_entries(recording);
 	g_autoptr(GArray) costs = measure(recording, &trap_ns);
 	uint64_t cpu_ns = targets_cpu_ns(recording);
 	/* The limit is a share of one CPU, or of as many as the targets keep busy. */

@@ -1,9 +1,12 @@
 /* Keeps the time that targets spend in traps under a limit, by muting the probes that cost most. */
 #pragma once
 
+#include "user/record/links.h"
 #include "user/record/recording.h"
 
-struct governor *governor_new(double max_percent);
+/* NULL if the recording is not to be governed, which the calls below accept. */
+struct governor *governor_new(const struct recording *recording);
+enum muting governor_muting(const struct governor *governor);
 void governor_free(struct governor *governor);
 /* Call it every few dozen milliseconds, and not from within dispatch_drain(). */
 void governor_check(struct recording *recording);

@@ -72,8 +72,9 @@ static void handle_hit(struct thread *thread, const struct probe *probe,
 	if (hit.return_address)
 		hit.return_site = memory_map_return_site(process->map, hit.return_address);
 	hit.unanswered |= thread->answer_was_late;
-	hit.unanswered |= process->cannot_grow &&
-			  (probe->spec.flags & (PROBE_HOLD_CALLEE | PROBE_HOLD_RETURN));
+	hit.unanswered |=
+		process->cannot_grow &&
+		(probe->spec.flags & (PROBE_HOLD_CALLEE | PROBE_HOLD_RETURN | PROBE_HOLD_EXITS));
 	thread_switch_in(thread, &record->head);
 	details_begin_hit(thread, probe, hit.time);
 	shadow_stack_hit(thread->stack, &hit);

@@ -6,7 +6,7 @@
 #include "user/plan/ahead.h"
 
 /* Each is a system call in every new process. */
-#define MAX_PAST_WAITS 4096
+#define MAX_PAST_WAITS 16384
 
 struct code_address {
 	struct module *module; /* NULL for no address */
@@ -141,6 +141,8 @@ void known_add_wait(struct known *known, struct probe *probe, uint64_t target,
 	struct past_wait wait = { .probe = probe };
 	unsigned keys_before = g_hash_table_size(known->reaches);
 
+	if (!(probe->spec.flags & PROBE_HOLD_RETURN))
+		return_address = 0;
 	known_add(known, probe, target, return_address);
 	if (g_hash_table_size(known->reaches) > keys_before && past->len < MAX_PAST_WAITS &&
 	    locate(map, target, &wait.target) && locate(map, return_address, &wait.return_address))

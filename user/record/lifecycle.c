@@ -72,13 +72,14 @@ static void catch_up_late(struct thread *thread, const struct ring_task *record,
 
 /* `parent` is the thread that forked it, or NULL. It is held until `ticket` is answered. */
 static void begin_process(struct recording *recording, const struct ring_task *record,
-			  const struct thread *parent, uint32_t ticket)
+			  const struct thread *parent, uint32_t ticket, struct kept_links kept)
 {
 	wait_take_up(recording->waits, ticket);
 	struct process *process = process_new(recording, record->pid);
 	struct thread *thread = thread_new(process, record);
 
 	process_begin(process, record->head.time, parent ? parent->process : NULL);
+	process_take_links(process, kept);
 	thread_declare(thread);
 	process_prepare(process);
 	if (!wait_answer(recording->waits, ticket) || (parent && parent->snapshot.pending))
@@ -109,7 +110,8 @@ void lifecycle_fork(struct recording *recording, const struct ring_task *record)
 		parent->is_spawning = false;
 	if (record->head.tid == record->pid) {
 		end_process(recording, record->pid, &record->head);
-		return begin_process(recording, record, parent, record->ticket);
+		return begin_process(recording, record, parent, record->ticket,
+				     (struct kept_links){ 0 });
 	}
 	wait_answer(recording->waits, record->ticket);
 	if (parent && parent->process->session && !earlier)
@@ -129,12 +131,19 @@ void lifecycle_exec(struct recording *recording, const struct ring_task *record)
 {
 	struct process *process = g_hash_table_lookup(recording->processes, KEY(record->pid));
 
+	/* Another thread's exec ends the main thread, through which the kernel finds the process.
+	 */
+	struct kept_links kept = process && record->former_tid == record->pid && recording->launch
+					 ? process_keep_links(process)
+					 : (struct kept_links){ 0 };
+
 	if (process && process->lapse == LAPSE_UNLESS_EXEC)
 		process->lapse = NO_LAPSE;
 	end_process(recording, record->pid, &record->head);
 	begin_process(recording, record, NULL,
 		      record->ticket || !recording->launch ? record->ticket
-							   : launch_take_ticket(recording->launch));
+							   : launch_take_ticket(recording->launch),
+		      kept);
 }
 
 void lifecycle_exit(struct thread *thread, const struct ring_task *record)

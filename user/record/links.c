@@ -13,6 +13,11 @@
 /* Where none will be: hundreds of links that close at once fight over the kernel's locks. */
 #define MAX_LASTING_LINK_PROBES 32768
 #define MIN_LINK_PROBES 16
+/* In a large program, the entries are many and seldom worth removing, and the rest often is. */
+#define LARGE_PROGRAM_ENTRY_PROBES 1024
+#define LARGE_PROGRAM_OTHER_PROBES 64
+/* Fewer go within the grace period that any link takes. */
+#define MIN_LEFTOVER_PROBES 4096
 #define MAX_SHORT_LINKS 1000
 /* Each is a descriptor, of which one process gets this share. */
 #define FILE_LIMIT_SHARE 4
@@ -32,6 +37,7 @@ struct links {
 	int pid;
 	int anchor; /* the thread through which the kernel finds the process */
 	uint32_t space;
+	enum muting muting;
 	unsigned link_budget; /* how many a module may have before they grow longer */
 	GPtrArray *all;
 	GPtrArray *stale;	   /* cheapest first */
@@ -68,7 +74,7 @@ struct error *links_fit_plan(struct tracer *tracer, struct plan *plan)
 	return plan->is_empty ? NULL : uprobes_check_one();
 }
 
-struct links *links_new(struct tracer *tracer, int pid, uint32_t space, bool expect_muting)
+struct links *links_new(struct tracer *tracer, int pid, uint32_t space, enum muting muting)
 {
 	struct links *links = g_new0(struct links, 1);
 	struct rlimit files = { 0 };
@@ -78,12 +84,13 @@ struct links *links_new(struct tracer *tracer, int pid, uint32_t space, bool exp
 	links->singles = tracer_single_probes(tracer);
 	links->pid = links->anchor = pid;
 	links->space = space;
-	links->link_budget =
-		expect_muting ? MIN(files.rlim_cur / FILE_LIMIT_SHARE, MAX_SHORT_LINKS) : 0;
+	links->muting = muting;
+	links->link_budget = muting == MUTING_ANYWHERE
+				     ? MIN(files.rlim_cur / FILE_LIMIT_SHARE, MAX_SHORT_LINKS)
+				     : 0;
 	links->all = g_ptr_array_new_with_free_func(link_free);
 	links->stale = g_ptr_array_new();
 	links->placed_counts = table_new(NULL);
-	tracer_expect_holds(tracer, pid, true);
 	if (links->singles)
 		single_probes_make_room(links->singles);
 	return links;
@@ -105,12 +112,25 @@ void links_remove_all(struct links *links)
 	g_hash_table_foreach_remove(links->placed_counts, is_not_banned, NULL);
 }
 
-void links_free(struct links *links)
+static void leave_if_many(struct links *links, struct leftovers *leftovers)
+{
+	unsigned probes = 0;
+
+	POINTERS_FOREACH (const struct link, link, links->all)
+		probes += link->probes->len;
+	if (links->singles || probes < MIN_LEFTOVER_PROBES)
+		return;
+	POINTERS_FOREACH (struct link, link, links->all)
+		leftovers_add(leftovers, take_fd(&link->fd), link->probes->len);
+}
+
+void links_free(struct links *links, struct leftovers *leftovers)
 {
 	if (!links)
 		return;
+	if (leftovers)
+		leave_if_many(links, leftovers);
 	links_remove_all(links);
-	tracer_expect_holds(links->tracer, links->pid, false);
 	g_ptr_array_unref(links->stale);
 	g_ptr_array_unref(links->all);
 	g_hash_table_unref(links->placed_counts);
@@ -165,11 +185,19 @@ static struct error *add_link(struct links *links, struct probe **probes, unsign
 	return NULL;
 }
 
+/* A link holds probes of one kind, and the kinds are placed in this order. */
+static int kind_of(const struct probe *probe)
+{
+	if (probe->roles & ROLE_URETPROBE)
+		return 0;
+	return probe->owner->module->has_all_entries && (probe->roles & ROLE_ENTRY) ? 2 : 1;
+}
+
 /* Later addresses first, so a running thread never meets a call site without its resume site. */
 static int compare_for_placing(const void *left, const void *right)
 {
 	const struct probe *a = *(struct probe *const *)left, *b = *(struct probe *const *)right;
-	int kind = (b->roles & ROLE_URETPROBE) - (a->roles & ROLE_URETPROBE);
+	int kind = kind_of(a) - kind_of(b);
 
 	return kind ? kind : COMPARE(b->address, a->address);
 }
@@ -184,10 +212,15 @@ bool links_lag(const struct links *links, const struct module *module)
 	return placed_count(links, module) < module->probes->len;
 }
 
-static unsigned link_length(const struct links *links, const struct module *module)
+static unsigned link_length(const struct links *links, const struct probe *first)
 {
+	const struct module *module = first->owner->module;
+
 	if (links->singles)
 		return 1;
+	if (links->muting == MUTING_IN_LARGE_PROGRAMS && module->has_all_entries)
+		return first->roles & ROLE_ENTRY ? LARGE_PROGRAM_ENTRY_PROBES
+						 : LARGE_PROGRAM_OTHER_PROBES;
 	return links->link_budget ? CLAMP(module->probes->len / links->link_budget, MIN_LINK_PROBES,
 					  MAX_LINK_PROBES)
 				  : MAX_LASTING_LINK_PROBES;
@@ -198,7 +231,6 @@ struct error *links_catch_up(struct links *links, struct module *module, unsigne
 {
 	g_autoptr(GPtrArray) batch = g_ptr_array_new();
 	unsigned next = placed_count(links, module);
-	unsigned length = link_length(links, module);
 
 	for (; next < module->probes->len && batch->len < limit; next++) {
 		if (!((struct probe *)module->probes->pdata[next])->muted)
@@ -208,9 +240,10 @@ struct error *links_catch_up(struct links *links, struct module *module, unsigne
 	g_ptr_array_sort(batch, compare_for_placing);
 	for (unsigned start = 0, end = 0; start < batch->len; start = end) {
 		struct probe **probes = (struct probe **)batch->pdata;
+		unsigned length = link_length(links, probes[start]);
 
 		while (end < batch->len && end - start < length &&
-		       !((probes[end]->roles ^ probes[start]->roles) & ROLE_URETPROBE))
+		       kind_of(probes[end]) == kind_of(probes[start]))
 			end++;
 		TRY(add_link(links, probes + start, end - start, 0));
 	}

@@ -2,18 +2,26 @@
 #pragma once
 
 #include "user/plan/plan.h"
+#include "user/record/leftovers.h"
 #include "user/record/tracer.h"
 
 struct links;
 
+enum muting {
+	NO_MUTING,
+	MUTING_IN_LARGE_PROGRAMS, /* that are traced whole, by their entries */
+	MUTING_ANYWHERE,
+};
+
 /* Refuses a plan that is too large for this kernel, and keeps it from growing to that. */
 MUST_CHECK struct error *links_fit_plan(struct tracer *tracer, struct plan *plan);
 
-/* Muting a probe costs as much as its link is long, so `expect_muting` makes links short. */
-struct links *links_new(struct tracer *tracer, int pid, uint32_t space, bool expect_muting);
-/* Removes the probes, in the background. */
-void links_free(struct links *links);
-/* The same, but links_catch_up() can place them again. */
+/* Muting a probe costs as much as its link is long, so links are short where that may happen. */
+struct links *links_new(struct tracer *tracer, int pid, uint32_t space, enum muting muting);
+/* Removes the probes, in the background. If they are many and `leftovers` is given, it gets them.
+ */
+void links_free(struct links *links, struct leftovers *leftovers);
+/* Removes them so that links_catch_up() can place them again. */
 void links_remove_all(struct links *links);
 
 /* Whether the plan has probes in this module that are not in place. */

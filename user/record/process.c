@@ -8,6 +8,7 @@
 #include "user/plan/ahead.h"
 #include "user/plan/body.h"
 #include "user/record/copied_code.h"
+#include "user/record/governor.h"
 #include "user/record/known.h"
 #include "user/record/links.h"
 #include "user/record/proc.h"
@@ -38,7 +39,9 @@ struct process *process_new(struct recording *recording, int pid)
 	process->memory_fd = proc_open(pid, "mem", O_RDONLY);
 	process->map = memory_map_new(recording->plan->anonymous,
 				      &(struct address_source){ refresh_mappings, process });
-	process->links = links_new(recording->tracer, pid, process->space, recording->governor);
+	process->links = links_new(recording->tracer, pid, process->space,
+				   governor_muting(recording->governor));
+	tracer_expect_holds(recording->tracer, pid, true);
 	process->parked = parked_new();
 	process->trace_addresses = table_new(g_free);
 	process->known = known_new(process);
@@ -55,14 +58,15 @@ void process_free(struct process *process)
 			recording->tally,
 			"the probes of process %d went with an exiting thread and were placed again; the calls in between are missing",
 			process->pid);
-	if (links_refused_count(process->links))
+	if (process->links && links_refused_count(process->links))
 		tally_note(
 			recording->tally,
 			"the kernel refused %u probes; the calls around them are marked as muted",
 			links_refused_count(process->links));
 	if (process->session)
 		writer_end_session(process->session);
-	links_free(process->links);
+	links_free(process->links, recording->leftovers);
+	tracer_expect_holds(recording->tracer, process->pid, false);
 	usdt_detach(process);
 	g_clear_pointer(&process->categories, g_hash_table_unref);
 	known_free(process->known);
@@ -140,6 +144,32 @@ void process_begin(struct process *process, uint64_t time, const struct process 
 	process_update_command_line(process);
 	if (!process->recording->plan->is_empty)
 		copied_code_avoid(process);
+}
+
+/* Node may copy its code this time, breakpoints and all. */
+static const struct module *program_to_keep(const struct process *process)
+{
+	const struct mapping *mapping = program_mapping(memory_map_mappings(process->map));
+
+	return mapping && !mapping->module->has_v8 ? mapping->module : NULL;
+}
+
+struct kept_links process_keep_links(struct process *process)
+{
+	const struct module *program = program_to_keep(process);
+
+	if (!program || tracer_single_probes(process->recording->tracer))
+		return (struct kept_links){ 0 };
+	return (struct kept_links){ program, TAKE(process->links), process->space };
+}
+
+void process_take_links(struct process *process, struct kept_links kept)
+{
+	if (!kept.links || program_to_keep(process) != kept.program)
+		return links_free(kept.links, process->recording->leftovers);
+	links_free(process->links, NULL);
+	process->links = kept.links;
+	process->space = kept.space;
 }
 
 bool process_lags(const struct process *process)

@@ -16,6 +16,18 @@ void process_begin(struct process *process, uint64_t time, const struct process 
 void process_reload_modules(struct process *process);
 void process_update_command_line(struct process *process);
 
+/* Links name a process and a file, so they go on working when a program execs itself. */
+struct kept_links {
+	const struct module *program;
+	struct links *links; /* or NULL */
+	uint32_t space;
+};
+
+/* For a process whose main thread has made an exec, before it is freed. */
+struct kept_links process_keep_links(struct process *process);
+/* For the process that follows it, after process_begin(). Frees them if they are of no use. */
+void process_take_links(struct process *process, struct kept_links kept);
+
 /* Whether the plan has probes that are not in place here. */
 bool process_lags(const struct process *process);
 /* Places them. With a `limit`, it may stop after about that many. Returns how many it placed. */

@@ -13,6 +13,7 @@
 #include "user/record/event_loop.h"
 #include "user/record/governor.h"
 #include "user/record/known.h"
+#include "user/record/leftovers.h"
 #include "user/record/links.h"
 #include "user/record/privileges.h"
 #include "user/record/proc.h"
@@ -171,6 +172,7 @@ static struct error *start_command(struct recorder *recorder)
 {
 	struct recording *recording = &recorder->recording;
 
+	recording->leftovers = leftovers_new();
 	TRY(tracer_adopt(recording->tracer, launch_pid(recording->launch)));
 	tracer_arm(recording->tracer);
 	recording->armed_at = now_ns();
@@ -184,10 +186,8 @@ static struct error *start_command(struct recorder *recorder)
 static struct error *start(struct recorder *recorder)
 {
 	struct recording *recording = &recorder->recording;
-	double percent = overhead_limit(recording->options);
 
-	if (percent > 0)
-		recording->governor = governor_new(percent);
+	recording->governor = governor_new(recording);
 	TRY(sampling_start(recording->sampling));
 	return recording->launch ? start_command(recorder) : attach(recorder);
 }
@@ -303,6 +303,7 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 	bool target_ended = !g_hash_table_size(recording->processes);
 
 	detach(recording);
+	leftovers_free(TAKE(recording->leftovers), target_ended);
 	if (started)
 		recording_fail(recording, flight_recorder_finish(recording->flight,
 								 recording->tally, target_ended));

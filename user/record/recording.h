@@ -27,6 +27,7 @@ struct recording {
 	struct past_waits *past_waits;
 	struct writer *writer;
 	struct launch *launch;		   /* NULL when attached */
+	struct leftovers *leftovers;	   /* NULL when attached */
 	struct stop_watcher *stop_watcher; /* only when attached and governed */
 	struct governor *governor;	   /* NULL when off */
 	struct flight_recorder *flight;	   /* NULL without --ring */

@@ -6,6 +6,7 @@
 #include "user/base/containers.h"
 #include "user/base/perf_access.h"
 #include "user/base/units.h"
+#include "user/filter/scope.h"
 #include "user/plan/ahead.h"
 #include "user/plan/describe.h"
 #include "user/record/closer.h"
@@ -205,6 +206,10 @@ void snapshot_finish(struct thread *thread, const struct ring_snapshot *snapshot
 	if (recording->plan->roots_are_live_calls && !state->attempts &&
 	    thread->tid == process->pid)
 		plan_grow_ahead(recording->plan, process->map, GROW_AHEAD_BUDGET);
+	ARRAY_FOREACH (const struct frame, frame, frames) {
+		if (frame->callee.actual && frame->callee.actual->is_deferred)
+			plan_expand(recording->plan, frame->callee.actual, DEPTH_UNLIMITED);
+	}
 	bool grew = process_catch_up(process, G_MAXUINT);
 
 	g_byte_array_set_size(state->stack, 0);

@@ -29,6 +29,7 @@ struct error *target_plan_new(const struct record_options *options,
 		.source_lines = options->source_lines,
 		.governed = options->pids && overhead_limit(options) > 0,
 		.hold_spawns = !options->pids,
+		.defers_bodies = !options->pids && overhead_limit(options) <= 0,
 	};
 
 	if (options->symbol_directory &&

@@ -1,0 +1,12 @@
+/*
+ * The links of large processes that have ended. They do no harm in place, while removing their
+ * probes takes seconds, under a lock that placing probes and every fork need too.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+struct leftovers *leftovers_new(void);
+/* Accepts NULL. Unless `may_linger`, they are gone by the next close_wait(). */
+void leftovers_free(struct leftovers *leftovers, bool may_linger);
+void leftovers_add(struct leftovers *leftovers, int fd, unsigned probes);
