@@ -34,7 +34,7 @@ install: $(BUILD)/bputrace $(addprefix $(BUILD)/reference.,man bash zsh)
 	$(INSTALL) -D -m 644 $(BUILD)/reference.man "$(MAN_PAGE)"
 	$(INSTALL) -D -m 644 $(BUILD)/reference.bash "$(BASH_COMPLETION)"
 	$(INSTALL) -D -m 644 $(BUILD)/reference.zsh "$(ZSH_COMPLETION)"
-	$(INSTALL) -D -m 644 -t "$(MANUAL)" README.md
+	$(INSTALL) -D -m 644 -t "$(MANUAL)" README.md CHANGELOG.md
 	$(INSTALL) -D -m 644 -t "$(MANUAL)/docs" docs/*.md
 	$(INSTALL) -D -m 644 -t "$(MANUAL)/docs/images" docs/images/*
 	$(INSTALL) -D -m 644 -t "$(MANUAL)/examples" examples/*.js examples/*.c
