@@ -132,9 +132,10 @@ start_server() {
 		--disable-component-update --disable-sync --user-data-dir="$PWD/profile")
 	((EUID != 0)) || flags+=(--no-sandbox)
 	echo '<p id=sum></p><script>sum.textContent = 6 * 7</script>' >page.html
-	run -0 --separate-stderr timeout 200 "$BPUTRACE" record -t 5ms --no-libcall -F main -D 3 \
+	run -0 --separate-stderr timeout 200 "$BPUTRACE" record -t 5ms --no-libcall \
 		chromium "${flags[@]}" --dump-dom "file://$PWD/page.html"
 	[[ $output == *'<p id="sum">42</p>'* ]]
+	[[ $("$BPUTRACE" info) == *'the governor muted the busiest probes in '* ]]
 	start tmux -S socket -f /dev/null -D
 	eventually tmux -N -S socket new-session -d -x 160 -y 200 "'$BPUTRACE' tui"
 	eventually bash -c 'tmux -S socket capture-pane -p >screen; grep -q -- --type=renderer screen'
