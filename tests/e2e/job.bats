@@ -146,6 +146,20 @@ counted() {
 	eventually grep -aq 'exit_status:9' bputrace.data/info
 }
 
+@test "a job that is stopped or interrupted while bputrace starts up does as the command would" {
+	for delay in 0.02 0.05 0.1 0.15 0.2; do
+		start_job env --default-signal "$BPUTRACE" record -F main -D 1 sleep 600
+		sleep "$delay"
+		kill -TSTP -- "-$PID"
+		eventually has_state "$PID" T
+		kill -INT -- "-$PID"
+		kill -CONT -- "-$PID"
+		status=0
+		wait "$PID" || status=$?
+		same "$status" 130
+	done
+}
+
 @test "Ctrl-Z gives the shell its prompt back, and fg the command its terminal" {
 	needs_command tmux
 	start tmux -S socket -f /dev/null -D

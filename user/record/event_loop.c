@@ -34,6 +34,7 @@ struct event_loop {
 	int epoll_fd;
 	uint64_t signals_read_at; /* when none was last found pending */
 	int suspending_signal;	  /* to act on, or 0 */
+	int ending_signal;
 	uint64_t last_tick;
 	uint64_t last_flush;
 	uint64_t command_end;
@@ -108,8 +109,9 @@ static void on_signal(struct event_loop *loop, const struct signalfd_siginfo *in
 		loop->suspending_signal = SIGSTOP;
 	else if (signal == SIGCONT)
 		loop->suspending_signal = 0;
-	else
-		loop->stopping |= own_signal_ends_recording(signal);
+	else if (own_signal_ends_recording(signal))
+		loop->ending_signal = signal;
+	loop->stopping |= loop->ending_signal;
 }
 
 bool event_loop_interrupted(struct event_loop *loop)
@@ -121,6 +123,15 @@ bool event_loop_interrupted(struct event_loop *loop)
 		on_signal(loop, &info);
 	loop->signals_read_at = now;
 	return loop->stopping;
+}
+
+int event_loop_take_early_signals(struct event_loop *loop)
+{
+	while (!event_loop_interrupted(loop) && loop->suspending_signal) {
+		own_signal_take(loop->suspending_signal);
+		loop->suspending_signal = 0;
+	}
+	return loop->ending_signal;
 }
 
 static void flush(struct event_loop *loop, uint64_t drained_until)

@@ -15,6 +15,8 @@ void event_loop_free(struct event_loop *loop);
 
 /* Whether a signal has asked to stop, for slow work before the loop runs. */
 bool event_loop_interrupted(struct event_loop *loop);
+/* Before any probe is placed: stops us if a signal has asked to. Returns one that ends us, or 0. */
+int event_loop_take_early_signals(struct event_loop *loop);
 /* A failure is left in the recording. */
 void event_loop_run(struct event_loop *loop);
 /* Once the probes are gone: waits for a launched command, or ends it if --duration is up. */

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "user/record/helper_process.h"
+#include "user/record/live_threads.h"
 #include "user/record/parking.h"
 #include "user/record/scheduling.h"
 #include "user/record/signal_relay.h"
@@ -165,6 +166,10 @@ _Noreturn void keeper_run(const struct keeper_setup *setup)
 		      is_busy ? &(struct timespec){ .tv_nsec = TICK_MS * 1000000 } : NULL,
 		      &no_signals);
 	}
+	/* A killed tracer is our parent until its links are gone, which a vital wait is for. */
+	while (parking_release(keeper.parking) && getppid() == setup->tracer_pid &&
+	       !thread_status(setup->tracer_pid, setup->tracer_pid).is_live)
+		g_usleep(TICK_MS * 1000);
 	if (!keeper.has_started && !setup->job->has_ended && kill(setup->job->pid, SIGKILL) == 0)
 		waitpid(setup->job->pid, NULL, __WALL);
 	/* The kernel detaches from the threads that are left. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -174,16 +175,30 @@ int launch_pid(const struct launch *launch)
 	return launch->job->pid;
 }
 
+/* Ctrl-Z can stop the command before its exec, and the shell has to see that too. */
+static int await_exec(struct launch *launch)
+{
+	struct pollfd sources[] = { { launch->gate, POLLIN, 0 }, { launch->socket, POLLIN, 0 } };
+	int code = 0;
+
+	while (poll(sources, G_N_ELEMENTS(sources), -1) < 0 || !sources[0].revents) {
+		launch_update(launch);
+		sources[1].fd = launch->socket;
+		if (launch_has_stopped(launch))
+			launch_stop_too(launch);
+	}
+	return read(launch->gate, &code, sizeof(code)) < 0 ? errno : code;
+}
+
 struct error *launch_start(struct launch *launch)
 {
 	struct keeper_request request = { .start_ticket = wait_take_ticket(
 						  launch->waits, WAIT_SPAWN | WAIT_PARKABLE) };
-	int code = 0;
+	int code = send(launch->socket, &request, sizeof(request), MSG_NOSIGNAL) < 0
+			   ? errno
+			   : await_exec(launch);
 
 	launch->ticket = request.start_ticket;
-	if (send(launch->socket, &request, sizeof(request), MSG_NOSIGNAL) < 0 ||
-	    read(launch->gate, &code, sizeof(code)) < 0)
-		code = errno;
 	launch->started = !code;
 	if (code)
 		return error_hint(

@@ -106,7 +106,7 @@ static struct error *open_trace(struct recorder *recorder)
 }
 
 /* Everything that bad input can fail, before a probe is placed or an earlier trace is moved. */
-static struct error *prepare(struct recorder *recorder)
+static struct error *prepare(struct recorder *recorder, struct recorder_result *result)
 {
 	const struct recorder_request *request = recorder->request;
 	struct recording *recording = &recorder->recording;
@@ -143,7 +143,8 @@ static struct error *prepare(struct recorder *recorder)
 	if (plan_error || load_error)
 		return plan_error ? TAKE(plan_error) : TAKE(load_error);
 	TRY(links_fit_plan(recording->tracer, recording->plan));
-	if (event_loop_interrupted(recorder->loop))
+	result->exit_status = -event_loop_take_early_signals(recorder->loop);
+	if (result->exit_status)
 		return error_new("interrupted before recording began");
 	TRY(sampling_new(recording, &recording->sampling));
 	return open_trace(recorder);
@@ -294,7 +295,7 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 	};
 	struct recording *recording = &recorder.recording;
 
-	TRY(prepare(&recorder));
+	TRY(prepare(&recorder, result));
 	recording_fail(recording, start(&recorder));
 	bool started = !recording->failure;
 

@@ -22,6 +22,7 @@
 /* Holds the stack snapshots and the task records that must fit beside a full buffer. */
 #define RING_HEADROOM (1 << 20)
 #define SNAPSHOT_TIMER_NS (200 * NS_PER_US)
+#define MIN_DESCRIPTORS 40
 #define MIN_PACES 16
 #define STOP_DRAINING (-EINTR)
 
@@ -209,6 +210,9 @@ struct error *tracer_new(const struct tracer_options *options, struct tracer **o
 	tracer->signal_link = -1;
 	libbpf_set_print(print_libbpf);
 	TRY(privileges_check());
+	/* libbpf takes a lack of descriptors for a lack of features, and fails in other words. */
+	if (sysconf(_SC_OPEN_MAX) < MIN_DESCRIPTORS)
+		return bpf_load_error(EMFILE);
 	TRY(features_detect(&tracer->features));
 	TRY(load(tracer, options));
 	if (!tracer->features.uprobe_multi)
