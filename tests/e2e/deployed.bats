@@ -95,7 +95,8 @@ name_of() {
 	build_shop
 	unshare --pid --mount-proc --kill-child "$BPUTRACE" record -F handle -D 4 ./shop
 	same "$(tree)" "$HANDLE_TREE"
-	grep -q 'TASK .* tid=2 pid=2$' bputrace.data/task.txt
+	# The keeper has the id before it.
+	grep -q 'TASK .* tid=3 pid=3$' bputrace.data/task.txt
 
 	start_shop unshare --pid --mount-proc --kill-child ./shop forever
 	rm -r bputrace.data
@@ -192,7 +193,8 @@ name_of() {
 	"$BPUTRACE" record -F main -D 2 ./shop
 	run -0 --separate-stderr "$BPUTRACE" report
 	# shellcheck disable=SC2154
-	[[ $stderr == *"no call frame information"* && $stderr != *$'\n'* ]]
+	[[ ${stderr_lines[0]} == *"no call frame information"* ]]
+	same "${stderr_lines[*]:1}" "bputrace: figures with ! include incomplete calls (children unseen)"
 }
 
 @test "source lines come from the debug file" {

@@ -100,8 +100,8 @@ attach_to_last() {
 	gcc -O2 -shared -fPIC -DWORK=first "$PROGRAMS/sampled_library.c" -o 'one lib.so'
 	gcc -O2 -shared -fPIC -DWORK=later "$PROGRAMS/sampled_library.c" -o two.so
 	sample "$BATS_FILE_TMPDIR/sampled" libraries 100 './one lib.so,./two.so'
-	at_least 35 ';library_round' "$MAIN;use_libraries;repeat;library_round;first"
-	at_least 35 ';library_round' "$MAIN;use_libraries;repeat;library_round;later"
+	at_least 35 ';library_round' "$MAIN;use_libraries;repeat;library_round \[one lib.so\];first"
+	at_least 35 ';library_round' "$MAIN;use_libraries;repeat;library_round \[two.so\];later"
 }
 
 @test "an attach places no probe, and samples what starts later but no other process" {
