@@ -164,13 +164,16 @@ counted() {
 	needs_command tmux
 	start tmux -S socket -f /dev/null -D
 	eventually tmux -N -S socket new-session -d "bash --norc -i"
-	tmux -S socket send-keys "'$BPUTRACE' record -F main -D 1 sed -u 's/^/got /; w got'" Enter first Enter
+	tmux -S socket send-keys "'$BPUTRACE' record -F main -D 1 sed -u 's/^/got /; w got'" Enter
+	eventually test -e got
+	tmux -S socket send-keys first Enter
 	eventually grep -qs 'got first' got
 	tmux -S socket send-keys C-z
 	eventually bash -c 'tmux -S socket capture-pane -p | grep -q Stopped'
 	# shellcheck disable=SC2016
 	tmux -S socket send-keys 'echo $? >stopped; fg; echo $? >ended' Enter
 	eventually test -s stopped
+	eventually has_state "$(pgrep -f "^sed -u s/./got /; w got" -s "$(tmux -S socket display -p '#{pane_pid}')")" S
 	tmux -S socket send-keys second Enter C-d
 	eventually test -s ended
 	same "$(cat stopped ended got | xargs)" "148 0 got first got second"

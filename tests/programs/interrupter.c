@@ -49,9 +49,22 @@ static double now(void)
 	return time.tv_sec + time.tv_nsec / 1e9;
 }
 
+static char state_of(int pid)
+{
+	char path[64], text[512] = "";
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	int fd = open(path, O_RDONLY);
+	const char *name_end = read(fd, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
+
+	close(fd);
+	return name_end ? name_end[2] : 'X';
+}
+
 static _Noreturn void fail(const char *what)
 {
-	printf("round %d, %s: %s\n", round_number, interruption->name, what);
+	printf("round %d, %s: %s; the tracer is in state %c, and the target in %c\n", round_number,
+	       interruption->name, what, state_of(tracer), state_of(progress->pid));
 	kill(-tracer, SIGKILL);
 	if (neighbour)
 		kill(-neighbour, SIGKILL);
@@ -95,18 +108,6 @@ static double await_steps(unsigned count, double seconds, const char *failure)
 	for (int lane = 0; lane < LANES; lane++)
 		steps_wanted[lane] = progress->steps[lane] + count;
 	return await(has_made_steps, seconds, failure);
-}
-
-static char state_of(int pid)
-{
-	char path[64], text[512] = "";
-
-	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
-	int fd = open(path, O_RDONLY);
-	const char *name_end = read(fd, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
-
-	close(fd);
-	return name_end ? name_end[2] : 'X';
 }
 
 /* A thread that the stopped keeper holds is in state t, and one in vfork() in state D. */

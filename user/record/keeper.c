@@ -162,6 +162,11 @@ _Noreturn void keeper_run(const struct keeper_setup *setup)
 		bool is_busy = parking_release(keeper.parking);
 
 		is_busy |= relay_signals(&keeper);
+		/* A stop of the job that ptrace has hidden shows after the detach, with no signal.
+		 */
+		reap(0);
+		if (reaped.count)
+			continue;
 		ppoll(sources, G_N_ELEMENTS(sources),
 		      is_busy ? &(struct timespec){ .tv_nsec = TICK_MS * 1000000 } : NULL,
 		      &no_signals);
