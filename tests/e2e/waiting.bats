@@ -55,13 +55,13 @@ on_one_cpu() {
 	build first_calls.c
 	mkfifo gate
 	start "$BPUTRACE" record -F main --no-libcall ./first_calls gate 2>summary
-	TRACER=$PID
+	recording=$PID
 	eventually trace_shows 'main() {'
-	command=$(pgrep -P "$(pgrep -P "$TRACER")")
+	command=$(pgrep -P "$(pgrep -P "$recording")")
 	start strace -o /dev/null -p "$command"
 	eventually grep -qs "^TracerPid:.$PID" "/proc/$command/status"
 	: >gate
-	wait "$TRACER"
+	wait "$recording"
 	same "$(count_calls indirect/pointed_at/beneath_pointer/leaf)$(remarks)" 1
 }
 

@@ -169,9 +169,9 @@ static const struct {
 	const char *name;
 	void (*write)(unsigned count);
 } kinds[] = {
-	{ "small", write_small }, { "incomplete", write_incomplete },
-	{ "named", write_named }, { "deep", write_deep },
-	{ "busy", write_busy },	  { "brief", write_brief },
+	{ "small", write_small },     { "incomplete", write_incomplete },
+	{ "named", write_named },     { "deep", write_deep },
+	{ "busy", write_busy },	      { "brief", write_brief },
 	{ "waiting", write_waiting },
 };
 

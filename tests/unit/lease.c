@@ -33,11 +33,12 @@ static int start_child(bool runs)
 {
 	int pid = fork();
 
-	while (!pid) {
+	if (pid)
+		return pid;
+	while (true) {
 		if (!runs)
 			pause();
 	}
-	return pid;
 }
 
 /* A stopped thread keeps its signals pending, as a parked one does. */
