@@ -71,6 +71,12 @@ static bool is_file_static(const char *symbol)
 	return g_str_has_prefix(symbol, "_ZL") || g_str_has_prefix(symbol, "_ZN12_GLOBAL__N_");
 }
 
+/* One call can pass through two of these, which differ only in offsets that no name shows. */
+static bool is_covariant_thunk(const char *symbol)
+{
+	return g_str_has_prefix(symbol, "_ZTc");
+}
+
 /* Each file that includes a static inline function has a copy, and the source shows them to be one.
  */
 static char *origin_key(const struct function *function, const char *symbol_key, bool is_local)
@@ -96,7 +102,8 @@ static const struct trace_function *identify(struct namesakes *namesakes, struct
 	const struct trace_function *identity = g_hash_table_lookup(namesakes->by_origin, origin);
 
 	/* A symbol that was seen with another origin is a second function, and no overload. */
-	if (!identity && !g_hash_table_contains(namesakes->by_symbol, symbol_key))
+	if (!identity && !g_hash_table_contains(namesakes->by_symbol, symbol_key) &&
+	    !is_covariant_thunk(function->symbol))
 		identity = g_hash_table_lookup(namesakes->by_name, name_key);
 	if (!identity && !is_local) {
 		const struct trace_function *call =

@@ -64,7 +64,9 @@ G_GNUC_NO_INLINE static unsigned *add_page(struct function_stats *stats, unsigne
 static inline unsigned *open_calls(struct function_stats *stats, const struct event *event)
 {
 	unsigned task = event->task->index;
-	unsigned page = event->function->index / PAGE_FUNCTIONS;
+	/* Overloads share a row, so one that calls another must not add its time twice. */
+	unsigned function = function_identity(event->function)->index;
+	unsigned page = function / PAGE_FUNCTIONS;
 	unsigned *found = NULL;
 
 	if (G_LIKELY(task < stats->open->len)) {
@@ -76,7 +78,7 @@ static inline unsigned *open_calls(struct function_stats *stats, const struct ev
 	}
 	if (G_UNLIKELY(!found))
 		found = add_page(stats, task, page);
-	return found + event->function->index % PAGE_FUNCTIONS;
+	return found + function % PAGE_FUNCTIONS;
 }
 
 static inline void widen(struct duration_range *range, uint64_t ns)
