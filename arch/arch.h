@@ -108,6 +108,10 @@ struct arch_ops {
 	 */
 	uint64_t (*follow_veneer)(const uint8_t *bytes, size_t size, uint64_t address,
 				  uint64_t from);
+	/* Optional. If these bytes are a retpoline, makes `transfer`, which leads there, into the
+	 * indirect call, jump or return that it stands for.
+	 */
+	bool (*follow_retpoline)(const uint8_t *bytes, size_t size, struct instruction *transfer);
 	/* Optional, for a C library whose way back from a signal handler has no CFI. */
 	bool (*is_signal_return)(const uint8_t *bytes, size_t size);
 };

@@ -72,6 +72,26 @@ static __always_inline void end_thread(struct thread_state *thread, __u32 key,
 	send_task(record, RING_EXIT, &last);
 }
 
+static __always_inline void send_handlers(struct task_struct *task)
+{
+	const struct thread_state *thread = find_thread(task->pid);
+	struct sighand_struct *handlers = BPF_CORE_READ(task, sighand);
+
+	if (!thread || !handlers)
+		return;
+	struct ring_handler record = { .head = make_head(RING_HANDLER, thread) };
+	char *actions = (char *)handlers + bpf_core_field_offset(handlers->action);
+
+	for (__u64 i = 0; i < NSIG; i++) {
+		struct k_sigaction *action =
+			(void *)(actions + i * bpf_core_type_size(struct k_sigaction));
+
+		record.address = (unsigned long)BPF_CORE_READ(action, sa.sa_handler);
+		if (record.address > SIG_IGN && !send_urgent(&record, sizeof(record)))
+			__sync_fetch_and_add(&lost_task_records, 1);
+	}
+}
+
 /* The tracer runs this over the threads of one process. */
 SEC("iter/task")
 int adopt_threads(struct bpf_iter__task *context)
@@ -82,8 +102,12 @@ int adopt_threads(struct bpf_iter__task *context)
 	tracer_pid = tracer->tgid;
 	tracer_namespace_level = tracer->thread_pid->level;
 	if (task && !(task->flags & (PF_EXITING | PF_IO_WORKER)) && !find_thread(task->pid)) {
+		bool is_first = command_kernel_pid != (__u32)task->tgid;
+
 		command_kernel_pid = task->tgid;
 		add_task(task, RING_ADOPT, 0, 0, false);
+		if (is_first)
+			send_handlers(task);
 	}
 	return 0;
 }

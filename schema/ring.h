@@ -19,10 +19,11 @@ enum ring_kind {
 	RING_WAKEUP,	 /* struct ring_wakeup */
 	RING_STACK_PAGE, /* struct ring_stack_page */
 	RING_SNAPSHOT,	 /* struct ring_snapshot, after its pages */
-	RING_VALUE,  /* struct ring_value or ring_string, before the hit that has the same time */
-	RING_USDT,   /* struct ring_usdt */
-	RING_PARK,   /* struct ring_head: the keeper has stopped the thread */
-	RING_UNPARK, /* struct ring_head */
+	RING_VALUE,   /* struct ring_value or ring_string, before the hit that has the same time */
+	RING_USDT,    /* struct ring_usdt */
+	RING_PARK,    /* struct ring_head: the keeper has stopped the thread */
+	RING_UNPARK,  /* struct ring_head */
+	RING_HANDLER, /* struct ring_handler, after the first RING_ADOPT of a process */
 };
 
 enum ring_flag {
@@ -102,6 +103,13 @@ struct ring_task {
 	__u32 padding;
 };
 _Static_assert(sizeof(struct ring_task) == 48, "ring task");
+
+/* A signal handler that was installed before the attach. */
+struct ring_handler {
+	struct ring_head head;
+	__u64 address;
+};
+_Static_assert(sizeof(struct ring_handler) == 24, "ring handler");
 
 /* The head names the thread that is woken, and the rest the task that was running. */
 struct ring_wakeup {

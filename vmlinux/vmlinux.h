@@ -5,8 +5,10 @@
 #include <linux/types.h>
 #include <stdbool.h>
 
+#define NSIG 64
 #define PF_EXITING 0x4
 #define PF_IO_WORKER 0x10
+#define SIG_IGN 1
 #define SIGNAL_GROUP_EXIT 0x4
 #define TASK_RUNNING 0
 #define TASK_TRACED 0x8
@@ -25,6 +27,18 @@ struct pid {
 struct signal_struct {
 	int group_exit_code;
 	unsigned int flags;
+};
+
+struct sigaction {
+	void (*sa_handler)(int);
+};
+
+struct k_sigaction {
+	struct sigaction sa;
+};
+
+struct sighand_struct {
+	struct k_sigaction action[NSIG];
 };
 
 struct uprobe_task {
@@ -49,6 +63,7 @@ struct task_struct {
 	unsigned long nivcsw;
 	char comm[16];
 	struct signal_struct *signal;
+	struct sighand_struct *sighand;
 	struct uprobe_task *utask;
 	struct thread_struct thread;
 };

@@ -12,8 +12,10 @@
 #define PREFIX_NOTRACK 0x3e
 #define PREFIX_REP 0xf3
 #define REX_B 0x41
+#define REX_R 0x04
 #define OPCODE_NOP 0x90
 #define OPCODE_ESCAPE 0x0f
+#define OPCODE_RETURN 0xc3
 #define OPCODE_CALL 0xe8
 #define OPCODE_JUMP 0xe9
 #define REGISTER_UNREADABLE 0xfe
@@ -425,6 +427,47 @@ static const uint8_t dwarf_registers[] = {
 	X86_64_R12, X86_64_R13, X86_64_R14, X86_64_R15, X86_64_RIP,
 };
 
+/*
+ * A retpoline calls past a loop that traps speculation. There it replaces the return address by a
+ * register, or drops it, and returns.
+ */
+static bool follow_retpoline(const uint8_t *bytes, size_t size, struct instruction *transfer)
+{
+	static const uint8_t trap[] = { PREFIX_REP, OPCODE_NOP, OPCODE_ESCAPE, 0xae, 0xe8 };
+	static const uint8_t drop[] = { 0x48, 0x8d, 0x64, 0x24, 0x08, OPCODE_RETURN };
+	static const uint8_t by_encoding[] = {
+		X86_64_RAX, X86_64_RCX, X86_64_RDX, X86_64_RBX, X86_64_RSP, X86_64_RBP,
+		X86_64_RSI, X86_64_RDI, X86_64_R8,  X86_64_R9,	X86_64_R10, X86_64_R11,
+		X86_64_R12, X86_64_R13, X86_64_R14, X86_64_R15,
+	};
+	uint32_t distance;
+
+	if (size < CALL_BYTES + sizeof(trap) || bytes[0] != OPCODE_CALL ||
+	    memcmp(bytes + CALL_BYTES, trap, sizeof(trap)) != 0)
+		return false;
+	memcpy(&distance, bytes + 1, sizeof(distance));
+	if (distance > size - CALL_BYTES - sizeof(trap))
+		return false;
+	const uint8_t *end = bytes + CALL_BYTES + distance;
+
+	/* mov %REGISTER, (%rsp) */
+	if ((end[0] & ~REX_R) == 0x48 && end[1] == 0x89 && (end[2] & 0xc7) == 0x04 &&
+	    end[3] == 0x24 && end[4] == OPCODE_RETURN) {
+		transfer->indirect = true;
+		transfer->operand = (struct operand){
+			.base = by_encoding[(end[0] & REX_R ? 8 : 0) + (end[2] >> 3)],
+			.index = REGISTER_NONE
+		};
+	} else if (transfer->kind == INSTRUCTION_JUMP && end + sizeof(drop) <= bytes + size &&
+		   memcmp(end, drop, sizeof(drop)) == 0) {
+		transfer->kind = INSTRUCTION_RETURN;
+	} else {
+		return false;
+	}
+	transfer->target = 0;
+	return true;
+}
+
 const struct arch_ops arch_x86_64 = {
 	.name = "x86-64",
 	.elf_machine = EM_X86_64,
@@ -450,4 +493,5 @@ const struct arch_ops arch_x86_64 = {
 	.decode = decode,
 	.guess_references = guess_references,
 	.guess_calls = guess_calls,
+	.follow_retpoline = follow_retpoline,
 };

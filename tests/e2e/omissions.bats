@@ -59,6 +59,67 @@ marked() {
 	same "$(count_calls uv__signal_handler -F uv__io_poll)" 1
 }
 
+@test "a signal handler that was installed before an attach is seen, or without BTF is noted" {
+	build awaits_signal.c
+	record_round -F is_interrupted -D 4 -- ./awaits_signal
+	same "$(count_calls is_interrupted/raise/on_signal)" 1
+	BPUTRACE_WITHOUT=btf record_round -F is_interrupted -D 4 -- ./awaits_signal
+	"$BPUTRACE" info | grep -q 'signal handlers that were installed before the attach are missing'
+}
+
+@test "the functions of a fopencookie stream are seen, and in a large program their caller is marked" {
+	build_both replacements.c -fno-builtin
+	recorded "flushes .fflush ..write_cookie" -F flushes -D 3 ./replacements
+	recorded "flushes .fflush ..write_cookie ...deeper" -F flushes ./replacements
+	recorded "flushes .write_cookie" -F flushes -D 2 --no-libcall ./replacements
+	"$BPUTRACE" record -F main ./replacements
+	"$BPUTRACE" report --strict
+	record_unharmed -F main -D 4 -- ./replacements-large
+	same "$(marked)" "fputs fflush"
+	record_unharmed -F main --no-libcall -- ./replacements-large
+	"$BPUTRACE" info | grep -q 'back into the program may be missing'
+}
+
+@test "a malloc that the C library calls is seen, and in a large program its caller is marked" {
+	build_both replacements.c -fno-builtin -DINTERPOSES
+	recorded "copies .strlen .strdup" -F copies -D 2 ./replacements
+	recorded "copies .strlen .strdup ..malloc" -F copies -D 3 ./replacements
+	recorded "copies .strlen .strdup ..malloc ...__libc_malloc ...deeper" -F copies ./replacements
+	recorded "main .copies ..strlen ..strdup ...malloc" -F main -D 4 -N opens -N flushes ./replacements
+	record_unharmed -F copies -- ./replacements-large
+	same "$(marked)" strdup
+}
+
+@test "virtual functions that the C++ library calls are seen, or else their caller is marked" {
+	local flags
+
+	for flags in "-fno-pie -no-pie" -pie; do
+		# shellcheck disable=SC2086
+		build_both derived.cc $flags
+		recorded "puts_one .std::basic_ostream::put ..Sink::overflow ...deeper" -F puts_one ./derived
+		"$BPUTRACE" record -F formats -D 5 ./derived
+		same "$(count_calls Comma::do_decimal_point) $(count_calls Sink::overflow)" "1 1"
+		"$BPUTRACE" record -F catches -D 3 ./derived
+		same "$(count_calls '__cxa_end_catch/Plain::~Plain')" 1
+		run "$BPUTRACE" record -F gives_up -D 3 ./derived uncaught
+		same "$(count_calls __cxa_throw/Failure::what)" 1
+	done
+	record_unharmed -F puts_one -- ./derived-large
+	same "$(marked)" std::basic_ostream::put
+	build derived.cc -fno-rtti
+	record_unharmed -F puts_one -- ./derived
+	same "$(marked)" std::basic_ostream::put
+}
+
+@test "what Go defers is seen on a return, and marked in a panic" {
+	needs_command go
+	GOCACHE=${GOCACHE:-$BATS_SUITE_TMPDIR/go} go build "$PROGRAMS/deferring.go"
+	record_unharmed -F main.loops -D 5 -- ./deferring
+	same "$(count_calls main.cleanUp/main.deeper -F runtime.deferreturn)" 2
+	record_unharmed -F main.survives -D 3 -- ./deferring
+	same "$(marked)" main.fault
+}
+
 @test "a call that an exception ends is not billed for the destructors that run afterwards" {
 	for link in -pie -static; do
 		build slow_clean_up.cc "$link"

@@ -42,3 +42,27 @@ recorded() {
 	"$BPUTRACE" record "${@:2}" >/dev/null 2>summary || { cat summary && return 1; }
 	same "$(outline)$(remarks)" "$1"
 }
+
+# Attaches to a command that makes a round of calls for each line of input, and records one round.
+# record_round [OPTION...] -- COMMAND...
+record_round() {
+	local options=() target
+
+	while [[ $1 != -- ]]; do
+		options+=("$1")
+		shift
+	done
+	rm -f input output summary
+	mkfifo input
+	# shellcheck disable=SC2016
+	start bash -c 'exec "$@" <input >output' - "${@:2}"
+	target=$PID
+	exec 8>input
+	echo >&8
+	eventually test -s output
+	start "$BPUTRACE" record -p "$target" --max-overhead=off "${options[@]}" 2>summary 8>&-
+	eventually grep -q 'recording 1 thread' summary
+	echo >&8
+	exec 8>&-
+	wait "$PID"
+}

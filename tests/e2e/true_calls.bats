@@ -19,30 +19,6 @@ counted() {
 	same "$(calls "$2")$(remarks)" "$1"
 }
 
-# Attaches to a command that makes a round of calls for each line of input, and records one round.
-# record_round [OPTION...] -- COMMAND...
-record_round() {
-	local options=() target
-
-	while [[ $1 != -- ]]; do
-		options+=("$1")
-		shift
-	done
-	rm -f input output summary
-	mkfifo input
-	# shellcheck disable=SC2016
-	start bash -c 'exec "$@" <input >output' - "${@:2}"
-	target=$PID
-	exec 8>input
-	echo >&8
-	eventually test -s output
-	start "$BPUTRACE" record -p "$target" --max-overhead=off "${options[@]}" 2>summary 8>&-
-	eventually grep -q 'recording 1 thread' summary
-	echo >&8
-	exec 8>&-
-	wait "$PID"
-}
-
 @test "a function that takes the addresses of its own labels has all its calls" {
 	local program="..add ..drop ..add" level
 	local expected="main .logs_its_place ..work ..note ..work ..note .by_table $program .by_stack $program"
@@ -88,6 +64,35 @@ record_round() {
 	done
 }
 
+@test "two covariant thunks that one call passes through are not one function that recurses" {
+	build thunks.cc -O0
+	"$BPUTRACE" record ./thunks
+	same "$("$BPUTRACE" report -f call | awk '/covariant return thunk/ { print $1 }' | paste -sd ' ')" "50 50"
+}
+
+@test "an overload that calls another adds its time to their row once" {
+	g++ -x c++ - -o overloads <<<'void work(long) {} void work(int) { work(1L); } int main() { work(1); }'
+	"$BPUTRACE" record --no-event ./overloads
+	read -r total unit self self_unit calls _ < <("$BPUTRACE" report | grep ' work$')
+	same "$total $unit $calls" "$self $self_unit 2"
+}
+
+@test "a retpoline thunk is the call, the jump or the return that it stands for" {
+	local flags expected=$'dispatches\n  called\n  jumped_to'
+
+	for flags in "gcc -mindirect-branch=thunk -mfunction-return=thunk" "clang -mretpoline"; do
+		# shellcheck disable=SC2086
+		COMPILER=${flags%% *} build_both by_pointer.c -fcf-protection=none ${flags#* }
+		in_each_plan dispatches "$expected" by_pointer
+		strip by_pointer
+		"$BPUTRACE" record -F main ./by_pointer
+		same "$(outline | sed 's/by_pointer+0x[0-9a-f]*/f/g')" "main .f ..f ..f"
+	done
+	build by_pointer.c -fcf-protection=none -mindirect-branch=thunk-inline
+	record_unharmed -F main -- ./by_pointer
+	grep -q 'some calls beneath were not seen: dispatches' summary
+}
+
 @test "of a function's names, the one that people call is shown, and any of them chooses it" {
 	build aliases.c
 	recorded "main .api .malloc .free .write .lseek" ./aliases
@@ -129,6 +134,8 @@ record_round() {
 	COMPILER=clang build ifuncs.c -fno-builtin -fno-plt -DBY_POINTER
 	counted 101 strlen -F strlen@libc ./ifuncs
 	counted 101 strlen -F strlen ./ifuncs
+	counted 100 gettimeofday -F gettimeofday@libc ./ifuncs
+	counted 100 gettimeofday -F main ./ifuncs
 }
 
 @test "a program's own IFUNCs and clones are chosen by name, in a static program too" {

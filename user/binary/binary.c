@@ -241,6 +241,19 @@ uint64_t binary_code_address(const struct binary *binary, uint64_t pointer)
 	return binary->arch->has_thumb ? pointer & ~UINT64_C(1) : pointer;
 }
 
+/* 32-bit Arm keeps each addend in the slot. */
+bool binary_read_relocation(const struct binary *binary, Elf_Data *data, int index, GElf_Rela *out)
+{
+	GElf_Rel bare;
+
+	if (gelf_getrela(data, index, out))
+		return true;
+	if (!gelf_getrel(data, index, &bare))
+		return false;
+	*out = (GElf_Rela){ bare.r_offset, bare.r_info, binary_word_at(binary, bare.r_offset) };
+	return true;
+}
+
 uint64_t binary_pointer_at(const struct binary *binary, uint64_t address)
 {
 	GElf_Shdr header;

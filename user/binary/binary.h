@@ -55,6 +55,8 @@ uint64_t binary_word_at(const struct binary *binary, uint64_t address);
 uint64_t binary_code_address(const struct binary *binary, uint64_t pointer);
 /* The address in this file that the pointer at `address` starts out with, or 0. */
 uint64_t binary_pointer_at(const struct binary *binary, uint64_t address);
+/* From a section of either kind of relocation. False past its end. */
+bool binary_read_relocation(const struct binary *binary, Elf_Data *data, int index, GElf_Rela *out);
 const struct segment *binary_segment_at(const struct binary *binary, uint64_t address);
 /* 0 if the file does not hold the address. */
 uint64_t binary_file_offset(const struct binary *binary, uint64_t address);

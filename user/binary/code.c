@@ -1,5 +1,7 @@
 #include "user/binary/code.h"
 
+#include <string.h>
+
 #include "user/base/containers.h"
 
 /* The bytes from `address` to the end of its segment. */
@@ -19,6 +21,34 @@ static void skip_veneer(const struct binary *binary, struct instruction *jump)
 
 	if (target && binary_is_code(binary, target))
 		jump->target = target;
+}
+
+static bool follow_retpoline(const struct binary *binary, struct instruction *transfer)
+{
+	size_t size;
+	const uint8_t *bytes = bytes_from(binary, transfer->target, &size);
+
+	return bytes && binary->arch->follow_retpoline &&
+	       binary->arch->follow_retpoline(bytes, size, transfer);
+}
+
+bool code_is_retpoline(const struct binary *binary, uint64_t address)
+{
+	return follow_retpoline(
+		binary, &(struct instruction){ .kind = INSTRUCTION_JUMP, .target = address });
+}
+
+bool code_is_retpoline_thunk(const struct binary *binary, const struct symtab *symtab,
+			     uint64_t address)
+{
+	if (!binary->arch->follow_retpoline)
+		return false;
+	/* The name spares reading a page of the file for every callee. */
+	const struct symbol *symbol = symtab_find(symtab, address);
+
+	return (!symbol || strncmp(symbol->name, "__x86_", 6) == 0 ||
+		strncmp(symbol->name, "__llvm_", 7) == 0) &&
+	       code_is_retpoline(binary, address);
 }
 
 static bool is_known_code(const struct code_reader *reader, uint64_t address)
@@ -46,6 +76,9 @@ bool code_read(struct code_reader *reader, struct instruction *out)
 	     out->is_predicated) &&
 	    out->target)
 		skip_veneer(binary, out);
+	if (out->target && out->kind != INSTRUCTION_BRANCH &&
+	    code_is_retpoline_thunk(binary, reader->symtab, out->target))
+		follow_retpoline(binary, out);
 	if (g_hash_table_contains(binary->reserved, KEY(out->address)))
 		out->fit = FIT_REFUSED;
 	reader->next += out->size;

@@ -1,4 +1,5 @@
-/* Reads a file's instructions, past the data among them and through the linker's veneers. */
+/* Reads a file's instructions, past the data among them and through the linker's veneers and the
+ * compiler's retpolines. */
 #pragma once
 
 #include "user/binary/symtab.h"
@@ -13,5 +14,10 @@ struct code_reader {
 
 /* False if the bytes are no instruction, or if they might be something else. */
 bool code_read(struct code_reader *reader, struct instruction *out);
+/* Whether a retpoline starts at `address`. */
+bool code_is_retpoline(const struct binary *binary, uint64_t address);
+/* Whether a retpoline thunk does, which stands for an instruction and is no function. */
+bool code_is_retpoline_thunk(const struct binary *binary, const struct symtab *symtab,
+			     uint64_t address);
 /* Whether a signal handler that returns to `address` has ended there. */
 bool code_is_signal_return(const struct binary *binary, uint64_t address);

@@ -24,19 +24,6 @@ static const char *ifunc_name(const struct symtab *symtab, uint64_t resolver)
 	return best ? best->name : "[ifunc]";
 }
 
-/* 32-bit Arm keeps each addend in the slot. */
-static bool read_relocation(const struct binary *binary, Elf_Data *data, int index, GElf_Rela *out)
-{
-	GElf_Rel bare;
-
-	if (gelf_getrela(data, index, out))
-		return true;
-	if (!gelf_getrel(data, index, &bare))
-		return false;
-	*out = (GElf_Rela){ bare.r_offset, bare.r_info, binary_word_at(binary, bare.r_offset) };
-	return true;
-}
-
 static void add_relocations(struct imports *imports, const struct binary *binary,
 			    const struct symtab *symtab, Elf_Data *data)
 {
@@ -44,7 +31,7 @@ static void add_relocations(struct imports *imports, const struct binary *binary
 	const struct arch_ops *arch = binary->arch;
 	GElf_Rela relocation;
 
-	for (int i = 0; read_relocation(binary, data, i, &relocation); i++) {
+	for (int i = 0; binary_read_relocation(binary, data, i, &relocation); i++) {
 		uint32_t type = GELF_R_TYPE(relocation.r_info);
 		struct import import = { .slot = relocation.r_offset, .defined_here = true };
 

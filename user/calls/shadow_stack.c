@@ -401,6 +401,18 @@ static bool is_callback(const struct shadow_stack *stack, const struct hit *hit)
 	return leaf->shown->calls_back || (leaf->actual && leaf->actual->calls_back);
 }
 
+/* A hidden call cannot carry the mark, so it goes on to the first that is not. */
+static void mark_innermost(struct shadow_stack *stack)
+{
+	for (unsigned depth = stack->frames->len; depth-- > 0;) {
+		struct frame *frame = &g_array_index(stack->frames, struct frame, depth);
+
+		frame->marks |= MARK_CHILDREN_UNSEEN;
+		if (!(frame->callee.shown->rule.actions & ACTION_HIDE))
+			return;
+	}
+}
+
 void shadow_stack_hold(struct shadow_stack *stack, const struct hit *hit)
 {
 	arrive(stack, hit);
@@ -423,6 +435,8 @@ void shadow_stack_hit(struct shadow_stack *stack, const struct hit *hit)
 		(roles & ROLE_CALL ? call : jump)(stack, hit);
 	if ((roles & ROLE_THROW) && top(stack) && !hit->probe->owner->reach)
 		top(stack)->is_throwing = true;
+	if (roles & ROLE_HIDES_CALLS)
+		mark_innermost(stack);
 	if (roles & ENDING_ROLES)
 		leave(stack, hit);
 	/* Where longjmp's own calls are on display, they still need its frame. */

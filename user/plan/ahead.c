@@ -95,7 +95,7 @@ void plan_watch_known_callers(struct plan *plan, struct memory_map *map,
 		POINTERS_FOREACH (struct probe, probe, module->probes) {
 			if ((probe->roles & ROLE_ENTRY) &&
 			    (probe->spec.flags & PROBE_HOLD_RETURN) &&
-			    probe->owner->address != module->main)
+			    probe->owner->address != module->main && !probe->owner->handles_signals)
 				g_hash_table_insert(entries, KEY(probe->owner->address), probe);
 		}
 		if (!g_hash_table_size(entries) || !memory_map_bias(map, module, &search.bias))

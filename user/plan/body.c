@@ -191,8 +191,13 @@ static void add_site(struct body *body, const struct sweep *sweep, struct functi
 		.condition = instruction->is_predicated ? CONDITION_ALWAYS : instruction->condition,
 	};
 
-	if (site.kind != SITE_LEAVE && !leaves_function(sweep, function, instruction))
+	if (site.kind != SITE_LEAVE && !leaves_function(sweep, function, instruction)) {
+		/* A retpoline that was inlined leaves by a return. */
+		body->has_unprobed_sites |=
+			site.kind == SITE_CALL &&
+			code_is_retpoline(function->module->binary, instruction->address);
 		return;
+	}
 	/* It also refuses a tail call to the very next byte, which it would take for a NOP. */
 	if ((site.kind == SITE_LEAVE && !instruction->is_predicated) || instruction->does_nothing)
 		place_before_return(&site, swept, first);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/binary/code.h"
 #include "user/plan/body.h"
 
 GPtrArray *list_functions_lazily(struct module *module, bool (*can_wait)(struct function *function))
@@ -15,6 +16,7 @@ GPtrArray *list_functions_lazily(struct module *module, bool (*can_wait)(struct 
 		bool named = symtab_find(module->symtab, start);
 
 		if (imports_in_plt(module_imports(module), start) ||
+		    code_is_retpoline_thunk(module->binary, module->symtab, start) ||
 		    (!named && !frames_is_bare_at(module->frames, start)))
 			continue;
 		struct function *function = module_function_at(module, start);

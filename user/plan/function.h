@@ -32,6 +32,7 @@ struct function {
 	unsigned reach;			      /* levels of calls beneath it that are probed */
 	unsigned reach_on_entry;	      /* what that becomes once its entry is first hit */
 	unsigned callback_reach; /* of a leaf: levels that are probed where it calls back */
+	unsigned override_reach; /* and in what the program may have replaced beneath it */
 	enum obstacle obstacle;
 	char type; /* as in a .sym file */
 	bool is_libcall;
@@ -41,6 +42,7 @@ struct function {
 	bool needs_following; /* a library's function that makes calls, which are missed without
 				 reach */
 	bool following_judged;
+	bool handles_signals;
 	bool switches_stacks; /* as swapcontext does */
 	bool loops_to_entry; /* a jump leads back to its start, so its entry probe can fire again */
 	bool traced;	     /* a whole-program plan sees all its calls */

@@ -5,6 +5,7 @@
 #include "user/plan/handlers.h"
 #include "user/plan/ifuncs.h"
 #include "user/plan/leaves.h"
+#include "user/plan/overrides.h"
 #include "user/plan/placement.h"
 #include "user/plan/whole_program.h"
 
@@ -33,16 +34,31 @@ static bool may_need_growth(const struct plan *plan, const struct function *call
 	       (selector_actions(plan->selector) & passing_on);
 }
 
+/* A library call that is not shown takes no level. */
+static unsigned reach_beneath_libcall(const struct plan *plan, const struct function *callee,
+				      unsigned reach)
+{
+	if (plan->options.filter->no_libcall && !(callee->rule.actions & ~ACTION_HIDE))
+		return reach;
+	return plan_reach_beneath(plan, callee, reach);
+}
+
 static void expand_site(struct plan *plan, struct function *function, const struct site *site)
 {
-	const struct function *callee = site_callee(function->module, site);
+	struct function *callee = site_callee(function->module, site);
 	bool grows = may_need_growth(plan, callee, function->reach);
 
+	/* No thread will wait for a leaf that the code names. */
+	if (callee && callee->import && callee->is_libcall &&
+	    !g_str_equal(callee->name, "__stack_chk_fail"))
+		plan_overrides_beneath(plan, callee,
+				       reach_beneath_libcall(plan, callee, function->reach));
 	/* An -N function matters only for what is anchored beneath it, and then it is anchored
 	 * itself. */
 	if (callee && !grows &&
 	    (!is_observed(plan, callee) ||
-	     ((callee->rule.actions & ACTION_NOTRACE) && function->reach != DEPTH_UNLIMITED)))
+	     ((callee->rule.actions & ACTION_NOTRACE) && function->reach != DEPTH_UNLIMITED &&
+	      !plan->watches_excluded)))
 		return;
 	struct probe *probe = place_transfer(plan, function, site, true);
 
@@ -50,8 +66,33 @@ static void expand_site(struct plan *plan, struct function *function, const stru
 		hold_for_callee(plan, probe, function->reach);
 }
 
+void plan_watch_excluded(struct plan *plan)
+{
+	g_autoptr(GPtrArray) expanded = g_ptr_array_new();
+
+	if (plan->watches_excluded || !(selector_actions(plan->selector) & ACTION_NOTRACE))
+		return;
+	plan->watches_excluded = true;
+	VALUES_FOREACH (const struct module, module, plan->modules) {
+		VALUES_FOREACH (struct function, function, module->functions) {
+			if (function->reach && function->body)
+				g_ptr_array_add(expanded, function);
+		}
+	}
+	POINTERS_FOREACH (struct function, function, expanded) {
+		ARRAY_FOREACH (const struct site, site, function->body->sites) {
+			const struct function *callee = site_callee(function->module, site);
+
+			if (callee && (callee->rule.actions & ACTION_NOTRACE))
+				place_transfer(plan, function, site, true);
+		}
+	}
+}
+
 void plan_expand(struct plan *plan, struct function *function, unsigned reach)
 {
+	if (function->module->is_runtime)
+		plan_overrides_beneath(plan, function, reach);
 	if (function->calls_back && function->obstacle == OBSTACLE_RUNTIME)
 		plan_callbacks_from(plan, function, reach);
 	if (function->is_deferred)

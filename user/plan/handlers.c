@@ -7,9 +7,6 @@
 #include "user/filter/scope.h"
 #include "user/plan/placement.h"
 
-/* A large program installs several handlers as it starts, long before it expects a signal. */
-#define MAX_CODE_FOR_WAITING (2 << 20)
-
 static uint8_t second_argument_register(const struct arch_ops *arch)
 {
 	const struct abi *abi = abi_for_elf(arch->elf_machine);
@@ -29,15 +26,6 @@ static bool starts_with_site(const struct function *function, const struct body 
 	       g_array_index(body->sites, struct site, 0).at.address == function->address;
 }
 
-static bool has_large_program(const struct plan *plan)
-{
-	VALUES_FOREACH (const struct module, module, plan->modules) {
-		if (module->is_program && module->binary->code_size > MAX_CODE_FOR_WAITING)
-			return true;
-	}
-	return false;
-}
-
 static void place_hook(struct plan *plan, struct function *function, enum probe_role role)
 {
 	const struct body *body = function_body(function);
@@ -55,7 +43,9 @@ static void place_hook(struct plan *plan, struct function *function, enum probe_
 				  .index = REGISTER_NONE,
 				  .in_memory = role == ROLE_SIGACTION };
 	probe_set_flags(plan, probe, PROBE_READ_TARGET, 0);
-	if (role == ROLE_LANDING || !has_large_program(plan))
+	/* A large program installs several handlers as it starts, long before it expects a signal.
+	 */
+	if (role == ROLE_LANDING || !plan_has_large_program(plan))
 		hold_for_callee(plan, probe, DEPTH_UNLIMITED);
 }
 
@@ -67,13 +57,30 @@ static unsigned handler_reach(const struct plan *plan)
 	return depth == DEPTH_UNLIMITED ? depth : depth - 1;
 }
 
+bool plan_wants_signal_handlers(const struct plan *plan)
+{
+	return plan->grows_from_roots && handler_reach(plan);
+}
+
+void plan_signal_handler(struct plan *plan, struct memory_map *map, uint64_t address)
+{
+	uint64_t own;
+	struct module *module =
+		address == (uintptr_t)SIG_IGN ? NULL : memory_map_find(map, address, &own);
+
+	if (!module || module->is_runtime)
+		return;
+	module_function_at(module, own)->handles_signals = true;
+	anchor_callback(plan, module, own, handler_reach(plan));
+}
+
 void plan_handler_hooks(struct plan *plan, struct module *module)
 {
 	/* A whole-program plan has every handler's entry, and the calls in every landing pad. */
 	bool wants_pads =
 		plan->grows_from_roots || (selector_actions(plan->selector) & ACTION_PATCH);
 	bool wants_signals =
-		plan->grows_from_roots && handler_reach(plan) &&
+		plan_wants_signal_handlers(plan) &&
 		(module->is_runtime || (module->is_program && !module->binary->has_interpreter));
 
 	if (!wants_pads || plan->options.uretprobes)
@@ -92,12 +99,11 @@ bool plan_handler(struct plan *plan, struct memory_map *map, const struct probe 
 {
 	unsigned before = plan->changed->len;
 	uint64_t own;
-	struct module *module =
-		address == (uintptr_t)SIG_IGN ? NULL : memory_map_find(map, address, &own);
+	struct module *module;
 
-	if (module && (hook->roles & ROLE_SIGACTION)) {
-		anchor_callback(plan, module, own, handler_reach(plan));
-	} else if (module) {
+	if (hook->roles & ROLE_SIGACTION) {
+		plan_signal_handler(plan, map, address);
+	} else if ((module = memory_map_find(map, address, &own))) {
 		struct function *function = module_function_at(module, own);
 
 		/* Frames end here as they do where a longjmp arrives. */

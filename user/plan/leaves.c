@@ -44,7 +44,18 @@ static const char *const calling_back[] = {
 	"__call_tls_dtors",
 	"__cxa_finalize",
 	"fork",
+	"glob",
+	"glob64",
+	"runtime.deferreturn",
 	NULL,
+};
+
+/* A fault can start a panic, and these run deferred functions or others by many paths. */
+static const char *const go_hiding_calls[] = {
+	"runtime.gopanic",	 "runtime.Goexit",
+	"runtime.reflectcall",	 "runtime.reflectcall.abi0",
+	"runtime.cgocallbackg1", "runtime.jmpdefer",
+	"runtime.doInit",	 NULL,
 };
 
 bool name_calls_back(const char *name)
@@ -57,7 +68,7 @@ static bool is_helper(const struct function *function)
 {
 	const struct symtab *symtab = function->module->symtab;
 
-	if (function->import || function->obstacle != OBSTACLE_RUNTIME)
+	if (function->import || function->obstacle != OBSTACLE_RUNTIME || function->module->is_go)
 		return false;
 	for (const struct symbol *alias = symtab_find(symtab, function->address); alias;
 	     alias = symtab_next_alias(symtab, alias)) {
@@ -159,4 +170,19 @@ void plan_callbacks_from(struct plan *plan, struct function *leaf, unsigned reac
 	}
 	if (g_strv_contains(calling_back, leaf->name))
 		leaf->has_unprobed_calls |= !probe_pointer_calls(plan, leaf, reach);
+}
+
+void plan_go_hooks(struct plan *plan, struct module *module)
+{
+	if (!module->is_go || !plan->grows_from_roots || plan->options.nest_libcall)
+		return;
+	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(module->symtab)) {
+		if (!g_strv_contains(go_hiding_calls, symbol->name))
+			continue;
+		struct function *function = module_function_at(module, symbol->address);
+
+		if (function->obstacle)
+			place_probe(plan, function, spot_at(module, symbol->address),
+				    ROLE_HIDES_CALLS);
+	}
 }

@@ -12,3 +12,5 @@ bool name_calls_back(const char *name);
 void plan_callbacks_from(struct plan *plan, struct function *leaf, unsigned reach);
 /* For a new module: its constructors and destructors, if a leaf may run them. */
 void plan_constructors(struct plan *plan, struct module *module);
+/* Probes the functions of Go's runtime that call the program's by paths that are not followed. */
+void plan_go_hooks(struct plan *plan, struct module *module);

@@ -2,9 +2,11 @@
 
 #include "user/base/containers.h"
 #include "user/binary/code.h"
+#include "user/binary/vdso.h"
 #include "user/plan/body.h"
 #include "user/plan/dependencies.h"
 #include "user/plan/ifuncs.h"
+#include "user/plan/overrides.h"
 
 struct memory_map {
 	struct module *anonymous;
@@ -15,6 +17,7 @@ struct memory_map {
 	GHashTable *return_sites;
 	GHashTable *functions;	  /* by address */
 	GHashTable *import_names; /* for a function that a pointer led to, the one to show */
+	GHashTable *vdso_names;	  /* likewise, by address */
 };
 
 struct memory_map *memory_map_new(struct module *anonymous, const struct address_source *source)
@@ -30,6 +33,7 @@ struct memory_map *memory_map_new(struct module *anonymous, const struct address
 	map->return_sites = table_new(g_free);
 	map->functions = table_new(NULL);
 	map->import_names = table_new(NULL);
+	map->vdso_names = table_new(NULL);
 	return map;
 }
 
@@ -41,6 +45,7 @@ void memory_map_free(struct memory_map *map)
 	g_hash_table_unref(map->return_sites);
 	g_hash_table_unref(map->functions);
 	g_hash_table_unref(map->import_names);
+	g_hash_table_unref(map->vdso_names);
 	g_free(map);
 }
 
@@ -65,6 +70,7 @@ bool memory_map_set(struct memory_map *map, GArray *mappings)
 		g_hash_table_remove_all(map->return_sites);
 		g_hash_table_remove_all(map->functions);
 		g_hash_table_remove_all(map->import_names);
+		g_hash_table_remove_all(map->vdso_names);
 	}
 	g_array_unref(map->mappings);
 	map->mappings = g_array_ref(mappings);
@@ -218,6 +224,25 @@ static struct function *shown_for_pointer(struct memory_map *map, struct module 
 	return shown;
 }
 
+/* The C library's IFUNCs gettimeofday and time resolve to the kernel's functions. */
+static struct function *shown_for_vdso(struct memory_map *map, struct module *caller,
+				       struct function *vdso, uint64_t target)
+{
+	struct function *shown = g_hash_table_lookup(map->vdso_names, KEY(target));
+
+	if (shown)
+		return shown;
+	g_autofree char *name = vdso_function_at(target - mapping_at(map->mappings, target)->start);
+
+	shown = vdso;
+	ARRAY_FOREACH (const struct import, import, imports_all(module_imports(caller))) {
+		if (g_strcmp0(import->name, name) == 0)
+			shown = module_import_function(caller, import);
+	}
+	g_hash_table_insert(map->vdso_names, KEY(target), shown);
+	return shown;
+}
+
 static bool makes_calls(struct function *function)
 {
 	const struct body *body = function_body(function);
@@ -235,9 +260,12 @@ static bool makes_calls(struct function *function)
 static void judge_following(struct function *function)
 {
 	const struct module *module = function->module;
+	bool is_followed = function->obstacle == OBSTACLE_RUNTIME
+				   ? module->is_runtime && may_hide_overrides(function)
+				   : !function->obstacle;
 
 	function->following_judged = true;
-	function->needs_following = !module->is_program && !function->obstacle &&
+	function->needs_following = !module->is_program && is_followed &&
 				    !(selector_actions(module->options->selector) & ACTION_PATCH) &&
 				    makes_calls(function);
 }
@@ -258,6 +286,8 @@ static struct callee find_callee(struct memory_map *map, struct module *caller,
 
 	if (!named && !actual)
 		return (struct callee){ module_function_at(map->anonymous, 0), NULL };
+	if (!named && actual->obstacle == OBSTACLE_KERNEL && caller->binary && !caller->is_runtime)
+		return (struct callee){ shown_for_vdso(map, caller, actual, target), actual };
 	if (!named && !actual->import)
 		return (struct callee){ shown_for_pointer(map, caller, actual), actual };
 	struct function *import = named ? named : actual;

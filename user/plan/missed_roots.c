@@ -90,5 +90,10 @@ GPtrArray *plan_describe_missed_roots(struct plan *plan)
 		plan, find_unprobed,
 		"calls may be missing where an -F function's entry takes no probe; choose its callers",
 		sentences);
+	if (plan->options.filter->no_libcall && plan->module_options.unprobed_overrides)
+		g_ptr_array_add(
+			sentences,
+			g_strdup(
+				"calls from the C or C++ library back into the program may be missing; without --no-libcall, the library calls that may hide them are marked"));
 	return sentences;
 }

@@ -13,6 +13,7 @@
 #include "user/plan/thunks.h"
 
 #define START_CODE_BYTES 80
+#define LARGE_CODE_BYTES (2 << 20)
 
 static const char *const runtime_libraries[] = {
 	"ld-*.so*",	  "libc.so*",	   "libc-2.*",	      "libc.musl-*",   "libm.so*",
@@ -202,6 +203,11 @@ void module_free(struct module *module)
 	g_free(module);
 }
 
+bool module_is_large(const struct module *module)
+{
+	return module->binary->code_size > LARGE_CODE_BYTES;
+}
+
 const char *module_path(const struct module *module)
 {
 	if (module->binary)
@@ -348,10 +354,14 @@ void module_match_definition(struct function *import, struct module *definer)
 	hide_if_unselected(import);
 }
 
-/* Go's runtime is to a Go program what the C library is to a C one. */
+/*
+ * Go's runtime is to a Go program what the C library is to a C one. Its maps call the
+ * functions that the compiler makes to hash and compare each type.
+ */
 static bool is_go_runtime(const char *name)
 {
 	return g_str_has_prefix(name, "runtime") || g_str_has_prefix(name, "internal/") ||
+	       g_str_has_prefix(name, "type..") || g_str_has_prefix(name, "type:.") ||
 	       !strchr(name, '.');
 }
 
@@ -432,7 +442,7 @@ static void classify(struct function *function, const struct code_range *range)
 		module->is_runtime || (module->is_go && is_go_runtime(function->name));
 	function->is_split_part = strstr(function->name, ".part.");
 	function->switches_stacks = g_strv_contains(stack_switchers, function->name);
-	function->calls_back = module->is_runtime && name_calls_back(function->name);
+	function->calls_back = function->is_libcall && name_calls_back(function->name);
 	if (function->is_libcall)
 		function->type = 'P';
 	bool is_leaf = function->is_libcall && !module->options->nest_libcall &&

@@ -11,6 +11,7 @@ struct module_options {
 	const struct filter_options *filter;
 	struct values *values; /* NULL if none are wanted */
 	const char *symbol_directory;
+	unsigned unprobed_overrides; /* a bit for each kind; see overrides.h */
 	bool nest_libcall;
 	bool source_lines;
 };
@@ -47,6 +48,8 @@ struct module *module_new(const struct module_options *options, struct binary *b
 struct module *module_new_anonymous(const struct module_options *options);
 void module_free(struct module *module);
 
+/* Whether it has so much code that searching it, or waiting in it, would be felt. */
+bool module_is_large(const struct module *module);
 const char *module_path(const struct module *module);
 struct frames *module_frames(struct module *module);
 struct imports *module_imports(struct module *module);

@@ -188,21 +188,24 @@ bool anchor(struct plan *plan, struct function *function, enum exit_watch watch)
 	return probe;
 }
 
-void anchor_callback(struct plan *plan, struct module *module, uint64_t address, unsigned reach)
+bool anchor_callback(struct plan *plan, struct module *module, uint64_t address, unsigned reach)
 {
 	struct function *callback = module_function_at(module, address);
 
-	if (callback->address != address || callback->import || callback->obstacle ||
+	if (callback->address != binary_code_address(module->binary, address) || callback->import ||
 	    !is_observed(plan, callback))
-		return;
+		return true;
+	if (callback->obstacle)
+		return !obstacle_is_gap(callback->obstacle);
 	unsigned beneath = plan_reach_beneath(plan, callback, reach);
 
 	if (beneath <= callback->reach_on_entry && callback->anchored)
-		return;
+		return true;
 	callback->reach_on_entry = beneath;
 	/* Threads may have stopped waiting at an entry that has been probed for a while. */
 	if (callback->anchored || !anchor(plan, callback, EXIT_AT_CALLER))
 		plan_expand(plan, callback, beneath);
+	return callback->anchored;
 }
 
 void place_uretprobe(struct plan *plan, struct function *function)

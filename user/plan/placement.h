@@ -26,9 +26,11 @@ enum exit_watch {
 struct spot entry_spot(struct function *function);
 /* Probes a function's entry, so that its calls are seen whoever makes them. */
 bool anchor(struct plan *plan, struct function *function, enum exit_watch watch);
-/* Anchors the function that starts at `address`, if one does, for calls with `reach` levels left.
+/*
+ * Anchors the function that starts at `address`, if one does, for calls with `reach` levels left.
+ * False if it takes no probe.
  */
-void anchor_callback(struct plan *plan, struct module *module, uint64_t address, unsigned reach);
+bool anchor_callback(struct plan *plan, struct module *module, uint64_t address, unsigned reach);
 void place_uretprobe(struct plan *plan, struct function *function);
 
 /* Whether the filters need to know about calls to this function. */

@@ -8,6 +8,7 @@
 #include "user/plan/hooks.h"
 #include "user/plan/ifuncs.h"
 #include "user/plan/leaves.h"
+#include "user/plan/overrides.h"
 #include "user/plan/placement.h"
 #include "user/plan/uretprobe_safety.h"
 #include "user/plan/whole_program.h"
@@ -88,6 +89,15 @@ void plan_free(struct plan *plan)
 	events_free(plan->events);
 	selector_free(plan->selector);
 	g_free(plan);
+}
+
+bool plan_has_large_program(const struct plan *plan)
+{
+	VALUES_FOREACH (const struct module, module, plan->modules) {
+		if (module->is_program && module_is_large(module))
+			return true;
+	}
+	return false;
 }
 
 bool plan_wants_details(const struct plan *plan)
@@ -242,6 +252,8 @@ static struct error *plan_module(struct plan *plan, struct module *module)
 	}
 	plan_handler_hooks(plan, module);
 	plan_constructors(plan, module);
+	plan_overrides_in_new_module(plan, module);
+	plan_go_hooks(plan, module);
 	if (plan->options.uretprobes) {
 		TRY(uretprobes_check_module(module));
 		if (module->is_program || selected->len)

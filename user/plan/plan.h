@@ -5,6 +5,8 @@
 #include "user/plan/probe.h"
 #include "user/plan/value_sets.h"
 
+#define OVERRIDE_KINDS 10
+
 struct plan_options {
 	const struct filter_options *filter;
 	const char *symbol_directory;
@@ -33,10 +35,12 @@ struct plan {
 	unsigned capacity;
 	unsigned constructor_reach; /* levels that are probed beneath dlopen */
 	unsigned destructor_reach;  /* and beneath exit and dlclose */
-	bool is_empty;		    /* by choice: it places no probe at all, not even a hook */
-	bool grows_from_roots;	    /* as opposed to covering the whole program */
-	bool roots_are_live_calls;  /* in place of a whole program that is too large to govern */
-	bool lacks_libcalls;	    /* likewise, with -P */
+	unsigned override_reach[OVERRIDE_KINDS];
+	bool watches_excluded;	   /* calls to -N functions are probed even under a depth limit */
+	bool is_empty;		   /* by choice: it places no probe at all, not even a hook */
+	bool grows_from_roots;	   /* as opposed to covering the whole program */
+	bool roots_are_live_calls; /* in place of a whole program that is too large to govern */
+	bool lacks_libcalls;	   /* likewise, with -P */
 	bool full;
 	/* Set by growth that a process needs even though it will not wait for it. The caller clears
 	 * it. */
@@ -47,6 +51,7 @@ MUST_CHECK struct error *plan_new(const struct plan_options *options, struct pla
 void plan_free(struct plan *plan);
 DEFINE_AUTO(plan)
 
+bool plan_has_large_program(const struct plan *plan);
 /* Whether any call is to be recorded with values or with its stack. */
 bool plan_wants_details(const struct plan *plan);
 
@@ -61,6 +66,8 @@ unsigned plan_reach_beneath(const struct plan *plan, const struct function *func
 			    unsigned reach);
 /* Probes the calls that `function` makes, for `reach` levels. */
 void plan_expand(struct plan *plan, struct function *function, unsigned reach);
+/* From now on, what is anchored must be known to lie beneath an -N function or not. */
+void plan_watch_excluded(struct plan *plan);
 /* Probes the place that a call returns to. NULL if that is not safe. */
 struct probe *plan_watch_return(struct plan *plan, struct memory_map *map, uint64_t address);
 /* Probes the ways out of a function. */

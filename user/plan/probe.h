@@ -21,8 +21,9 @@ enum probe_role {
 	ROLE_SETJMP = 1 << 12,	  /* where a longjmp or a throw lands: deeper frames were dropped */
 	ROLE_EVENT = 1 << 13,	  /* its call is an event, or begins one */
 	ROLE_EVENT_END = 1 << 14,
-	ROLE_SIGACTION = 1 << 15, /* its target is a signal handler */
-	ROLE_LANDING = 1 << 16,	  /* its target is where an exception is about to land */
+	ROLE_SIGACTION = 1 << 15,   /* its target is a signal handler */
+	ROLE_LANDING = 1 << 16,	    /* its target is where an exception is about to land */
+	ROLE_HIDES_CALLS = 1 << 17, /* the innermost open call is about to have unseen children */
 };
 
 /* The governor leaves these alone: without them the target is not safe, or not followed. */

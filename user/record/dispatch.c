@@ -37,6 +37,8 @@ static void dispatch_to(struct thread *thread, const struct ring_head *record)
 		return thread_wake(thread, (const void *)record);
 	case RING_RENAME:
 		return thread_rename(thread, (const void *)record);
+	case RING_HANDLER:
+		return lifecycle_adopt_handler(thread, (const void *)record);
 	case RING_EXIT:
 		return lifecycle_exit(thread, (const void *)record);
 	case RING_STACK_PAGE:

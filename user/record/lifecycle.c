@@ -2,12 +2,17 @@
 
 #include "user/base/containers.h"
 #include "user/base/units.h"
+#include "user/plan/handlers.h"
 #include "user/record/links.h"
 #include "user/record/live_threads.h"
+#include "user/record/proc.h"
 #include "user/record/process.h"
 #include "user/record/snapshots.h"
 #include "user/record/thread.h"
 #include "user/record/wait_time.h"
+
+/* Signals 32 and 33 are the C library's own. */
+#define LIBRARY_SIGNALS (UINT64_C(3) << 31)
 
 static void end_thread(struct thread *thread, const struct ring_head *head, bool leave_open)
 {
@@ -33,6 +38,21 @@ static void end_process(struct recording *recording, int pid, const struct ring_
 	}
 }
 
+/* Without BTF, nothing says where they are. */
+static void note_unknown_handlers(const struct process *process)
+{
+	struct recording *recording = process->recording;
+
+	if (tracer_features(recording->tracer)->btf || !plan_wants_signal_handlers(recording->plan))
+		return;
+	g_autofree char *caught = proc_status_field(process->pid, "SigCgt");
+
+	if (g_ascii_strtoull(caught, NULL, 16) & ~LIBRARY_SIGNALS)
+		tally_note(
+			recording->tally,
+			"without BTF, calls to the signal handlers that were installed before the attach are missing; give each an -F");
+}
+
 void lifecycle_adopt(struct recording *recording, const struct ring_task *record)
 {
 	struct process *process = g_hash_table_lookup(recording->processes, KEY(record->pid));
@@ -44,11 +64,21 @@ void lifecycle_adopt(struct recording *recording, const struct ring_task *record
 	/* A launched command is of interest from its exec on. */
 	if (recording->launch)
 		return;
-	if (!process->session)
+	if (!process->session) {
 		process_begin(process, record->head.time, NULL);
+		note_unknown_handlers(process);
+	}
 	thread_declare(thread);
 	if (!recording->plan->is_empty || recording->options->sampling.off_cpu)
 		snapshot_want(thread);
+}
+
+void lifecycle_adopt_handler(struct thread *thread, const struct ring_handler *record)
+{
+	struct recording *recording = thread->process->recording;
+
+	if (!recording->launch && plan_wants_signal_handlers(recording->plan))
+		plan_signal_handler(recording->plan, thread->process->map, record->address);
 }
 
 static void catch_up_late(struct thread *thread, const struct ring_task *record, uint32_t ticket)
