@@ -90,6 +90,14 @@ marked() {
 	same "$(marked)" strdup
 }
 
+@test "an operator new of the program's is seen beneath the C++ library, and marks no call to the C library" {
+	build_both own_new.cc -fno-builtin
+	"$BPUTRACE" record -F main -D 3 ./own_new
+	same "$(tree | grep -cx '    operator new')" 1
+	record_unharmed -F main -D 3 -- ./own_new-large
+	[[ $(marked) == *runtime_error* && $(marked) != *strdup* ]]
+}
+
 @test "virtual functions that the C++ library calls are seen, or else their caller is marked" {
 	local flags
 

@@ -1,5 +1,7 @@
 #include "user/plan/overrides.h"
 
+#include <string.h>
+
 #include "user/base/containers.h"
 #include "user/binary/exports.h"
 #include "user/binary/vtables.h"
@@ -12,14 +14,16 @@
 #define ENDS_PROGRAM "^_ZSt9terminatev|^__cxa_(re)?throw"
 #define ENDS_EXCEPTION "^__cxa_end_catch|exception_ptr"
 
-/* Regular expressions for symbols. A kind with no installer and no base is that of interposers. */
+/* Regular expressions for symbols. A kind with no installer and no base is one of interposers. */
 static const struct kind {
 	const char *callers;
 	const char *installers; /* are given the functions */
 	const char *bases;	/* have them as virtual functions */
 	bool takes_destructor;	/* and so often nothing */
+	bool is_of_cxx_library; /* which the C library never calls */
 } kinds[OVERRIDE_KINDS] = {
 	{ .callers = "" },
+	{ .callers = "^_Z|^__cxa_|^__dynamic_cast", .is_of_cxx_library = true },
 	{ .callers = STDIO, .installers = "^fopencookie$|^register_printf_" },
 	{ .callers = "^_obstack_|^obstack_", .installers = "^_obstack_begin" },
 	{ .callers = "^_Zn[wa]", .installers = "^_ZSt15set_new_handler" },
@@ -57,12 +61,14 @@ static bool is_from_headers(const char *name)
 }
 
 /* Each of these returns whether `found` now has all the module's functions of its kind. */
-static bool find_interposers(const struct plan *plan, struct module *module, GArray *found)
+static bool find_interposers(const struct plan *plan, const struct kind *kind,
+			     struct module *module, GArray *found)
 {
 	struct exports exports = exports_of(module->binary);
 
 	VALUES_FOREACH (struct module, library, plan->modules) {
-		if (!library->is_runtime)
+		if (!library->is_runtime ||
+		    (strstr(library->binary->name, "++") != NULL) != kind->is_of_cxx_library)
 			continue;
 		ARRAY_FOREACH (const struct import, import, imports_all(module_imports(library))) {
 			uint64_t address = is_from_headers(import->name)
@@ -176,8 +182,9 @@ static void probe_overrides(struct plan *plan, struct module *module, unsigned k
 	if (module->is_runtime || !plan->override_reach[kind])
 		return;
 	bool complete = kinds[kind].bases ? find_virtual_functions(&kinds[kind], module, found)
-			: kinds[kind].installers ? find_installed(&kinds[kind], module, found)
-						 : find_interposers(plan, module, found);
+			: kinds[kind].installers
+				? find_installed(&kinds[kind], module, found)
+				: find_interposers(plan, &kinds[kind], module, found);
 
 	if (found->len)
 		plan_watch_excluded(plan);
@@ -208,9 +215,10 @@ void plan_overrides_beneath(struct plan *plan, struct function *leaf, unsigned r
 
 void plan_overrides_in_new_module(struct plan *plan, struct module *module)
 {
-	/* Its imports say what the other modules interpose. */
-	if (module->is_runtime)
-		probe_all_overrides(plan, 0);
-	for (unsigned kind = 0; kind < OVERRIDE_KINDS; kind++)
+	for (unsigned kind = 0; kind < OVERRIDE_KINDS; kind++) {
+		/* A runtime library's imports say what the other modules interpose. */
+		if (module->is_runtime && !kinds[kind].installers && !kinds[kind].bases)
+			probe_all_overrides(plan, kind);
 		probe_overrides(plan, module, kind);
+	}
 }

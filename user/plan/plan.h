@@ -5,7 +5,7 @@
 #include "user/plan/probe.h"
 #include "user/plan/value_sets.h"
 
-#define OVERRIDE_KINDS 10
+#define OVERRIDE_KINDS 11
 
 struct plan_options {
 	const struct filter_options *filter;
