@@ -176,7 +176,7 @@ static void snapshots_of_distant_stacks_make_one_sample(void **state)
 	page.address = UINT64_C(0x7f0000000000);
 	sampled_thread_handle(thread, fixture->space, &page.head);
 	sampled_thread_handle(thread, fixture->space, &snapshot.head);
-	sampled_thread_resume(thread, 2);
+	sampled_thread_pause(thread, 2);
 	assert_int_equal(collector.counts.samples, 1);
 	sampled_thread_free(thread);
 	stack_walker_free(collector.walker);

@@ -131,7 +131,8 @@ shows_signals() {
 	"$TRIPLE-gcc" "$PROGRAMS/aarch64_shapes.S" -Wl,--section-start=.far=0x10000000 -o assembly
 	record_each -F main -- ./signed ./call_shapes ./assembly
 	shows_calls ./signed
-	shows_calls ./call_shapes
+	# qsort is Thumb code too, so beneath a root it may have unseen callbacks.
+	shows ./call_shapes main "$(<"$PROGRAMS/call_shapes.tree")" "compare_by_jump qsort strcmp"
 	shows ./assembly main "$(lines main .choose ..is_zero .choose ..has_bit_40 .choose ..low_half_is_zero \
 		.choose ..lacks_bit_0 .choose ..is_below_5 .choose ..is_large \
 		.keeps_link_in_register ..leaf ..leaf .reuses_link ..leaf .returns_authenticated ..leaf \

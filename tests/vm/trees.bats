@@ -11,6 +11,11 @@ load ../e2e/kernels
 		guest record_unharmed "$filter" -- ./call_shapes
 		# It jumps to a Thumb function, which returns to another, and neither can be probed.
 		[[ $GUEST != armhf ]] || sed -i '/return was not seen: compare_by_jump, strcmp$/d' summary
+		# Nor can the calls that qsort makes, so beneath a root it may have unseen callbacks.
+		if [[ $GUEST == armhf && $filter == -Fmain ]]; then
+			grep -q 'calls beneath were not seen: qsort$' summary
+			sed -i '/calls beneath were not seen: qsort$/d' summary
+		fi
 		same "$(tree -F main)$(remarks)" "$(<"$PROGRAMS/call_shapes.tree")"
 	done
 }

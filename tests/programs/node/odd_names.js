@@ -17,4 +17,4 @@ function spin() {
     for (let i = 0; i < 1e5; i++) sum += i;
 }
 
-for (const name in handlers) handlers[name]();
+for (const handler of Object.values(handlers)) handler();
