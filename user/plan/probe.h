@@ -49,6 +49,7 @@ struct probe {
 	bool standalone;       /* its call counts even when the owner's own call was not seen */
 	bool leaves_library;   /* its call counts only as a callback from a leaf */
 	bool muted;	       /* by the governor, or because the kernel refused it */
+	bool lingers;	       /* it is muted, but not yet worth taking out */
 	bool changed;
 	/* What its registers still, or already, hold */
 	bool sees_own_arguments;

@@ -175,6 +175,7 @@ static void mute_rest_of_functions(struct recording *recording, GHashTable *mute
 		probe->owner->traced = false;
 		plan_mute(probe);
 		if ((probe->roles & ROLE_ENTRY) && !probe->stepped) {
+			probe->lingers = true;
 			g_hash_table_remove(muted_costs, probe);
 			g_ptr_array_add(recording->governor->muted_entries, probe);
 		} else if (!g_hash_table_contains(muted_costs, probe)) {
@@ -204,12 +205,13 @@ static void remove_busy_entries(struct recording *recording)
 	g_autoptr(GHashTable) busy = table_new(NULL);
 
 	for (unsigned i = entries->len; i-- > 0;) {
-		const struct probe *entry = entries->pdata[i];
+		struct probe *entry = entries->pdata[i];
 		uint32_t hits = tracer_hit_count(recording->tracer, entry->id);
 
-		if (hits > MAX_MUTED_ENTRY_HITS)
-			g_hash_table_insert(busy, g_ptr_array_steal_index_fast(entries, i),
-					    KEY(hits));
+		if (hits <= MAX_MUTED_ENTRY_HITS)
+			continue;
+		entry->lingers = false;
+		g_hash_table_insert(busy, g_ptr_array_steal_index_fast(entries, i), KEY(hits));
 	}
 	if (g_hash_table_size(busy))
 		remove_muted(recording, busy);

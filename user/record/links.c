@@ -226,6 +226,13 @@ static unsigned link_length(const struct links *links, const struct probe *first
 				  : MAX_LASTING_LINK_PROBES;
 }
 
+/* A forked child has the breakpoint of a lingering probe anyway, and its hits have to be counted.
+ */
+static bool is_wanted(const struct probe *probe)
+{
+	return !probe->muted || probe->lingers;
+}
+
 struct error *links_catch_up(struct links *links, struct module *module, unsigned limit,
 			     GPtrArray *placed)
 {
@@ -233,7 +240,7 @@ struct error *links_catch_up(struct links *links, struct module *module, unsigne
 	unsigned next = placed_count(links, module);
 
 	for (; next < module->probes->len && batch->len < limit; next++) {
-		if (!((struct probe *)module->probes->pdata[next])->muted)
+		if (is_wanted(module->probes->pdata[next]))
 			g_ptr_array_add(batch, module->probes->pdata[next]);
 	}
 	g_hash_table_insert(links->placed_counts, module, GUINT_TO_POINTER(next));
@@ -307,7 +314,7 @@ struct error *links_replace_stale(struct links *links)
 	g_autoptr(GPtrArray) kept = g_ptr_array_new();
 
 	POINTERS_FOREACH (struct probe, probe, link->probes) {
-		if (!probe->muted)
+		if (is_wanted(probe))
 			g_ptr_array_add(kept, probe);
 	}
 	/* Both links fire for a moment. The generation lets the collector drop the echo. */
