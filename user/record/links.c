@@ -190,6 +190,8 @@ static int kind_of(const struct probe *probe)
 {
 	if (probe->roles & ROLE_URETPROBE)
 		return 0;
+	if (probe->lingers)
+		return 3;
 	return probe->owner->module->has_all_entries && (probe->roles & ROLE_ENTRY) ? 2 : 1;
 }
 
@@ -226,13 +228,6 @@ static unsigned link_length(const struct links *links, const struct probe *first
 				  : MAX_LASTING_LINK_PROBES;
 }
 
-/* A forked child has the breakpoint of a lingering probe anyway, and its hits have to be counted.
- */
-static bool is_wanted(const struct probe *probe)
-{
-	return !probe->muted || probe->lingers;
-}
-
 struct error *links_catch_up(struct links *links, struct module *module, unsigned limit,
 			     GPtrArray *placed)
 {
@@ -240,8 +235,11 @@ struct error *links_catch_up(struct links *links, struct module *module, unsigne
 	unsigned next = placed_count(links, module);
 
 	for (; next < module->probes->len && batch->len < limit; next++) {
-		if (is_wanted(module->probes->pdata[next]))
-			g_ptr_array_add(batch, module->probes->pdata[next]);
+		struct probe *probe = module->probes->pdata[next];
+
+		/* A forked child has inherited the breakpoint of a lingering probe. */
+		if (!probe->muted || probe->lingers)
+			g_ptr_array_add(batch, probe);
 	}
 	g_hash_table_insert(links->placed_counts, module, GUINT_TO_POINTER(next));
 	g_ptr_array_sort(batch, compare_for_placing);
@@ -252,7 +250,12 @@ struct error *links_catch_up(struct links *links, struct module *module, unsigne
 		while (end < batch->len && end - start < length &&
 		       kind_of(probes[end]) == kind_of(probes[start]))
 			end++;
+		unsigned links_before = links->all->len;
+
 		TRY(add_link(links, probes + start, end - start, 0));
+		/* Closing a link clears its sites in every process that has no other there. */
+		if (probes[start]->lingers)
+			g_ptr_array_set_size(links->all, links_before);
 	}
 	g_ptr_array_extend(placed, batch, NULL, NULL);
 	return NULL;
@@ -314,7 +317,7 @@ struct error *links_replace_stale(struct links *links)
 	g_autoptr(GPtrArray) kept = g_ptr_array_new();
 
 	POINTERS_FOREACH (struct probe, probe, link->probes) {
-		if (is_wanted(probe))
+		if (!probe->muted)
 			g_ptr_array_add(kept, probe);
 	}
 	/* Both links fire for a moment. The generation lets the collector drop the echo. */
