@@ -5,6 +5,7 @@ load common
 load recording
 load service
 load kernels
+load plans
 load values
 
 @test "in 200 rounds of killing and stopping the tracer, the target runs on or stops with its job" {
@@ -96,5 +97,19 @@ has_said_twice() {
 		grep -q '} /\* serve \*/ /\* .*children unseen, end unseen' replayed
 		grep -q bputrace:suspended replayed
 		run -3 "$BPUTRACE" report --strict
+	done
+}
+
+@test "under -t, a large program's busiest functions are muted, in its children too, unless asked not to" {
+	build_both slow_among_short.c -O0
+	record_unharmed -t 100ms --no-libcall -- ./slow_among_short-large
+	same "$(count_calls main/slow)" 1
+	grep -q 'the governor muted the busiest probes in brief;' summary
+	"$BPUTRACE" replay 2>/dev/null | grep -q '} /\* main \*/ /\* .*muted'
+	for unmuted in "./slow_among_short" "--max-overhead=off ./slow_among_short-large" \
+		"-T brief@color=red ./slow_among_short-large"; do
+		read -ra words <<<"$unmuted"
+		"$BPUTRACE" record -t 100ms --no-libcall -T fork@finish "${words[@]}" >/dev/null 2>summary
+		same "$(count_calls main/slow)$(remarks)" 1
 	done
 }
