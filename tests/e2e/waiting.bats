@@ -26,6 +26,12 @@ waited_in() {
 	same "$(waited_in outer), $(waited_in indirect)$(remarks)" "no no no, yes no no"
 }
 
+@test "a program that execs itself has each event once" {
+	build first_calls.c
+	record_unharmed -F both -E first_calls:start -- ./first_calls
+	same "$("$BPUTRACE" replay | grep -c first_calls:start) $(count_calls both/direct)$(remarks)" "2 3"
+}
+
 on_one_cpu() {
 	taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" "$@"
 }

@@ -1,5 +1,6 @@
 /* Calls functions for the first time, directly and through a pointer, here and after two spawns. */
 #include <fcntl.h>
+#include <sys/sdt.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,6 +29,7 @@ LEVEL(both, (direct(), indirect()))
 
 int main(int argc, char **argv)
 {
+	DTRACE_PROBE(first_calls, start);
 	/* A FIFO keeps it here. */
 	if (argc > 1)
 		close(open(argv[1], O_RDONLY));

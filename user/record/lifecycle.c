@@ -163,7 +163,7 @@ void lifecycle_exec(struct recording *recording, const struct ring_task *record)
 
 	/* Another thread's exec ends the main thread, through which the kernel finds the process.
 	 */
-	struct kept_links kept = process && record->former_tid == record->pid && recording->launch
+	struct kept_links kept = process && record->former_tid == record->pid
 					 ? process_keep_links(process)
 					 : (struct kept_links){ 0 };
 

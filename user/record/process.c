@@ -49,6 +49,17 @@ struct process *process_new(struct recording *recording, int pid)
 	return process;
 }
 
+/* NULL if they were taken already. */
+static struct links *take_links(struct process *process)
+{
+	if (process->links && links_refused_count(process->links))
+		tally_note(
+			process->recording->tally,
+			"the kernel refused %u probes; the calls around them are marked as muted",
+			links_refused_count(process->links));
+	return TAKE(process->links);
+}
+
 void process_free(struct process *process)
 {
 	struct recording *recording = process->recording;
@@ -58,14 +69,9 @@ void process_free(struct process *process)
 			recording->tally,
 			"the probes of process %d went with an exiting thread and were placed again; the calls in between are missing",
 			process->pid);
-	if (process->links && links_refused_count(process->links))
-		tally_note(
-			recording->tally,
-			"the kernel refused %u probes; the calls around them are marked as muted",
-			links_refused_count(process->links));
 	if (process->session)
 		writer_end_session(process->session);
-	links_free(process->links, recording->leftovers);
+	links_free(take_links(process), recording->leftovers);
 	tracer_expect_holds(recording->tracer, process->pid, false);
 	usdt_detach(process);
 	g_clear_pointer(&process->categories, g_hash_table_unref);
@@ -146,27 +152,31 @@ void process_begin(struct process *process, uint64_t time, const struct process 
 		copied_code_avoid(process);
 }
 
-/* Node may copy its code this time, breakpoints and all. */
+/* NULL if the links of an earlier run of its program would not do. */
 static const struct module *program_to_keep(const struct process *process)
 {
+	const struct recording *recording = process->recording;
 	const struct mapping *mapping = program_mapping(memory_map_mappings(process->map));
 
-	return mapping && !mapping->module->has_v8 ? mapping->module : NULL;
+	/* USDT links are made anew, and only a new space tells the old ones' events apart. */
+	if (!mapping || !recording->launch || recording->plan->events ||
+	    tracer_single_probes(recording->tracer))
+		return NULL;
+	/* This time node may copy its code, or a library come that uretprobes would crash. */
+	return mapping->module->has_v8 || recording->plan->options.uretprobes ? NULL
+									      : mapping->module;
 }
 
 struct kept_links process_keep_links(struct process *process)
 {
-	const struct module *program = program_to_keep(process);
-
-	if (!program || tracer_single_probes(process->recording->tracer))
-		return (struct kept_links){ 0 };
-	return (struct kept_links){ program, TAKE(process->links), process->space };
+	return (struct kept_links){ program_to_keep(process), take_links(process), process->space };
 }
 
 void process_take_links(struct process *process, struct kept_links kept)
 {
-	if (!kept.links || program_to_keep(process) != kept.program)
-		return links_free(kept.links, process->recording->leftovers);
+	/* They are no leftovers, since they still fire if the process maps those files again. */
+	if (!kept.program || program_to_keep(process) != kept.program)
+		return links_free(kept.links, NULL);
 	links_free(process->links, NULL);
 	process->links = kept.links;
 	process->space = kept.space;

@@ -18,8 +18,8 @@ void process_update_command_line(struct process *process);
 
 /* Links name a process and a file, so they go on working when a program execs itself. */
 struct kept_links {
-	const struct module *program;
-	struct links *links; /* or NULL */
+	const struct module *program; /* NULL if they are of no use to any */
+	struct links *links;
 	uint32_t space;
 };
 
