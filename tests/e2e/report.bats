@@ -34,12 +34,15 @@ same() {
 
 @test "report and graph equal uftrace's for threads, open calls, arguments and C++" {
 	for trace in plain threads exit arguments c++; do
-		same report -d $trace
-		same report -d $trace -f all --no-sched --srcline
+		# uftrace adds the time of an overload twice when another calls it, so those stay apart.
+		apart=()
+		[[ $trace != c++ ]] || apart=(--demangle=no)
+		same report -d $trace "${apart[@]}"
+		same report -d $trace -f all --no-sched --srcline "${apart[@]}"
 		same graph -d $trace -f +self --srcline
 		same graph -d $trace -f total,addr main
 	done
-	same report -d c++ --demangle=no
+	same report -d c++ -f self,call -s func
 	same graph -d c++ shapes::scale
 	same graph -d threads fib
 }

@@ -6,7 +6,8 @@ load recording
 load service
 load sampling
 
-MAIN='^_start;[^;]*;[^;]*;main'
+# main has a place if another program's main was sampled too.
+MAIN='^_start;[^;]*;[^;]*;main( \[sampled\])?'
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return

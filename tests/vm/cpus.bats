@@ -131,8 +131,7 @@ shows_signals() {
 	"$TRIPLE-gcc" "$PROGRAMS/aarch64_shapes.S" -Wl,--section-start=.far=0x10000000 -o assembly
 	record_each -F main -- ./signed ./call_shapes ./assembly
 	shows_calls ./signed
-	# qsort is Thumb code too, so beneath a root it may have unseen callbacks.
-	shows ./call_shapes main "$(<"$PROGRAMS/call_shapes.tree")" "compare_by_jump qsort strcmp"
+	shows_calls ./call_shapes
 	shows ./assembly main "$(lines main .choose ..is_zero .choose ..has_bit_40 .choose ..low_half_is_zero \
 		.choose ..lacks_bit_0 .choose ..is_below_5 .choose ..is_large \
 		.keeps_link_in_register ..leaf ..leaf .reuses_link ..leaf .returns_authenticated ..leaf \
@@ -188,7 +187,8 @@ attach_to_refused() {
 	cross_build call_shapes.c
 	"$TRIPLE-gcc" "$PROGRAMS/arm_shapes.S" -o assembly
 	record_each -F main -F called_from_thumb -- ./call_shapes ./assembly ./thumb
-	shows_calls ./call_shapes
+	# qsort is Thumb code too, so beneath a root it may have unseen callbacks.
+	shows ./call_shapes main "$(<"$PROGRAMS/call_shapes.tree")" "compare_by_jump qsort strcmp"
 	shows ./assembly main "$(lines main .returns_early .returns_early .returns_early ..leaf \
 		.calls_if_set .calls_if_set ..leaf .jumps_if_set ..returns_early .jumps_if_set ..leaf \
 		.recurses ..recurses ...recurses .in_thumb ..called_from_thumb ...leaf \
