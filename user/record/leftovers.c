@@ -41,6 +41,10 @@ void leftovers_add(struct leftovers *leftovers, int fd, unsigned probes)
 {
 	g_array_append_val(leftovers->links, fd);
 	leftovers->probes += probes;
+}
+
+void leftovers_make_room(struct leftovers *leftovers)
+{
 	if (leftovers->probes > MAX_PROBES_LEFT || leftovers->links->len > MAX_LINKS_LEFT)
 		close_all_later(leftovers);
 }
@@ -93,6 +97,9 @@ static void hand_to_helper(struct leftovers *leftovers)
 {
 	int ends[2];
 
+	/* The helper would be the last to hold a link that is closing, and close those one by one.
+	 */
+	close_wait();
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return;
 	AUTO(fd) int ours = ends[0];

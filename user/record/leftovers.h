@@ -9,4 +9,6 @@
 struct leftovers *leftovers_new(void);
 /* Accepts NULL. Unless `may_linger`, they are gone by the next close_wait(). */
 void leftovers_free(struct leftovers *leftovers, bool may_linger);
+/* Closes them in the background if they have piled up. */
+void leftovers_make_room(struct leftovers *leftovers);
 void leftovers_add(struct leftovers *leftovers, int fd, unsigned probes);

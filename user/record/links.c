@@ -120,6 +120,7 @@ static void leave_if_many(struct links *links, struct leftovers *leftovers)
 		probes += link->probes->len;
 	if (links->singles || probes < MIN_LEFTOVER_PROBES)
 		return;
+	leftovers_make_room(leftovers);
 	POINTERS_FOREACH (struct link, link, links->all)
 		leftovers_add(leftovers, take_fd(&link->fd), link->probes->len);
 }
