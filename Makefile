@@ -49,7 +49,7 @@ BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -I. -Wall -Wextra -Werror \
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/include/%.skel.h)
 
-SOURCES := $(wildcard user/*/*.c arch/*.c arch/*/*.c)
+SOURCES := $(sort $(shell find user arch -name "*.c"))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 SANITIZED_OBJECTS := $(SOURCES:%.c=$(BUILD)/asan/%.o)
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/asan/%.o,$(wildcard tests/support/*.c))
@@ -96,7 +96,7 @@ unit-tests: $(UNIT_TESTS)
 
 # One stamp a file, so that lint runs in parallel and only on what changed.
 TIDY_SOURCES := $(SOURCES) $(BPF_SOURCES) $(shell find tests examples packaging -name '*.c' -o -name '*.cc' 2>/dev/null)
-HEADERS := $(wildcard user/*/*.h arch/*.h arch/*/*.h schema/*.h bpf/*.h tests/*/*.h)
+HEADERS := $(shell find user arch schema bpf tests -name "*.h")
 tidy: $(TIDY_SOURCES:%=$(BUILD)/tidy/%.ok)
 
 # At its default depth the analyzer takes ten times as long, which is more than CI has.

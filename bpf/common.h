@@ -22,7 +22,7 @@ const volatile bool has_btf;
 const volatile __u32 task_id_offset;
 /* Hits stop at this fill, which leaves room for the records that must not be lost. */
 const volatile __u64 ring_limit;
-/* A launched command has one. See user/record/keeper.h. */
+/* A launched command has one. See user/record/target/keeper.h. */
 const volatile bool has_keeper;
 const volatile bool sends_switches;
 
@@ -32,7 +32,7 @@ __u32 tracer_pid;
 __u32 command_kernel_pid; /* of a launched command, which is the only process to be adopted */
 __u32 tracer_namespace_level;
 __u32 tracer_asleep;
-__u32 snapshots_wanted;
+__u32 stack_dumps_wanted;
 __u64 lost_task_records;
 __u64 lost_switches;
 

@@ -21,7 +21,7 @@ __u64 recently_known[1 << RECENT_BITS];
 __u32 keys_forgotten;
 
 static __always_inline bool is_unknown(const struct ring_hit *hit, __u8 hold, __u64 address,
-				       __u32 reach)
+				       __u32 depth_left)
 {
 	if (!hold || !address)
 		return false;
@@ -29,14 +29,14 @@ static __always_inline bool is_unknown(const struct ring_hit *hit, __u8 hold, __
 				 KNOWN_HOLD(hold, COOKIE_PROBE(hit->cookie)) };
 	__u64 fingerprint =
 		hash_mix(hash_mix(hash_mix(0, address), (__u64)key.space << 32 | key.hold),
-			 (__u64)keys_forgotten << 32 | reach);
+			 (__u64)keys_forgotten << 32 | depth_left);
 	__u64 *recent = &recently_known[fingerprint >> (64 - RECENT_BITS)];
 
 	if (*recent == fingerprint)
 		return false;
 	const __u32 *planned = bpf_map_lookup_elem(&known, &key);
 
-	if (!planned || *planned < reach)
+	if (!planned || *planned < depth_left)
 		return true;
 	*recent = fingerprint;
 	return false;
@@ -46,7 +46,7 @@ static __always_inline bool needs_growth(const struct ring_hit *hit, const struc
 					 __u16 flags)
 {
 	return (flags & PROBE_HOLD_ALWAYS) ||
-	       is_unknown(hit, flags & PROBE_HOLD_CALLEE, hit->target, spec->reach) ||
+	       is_unknown(hit, flags & PROBE_HOLD_CALLEE, hit->target, spec->depth_left) ||
 	       is_unknown(hit, flags & PROBE_HOLD_EXITS, hit->target, 0) ||
 	       (reads_values && is_unknown(hit, flags & PROBE_HOLD_VALUES, hit->target, 0)) ||
 	       is_unknown(hit, flags & PROBE_HOLD_RETURN, hit->return_address, 0);

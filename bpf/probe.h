@@ -5,7 +5,7 @@
 #include "bpf/known.h"
 #include "bpf/pace.h"
 #include "bpf/sampler.h"
-#include "bpf/snapshot.h"
+#include "bpf/stack_dump.h"
 #include "bpf/values.h"
 
 /* All CPUs together cannot fill the ring's headroom with hits in this time. */
@@ -103,8 +103,8 @@ static __always_inline struct thread_state *begin_hit(void *context, struct ring
 
 	if (!thread)
 		return NULL;
-	if (claim_snapshot(thread))
-		snapshot_from(thread, context);
+	if (claim_stack_dump(thread))
+		stack_dump_from(thread, context);
 	thread->active = true;
 	thread->parked = NOT_PARKED;
 	hit->head = make_head(RING_HIT, thread);

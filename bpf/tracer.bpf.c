@@ -2,7 +2,7 @@
 #include "bpf/probe.h"
 #include "bpf/sampler.h"
 #include "bpf/signals.h"
-#include "bpf/snapshot.h"
+#include "bpf/stack_dump.h"
 #include "bpf/tasks.h"
 #include "bpf/wakeups.h"
 

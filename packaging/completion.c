@@ -3,8 +3,8 @@
 
 #include "packaging/reference.h"
 #include "user/base/containers.h"
-#include "user/cli/help.h"
-#include "user/cli/parse.h"
+#include "user/cli/options/help.h"
+#include "user/cli/options/parse.h"
 
 struct value_kind {
 	const char *arg;

@@ -17,7 +17,7 @@ struct operand {
 
 enum probe_flag {
 	/* The thread waits for the plan to grow... */
-	PROBE_HOLD_CALLEE = 1 << 0, /* unless the target is known to `reach` levels */
+	PROBE_HOLD_CALLEE = 1 << 0, /* unless the target is known to `depth_left` levels */
 	PROBE_HOLD_RETURN = 1 << 1, /* unless the return address is known */
 	PROBE_HOLD_EXITS = 1 << 2,  /* unless the target's ways out are known */
 	PROBE_HOLD_VALUES = 1 << 3, /* unless this probe reads the target's values */
@@ -42,7 +42,7 @@ struct probe_spec {
 	struct operand target;
 	__s32 frame_addend;
 	__u16 flags;
-	__u16 reach;
+	__u16 depth_left;
 	__u16 values;	 /* the id of a struct value_set, or 0 */
 	__u16 condition; /* under which a jump is taken */
 	__u32 hits;	 /* counted by BPF, for the governor */

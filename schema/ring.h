@@ -18,7 +18,7 @@ enum ring_kind {
 	RING_EXIT,	 /* struct ring_task */
 	RING_WAKEUP,	 /* struct ring_wakeup */
 	RING_STACK_PAGE, /* struct ring_stack_page */
-	RING_SNAPSHOT,	 /* struct ring_snapshot, after its pages */
+	RING_STACK_DUMP, /* struct ring_stack_dump, after its pages */
 	RING_VALUE,   /* struct ring_value or ring_string, before the hit that has the same time */
 	RING_USDT,    /* struct ring_usdt */
 	RING_PARK,    /* struct ring_head: the keeper has stopped the thread */
@@ -30,8 +30,8 @@ enum ring_flag {
 	RING_UNANSWERED = 1 << 0,   /* hit: the thread went on before the plan had grown */
 	RING_WANTS_SWITCH = 1 << 1, /* hold: all it waits for is to be switched out once */
 
-	RING_PREEMPTED = 1 << 2,  /* switch out, snapshot */
-	RING_OFF_CPU = 1 << 3,	  /* snapshot */
+	RING_PREEMPTED = 1 << 2,  /* switch out, stack_dump */
+	RING_OFF_CPU = 1 << 3,	  /* stack_dump */
 	RING_GROUP_EXIT = 1 << 4, /* exit: the whole process is ending */
 	RING_WOKEN_BY_INTERRUPT = 1 << 5,
 	RING_WOKEN_WHILE_IDLE = 1 << 6, /* by an interrupt on a CPU that ran nothing */
@@ -131,7 +131,7 @@ struct ring_stack_page {
 
 #define MAX_REGISTERS 34
 
-struct ring_snapshot {
+struct ring_stack_dump {
 	struct ring_head head;
 	__u64 registers[MAX_REGISTERS]; /* as in pt_regs */
 };
@@ -152,7 +152,7 @@ struct thread_state {
 	__u32 pid;
 	__u32 last_ticket;  /* it waits no more until the tracer has handled this one */
 	__u32 spawn_ticket; /* of the last fork or exec that it asked the keeper to watch */
-	__u8 active;	    /* it has hit a probe or been snapshot, so its switches matter */
+	__u8 active;	    /* it has hit a probe or been stack_dump, so its switches matter */
 	__u8 holding;
 	__u8 switched_out;
 	__u8 parked; /* enum park_stage */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "user/base/units.h"
-#include "user/trace/writer.h"
+#include "user/trace/write/writer.h"
 
 #define PID 100
 #define BASE 0x400000

@@ -23,9 +23,9 @@ $(FUZZERS:%=fuzz-%): fuzz-%: $(BUILD)/fuzz/%
 		-artifact_prefix=$<- $(FUZZ_FLAGS) $<_corpus $(FUZZ_SEEDS)
 
 # Trace directories
-$(BUILD)/fuzz/reader: $(filter-out $(call fuzz_objects,user/trace/*writer*.c),$(call fuzz_objects,\
-	user/base/*.c user/binary/demangle.c user/filter/*.c user/trace/*.c user/view/*.c \
-	tests/support/filter_words.c))
+$(BUILD)/fuzz/reader: $(call fuzz_objects,user/base/*.c user/binary/demangle.c user/binary/*_name.c \
+	user/filter/*.c user/trace/common/*.c user/trace/parse/*.c user/trace/read/*.c user/view/*/*.c \
+	tests/support/filter_words.c)
 fuzz-reader: FUZZ_SEEDS = $(BUILD)/fuzz/reader_seeds
 fuzz-reader: $(BUILD)/fuzz/reader_seeds
 
@@ -35,11 +35,12 @@ $(BUILD)/fuzz/reader_seeds: tests/fuzz/make-seeds $(BUILD)/write_samples $(BUILD
 
 # Option files and the specs in them
 $(BUILD)/fuzz/options: $(call fuzz_objects,user/base/*.c arch/*.c arch/*/*.c user/binary/*.c \
-	user/filter/*.c user/values/*.c user/events/*.c user/trace/time_range.c user/cli/opt_file.c)
+	user/binary/debug/*.c \
+	user/filter/*.c user/values/*.c user/events/*.c user/trace/common/time_range.c user/cli/options/opt_file.c)
 fuzz-options: FUZZ_SEEDS = tests/fuzz/option-seeds
 
 # The files in which a JIT lists its code
-$(BUILD)/fuzz/perf_map $(BUILD)/fuzz/jitdump: $(call fuzz_objects,user/runtime/jit_formats.c)
+$(BUILD)/fuzz/perf_map $(BUILD)/fuzz/jitdump: $(call fuzz_objects,user/runtime/jit/jit_formats.c)
 fuzz-perf_map fuzz-jitdump: FUZZ_FLAGS = -max_len=10000 -len_control=20
 
 $(BUILD)/fuzz/tests/fuzz/perf_map.o $(BUILD)/fuzz/tests/fuzz/jitdump.o: tests/fuzz/jit_formats.c

@@ -2,7 +2,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "user/runtime/jit_formats.h"
+#include "user/runtime/jit/jit_formats.h"
 
 #ifndef PARSE
 #define PARSE perf_map_parse

@@ -6,10 +6,10 @@
 #include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/base/units.h"
-#include "user/cli/opt_file.h"
+#include "user/cli/options/opt_file.h"
 #include "user/events/events.h"
 #include "user/filter/selector.h"
-#include "user/trace/time_range.h"
+#include "user/trace/common/time_range.h"
 #include "user/values/values.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -9,10 +9,10 @@
 
 #include "tests/support/filter_words.h"
 #include "user/base/containers.h"
-#include "user/view/graph.h"
-#include "user/view/info.h"
-#include "user/view/replay.h"
-#include "user/view/report.h"
+#include "user/view/text/graph.h"
+#include "user/view/text/info.h"
+#include "user/view/text/replay.h"
+#include "user/view/text/report.h"
 
 #define SEPARATOR "\n--file "
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"

@@ -1,7 +1,7 @@
 #include "tests/support/replayed.h"
 
 #include "tests/support/filter_words.h"
-#include "user/view/replay.h"
+#include "user/view/text/replay.h"
 
 static struct error *run(const char *directory, const struct replay_request *request, GString *text)
 {

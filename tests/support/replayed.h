@@ -1,8 +1,8 @@
 /* Replays a trace into a string. */
 #pragma once
 
-#include "user/trace/reader.h"
-#include "user/view/view_options.h"
+#include "user/trace/read/reader.h"
+#include "user/view/options/view_options.h"
 
 struct replay_request {
 	const char *patterns; /* see filter_specs_from() */

@@ -6,7 +6,7 @@
 #include "tests/support/scripted_trace.h"
 #include "user/base/containers.h"
 #include "user/base/units.h"
-#include "user/trace/sample_writer.h"
+#include "user/trace/write/sample_writer.h"
 
 #define PROGRAM "/bin/app"
 #define FREQUENCY 1000

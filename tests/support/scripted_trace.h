@@ -17,8 +17,8 @@
  */
 #pragma once
 
-#include "user/trace/reader.h"
-#include "user/trace/writer.h"
+#include "user/trace/read/reader.h"
+#include "user/trace/write/writer.h"
 
 #define SCRIPT_EPOCH_NS UINT64_C(1000000000000)
 #define SCRIPT_PID 100

@@ -10,7 +10,7 @@
 #include <glib/gstdio.h>
 
 #include "user/base/containers.h"
-#include "user/binary/source_lines.h"
+#include "user/binary/debug/source_lines.h"
 #include "user/values/debug_info.h"
 
 #define ROUNDS 150

@@ -7,8 +7,8 @@
 #include <cmocka.h>
 
 #include "user/base/containers.h"
-#include "user/view/call_graph.h"
-#include "user/view/function_stats.h"
+#include "user/view/model/call_graph.h"
+#include "user/view/model/function_stats.h"
 
 #define DEEP 100000
 

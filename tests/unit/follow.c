@@ -8,7 +8,7 @@
 
 #include "tests/support/scripted_trace.h"
 #include "user/base/units.h"
-#include "user/view/replay.h"
+#include "user/view/text/replay.h"
 
 /* What the recorder writes, and up to when it then says the files are complete. */
 struct tick {

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "user/base/units.h"
-#include "user/view/format.h"
+#include "user/view/output/format.h"
 
 #define ASSERT_WRITES(writer, value, expected)                   \
 	do {                                                     \

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 
 #include "user/base/units.h"
-#include "user/record/lease.h"
+#include "user/record/target/lease.h"
 
 /* Longer than any of the lease's limits. */
 #define OUTLASTING_NS (1300 * NS_PER_MS)

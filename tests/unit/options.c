@@ -10,8 +10,8 @@
 
 #include "user/base/containers.h"
 #include "user/base/files.h"
-#include "user/cli/opt_file.h"
-#include "user/cli/option.h"
+#include "user/cli/options/opt_file.h"
+#include "user/cli/options/option.h"
 
 /* The words with bars between them, or the error from the end of the file's name on. */
 static void check_bytes(const char *content, size_t size, const char *expected)

@@ -8,9 +8,9 @@
 #include <cmocka.h>
 
 #include "tests/support/scripted_trace.h"
-#include "user/view/graph.h"
-#include "user/view/html_page.h"
-#include "user/view/report.h"
+#include "user/view/output/html_page.h"
+#include "user/view/text/graph.h"
+#include "user/view/text/report.h"
 
 #define OPTIONS(...) (&(struct report_options){ __VA_ARGS__ })
 

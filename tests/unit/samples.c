@@ -11,9 +11,9 @@
 #include "tests/support/scripted_trace.h"
 #include "user/base/containers.h"
 #include "user/base/units.h"
-#include "user/trace/sample_reader.h"
-#include "user/trace/sample_writer.h"
-#include "user/view/report.h"
+#include "user/trace/read/sample_reader.h"
+#include "user/trace/write/sample_writer.h"
+#include "user/view/text/report.h"
 
 static char *directory, *trace, *file;
 

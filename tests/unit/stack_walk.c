@@ -12,7 +12,7 @@
 #include <cmocka.h>
 
 #include "user/base/containers.h"
-#include "user/record/proc.h"
+#include "user/proc/proc.h"
 #include "user/sampling/sampled_thread.h"
 
 #define PLAIN __attribute__((noinline, no_sanitize("address", "undefined")))
@@ -159,7 +159,7 @@ static void stack_is_whole_at_every_instruction(void **state)
 }
 
 /* As with a coroutine's stack in the heap, and then the thread's own. */
-static void snapshots_of_distant_stacks_make_one_sample(void **state)
+static void stack_dumps_of_distant_stacks_make_one_sample(void **state)
 {
 	struct fixture *fixture = *state;
 	struct sample_collector collector = { .samples = fixture->samples,
@@ -168,14 +168,14 @@ static void snapshots_of_distant_stacks_make_one_sample(void **state)
 	struct sampled_thread *thread =
 		sampled_thread_new(&collector, &(struct ring_task){ .head.kind = RING_ADOPT });
 	struct ring_stack_page page = { .head.kind = RING_STACK_PAGE };
-	struct ring_snapshot snapshot = { .head = { .kind = RING_SNAPSHOT,
-						    .flags = RING_OFF_CPU } };
+	struct ring_stack_dump stack_dump = { .head = { .kind = RING_STACK_DUMP,
+							.flags = RING_OFF_CPU } };
 
 	page.address = UINT64_C(0x550000000000);
 	sampled_thread_handle(thread, fixture->space, &page.head);
 	page.address = UINT64_C(0x7f0000000000);
 	sampled_thread_handle(thread, fixture->space, &page.head);
-	sampled_thread_handle(thread, fixture->space, &snapshot.head);
+	sampled_thread_handle(thread, fixture->space, &stack_dump.head);
 	sampled_thread_pause(thread, 2);
 	assert_int_equal(collector.counts.samples, 1);
 	sampled_thread_free(thread);
@@ -213,8 +213,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(stack_is_whole_at_every_instruction, set_up,
 						tear_down),
-		cmocka_unit_test_setup_teardown(snapshots_of_distant_stacks_make_one_sample, set_up,
-						tear_down),
+		cmocka_unit_test_setup_teardown(stack_dumps_of_distant_stacks_make_one_sample,
+						set_up, tear_down),
 		cmocka_unit_test(later_mapping_replaces_what_it_overlaps),
 	};
 

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "user/base/units.h"
-#include "user/view/top_stats.h"
+#include "user/view/model/top_stats.h"
 
 #define TITLES "     Calls/s       Calls  Total time   Self time   Total p99  Function\n"
 

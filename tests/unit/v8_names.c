@@ -6,7 +6,7 @@
 #include <cmocka.h>
 
 #include "user/base/containers.h"
-#include "user/runtime/v8_names.h"
+#include "user/runtime/v8/v8_names.h"
 
 #define SCRIPT_LINES V8_PIECE_BYTES
 

@@ -11,7 +11,7 @@
 #include "tests/support/scripted_trace.h"
 #include "user/base/containers.h"
 #include "user/base/units.h"
-#include "user/view/task_stats.h"
+#include "user/view/model/task_stats.h"
 
 #define US(ns) ((unsigned)((ns) / NS_PER_US))
 

@@ -5,5 +5,5 @@
 
 /* For a perf_event_open() that failed with this errno value. */
 NEW_ERROR struct error *perf_open_error(int code);
-/* Fails unless this process may open the clocks that samples and stack snapshots need. */
+/* Fails unless this process may open the clocks that samples and stack stack dumps need. */
 MUST_CHECK struct error *perf_check_clock(void);

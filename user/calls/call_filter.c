@@ -93,7 +93,7 @@ static inline void note_running(struct call_filter *filter, uint64_t time)
 
 static unsigned relevant_marks(const struct call *call, unsigned marks)
 {
-	return marks & ~VANTAGES & ~(call->scope.depth_left ? 0 : CHILD_MARKS);
+	return marks & ~SEEN_AT_MASK & ~(call->scope.depth_left ? 0 : CHILD_MARKS);
 }
 
 /* An entry waits until its call, or one beneath it, is known to pass the time and caller filters.
@@ -194,9 +194,9 @@ void call_filter_enter(struct call_filter *filter, uint64_t time, struct functio
 		mark_caller_of_hidden_call(filter);
 	}
 	call.marks = relevant_marks(&call, marks);
-	if (call.shown && (marks & VANTAGES) && state->sink->keep_details)
+	if (call.shown && (marks & SEEN_AT_MASK) && state->sink->keep_details)
 		call.details =
-			state->sink->keep_details(filter->thread, function, marks & VANTAGES);
+			state->sink->keep_details(filter->thread, function, marks & SEEN_AT_MASK);
 	filter->wanted_count += call.wanted;
 	filter->last_time = time;
 	g_array_append_val(filter->calls, call);

@@ -9,14 +9,14 @@
  * Where the current hit stands to a call, which says what its registers mean. These go along with
  * the marks of enum call_mark.
  */
-enum vantage {
+enum seen_at {
 	SEEN_AT_CALL = 1 << 16,
 	SEEN_AT_JUMP = 1 << 17,
 	SEEN_AT_ENTRY = 1 << 18,
 	SEEN_RETURNING = 1 << 19,
 };
 
-#define VANTAGES (SEEN_AT_CALL | SEEN_AT_JUMP | SEEN_AT_ENTRY | SEEN_RETURNING)
+#define SEEN_AT_MASK (SEEN_AT_CALL | SEEN_AT_JUMP | SEEN_AT_ENTRY | SEEN_RETURNING)
 
 /* What a sink keeps of the hit that began a call, such as its arguments. */
 struct entry_details;
@@ -33,7 +33,7 @@ struct call_sink {
 		     uint64_t duration_ns);
 	/* Optional. An entry may be passed on long after its hit. */
 	struct entry_details *(*keep_details)(void *thread, struct function *function,
-					      enum vantage vantage);
+					      enum seen_at seen_at);
 	void (*free_details)(struct entry_details *details);
 };
 

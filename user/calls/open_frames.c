@@ -5,8 +5,8 @@ void stack_push(struct shadow_stack *stack, uint64_t time, const struct frame *f
 {
 	const struct function *actual = frame->callee.actual;
 
-	if (actual && (obstacle_is_gap(actual->obstacle) || actual->has_unprobed_calls ||
-		       (actual->needs_following && !actual->reach)))
+	if (actual && (skip_is_gap(actual->skip_reason) || actual->has_unprobed_calls ||
+		       (actual->needs_following && !actual->probed_depth)))
 		marks |= MARK_CHILDREN_UNSEEN;
 	if (actual && actual->has_muted_calls)
 		marks |= MARK_MUTED;
@@ -62,8 +62,8 @@ bool stack_locate(const struct shadow_stack *stack, uint64_t address, unsigned *
 			start--;
 		const struct frame *outermost = frame_at(stack, start);
 
-		if (address + STACK_REACH > frame_at(stack, end - 1)->address &&
-		    address <= outermost->address + (outermost->is_handler ? 1 : STACK_REACH)) {
+		if (address + STACK_SPAN > frame_at(stack, end - 1)->address &&
+		    address <= outermost->address + (outermost->is_handler ? 1 : STACK_SPAN)) {
 			*depth = stack_depth_at(stack, end, address);
 			return true;
 		}

@@ -6,7 +6,7 @@
 #include "user/calls/parked.h"
 
 /* Frames further apart than a default stack is long are on different stacks. */
-#define STACK_REACH (8 << 20)
+#define STACK_SPAN (8 << 20)
 
 struct shadow_stack {
 	struct call_filter *filter;

@@ -12,7 +12,7 @@ struct rebuild {
 	struct memory_map *map;
 	GArray *frames;
 	bool caller_is_open;
-	unsigned reach; /* left for the next callee, if the caller is open */
+	unsigned depth_left; /* left for the next callee, if the caller is open */
 	bool before_main;
 };
 
@@ -38,7 +38,7 @@ static unsigned count_tail_paths(struct rebuild *rebuild, GArray *chain,
 			g_array_append_vals(found, chain->data, chain->len);
 		return 1;
 	}
-	if (!last || last->obstacle || chain->len > MAX_TAIL_JUMPS || !function_body(last))
+	if (!last || last->skip_reason || chain->len > MAX_TAIL_JUMPS || !function_body(last))
 		return 0;
 	ARRAY_FOREACH (const struct site, site, last->body->sites) {
 		struct function *named =
@@ -125,12 +125,13 @@ static void open_frame(struct rebuild *rebuild, struct callee callee,
 	if (!frame.exit && !(callee.actual && callee.actual->exits_watched))
 		frame.marks |= MARK_END_UNSEEN;
 	if (!before && plan->roots_are_live_calls)
-		rebuild->reach = scope_outermost(plan->options.filter, plan->selector).depth_left;
+		rebuild->depth_left =
+			scope_outermost(plan->options.filter, plan->selector).depth_left;
 	else if (!rebuild->caller_is_open)
-		rebuild->reach = callee.actual ? callee.actual->reach_on_entry : 0;
-	rebuild->reach = plan_reach_beneath(plan, callee.shown, rebuild->reach);
+		rebuild->depth_left = callee.actual ? callee.actual->depth_on_entry : 0;
+	rebuild->depth_left = plan_depth_beneath(plan, callee.shown, rebuild->depth_left);
 	if (callee.actual && plan->grows_from_roots)
-		plan_expand(plan, callee.actual, rebuild->reach);
+		plan_expand(plan, callee.actual, rebuild->depth_left);
 	g_array_append_val(rebuild->frames, frame);
 }
 
@@ -176,15 +177,15 @@ static void add_native_frame(struct rebuild *rebuild, const struct native_frame 
 
 	ARRAY_FOREACH (const struct callee, callee, chain) {
 		bool is_open = reached || is_live_root(rebuild, *callee) ||
-			       callee->shown->anchored || callee->shown->traced ||
-			       (callee->actual && callee->actual->anchored);
+			       callee->shown->has_entry_probe || callee->shown->traced ||
+			       (callee->actual && callee->actual->has_entry_probe);
 
 		rebuild->caller_is_open &= reached;
 		if (is_open)
 			open_frame(rebuild, *callee, native,
 				   has_gap && callee->actual != running ? MARK_CHILDREN_UNSEEN : 0);
 		rebuild->caller_is_open = is_open;
-		reached = is_open && callee->actual && callee->actual->reach;
+		reached = is_open && callee->actual && callee->actual->probed_depth;
 	}
 }
 

@@ -42,7 +42,7 @@ static bool is_exit_of(const struct shadow_stack *stack, unsigned depth, const s
 
 	return frame && frame->exit == hit->probe &&
 	       (frame->caller_address ? frame->caller_address == hit->frame
-				      : hit->frame - frame->address < STACK_REACH);
+				      : hit->frame - frame->address < STACK_SPAN);
 }
 
 static bool shares_callers_frame(const struct shadow_stack *stack, unsigned depth,
@@ -85,7 +85,7 @@ static bool lost_its_exit(const struct frame *frame)
 			   : frame->callee.actual && frame->callee.actual->has_muted_exits;
 }
 
-/* The vantage for calls that return here, unless the result on hand is another call's. */
+/* The seen_at for calls that return here, unless the result on hand is another call's. */
 static unsigned returning(const struct hit *hit, enum result_owner wanted)
 {
 	unsigned seen = hit->probe->sees_result;
@@ -309,7 +309,7 @@ static bool enter(struct shadow_stack *stack, const struct hit *hit, bool is_inn
 	stack_push(
 		stack, hit->time, &frame,
 		SEEN_AT_ENTRY |
-			(hit->unanswered && function->reach_on_entry ? MARK_CHILDREN_UNSEEN : 0));
+			(hit->unanswered && function->depth_on_entry ? MARK_CHILDREN_UNSEEN : 0));
 	return true;
 }
 
@@ -317,7 +317,7 @@ static unsigned marks_of_call(const struct hit *hit)
 {
 	const struct function *actual = hit->callee.actual;
 
-	return hit->unanswered && actual && !actual->obstacle ? MARK_CHILDREN_UNSEEN : 0;
+	return hit->unanswered && actual && !actual->skip_reason ? MARK_CHILDREN_UNSEEN : 0;
 }
 
 static void share_end(struct frame *frame, const struct frame *caller)
@@ -433,14 +433,14 @@ void shadow_stack_hit(struct shadow_stack *stack, const struct hit *hit)
 	    (!hit->probe->leaves_library || is_callback(stack, hit)) &&
 	    (is_innermost || accept_stray_call(stack, hit)))
 		(roles & ROLE_CALL ? call : jump)(stack, hit);
-	if ((roles & ROLE_THROW) && top(stack) && !hit->probe->owner->reach)
+	if ((roles & ROLE_THROW) && top(stack) && !hit->probe->owner->probed_depth)
 		top(stack)->is_throwing = true;
 	if (roles & ROLE_HIDES_CALLS)
 		mark_innermost(stack);
 	if (roles & ENDING_ROLES)
 		leave(stack, hit);
 	/* Where longjmp's own calls are on display, they still need its frame. */
-	if ((roles & ROLE_LONGJMP) && !hit->probe->owner->reach)
+	if ((roles & ROLE_LONGJMP) && !hit->probe->owner->probed_depth)
 		drop_through(stack, hit, hit->target);
 }
 

@@ -5,9 +5,9 @@
 #include "arch/trial_code.h"
 #include "user/base/perf_access.h"
 #include "user/cli/commands.h"
-#include "user/record/privileges.h"
-#include "user/record/tracer.h"
-#include "user/record/trials.h"
+#include "user/record/kernel/privileges.h"
+#include "user/record/kernel/tracer.h"
+#include "user/record/kernel/trials.h"
 
 #define YAMA_NO_ATTACH '3'
 

@@ -5,7 +5,7 @@
 #include "user/cli/strict.h"
 #include "user/export/destination.h"
 #include "user/export/formats.h"
-#include "user/view/gaps.h"
+#include "user/view/model/gaps.h"
 
 #define SAMPLE_FORMATS "--html, --svg, --flame-graph or --pprof"
 

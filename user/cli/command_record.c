@@ -21,14 +21,14 @@ static struct error *record(const struct config *config, const char *directory,
 			    result);
 }
 
-static void print_counts(const struct tally *tally, const char *directory)
+static void print_counts(const struct outcome *outcome, const char *directory)
 {
-	if (tally->calls || (!tally->only_samples && !tally->events))
-		notice("%" PRIu64 " calls recorded in %s", tally->calls, directory);
-	if (tally->events)
-		notice("%" PRIu64 " events recorded in %s", tally->events, directory);
-	if (tally->samples)
-		notice("%" PRIu64 " samples recorded in %s", tally->samples, directory);
+	if (outcome->calls || (!outcome->only_samples && !outcome->events))
+		notice("%" PRIu64 " calls recorded in %s", outcome->calls, directory);
+	if (outcome->events)
+		notice("%" PRIu64 " events recorded in %s", outcome->events, directory);
+	if (outcome->samples)
+		notice("%" PRIu64 " samples recorded in %s", outcome->samples, directory);
 }
 
 /* The recorder has applied the filters. */
@@ -42,10 +42,10 @@ struct error *command_record(const struct config *config, int *exit_status)
 {
 	struct recorder_result result = { 0 };
 	struct error *err = record(config, config->directory, NULL, &result);
-	AUTO(tally) struct tally *tally = result.tally;
+	AUTO(outcome) struct outcome *outcome = result.outcome;
 
-	if (print_summary(tally, config->record.nop, err) && isatty(STDERR_FILENO))
-		print_counts(tally, config->directory);
+	if (print_summary(outcome, config->record.nop, err) && isatty(STDERR_FILENO))
+		print_counts(outcome, config->directory);
 	*exit_status = result.exit_status;
 	return err ?: check_recording(config, config->directory);
 }
@@ -70,15 +70,16 @@ static struct error *record_and_show(const struct config *config, const char *di
 	struct recorder_result result = { 0 };
 	AUTO(error)
 	struct error *err = record(config, directory, live_view_observer(view), &result);
-	AUTO(tally) struct tally *tally = result.tally;
+	AUTO(outcome) struct outcome *outcome = result.outcome;
 	AUTO(error)
-	struct error *view_error = live_view_finish(view, tally && (tally->calls || tally->events));
+	struct error *view_error =
+		live_view_finish(view, outcome && (outcome->calls || outcome->events));
 
-	if (tally && tally->samples && !view_error)
+	if (outcome && outcome->samples && !view_error)
 		view_error = report_samples(config, directory);
 	if (!err && !view_error)
 		view_error = check_recording(config, directory);
-	print_summary(tally, config->record.nop, err);
+	print_summary(outcome, config->record.nop, err);
 	*exit_status = result.exit_status;
 	return err ? TAKE(err) : TAKE(view_error);
 }

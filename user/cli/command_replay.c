@@ -2,10 +2,10 @@
 #include "user/cli/commands.h"
 #include "user/cli/open_reader.h"
 #include "user/cli/strict.h"
-#include "user/trace/sample_reader.h"
-#include "user/view/gaps.h"
-#include "user/view/info.h"
-#include "user/view/replay.h"
+#include "user/trace/read/sample_reader.h"
+#include "user/view/model/gaps.h"
+#include "user/view/text/info.h"
+#include "user/view/text/replay.h"
 
 /* Stands between the reader and the recorder, to put out what is printed before each wait. */
 struct flushing_follower {

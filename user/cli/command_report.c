@@ -3,10 +3,10 @@
 #include "user/cli/strict.h"
 #include "user/export/destination.h"
 #include "user/tui/tui.h"
-#include "user/view/graph.h"
-#include "user/view/html_page.h"
-#include "user/view/report.h"
-#include "user/view/sample_table.h"
+#include "user/view/output/html_page.h"
+#include "user/view/text/graph.h"
+#include "user/view/text/report.h"
+#include "user/view/text/sample_table.h"
 
 static bool asks_for_samples(const struct report_options *options)
 {

@@ -9,7 +9,7 @@
 #include "user/plan/describe.h"
 #include "user/record/recorder.h"
 #include "user/tui/top_display.h"
-#include "user/view/top_stats.h"
+#include "user/view/model/top_stats.h"
 
 #define REFRESH_NS NS_PER_SEC
 
@@ -97,22 +97,22 @@ static void on_thread_end(void *context, int tid)
 }
 
 static struct top_table *take_table(struct top *top, enum top_period period, uint64_t time,
-				    const struct tally *tally)
+				    const struct outcome *outcome)
 {
 	struct top_table *table = top_table_new();
 
 	table->is_whole_run = period == TOP_WHOLE_RUN;
 	table->start_ns = table->is_whole_run ? 0 : top->interval_start - top->start;
 	table->end_ns = time - top->start;
-	table->lost_calls = tally->lost_calls - (table->is_whole_run ? 0 : top->lost_before);
+	table->lost_calls = outcome->lost_calls - (table->is_whole_run ? 0 : top->lost_before);
 	table->muted = g_strdup(top->muted);
 	top_stats_take(top->stats, period, time, table);
 	top->interval_start = time;
-	top->lost_before = tally->lost_calls;
+	top->lost_before = outcome->lost_calls;
 	return table;
 }
 
-static bool on_tick(void *context, uint64_t time, const struct tally *tally)
+static bool on_tick(void *context, uint64_t time, const struct outcome *outcome)
 {
 	struct top *top = context;
 
@@ -120,23 +120,23 @@ static bool on_tick(void *context, uint64_t time, const struct tally *tally)
 		top->start = top->interval_start = time;
 		top->display = top_display_new(&top->config->view, top->key);
 	}
-	if (g_hash_table_size(tally->muted) != top->muted_count) {
-		top->muted_count = g_hash_table_size(tally->muted);
+	if (g_hash_table_size(outcome->muted) != top->muted_count) {
+		top->muted_count = g_hash_table_size(outcome->muted);
 		g_free(top->muted);
-		top->muted = tally_muted_names(tally);
+		top->muted = outcome_muted_names(outcome);
 	}
 	/* While the display is behind, the interval grows and nothing is dropped. */
 	if ((time - top->start) / REFRESH_NS > (top->interval_start - top->start) / REFRESH_NS &&
 	    top_display_is_ready(top->display))
-		top_display_show(top->display, take_table(top, TOP_INTERVAL, time, tally));
+		top_display_show(top->display, take_table(top, TOP_INTERVAL, time, outcome));
 	return !top_display_has_ended(top->display);
 }
 
-static struct error *finish(struct top *top, const struct tally *tally)
+static struct error *finish(struct top *top, const struct outcome *outcome)
 {
 	uint64_t end = MAX(top->end, top->interval_start);
-	AUTO(top_table) struct top_table *rest = take_table(top, TOP_INTERVAL, end, tally);
-	AUTO(top_table) struct top_table *whole_run = take_table(top, TOP_WHOLE_RUN, end, tally);
+	AUTO(top_table) struct top_table *rest = take_table(top, TOP_INTERVAL, end, outcome);
+	AUTO(top_table) struct top_table *whole_run = take_table(top, TOP_WHOLE_RUN, end, outcome);
 
 	return top_display_finish(top->display, rest, whole_run);
 }
@@ -174,10 +174,11 @@ struct error *command_top(const struct config *config, int *exit_status)
 	if (config->directory != default_directory)
 		notice("--data has no effect on top, which writes no trace");
 	AUTO(error) struct error *err = recorder_run(&request, &result);
-	AUTO(tally) struct tally *tally = result.tally;
-	AUTO(error) struct error *display_error = top.display && tally ? finish(&top, tally) : NULL;
+	AUTO(outcome) struct outcome *outcome = result.outcome;
+	AUTO(error)
+	struct error *display_error = top.display && outcome ? finish(&top, outcome) : NULL;
 
-	print_summary(tally, false, err);
+	print_summary(outcome, false, err);
 	*exit_status = result.exit_status;
 	return err ? TAKE(err) : TAKE(display_error);
 }

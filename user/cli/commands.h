@@ -1,7 +1,7 @@
 /* The commands. Only main prints their errors. */
 #pragma once
 
-#include "user/cli/config.h"
+#include "user/cli/options/config.h"
 
 /* These set `exit_status` to that of a launched command. */
 MUST_CHECK struct error *command_live(const struct config *config, int *exit_status);

@@ -1,7 +1,7 @@
 /* The output of `live`: as it comes for running processes, and after a command's own output. */
 #pragma once
 
-#include "user/cli/config.h"
+#include "user/cli/options/config.h"
 #include "user/record/recorder.h"
 
 struct live_view;

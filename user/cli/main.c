@@ -3,11 +3,11 @@
 
 #include "user/base/text.h"
 #include "user/cli/commands.h"
-#include "user/cli/help.h"
-#include "user/cli/parse.h"
+#include "user/cli/options/help.h"
+#include "user/cli/options/parse.h"
 #include "user/cli/strict.h"
-#include "user/record/descriptors.h"
-#include "user/record/own_signals.h"
+#include "user/record/target/descriptors.h"
+#include "user/record/target/own_signals.h"
 
 #define EXIT_USAGE 2
 

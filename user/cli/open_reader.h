@@ -1,7 +1,7 @@
 /* How every command that reads a trace opens it. */
 #pragma once
 
-#include "user/cli/config.h"
+#include "user/cli/options/config.h"
 
 static inline MUST_CHECK struct error *open_reader(const struct config *config, struct reader **out)
 {

@@ -4,7 +4,7 @@
 
 #include "user/base/text.h"
 #include "user/cli/open_reader.h"
-#include "user/view/gaps.h"
+#include "user/view/model/gaps.h"
 
 #define EXIT_INCOMPLETE 3
 

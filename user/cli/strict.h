@@ -1,7 +1,7 @@
 /* --strict: an incomplete result is printed as ever, and has an exit status of its own. */
 #pragma once
 
-#include "user/cli/config.h"
+#include "user/cli/options/config.h"
 
 /* With --strict, notes that the result has these gaps, a set of enum gap. */
 void strict_check(const struct config *config, unsigned gaps);

@@ -1,10 +1,10 @@
 #include "user/cli/summary.h"
 
-bool print_summary(const struct tally *tally, bool nop, const struct error *err)
+bool print_summary(const struct outcome *outcome, bool nop, const struct error *err)
 {
-	if (!tally ||
-	    (err && !tally->calls && !tally->samples && !tally->events && !tally->lost_hits))
+	if (!outcome || (err && !outcome->calls && !outcome->samples && !outcome->events &&
+			 !outcome->lost_hits))
 		return false;
-	tally_print(tally, nop);
+	outcome_print(outcome, nop);
 	return true;
 }

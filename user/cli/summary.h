@@ -2,8 +2,8 @@
 #pragma once
 
 #include "user/base/error.h"
-#include "user/record/tally.h"
+#include "user/record/outcome/outcome.h"
 
-/* Prints `tally`, which may be NULL, unless `err` came before anything was recorded. Says if it
+/* Prints `outcome`, which may be NULL, unless `err` came before anything was recorded. Says if it
  * did. */
-bool print_summary(const struct tally *tally, bool nop, const struct error *err);
+bool print_summary(const struct outcome *outcome, bool nop, const struct error *err);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/abi.h"
-#include "user/trace/details.h"
+#include "user/trace/common/details.h"
 #include "user/values/values.h"
 
 /* Ends with a NULL name. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "user/base/containers.h"
-#include "user/view/format.h"
+#include "user/view/output/format.h"
 
 const char *const annotation_names[ANNOTATION_COUNT] = {
 	[ANNOTATION_SRCLINE] = "srcline",   [ANNOTATION_ARGUMENTS] = "arguments",

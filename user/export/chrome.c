@@ -7,7 +7,7 @@
 #include "user/export/annotations.h"
 #include "user/export/depth_tracks.h"
 #include "user/export/wakeups.h"
-#include "user/view/format.h"
+#include "user/view/output/format.h"
 
 #define OWNER_MAX 64
 /* The format has no tracks but threads. No real thread has an id this high. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "user/trace/reader.h"
+#include "user/trace/read/reader.h"
 
 /* The rest of Perfetto's levels are for spans, waits and instants. */
 #define TRACK_DEPTH 400

@@ -1,7 +1,7 @@
 /* Where an export goes. A file appears whole or not at all, and only its owner may read it. */
 #pragma once
 
-#include "user/view/output.h"
+#include "user/view/output/output.h"
 
 struct destination_options {
 	const char *path;	     /* NULL or "-" for stdout */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "user/base/files.h"
-#include "user/view/sample_folds.h"
+#include "user/view/model/sample_folds.h"
 
 struct call_graph *export_call_graph(struct export_job *job, enum fork_placement forks)
 {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "user/export/export_options.h"
-#include "user/view/call_graph.h"
-#include "user/view/caveats.h"
-#include "user/view/output.h"
-#include "user/view/sample_profile.h"
+#include "user/view/model/call_graph.h"
+#include "user/view/model/caveats.h"
+#include "user/view/model/sample_profile.h"
+#include "user/view/output/output.h"
 
 struct export_job {
 	struct reader *reader;

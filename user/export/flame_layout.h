@@ -1,7 +1,7 @@
 /* Where the frames of a flame graph go, and their colours. */
 #pragma once
 
-#include "user/view/call_graph.h"
+#include "user/view/model/call_graph.h"
 
 struct flame_frame {
 	const struct call_node *node;

@@ -4,7 +4,7 @@
 #include "user/base/containers.h"
 #include "user/export/export.h"
 #include "user/export/flame_layout.h"
-#include "user/view/format.h"
+#include "user/view/output/format.h"
 
 #define FRAMES_MAX 10000
 #define ROW_HEIGHT 18

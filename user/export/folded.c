@@ -2,8 +2,8 @@
 #include "user/base/units.h"
 #include "user/export/export.h"
 #include "user/export/stacks.h"
-#include "user/trace/files.h"
-#include "user/view/format.h"
+#include "user/trace/parse/files.h"
+#include "user/view/output/format.h"
 
 #define SAMPLES_WANTED 1e6
 

@@ -5,10 +5,10 @@
 #include "user/base/text.h"
 #include "user/export/flame_layout.h"
 #include "user/export/longest_calls.h"
-#include "user/view/format.h"
-#include "user/view/function_stats.h"
-#include "user/view/name_index.h"
-#include "user/view/sample_folds.h"
+#include "user/view/model/function_stats.h"
+#include "user/view/model/name_index.h"
+#include "user/view/model/sample_folds.h"
+#include "user/view/output/format.h"
 
 /* Of calls, of flame graph frames and of instants, each. */
 #define PAGE_ITEMS_MAX 200000

@@ -1,7 +1,7 @@
 /* Keeps many growing texts in one nameless temporary file, so that memory stays flat. */
 #pragma once
 
-#include "user/view/output.h"
+#include "user/view/output/output.h"
 
 struct spool;
 struct spool *spool_new(void);

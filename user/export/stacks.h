@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "user/view/call_graph.h"
+#include "user/view/model/call_graph.h"
 
 #define STACK_DEPTH_MAX 1024
 

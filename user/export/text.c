@@ -5,10 +5,10 @@
 #include "user/base/containers.h"
 #include "user/export/annotations.h"
 #include "user/export/spool.h"
-#include "user/trace/header.h"
-#include "user/trace/perf_stream.h"
-#include "user/view/format.h"
-#include "user/view/gaps.h"
+#include "user/trace/parse/header.h"
+#include "user/trace/parse/perf_stream.h"
+#include "user/view/model/gaps.h"
+#include "user/view/output/format.h"
 
 #define HEADER "uftrace file header: "
 #define TID_WIDTH 5

@@ -20,18 +20,18 @@ void plan_grow_ahead(struct plan *plan, struct memory_map *map, unsigned budget)
 			if (plan->probes->len >= limit)
 				return;
 			if (probe->owner->is_deferred)
-				plan_expand(plan, probe->owner, probe->owner->reach_on_entry);
+				plan_expand(plan, probe->owner, probe->owner->depth_on_entry);
 			if (!probe->callee || !(probe->spec.flags & PROBE_HOLD_CALLEE))
 				continue;
 			struct callee callee =
 				memory_map_callee(map, probe->owner->module, probe->callee, 0);
-			unsigned before = callee.actual ? callee.actual->reach : 0;
+			unsigned before = callee.actual ? callee.actual->probed_depth : 0;
 
 			if (callee.actual)
-				plan_expand(
-					plan, callee.actual,
-					plan_reach_beneath(plan, callee.shown, probe->spec.reach));
-			grew |= callee.actual && callee.actual->reach != before;
+				plan_expand(plan, callee.actual,
+					    plan_depth_beneath(plan, callee.shown,
+							       probe->spec.depth_left));
+			grew |= callee.actual && callee.actual->probed_depth != before;
 		}
 	}
 }
@@ -46,14 +46,14 @@ void plan_grow_beneath_changes(struct plan *plan, unsigned budget)
 
 		if (plan->probes->len >= limit)
 			return;
-		if (!callee || callee->import || callee->obstacle ||
+		if (!callee || callee->import || callee->skip_reason ||
 		    !(probe->spec.flags & PROBE_HOLD_CALLEE) ||
 		    callee->size > budget * BYTES_PER_PROBE || !function_body(callee))
 			continue;
 		/* Each call has a resume site too. */
 		if (plan->probes->len + 2 * callee->body->sites->len <= limit)
 			plan_expand(plan, callee,
-				    plan_reach_beneath(plan, callee, probe->spec.reach));
+				    plan_depth_beneath(plan, callee, probe->spec.depth_left));
 	}
 }
 
@@ -113,8 +113,8 @@ bool plan_covers_callee(const struct plan *plan, const struct probe *probe, stru
 {
 	const struct function *actual = callee.actual;
 
-	if (!actual || (actual->obstacle && !actual->calls_back))
+	if (!actual || (actual->skip_reason && !actual->calls_back))
 		return actual;
-	return (actual->obstacle ? actual->callback_reach : actual->reach) >=
-	       plan_reach_beneath(plan, callee.shown, probe->spec.reach);
+	return (actual->skip_reason ? actual->callback_depth : actual->probed_depth) >=
+	       plan_depth_beneath(plan, callee.shown, probe->spec.depth_left);
 }

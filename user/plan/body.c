@@ -8,16 +8,16 @@
 #define MAX_INSTRUCTION_BYTES 15
 #define CALLBACK_WORDS 4
 
-static struct spot spot_of(const struct instruction *instruction)
+static struct probe_point point_of(const struct instruction *instruction)
 {
-	return (struct spot){ instruction->fit == FIT_REFUSED ? 0 : instruction->address,
-			      instruction->fit };
+	return (struct probe_point){ instruction->fit == FIT_REFUSED ? 0 : instruction->address,
+				     instruction->fit };
 }
 
 /* For a probe that has to fire whenever control passes. */
-static struct spot certain_spot_of(const struct instruction *instruction)
+static struct probe_point certain_point_of(const struct instruction *instruction)
 {
-	return instruction->is_predicated ? (struct spot){ 0 } : spot_of(instruction);
+	return instruction->is_predicated ? (struct probe_point){ 0 } : point_of(instruction);
 }
 
 /* Where only symbols can tell ARM code from Thumb, a stub is known by its instructions. */
@@ -41,7 +41,7 @@ static bool in_one_function(struct module *module, uint64_t first, uint64_t seco
 		     : symbol && symbol == symtab_find(module->symtab, second);
 }
 
-struct spot spot_at(struct module *module, uint64_t address)
+struct probe_point point_at(struct module *module, uint64_t address)
 {
 	const struct arch_ops *arch = module->binary->arch;
 	struct code_reader reader = { module->binary, module->symtab, module->decoder, address,
@@ -50,13 +50,13 @@ struct spot spot_at(struct module *module, uint64_t address)
 	struct instruction instruction;
 
 	if (arch->has_thumb && is_stub_jump(module, address))
-		return (struct spot){ address, FIT_STEPPED };
+		return (struct probe_point){ address, FIT_STEPPED };
 	if ((symbol && symbol->is_thumb) || !code_read(&reader, &instruction))
-		return (struct spot){ 0 };
+		return (struct probe_point){ 0 };
 	if (instruction.fit == FIT_REFUSED && instruction.does_nothing &&
 	    in_one_function(module, address, reader.next))
-		return spot_at(module, reader.next);
-	return certain_spot_of(&instruction);
+		return point_at(module, reader.next);
+	return certain_point_of(&instruction);
 }
 
 /*
@@ -64,9 +64,9 @@ struct spot spot_at(struct module *module, uint64_t address)
  * stepped one. The end of the block comes next best: it may have a probe already. An entry
  * probe reads the link register, so it stays ahead of any change to that.
  */
-static struct spot slide(const struct swept *start, bool is_entry)
+static struct probe_point slide(const struct swept *start, bool is_entry)
 {
-	struct spot fallback = { 0 };
+	struct probe_point fallback = { 0 };
 
 	for (const struct swept *swept = start; swept->is_code; swept++) {
 		const struct instruction *instruction = &swept->instruction;
@@ -76,12 +76,12 @@ static struct spot slide(const struct swept *start, bool is_entry)
 		/* A probe on a loop's head would fire on every round. */
 		if (fallback.address && (swept->is_target || swept - start > MAX_SLIDE))
 			break;
-		struct spot spot = certain_spot_of(instruction);
+		struct probe_point point = certain_point_of(instruction);
 
-		if (spot.address && (spot.fit == FIT_EMULATED || ends_block))
-			return spot;
+		if (point.address && (point.fit == FIT_EMULATED || ends_block))
+			return point;
 		if (!fallback.address)
-			fallback = spot;
+			fallback = point;
 		if (ends_block || swept->ends_piece || (is_entry && instruction->changes_link) ||
 		    (instruction->kind == INSTRUCTION_SLOW && fallback.address))
 			break;
@@ -154,7 +154,7 @@ static bool place_call(struct site *site, const struct swept *call, bool is_firs
 	if (!site->at.address && !is_first && !call->is_target && call[-1].is_code &&
 	    call[-1].instruction.only_loads_address &&
 	    (!call->instruction.indirect || call->instruction.reference)) {
-		site->at = spot_of(&call[-1].instruction);
+		site->at = point_of(&call[-1].instruction);
 		site->at_is_early = true;
 	}
 	if (call->ends_piece || !call[1].is_code || call[1].instruction.kind == INSTRUCTION_TRAP)
@@ -172,7 +172,7 @@ static void place_before_return(struct site *site, const struct swept *swept,
 	while (!site->at.address && swept > first && !swept->is_target && swept[-1].is_code &&
 	       swept[-1].instruction.kind < INSTRUCTION_SLOW) {
 		swept--;
-		site->at = certain_spot_of(&swept->instruction);
+		site->at = certain_point_of(&swept->instruction);
 		site->at_is_early |= !swept->instruction.only_unwinds;
 	}
 }
@@ -184,7 +184,7 @@ static void add_site(struct body *body, const struct sweep *sweep, struct functi
 	const struct swept *first = (const struct swept *)sweep->instructions->data;
 	struct site site = {
 		.end = instruction->address + instruction->size,
-		.at = spot_of(instruction),
+		.at = point_of(instruction),
 		.kind = instruction->kind == INSTRUCTION_CALL	  ? SITE_CALL
 			: instruction->kind == INSTRUCTION_RETURN ? SITE_LEAVE
 								  : SITE_TAIL,
@@ -282,14 +282,14 @@ static struct body *body_new(const struct sweep *sweep, struct function *functio
 
 const struct body *function_body(struct function *function)
 {
-	if (function->body || function->import || function->obstacle > OBSTACLE_RUNTIME)
+	if (function->body || function->import || function->skip_reason > SKIP_RUNTIME)
 		return function->body;
 	AUTO(sweep) struct sweep *sweep = sweep_new(function);
 
 	if (sweep)
 		function->body = body_new(sweep, function);
-	else if (!function->obstacle)
-		function->obstacle = OBSTACLE_UNSURE;
+	else if (!function->skip_reason)
+		function->skip_reason = SKIP_UNSURE;
 	return function->body;
 }
 

@@ -5,7 +5,7 @@
 #include "user/plan/module.h"
 
 /* An instruction that the kernel will accept a probe on. */
-struct spot {
+struct probe_point {
 	uint64_t address; /* 0 if there is none */
 	enum probe_fit fit;
 };
@@ -18,9 +18,9 @@ enum site_kind {
 
 struct site {
 	uint64_t end; /* of the instruction: a call's return address */
-	struct spot at;
-	struct spot resume; /* of a call; none if nothing follows it */
-	uint64_t target;    /* if it is direct */
+	struct probe_point at;
+	struct probe_point resume; /* of a call; none if nothing follows it */
+	uint64_t target;	   /* if it is direct */
 	const struct import *import;
 	struct operand operand; /* gives the target at `at` */
 	enum site_kind kind;
@@ -30,14 +30,14 @@ struct site {
 };
 
 struct body {
-	struct spot entry;
+	struct probe_point entry;
 	GArray *sites;	    /* by address */
 	GArray *references; /* uint64_t: code whose address it takes */
 	bool has_unprobed_sites;
 	bool may_return;
 };
 
-/* Decodes on first use. NULL, with the function's obstacle set, if that is not safe. */
+/* Decodes on first use. NULL, with the function's skip_reason set, if that is not safe. */
 const struct body *function_body(struct function *function);
 /* Saves memory; function_body() can decode it again. */
 void function_forget_body(struct function *function);
@@ -46,7 +46,7 @@ void body_free(struct body *body);
 /* The call that returns to `address`, or NULL. */
 const struct site *body_call_before(const struct body *body, uint64_t address);
 /* The instruction that starts at `address`, or the next if that is a NOP which cannot be probed. */
-struct spot spot_at(struct module *module, uint64_t address);
+struct probe_point point_at(struct module *module, uint64_t address);
 /* The function or import that a site names, or NULL if it is indirect. */
 struct function *site_callee(struct module *module, const struct site *site);
 /* Whether it is a call that can return. What follows any other belongs to another, perhaps hot,

@@ -109,7 +109,7 @@ GHashTable *find_callbacks(struct module *module, GPtrArray *functions)
 		ARRAY_FOREACH (const uint64_t, address, body->references)
 			note_pointer(&search, 0, *address);
 		ARRAY_FOREACH (const struct site, site, body->sites) {
-			if (function->obstacle)
+			if (function->skip_reason)
 				note_pointer(&search, 0, site->target);
 		}
 	}

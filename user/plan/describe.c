@@ -84,8 +84,8 @@ static const char *reason_left_out(const struct function *function)
 		return "excluded by -N";
 	if (function->rule.actions & ACTION_UNPATCH)
 		return "excluded by -U";
-	if (function->obstacle)
-		return obstacle_text(function->obstacle);
+	if (function->skip_reason)
+		return skip_reason_text(function->skip_reason);
 	if (function->has_unprobed_calls)
 		return "in part: some of its calls cannot be probed safely";
 	if (function->size < function->module->options->filter->min_size)
@@ -138,7 +138,7 @@ char *plan_describe(struct plan *plan)
 	g_string_append_printf(text, "Not looked into:\n%s", omissions->str);
 	if (!plan->options.nest_libcall)
 		g_string_append_printf(text, "  the C and C++ libraries: %s\n",
-				       obstacle_text(OBSTACLE_RUNTIME));
+				       skip_reason_text(SKIP_RUNTIME));
 	if (plan->options.filter->depth)
 		g_string_append_printf(text, "  whatever lies deeper than -D %u\n",
 				       plan->options.filter->depth);

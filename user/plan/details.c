@@ -82,7 +82,7 @@ static void read_beginning(struct plan *plan, struct probe *probe, struct functi
 
 static bool may_return_for_another(struct function *callee)
 {
-	const struct body *body = callee && !callee->obstacle ? function_body(callee) : NULL;
+	const struct body *body = callee && !callee->skip_reason ? function_body(callee) : NULL;
 
 	if (!body)
 		return !callee || (callee->import && !function_values(callee));
@@ -104,14 +104,14 @@ static bool is_unsettled(struct function *callee)
 	return callee->import && (!function_values(callee) || g_str_has_prefix(callee->name, "_Z"));
 }
 
-struct spot resume_spot(struct plan *plan, struct module *module, const struct site *site)
+struct probe_point resume_point(struct plan *plan, struct module *module, const struct site *site)
 {
 	if (!wants_results(plan) || !site->resume.address)
 		return site->resume;
 	struct function *callee = site_callee(module, site);
 	bool may_have_result =
 		result_of(callee) || may_return_for_another(callee) || is_unsettled(callee);
-	struct spot exact = may_have_result ? spot_at(module, site->end) : site->resume;
+	struct probe_point exact = may_have_result ? point_at(module, site->end) : site->resume;
 
 	return exact.address ? exact : site->resume;
 }
@@ -128,7 +128,7 @@ void read_at_entry(struct plan *plan, struct probe *probe)
 	probe->sees_own_arguments =
 		function->import || probe->address == function->address ||
 		(wants_arguments(function) &&
-		 probe->address == spot_at(function->module, function->address).address);
+		 probe->address == point_at(function->module, function->address).address);
 	read_beginning(plan, probe, function, probe->sees_own_arguments, false);
 }
 
@@ -159,7 +159,7 @@ void read_at_transfer(struct plan *plan, struct probe *probe, const struct site 
 		return;
 	probe->sees_callee_arguments = !site->at_is_early;
 	if (probe->resume &&
-	    probe->resume->address == spot_at(probe->owner->module, site->end).address)
+	    probe->resume->address == point_at(probe->owner->module, site->end).address)
 		read_at_resume(plan, probe->resume, callee);
 	if (callee)
 		read_beginning(plan, probe, callee, probe->sees_callee_arguments,

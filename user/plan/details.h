@@ -8,7 +8,7 @@
 #include "user/plan/plan.h"
 
 /* A site where a value may be read is not slid. */
-struct spot resume_spot(struct plan *plan, struct module *module, const struct site *site);
+struct probe_point resume_point(struct plan *plan, struct module *module, const struct site *site);
 bool wants_arguments(struct function *function);
 
 /* Each of these takes a probe that was just placed. */

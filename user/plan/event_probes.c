@@ -53,7 +53,7 @@ void plan_events(struct plan *plan, struct module *module)
 		if (hook->kind->role == HOOK_SPAN && !place_ends(plan, function, 0))
 			continue;
 		struct probe *probe =
-			place_probe(plan, function, spot_at(module, hook->address), ROLE_EVENT);
+			place_probe(plan, function, point_at(module, hook->address), ROLE_EVENT);
 
 		if (!probe)
 			continue;

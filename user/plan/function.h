@@ -5,17 +5,17 @@
 #include "user/values/values.h"
 
 /* Why the inside of a function is not probed. */
-enum obstacle {
-	OBSTACLE_NONE,
-	OBSTACLE_RUNTIME, /* a leaf by design */
-	OBSTACLE_KERNEL,
+enum skip_reason {
+	SKIP_NONE,
+	SKIP_RUNTIME, /* a leaf by design */
+	SKIP_KERNEL,
 	/* Gaps, which the trace marks */
-	OBSTACLE_BUILTIN,
-	OBSTACLE_GENERATED,
-	OBSTACLE_NO_FRAME_INFO,
-	OBSTACLE_UNSURE,
-	OBSTACLE_THUMB,
-	OBSTACLE_COUNT,
+	SKIP_BUILTIN,
+	SKIP_GENERATED,
+	SKIP_NO_FRAME_INFO,
+	SKIP_UNSURE,
+	SKIP_THUMB,
+	SKIP_COUNT,
 };
 
 struct function {
@@ -29,24 +29,24 @@ struct function {
 	const struct function_values *values; /* use function_values() */
 	struct function *last_caller;	      /* to mark, should its entry be muted */
 	struct body *body;		      /* decoded on first use */
-	unsigned reach;			      /* levels of calls beneath it that are probed */
-	unsigned reach_on_entry;	      /* what that becomes once its entry is first hit */
-	unsigned callback_reach; /* of a leaf: levels that are probed where it calls back */
-	unsigned override_reach; /* and in what the program may have replaced beneath it */
-	enum obstacle obstacle;
+	unsigned probed_depth;		      /* levels of calls beneath it that are probed */
+	unsigned depth_on_entry;	      /* what that becomes once its entry is first hit */
+	unsigned callback_depth; /* of a leaf: levels that are probed where it calls back */
+	unsigned override_depth; /* and in what the program may have replaced beneath it */
+	enum skip_reason skip_reason;
 	char type; /* as in a .sym file */
 	bool is_libcall;
 	bool is_split_part;   /* NAME.part.N, the rest of a function whose start was inlined */
 	bool is_version;      /* of an IFUNC */
 	bool calls_back;      /* as qsort does */
 	bool needs_following; /* a library's function that makes calls, which are missed without
-				 reach */
+				 depth_left */
 	bool following_judged;
 	bool handles_signals;
 	bool switches_stacks; /* as swapcontext does */
 	bool loops_to_entry; /* a jump leads back to its start, so its entry probe can fire again */
 	bool traced;	     /* a whole-program plan sees all its calls */
-	bool anchored;	     /* its entry is probed, so all its calls are seen */
+	bool has_entry_probe; /* its entry is probed, so all its calls are seen */
 	bool has_all_callers; /* or else every call to it is probed */
 	bool exits_watched;   /* its ways out are probed */
 	bool is_deferred; /* only its entry is probed, and the rest is planned at its first call */
@@ -70,12 +70,12 @@ static inline struct function *function_shown(struct function *function)
 	return function->original ? function->original : function;
 }
 
-static inline bool obstacle_is_gap(enum obstacle obstacle)
+static inline bool skip_is_gap(enum skip_reason skip_reason)
 {
-	return obstacle >= OBSTACLE_BUILTIN;
+	return skip_reason >= SKIP_BUILTIN;
 }
 
-const char *obstacle_text(enum obstacle obstacle);
+const char *skip_reason_text(enum skip_reason skip_reason);
 
 /* Which of its arguments and results are wanted, or NULL. */
 const struct function_values *function_values(struct function *function);

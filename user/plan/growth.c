@@ -13,57 +13,58 @@
  * What a function hands to a library may be called beneath it by a path that has no probes. With a
  * depth limit that is worth the entry probes only if no library is looked into.
  */
-static void anchor_callbacks(struct plan *plan, struct function *function)
+static void probe_callback_entries(struct plan *plan, struct function *function)
 {
 	if (!plan->grows_from_roots ||
-	    (function->reach != DEPTH_UNLIMITED && !plan->options.filter->no_libcall))
+	    (function->probed_depth != DEPTH_UNLIMITED && !plan->options.filter->no_libcall))
 		return;
 	ARRAY_FOREACH (const uint64_t, address, function->body->references)
-		anchor_callback(plan, function->module, *address, function->reach);
+		probe_callback_entry(plan, function->module, *address, function->probed_depth);
 }
 
-static bool may_need_growth(const struct plan *plan, const struct function *callee, unsigned reach)
+static bool may_need_growth(const struct plan *plan, const struct function *callee,
+			    unsigned depth_left)
 {
 	unsigned passing_on =
 		ACTION_DEPTH | ACTION_HIDE | ACTION_UNPATCH | ACTION_SIZE | ACTION_LOCATION;
 
 	if (callee)
-		return (!callee->obstacle || callee->calls_back) &&
-		       plan_reach_beneath(plan, callee, reach) > 0;
-	return reach > 1 || plan->options.filter->min_size ||
+		return (!callee->skip_reason || callee->calls_back) &&
+		       plan_depth_beneath(plan, callee, depth_left) > 0;
+	return depth_left > 1 || plan->options.filter->min_size ||
 	       (selector_actions(plan->selector) & passing_on);
 }
 
 /* A library call that is not shown takes no level. */
-static unsigned reach_beneath_libcall(const struct plan *plan, const struct function *callee,
-				      unsigned reach)
+static unsigned depth_beneath_libcall(const struct plan *plan, const struct function *callee,
+				      unsigned depth_left)
 {
 	if (plan->options.filter->no_libcall && !(callee->rule.actions & ~ACTION_HIDE))
-		return reach;
-	return plan_reach_beneath(plan, callee, reach);
+		return depth_left;
+	return plan_depth_beneath(plan, callee, depth_left);
 }
 
 static void expand_site(struct plan *plan, struct function *function, const struct site *site)
 {
 	struct function *callee = site_callee(function->module, site);
-	bool grows = may_need_growth(plan, callee, function->reach);
+	bool grows = may_need_growth(plan, callee, function->probed_depth);
 
 	/* No thread will wait for a leaf that the code names. */
 	if (callee && callee->import && callee->is_libcall &&
 	    !g_str_equal(callee->name, "__stack_chk_fail"))
 		plan_overrides_beneath(plan, callee,
-				       reach_beneath_libcall(plan, callee, function->reach));
+				       depth_beneath_libcall(plan, callee, function->probed_depth));
 	/* An -N function matters only for what is anchored beneath it, and then it is anchored
 	 * itself. */
 	if (callee && !grows &&
 	    (!is_observed(plan, callee) ||
-	     ((callee->rule.actions & ACTION_NOTRACE) && function->reach != DEPTH_UNLIMITED &&
-	      !plan->watches_excluded)))
+	     ((callee->rule.actions & ACTION_NOTRACE) &&
+	      function->probed_depth != DEPTH_UNLIMITED && !plan->watches_excluded)))
 		return;
 	struct probe *probe = place_transfer(plan, function, site, true);
 
 	if (probe && grows)
-		hold_for_callee(plan, probe, function->reach);
+		hold_for_callee(plan, probe, function->probed_depth);
 }
 
 void plan_watch_excluded(struct plan *plan)
@@ -75,7 +76,7 @@ void plan_watch_excluded(struct plan *plan)
 	plan->watches_excluded = true;
 	VALUES_FOREACH (const struct module, module, plan->modules) {
 		VALUES_FOREACH (struct function, function, module->functions) {
-			if (function->reach && function->body)
+			if (function->probed_depth && function->body)
 				g_ptr_array_add(expanded, function);
 		}
 	}
@@ -89,23 +90,24 @@ void plan_watch_excluded(struct plan *plan)
 	}
 }
 
-void plan_expand(struct plan *plan, struct function *function, unsigned reach)
+void plan_expand(struct plan *plan, struct function *function, unsigned depth_left)
 {
 	if (function->module->is_runtime)
-		plan_overrides_beneath(plan, function, reach);
-	if (function->calls_back && function->obstacle == OBSTACLE_RUNTIME)
-		plan_callbacks_from(plan, function, reach);
+		plan_overrides_beneath(plan, function, depth_left);
+	if (function->calls_back && function->skip_reason == SKIP_RUNTIME)
+		plan_callbacks_from(plan, function, depth_left);
 	if (function->is_deferred)
 		plan_deferred_body(plan, function);
-	if (reach <= function->reach || function->obstacle || !function_body(function))
+	if (depth_left <= function->probed_depth || function->skip_reason ||
+	    !function_body(function))
 		return;
-	function->reach = reach;
+	function->probed_depth = depth_left;
 	function->has_unprobed_calls |= function->body->has_unprobed_sites;
 	ARRAY_FOREACH (const struct site, site, function->body->sites) {
 		if (site->kind != SITE_LEAVE)
 			expand_site(plan, function, site);
 	}
-	anchor_callbacks(plan, function);
+	probe_callback_entries(plan, function);
 }
 
 static struct probe *place_resume(struct plan *plan, struct memory_map *map, uint64_t address)
@@ -122,13 +124,13 @@ static struct probe *place_resume(struct plan *plan, struct memory_map *map, uin
 	struct probe *probe = NULL;
 
 	if (call)
-		probe = place_probe(plan, caller, resume_spot(plan, module, call), ROLE_RESUME);
+		probe = place_probe(plan, caller, resume_point(plan, module, call), ROLE_RESUME);
 	/* Inside a named function a return address is code, even with nothing to say what else is.
 	 */
-	else if (caller->obstacle == OBSTACLE_NO_FRAME_INFO &&
+	else if (caller->skip_reason == SKIP_NO_FRAME_INFO &&
 		 own + 1 < caller->address + caller->size)
-		probe = place_probe(plan, caller, spot_at(module, own + 1), ROLE_RESUME);
-	if (probe && probe->address == spot_at(module, own + 1).address)
+		probe = place_probe(plan, caller, point_at(module, own + 1), ROLE_RESUME);
+	if (probe && probe->address == point_at(module, own + 1).address)
 		read_at_resume(plan, probe, call ? site_callee(module, call) : NULL);
 	return probe;
 }
@@ -192,7 +194,7 @@ static void watch_way_back(struct plan *plan, struct memory_map *map, struct pro
 
 /* Until its slot is bound, a call to an IFUNC may reach any version. */
 static void expand_versions(struct plan *plan, struct memory_map *map, struct function *import,
-			    unsigned reach)
+			    unsigned depth_left)
 {
 	struct module *definer = memory_map_definer(map, import);
 	const struct ifunc *ifunc =
@@ -201,21 +203,22 @@ static void expand_versions(struct plan *plan, struct memory_map *map, struct fu
 	if (!ifunc)
 		return;
 	ARRAY_FOREACH (const uint64_t, address, ifunc->versions)
-		plan_expand(plan, module_function_at(definer, *address), reach);
+		plan_expand(plan, module_function_at(definer, *address), depth_left);
 }
 
 static void expand_callee(struct plan *plan, struct memory_map *map, const struct probe *probe,
 			  struct callee callee)
 {
 	/* What a leaf calls in its own library is not shown, and so takes no level. */
-	unsigned reach = probe->leaves_library && callee_is_runtime(callee)
-				 ? probe->spec.reach
-				 : plan_reach_beneath(plan, callee.shown, probe->spec.reach);
+	unsigned depth_left =
+		probe->leaves_library && callee_is_runtime(callee)
+			? probe->spec.depth_left
+			: plan_depth_beneath(plan, callee.shown, probe->spec.depth_left);
 
 	if (callee.actual)
-		plan_expand(plan, callee.actual, reach);
+		plan_expand(plan, callee.actual, depth_left);
 	else if (callee.shown->import)
-		expand_versions(plan, map, callee.shown, reach);
+		expand_versions(plan, map, callee.shown, depth_left);
 }
 
 void plan_grow(struct plan *plan, struct memory_map *map, struct probe *probe, uint64_t target,
@@ -230,7 +233,7 @@ void plan_grow(struct plan *plan, struct memory_map *map, struct probe *probe, u
 		callee = memory_map_callee(map, owner->module,
 					   owner->import ? owner : probe->callee, target);
 	if (probe->roles & ROLE_ENTRY)
-		plan_expand(plan, owner, owner->reach_on_entry);
+		plan_expand(plan, owner, owner->depth_on_entry);
 	if (probe->spec.flags & PROBE_HOLD_VALUES)
 		read_for_callee(plan, probe, callee);
 	/* Each step can give this very probe the flag that the next one serves. */

@@ -33,7 +33,7 @@ static void place_hook(struct plan *plan, struct function *function, enum probe_
 	if (!body || starts_with_site(function, body))
 		return;
 	struct probe *probe =
-		place_probe(plan, function, spot_at(function->module, function->address), role);
+		place_probe(plan, function, point_at(function->module, function->address), role);
 
 	if (!probe)
 		return;
@@ -50,7 +50,7 @@ static void place_hook(struct plan *plan, struct function *function, enum probe_
 }
 
 /* A handler may interrupt the root itself. */
-static unsigned handler_reach(const struct plan *plan)
+static unsigned handler_depth(const struct plan *plan)
 {
 	unsigned depth = scope_outermost(plan->options.filter, plan->selector).depth_left;
 
@@ -59,7 +59,7 @@ static unsigned handler_reach(const struct plan *plan)
 
 bool plan_wants_signal_handlers(const struct plan *plan)
 {
-	return plan->grows_from_roots && handler_reach(plan);
+	return plan->grows_from_roots && handler_depth(plan);
 }
 
 void plan_signal_handler(struct plan *plan, struct memory_map *map, uint64_t address)
@@ -71,7 +71,7 @@ void plan_signal_handler(struct plan *plan, struct memory_map *map, uint64_t add
 	if (!module || module->is_runtime)
 		return;
 	module_function_at(module, own)->handles_signals = true;
-	anchor_callback(plan, module, own, handler_reach(plan));
+	probe_callback_entry(plan, module, own, handler_depth(plan));
 }
 
 void plan_handler_hooks(struct plan *plan, struct module *module)
@@ -108,7 +108,7 @@ bool plan_handler(struct plan *plan, struct memory_map *map, const struct probe 
 
 		/* Frames end here as they do where a longjmp arrives. */
 		if (own != function->address)
-			place_probe(plan, function, spot_at(module, own), ROLE_SETJMP);
+			place_probe(plan, function, point_at(module, own), ROLE_SETJMP);
 	}
 	return plan->changed->len > before;
 }

@@ -58,7 +58,8 @@ static unsigned flags_of(enum probe_role role)
 static void place_hook(struct plan *plan, struct function *function, uint64_t address,
 		       enum probe_role role)
 {
-	struct probe *probe = place_probe(plan, function, spot_at(function->module, address), role);
+	struct probe *probe =
+		place_probe(plan, function, point_at(function->module, address), role);
 
 	if (probe)
 		probe_set_flags(plan, probe, flags_of(role), 0);

@@ -68,7 +68,7 @@ static bool is_helper(const struct function *function)
 {
 	const struct symtab *symtab = function->module->symtab;
 
-	if (function->import || function->obstacle != OBSTACLE_RUNTIME || function->module->is_go)
+	if (function->import || function->skip_reason != SKIP_RUNTIME || function->module->is_go)
 		return false;
 	for (const struct symbol *alias = symtab_find(symtab, function->address); alias;
 	     alias = symtab_next_alias(symtab, alias)) {
@@ -79,7 +79,7 @@ static bool is_helper(const struct function *function)
 }
 
 static bool probe_pointer_call(struct plan *plan, struct function *function,
-			       const struct site *site, unsigned reach)
+			       const struct site *site, unsigned depth_left)
 {
 	struct probe *probe = place_transfer(plan, function, site, false);
 
@@ -88,12 +88,12 @@ static bool probe_pointer_call(struct plan *plan, struct function *function,
 	probe->standalone = probe->leaves_library = true;
 	if (site->kind == SITE_TAIL)
 		probe_set_flags(plan, probe, PROBE_READ_RETURN | PROBE_HOLD_RETURN, 0);
-	hold_for_callee(plan, probe, reach);
+	hold_for_callee(plan, probe, depth_left);
 	return true;
 }
 
 /* Returns whether it could probe them all. */
-static bool probe_pointer_calls(struct plan *plan, struct function *leaf, unsigned reach)
+static bool probe_pointer_calls(struct plan *plan, struct function *leaf, unsigned depth_left)
 {
 	g_autoptr(GPtrArray) functions = g_ptr_array_new();
 	bool complete = true;
@@ -114,7 +114,7 @@ static bool probe_pointer_calls(struct plan *plan, struct function *leaf, unsign
 			struct function *callee = site_callee(function->module, site);
 
 			if (!callee && site->kind != SITE_LEAVE)
-				complete &= probe_pointer_call(plan, function, site, reach);
+				complete &= probe_pointer_call(plan, function, site, depth_left);
 			else if (callee && level < MAX_HELPERS && is_helper(callee) &&
 				 !g_ptr_array_find(functions, callee, NULL))
 				g_ptr_array_add(functions, callee);
@@ -131,12 +131,14 @@ static bool is_start_up_code(const struct function *function)
 }
 
 /* The loader reaches them by too many paths to follow, and each runs only once. */
-static void anchor_array(struct plan *plan, struct module *module, unsigned type, unsigned reach)
+static void probe_listed_entries(struct plan *plan, struct module *module, unsigned type,
+				 unsigned depth_left)
 {
 	const struct binary *binary = module->binary;
 	GElf_Shdr header;
 
-	if (!reach || module->is_runtime || !elf_find_section_of_type(binary->elf, type, &header) ||
+	if (!depth_left || module->is_runtime ||
+	    !elf_find_section_of_type(binary->elf, type, &header) ||
 	    !binary_bytes(binary, header.sh_addr, header.sh_size))
 		return;
 	for (uint64_t at = 0; at < header.sh_size; at += binary->arch->word_bytes) {
@@ -145,31 +147,31 @@ static void anchor_array(struct plan *plan, struct module *module, unsigned type
 
 		if (binary_is_code(binary, address) &&
 		    !is_start_up_code(module_function_at(module, address)))
-			anchor_callback(plan, module, address, reach);
+			probe_callback_entry(plan, module, address, depth_left);
 	}
 }
 
 void plan_constructors(struct plan *plan, struct module *module)
 {
 	if (!module->is_program)
-		anchor_array(plan, module, SHT_INIT_ARRAY, plan->constructor_reach);
-	anchor_array(plan, module, SHT_FINI_ARRAY, plan->destructor_reach);
+		probe_listed_entries(plan, module, SHT_INIT_ARRAY, plan->constructor_depth);
+	probe_listed_entries(plan, module, SHT_FINI_ARRAY, plan->destructor_depth);
 }
 
-void plan_callbacks_from(struct plan *plan, struct function *leaf, unsigned reach)
+void plan_callbacks_from(struct plan *plan, struct function *leaf, unsigned depth_left)
 {
-	if (!plan->grows_from_roots || reach <= leaf->callback_reach)
+	if (!plan->grows_from_roots || depth_left <= leaf->callback_depth)
 		return;
-	leaf->callback_reach = reach;
+	leaf->callback_depth = depth_left;
 	if (g_strv_contains(constructing, leaf->name))
-		plan->constructor_reach = MAX(plan->constructor_reach, reach);
+		plan->constructor_depth = MAX(plan->constructor_depth, depth_left);
 	if (g_strv_contains(destructing, leaf->name)) {
-		plan->destructor_reach = MAX(plan->destructor_reach, reach);
+		plan->destructor_depth = MAX(plan->destructor_depth, depth_left);
 		VALUES_FOREACH (struct module, module, plan->modules)
-			anchor_array(plan, module, SHT_FINI_ARRAY, reach);
+			probe_listed_entries(plan, module, SHT_FINI_ARRAY, depth_left);
 	}
 	if (g_strv_contains(calling_back, leaf->name))
-		leaf->has_unprobed_calls |= !probe_pointer_calls(plan, leaf, reach);
+		leaf->has_unprobed_calls |= !probe_pointer_calls(plan, leaf, depth_left);
 }
 
 void plan_go_hooks(struct plan *plan, struct module *module)
@@ -181,8 +183,8 @@ void plan_go_hooks(struct plan *plan, struct module *module)
 			continue;
 		struct function *function = module_function_at(module, symbol->address);
 
-		if (function->obstacle)
-			place_probe(plan, function, spot_at(module, symbol->address),
+		if (function->skip_reason)
+			place_probe(plan, function, point_at(module, symbol->address),
 				    ROLE_HIDES_CALLS);
 	}
 }

@@ -8,8 +8,8 @@
 
 /* Whether a library function of this name calls functions that are not the library's. */
 bool name_calls_back(const char *name);
-/* Probes the places where a leaf calls back, for `reach` levels. */
-void plan_callbacks_from(struct plan *plan, struct function *leaf, unsigned reach);
+/* Probes the places where a leaf calls back, for `depth_left` levels. */
+void plan_callbacks_from(struct plan *plan, struct function *leaf, unsigned depth_left);
 /* For a new module: its constructors and destructors, if a leaf may run them. */
 void plan_constructors(struct plan *plan, struct module *module);
 /* Probes the functions of Go's runtime that call the program's by paths that are not followed. */

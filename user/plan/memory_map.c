@@ -260,9 +260,9 @@ static bool makes_calls(struct function *function)
 static void judge_following(struct function *function)
 {
 	const struct module *module = function->module;
-	bool is_followed = function->obstacle == OBSTACLE_RUNTIME
+	bool is_followed = function->skip_reason == SKIP_RUNTIME
 				   ? module->is_runtime && may_hide_overrides(function)
-				   : !function->obstacle;
+				   : !function->skip_reason;
 
 	function->following_judged = true;
 	function->needs_following = !module->is_program && is_followed &&
@@ -286,7 +286,7 @@ static struct callee find_callee(struct memory_map *map, struct module *caller,
 
 	if (!named && !actual)
 		return (struct callee){ module_function_at(map->anonymous, 0), NULL };
-	if (!named && actual->obstacle == OBSTACLE_KERNEL && caller->binary && !caller->is_runtime)
+	if (!named && actual->skip_reason == SKIP_KERNEL && caller->binary && !caller->is_runtime)
 		return (struct callee){ shown_for_vdso(map, caller, actual, target), actual };
 	if (!named && !actual->import)
 		return (struct callee){ shown_for_pointer(map, caller, actual), actual };

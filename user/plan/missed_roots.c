@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
-#include "user/binary/inlined.h"
+#include "user/binary/debug/inlined.h"
 #include "user/plan/describe.h"
 
 #define MAX_NAMES 5
@@ -47,9 +47,9 @@ static void find_inlined(struct module *module, GPtrArray *found)
 static void find_unprobed(struct module *module, GPtrArray *found)
 {
 	VALUES_FOREACH (const struct function, function, module->functions) {
-		if (is_root(function) && !function->anchored && !function->has_all_callers &&
+		if (is_root(function) && !function->has_entry_probe && !function->has_all_callers &&
 		    !function->traced && !function->is_version &&
-		    function->obstacle != OBSTACLE_THUMB && !module->binary->refuses_probes)
+		    function->skip_reason != SKIP_THUMB && !module->binary->refuses_probes)
 			g_ptr_array_add(found, function_display_name(function));
 	}
 }

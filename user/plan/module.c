@@ -6,7 +6,7 @@
 
 #include "user/base/containers.h"
 #include "user/binary/code.h"
-#include "user/binary/source_lines.h"
+#include "user/binary/debug/source_lines.h"
 #include "user/plan/body.h"
 #include "user/plan/ifuncs.h"
 #include "user/plan/leaves.h"
@@ -27,19 +27,19 @@ static const char *const stack_switchers[] = {
 	"ontop_fcontext", NULL,
 };
 
-const char *obstacle_text(enum obstacle obstacle)
+const char *skip_reason_text(enum skip_reason skip_reason)
 {
-	static const char *const texts[OBSTACLE_COUNT] = {
-		[OBSTACLE_RUNTIME] = "in the language's runtime; --nest-libcall follows it",
-		[OBSTACLE_KERNEL] = "the vDSO, which takes no probes",
-		[OBSTACLE_BUILTIN] = "a V8 builtin, which V8 may copy with the probe in it",
-		[OBSTACLE_GENERATED] = "code that no file holds",
-		[OBSTACLE_NO_FRAME_INFO] = "no call frame information, so its bytes may be data",
-		[OBSTACLE_UNSURE] = "its bytes do not decode as plain code",
-		[OBSTACLE_THUMB] = "Thumb code, which a probe would corrupt",
+	static const char *const texts[SKIP_COUNT] = {
+		[SKIP_RUNTIME] = "in the language's runtime; --nest-libcall follows it",
+		[SKIP_KERNEL] = "the vDSO, which takes no probes",
+		[SKIP_BUILTIN] = "a V8 builtin, which V8 may copy with the probe in it",
+		[SKIP_GENERATED] = "code that no file holds",
+		[SKIP_NO_FRAME_INFO] = "no call frame information, so its bytes may be data",
+		[SKIP_UNSURE] = "its bytes do not decode as plain code",
+		[SKIP_THUMB] = "Thumb code, which a probe would corrupt",
 	};
 
-	return texts[obstacle];
+	return texts[skip_reason];
 }
 
 static bool is_runtime_library(const char *name)
@@ -161,13 +161,13 @@ struct module *module_new(const struct module_options *options, struct binary *b
 }
 
 static struct module *new_stand_in(const struct module_options *options, const char *name,
-				   enum obstacle obstacle)
+				   enum skip_reason skip_reason)
 {
 	struct module *module = allocate(options);
 	struct function *function = g_new(struct function, 1);
 
 	*function = (struct function){
-		.module = module, .size = 1, .name = name, .type = 'T', .obstacle = obstacle
+		.module = module, .size = 1, .name = name, .type = 'T', .skip_reason = skip_reason
 	};
 	g_hash_table_insert(module->functions, KEY(0), function);
 	return module;
@@ -175,9 +175,9 @@ static struct module *new_stand_in(const struct module_options *options, const c
 
 struct module *module_new_anonymous(const struct module_options *options)
 {
-	struct module *module = new_stand_in(options, "[jit]", OBSTACLE_GENERATED);
+	struct module *module = new_stand_in(options, "[jit]", SKIP_GENERATED);
 
-	module->vdso = new_stand_in(options, "[vdso]", OBSTACLE_KERNEL);
+	module->vdso = new_stand_in(options, "[vdso]", SKIP_KERNEL);
 	return module;
 }
 
@@ -425,13 +425,13 @@ static void name_function(struct function *function, const struct symbol *best)
 	match_name(module, function->name, false, &function->rule);
 }
 
-static enum obstacle obstacle_of(const struct code_range *range)
+static enum skip_reason skip_reason_of(const struct code_range *range)
 {
 	if (!range)
-		return OBSTACLE_NO_FRAME_INFO;
+		return SKIP_NO_FRAME_INFO;
 	if (range->is_signal_return)
-		return OBSTACLE_UNSURE;
-	return range->is_thumb ? OBSTACLE_THUMB : OBSTACLE_NONE;
+		return SKIP_UNSURE;
+	return range->is_thumb ? SKIP_THUMB : SKIP_NONE;
 }
 
 static void classify(struct function *function, const struct code_range *range)
@@ -449,12 +449,12 @@ static void classify(struct function *function, const struct code_range *range)
 		       !(function->rule.actions & (ACTION_FILTER | ACTION_PATCH));
 
 	if (module->has_v8 && (!range || g_str_has_prefix(function->name, "Builtins_")))
-		function->obstacle = OBSTACLE_BUILTIN;
+		function->skip_reason = SKIP_BUILTIN;
 	else
-		function->obstacle = obstacle_of(range);
+		function->skip_reason = skip_reason_of(range);
 	/* A 32-bit Arm C library is all Thumb, which is no gap in a leaf. */
-	if (is_leaf && (!function->obstacle || module->binary->arch->has_thumb))
-		function->obstacle = OBSTACLE_RUNTIME;
+	if (is_leaf && (!function->skip_reason || module->binary->arch->has_thumb))
+		function->skip_reason = SKIP_RUNTIME;
 	hide_if_unselected(function);
 }
 

@@ -1,7 +1,7 @@
 /* An executable or a library, shared by all processes that map it. */
 #pragma once
 
-#include "user/binary/debug_file.h"
+#include "user/binary/debug/debug_file.h"
 #include "user/binary/frames.h"
 #include "user/binary/imports.h"
 #include "user/plan/function.h"

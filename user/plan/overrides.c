@@ -179,7 +179,7 @@ static void probe_overrides(struct plan *plan, struct module *module, unsigned k
 {
 	g_autoptr(GArray) found = ARRAY_NEW(uint64_t);
 
-	if (module->is_runtime || !plan->override_reach[kind])
+	if (module->is_runtime || !plan->override_depth[kind])
 		return;
 	bool complete = kinds[kind].bases ? find_virtual_functions(&kinds[kind], module, found)
 			: kinds[kind].installers
@@ -189,7 +189,8 @@ static void probe_overrides(struct plan *plan, struct module *module, unsigned k
 	if (found->len)
 		plan_watch_excluded(plan);
 	ARRAY_FOREACH (const uint64_t, address, found)
-		complete &= anchor_callback(plan, module, *address, plan->override_reach[kind]);
+		complete &=
+			probe_callback_entry(plan, module, *address, plan->override_depth[kind]);
 	if (!complete)
 		leave_unprobed(plan, kind);
 }
@@ -200,14 +201,15 @@ static void probe_all_overrides(struct plan *plan, unsigned kind)
 		probe_overrides(plan, module, kind);
 }
 
-void plan_overrides_beneath(struct plan *plan, struct function *leaf, unsigned reach)
+void plan_overrides_beneath(struct plan *plan, struct function *leaf, unsigned depth_left)
 {
-	if (!plan->grows_from_roots || plan->options.nest_libcall || reach <= leaf->override_reach)
+	if (!plan->grows_from_roots || plan->options.nest_libcall ||
+	    depth_left <= leaf->override_depth)
 		return;
-	leaf->override_reach = reach;
+	leaf->override_depth = depth_left;
 	for (unsigned kind = 0; kind < OVERRIDE_KINDS; kind++) {
-		if (reach > plan->override_reach[kind] && may_call(leaf, kind)) {
-			plan->override_reach[kind] = reach;
+		if (depth_left > plan->override_depth[kind] && may_call(leaf, kind)) {
+			plan->override_depth[kind] = depth_left;
 			probe_all_overrides(plan, kind);
 		}
 	}

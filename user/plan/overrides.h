@@ -8,8 +8,8 @@
 
 #include "user/plan/plan.h"
 
-/* For a library function that is called with `reach` levels left beneath it. */
-void plan_overrides_beneath(struct plan *plan, struct function *leaf, unsigned reach);
+/* For a library function that is called with `depth_left` levels left beneath it. */
+void plan_overrides_beneath(struct plan *plan, struct function *leaf, unsigned depth_left);
 void plan_overrides_in_new_module(struct plan *plan, struct module *module);
 /* Whether this function of a runtime library may call one that is not probed. */
 bool may_hide_overrides(const struct function *leaf);

@@ -16,7 +16,7 @@ static void note_change(struct plan *plan, struct probe *probe)
 	probe->changed = true;
 }
 
-static struct probe *new_probe(struct plan *plan, struct function *owner, struct spot spot,
+static struct probe *new_probe(struct plan *plan, struct function *owner, struct probe_point point,
 			       struct frame_rule rule)
 {
 	plan->full |= plan->probes->len == plan->capacity;
@@ -28,10 +28,10 @@ static struct probe *new_probe(struct plan *plan, struct function *owner, struct
 		.spec = { .frame = rule.operand,
 			  .frame_addend = rule.addend,
 			  .condition = CONDITION_ALWAYS },
-		.address = spot.address,
+		.address = point.address,
 		.owner = owner,
 		.id = plan->probes->len,
-		.stepped = spot.fit == FIT_STEPPED,
+		.stepped = point.fit == FIT_STEPPED,
 	};
 	g_ptr_array_add(plan->probes, probe);
 	g_ptr_array_add(owner->module->probes, probe);
@@ -46,7 +46,7 @@ static bool find_frame_rule(struct function *owner, uint64_t address, enum probe
 	*rule = frame_rule_at_entry(module->binary->arch);
 	if (address == owner->address || owner->import)
 		return true;
-	if (owner->obstacle != OBSTACLE_NO_FRAME_INFO)
+	if (owner->skip_reason != SKIP_NO_FRAME_INFO)
 		return frames_rule_at(module_frames(module), address, rule);
 	/* All that a return address proves is that the frames up to the stack pointer have ended.
 	 */
@@ -54,22 +54,22 @@ static bool find_frame_rule(struct function *owner, uint64_t address, enum probe
 	return role == ROLE_RESUME;
 }
 
-struct probe *place_probe(struct plan *plan, struct function *owner, struct spot spot,
+struct probe *place_probe(struct plan *plan, struct function *owner, struct probe_point point,
 			  enum probe_role role)
 {
 	struct probe *probe =
-		g_hash_table_lookup(owner->module->probes_by_address, KEY(spot.address));
+		g_hash_table_lookup(owner->module->probes_by_address, KEY(point.address));
 	struct frame_rule rule;
 
 	if (!probe) {
-		if (!spot.address || owner->obstacle == OBSTACLE_BUILTIN ||
+		if (!point.address || owner->skip_reason == SKIP_BUILTIN ||
 		    owner->module->binary->refuses_probes ||
-		    !find_frame_rule(owner, spot.address, role, &rule))
+		    !find_frame_rule(owner, point.address, role, &rule))
 			return NULL;
-		probe = new_probe(plan, owner, spot, rule);
+		probe = new_probe(plan, owner, point, rule);
 		if (!probe)
 			return NULL;
-		g_hash_table_insert(owner->module->probes_by_address, KEY(spot.address), probe);
+		g_hash_table_insert(owner->module->probes_by_address, KEY(point.address), probe);
 	}
 	if (!(probe->roles & role))
 		note_change(plan, probe);
@@ -108,7 +108,7 @@ struct probe *place_transfer(struct plan *plan, struct function *owner, const st
 		comes_back && !(owner_is_timed && can_end_with_caller(plan, owner, site, callee));
 	/* The resume site goes first, so that no call can be seen whose return is not. */
 	struct probe *resume =
-		needs_resume ? place_probe(plan, owner, resume_spot(plan, owner->module, site),
+		needs_resume ? place_probe(plan, owner, resume_point(plan, owner->module, site),
 					   ROLE_RESUME)
 			     : NULL;
 	struct probe *probe = resume || !needs_resume
@@ -140,81 +140,85 @@ struct probe *place_leave(struct plan *plan, struct function *owner, const struc
 	return probe;
 }
 
-void hold_for_callee(struct plan *plan, struct probe *probe, unsigned reach)
+void hold_for_callee(struct plan *plan, struct probe *probe, unsigned depth_left)
 {
-	probe->spec.reach = MAX(probe->spec.reach, MIN(reach, UINT16_MAX));
+	probe->spec.depth_left = MAX(probe->spec.depth_left, MIN(depth_left, UINT16_MAX));
 	probe_set_flags(plan, probe, PROBE_HOLD_CALLEE, 0);
 }
 
-struct spot entry_spot(struct function *function)
+struct probe_point entry_point(struct function *function)
 {
 	const struct body *body = function->is_deferred ? NULL : function_body(function);
 	uint64_t start = function->import ? function->import->stub_jump : function->address;
-	struct spot exact =
-		!body || wants_arguments(function) ? spot_at(function->module, start) : body->entry;
+	struct probe_point exact = !body || wants_arguments(function)
+					   ? point_at(function->module, start)
+					   : body->entry;
 
 	return exact.address || !body ? exact : body->entry;
 }
 
-static struct probe *place_entry(struct plan *plan, struct function *function, struct spot spot)
+static struct probe *place_entry(struct plan *plan, struct function *function,
+				 struct probe_point point)
 {
 	const struct import *import = function->import;
-	struct probe *probe = place_probe(plan, function, spot, ROLE_ENTRY);
+	struct probe *probe = place_probe(plan, function, point, ROLE_ENTRY);
 
 	if (!probe)
 		return NULL;
-	function->anchored = true;
+	function->has_entry_probe = true;
 	if (import)
 		probe->spec.target =
 			(struct operand){ .base = function->module->binary->arch->pc_register,
 					  .index = REGISTER_NONE,
 					  .in_memory = true,
-					  .displacement = import->slot - spot.address };
+					  .displacement = import->slot - point.address };
 	probe_set_flags(plan, probe, PROBE_READ_RETURN | (import ? PROBE_READ_TARGET : 0), 0);
 	read_at_entry(plan, probe);
 	return probe;
 }
 
-bool anchor(struct plan *plan, struct function *function, enum exit_watch watch)
+bool probe_entry(struct plan *plan, struct function *function, enum exit_watch watch)
 {
-	if (function->anchored)
+	if (function->has_entry_probe)
 		return true;
-	struct probe *probe = place_entry(plan, function, entry_spot(function));
+	struct probe *probe = place_entry(plan, function, entry_point(function));
 
 	if (probe && watch == EXIT_AT_CALLER)
 		probe_set_flags(plan, probe, PROBE_HOLD_RETURN, 0);
-	if (probe && function->import && plan_reach_beneath(plan, function, 1))
+	if (probe && function->import && plan_depth_beneath(plan, function, 1))
 		hold_for_callee(plan, probe, 1);
 	return probe;
 }
 
-bool anchor_callback(struct plan *plan, struct module *module, uint64_t address, unsigned reach)
+bool probe_callback_entry(struct plan *plan, struct module *module, uint64_t address,
+			  unsigned depth_left)
 {
 	struct function *callback = module_function_at(module, address);
 
 	if (callback->address != binary_code_address(module->binary, address) || callback->import ||
 	    !is_observed(plan, callback))
 		return true;
-	if (callback->obstacle)
-		return !obstacle_is_gap(callback->obstacle);
-	unsigned beneath = plan_reach_beneath(plan, callback, reach);
+	if (callback->skip_reason)
+		return !skip_is_gap(callback->skip_reason);
+	unsigned beneath = plan_depth_beneath(plan, callback, depth_left);
 
-	if (beneath <= callback->reach_on_entry && callback->anchored)
+	if (beneath <= callback->depth_on_entry && callback->has_entry_probe)
 		return true;
-	callback->reach_on_entry = beneath;
+	callback->depth_on_entry = beneath;
 	/* Threads may have stopped waiting at an entry that has been probed for a while. */
-	if (callback->anchored || !anchor(plan, callback, EXIT_AT_CALLER))
+	if (callback->has_entry_probe || !probe_entry(plan, callback, EXIT_AT_CALLER))
 		plan_expand(plan, callback, beneath);
-	return callback->anchored;
+	return callback->has_entry_probe;
 }
 
 void place_uretprobe(struct plan *plan, struct function *function)
 {
-	struct spot start = spot_at(function->module, function->address);
+	struct probe_point start = point_at(function->module, function->address);
 
 	if (!uretprobe_suits(function))
-		anchor(plan, function, EXIT_AT_CALLER);
-	if (function->anchored || !uretprobe_suits(function) || !place_entry(plan, function, start))
+		probe_entry(plan, function, EXIT_AT_CALLER);
+	if (function->has_entry_probe || !uretprobe_suits(function) ||
+	    !place_entry(plan, function, start))
 		return;
 	struct probe *probe = new_probe(plan, function, start,
 					frame_rule_at_entry(function->module->binary->arch));
@@ -236,10 +240,11 @@ bool is_observed(const struct plan *plan, const struct function *function)
 	       !(too_small || (function->rule.actions & ACTION_HIDE));
 }
 
-unsigned plan_reach_beneath(const struct plan *plan, const struct function *function,
-			    unsigned reach)
+unsigned plan_depth_beneath(const struct plan *plan, const struct function *function,
+			    unsigned depth_left)
 {
-	struct scope scope = { .depth_left = reach >= UINT16_MAX ? DEPTH_UNLIMITED : reach,
+	struct scope scope = { .depth_left =
+				       depth_left >= UINT16_MAX ? DEPTH_UNLIMITED : depth_left,
 			       .selected = true,
 			       .min_size = plan->options.filter->min_size };
 

@@ -25,7 +25,7 @@
 #define MAX_SEPARATE_PATCHES 1000
 
 /* These have to be seen wherever they are called. */
-#define ANCHORING_ACTIONS \
+#define ENTRY_PROBE_ACTIONS \
 	(ACTION_FILTER | ACTION_PATCH | ACTION_TRACE_ON | ACTION_TRACE_OFF | ACTION_FINISH)
 
 static void free_module(void *module)
@@ -106,15 +106,15 @@ bool plan_wants_details(const struct plan *plan)
 }
 
 /* An -N function can run above any root but main, and then hides it. */
-static unsigned anchoring_actions(const struct plan *plan)
+static unsigned entry_probe_actions(const struct plan *plan)
 {
 	const struct pattern_status *pattern;
 
 	for (size_t i = 0; (pattern = selector_pattern(plan->selector, i)); i++) {
 		if ((pattern->actions & ACTION_FILTER) && !g_str_equal(pattern->name, "main"))
-			return ANCHORING_ACTIONS | ACTION_NOTRACE;
+			return ENTRY_PROBE_ACTIONS | ACTION_NOTRACE;
 	}
-	return ANCHORING_ACTIONS;
+	return ENTRY_PROBE_ACTIONS;
 }
 
 static void keep_if_selected(GPtrArray *selected, GHashTable *seen, struct function *function,
@@ -127,7 +127,7 @@ static void keep_if_selected(GPtrArray *selected, GHashTable *seen, struct funct
 /* This also tells the selector which patterns match anything. */
 static GPtrArray *find_selected(struct plan *plan, struct module *module)
 {
-	unsigned actions = anchoring_actions(plan);
+	unsigned actions = entry_probe_actions(plan);
 	GPtrArray *selected = g_ptr_array_new();
 	g_autoptr(GHashTable) seen = table_new(NULL);
 	bool named = selector_names_module(plan->selector, module->binary->path);
@@ -174,18 +174,18 @@ static void plan_selected(struct plan *plan, struct function *function)
 	if (function->import && !function->import->stub) {
 		plan_calls_through_slot(plan, function);
 	} else if (function->address != function->module->binary->entry &&
-		   (function->has_all_callers || anchor(plan, function, EXIT_AT_CALLER))) {
+		   (function->has_all_callers || probe_entry(plan, function, EXIT_AT_CALLER))) {
 		if (is_root && plan->grows_from_roots)
-			plan_expand(plan, function, plan_reach_beneath(plan, function, 1));
+			plan_expand(plan, function, plan_depth_beneath(plan, function, 1));
 		else if (!plan->grows_from_roots)
-			function->reach = DEPTH_UNLIMITED;
+			function->probed_depth = DEPTH_UNLIMITED;
 	}
 }
 
-static bool has_anchored_versions(struct module *module, const struct ifunc *ifunc)
+static bool has_probed_versions(struct module *module, const struct ifunc *ifunc)
 {
 	ARRAY_FOREACH (const uint64_t, version, ifunc->versions) {
-		if (!module_function_at(module, *version)->anchored)
+		if (!module_function_at(module, *version)->has_entry_probe)
 			return false;
 	}
 	return !ifunc->may_have_more;
@@ -209,7 +209,7 @@ static void select_ifunc_imports(struct plan *plan, struct module *definer, stru
 		struct function *function = module_import_function(importer, import);
 
 		module_match_definition(function, definer);
-		if ((actions & ANCHORING_ACTIONS) && !has_anchored_versions(definer, ifunc)) {
+		if ((actions & ENTRY_PROBE_ACTIONS) && !has_probed_versions(definer, ifunc)) {
 			plan_selected(plan, function);
 			plan->concerns_all_processes = true;
 		}

@@ -33,9 +33,9 @@ struct plan {
 	uint16_t any_result; /* the set that reads the result of any function */
 	GPtrArray *any_result_probes;
 	unsigned capacity;
-	unsigned constructor_reach; /* levels that are probed beneath dlopen */
-	unsigned destructor_reach;  /* and beneath exit and dlclose */
-	unsigned override_reach[OVERRIDE_KINDS];
+	unsigned constructor_depth; /* levels that are probed beneath dlopen */
+	unsigned destructor_depth;  /* and beneath exit and dlclose */
+	unsigned override_depth[OVERRIDE_KINDS];
 	bool watches_excluded;	   /* calls to -N functions are probed even under a depth limit */
 	bool is_empty;		   /* by choice: it places no probe at all, not even a hook */
 	bool grows_from_roots;	   /* as opposed to covering the whole program */
@@ -61,11 +61,11 @@ MUST_CHECK struct error *plan_add_module(struct plan *plan, const char *key, str
 /* Plans what a thread that waits at `probe` needs next. */
 void plan_grow(struct plan *plan, struct memory_map *map, struct probe *probe, uint64_t target,
 	       uint64_t return_address);
-/* The levels to probe beneath a function that is called with `reach` levels left. */
-unsigned plan_reach_beneath(const struct plan *plan, const struct function *function,
-			    unsigned reach);
-/* Probes the calls that `function` makes, for `reach` levels. */
-void plan_expand(struct plan *plan, struct function *function, unsigned reach);
+/* The levels to probe beneath a function that is called with `depth_left` levels left. */
+unsigned plan_depth_beneath(const struct plan *plan, const struct function *function,
+			    unsigned depth_left);
+/* Probes the calls that `function` makes, for `depth_left` levels. */
+void plan_expand(struct plan *plan, struct function *function, unsigned depth_left);
 /* From now on, what is anchored must be known to lie beneath an -N function or not. */
 void plan_watch_excluded(struct plan *plan);
 /* Probes the place that a call returns to. NULL if that is not safe. */

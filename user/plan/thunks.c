@@ -85,7 +85,7 @@ const struct symbol *thunk_copied_function(struct function *function)
 {
 	const char *encoding = target_encoding(function->name);
 
-	if (!encoding || function->obstacle || !function_body(function) ||
+	if (!encoding || function->skip_reason || !function_body(function) ||
 	    passes_call_on(function, encoding))
 		return NULL;
 	const struct symbol *target = nearest_target(function, encoding);

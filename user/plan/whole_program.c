@@ -18,7 +18,7 @@
 static bool is_traced(const struct plan *plan, const struct function *function)
 {
 	return function->address != function->module->binary->entry &&
-	       function->obstacle != OBSTACLE_BUILTIN && is_observed(plan, function);
+	       function->skip_reason != SKIP_BUILTIN && is_observed(plan, function);
 }
 
 static bool place_standalone(struct plan *plan, struct function *function, const struct site *site,
@@ -41,10 +41,10 @@ static bool place_standalone(struct plan *plan, struct function *function, const
 
 static bool begin_function(const struct plan *plan, struct function *function)
 {
-	if (function->address == function->module->binary->entry || function->obstacle ||
+	if (function->address == function->module->binary->entry || function->skip_reason ||
 	    !function_body(function))
 		return false;
-	function->reach = DEPTH_UNLIMITED;
+	function->probed_depth = DEPTH_UNLIMITED;
 	function->traced = is_traced(plan, function);
 	function->has_unprobed_calls |= function->body->has_unprobed_sites;
 	return true;
@@ -59,9 +59,9 @@ static void cover_by_call_sites(struct plan *plan, struct module *module, GPtrAr
 	POINTERS_FOREACH (struct function, function, functions) {
 		bool traced = is_traced(plan, function);
 
-		if (traced && function->obstacle != OBSTACLE_RUNTIME &&
+		if (traced && function->skip_reason != SKIP_RUNTIME &&
 		    g_hash_table_contains(callbacks, function))
-			anchor(plan, function, EXIT_AT_CALLER);
+			probe_entry(plan, function, EXIT_AT_CALLER);
 		if (!begin_function(plan, function))
 			continue;
 		ARRAY_FOREACH (const struct site, site, function->body->sites) {
@@ -84,17 +84,18 @@ static bool names_pointer_calls(const struct plan *plan)
 /* Whether a call to this function shows up through the callee's own probes. */
 static bool announces_itself(const struct plan *plan, const struct function *callee)
 {
-	return !callee->import && !callee->obstacle && is_traced(plan, callee);
+	return !callee->import && !callee->skip_reason && is_traced(plan, callee);
 }
 
 static void cover_by_entries(struct plan *plan, struct function *function)
 {
-	bool traced = is_traced(plan, function) && function->obstacle != OBSTACLE_RUNTIME;
+	bool traced = is_traced(plan, function) && function->skip_reason != SKIP_RUNTIME;
 	bool decoded = begin_function(plan, function);
 	bool by_returns = traced && decoded && !function->has_unprobed_calls;
 
 	if (traced)
-		by_returns &= anchor(plan, function, by_returns ? EXIT_AT_RETURNS : EXIT_AT_CALLER);
+		by_returns &=
+			probe_entry(plan, function, by_returns ? EXIT_AT_RETURNS : EXIT_AT_CALLER);
 	if (!decoded)
 		return;
 	function->exits_watched = by_returns;
@@ -120,7 +121,7 @@ static bool starts_cheaply(struct function *function)
 				      function->address, function->address + function->size };
 	struct instruction first;
 
-	return !function->obstacle && code_read(&reader, &first) && first.fit == FIT_EMULATED &&
+	return !function->skip_reason && code_read(&reader, &first) && first.fit == FIT_EMULATED &&
 	       first.kind < INSTRUCTION_CALL && !first.is_predicated;
 }
 
@@ -133,8 +134,8 @@ static void defer_body(struct plan *plan, struct function *function)
 	struct module *module = function->module;
 
 	function->is_deferred = true;
-	function->reach_on_entry = DEPTH_UNLIMITED;
-	if (!anchor(plan, function, EXIT_AT_RETURNS))
+	function->depth_on_entry = DEPTH_UNLIMITED;
+	if (!probe_entry(plan, function, EXIT_AT_RETURNS))
 		return;
 	struct probe *entry =
 		g_hash_table_lookup(module->probes_by_address, KEY(function->address));
@@ -198,16 +199,16 @@ struct error *plan_whole_program(struct plan *plan, struct module *module)
 	return plan->full ? too_large(module) : NULL;
 }
 
-static void reach_statically(struct plan *plan, struct function *function, unsigned reach,
+static void reach_statically(struct plan *plan, struct function *function, unsigned depth_left,
 			     GQueue *queue)
 {
-	if (function->import || function->obstacle == OBSTACLE_RUNTIME)
+	if (function->import || function->skip_reason == SKIP_RUNTIME)
 		return;
 	if (is_traced(plan, function))
 		place_uretprobe(plan, function);
-	if (reach > function->reach && !function->obstacle &&
+	if (depth_left > function->probed_depth && !function->skip_reason &&
 	    function->address != function->module->binary->entry && function_body(function)) {
-		function->reach = reach;
+		function->probed_depth = depth_left;
 		g_queue_push_tail(queue, function);
 	}
 }
@@ -222,7 +223,7 @@ struct error *plan_with_uretprobes(struct plan *plan, struct module *module, GPt
 	bool everything = module->is_program && !(selector_actions(plan->selector) & ACTION_FILTER);
 
 	POINTERS_FOREACH (struct function, root, everything ? functions : roots)
-		reach_statically(plan, root, plan_reach_beneath(plan, root, DEPTH_UNLIMITED),
+		reach_statically(plan, root, plan_depth_beneath(plan, root, DEPTH_UNLIMITED),
 				 queue);
 	for (struct function *function; (function = g_queue_pop_head(queue));) {
 		ARRAY_FOREACH (const struct site, site, function->body->sites) {
@@ -234,9 +235,10 @@ struct error *plan_with_uretprobes(struct plan *plan, struct module *module, GPt
 				   : site->kind != SITE_LEAVE && names_pointer_calls(plan))
 				place_standalone(plan, function, site, !is_traced(plan, function));
 			if (callee)
-				reach_statically(plan, callee,
-						 plan_reach_beneath(plan, callee, function->reach),
-						 queue);
+				reach_statically(
+					plan, callee,
+					plan_depth_beneath(plan, callee, function->probed_depth),
+					queue);
 			if (everything || site->kind == SITE_LEAVE || (callee && !callee->import))
 				continue;
 			if (!callbacks)
@@ -244,11 +246,11 @@ struct error *plan_with_uretprobes(struct plan *plan, struct module *module, GPt
 			VALUES_FOREACH (struct function, callback, callbacks)
 				reach_statically(
 					plan, callback,
-					plan_reach_beneath(
+					plan_depth_beneath(
 						plan, callback,
-						function->reach -
-							(callee &&
-							 function->reach != DEPTH_UNLIMITED)),
+						function->probed_depth -
+							(callee && function->probed_depth !=
+									   DEPTH_UNLIMITED)),
 					queue);
 		}
 	}
@@ -345,7 +347,8 @@ void plan_by_callers(struct plan *plan, struct module *module, GPtrArray *roots)
 		return;
 	POINTERS_FOREACH (struct function, root, roots) {
 		if ((root->rule.actions & ACTION_FILTER) && root->address != module->main &&
-		    !root->obstacle && function_body(root) && entry_spot(root).fit == FIT_STEPPED)
+		    !root->skip_reason && function_body(root) &&
+		    entry_point(root).fit == FIT_STEPPED)
 			g_ptr_array_add(costly, root);
 	}
 	g_autoptr(GHashTable) callers = costly->len ? find_callers(module, costly) : NULL;

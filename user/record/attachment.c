@@ -3,16 +3,16 @@
 #include "user/base/containers.h"
 #include "user/base/progress.h"
 #include "user/base/units.h"
-#include "user/record/closer.h"
-#include "user/record/dispatch.h"
-#include "user/record/governor.h"
-#include "user/record/links.h"
-#include "user/record/named_events.h"
-#include "user/record/process.h"
-#include "user/record/snapshots.h"
-#include "user/record/thread.h"
-#include "user/record/usdt.h"
-#include "user/record/wait_time.h"
+#include "user/record/collect/dispatch.h"
+#include "user/record/collect/named_events.h"
+#include "user/record/collect/process.h"
+#include "user/record/collect/stack_dumps.h"
+#include "user/record/collect/thread.h"
+#include "user/record/collect/wait_time.h"
+#include "user/record/overhead/governor.h"
+#include "user/record/uprobe/closer.h"
+#include "user/record/uprobe/links.h"
+#include "user/record/uprobe/usdt.h"
 
 #define PROBES_PER_STEP 1000
 #define GAP_EVENT "bputrace:suspended"
@@ -67,12 +67,12 @@ void attachment_suspend(struct recording *recording)
 
 	recording->armed_at = 0;
 	sampling_pause(recording->sampling, true, time);
-	tally_note(
-		recording->tally,
+	outcome_note(
+		recording->outcome,
 		"bputrace was suspended, and took its probes out; what happened during " GAP_EVENT
 		" is missing");
 	VALUES_FOREACH (struct thread, thread, recording->threads) {
-		snapshot_cancel(thread);
+		stack_dump_cancel(thread);
 		wait_time_end(thread, time);
 		thread_switch_in(thread,
 				 &(struct ring_head){ .cpu = thread->start.cpu, .time = time });
@@ -95,8 +95,8 @@ void attachment_resume(struct recording *recording)
 	sampling_pause(recording->sampling, false, recording->armed_at);
 	VALUES_FOREACH (struct thread, thread, recording->threads) {
 		mark_gap(thread, recording->armed_at, EVENT_PHASE_END);
-		snapshot_cancel(thread);
+		stack_dump_cancel(thread);
 		if (!recording->plan->is_empty || recording->options->sampling.off_cpu)
-			snapshot_want(thread);
+			stack_dump_want(thread);
 	}
 }

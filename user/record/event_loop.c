@@ -10,12 +10,12 @@
 #include "user/base/text.h"
 #include "user/base/units.h"
 #include "user/record/attachment.h"
-#include "user/record/dispatch.h"
-#include "user/record/governor.h"
-#include "user/record/own_signals.h"
-#include "user/record/process.h"
-#include "user/record/scheduling.h"
-#include "user/record/snapshots.h"
+#include "user/record/collect/dispatch.h"
+#include "user/record/collect/process.h"
+#include "user/record/collect/scheduling.h"
+#include "user/record/collect/stack_dumps.h"
+#include "user/record/overhead/governor.h"
+#include "user/record/target/own_signals.h"
 
 #define TICK_MS 25
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
@@ -145,12 +145,12 @@ static void flush(struct event_loop *loop, uint64_t drained_until)
 		if (drained_until - process->start_time < RETITLE_NS)
 			process_update_command_line(process);
 	}
-	tally_write(recording->tally, recording->writer);
+	outcome_write(recording->outcome, recording->writer);
 	recording_fail(recording, flight_recorder_poll(recording->flight, settled));
 	recording_fail(recording, writer_flush_progress(recording->writer));
 	loop->last_flush = drained_until;
-	if (recording->watcher &&
-	    !recording->watcher->tick(recording->watcher->context, drained_until, recording->tally))
+	if (recording->watcher && !recording->watcher->tick(recording->watcher->context,
+							    drained_until, recording->outcome))
 		loop->timed_out = true;
 	/* A call that has not yet lasted as long as -t is still held back. */
 	if (loop->observer &&
@@ -188,7 +188,7 @@ static void announce(struct event_loop *loop)
 {
 	const struct recording *recording = loop->recording;
 
-	if (loop->announced || recording->launch || snapshots_are_due(recording))
+	if (loop->announced || recording->launch || stack_dumps_are_due(recording))
 		return;
 	unsigned threads = g_hash_table_size(recording->threads);
 	g_autoptr(GString) means = g_string_new(NULL);
@@ -206,7 +206,7 @@ static void tick(struct event_loop *loop, uint64_t now)
 	loop->last_tick = now;
 	governor_check(loop->recording);
 	cost_count_hits(loop->recording, now);
-	snapshots_retry(loop->recording);
+	stack_dumps_retry(loop->recording);
 	if (loop->recording->launch)
 		launch_update(loop->recording->launch);
 	mention_stragglers(loop, now);
@@ -257,7 +257,7 @@ void event_loop_run(struct event_loop *loop)
 		sampling_catch_up(recording->sampling, now);
 		if (now - loop->last_tick >= TICK_MS * NS_PER_MS)
 			tick(loop, now);
-		busy |= snapshots_ask(recording);
+		busy |= stack_dumps_ask(recording);
 		announce(loop);
 		if (now - loop->last_flush >= FLUSH_INTERVAL_NS ||
 		    writer_wants_flush(recording->writer))

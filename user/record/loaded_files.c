@@ -9,9 +9,9 @@
 #include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/plan/uretprobe_safety.h"
-#include "user/record/cpu_shadow_stacks.h"
-#include "user/record/proc.h"
-#include "user/record/unprobeable.h"
+#include "user/proc/proc.h"
+#include "user/record/uprobe/cpu_shadow_stacks.h"
+#include "user/record/uprobe/unprobeable.h"
 
 #define MADE_UP_STRIDE (UINT64_C(1) << 36)
 #define MADE_UP_TOP (UINT64_C(1) << 47)

@@ -7,22 +7,22 @@
 #include "user/base/units.h"
 #include "user/events/events.h"
 #include "user/plan/unmatched.h"
+#include "user/proc/proc.h"
 #include "user/record/attachment.h"
-#include "user/record/descriptors.h"
-#include "user/record/dispatch.h"
+#include "user/record/collect/dispatch.h"
+#include "user/record/collect/process.h"
+#include "user/record/collect/thread.h"
+#include "user/record/collect/wait_time.h"
 #include "user/record/event_loop.h"
-#include "user/record/governor.h"
-#include "user/record/known.h"
-#include "user/record/leftovers.h"
-#include "user/record/links.h"
-#include "user/record/privileges.h"
-#include "user/record/proc.h"
-#include "user/record/process.h"
+#include "user/record/kernel/privileges.h"
+#include "user/record/overhead/governor.h"
 #include "user/record/shortfalls.h"
 #include "user/record/target.h"
-#include "user/record/thread.h"
-#include "user/record/usdt.h"
-#include "user/record/wait_time.h"
+#include "user/record/target/descriptors.h"
+#include "user/record/uprobe/known.h"
+#include "user/record/uprobe/leftovers.h"
+#include "user/record/uprobe/links.h"
+#include "user/record/uprobe/usdt.h"
 
 struct recorder {
 	const struct recorder_request *request;
@@ -127,7 +127,7 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 		TRY(launch_new(recorder->program_path, request->command,
 			       request->options->fixed_addresses, recording->waits,
 			       &recording->launch));
-	recording->tally->only_samples = recording->plan->is_empty;
+	recording->outcome->only_samples = recording->plan->is_empty;
 	recording->sched_events &= !recording->plan->is_empty;
 	privileges_raise_file_limit();
 	TRY(event_loop_new(recording, recording->plan->is_empty ? NULL : request->observer,
@@ -202,7 +202,7 @@ static void detach(struct recording *recording)
 	VALUES_FOREACH (struct thread, thread, recording->threads)
 		wait_time_end(thread, end);
 	cost_close(recording);
-	recording->tally->waited_ns = recording->cost.waited_ns;
+	recording->outcome->waited_ns = recording->cost.waited_ns;
 	sampling_finish(recording->sampling, end);
 	g_autoptr(GList) threads = g_hash_table_get_values(recording->threads);
 
@@ -237,12 +237,12 @@ static void close_trace(struct recorder *recorder, bool started, struct recorder
 		events_report_unmatched(recording->plan->events);
 		values_report_unmatched(recording->plan->module_options.values);
 	}
-	tally_close(recording->tally);
-	tally_write(recording->tally, recording->writer);
+	outcome_close(recording->outcome);
+	outcome_write(recording->outcome, recording->writer);
 	recording_fail(recording, writer_flush(recording->writer));
 	sampling_free(TAKE(recording->sampling));
 	/* The last JIT files have only now been read, and may have been refused. */
-	tally_write(recording->tally, recording->writer);
+	outcome_write(recording->outcome, recording->writer);
 	bool command_runs = recording->launch && launch_is_running(recording->launch);
 	AUTO(fd) int signal_link = command_runs ? tracer_take_signal_link(recording->tracer) : -1;
 
@@ -268,7 +268,7 @@ static void release(struct recorder *recorder)
 	governor_free(recording->governor);
 	flight_recorder_free(recording->flight);
 	writer_free(recording->writer);
-	tally_free(recording->tally);
+	outcome_free(recording->outcome);
 	loaded_files_free(recording->files);
 	plan_free(recording->plan);
 	g_hash_table_unref(recording->processes);
@@ -285,7 +285,7 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 			.options = request->options,
 			.filter = request->filter,
 			.watcher = request->watcher,
-			.tally = tally_new(),
+			.outcome = outcome_new(),
 			.past_waits = past_waits_new(),
 			.processes = table_new(NULL),
 			.threads = table_new(NULL),
@@ -307,11 +307,11 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 	leftovers_free(TAKE(recording->leftovers), target_ended);
 	if (started)
 		recording_fail(recording, flight_recorder_finish(recording->flight,
-								 recording->tally, target_ended));
+								 recording->outcome, target_ended));
 	close_trace(&recorder, started, result);
 	if (started) {
 		recording_fail(recording, plan_check_patterns(recording->plan, MATCH_NOW));
-		result->tally = TAKE(recording->tally);
+		result->outcome = TAKE(recording->outcome);
 	}
 	return recording->failure;
 }

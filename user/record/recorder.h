@@ -2,8 +2,8 @@
 #pragma once
 
 #include "user/filter/filter_options.h"
-#include "user/record/call_watcher.h"
-#include "user/record/record_options.h"
+#include "user/record/request/call_watcher.h"
+#include "user/record/request/record_options.h"
 
 /* For a view that reads the trace while it is written. */
 struct recorder_observer {
@@ -23,8 +23,9 @@ struct recorder_request {
 };
 
 struct recorder_result {
-	struct tally *tally; /* set once there is a trace, even on failure; the caller frees it */
-	int exit_status;     /* of a launched command, or the signal that killed it, negated */
+	struct outcome
+		*outcome; /* set once there is a trace, even on failure; the caller frees it */
+	int exit_status;  /* of a launched command, or the signal that killed it, negated */
 };
 
 /* Whatever the outcome, no probe is left when it returns. */

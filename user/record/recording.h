@@ -3,18 +3,18 @@
 
 #include "user/calls/shadow_stack.h"
 #include "user/plan/plan.h"
-#include "user/record/call_watcher.h"
-#include "user/record/cost.h"
-#include "user/record/details.h"
-#include "user/record/flight_recorder.h"
-#include "user/record/launch.h"
+#include "user/record/collect/details.h"
+#include "user/record/collect/sampling.h"
+#include "user/record/kernel/tracer.h"
 #include "user/record/loaded_files.h"
-#include "user/record/record_options.h"
-#include "user/record/sampling.h"
-#include "user/record/stop_watcher.h"
-#include "user/record/tally.h"
-#include "user/record/tracer.h"
-#include "user/trace/writer.h"
+#include "user/record/outcome/flight_recorder.h"
+#include "user/record/outcome/outcome.h"
+#include "user/record/overhead/cost.h"
+#include "user/record/request/call_watcher.h"
+#include "user/record/request/record_options.h"
+#include "user/record/target/launch.h"
+#include "user/record/target/stop_watcher.h"
+#include "user/trace/write/writer.h"
 
 struct recording {
 	const struct record_options *options;
@@ -32,7 +32,7 @@ struct recording {
 	struct governor *governor;	   /* NULL when off */
 	struct flight_recorder *flight;	   /* NULL without --ring */
 	struct sampling *sampling;	   /* NULL if no stack is wanted */
-	struct tally *tally;
+	struct outcome *outcome;
 	struct cost_meter cost;
 	GThreadPool *usdt_detachers;
 	GArray *usdt_counts; /* struct usdt_count, by event; or NULL */
@@ -41,8 +41,8 @@ struct recording {
 	GHashTable *threads;	    /* by tid */
 	struct thread *last_found;  /* records come in runs from one thread */
 	GHashTable *writer_modules; /* by module */
-	GQueue unsnapshot;	    /* threads whose stack is yet to be asked for */
-	unsigned snapshots_pending;
+	GQueue awaiting_stack;	    /* threads whose stack is yet to be asked for */
+	unsigned stack_dumps_pending;
 	unsigned published; /* probes that BPF knows of */
 	uint32_t published_sets;
 	uint64_t armed_at; /* 0 while hits are not sent yet */
@@ -82,7 +82,7 @@ struct process {
 	bool cannot_grow;
 };
 
-struct snapshot_state {
+struct stack_dump_state {
 	bool pending; /* until the stack is known, hits mean nothing */
 	unsigned attempts;
 	uint64_t asked_at;
@@ -99,7 +99,7 @@ struct thread {
 	struct writer_thread *output; /* NULL until it is declared */
 	struct call_filter *filter;
 	struct shadow_stack *stack;
-	struct snapshot_state snapshot;
+	struct stack_dump_state stack_dump;
 	struct hit_values values;
 	GArray *open_spans; /* of events */
 	uint64_t last_cookie;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
-#include "user/record/unprobeable.h"
+#include "user/record/uprobe/unprobeable.h"
 
 static int compare_names(const void *a, const void *b)
 {
@@ -43,24 +43,24 @@ static void note_stripped_files(struct recording *recording)
 void shortfalls_note(struct recording *recording)
 {
 	note_stripped_files(recording);
-	unprobeable_note(recording->plan, recording->tally);
+	unprobeable_note(recording->plan, recording->outcome);
 	if (recording->plan->roots_are_live_calls)
-		tally_note(
-			recording->tally,
+		outcome_note(
+			recording->outcome,
 			"the program is too large to probe whole under --max-overhead, so only what its open calls led to was traced; choose with -F, or use --max-overhead=off");
 	if (recording->plan->lacks_libcalls)
-		tally_note(
-			recording->tally,
+		outcome_note(
+			recording->outcome,
 			"the program is too large to probe its library calls under --max-overhead; --max-overhead=off would show them");
 	if (tracer_lost_switches(recording->tracer))
-		tally_note(recording->tally,
-			   "%" PRIu64 " schedule events were lost because the buffer was full",
-			   tracer_lost_switches(recording->tracer));
+		outcome_note(recording->outcome,
+			     "%" PRIu64 " schedule events were lost because the buffer was full",
+			     tracer_lost_switches(recording->tracer));
 	if (tracer_lost_task_records(recording->tracer))
-		tally_note(recording->tally,
-			   "%" PRIu64
-			   " forks, execs or exits were lost, so whole threads may be missing",
-			   tracer_lost_task_records(recording->tracer));
+		outcome_note(recording->outcome,
+			     "%" PRIu64
+			     " forks, execs or exits were lost, so whole threads may be missing",
+			     tracer_lost_task_records(recording->tracer));
 }
 
 void shortfalls_note_early_end(struct recording *recording)
@@ -68,7 +68,7 @@ void shortfalls_note_early_end(struct recording *recording)
 	if (!recording->failure)
 		return;
 	if (error_code(recording->failure) == EFBIG && recording->options->max_bytes) {
-		tally_note(recording->tally, "the recording ended early, at --max-size");
+		outcome_note(recording->outcome, "the recording ended early, at --max-size");
 		error_free(TAKE(recording->failure));
 	} else {
 		writer_note(recording->writer, "the recording ended early, on an error");

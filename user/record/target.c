@@ -7,10 +7,10 @@
 #include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/plan/unmatched.h"
-#include "user/record/cpu_shadow_stacks.h"
-#include "user/record/launch.h"
-#include "user/record/proc.h"
-#include "user/record/unprobeable.h"
+#include "user/proc/proc.h"
+#include "user/record/target/launch.h"
+#include "user/record/uprobe/cpu_shadow_stacks.h"
+#include "user/record/uprobe/unprobeable.h"
 
 #define MAX_LAUNCHER_CODE (2 << 20)
 /* The kernel's limits for #! lines. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/record/loaded_files.h"
-#include "user/record/record_options.h"
+#include "user/record/request/record_options.h"
 
 MUST_CHECK struct error *target_plan_new(const struct record_options *options,
 					 const struct filter_options *filter, struct plan **out);

@@ -6,9 +6,9 @@
 #include "user/base/containers.h"
 #include "user/base/units.h"
 #include "user/base/warnings.h"
-#include "user/runtime/jit_files.h"
-#include "user/runtime/v8_frames.h"
-#include "user/runtime/v8_layout.h"
+#include "user/runtime/jit/jit_files.h"
+#include "user/runtime/v8/v8_frames.h"
+#include "user/runtime/v8/v8_layout.h"
 
 #define FILE_POLL_INTERVAL_NS (20 * NS_PER_MS)
 

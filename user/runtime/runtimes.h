@@ -3,7 +3,7 @@
 
 #include "schema/v8.h"
 #include "user/binary/binary.h"
-#include "user/trace/sample_writer.h"
+#include "user/trace/write/sample_writer.h"
 
 struct bpf_object;
 struct runtimes;

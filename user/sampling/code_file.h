@@ -2,8 +2,8 @@
 #pragma once
 
 #include "user/plan/module.h"
-#include "user/sampling/unwind_rule.h"
-#include "user/trace/sample_writer.h"
+#include "user/trace/write/sample_writer.h"
+#include "user/unwind/unwind_rule.h"
 
 /* What is known about code that has no call frame information. */
 enum site_shape {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
-#include "user/sampling/sampling_options.h"
+#include "user/record/request/sampling_options.h"
 
 /* Room for the outermost frame's own words. */
 #define END_MARGIN_BYTES 256
@@ -94,10 +94,11 @@ static void add_page(struct stack_pages *pages, uint64_t time, uint64_t address,
 /* Once BPF knows where the stack ends, it copies all of it and no more. */
 static void learn_stack_end(struct sampled_thread *thread, const struct walked_stack *walked)
 {
-	uint64_t depth = walked->reach - walked->stack_pointer;
-	uint64_t end = walked->reach + (walked->is_whole ? END_MARGIN_BYTES : END_GUESS_BYTES);
+	uint64_t depth = walked->stack_end - walked->stack_pointer;
+	uint64_t end = walked->stack_end + (walked->is_whole ? END_MARGIN_BYTES : END_GUESS_BYTES);
 
-	if (!walked->reach || depth >= thread->collector->stack_bytes || end == thread->stack_end)
+	if (!walked->stack_end || depth >= thread->collector->stack_bytes ||
+	    end == thread->stack_end)
 		return;
 	thread->stack_end = end;
 	bpf_map_update_elem(thread->collector->stack_ends_fd, &thread->tid, &end, BPF_ANY);
@@ -114,7 +115,7 @@ static struct walked_stack walk(struct sampled_thread *thread, GArray *space,
 		collector->walker,
 		&(struct captured_stack){ thread->pid, space, sample, pages->address, pages->bytes,
 					  .still_sleeps = !sample->head.time });
-	uint64_t past_copy = walked.reach - (pages->address + pages->bytes->len);
+	uint64_t past_copy = walked.stack_end - (pages->address + pages->bytes->len);
 
 	collector->counts.too_deep += !walked.is_whole && past_copy < END_GUESS_BYTES &&
 				      pages->bytes->len >= collector->stack_bytes;
@@ -188,16 +189,16 @@ static void on_sample(struct sampled_thread *thread, GArray *space,
 		keep_call(thread, record);
 }
 
-/* The snapshot of an attach shows where a thread has been asleep since before the recording. */
-static void on_snapshot(struct sampled_thread *thread, GArray *space,
-			const struct ring_snapshot *snapshot)
+/* The stack dump of an attach shows where a thread has been asleep since before the recording. */
+static void on_stack_dump(struct sampled_thread *thread, GArray *space,
+			  const struct ring_stack_dump *stack_dump)
 {
 	if (!thread->collector->blocking_since || thread->has_run || thread->blocked.frames ||
-	    (snapshot->head.flags & (RING_OFF_CPU | RING_PREEMPTED)) != RING_OFF_CPU)
+	    (stack_dump->head.flags & (RING_OFF_CPU | RING_PREEMPTED)) != RING_OFF_CPU)
 		return;
 	g_autofree struct ring_sample *sample = g_new0(struct ring_sample, 1);
 
-	memcpy(sample->registers, snapshot->registers, sizeof(sample->registers));
+	memcpy(sample->registers, stack_dump->registers, sizeof(sample->registers));
 	sample->in_kernel = true;
 	begin_block(thread, space, sample);
 	thread->blocked.time = thread->collector->blocking_since;
@@ -224,7 +225,7 @@ void sampled_thread_handle(struct sampled_thread *thread, GArray *space,
 			   const struct ring_head *record)
 {
 	const struct ring_sample_page *page = (const void *)record;
-	const struct ring_stack_page *snapshot_page = (const void *)record;
+	const struct ring_stack_page *stack_dump_page = (const void *)record;
 
 	switch (record->kind) {
 	case RING_SAMPLE_PAGE:
@@ -236,11 +237,11 @@ void sampled_thread_handle(struct sampled_thread *thread, GArray *space,
 		return resume(thread, record->time);
 	case RING_STACK_PAGE:
 		if (thread->collector->blocking_since && !thread->has_run)
-			add_page(&thread->pages, 0, snapshot_page->address, snapshot_page->bytes,
-				 sizeof(snapshot_page->bytes));
+			add_page(&thread->pages, 0, stack_dump_page->address,
+				 stack_dump_page->bytes, sizeof(stack_dump_page->bytes));
 		return;
-	case RING_SNAPSHOT:
-		return on_snapshot(thread, space, (const void *)record);
+	case RING_STACK_DUMP:
+		return on_stack_dump(thread, space, (const void *)record);
 	case RING_RENAME:
 		g_strlcpy(thread->name, ((const struct ring_task *)record)->name,
 			  sizeof(thread->name));

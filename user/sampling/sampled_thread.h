@@ -32,7 +32,7 @@ void sampled_thread_handle(struct sampled_thread *thread, GArray *space,
 			   const struct ring_head *record);
 /* Its program is gone. A new sampled_thread is to take over once the next one is loaded. */
 void sampled_thread_begin_exec(struct sampled_thread *thread);
-/* Ends its blocked time. If it sleeps on, a new snapshot begins that again. */
+/* Ends its blocked time. If it sleeps on, a new stack dump begins that again. */
 void sampled_thread_pause(struct sampled_thread *thread, uint64_t time);
 /*
  * The stack that came with the hit at `hit_time`, as struct stack_frame from the innermost on, less

@@ -1,7 +1,7 @@
 #include "user/sampling/stack_walk.h"
 
 #include "user/base/containers.h"
-#include "user/sampling/unwind_steps.h"
+#include "user/unwind/unwind_steps.h"
 
 /* The longest instruction and the breakpoint after it. */
 #define STEPPED_COPY_BYTES 16
@@ -210,7 +210,7 @@ static struct walked_stack walk_from(struct stack_walker *walker,
 		.count = walker->frames->len,
 		.is_whole = is_whole,
 		.stack_pointer = sample->registers[arch->stack_register],
-		.reach = is_whole ? *stack_pointer(&walk) : walk.memory.missed,
+		.stack_end = is_whole ? *stack_pointer(&walk) : walk.memory.missed,
 	};
 }
 

@@ -20,7 +20,7 @@ struct walked_stack {
 	bool is_whole;
 	uint64_t stack_pointer; /* of the leaf */
 	/* The end of a whole stack. Otherwise what was needed beyond the copy, or 0. */
-	uint64_t reach;
+	uint64_t stack_end;
 };
 
 struct stack_walker;

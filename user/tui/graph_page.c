@@ -2,8 +2,8 @@
 
 #include "user/base/containers.h"
 #include "user/tui/pages.h"
-#include "user/view/graph_layout.h"
-#include "user/view/report_text.h"
+#include "user/view/text/graph_layout.h"
+#include "user/view/text/report_text.h"
 
 enum row_kind {
 	ROW_NODE,

@@ -1,8 +1,8 @@
 /* A page is a list of lines with a cursor. Pages write text and know nothing of the terminal. */
 #pragma once
 
-#include "user/trace/reader.h"
-#include "user/view/output.h"
+#include "user/trace/read/reader.h"
+#include "user/view/output/output.h"
 
 struct page;
 

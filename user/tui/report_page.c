@@ -1,7 +1,7 @@
 #include "user/base/text.h"
 #include "user/tui/pages.h"
-#include "user/view/format.h"
-#include "user/view/report_text.h"
+#include "user/view/output/format.h"
+#include "user/view/text/report_text.h"
 
 struct report_page {
 	struct page page;

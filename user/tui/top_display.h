@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "user/view/top_table.h"
+#include "user/view/text/top_table.h"
 
 struct top_display;
 /* Takes the terminal, if standard input and output are one. */

@@ -6,8 +6,8 @@
 #include "user/base/text.h"
 #include "user/tui/pages.h"
 #include "user/tui/screen.h"
-#include "user/view/graph_layout.h"
-#include "user/view/info.h"
+#include "user/view/text/graph_layout.h"
+#include "user/view/text/info.h"
 
 struct tui {
 	struct report_options options;

@@ -1,7 +1,7 @@
 /* The signatures of C and C++ functions, from DWARF. */
 #pragma once
 
-#include "user/binary/debug_units.h"
+#include "user/binary/debug/debug_units.h"
 #include "user/values/signature.h"
 
 struct debug_info;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/values.h"
-#include "user/binary/debug_units.h"
+#include "user/binary/debug/debug_units.h"
 #include "user/filter/filter_options.h"
 
 /* A function's arguments, or its result. Equal lists are one object, which struct values owns. */

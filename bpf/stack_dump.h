@@ -1,0 +1,148 @@
+/* Copies a thread's registers and stack into the ring, in order with its hits. */
+#pragma once
+
+#include "bpf/common.h"
+
+/* Keyed by the tracer's tid. Whoever deletes an entry takes that stack dump. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, MAX_THREADS);
+	__type(key, __u32);
+	__type(value, __u8);
+} stack_dump_requests SEC(".maps");
+
+static __always_inline bool claim_stack_dump(const struct thread_state *thread)
+{
+	__u32 tid = thread->tid;
+
+	return stack_dumps_wanted && bpf_map_lookup_elem(&stack_dump_requests, &tid) &&
+	       bpf_map_delete_elem(&stack_dump_requests, &tid) == 0;
+}
+
+/* `sleeper` is the task to read, or NULL for the current one. */
+static __always_inline void send_stack(const struct thread_state *thread,
+				       struct task_struct *sleeper, __u64 stack_pointer)
+{
+	/* The red zone can hold saved registers. */
+	__u64 address = (stack_pointer - 128) & -(__u64)STACK_PAGE_BYTES;
+
+	for (int i = 0; i < STACK_PAGES; i++, address += STACK_PAGE_BYTES) {
+		struct ring_stack_page *page = bpf_ringbuf_reserve(&ring, sizeof(*page), 0);
+
+		if (!page)
+			return;
+		page->head = make_head(RING_STACK_PAGE, thread);
+		page->address = address;
+		if (sleeper ? bpf_copy_from_user_task(page->bytes, STACK_PAGE_BYTES,
+						      (void *)address, sleeper, 0)
+			    : bpf_probe_read_user(page->bytes, STACK_PAGE_BYTES, (void *)address)) {
+			bpf_ringbuf_discard(page, BPF_RB_NO_WAKEUP);
+			if (i > 0)
+				return;
+		} else {
+			bpf_ringbuf_submit(page, BPF_RB_NO_WAKEUP);
+		}
+	}
+}
+
+/* Reserving fixes the stack_dump's place among the thread's other records. */
+static __always_inline struct ring_stack_dump *reserve_stack_dump(const struct thread_state *thread,
+								  const arch_word *registers)
+{
+	struct ring_stack_dump *stack_dump = bpf_ringbuf_reserve(&ring, sizeof(*stack_dump), 0);
+
+	if (!stack_dump)
+		return NULL;
+	stack_dump->head = make_head(RING_STACK_DUMP, thread);
+	bpf_probe_read_kernel(stack_dump->registers, ARCH_REGISTER_COUNT * sizeof(arch_word),
+			      registers);
+	for (int i = ARCH_REGISTER_COUNT - 1; sizeof(arch_word) < sizeof(__u64) && i >= 0; i--) {
+		stack_dump->registers[i] = ((const arch_word *)stack_dump->registers)[i];
+		barrier();
+	}
+	return stack_dump;
+}
+
+static __always_inline const arch_word *user_registers(struct task_struct *task)
+{
+	return (const arch_word *)bpf_task_pt_regs(task);
+}
+
+static __always_inline __u64 stack_pointer_in(const arch_word *registers)
+{
+	arch_word value = 0;
+
+	bpf_probe_read_kernel(&value, sizeof(value), registers + ARCH_SP);
+	return value;
+}
+
+/* `registers` is the current task's pt_regs, which is also a uprobe's context. */
+static __always_inline void stack_dump_from(struct thread_state *thread, const arch_word *registers)
+{
+	send_stack(thread, NULL, stack_pointer_in(registers));
+	struct ring_stack_dump *stack_dump = reserve_stack_dump(thread, registers);
+
+	thread->active = true;
+	if (stack_dump)
+		bpf_ringbuf_submit(stack_dump, BPF_RB_FORCE_WAKEUP);
+}
+
+static __always_inline void stack_dump_current(struct thread_state *thread)
+{
+	stack_dump_from(thread, user_registers(bpf_get_current_task_btf()));
+}
+
+/* While it steps a probed instruction, a thread's pc lies in a scratch page. */
+static __always_inline bool is_stepping(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, utask, active_uprobe);
+}
+
+static __always_inline __u64 switch_count(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, nvcsw) + BPF_CORE_READ(task, nivcsw);
+}
+
+/* For a thread that is off the CPU. Sends nothing usable if it runs meanwhile. */
+SEC("iter.s/task")
+int stack_dump_sleeper(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	struct thread_state *thread = task ? find_thread(task->pid) : NULL;
+
+	if (!task || !thread)
+		return 0;
+	__u64 switches = switch_count(task);
+
+	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) || is_stepping(task))
+		return 0;
+	send_stack(thread, task, stack_pointer_in(user_registers(task)));
+	/* From here on its next switch-in is sent, and pairs with this stack dump. */
+	thread->active = true;
+	thread->switched_out = true;
+	struct ring_stack_dump *stack_dump = reserve_stack_dump(thread, user_registers(task));
+
+	if (!stack_dump)
+		return 0;
+	stack_dump->head.flags =
+		RING_OFF_CPU | (task->__state == TASK_RUNNING ? RING_PREEMPTED : 0);
+	if (!BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) && switch_count(task) == switches &&
+	    !thread->holding && claim_stack_dump(thread))
+		bpf_ringbuf_submit(stack_dump, BPF_RB_FORCE_WAKEUP);
+	else
+		bpf_ringbuf_discard(stack_dump, BPF_RB_NO_WAKEUP);
+	return 0;
+}
+
+/* For a running thread, from a timer of its own. */
+SEC("perf_event")
+int stack_dump_runner(void *context __attribute__((unused)))
+{
+	struct thread_state *thread = current_thread();
+
+	if (thread && !thread->holding && !is_stepping(bpf_get_current_task_btf()) &&
+	    claim_stack_dump(thread))
+		stack_dump_current(thread);
+	return 0;
+}

@@ -1,7 +1,0 @@
-/* Where functions are defined, from DWARF. */
-#pragma once
-
-#include "user/binary/debug_units.h"
-
-/* The file that defines the function at `address`, or NULL. Valid until debug_units_free(). */
-const char *source_lines_find(struct debug_units *units, uint64_t address, unsigned *line);

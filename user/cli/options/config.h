@@ -1,0 +1,47 @@
+/* The parsed command line. */
+#pragma once
+
+#include "user/export/export_options.h"
+#include "user/filter/filter_options.h"
+#include "user/record/request/record_options.h"
+#include "user/trace/read/reader.h"
+#include "user/view/options/report_options.h"
+#include "user/view/options/view_options.h"
+
+enum command {
+	CMD_LIVE = 1 << 0,
+	CMD_RECORD = 1 << 1,
+	CMD_PLAN = 1 << 2,
+	CMD_REPLAY = 1 << 3,
+	CMD_REPORT = 1 << 4,
+	CMD_GRAPH = 1 << 5,
+	CMD_INFO = 1 << 6,
+	CMD_DUMP = 1 << 7,
+	CMD_TUI = 1 << 8,
+	CMD_DOCTOR = 1 << 9,
+	CMD_TOP = 1 << 10,
+};
+
+#define CMD_RECORDERS (CMD_LIVE | CMD_RECORD | CMD_PLAN)
+#define CMD_WITH_TARGET (CMD_RECORDERS | CMD_TOP)
+#define CMD_VIEWS (CMD_LIVE | CMD_REPLAY | CMD_REPORT | CMD_GRAPH | CMD_INFO | CMD_DUMP | CMD_TUI)
+#define CMD_ALL (CMD_WITH_TARGET | CMD_VIEWS | CMD_DOCTOR)
+
+/* `directory` is this very string unless -d was given. */
+extern const char default_directory[];
+
+struct config {
+	enum command command;
+	char **operands;       /* what follows the options, NULL-terminated */
+	char **argv;	       /* as given */
+	const char *directory; /* -d */
+	bool strict;
+	bool show_help;
+	bool show_version;
+	struct filter_options filter;
+	struct record_options record;
+	struct reader_options reader;
+	struct view_options view;
+	struct report_options report;
+	struct export_options export;
+};

@@ -1,0 +1,312 @@
+#include "user/cli/options/parse.h"
+
+#include <getopt.h>
+#include <string.h>
+
+#include "user/base/containers.h"
+#include "user/base/text.h"
+#include "user/cli/options/opt_file.h"
+#include "user/cli/options/option.h"
+
+#define MAX_OPT_FILE_DEPTH 8
+#define FIRST_LONG_OPTION 256
+#define BARE_WORD 1
+
+const struct command_spec command_table[] = {
+	{ "live", CMD_LIVE, "COMMAND... | -p PID", "trace and print the call tree (the default)" },
+	{ "record", CMD_RECORD, "COMMAND... | -p PID", "trace or sample into a directory" },
+	{ "top", CMD_TOP, "COMMAND... | -p PID",
+	  "show each second what is called, writing no trace" },
+	{ "plan", CMD_PLAN, "PROGRAM | -p PID", "show what would be probed, without privileges" },
+	{ "replay", CMD_REPLAY, "", "print the call tree of a trace" },
+	{ "report", CMD_REPORT, "", "sum calls or samples up by function" },
+	{ "graph", CMD_GRAPH, "[FUNCTION]", "print the call graph of a trace" },
+	{ "tui", CMD_TUI, "", "browse a trace" },
+	{ "dump", CMD_DUMP, "", "export a trace" },
+	{ "info", CMD_INFO, "", "describe a trace" },
+	{ "doctor", CMD_DOCTOR, "", "check the kernel and privileges" },
+	{ NULL },
+};
+
+struct setting {
+	const char *name; /* the command, which may come later, decides which row that is */
+	const char *text;
+};
+
+/* What the command line, or one option file, says. */
+struct request {
+	const struct command_spec *command;
+	GArray *settings;
+	GPtrArray *operands;
+};
+
+/* Every option's name and letter, for getopt. Rows that share a name share its spelling. */
+static struct {
+	GPtrArray *specs;
+	GArray *long_options;
+	GString *letters;
+} syntax;
+
+/* The config points into these. */
+static GPtrArray *kept_words;
+
+static const struct option_spec *find_spec(const char *name, unsigned commands)
+{
+	POINTERS_FOREACH (const struct option_spec, spec, syntax.specs) {
+		if ((spec->commands & commands) && g_str_equal(spec->name, name))
+			return spec;
+	}
+	return NULL;
+}
+
+static void build_syntax(void)
+{
+	syntax.specs = g_ptr_array_new();
+	syntax.long_options = g_array_new(TRUE, TRUE, sizeof(struct option));
+	syntax.letters = g_string_new("-:");
+	for (const struct option_table *table = option_tables; table->title; table++) {
+		for (const struct option_spec *spec = table->rows; spec->name; spec++) {
+			/* Whether a flag takes a word depends on the command. */
+			struct option option = { spec->name,
+						 spec->arg ? required_argument : optional_argument,
+						 NULL, FIRST_LONG_OPTION + syntax.specs->len };
+
+			if (!find_spec(spec->name, CMD_ALL))
+				g_array_append_val(syntax.long_options, option);
+			if (spec->letter)
+				g_string_append_printf(syntax.letters, "%c%s", spec->letter,
+						       spec->arg ? ":" : "");
+			g_ptr_array_add(syntax.specs, (void *)spec);
+		}
+	}
+}
+
+static const struct option_spec *spec_of_code(int code)
+{
+	unsigned index = 0;
+
+	if (code >= FIRST_LONG_OPTION)
+		return syntax.specs->pdata[code - FIRST_LONG_OPTION];
+	while (((const struct option_spec *)syntax.specs->pdata[index])->letter != code)
+		index++;
+	return syntax.specs->pdata[index];
+}
+
+static const struct command_spec *find_command(const char *name)
+{
+	for (const struct command_spec *spec = command_table; spec->name; spec++) {
+		if (g_str_equal(spec->name, name))
+			return spec;
+	}
+	return NULL;
+}
+
+static GPtrArray *new_kept_words(GDestroyNotify free_word)
+{
+	GPtrArray *words = g_ptr_array_new_null_terminated(1, free_word, TRUE);
+
+	g_ptr_array_add(kept_words, words);
+	return words;
+}
+
+static struct request *request_new(void)
+{
+	struct request *request = g_new(struct request, 1);
+
+	*request = (struct request){ NULL, ARRAY_NEW(struct setting), new_kept_words(NULL) };
+	return request;
+}
+
+static void request_free(struct request *request)
+{
+	g_array_unref(request->settings);
+	g_free(request);
+}
+DEFINE_AUTO(request)
+
+static struct error *unknown_long_option(const char *word)
+{
+	g_autoptr(GString) longer = g_string_new(NULL);
+	size_t length = strcspn(word + 2, "=");
+
+	ARRAY_FOREACH (const struct option, option, syntax.long_options) {
+		if (length && strncmp(option->name, word + 2, length) == 0)
+			g_string_append_printf(longer, " --%s", option->name);
+	}
+	if (longer->len)
+		return error_hint(error_new("%s is short for several options", word),
+				  "write one of%s", longer->str);
+	return error_hint(error_new("unknown option %s", word), "see bputrace --help");
+}
+
+static struct error *bad_option(int code, const char *word)
+{
+	if (code == ':')
+		return error_hint(error_new("%s needs a value", word), "write %s %s", word,
+				  spec_of_code(optopt)->arg);
+	if (optopt)
+		return error_hint(error_new("unknown option -%c", optopt), "see bputrace --help");
+	return unknown_long_option(word);
+}
+
+/* Both are also programs that can be installed, which a uftrace user would not mean. */
+static struct error *check_not_uftrace_command(const char *word)
+{
+	if (!g_str_equal(word, "script") && !g_str_equal(word, "recv"))
+		return NULL;
+	return error_hint(error_new("bputrace has no %s command", word),
+			  "use uftrace %s, or write -- %s to trace the program of that name", word,
+			  word);
+}
+
+/* Gives a bare word to the option before it, if that takes one with this command. */
+static bool give_to_last_option(struct request *request, const char *word)
+{
+	if (!request->command || !request->settings->len)
+		return false;
+	struct setting *last = ARRAY_LAST(struct setting, request->settings);
+	const struct option_spec *spec = find_spec(last->name, request->command->command);
+
+	if (!spec || !spec->word || last->text)
+		return false;
+	last->text = word;
+	return true;
+}
+
+/* Reads what follows words[0]. */
+static struct error *scan(char **words, struct request *request)
+{
+	int count = g_strv_length(words), code;
+
+	optind = 0;
+	while ((code = getopt_long(count, words, syntax.letters->str,
+				   (struct option *)syntax.long_options->data, NULL)) != -1) {
+		if (code == ':' || code == '?')
+			return bad_option(code, words[optind - 1]);
+		if (code != BARE_WORD) {
+			g_array_append_vals(request->settings,
+					    &(struct setting){ spec_of_code(code)->name, optarg },
+					    1);
+			continue;
+		}
+		if (give_to_last_option(request, optarg))
+			continue;
+		if (!request->command && g_str_equal(optarg, "help")) {
+			g_array_append_vals(request->settings, &(struct setting){ "help", NULL },
+					    1);
+			continue;
+		}
+		if (!request->command) {
+			TRY(check_not_uftrace_command(optarg));
+			request->command = find_command(optarg);
+			if (request->command)
+				continue;
+		}
+		g_ptr_array_add(request->operands, optarg);
+		/* What follows a program belongs to it; a view's options may follow its operand. */
+		if (!request->command || (request->command->command & CMD_WITH_TARGET))
+			break;
+	}
+	while (optind < count)
+		g_ptr_array_add(request->operands, words[optind++]);
+	return NULL;
+}
+
+/* Adds `part` and the option files that it names to `whole`. It outranks those files. */
+static struct error *merge(struct request *whole, const struct request *part, unsigned depth)
+{
+	ARRAY_FOREACH (const struct setting, setting, part->settings) {
+		if (!g_str_equal(setting->name, OPT_FILE)) {
+			g_array_append_vals(whole->settings, setting, 1);
+			continue;
+		}
+		if (depth == MAX_OPT_FILE_DEPTH)
+			return error_hint(error_new("option files nest more than %d deep at %s",
+						    MAX_OPT_FILE_DEPTH, setting->text),
+					  "remove the --opt-file that leads back to it");
+		AUTO(request) struct request *file = request_new();
+		GPtrArray *words = new_kept_words(g_free);
+
+		g_ptr_array_add(words, g_strdup(setting->text));
+		TRY(opt_file_read(setting->text, words));
+		struct error *err = scan((char **)words->pdata, file);
+
+		if (err)
+			return error_wrap(err, "%s", setting->text);
+		TRY(merge(whole, file, depth + 1));
+	}
+	if (part->command)
+		whole->command = part->command;
+	if (part->operands->len)
+		whole->operands = part->operands;
+	return NULL;
+}
+
+static struct error *apply(struct config *config, const struct option_spec *spec, const char *text)
+{
+	if (text && !spec->arg && !spec->word)
+		return error_hint(error_new("--%s=%s takes no value", spec->name, text),
+				  "write --%s", spec->name);
+	struct error *err = spec->parse(spec, text, (char *)config + spec->field);
+
+	if (err && spec->letter)
+		return error_wrap(err, "-%c/--%s", spec->letter, spec->name);
+	return err ? error_wrap(err, "--%s", spec->name) : NULL;
+}
+
+static struct error *apply_settings(struct config *config, const struct command_spec *command,
+				    GArray *settings)
+{
+	POINTERS_FOREACH (const struct option_spec, spec, syntax.specs) {
+		if (spec->initial && (spec->commands & command->command))
+			TRY(apply(config, spec, spec->initial));
+	}
+	ARRAY_FOREACH (const struct setting, setting, settings) {
+		const struct option_spec *spec = find_spec(setting->name, command->command);
+
+		/* As in uftrace, one option file can serve recording and reading. */
+		if (spec)
+			TRY(apply(config, spec, setting->text));
+		else if (!g_strv_contains((const char *const[]){ "no-pager", "color", NULL },
+					  setting->name))
+			notice("--%s has no effect on %s", setting->name, command->name);
+	}
+	return NULL;
+}
+
+static struct error *check_operands(const struct command_spec *command, const GPtrArray *operands)
+{
+	unsigned allowed = *command->operands ? 1 : 0;
+
+	if ((command->command & CMD_WITH_TARGET) || operands->len <= allowed)
+		return NULL;
+	struct error *err = error_new("unexpected argument '%s'", (char *)operands->pdata[allowed]);
+
+	if (command->command == CMD_DOCTOR)
+		return error_hint(err, "leave it out");
+	return error_hint(err, "name a trace with -d DIR, or see bputrace %s --help",
+			  command->name);
+}
+
+struct error *config_parse(struct config *config, char **argv)
+{
+	if (!kept_words) {
+		kept_words = g_ptr_array_new();
+		build_syntax();
+	}
+	AUTO(request) struct request *given = request_new();
+	AUTO(request) struct request *whole = request_new();
+
+	TRY(scan(argv, given));
+	TRY(merge(whole, given, 0));
+	const struct command_spec *command = whole->command ? whole->command : &command_table[0];
+
+	TRY(check_operands(command, whole->operands));
+	TRY(apply_settings(config, command, whole->settings));
+	config->command = config->show_help && !whole->command ? 0 : command->command;
+	if (config->view.libname && !(config->command & (CMD_LIVE | CMD_REPLAY)))
+		notice("--libname has an effect only on replay and live");
+	config->argv = argv;
+	config->operands = (char **)whole->operands->pdata;
+	return NULL;
+}

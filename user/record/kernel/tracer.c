@@ -1,0 +1,449 @@
+#include "user/record/kernel/tracer.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <tracer.skel.h>
+
+#include "user/base/containers.h"
+#include "user/base/files.h"
+#include "user/base/units.h"
+#include "user/proc/live_threads.h"
+#include "user/record/kernel/adoption.h"
+#include "user/record/kernel/privileges.h"
+#include "user/record/uprobe/closer.h"
+
+/* Holds the stack stack dumps and the task records that must fit beside a full buffer. */
+#define RING_HEADROOM (1 << 20)
+#define STACK_DUMP_TIMER_NS (200 * NS_PER_US)
+#define MIN_DESCRIPTORS 40
+#define MIN_PACES 16
+#define STOP_DRAINING (-EINTR)
+
+struct tracer {
+	struct kernel_features features;
+	struct tracer_bpf *bpf;
+	struct bpf_program *on_hit; /* with or without the stack */
+	struct single_probes *singles;
+	struct waits *waits;
+	struct ring_buffer *ring;
+	struct probe_spec *probes;
+	size_t probes_size;
+	GArray *tracepoints; /* int: descriptors */
+	int signal_link;     /* or -1 */
+	void (*handle)(void *context, const struct ring_head *record);
+	void *context;
+	uint64_t drain_until;
+};
+
+static int print_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
+	G_GNUC_PRINTF(2, 0);
+static int print_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+	return level == LIBBPF_WARN && g_getenv("BPUTRACE_DEBUG")
+		       ? vfprintf(stderr, format, arguments)
+		       : 0;
+}
+
+/* The kernel gives up at a million, and the older it is, the more of them it goes through. */
+static void print_verifier_effort(const struct tracer_bpf *bpf)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, bpf->obj)
+	{
+		struct bpf_prog_info info = { 0 };
+		uint32_t size = sizeof(info);
+
+		if (bpf_program__autoload(program) &&
+		    bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size) == 0)
+			fprintf(stderr, "%s: %u instructions verified\n",
+				bpf_program__name(program), info.verified_insns);
+	}
+}
+
+static int deliver(void *context, void *data, G_GNUC_UNUSED size_t size)
+{
+	struct tracer *tracer = context;
+	const struct ring_head *record = data;
+
+	tracer->handle(tracer->context, record);
+	return record->time > tracer->drain_until ? STOP_DRAINING : 0;
+}
+
+/* Given this for the kernel's types, libbpf fails only the relocations that a program reaches. */
+static int open_empty_btf(void)
+{
+	struct btf *btf = btf__new_empty();
+	AUTO(fd) int fd = memfd_create("btf", MFD_CLOEXEC);
+	uint32_t size = 0;
+	const void *bytes = btf ? btf__raw_data(btf, &size) : NULL;
+	bool written = bytes && write(fd, bytes, size) == (ssize_t)size;
+
+	btf__free(btf);
+	return written ? take_fd(&fd) : -1;
+}
+
+static void do_without_btf(struct tracer_bpf *bpf)
+{
+	struct bpf_program *program;
+
+	bpf->bss->tracer_pid = getpid();
+	bpf_program__set_autoload(bpf->progs.report_thread, true);
+	bpf_program__set_autoload(bpf->progs.stack_dump_runner, false);
+	bpf_program__set_autoload(bpf->progs.on_plain_switch,
+				  bpf_program__autoload(bpf->progs.on_switch));
+	bpf_object__for_each_program(program, bpf->obj)
+	{
+		if (bpf_program__type(program) == BPF_PROG_TYPE_TRACING)
+			bpf_program__set_autoload(program, false);
+	}
+}
+
+/* Those for stacks take several megabytes. */
+static void leave_out_unused_maps(struct tracer_bpf *bpf)
+{
+	struct bpf_map *for_stacks[] = { bpf->maps.stack_ends,	bpf->maps.known_awake,
+					 bpf->maps.cpu_scratch, bpf->maps.call_scratch,
+					 bpf->maps.v8_layouts,	bpf->maps.v8_known,
+					 bpf->maps.v8_ring };
+	bool takes_stacks = bpf_program__autoload(bpf->progs.on_clock) ||
+			    bpf_program__autoload(bpf->progs.on_probe_with_stack);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(for_stacks); i++)
+		bpf_map__set_autocreate(for_stacks[i], takes_stacks);
+}
+
+static struct error *load(struct tracer *tracer, const struct tracer_options *options)
+{
+	const struct kernel_features *features = &tracer->features;
+	AUTO(fd) int empty_btf = features->btf ? -1 : open_empty_btf();
+	g_autofree char *btf_path = features->btf ? NULL : descriptor_path(empty_btf);
+	LIBBPF_OPTS(bpf_object_open_opts, open_options, .btf_custom_path = btf_path);
+	struct tracer_bpf *bpf = tracer->bpf = tracer_bpf__open_opts(&open_options);
+	uint64_t ring_bytes =
+		MAX(UINT64_C(1) << g_bit_storage(options->buffer_bytes - 1), 2 * RING_HEADROOM);
+
+	if (!bpf)
+		return bpf_load_error(errno);
+	bpf->rodata->ring_limit = MIN(options->buffer_bytes, ring_bytes - RING_HEADROOM);
+	bpf->rodata->has_keeper = options->has_keeper;
+	bpf->rodata->sends_switches = options->sched_events;
+	if (options->waits &&
+	    (bpf_map__reuse_fd(bpf->maps.wait_board, options->waits->board_fd) ||
+	     bpf_map__reuse_fd(bpf->maps.wait_reports, options->waits->reports_fd)))
+		return bpf_load_error(errno);
+	bpf_map__set_max_entries(bpf->maps.ring, ring_bytes);
+	bpf_map__set_max_entries(bpf->maps.probes, options->probe_capacity);
+	bpf_program__set_autoload(bpf->progs.on_return, options->uretprobes);
+	bpf_program__set_autoload(bpf->progs.on_switch,
+				  options->sched_events || options->has_keeper);
+	bpf_program__set_autoload(bpf->progs.on_signal, options->has_keeper);
+	bpf->rodata->has_btf = features->btf;
+	bpf->rodata->task_id_offset = features->task_id_offset;
+	if (options->configure)
+		options->configure(options->context, bpf);
+	tracer->on_hit = bpf_program__autoload(bpf->progs.on_probe_with_stack)
+				 ? bpf->progs.on_probe_with_stack
+				 : bpf->progs.on_probe;
+	bpf_program__set_autoload(tracer->on_hit, true);
+	if (features->uprobe_multi) {
+		uprobes_prepare_multi(tracer->on_hit);
+		uprobes_prepare_multi(bpf->progs.on_return);
+	}
+	leave_out_unused_maps(bpf);
+	if (!features->btf)
+		do_without_btf(bpf);
+	if (tracer_bpf__load(bpf))
+		return bpf_load_error(errno);
+	if (g_getenv("BPUTRACE_DEBUG"))
+		print_verifier_effort(bpf);
+	size_t size = options->probe_capacity * sizeof(struct probe_spec);
+	void *probes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
+			    bpf_map__fd(bpf->maps.probes), 0);
+
+	if (probes == MAP_FAILED)
+		return bpf_load_error(errno);
+	tracer->probes = probes;
+	tracer->probes_size = size;
+	tracer->ring = ring_buffer__new(bpf_map__fd(bpf->maps.ring), deliver, tracer, NULL);
+	return tracer->ring ? NULL : bpf_load_error(errno);
+}
+
+static struct error *attach_tracepoints(struct tracer *tracer)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, tracer->bpf->obj)
+	{
+		bool is_raw = bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT;
+		const char *slash = strchr(bpf_program__section_name(program), '/');
+
+		if (!bpf_program__autoload(program) || !slash ||
+		    (!is_raw && bpf_program__expected_attach_type(program) != BPF_TRACE_RAW_TP))
+			continue;
+		int fd = bpf_raw_tracepoint_open(is_raw ? slash + 1 : NULL,
+						 bpf_program__fd(program));
+
+		if (fd < 0)
+			return bpf_load_error(errno);
+		if (program == tracer->bpf->progs.on_signal)
+			tracer->signal_link = fd;
+		else
+			g_array_append_val(tracer->tracepoints, fd);
+	}
+	return NULL;
+}
+
+struct error *tracer_new(const struct tracer_options *options, struct tracer **out)
+{
+	AUTO(tracer) struct tracer *tracer = g_new0(struct tracer, 1);
+
+	tracer->tracepoints = ARRAY_NEW(int);
+	tracer->waits = options->waits;
+	tracer->signal_link = -1;
+	libbpf_set_print(print_libbpf);
+	TRY(privileges_check());
+	/* libbpf takes a lack of descriptors for a lack of features, and fails in other words. */
+	if (sysconf(_SC_OPEN_MAX) < MIN_DESCRIPTORS)
+		return bpf_load_error(EMFILE);
+	TRY(features_detect(&tracer->features));
+	TRY(load(tracer, options));
+	if (!tracer->features.uprobe_multi)
+		tracer->singles = single_probes_new();
+	TRY(attach_tracepoints(tracer));
+	*out = TAKE(tracer);
+	return NULL;
+}
+
+void tracer_free(struct tracer *tracer)
+{
+	if (!tracer)
+		return;
+	ARRAY_FOREACH (const int, fd, tracer->tracepoints)
+		close_later(*fd);
+	g_array_unref(tracer->tracepoints);
+	if (tracer->signal_link >= 0)
+		close_later(tracer->signal_link);
+	single_probes_free(tracer->singles);
+	ring_buffer__free(tracer->ring);
+	if (tracer->probes)
+		munmap(tracer->probes, tracer->probes_size);
+	tracer_bpf__destroy(tracer->bpf);
+	close_wait();
+	g_free(tracer);
+}
+
+struct tracer_bpf *tracer_skeleton(const struct tracer *tracer)
+{
+	return tracer->bpf;
+}
+
+const struct kernel_features *tracer_features(const struct tracer *tracer)
+{
+	return &tracer->features;
+}
+
+struct single_probes *tracer_single_probes(const struct tracer *tracer)
+{
+	return tracer->singles;
+}
+
+int tracer_take_signal_link(struct tracer *tracer)
+{
+	return take_fd(&tracer->signal_link);
+}
+
+struct error *tracer_adopt(struct tracer *tracer, int pid)
+{
+	/* Twice, for a thread started by one that the first pass had not reached. */
+	for (int pass = 0; pass < 2; pass++) {
+		int code = tracer->features.btf ? adopt_by_iterator(tracer->bpf, pid)
+						: adopt_from_proc(tracer->bpf, pid);
+
+		if (code)
+			return error_errno(code, "cannot list the threads of process %d", pid);
+	}
+	return NULL;
+}
+
+void tracer_arm(struct tracer *tracer)
+{
+	waits_set_closed(tracer->waits, false);
+	tracer->bpf->bss->armed = true;
+}
+
+void tracer_disarm(struct tracer *tracer)
+{
+	tracer->bpf->bss->armed = false;
+	waits_set_closed(tracer->waits, true);
+}
+
+void tracer_pause_growth(struct tracer *tracer, bool paused)
+{
+	tracer->bpf->bss->growth_paused = paused;
+}
+
+int tracer_wakeup_fd(const struct tracer *tracer)
+{
+	return bpf_map__fd(tracer->bpf->maps.ring);
+}
+
+void tracer_will_sleep(struct tracer *tracer)
+{
+	tracer->bpf->bss->tracer_asleep = true;
+}
+
+bool tracer_drain(struct tracer *tracer, void (*handle)(void *, const struct ring_head *),
+		  void *context)
+{
+	tracer->handle = handle;
+	tracer->context = context;
+	tracer->drain_until = now_ns();
+	return ring_buffer__consume(tracer->ring) == STOP_DRAINING;
+}
+
+void tracer_publish(struct tracer *tracer, uint32_t probe, const struct probe_spec *spec)
+{
+	struct probe_spec *row = &tracer->probes[probe], operands = *spec;
+
+	/* The probe may be firing: what the flags refer to goes first. */
+	operands.flags = row->flags & spec->flags;
+	memcpy(row, &operands, offsetof(struct probe_spec, hits));
+	__atomic_store_n(&row->flags, spec->flags, __ATOMIC_RELEASE);
+}
+
+void tracer_publish_gains(struct tracer *tracer, uint32_t probe, const struct probe_spec *spec)
+{
+	struct probe_spec gained = *spec;
+
+	gained.flags |= tracer->probes[probe].flags;
+	tracer_publish(tracer, probe, &gained);
+}
+
+uint32_t tracer_hit_count(const struct tracer *tracer, uint32_t probe)
+{
+	return __atomic_load_n(&tracer->probes[probe].hits, __ATOMIC_RELAXED);
+}
+
+double tracer_take_pace(struct tracer *tracer)
+{
+	struct tracer_bpf__bss *bss = tracer->bpf->bss;
+	double mean =
+		bss->paces_timed < MIN_PACES ? 0 : (double)bss->pace_total_ns / bss->paces_timed;
+
+	bss->pace_total_ns = bss->paces_timed = 0;
+	return mean;
+}
+
+bool tracer_know(struct tracer *tracer, const struct known_key *key, uint32_t depth_left)
+{
+	return bpf_map_update_elem(bpf_map__fd(tracer->bpf->maps.known), key, &depth_left,
+				   BPF_ANY) == 0;
+}
+
+void tracer_forget(struct tracer *tracer, const struct known_key *key)
+{
+	bpf_map_delete_elem(bpf_map__fd(tracer->bpf->maps.known), key);
+	__atomic_add_fetch(&tracer->bpf->bss->keys_forgotten, 1, __ATOMIC_RELEASE);
+}
+
+void tracer_expect_holds(struct tracer *tracer, int pid, bool expected)
+{
+	int gaps = bpf_map__fd(tracer->bpf->maps.stack_gaps);
+
+	if (tracer->features.btf)
+		return;
+	if (expected)
+		bpf_map_update_elem(gaps, &pid, (uint64_t[]){ stack_gap_of(pid) }, BPF_ANY);
+	else
+		bpf_map_delete_elem(gaps, &pid);
+}
+
+static void warn_waiters(struct tracer *tracer, const struct link_request *request, bool is_linking)
+{
+	for (unsigned i = 0; !tracer->features.lockless_uprobes && i < request->count; i++)
+		waits_set_being_linked(tracer->waits, COOKIE_PROBE(request->cookies[i]),
+				       is_linking);
+}
+
+int tracer_link(struct tracer *tracer, const struct link_request *request)
+{
+	const struct bpf_program *program =
+		request->uretprobes ? tracer->bpf->progs.on_return : tracer->on_hit;
+
+	warn_waiters(tracer, request, true);
+	int fd = (tracer->singles ? uprobes_link_one : uprobes_link_many)(program, request);
+
+	warn_waiters(tracer, request, false);
+	waits_note_progress(tracer->waits);
+	return fd;
+}
+
+bool tracer_request_stack_dump(struct tracer *tracer, int tid)
+{
+	int requests = bpf_map__fd(tracer->bpf->maps.stack_dump_requests);
+	uint8_t value = 1;
+
+	bpf_map_update_elem(requests, &tid, &value, BPF_ANY);
+	if (tracer->features.btf)
+		iterate_tasks(tracer->bpf->progs.stack_dump_sleeper, 0, tid);
+	return bpf_map_lookup_elem(requests, &tid, &value) != 0;
+}
+
+int tracer_stack_dump_timer(struct tracer *tracer, int tid)
+{
+	struct perf_event_attr timer = { .type = PERF_TYPE_SOFTWARE,
+					 .size = sizeof(timer),
+					 .config = PERF_COUNT_SW_CPU_CLOCK,
+					 .sample_period = STACK_DUMP_TIMER_NS };
+	int fd = syscall(SYS_perf_event_open, &timer, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd >= 0)
+		ioctl(fd, PERF_EVENT_IOC_SET_BPF,
+		      bpf_program__fd(tracer->bpf->progs.stack_dump_runner));
+	return fd;
+}
+
+void tracer_cancel_stack_dump(struct tracer *tracer, int tid)
+{
+	bpf_map_delete_elem(bpf_map__fd(tracer->bpf->maps.stack_dump_requests), &tid);
+}
+
+void tracer_expect_stack_dumps(struct tracer *tracer, bool expected)
+{
+	tracer->bpf->bss->stack_dumps_wanted = expected;
+}
+
+void tracer_unsent_losses(struct tracer *tracer, void (*handle)(void *, const struct ring_head *),
+			  void *context)
+{
+	int maps[] = { bpf_map__fd(tracer->bpf->maps.thread_slots),
+		       bpf_map__fd(tracer->bpf->maps.other_threads) };
+	struct thread_slot slot;
+	uint32_t key;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(maps); i++) {
+		for (const uint32_t *last = NULL; bpf_map_get_next_key(maps[i], last, &key) == 0;
+		     last = &key) {
+			if (bpf_map_lookup_elem(maps[i], &key, &slot) == 0 && slot.thread.loss.hits)
+				handle(context, &slot.thread.loss.head);
+		}
+	}
+}
+
+uint64_t tracer_lost_switches(const struct tracer *tracer)
+{
+	return tracer->bpf->bss->lost_switches;
+}
+
+uint64_t tracer_lost_task_records(const struct tracer *tracer)
+{
+	return tracer->bpf->bss->lost_task_records;
+}

@@ -1,0 +1,45 @@
+/* How to record. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "user/record/request/flight_options.h"
+#include "user/record/request/sampling_options.h"
+
+enum exit_method {
+	EXITS_SITES,
+	EXITS_URETPROBE,
+};
+
+#define MAX_BUFFER_BYTES (UINT64_C(1) << 30)
+#define OVERHEAD_DEFAULT 0.0
+#define OVERHEAD_OFF (-1.0)
+#define ATTACHED_OVERHEAD_PERCENT 5
+
+struct record_options {
+	GArray *pids; /* int; NULL to launch a command */
+	uint64_t duration_ns;
+	uint64_t buffer_bytes;
+	uint64_t max_bytes;
+	double max_overhead_percent; /* or OVERHEAD_DEFAULT or OVERHEAD_OFF */
+	struct flight_options flight;
+	enum exit_method exits;
+	struct sampling_options sampling;
+	const char *symbol_directory;
+	bool nest_libcall;
+	bool source_lines;
+	bool nop;
+	bool fixed_addresses;
+	bool prints_result; /* so bputrace needs its standard output after the command has started
+			     */
+};
+
+/* A percentage, or OVERHEAD_OFF. */
+static inline double overhead_limit(const struct record_options *options)
+{
+	if (options->max_overhead_percent != OVERHEAD_DEFAULT)
+		return options->max_overhead_percent;
+	return options->pids ? ATTACHED_OVERHEAD_PERCENT : OVERHEAD_OFF;
+}

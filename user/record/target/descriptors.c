@@ -1,0 +1,32 @@
+#include "user/record/target/descriptors.h"
+
+#include <fcntl.h>
+
+#include "user/base/auto.h"
+
+void descriptors_reserve_standard(void)
+{
+	/* Opened the wrong way round, so that using one fails as it would have. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+	}
+}
+
+void descriptors_release(unsigned kept)
+{
+	AUTO(fd) int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+	g_autoptr(GDir) open_files = g_dir_open("/proc/self/fd", 0, NULL);
+
+	for (const char *name; open_files && (name = g_dir_read_name(open_files));) {
+		int fd = g_ascii_strtoll(name, NULL, 10);
+
+		/* Each of our own is closed on exec. */
+		if (fcntl(fd, F_GETFD) != 0)
+			continue;
+		if (fd > STDERR_FILENO)
+			close(fd);
+		else if (!(kept & DESCRIPTOR_BIT(fd)))
+			dup3(nothing, fd, O_CLOEXEC);
+	}
+}

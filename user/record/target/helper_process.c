@@ -1,0 +1,22 @@
+#include "user/record/target/helper_process.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+#include "user/record/target/descriptors.h"
+
+void helper_process_begin(const char *name)
+{
+	sigset_t child;
+
+	prctl(PR_SET_NAME, name);
+	strncpy(program_invocation_name, name, strlen(program_invocation_name));
+	descriptors_release(0);
+	for (int number = 1; number < NSIG; number++)
+		signal(number, number == SIGCHLD ? SIG_DFL : SIG_IGN);
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	sigprocmask(SIG_SETMASK, &child, NULL);
+}

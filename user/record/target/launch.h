@@ -1,0 +1,41 @@
+/* Starts a command beneath a keeper, and follows it as a shell follows a job. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#include "user/record/kernel/wait_board.h"
+
+/* Finds `name` as a shell would. `*path` is for g_free(). */
+MUST_CHECK struct error *launch_find_program(const char *name, char **path, bool *is_script);
+
+struct launch;
+
+/* The command waits before its exec. Call it before changing signals, limits or priorities. */
+MUST_CHECK struct error *launch_new(const char *path, char **argv, bool fixed_addresses,
+				    struct waits *waits, struct launch **out);
+/* Ends a command that never started. One that did is left alone. */
+void launch_free(struct launch *launch);
+
+int launch_pid(const struct launch *launch);
+/* Lets the command exec. Returns once it has, or has failed to. */
+MUST_CHECK struct error *launch_start(struct launch *launch);
+/* What that first exec waits for, once; after that, 0. */
+uint32_t launch_take_ticket(struct launch *launch);
+
+/* Readable when the command has stopped, gone on or ended. Call launch_update() then. */
+int launch_fd(const struct launch *launch);
+void launch_update(struct launch *launch);
+bool launch_is_running(const struct launch *launch);
+/* Once it runs no more. `status` is as from wait(). Fails if the keeper was killed. */
+MUST_CHECK struct error *launch_status(const struct launch *launch, int *status,
+				       struct rusage *usage);
+
+/* Unless the command got it too. We did not have this signal yet at `arrived_after`. */
+void launch_pass_on(struct launch *launch, const struct signalfd_siginfo *signal,
+		    uint64_t arrived_after);
+/* Whether the command has stopped since the last call of launch_stop_too(). */
+bool launch_has_stopped(const struct launch *launch);
+/* Stops us with the same signal, so that the shell sees it. Returns when either is continued. */
+void launch_stop_too(struct launch *launch);

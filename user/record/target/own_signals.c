@@ -1,0 +1,62 @@
+#include "user/record/target/own_signals.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define SIGNAL_EXIT_BASE 128
+
+bool own_signal_suspends(int signal)
+{
+	return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
+bool own_signal_is_ignored(int signal)
+{
+	struct sigaction action;
+
+	return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+bool own_signal_ends_recording(int signal)
+{
+	switch (signal) {
+	/* A script starts its background jobs with these ignored, and still stops them so. */
+	case SIGINT:
+	case SIGQUIT:
+	case SIGTERM:
+		return true;
+	case SIGUSR1:
+	case SIGUSR2:
+	case SIGCHLD:
+	case SIGCONT:
+	case SIGURG:
+	case SIGWINCH:
+		return false;
+	default:
+		return !own_signal_suspends(signal) && !own_signal_is_ignored(signal);
+	}
+}
+
+void own_signal_take(int signal)
+{
+	sigset_t only, former;
+
+	sigemptyset(&only);
+	sigaddset(&only, signal);
+	raise(signal);
+	pthread_sigmask(SIG_UNBLOCK, &only, &former);
+	pthread_sigmask(SIG_SETMASK, &former, NULL);
+}
+
+_Noreturn void own_signal_die(int signal)
+{
+	fflush(NULL);
+	/* Our core would take the place of the command's. */
+	prctl(PR_SET_DUMPABLE, 0);
+	sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+	own_signal_take(signal);
+	/* The first process of a pid namespace cannot kill itself. */
+	_exit(SIGNAL_EXIT_BASE + signal);
+}

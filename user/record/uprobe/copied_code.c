@@ -1,0 +1,87 @@
+#include "user/record/uprobe/copied_code.h"
+
+#include <fcntl.h>
+
+#include "user/base/containers.h"
+#include "user/base/units.h"
+#include "user/proc/proc.h"
+#include "user/record/uprobe/links.h"
+
+#define REMOVAL_DEADLINE_NS (50 * NS_PER_SEC)
+#define REMOVAL_POLL_US 1000
+/* The longest on any CPU. */
+#define BREAKPOINT_BYTES 4
+
+static void ban(struct process *process, const struct module *module)
+{
+	process->copied_module = module;
+	links_ban(process->links, module);
+	outcome_note(
+		process->recording->outcome,
+		"%s copies its code to large pages, where probes cannot work, so its functions are not seen; start it without --use-largepages",
+		module->binary->name);
+}
+
+static bool asks_for_large_pages(int pid)
+{
+	g_autofree char *arguments = proc_read_list(pid, "cmdline"),
+			*environment = proc_read_list(pid, "environ");
+	g_autofree char *both = g_strjoin(" ", arguments, environment, NULL);
+
+	return g_regex_match_simple("--use[-_]largepages[= \"]+(on|silent)", both, G_REGEX_RAW, 0);
+}
+
+/* A process's title can overwrite its arguments. */
+static bool has_made_copy(const struct process *process, const struct module *module)
+{
+	uint64_t mapped = 0;
+
+	ARRAY_FOREACH (const struct mapping, mapping, memory_map_mappings(process->map))
+		mapped += mapping->module == module ? mapping->end - mapping->start : 0;
+	return mapped < module->binary->code_size / 2;
+}
+
+void copied_code_avoid(struct process *process)
+{
+	ARRAY_FOREACH (const struct mapping, mapping, memory_map_mappings(process->map)) {
+		const struct module *module = mapping->module;
+
+		if (module && module->has_v8 && module->is_program &&
+		    (has_made_copy(process, module) || asks_for_large_pages(process->pid)))
+			ban(process, module);
+	}
+}
+
+/* Without uprobe_multi, no link closes while a thread waits. The kernel accepts finding it undone.
+ */
+static void restore_code(const struct process *process, const struct module *module, uint64_t bias)
+{
+	AUTO(fd) int memory = proc_open(process->pid, "mem", O_WRONLY);
+
+	POINTERS_FOREACH (const struct probe, probe, module->probes) {
+		const uint8_t *original =
+			binary_bytes(module->binary, probe->address, BREAKPOINT_BYTES);
+
+		if (original)
+			(void)!pwrite(memory, original, BREAKPOINT_BYTES, bias + probe->address);
+	}
+}
+
+void copied_code_clear(struct process *process, const struct module *module)
+{
+	uint64_t deadline = now_ns() + REMOVAL_DEADLINE_NS, bias = 0;
+
+	ban(process, module);
+	memory_map_bias(process->map, module, &bias);
+	if (tracer_single_probes(process->recording->tracer))
+		restore_code(process, module, bias);
+	/* Closing a link restores the code at once, but returns only after the waiting thread does.
+	 */
+	POINTERS_FOREACH (const struct probe, probe, module->probes) {
+		uint8_t original = *binary_bytes(module->binary, probe->address, 1), current;
+
+		while (pread(process->memory_fd, &current, 1, bias + probe->address) == 1 &&
+		       current != original && now_ns() < deadline)
+			g_usleep(REMOVAL_POLL_US);
+	}
+}

@@ -1,0 +1,335 @@
+#include "user/record/uprobe/links.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+#include "user/base/containers.h"
+#include "user/base/files.h"
+#include "user/proc/live_threads.h"
+#include "user/record/uprobe/closer.h"
+
+/* A link is replaced whole when one of its probes is muted. */
+#define MAX_LINK_PROBES 1000
+/* Where none will be: hundreds of links that close at once fight over the kernel's locks. */
+#define MAX_LASTING_LINK_PROBES 32768
+#define MIN_LINK_PROBES 16
+/* In a large program, the entries are many and seldom worth removing, and the rest often is. */
+#define LARGE_PROGRAM_ENTRY_PROBES 1024
+#define LARGE_PROGRAM_OTHER_PROBES 64
+/* Fewer go within the grace period that any link takes. */
+#define MIN_LEFTOVER_PROBES 4096
+#define MAX_SHORT_LINKS 1000
+/* Each is a descriptor, of which one process gets this share. */
+#define FILE_LIMIT_SHARE 4
+#define ENOTSUPP 524
+#define BANNED G_MAXUINT
+
+struct link {
+	int fd;
+	GPtrArray *probes;
+	uint64_t muted_cost;
+	uint16_t generation;
+};
+
+struct links {
+	struct tracer *tracer;
+	struct single_probes *singles; /* NULL with uprobe_multi */
+	int pid;
+	int anchor; /* the thread through which the kernel finds the process */
+	uint32_t space;
+	enum muting muting;
+	unsigned link_budget; /* how many a module may have before they grow longer */
+	GPtrArray *all;
+	GPtrArray *stale;	   /* cheapest first */
+	GHashTable *placed_counts; /* by module */
+	unsigned refused;
+};
+
+static void link_free(void *pointer)
+{
+	struct link *link = pointer;
+
+	if (link->fd >= 0)
+		close_later(link->fd);
+	g_ptr_array_unref(link->probes);
+	g_free(link);
+}
+
+struct error *links_fit_plan(struct tracer *tracer, struct plan *plan)
+{
+	const struct single_probes *singles = tracer_single_probes(tracer);
+
+	if (!singles)
+		return NULL;
+	unsigned limit = single_probes_limit(singles);
+
+	if (plan->probes->len > limit)
+		return error_hint(
+			error_new(
+				"the plan needs %u probes, and without uprobe_multi the limit is %u, since the kernel removes them one by one",
+				plan->probes->len, limit),
+			"%schoose less with -F and -D (bputrace plan shows the probes), or use Linux 6.10 or later",
+			limit < MAX_SINGLE_PROBES ? "raise the limit on open files, " : "");
+	plan->capacity = MIN(plan->capacity, limit);
+	return plan->is_empty ? NULL : uprobes_check_one();
+}
+
+struct links *links_new(struct tracer *tracer, int pid, uint32_t space, enum muting muting)
+{
+	struct links *links = g_new0(struct links, 1);
+	struct rlimit files = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	links->tracer = tracer;
+	links->singles = tracer_single_probes(tracer);
+	links->pid = links->anchor = pid;
+	links->space = space;
+	links->muting = muting;
+	links->link_budget = muting == MUTING_ANYWHERE
+				     ? MIN(files.rlim_cur / FILE_LIMIT_SHARE, MAX_SHORT_LINKS)
+				     : 0;
+	links->all = g_ptr_array_new_with_free_func(link_free);
+	links->stale = g_ptr_array_new();
+	links->placed_counts = table_new(NULL);
+	if (links->singles)
+		single_probes_make_room(links->singles);
+	return links;
+}
+
+static int is_not_banned(G_GNUC_UNUSED void *module, void *count, G_GNUC_UNUSED void *context)
+{
+	return GPOINTER_TO_UINT(count) != BANNED;
+}
+
+void links_remove_all(struct links *links)
+{
+	POINTERS_FOREACH (struct link, link, links->all) {
+		if (links->singles)
+			single_probes_retire(links->singles, take_fd(&link->fd));
+	}
+	g_ptr_array_set_size(links->stale, 0);
+	g_ptr_array_set_size(links->all, 0);
+	g_hash_table_foreach_remove(links->placed_counts, is_not_banned, NULL);
+}
+
+static void leave_if_many(struct links *links, struct leftovers *leftovers)
+{
+	unsigned probes = 0;
+
+	POINTERS_FOREACH (const struct link, link, links->all)
+		probes += link->probes->len;
+	if (links->singles || probes < MIN_LEFTOVER_PROBES)
+		return;
+	leftovers_make_room(leftovers);
+	POINTERS_FOREACH (struct link, link, links->all)
+		leftovers_add(leftovers, take_fd(&link->fd), link->probes->len);
+}
+
+void links_free(struct links *links, struct leftovers *leftovers)
+{
+	if (!links)
+		return;
+	if (leftovers)
+		leave_if_many(links, leftovers);
+	links_remove_all(links);
+	g_ptr_array_unref(links->stale);
+	g_ptr_array_unref(links->all);
+	g_hash_table_unref(links->placed_counts);
+	g_free(links);
+}
+
+static int create_link(struct links *links, struct probe **probes, unsigned count,
+		       uint16_t generation)
+{
+	const struct binary *binary = probes[0]->owner->module->binary;
+	g_autofree char *path = descriptor_path(binary->fd);
+	g_autofree uint64_t *offsets = g_new(uint64_t, count), *cookies = g_new(uint64_t, count);
+
+	for (unsigned i = 0; i < count; i++) {
+		offsets[i] = binary_file_offset(binary, probes[i]->address);
+		cookies[i] = COOKIE(probes[i]->id, links->space, generation);
+	}
+	return tracer_link(links->tracer,
+			   &(struct link_request){ links->anchor, path, offsets, cookies, count,
+						   probes[0]->roles & ROLE_URETPROBE });
+}
+
+static struct error *add_link(struct links *links, struct probe **probes, unsigned count,
+			      uint16_t generation)
+{
+	int fd = count ? create_link(links, probes, count, generation) : -ESRCH;
+	bool refused = fd == -ENOTSUPP || fd == -EOPNOTSUPP || fd == -ENOEXEC || fd == -EINVAL;
+
+	if (fd == -ESRCH)
+		return NULL;
+	if (refused && count > 1) {
+		TRY(add_link(links, probes, count / 2, generation));
+		return add_link(links, probes + count / 2, count - count / 2, generation);
+	}
+	if (refused) {
+		plan_mute(probes[0]);
+		links->refused++;
+		return NULL;
+	}
+	if (fd < 0)
+		return error_hint(error_errno(-fd, "cannot probe %s in process %d",
+					      probes[0]->owner->module->binary->name, links->pid),
+				  fd == -EMFILE
+					  ? "raise the limit on open files, or choose less with -D"
+					  : "run bputrace doctor");
+	struct link *link = g_new(struct link, 1);
+
+	*link = (struct link){ fd, g_ptr_array_sized_new(count), 0, generation };
+	for (unsigned i = 0; i < count; i++)
+		g_ptr_array_add(link->probes, probes[i]);
+	g_ptr_array_add(links->all, link);
+	return NULL;
+}
+
+/* A link holds probes of one kind, and the kinds are placed in this order. */
+static int kind_of(const struct probe *probe)
+{
+	if (probe->roles & ROLE_URETPROBE)
+		return 0;
+	if (probe->lingers)
+		return 3;
+	return probe->owner->module->has_all_entries && (probe->roles & ROLE_ENTRY) ? 2 : 1;
+}
+
+/* Later addresses first, so a running thread never meets a call site without its resume site. */
+static int compare_for_placing(const void *left, const void *right)
+{
+	const struct probe *a = *(struct probe *const *)left, *b = *(struct probe *const *)right;
+	int kind = kind_of(a) - kind_of(b);
+
+	return kind ? kind : COMPARE(b->address, a->address);
+}
+
+static unsigned placed_count(const struct links *links, const struct module *module)
+{
+	return GPOINTER_TO_UINT(g_hash_table_lookup(links->placed_counts, module));
+}
+
+bool links_lag(const struct links *links, const struct module *module)
+{
+	return placed_count(links, module) < module->probes->len;
+}
+
+static unsigned link_length(const struct links *links, const struct probe *first)
+{
+	const struct module *module = first->owner->module;
+
+	if (links->singles)
+		return 1;
+	if (links->muting == MUTING_IN_LARGE_PROGRAMS && module->has_all_entries)
+		return first->roles & ROLE_ENTRY ? LARGE_PROGRAM_ENTRY_PROBES
+						 : LARGE_PROGRAM_OTHER_PROBES;
+	return links->link_budget ? CLAMP(module->probes->len / links->link_budget, MIN_LINK_PROBES,
+					  MAX_LINK_PROBES)
+				  : MAX_LASTING_LINK_PROBES;
+}
+
+struct error *links_catch_up(struct links *links, struct module *module, unsigned limit,
+			     GPtrArray *placed)
+{
+	g_autoptr(GPtrArray) batch = g_ptr_array_new();
+	unsigned next = placed_count(links, module);
+
+	for (; next < module->probes->len && batch->len < limit; next++) {
+		struct probe *probe = module->probes->pdata[next];
+
+		/* A forked child has inherited the breakpoint of a lingering probe. */
+		if (!probe->muted || probe->lingers)
+			g_ptr_array_add(batch, probe);
+	}
+	g_hash_table_insert(links->placed_counts, module, GUINT_TO_POINTER(next));
+	g_ptr_array_sort(batch, compare_for_placing);
+	for (unsigned start = 0, end = 0; start < batch->len; start = end) {
+		struct probe **probes = (struct probe **)batch->pdata;
+		unsigned length = link_length(links, probes[start]);
+
+		while (end < batch->len && end - start < length &&
+		       kind_of(probes[end]) == kind_of(probes[start]))
+			end++;
+		unsigned links_before = links->all->len;
+
+		TRY(add_link(links, probes + start, end - start, 0));
+		/* Closing a link clears its sites in every process that has no other there. */
+		if (probes[start]->lingers)
+			g_ptr_array_set_size(links->all, links_before);
+	}
+	g_ptr_array_extend(placed, batch, NULL, NULL);
+	return NULL;
+}
+
+bool links_outlive_thread(struct links *links, int tid)
+{
+	int heir =
+		links->singles && tid == links->anchor ? live_thread_besides(links->pid, tid) : 0;
+
+	if (!heir)
+		return false;
+	links->anchor = heir;
+	links_remove_all(links);
+	return true;
+}
+
+void links_ban(struct links *links, const struct module *module)
+{
+	g_hash_table_insert(links->placed_counts, (void *)module, GUINT_TO_POINTER(BANNED));
+	for (unsigned i = links->all->len; i > 0; i--) {
+		struct link *link = links->all->pdata[i - 1];
+
+		if (((struct probe *)link->probes->pdata[0])->owner->module != module)
+			continue;
+		g_ptr_array_remove(links->stale, link);
+		g_ptr_array_remove_index_fast(links->all, i - 1);
+	}
+}
+
+static int compare_costs(const void *a, const void *b)
+{
+	return COMPARE((*(struct link *const *)a)->muted_cost,
+		       (*(struct link *const *)b)->muted_cost);
+}
+
+void links_find_stale(struct links *links, GHashTable *costs)
+{
+	POINTERS_FOREACH (struct link, link, links->all) {
+		POINTERS_FOREACH (const struct probe, probe, link->probes)
+			link->muted_cost +=
+				probe->muted ? (uintptr_t)g_hash_table_lookup(costs, probe) : 0;
+		if (link->muted_cost)
+			g_ptr_array_add(links->stale, link);
+	}
+	g_ptr_array_sort(links->stale, compare_costs);
+}
+
+bool links_have_stale(const struct links *links)
+{
+	return links->stale->len;
+}
+
+struct error *links_replace_stale(struct links *links)
+{
+	if (!links->stale->len)
+		return NULL;
+	struct link *link = g_ptr_array_steal_index(links->stale, links->stale->len - 1);
+	g_autoptr(GPtrArray) kept = g_ptr_array_new();
+
+	POINTERS_FOREACH (struct probe, probe, link->probes) {
+		if (!probe->muted)
+			g_ptr_array_add(kept, probe);
+	}
+	/* Both links fire for a moment. The generation lets the collector drop the echo. */
+	struct error *err =
+		add_link(links, (struct probe **)kept->pdata, kept->len, link->generation + 1);
+
+	g_ptr_array_remove_fast(links->all, link);
+	return err;
+}
+
+unsigned links_refused_count(const struct links *links)
+{
+	return links->refused;
+}

@@ -1,0 +1,130 @@
+#include "user/trace/read/pattern_check.h"
+
+#include "user/base/containers.h"
+
+#define MAX_SUGGESTIONS 3
+
+static bool all_matched(const struct selector *selector)
+{
+	const struct pattern_status *pattern;
+
+	for (size_t i = 0; (pattern = selector_pattern(selector, i)); i++) {
+		if (!pattern->matched)
+			return false;
+	}
+	return true;
+}
+
+static void learn_module(struct selector *selector, struct symbol_file *file)
+{
+	ARRAY_FOREACH (const struct trace_symbol, symbol, symbol_file_symbols(file))
+		selector_learn(selector, &(struct candidate){ .symbol = symbol->name,
+							      .module = file->path,
+							      .is_import = symbol->type == 'P' });
+}
+
+static void match_module(struct selector *selector, struct symbol_file *file)
+{
+	ARRAY_FOREACH (const struct trace_symbol, symbol, symbol_file_symbols(file)) {
+		struct candidate candidate = { .symbol = symbol->name,
+					       .module = file->path,
+					       .is_import = symbol->type == 'P' };
+		const struct debug_entry *debug =
+			selector_actions(selector) & ACTION_LOCATION
+				? symbol_file_debug_entry(file, symbol->offset)
+				: NULL;
+		struct rule rule = { 0 };
+
+		selector_match(selector, &candidate, &rule);
+		selector_match_location(selector, debug ? debug->source_file : NULL, &rule);
+		if (all_matched(selector))
+			return;
+	}
+}
+
+/* The executable's functions whose names hold `wanted`, as a list for g_free(). */
+static char *similar_names(const struct catalog *catalog, const char *wanted,
+			   enum demangle_mode mode)
+{
+	GString *list = g_string_new(NULL);
+	const char *colon = strrchr(wanted, ':');
+	unsigned count = 0;
+
+	if (!catalog->sessions->len)
+		return g_string_free(list, FALSE);
+	const struct session *session = catalog->sessions->pdata[0];
+
+	ARRAY_FOREACH (const struct trace_symbol, symbol,
+		       symbol_file_symbols(address_space_load(session->space))) {
+		if (!strcasestr(symbol->name, colon ? colon + 1 : wanted))
+			continue;
+		g_autofree char *name = demangle(symbol->name, mode);
+
+		g_string_append_printf(list, "%s%s", count ? ", " : "", name);
+		if (++count == MAX_SUGGESTIONS)
+			break;
+	}
+	return g_string_free(list, FALSE);
+}
+
+static struct error *unmatched(const struct catalog *catalog, const struct pattern_status *pattern,
+			       enum demangle_mode mode)
+{
+	struct error *err =
+		error_new("-%c '%s' matches nothing in %s%s", pattern->letter, pattern->text,
+			  catalog->modules->files->path, pattern->remark);
+
+	if (pattern->letter == 'L')
+		return error_hint(err,
+				  "record with --srcline, and see the files with replay --srcline");
+	g_autofree char *similar = similar_names(catalog, pattern->name, mode);
+
+	return *similar ? error_hint(err, "did you mean %s?", similar)
+			: error_hint(err, "bputrace report lists its functions");
+}
+
+/* The actions by which a pattern hides whatever it does not match. */
+static unsigned narrowing_actions(const struct pattern_status *pattern)
+{
+	return pattern->actions & (ACTION_FILTER | ACTION_CALLER |
+				   (pattern->actions & ACTION_HIDE ? 0 : ACTION_LOCATION));
+}
+
+unsigned pattern_unmet_actions(const struct selector *selector,
+			       const struct pattern_status *pattern)
+{
+	unsigned unmet = narrowing_actions(pattern);
+	const struct pattern_status *other;
+
+	for (size_t i = 0; (other = selector_pattern(selector, i)); i++)
+		unmet &= other->matched ? ~narrowing_actions(other) : ~0U;
+	return unmet;
+}
+
+struct error *pattern_check(const struct catalog *catalog, struct selector *selector,
+			    enum demangle_mode mode)
+{
+	const struct pattern_status *pattern;
+
+	if (all_matched(selector))
+		return NULL;
+	POINTERS_FOREACH (const struct session, session, catalog->sessions)
+		address_space_load(session->space);
+	POINTERS_FOREACH (struct symbol_file, file, catalog->modules->modules)
+		learn_module(selector, file);
+	POINTERS_FOREACH (struct symbol_file, file, catalog->modules->modules) {
+		if (!all_matched(selector))
+			match_module(selector, file);
+	}
+	TRY(TAKE(catalog->modules->files->error));
+	for (size_t i = 0; (pattern = selector_pattern(selector, i)); i++) {
+		AUTO(error)
+		struct error *err = pattern->matched ? NULL : unmatched(catalog, pattern, mode);
+
+		if (pattern_unmet_actions(selector, pattern))
+			return TAKE(err);
+		if (err)
+			trace_warn("%s", error_text(err));
+	}
+	return NULL;
+}

@@ -1,0 +1,478 @@
+#include "user/trace/read/sample_definitions.h"
+
+#include "user/base/containers.h"
+#include "user/base/files.h"
+#include "user/base/text.h"
+#include "user/trace/common/sample_code_map.h"
+#include "user/trace/parse/labels.h"
+
+struct stored_frame {
+	const struct sample_frame *named; /* for a pc, the fallback */
+	uint64_t pc;
+	bool is_pc;
+};
+
+struct stored_stack {
+	uint32_t caller;
+	uint32_t frame;
+	unsigned depth;
+	bool has_pc;
+	/* With a pc, this holds only for one state of one process's code. */
+	const struct sample_stack *resolved;
+	uint64_t code_state;
+};
+
+struct sample_definitions {
+	struct sample_file *file;
+	enum demangle_mode demangle;
+	struct sample_recording *recording;
+
+	/* By id, with a placeholder at 0. */
+	GPtrArray *texts;
+	GArray *stored_frames;
+	GArray *stored_stacks;
+	GArray *code_events;
+	GHashTable *listed_stacks; /* caller << 32 | frame -> id, for stacks that samples list */
+
+	GStringChunk *strings;
+	GPtrArray *frames;
+	GHashTable *frames_by_name;
+	GHashTable *frames_by_symbol; /* the first stored frame with that symbol and object */
+	struct labels *labels;
+	const struct trace_function *unknown;
+	GHashTable *stacks;
+	GPtrArray *unresolved;
+	struct sample_code_map *code;
+	unsigned code_events_applied;
+	uint64_t code_state;
+	int code_pid;
+};
+
+static unsigned hash_pair(const void *first, const void *second)
+{
+	return ((uintptr_t)first * HASH_MULTIPLIER + (uintptr_t)second) * HASH_MULTIPLIER >> 32;
+}
+
+static unsigned hash_frame(const void *key)
+{
+	const struct sample_frame *frame = key;
+
+	return hash_pair(frame->function.name, frame->object) + frame->twin_offset;
+}
+
+static gboolean frames_equal(const void *first, const void *second)
+{
+	const struct sample_frame *a = first, *b = second;
+
+	return a->function.name == b->function.name && a->object == b->object &&
+	       a->twin_offset == b->twin_offset;
+}
+
+static unsigned hash_symbol(const void *key)
+{
+	const struct sample_frame *frame = key;
+
+	return hash_pair(frame->symbol, frame->object);
+}
+
+static gboolean symbols_equal(const void *first, const void *second)
+{
+	const struct sample_frame *a = first, *b = second;
+
+	return a->symbol == b->symbol && a->object == b->object;
+}
+
+static unsigned hash_stack(const void *key)
+{
+	const struct sample_stack *stack = key;
+
+	return hash_pair(stack->frame, stack->caller);
+}
+
+static gboolean stacks_equal(const void *first, const void *second)
+{
+	const struct sample_stack *a = first, *b = second;
+
+	return a->frame == b->frame && a->caller == b->caller;
+}
+
+/* g_int64_hash() does not mix the two halves. */
+static unsigned hash_id_pair(const void *key)
+{
+	return *(const uint64_t *)key * HASH_MULTIPLIER >> 32;
+}
+
+static const char *keep(struct sample_definitions *definitions, const char *raw)
+{
+	g_autofree char *text = text_printable(raw);
+
+	return g_string_chunk_insert_const(definitions->strings, text);
+}
+
+struct sample_definitions *sample_definitions_new(struct sample_file *file,
+						  enum demangle_mode demangle,
+						  struct sample_recording *recording)
+{
+	struct sample_definitions *definitions = g_new0(struct sample_definitions, 1);
+
+	definitions->file = file;
+	definitions->demangle = demangle;
+	definitions->recording = recording;
+	definitions->strings = g_string_chunk_new(16 << 10);
+	definitions->texts = g_ptr_array_new();
+	g_ptr_array_add(definitions->texts, (char *)keep(definitions, ""));
+	definitions->stored_frames = g_array_set_size(ARRAY_NEW(struct stored_frame), 1);
+	definitions->stored_stacks = g_array_set_size(ARRAY_NEW(struct stored_stack), 1);
+	definitions->code_events = ARRAY_NEW(struct sample_code_record);
+	definitions->listed_stacks =
+		g_hash_table_new_full(hash_id_pair, g_int64_equal, g_free, NULL);
+	definitions->frames = g_ptr_array_new_with_free_func(g_free);
+	definitions->frames_by_name = g_hash_table_new(hash_frame, frames_equal);
+	definitions->frames_by_symbol =
+		g_hash_table_new_full(hash_symbol, symbols_equal, g_free, NULL);
+	definitions->labels = labels_new();
+	definitions->stacks = g_hash_table_new_full(hash_stack, stacks_equal, g_free, NULL);
+	definitions->unresolved = g_ptr_array_new();
+	return definitions;
+}
+
+void sample_definitions_free(struct sample_definitions *definitions)
+{
+	if (!definitions)
+		return;
+	sample_code_map_free(definitions->code);
+	g_ptr_array_unref(definitions->unresolved);
+	g_hash_table_unref(definitions->stacks);
+	g_hash_table_unref(definitions->frames_by_name);
+	g_hash_table_unref(definitions->frames_by_symbol);
+	labels_free(definitions->labels);
+	g_ptr_array_unref(definitions->frames);
+	g_hash_table_unref(definitions->listed_stacks);
+	g_array_unref(definitions->code_events);
+	g_array_unref(definitions->stored_stacks);
+	g_array_unref(definitions->stored_frames);
+	g_ptr_array_unref(definitions->texts);
+	g_string_chunk_free(definitions->strings);
+	g_free(definitions);
+}
+
+const char *sample_definitions_text(const struct sample_definitions *definitions, uint32_t id)
+{
+	return id < definitions->texts->len ? definitions->texts->pdata[id] : NULL;
+}
+
+bool sample_definitions_have_stack(const struct sample_definitions *definitions, uint32_t id)
+{
+	return id && id < definitions->stored_stacks->len;
+}
+
+const struct sample_frame *sample_definitions_frame(const struct sample_definitions *definitions,
+						    unsigned index)
+{
+	return index < definitions->frames->len ? definitions->frames->pdata[index] : NULL;
+}
+
+static struct stored_frame *frame_at(const struct sample_definitions *definitions, uint32_t id)
+{
+	GArray *frames = definitions->stored_frames;
+
+	return id && id < frames->len ? &g_array_index(frames, struct stored_frame, id) : NULL;
+}
+
+static struct stored_stack *stack_at(const struct sample_definitions *definitions, uint32_t id)
+{
+	return &g_array_index(definitions->stored_stacks, struct stored_stack, id);
+}
+
+#define DEFINED(type, member) SAMPLE_FIELD(definitions->file, type, member)
+#define DEFINED_TEXT(type, member) sample_definitions_text(definitions, DEFINED(type, member))
+
+static void read_text(struct sample_definitions *definitions)
+{
+	const struct sample_file *file = definitions->file;
+	g_autofree char *raw = g_strndup((const char *)file->cursor.next + sizeof(file->head),
+					 file->head.size - sizeof(file->head));
+
+	g_ptr_array_add(definitions->texts, (char *)keep(definitions, raw));
+}
+
+static void read_settings(struct sample_definitions *definitions)
+{
+	struct sample_recording *recording = definitions->recording;
+
+	recording->cpu = DEFINED_TEXT(struct sample_settings_record, cpu_text);
+	recording->event = DEFINED_TEXT(struct sample_settings_record, event_text);
+	recording->frequency = DEFINED(struct sample_settings_record, frequency);
+	recording->off_cpu = DEFINED(struct sample_settings_record, off_cpu);
+	recording->sampled = sample_file_check(
+		definitions->file, recording->cpu && recording->event, SAMPLE_UNDEFINED);
+}
+
+static const char *display_name(struct sample_definitions *definitions, const char *symbol,
+				const char *script, unsigned line)
+{
+	/* A JavaScript name is never mangled, even if it looks so. */
+	g_autofree char *plain =
+		demangle(*symbol   ? symbol
+			 : *script ? SAMPLE_ANONYMOUS
+				   : SAMPLE_UNKNOWN,
+			 *script ? DEMANGLE_NONE
+				 : demangling_for_version(definitions->demangle,
+							  definitions->file->version));
+	g_autoptr(GString) name = g_string_new(plain);
+
+	if (*script)
+		g_string_append_printf(name, line ? " %s:%u" : " %s", script, line);
+	return keep(definitions, name->str);
+}
+
+/* Overloads are one frame, but two statics that have the same symbol are not. */
+static uint64_t twin_offset(struct sample_definitions *definitions,
+			    const struct sample_frame *frame)
+{
+	const struct sample_frame *first =
+		g_hash_table_lookup(definitions->frames_by_symbol, frame);
+
+	if (!first)
+		g_hash_table_add(definitions->frames_by_symbol, g_memdup2(frame, sizeof(*frame)));
+	/* One is added so that a global function, which has no offset, can be the second. */
+	return first && first->function.offset != frame->function.offset
+		       ? frame->function.offset + 1
+		       : 0;
+}
+
+static void label_frame(struct sample_definitions *definitions, struct trace_function *function)
+{
+	/* Code without a name is no function that could be told from another. */
+	if (!g_str_equal(function->name, SAMPLE_UNKNOWN))
+		labels_add(definitions->labels, function, function->module);
+	else if (definitions->unknown)
+		function->same_as = definitions->unknown;
+	else
+		definitions->unknown = function;
+}
+
+static void read_frame(struct sample_definitions *definitions)
+{
+	const char *symbol = DEFINED_TEXT(struct sample_frame_record, symbol_text);
+	const char *object = DEFINED_TEXT(struct sample_frame_record, object_text);
+	const char *script = DEFINED_TEXT(struct sample_frame_record, script_text);
+	unsigned line = DEFINED(struct sample_frame_record, line);
+
+	if (!symbol || !object || !script) {
+		sample_file_check(definitions->file, false, SAMPLE_UNDEFINED);
+		return;
+	}
+	struct sample_frame frame = {
+		.function = { .index = definitions->frames->len,
+			      .name = display_name(definitions, symbol, script, line),
+			      .source_file = *script ? script : NULL,
+			      .source_line = line },
+		.symbol = symbol,
+		.object = *object ? object : keep(definitions, SAMPLE_UNKNOWN),
+	};
+
+	if (definitions->file->head.size >= sizeof(struct sample_frame_record))
+		frame.function.offset = DEFINED(struct sample_frame_record, offset);
+	frame.twin_offset = twin_offset(definitions, &frame);
+	struct stored_frame stored = { .named = g_hash_table_lookup(definitions->frames_by_name,
+								    &frame) };
+
+	if (!stored.named) {
+		frame.function.name_length = strlen(frame.function.name);
+		frame.function.module = path_base_name(frame.object);
+		struct sample_frame *copy = g_memdup2(&frame, sizeof(frame));
+
+		g_ptr_array_add(definitions->frames, copy);
+		g_hash_table_add(definitions->frames_by_name, copy);
+		label_frame(definitions, &copy->function);
+		stored.named = copy;
+	}
+	g_array_append_val(definitions->stored_frames, stored);
+}
+
+static void read_pc_frame(struct sample_definitions *definitions)
+{
+	const struct stored_frame *fallback =
+		frame_at(definitions, DEFINED(struct sample_pc_frame_record, fallback_frame));
+
+	if (!fallback) {
+		sample_file_check(definitions->file, false, SAMPLE_UNDEFINED);
+		return;
+	}
+	struct stored_frame stored = { fallback->named, DEFINED(struct sample_pc_frame_record, pc),
+				       true };
+
+	g_array_append_val(definitions->stored_frames, stored);
+}
+
+/* Returns its id, or 0 if it makes no sense. */
+static uint32_t add_stack(struct sample_definitions *definitions, uint32_t caller,
+			  uint32_t frame_id)
+{
+	const struct stored_frame *frame = frame_at(definitions, frame_id);
+
+	if (!frame || caller >= definitions->stored_stacks->len) {
+		sample_file_check(definitions->file, false, SAMPLE_UNDEFINED);
+		return 0;
+	}
+	struct stored_stack stack = { .caller = caller,
+				      .frame = frame_id,
+				      .depth = stack_at(definitions, caller)->depth + 1,
+				      .has_pc = frame->is_pc ||
+						stack_at(definitions, caller)->has_pc };
+
+	if (!sample_file_check(definitions->file, stack.depth <= SAMPLE_DEPTH_MAX,
+			       "is a stack of more than " G_STRINGIFY(SAMPLE_DEPTH_MAX) " frames"))
+		return 0;
+	return g_array_append_val(definitions->stored_stacks, stack)->len - 1;
+}
+
+static void read_stack(struct sample_definitions *definitions)
+{
+	add_stack(definitions, DEFINED(struct sample_stack_record, caller_stack),
+		  DEFINED(struct sample_stack_record, frame));
+}
+
+uint32_t sample_definitions_listed_stack(struct sample_definitions *definitions, size_t offset)
+{
+	const struct sample_file *file = definitions->file;
+	uint32_t id = 0;
+
+	for (size_t i = (file->head.size - offset) / sizeof(id); i-- > 0;) {
+		uint32_t frame = trace_files_integer(file->cursor.files,
+						     file->cursor.next + offset + i * sizeof(id),
+						     sizeof(id));
+		uint64_t pair = (uint64_t)id << 32 | frame;
+		uint32_t known =
+			GPOINTER_TO_UINT(g_hash_table_lookup(definitions->listed_stacks, &pair));
+
+		id = known ?: add_stack(definitions, id, frame);
+		if (!id)
+			break;
+		if (!known)
+			g_hash_table_insert(definitions->listed_stacks,
+					    g_memdup2(&pair, sizeof(pair)), KEY(id));
+	}
+	return id;
+}
+
+static void read_code_event(struct sample_definitions *definitions)
+{
+	struct sample_code_record event = {
+		.head = definitions->file->head,
+		.time = DEFINED(struct sample_code_record, time),
+		.address = DEFINED(struct sample_code_record, address),
+		.size_or_target = DEFINED(struct sample_code_record, size_or_target),
+		.pid = DEFINED(struct sample_code_record, pid),
+		.frame = DEFINED(struct sample_code_record, frame),
+	};
+
+	if (sample_file_check(definitions->file,
+			      event.head.type != SAMPLE_RECORD_CODE_ADDED ||
+				      frame_at(definitions, event.frame),
+			      SAMPLE_UNDEFINED))
+		g_array_append_val(definitions->code_events, event);
+}
+
+void sample_definitions_read(struct sample_definitions *definitions)
+{
+	static const struct {
+		size_t size;
+		void (*read)(struct sample_definitions *definitions);
+	} types[] = {
+		[SAMPLE_RECORD_TEXT] = { sizeof(struct sample_record_head), read_text },
+		[SAMPLE_RECORD_SETTINGS] = { sizeof(struct sample_settings_record), read_settings },
+		[SAMPLE_RECORD_FRAME] = { offsetof(struct sample_frame_record, offset),
+					  read_frame },
+		[SAMPLE_RECORD_PC_FRAME] = { sizeof(struct sample_pc_frame_record), read_pc_frame },
+		[SAMPLE_RECORD_STACK] = { sizeof(struct sample_stack_record), read_stack },
+		[SAMPLE_RECORD_CODE_ADDED] = { sizeof(struct sample_code_record), read_code_event },
+		[SAMPLE_RECORD_CODE_MOVED] = { sizeof(struct sample_code_record), read_code_event },
+		[SAMPLE_RECORD_CODE_REMOVED] = { sizeof(struct sample_code_record),
+						 read_code_event },
+	};
+	uint32_t type = definitions->file->head.type;
+
+	if (type < G_N_ELEMENTS(types) && types[type].read &&
+	    sample_file_holds(definitions->file, types[type].size))
+		types[type].read(definitions);
+}
+
+static const struct sample_frame *name_frame(const struct sample_definitions *definitions,
+					     uint32_t id, uint64_t time)
+{
+	const struct stored_frame *frame = frame_at(definitions, id);
+	uint32_t code = frame->is_pc ? sample_code_map_find(definitions->code,
+							    definitions->code_pid, frame->pc, time)
+				     : 0;
+
+	return frame_at(definitions, code ?: id)->named;
+}
+
+static const struct sample_stack *intern_stack(struct sample_definitions *definitions,
+					       struct sample_stack wanted)
+{
+	struct sample_stack *stack = g_hash_table_lookup(definitions->stacks, &wanted);
+
+	if (!stack) {
+		stack = g_memdup2(&wanted, sizeof(wanted));
+		g_hash_table_add(definitions->stacks, stack);
+	}
+	return stack;
+}
+
+static int compare_code_times(const void *first, const void *second)
+{
+	const struct sample_code_record *a = first, *b = second;
+
+	return COMPARE(a->time, b->time);
+}
+
+static void advance_code(struct sample_definitions *definitions, int pid, uint64_t time)
+{
+	GArray *events = definitions->code_events;
+	unsigned *next = &definitions->code_events_applied;
+
+	if (!definitions->code) {
+		definitions->code = sample_code_map_new();
+		/* The sort is stable, which keeps events of one time in the order written. */
+		g_array_sort(events, compare_code_times);
+	}
+	definitions->code_state += pid != definitions->code_pid;
+	definitions->code_pid = pid;
+	for (; *next < events->len; ++*next) {
+		const struct sample_code_record *event =
+			&g_array_index(events, struct sample_code_record, *next);
+
+		if (event->time > time)
+			break;
+		sample_code_map_apply(definitions->code, event);
+		definitions->code_state++;
+	}
+}
+
+const struct sample_stack *sample_definitions_resolve(struct sample_definitions *definitions,
+						      uint32_t id, int pid, uint64_t time)
+{
+	GPtrArray *unresolved = definitions->unresolved;
+	struct stored_stack *stack = stack_at(definitions, id);
+
+	if (stack->has_pc)
+		advance_code(definitions, pid, time);
+	for (; stack->depth && (!stack->resolved ||
+				(stack->has_pc && stack->code_state != definitions->code_state));
+	     stack = stack_at(definitions, stack->caller))
+		g_ptr_array_add(unresolved, stack);
+	while (unresolved->len) {
+		const struct sample_stack *caller = stack->resolved;
+
+		stack = g_ptr_array_remove_index_fast(unresolved, unresolved->len - 1);
+		stack->code_state = definitions->code_state;
+		stack->resolved = intern_stack(
+			definitions,
+			(struct sample_stack){ name_frame(definitions, stack->frame, time), caller,
+					       stack->depth });
+	}
+	return stack->resolved;
+}

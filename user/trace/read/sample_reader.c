@@ -1,0 +1,140 @@
+#include "user/trace/read/sample_reader.h"
+
+#include <limits.h>
+
+#include "user/base/containers.h"
+#include "user/trace/read/sample_definitions.h"
+
+struct sample_reader {
+	struct sample_file file;
+	struct sample_definitions *definitions;
+	struct sample_recording recording;
+};
+
+#define TAKEN(member) SAMPLE_FIELD(&reader->file, struct sample_taken_record, member)
+#define LOST(member) SAMPLE_FIELD(&reader->file, struct sample_lost_record, member)
+
+/* Its stack holds the stored id for now: a code event that names it may be yet to come. */
+static void read_sample(struct sample_reader *reader)
+{
+	uint32_t stack =
+		TAKEN(stack)
+			?: sample_definitions_listed_stack(reader->definitions,
+							   sizeof(struct sample_taken_record));
+	struct sample sample = {
+		.time = TAKEN(time),
+		.weight_ns = TAKEN(weight_ns),
+		.stack = KEY(stack),
+		.thread_name =
+			sample_definitions_text(reader->definitions, TAKEN(thread_name_text)),
+		.pid = TAKEN(pid) & INT_MAX,
+		.tid = TAKEN(tid) & INT_MAX,
+		.kind = TAKEN(kind),
+		.broken = TAKEN(broken),
+	};
+	bool is_possible =
+		TAKEN(kind) <= SAMPLE_OFF_CPU && (sample.time | sample.weight_ns) <= INT64_MAX;
+	bool is_defined =
+		sample.thread_name && sample_definitions_have_stack(reader->definitions, stack);
+
+	if (sample_file_check(&reader->file, is_possible, "is not a possible sample") &&
+	    sample_file_check(&reader->file, is_defined, SAMPLE_UNDEFINED))
+		g_array_append_val(reader->recording.samples, sample);
+}
+
+static void read_records(struct sample_reader *reader)
+{
+	struct sample_file *file = &reader->file;
+
+	while (sample_file_next(file)) {
+		if (file->head.type == SAMPLE_RECORD_SAMPLE &&
+		    sample_file_holds(file, sizeof(struct sample_taken_record)))
+			read_sample(reader);
+		else if (file->head.type == SAMPLE_RECORD_LOST &&
+			 sample_file_holds(file, sizeof(struct sample_lost_record)))
+			g_array_append_vals(reader->recording.losses,
+					    &(struct sample_loss){ LOST(time), LOST(count) }, 1);
+		else
+			sample_definitions_read(reader->definitions);
+	}
+}
+
+static struct error *read_file(struct sample_reader *reader, struct trace_files *files)
+{
+	if (sample_file_open(&reader->file, files))
+		read_records(reader);
+	cursor_clear(&reader->file.cursor);
+	reader->recording.is_truncated = files->damage->len;
+	return TAKE(files->error);
+}
+
+bool sample_file_exists(const char *directory)
+{
+	g_autofree char *path = g_build_filename(directory, SAMPLE_FILE, NULL);
+
+	return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+struct sampling_mode sample_file_mode(const char *directory)
+{
+	AUTO(trace_files) struct trace_files *files = NULL;
+	AUTO(error) struct error *err = trace_files_new(directory, &files);
+	struct sampling_mode mode = { 0 };
+	struct sample_file file;
+
+	if (err)
+		return mode;
+	/* A view of calls has no cause to warn that the samples are cut off. */
+	files->growing = true;
+	bool more = sample_file_open(&file, files);
+
+	while (more && file.head.type != SAMPLE_RECORD_SETTINGS)
+		more = sample_file_next(&file);
+	mode.sampled = more;
+	if (more && sample_file_holds(&file, sizeof(struct sample_settings_record))) {
+		mode.frequency = SAMPLE_FIELD(&file, struct sample_settings_record, frequency);
+		mode.off_cpu = SAMPLE_FIELD(&file, struct sample_settings_record, off_cpu);
+	}
+	cursor_clear(&file.cursor);
+	return mode;
+}
+
+struct error *sample_reader_new(const char *directory, enum demangle_mode demangle,
+				struct sample_reader **out)
+{
+	AUTO(trace_files) struct trace_files *files = NULL;
+
+	TRY(trace_files_new(directory, &files));
+	AUTO(sample_reader) struct sample_reader *reader = g_new0(struct sample_reader, 1);
+
+	reader->recording.samples = ARRAY_NEW(struct sample);
+	reader->recording.losses = ARRAY_NEW(struct sample_loss);
+	reader->definitions = sample_definitions_new(&reader->file, demangle, &reader->recording);
+	TRY(read_file(reader, files));
+	g_array_sort(reader->recording.samples, compare_leading_key);
+	ARRAY_FOREACH (struct sample, sample, reader->recording.samples)
+		sample->stack = sample_definitions_resolve(
+			reader->definitions, (uintptr_t)sample->stack, sample->pid, sample->time);
+	*out = TAKE(reader);
+	return NULL;
+}
+
+void sample_reader_free(struct sample_reader *reader)
+{
+	if (!reader)
+		return;
+	sample_definitions_free(reader->definitions);
+	g_array_unref(reader->recording.losses);
+	g_array_unref(reader->recording.samples);
+	g_free(reader);
+}
+
+const struct sample_recording *sample_reader_recording(const struct sample_reader *reader)
+{
+	return &reader->recording;
+}
+
+const struct sample_frame *sample_reader_frame(const struct sample_reader *reader, unsigned index)
+{
+	return sample_definitions_frame(reader->definitions, index);
+}

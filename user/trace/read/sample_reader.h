@@ -1,0 +1,71 @@
+/*
+ * Reads a trace's samples, with each frame in JIT code named as it was at the time. Every string is
+ * printable and lives as long as the reader, as do frames and stacks.
+ */
+#pragma once
+
+#include "schema/sample_format.h"
+#include "user/trace/read/reader.h"
+
+/* Frames that read alike are one frame. */
+struct sample_frame {
+	struct trace_function function; /* its name is "handler /srv/app.js:42" for JavaScript */
+	const char *symbol;		/* as stored: mangled, and without the script */
+	const char *object;		/* the whole path */
+	uint64_t twin_offset; /* not 0 if an earlier function of the object has the same symbol */
+};
+
+/* Equal stacks are one stack. */
+struct sample_stack {
+	const struct sample_frame *frame;  /* the innermost */
+	const struct sample_stack *caller; /* NULL at the outermost frame */
+	unsigned depth;			   /* from 1 */
+};
+
+struct sample {
+	uint64_t time;
+	uint64_t weight_ns;
+	const struct sample_stack *stack;
+	const char *thread_name; /* equal names are one string */
+	int pid;
+	int tid;
+	enum sample_kind kind;
+	bool broken; /* the stack lacks its outer frames */
+};
+
+struct sample_loss {
+	uint64_t time;
+	uint64_t count;
+};
+
+struct sample_recording {
+	bool sampled; /* else the rest is empty */
+	bool off_cpu;
+	bool is_truncated;
+	const char *cpu;
+	const char *event;
+	unsigned frequency;
+	GArray *samples; /* struct sample, by time */
+	GArray *losses;	 /* struct sample_loss */
+};
+
+struct sampling_mode {
+	bool sampled;
+	bool off_cpu;
+	unsigned frequency;
+};
+
+/* Quick answers that read no sample. A file that exists may hold only JIT code, or be damaged. */
+bool sample_file_exists(const char *directory);
+struct sampling_mode sample_file_mode(const char *directory);
+
+struct sample_reader;
+/* A trace without a sample file has no samples. */
+MUST_CHECK struct error *sample_reader_new(const char *directory, enum demangle_mode demangle,
+					   struct sample_reader **out);
+void sample_reader_free(struct sample_reader *reader);
+DEFINE_AUTO(sample_reader)
+
+const struct sample_recording *sample_reader_recording(const struct sample_reader *reader);
+/* The frame whose function has this index, or NULL past the last. */
+const struct sample_frame *sample_reader_frame(const struct sample_reader *reader, unsigned index);

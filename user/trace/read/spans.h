@@ -1,0 +1,16 @@
+/* Pairs the ends of spans, which need not nest with calls or with each other. */
+#pragma once
+
+#include "user/trace/read/reader.h"
+
+struct spans;
+struct spans *spans_new(void);
+void spans_free(struct spans *spans);
+
+/*
+ * Takes every named event in time order, with whether the filters show it, and fills in its span
+ * and begin time. Returns whether to show it: an end is shown whenever its begin was.
+ * `waited_ns` is how long the task has waited for the tracer so far.
+ */
+bool spans_add(struct spans *spans, const struct trace_task *task, uint64_t time,
+	       uint64_t waited_ns, struct event_details *details, bool is_shown);

@@ -1,0 +1,32 @@
+/* One thing that happened to a task, before the filters that depend on its callers. */
+#pragma once
+
+#include "user/trace/parse/catalog.h"
+
+enum step_kind {
+	STEP_ENTRY,
+	STEP_EXIT,
+	STEP_LOST,
+	STEP_INSTANT,
+	STEP_SWITCH_OUT, /* its address is an event id that tells a sleep from a pre-emption */
+	STEP_SWITCH_IN,
+	STEP_SESSION,
+	STEP_WAIT_BEGIN, /* for the tracer */
+	STEP_WAIT_END,
+};
+
+struct step {
+	uint64_t time;
+	uint64_t address; /* or a count of lost records */
+	union {
+		struct ruled_function
+			*function; /* NULL for a call of which only the level is known */
+		struct session *session;
+	};
+	struct event_details *details; /* or NULL */
+	uint32_t call_count;	       /* entry and exit: the task's entries so far; it wraps */
+	uint8_t marks;
+	uint8_t kind;
+	bool made_up;
+	bool too_short; /* a switch-out that -t leaves out */
+};

@@ -1,0 +1,53 @@
+/*
+ * The steps of one task, decoded a batch at a time. Every exit closes the latest open entry,
+ * whatever the file holds. The filters that look ahead, -t and -C, are applied here: an entry waits
+ * in the queue until something proves it worth keeping, so memory grows with depth alone.
+ */
+#pragma once
+
+#include "user/trace/parse/record_file.h"
+#include "user/trace/parse/wait_file.h"
+#include "user/trace/read/step.h"
+
+struct lookahead {
+	bool needed;
+	bool callers_only;
+	uint64_t min_time_ns;
+};
+
+struct step_queue {
+	struct step *steps;
+	size_t next;  /* to be taken */
+	size_t ready; /* those from here on may still be dropped */
+	size_t count;
+	size_t capacity;
+	size_t batch;
+	uint64_t taken_before; /* steps[0] is this many from the start */
+	struct unfinished_call *calls;
+	size_t height;
+	size_t calls_capacity;
+	uint32_t call_count;
+	bool started;
+	bool depths_recorded; /* a writer may leave the depth field at zero */
+	const struct lookahead *lookahead;
+	const struct session *session;
+	struct record_file file;
+	struct wait_file waits; /* read only for the lookahead */
+};
+
+/* `lookahead` must outlive the queue. It holds about `memory` bytes while it has steps. */
+void step_queue_init(struct step_queue *queue, const struct catalog *catalog,
+		     struct payload_decoder *payloads, const struct task *task,
+		     const struct lookahead *lookahead, size_t memory);
+void step_queue_clear(struct step_queue *queue);
+/* Allows records up to `limit`, once the catalog is up to date. */
+void step_queue_set_limit(struct step_queue *queue, uint64_t limit);
+bool step_queue_fill(struct step_queue *queue);
+
+/* The step at queue->next, or NULL. Whoever moves past it owns its details. */
+static inline struct step *step_queue_peek(struct step_queue *queue)
+{
+	if (G_UNLIKELY(queue->next == queue->ready) && !step_queue_fill(queue))
+		return NULL;
+	return &queue->steps[queue->next];
+}

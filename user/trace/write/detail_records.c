@@ -1,0 +1,83 @@
+#include "user/trace/write/detail_records.h"
+
+#include <string.h>
+
+#define MAX_TEXT_BYTES 1024
+#define MAX_FRAMES 256
+#define CUT_MARK "..."
+
+_Static_assert((MAX_FRAMES + 1) * (sizeof(uint32_t) + 2 * (MAX_TEXT_BYTES + sizeof(CUT_MARK))) <=
+		       MAX_DETAIL_BYTES,
+	       "a reader takes the largest stack");
+
+/* Returns where the record starts. */
+static size_t begin_detail(GString *body)
+{
+	size_t start = body->len;
+
+	g_string_set_size(body, start + sizeof(struct detail_record));
+	return start;
+}
+
+static void end_detail(GString *body, size_t start, enum detail_kind kind)
+{
+	struct detail_record record = { .kind = kind, .size = body->len - start - sizeof(record) };
+
+	memcpy(body->str + start, &record, sizeof(record));
+}
+
+static void add_text(GString *body, const char *text)
+{
+	size_t length = text ? strnlen(text, MAX_TEXT_BYTES) : 0;
+
+	if (length)
+		g_string_append_len(body, text, length);
+	if (length && text[length])
+		g_string_append(body, CUT_MARK);
+	g_string_append_c(body, '\0');
+}
+
+static void add_frame(GString *body, const struct stack_frame *frame)
+{
+	uint32_t line = frame->line;
+
+	g_string_append_len(body, (const char *)&line, sizeof(line));
+	add_text(body, frame->name);
+	add_text(body, frame->place);
+}
+
+void details_encode_call(GString *body, const struct call_details *details)
+{
+	const struct call_values *values = &details->values;
+
+	if (values->size) {
+		size_t start = begin_detail(body);
+
+		g_string_append_len(body, (const char *)&values->unavailable,
+				    sizeof(values->unavailable));
+		g_string_append_len(body, values->payload, values->size);
+		end_detail(body, start, DETAIL_VALUES);
+	}
+	if (details->frame_count) {
+		size_t start = begin_detail(body);
+
+		for (size_t i = 0; i < MIN(details->frame_count, MAX_FRAMES); i++)
+			add_frame(body, &details->frames[i]);
+		if (details->frame_count > MAX_FRAMES)
+			add_frame(body, &(struct stack_frame){ .name = CUT_MARK });
+		end_detail(body, start, DETAIL_STACK);
+	}
+}
+
+void details_encode_event(GString *body, const struct named_event *event)
+{
+	struct event_body fixed = { .id = event->id, .phase = event->phase };
+	size_t start = begin_detail(body);
+
+	g_string_append_len(body, (const char *)&fixed, sizeof(fixed));
+	add_text(body, event->name);
+	add_text(body, event->title);
+	add_text(body, event->category);
+	add_text(body, event->arguments);
+	end_detail(body, start, DETAIL_EVENT);
+}

@@ -1,0 +1,538 @@
+#include "user/trace/write/writer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "user/base/containers.h"
+#include "user/base/text.h"
+#include "user/trace/write/detail_records.h"
+#include "user/trace/write/history.h"
+
+/* More than a session adds to task.txt, its map and the manifest, but for its path. */
+#define SESSION_BYTES 304
+#define SESSION_ID_DIGITS 16
+/* More than the text around the name in a line of events.txt. */
+#define EVENT_LINE_BYTES 32
+/* uftrace reads a name into a buffer of fixed size. */
+#define MAX_EVENT_NAME 200
+#define UNREAD_HISTORY_BYTES 4096
+
+struct writer_session {
+	struct writer *writer;
+	char id[SESSION_ID_DIGITS + 1];
+	uint64_t time;
+	int pid;
+	int parent_pid;
+	char *exe_path;
+	char *command_line;
+	struct address_map *map;
+	uint64_t end_position; /* in the history; UINT64_MAX while it goes on */
+};
+
+struct writer_stream {
+	struct writer *writer;
+	char *name;
+	GString *definitions; /* only with a history */
+};
+
+/* With a history, what describes the records stays here, and each snapshot gets all of it. */
+struct writer {
+	struct trace_directory *directory; /* the output's */
+	struct trace_output *output;
+	struct history *history;
+	struct symbol_files *symbols;
+	struct info_file *info;
+	GPtrArray *sessions;
+	GPtrArray *streams;
+	GPtrArray *event_names; /* by id */
+	GHashTable *event_ids;
+	GPtrArray *notes; /* as lines of the side text file */
+	struct tracing_cost cost;
+	GString *scratch;
+	uint64_t min_time_ns;
+	unsigned sessions_added;
+};
+
+static void session_free(void *pointer)
+{
+	struct writer_session *session = pointer;
+
+	symbol_files_remove_map(session->writer->symbols, session->map);
+	g_free(session->exe_path);
+	g_free(session->command_line);
+	g_free(session);
+}
+
+static void stream_free(void *pointer)
+{
+	struct writer_stream *stream = pointer;
+
+	g_free(stream->name);
+	g_string_free(stream->definitions, TRUE);
+	g_free(stream);
+}
+
+struct error *writer_new(const char *directory, const struct writer_options *options,
+			 struct writer **out)
+{
+	AUTO(writer) struct writer *writer = g_new0(struct writer, 1);
+	uint64_t history_bytes = directory ? options->history_bytes : UNREAD_HISTORY_BYTES;
+
+	writer->symbols = symbol_files_new();
+	writer->info = info_file_new(options);
+	writer->sessions = g_ptr_array_new_with_free_func(session_free);
+	writer->streams = g_ptr_array_new_with_free_func(stream_free);
+	writer->event_names = g_ptr_array_new_with_free_func(g_free);
+	writer->event_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	writer->notes = g_ptr_array_new_with_free_func(g_free);
+	writer->scratch = g_string_new(NULL);
+	writer->min_time_ns = options->min_time_ns;
+	if (history_bytes)
+		TRY(history_new(history_bytes, &writer->history));
+	if (directory) {
+		TRY(trace_directory_new(directory, options->max_bytes, &writer->directory));
+		writer->output =
+			trace_output_new(writer->directory, writer->info, writer->min_time_ns);
+	}
+	*out = TAKE(writer);
+	return NULL;
+}
+
+void writer_free(struct writer *writer)
+{
+	if (!writer)
+		return;
+	trace_output_free(writer->output);
+	history_free(writer->history);
+	g_ptr_array_unref(writer->sessions);
+	symbol_files_free(writer->symbols);
+	info_file_free(writer->info);
+	g_ptr_array_unref(writer->streams);
+	g_ptr_array_unref(writer->event_names);
+	g_hash_table_unref(writer->event_ids);
+	g_ptr_array_unref(writer->notes);
+	g_string_free(writer->scratch, TRUE);
+	g_free(writer);
+}
+
+static bool declare_session(struct trace_output *output, const struct writer_session *session,
+			    int parent_pid)
+{
+	GString *lines = trace_output_text(output, TEXT_TASKS);
+
+	if (!trace_output_make_room(output, SESSION_BYTES + strlen(session->exe_path)))
+		return false;
+	if (parent_pid) {
+		trace_output_begin_task_line(output, "FORK", session->time);
+		g_string_append_printf(lines, " pid=%d ppid=%d\n", session->pid, parent_pid);
+	}
+	trace_output_begin_task_line(output, "SESS", session->time);
+	g_string_append_printf(lines, " pid=%d sid=%s exename=\"%s\"\n", session->pid, session->id,
+			       session->exe_path);
+	return true;
+}
+
+static void declare_command_line(struct trace_output *output, const struct writer_session *session)
+{
+	if (session->command_line &&
+	    trace_output_make_room(output, sizeof("PROCESS  \n") + SESSION_ID_DIGITS +
+						   strlen(session->command_line)))
+		g_string_append_printf(trace_output_text(output, TEXT_SIDE), "PROCESS %s %s\n",
+				       session->id, session->command_line);
+}
+
+struct writer_session *writer_add_session(struct writer *writer, uint64_t time, int pid,
+					  int parent_pid, const char *exe_name)
+{
+	struct writer_session *session = g_new(struct writer_session, 1);
+
+	*session = (struct writer_session){ .writer = writer,
+					    .time = time,
+					    .pid = pid,
+					    .parent_pid = parent_pid,
+					    .exe_path = trace_path(exe_name),
+					    .end_position = UINT64_MAX };
+	g_snprintf(session->id, sizeof(session->id), "%08x%08x", pid, writer->sessions_added++);
+	g_ptr_array_add(writer->sessions, session);
+	if (writer->history || declare_session(writer->output, session, parent_pid))
+		session->map = symbol_files_add_map(writer->symbols, session->id);
+	return session;
+}
+
+void writer_set_command_line(struct writer_session *session, const char *command_line)
+{
+	g_autofree char *former = session->command_line;
+
+	session->command_line = text_printable(command_line);
+	if (!session->writer->history && g_strcmp0(former, session->command_line) != 0)
+		declare_command_line(session->writer->output, session);
+}
+
+void writer_end_session(struct writer_session *session)
+{
+	if (session->writer->history)
+		session->end_position = history_position(session->writer->history);
+}
+
+static void forget_evicted_sessions(struct writer *writer)
+{
+	for (unsigned i = writer->sessions->len; i-- > 0;) {
+		const struct writer_session *session = writer->sessions->pdata[i];
+
+		if (history_has_evicted(writer->history, session->end_position))
+			g_ptr_array_remove_index(writer->sessions, i);
+	}
+}
+
+static void add_item(struct writer_thread *thread, struct item item, const void *body)
+{
+	if (thread->is_in_history)
+		history_add(thread->writer->history, thread, &item, body);
+	else
+		trace_output_add(thread, &item, body);
+}
+
+static void add_bare_item(struct writer_thread *thread, enum item_kind kind, uint64_t time,
+			  uint64_t value)
+{
+	add_item(thread, (struct item){ .kind = kind, .time = time, .value = value }, NULL);
+}
+
+struct writer_thread *writer_add_thread(struct writer *writer, uint64_t time, int pid, int tid)
+{
+	struct writer_thread *thread = writer->history ? history_thread(writer->history, tid)
+						       : trace_output_thread(writer->output, tid);
+
+	thread->writer = writer;
+	add_bare_item(thread, ITEM_THREAD_START, time, pid);
+	return thread;
+}
+
+struct writer_module *writer_add_module(struct writer *writer, const char *path,
+					const char *build_id, uint64_t size)
+{
+	return symbol_files_add_module(writer->symbols, path, build_id, size);
+}
+
+uint64_t writer_add_symbol(struct writer_session *session, struct writer_module *module,
+			   uint64_t base, const struct writer_symbol *symbol)
+{
+	const struct writer *writer = session->writer;
+
+	/* No record that uses it will be written either. */
+	if (!session->map ||
+	    (!writer->history &&
+	     !trace_output_make_room(writer->output,
+				     address_map_symbol_bytes(session->map, module, symbol))))
+		return 0;
+	return address_map_add_symbol(session->map, module, base, symbol);
+}
+
+static void add_call_item(struct writer_thread *thread, struct item item,
+			  const struct call_details *details)
+{
+	GString *body = thread->writer->scratch;
+
+	if (details) {
+		details_encode_call(g_string_truncate(body, 0), details);
+		item.size = body->len;
+	}
+	add_item(thread, item, body->str);
+}
+
+void writer_entry_with(struct writer_thread *thread, uint64_t time, uint64_t address,
+		       unsigned marks, const struct call_details *details)
+{
+	add_call_item(
+		thread,
+		(struct item){ .kind = ITEM_ENTRY, .time = time, .value = address, .marks = marks },
+		details);
+}
+
+void writer_exit_with(struct writer_thread *thread, uint64_t time, unsigned marks,
+		      const struct call_details *details)
+{
+	add_call_item(thread, (struct item){ .kind = ITEM_EXIT, .time = time, .marks = marks },
+		      details);
+}
+
+void writer_entry(struct writer_thread *thread, uint64_t time, uint64_t address, unsigned marks)
+{
+	if (thread->is_in_history)
+		writer_entry_with(thread, time, address, marks, NULL);
+	else
+		trace_output_entry(thread, time, address, marks);
+}
+
+void writer_exit(struct writer_thread *thread, uint64_t time, unsigned marks)
+{
+	if (thread->is_in_history)
+		writer_exit_with(thread, time, marks, NULL);
+	else
+		trace_output_exit(thread, time, marks);
+}
+
+static void declare_event(const struct writer *writer, struct trace_output *output, unsigned index)
+{
+	const char *name = writer->event_names->pdata[index];
+
+	if (trace_output_make_room(output, EVENT_LINE_BYTES + strlen(name)))
+		g_string_append_printf(trace_output_text(output, TEXT_EVENTS), "EVENT: %u %s\n",
+				       EVENT_ID_FIRST_USER + index, name);
+}
+
+/* uftrace knows only instants, so the two ends of a span have a name each. */
+static unsigned event_id(struct writer *writer, const struct named_event *event)
+{
+	char name[MAX_EVENT_NAME + sizeof("-begin")];
+
+	g_strlcpy(name, event->name, MAX_EVENT_NAME);
+	if (event->phase != EVENT_PHASE_INSTANT)
+		g_strlcat(name, event_phase_begins(event->phase) ? "-begin" : "-end", sizeof(name));
+	unsigned id = GPOINTER_TO_UINT(g_hash_table_lookup(writer->event_ids, name));
+
+	if (id)
+		return id;
+	id = EVENT_ID_FIRST_USER + writer->event_names->len;
+	g_hash_table_insert(writer->event_ids, g_strdup(name), KEY(id));
+	g_ptr_array_add(writer->event_names, trace_path(name));
+	if (!writer->history)
+		declare_event(writer, writer->output, id - EVENT_ID_FIRST_USER);
+	return id;
+}
+
+void writer_event(struct writer_thread *thread, uint64_t time, const struct named_event *event)
+{
+	GString *body = g_string_truncate(thread->writer->scratch, 0);
+	unsigned id = event_id(thread->writer, event);
+
+	details_encode_event(body, event);
+	add_item(thread,
+		 (struct item){ .kind = ITEM_EVENT, .time = time, .value = id, .size = body->len },
+		 body->str);
+}
+
+void writer_lost(struct writer_thread *thread, uint64_t time, uint64_t records)
+{
+	add_bare_item(thread, ITEM_LOST, time, records);
+}
+
+void writer_switch_out(struct writer_thread *thread, unsigned cpu, uint64_t time, bool preempted)
+{
+	add_bare_item(thread, preempted ? ITEM_PREEMPTION : ITEM_SWITCH_OUT, time, cpu);
+}
+
+void writer_switch_in(struct writer_thread *thread, unsigned cpu, uint64_t time)
+{
+	add_bare_item(thread, ITEM_SWITCH_IN, time, cpu);
+}
+
+void writer_wakeup(struct writer_thread *thread, uint64_t switch_in_time,
+		   const struct wakeup *wakeup)
+{
+	struct wakeup_record record = { .switch_in_time = switch_in_time,
+					.time = wakeup->time,
+					.waker = wakeup->waker,
+					.tid = wakeup->tid,
+					.pid = wakeup->pid };
+
+	memcpy(record.name, wakeup->name, strnlen(wakeup->name, sizeof(record.name) - 1));
+	add_item(thread,
+		 (struct item){
+			 .kind = ITEM_WAKEUP, .time = switch_in_time, .size = sizeof(record) },
+		 &record);
+}
+
+void writer_wait(struct writer_thread *thread, uint64_t start, uint64_t end)
+{
+	struct wait_record record = { start, end };
+
+	add_item(thread, (struct item){ .kind = ITEM_WAIT, .time = end, .size = sizeof(record) },
+		 &record);
+}
+
+void writer_thread_name(struct writer_thread *thread, unsigned cpu, uint64_t time, const char *name)
+{
+	char body[THREAD_NAME_SIZE] = { 0 };
+
+	g_strlcpy(body, name, sizeof(body));
+	add_item(thread,
+		 (struct item){
+			 .kind = ITEM_NAME, .time = time, .value = cpu, .size = sizeof(body) },
+		 body);
+}
+
+void writer_thread_exit(struct writer_thread *thread, unsigned cpu, uint64_t time)
+{
+	add_bare_item(thread, ITEM_THREAD_EXIT, time, cpu);
+}
+
+struct writer_stream *writer_add_stream(struct writer *writer, const char *name)
+{
+	struct writer_stream *stream = g_new(struct writer_stream, 1);
+
+	*stream = (struct writer_stream){ writer, g_strdup(name), g_string_new(NULL) };
+	g_ptr_array_add(writer->streams, stream);
+	return stream;
+}
+
+bool writer_stream_evicts(const struct writer_stream *stream)
+{
+	return stream->writer->history;
+}
+
+void writer_stream_define(struct writer_stream *stream, const void *bytes, size_t size)
+{
+	if (!stream->writer->history)
+		trace_output_add_to_stream(stream->writer->output, stream->name, bytes, size);
+	else if (stream->writer->output)
+		g_string_append_len(stream->definitions, bytes, size);
+}
+
+void writer_stream_record(struct writer_stream *stream, uint64_t time, const void *bytes,
+			  size_t size)
+{
+	if (stream->writer->history)
+		history_add(stream->writer->history, stream->name,
+			    &(struct item){ .kind = ITEM_STREAM, .time = time, .size = size },
+			    bytes);
+	else
+		trace_output_add_to_stream(stream->writer->output, stream->name, bytes, size);
+}
+
+static char *remark_line(const char *kind, const char *raw)
+{
+	g_autofree char *text = text_printable(raw);
+
+	return g_strconcat(kind, " ", text, NULL);
+}
+
+static void add_note(struct writer *writer, const char *kind, const char *text)
+{
+	char *line = remark_line(kind, text);
+
+	g_ptr_array_add(writer->notes, line);
+	if (writer->output)
+		trace_output_add_remark(writer->output, line);
+}
+
+void writer_note(struct writer *writer, const char *text)
+{
+	add_note(writer, "NOTE", text);
+}
+
+void writer_inform(struct writer *writer, const char *text)
+{
+	add_note(writer, "INFO", text);
+}
+
+static void declare_cost(struct trace_output *output, struct tracing_cost cost)
+{
+	g_autofree char *text =
+		g_strdup_printf("COST %" PRIu64 " %" PRIu64, cost.total_ns, cost.per_call_ns);
+
+	if (cost.total_ns || cost.per_call_ns)
+		trace_output_add_remark(output, text);
+}
+
+void writer_set_cost(struct writer *writer, struct tracing_cost cost)
+{
+	writer->cost = cost;
+	if (writer->output)
+		declare_cost(writer->output, cost);
+}
+
+void writer_set_exit(struct writer *writer, int status, const struct rusage *usage)
+{
+	info_file_set_exit(writer->info, status, usage);
+}
+
+bool writer_wants_flush(const struct writer *writer)
+{
+	return writer->output && trace_output_wants_flush(writer->output);
+}
+
+static struct error *flush(struct writer *writer, bool is_routine)
+{
+	if (!writer->history)
+		return trace_output_flush(writer->output, writer->symbols, is_routine);
+	forget_evicted_sessions(writer);
+	return writer->output ? trace_output_flush(writer->output, NULL, is_routine) : NULL;
+}
+
+struct error *writer_flush(struct writer *writer)
+{
+	return flush(writer, false);
+}
+
+struct error *writer_flush_progress(struct writer *writer)
+{
+	return flush(writer, true);
+}
+
+struct error *writer_close(struct writer *writer)
+{
+	AUTO(error) struct error *err = writer_flush(writer);
+
+	if (err && error_code(err) != EFBIG)
+		return TAKE(err);
+	/* Nobody has had the chance to note that this last flush met the limit. */
+	if (err) {
+		writer_note(writer, "the recording ended early, at --max-size");
+		TRY(writer_flush(writer));
+	}
+	return writer->output ? trace_output_close(writer->output) : NULL;
+}
+
+static struct error *write_history(struct writer *writer, struct trace_output *output)
+{
+	g_autoptr(GHashTable) pids = table_new(NULL);
+
+	forget_evicted_sessions(writer);
+	POINTERS_FOREACH (const struct writer_session, session, writer->sessions) {
+		bool has_parent = g_hash_table_contains(pids, KEY(session->parent_pid));
+
+		declare_session(output, session, has_parent ? session->parent_pid : 0);
+		declare_command_line(output, session);
+		g_hash_table_add(pids, KEY(session->pid));
+	}
+	for (unsigned i = 0; i < writer->event_names->len; i++)
+		declare_event(writer, output, i);
+	POINTERS_FOREACH (const struct writer_stream, stream, writer->streams)
+		trace_output_add_to_stream(output, stream->name, stream->definitions->str,
+					   stream->definitions->len);
+	symbol_files_mark_unwritten(writer->symbols);
+	return history_write(writer->history, output, writer->symbols);
+}
+
+struct error *writer_snapshot(struct writer *writer, unsigned number, const char *note)
+{
+	g_autofree char *line = remark_line("INFO", note);
+	struct trace_directory *directory;
+
+	TRY(trace_directory_new_snapshot(writer->directory, number, &directory));
+	AUTO(trace_output)
+	struct trace_output *output =
+		trace_output_new(directory, writer->info, writer->min_time_ns);
+
+	trace_output_add_remark(output, line);
+	POINTERS_FOREACH (const char, earlier, writer->notes)
+		trace_output_add_remark(output, earlier);
+	declare_cost(output, writer->cost);
+	/* With its info file, even a snapshot that is cut off is known for a trace. */
+	TRY(trace_output_flush(output, NULL, false));
+	TRY(write_history(writer, output));
+	return trace_output_close(output);
+}
+
+struct error *writer_save_history(struct writer *writer)
+{
+	return write_history(writer, writer->output);
+}
+
+void writer_watch_history(struct writer *writer, uint64_t time, void (*alarm)(void *context),
+			  void *context)
+{
+	history_watch(writer->history, time, alarm, context);
+}

@@ -1,0 +1,74 @@
+/*
+ * Calls merged by the path that led to them. Calls can nest 100,000 deep, so walk the graph with
+ * call_node_next() and not by recursion. It points into its reader, which must outlive it.
+ */
+#pragma once
+
+#include "user/trace/read/reader.h"
+
+struct call_node {
+	const struct trace_function *function; /* NULL for a root */
+	struct call_node *parent;
+	struct call_node *first_child; /* children come in order of their first call */
+	struct call_node *next_sibling;
+	uint64_t calls;
+	uint64_t total_ns; /* a root has the sum of its children */
+	uint64_t self_ns;
+	uint64_t address; /* of the first call */
+	unsigned id;	  /* dense from 0, for a view's own arrays; above that of the parent */
+	unsigned depth;	  /* 0 for a root */
+	unsigned marks;	  /* enum call_mark and enum gap, of any of the calls */
+
+	/* The graph's own. */
+	unsigned key;
+	struct call_node *last_child;
+	struct call_node *next_in_bucket;
+};
+
+/* With 0, the whole trace has one root and overloads are merged. */
+enum call_graph_flag {
+	CALL_GRAPH_PER_SESSION = 1 << 0,
+	CALL_GRAPH_KEEP_OVERLOADS = 1 << 1,
+};
+
+struct call_graph;
+struct call_graph *call_graph_new(unsigned flags);
+void call_graph_free(struct call_graph *graph);
+DEFINE_AUTO(call_graph)
+
+/*
+ * Hangs the calls of a forked child beneath the inherited calls that it never leaves, which are not
+ * in the stream. Children can then add up to more than their parent, which suits no flame graph.
+ */
+void call_graph_graft_forks(struct call_graph *graph, const struct reader *reader);
+
+/* Takes every event of the stream. Returns the node of an entry or an exit, else NULL. */
+const struct call_node *call_graph_add(struct call_graph *graph, const struct event *event);
+
+/* Adds samples of one stack, outermost frame first. A node's `calls` then counts samples. */
+void call_graph_add_samples(struct call_graph *graph, const struct trace_session *session,
+			    const struct trace_function *const *frames, unsigned depth,
+			    uint64_t count, uint64_t weight_ns);
+/* Gives every node these gaps too. */
+void call_graph_add_gaps(struct call_graph *graph, unsigned gaps);
+/* Puts the children of each node in order of their total time, the longest first. */
+void call_graph_sort(struct call_graph *graph);
+/* The same order for an array of nodes. */
+void call_nodes_sort(GPtrArray *nodes);
+
+/* Never NULL. `session` counts only with CALL_GRAPH_PER_SESSION, and may otherwise be NULL. */
+const struct call_node *call_graph_root(struct call_graph *graph,
+					const struct trace_session *session);
+/* The number of nodes, roots included. */
+unsigned call_graph_size(const struct call_graph *graph);
+
+/* The node after `node` in a walk of `top`'s subtree, parents first. NULL at the end. */
+const struct call_node *call_node_next(const struct call_node *node, const struct call_node *top);
+/* The same, but skips what is beneath `node`. */
+const struct call_node *call_node_skip(const struct call_node *node, const struct call_node *top);
+
+/* The nodes under `root` with this name and no such ancestor, in order of their first call. */
+GPtrArray *call_node_find_outermost(const struct call_node *root, const char *name);
+/* A new graph whose root has these nodes as children, merged by function along with their subtrees.
+ */
+struct call_graph *call_graph_merge(const GPtrArray *nodes);

@@ -1,0 +1,167 @@
+#include "user/view/model/function_stats.h"
+
+#include "user/base/containers.h"
+#include "user/view/model/gaps.h"
+#include "user/view/model/name_index.h"
+
+#define PAGE_FUNCTIONS 64
+
+/*
+ * How many calls to each function one task has open, which tells recursion without a walk over the
+ * stack. A page exists only once the task has called one of its functions.
+ */
+struct open_counts {
+	unsigned **pages;
+	unsigned length;
+};
+
+struct function_stats {
+	struct name_index names;
+	GArray *rows; /* struct function_row, by name */
+	GArray *open; /* struct open_counts, by task */
+	bool with_histograms;
+};
+
+struct function_stats *function_stats_new(bool with_histograms)
+{
+	struct function_stats *stats = g_new0(struct function_stats, 1);
+
+	stats->rows = ARRAY_NEW(struct function_row);
+	stats->open = ARRAY_NEW(struct open_counts);
+	stats->with_histograms = with_histograms;
+	return stats;
+}
+
+void function_stats_free(struct function_stats *stats)
+{
+	if (!stats)
+		return;
+	ARRAY_FOREACH (struct function_row, row, stats->rows)
+		histogram_clear(&row->histogram);
+	ARRAY_FOREACH (struct open_counts, counts, stats->open) {
+		for (unsigned page = 0; page < counts->length; page++)
+			g_free(counts->pages[page]);
+		g_free(counts->pages);
+	}
+	name_index_clear(&stats->names);
+	g_array_unref(stats->rows);
+	g_array_unref(stats->open);
+	g_free(stats);
+}
+
+G_GNUC_NO_INLINE static unsigned *add_page(struct function_stats *stats, unsigned task,
+					   unsigned page)
+{
+	struct open_counts *counts = ARRAY_SLOT(struct open_counts, stats->open, task);
+
+	if (page >= counts->length)
+		counts->pages = g_renew(unsigned *, counts->pages, page + 1);
+	while (page >= counts->length)
+		counts->pages[counts->length++] = NULL;
+	return counts->pages[page] = g_new0(unsigned, PAGE_FUNCTIONS);
+}
+
+static inline unsigned *open_calls(struct function_stats *stats, const struct event *event)
+{
+	unsigned task = event->task->index;
+	/* Overloads share a row, so one that calls another must not add its time twice. */
+	unsigned function = function_identity(event->function)->index;
+	unsigned page = function / PAGE_FUNCTIONS;
+	unsigned *found = NULL;
+
+	if (G_LIKELY(task < stats->open->len)) {
+		const struct open_counts *counts =
+			&g_array_index(stats->open, struct open_counts, task);
+
+		if (G_LIKELY(page < counts->length))
+			found = counts->pages[page];
+	}
+	if (G_UNLIKELY(!found))
+		found = add_page(stats, task, page);
+	return found + function % PAGE_FUNCTIONS;
+}
+
+static inline void widen(struct duration_range *range, uint64_t ns)
+{
+	range->min_ns = MIN(range->min_ns, ns);
+	range->max_ns = MAX(range->max_ns, ns);
+}
+
+G_GNUC_NO_INLINE static void add_row(struct function_stats *stats)
+{
+	struct function_row row = { .total.min_ns = UINT64_MAX, .self.min_ns = UINT64_MAX };
+
+	g_array_append_val(stats->rows, row);
+}
+
+static inline void count_call(struct function_stats *stats, const struct event *event,
+			      bool outermost)
+{
+	unsigned name = name_index_get(&stats->names, event->function);
+
+	if (G_UNLIKELY(name == stats->rows->len))
+		add_row(stats);
+	struct function_row *row = &g_array_index(stats->rows, struct function_row, name);
+
+	row->function = event->function;
+	row->calls++;
+	row->gaps |= gaps_of_exit(event);
+	row->all_calls_ns += event->total_ns;
+	row->self_ns += event->self_ns;
+	/* Multiplied, because a branch on recursion is hard to predict. */
+	row->total_ns += outermost * event->total_ns;
+	row->off_cpu_ns += outermost * event->off_cpu_ns;
+	row->calls_beneath += outermost * event->calls_beneath;
+	widen(&row->total, event->total_ns);
+	widen(&row->self, event->self_ns);
+	if (stats->with_histograms)
+		histogram_add(&row->histogram, event->total_ns);
+}
+
+void function_stats_add(struct function_stats *stats, const struct event *event)
+{
+	if (event->kind == EVENT_ENTRY)
+		++*open_calls(stats, event);
+	else if (event->kind == EVENT_EXIT)
+		count_call(stats, event, --*open_calls(stats, event) == 0);
+}
+
+void function_stats_add_samples(struct function_stats *stats,
+				const struct trace_function *const *frames, unsigned depth,
+				uint64_t count, uint64_t weight_ns)
+{
+	g_autoptr(GHashTable) seen = table_new(NULL);
+
+	for (unsigned level = 0; level < depth; level++) {
+		unsigned name = name_index_get(&stats->names, frames[level]);
+		struct function_row *row = ARRAY_SLOT(struct function_row, stats->rows, name);
+
+		row->function = frames[level];
+		if (g_hash_table_add(seen, KEY(name))) {
+			row->calls += count;
+			row->total_ns += weight_ns;
+		}
+		if (level == depth - 1)
+			row->self_ns += weight_ns;
+	}
+}
+
+const struct function_row *function_stats_row(const struct function_stats *stats, unsigned index)
+{
+	if (index >= stats->rows->len)
+		return NULL;
+	return &g_array_index(stats->rows, struct function_row, index);
+}
+
+uint64_t function_row_percentile(const struct function_row *row, unsigned percent)
+{
+	uint64_t rank = (row->calls * percent + 99) / 100;
+
+	if (rank >= row->calls)
+		return row->total.max_ns;
+	if (rank <= 1)
+		return row->total.min_ns;
+	uint64_t estimate = histogram_value_at(&row->histogram, rank);
+
+	return CLAMP(estimate, row->total.min_ns, row->total.max_ns);
+}

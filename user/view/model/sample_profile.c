@@ -1,0 +1,244 @@
+#include "user/view/model/sample_profile.h"
+
+#include <inttypes.h>
+
+#include "user/base/containers.h"
+#include "user/base/text.h"
+#include "user/trace/common/time_range.h"
+#include "user/view/model/sample_filter.h"
+
+#define BROKEN_CHAIN "[broken call chain]"
+
+void sample_profile_free(struct sample_profile *profile)
+{
+	if (!profile)
+		return;
+	g_ptr_array_unref(profile->groups);
+	g_free(profile->listed);
+	sample_reader_free(profile->samples);
+	reader_free(profile->reader);
+	g_free(profile);
+}
+
+static unsigned hash_sample(const void *key)
+{
+	const struct sample *sample = key;
+
+	return g_direct_hash(sample->stack) * 31 + sample->tid;
+}
+
+static gboolean samples_alike(const void *first, const void *second)
+{
+	const struct sample *a = first, *b = second;
+
+	return a->stack == b->stack && a->thread_name == b->thread_name && a->pid == b->pid &&
+	       a->tid == b->tid && a->kind == b->kind && a->broken == b->broken;
+}
+
+struct window {
+	uint64_t start;
+	uint64_t stop;
+};
+
+static struct error *find_window(const struct sample_profile *profile, const char *text,
+				 struct window *window)
+{
+	const GArray *samples = profile->recording->samples;
+	uint64_t origin = reader_start_time(profile->reader);
+	struct time_range range;
+
+	TRY(time_range_parse(text, &range));
+	if (!origin && samples->len)
+		origin = g_array_index(samples, struct sample, 0).time;
+	*window = (struct window){ time_bound_resolve(range.start, origin),
+				   time_bound_resolve(range.stop, origin) };
+	return NULL;
+}
+
+/* A sample on the CPU is a point in time, and a sleep counts for its part inside the window. */
+static bool clip(const struct sample *sample, struct window *window, uint64_t *weight_ns)
+{
+	bool lasts = sample->kind == SAMPLE_OFF_CPU;
+
+	window->start = MAX(window->start, sample->time);
+	window->stop = MIN(window->stop, sample->time + (lasts ? sample->weight_ns : 0));
+	*weight_ns = lasts ? window->stop - window->start : sample->weight_ns;
+	return window->start <= window->stop;
+}
+
+static struct sample_group *group_new(struct sample_profile *profile, struct sample_filter *filter,
+				      const struct sample *sample)
+{
+	struct sample_group *group = g_new0(struct sample_group, 1);
+
+	group->first = sample;
+	if (!sample_filter_apply(filter, group)) {
+		sample_group_free(group);
+		return NULL;
+	}
+	g_ptr_array_add(profile->groups, group);
+	return group;
+}
+
+static void add_to(struct sample_sum *sum, uint64_t weight_ns)
+{
+	sum->count++;
+	sum->weight_ns += weight_ns;
+}
+
+static void add_samples(struct sample_profile *profile, struct sample_filter *filter,
+			struct window window)
+{
+	g_autoptr(GHashTable) groups = g_hash_table_new(hash_sample, samples_alike);
+
+	ARRAY_FOREACH (struct sample, sample, profile->recording->samples) {
+		struct window span = window;
+		uint64_t weight_ns;
+		void *found;
+
+		if (!clip(sample, &span, &weight_ns))
+			continue;
+		if (!g_hash_table_lookup_extended(groups, sample, NULL, &found)) {
+			found = group_new(profile, filter, sample);
+			g_hash_table_insert(groups, sample, found);
+		}
+		if (!found)
+			continue;
+		add_to(&((struct sample_group *)found)->sum, weight_ns);
+		add_to(&profile->sums[sample->kind], weight_ns);
+		profile->broken[sample->kind] += sample->broken;
+		profile->first_time = profile->first_time ?: span.start;
+		profile->last_time = MAX(profile->last_time, span.stop);
+	}
+	ARRAY_FOREACH (const struct sample_loss, loss, profile->recording->losses) {
+		if (loss->time >= window.start && loss->time <= window.stop)
+			profile->lost += loss->count;
+	}
+}
+
+static struct error *fill(struct sample_profile *profile, const struct trace_source *source)
+{
+	AUTO(sample_filter) struct sample_filter *filter = NULL;
+	struct trace_function *broken = &profile->broken_chain.function;
+	struct window window;
+
+	if (source->samples.off_cpu && !profile->recording->off_cpu)
+		return error_hint(error_new("%s has no samples off the CPU", source->directory),
+				  "record it with bputrace record -g --off-cpu");
+	profile->kind = source->samples.off_cpu ? SAMPLE_OFF_CPU : SAMPLE_ON_CPU;
+	profile->broken_chain = (struct sample_frame){
+		.function = { .name = BROKEN_CHAIN,
+			      .name_length = strlen(BROKEN_CHAIN),
+			      .module = "" },
+		.symbol = BROKEN_CHAIN,
+		.object = "",
+	};
+	while (sample_reader_frame(profile->samples, broken->index))
+		broken->index++;
+	profile->listed = g_new0(bool, broken->index);
+	TRY(find_window(profile, source->options.time_range, &window));
+	TRY(sample_filter_new(source, profile, &filter));
+	add_samples(profile, filter, window);
+	return NULL;
+}
+
+static bool has_calls(struct reader *reader)
+{
+	struct event event;
+
+	while (reader_next(reader, &event)) {
+		if (event.kind == EVENT_ENTRY)
+			return true;
+	}
+	return false;
+}
+
+struct error *sample_profile_new(const struct trace_source *source, struct sample_profile **out)
+{
+	bool wanted = source->samples.wanted;
+
+	if (!wanted && !sample_file_exists(source->directory))
+		return NULL;
+	AUTO(sample_profile) struct sample_profile *profile = g_new0(struct sample_profile, 1);
+
+	profile->directory = source->directory;
+	profile->groups = g_ptr_array_new_with_free_func((GDestroyNotify)sample_group_free);
+	TRY(reader_new(
+		source->directory, &(struct filter_options){ 0 },
+		&(struct reader_options){ .no_values = true, .no_notes = source->options.no_notes },
+		&profile->reader));
+	if (!wanted && has_calls(profile->reader))
+		return NULL;
+	TRY(reader_take_error(profile->reader));
+	TRY(sample_reader_new(source->directory, source->filter.demangle, &profile->samples));
+	profile->recording = sample_reader_recording(profile->samples);
+	if (profile->recording->is_truncated)
+		reader_add_truncated_file(profile->reader, SAMPLE_FILE);
+	if (!profile->recording->sampled && wanted)
+		return error_hint(error_new("%s has no samples", source->directory),
+				  "record them with bputrace record -g");
+	if (!profile->recording->sampled)
+		return NULL;
+	TRY(fill(profile, source));
+	*out = TAKE(profile);
+	return NULL;
+}
+
+const char *sample_profile_full_name(const struct sample_profile *profile, const char *name)
+{
+	const struct sample_frame *frame;
+	const char *found = NULL;
+
+	for (unsigned i = 0; (frame = sample_reader_frame(profile->samples, i)); i++) {
+		if (!g_str_equal(frame->symbol, name))
+			continue;
+		if (found && found != frame->function.name)
+			return name;
+		found = frame->function.name;
+	}
+	return found ?: name;
+}
+
+const char *sample_kind_text(enum sample_kind kind)
+{
+	return kind == SAMPLE_OFF_CPU ? "time off the CPU" : "CPU time";
+}
+
+char *sample_profile_caveat(const struct sample_profile *profile)
+{
+	uint64_t broken = profile->broken[profile->kind];
+	GString *line = g_string_new(NULL);
+
+	if (broken)
+		g_string_printf(line, "%" PRIu64 " of %" PRIu64 " samples %s a broken call chain",
+				broken, profile->sums[profile->kind].count,
+				broken == 1 ? "has" : "have");
+	if (profile->lost)
+		g_string_append_printf(line, "%s%" PRIu64 " %s lost", broken ? "; " : "",
+				       profile->lost,
+				       profile->lost == 1 ? "sample was" : "samples were");
+	return g_string_free(line, !line->len);
+}
+
+void sample_profile_warn(const struct sample_profile *profile)
+{
+	g_autofree char *line = sample_profile_caveat(profile);
+
+	if (line)
+		notice("%s: %s", profile->directory, line);
+}
+
+void sample_profile_mention_rest(const struct sample_profile *profile)
+{
+	if (!profile->sums[profile->kind].count)
+		notice("%s shows no samples of %s", profile->directory,
+		       sample_kind_text(profile->kind));
+	if (profile->kind == SAMPLE_ON_CPU && profile->sums[SAMPLE_OFF_CPU].count)
+		notice("this is CPU time; --off-cpu shows where the threads were blocked");
+}
+
+void samples_mention(const char *directory)
+{
+	if (sample_file_mode(directory).sampled)
+		notice("%s has samples too; --samples shows them", directory);
+}

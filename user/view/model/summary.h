@@ -1,0 +1,47 @@
+/* One pass over a trace that gathers what report, graph and tui show. */
+#pragma once
+
+#include "user/view/model/call_graph.h"
+#include "user/view/model/caveats.h"
+#include "user/view/model/function_stats.h"
+#include "user/view/model/gaps.h"
+#include "user/view/model/task_stats.h"
+
+enum summary_part {
+	SUMMARY_FUNCTIONS = 1 << 0,
+	SUMMARY_HISTOGRAMS = 1 << 1, /* with SUMMARY_FUNCTIONS */
+	SUMMARY_TASKS = 1 << 2,
+	SUMMARY_GRAPH = 1 << 3,
+	SUMMARY_OVERLOADS = 1 << 4, /* with SUMMARY_GRAPH: overloads stay apart */
+};
+
+/* A part that was not asked for is NULL. */
+struct summary {
+	const char *directory;
+	struct reader *reader;
+	struct sample_profile *profile; /* if the figures are of samples; it then owns the reader */
+	struct function_stats *functions;
+	GArray *tasks;		  /* for task_stats_row() */
+	struct call_graph *graph; /* per session */
+	GArray *task_gaps;	  /* unsigned, with `tasks`: those of its calls */
+	struct caveats caveats;
+	unsigned gaps; /* those of the trace, which every figure has */
+};
+
+MUST_CHECK struct error *summary_new(const struct trace_source *source, unsigned parts,
+				     struct summary **out);
+/* The same for a view that can show samples as well. */
+MUST_CHECK struct error *summary_new_or_sampled(const struct trace_source *source, unsigned parts,
+						struct summary **out);
+void summary_free(struct summary *summary);
+DEFINE_AUTO(summary)
+
+/* Needs SUMMARY_TASKS. */
+unsigned summary_task_gaps(const struct summary *summary, const struct trace_task *task);
+/* Those of any of its figures. */
+unsigned summary_all_gaps(const struct summary *summary);
+/* Says on stderr what the figures lack. */
+void summary_warn(const struct summary *summary);
+
+/* The error for a name that no call has, with a similar one if there is any. */
+NEW_ERROR struct error *summary_no_such_function(const struct summary *summary, const char *name);

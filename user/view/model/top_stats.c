@@ -1,0 +1,346 @@
+#include "user/view/model/top_stats.h"
+
+#include "user/base/containers.h"
+#include "user/view/model/function_stats.h"
+
+#define PERIODS (TOP_WHOLE_RUN + 1)
+#define AWAKE UINT64_MAX
+
+struct figures {
+	uint64_t calls;
+	uint64_t total_ns;
+	uint64_t self_ns;
+	struct function_row returned; /* only what a percentile needs */
+};
+
+struct top_function {
+	char *name;
+	char *label; /* the name and the place */
+	bool has_namesake;
+	struct figures figures[PERIODS];
+};
+
+struct open_frame {
+	struct top_function *function;
+	uint64_t start;
+	uint64_t children_ns; /* of those that have returned, and asleep */
+	uint64_t counted_total_ns;
+	uint64_t counted_self_ns;
+	bool is_new;
+	bool is_outermost; /* of the open calls to its function */
+};
+
+struct sleep {
+	uint64_t start;
+	uint64_t end;
+};
+
+struct wait {
+	uint64_t start;
+	uint64_t end;
+	uint64_t waited_before_ns;
+};
+
+/* Frames and sleeps are timed by own_time(). */
+struct watched_thread {
+	GArray *frames;
+	GHashTable *open_functions;
+	GArray *sleeps; /* those that no call has been charged with yet */
+	uint64_t asleep_since;
+	uint64_t sleep_counted_until;
+	uint64_t last_time;
+	GArray *waits; /* those that an entry may yet turn out to precede */
+	uint64_t waited_ns;
+	uint64_t waiting_since; /* 0 while it runs */
+};
+
+struct top_stats {
+	GHashTable *functions; /* by label */
+	GHashTable *first_of_name;
+	GHashTable *threads; /* by tid */
+	struct top_function *schedule;
+	uint64_t last_taken;
+};
+
+static void function_free(void *pointer)
+{
+	struct top_function *function = pointer;
+
+	for (int period = 0; period < PERIODS; period++)
+		histogram_clear(&function->figures[period].returned.histogram);
+	g_free(function->name);
+	g_free(function->label);
+	g_free(function);
+}
+
+static void thread_free(void *pointer)
+{
+	struct watched_thread *thread = pointer;
+
+	g_array_unref(thread->frames);
+	g_hash_table_unref(thread->open_functions);
+	g_array_unref(thread->sleeps);
+	g_array_unref(thread->waits);
+	g_free(thread);
+}
+
+struct top_stats *top_stats_new(void)
+{
+	struct top_stats *stats = g_new0(struct top_stats, 1);
+
+	stats->functions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, function_free);
+	stats->first_of_name = g_hash_table_new(g_str_hash, g_str_equal);
+	stats->threads = table_new(thread_free);
+	stats->schedule = top_stats_function(stats, "linux:schedule");
+	return stats;
+}
+
+void top_stats_free(struct top_stats *stats)
+{
+	if (!stats)
+		return;
+	g_hash_table_unref(stats->threads);
+	g_hash_table_unref(stats->first_of_name);
+	g_hash_table_unref(stats->functions);
+	g_free(stats);
+}
+
+struct top_function *top_stats_function_at(struct top_stats *stats, const char *name,
+					   const char *place)
+{
+	g_autofree char *label = place ? g_strdup_printf("%s [%s]", name, place) : g_strdup(name);
+	struct top_function *function = g_hash_table_lookup(stats->functions, label);
+	struct top_function *first = g_hash_table_lookup(stats->first_of_name, name);
+
+	if (function)
+		return function;
+	function = g_new0(struct top_function, 1);
+	function->name = g_strdup(name);
+	function->label = TAKE(label);
+	g_hash_table_insert(stats->functions, function->label, function);
+	if (first)
+		first->has_namesake = function->has_namesake = true;
+	else
+		g_hash_table_insert(stats->first_of_name, function->name, function);
+	return function;
+}
+
+static struct watched_thread *thread_at(struct top_stats *stats, int tid, uint64_t time)
+{
+	struct watched_thread *thread = g_hash_table_lookup(stats->threads, KEY(tid));
+
+	if (!thread) {
+		thread = g_new0(struct watched_thread, 1);
+		thread->frames = ARRAY_NEW(struct open_frame);
+		thread->open_functions = table_new(NULL);
+		thread->sleeps = ARRAY_NEW(struct sleep);
+		thread->waits = ARRAY_NEW(struct wait);
+		thread->asleep_since = AWAKE;
+		g_hash_table_insert(stats->threads, KEY(tid), thread);
+	}
+	thread->last_time = MAX(thread->last_time, time);
+	/* It runs, even if the end of its wait was lost. */
+	if (time > thread->waiting_since)
+		thread->waiting_since = 0;
+	return thread;
+}
+
+static uint64_t excess(uint64_t value, uint64_t over)
+{
+	return value - MIN(value, over);
+}
+
+/* The time on a clock that stops while the thread waits for the tracer. */
+static uint64_t own_time(const struct watched_thread *thread, uint64_t time)
+{
+	time = MIN(time, thread->waiting_since ?: time);
+	if (!thread->waits->len)
+		return excess(time, thread->waited_ns);
+	const struct wait *wait = array_floor(thread->waits, time) ?: (void *)thread->waits->data;
+
+	return excess(time, wait->waited_before_ns + excess(MIN(time, wait->end), wait->start));
+}
+
+static void forget_waits(struct watched_thread *thread, uint64_t until)
+{
+	unsigned count = 0;
+
+	ARRAY_FOREACH (const struct wait, wait, thread->waits)
+		count += wait->end <= until;
+	if (count)
+		g_array_remove_range(thread->waits, 0, count);
+}
+
+static void add(struct top_function *function, uint64_t calls, uint64_t total_ns, uint64_t self_ns)
+{
+	for (int period = 0; period < PERIODS; period++) {
+		function->figures[period].calls += calls;
+		function->figures[period].total_ns += total_ns;
+		function->figures[period].self_ns += self_ns;
+	}
+}
+
+static void add_duration(struct top_function *function, uint64_t ns)
+{
+	for (int period = 0; period < PERIODS; period++) {
+		struct function_row *returned = &function->figures[period].returned;
+
+		returned->total.min_ns = returned->calls++ ? MIN(returned->total.min_ns, ns) : ns;
+		returned->total.max_ns = MAX(returned->total.max_ns, ns);
+		histogram_add(&returned->histogram, ns);
+	}
+}
+
+/* Takes the sleeps that began before `time` out of the self time of the innermost call. */
+static void charge_sleeps(struct watched_thread *thread, uint64_t time)
+{
+	unsigned count = 0;
+
+	ARRAY_FOREACH (const struct sleep, sleep, thread->sleeps) {
+		if (sleep->start >= time)
+			break;
+		if (thread->frames->len)
+			ARRAY_LAST(struct open_frame, thread->frames)->children_ns +=
+				sleep->end - sleep->start;
+		count++;
+	}
+	if (count)
+		g_array_remove_range(thread->sleeps, 0, count);
+}
+
+static void count_sleep(struct top_stats *stats, struct watched_thread *thread, uint64_t time)
+{
+	struct sleep sleep = { thread->sleep_counted_until, time };
+
+	if (thread->asleep_since == AWAKE || sleep.end <= sleep.start)
+		return;
+	add(stats->schedule, 0, sleep.end - sleep.start, sleep.end - sleep.start);
+	g_array_append_val(thread->sleeps, sleep);
+	thread->sleep_counted_until = time;
+}
+
+/* Counts what the call has added since it was last counted. Returns how long it has lasted. */
+static uint64_t count_frame(struct open_frame *frame, uint64_t time, uint64_t open_child_ns)
+{
+	uint64_t lasted = excess(time, frame->start);
+	uint64_t total = excess(lasted, frame->counted_total_ns);
+	uint64_t self = excess(lasted, frame->children_ns + open_child_ns + frame->counted_self_ns);
+
+	frame->counted_total_ns += total;
+	frame->counted_self_ns += self;
+	add(frame->function, 0, frame->is_outermost ? total : 0, self);
+	return lasted;
+}
+
+static void count_open_calls(struct top_stats *stats, struct watched_thread *thread, uint64_t time)
+{
+	uint64_t child_ns = 0;
+
+	time = own_time(thread, MAX(time, thread->last_time));
+	count_sleep(stats, thread, time);
+	charge_sleeps(thread, time);
+	for (unsigned level = thread->frames->len; level-- > 0;)
+		child_ns = count_frame(&g_array_index(thread->frames, struct open_frame, level),
+				       time, child_ns);
+}
+
+void top_stats_enter(struct top_stats *stats, int tid, uint64_t time, struct top_function *function,
+		     bool is_new)
+{
+	struct watched_thread *thread = thread_at(stats, tid, time);
+	struct open_frame frame = { .function = function,
+				    .start = own_time(thread, time),
+				    .is_new = is_new,
+				    .is_outermost =
+					    g_hash_table_add(thread->open_functions, function) };
+
+	charge_sleeps(thread, frame.start);
+	g_array_append_val(thread->frames, frame);
+	add(function, is_new, 0, 0);
+}
+
+void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool returned)
+{
+	struct watched_thread *thread = thread_at(stats, tid, time);
+	struct open_frame *frame = ARRAY_LAST(struct open_frame, thread->frames);
+
+	forget_waits(thread, time);
+	time = own_time(thread, time);
+	charge_sleeps(thread, time);
+	uint64_t lasted = count_frame(frame, time, 0);
+
+	if (frame->is_new && returned)
+		add_duration(frame->function, lasted);
+	if (frame->is_outermost)
+		g_hash_table_remove(thread->open_functions, frame->function);
+	if (thread->frames->len > 1)
+		frame[-1].children_ns += lasted;
+	array_drop_last(thread->frames);
+}
+
+void top_stats_switch_out(struct top_stats *stats, int tid, uint64_t time)
+{
+	struct watched_thread *thread = thread_at(stats, tid, time);
+
+	thread->asleep_since = thread->sleep_counted_until = own_time(thread, time);
+	add(stats->schedule, 1, 0, 0);
+}
+
+void top_stats_switch_in(struct top_stats *stats, int tid, uint64_t time)
+{
+	struct watched_thread *thread = thread_at(stats, tid, time);
+
+	time = own_time(thread, time);
+	count_sleep(stats, thread, time);
+	add_duration(stats->schedule, excess(time, thread->asleep_since));
+	thread->asleep_since = AWAKE;
+}
+
+void top_stats_begin_wait(struct top_stats *stats, int tid, uint64_t start)
+{
+	struct watched_thread *thread = thread_at(stats, tid, 0);
+
+	thread->waiting_since = thread->waiting_since ?: start;
+}
+
+void top_stats_wait(struct top_stats *stats, int tid, uint64_t start, uint64_t end)
+{
+	struct watched_thread *thread = thread_at(stats, tid, end);
+	struct wait wait = { start, end, thread->waited_ns };
+
+	thread->waiting_since = 0;
+	thread->waited_ns += excess(end, start);
+	g_array_append_val(thread->waits, wait);
+}
+
+void top_stats_end_thread(struct top_stats *stats, int tid, uint64_t time)
+{
+	struct watched_thread *thread = thread_at(stats, tid, 0);
+
+	count_open_calls(stats, thread, thread->asleep_since == AWAKE ? 0 : time);
+	g_hash_table_remove(stats->threads, KEY(tid));
+}
+
+void top_stats_take(struct top_stats *stats, enum top_period period, uint64_t time,
+		    struct top_table *table)
+{
+	VALUES_FOREACH (struct watched_thread, thread, stats->threads) {
+		count_open_calls(stats, thread, time);
+		forget_waits(thread, stats->last_taken);
+	}
+	stats->last_taken = time;
+	VALUES_FOREACH (struct top_function, function, stats->functions) {
+		struct figures *figures = &function->figures[period];
+		struct top_row row = { function->has_namesake ? function->label : function->name,
+				       { [TOP_CALLS] = figures->calls,
+					 [TOP_TOTAL] = figures->total_ns,
+					 [TOP_SELF] = figures->self_ns,
+					 [TOP_P99] = function_row_percentile(&figures->returned,
+									     99) } };
+
+		if (figures->calls || figures->total_ns)
+			g_array_append_val(table->rows, row);
+		histogram_clear(&figures->returned.histogram);
+		*figures = (struct figures){ 0 };
+	}
+}

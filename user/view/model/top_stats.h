@@ -1,0 +1,46 @@
+/* Sums calls up by function as they happen, in memory that does not grow with their number. */
+#pragma once
+
+#include "user/view/text/top_table.h"
+
+struct top_stats;
+struct top_stats *top_stats_new(void);
+void top_stats_free(struct top_stats *stats);
+DEFINE_AUTO(top_stats)
+
+/*
+ * The same for an equal name and place. It lives as long as the stats. The place, which may be
+ * NULL, is shown once a second function has the name.
+ */
+struct top_function *top_stats_function_at(struct top_stats *stats, const char *name,
+					   const char *place);
+
+static inline struct top_function *top_stats_function(struct top_stats *stats, const char *name)
+{
+	return top_stats_function_at(stats, name, NULL);
+}
+
+/* A call that is not `is_new` began before it was seen: it has a time, but is not counted. */
+void top_stats_enter(struct top_stats *stats, int tid, uint64_t time, struct top_function *function,
+		     bool is_new);
+/* Unless it `returned` at `time`, how long the call took is not known. */
+void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool returned);
+void top_stats_switch_out(struct top_stats *stats, int tid, uint64_t time);
+void top_stats_switch_in(struct top_stats *stats, int tid, uint64_t time);
+/* A wait for the tracer counts towards nothing. It may be announced before it has an end. */
+void top_stats_begin_wait(struct top_stats *stats, int tid, uint64_t start);
+void top_stats_wait(struct top_stats *stats, int tid, uint64_t start, uint64_t end);
+/* Its open calls count up to its last event, or to `time` if it is asleep. */
+void top_stats_end_thread(struct top_stats *stats, int tid, uint64_t time);
+
+enum top_period {
+	TOP_INTERVAL,
+	TOP_WHOLE_RUN,
+};
+
+/*
+ * Adds to `table` a row for each function that ran in the period, and begins that period anew. Open
+ * calls count up to `time`. The rows point into the stats.
+ */
+void top_stats_take(struct top_stats *stats, enum top_period period, uint64_t time,
+		    struct top_table *table);

@@ -1,0 +1,113 @@
+#include "user/view/text/graph_layout.h"
+
+#include <inttypes.h>
+
+#include "user/view/model/gaps.h"
+#include "user/view/output/format.h"
+
+static const struct column graph_columns[] = {
+	[GRAPH_TOTAL] = { "total", "total-time", "TOTAL TIME" },
+	[GRAPH_SELF] = { "self", "self-time", " SELF TIME" },
+	[GRAPH_ADDRESS] = { "addr", "address", "   ADDRESS  " },
+	{ 0 },
+};
+
+#define ALL_FIELDS (COLUMN(GRAPH_TOTAL) | COLUMN(GRAPH_SELF) | COLUMN(GRAPH_ADDRESS))
+
+const struct column_choice graph_column_choice = { graph_columns, ALL_FIELDS, COLUMN(GRAPH_TOTAL),
+						   ALL_FIELDS };
+
+const struct graph_guides graph_ascii_guides = { " | ", " +-", " +-" };
+
+struct graph_layout {
+	const struct call_node *top;
+	/*
+	 * By id: the nearest node with siblings on the way up, which may be the node itself. With
+	 * it a line costs its length, however long the chains of only children above it are.
+	 */
+	const struct call_node **branches;
+	GPtrArray *path;
+};
+
+struct graph_layout *graph_layout_new(const struct call_graph *graph, const struct call_node *top)
+{
+	struct graph_layout *layout = g_new0(struct graph_layout, 1);
+
+	layout->top = top;
+	layout->branches = g_new0(const struct call_node *, call_graph_size(graph));
+	layout->path = g_ptr_array_new();
+	for (const struct call_node *node = top; (node = call_node_next(node, top));)
+		layout->branches[node->id] = node->parent->first_child->next_sibling
+						     ? node
+						     : layout->branches[node->parent->id];
+	return layout;
+}
+
+void graph_layout_free(struct graph_layout *layout)
+{
+	if (!layout)
+		return;
+	g_free(layout->branches);
+	g_ptr_array_unref(layout->path);
+	g_free(layout);
+}
+
+bool graph_layout_has_spacer(const struct graph_layout *layout, const struct call_node *node)
+{
+	return node != layout->top && node != node->parent->first_child;
+}
+
+void graph_layout_indent(struct graph_layout *layout, struct output *output,
+			 const struct graph_guides *guides, const struct call_node *node,
+			 bool spacer)
+{
+	g_ptr_array_set_size(layout->path, 0);
+	for (const struct call_node *branch = layout->branches[node->id]; branch;
+	     branch = layout->branches[branch->parent->id])
+		g_ptr_array_add(layout->path, (void *)branch);
+	for (unsigned level = layout->path->len; level--;) {
+		const struct call_node *branch = layout->path->pdata[level];
+
+		if (branch != node)
+			output_text(output, branch->next_sibling ? guides->through : "   ");
+		else if (spacer)
+			output_text(output, guides->through);
+		else
+			output_text(output,
+				    node->next_sibling ? guides->branch : guides->last_branch);
+	}
+}
+
+/* As in uftrace, a root borrows the address of the first call. */
+static uint64_t address_of(const struct call_node *node)
+{
+	return !node->function && node->first_child ? node->first_child->address : node->address;
+}
+
+void graph_print_fields(struct output *output, unsigned fields, const struct call_node *node)
+{
+	for (unsigned field = 0; columns_next(fields, &field); field++) {
+		int width = strlen(graph_columns[field].title);
+
+		output_text(output, "  ");
+		if (!node)
+			output_repeat(output, ' ', width);
+		else if (field == GRAPH_ADDRESS)
+			output_printf(output, "%*" PRIx64, width, address_of(node));
+		else
+			output_duration(output,
+					field == GRAPH_TOTAL ? node->total_ns : node->self_ns);
+	}
+	if (fields)
+		output_printf(output, "%c: ", gaps_sign(node ? node->marks : 0));
+}
+
+void graph_print_titles(struct output *output, const struct column *table, unsigned fields)
+{
+	const char *gap = "";
+
+	for (unsigned field = 0; columns_next(fields, &field); field++) {
+		output_printf(output, "%s%s", gap, table[field].title);
+		gap = "  ";
+	}
+}

@@ -1,0 +1,44 @@
+/*
+ * How a call graph is laid out, for text and for the TUI. An only child stands right below its
+ * parent; siblings are indented and joined by lines.
+ */
+#pragma once
+
+#include "user/view/model/call_graph.h"
+#include "user/view/output/columns.h"
+#include "user/view/output/output.h"
+
+enum graph_field {
+	GRAPH_TOTAL,
+	GRAPH_SELF,
+	GRAPH_ADDRESS,
+};
+
+extern const struct column_choice graph_column_choice;
+
+/* The pieces of the lines, three columns each. */
+struct graph_guides {
+	const char *through;
+	const char *branch;
+	const char *last_branch;
+};
+
+extern const struct graph_guides graph_ascii_guides;
+
+struct graph_layout;
+/* For the subtree of `top`, a node of `graph`. */
+struct graph_layout *graph_layout_new(const struct call_graph *graph, const struct call_node *top);
+void graph_layout_free(struct graph_layout *layout);
+DEFINE_AUTO(graph_layout)
+
+/* Whether a line with nothing but guides comes before the node. */
+bool graph_layout_has_spacer(const struct graph_layout *layout, const struct call_node *node);
+/* Writes what stands left of the node's name, or with `spacer` the guides of the line before it. */
+void graph_layout_indent(struct graph_layout *layout, struct output *output,
+			 const struct graph_guides *guides, const struct call_node *node,
+			 bool spacer);
+
+/* Writes the node's columns, or blanks for NULL. Nothing if `fields` is empty. */
+void graph_print_fields(struct output *output, unsigned fields, const struct call_node *node);
+/* The titles of the chosen columns, with two spaces between them. */
+void graph_print_titles(struct output *output, const struct column *table, unsigned fields);

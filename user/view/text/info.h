@@ -1,0 +1,10 @@
+/* What `info` prints. */
+#pragma once
+
+#include "user/trace/read/reader.h"
+#include "user/view/output/output.h"
+
+/* The machine, the process and what the recorder noted. */
+void info_print_summary(struct reader *reader, struct output *output);
+void info_print_tasks(struct reader *reader, struct output *output);
+void info_print_symbols(struct reader *reader, struct output *output, enum demangle_mode mode);

@@ -1,0 +1,95 @@
+#include "user/view/text/report_data.h"
+
+#include "user/base/containers.h"
+#include "user/view/output/record_writer.h"
+#include "user/view/text/report_histogram.h"
+
+static char *key_of(const char *prefix, enum report_field field)
+{
+	bool is_calls = field == REPORT_CALLS || field == REPORT_TASK_CALLS;
+
+	return g_strdelimit(g_strconcat(prefix, is_calls ? "calls" : report_columns[field].name,
+					report_field_is_time(field) ? "_ns" : "", NULL),
+			    "-", '_');
+}
+
+static void put_field(struct record_writer *writer, const struct report_row *row,
+		      enum report_field field, bool is_diff)
+{
+	uint64_t base = row->values[DIFF_COLUMN_BASE][field];
+	uint64_t other = row->values[DIFF_COLUMN_OTHER][field];
+	g_autofree char *key = key_of(is_diff ? "base_" : "", field);
+
+	record_put_number(writer, key, base);
+	if (is_diff) {
+		g_autofree char *other_key = key_of("other_", field);
+		g_autofree char *change_key = key_of("change_", field);
+
+		record_put_number(writer, other_key, other);
+		record_put_change(writer, change_key, (int64_t)(other - base));
+	}
+}
+
+static void put_row(struct record_writer *writer, const struct report_table *table,
+		    const struct report_row *row)
+{
+	const struct report_options *options = table->options;
+
+	record_put_text(writer, options->by_task ? "task" : "function", row->name);
+	for (unsigned field = 0; columns_next(table->fields & ~COLUMN(REPORT_OVERHEAD), &field);
+	     field++)
+		put_field(writer, row, field, options->diff_directory);
+	if (options->srcline && !options->by_task) {
+		record_put_text(writer, "file", row->function ? row->function->source_file : NULL);
+		record_put_number(writer, "line", row->function ? row->function->source_line : 0);
+	}
+	/* This late, so that every other figure has the same place with and without it. */
+	if (table->fields & COLUMN(REPORT_OVERHEAD))
+		put_field(writer, row, REPORT_OVERHEAD, options->diff_directory);
+	if (!options->by_task)
+		record_put_text(writer, "place", row->place);
+	gaps_put(writer, row->gaps);
+	record_end(writer);
+}
+
+void report_data_print(struct output *output, const struct report_table *table)
+{
+	struct record_writer writer = records_begin(output, table->options->format);
+
+	if (writer.titles_only)
+		put_row(&writer, table, &(struct report_row){ 0 });
+	ARRAY_FOREACH (struct report_row, row, table->rows)
+		put_row(&writer, table, row);
+	/* Without a row, nothing would say that the trace has lost its calls. */
+	if (!table->rows->len && (table->gaps & GAP_DAMAGE))
+		put_row(&writer, table, &(struct report_row){ .gaps = table->gaps });
+	records_end(&writer);
+}
+
+static void put_bin(struct record_writer *writer, const struct latency_bin *bin, const char *place,
+		    unsigned gaps)
+{
+	record_put_number(writer, "from_ns", bin->from_ns);
+	record_put_number(writer, "below_ns", bin->below_ns);
+	record_put_number(writer, "calls", bin->calls);
+	record_put_text(writer, "place", place);
+	gaps_put(writer, gaps);
+	record_end(writer);
+}
+
+void report_data_print_histograms(struct output *output, enum report_format format,
+				  const GPtrArray *rows, unsigned trace_gaps)
+{
+	struct record_writer writer = records_begin(output, format);
+
+	if (writer.titles_only)
+		put_bin(&writer, &(struct latency_bin){ 0 }, NULL, 0);
+	POINTERS_FOREACH (const struct function_row, row, rows) {
+		g_autoptr(GArray) bins = report_histogram_bins(row);
+
+		ARRAY_FOREACH (struct latency_bin, bin, bins)
+			put_bin(&writer, bin, function_place(row->function),
+				row->gaps | trace_gaps);
+	}
+	records_end(&writer);
+}

@@ -1,0 +1,293 @@
+#include "user/view/text/report_table.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "user/base/containers.h"
+#include "user/base/text.h"
+#include "user/view/model/row_pairs.h"
+
+#define TASK_FIELDS                                                        \
+	(COLUMN(REPORT_TOTAL) | COLUMN(REPORT_SELF) | COLUMN(REPORT_TID) | \
+	 COLUMN(REPORT_TASK_CALLS))
+#define UFTRACE_FIELDS (COLUMN(REPORT_P50) - 1)
+#define MEASURED_FIELDS (COLUMN(REPORT_OVERHEAD) - 1)
+/* An average is followed by its least and greatest value. */
+#define SPREAD_FIELDS(average) (COLUMN(average) * 7)
+
+const struct column report_columns[] = {
+	[REPORT_TOTAL] = { "total", NULL, "Total time" },
+	[REPORT_TOTAL_AVG] = { "total-avg", NULL, "Total avg" },
+	[REPORT_TOTAL_MIN] = { "total-min", NULL, "Total min" },
+	[REPORT_TOTAL_MAX] = { "total-max", NULL, "Total max" },
+	[REPORT_SELF] = { "self", NULL, "Self time" },
+	[REPORT_SELF_AVG] = { "self-avg", NULL, "Self avg" },
+	[REPORT_SELF_MIN] = { "self-min", NULL, "Self min" },
+	[REPORT_SELF_MAX] = { "self-max", NULL, "Self max" },
+	[REPORT_CALLS] = { "call", "calls", "Calls" },
+	[REPORT_SIZE] = { "size", NULL, "Size" },
+	[REPORT_P50] = { "p50", "total-p50", "Total p50" },
+	[REPORT_P90] = { "p90", "total-p90", "Total p90" },
+	[REPORT_P99] = { "p99", "total-p99", "Total p99" },
+	[REPORT_ON_CPU] = { "on-cpu", "oncpu", "On CPU" },
+	[REPORT_OFF_CPU] = { "off-cpu", "offcpu", "Off CPU" },
+	[REPORT_OVERHEAD] = { "overhead", NULL, "Overhead" },
+	[REPORT_TID] = { "tid", NULL, "TID" },
+	[REPORT_TASK_CALLS] = { "func", NULL, "Num funcs" },
+	{ 0 },
+};
+
+bool report_field_is_time(enum report_field field)
+{
+	return field != REPORT_CALLS && field != REPORT_SIZE && field < REPORT_TID;
+}
+
+/* The average that --avg-total or --avg-self asks for, else REPORT_TOTAL. */
+static enum report_field leading_field(const struct report_options *options)
+{
+	if (options->fields || options->by_task)
+		return REPORT_TOTAL;
+	if (options->avg_total)
+		return REPORT_TOTAL_AVG;
+	return options->avg_self ? REPORT_SELF_AVG : REPORT_TOTAL;
+}
+
+static struct column_choice choice_for(const struct report_options *options)
+{
+	struct column_choice choice = { report_columns, REPORT_FUNCTION_FIELDS, REPORT_USUAL_FIELDS,
+					UFTRACE_FIELDS };
+
+	if (options->by_task)
+		return (struct column_choice){ report_columns, TASK_FIELDS, TASK_FIELDS,
+					       TASK_FIELDS };
+	if (options->format >= REPORT_FORMAT_JSON)
+		choice.initial = choice.all = MEASURED_FIELDS;
+	if (leading_field(options) != REPORT_TOTAL)
+		choice.initial = SPREAD_FIELDS(leading_field(options));
+	return choice;
+}
+
+static int find_sort_key(const struct report_options *options, const char *name)
+{
+	static const char *const spread[] = { "avg", "min", "max" };
+	struct column_choice choice = choice_for(options);
+	int average = leading_field(options);
+
+	for (int i = 0; average != REPORT_TOTAL && i < (int)G_N_ELEMENTS(spread); i++) {
+		if (g_str_equal(name, spread[i]))
+			return average + i;
+	}
+	if (g_str_equal(name, options->by_task ? "name" : "func"))
+		return REPORT_NAME;
+	return columns_find(&choice, name);
+}
+
+static struct error *parse_sort_keys(const struct report_options *options, GArray *keys)
+{
+	g_auto(GStrv) names = g_strsplit(options->sort_keys ?: "", ",", -1);
+
+	for (char **name = names; *name; name++) {
+		int key = find_sort_key(options, g_strstrip(*name));
+
+		if (key >= 0) {
+			g_array_append_val(keys, key);
+		} else if (**name) {
+			struct column_choice choice = choice_for(options);
+			g_autofree char *list = columns_list(&choice);
+
+			return error_hint(error_new("-s: '%s' is not a sort key here", *name),
+					  "use %s or %s", list, options->by_task ? "name" : "func");
+		}
+	}
+	if (!keys->len)
+		g_array_append_vals(keys, &(enum report_field){ leading_field(options) }, 1);
+	return NULL;
+}
+
+struct error *report_table_new(const struct report_options *options, struct report_table **out)
+{
+	AUTO(report_table) struct report_table *table = g_new0(struct report_table, 1);
+	struct column_choice choice = choice_for(options);
+
+	table->options = options;
+	table->sort_keys = ARRAY_NEW(enum report_field);
+	table->rows = ARRAY_NEW(struct report_row);
+	if (options->avg_total && options->avg_self)
+		return error_hint(error_new("--avg-total and --avg-self exclude each other"),
+				  "use -f total-avg,self-avg to see both");
+	if ((options->avg_total || options->avg_self) && leading_field(options) == REPORT_TOTAL)
+		notice("--avg-total and --avg-self have no effect with -f or --task");
+	TRY(columns_parse(&choice, options->fields, &table->fields));
+	TRY(parse_sort_keys(options, table->sort_keys));
+	*out = TAKE(table);
+	return NULL;
+}
+
+void report_table_free(struct report_table *table)
+{
+	if (!table)
+		return;
+	g_array_unref(table->sort_keys);
+	g_array_unref(table->rows);
+	g_free(table);
+}
+
+unsigned report_table_used_fields(const struct report_table *table)
+{
+	unsigned fields = table->fields;
+
+	ARRAY_FOREACH (enum report_field, key, table->sort_keys)
+		fields |= COLUMN(*key);
+	return fields;
+}
+
+static void set_function_values(uint64_t *values, const struct function_row *row,
+				uint64_t per_call_ns)
+{
+	uint64_t overhead_ns;
+
+	if (__builtin_mul_overflow(row->calls_beneath, per_call_ns, &overhead_ns))
+		overhead_ns = UINT64_MAX;
+	values[REPORT_TOTAL] = row->total_ns;
+	values[REPORT_TOTAL_AVG] = row->all_calls_ns / row->calls;
+	values[REPORT_TOTAL_MIN] = row->total.min_ns;
+	values[REPORT_TOTAL_MAX] = row->total.max_ns;
+	values[REPORT_SELF] = row->self_ns;
+	values[REPORT_SELF_AVG] = row->self_ns / row->calls;
+	values[REPORT_SELF_MIN] = row->self.min_ns;
+	values[REPORT_SELF_MAX] = row->self.max_ns;
+	values[REPORT_CALLS] = row->calls;
+	values[REPORT_SIZE] = row->function->size;
+	values[REPORT_P50] = function_row_percentile(row, 50);
+	values[REPORT_P90] = function_row_percentile(row, 90);
+	values[REPORT_P99] = function_row_percentile(row, 99);
+	values[REPORT_ON_CPU] = row->total_ns - row->off_cpu_ns;
+	values[REPORT_OFF_CPU] = row->off_cpu_ns;
+	values[REPORT_OVERHEAD] = MIN(overhead_ns, values[REPORT_ON_CPU]);
+}
+
+static void add_side(struct report_row *row, const struct function_row *source,
+		     const struct summary *summary, enum diff_column side)
+{
+	if (!source)
+		return;
+	if (!row->function || (!row->place && function_place(source->function))) {
+		row->name = source->function->name;
+		row->function = source->function;
+		row->place = function_place(source->function);
+	}
+	row->gaps |= source->gaps;
+	set_function_values(row->values[side], source, reader_cost(summary->reader).per_call_ns);
+}
+
+static void add_functions(struct report_table *table, const struct summary *base,
+			  const struct summary *other)
+{
+	g_autoptr(GArray) pairs = row_pairs_new(base->functions, other ? other->functions : NULL);
+
+	ARRAY_FOREACH (const struct row_pair, pair, pairs) {
+		struct report_row row = { .gaps = table->gaps };
+
+		add_side(&row, pair->base, base, DIFF_COLUMN_BASE);
+		if (other)
+			add_side(&row, pair->other, other, DIFF_COLUMN_OTHER);
+		g_array_append_val(table->rows, row);
+	}
+}
+
+static void add_tasks(GArray *rows, const struct summary *summary)
+{
+	const struct trace_task *task;
+
+	for (unsigned i = 0; (task = reader_task(summary->reader, i)); i++) {
+		const struct task_row *source = task_stats_row(summary->tasks, task);
+		struct report_row row = { .name = task->name,
+					  .gaps = summary_task_gaps(summary, task) };
+		uint64_t *values = row.values[DIFF_COLUMN_BASE];
+
+		values[REPORT_TOTAL] = source->total_ns;
+		values[REPORT_SELF] = source->total_ns - source->off_cpu_ns;
+		values[REPORT_TID] = task->tid;
+		values[REPORT_TASK_CALLS] = source->calls;
+		if (source->calls)
+			g_array_append_val(rows, row);
+	}
+}
+
+unsigned report_row_inflation(const struct report_row *row, enum diff_column side)
+{
+	uint64_t overhead = row->values[side][REPORT_OVERHEAD],
+		 on_cpu = row->values[side][REPORT_ON_CPU];
+
+	return overhead > on_cpu / 2 ? lround(100.0 * overhead / on_cpu) : 0;
+}
+
+double report_row_change(const struct report_row *row, enum report_field field, bool percent)
+{
+	uint64_t base = row->values[DIFF_COLUMN_BASE][field];
+	double change = (int64_t)(row->values[DIFF_COLUMN_OTHER][field] - base);
+
+	if (!percent)
+		return change;
+	return base ? 100 * change / base : 0;
+}
+
+/* Below 0 if `a` comes first. */
+static int compare_by(const struct report_options *options, enum report_field key,
+		      const struct report_row *a, const struct report_row *b)
+{
+	enum diff_column column = options->diff_directory ? options->sort_column : DIFF_COLUMN_BASE;
+
+	if (key == REPORT_NAME)
+		return strcmp(a->name, b->name) ?: g_strcmp0(a->place, b->place);
+	if (key == REPORT_TID)
+		return COMPARE(a->values[DIFF_COLUMN_BASE][key], b->values[DIFF_COLUMN_BASE][key]);
+	if (column != DIFF_COLUMN_CHANGE)
+		return COMPARE(b->values[column][key], a->values[column][key]);
+	double change_a = report_row_change(a, key, options->diff_policy.percent);
+	double change_b = report_row_change(b, key, options->diff_policy.percent);
+
+	if (options->diff_policy.signed_order)
+		return COMPARE(change_b, change_a);
+	return COMPARE(fabs(change_b), fabs(change_a));
+}
+
+static int compare_rows(const void *first, const void *second, void *context)
+{
+	const struct report_row *a = first, *b = second;
+	const struct report_table *table = context;
+
+	ARRAY_FOREACH (enum report_field, key, table->sort_keys) {
+		int order = compare_by(table->options, *key, a, b);
+
+		if (order)
+			return order;
+	}
+	/* In a diff, functions that the base lacks come last among equals. */
+	return COMPARE(!a->values[DIFF_COLUMN_BASE][REPORT_CALLS],
+		       !b->values[DIFF_COLUMN_BASE][REPORT_CALLS])
+		       ?: compare_by(table->options,
+				     table->options->by_task ? REPORT_TID : REPORT_NAME, a, b);
+}
+
+void report_table_fill(struct report_table *table, const struct summary *base,
+		       const struct summary *other)
+{
+	/* Records have every field that the trace can fill. */
+	if (table->options->format >= REPORT_FORMAT_JSON && table->fields == MEASURED_FIELDS &&
+	    reader_cost(base->reader).per_call_ns)
+		table->fields |= COLUMN(REPORT_OVERHEAD);
+	table->gaps = base->gaps | (other ? other->gaps : 0);
+	if (table->options->by_task)
+		add_tasks(table->rows, base);
+	else
+		add_functions(table, base, other);
+	g_array_sort_with_data(table->rows, compare_rows, table);
+}
+
+void report_table_sort_by(struct report_table *table, enum report_field key)
+{
+	g_array_set_size(table->sort_keys, 0);
+	g_array_append_val(table->sort_keys, key);
+	g_array_sort_with_data(table->rows, compare_rows, table);
+}

@@ -1,0 +1,16 @@
+/* A report as uftrace lays it out. */
+#pragma once
+
+#include "user/view/output/output.h"
+#include "user/view/text/report_table.h"
+
+/* `other` is NULL but for a diff. */
+void report_text_print(struct output *output, const struct report_table *table,
+		       const struct summary *base, const struct summary *other);
+/* One row, without its newline. */
+void report_text_row(struct output *output, const struct report_table *table,
+		     const struct report_row *row);
+/* " [file:line]", if the function has one. */
+void report_text_source(struct output *output, const struct trace_function *function);
+/* Flags a row whose CPU time is mostly the cost of tracing its children. */
+void report_text_inflation(struct output *output, const struct report_row *row);

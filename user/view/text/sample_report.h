@@ -1,0 +1,19 @@
+/* The report of samples, in simpleperf's layout or as records. */
+#pragma once
+
+#include "user/view/model/sample_profile.h"
+#include "user/view/options/report_options.h"
+#include "user/view/output/output.h"
+
+struct sample_report;
+/* The arguments must outlive the report. */
+MUST_CHECK struct error *sample_report_new(const struct sample_profile *profile,
+					   const struct report_options *options,
+					   struct sample_report **out);
+void sample_report_free(struct sample_report *report);
+
+void sample_report_print(const struct sample_report *report, struct output *output);
+/* Says on stderr what the figures lack, unless they say so themselves. */
+void sample_report_warn(const struct sample_report *report);
+/* The set of enum gap that its rows have. */
+unsigned sample_report_gaps(const struct sample_report *report);

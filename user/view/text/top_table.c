@@ -1,0 +1,127 @@
+#include "user/view/text/top_table.h"
+
+#include <inttypes.h>
+
+#include "user/base/containers.h"
+#include "user/base/units.h"
+#include "user/view/output/columns.h"
+#include "user/view/output/format.h"
+
+#define CELL_WIDTH (DURATION_WIDTH + 2)
+
+static const struct column top_columns[] = {
+	[TOP_CALLS] = { "call", "calls", "Calls" },  [TOP_TOTAL] = { "total", NULL, "Total time" },
+	[TOP_SELF] = { "self", NULL, "Self time" },  [TOP_P99] = { "p99", NULL, "Total p99" },
+	[TOP_NAME] = { "func", "name", "Function" }, { 0 },
+};
+
+struct top_table *top_table_new(void)
+{
+	struct top_table *table = g_new0(struct top_table, 1);
+
+	table->rows = ARRAY_NEW(struct top_row);
+	return table;
+}
+
+void top_table_free(struct top_table *table)
+{
+	if (!table)
+		return;
+	g_array_unref(table->rows);
+	g_free(table->muted);
+	g_free(table);
+}
+
+struct error *top_key_parse(const char *text, enum top_key *out)
+{
+	struct column_choice choice = { top_columns, .allowed = COLUMN(TOP_NAME + 1) - 1 };
+	int key = text ? columns_find(&choice, text) : TOP_TOTAL;
+
+	if (key < 0) {
+		g_autofree char *list = columns_list(&choice);
+
+		return error_hint(error_new("-s: '%s' is not a sort key here", text),
+				  "use one of %s", list);
+	}
+	*out = key;
+	return NULL;
+}
+
+static int compare_rows(const void *first, const void *second, void *context)
+{
+	const struct top_row *a = first, *b = second;
+	enum top_key key = *(enum top_key *)context;
+
+	return (key == TOP_NAME ? 0 : COMPARE(b->values[key], a->values[key]))
+		       ?: strcmp(a->name, b->name);
+}
+
+void top_table_sort(struct top_table *table, enum top_key key)
+{
+	g_array_sort_with_data(table->rows, compare_rows, &key);
+}
+
+static double per_second(const struct top_table *table, uint64_t count)
+{
+	return (double)count * NS_PER_SEC / MAX(table->end_ns - table->start_ns, 1);
+}
+
+void top_print_status(struct output *output, const struct top_table *table)
+{
+	if (table->is_whole_run)
+		output_printf(output, "whole run, %.1f s", (double)table->end_ns / NS_PER_SEC);
+	else
+		output_printf(output, "%.1f s to %.1f s", (double)table->start_ns / NS_PER_SEC,
+			      (double)table->end_ns / NS_PER_SEC);
+	if (!table->rows->len)
+		output_text(output, "; no calls");
+	if (table->lost_calls)
+		output_printf(output, "; %" PRIu64 " %s lost", table->lost_calls,
+			      table->lost_calls == 1 ? "call" : "calls");
+	if (table->muted)
+		output_printf(output, "; probes muted in %s", table->muted);
+}
+
+void top_print_titles(struct output *output, int marked)
+{
+	output_printf(output, "%*s", CELL_WIDTH, "Calls/s");
+	for (int key = 0; key < TOP_NAME; key++)
+		output_printf(output, "%*s%s", CELL_WIDTH - (int)strlen(top_columns[key].title),
+			      key == marked ? "*" : "", top_columns[key].title);
+	output_printf(output, " %c%s", marked == TOP_NAME ? '*' : ' ', top_columns[TOP_NAME].title);
+}
+
+void top_print_row(struct output *output, const struct top_table *table, unsigned index)
+{
+	const struct top_row *row = &g_array_index(table->rows, struct top_row, index);
+
+	output_printf(output, "%*.1f%*" PRIu64, CELL_WIDTH,
+		      per_second(table, row->values[TOP_CALLS]), CELL_WIDTH,
+		      row->values[TOP_CALLS]);
+	for (int key = TOP_TOTAL; key < TOP_NAME; key++) {
+		output_text(output, "  ");
+		/* Two words either way, so that a script can count them. */
+		if (row->values[key])
+			output_duration(output, row->values[key]);
+		else
+			output_printf(output, "%*s", DURATION_WIDTH,
+				      key == TOP_P99 ? "- us" : "0.000 us");
+	}
+	output_printf(output, "  %s", row->name);
+}
+
+void top_print_table(struct output *output, const struct top_table *table)
+{
+	output_text(output, "# ");
+	top_print_status(output, table);
+	output_char(output, '\n');
+	if (table->rows->len) {
+		top_print_titles(output, -1);
+		output_char(output, '\n');
+	}
+	for (unsigned i = 0; i < table->rows->len; i++) {
+		top_print_row(output, table, i);
+		output_char(output, '\n');
+	}
+	output_char(output, '\n');
+}
