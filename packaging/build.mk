@@ -9,7 +9,7 @@ MANUAL = $(INSTALL_ROOT)/share/doc/bputrace
 
 .PHONY: install uninstall deb static reference
 
-# It runs during the build, so a cross-build uses the host's.
+# The generator runs during the build, so a cross-build uses one that is built for the host.
 ifeq ($(CROSS_TRIPLE),)
 REFERENCE := $(BUILD)/reference
 $(REFERENCE): $(patsubst %,$(BUILD)/obj/packaging/%.o,reference pages completion) \

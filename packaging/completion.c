@@ -3,8 +3,8 @@
 
 #include "packaging/reference.h"
 #include "user/base/containers.h"
+#include "user/cli/commands.h"
 #include "user/cli/options/help.h"
-#include "user/cli/options/parse.h"
 
 struct value_kind {
 	const char *arg;
@@ -34,12 +34,12 @@ static char *choices_of(const struct option_spec *spec)
 
 static bool launches(const struct command_spec *command)
 {
-	return command->command & CMD_WITH_TARGET;
+	return command->bit & CMD_WITH_TARGET;
 }
 
 static void print_bash_command(const struct command_spec *command)
 {
-	g_autoptr(GPtrArray) options = help_options(command->command);
+	g_autoptr(GPtrArray) options = help_options(command->bit);
 
 	printf("\t%s)\n\t\toperands=%s\n\t\toptions='", command->name,
 	       launches(command) ? "-c" : "");
@@ -113,7 +113,7 @@ static void print_zsh_option(const struct option_spec *spec, const char *spellin
 
 static void print_zsh_command(const struct command_spec *command)
 {
-	g_autoptr(GPtrArray) options = help_options(command->command);
+	g_autoptr(GPtrArray) options = help_options(command->bit);
 
 	printf("%s)\n\t_arguments -s -S \\\n", command->name);
 	POINTERS_FOREACH (const struct option_spec, spec, options) {

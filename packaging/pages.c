@@ -3,8 +3,8 @@
 
 #include "packaging/reference.h"
 #include "user/base/containers.h"
+#include "user/cli/commands.h"
 #include "user/cli/options/help.h"
-#include "user/cli/options/parse.h"
 
 #define SUMMARY "trace the function calls of unmodified programs"
 #define EXIT_STATUS                                                                              \
@@ -32,7 +32,7 @@ static char *names_of(unsigned commands)
 	GString *names = g_string_new(NULL);
 
 	for (const struct command_spec *command = command_table; command->name; command++) {
-		if (commands & command->command)
+		if (commands & command->bit)
 			g_string_append_printf(names, "%s%s", names->len ? ", " : "",
 					       command->name);
 	}
@@ -47,20 +47,32 @@ static char *commands_of(const struct option_spec *spec)
 	return strlen(by_exception) < strlen(taking) ? TAKE(by_exception) : TAKE(taking);
 }
 
-/* Calls `print` for each option, after printing its table's title between `before` and `after`. */
-static void print_options(const char *before, const char *after,
-			  void (*print)(const char *usage, const char *text, const char *commands))
+/* Prints an entry of a list. Only options have `commands`. */
+typedef void item_printer(const char *term, const char *text, const char *commands);
+
+static void print_commands(item_printer *print)
 {
-	for (const struct option_table *table = option_tables; table->title; table++) {
-		g_autoptr(GPtrArray) options = help_table_options(table, CMD_ALL);
+	for (const struct command_spec *command = command_table; command->name; command++) {
+		g_autofree char *usage = g_strdup_printf("%s %s", command->name, command->operands);
 
-		printf("%s%s%s\n", before, table->title, after);
-		POINTERS_FOREACH (const struct option_spec, spec, options) {
-			g_autofree char *usage = help_usage(spec), *commands = commands_of(spec);
-			g_autofree char *description = help_description(spec);
+		print(g_strchomp(usage), command->help, NULL);
+	}
+}
 
-			print(usage, description, commands);
-		}
+/* Calls `print` for each option, after printing its table's title between `before` and `after`. */
+static void print_options(const char *before, const char *after, item_printer *print)
+{
+	g_autoptr(GPtrArray) options = help_options(CMD_ALL);
+	const char *section = "";
+
+	POINTERS_FOREACH (const struct option_spec, spec, options) {
+		g_autofree char *usage = help_usage(spec), *commands = commands_of(spec);
+		g_autofree char *description = help_description(spec);
+
+		if (!g_str_equal(section, spec->section))
+			printf("%s%s%s\n", before, spec->section, after);
+		section = spec->section;
+		print(usage, description, commands);
 	}
 }
 
@@ -74,7 +86,7 @@ static void print_escaped(const char *text, const char *const *pairs)
 	fputs(escaped->str, stdout);
 }
 
-static void print_roff_item(const char *term, const char *text)
+static void print_roff_item(const char *term, const char *text, const char *commands)
 {
 	static const char *const escapes[] = { "\\", "\\e", "-", "\\-", "~", "\\(ti", NULL };
 
@@ -82,14 +94,9 @@ static void print_roff_item(const char *term, const char *text)
 	print_escaped(term, escapes);
 	fputs("\\fR\n\\&", stdout);
 	print_escaped(text, escapes);
+	if (commands)
+		printf(" [%s]", commands);
 	putchar('\n');
-}
-
-static void print_roff_option(const char *usage, const char *text, const char *commands)
-{
-	g_autofree char *both = g_strdup_printf("%s [%s]", text, commands);
-
-	print_roff_item(usage, both);
 }
 
 void print_man_page(void)
@@ -102,24 +109,20 @@ void print_man_page(void)
 	     "samples its stacks. It needs no rebuild, and never stops a process that it attaches\n"
 	     "to. Recording needs root, or CAP_BPF and CAP_PERFMON; reading a trace needs neither.\n"
 	     ".SH COMMANDS");
-	for (const struct command_spec *command = command_table; command->name; command++) {
-		g_autofree char *usage = g_strdup_printf("%s %s", command->name, command->operands);
-
-		print_roff_item(g_strchomp(usage), command->help);
-	}
+	print_commands(print_roff_item);
 	puts(".SH OPTIONS\nThe commands that take an option are in brackets.");
-	print_options(".SS ", "", print_roff_option);
+	print_options(".SS ", "", print_roff_item);
 	puts(".SH ENVIRONMENT");
 	for (size_t i = 0; variables[i].name; i++)
-		print_roff_item(variables[i].name, variables[i].help);
+		print_roff_item(variables[i].name, variables[i].help, NULL);
 	puts(".SH EXIT STATUS\n" EXIT_STATUS "\n.SH EXAMPLES");
-	print_roff_item("bputrace -F main -D 3 node app.js",
-			"launch a program and print its calls");
+	print_roff_item("bputrace -F main -D 3 node app.js", "launch a program and print its calls",
+			NULL);
 	print_roff_item(
 		"bputrace record -p PID -F uv_run -D 4 --duration 5; bputrace replay -t 1ms",
-		"record a running process, then show its slow calls");
+		"record a running process, then show its slow calls", NULL);
 	print_roff_item("bputrace record -g -p PID --duration 10; bputrace report -g",
-			"see where its CPU time goes");
+			"see where its CPU time goes", NULL);
 	puts(".SH SEE ALSO\n\\fBuftrace\\fR(1), \\fBperf\\fR(1), and the manual in share/doc/bputrace");
 }
 
@@ -139,11 +142,7 @@ void print_markdown(void)
 	puts("# Commands and options\n\n"
 	     "`make reference` writes this page from the option tables, like `--help` and the man page.\n\n"
 	     "| command | does |\n|---|---|");
-	for (const struct command_spec *command = command_table; command->name; command++) {
-		g_autofree char *usage = g_strdup_printf("%s %s", command->name, command->operands);
-
-		print_markdown_row(g_strchomp(usage), command->help, NULL);
-	}
+	print_commands(print_markdown_row);
 	print_options("\n## ", "\n\n| option | does | commands |\n|---|---|---|",
 		      print_markdown_row);
 	puts("\n## Environment\n\n| variable | meaning |\n|---|---|");

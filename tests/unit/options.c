@@ -11,7 +11,7 @@
 #include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/cli/options/opt_file.h"
-#include "user/cli/options/option.h"
+#include "user/cli/options/tables.h"
 
 /* The words with bars between them, or the error from the end of the file's name on. */
 static void check_bytes(const char *content, size_t size, const char *expected)
@@ -57,21 +57,18 @@ static void test_a_spelling_means_one_option(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(GPtrArray) earlier = g_ptr_array_new();
 
-	for (const struct option_table *table = option_tables; table->title; table++) {
-		for (const struct option_spec *spec = table->rows; spec->name; spec++) {
-			POINTERS_FOREACH (const struct option_spec, other, earlier) {
-				bool clash =
-					g_str_equal(spec->name, other->name)
-						? spec->letter != other->letter ||
-							  !spec->arg != !other->arg ||
-							  (spec->commands & other->commands)
-						: spec->letter && spec->letter == other->letter;
+	ARRAY_FOREACH (const struct option_spec, spec, option_list()) {
+		POINTERS_FOREACH (const struct option_spec, other, earlier) {
+			bool clash = g_str_equal(spec->name, other->name)
+					     ? spec->letter != other->letter ||
+						       !spec->arg != !other->arg ||
+						       (spec->commands & other->commands)
+					     : spec->letter && spec->letter == other->letter;
 
-				if (clash)
-					fail_msg("--%s clashes with --%s", spec->name, other->name);
-			}
-			g_ptr_array_add(earlier, (void *)spec);
+			if (clash)
+				fail_msg("--%s clashes with --%s", spec->name, other->name);
 		}
+		g_ptr_array_add(earlier, (void *)spec);
 	}
 }
 

@@ -1,11 +1,10 @@
 #include "user/base/text.h"
 #include "user/cli/commands.h"
-#include "user/cli/open_reader.h"
-#include "user/cli/open_source.h"
+#include "user/cli/source.h"
 #include "user/cli/strict.h"
-#include "user/export/destination.h"
-#include "user/export/formats.h"
+#include "user/export/formats/formats.h"
 #include "user/view/model/gaps.h"
+#include "user/view/output/destination.h"
 
 #define SAMPLE_FORMATS "--html, --svg, --flame-graph or --pprof"
 
@@ -15,7 +14,7 @@ static struct error *open_samples(const struct config *config, const struct form
 {
 	struct trace_source source = source_of(config);
 
-	if (format->takes_samples)
+	if (format->flags & FORMAT_SAMPLES)
 		return sample_profile_new(&source, out);
 	if (source.samples.wanted)
 		return error_hint(error_new("this format holds calls and no samples"),
@@ -37,12 +36,12 @@ struct error *command_dump(const struct config *config)
 					     .view = &config->view };
 
 	TRY(export_choose_format(&config->export, &format));
-	if (config->export.sample_ns && format->write != export_folded)
+	if (config->export.sample_ns && !(format->flags & FORMAT_SAMPLE_TIME))
 		notice("--sample-time has an effect only on --flame-graph");
-	where.binary = format->binary;
+	where.binary = format->flags & FORMAT_BINARY;
 	TRY(open_samples(config, format, &profile));
 	if (!profile)
-		TRY(open_reader(config, &reader));
+		TRY(reader_new(config->directory, &config->filter, &config->reader, &reader));
 	TRY(destination_new(&where, &destination));
 	struct export_job job = { .reader = profile ? profile->reader : reader,
 				  .profile = profile,
@@ -58,9 +57,9 @@ struct error *command_dump(const struct config *config)
 	TRY(reader_take_error(job.reader));
 	TRY(destination_commit(destination));
 	strict_check(config, profile ? gaps_of_samples(profile) : gaps_of_stream(reader));
-	if (profile && format->write != export_pprof)
+	if (profile && !(format->flags & FORMAT_ON_AND_OFF_CPU))
 		sample_profile_mention_rest(profile);
-	else if (!profile && format->takes_samples)
+	else if (!profile && (format->flags & FORMAT_SAMPLES))
 		samples_mention(config->directory);
 	return NULL;
 }

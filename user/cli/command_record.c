@@ -57,7 +57,7 @@ static struct error *report_samples(const struct config *config, const char *dir
 
 	shown.directory = directory;
 	shown.filter = (struct filter_options){ .demangle = config->filter.demangle };
-	shown.record.symbol_directory = NULL;
+	shown.reader.symbol_directory = NULL;
 	shown.reader.no_notes = true;
 	shown.report.samples.wanted = true;
 	return command_report(&shown);

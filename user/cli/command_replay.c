@@ -1,9 +1,8 @@
 #include "user/base/text.h"
 #include "user/cli/commands.h"
-#include "user/cli/open_reader.h"
 #include "user/cli/strict.h"
 #include "user/trace/read/sample_reader.h"
-#include "user/view/model/gaps.h"
+#include "user/view/text/gap_marks.h"
 #include "user/view/text/info.h"
 #include "user/view/text/replay.h"
 
@@ -46,7 +45,7 @@ struct error *command_replay(const struct config *config)
 		own.reader.follower = &follower;
 		own.view.no_pager = true;
 	}
-	TRY(open_reader(&own, &reader));
+	TRY(reader_new(own.directory, &own.filter, &own.reader, &reader));
 	AUTO(output) struct output *output = output_new(&own.view);
 
 	TRY(replay_new(reader, output, &own.view, own.reader.time_range, &replay));
@@ -68,12 +67,12 @@ struct error *command_replay(const struct config *config)
 
 struct error *command_info(const struct config *config)
 {
-	struct config own = *config;
+	struct reader_options quiet = config->reader;
 	AUTO(reader) struct reader *reader = NULL;
 
-	own.reader.no_notes = true;
+	quiet.no_notes = true;
 	TRY(strict_check_trace(config));
-	TRY(open_reader(&own, &reader));
+	TRY(reader_new(config->directory, &config->filter, &quiet, &reader));
 	AUTO(output) struct output *output = output_new(&config->view);
 
 	if (config->view.list_symbols)

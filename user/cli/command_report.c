@@ -1,42 +1,11 @@
 #include "user/cli/commands.h"
-#include "user/cli/open_source.h"
+#include "user/cli/source.h"
 #include "user/cli/strict.h"
-#include "user/export/destination.h"
 #include "user/tui/tui.h"
+#include "user/view/output/destination.h"
 #include "user/view/output/html_page.h"
 #include "user/view/text/graph.h"
 #include "user/view/text/report.h"
-#include "user/view/text/sample_table.h"
-
-static bool asks_for_samples(const struct report_options *options)
-{
-	const struct sample_choice *choice = &options->samples;
-	const struct sample_layout *layout = &options->sample_layout;
-
-	return choice->wanted || choice->off_cpu || choice->comms || choice->pids || choice->dsos ||
-	       choice->symbols || layout->tree || layout->children || choice->no_children ||
-	       layout->counts || layout->raw_period || layout->percent_limit > 0 ||
-	       sample_keys_recognise(options->sort_keys);
-}
-
-struct trace_source source_of(const struct config *config)
-{
-	struct trace_source source = { config->directory, config->filter, config->reader,
-				       config->report.samples };
-
-	source.samples.wanted = asks_for_samples(&config->report);
-	source.options.symbol_directory = config->record.symbol_directory;
-	source.options.no_values = true;
-	return source;
-}
-
-static struct report_options options_of(const struct config *config)
-{
-	struct report_options options = config->report;
-
-	options.srcline = config->view.srcline;
-	return options;
-}
 
 /* Prints whichever of the two is not NULL. The warnings come last, where they stay in sight. */
 static struct error *print(const struct config *config, const struct report *report,
@@ -74,28 +43,25 @@ static struct error *print(const struct config *config, const struct report *rep
 struct error *command_report(const struct config *config)
 {
 	struct trace_source source = source_of(config);
-	struct report_options options = options_of(config);
 	AUTO(report) struct report *report = NULL;
 
-	TRY(report_new(&source, &options, &report));
+	TRY(report_new(&source, &config->report, &report));
 	return print(config, report, NULL);
 }
 
 struct error *command_graph(const struct config *config)
 {
 	struct trace_source source = source_of(config);
-	struct report_options options = options_of(config);
 	AUTO(graph) struct graph *graph = NULL;
 
-	TRY(graph_new(&source, &options, config->operands[0], &graph));
+	TRY(graph_new(&source, &config->report, config->operands[0], &graph));
 	return print(config, NULL, graph);
 }
 
 struct error *command_tui(const struct config *config)
 {
 	struct trace_source source = source_of(config);
-	struct report_options options = options_of(config);
 
 	TRY(strict_check_trace(config));
-	return tui_run(&source, &options);
+	return tui_run(&source, &config->report);
 }

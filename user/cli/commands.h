@@ -3,11 +3,12 @@
 
 #include "user/cli/options/config.h"
 
-/* These set `exit_status` to that of a launched command. */
+/* Dispatch, --help, the man page and the completions all come from this table. */
+extern const struct command_spec command_table[];
+
 MUST_CHECK struct error *command_live(const struct config *config, int *exit_status);
 MUST_CHECK struct error *command_record(const struct config *config, int *exit_status);
 MUST_CHECK struct error *command_top(const struct config *config, int *exit_status);
-
 MUST_CHECK struct error *command_plan(const struct config *config);
 MUST_CHECK struct error *command_doctor(const struct config *config);
 MUST_CHECK struct error *command_replay(const struct config *config);

@@ -112,7 +112,7 @@ struct live_view *live_view_new(const struct config *config, const char *directo
 	view->config = *config;
 	view->config.directory = directory;
 	view->config.operands = (char **)(config->operands + g_strv_length(config->operands));
-	view->config.record.symbol_directory = NULL;
+	view->config.reader.symbol_directory = NULL;
 	view->config.reader.no_notes = true;
 	/* The whole trace is checked once it is closed. */
 	view->config.strict = false;

@@ -15,31 +15,9 @@ static struct error *run(const struct config *config, int *exit_status)
 {
 	if (config->filter.list_events)
 		return command_plan(config);
-	switch (config->command) {
-	case CMD_LIVE:
-		return command_live(config, exit_status);
-	case CMD_RECORD:
-		return command_record(config, exit_status);
-	case CMD_TOP:
-		return command_top(config, exit_status);
-	case CMD_PLAN:
-		return command_plan(config);
-	case CMD_REPLAY:
-		return command_replay(config);
-	case CMD_REPORT:
-		return command_report(config);
-	case CMD_GRAPH:
-		return command_graph(config);
-	case CMD_INFO:
-		return command_info(config);
-	case CMD_DUMP:
-		return command_dump(config);
-	case CMD_TUI:
-		return command_tui(config);
-	case CMD_DOCTOR:
-		return command_doctor(config);
-	}
-	g_assert_not_reached();
+	if (config->command->record)
+		return config->command->record(config, exit_status);
+	return config->command->run(config);
 }
 
 static int fail(struct error *err, int exit_status)
@@ -56,16 +34,16 @@ int main(int argc, char **argv)
 
 	descriptors_reserve_standard();
 	if (argc < 2) {
-		help_print(0);
+		help_print(command_table, NULL);
 		return EXIT_USAGE;
 	}
-	struct error *err = config_parse(&config, argv);
+	struct error *err = config_parse(&config, command_table, argv);
 
 	if (err)
 		return fail(err, EXIT_USAGE);
-	config.record.prints_result = config.command != CMD_RECORD;
+	config.record.prints_result = config.command && config.command->bit != CMD_RECORD;
 	if (config.show_help)
-		help_print(config.command);
+		help_print(command_table, config.command);
 	else if (config.show_version)
 		puts("bputrace " VERSION);
 	else

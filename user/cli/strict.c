@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "user/base/text.h"
-#include "user/cli/open_reader.h"
 #include "user/view/model/gaps.h"
 
 #define EXIT_INCOMPLETE 3
@@ -33,14 +32,14 @@ static struct error *read_samples(const struct config *config, unsigned *gaps)
 
 struct error *strict_check_trace(const struct config *config)
 {
-	struct config quiet = *config;
+	struct reader_options quiet = config->reader;
 	AUTO(reader) struct reader *reader = NULL;
 	struct event event;
 
 	if (!config->strict)
 		return NULL;
-	quiet.reader.no_notes = true;
-	TRY(open_reader(&quiet, &reader));
+	quiet.no_notes = true;
+	TRY(reader_new(config->directory, &config->filter, &quiet, &reader));
 	while (reader_next(reader, &event))
 		continue;
 	TRY(reader_take_error(reader));

@@ -25,17 +25,6 @@ struct export_job {
 	struct caveats caveats;
 };
 
-/* The caller collects the errors afterwards. */
-void export_text(struct export_job *job);
-void export_chrome(struct export_job *job);
-void export_perfetto(struct export_job *job);
-void export_folded(struct export_job *job);
-void export_graphviz(struct export_job *job);
-void export_mermaid(struct export_job *job);
-void export_pprof(struct export_job *job);
-void export_svg(struct export_job *job);
-void export_html(struct export_job *job);
-
 /* The next event, but for a task's start, end or change of name: exports have tracks for those. */
 static inline bool export_next(struct export_job *job, struct event *event)
 {

@@ -12,9 +12,7 @@ struct longest_calls {
 	unsigned limit;
 	GArray *tasks; /* struct task_calls */
 	GArray *kept;  /* struct kept_call; cut back to the limit when half as many again */
-	uint64_t calls;
-	uint64_t waits;
-	uint64_t longest_folded_ns;
+	struct timeline_counts seen;
 };
 
 static void clear_call(struct kept_call *call)
@@ -70,7 +68,7 @@ static int compare_lengths(const void *left, const void *right)
 
 static void fold(struct longest_calls *longest, struct kept_call *call)
 {
-	longest->longest_folded_ns = MAX(longest->longest_folded_ns, call->length_ns);
+	longest->seen.longest_folded_ns = MAX(longest->seen.longest_folded_ns, call->length_ns);
 	clear_call(call);
 }
 
@@ -101,17 +99,17 @@ static void enter(struct longest_calls *longest, struct task_calls *task, const 
 	if (!task->open)
 		task->open = ARRAY_NEW(struct kept_call);
 	struct kept_call call = { .function = event->function,
-				  .order = longest->calls + longest->waits,
+				  .order = longest->seen.calls + longest->seen.waits,
 				  .start = event->time,
 				  .task = event->task->index,
 				  .depth = task->open->len };
 
 	if (event->function->kind == FUNCTION_WAIT) {
-		longest->waits++;
+		longest->seen.waits++;
 	} else {
 		if (task->open->len)
 			ARRAY_LAST(struct kept_call, task->open)->callees++;
-		longest->calls++;
+		longest->seen.calls++;
 		task->count++;
 	}
 	annotate(longest, &call, event);
@@ -126,7 +124,7 @@ static void leave(struct longest_calls *longest, struct task_calls *task, const 
 	call.length_ns = event->time - call.start;
 	call.waited_ns = event->waited_ns;
 	call.self_ns = MIN(event->self_ns, call.length_ns);
-	if (call.length_ns < longest->longest_folded_ns) {
+	if (call.length_ns < longest->seen.longest_folded_ns) {
 		fold(longest, &call);
 		return;
 	}
@@ -152,29 +150,15 @@ void longest_calls_add(struct longest_calls *longest, const struct event *event)
 	}
 }
 
-const GArray *longest_calls_finish(struct longest_calls *longest)
+const GArray *longest_calls_finish(struct longest_calls *longest, struct timeline_counts *seen)
 {
 	fold_the_shortest(longest);
 	g_array_sort(longest->kept, compare_entries);
+	*seen = longest->seen;
 	return longest->kept;
-}
-
-uint64_t longest_calls_seen(const struct longest_calls *longest)
-{
-	return longest->calls;
 }
 
 uint64_t longest_calls_seen_in(const struct longest_calls *longest, const struct trace_task *task)
 {
 	return ARRAY_SLOT(struct task_calls, longest->tasks, task->index)->count;
-}
-
-uint64_t longest_calls_waits_seen(const struct longest_calls *longest)
-{
-	return longest->waits;
-}
-
-uint64_t longest_calls_threshold(const struct longest_calls *longest)
-{
-	return longest->longest_folded_ns;
 }

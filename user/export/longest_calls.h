@@ -24,12 +24,14 @@ DEFINE_AUTO(longest_calls)
 /* Takes every event of the stream. A wait is kept as a call is, but is not counted as one. */
 void longest_calls_add(struct longest_calls *longest, const struct event *event);
 
-/* After the last event: the kept calls as struct kept_call, in the order of their entries. */
-const GArray *longest_calls_finish(struct longest_calls *longest);
+/* These include what was not kept. */
+struct timeline_counts {
+	uint64_t calls;
+	uint64_t waits;
+	uint64_t longest_folded_ns; /* the duration of the longest call that was not kept */
+};
 
-/* These count the calls that were not kept too. */
-uint64_t longest_calls_seen(const struct longest_calls *longest);
+/* Call it after the last event. Returns the struct kept_call in the order of their entries. */
+const GArray *longest_calls_finish(struct longest_calls *longest, struct timeline_counts *seen);
+/* Counts the task's calls, kept or not. */
 uint64_t longest_calls_seen_in(const struct longest_calls *longest, const struct trace_task *task);
-uint64_t longest_calls_waits_seen(const struct longest_calls *longest);
-/* The duration of the longest call that was not kept. */
-uint64_t longest_calls_threshold(const struct longest_calls *longest);

@@ -73,9 +73,8 @@ static void print_title(struct page *page, struct output *output)
 {
 	unsigned fields = ((struct graph_page *)page)->style->fields;
 
-	output_text(output, fields ? "  " : " ");
-	graph_print_titles(output, graph_column_choice.table, fields);
-	output_text(output, fields ? " : FUNCTION" : "FUNCTION");
+	graph_print_titles(output, "  ", fields, " :");
+	output_text(output, " FUNCTION");
 }
 
 /* A folded node's mark takes the place of the last column before its name. */
@@ -266,11 +265,7 @@ struct page *graph_page_new(const struct summary *summary, const struct trace_se
 	graph->top_name = g_path_get_basename(session->exe_name);
 	graph->rows = ARRAY_NEW(struct graph_row);
 	if (found) {
-		graph->merged = call_graph_merge(found);
-		if (summary->profile) {
-			call_graph_sort(graph->merged);
-			call_nodes_sort(found);
-		}
+		graph->merged = summary_merge_calls(summary, found);
 		graph->top = call_graph_root(graph->merged, NULL)->first_child;
 		add_backtraces(graph, found);
 	}

@@ -33,7 +33,6 @@ struct page {
 };
 
 void page_free(struct page *page);
-DEFINE_AUTO(page)
 
 /* Moves the cursor by `rows`, as far as the page goes. */
 void page_move(struct page *page, long rows);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/tui/page.h"
-#include "user/view/text/report_table.h"
+#include "user/view/model/report_table.h"
 
 struct graph_style {
 	unsigned fields; /* of enum graph_field */

@@ -14,7 +14,6 @@
 
 struct screen {
 	SCREEN *terminal;
-	bool unicode;
 	attr_t bar;
 	GString *line;
 	struct output *output; /* into `line` */
@@ -57,7 +56,6 @@ struct error *screen_new(struct screen **out)
 	AUTO(screen) struct screen *screen = g_new0(struct screen, 1);
 
 	screen->terminal = terminal;
-	screen->unicode = g_get_charset(NULL);
 	screen->line = g_string_new(NULL);
 	screen->output = output_new_string(screen->line);
 	if (!tigetstr("cup"))
@@ -81,11 +79,6 @@ void screen_free(struct screen *screen)
 	output_free(screen->output);
 	g_string_free(screen->line, TRUE);
 	g_free(screen);
-}
-
-bool screen_has_unicode(const struct screen *screen)
-{
-	return screen->unicode;
 }
 
 static unsigned screen_page_rows(void)
@@ -150,7 +143,7 @@ void screen_draw(struct screen *screen, struct page *page, const char *message)
 	refresh();
 }
 
-void screen_spoil(void)
+void screen_invalidate(void)
 {
 	clearok(curscr, TRUE);
 }

@@ -23,16 +23,16 @@ enum screen_key {
 struct screen;
 /* Fails unless there is a terminal that can do the job, and leaves it as it is. */
 MUST_CHECK struct error *screen_check(void);
+/* Also sets LC_CTYPE from the environment. */
 MUST_CHECK struct error *screen_new(struct screen **out);
 /* Restores the terminal. */
 void screen_free(struct screen *screen);
 DEFINE_AUTO(screen)
 
-bool screen_has_unicode(const struct screen *screen);
 /* Scrolls the page to its cursor. A `message` takes the place of the page's status. */
 void screen_draw(struct screen *screen, struct page *page, const char *message);
 /* Makes the next screen_draw() paint every cell. */
-void screen_spoil(void);
+void screen_invalidate(void);
 /* A character or an enum screen_key. */
 int screen_read_key(void);
 int screen_wait_for_key(int timeout_ms);

@@ -87,7 +87,7 @@ static void run_screen(struct top_display *display)
 
 		/* A launched command may have written over the last table. */
 		if (is_new)
-			screen_spoil();
+			screen_invalidate();
 		if (key != SCREEN_NO_KEY)
 			take_key(display, key);
 		if (is_new || key != SCREEN_NO_KEY)

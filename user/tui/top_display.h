@@ -11,7 +11,6 @@ struct top_display;
 struct top_display *top_display_new(const struct view_options *view, enum top_key key);
 /* Restores the terminal. */
 void top_display_free(struct top_display *display);
-DEFINE_AUTO(top_display)
 
 /* Whether the last table has been taken up. Only then may another be shown. */
 bool top_display_is_ready(struct top_display *display);

@@ -313,7 +313,7 @@ struct error *tui_run(const struct trace_source *source, const struct report_opt
 	tui->search = g_string_new(NULL);
 	TRY(load(tui, source));
 	TRY(screen_new(&tui->screen));
-	tui->style.unicode = screen_has_unicode(tui->screen);
+	tui->style.unicode = g_get_charset(NULL);
 	tui->style.srcline = options->srcline;
 	tui->page = options->start_with_report ? tui->report : tui->sessions;
 	if (!options->start_with_report && !reader_session(tui->summary->reader, 1))

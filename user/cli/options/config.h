@@ -8,6 +8,7 @@
 #include "user/view/options/report_options.h"
 #include "user/view/options/view_options.h"
 
+/* An option row names the commands that take it as a set of these bits. */
 enum command {
 	CMD_LIVE = 1 << 0,
 	CMD_RECORD = 1 << 1,
@@ -20,21 +21,36 @@ enum command {
 	CMD_TUI = 1 << 8,
 	CMD_DOCTOR = 1 << 9,
 	CMD_TOP = 1 << 10,
+	CMD_OTHER_VIEW = 1 << 11, /* shared by all views that have no options of their own */
 };
 
 #define CMD_RECORDERS (CMD_LIVE | CMD_RECORD | CMD_PLAN)
 #define CMD_WITH_TARGET (CMD_RECORDERS | CMD_TOP)
-#define CMD_VIEWS (CMD_LIVE | CMD_REPLAY | CMD_REPORT | CMD_GRAPH | CMD_INFO | CMD_DUMP | CMD_TUI)
+#define CMD_VIEWS                                                                         \
+	(CMD_LIVE | CMD_REPLAY | CMD_REPORT | CMD_GRAPH | CMD_INFO | CMD_DUMP | CMD_TUI | \
+	 CMD_OTHER_VIEW)
 #define CMD_ALL (CMD_WITH_TARGET | CMD_VIEWS | CMD_DOCTOR)
 
 /* `directory` is this very string unless -d was given. */
 extern const char default_directory[];
 
+struct config;
+
+struct command_spec {
+	const char *name; /* NULL ends a table */
+	enum command bit;
+	const char *operands;
+	const char *help;
+	/* A command has one of these. `record` sets `exit_status` to that of a launched program. */
+	struct error *(*run)(const struct config *config);
+	struct error *(*record)(const struct config *config, int *exit_status);
+};
+
 struct config {
-	enum command command;
-	char **operands;       /* what follows the options, NULL-terminated */
-	char **argv;	       /* as given */
-	const char *directory; /* -d */
+	const struct command_spec *command; /* NULL for --help without a command */
+	char **operands;		    /* what follows the options, NULL-terminated */
+	char **argv;			    /* as given */
+	const char *directory;		    /* -d */
 	bool strict;
 	bool show_help;
 	bool show_version;

@@ -3,25 +3,16 @@
 #include <stdio.h>
 
 #include "user/base/containers.h"
-#include "user/cli/options/parse.h"
-
-GPtrArray *help_table_options(const struct option_table *table, unsigned commands)
-{
-	GPtrArray *options = g_ptr_array_new();
-
-	for (const struct option_spec *spec = table->rows; spec->name; spec++) {
-		if ((spec->commands & commands) && spec->help && spec->parse != parse_unsupported)
-			g_ptr_array_add(options, (void *)spec);
-	}
-	return options;
-}
+#include "user/cli/options/tables.h"
 
 GPtrArray *help_options(unsigned commands)
 {
 	GPtrArray *options = g_ptr_array_new();
 
-	for (const struct option_table *table = option_tables; table->title; table++)
-		g_ptr_array_extend_and_steal(options, help_table_options(table, commands));
+	ARRAY_FOREACH (struct option_spec, spec, option_list()) {
+		if ((spec->commands & commands) && spec->help && spec->parse != parse_unsupported)
+			g_ptr_array_add(options, spec);
+	}
 	return options;
 }
 
@@ -54,33 +45,31 @@ static void print_option(const struct option_spec *spec)
 	printf("  %*s%-*s %s\n", indent, "", 27 - indent, usage, description);
 }
 
-static void print_overview(void)
+static void print_overview(const struct command_spec *commands)
 {
 	puts("bputrace traces the function calls of unmodified programs.\n\n"
 	     "  bputrace -F main -D 3 COMMAND...   launch a command and print its calls\n"
 	     "  bputrace -g -p PID --duration 10   see where a process spends its CPU time\n"
 	     "  bputrace -F FUNC -D 3 -p PID       print its calls of FUNC as they happen\n\n"
 	     "Commands (each has its own --help):");
-	for (const struct command_spec *spec = command_table; spec->name; spec++)
+	for (const struct command_spec *spec = commands; spec->name; spec++)
 		printf("  %-8s %s\n", spec->name, spec->help);
 }
 
-void help_print(enum command command)
+void help_print(const struct command_spec *commands, const struct command_spec *command)
 {
-	if (!command)
-		print_overview();
-	for (const struct command_spec *spec = command_table; spec->name; spec++) {
-		if (spec->command == command)
-			printf("bputrace %s [OPTIONS] %s\n  %s\n", spec->name, spec->operands,
-			       spec->help);
-	}
-	for (const struct option_table *table = option_tables; table->title; table++) {
-		g_autoptr(GPtrArray) options =
-			help_table_options(table, command ? command : CMD_LIVE);
+	g_autoptr(GPtrArray) options = help_options((command ?: commands)->bit);
+	const char *section = "";
 
-		if (options->len)
-			printf("\n%s:\n", table->title);
-		POINTERS_FOREACH (const struct option_spec, spec, options)
-			print_option(spec);
+	if (command)
+		printf("bputrace %s [OPTIONS] %s\n  %s\n", command->name, command->operands,
+		       command->help);
+	else
+		print_overview(commands);
+	POINTERS_FOREACH (const struct option_spec, spec, options) {
+		if (!g_str_equal(section, spec->section))
+			printf("\n%s:\n", spec->section);
+		section = spec->section;
+		print_option(spec);
 	}
 }

@@ -4,14 +4,6 @@
 
 #include "user/base/units.h"
 
-const struct option_table option_tables[] = {
-	{ "General", general_option_table },	    { "Recording", record_option_table },
-	{ "Flight recorder", flight_option_table }, { "Sampling", sampling_option_table },
-	{ "Filters", filter_option_table },	    { "Values and events", values_option_table },
-	{ "Display", view_option_table },	    { "Reports", report_option_table },
-	{ "Exports", export_option_table },	    { NULL },
-};
-
 struct error *parse_flag(G_GNUC_UNUSED const struct option_spec *spec,
 			 G_GNUC_UNUSED const char *text, void *field)
 {

@@ -1,21 +1,11 @@
+/* The options that choose calls, values and events. */
 #include "user/base/containers.h"
-#include "user/cli/options/option.h"
+#include "user/cli/options/tables.h"
 
 #define CMD_FILTERED (CMD_WITH_TARGET | CMD_VIEWS)
 
-#define PATTERN(option, short_option, value, accepted_by, description)                         \
-	{                                                                                      \
-		.name = option, .letter = short_option, .arg = value, .commands = accepted_by, \
-		.parse = parse_pattern, .field = FIELD(filter.specs), .help = description      \
-	}
-
-#define FLAG(option, member, description)                                      \
-	{                                                                      \
-		.name = option, .commands = CMD_FILTERED, .parse = parse_flag, \
-		.field = FIELD(filter.member), .help = description             \
-	}
-
-struct error *parse_pattern(const struct option_spec *spec, const char *text, void *field)
+/* Appends to a GArray of struct filter_spec. */
+static struct error *parse_pattern(const struct option_spec *spec, const char *text, void *field)
 {
 	GArray **specs = field;
 
@@ -42,57 +32,57 @@ static struct error *parse_min_time(const struct option_spec *spec, const char *
 }
 
 const struct option_spec filter_option_table[] = {
-	PATTERN("filter", 'F', "FUNC", CMD_FILTERED, "show only FUNC and what it calls"),
-	PATTERN("notrace", 'N', "FUNC", CMD_FILTERED, "leave out FUNC and what it calls"),
-	PATTERN("caller-filter", 'C', "FUNC", CMD_FILTERED, "show only FUNC and its callers"),
-	PATTERN("hide", 'H', "FUNC", CMD_FILTERED, "leave out FUNC, but not what it calls"),
-	PATTERN("loc-filter", 'L', "SOURCE", CMD_FILTERED,
-		"show only functions from SOURCE; SOURCE@hide leaves them out"),
-	PATTERN("patch", 'P', "FUNC", CMD_WITH_TARGET, "probe FUNC, whoever calls it"),
-	PATTERN("unpatch", 'U', "FUNC", CMD_WITH_TARGET, "never probe FUNC"),
-	PATTERN("trigger", 'T', "FUNC@ACTION", CMD_FILTERED,
-		"act at FUNC: stack, snapshot, depth=N, time=TIME, trace_on, trace_off, finish, ..."),
-	{ .name = "depth",
-	  .letter = 'D',
-	  .arg = "N",
-	  .commands = CMD_FILTERED,
-	  .parse = parse_count,
-	  .field = FIELD(filter.depth),
-	  .help = "leave out calls nested deeper than N" },
-	{ .name = "time-filter",
-	  .letter = 't',
-	  .arg = "TIME",
-	  .commands = CMD_FILTERED,
-	  .parse = parse_min_time,
-	  .field = FIELD(filter),
-	  .help = "leave out calls shorter than TIME, such as 1.5ms" },
-	{ .name = "size-filter",
-	  .letter = 'Z',
-	  .arg = "SIZE",
-	  .commands = CMD_FILTERED,
-	  .parse = parse_size,
-	  .field = FIELD(filter.min_size),
-	  .help = "leave out functions smaller than SIZE bytes" },
-	{ .name = "match",
-	  .arg = "TYPE",
-	  .commands = CMD_FILTERED,
-	  .parse = parse_choice,
-	  .field = FIELD(filter.match),
-	  .choices = (const char *const[]){ "regex", "glob", NULL },
-	  .initial = "regex",
-	  .help = "how patterns are read: regex or glob" },
-	{ .name = "demangle",
-	  .arg = "TYPE",
-	  .commands = CMD_FILTERED,
-	  .parse = parse_demangle,
-	  .field = FIELD(filter.demangle),
-	  .choices = (const char *const[]){ "simple", "full", "no", "uftrace", NULL },
-	  .initial = "simple",
-	  .help = "how C++ and Rust names are shown and matched: simple, full, no or uftrace" },
-	FLAG("disable", start_disabled, "show nothing until a trace_on trigger"),
-	FLAG("no-libcall", no_libcall, "leave out library calls"),
-	FLAG("no-event", no_event, "leave out all events, schedule events too"),
-	FLAG("no-sched", no_sched, "leave out schedule events"),
-	FLAG("no-sched-preempt", no_sched_preempt, "leave out pre-emptions, but not sleeps"),
+	OPTION("filter", 'F', "FUNC", CMD_FILTERED, parse_pattern, filter.specs,
+	       "show only FUNC and what it calls"),
+	OPTION("notrace", 'N', "FUNC", CMD_FILTERED, parse_pattern, filter.specs,
+	       "leave out FUNC and what it calls"),
+	OPTION("caller-filter", 'C', "FUNC", CMD_FILTERED, parse_pattern, filter.specs,
+	       "show only FUNC and its callers"),
+	OPTION("hide", 'H', "FUNC", CMD_FILTERED, parse_pattern, filter.specs,
+	       "leave out FUNC, but not what it calls"),
+	OPTION("loc-filter", 'L', "SOURCE", CMD_FILTERED, parse_pattern, filter.specs,
+	       "show only functions from SOURCE; SOURCE@hide leaves them out"),
+	OPTION("patch", 'P', "FUNC", CMD_WITH_TARGET, parse_pattern, filter.specs,
+	       "probe FUNC, whoever calls it"),
+	OPTION("unpatch", 'U', "FUNC", CMD_WITH_TARGET, parse_pattern, filter.specs,
+	       "never probe FUNC"),
+	OPTION("trigger", 'T', "FUNC@ACTION", CMD_FILTERED, parse_pattern, filter.specs,
+	       "act at FUNC: stack, snapshot, depth=N, time=TIME, trace_on, trace_off, finish, ..."),
+	OPTION("depth", 'D', "N", CMD_FILTERED, parse_count, filter.depth,
+	       "leave out calls nested deeper than N"),
+	OPTION("time-filter", 't', "TIME", CMD_FILTERED, parse_min_time, filter,
+	       "leave out calls shorter than TIME, such as 1.5ms"),
+	OPTION("size-filter", 'Z', "SIZE", CMD_FILTERED, parse_size, filter.min_size,
+	       "leave out functions smaller than SIZE bytes"),
+	OPTION("match", 0, "TYPE", CMD_FILTERED, parse_choice, filter.match,
+	       "how patterns are read: regex or glob", CHOICES("regex", "glob"),
+	       .initial = "regex"),
+	OPTION("demangle", 0, "TYPE", CMD_FILTERED, parse_demangle, filter.demangle,
+	       "how C++ and Rust names are shown and matched: simple, full, no or uftrace",
+	       CHOICES("simple", "full", "no", "uftrace"), .initial = "simple"),
+	FLAG("disable", 0, CMD_FILTERED, filter.start_disabled,
+	     "show nothing until a trace_on trigger"),
+	FLAG("no-libcall", 0, CMD_FILTERED, filter.no_libcall, "leave out library calls"),
+	FLAG("no-event", 0, CMD_FILTERED, filter.no_event,
+	     "leave out all events, schedule events too"),
+	FLAG("no-sched", 0, CMD_FILTERED, filter.no_sched, "leave out schedule events"),
+	FLAG("no-sched-preempt", 0, CMD_FILTERED, filter.no_sched_preempt,
+	     "leave out pre-emptions, but not sleeps"),
+	{ NULL },
+};
+
+const struct option_spec values_option_table[] = {
+	OPTION("argument", 'A', "FUNC@SPEC", CMD_RECORDERS, parse_pattern, filter.value_specs,
+	       "record FUNC's arguments: arg1/s,arg2/i32,fparg1, or all if there is no SPEC"),
+	OPTION("retval", 'R', "FUNC@SPEC", CMD_RECORDERS, parse_pattern, filter.value_specs,
+	       "record FUNC's return value: retval/x"),
+	FLAG("auto-args", 'a', CMD_RECORDERS, filter.auto_args,
+	     "record the arguments and return values whose types are known"),
+	FLAG("no-args", 0, CMD_RECORD | CMD_PLAN, filter.no_args,
+	     "record no values, whatever other options ask for"),
+	OPTION("event", 'E', "EVENT", CMD_RECORDERS, parse_pattern, filter.event_specs,
+	       "record an event: a USDT probe as PROVIDER:NAME, or v8:gc, v8:compile, v8:deopt, v8:trace"),
+	FLAG("list-event", 0, CMD_RECORDERS, filter.list_events,
+	     "list the events of a program or of -p PID, and record nothing"),
 	{ NULL },
 };

@@ -1,10 +1,13 @@
+/* The options that control a recording: its target, its limits, the flight recorder and sampling.
+ */
 #include <limits.h>
 
 #include "user/base/containers.h"
 #include "user/base/units.h"
-#include "user/cli/options/option.h"
+#include "user/cli/options/tables.h"
 
 #define CMD_TRACERS (CMD_LIVE | CMD_RECORD)
+#define MIN_TRACE_BYTES 4096
 
 #define UNRECORDED(option, letter, value, remedy) \
 	UNSUPPORTED(option, letter, value, CMD_RECORDERS, remedy)
@@ -59,73 +62,33 @@ static struct error *parse_buffer(const struct option_spec *spec, const char *te
 static struct error *parse_max_size(const struct option_spec *spec, const char *text, void *field)
 {
 	TRY(parse_size(spec, text, field));
-	if (*(uint64_t *)field < 4096)
+	if (*(uint64_t *)field < MIN_TRACE_BYTES)
 		return error_hint(error_new("no trace fits in '%s'", text), "give at least 4K");
 	return NULL;
 }
 
 const struct option_spec record_option_table[] = {
-	{ .name = "pid",
-	  .letter = 'p',
-	  .arg = "PID",
-	  .commands = CMD_WITH_TARGET,
-	  .parse = parse_pids,
-	  .field = FIELD(record.pids),
-	  .help = "attach to running processes (PID,PID,...), without stopping them" },
-	{ .name = "duration",
-	  .arg = "SECONDS",
-	  .commands = CMD_TRACERS | CMD_TOP,
-	  .parse = parse_seconds,
-	  .field = FIELD(record.duration_ns),
-	  .help = "stop recording after this long" },
-	{ .name = "max-overhead",
-	  .arg = "PERCENT",
-	  .commands = CMD_TRACERS | CMD_TOP,
-	  .parse = parse_overhead,
-	  .field = FIELD(record.max_overhead_percent),
-	  .help = "mute the costliest probes above this, or off (5 with -p, else off)" },
-	{ .name = "max-size",
-	  .arg = "SIZE",
-	  .commands = CMD_TRACERS,
-	  .parse = parse_max_size,
-	  .field = FIELD(record.max_bytes),
-	  .help = "stop recording when the trace is this large" },
-	{ .name = "buffer",
-	  .letter = 'b',
-	  .arg = "SIZE",
-	  .commands = CMD_TRACERS | CMD_TOP,
-	  .parse = parse_buffer,
-	  .field = FIELD(record.buffer_bytes),
-	  .initial = "16M",
-	  .help = "size of the kernel's event buffer" },
-	{ .name = "exits",
-	  .arg = "METHOD",
-	  .commands = CMD_WITH_TARGET,
-	  .parse = parse_choice,
-	  .field = FIELD(record.exits),
-	  .choices = (const char *const[]){ "sites", "uretprobe", NULL },
-	  .initial = "sites",
-	  .help = "how returns are caught: sites, or uretprobe for plain C" },
-	{ .name = "nest-libcall",
-	  .letter = 'l',
-	  .commands = CMD_WITH_TARGET,
-	  .parse = parse_flag,
-	  .field = FIELD(record.nest_libcall),
-	  .help = "follow calls into the C and C++ libraries too" },
-	{ .name = "nop",
-	  .commands = CMD_TRACERS,
-	  .parse = parse_flag,
-	  .field = FIELD(record.nop),
-	  .help = "place the probes but record nothing, to measure their cost" },
-	{ .name = "no-randomize-addr",
-	  .commands = CMD_TRACERS,
-	  .parse = parse_flag,
-	  .field = FIELD(record.fixed_addresses),
-	  .help = "launch the command without address randomisation" },
-	{ .name = "max-stack",
-	  .arg = "DEPTH",
-	  .commands = CMD_RECORD | CMD_PLAN,
-	  .parse = parse_ignored },
+	OPTION("pid", 'p', "PID", CMD_WITH_TARGET, parse_pids, record.pids,
+	       "attach to running processes (PID,PID,...), without stopping them"),
+	OPTION("duration", 0, "SECONDS", CMD_TRACERS | CMD_TOP, parse_seconds, record.duration_ns,
+	       "stop recording after this long"),
+	OPTION("max-overhead", 0, "PERCENT", CMD_TRACERS | CMD_TOP, parse_overhead,
+	       record.max_overhead_percent,
+	       "mute the costliest probes above this, or off (5 with -p, else off)"),
+	OPTION("max-size", 0, "SIZE", CMD_TRACERS, parse_max_size, record.max_bytes,
+	       "stop recording when the trace is this large"),
+	OPTION("buffer", 'b', "SIZE", CMD_TRACERS | CMD_TOP, parse_buffer, record.buffer_bytes,
+	       "size of the kernel's event buffer", .initial = "16M"),
+	OPTION("exits", 0, "METHOD", CMD_WITH_TARGET, parse_choice, record.exits,
+	       "how returns are caught: sites, or uretprobe for plain C",
+	       CHOICES("sites", "uretprobe"), .initial = "sites"),
+	FLAG("nest-libcall", 'l', CMD_WITH_TARGET, record.nest_libcall,
+	     "follow calls into the C and C++ libraries too"),
+	FLAG("nop", 0, CMD_TRACERS, record.nop,
+	     "place the probes but record nothing, to measure their cost"),
+	FLAG("no-randomize-addr", 0, CMD_TRACERS, record.fixed_addresses,
+	     "launch the command without address randomisation"),
+	IGNORED("max-stack", 0, "DEPTH", CMD_RECORD | CMD_PLAN),
 	UNRECORDED("kernel", 'k', NULL, "use perf or ftrace for kernel functions"),
 	UNRECORDED("kernel-depth", 'K', "DEPTH", "use perf or ftrace for kernel functions"),
 	UNRECORDED("script", 'S', "FILE", "run the script on the trace with uftrace script"),
@@ -137,5 +100,58 @@ const struct option_spec record_option_table[] = {
 	UNRECORDED("keep-pid", 0, NULL, "start the command yourself and attach with -p"),
 	UNRECORDED("time", 0, NULL, "bputrace info shows the times of a launched command"),
 	UNRECORDED("agent", 0, NULL, "attach with -p instead"),
+	{ NULL },
+};
+
+static struct error *parse_ring(const struct option_spec *spec, const char *text, void *field)
+{
+	TRY(parse_size(spec, text, field));
+	if (*(uint64_t *)field < MIN_TRACE_BYTES)
+		return error_hint(error_new("no history fits in '%s'", text),
+				  "give at least 4K, such as 16M");
+	return NULL;
+}
+
+const struct option_spec flight_option_table[] = {
+	OPTION("ring", 0, "SIZE", CMD_RECORD | CMD_PLAN, parse_ring, record.flight.ring_bytes,
+	       "keep only this much recent history, in memory, and write snapshots of it"),
+	OPTION("snapshots", 0, "N", CMD_RECORD | CMD_PLAN, parse_count, record.flight.max_snapshots,
+	       "with --ring, take at most N snapshots before the end "
+	       "(default " G_STRINGIFY(DEFAULT_MAX_SNAPSHOTS) ")"),
+	{ NULL },
+};
+
+static struct error *parse_frequency(G_GNUC_UNUSED const struct option_spec *spec, const char *text,
+				     void *field)
+{
+	g_autofree char *number = g_ascii_strdown(text, -1);
+	uint64_t hertz;
+
+	if (g_str_has_suffix(number, "hz"))
+		number[strlen(number) - strlen("hz")] = '\0';
+	TRY(units_parse_count(g_strchomp(number), 1, MAX_FREQUENCY, &hertz));
+	*(unsigned *)field = hertz;
+	return NULL;
+}
+
+static struct error *parse_stack_size(const struct option_spec *spec, const char *text, void *field)
+{
+	TRY(parse_size(spec, text, field));
+	if (*(uint64_t *)field < MIN_STACK_BYTES || *(uint64_t *)field > MAX_STACK_BYTES)
+		return error_hint(error_new("'%s' is out of range", text),
+				  "give a size from 4K to 4M");
+	return NULL;
+}
+
+const struct option_spec sampling_option_table[] = {
+	FLAG("call-graph", 'g', CMD_RECORDERS, record.sampling.call_graph,
+	     "sample stacks; alone, it traces no calls"),
+	OPTION("freq", 0, "HZ", CMD_RECORDERS, parse_frequency, record.sampling.frequency,
+	       "samples for each second of a thread's CPU time "
+	       "(default " G_STRINGIFY(DEFAULT_FREQUENCY) ")"),
+	FLAG("off-cpu", 0, CMD_RECORDERS, record.sampling.off_cpu,
+	     "sample, and add the time that threads are blocked, by stack"),
+	OPTION("stack-size", 0, "SIZE", CMD_RECORDERS, parse_stack_size,
+	       record.sampling.stack_bytes, "copy at most this much of a stack", .initial = "256K"),
 	{ NULL },
 };

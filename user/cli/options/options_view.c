@@ -1,16 +1,11 @@
+/* The options that control how a trace is displayed. */
 #include "user/base/units.h"
-#include "user/cli/options/option.h"
+#include "user/cli/options/tables.h"
 #include "user/trace/common/time_range.h"
 #include "user/view/text/replay_fields.h"
 
 #define CMD_REPLAYS (CMD_LIVE | CMD_REPLAY)
 #define MAX_COLUMN_OFFSET 1000
-
-#define FLAG(option, accepted_by, member, description)                        \
-	{                                                                     \
-		.name = option, .commands = accepted_by, .parse = parse_flag, \
-		.field = FIELD(member), .help = description                   \
-	}
 
 #define KERNEL_OPTION(option)                   \
 	UNSUPPORTED(option, 0, NULL, CMD_VIEWS, \
@@ -60,66 +55,42 @@ static struct error *parse_replay_format(G_GNUC_UNUSED const struct option_spec 
 }
 
 const struct option_spec view_option_table[] = {
-	{ .name = "time-range",
-	  .letter = 'r',
-	  .arg = "START~STOP",
-	  .commands = CMD_VIEWS,
-	  .parse = parse_range,
-	  .field = FIELD(reader.time_range),
-	  .help = "show only this stretch: timestamps, or with units time since the first call" },
-	{ .name = "tid",
-	  .arg = "TID",
-	  .commands = CMD_VIEWS,
-	  .parse = parse_list,
-	  .field = FIELD(reader.tids),
-	  .help = "show only these threads (TID,TID,...)" },
-	{ .name = "output-fields",
-	  .letter = 'f',
-	  .arg = "FIELDS",
-	  .commands = CMD_REPLAYS,
-	  .parse = parse_fields,
-	  .field = FIELD(view.fields),
-	  .help = "columns: duration, wait, tid, addr, time, delta, elapsed, task, module; + adds" },
-	FLAG("flat", CMD_REPLAYS, view.flat, "print one plain line a record"),
-	FLAG("no-merge", CMD_REPLAYS, view.no_merge, "print a leaf's entry and exit on two lines"),
-	FLAG("no-comment", CMD_REPLAYS, view.no_comment, "leave out the comments after calls"),
-	FLAG("column-view", CMD_REPLAYS, view.column_view, "indent each thread by its own amount"),
-	{ .name = "column-offset",
-	  .arg = "LEVELS",
-	  .commands = CMD_REPLAYS,
-	  .parse = parse_column_offset,
-	  .field = FIELD(view.column_offset),
-	  .initial = "8",
-	  .help = "the distance between threads in --column-view" },
-	FLAG("task-newline", CMD_REPLAYS, view.task_newline, "add a line where the thread changes"),
-	FLAG("libname", CMD_VIEWS, view.libname, "show the library of each library call"),
-	FLAG("srcline", CMD_VIEWS | CMD_RECORDERS, view.srcline,
+	OPTION("time-range", 'r', "START~STOP", CMD_VIEWS, parse_range, reader.time_range,
+	       "show only this stretch: timestamps, or with units time since the first call"),
+	OPTION("tid", 0, "TID", CMD_VIEWS, parse_list, reader.tids,
+	       "show only these threads (TID,TID,...)"),
+	OPTION("output-fields", 'f', "FIELDS", CMD_REPLAYS, parse_fields, view.fields,
+	       "columns: duration, wait, tid, addr, time, delta, elapsed, task, module; + adds"),
+	FLAG("flat", 0, CMD_REPLAYS, view.flat, "print one plain line a record"),
+	FLAG("no-merge", 0, CMD_REPLAYS, view.no_merge,
+	     "print a leaf's entry and exit on two lines"),
+	FLAG("no-comment", 0, CMD_REPLAYS, view.no_comment, "leave out the comments after calls"),
+	FLAG("column-view", 0, CMD_REPLAYS, view.column_view,
+	     "indent each thread by its own amount"),
+	OPTION("column-offset", 0, "LEVELS", CMD_REPLAYS, parse_column_offset, view.column_offset,
+	       "the distance between threads in --column-view", .initial = "8"),
+	FLAG("task-newline", 0, CMD_REPLAYS, view.task_newline,
+	     "add a line where the thread changes"),
+	FLAG("libname", 0, CMD_VIEWS, view.libname, "show the library of each library call"),
+	FLAG("srcline", 0, CMD_VIEWS | CMD_RECORDERS, view.srcline,
 	     "record and show where each function is defined"),
-	FLAG("no-args", CMD_VIEWS, view.no_args, "leave out arguments and return values"),
-	FLAG("wakeups", CMD_VIEWS, view.wakeups,
+	FLAG("no-args", 0, CMD_VIEWS, reader.no_values, "leave out arguments and return values"),
+	FLAG("wakeups", 0, CMD_VIEWS, view.wakeups,
 	     "show who woke a thread, and how long it then waited for a CPU"),
 	/* They are always recorded. */
-	{ .name = "wakeups", .commands = CMD_RECORD | CMD_PLAN, .parse = parse_ignored },
-	FLAG("event-full", CMD_VIEWS, reader.events_outside_calls,
+	IGNORED("wakeups", 0, NULL, CMD_RECORD | CMD_PLAN),
+	FLAG("event-full", 0, CMD_VIEWS, reader.events_outside_calls,
 	     "show events outside any call too"),
-	FLAG("report", CMD_LIVE, view.live_report, "print a report as well"),
-	FLAG("symbols", CMD_INFO, view.list_symbols, "list the executable's symbols"),
-	FLAG("task", CMD_INFO, view.list_tasks, "list the threads"),
-	{ .name = "color",
-	  .arg = "WHEN",
-	  .commands = CMD_VIEWS,
-	  .parse = parse_color,
-	  .field = FIELD(view.color),
-	  .choices = (const char *const[]){ "auto", "yes", "no", NULL },
-	  .initial = "auto",
-	  .help = "use colour: yes, no, or auto for a terminal without NO_COLOR" },
-	FLAG("no-pager", CMD_VIEWS, view.no_pager, "do not start a pager"),
+	FLAG("report", 0, CMD_LIVE, view.live_report, "print a report as well"),
+	FLAG("symbols", 0, CMD_INFO, view.list_symbols, "list the executable's symbols"),
+	FLAG("task", 0, CMD_INFO, view.list_tasks, "list the threads"),
+	OPTION("color", 0, "WHEN", CMD_VIEWS, parse_color, view.color,
+	       "use colour: yes, no, or auto for a terminal without NO_COLOR",
+	       CHOICES("auto", "yes", "no"), .initial = "auto"),
+	FLAG("no-pager", 0, CMD_VIEWS, view.no_pager, "do not start a pager"),
 	{ .name = "format", .arg = "TYPE", .commands = CMD_REPLAY, .parse = parse_replay_format },
-	{ .name = "max-stack",
-	  .arg = "DEPTH",
-	  .commands = CMD_VIEWS & ~CMD_REPORT,
-	  .parse = parse_ignored },
-	{ .name = "kernel-skip-out", .commands = CMD_VIEWS, .parse = parse_ignored },
+	IGNORED("max-stack", 0, "DEPTH", CMD_VIEWS & ~CMD_REPORT),
+	IGNORED("kernel-skip-out", 0, NULL, CMD_VIEWS),
 	KERNEL_OPTION("kernel-full"),
 	KERNEL_OPTION("kernel-only"),
 	{ NULL },

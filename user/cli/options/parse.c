@@ -6,27 +6,11 @@
 #include "user/base/containers.h"
 #include "user/base/text.h"
 #include "user/cli/options/opt_file.h"
-#include "user/cli/options/option.h"
+#include "user/cli/options/tables.h"
 
 #define MAX_OPT_FILE_DEPTH 8
 #define FIRST_LONG_OPTION 256
 #define BARE_WORD 1
-
-const struct command_spec command_table[] = {
-	{ "live", CMD_LIVE, "COMMAND... | -p PID", "trace and print the call tree (the default)" },
-	{ "record", CMD_RECORD, "COMMAND... | -p PID", "trace or sample into a directory" },
-	{ "top", CMD_TOP, "COMMAND... | -p PID",
-	  "show each second what is called, writing no trace" },
-	{ "plan", CMD_PLAN, "PROGRAM | -p PID", "show what would be probed, without privileges" },
-	{ "replay", CMD_REPLAY, "", "print the call tree of a trace" },
-	{ "report", CMD_REPORT, "", "sum calls or samples up by function" },
-	{ "graph", CMD_GRAPH, "[FUNCTION]", "print the call graph of a trace" },
-	{ "tui", CMD_TUI, "", "browse a trace" },
-	{ "dump", CMD_DUMP, "", "export a trace" },
-	{ "info", CMD_INFO, "", "describe a trace" },
-	{ "doctor", CMD_DOCTOR, "", "check the kernel and privileges" },
-	{ NULL },
-};
 
 struct setting {
 	const char *name; /* the command, which may come later, decides which row that is */
@@ -42,7 +26,7 @@ struct request {
 
 /* Every option's name and letter, for getopt. Rows that share a name share its spelling. */
 static struct {
-	GPtrArray *specs;
+	const struct command_spec *commands;
 	GArray *long_options;
 	GString *letters;
 } syntax;
@@ -52,7 +36,7 @@ static GPtrArray *kept_words;
 
 static const struct option_spec *find_spec(const char *name, unsigned commands)
 {
-	POINTERS_FOREACH (const struct option_spec, spec, syntax.specs) {
+	ARRAY_FOREACH (const struct option_spec, spec, option_list()) {
 		if ((spec->commands & commands) && g_str_equal(spec->name, name))
 			return spec;
 	}
@@ -61,40 +45,38 @@ static const struct option_spec *find_spec(const char *name, unsigned commands)
 
 static void build_syntax(void)
 {
-	syntax.specs = g_ptr_array_new();
+	int code = FIRST_LONG_OPTION;
+
 	syntax.long_options = g_array_new(TRUE, TRUE, sizeof(struct option));
 	syntax.letters = g_string_new("-:");
-	for (const struct option_table *table = option_tables; table->title; table++) {
-		for (const struct option_spec *spec = table->rows; spec->name; spec++) {
-			/* Whether a flag takes a word depends on the command. */
-			struct option option = { spec->name,
-						 spec->arg ? required_argument : optional_argument,
-						 NULL, FIRST_LONG_OPTION + syntax.specs->len };
+	ARRAY_FOREACH (const struct option_spec, spec, option_list()) {
+		/* Whether a flag takes a word depends on the command, which is not known yet. */
+		struct option option = { spec->name,
+					 spec->arg ? required_argument : optional_argument, NULL,
+					 code++ };
 
-			if (!find_spec(spec->name, CMD_ALL))
-				g_array_append_val(syntax.long_options, option);
-			if (spec->letter)
-				g_string_append_printf(syntax.letters, "%c%s", spec->letter,
-						       spec->arg ? ":" : "");
-			g_ptr_array_add(syntax.specs, (void *)spec);
-		}
+		if (find_spec(spec->name, CMD_ALL) == spec)
+			g_array_append_val(syntax.long_options, option);
+		if (spec->letter)
+			g_string_append_printf(syntax.letters, "%c%s", spec->letter,
+					       spec->arg ? ":" : "");
 	}
 }
 
 static const struct option_spec *spec_of_code(int code)
 {
-	unsigned index = 0;
+	const struct option_spec *spec = &g_array_index(option_list(), struct option_spec, 0);
 
 	if (code >= FIRST_LONG_OPTION)
-		return syntax.specs->pdata[code - FIRST_LONG_OPTION];
-	while (((const struct option_spec *)syntax.specs->pdata[index])->letter != code)
-		index++;
-	return syntax.specs->pdata[index];
+		return &spec[code - FIRST_LONG_OPTION];
+	while (spec->letter != code)
+		spec++;
+	return spec;
 }
 
 static const struct command_spec *find_command(const char *name)
 {
-	for (const struct command_spec *spec = command_table; spec->name; spec++) {
+	for (const struct command_spec *spec = syntax.commands; spec->name; spec++) {
 		if (g_str_equal(spec->name, name))
 			return spec;
 	}
@@ -165,7 +147,7 @@ static bool give_to_last_option(struct request *request, const char *word)
 	if (!request->command || !request->settings->len)
 		return false;
 	struct setting *last = ARRAY_LAST(struct setting, request->settings);
-	const struct option_spec *spec = find_spec(last->name, request->command->command);
+	const struct option_spec *spec = find_spec(last->name, request->command->bit);
 
 	if (!spec || !spec->word || last->text)
 		return false;
@@ -204,7 +186,7 @@ static struct error *scan(char **words, struct request *request)
 		}
 		g_ptr_array_add(request->operands, optarg);
 		/* What follows a program belongs to it; a view's options may follow its operand. */
-		if (!request->command || (request->command->command & CMD_WITH_TARGET))
+		if (!request->command || (request->command->bit & CMD_WITH_TARGET))
 			break;
 	}
 	while (optind < count)
@@ -257,12 +239,12 @@ static struct error *apply(struct config *config, const struct option_spec *spec
 static struct error *apply_settings(struct config *config, const struct command_spec *command,
 				    GArray *settings)
 {
-	POINTERS_FOREACH (const struct option_spec, spec, syntax.specs) {
-		if (spec->initial && (spec->commands & command->command))
+	ARRAY_FOREACH (const struct option_spec, spec, option_list()) {
+		if (spec->initial && (spec->commands & command->bit))
 			TRY(apply(config, spec, spec->initial));
 	}
 	ARRAY_FOREACH (const struct setting, setting, settings) {
-		const struct option_spec *spec = find_spec(setting->name, command->command);
+		const struct option_spec *spec = find_spec(setting->name, command->bit);
 
 		/* As in uftrace, one option file can serve recording and reading. */
 		if (spec)
@@ -278,34 +260,37 @@ static struct error *check_operands(const struct command_spec *command, const GP
 {
 	unsigned allowed = *command->operands ? 1 : 0;
 
-	if ((command->command & CMD_WITH_TARGET) || operands->len <= allowed)
+	if ((command->bit & CMD_WITH_TARGET) || operands->len <= allowed)
 		return NULL;
 	struct error *err = error_new("unexpected argument '%s'", (char *)operands->pdata[allowed]);
 
-	if (command->command == CMD_DOCTOR)
+	if (command->bit == CMD_DOCTOR)
 		return error_hint(err, "leave it out");
 	return error_hint(err, "name a trace with -d DIR, or see bputrace %s --help",
 			  command->name);
 }
 
-struct error *config_parse(struct config *config, char **argv)
+struct error *config_parse(struct config *config, const struct command_spec *commands, char **argv)
 {
 	if (!kept_words) {
 		kept_words = g_ptr_array_new();
 		build_syntax();
 	}
+	syntax.commands = commands;
 	AUTO(request) struct request *given = request_new();
 	AUTO(request) struct request *whole = request_new();
 
 	TRY(scan(argv, given));
 	TRY(merge(whole, given, 0));
-	const struct command_spec *command = whole->command ? whole->command : &command_table[0];
+	const struct command_spec *command = whole->command ?: commands;
 
 	TRY(check_operands(command, whole->operands));
 	TRY(apply_settings(config, command, whole->settings));
-	config->command = config->show_help && !whole->command ? 0 : command->command;
-	if (config->view.libname && !(config->command & (CMD_LIVE | CMD_REPLAY)))
+	config->command = config->show_help && !whole->command ? NULL : command;
+	if (config->view.libname && !(command->bit & (CMD_LIVE | CMD_REPLAY)))
 		notice("--libname has an effect only on replay and live");
+	config->reader.symbol_directory = config->record.symbol_directory;
+	config->report.srcline = config->view.srcline;
 	config->argv = argv;
 	config->operands = (char **)whole->operands->pdata;
 	return NULL;

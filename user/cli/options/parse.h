@@ -3,14 +3,9 @@
 
 #include "user/cli/options/config.h"
 
-struct command_spec {
-	const char *name; /* NULL ends the table */
-	enum command command;
-	const char *operands;
-	const char *help;
-};
-
-extern const struct command_spec command_table[];
-
-/* Fills a zeroed config. What it points to lasts as long as the process. */
-MUST_CHECK struct error *config_parse(struct config *config, char **argv);
+/*
+ * Fills a zeroed config, whose strings then last as long as the process. The first of `commands` is
+ * the default.
+ */
+MUST_CHECK struct error *config_parse(struct config *config, const struct command_spec *commands,
+				      char **argv);

@@ -1,4 +1,4 @@
-// Rows of boxes on a zoomable axis: both the timeline and the flame graph. A frame costs in
+// Rows of boxes on a zoomable axis: both the timeline and the flame graph. Drawing takes time in
 // proportion to the pixels on screen, not to the calls in the trace.
 "use strict";
 
@@ -11,7 +11,7 @@ const MIN_BOX = 3;
 const MIN_SPAN = 10;
 
 /**
- * Scopes go first, since neighbours tend to share them.
+ * Cuts a name to `room` characters. It drops leading scopes first, as neighbours often share them.
  * @param {string} name @param {number} room @returns {string}
  */
 function shorten(name, room) {
@@ -138,8 +138,8 @@ class Chart {
    */
   zoom(factor, x) {
     const span = Math.min(Math.max(this.span * factor, MIN_SPAN), this.extent);
-    const anchor = this.timeAt(x);
-    this.show(anchor - (anchor - this.from) * span / this.span, span);
+    const fixedTime = this.timeAt(x);
+    this.show(fixedTime - (fixedTime - this.from) * span / this.span, span);
   }
 
   /** @param {number} pixels */
@@ -185,7 +185,7 @@ class Chart {
       return instant && instant[1] <= this.timeAt(x + 5) ? { instant } : { group: row };
     }
     if (!row) return {};
-    // A box too narrow to point at is found from two pixels away.
+    // A box may be too narrow to point at, so the second try allows two pixels of slack.
     for (const slack of [0, 2]) {
       const i = firstAtLeast(row.ends, this.timeAt(x - slack));
       if (row.starts[i] <= this.timeAt(x + slack)) return { slice: row.slices[i] };
@@ -273,8 +273,8 @@ class Chart {
     const edge = this.timeAt(this.width);
 
     for (let i = firstAtLeast(ends, this.timeAt(0)), next = 0; starts[i] <= edge; i = next) {
-      // A run of narrow boxes advances by a search, however many it holds. A search result is
-      // placed to the pixel, so then a run is one step long.
+      // Adjacent narrow boxes are drawn as one, and binary searches skip over them. While the user
+      // searches, a run ends after one step, so that each match is drawn in its own place.
       next = i + 1;
       while (ends[i] - starts[i] < narrow && ends[next] < ends[next - 1] + narrow) {
         next = firstAtLeast(ends, ends[next - 1] + narrow, next);

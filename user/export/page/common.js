@@ -3,14 +3,14 @@
 "use strict";
 
 /**
- * A wait for the tracer has only a name: it is on the timeline, and in no sum.
+ * The entry for waits for the tracer has only a name. Waits are on the timeline, but in no sum.
  * @typedef {{name: string, module: string, hue: number, offCpu: boolean, calls: number,
  *   total: number, self: number, mean: number, min: number, max: number, isWait?: boolean}} TraceFunction
  */
 /** @typedef {{tid: number, pid: number, name: string, calls: number}} TraceThread */
 /**
  * A box of a chart. `count` is a call's direct callees, or a flame graph frame's calls.
- * Its `length` is its total time and what it `waited` for the tracer.
+ * Its `length` is its total time plus the time that it `waited` for the tracer.
  * @typedef {[group: number, depth: number, func: number, start: number, length: number,
  *   self: number, count: number, marks?: string, args?: string, retval?: string,
  *   srcline?: string, waited?: number]} Slice
@@ -21,7 +21,7 @@
  * @property {string} title
  * @property {string} date
  * @property {number} duration
- * @property {{kind: string, count: number}} [sampling] if set, every count of calls is one of samples
+ * @property {{kind: string, count: number}} [sampling] if set, all "calls" are counts of samples
  * @property {string[]} notices
  * @property {TraceFunction[]} functions
  * @property {TraceThread[]} threads
@@ -51,7 +51,7 @@ const TIME_UNITS = [["s", 1e9], ["ms", 1e6], ["µs", 1e3], ["ns", 1]];
 
 /**
  * @param {number} ns
- * @param {number} [step] a power of ten, or a small multiple of one, that must show in the result
+ * @param {number} [step] a power of ten, or a small multiple of one, that the decimals must resolve
  * @returns {string}
  */
 function formatTime(ns, step) {

@@ -1,4 +1,4 @@
-// The mouse, touch and keys of a chart, and what it says about the box they point at.
+// Handles a chart's mouse, touch and keys, and describes the box under the pointer.
 "use strict";
 
 /** @typedef {{title: string, lines: string[], warnings: string[]}} Description */

@@ -78,7 +78,7 @@ function describeFrame({ slice }) {
 const VIEWS = trace.sampling ? ["flame", "functions"] : ["timeline", "flame", "functions"];
 const timeline = makeTimeline();
 const flameGraph = makeFlameGraph();
-const table = new FunctionTable(trace, trace.sampling ? showWidestFrame : showLongestCall);
+const table = new FunctionTable(trace, showLongest);
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 
 /** @param {string} wanted */
@@ -102,29 +102,21 @@ function longestOf(slices, func) {
   return longest;
 }
 
-/** @param {string} view @param {Chart} chart @param {Slice} slice */
-function reveal(view, chart, slice) {
+/**
+ * Zooms to the function's longest call, or for samples to its widest frame.
+ * @param {TraceFunction} func
+ */
+function showLongest(func) {
+  const [view, chart, slices, describe, warning] = trace.sampling
+    ? ["flame", flameGraph, trace.frames, describeFrame, "its frames are too narrow for the flame graph"]
+    : ["timeline", timeline, trace.calls, describeCall, "its calls are too short for the timeline"];
+  const slice = longestOf(slices, func);
+  showDescription(byId("selection"), describe({ slice }) ?? { title: func.name, lines: [], warnings: [warning] });
+  if (!slice) return;
   location.hash = view;
   showView(view);
   chart.selected = slice;
   chart.reveal(slice);
-}
-
-/** @param {TraceFunction} func */
-function showLongestCall(func) {
-  const longest = longestOf(trace.calls, func);
-  const warnings = ["its calls are too short for the timeline"];
-  showDescription(byId("selection"), describeCall({ slice: longest }) ??
-    { title: func.name, lines: [], warnings });
-  if (longest) reveal("timeline", timeline, longest);
-}
-
-/** @param {TraceFunction} func */
-function showWidestFrame(func) {
-  const widest = longestOf(trace.frames, func);
-  showDescription(byId("selection"), describeFrame({ slice: widest }) ??
-    { title: func.name, lines: [], warnings: ["its frames are too narrow for the flame graph"] });
-  if (widest) reveal("flame", flameGraph, widest);
 }
 
 function search() {

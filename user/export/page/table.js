@@ -1,7 +1,7 @@
 // The sortable table of functions.
 "use strict";
 
-/** Laying out rows is slow, so they come this many at a time. */
+/** Laying out rows is slow, so the table starts with only this many. */
 const TABLE_PAGE = 300;
 
 /** @typedef {Exclude<keyof TraceFunction, "hue" | "offCpu" | "isWait">} Column */

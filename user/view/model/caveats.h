@@ -13,6 +13,7 @@ struct caveats {
 };
 
 void caveats_clear(struct caveats *caveats);
+/* The slow path of caveats_add(). */
 void caveats_count(struct caveats *caveats, const struct event *event);
 
 /* Takes every event of the stream. */

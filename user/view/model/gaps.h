@@ -2,7 +2,6 @@
 #pragma once
 
 #include "user/view/model/sample_profile.h"
-#include "user/view/output/record_writer.h"
 
 /* A set of gaps holds these, and below them the enum call_mark of the calls that were summed. */
 enum gap {
@@ -31,12 +30,3 @@ unsigned gaps_of_samples(const struct sample_profile *profile);
 
 /* A few words for each, for g_free(). NULL if there are none. */
 char *gaps_describe(unsigned gaps);
-/* What follows a figure: '!' for a gap in its own calls, '?' for one in the trace, else a space. */
-char gaps_sign(unsigned gaps);
-/* Explains on stderr the signs that these gaps have caused. */
-void gaps_explain_signs(unsigned gaps);
-/* The cells "complete" and "caveats". */
-void gaps_put(struct record_writer *writer, unsigned gaps);
-
-/* Prints a line for each reader_damage() from `first` on. Returns the index after the last. */
-unsigned damage_print(struct output *output, const struct reader *reader, unsigned first);

@@ -30,7 +30,8 @@ static const struct {
 
 struct sample_filter {
 	const struct filter_options *options;
-	const struct sample_profile *profile;
+	const char *directory;
+	bool *listed;
 	struct selector *selector;
 	struct scope outermost;
 	bool leaves_only;
@@ -133,7 +134,7 @@ static struct error *check_list(const struct sample_filter *filter, enum list li
 	AUTO(error)
 	struct error *err = error_hint(
 		error_new("%s: the samples of %s have no %s '%s'", lists[list].option,
-			  filter->profile->directory, lists[list].noun, names),
+			  filter->directory, lists[list].noun, names),
 		"bputrace report --samples --sort %s lists what they have", lists[list].sort_key);
 
 	if (unmatched->len == g_hash_table_size(words))
@@ -152,7 +153,7 @@ static struct error *check_patterns(const struct sample_filter *filter)
 		AUTO(error)
 		struct error *err = error_hint(
 			error_new("-%c %s matches no sampled function in %s%s", pattern->letter,
-				  pattern->text, filter->profile->directory, pattern->remark),
+				  pattern->text, filter->directory, pattern->remark),
 			"bputrace report --samples lists them");
 
 		if (pattern_unmet_actions(filter->selector, pattern) & ~ACTION_CALLER)
@@ -165,23 +166,23 @@ static struct error *check_patterns(const struct sample_filter *filter)
 	return NULL;
 }
 
-static GHashTable *printed_names(const struct sample_profile *profile)
+static GHashTable *printed_names(const struct sample_reader *samples)
 {
 	GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
 	const struct sample_frame *frame;
 
-	for (unsigned i = 0; (frame = sample_reader_frame(profile->samples, i)); i++) {
+	for (unsigned i = 0; (frame = sample_reader_frame(samples, i)); i++) {
 		g_hash_table_add(names, (char *)frame->function.name);
 		g_hash_table_add(names, (char *)frame->symbol);
 	}
 	return names;
 }
 
-static void match_frames(struct sample_filter *filter)
+static void match_frames(struct sample_filter *filter, const struct sample_reader *samples)
 {
 	const struct sample_frame *frame;
 
-	for (unsigned i = 0; (frame = sample_reader_frame(filter->profile->samples, i)); i++) {
+	for (unsigned i = 0; (frame = sample_reader_frame(samples, i)); i++) {
 		const struct trace_function *function = &frame->function;
 		struct place place = { function->module, function->offset, function->source_file,
 				       function->source_line };
@@ -193,12 +194,13 @@ static void match_frames(struct sample_filter *filter)
 			function->name, &place, &rule);
 		selector_match_location(filter->selector, frame->function.source_file, &rule);
 		g_array_append_val(filter->rules, rule);
-		filter->profile->listed[i] = frame_is_listed(filter, frame);
+		filter->listed[i] = frame_is_listed(filter, frame);
 	}
 }
 
 struct error *sample_filter_new(const struct trace_source *source,
-				const struct sample_profile *profile, struct sample_filter **out)
+				const struct sample_reader *samples, bool *listed,
+				struct sample_filter **out)
 {
 	AUTO(sample_filter) struct sample_filter *filter = g_new0(struct sample_filter, 1);
 	const char *texts[] = { [LIST_COMMS] = source->samples.comms,
@@ -206,18 +208,19 @@ struct error *sample_filter_new(const struct trace_source *source,
 				[LIST_TIDS] = source->options.tids,
 				[LIST_DSOS] = source->samples.dsos,
 				[LIST_SYMBOLS] = source->samples.symbols };
-	g_autoptr(GHashTable) names = printed_names(profile);
+	g_autoptr(GHashTable) names = printed_names(samples);
 
 	filter->options = &source->filter;
-	filter->profile = profile;
+	filter->directory = source->directory;
+	filter->listed = listed;
 	filter->leaves_only = source->samples.no_children;
 	filter->rules = ARRAY_NEW(struct rule);
 	TRY(selector_new_for_names(filter->options, names, &filter->selector));
 	filter->outermost = scope_outermost(filter->options, filter->selector);
 	for (enum list list = 0; list < LIST_COUNT; list++)
 		TRY(parse_list(filter, list, texts[list], names));
-	match_frames(filter);
-	ARRAY_FOREACH (const struct sample, sample, profile->recording->samples)
+	match_frames(filter, samples);
+	ARRAY_FOREACH (const struct sample, sample, sample_reader_recording(samples)->samples)
 		thread_is_listed(filter, sample);
 	for (enum list list = 0; list < LIST_COUNT; list++)
 		TRY(check_list(filter, list));
@@ -226,18 +229,19 @@ struct error *sample_filter_new(const struct trace_source *source,
 	return NULL;
 }
 
-bool sample_filter_apply(struct sample_filter *filter, struct sample_group *group)
+bool sample_filter_selects_roots(const struct sample_filter *filter)
 {
-	const struct sample *sample = group->first;
-	unsigned depth = sample->stack->depth;
-	g_autoptr(GPtrArray) innermost_first = g_ptr_array_sized_new(depth);
-	bool listed = false;
-	const struct trace_function **frames = g_new0(const struct trace_function *, depth + 1);
-	struct scope scope = filter->outermost;
+	return filter->outermost.selected;
+}
 
-	*frames++ = &filter->profile->broken_chain.function;
-	group->frames = frames;
-	group->lacks_callers = sample->broken && scope.selected;
+unsigned sample_filter_apply(struct sample_filter *filter, const struct sample *sample,
+			     const struct trace_function **frames)
+{
+	g_autoptr(GPtrArray) innermost_first = g_ptr_array_sized_new(sample->stack->depth);
+	struct scope scope = filter->outermost;
+	bool listed = false;
+	unsigned depth = 0;
+
 	for (const struct sample_stack *stack = sample->stack; stack; stack = stack->caller)
 		g_ptr_array_add(innermost_first, (void *)&stack->frame->function);
 	for (unsigned i = innermost_first->len; i-- > 0;) {
@@ -247,15 +251,8 @@ bool sample_filter_apply(struct sample_filter *filter, struct sample_group *grou
 
 		if (!scope_enter(&scope, filter->options, rule, UINT64_MAX))
 			continue;
-		frames[group->depth++] = function;
-		listed = filter->profile->listed[function->index] ||
-			 (listed && !filter->leaves_only);
+		frames[depth++] = function;
+		listed = filter->listed[function->index] || (listed && !filter->leaves_only);
 	}
-	return listed && thread_is_listed(filter, sample);
-}
-
-void sample_group_free(struct sample_group *group)
-{
-	g_free(group->frames - 1);
-	g_free(group);
+	return listed && thread_is_listed(filter, sample) ? depth : 0;
 }

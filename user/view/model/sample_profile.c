@@ -66,18 +66,22 @@ static bool clip(const struct sample *sample, struct window *window, uint64_t *w
 	return window->start <= window->stop;
 }
 
+/* Returns NULL if the filters hide the sample. */
 static struct sample_group *group_new(struct sample_profile *profile, struct sample_filter *filter,
 				      const struct sample *sample)
 {
-	struct sample_group *group = g_new0(struct sample_group, 1);
+	g_autofree struct sample_group *group =
+		g_malloc0(sizeof(*group) + (sample->stack->depth + 1) * sizeof(void *));
 
 	group->first = sample;
-	if (!sample_filter_apply(filter, group)) {
-		sample_group_free(group);
+	group->storage[0] = &profile->broken_chain.function;
+	group->frames = group->storage + 1;
+	group->lacks_callers = sample->broken && sample_filter_selects_roots(filter);
+	group->depth = sample_filter_apply(filter, sample, group->frames);
+	if (!group->depth)
 		return NULL;
-	}
 	g_ptr_array_add(profile->groups, group);
-	return group;
+	return TAKE(group);
 }
 
 static void add_to(struct sample_sum *sum, uint64_t weight_ns)
@@ -137,7 +141,7 @@ static struct error *fill(struct sample_profile *profile, const struct trace_sou
 		broken->index++;
 	profile->listed = g_new0(bool, broken->index);
 	TRY(find_window(profile, source->options.time_range, &window));
-	TRY(sample_filter_new(source, profile, &filter));
+	TRY(sample_filter_new(source, profile->samples, profile->listed, &filter));
 	add_samples(profile, filter, window);
 	return NULL;
 }
@@ -162,7 +166,7 @@ struct error *sample_profile_new(const struct trace_source *source, struct sampl
 	AUTO(sample_profile) struct sample_profile *profile = g_new0(struct sample_profile, 1);
 
 	profile->directory = source->directory;
-	profile->groups = g_ptr_array_new_with_free_func((GDestroyNotify)sample_group_free);
+	profile->groups = g_ptr_array_new_with_free_func(g_free);
 	TRY(reader_new(
 		source->directory, &(struct filter_options){ 0 },
 		&(struct reader_options){ .no_values = true, .no_notes = source->options.no_notes },

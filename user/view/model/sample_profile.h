@@ -16,6 +16,7 @@ struct sample_group {
 	const struct trace_function **frames;
 	unsigned depth;
 	bool lacks_callers; /* its chain is broken, so frames[-1] is there: a frame that says so */
+	const struct trace_function *storage[];
 };
 
 struct sample_profile {

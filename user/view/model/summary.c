@@ -14,10 +14,8 @@ struct error *summary_new(const struct trace_source *source, unsigned parts, str
 	TRY(reader_new(source->directory, &source->filter, &source->options, &summary->reader));
 	if (parts & SUMMARY_FUNCTIONS)
 		summary->functions = function_stats_new(parts & SUMMARY_HISTOGRAMS);
-	if (parts & SUMMARY_TASKS) {
+	if (parts & SUMMARY_TASKS)
 		summary->tasks = ARRAY_NEW(struct task_row);
-		summary->task_gaps = ARRAY_NEW(unsigned);
-	}
 	if (parts & SUMMARY_GRAPH) {
 		summary->graph =
 			call_graph_new(CALL_GRAPH_PER_SESSION |
@@ -31,9 +29,6 @@ struct error *summary_new(const struct trace_source *source, unsigned parts, str
 			call_graph_add(summary->graph, &event);
 		if (summary->tasks)
 			task_stats_add(summary->tasks, &event);
-		if (summary->tasks && event.kind == EVENT_EXIT && gaps_of_exit(&event))
-			*ARRAY_SLOT(unsigned, summary->task_gaps, event.task->index) |=
-				gaps_of_exit(&event);
 		caveats_add(&summary->caveats, &event);
 	}
 	TRY(reader_take_error(summary->reader));
@@ -65,9 +60,15 @@ struct error *summary_new_or_sampled(const struct trace_source *source, unsigned
 	return NULL;
 }
 
-unsigned summary_task_gaps(const struct summary *summary, const struct trace_task *task)
+struct call_graph *summary_merge_calls(const struct summary *summary, GPtrArray *nodes)
 {
-	return summary->gaps | *ARRAY_SLOT(unsigned, summary->task_gaps, task->index);
+	struct call_graph *merged = call_graph_merge(nodes);
+
+	if (summary->profile) {
+		call_graph_sort(merged);
+		call_nodes_sort(nodes);
+	}
+	return merged;
 }
 
 unsigned summary_all_gaps(const struct summary *summary)
@@ -94,7 +95,6 @@ void summary_free(struct summary *summary)
 	caveats_clear(&summary->caveats);
 	call_graph_free(summary->graph);
 	g_clear_pointer(&summary->tasks, g_array_unref);
-	g_clear_pointer(&summary->task_gaps, g_array_unref);
 	function_stats_free(summary->functions);
 	if (summary->profile)
 		sample_profile_free(summary->profile);

@@ -23,7 +23,6 @@ struct summary {
 	struct function_stats *functions;
 	GArray *tasks;		  /* for task_stats_row() */
 	struct call_graph *graph; /* per session */
-	GArray *task_gaps;	  /* unsigned, with `tasks`: those of its calls */
 	struct caveats caveats;
 	unsigned gaps; /* those of the trace, which every figure has */
 };
@@ -36,8 +35,8 @@ MUST_CHECK struct error *summary_new_or_sampled(const struct trace_source *sourc
 void summary_free(struct summary *summary);
 DEFINE_AUTO(summary)
 
-/* Needs SUMMARY_TASKS. */
-unsigned summary_task_gaps(const struct summary *summary, const struct trace_task *task);
+/* As call_graph_merge(). For samples, it also sorts the result and `nodes`, heaviest first. */
+struct call_graph *summary_merge_calls(const struct summary *summary, GPtrArray *nodes);
 /* Those of any of its figures. */
 unsigned summary_all_gaps(const struct summary *summary);
 /* Says on stderr what the figures lack. */

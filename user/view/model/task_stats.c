@@ -1,6 +1,7 @@
 #include "user/view/model/task_stats.h"
 
 #include "user/base/containers.h"
+#include "user/view/model/gaps.h"
 
 struct task_row *task_stats_row(GArray *rows, const struct trace_task *task)
 {
@@ -14,6 +15,7 @@ void task_stats_add(GArray *rows, const struct event *event)
 	struct task_row *row = task_stats_row(rows, event->task);
 
 	row->calls++;
+	row->gaps |= gaps_of_exit(event);
 	if (event->depth > 0)
 		return;
 	row->waited_ns += event->waited_ns;

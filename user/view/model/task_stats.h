@@ -10,6 +10,7 @@ struct task_row {
 	uint64_t waited_ns;  /* for the tracer, and in neither of those */
 	uint64_t first_time; /* of a call, on a clock that stops during those waits */
 	uint64_t last_time;
+	unsigned gaps; /* of any of its calls */
 };
 
 /* `rows` holds a struct task_row for each task, zeroed. Takes every event of the stream. */

@@ -1,7 +1,7 @@
 /* What report, graph and tui show. */
 #pragma once
 
-#include "user/view/options/sample_options.h"
+#include "user/view/options/trace_source.h"
 
 enum report_format {
 	REPORT_FORMAT_TEXT,
@@ -20,6 +20,23 @@ struct diff_policy {
 	bool signed_order; /* growth first, rather than the largest change either way */
 	bool percent;
 	bool full;
+};
+
+/* How report lists samples. */
+enum sample_tree {
+	SAMPLE_TREE_NONE,
+	SAMPLE_TREE_CALLER, /* what a function calls */
+	SAMPLE_TREE_CALLEE, /* what calls it */
+};
+
+struct sample_layout {
+	enum sample_tree tree;
+	bool brief_trees;
+	bool children;
+	bool counts;
+	bool raw_period;
+	double percent_limit;
+	unsigned max_stack; /* 0 for no limit */
 };
 
 struct report_options {

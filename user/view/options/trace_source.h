@@ -2,7 +2,17 @@
 #pragma once
 
 #include "user/trace/read/reader.h"
-#include "user/view/options/sample_options.h"
+
+struct sample_choice {
+	bool wanted; /* even if the trace has calls */
+	bool off_cpu;
+	bool no_children; /* --dsos and --symbols look only at the function that ran */
+	/* Lists with commas, but the last with semicolons, or NULL. */
+	const char *comms;
+	const char *pids;
+	const char *dsos;
+	const char *symbols;
+};
 
 struct trace_source {
 	const char *directory;

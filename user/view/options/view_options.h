@@ -14,7 +14,6 @@ struct view_options {
 	bool no_pager;
 	bool srcline;
 	bool libname;
-	bool no_args;
 	bool wakeups;
 	bool live_report;
 

@@ -5,6 +5,7 @@
 #include "user/base/containers.h"
 #include "user/base/text.h"
 #include "user/view/output/format.h"
+#include "user/view/text/gap_marks.h"
 #include "user/view/text/graph_layout.h"
 #include "user/view/text/graph_tasks.h"
 #include "user/view/text/report_text.h"
@@ -156,12 +157,8 @@ static void print_tree(const struct graph *graph, struct output *output,
 	g_autoptr(GArray) levels = ARRAY_NEW(unsigned);
 
 	output_text(output, "========== FUNCTION CALL GRAPH ==========\n");
-	if (graph->fields) {
-		output_text(output, "# ");
-		graph_print_titles(output, graph_column_choice.table, graph->fields);
-		output_printf(output, "   FUNCTION%s\n",
-			      graph->options->srcline ? " [SOURCE]" : "");
-	}
+	graph_print_titles(output, "# ", graph->fields,
+			   graph->options->srcline ? "   FUNCTION [SOURCE]\n" : "   FUNCTION\n");
 	for (const struct call_node *node = top; node && !output->stopped;) {
 		if (graph_layout_has_spacer(layout, node)) {
 			graph_print_fields(output, graph->fields, NULL);
@@ -199,12 +196,8 @@ static void print_session(const struct graph *graph, struct output *output,
 		return;
 	}
 	g_autoptr(GPtrArray) found = call_node_find_outermost(root, graph->function);
-	AUTO(call_graph) struct call_graph *merged = call_graph_merge(found);
+	AUTO(call_graph) struct call_graph *merged = summary_merge_calls(graph->summary, found);
 
-	if (graph->summary->profile) {
-		call_graph_sort(merged);
-		call_nodes_sort(found);
-	}
 	print_backtraces(output, found, graph->summary->profile);
 	/* Each function of that name has a tree. */
 	for (const struct call_node *top = call_graph_root(merged, NULL)->first_child; top;

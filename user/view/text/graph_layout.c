@@ -2,20 +2,23 @@
 
 #include <inttypes.h>
 
-#include "user/view/model/gaps.h"
 #include "user/view/output/format.h"
+#include "user/view/text/gap_marks.h"
 
 static const struct column graph_columns[] = {
 	[GRAPH_TOTAL] = { "total", "total-time", "TOTAL TIME" },
 	[GRAPH_SELF] = { "self", "self-time", " SELF TIME" },
 	[GRAPH_ADDRESS] = { "addr", "address", "   ADDRESS  " },
-	{ 0 },
+	[GRAPH_TID] = { "tid", NULL, "   TID  " },
 };
 
-#define ALL_FIELDS (COLUMN(GRAPH_TOTAL) | COLUMN(GRAPH_SELF) | COLUMN(GRAPH_ADDRESS))
+#define CALL_FIELDS (COLUMN(GRAPH_TOTAL) | COLUMN(GRAPH_SELF) | COLUMN(GRAPH_ADDRESS))
+#define TASK_FIELDS (COLUMN(GRAPH_TOTAL) | COLUMN(GRAPH_SELF) | COLUMN(GRAPH_TID))
 
-const struct column_choice graph_column_choice = { graph_columns, ALL_FIELDS, COLUMN(GRAPH_TOTAL),
-						   ALL_FIELDS };
+const struct column_choice graph_column_choice = { graph_columns, CALL_FIELDS, COLUMN(GRAPH_TOTAL),
+						   CALL_FIELDS };
+const struct column_choice graph_task_column_choice = { graph_columns, TASK_FIELDS, TASK_FIELDS,
+							TASK_FIELDS };
 
 const struct graph_guides graph_ascii_guides = { " | ", " +-", " +-" };
 
@@ -78,7 +81,26 @@ void graph_layout_indent(struct graph_layout *layout, struct output *output,
 	}
 }
 
-/* As in uftrace, a root borrows the address of the first call. */
+void graph_print_cells(struct output *output, unsigned fields, const struct graph_cells *cells)
+{
+	for (unsigned field = 0; columns_next(fields, &field); field++) {
+		int width = strlen(graph_columns[field].title);
+
+		output_text(output, "  ");
+		if (!cells)
+			output_repeat(output, ' ', width);
+		else if (field == GRAPH_ADDRESS)
+			output_printf(output, "%*" PRIx64, width, cells->values[field]);
+		else if (field == GRAPH_TID)
+			output_printf(output, "[%6d]", (int)cells->values[field]);
+		else
+			output_duration(output, cells->values[field]);
+	}
+	if (fields)
+		output_printf(output, "%c: ", gaps_sign(cells ? cells->gaps : 0));
+}
+
+/* As in uftrace, a root shows the address of the first call. */
 static uint64_t address_of(const struct call_node *node)
 {
 	return !node->function && node->first_child ? node->first_child->address : node->address;
@@ -86,28 +108,19 @@ static uint64_t address_of(const struct call_node *node)
 
 void graph_print_fields(struct output *output, unsigned fields, const struct call_node *node)
 {
-	for (unsigned field = 0; columns_next(fields, &field); field++) {
-		int width = strlen(graph_columns[field].title);
-
-		output_text(output, "  ");
-		if (!node)
-			output_repeat(output, ' ', width);
-		else if (field == GRAPH_ADDRESS)
-			output_printf(output, "%*" PRIx64, width, address_of(node));
-		else
-			output_duration(output,
-					field == GRAPH_TOTAL ? node->total_ns : node->self_ns);
-	}
-	if (fields)
-		output_printf(output, "%c: ", gaps_sign(node ? node->marks : 0));
+	graph_print_cells(
+		output, fields,
+		node ? &(struct graph_cells){ { node->total_ns, node->self_ns, address_of(node) },
+					      node->marks }
+		     : NULL);
 }
 
-void graph_print_titles(struct output *output, const struct column *table, unsigned fields)
+void graph_print_titles(struct output *output, const char *before, unsigned fields,
+			const char *after)
 {
-	const char *gap = "";
-
 	for (unsigned field = 0; columns_next(fields, &field); field++) {
-		output_printf(output, "%s%s", gap, table[field].title);
-		gap = "  ";
+		output_printf(output, "%s%s", before, graph_columns[field].title);
+		before = "  ";
 	}
+	output_text(output, fields ? after : "");
 }

@@ -5,16 +5,23 @@
 #pragma once
 
 #include "user/view/model/call_graph.h"
-#include "user/view/output/columns.h"
+#include "user/view/options/columns.h"
 #include "user/view/output/output.h"
 
 enum graph_field {
 	GRAPH_TOTAL,
 	GRAPH_SELF,
-	GRAPH_ADDRESS,
+	GRAPH_ADDRESS, /* only for calls */
+	GRAPH_TID,     /* only for tasks */
 };
 
-extern const struct column_choice graph_column_choice;
+extern const struct column_choice graph_column_choice, graph_task_column_choice;
+
+/* The figures of one line. */
+struct graph_cells {
+	uint64_t values[GRAPH_TID + 1];
+	unsigned gaps;
+};
 
 /* The pieces of the lines, three columns each. */
 struct graph_guides {
@@ -38,7 +45,9 @@ void graph_layout_indent(struct graph_layout *layout, struct output *output,
 			 const struct graph_guides *guides, const struct call_node *node,
 			 bool spacer);
 
-/* Writes the node's columns, or blanks for NULL. Nothing if `fields` is empty. */
+/* These write a line's columns, or blanks for NULL. They write nothing if `fields` is empty. */
+void graph_print_cells(struct output *output, unsigned fields, const struct graph_cells *cells);
 void graph_print_fields(struct output *output, unsigned fields, const struct call_node *node);
-/* The titles of the chosen columns, with two spaces between them. */
-void graph_print_titles(struct output *output, const struct column *table, unsigned fields);
+/* Writes the titles between `before` and `after`, or nothing at all if `fields` is empty. */
+void graph_print_titles(struct output *output, const char *before, unsigned fields,
+			const char *after);

@@ -2,10 +2,7 @@
 #pragma once
 
 #include "user/view/model/summary.h"
-#include "user/view/output/columns.h"
 #include "user/view/output/output.h"
-
-extern const struct column_choice graph_task_column_choice;
 
 /* Leaves out a task shorter than `min_ns`, unless it leads to a longer one. */
 void graph_tasks_print(struct output *output, const struct summary *summary, unsigned fields,

@@ -7,8 +7,8 @@
 #include "user/base/containers.h"
 #include "user/base/text.h"
 #include "user/trace/read/sample_reader.h"
-#include "user/view/model/gaps.h"
 #include "user/view/output/format.h"
+#include "user/view/text/gap_marks.h"
 
 #define LABEL "# %-20s: "
 

@@ -29,8 +29,8 @@ struct replay {
 	GArray *tasks;
 	unsigned columns;
 	const struct trace_task *last_task;
-	bool is_plain; /* no option changes how a line looks */
-	struct event held;
+	bool is_plain;	   /* no option changes how a line looks */
+	struct event held; /* an entry that is held back, to share a line with its exit */
 	bool is_holding;
 	bool held_while_idle;
 	uint64_t flat_lines;

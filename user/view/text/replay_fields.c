@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "user/view/output/columns.h"
+#include "user/view/options/columns.h"
 #include "user/view/output/format.h"
 
 #define DEFAULT_FIELDS (COLUMN(FIELD_DURATION) | COLUMN(FIELD_TID))
@@ -10,7 +10,7 @@
 #define SECONDS_WIDTH 8
 
 /* A title is as wide as its column. */
-static const struct column columns[REPLAY_FIELD_COUNT + 1] = {
+static const struct column columns[REPLAY_FIELD_COUNT] = {
 	{ "duration", NULL, " DURATION " },
 	{ "wait", NULL, "  WAITED  " },
 	{ "tid", NULL, "   TID  " },

@@ -2,12 +2,13 @@
 
 #include "user/base/containers.h"
 #include "user/base/text.h"
+#include "user/view/text/gap_marks.h"
 #include "user/view/text/report_data.h"
 #include "user/view/text/report_histogram.h"
 #include "user/view/text/report_text.h"
 #include "user/view/text/sample_report.h"
 
-#define INFLATED_NAMES_MAX 10
+#define OVERHEAD_NAMES_MAX 10
 
 struct report {
 	struct summary *base;
@@ -138,8 +139,8 @@ static bool has_switches(const struct reader *reader)
 	return false;
 }
 
-static void warn_of_inflation(const struct report_table *table, const struct summary *summary,
-			      enum diff_column side)
+static void warn_of_overhead(const struct report_table *table, const struct summary *summary,
+			     enum diff_column side)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
 	unsigned count = 0;
@@ -148,15 +149,15 @@ static void warn_of_inflation(const struct report_table *table, const struct sum
 	    !reader_cost(summary->reader).per_call_ns)
 		notice("%s has no estimate of what tracing cost", summary->directory);
 	ARRAY_FOREACH (const struct report_row, row, table->rows) {
-		unsigned percent = report_row_inflation(row, side);
+		unsigned percent = report_row_overhead(row, side);
 
-		if (percent && count++ < INFLATED_NAMES_MAX)
+		if (percent && count++ < OVERHEAD_NAMES_MAX)
 			g_string_append_printf(
 				names, "%s%s (%u%%)", names->len ? ", " : "",
 				row->function ? function_label(row->function) : row->name, percent);
 	}
-	if (count > INFLATED_NAMES_MAX)
-		g_string_append_printf(names, " and %u more", count - INFLATED_NAMES_MAX);
+	if (count > OVERHEAD_NAMES_MAX)
+		g_string_append_printf(names, " and %u more", count - OVERHEAD_NAMES_MAX);
 	if (count)
 		notice("%s: tracing the calls beneath took most of the CPU time of %s; -f +overhead shows how much",
 		       summary->directory, names->str);
@@ -165,7 +166,7 @@ static void warn_of_inflation(const struct report_table *table, const struct sum
 static void warn_about(const struct report_table *table, const struct summary *summary,
 		       enum diff_column side)
 {
-	warn_of_inflation(table, summary, side);
+	warn_of_overhead(table, summary, side);
 	if (table->options->fields && (table->fields & REPORT_CPU_FIELDS) &&
 	    !has_switches(summary->reader))
 		notice("%s has no schedule events, so all its time counts as on the CPU",

@@ -1,7 +1,7 @@
 #include "user/view/text/report_data.h"
 
 #include "user/base/containers.h"
-#include "user/view/output/record_writer.h"
+#include "user/view/text/gap_marks.h"
 #include "user/view/text/report_histogram.h"
 
 static char *key_of(const char *prefix, enum report_field field)

@@ -1,8 +1,8 @@
 /* A report for programs: a JSON array of flat objects, or CSV under a line of titles. */
 #pragma once
 
+#include "user/view/model/report_table.h"
 #include "user/view/output/output.h"
-#include "user/view/text/report_table.h"
 
 void report_data_print(struct output *output, const struct report_table *table);
 /* `rows` holds struct function_row. */

@@ -6,6 +6,7 @@
 #include "user/base/containers.h"
 #include "user/base/text.h"
 #include "user/view/output/format.h"
+#include "user/view/text/gap_marks.h"
 
 #define TID_WIDTH 6
 #define NAME_RULE_WIDTH 20
@@ -156,9 +157,9 @@ void report_text_row(struct output *output, const struct report_table *table,
 		report_text_source(output, row->function);
 }
 
-void report_text_inflation(struct output *output, const struct report_row *row)
+void report_text_overhead(struct output *output, const struct report_row *row)
 {
-	unsigned percent = report_row_inflation(row, DIFF_COLUMN_BASE);
+	unsigned percent = report_row_overhead(row, DIFF_COLUMN_BASE);
 
 	if (!percent)
 		return;
@@ -191,7 +192,7 @@ void report_text_print(struct output *output, const struct report_table *table,
 		report_text_row(output, table, row);
 		/* For a script the name ends the line. */
 		if (output->color && !other)
-			report_text_inflation(output, row);
+			report_text_overhead(output, row);
 		output_char(output, '\n');
 	}
 }

@@ -1,8 +1,8 @@
 /* A report as uftrace lays it out. */
 #pragma once
 
+#include "user/view/model/report_table.h"
 #include "user/view/output/output.h"
-#include "user/view/text/report_table.h"
 
 /* `other` is NULL but for a diff. */
 void report_text_print(struct output *output, const struct report_table *table,
@@ -13,4 +13,4 @@ void report_text_row(struct output *output, const struct report_table *table,
 /* " [file:line]", if the function has one. */
 void report_text_source(struct output *output, const struct trace_function *function);
 /* Flags a row whose CPU time is mostly the cost of tracing its children. */
-void report_text_inflation(struct output *output, const struct report_row *row);
+void report_text_overhead(struct output *output, const struct report_row *row);

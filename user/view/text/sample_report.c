@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "user/base/containers.h"
-#include "user/view/model/gaps.h"
+#include "user/view/text/gap_marks.h"
 #include "user/view/text/sample_tree.h"
 
 #define COLUMNS_MAX (3 + SAMPLE_KEY_COUNT)

@@ -1,8 +1,9 @@
 /* The call tree beneath a row of the sample report, drawn as simpleperf draws it. */
 #pragma once
 
+#include "user/view/model/sample_table.h"
+#include "user/view/options/report_options.h"
 #include "user/view/output/output.h"
-#include "user/view/text/sample_table.h"
 
 /* `listed` says by frame which functions have rows. */
 void sample_tree_print(struct output *output, const struct sample_row *row,

@@ -2,9 +2,8 @@
 
 #include <inttypes.h>
 
-#include "user/base/containers.h"
 #include "user/base/units.h"
-#include "user/view/output/columns.h"
+#include "user/view/options/columns.h"
 #include "user/view/output/format.h"
 
 #define CELL_WIDTH (DURATION_WIDTH + 2)
@@ -12,25 +11,8 @@
 static const struct column top_columns[] = {
 	[TOP_CALLS] = { "call", "calls", "Calls" },  [TOP_TOTAL] = { "total", NULL, "Total time" },
 	[TOP_SELF] = { "self", NULL, "Self time" },  [TOP_P99] = { "p99", NULL, "Total p99" },
-	[TOP_NAME] = { "func", "name", "Function" }, { 0 },
+	[TOP_NAME] = { "func", "name", "Function" },
 };
-
-struct top_table *top_table_new(void)
-{
-	struct top_table *table = g_new0(struct top_table, 1);
-
-	table->rows = ARRAY_NEW(struct top_row);
-	return table;
-}
-
-void top_table_free(struct top_table *table)
-{
-	if (!table)
-		return;
-	g_array_unref(table->rows);
-	g_free(table->muted);
-	g_free(table);
-}
 
 struct error *top_key_parse(const char *text, enum top_key *out)
 {
@@ -45,20 +27,6 @@ struct error *top_key_parse(const char *text, enum top_key *out)
 	}
 	*out = key;
 	return NULL;
-}
-
-static int compare_rows(const void *first, const void *second, void *context)
-{
-	const struct top_row *a = first, *b = second;
-	enum top_key key = *(enum top_key *)context;
-
-	return (key == TOP_NAME ? 0 : COMPARE(b->values[key], a->values[key]))
-		       ?: strcmp(a->name, b->name);
-}
-
-void top_table_sort(struct top_table *table, enum top_key key)
-{
-	g_array_sort_with_data(table->rows, compare_rows, &key);
 }
 
 static double per_second(const struct top_table *table, uint64_t count)

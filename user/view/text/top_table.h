@@ -1,40 +1,11 @@
-/* What top shows for one stretch of time. */
+/* Prints top's tables. */
 #pragma once
 
-#include <stdint.h>
-
+#include "user/view/model/top_rows.h"
 #include "user/view/output/output.h"
-
-enum top_key {
-	TOP_CALLS,
-	TOP_TOTAL,
-	TOP_SELF,
-	TOP_P99,
-	TOP_NAME,
-};
-
-struct top_row {
-	const char *name;
-	uint64_t values[TOP_NAME];
-};
-
-struct top_table {
-	/* Since top began. */
-	uint64_t start_ns;
-	uint64_t end_ns;
-	bool is_whole_run;
-	uint64_t lost_calls;
-	char *muted; /* the names of functions, or NULL */
-	GArray *rows;
-};
-
-struct top_table *top_table_new(void);
-void top_table_free(struct top_table *table);
-DEFINE_AUTO(top_table)
 
 /* NULL is the total time. */
 MUST_CHECK struct error *top_key_parse(const char *text, enum top_key *out);
-void top_table_sort(struct top_table *table, enum top_key key);
 
 /* These three end no line. `marked` gets a star, unless it is -1. */
 void top_print_status(struct output *output, const struct top_table *table);

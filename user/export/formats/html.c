@@ -1,9 +1,10 @@
-/* One page that holds its script, its style and the trace. page/common.js describes the data. */
+/* One page that holds its script, its style and the trace. ../page/common.js describes the data. */
 #include <inttypes.h>
 
 #include "user/base/containers.h"
 #include "user/base/text.h"
 #include "user/export/flame_layout.h"
+#include "user/export/formats/formats.h"
 #include "user/export/longest_calls.h"
 #include "user/view/model/function_stats.h"
 #include "user/view/model/name_index.h"
@@ -33,6 +34,7 @@ struct page {
 	struct export_job *job;
 	struct output *output;
 	struct longest_calls *timeline;
+	struct timeline_counts seen;
 	struct call_graph *graph;
 	struct function_stats *stats;
 	struct name_index names;	   /* a function's place in the page's list */
@@ -227,18 +229,17 @@ static void write_omission(struct page *page, char *text)
 	g_free(text);
 }
 
-static char *describe_folding(const struct longest_calls *timeline, const GArray *calls)
+static char *describe_folding(const struct timeline_counts *counts, const GArray *calls)
 {
-	uint64_t waits = longest_calls_waits_seen(timeline);
-	uint64_t seen = longest_calls_seen(timeline) + waits;
+	uint64_t seen = counts->calls + counts->waits;
 
 	if (calls->len == seen)
 		return NULL;
 	return g_strdup_printf("the timeline shows the %u longest of %" PRIu64
 			       " calls%s and folds the rest, up to %" PRIu64
 			       " ns each, into their callers; narrow the export with -r or -F",
-			       calls->len, seen, waits ? " and waits" : "",
-			       longest_calls_threshold(timeline));
+			       calls->len, seen, counts->waits ? " and waits" : "",
+			       counts->longest_folded_ns);
 }
 
 static void write_notices(struct page *page, const GArray *calls, const GArray *frames)
@@ -249,7 +250,7 @@ static void write_notices(struct page *page, const GArray *calls, const GArray *
 	begin_list(page, "notices");
 	for (char **caveat = caveats; *caveat; caveat++)
 		write_notice(page, *caveat);
-	write_omission(page, describe_folding(page->timeline, calls));
+	write_omission(page, describe_folding(&page->seen, calls));
 	write_omission(page, flame_layout_caveat(page->graph, frames));
 	if (instants > page->instants->len)
 		write_omission(page, g_strdup_printf("the timeline shows the first %u of %" PRIu64
@@ -266,7 +267,7 @@ static void write_sampling(struct output *output, const struct sample_profile *p
 
 static void write_data(struct page *page)
 {
-	const GArray *calls = longest_calls_finish(page->timeline);
+	const GArray *calls = longest_calls_finish(page->timeline, &page->seen);
 	g_autoptr(GArray) frames = flame_layout(page->graph, PAGE_ITEMS_MAX);
 
 	output_text(page->output, "{\"title\":");

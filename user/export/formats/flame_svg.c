@@ -2,15 +2,15 @@
 #include <inttypes.h>
 
 #include "user/base/containers.h"
-#include "user/export/export.h"
 #include "user/export/flame_layout.h"
+#include "user/export/formats/formats.h"
 #include "user/view/output/format.h"
 
 #define FRAMES_MAX 10000
 #define ROW_HEIGHT 18
 #define HEADER_HEIGHT 52
 
-EMBED_TEXT(flame_svg_script, "user/export/flame_svg.js");
+EMBED_TEXT(flame_svg_script, "user/export/formats/flame_svg.js");
 
 static void write_xml_text(struct output *output, const char *text)
 {

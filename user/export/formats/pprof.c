@@ -4,7 +4,7 @@
 
 #include "user/base/containers.h"
 #include "user/base/units.h"
-#include "user/export/export.h"
+#include "user/export/formats/formats.h"
 #include "user/export/stacks.h"
 
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "user/view/model/summary.h"
+#include "user/view/options/columns.h"
 #include "user/view/options/report_options.h"
-#include "user/view/output/columns.h"
 
 /* In the order of the columns. */
 enum report_field {
@@ -67,6 +67,6 @@ void report_table_fill(struct report_table *table, const struct summary *base,
 void report_table_sort_by(struct report_table *table, enum report_field key);
 
 /* The share of its CPU time that the probes beneath it took, if that is most of it, else 0. */
-unsigned report_row_inflation(const struct report_row *row, enum diff_column side);
+unsigned report_row_overhead(const struct report_row *row, enum diff_column side);
 /* From the base to the other trace. The percentage is 0 where the base has nothing. */
 double report_row_change(const struct report_row *row, enum report_field field, bool percent);

@@ -4,11 +4,12 @@
 
 #include "user/base/containers.h"
 #include "user/export/annotations.h"
+#include "user/export/formats/formats.h"
 #include "user/export/spool.h"
 #include "user/trace/parse/header.h"
 #include "user/trace/parse/perf_stream.h"
-#include "user/view/model/gaps.h"
 #include "user/view/output/format.h"
+#include "user/view/text/gap_marks.h"
 
 #define HEADER "uftrace file header: "
 #define TID_WIDTH 5

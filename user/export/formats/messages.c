@@ -1,3 +1,3 @@
-/* The encoders that protoc-c generates from the .proto files here. */
+/* The encoders that protoc-c generates from the .proto files in user/export. */
 #include <perfetto.pb-c.c> /* NOLINT(bugprone-suspicious-include) */
 #include <pprof.pb-c.c>	   /* NOLINT(bugprone-suspicious-include) */

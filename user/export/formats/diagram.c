@@ -1,7 +1,7 @@
 /* Graphviz and Mermaid: an edge for each path of the call graph, labelled with its calls. */
 #include <inttypes.h>
 
-#include "user/export/export.h"
+#include "user/export/formats/formats.h"
 
 /* dot refuses a string with an unbroken run of 16 KiB. */
 #define DOT_RUN_MAX 4096

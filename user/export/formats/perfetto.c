@@ -3,8 +3,8 @@
 
 #include "user/base/containers.h"
 #include "user/export/annotations.h"
-#include "user/export/depth_tracks.h"
-#include "user/export/wakeups.h"
+#include "user/export/extra_tracks.h"
+#include "user/export/formats/formats.h"
 
 #define SEQUENCE_ID 1
 #define SEQUENCE_STATE_CLEARED 1
@@ -33,8 +33,7 @@ struct perfetto {
 	GHashTable *busy_tracks; /* by span */
 	GArray *idle_tracks;	 /* by task: a GSList of struct span_track */
 	uint64_t span_tracks;
-	struct depth_tracks *depth_tracks;
-	struct wakers *wakers;
+	struct extra_tracks *tracks;
 	uint64_t arrows;
 };
 
@@ -169,7 +168,7 @@ static uint64_t track_of_slice(struct perfetto *perfetto, const struct event *ev
 		return ID(event->task->index);
 	Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
 	g_autofree char *name = NULL;
-	uint64_t uuid = FIRST_DEPTH_TRACK + depth_tracks_find(perfetto->depth_tracks, event, &name);
+	uint64_t uuid = FIRST_DEPTH_TRACK + extra_tracks_deep(perfetto->tracks, event, &name);
 
 	descriptor.name = name;
 	SET(descriptor, parent_uuid, ID(event->task->index));
@@ -197,7 +196,7 @@ static void write_entry(struct perfetto *perfetto, const struct event *event)
 static void write_arrow(struct perfetto *perfetto, const struct event *event)
 {
 	bool is_new = false;
-	const struct trace_task *waker = wakers_find(perfetto->wakers, event, &is_new);
+	const struct trace_task *waker = extra_tracks_waker(perfetto->tracks, event, &is_new);
 
 	if (!waker)
 		return;
@@ -318,15 +317,13 @@ void export_perfetto(struct export_job *job)
 	g_autoptr(GHashTable) busy =
 		g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	g_autoptr(GArray) idle = ARRAY_NEW(GSList *);
-	AUTO(depth_tracks) struct depth_tracks *depth_tracks = depth_tracks_new();
-	AUTO(wakers) struct wakers *wakers = wakers_new(job->reader);
+	AUTO(extra_tracks) struct extra_tracks *tracks = extra_tracks_new(job->reader);
 	struct perfetto perfetto = { .job = job,
 				     .interned = interned,
 				     .pids = pids,
 				     .busy_tracks = busy,
 				     .idle_tracks = idle,
-				     .depth_tracks = depth_tracks,
-				     .wakers = wakers };
+				     .tracks = tracks };
 	const struct trace_task *task;
 	struct event event;
 

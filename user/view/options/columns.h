@@ -6,7 +6,7 @@
 #include "user/base/error.h"
 
 struct column {
-	const char *name; /* NULL ends a table */
+	const char *name;
 	const char *alias;
 	const char *title;
 };

@@ -1,4 +1,4 @@
-#include "user/view/output/columns.h"
+#include "user/view/options/columns.h"
 
 int columns_find(const struct column_choice *choice, const char *name)
 {

@@ -1,4 +1,4 @@
-#include "user/view/text/sample_table.h"
+#include "user/view/model/sample_table.h"
 
 #include "user/base/containers.h"
 
@@ -8,7 +8,6 @@ const struct column sample_key_columns[] = {
 	[SAMPLE_KEY_TID] = { "tid", NULL, "Tid" },
 	[SAMPLE_KEY_DSO] = { "dso", NULL, "Shared Object" },
 	[SAMPLE_KEY_SYMBOL] = { "symbol", "sym", "Symbol" },
-	{ 0 },
 };
 
 static const struct column_choice key_choice = { sample_key_columns,

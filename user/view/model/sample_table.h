@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/view/model/sample_profile.h"
-#include "user/view/output/columns.h"
+#include "user/view/options/columns.h"
 
 enum sample_key {
 	SAMPLE_KEY_COMM,

@@ -1,4 +1,4 @@
-#include "user/view/text/report_table.h"
+#include "user/view/model/report_table.h"
 
 #include <math.h>
 #include <string.h>
@@ -34,7 +34,6 @@ const struct column report_columns[] = {
 	[REPORT_OVERHEAD] = { "overhead", NULL, "Overhead" },
 	[REPORT_TID] = { "tid", NULL, "TID" },
 	[REPORT_TASK_CALLS] = { "func", NULL, "Num funcs" },
-	{ 0 },
 };
 
 bool report_field_is_time(enum report_field field)
@@ -202,7 +201,7 @@ static void add_tasks(GArray *rows, const struct summary *summary)
 	for (unsigned i = 0; (task = reader_task(summary->reader, i)); i++) {
 		const struct task_row *source = task_stats_row(summary->tasks, task);
 		struct report_row row = { .name = task->name,
-					  .gaps = summary_task_gaps(summary, task) };
+					  .gaps = summary->gaps | source->gaps };
 		uint64_t *values = row.values[DIFF_COLUMN_BASE];
 
 		values[REPORT_TOTAL] = source->total_ns;
@@ -214,7 +213,7 @@ static void add_tasks(GArray *rows, const struct summary *summary)
 	}
 }
 
-unsigned report_row_inflation(const struct report_row *row, enum diff_column side)
+unsigned report_row_overhead(const struct report_row *row, enum diff_column side)
 {
 	uint64_t overhead = row->values[side][REPORT_OVERHEAD],
 		 on_cpu = row->values[side][REPORT_ON_CPU];

@@ -5,8 +5,8 @@
 #include "user/base/inline.h"
 #include "user/base/units.h"
 #include "user/export/annotations.h"
-#include "user/export/depth_tracks.h"
-#include "user/export/wakeups.h"
+#include "user/export/extra_tracks.h"
+#include "user/export/formats/formats.h"
 #include "user/view/output/format.h"
 
 #define OWNER_MAX 64
@@ -37,9 +37,8 @@ struct chrome {
 	GArray *names;
 	GTree *open_spans;     /* by number */
 	GArray *nesting_spans; /* by task: a GQueue of open spans, the innermost last */
-	struct depth_tracks *depth_tracks;
+	struct extra_tracks *tracks;
 	GArray *depth_owners;
-	struct wakers *wakers;
 	uint64_t arrows;
 	bool started;
 	/* Neighbouring events share the digits of their milliseconds. */
@@ -121,9 +120,9 @@ static void write_name(struct chrome *chrome, const struct owner *owner, const c
 	output_text(chrome->job->output, "}}");
 }
 
-/* `other_end` may be NULL. */
-static void write_annotations(struct export_job *job, const struct event *event,
-			      const struct event *other_end)
+/* Writes the annotations and the closing brace. `other_end` may be NULL. */
+static void end_event(struct export_job *job, const struct event *event,
+		      const struct event *other_end)
 {
 	struct annotations annotations = { 0 };
 	bool any = false;
@@ -140,8 +139,7 @@ static void write_annotations(struct export_job *job, const struct event *event,
 		output_json_string(job->output, annotations.text[i]);
 		any = true;
 	}
-	if (any)
-		output_char(job->output, '}');
+	output_text(job->output, any ? "}}" : "}");
 	annotations_clear(&annotations);
 }
 
@@ -157,7 +155,7 @@ static void write_task_names(struct chrome *chrome, const struct trace_task *tas
 static const struct owner *owner_of_deep_slice(struct chrome *chrome, const struct event *event)
 {
 	g_autofree char *name = NULL;
-	unsigned track = depth_tracks_find(chrome->depth_tracks, event, &name);
+	unsigned track = extra_tracks_deep(chrome->tracks, event, &name);
 	struct owner *owner = ARRAY_SLOT(struct owner, chrome->depth_owners, track);
 
 	if (name) {
@@ -182,7 +180,7 @@ static void write_arrow_end(struct chrome *chrome, const struct trace_task *task
 static void write_arrow(struct chrome *chrome, const struct event *event)
 {
 	bool is_new = false;
-	const struct trace_task *waker = wakers_find(chrome->wakers, event, &is_new);
+	const struct trace_task *waker = extra_tracks_waker(chrome->tracks, event, &is_new);
 
 	if (!waker)
 		return;
@@ -209,8 +207,9 @@ ALWAYS_INLINE static void write_slice_edge(struct chrome *chrome, const struct e
 		    event->kind == EVENT_ENTRY ? 'B' : 'E', &event->time);
 	output_bytes(job->output, name->text, name->length);
 	if (annotations_possible(job, event))
-		write_annotations(job, event, NULL);
-	output_char(job->output, '}');
+		end_event(job, event, NULL);
+	else
+		output_char(job->output, '}');
 	if (G_UNLIKELY(event->details))
 		write_arrow(chrome, event);
 }
@@ -241,8 +240,7 @@ static void write_instant(struct chrome *chrome, const struct event *event)
 {
 	begin_instant(chrome, event, 'i');
 	output_text(chrome->job->output, ",\"s\":\"t\"");
-	write_annotations(chrome->job, event, NULL);
-	output_char(chrome->job->output, '}');
+	end_event(chrome->job, event, NULL);
 }
 
 /* Viewers give these a track of their own. */
@@ -250,8 +248,7 @@ static void write_async_edge(struct chrome *chrome, const struct event *event, c
 {
 	begin_instant(chrome, event, phase);
 	output_printf(chrome->job->output, ",\"id\":\"%#" PRIx64 "\"", instant_span(event));
-	write_annotations(chrome->job, event, NULL);
-	output_char(chrome->job->output, '}');
+	end_event(chrome->job, event, NULL);
 }
 
 static void write_whole_span(struct chrome *chrome, const struct event *begin,
@@ -263,8 +260,7 @@ static void write_whole_span(struct chrome *chrome, const struct event *begin,
 	output_text(output, ",\"dur\":");
 	output_commit(output, format_microseconds(chrome, output_reserve(output, OWNER_MAX),
 						  end->time - begin->time));
-	write_annotations(chrome->job, begin, end);
-	output_char(output, '}');
+	end_event(chrome->job, begin, end);
 }
 
 static GQueue *nesting_spans(struct chrome *chrome, const struct trace_task *task)
@@ -367,16 +363,14 @@ void export_chrome(struct export_job *job)
 	g_autoptr(GArray) nesting = ARRAY_NEW(GQueue);
 	g_autoptr(GTree) spans = g_tree_new_full(compare_numbers, NULL, NULL, open_span_free);
 	g_autoptr(GArray) depth_owners = ARRAY_NEW(struct owner);
-	AUTO(depth_tracks) struct depth_tracks *depth_tracks = depth_tracks_new();
-	AUTO(wakers) struct wakers *wakers = wakers_new(job->reader);
+	AUTO(extra_tracks) struct extra_tracks *tracks = extra_tracks_new(job->reader);
 	struct chrome chrome = { .job = job,
 				 .owners = owners,
 				 .names = names,
 				 .open_spans = spans,
 				 .nesting_spans = nesting,
-				 .depth_tracks = depth_tracks,
 				 .depth_owners = depth_owners,
-				 .wakers = wakers };
+				 .tracks = tracks };
 	const struct trace_task *task;
 	struct event event;
 

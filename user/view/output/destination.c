@@ -1,4 +1,4 @@
-#include "user/export/destination.h"
+#include "user/view/output/destination.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* Folded stacks, the input of flamegraph.pl and speedscope: "main;work 12". */
 #include "user/base/units.h"
-#include "user/export/export.h"
+#include "user/export/formats/formats.h"
 #include "user/export/stacks.h"
 #include "user/trace/parse/files.h"
 #include "user/view/output/format.h"

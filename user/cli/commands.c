@@ -1,0 +1,23 @@
+#include "user/cli/commands.h"
+
+#define TARGET "COMMAND... | -p PID"
+
+const struct command_spec command_table[] = {
+	{ "live", CMD_LIVE, TARGET, "trace and print the call tree (the default)",
+	  .record = command_live },
+	{ "record", CMD_RECORD, TARGET, "trace or sample into a directory",
+	  .record = command_record },
+	{ "top", CMD_TOP, TARGET, "show each second what is called, writing no trace",
+	  .record = command_top },
+	{ "plan", CMD_PLAN, "PROGRAM | -p PID", "show what would be probed, without privileges",
+	  .run = command_plan },
+	{ "replay", CMD_REPLAY, "", "print the call tree of a trace", .run = command_replay },
+	{ "report", CMD_REPORT, "", "sum calls or samples up by function", .run = command_report },
+	{ "graph", CMD_GRAPH, "[FUNCTION]", "print the call graph of a trace",
+	  .run = command_graph },
+	{ "tui", CMD_TUI, "", "browse a trace", .run = command_tui },
+	{ "dump", CMD_DUMP, "", "export a trace", .run = command_dump },
+	{ "info", CMD_INFO, "", "describe a trace", .run = command_info },
+	{ "doctor", CMD_DOCTOR, "", "check the kernel and privileges", .run = command_doctor },
+	{ NULL },
+};

@@ -1,0 +1,15 @@
+/* Marks an incomplete figure or trace in a view's output. */
+#pragma once
+
+#include "user/view/model/gaps.h"
+#include "user/view/output/record_writer.h"
+
+/* The sign after a figure: '!' for a gap in its own calls, '?' for one in the trace, else a space.
+ */
+char gaps_sign(unsigned gaps);
+/* Explains on stderr the signs that these gaps have caused. */
+void gaps_explain_signs(unsigned gaps);
+/* Writes the cells "complete" and "caveats". */
+void gaps_put(struct record_writer *writer, unsigned gaps);
+/* Prints a line for each reader_damage() from `first` on. Returns the index after the last. */
+unsigned damage_print(struct output *output, const struct reader *reader, unsigned first);
