@@ -8,7 +8,7 @@
 
 struct value_kind {
 	const char *arg;
-	const char *bash; /* what compgen takes */
+	const char *bash; /* the arguments of compgen */
 	const char *zsh;
 };
 
@@ -102,8 +102,10 @@ static void print_zsh_option(const struct option_spec *spec, const char *spellin
 	g_string_replace(text, "]", "\\]", 0);
 	g_string_prepend(g_string_append_c(text, ']'), "[");
 	g_string_prepend(g_string_prepend(text, spelling), "*");
+	/* A second colon makes the value optional, as a flag's word is. */
 	if (choices)
-		g_string_append_printf(text, ":%s:(%s)", spec->arg, choices);
+		g_string_append_printf(text, "%s:%s:(%s)", spec->arg ? "" : ":",
+				       spec->arg ?: spec->name, choices);
 	else if (spec->arg)
 		g_string_append_printf(text, ":%s:%s", spec->arg, kind_of(spec)->zsh);
 	g_autofree char *quoted = g_shell_quote(text->str);

@@ -59,7 +59,7 @@ static void print_commands(item_printer *print)
 	}
 }
 
-/* Calls `print` for each option, after printing its table's title between `before` and `after`. */
+/* Calls `print` for each option. Each section's title is printed between `before` and `after`. */
 static void print_options(const char *before, const char *after, item_printer *print)
 {
 	g_autoptr(GPtrArray) options = help_options(CMD_ALL);

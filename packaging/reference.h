@@ -1,4 +1,4 @@
-/* What is written from the option tables. Each prints to stdout. */
+/* The documents that are generated from the tables of options and commands. Each goes to stdout. */
 #pragma once
 
 void print_man_page(void);

@@ -1,6 +1,6 @@
 /*
  * A static program must not load the host's libraries, which belong to another C library. These
- * stand in for the calls that would: to debuginfod's client, and to NSS for a user's name.
+ * replace the calls that would load one: dlopen() of debuginfod's client, and NSS lookups of users.
  */
 #include <errno.h>
 #include <pwd.h>

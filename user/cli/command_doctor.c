@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <stdio.h>
 #include <sys/utsname.h>
 
@@ -71,7 +70,7 @@ static void check_kernel(void)
 			: "a launched command can be followed from its first call");
 }
 
-/* Returns why single probes cannot be created, if so. */
+/* Returns the error, if a uprobe cannot be created as a perf event. */
 static struct error *check_perf_events(void)
 {
 	AUTO(error) struct error *no_clock = perf_check_clock();

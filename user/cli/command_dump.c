@@ -3,12 +3,11 @@
 #include "user/cli/source.h"
 #include "user/cli/strict.h"
 #include "user/export/formats/formats.h"
-#include "user/view/model/gaps.h"
 #include "user/view/output/destination.h"
 
 #define SAMPLE_FORMATS "--html, --svg, --flame-graph or --pprof"
 
-/* Leaves `*out` alone if calls are to be written. */
+/* Leaves `*out` NULL if the export is of calls and not of samples. */
 static struct error *open_samples(const struct config *config, const struct format_spec *format,
 				  struct sample_profile **out)
 {

@@ -31,7 +31,7 @@ static void print_counts(const struct outcome *outcome, const char *directory)
 		notice("%" PRIu64 " samples recorded in %s", outcome->samples, directory);
 }
 
-/* The recorder has applied the filters. */
+/* Checks the trace for --strict. It uses no filters, because the recorder has applied them. */
 static struct error *check_recording(const struct config *config, const char *directory)
 {
 	return strict_check_trace(
@@ -50,7 +50,7 @@ struct error *command_record(const struct config *config, int *exit_status)
 	return err ?: check_recording(config, config->directory);
 }
 
-/* The filters chose the calls, and say nothing about the samples. */
+/* The filters were meant for the traced calls, so the report of samples ignores them. */
 static struct error *report_samples(const struct config *config, const char *directory)
 {
 	struct config shown = *config;

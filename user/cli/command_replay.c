@@ -6,7 +6,7 @@
 #include "user/view/text/info.h"
 #include "user/view/text/replay.h"
 
-/* Stands between the reader and the recorder, to put out what is printed before each wait. */
+/* Wraps the recorder's follower, to flush the output each time before the reader waits for more. */
 struct flushing_follower {
 	const struct trace_follower *recorder;
 	struct replay *replay;
@@ -25,7 +25,7 @@ static uint64_t flush_and_wait(void *context)
 	return follower->recorder->wait(follower->recorder->context);
 }
 
-/* What was printed before an error still goes out, ahead of its message. */
+/* Flushes the output even after an error, so that it comes before the error's message. */
 static struct error *finish(struct output *output, struct error *err)
 {
 	AUTO(error) struct error *write_error = output_finish(output);
@@ -57,7 +57,7 @@ struct error *command_replay(const struct config *config)
 	damage_print(output, reader, damage_count);
 	TRY(finish(output, err));
 	strict_check(config, gaps_of_stream(reader));
-	/* The live command, which shows the notes itself, goes on to report the samples. */
+	/* Only live sets no_notes, and it needs no hint because it reports the samples next. */
 	if (!config->reader.no_notes && !reader_function(reader, 0) &&
 	    sample_file_mode(config->directory).sampled)
 		notice("%s has samples and no calls; bputrace report -g shows them",

@@ -7,7 +7,7 @@
 #include "user/view/text/graph.h"
 #include "user/view/text/report.h"
 
-/* Prints whichever of the two is not NULL. The warnings come last, where they stay in sight. */
+/* Prints `report` or `graph`, whichever is not NULL. Warnings come last, so they stay on screen. */
 static struct error *print(const struct config *config, const struct report *report,
 			   const struct graph *graph)
 {

@@ -12,8 +12,7 @@ struct live_view {
 	struct config config;
 	struct recorder_observer observer;
 	struct trace_follower follower;
-	/* A slow terminal must not hold up the collector, so the view reads the files on a thread.
-	 */
+	/* Replays the files as they grow. A slow terminal must not hold up the collector. */
 	GThread *printer;
 	GMutex lock;
 	GCond advanced;
@@ -56,8 +55,10 @@ static bool advance(void *context, uint64_t time)
 	return !view->printer_ended;
 }
 
-/* The pattern with only its module and the actions that a view has to repeat, or NULL if it has
- * none. */
+/*
+ * Strips a trigger down to its pattern, its module and the actions that affect the display. Returns
+ * NULL if it has no such action.
+ */
 static char *display_trigger(const char *text)
 {
 	const char *at = strrchr(text, '@');
@@ -80,7 +81,9 @@ static char *display_trigger(const char *text)
 	return g_string_free(kept, !has_action);
 }
 
-/* The recorder has applied the filters. Applying -D again would hide the deepest schedule events.
+/*
+ * Keeps only the filters that affect the display. The recorder has applied the others, and applying
+ * -D again would hide the deepest schedule events.
  */
 static struct filter_options display_filter(const struct filter_options *recorded)
 {

@@ -50,7 +50,9 @@ int main(int argc, char **argv)
 		err = run(&config, &exit_status);
 	int status = err ? fail(err, EXIT_FAILURE) : strict_finish(exit_status);
 
-	/* Also after an error, such as a pattern that had matched nothing by the time of a Ctrl-C.
+	/*
+	 * Die of the signal even after an error, such as a pattern that had not matched by the time
+	 * of a Ctrl-C.
 	 */
 	if (exit_status < 0)
 		own_signal_die(-exit_status);

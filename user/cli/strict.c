@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "user/base/text.h"
-#include "user/view/model/gaps.h"
+#include "user/view/model/sample_profile.h"
 
 #define EXIT_INCOMPLETE 3
 

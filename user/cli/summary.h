@@ -1,9 +1,11 @@
-/* How every command that records ends. */
+/* The summary with which every recording command ends. */
 #pragma once
 
 #include "user/base/error.h"
 #include "user/record/outcome/outcome.h"
 
-/* Prints `outcome`, which may be NULL, unless `err` came before anything was recorded. Says if it
- * did. */
+/*
+ * Prints `outcome`, unless it is NULL or `err` came before anything was recorded. Returns whether
+ * it printed.
+ */
 bool print_summary(const struct outcome *outcome, bool nop, const struct error *err);

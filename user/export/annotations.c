@@ -43,7 +43,7 @@ void annotations_add(struct annotations *annotations, const struct export_job *j
 	const struct trace_function *function = event->function;
 	char **text = annotations->text;
 
-	/* A slice has real timestamps, so it is longer than its call by the waits inside it. */
+	/* A slice has real timestamps, so it also covers the call's waits for the tracer. */
 	if (event->waited_ns) {
 		text[ANNOTATION_DURATION] = duration_text(event->total_ns);
 		text[ANNOTATION_WAITED] = duration_text(event->waited_ns);

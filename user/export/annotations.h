@@ -23,14 +23,14 @@ enum annotation {
 extern const char *const annotation_names[ANNOTATION_COUNT];
 
 /*
- * NULL where there is nothing to say. Viewers merge the annotations of a slice's two ends, so an
- * entry and its exit never set the same one.
+ * An annotation that does not apply is NULL. Viewers merge the annotations of a slice's two ends,
+ * so an entry and its exit never set the same one.
  */
 struct annotations {
 	char *text[ANNOTATION_COUNT];
 };
 
-/* If false, annotations_add() would add nothing. */
+/* A quick test. If it is false, annotations_add() would add nothing. */
 static inline bool annotations_possible(const struct export_job *job, const struct event *event)
 {
 	return event->details || event->marks || event->made_up || event->waited_ns ||
@@ -43,7 +43,7 @@ void annotations_clear(struct annotations *annotations);
 
 /* The name of an instant, a span or a loss. Free with g_free(). */
 char *instant_name(const struct event *event);
-/* NULL unless bputrace recorded it as a named event. */
+/* Returns NULL unless bputrace recorded it as a named event. */
 const char *instant_category(const struct event *event);
-/* The number of the span that it begins or ends, or 0. */
+/* Returns the number of the span that the event begins or ends, or 0. */
 uint64_t instant_span(const struct event *event);

@@ -3,15 +3,16 @@
 #include <inttypes.h>
 
 #include "user/base/files.h"
-#include "user/view/model/sample_folds.h"
 
 struct call_graph *export_call_graph(struct export_job *job, enum fork_placement forks)
 {
-	if (job->profile)
-		return sample_profile_graph(job->profile, 0);
 	struct call_graph *graph = call_graph_new(0);
 	struct event event;
 
+	if (job->profile) {
+		sample_profile_sum(job->profile, graph, NULL);
+		return graph;
+	}
 	if (forks == FORKS_GRAFTED)
 		call_graph_graft_forks(graph, job->reader);
 	while (export_next(job, &event))

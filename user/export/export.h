@@ -1,23 +1,22 @@
-/* What the formats of dump share. Each is one fold over the reader. */
+/* What the formats of dump share. Each format makes one pass over the reader's events. */
 #pragma once
 
 #include "user/export/export_options.h"
-#include "user/view/model/call_graph.h"
 #include "user/view/model/caveats.h"
 #include "user/view/model/sample_profile.h"
 #include "user/view/output/output.h"
 
 struct export_job {
 	struct reader *reader;
-	const struct sample_profile *profile; /* if samples are to be written, and not calls */
+	const struct sample_profile *profile; /* NULL if the export is of calls */
 	struct output *output;
 	const struct export_options *options;
 	const struct view_options *view;
 	const struct filter_options *filter;
 	const char *directory;
-	struct error *error; /* one that is neither the reader's nor the output's */
+	struct error *error; /* for an error that is neither the reader's nor the output's */
 
-	/* Of the events read so far. */
+	/* These describe the events read so far. */
 	uint64_t events;
 	uint64_t first_time;
 	uint64_t last_time;
@@ -25,7 +24,7 @@ struct export_job {
 	struct caveats caveats;
 };
 
-/* The next event, but for a task's start, end or change of name: exports have tracks for those. */
+/* Reads the next event. It skips a task's start, end and renaming, which exports show as tracks. */
 static inline bool export_next(struct export_job *job, struct event *event)
 {
 	do {
@@ -40,16 +39,16 @@ static inline bool export_next(struct export_job *job, struct event *event)
 	return true;
 }
 
-/* The entry and the exit of the slice that stands for a wait on a timeline. */
+/* Makes the entry and the exit of the slice that shows a wait for the tracer on a timeline. */
 void export_wait_edges(const struct event *wait, struct event *entry, struct event *exit);
 
-/* Where the calls of a forked child go. Grafted ones can outlast their caller. */
+/* Whether a forked child's calls are roots, or go under inherited calls and can outlast them. */
 enum fork_placement {
 	FORKS_APART,
 	FORKS_GRAFTED,
 };
 
-/* Reads the rest of the trace, or takes its samples. */
+/* Builds the graph from the rest of the trace, or from job->profile if there is one. */
 struct call_graph *export_call_graph(struct export_job *job, enum fork_placement forks);
 
 /* A sentence for each way in which the events read are incomplete. Free with g_strfreev(). */

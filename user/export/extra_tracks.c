@@ -40,7 +40,7 @@ unsigned extra_tracks_deep(struct extra_tracks *tracks, const struct event *even
 
 	if (!*numbers)
 		*numbers = ARRAY_NEW(unsigned);
-	/* A stack grows one call at a time, so it reaches the levels in order. */
+	/* A stack grows one call at a time, so at most one level is new. */
 	if ((*numbers)->len < level) {
 		g_array_append_val(*numbers, tracks->deep_count);
 		tracks->deep_count++;

@@ -20,8 +20,7 @@ struct extra_tracks *extra_tracks_new(const struct reader *reader);
 void extra_tracks_free(struct extra_tracks *tracks);
 DEFINE_AUTO(extra_tracks)
 
-/* Returns 0 if an entry or an exit is on its thread's own track, 1 for the next track, and so on.
- */
+/* Returns 0 for an entry or an exit on its thread's own track, 1 for the next, and so on. */
 static inline unsigned depth_track_level(const struct event *event)
 {
 	if (G_LIKELY(event->depth < TRACK_DEPTH))

@@ -11,7 +11,7 @@ static int compare_widths(const void *left, const void *right)
 	return COMPARE(b->total_ns, a->total_ns) ?: COMPARE(a->id, b->id);
 }
 
-/* NULL if every frame fits. */
+/* Returns the widest frame that does not fit in `limit`, or NULL if all fit. */
 static const struct call_node *widest_left_out(struct call_graph *graph, unsigned limit)
 {
 	const struct call_node *root = call_graph_root(graph, NULL);
@@ -25,7 +25,7 @@ static const struct call_node *widest_left_out(struct call_graph *graph, unsigne
 	return nodes->pdata[limit];
 }
 
-/* Pushes them so that the leftmost comes off first. */
+/* Pushes the callees that are wider than `cut`, so that the leftmost is popped first. */
 static void push_callees(GArray *pending, struct flame_frame caller, const struct call_node *cut)
 {
 	g_autoptr(GPtrArray) callees = g_ptr_array_new();

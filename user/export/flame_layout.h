@@ -14,8 +14,8 @@ struct flame_frame {
  */
 GArray *flame_layout(struct call_graph *graph, unsigned limit);
 
-/* NULL, or a sentence about the frames that were left out. Free with g_free(). */
+/* Returns a sentence about the frames that were left out, or NULL. Free with g_free(). */
 char *flame_layout_caveat(const struct call_graph *graph, const GArray *frames);
 
-/* In degrees. The same for a name in every export. */
+/* Returns a hue in degrees. It depends only on the name, so all exports agree. */
 unsigned function_hue(const struct trace_function *function);

@@ -11,7 +11,7 @@ struct longest_calls {
 	const struct export_job *job;
 	unsigned limit;
 	GArray *tasks; /* struct task_calls */
-	GArray *kept;  /* struct kept_call; cut back to the limit when half as many again */
+	GArray *kept;  /* struct kept_call; cut back to the limit when it is 1.5 times that */
 	struct timeline_counts seen;
 };
 

@@ -7,7 +7,7 @@ struct kept_call {
 	const struct trace_function *function;
 	uint64_t order; /* of its entry among all entries */
 	uint64_t start;
-	uint64_t length_ns; /* on the timeline, so with its waits for the tracer */
+	uint64_t length_ns; /* on the timeline, which includes its waits for the tracer */
 	uint64_t waited_ns;
 	uint64_t self_ns;
 	uint64_t callees; /* direct ones, kept or not */

@@ -1,4 +1,4 @@
-/* Keeps many growing texts in one nameless temporary file, so that memory stays flat. */
+/* Keeps many growing texts in one unlinked temporary file, so that memory use stays flat. */
 #pragma once
 
 #include "user/view/output/output.h"

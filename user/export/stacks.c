@@ -23,7 +23,7 @@ static uint64_t all_samples(const struct call_node *node, uint64_t sample_ns)
 	return sample_ns ? node->total_ns / sample_ns : node->calls;
 }
 
-/* What rounding takes from the callees goes to the caller, so that the samples add up. */
+/* The time that the callees lose to rounding goes to the caller, so that the samples add up. */
 static uint64_t own_samples(const struct call_node *node, uint64_t sample_ns)
 {
 	uint64_t samples = all_samples(node, sample_ns);

@@ -17,6 +17,8 @@ struct stack {
 
 typedef void stack_visitor(const struct stack *stack, void *context);
 
-/* A stack and those beneath it have one sample for each whole `sample_ns` of its total time.
- * For 0 the graph is one of samples, and they are counted as they are. */
+/*
+ * Visits each stack. Together with those beneath it, a stack has one sample for each whole
+ * `sample_ns` of its total time. Pass 0 for a graph of samples, to use their own counts.
+ */
 void stacks_walk(struct call_graph *graph, uint64_t sample_ns, stack_visitor *visit, void *context);

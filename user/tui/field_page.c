@@ -6,11 +6,6 @@ struct field_page {
 	unsigned *fields;
 };
 
-static void print_title(G_GNUC_UNUSED struct page *page, struct output *output)
-{
-	output_text(output, " Columns");
-}
-
 static void print_line(struct page *page, unsigned row, struct output *output)
 {
 	const struct field_page *picker = (struct field_page *)page;
@@ -19,23 +14,20 @@ static void print_line(struct page *page, unsigned row, struct output *output)
 		      picker->table[row].name);
 }
 
-static void print_status(G_GNUC_UNUSED struct page *page, struct output *output)
-{
-	output_text(output, "Space ticks a column, Enter goes back");
-}
-
 static void take_key(struct page *page, int key)
 {
 	if (key == ' ')
 		*((struct field_page *)page)->fields ^= COLUMN(page->cursor);
 }
 
-static const struct page_ops field_ops = { print_title, print_line, print_status, .key = take_key };
+static const struct page_ops field_ops = { .line = print_line, .key = take_key };
 
 struct page *field_page_new(const struct column *table, unsigned count, unsigned *fields)
 {
 	struct field_page *picker = g_new0(struct field_page, 1);
 
 	*picker = (struct field_page){ { .ops = &field_ops, .rows = count }, table, fields };
+	picker->page.title = " Columns";
+	picker->page.status = "Space ticks a column, Enter goes back";
 	return &picker->page;
 }

@@ -7,10 +7,10 @@
 
 enum row_kind {
 	ROW_NODE,
-	ROW_SPACER,  /* the guides above `node` */
+	ROW_SPACER,  /* the line of guides above `node` */
 	ROW_HEADING, /* `text` */
-	ROW_TARGET,  /* the function, as one path calls it */
-	ROW_CALLER,  /* one step up that path */
+	ROW_TARGET,  /* the chosen function, at the head of a backtrace */
+	ROW_CALLER,  /* a caller in that backtrace */
 };
 
 struct graph_row {
@@ -51,7 +51,7 @@ static void add_heading(struct graph_page *graph, const char *text)
 	g_array_append_vals(graph->rows, &(struct graph_row){ ROW_HEADING, .text = text }, 1);
 }
 
-/* Lists the nodes anew, unfolding the way to `current` and putting the cursor on it. */
+/* Rebuilds the rows. It unfolds the ancestors of `current` and puts the cursor on it. */
 static void show_node(struct graph_page *graph, const struct call_node *current)
 {
 	for (const struct call_node *node = current; node != graph->top; node = node->parent)
@@ -145,7 +145,7 @@ static void print_status(struct page *page, struct output *output)
 			      graph->session->command_line ?: graph->session->exe_name);
 }
 
-/* Looks inside folded nodes too. */
+/* Unlike the default search, this looks inside folded nodes too. */
 static bool find(struct page *page, const char *text, int step)
 {
 	struct graph_page *graph = (struct graph_page *)page;

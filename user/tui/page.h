@@ -6,18 +6,18 @@
 
 struct page;
 
-/* Only the first three are required. */
+/* Only `line` is required. */
 struct page_ops {
 	void (*title)(struct page *page, struct output *output);
 	void (*line)(struct page *page, unsigned row, struct output *output);
 	void (*status)(struct page *page, struct output *output);
-	/* Whether the cursor passes over this row. */
+	/* Whether the cursor skips this row. */
 	bool (*is_spacer)(struct page *page, unsigned row);
 	/* The function under the cursor, or NULL. */
 	const struct trace_function *(*function)(struct page *page);
-	/* Replaces the search through the lines as they are shown. */
+	/* Overrides the default search, which matches the lines as they are shown. */
 	bool (*find)(struct page *page, const char *text, int step);
-	/* Takes a key that only this page knows. */
+	/* Handles a key that is specific to this page. */
 	void (*key)(struct page *page, int key);
 	/* Frees what the page owns. */
 	void (*clear)(struct page *page);
@@ -26,6 +26,8 @@ struct page_ops {
 /* The first member of each kind of page. */
 struct page {
 	const struct page_ops *ops;
+	const char *title;  /* used if ops->title is NULL */
+	const char *status; /* used if ops->status is NULL */
 	unsigned rows;
 	unsigned cursor;
 	unsigned top;  /* the first row on the screen */
@@ -36,7 +38,7 @@ void page_free(struct page *page);
 
 /* Moves the cursor by `rows`, as far as the page goes. */
 void page_move(struct page *page, long rows);
-/* Moves to the next match in the direction of `step`, 1 or -1, going round at the ends. */
+/* Moves to the next match in the direction of `step`, 1 or -1, wrapping around at the ends. */
 bool page_find(struct page *page, const char *text, int step);
 const struct trace_function *page_function(struct page *page);
 

@@ -1,4 +1,4 @@
-/* The kinds of page. What they are given must outlive them. */
+/* The kinds of page. A constructor's arguments must outlive its page. */
 #pragma once
 
 #include "user/tui/page.h"
@@ -10,7 +10,10 @@ struct graph_style {
 	bool srcline;
 };
 
-/* With a `function`, its callers and what it calls; NULL if the session has no call to it. */
+/*
+ * Shows a session's graph, or the callers and callees of `function` if that is not NULL. Returns
+ * NULL if the session has no call to that function.
+ */
 struct page *graph_page_new(const struct summary *summary, const struct trace_session *session,
 			    const char *function, const struct graph_style *style);
 
@@ -18,9 +21,9 @@ struct page *report_page_new(const struct summary *summary, struct report_table 
 /* Puts the cursor on this function. */
 void report_page_select(struct page *page, const char *name);
 
-/* The sessions, followed by commands. */
+/* Lists the sessions, and then a menu of commands. */
 struct page *session_page_new(const struct summary *summary);
-/* The key that the row under the cursor stands for. A session's is G, and it sets `*session`. */
+/* Returns the key that the current row stands for. For a session it is G, and `*session` is set. */
 int session_page_choice(struct page *page, const struct trace_session **session);
 
 /* Copies its arguments. */

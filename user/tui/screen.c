@@ -112,7 +112,7 @@ static void draw_line(struct screen *screen, int y, attr_t attributes, long left
 static void scroll_to_cursor(struct page *page, unsigned height)
 {
 	page->top = MIN(page->top, page->rows > height ? page->rows - height : 0);
-	/* Headings above the first row that takes the cursor would otherwise stay hidden. */
+	/* The cursor cannot move onto the first heading, which would otherwise stay hidden. */
 	if (page->cursor < page->top)
 		page->top = page->cursor > 1 ? page->cursor : 0;
 	if (page->cursor >= page->top + height)
@@ -125,15 +125,18 @@ void screen_draw(struct screen *screen, struct page *page, const char *message)
 
 	scroll_to_cursor(page, height);
 	erase();
-	page->ops->title(page, screen->output);
+	if (page->ops->title)
+		page->ops->title(page, screen->output);
+	else
+		output_text(screen->output, page->title);
 	draw_line(screen, 0, screen->bar, page->left);
 	for (unsigned row = page->top; row < MIN(page->rows, page->top + height); row++) {
 		page->ops->line(page, row, screen->output);
 		draw_line(screen, 1 + row - page->top, row == page->cursor ? A_REVERSE : A_NORMAL,
 			  page->left);
 	}
-	if (message)
-		output_text(screen->output, message);
+	if (message || !page->ops->status)
+		output_text(screen->output, message ?: page->status);
 	else
 		page->ops->status(page, screen->output);
 	draw_line(screen, height + 1, screen->bar, 0);
@@ -186,7 +189,7 @@ int screen_wait_for_key(int timeout_ms)
 	int key = screen_read_key();
 
 	timeout(-1);
-	/* The library reports a timeout as it does a terminal that has gone. */
+	/* ncurses returns ERR both for a timeout and for a terminal that has hung up. */
 	if (key == SCREEN_CLOSED && !(poll(&input, 1, 0) > 0 && (input.revents & ~POLLIN)))
 		return SCREEN_NO_KEY;
 	return key;

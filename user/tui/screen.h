@@ -3,7 +3,7 @@
 
 #include "user/tui/page.h"
 
-/* Keys that are no character. Enter is '\n'. */
+/* Keys that are not characters, numbered above Unicode. Enter is '\n'. */
 enum screen_key {
 	SCREEN_ESCAPE = 033,
 	SCREEN_UP = 0x110000,
@@ -21,7 +21,7 @@ enum screen_key {
 };
 
 struct screen;
-/* Fails unless there is a terminal that can do the job, and leaves it as it is. */
+/* Fails unless stdin and stdout are terminals. It does not change their state. */
 MUST_CHECK struct error *screen_check(void);
 /* Also sets LC_CTYPE from the environment. */
 MUST_CHECK struct error *screen_new(struct screen **out);
@@ -36,7 +36,7 @@ void screen_invalidate(void);
 /* A character or an enum screen_key. */
 int screen_read_key(void);
 int screen_wait_for_key(int timeout_ms);
-/* Returns whether the key was one that moves. */
+/* Moves the cursor or scrolls if `key` asks for that. Returns whether it handled the key. */
 bool screen_navigate(struct page *page, int key);
 /* Lends the terminal to a program until it ends. */
 MUST_CHECK struct error *screen_run(char **argv);

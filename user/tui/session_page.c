@@ -1,6 +1,6 @@
 #include "user/tui/pages.h"
 
-/* As many as the kernel keeps of a task's name, which leaves room for the arguments. */
+/* The length of a task's comm. Cutting the name to it leaves room for the arguments. */
 #define PROGRAM_CHARACTERS 15
 
 struct session_page {
@@ -28,12 +28,7 @@ static const struct menu_item *item_at(const struct page *page, unsigned row)
 	return &menu[G_N_ELEMENTS(menu) - (page->rows - row)];
 }
 
-static void print_title(G_GNUC_UNUSED struct page *page, struct output *output)
-{
-	output_text(output, "Key Command");
-}
-
-/* Chromium and Electron run one program many times, and only --type tells what each is for. */
+/* Prints --type first, because only that tells the many processes of Chromium or Electron apart. */
 static void print_arguments(struct output *output, const struct trace_session *session)
 {
 	const char *line = session->command_line ?: "";
@@ -81,15 +76,13 @@ static void print_status(struct page *page, struct output *output)
 			      session->exe_name);
 }
 
-static const struct page_ops session_ops = { .title = print_title,
-					     .line = print_line,
-					     .status = print_status };
+static const struct page_ops session_ops = { .line = print_line, .status = print_status };
 
 struct page *session_page_new(const struct summary *summary)
 {
 	struct session_page *list = g_new0(struct session_page, 1);
 
-	*list = (struct session_page){ { .ops = &session_ops }, summary };
+	*list = (struct session_page){ { &session_ops, .title = "Key Command" }, summary };
 	while (reader_session(summary->reader, list->page.rows))
 		list->page.rows++;
 	list->page.rows += G_N_ELEMENTS(menu);

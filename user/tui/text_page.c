@@ -2,46 +2,29 @@
 
 struct text_page {
 	struct page page;
-	char *title;
 	char **lines;
-	char *status;
 };
-
-static void print_title(struct page *page, struct output *output)
-{
-	output_text(output, ((struct text_page *)page)->title);
-}
 
 static void print_line(struct page *page, unsigned row, struct output *output)
 {
 	output_text(output, ((struct text_page *)page)->lines[row]);
 }
 
-static void print_status(struct page *page, struct output *output)
-{
-	output_text(output, ((struct text_page *)page)->status);
-}
-
 static void clear(struct page *page)
 {
-	struct text_page *text = (struct text_page *)page;
-
-	g_free(text->title);
-	g_strfreev(text->lines);
-	g_free(text->status);
+	g_strfreev(((struct text_page *)page)->lines);
 }
 
-static const struct page_ops text_ops = { print_title, print_line, print_status, .clear = clear };
+static const struct page_ops text_ops = { .line = print_line, .clear = clear };
 
 struct page *text_page_new(const char *title, const char *text, const char *status)
 {
 	struct text_page *page = g_new0(struct text_page, 1);
 	g_autofree char *trimmed = g_strchomp(g_strdup(text));
 
-	page->title = g_strdup(title);
 	page->lines = g_strsplit(trimmed, "\n", -1);
-	page->status = g_strdup(status);
-	page->page = (struct page){ .ops = &text_ops, .rows = g_strv_length(page->lines) };
+	page->page = (struct page){ &text_ops, g_intern_string(title), g_intern_string(status),
+				    .rows = g_strv_length(page->lines) };
 	return &page->page;
 }
 

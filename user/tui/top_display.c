@@ -133,7 +133,7 @@ struct top_display *top_display_new(const struct view_options *view, enum top_ke
 	return display;
 }
 
-/* Returns whether the tables were printed. */
+/* Ends the thread. Returns whether it printed the tables as text, rather than on a screen. */
 static bool stop(struct top_display *display)
 {
 	display->finishing = true;

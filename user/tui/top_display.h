@@ -1,22 +1,22 @@
 /*
  * Shows top's tables: one at a time on a terminal's whole screen, or one after another as text. It
- * has a thread of its own, so that a reader who stalls never holds up the recorder.
+ * has a thread of its own, so that blocked output never holds up the recorder.
  */
 #pragma once
 
 #include "user/view/text/top_table.h"
 
 struct top_display;
-/* Takes the terminal, if standard input and output are one. */
+/* Takes over the screen if stdin and stdout are terminals. */
 struct top_display *top_display_new(const struct view_options *view, enum top_key key);
 /* Restores the terminal. */
 void top_display_free(struct top_display *display);
 
-/* Whether the last table has been taken up. Only then may another be shown. */
+/* Whether the thread has picked up the last table. Only then may another be shown. */
 bool top_display_is_ready(struct top_display *display);
-/* Takes the table. */
+/* Takes ownership of the table. */
 void top_display_show(struct top_display *display, struct top_table *table);
-/* The user has quit, or nobody reads the output any more. */
+/* Whether the user has quit, or the output has been closed. */
 bool top_display_has_ended(struct top_display *display);
 /* Leaves the screen and prints `whole_run`, after `rest` if the earlier tables were printed. */
 MUST_CHECK struct error *top_display_finish(struct top_display *display, struct top_table *rest,

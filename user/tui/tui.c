@@ -103,7 +103,7 @@ static void open_editor(struct tui *tui, const struct trace_function *function)
 		say(tui, "the trace has no source location for %s", function->name);
 		return;
 	}
-	/* Absolute, so that no name from a trace reads as an option. */
+	/* The path is made absolute, so that the editor cannot take it for an option. */
 	g_autofree char *path = g_canonicalize_filename(function->source_file, NULL);
 	g_autofree char *line = g_strdup_printf("+%u", function->source_line);
 	char *argv[] = { "/bin/sh", "-c", "exec ${EDITOR:-vi} \"$@\"", "sh", line, path, NULL };
@@ -118,7 +118,7 @@ static void open_editor(struct tui *tui, const struct trace_function *function)
 		say(tui, "%s", error_text(err));
 }
 
-/* Shows a page until a key comes that it has no use for, and frees it. */
+/* Shows a page until the user presses a key that it does not handle, and then frees it. */
 static void run_dialog(struct tui *tui, struct page *dialog)
 {
 	while (true) {
@@ -269,7 +269,7 @@ static char *describe_caveats(const struct summary *summary)
 			       sample_kind_text(profile->kind), caveat ? "; " : "", caveat ?: "");
 }
 
-/* The screen hides stderr, so the trace's notes come here. The info page has room for them all. */
+/* The screen hides stderr, so the status line shows the first note. The info page has them all. */
 static char *first_message(const struct summary *summary)
 {
 	const char *note = reader_note(summary->reader, 0);

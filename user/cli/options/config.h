@@ -31,7 +31,7 @@ enum command {
 	 CMD_OTHER_VIEW)
 #define CMD_ALL (CMD_WITH_TARGET | CMD_VIEWS | CMD_DOCTOR)
 
-/* `directory` is this very string unless -d was given. */
+/* config.directory points at this string unless -d was given, so the pointers can be compared. */
 extern const char default_directory[];
 
 struct config;

@@ -1,10 +1,11 @@
-/* The file behind --opt-file. */
+/* Reads the file that --opt-file names. */
 #pragma once
 
 #include "user/base/error.h"
 
 /*
- * Appends its words to `words`. White space separates them, quotes group them, and a word that
- * starts with # begins a comment. A backslash is itself, as patterns need, except at a line's end.
+ * Appends the file's words to `words`. White space separates them, quotes group them, and a word
+ * that starts with # begins a comment. A backslash is literal, because patterns need it, except
+ * that one that stands alone at the end of a line is dropped.
  */
 MUST_CHECK struct error *opt_file_read(const char *path, GPtrArray *words);

@@ -63,7 +63,10 @@ struct error *parse_percent(G_GNUC_UNUSED const struct option_spec *spec, const 
 	return NULL;
 }
 
-/* The option may be repeated. Only --symbols has a word, and semicolons between its items. */
+/*
+ * Repeats add to the list. Its items are separated by commas, but those of --symbols, the only list
+ * with a `word`, by semicolons.
+ */
 struct error *parse_list(const struct option_spec *spec, const char *text, void *field)
 {
 	const char **list = field;

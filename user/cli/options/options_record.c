@@ -1,5 +1,4 @@
-/* The options that control a recording: its target, its limits, the flight recorder and sampling.
- */
+/* The options of a recording: its target, its limits, the flight recorder and sampling. */
 #include <limits.h>
 
 #include "user/base/containers.h"

@@ -20,7 +20,7 @@ static struct error *parse_color(const struct option_spec *spec, const char *tex
 	return parse_choice(spec, text, field);
 }
 
-/* These two fail here so that a live run does not record first. */
+/* These two check their values early, so that live does not record first and fail afterwards. */
 static struct error *parse_fields(const struct option_spec *spec, const char *text, void *field)
 {
 	TRY(replay_fields_check(text));
@@ -77,7 +77,7 @@ const struct option_spec view_option_table[] = {
 	FLAG("no-args", 0, CMD_VIEWS, reader.no_values, "leave out arguments and return values"),
 	FLAG("wakeups", 0, CMD_VIEWS, view.wakeups,
 	     "show who woke a thread, and how long it then waited for a CPU"),
-	/* They are always recorded. */
+	/* Wakeups are always recorded. */
 	IGNORED("wakeups", 0, NULL, CMD_RECORD | CMD_PLAN),
 	FLAG("event-full", 0, CMD_VIEWS, reader.events_outside_calls,
 	     "show events outside any call too"),

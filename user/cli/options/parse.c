@@ -13,25 +13,25 @@
 #define BARE_WORD 1
 
 struct setting {
-	const char *name; /* the command, which may come later, decides which row that is */
+	const char *name; /* not a row, because that depends on the command, which may come later */
 	const char *text;
 };
 
-/* What the command line, or one option file, says. */
+/* The contents of the command line, or of one option file. */
 struct request {
 	const struct command_spec *command;
 	GArray *settings;
 	GPtrArray *operands;
 };
 
-/* Every option's name and letter, for getopt. Rows that share a name share its spelling. */
+/* What the parser recognises. Rows that share a name have one entry for getopt. */
 static struct {
 	const struct command_spec *commands;
 	GArray *long_options;
 	GString *letters;
 } syntax;
 
-/* The config points into these. */
+/* The word arrays that the config's strings point into. They are never freed. */
 static GPtrArray *kept_words;
 
 static const struct option_spec *find_spec(const char *name, unsigned commands)
@@ -131,7 +131,7 @@ static struct error *bad_option(int code, const char *word)
 	return unknown_long_option(word);
 }
 
-/* Both are also programs that can be installed, which a uftrace user would not mean. */
+/* uftrace has these two commands. Programs have the same names, but are unlikely to be meant. */
 static struct error *check_not_uftrace_command(const char *word)
 {
 	if (!g_str_equal(word, "script") && !g_str_equal(word, "recv"))
@@ -155,7 +155,7 @@ static bool give_to_last_option(struct request *request, const char *word)
 	return true;
 }
 
-/* Reads what follows words[0]. */
+/* Splits words[1] and onwards into a command, settings and operands. */
 static struct error *scan(char **words, struct request *request)
 {
 	int count = g_strv_length(words), code;
@@ -185,7 +185,10 @@ static struct error *scan(char **words, struct request *request)
 				continue;
 		}
 		g_ptr_array_add(request->operands, optarg);
-		/* What follows a program belongs to it; a view's options may follow its operand. */
+		/*
+		 * The words after a program are its own arguments. A view's options may follow its
+		 * operand.
+		 */
 		if (!request->command || (request->command->bit & CMD_WITH_TARGET))
 			break;
 	}
@@ -194,7 +197,10 @@ static struct error *scan(char **words, struct request *request)
 	return NULL;
 }
 
-/* Adds `part` and the option files that it names to `whole`. It outranks those files. */
+/*
+ * Adds `part` and the option files that it names to `whole`. The command and operands of `part`
+ * override those of the files.
+ */
 static struct error *merge(struct request *whole, const struct request *part, unsigned depth)
 {
 	ARRAY_FOREACH (const struct setting, setting, part->settings) {

@@ -1,4 +1,4 @@
-/* From the command line to a config. */
+/* Parses the command line. */
 #pragma once
 
 #include "user/cli/options/config.h"

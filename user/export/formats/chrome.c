@@ -10,10 +10,10 @@
 #include "user/view/output/format.h"
 
 #define OWNER_MAX 64
-/* The format has no tracks but threads. No real thread has an id this high. */
+/* The format's only tracks are threads, so extra tracks get tids that are too high to be real. */
 #define FIRST_DEPTH_TID 10000000
 
-/* What is the same in every event of a task or a function is formatted once. */
+/* The pid and tid of a track as JSON. Like a function's quoted name, it is formatted only once. */
 struct owner {
 	char text[OWNER_MAX]; /* from the quote after the phase to the colon before the name */
 	size_t length;
@@ -24,7 +24,7 @@ struct quoted_name {
 	size_t length;
 };
 
-/* A span is written at its end, when it is known whether it nests with all else on its thread. */
+/* A span is written when it ends, because only then is it known whether it nests in its thread. */
 struct open_span {
 	struct event begin;
 	GList link; /* in its thread's queue, while it may still nest */
@@ -94,7 +94,7 @@ ALWAYS_INLINE static char *format_microseconds(struct chrome *chrome, char *to, 
 	return to;
 }
 
-/* Writes up to the name. A `time` of NULL is for metadata. */
+/* Writes an event as far as the colon before its name. `time` is NULL for a metadata event. */
 static inline void begin_event(struct chrome *chrome, const struct owner *owner, char phase,
 			       const uint64_t *time)
 {
@@ -243,7 +243,7 @@ static void write_instant(struct chrome *chrome, const struct event *event)
 	end_event(chrome->job, event, NULL);
 }
 
-/* Viewers give these a track of their own. */
+/* Viewers put async events on a track of their own, so they need not nest. */
 static void write_async_edge(struct chrome *chrome, const struct event *event, char phase)
 {
 	begin_instant(chrome, event, phase);

@@ -18,7 +18,7 @@ static void write_caveats(struct export_job *job, const char *comment_sign)
 	for (char **caveat = caveats; *caveat; caveat++) {
 		g_autoptr(GString) text = g_string_new(*caveat);
 
-		/* It would open a Mermaid directive, even in a comment. */
+		/* "%{" would open a Mermaid directive, even in a comment. */
 		g_string_replace(text, "%{", "% {", 0);
 		output_printf(job->output, "%s %s\n", comment_sign, text->str);
 	}
@@ -36,7 +36,7 @@ static void write_dot_string(struct output *output, const char *text, const char
 		}
 		if (*rest == '"' || *rest == '\\')
 			output_char(output, '\\');
-		/* dot decodes entities, and takes a leading % for a name of its own making. */
+		/* dot decodes entities, and treats a name with a leading % as internal. */
 		if ((*rest == '&' && rest < last_semicolon) || (*rest == '%' && rest == text))
 			output_printf(output, "&#%d;", *rest);
 		else

@@ -16,7 +16,7 @@ static void write_xml_text(struct output *output, const char *text)
 {
 	g_autoptr(GString) allowed = g_string_new(text);
 
-	/* Printable UTF-8, yet XML cannot hold them in any form. */
+	/* U+FFFE and U+FFFF are valid UTF-8, but XML cannot hold them in any form. */
 	g_string_replace(allowed, "\xef\xbf\xbe", "\\xef\\xbf\\xbe", 0);
 	g_string_replace(allowed, "\xef\xbf\xbf", "\\xef\\xbf\\xbf", 0);
 	g_autofree char *escaped = g_markup_escape_text(allowed->str, allowed->len);

@@ -21,7 +21,7 @@ static uint64_t sample_period(const struct export_job *job)
 	return period;
 }
 
-/* The format has no quoting, so a ; in a name is spelled like the reader's unprintable bytes. */
+/* The format has no quoting, so a ; in a name is escaped like an unprintable byte. */
 static void write_frame(struct output *output, const char *name)
 {
 	for (const char *stop; (stop = strchr(name, ';')); name = stop + 1) {
@@ -38,7 +38,7 @@ static void write_stack(const struct stack *stack, void *context)
 
 	if (!stack->samples)
 		return;
-	/* A frame is the only thing that every reader of this format shows. */
+	/* The warning is a frame, because tools that read this format show nothing else. */
 	if (reader_damage(job->reader, 0))
 		output_text(output, "[incomplete trace];");
 	for (unsigned i = 0; i < stack->depth; i++) {
@@ -55,7 +55,7 @@ void export_folded(struct export_job *job)
 	g_auto(GStrv) caveats = export_caveats(job);
 
 	stacks_walk(graph, job->options->sample_ns ?: sample_period(job), write_stack, job);
-	/* The format has no comments. Those that the reader has shown are not repeated. */
+	/* The format has no comments, so these go to stderr, unless the reader printed them. */
 	for (char **caveat = caveats; *caveat; caveat++)
 		trace_warn("%s", *caveat);
 }

@@ -33,7 +33,6 @@ void export_pprof(struct export_job *job);
 void export_svg(struct export_job *job);
 void export_html(struct export_job *job);
 
-/* Chooses the format that was named, else the one that the output file's suffix implies, else text.
- */
+/* Chooses the named format, else the one that the output file's suffix implies, else text. */
 MUST_CHECK struct error *export_choose_format(const struct export_options *options,
 					      const struct format_spec **out);

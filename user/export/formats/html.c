@@ -6,9 +6,7 @@
 #include "user/export/flame_layout.h"
 #include "user/export/formats/formats.h"
 #include "user/export/longest_calls.h"
-#include "user/view/model/function_stats.h"
 #include "user/view/model/name_index.h"
-#include "user/view/model/sample_folds.h"
 #include "user/view/output/format.h"
 
 /* Of calls, of flame graph frames and of instants, each. */
@@ -106,7 +104,7 @@ static void add_text(struct page *page, const char *text)
 	output_json_string(page->output, text ?: "");
 }
 
-/* First, so that the rows number the functions. */
+/* This must precede the calls and frames, so that a function's number is its index in this list. */
 static void write_functions(struct page *page)
 {
 	const struct function_row *row;
@@ -178,7 +176,7 @@ static void write_calls(struct page *page, const GArray *calls)
 			    call->callees);
 		if (call->annotations)
 			add_annotations(page, call->annotations->text);
-		/* A call that waited has annotations, so this follows them. */
+		/* A call that waited always has annotations, so this lands at a fixed index. */
 		if (call->waited_ns)
 			output_printf(page->output, ",%" PRIu64, call->waited_ns);
 		end_list(page);
@@ -219,7 +217,7 @@ static void write_notice(struct page *page, const char *text)
 	output_json_string(page->output, text);
 }
 
-/* Frees `text`. Whoever exports is told too, since only they can narrow the export. */
+/* Frees `text`. It also goes to stderr, because only whoever runs dump can narrow the export. */
 static void write_omission(struct page *page, char *text)
 {
 	if (text) {
@@ -321,12 +319,8 @@ static void write_page(struct page *page)
 void export_html(struct export_job *job)
 {
 	AUTO(longest_calls) struct longest_calls *timeline = longest_calls_new(job, PAGE_ITEMS_MAX);
-	AUTO(call_graph)
-	struct call_graph *graph =
-		job->profile ? sample_profile_graph(job->profile, 0) : call_graph_new(0);
-	AUTO(function_stats)
-	struct function_stats *stats =
-		job->profile ? sample_profile_functions(job->profile) : function_stats_new(false);
+	AUTO(call_graph) struct call_graph *graph = call_graph_new(0);
+	AUTO(function_stats) struct function_stats *stats = function_stats_new(false);
 	g_autoptr(GArray) instants = ARRAY_NEW(struct instant);
 	struct page page = { .job = job,
 			     .output = job->output,
@@ -335,7 +329,9 @@ void export_html(struct export_job *job)
 			     .stats = stats,
 			     .instants = instants };
 
-	if (!job->profile)
+	if (job->profile)
+		sample_profile_sum(job->profile, graph, stats);
+	else
 		read_trace(&page);
 	write_page(&page);
 	ARRAY_FOREACH (struct instant, instant, instants)

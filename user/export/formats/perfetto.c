@@ -13,7 +13,7 @@
 #define FIRST_SPAN_TRACK (UINT64_C(2) << 32)
 #define FIRST_DEPTH_TRACK (UINT64_C(3) << 32)
 #define NOTES_TRACK (UINT64_C(4) << 32)
-/* Perfetto keeps the id 0 for "none". */
+/* Perfetto reserves the id 0 for "none". */
 #define ID(index) ((uint64_t)(index) + 1)
 
 /* Sets an optional number. */
@@ -29,7 +29,7 @@ struct span_track {
 struct perfetto {
 	struct export_job *job;
 	GArray *interned;	 /* bool, by function */
-	GHashTable *pids;	 /* those described */
+	GHashTable *pids;	 /* the processes that have a track descriptor */
 	GHashTable *busy_tracks; /* by span */
 	GArray *idle_tracks;	 /* by task: a GSList of struct span_track */
 	uint64_t span_tracks;
@@ -37,7 +37,7 @@ struct perfetto {
 	uint64_t arrows;
 };
 
-/* Protobuf messages concatenate, so each packet is a trace of its own. */
+/* Concatenated protobuf messages merge, so each packet is written as a Trace of its own. */
 static void write_packet(struct output *output, Perfetto__TracePacket *packet)
 {
 	Perfetto__Trace trace = PERFETTO__TRACE__INIT;
@@ -85,6 +85,18 @@ static void write_track(struct output *output, uint64_t uuid, Perfetto__TrackDes
 	SET(*track, uuid, uuid);
 	packet.track_descriptor = track;
 	write_packet(output, &packet);
+}
+
+/* `parent` is NULL for a track at the top level. */
+static void write_named_track(struct output *output, uint64_t uuid, const char *name,
+			      const struct trace_task *parent)
+{
+	Perfetto__TrackDescriptor track = PERFETTO__TRACK_DESCRIPTOR__INIT;
+
+	track.name = (char *)name;
+	if (parent)
+		SET(track, parent_uuid, ID(parent->index));
+	write_track(output, uuid, &track);
 }
 
 static void describe_process(struct output *output, const struct trace_task *task)
@@ -166,14 +178,11 @@ static uint64_t track_of_slice(struct perfetto *perfetto, const struct event *ev
 {
 	if (!depth_track_level(event))
 		return ID(event->task->index);
-	Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
 	g_autofree char *name = NULL;
 	uint64_t uuid = FIRST_DEPTH_TRACK + extra_tracks_deep(perfetto->tracks, event, &name);
 
-	descriptor.name = name;
-	SET(descriptor, parent_uuid, ID(event->task->index));
 	if (name)
-		write_track(perfetto->job->output, uuid, &descriptor);
+		write_named_track(perfetto->job->output, uuid, name, event->task);
 	return uuid;
 }
 
@@ -241,13 +250,9 @@ static uint64_t take_span_track(struct perfetto *perfetto, const struct event *b
 	if (*idle) {
 		*idle = g_slist_delete_link(*idle, *idle);
 	} else {
-		Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
-
 		track->uuid = FIRST_SPAN_TRACK + perfetto->span_tracks++;
 		track->task_index = begin->task->index;
-		descriptor.name = "events";
-		SET(descriptor, parent_uuid, ID(begin->task->index));
-		write_track(perfetto->job->output, track->uuid, &descriptor);
+		write_named_track(perfetto->job->output, track->uuid, "events", begin->task);
 	}
 	track->span = instant_span(begin);
 	g_hash_table_insert(perfetto->busy_tracks, &track->span, track);
@@ -297,15 +302,13 @@ static void write_event(struct perfetto *perfetto, const struct event *event)
 		write_end(perfetto, event, release_span_track(perfetto, event));
 }
 
-/* What the trace lacks, as instants at its start. */
+/* Writes the trace's notes as instants at its start. */
 static void write_notes(struct export_job *job)
 {
-	Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
 	Perfetto__TrackEvent note = track_event(NOTES_TRACK, PERFETTO__TRACK_EVENT__TYPE__INSTANT);
 
-	descriptor.name = "bputrace notes";
 	if (reader_note(job->reader, 0))
-		write_track(job->output, NOTES_TRACK, &descriptor);
+		write_named_track(job->output, NOTES_TRACK, "bputrace notes", NULL);
 	for (unsigned i = 0; (note.name = (char *)reader_note(job->reader, i)); i++)
 		write_track_event(job->output, job->first_time, &note, NULL);
 }

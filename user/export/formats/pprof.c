@@ -31,7 +31,7 @@ static void compress_bytes(struct pprof *pprof, uint8_t *bytes, size_t size, int
 	} while (pprof->gzip.avail_out == 0);
 }
 
-/* Protobuf messages concatenate, so the profile is written a part at a time. */
+/* Concatenated protobuf messages merge, so the profile is written a part at a time. */
 static void write_part(struct pprof *pprof, const Pprof__Profile *part)
 {
 	g_autofree uint8_t *bytes = g_malloc(pprof__profile__get_packed_size(part));
@@ -50,7 +50,7 @@ static void write_part(struct pprof *pprof, const Pprof__Profile *part)
 		write_part(pprof, &part);                   \
 	} while (0)
 
-/* Numbers keys from 1. True if `key` is new. */
+/* Numbers the keys from 1. Returns whether `key` is new. */
 static bool assign_id(GHashTable *table, const void *key, uint64_t *id)
 {
 	*id = GPOINTER_TO_UINT(g_hash_table_lookup(table, key));
@@ -76,7 +76,7 @@ static uint64_t mapping_id(struct pprof *pprof, const char *module)
 
 	if (assign_id(pprof->mappings, module, &mapping.id)) {
 		mapping.filename = string_index(pprof, module);
-		/* Or pprof would look for the binary, to symbolise it. */
+		/* Without these, pprof would look for the binary to symbolise it. */
 		mapping.has_functions = mapping.has_filenames = mapping.has_line_numbers = true;
 		APPEND(pprof, mapping, &mapping);
 	}
@@ -104,7 +104,7 @@ static uint64_t location_id(struct pprof *pprof, const struct trace_function *tr
 	return location.id;
 }
 
-/* `sample` has all but its locations. */
+/* Adds the locations to `sample` and writes it. */
 static void write_sample(struct pprof *pprof, Pprof__Sample sample,
 			 const struct trace_function *const *frames, unsigned depth)
 {

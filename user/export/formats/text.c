@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "user/base/containers.h"
-#include "user/export/annotations.h"
 #include "user/export/formats/formats.h"
 #include "user/export/spool.h"
 #include "user/trace/parse/header.h"
@@ -132,7 +131,7 @@ static void write_wakeup(struct output *output, const struct event *event)
 	output_printf(output, "by %s\n", waker);
 }
 
-/* Writes nothing for an event that is no record of its task's files. */
+/* Writes nothing for an event that the reader made up or took from the scheduler's records. */
 static void write_record(struct output *output, const struct event *event)
 {
 	if (event->kind == EVENT_LOST) {
@@ -219,7 +218,7 @@ static struct error *write_files(struct export_job *job)
 	AUTO(trace_header) struct trace_header *header = NULL;
 
 	TRY(trace_files_new(job->directory, &files));
-	/* It finds the byte order. */
+	/* Reading the header also sets the byte order of `files`. */
 	TRY(trace_header_new(files, &header));
 	write_header(job->output, files);
 	TRY(write_tasks(job));

@@ -172,7 +172,7 @@ void call_graph_graft_forks(struct call_graph *graph, const struct reader *reade
 	graph->reader = reader;
 }
 
-/* The node that a task's outermost call hangs from. */
+/* Returns the parent node of a task's outermost call. */
 G_GNUC_NO_INLINE static struct call_node *base_of(struct call_graph *graph,
 						  const struct event *event)
 {

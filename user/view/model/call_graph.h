@@ -19,7 +19,7 @@ struct call_node {
 	unsigned depth;	  /* 0 for a root */
 	unsigned marks;	  /* enum call_mark and enum gap, of any of the calls */
 
-	/* The graph's own. */
+	/* These are private to call_graph.c. */
 	unsigned key;
 	struct call_node *last_child;
 	struct call_node *next_in_bucket;
@@ -38,7 +38,7 @@ DEFINE_AUTO(call_graph)
 
 /*
  * Hangs the calls of a forked child beneath the inherited calls that it never leaves, which are not
- * in the stream. Children can then add up to more than their parent, which suits no flame graph.
+ * in the stream. Children can then add up to more than their parent, so flame graphs do not use it.
  */
 void call_graph_graft_forks(struct call_graph *graph, const struct reader *reader);
 
@@ -49,11 +49,11 @@ const struct call_node *call_graph_add(struct call_graph *graph, const struct ev
 void call_graph_add_samples(struct call_graph *graph, const struct trace_session *session,
 			    const struct trace_function *const *frames, unsigned depth,
 			    uint64_t count, uint64_t weight_ns);
-/* Gives every node these gaps too. */
+/* Adds these gaps to the marks of every node. */
 void call_graph_add_gaps(struct call_graph *graph, unsigned gaps);
 /* Puts the children of each node in order of their total time, the longest first. */
 void call_graph_sort(struct call_graph *graph);
-/* The same order for an array of nodes. */
+/* Sorts an array of nodes in the same order. */
 void call_nodes_sort(GPtrArray *nodes);
 
 /* Never NULL. `session` counts only with CALL_GRAPH_PER_SESSION, and may otherwise be NULL. */
@@ -69,6 +69,5 @@ const struct call_node *call_node_skip(const struct call_node *node, const struc
 
 /* The nodes under `root` with this name and no such ancestor, in order of their first call. */
 GPtrArray *call_node_find_outermost(const struct call_node *root, const char *name);
-/* A new graph whose root has these nodes as children, merged by function along with their subtrees.
- */
+/* Returns a new graph with these nodes and their subtrees beneath its root, merged by function. */
 struct call_graph *call_graph_merge(const GPtrArray *nodes);

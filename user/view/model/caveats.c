@@ -9,7 +9,10 @@
 #define SPANS_LOSS (1U << MARK_KINDS)
 #define LOSS_KIND MARK_KINDS
 
-/* In the order of enum call_mark. `noted_as` is part of the recorder's own note about that kind. */
+/*
+ * In the order of enum call_mark. `noted_as` is a phrase that identifies the recorder's note about
+ * that kind, so that the same thing is not said twice.
+ */
 static const struct {
 	const char *word;
 	const char *reason;

@@ -1,4 +1,4 @@
-/* Counts the calls whose figures are not the whole truth, since a sum would hide them. */
+/* Counts the incomplete calls, which a sum would otherwise hide. */
 #pragma once
 
 #include "user/trace/read/reader.h"
@@ -23,13 +23,13 @@ static inline void caveats_add(struct caveats *caveats, const struct event *even
 		caveats_count(caveats, event);
 }
 
-/* One line, for g_free(), or NULL. It leaves out what the notes of `notes_shown`, if given, say. */
+/* Returns one line to g_free(), or NULL. It omits what the notes of `notes_shown` (or NULL) say. */
 char *caveats_describe(const struct caveats *caveats, const struct reader *notes_shown);
-/* Puts that line on stderr, where the reader has put its notes. */
+/* Prints that line on stderr, omitting what the reader's notes have said there. */
 void caveats_warn(const struct caveats *caveats, const struct reader *reader,
 		  const char *directory);
 
 /* Words for a set of enum call_mark. For g_free(). */
 char *marks_describe(unsigned marks);
-/* The marks that a note of the recorder sums up, if it is such a note. */
+/* Returns the marks whose calls this note of the recorder counts, or 0 for any other note. */
 unsigned marks_counted_in(const char *note);

@@ -7,8 +7,8 @@
 #define PAGE_FUNCTIONS 64
 
 /*
- * How many calls to each function one task has open, which tells recursion without a walk over the
- * stack. A page exists only once the task has called one of its functions.
+ * How many calls to each function one task has open, which detects recursion without a walk over
+ * the stack. A page is allocated only once the task has called one of its functions.
  */
 struct open_counts {
 	unsigned **pages;

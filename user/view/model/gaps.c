@@ -27,7 +27,7 @@ unsigned gaps_of_trace(const struct reader *reader)
 	for (unsigned i = 0; (note = reader_shortfall(reader, i)); i++) {
 		unsigned marks = marks_counted_in(note);
 
-		/* A muted probe takes calls from rows that have no mark to show for it. */
+		/* A muted probe also hides calls of functions whose recorded calls have no mark. */
 		if (marks & MARK_MUTED)
 			gaps |= GAP_MUTING;
 		else if (g_str_has_prefix(note, WARNING_PREFIX))
@@ -43,15 +43,6 @@ unsigned gaps_of_stream(const struct reader *reader)
 	struct stream_gaps stream = reader_gaps(reader);
 
 	return gaps_of_trace(reader) | stream.marks | (stream.has_cut_call ? GAP_STILL_OPEN : 0);
-}
-
-unsigned gaps_of_samples(const struct sample_profile *profile)
-{
-	bool is_broken = profile->broken[SAMPLE_ON_CPU] || profile->broken[SAMPLE_OFF_CPU];
-
-	/* Samples need no probes. */
-	return (gaps_of_trace(profile->reader) & ~GAP_MUTING) | (profile->lost ? GAP_LOSS : 0) |
-	       (is_broken ? GAP_BROKEN_CHAINS : 0);
 }
 
 char *gaps_describe(unsigned gaps)

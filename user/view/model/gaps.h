@@ -1,18 +1,18 @@
-/* Why a figure is not the whole truth, and how each view says so beside it. */
+/* A gap is a reason why a figure may be incomplete. */
 #pragma once
 
-#include "user/view/model/sample_profile.h"
+#include "user/trace/read/reader.h"
 
-/* A set of gaps holds these, and below them the enum call_mark of the calls that were summed. */
+/* A set of gaps has these bits, and in its low bits the enum call_mark of the summed calls. */
 enum gap {
 	GAP_STILL_OPEN = 1 << 16,
-	/* The rest are gaps of a whole trace: any figure may lack what fell into them. */
+	/* The rest apply to a whole trace, so they may affect any figure. */
 	GAP_DAMAGE = 1 << 17,
 	GAP_LOSS = 1 << 18,
 	GAP_MUTING = 1 << 19,
 	GAP_SHORTFALL = 1 << 20,
 	GAP_BROKEN_CHAINS = 1 << 21,
-	GAP_NAMES = 1 << 22, /* takes nothing from a figure, and so has no sign */
+	GAP_NAMES = 1 << 22, /* names or values are missing, which changes no figure */
 };
 
 #define GAPS_OF_CALLS (GAP_DAMAGE - 1)
@@ -22,11 +22,10 @@ static inline unsigned gaps_of_exit(const struct event *exit)
 	return exit->marks | exit->is_cut_short * GAP_STILL_OPEN;
 }
 
-/* Those of the whole trace, as far as it has been read. */
+/* Returns the gaps that apply to the whole trace, as far as it has been read. */
 unsigned gaps_of_trace(const struct reader *reader);
-/* Those, and the gaps of every call that has been read. */
+/* Returns those gaps and the gaps of every call that has been read. */
 unsigned gaps_of_stream(const struct reader *reader);
-unsigned gaps_of_samples(const struct sample_profile *profile);
 
-/* A few words for each, for g_free(). NULL if there are none. */
+/* Returns a few words for each gap, to g_free(), or NULL if there are none. */
 char *gaps_describe(unsigned gaps);

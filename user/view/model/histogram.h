@@ -1,6 +1,6 @@
 /*
- * How durations are spread, in memory that does not grow with their number. Each power of two is
- * cut into 32 buckets, so the middle of a bucket is within 1/64 of every value in it.
+ * A log-linear histogram of durations, whose size does not grow with their number. Each power of
+ * two is cut into 32 buckets, so the middle of a bucket is within 1/64 of every value in it.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Numbers functions as views merge them, which is by function_identity(). */
+/* Gives functions dense numbers. Those with the same function_identity() share a number. */
 #pragma once
 
 #include "user/trace/read/reader.h"

@@ -12,7 +12,7 @@
 	 COLUMN(REPORT_TASK_CALLS))
 #define UFTRACE_FIELDS (COLUMN(REPORT_P50) - 1)
 #define MEASURED_FIELDS (COLUMN(REPORT_OVERHEAD) - 1)
-/* An average is followed by its least and greatest value. */
+/* An average and the two fields after it, which are the minimum and the maximum. */
 #define SPREAD_FIELDS(average) (COLUMN(average) * 7)
 
 const struct column report_columns[] = {
@@ -231,7 +231,7 @@ double report_row_change(const struct report_row *row, enum report_field field, 
 	return base ? 100 * change / base : 0;
 }
 
-/* Below 0 if `a` comes first. */
+/* Returns a negative number if `a` comes first. */
 static int compare_by(const struct report_options *options, enum report_field key,
 		      const struct report_row *a, const struct report_row *b)
 {
@@ -272,7 +272,7 @@ static int compare_rows(const void *first, const void *second, void *context)
 void report_table_fill(struct report_table *table, const struct summary *base,
 		       const struct summary *other)
 {
-	/* Records have every field that the trace can fill. */
+	/* JSON and CSV include the overhead by default, if the trace has an estimate of it. */
 	if (table->options->format >= REPORT_FORMAT_JSON && table->fields == MEASURED_FIELDS &&
 	    reader_cost(base->reader).per_call_ns)
 		table->fields |= COLUMN(REPORT_OVERHEAD);

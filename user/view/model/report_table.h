@@ -1,4 +1,4 @@
-/* The rows of a report, in order, whatever form they are then shown in. */
+/* The sorted rows of a report, for text, JSON, CSV and the TUI alike. */
 #pragma once
 
 #include "user/view/model/summary.h"
@@ -50,7 +50,7 @@ struct report_table {
 	unsigned fields;
 	GArray *sort_keys; /* enum report_field; never empty */
 	GArray *rows;	   /* struct report_row */
-	unsigned gaps;	   /* those of the traces, which every row has */
+	unsigned gaps;	   /* of the whole traces, so every row has them */
 };
 
 /* Checks the options, so that a mistake shows before a long trace is read. */
@@ -61,12 +61,12 @@ DEFINE_AUTO(report_table)
 
 /* The fields that are shown or sorted by. */
 unsigned report_table_used_fields(const struct report_table *table);
-/* Adds the rows and sorts them. They point into the summaries. `other` is NULL but for a diff. */
+/* Adds the rows and sorts them. They point into the summaries. `other` is NULL except in a diff. */
 void report_table_fill(struct report_table *table, const struct summary *base,
 		       const struct summary *other);
 void report_table_sort_by(struct report_table *table, enum report_field key);
 
-/* The share of its CPU time that the probes beneath it took, if that is most of it, else 0. */
+/* Returns the percentage of its CPU time that the probes beneath it took, or 0 if at most half. */
 unsigned report_row_overhead(const struct report_row *row, enum diff_column side);
-/* From the base to the other trace. The percentage is 0 where the base has nothing. */
+/* Returns the change from the base to the other trace. The percentage is 0 if the base is 0. */
 double report_row_change(const struct report_row *row, enum report_field field, bool percent);

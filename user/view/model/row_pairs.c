@@ -5,7 +5,10 @@
 #include "user/base/containers.h"
 #include "user/base/files.h"
 
-/* What has to agree besides the name. Offsets change with each build, and programs get renamed. */
+/*
+ * What must match besides the name. Each round pairs what the earlier ones left, because offsets
+ * change with each build and programs get renamed.
+ */
 enum likeness {
 	SAME_FILE = 1 << 0,
 	SAME_MODULE = 1 << 1,
@@ -15,7 +18,7 @@ enum likeness {
 static const unsigned rounds[] = { SAME_FILE | SAME_MODULE, SAME_FILE, SAME_MODULE,
 				   SAME_MODULE | SAME_OFFSET, 0 };
 
-/* NULL if the function cannot be compared in this way. */
+/* Returns NULL if the function cannot be compared in this way. */
 static char *key_of(const struct function_row *row, unsigned likeness)
 {
 	const struct trace_function *function = function_identity(row->function);
@@ -61,7 +64,7 @@ static GHashTable *group_singles(const struct function_stats *stats, GHashTable 
 	return groups;
 }
 
-/* A function may have moved to another file, but among namesakes the file is what tells. */
+/* A function may move to another file. If its name is ambiguous, though, the files must match. */
 static bool are_from_other_files(const struct function_row *first,
 				 const struct function_row *second)
 {
@@ -72,7 +75,7 @@ static bool are_from_other_files(const struct function_row *first,
 	       !g_str_equal(path_base_name(a->source_file), path_base_name(b->source_file));
 }
 
-/* Groups of one size pair up in the order of their code, which builds tend to keep. */
+/* Two groups of the same size are paired in address order, which builds tend to keep. */
 static void pair_up(const struct function_stats *base, const struct function_stats *other,
 		    GHashTable *partners, unsigned likeness)
 {

@@ -95,7 +95,7 @@ static bool id_is_listed(struct sample_filter *filter, enum list list, int id)
 	return is_listed(filter, list, word);
 }
 
-/* These two ask every list, so that each learns which of its words match. */
+/* These two do not short-circuit, so that every list records which of its words have matched. */
 static bool thread_is_listed(struct sample_filter *filter, const struct sample *sample)
 {
 	int count = is_listed(filter, LIST_COMMS, sample->thread_name);
@@ -116,7 +116,7 @@ static bool frame_is_listed(struct sample_filter *filter, const struct sample_fr
 	return has_object && has_symbol;
 }
 
-/* A list of which only a part matches still gives a report. */
+/* Fails if no word of the list has matched, and only warns if some have. */
 static struct error *check_list(const struct sample_filter *filter, enum list list)
 {
 	GHashTable *words = filter->words[list];

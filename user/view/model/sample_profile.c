@@ -188,6 +188,39 @@ struct error *sample_profile_new(const struct trace_source *source, struct sampl
 	return NULL;
 }
 
+void sample_profile_sum(const struct sample_profile *profile, struct call_graph *graph,
+			struct function_stats *stats)
+{
+	g_autoptr(GHashTable) sessions = table_new(NULL);
+	const struct trace_session *session;
+
+	for (unsigned i = 0; (session = reader_session(profile->reader, i)); i++)
+		g_hash_table_insert(sessions, KEY(session->pid), (void *)session);
+	POINTERS_FOREACH (const struct sample_group, group, profile->groups) {
+		const struct trace_function **frames = group->frames - group->lacks_callers;
+		unsigned depth = group->depth + group->lacks_callers;
+
+		if (group->first->kind != profile->kind)
+			continue;
+		session = g_hash_table_lookup(sessions, KEY(group->first->pid));
+		call_graph_add_samples(graph, session, frames, depth, group->sum.count,
+				       group->sum.weight_ns);
+		if (stats)
+			function_stats_add_samples(stats, frames, depth, group->sum.count,
+						   group->sum.weight_ns);
+	}
+	call_graph_sort(graph);
+}
+
+unsigned gaps_of_samples(const struct sample_profile *profile)
+{
+	bool is_broken = profile->broken[SAMPLE_ON_CPU] || profile->broken[SAMPLE_OFF_CPU];
+
+	/* Samples do not depend on probes, so muting does not affect them. */
+	return (gaps_of_trace(profile->reader) & ~GAP_MUTING) | (profile->lost ? GAP_LOSS : 0) |
+	       (is_broken ? GAP_BROKEN_CHAINS : 0);
+}
+
 const char *sample_profile_full_name(const struct sample_profile *profile, const char *name)
 {
 	const struct sample_frame *frame;

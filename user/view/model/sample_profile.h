@@ -1,7 +1,10 @@
-/* A trace's samples, filtered and summed by thread and stack. Every view of samples folds this. */
+/* A trace's samples, filtered and summed by thread and stack. Every view of samples reads this. */
 #pragma once
 
 #include "user/trace/read/sample_reader.h"
+#include "user/view/model/call_graph.h"
+#include "user/view/model/function_stats.h"
+#include "user/view/model/gaps.h"
 #include "user/view/options/trace_source.h"
 
 struct sample_sum {
@@ -10,12 +13,12 @@ struct sample_sum {
 };
 
 struct sample_group {
-	const struct sample *first; /* stands for them all, but for its time and weight */
+	const struct sample *first; /* the others differ from it only in time and weight */
 	struct sample_sum sum;
-	/* Those that the filters show, outermost first. Each begins a struct sample_frame. */
+	/* The frames that the filters show, outermost first. See sample_frame_of(). */
 	const struct trace_function **frames;
 	unsigned depth;
-	bool lacks_callers; /* its chain is broken, so frames[-1] is there: a frame that says so */
+	bool lacks_callers; /* its callchain is broken, so show frames[-1], "[broken call chain]" */
 	const struct trace_function *storage[];
 };
 
@@ -24,7 +27,7 @@ struct sample_profile {
 	struct reader *reader; /* for the trace's info, notes and sessions */
 	struct sample_reader *samples;
 	const struct sample_recording *recording;
-	enum sample_kind kind; /* the one for a view that has room for only one */
+	enum sample_kind kind; /* what a view shows if it can show only one kind */
 	GPtrArray *groups;
 	bool *listed; /* by frame: whether it passes --dsos and --symbols */
 	struct sample_sum sums[SAMPLE_KINDS];
@@ -36,20 +39,29 @@ struct sample_profile {
 };
 
 /*
- * Leaves `*out` alone if the view is to show calls, which it is unless samples are asked for or are
- * all that the trace has.
+ * Sets `*out` only if samples were asked for, or if the trace has samples and no calls. Otherwise
+ * the view is to show calls.
  */
 MUST_CHECK struct error *sample_profile_new(const struct trace_source *source,
 					    struct sample_profile **out);
 void sample_profile_free(struct sample_profile *profile);
 DEFINE_AUTO(sample_profile)
 
+/*
+ * Adds the samples of `profile->kind` to an empty graph and, unless it is NULL, to `stats`. Both
+ * then point into the profile. A process's samples go to its last session.
+ */
+void sample_profile_sum(const struct sample_profile *profile, struct call_graph *graph,
+			struct function_stats *stats);
+unsigned gaps_of_samples(const struct sample_profile *profile);
+
+/* Every function of a profile is the first member of a struct sample_frame. */
 static inline const struct sample_frame *sample_frame_of(const struct trace_function *function)
 {
 	return (const struct sample_frame *)function;
 }
 
-/* The name of the one function with this symbol, as "f a.js:1" for "f", or else `name` itself. */
+/* Expands a symbol that only one function has, as "f" to "f a.js:1". Otherwise returns `name`. */
 const char *sample_profile_full_name(const struct sample_profile *profile, const char *name);
 
 /* "CPU time" or "time off the CPU". */

@@ -43,7 +43,7 @@ bool sample_keys_recognise(const char *text)
 	return text && !err && keys.set != COLUMN(SAMPLE_KEY_TID);
 }
 
-/* Equal texts are one string. */
+/* The texts are interned, so their pointers can be hashed and compared. */
 static unsigned hash_row(const void *key)
 {
 	const struct sample_row *row = key;

@@ -26,7 +26,7 @@ MUST_CHECK struct error *sample_keys_parse(const char *text, struct sample_keys 
 /* Whether these are keys that only a report of samples takes. */
 bool sample_keys_recognise(const char *text);
 
-/* Where a row's function stands in a stack. The two differ if it recurses. */
+/* The levels at which a row's function appears in a stack. The two differ if it recurses. */
 struct sample_place {
 	const struct sample_group *group;
 	unsigned outermost;
@@ -34,7 +34,7 @@ struct sample_place {
 };
 
 struct sample_row {
-	/* Only what the keys name is set. */
+	/* Only the elements of the sort keys are set. */
 	const char *texts[SAMPLE_KEY_COUNT];
 	int ids[SAMPLE_KEY_COUNT];
 

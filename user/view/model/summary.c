@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "user/base/containers.h"
-#include "user/view/model/sample_folds.h"
 
 struct error *summary_new(const struct trace_source *source, unsigned parts, struct summary **out)
 {
@@ -54,8 +53,9 @@ struct error *summary_new_or_sampled(const struct trace_source *source, unsigned
 	summary->reader = profile->reader;
 	/* A tree of samples has a branch of its own for the broken chains. */
 	summary->gaps = gaps_of_samples(profile) & ~GAP_BROKEN_CHAINS;
-	summary->functions = sample_profile_functions(profile);
-	summary->graph = sample_profile_graph(profile, CALL_GRAPH_PER_SESSION);
+	summary->functions = function_stats_new(false);
+	summary->graph = call_graph_new(CALL_GRAPH_PER_SESSION);
+	sample_profile_sum(profile, summary->graph, summary->functions);
 	call_graph_add_gaps(summary->graph, summary->gaps);
 	return NULL;
 }

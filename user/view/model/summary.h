@@ -1,10 +1,8 @@
 /* One pass over a trace that gathers what report, graph and tui show. */
 #pragma once
 
-#include "user/view/model/call_graph.h"
 #include "user/view/model/caveats.h"
-#include "user/view/model/function_stats.h"
-#include "user/view/model/gaps.h"
+#include "user/view/model/sample_profile.h"
 #include "user/view/model/task_stats.h"
 
 enum summary_part {
@@ -19,12 +17,12 @@ enum summary_part {
 struct summary {
 	const char *directory;
 	struct reader *reader;
-	struct sample_profile *profile; /* if the figures are of samples; it then owns the reader */
+	struct sample_profile *profile; /* NULL for calls; otherwise it owns the reader */
 	struct function_stats *functions;
 	GArray *tasks;		  /* for task_stats_row() */
 	struct call_graph *graph; /* per session */
 	struct caveats caveats;
-	unsigned gaps; /* those of the trace, which every figure has */
+	unsigned gaps; /* of the whole trace, so every figure has them */
 };
 
 MUST_CHECK struct error *summary_new(const struct trace_source *source, unsigned parts,
@@ -37,10 +35,10 @@ DEFINE_AUTO(summary)
 
 /* As call_graph_merge(). For samples, it also sorts the result and `nodes`, heaviest first. */
 struct call_graph *summary_merge_calls(const struct summary *summary, GPtrArray *nodes);
-/* Those of any of its figures. */
+/* Returns the gaps that any of its figures has. */
 unsigned summary_all_gaps(const struct summary *summary);
 /* Says on stderr what the figures lack. */
 void summary_warn(const struct summary *summary);
 
-/* The error for a name that no call has, with a similar one if there is any. */
+/* Returns the error for a name that no call has. It suggests a similar name if there is one. */
 NEW_ERROR struct error *summary_no_such_function(const struct summary *summary, const char *name);

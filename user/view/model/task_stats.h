@@ -15,5 +15,5 @@ struct task_row {
 
 /* `rows` holds a struct task_row for each task, zeroed. Takes every event of the stream. */
 void task_stats_add(GArray *rows, const struct event *event);
-/* Zeroes for a task that made no call. */
+/* The row is all zeroes for a task that made no call. */
 struct task_row *task_stats_row(GArray *rows, const struct trace_task *task);

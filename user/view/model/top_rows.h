@@ -20,7 +20,7 @@ struct top_row {
 };
 
 struct top_table {
-	/* Since top began. */
+	/* These two count from the start of top. */
 	uint64_t start_ns;
 	uint64_t end_ns;
 	bool is_whole_run;

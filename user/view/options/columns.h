@@ -13,7 +13,7 @@ struct column {
 
 #define COLUMN(index) (1U << (index))
 
-/* Moves `*index` up to the nearest member of `set`. False if there is none. */
+/* Advances `*index` to the first member of `set` at or above it. Returns false if there is none. */
 static inline bool columns_next(unsigned set, unsigned *index)
 {
 	if (!(set >> *index))
@@ -25,7 +25,7 @@ static inline bool columns_next(unsigned set, unsigned *index)
 struct column_choice {
 	const struct column *table;
 	unsigned allowed;
-	unsigned initial; /* also what a leading + adds to */
+	unsigned initial; /* the default, which a leading + adds to */
 	unsigned all;
 };
 

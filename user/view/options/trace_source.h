@@ -7,7 +7,7 @@ struct sample_choice {
 	bool wanted; /* even if the trace has calls */
 	bool off_cpu;
 	bool no_children; /* --dsos and --symbols look only at the function that ran */
-	/* Lists with commas, but the last with semicolons, or NULL. */
+	/* Each is NULL or a list, separated by commas or, for symbols, by semicolons. */
 	const char *comms;
 	const char *pids;
 	const char *dsos;

@@ -91,7 +91,7 @@ static struct error *open_path(struct destination *destination,
 			return terminal_refused();
 		return output_new_file(path, &destination->output);
 	}
-	/* A rename would replace a link, not its target, and would ignore write protection. */
+	/* rename() would replace a symlink, not its target, and would ignore write protection. */
 	destination->path = exists ? realpath(path, NULL) : g_strdup(path);
 	if (!destination->path || (exists && access(path, W_OK) != 0))
 		return cannot_write(path);

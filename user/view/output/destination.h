@@ -1,4 +1,4 @@
-/* Where an export goes. A file appears whole or not at all, and only its owner may read it. */
+/* The target of -o. A file appears whole or not at all, and only its owner may read it. */
 #pragma once
 
 #include "user/view/output/output.h"
@@ -13,7 +13,7 @@ struct destination_options {
 struct destination;
 MUST_CHECK struct error *destination_new(const struct destination_options *options,
 					 struct destination **out);
-/* Without a commit, leaves whatever was at the path. */
+/* Without a commit, any existing file at the path stays as it was. */
 void destination_free(struct destination *destination);
 DEFINE_AUTO(destination)
 

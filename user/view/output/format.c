@@ -1,7 +1,5 @@
 #include "user/view/output/format.h"
 
-#include <inttypes.h>
-
 #include "user/base/text.h"
 #include "user/base/units.h"
 
@@ -96,7 +94,7 @@ void output_timestamp(struct output *output, uint64_t ns, int width)
 {
 	char text[2 * DECIMAL_DIGITS_MAX];
 	char *dot = format_decimal(text, ns / NS_PER_SEC);
-	/* The leading 1 keeps the zeros, and becomes the dot. */
+	/* Adding a second keeps the leading zeros. The dot then overwrites its digit. */
 	char *end = format_decimal(dot, NS_PER_SEC + ns % NS_PER_SEC);
 
 	*dot = '.';

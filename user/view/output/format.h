@@ -22,9 +22,9 @@ void output_duration(struct output *output, uint64_t ns);
 /* Seconds, a dot and nine digits. The seconds are padded to `width`. */
 void output_timestamp(struct output *output, uint64_t ns, int width);
 
-/* With its quotes. Takes any bytes. Safe inside an HTML <script> too. */
+/* Writes any bytes as a quoted JSON string, which is also safe inside an HTML <script>. */
 void output_json_string(struct output *output, const char *text);
 /* The same as a new string, for g_free(): to quote a name once and write it many times. */
 char *json_quote(const char *text);
-/* Quoted where RFC 4180 needs it. Text that a spreadsheet would run gets a leading '. */
+/* Quotes the text if RFC 4180 needs it. What a spreadsheet would run gets a leading '. */
 void output_csv_cell(struct output *output, const char *text);

@@ -19,7 +19,7 @@ static const struct replacement {
 	{ ANSI_GRAY, SPAN("gray") },
 };
 
-/* Returns the rest of the text. */
+/* Translates the character or escape sequence at the start of `text`, and returns the rest. */
 static const char *print_special(struct output *output, const char *text)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(replacements); i++) {

@@ -61,7 +61,7 @@ static void start_pager(struct output_sink *sink)
 							 &sink->pager, &sink->fd, NULL, NULL, NULL);
 }
 
-/* Only in this thread, so that a recorder in the same process can still detach in order. */
+/* A closed pipe must not kill a recorder before it has detached. This affects only this thread. */
 static void block_sigpipe(void)
 {
 	sigset_t signals;
@@ -134,7 +134,7 @@ struct error *output_finish(struct output *output)
 	if (sink->owns_fd && close(sink->fd) < 0 && !sink->error)
 		sink->error = errno;
 	if (sink->pager) {
-		/* Ctrl-C is the pager's to handle, and it must be left to restore the terminal. */
+		/* The pager handles Ctrl-C, and needs time to restore the terminal. */
 		sighandler_t handler = signal(SIGINT, SIG_IGN);
 
 		TEMP_FAILURE_RETRY(waitpid(sink->pager, NULL, 0));

@@ -18,7 +18,7 @@ struct output {
 	char *next;
 	char *end;
 	bool color;
-	bool stopped; /* a view's loop may as well end */
+	bool stopped; /* nothing more will be written, so a view can stop early */
 	struct output_sink *sink;
 };
 

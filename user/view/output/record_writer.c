@@ -4,7 +4,7 @@
 
 #include "user/view/output/format.h"
 
-/* Returns whether the value is to follow. */
+/* Writes the separator and the key. Returns false if the value is to be left out, as for titles. */
 static bool begin_cell(struct record_writer *writer, const char *key)
 {
 	if (writer->cells++)

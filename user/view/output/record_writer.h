@@ -14,7 +14,7 @@ struct record_writer {
 	unsigned records;
 };
 
-/* For CSV, the first record written is taken for its titles. */
+/* For CSV, `titles_only` starts true, and the first record gives only its keys, as the titles. */
 struct record_writer records_begin(struct output *output, enum report_format format);
 void records_end(const struct record_writer *writer);
 

@@ -4,8 +4,7 @@
 #include "user/view/model/gaps.h"
 #include "user/view/output/record_writer.h"
 
-/* The sign after a figure: '!' for a gap in its own calls, '?' for one in the trace, else a space.
- */
+/* Follows a figure: '!' for a gap in its own calls, '?' for one in the trace, else a space. */
 char gaps_sign(unsigned gaps);
 /* Explains on stderr the signs that these gaps have caused. */
 void gaps_explain_signs(unsigned gaps);

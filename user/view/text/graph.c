@@ -14,7 +14,7 @@ struct graph {
 	const struct report_options *options;
 	const char *function;
 	unsigned fields;
-	/* These two are taken from the reader, and applied while printing. */
+	/* These two filters are applied while printing, and not by the reader. */
 	unsigned depth_below_function; /* 0 for no limit */
 	uint64_t min_task_ns;
 	struct summary *summary;
@@ -50,7 +50,7 @@ static struct error *read_calls(struct graph *graph, struct trace_source *source
 		graph->depth_below_function = source->filter.depth;
 		source->filter.depth = 0;
 	}
-	/* Backtraces tell overloads apart. */
+	/* A function's backtraces show each overload separately. */
 	TRY(summary_new_or_sampled(source,
 				   SUMMARY_GRAPH | (graph->function ? SUMMARY_OVERLOADS : 0),
 				   &graph->summary));
@@ -131,7 +131,7 @@ static void print_backtraces(struct output *output, const GPtrArray *found, bool
 	}
 }
 
-/* Applies -D beneath the function. `levels` holds, by depth, what is left for the open path. */
+/* Applies -D beneath the function. `levels` has the depth left at each node of the path. */
 static bool shows_children(const struct graph *graph, const struct call_node *node, GArray *levels)
 {
 	if (!graph->function || !graph->depth_below_function || !node->function)

@@ -25,8 +25,8 @@ const struct graph_guides graph_ascii_guides = { " | ", " +-", " +-" };
 struct graph_layout {
 	const struct call_node *top;
 	/*
-	 * By id: the nearest node with siblings on the way up, which may be the node itself. With
-	 * it a line costs its length, however long the chains of only children above it are.
+	 * By id: the nearest ancestor that has siblings, or the node itself if it has. This lets
+	 * the guides of a line be drawn without walking up long chains of only children.
 	 */
 	const struct call_node **branches;
 	GPtrArray *path;

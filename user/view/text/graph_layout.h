@@ -23,7 +23,7 @@ struct graph_cells {
 	unsigned gaps;
 };
 
-/* The pieces of the lines, three columns each. */
+/* The pieces of the guides, the lines that join siblings. Each is three columns wide. */
 struct graph_guides {
 	const char *through;
 	const char *branch;

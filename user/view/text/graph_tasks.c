@@ -23,7 +23,7 @@ static int compare_start_times(const void *a, const void *b)
 		       (*(struct task_node *const *)b)->task->start_time);
 }
 
-/* A parent is an earlier task, so that no trace can make the tree a loop. */
+/* Only an earlier task can be a parent, so that a corrupt trace cannot put a cycle in the tree. */
 static GPtrArray *collect_nodes(const struct summary *summary)
 {
 	GPtrArray *nodes = g_ptr_array_new_with_free_func(g_free);
@@ -69,7 +69,7 @@ static struct task_node *link_nodes(const GPtrArray *nodes, uint64_t min_ns)
 	return first_root;
 }
 
-/* A process hangs further out than a thread, with a spacer line on either side. */
+/* A process is indented further than a thread, and has a spacer line above and below it. */
 static void print_node(struct output *output, unsigned fields, struct task_node *node,
 		       bool after_process, GString *guides)
 {

@@ -29,7 +29,7 @@ struct replay {
 	GArray *tasks;
 	unsigned columns;
 	const struct trace_task *last_task;
-	bool is_plain;	   /* no option changes how a line looks */
+	bool is_plain;	   /* no option changes how a line looks, so begin_line() has a fast path */
 	struct event held; /* an entry that is held back, to share a line with its exit */
 	bool is_holding;
 	bool held_while_idle;
@@ -170,7 +170,7 @@ static void print_marks(struct replay *replay, unsigned marks)
 
 static inline void end_line(struct replay *replay, const struct event *exit)
 {
-	/* The line of a call that trace_on revealed has its whole duration. */
+	/* A call that trace_on revealed shows its whole duration, so it needs no mark. */
 	if (G_UNLIKELY(exit && exit->marks))
 		print_marks(replay, exit->marks & ~(exit->earlier_ns ? MARK_ENTERED_EARLIER : 0));
 	output_char(replay->output, '\n');
@@ -199,7 +199,7 @@ static void print_event_line(struct replay *replay, const struct event *event, c
 	end_line(replay, exit);
 }
 
-/* The begin of a span, on one line with its end unless that is NULL. */
+/* Prints the beginning of a span, on one line with its end unless that is NULL. */
 static void print_span(struct replay *replay, const struct event *begin, const struct event *end)
 {
 	if (!end) {
@@ -235,7 +235,7 @@ static const char *switch_name(const struct event *event)
 							   : "linux:sched-out";
 }
 
-/* An entry, on one line with its exit unless that is NULL. */
+/* Prints an entry, on one line with its exit unless that is NULL. */
 ALWAYS_INLINE static void print_entry(struct replay *replay, const struct event *entry,
 				      const struct event *exit)
 {
@@ -455,7 +455,7 @@ static void print_open_calls(struct replay *replay)
 				&g_array_index(calls, struct open_call, level);
 
 			output_printf(replay->output, "[%u] %s", level, call->function->name);
-			/* An open call has no duration for its early start to qualify. */
+			/* "began earlier" qualifies a duration, and an open call shows none. */
 			print_marks(replay, call->marks & ~MARK_ENTERED_EARLIER);
 			end_line(replay, NULL);
 		}

@@ -6,7 +6,7 @@
 
 struct replay;
 
-/* All three must outlive the replay. `has_range` says that there is an -r. */
+/* The first three arguments must outlive the replay. `has_range` says that -r was given. */
 MUST_CHECK struct error *replay_new(struct reader *reader, struct output *output,
 				    const struct view_options *options, bool has_range,
 				    struct replay **out);
@@ -16,7 +16,7 @@ DEFINE_AUTO(replay)
 /* Prints until the trace ends or the output stops. Returns the reader's error. */
 MUST_CHECK struct error *replay_run(struct replay *replay);
 /*
- * For a follower to call before it blocks. An entry is held back in case its exit comes next; this
- * gives up on one that was already waiting at the last call, and flushes.
+ * A follower calls this before it blocks. Replay holds an entry back in case its exit comes next.
+ * This prints an entry that was already held at the previous call, and flushes the output.
  */
 void replay_idle(struct replay *replay);

@@ -22,7 +22,7 @@ static const struct column columns[REPLAY_FIELD_COUNT] = {
 	{ "module", NULL, "     MODULE NAME" },
 };
 
-/* "all" means the columns that it means to uftrace. */
+/* "all" has the same columns as in uftrace, so it leaves out "wait". */
 static const struct column_choice choice = { columns, ALL_FIELDS, DEFAULT_FIELDS,
 					     ALL_FIELDS & ~COLUMN(FIELD_WAIT) };
 

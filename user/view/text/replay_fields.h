@@ -43,8 +43,8 @@ MUST_CHECK struct error *replay_fields_init(struct replay_fields *fields, const 
 /* Only checks the value of -f. */
 MUST_CHECK struct error *replay_fields_check(const char *text);
 
-/* Without the newline. Nothing if there are no columns. */
+/* Prints the titles without a newline, or nothing if there are no columns. */
 void replay_fields_print_header(const struct replay_fields *fields, struct output *output);
-/* With the bar that ends them. `row` is NULL for blank columns. */
+/* Prints the columns and the bar after them. `row` is NULL for blank columns. */
 void replay_fields_print(const struct replay_fields *fields, struct output *output,
 			 const struct replay_row *row);

@@ -15,7 +15,7 @@ struct report {
 	struct summary *other; /* --diff */
 	struct report_table *table;
 	GPtrArray *histogram_rows; /* --hist: each function of that name */
-	/* With these, the rest is NULL. */
+	/* For a report of samples, these are set and the rest is NULL. */
 	struct sample_profile *profile;
 	struct sample_report *samples;
 };

@@ -43,7 +43,7 @@ static void put_row(struct record_writer *writer, const struct report_table *tab
 		record_put_text(writer, "file", row->function ? row->function->source_file : NULL);
 		record_put_number(writer, "line", row->function ? row->function->source_line : 0);
 	}
-	/* This late, so that every other figure has the same place with and without it. */
+	/* The overhead comes last, so that the other figures keep their columns without it. */
 	if (table->fields & COLUMN(REPORT_OVERHEAD))
 		put_field(writer, row, REPORT_OVERHEAD, options->diff_directory);
 	if (!options->by_task)
@@ -60,7 +60,7 @@ void report_data_print(struct output *output, const struct report_table *table)
 		put_row(&writer, table, &(struct report_row){ 0 });
 	ARRAY_FOREACH (struct report_row, row, table->rows)
 		put_row(&writer, table, row);
-	/* Without a row, nothing would say that the trace has lost its calls. */
+	/* A damaged trace with no calls gets one empty row, to carry the caveat. */
 	if (!table->rows->len && (table->gaps & GAP_DAMAGE))
 		put_row(&writer, table, &(struct report_row){ .gaps = table->gaps });
 	records_end(&writer);

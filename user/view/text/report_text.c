@@ -124,7 +124,7 @@ void report_text_source(struct output *output, const struct trace_function *func
 	g_autofree char *source =
 		g_strdup_printf("%s:%u", function->source_file, function->source_line);
 
-	/* It may stand there already, to tell the function from a namesake. */
+	/* The label may already show it, to tell apart two functions of one name. */
 	if (g_strcmp0(source, function_place(function)) == 0)
 		return;
 	output_color(output, ANSI_GRAY);
@@ -190,7 +190,7 @@ void report_text_print(struct output *output, const struct report_table *table,
 		print_titles(output, table);
 	ARRAY_FOREACH (struct report_row, row, table->rows) {
 		report_text_row(output, table, row);
-		/* For a script the name ends the line. */
+		/* Only on a colour terminal, because scripts expect the name to end the line. */
 		if (output->color && !other)
 			report_text_overhead(output, row);
 		output_char(output, '\n');

@@ -4,7 +4,7 @@
 #include "user/view/model/report_table.h"
 #include "user/view/output/output.h"
 
-/* `other` is NULL but for a diff. */
+/* `other` is NULL except in a diff. */
 void report_text_print(struct output *output, const struct report_table *table,
 		       const struct summary *base, const struct summary *other);
 /* One row, without its newline. */

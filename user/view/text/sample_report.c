@@ -57,7 +57,7 @@ struct error *sample_report_new(const struct sample_profile *profile,
 	struct sample_report report = { profile, &options->sample_layout, .format = options->format,
 					.no_children = options->samples.no_children };
 
-	/* A broken chain lacks only callers. */
+	/* A broken callchain lacks only callers, so it does not affect self time. */
 	report.gaps = gaps_of_samples(profile) & ~(report.no_children ? GAP_BROKEN_CHAINS : 0);
 	TRY(check_options(options));
 	TRY(sample_keys_parse(options->sort_keys
@@ -222,7 +222,7 @@ static void print_records(const struct sample_report *report, struct output *out
 		POINTERS_FOREACH (const struct sample_row, row, report->rows[kind])
 			put_row(&writer, report, kind, row);
 	}
-	/* Without a row, nothing would say that the trace has lost its samples. */
+	/* A damaged trace with no samples gets one empty row, to carry the caveat. */
 	if (writer.records == !writer.json && (report->gaps & GAP_DAMAGE))
 		put_row(&writer, report, report->profile->kind, &(struct sample_row){ 0 });
 	records_end(&writer);

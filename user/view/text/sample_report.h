@@ -13,7 +13,7 @@ MUST_CHECK struct error *sample_report_new(const struct sample_profile *profile,
 void sample_report_free(struct sample_report *report);
 
 void sample_report_print(const struct sample_report *report, struct output *output);
-/* Says on stderr what the figures lack, unless they say so themselves. */
+/* Says on stderr what JSON or CSV figures lack. The text layout says so in its heading. */
 void sample_report_warn(const struct sample_report *report);
 /* The set of enum gap that its rows have. */
 unsigned sample_report_gaps(const struct sample_report *report);

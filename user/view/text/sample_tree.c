@@ -46,7 +46,7 @@ static struct call_graph *build_tree(const struct sample_row *row, enum sample_t
 	return tree;
 }
 
-/* Children come heaviest first, so after one that is too light all are. */
+/* Returns NULL if the node is hidden. Its later siblings are lighter, so they are hidden too. */
 static const struct call_node *if_shown(const struct drawing *drawing, const struct call_node *node,
 					uint64_t whole_ns)
 {
@@ -95,7 +95,7 @@ static void draw_child(struct drawing *drawing, struct branch *parent)
 	begin_children(drawing, node, node->total_ns, node->self_ns);
 }
 
-/* Whether the whole tree is a part of that of one other row. */
+/* Whether the whole tree also appears within the tree of one other row. */
 static bool is_repeated(const struct sample_row *row, enum sample_tree direction,
 			const bool *listed)
 {

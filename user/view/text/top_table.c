@@ -68,7 +68,7 @@ void top_print_row(struct output *output, const struct top_table *table, unsigne
 		      row->values[TOP_CALLS]);
 	for (int key = TOP_TOTAL; key < TOP_NAME; key++) {
 		output_text(output, "  ");
-		/* Two words either way, so that a script can count them. */
+		/* A time is always two words, so that a script can split the line on spaces. */
 		if (row->values[key])
 			output_duration(output, row->values[key]);
 		else

@@ -4,10 +4,10 @@
 #include "user/view/model/top_rows.h"
 #include "user/view/output/output.h"
 
-/* NULL is the total time. */
+/* Parses the value of -s. NULL gives TOP_TOTAL. */
 MUST_CHECK struct error *top_key_parse(const char *text, enum top_key *out);
 
-/* These three end no line. `marked` gets a star, unless it is -1. */
+/* Only the last of these writes newlines. The title `marked` gets a star, unless that is -1. */
 void top_print_status(struct output *output, const struct top_table *table);
 void top_print_titles(struct output *output, int marked);
 void top_print_row(struct output *output, const struct top_table *table, unsigned index);
