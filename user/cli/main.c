@@ -42,7 +42,7 @@ int main(int argc, char **argv)
 	if (err)
 		return fail(err, EXIT_USAGE);
 	config.record.prints_result = config.command && config.command->bit != CMD_RECORD;
-	if (config.show_help)
+	if (!config.command || config.show_help)
 		help_print(command_table, config.command);
 	else if (config.show_version)
 		puts("bputrace " VERSION);

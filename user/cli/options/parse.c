@@ -27,6 +27,7 @@ struct request {
 /* What the parser recognises. Rows that share a name have one entry for getopt. */
 static struct {
 	const struct command_spec *commands;
+	const GArray *specs;
 	GArray *long_options;
 	GString *letters;
 } syntax;
@@ -36,7 +37,7 @@ static GPtrArray *kept_words;
 
 static const struct option_spec *find_spec(const char *name, unsigned commands)
 {
-	ARRAY_FOREACH (const struct option_spec, spec, option_list()) {
+	ARRAY_FOREACH (const struct option_spec, spec, syntax.specs) {
 		if ((spec->commands & commands) && g_str_equal(spec->name, name))
 			return spec;
 	}
@@ -47,9 +48,10 @@ static void build_syntax(void)
 {
 	int code = FIRST_LONG_OPTION;
 
+	syntax.specs = option_list();
 	syntax.long_options = g_array_new(TRUE, TRUE, sizeof(struct option));
 	syntax.letters = g_string_new("-:");
-	ARRAY_FOREACH (const struct option_spec, spec, option_list()) {
+	ARRAY_FOREACH (const struct option_spec, spec, syntax.specs) {
 		/* Whether a flag takes a word depends on the command, which is not known yet. */
 		struct option option = { spec->name,
 					 spec->arg ? required_argument : optional_argument, NULL,
@@ -65,7 +67,7 @@ static void build_syntax(void)
 
 static const struct option_spec *spec_of_code(int code)
 {
-	const struct option_spec *spec = &g_array_index(option_list(), struct option_spec, 0);
+	const struct option_spec *spec = &g_array_index(syntax.specs, struct option_spec, 0);
 
 	if (code >= FIRST_LONG_OPTION)
 		return &spec[code - FIRST_LONG_OPTION];
@@ -245,7 +247,7 @@ static struct error *apply(struct config *config, const struct option_spec *spec
 static struct error *apply_settings(struct config *config, const struct command_spec *command,
 				    GArray *settings)
 {
-	ARRAY_FOREACH (const struct option_spec, spec, option_list()) {
+	ARRAY_FOREACH (const struct option_spec, spec, syntax.specs) {
 		if (spec->initial && (spec->commands & command->bit))
 			TRY(apply(config, spec, spec->initial));
 	}
