@@ -20,7 +20,7 @@ struct top {
 	GHashTable *functions;	     /* struct function -> struct top_function */
 	struct top_display *display; /* NULL until the recording has begun */
 	uint64_t start;
-	uint64_t end; /* when a thread last ended, as all do with the recording */
+	uint64_t end; /* of the latest thread to end; all end with the recording */
 	uint64_t interval_start;
 	uint64_t lost_before;
 	char *muted; /* kept here, since the functions are gone once the recording is over */

@@ -1,8 +1,13 @@
-/* What a trace holds beyond calls, as the writer takes it and the reader gives it back. */
+/*
+ * A detail is whatever a record carries besides its time and address: the values of a call, the
+ * stack at its entry, the texts of an event, or who ended a sleep. The writer takes details in
+ * these types and the reader gives them back. write/detail_records.c encodes those that go to
+ * TID.details, and decode/record_file.c decodes them.
+ */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 #include "schema/trace_format.h"
@@ -26,6 +31,12 @@ struct stack_frame {
 	const char *name;
 	const char *place; /* a module or a script, or NULL */
 	unsigned line;	   /* 0 if unknown */
+};
+
+struct call_details {
+	struct call_values values;	  /* none if its size is 0 */
+	const struct stack_frame *frames; /* innermost first; only for an entry */
+	size_t frame_count;
 };
 
 /*
@@ -58,6 +69,29 @@ struct wakeup {
 	int pid;
 	char name[16];
 };
+
+/* The details of one of the reader's events. It is reference-counted; its strings are printable. */
+struct event_details {
+	char *text;		  /* see struct event */
+	GArray *stack;		  /* entry: struct stack_frame, innermost first, or NULL */
+	struct named_event named; /* instant: its name is NULL unless bputrace recorded it */
+	uint64_t span;		  /* from 1, the same at both ends; 0 if the begin was not shown */
+	uint64_t begin_time;	  /* the end of a span: 0 if the trace lacks its begin */
+	uint64_t waited_ns;	  /* the part of that span that its thread waited for the tracer */
+	struct wakeup wakeup;	  /* the exit of linux:schedule: its time is 0 if there is none */
+	GPtrArray *strings;
+};
+
+/* Takes ownership of `text`, which may be NULL. */
+struct event_details *event_details_new(char *text);
+/* A reference keeps the details beyond the reader's next event. Both accept NULL. */
+const struct event_details *event_details_ref(const struct event_details *details);
+void event_details_unref(const struct event_details *details);
+
+/* These return text for g_free(). `phase` is a word to put after the name, or NULL. */
+char *named_event_describe(const struct named_event *event, const char *phase);
+char *stack_frame_describe(const struct stack_frame *frame);
+char *waker_describe(const struct wakeup *wakeup);
 
 /* An estimate of what tracing cost the target. */
 struct tracing_cost {

@@ -24,8 +24,8 @@ bool directory_is_claimed(int fd)
 }
 
 /*
- * False if a recording has the lock. Whoever asks about it holds it shared for a moment, which is
- * worth waiting for. A file system without locks is no reason to refuse a recording.
+ * Returns false only if a recording holds the lock, so a file system without locks is accepted.
+ * directory_is_claimed() takes the lock shared for a moment, which is why this retries.
  */
 static bool lock(int fd)
 {
@@ -173,7 +173,7 @@ static struct error *lock_replaceable(const char *path, int *out, bool *is_empty
 					       : not_a_trace(path);
 		if (!lock(fd))
 			return in_use(path);
-		/* Whoever had the lock before may have moved the directory. */
+		/* The previous holder of the lock may have renamed the directory. */
 		if (!is_at(fd, path))
 			continue;
 		enum content content = inspect(fd, true);
@@ -198,7 +198,7 @@ static struct error *keep_as_old(const char *path)
 	return rename(path, old) ? error_errno(errno, "cannot rename %s to %s", path, old) : NULL;
 }
 
-/* A flight recorder owns the names of its snapshots, written or still to come. */
+/* Refuses snapshot-N inside a running flight recorder's directory, even before it exists. */
 static struct error *check_parent(const char *path)
 {
 	g_autofree char *parent = g_path_get_dirname(path);

@@ -1,6 +1,6 @@
 /*
- * Takes a directory for a recording. The claim is a flock() on the directory itself, so it leaves
- * no file behind and ends with the recorder, however that ends.
+ * Claims a directory for a recording. The claim is a flock() on the directory itself, so it leaves
+ * no file behind and is released even if the recorder is killed.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ MUST_CHECK struct error *directory_claim(const char *path, int *out);
 MUST_CHECK struct error *directory_claim_snapshot(int parent_fd, const char *path, int *out);
 /* Ends the claim and closes the descriptor. Accepts -1. */
 void directory_release(int fd);
-/* Whether a recording is writing to the directory. `fd` must not be the claim's own. */
+/* Whether a recording is writing to the directory. `fd` must not be the one that holds the lock. */
 bool directory_is_claimed(int fd);
 
 /* Deletes a trace directory, with its files and snapshots. */

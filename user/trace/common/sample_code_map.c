@@ -10,10 +10,6 @@ struct code {
 	uint64_t since;
 };
 
-struct sample_code_map {
-	GTree *codes; /* no two overlap */
-};
-
 static int compare_places(const void *first, const void *second, G_GNUC_UNUSED void *context)
 {
 	const struct code *a = first, *b = second;
@@ -21,36 +17,24 @@ static int compare_places(const void *first, const void *second, G_GNUC_UNUSED v
 	return COMPARE(a->pid, b->pid) ?: COMPARE(a->first, b->first);
 }
 
-struct sample_code_map *sample_code_map_new(void)
+GTree *sample_code_map_new(void)
 {
-	struct sample_code_map *map = g_new0(struct sample_code_map, 1);
-
-	map->codes = g_tree_new_full(compare_places, NULL, g_free, NULL);
-	return map;
+	return g_tree_new_full(compare_places, NULL, g_free, NULL);
 }
 
-void sample_code_map_free(struct sample_code_map *map)
+/* Returns the code with the highest address that overlaps the range, or NULL. */
+static const struct code *find_overlap(GTree *map, uint32_t pid, uint64_t first, uint64_t last)
 {
-	if (!map)
-		return;
-	g_tree_unref(map->codes);
-	g_free(map);
-}
-
-/* The highest code that has a byte in the range, or NULL. */
-static const struct code *find_overlap(const struct sample_code_map *map, uint32_t pid,
-				       uint64_t first, uint64_t last)
-{
-	GTreeNode *above = g_tree_upper_bound(map->codes, &(struct code){ pid, .first = last });
-	GTreeNode *node = above ? g_tree_node_previous(above) : g_tree_node_last(map->codes);
+	GTreeNode *above = g_tree_upper_bound(map, &(struct code){ pid, .first = last });
+	GTreeNode *node = above ? g_tree_node_previous(above) : g_tree_node_last(map);
 	const struct code *code = node ? g_tree_node_key(node) : NULL;
 
 	return code && code->pid == pid && code->last >= first ? code : NULL;
 }
 
-/* Frame 0 leaves the range empty. */
-static void place(struct sample_code_map *map, const struct sample_code_record *event,
-		  uint64_t address, uint64_t size, uint32_t frame)
+/* Removes the code that overlaps the range, and puts `frame` there unless it is 0. */
+static void place(GTree *map, const struct sample_code_record *event, uint64_t address,
+		  uint64_t size, uint32_t frame)
 {
 	if (!size)
 		return;
@@ -58,12 +42,12 @@ static void place(struct sample_code_map *map, const struct sample_code_record *
 			     address + MIN(size - 1, UINT64_MAX - address), event->time };
 
 	for (const struct code *old; (old = find_overlap(map, code.pid, code.first, code.last));)
-		g_tree_remove(map->codes, old);
+		g_tree_remove(map, old);
 	if (frame)
-		g_tree_insert(map->codes, g_memdup2(&code, sizeof(code)), NULL);
+		g_tree_insert(map, g_memdup2(&code, sizeof(code)), NULL);
 }
 
-static void move(struct sample_code_map *map, const struct sample_code_record *event)
+static void move(GTree *map, const struct sample_code_record *event)
 {
 	const struct code *old = find_overlap(map, event->pid, event->address, event->address);
 
@@ -71,11 +55,11 @@ static void move(struct sample_code_map *map, const struct sample_code_record *e
 		return;
 	struct code code = *old;
 
-	g_tree_remove(map->codes, old);
+	g_tree_remove(map, old);
 	place(map, event, event->size_or_target, code.last - code.first + 1, code.frame);
 }
 
-void sample_code_map_apply(struct sample_code_map *map, const struct sample_code_record *event)
+void sample_code_map_apply(GTree *map, const struct sample_code_record *event)
 {
 	if (event->head.type == SAMPLE_RECORD_CODE_MOVED)
 		move(map, event);
@@ -84,8 +68,7 @@ void sample_code_map_apply(struct sample_code_map *map, const struct sample_code
 		      event->head.type == SAMPLE_RECORD_CODE_ADDED ? event->frame : 0);
 }
 
-uint32_t sample_code_map_find(const struct sample_code_map *map, uint32_t pid, uint64_t pc,
-			      uint64_t time)
+uint32_t sample_code_map_find(GTree *map, uint32_t pid, uint64_t pc, uint64_t time)
 {
 	const struct code *code = find_overlap(map, pid, pc, pc);
 

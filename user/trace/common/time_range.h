@@ -16,6 +16,6 @@ struct time_range {
 	struct time_bound stop;
 };
 
-/* NULL is all of time. */
+/* A NULL text gives a range without bounds. */
 MUST_CHECK struct error *time_range_parse(const char *text, struct time_range *out);
 uint64_t time_bound_resolve(struct time_bound bound, uint64_t first_call);

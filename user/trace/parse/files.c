@@ -42,7 +42,7 @@ void trace_files_free(struct trace_files *files)
 	g_free(files);
 }
 
-void trace_files_fail(struct trace_files *files, struct error *err)
+static void keep_error(struct trace_files *files, struct error *err)
 {
 	if (files->error)
 		error_free(err);
@@ -61,8 +61,8 @@ void trace_files_corrupt(struct trace_files *files, const char *name, const char
 	g_autofree char *path = full_path(files, name);
 	g_autofree char *damage = FORMAT_ARGUMENTS(format);
 
-	trace_files_fail(files, error_hint(error_new("%s is corrupt: %s", path, damage),
-					   "copy or record the trace again"));
+	keep_error(files, error_hint(error_new("%s is corrupt: %s", path, damage),
+				     "copy or record the trace again"));
 }
 
 enum demangle_mode demangling_for_version(enum demangle_mode wanted, uint64_t version)
@@ -74,10 +74,10 @@ bool trace_files_check_version(struct trace_files *files, const char *name, uint
 {
 	if (version <= SIDE_FILE_VERSION)
 		return true;
-	trace_files_fail(files, error_hint(error_new("%s/%s has format version %" PRIu64
-						     ", and this bputrace reads up to %d",
-						     files->path, name, version, SIDE_FILE_VERSION),
-					   "read it with a newer bputrace"));
+	keep_error(files, error_hint(error_new("%s/%s has format version %" PRIu64
+					       ", and this bputrace reads up to %d",
+					       files->path, name, version, SIDE_FILE_VERSION),
+				     "read it with a newer bputrace"));
 	return false;
 }
 
@@ -147,8 +147,8 @@ static void fail_to_read(struct trace_files *files, const char *name, int code)
 {
 	g_autofree char *path = full_path(files, name);
 
-	trace_files_fail(files, error_hint(error_errno(code, "cannot read %s", path),
-					   "check its permissions, or copy the trace again"));
+	keep_error(files, error_hint(error_errno(code, "cannot read %s", path),
+				     "check its permissions, or copy the trace again"));
 }
 
 /* Returns -1 if there is nothing to read. A FIFO or a device would block or never end. */

@@ -1,7 +1,7 @@
 /*
- * The files of a trace being read. None stays open, so the number of threads does not meet the file
- * limit. Files are read as they are needed, deep inside the stream, so the first error is kept
- * here.
+ * Access to the files of a trace being read. None is kept open, so any number of threads fits in
+ * RLIMIT_NOFILE. Files are read lazily, far from a caller that could return an error, so the first
+ * error is stored here.
  */
 #pragma once
 
@@ -15,10 +15,10 @@
 struct trace_files {
 	char *path;
 	int fd;
-	bool swapped;	 /* recorded in the other byte order */
-	bool growing;	 /* still being written, so a cut-off end is no damage */
-	bool is_claimed; /* a recording has it, which to a reader that does not follow is damage */
-	GPtrArray *damage; /* a printable sentence for each way in which the trace is not whole */
+	bool swapped;	   /* recorded in the other byte order */
+	bool growing;	   /* it is being followed, so a cut-off end is expected */
+	bool is_claimed;   /* a recording holds its lock, and this reader does not follow it */
+	GPtrArray *damage; /* a printable sentence for each missing or truncated part */
 	struct error *error;
 };
 
@@ -26,15 +26,14 @@ MUST_CHECK struct error *trace_files_new(const char *path, struct trace_files **
 void trace_files_free(struct trace_files *files);
 DEFINE_AUTO(trace_files)
 
-/* Keeps `err` unless there is an earlier one. */
-void trace_files_fail(struct trace_files *files, struct error *err);
+/* Sets files->error, unless an earlier error is there. */
 void trace_files_corrupt(struct trace_files *files, const char *name, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
-/* Refuses a side file from a later bputrace. */
+/* Sets files->error and returns false for a side file from a later bputrace. */
 bool trace_files_check_version(struct trace_files *files, const char *name, uint64_t version);
 /* A trace of version 1 keeps the names that it was first shown with, which are uftrace's. */
 enum demangle_mode demangling_for_version(enum demangle_mode wanted, uint64_t version);
-/* On stderr, once in a process however often the trace is opened. */
+/* Prints a warning on stderr, but each text only once, however often the trace is opened. */
 void trace_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Adds a sentence to files->damage, and warns of it. */
 void trace_files_add_damage(struct trace_files *files, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -47,7 +46,7 @@ uint64_t trace_files_size(const struct trace_files *files, const char *name);
 /* All of a file from `offset` on, or NULL if it is missing. `name` may be an absolute path. */
 GString *trace_files_read(struct trace_files *files, const char *name, uint64_t offset);
 
-/* Takes a text apart in place. */
+/* Splits a text into lines, in place. */
 struct lines {
 	struct trace_files *files;
 	const char *name;
@@ -60,7 +59,7 @@ struct lines lines_of(struct trace_files *files, const char *name, GString *text
 /* The next whole line that is not blank, or NULL. */
 char *lines_next(struct lines *lines);
 
-/* A window that moves through a binary file. A missing file is an empty one. */
+/* A buffer that moves through a binary file. A missing file reads as an empty one. */
 struct cursor {
 	const uint8_t *next;
 	const uint8_t *end;
@@ -72,14 +71,14 @@ struct cursor {
 	uint64_t end_offset;
 };
 
-/* Takes `name`. Reads `chunk` bytes at a time. */
+/* Takes ownership of `name`. Reads `chunk` bytes at a time. */
 void cursor_init(struct cursor *cursor, struct trace_files *files, char *name, size_t chunk);
 void cursor_clear(struct cursor *cursor);
 bool cursor_fill(struct cursor *cursor, size_t size);
 /* Reports the file as corrupt at cursor->next. */
 void cursor_reject_record(const struct cursor *cursor);
 
-/* Whether `size` bytes are at cursor->next, which may move. Warns of a cut-off end. */
+/* Tries to have `size` bytes at cursor->next, which may move. Warns if the file is truncated. */
 static inline bool cursor_need(struct cursor *cursor, size_t size)
 {
 	return G_LIKELY((size_t)(cursor->end - cursor->next) >= size) || cursor_fill(cursor, size);

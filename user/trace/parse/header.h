@@ -1,4 +1,4 @@
-/* What a trace says about itself in `info` and `default.opts`. */
+/* Parses a trace's `info` and `default.opts` files. */
 #pragma once
 
 #include "user/trace/parse/files.h"
@@ -16,5 +16,5 @@ MUST_CHECK struct error *trace_header_new(struct trace_files *files, struct trac
 void trace_header_free(struct trace_header *header);
 DEFINE_AUTO(trace_header)
 
-/* Printable, or NULL. */
+/* Returns the printable value of a line of `info`, or NULL. */
 const char *trace_header_value(const struct trace_header *header, const char *key);

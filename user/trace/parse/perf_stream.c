@@ -47,7 +47,7 @@ void perf_stream_free(struct perf_stream *stream)
 	g_free(stream);
 }
 
-/* False for a kind of record that says nothing about a task. */
+/* Returns false for the types of record that the reader does not use. */
 static bool decode(const struct cursor *cursor, size_t size, struct perf_record *record)
 {
 	const struct trace_files *files = cursor->files;

@@ -11,11 +11,6 @@ void side_file_init(struct side_file *file, struct trace_files *files, int tid, 
 	cursor_init(&file->cursor, files, g_strdup_printf("%d.%s", tid, suffix), CHUNK_BYTES);
 }
 
-void side_file_clear(struct side_file *file)
-{
-	cursor_clear(&file->cursor);
-}
-
 static bool read_header(struct side_file *file)
 {
 	struct cursor *cursor = &file->cursor;

@@ -35,7 +35,7 @@ static inline void time_heap_push(struct time_heap *heap, uint64_t time, unsigne
 	heap->items[hole] = item;
 }
 
-/* Gives the earliest source a new time. */
+/* Gives the earliest source a new time, and restores the order. */
 static inline void time_heap_delay(struct time_heap *heap, uint64_t time)
 {
 	struct time_heap_item *items = heap->items, item = { time, items[0].source };

@@ -1,14 +1,11 @@
 #include "user/trace/parse/wait_file.h"
 
+#include "schema/trace_format.h"
+
 void wait_file_init(struct wait_file *waits, struct trace_files *files, int tid)
 {
 	*waits = (struct wait_file){ .wait.start = NO_WAIT };
 	side_file_init(&waits->file, files, tid, "waits", WAITS_MAGIC, sizeof(struct wait_record));
-}
-
-void wait_file_clear(struct wait_file *waits)
-{
-	side_file_clear(&waits->file);
 }
 
 static void read_wait(struct wait_file *waits)
@@ -27,8 +24,8 @@ static void read_wait(struct wait_file *waits)
 	}
 	cursor->next += sizeof(struct wait_record);
 	/* A thread may wait for two things at once, and that time counts once. */
-	waits->wait =
-		(struct wait_record){ MAX(start, waits->wait.end), MAX(end, waits->wait.end) };
+	waits->wait.start = MAX(start, waits->wait.end);
+	waits->wait.end = MAX(end, waits->wait.end);
 }
 
 void wait_file_update(struct wait_file *waits)
@@ -40,13 +37,6 @@ void wait_file_update(struct wait_file *waits)
 
 void wait_file_advance(struct wait_file *waits)
 {
-	waits->earlier_ns += waits->wait.end - waits->wait.start;
+	waits->wait.earlier_ns += waits->wait.end - waits->wait.start;
 	read_wait(waits);
-}
-
-uint64_t wait_file_total(struct wait_file *waits, uint64_t time)
-{
-	while (waits->wait.start != NO_WAIT && waits->wait.end <= time)
-		wait_file_advance(waits);
-	return waits->earlier_ns + time - MIN(time, waits->wait.start);
 }

@@ -1,7 +1,5 @@
 #include "user/trace/read/pattern_check.h"
 
-#include "user/base/containers.h"
-
 #define MAX_SUGGESTIONS 3
 
 static bool all_matched(const struct selector *selector)
@@ -70,9 +68,8 @@ static char *similar_names(const struct catalog *catalog, const char *wanted,
 static struct error *unmatched(const struct catalog *catalog, const struct pattern_status *pattern,
 			       enum demangle_mode mode)
 {
-	struct error *err =
-		error_new("-%c '%s' matches nothing in %s%s", pattern->letter, pattern->text,
-			  catalog->modules->files->path, pattern->remark);
+	struct error *err = error_new("-%c '%s' matches nothing in %s%s", pattern->letter,
+				      pattern->text, catalog->files->path, pattern->remark);
 
 	if (pattern->letter == 'L')
 		return error_hint(err,
@@ -110,13 +107,13 @@ struct error *pattern_check(const struct catalog *catalog, struct selector *sele
 		return NULL;
 	POINTERS_FOREACH (const struct session, session, catalog->sessions)
 		address_space_load(session->space);
-	POINTERS_FOREACH (struct symbol_file, file, catalog->modules->modules)
+	POINTERS_FOREACH (struct symbol_file, file, catalog->functions->modules)
 		learn_module(selector, file);
-	POINTERS_FOREACH (struct symbol_file, file, catalog->modules->modules) {
+	POINTERS_FOREACH (struct symbol_file, file, catalog->functions->modules) {
 		if (!all_matched(selector))
 			match_module(selector, file);
 	}
-	TRY(TAKE(catalog->modules->files->error));
+	TRY(TAKE(catalog->files->error));
 	for (size_t i = 0; (pattern = selector_pattern(selector, i)); i++) {
 		AUTO(error)
 		struct error *err = pattern->matched ? NULL : unmatched(catalog, pattern, mode);

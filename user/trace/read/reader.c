@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "user/base/containers.h"
 #include "user/base/units.h"
-#include "user/trace/parse/integrity.h"
+#include "user/trace/decode/integrity.h"
 #include "user/trace/parse/perf_stream.h"
 #include "user/trace/read/pattern_check.h"
 #include "user/trace/read/timeline.h"
@@ -23,9 +22,7 @@ struct reader {
 	struct trace_files *files;
 	struct trace_header *header;
 	struct function_table *functions;
-	struct module_set *modules;
 	struct catalog *catalog;
-	struct payload_decoder *payloads;
 	GHashTable *tids;
 	struct stream_gaps gaps;
 	bool cuts_calls;
@@ -65,11 +62,9 @@ static struct error *open_trace(struct reader *reader, const char *directory,
 	bool is_unlisted = !options->follower && !integrity_check_manifest(reader->files);
 
 	TRY(trace_header_new(reader->files, &reader->header));
-	reader->functions = function_table_new(&reader->filter, reader->selector);
-	reader->modules = module_set_new(reader->files, reader->header, reader->functions,
-					 options->symbol_directory);
-	reader->payloads = payload_decoder_new(reader->files, reader->header, options->no_values);
-	reader->catalog = catalog_new(reader->modules);
+	reader->functions = function_table_new(reader->files, reader->header, &reader->filter,
+					       reader->selector, options->symbol_directory);
+	reader->catalog = catalog_new(reader->functions, options->no_values);
 	catalog_update(reader->catalog);
 	reader->filter.demangle =
 		demangling_for_version(reader->filter.demangle, reader->catalog->version);
@@ -78,7 +73,10 @@ static struct error *open_trace(struct reader *reader, const char *directory,
 	return TAKE(reader->files->error);
 }
 
-/* A call that is open when its program exits, such as exit() itself, has had all its time. */
+/*
+ * Whether the program may have run on after the recording. If it exited normally instead, a call
+ * that was still open, such as exit() itself, has its full duration.
+ */
 static bool outlasts_recording(const struct reader *reader)
 {
 	const char *text = reader_info(reader, "exit_status");
@@ -100,7 +98,6 @@ static void start_timeline(struct reader *reader, const struct reader_options *o
 		reader->catalog->recorded_by_bputrace && min_time == recorded_min ? 0 : min_time;
 	struct timeline_options timeline = {
 		.catalog = reader->catalog,
-		.payloads = reader->payloads,
 		.rules = {
 			.filter = filter,
 			.functions = reader->functions,
@@ -163,9 +160,7 @@ void reader_free(struct reader *reader)
 		return;
 	timeline_free(reader->timeline);
 	g_clear_pointer(&reader->tids, g_hash_table_unref);
-	payload_decoder_free(reader->payloads);
 	catalog_free(reader->catalog);
-	module_set_free(reader->modules);
 	function_table_free(reader->functions);
 	trace_header_free(reader->header);
 	trace_files_free(reader->files);
@@ -216,7 +211,7 @@ const struct trace_task *reader_task(const struct reader *reader, unsigned index
 
 const struct trace_function *reader_function(const struct reader *reader, unsigned index)
 {
-	return (const struct trace_function *)function_table_at(reader->functions, index);
+	return item_at(reader->functions->functions, index);
 }
 
 const char *reader_directory(const struct reader *reader)
@@ -312,7 +307,7 @@ static bool defines(struct symbol_file *file, const char *name)
 	return false;
 }
 
-static bool is_in_program(const struct reader *reader, const struct ruled_function *function)
+static bool is_in_program(const struct reader *reader, const struct resolved_function *function)
 {
 	POINTERS_FOREACH (const struct session, session, reader->catalog->sessions) {
 		if (g_str_equal(session->public.exe_name, function->file->path))
@@ -322,18 +317,18 @@ static bool is_in_program(const struct reader *reader, const struct ruled_functi
 }
 
 /* For a function whose symbol names no library. */
-static const char *find_library(struct reader *reader, const struct ruled_function *function)
+static const char *find_library(struct reader *reader, const struct resolved_function *function)
 {
 	bool is_ours = reader->header->is_ours;
 
-	/* Our recorder shows a library's function itself if a pointer or a pattern led to it. */
+	/* bputrace records a function inside a library if a pointer or a pattern led to it. */
 	if (function->public.kind == FUNCTION_PLAIN)
 		return is_ours && !is_in_program(reader, function) ? function->public.module : "";
-	POINTERS_FOREACH (struct symbol_file, file, reader->modules->modules) {
+	POINTERS_FOREACH (struct symbol_file, file, reader->functions->modules) {
 		if (defines(file, function->symbol))
 			return function_table_keep(reader->functions, file->base_name);
 	}
-	/* Version 1 files a library call under its caller, and the C library's own under that. */
+	/* Version 1 stores a library call in its caller's module, and libc's own in libc. */
 	return is_ours && g_str_has_prefix(function->public.module, "libc.so")
 		       ? function->public.module
 		       : "";
@@ -341,7 +336,7 @@ static const char *find_library(struct reader *reader, const struct ruled_functi
 
 const char *reader_library_of(struct reader *reader, const struct trace_function *function)
 {
-	struct ruled_function *own = function_table_at(reader->functions, function->index);
+	struct resolved_function *own = reader->functions->functions->pdata[function->index];
 
 	if (!own->file)
 		return NULL;

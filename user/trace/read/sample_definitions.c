@@ -4,7 +4,7 @@
 #include "user/base/files.h"
 #include "user/base/text.h"
 #include "user/trace/common/sample_code_map.h"
-#include "user/trace/parse/labels.h"
+#include "user/trace/symbols/labels.h"
 
 struct stored_frame {
 	const struct sample_frame *named; /* for a pc, the fallback */
@@ -17,7 +17,7 @@ struct stored_stack {
 	uint32_t frame;
 	unsigned depth;
 	bool has_pc;
-	/* With a pc, this holds only for one state of one process's code. */
+	/* If the stack has a pc frame, this is valid only while `code_state` is the current one. */
 	const struct sample_stack *resolved;
 	uint64_t code_state;
 };
@@ -25,68 +25,60 @@ struct stored_stack {
 struct sample_definitions {
 	struct sample_file *file;
 	enum demangle_mode demangle;
-	struct sample_recording *recording;
 
 	/* By id, with a placeholder at 0. */
 	GPtrArray *texts;
 	GArray *stored_frames;
 	GArray *stored_stacks;
 	GArray *code_events;
-	GHashTable *listed_stacks; /* caller << 32 | frame -> id, for stacks that samples list */
+	GHashTable *listed_stacks; /* caller and frame -> id, for stacks that samples list */
 
 	GStringChunk *strings;
 	GPtrArray *frames;
 	GHashTable *frames_by_name;
-	GHashTable *frames_by_symbol; /* the first stored frame with that symbol and object */
+	GHashTable *first_offsets; /* symbol and object -> the offset of their first frame */
 	struct labels *labels;
 	const struct trace_function *unknown;
 	GHashTable *stacks;
 	GPtrArray *unresolved;
-	struct sample_code_map *code;
+	GTree *code;
 	unsigned code_events_applied;
 	uint64_t code_state;
 	int code_pid;
 };
 
-static unsigned hash_pair(const void *first, const void *second)
+/* The key of the tables that find a frame or a listed stack by up to three numbers or pointers. */
+struct key {
+	uint64_t first, second, third;
+};
+
+static unsigned hash_pair(uint64_t first, uint64_t second)
 {
-	return ((uintptr_t)first * HASH_MULTIPLIER + (uintptr_t)second) * HASH_MULTIPLIER >> 32;
+	return (first * HASH_MULTIPLIER + second) * HASH_MULTIPLIER >> 32;
 }
 
-static unsigned hash_frame(const void *key)
+static unsigned hash_key(const void *pointer)
 {
-	const struct sample_frame *frame = key;
+	const struct key *key = pointer;
 
-	return hash_pair(frame->function.name, frame->object) + frame->twin_offset;
+	return hash_pair(key->first, key->second) + key->third;
 }
 
-static gboolean frames_equal(const void *first, const void *second)
+static gboolean keys_equal(const void *a, const void *b)
 {
-	const struct sample_frame *a = first, *b = second;
-
-	return a->function.name == b->function.name && a->object == b->object &&
-	       a->twin_offset == b->twin_offset;
+	return memcmp(a, b, sizeof(struct key)) == 0;
 }
 
-static unsigned hash_symbol(const void *key)
+static void insert(GHashTable *table, const struct key *key, void *value)
 {
-	const struct sample_frame *frame = key;
-
-	return hash_pair(frame->symbol, frame->object);
-}
-
-static gboolean symbols_equal(const void *first, const void *second)
-{
-	const struct sample_frame *a = first, *b = second;
-
-	return a->symbol == b->symbol && a->object == b->object;
+	g_hash_table_insert(table, g_memdup2(key, sizeof(*key)), value);
 }
 
 static unsigned hash_stack(const void *key)
 {
 	const struct sample_stack *stack = key;
 
-	return hash_pair(stack->frame, stack->caller);
+	return hash_pair((uintptr_t)stack->frame, (uintptr_t)stack->caller);
 }
 
 static gboolean stacks_equal(const void *first, const void *second)
@@ -94,12 +86,6 @@ static gboolean stacks_equal(const void *first, const void *second)
 	const struct sample_stack *a = first, *b = second;
 
 	return a->frame == b->frame && a->caller == b->caller;
-}
-
-/* g_int64_hash() does not mix the two halves. */
-static unsigned hash_id_pair(const void *key)
-{
-	return *(const uint64_t *)key * HASH_MULTIPLIER >> 32;
 }
 
 static const char *keep(struct sample_definitions *definitions, const char *raw)
@@ -110,26 +96,22 @@ static const char *keep(struct sample_definitions *definitions, const char *raw)
 }
 
 struct sample_definitions *sample_definitions_new(struct sample_file *file,
-						  enum demangle_mode demangle,
-						  struct sample_recording *recording)
+						  enum demangle_mode demangle)
 {
 	struct sample_definitions *definitions = g_new0(struct sample_definitions, 1);
 
 	definitions->file = file;
 	definitions->demangle = demangle;
-	definitions->recording = recording;
 	definitions->strings = g_string_chunk_new(16 << 10);
 	definitions->texts = g_ptr_array_new();
 	g_ptr_array_add(definitions->texts, (char *)keep(definitions, ""));
 	definitions->stored_frames = g_array_set_size(ARRAY_NEW(struct stored_frame), 1);
 	definitions->stored_stacks = g_array_set_size(ARRAY_NEW(struct stored_stack), 1);
 	definitions->code_events = ARRAY_NEW(struct sample_code_record);
-	definitions->listed_stacks =
-		g_hash_table_new_full(hash_id_pair, g_int64_equal, g_free, NULL);
+	definitions->listed_stacks = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL);
 	definitions->frames = g_ptr_array_new_with_free_func(g_free);
-	definitions->frames_by_name = g_hash_table_new(hash_frame, frames_equal);
-	definitions->frames_by_symbol =
-		g_hash_table_new_full(hash_symbol, symbols_equal, g_free, NULL);
+	definitions->frames_by_name = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL);
+	definitions->first_offsets = g_hash_table_new_full(hash_key, keys_equal, g_free, g_free);
 	definitions->labels = labels_new();
 	definitions->stacks = g_hash_table_new_full(hash_stack, stacks_equal, g_free, NULL);
 	definitions->unresolved = g_ptr_array_new();
@@ -140,11 +122,11 @@ void sample_definitions_free(struct sample_definitions *definitions)
 {
 	if (!definitions)
 		return;
-	sample_code_map_free(definitions->code);
+	g_clear_pointer(&definitions->code, g_tree_unref);
 	g_ptr_array_unref(definitions->unresolved);
 	g_hash_table_unref(definitions->stacks);
 	g_hash_table_unref(definitions->frames_by_name);
-	g_hash_table_unref(definitions->frames_by_symbol);
+	g_hash_table_unref(definitions->first_offsets);
 	labels_free(definitions->labels);
 	g_ptr_array_unref(definitions->frames);
 	g_hash_table_unref(definitions->listed_stacks);
@@ -196,18 +178,6 @@ static void read_text(struct sample_definitions *definitions)
 	g_ptr_array_add(definitions->texts, (char *)keep(definitions, raw));
 }
 
-static void read_settings(struct sample_definitions *definitions)
-{
-	struct sample_recording *recording = definitions->recording;
-
-	recording->cpu = DEFINED_TEXT(struct sample_settings_record, cpu_text);
-	recording->event = DEFINED_TEXT(struct sample_settings_record, event_text);
-	recording->frequency = DEFINED(struct sample_settings_record, frequency);
-	recording->off_cpu = DEFINED(struct sample_settings_record, off_cpu);
-	recording->sampled = sample_file_check(
-		definitions->file, recording->cpu && recording->event, SAMPLE_UNDEFINED);
-}
-
 static const char *display_name(struct sample_definitions *definitions, const char *symbol,
 				const char *script, unsigned line)
 {
@@ -226,24 +196,9 @@ static const char *display_name(struct sample_definitions *definitions, const ch
 	return keep(definitions, name->str);
 }
 
-/* Overloads are one frame, but two statics that have the same symbol are not. */
-static uint64_t twin_offset(struct sample_definitions *definitions,
-			    const struct sample_frame *frame)
-{
-	const struct sample_frame *first =
-		g_hash_table_lookup(definitions->frames_by_symbol, frame);
-
-	if (!first)
-		g_hash_table_add(definitions->frames_by_symbol, g_memdup2(frame, sizeof(*frame)));
-	/* One is added so that a global function, which has no offset, can be the second. */
-	return first && first->function.offset != frame->function.offset
-		       ? frame->function.offset + 1
-		       : 0;
-}
-
 static void label_frame(struct sample_definitions *definitions, struct trace_function *function)
 {
-	/* Code without a name is no function that could be told from another. */
+	/* All code without a name counts as one function, and gets no label. */
 	if (!g_str_equal(function->name, SAMPLE_UNKNOWN))
 		labels_add(definitions->labels, function, function->module);
 	else if (definitions->unknown)
@@ -259,10 +214,8 @@ static void read_frame(struct sample_definitions *definitions)
 	const char *script = DEFINED_TEXT(struct sample_frame_record, script_text);
 	unsigned line = DEFINED(struct sample_frame_record, line);
 
-	if (!symbol || !object || !script) {
-		sample_file_check(definitions->file, false, SAMPLE_UNDEFINED);
+	if (!sample_file_check(definitions->file, symbol && object && script, SAMPLE_UNDEFINED))
 		return;
-	}
 	struct sample_frame frame = {
 		.function = { .index = definitions->frames->len,
 			      .name = display_name(definitions, symbol, script, line),
@@ -274,9 +227,22 @@ static void read_frame(struct sample_definitions *definitions)
 
 	if (definitions->file->head.size >= sizeof(struct sample_frame_record))
 		frame.function.offset = DEFINED(struct sample_frame_record, offset);
-	frame.twin_offset = twin_offset(definitions, &frame);
+	struct key by_symbol = { (uintptr_t)symbol, (uintptr_t)frame.object, 0 };
+	const uint64_t *first_offset = g_hash_table_lookup(definitions->first_offsets, &by_symbol);
+
+	/*
+	 * Overloads are one frame, but two statics with the same symbol are not. One is added so
+	 * that a global function, whose offset is 0, can be the second of them.
+	 */
+	if (!first_offset)
+		insert(definitions->first_offsets, &by_symbol,
+		       g_memdup2(&frame.function.offset, sizeof(uint64_t)));
+	else if (*first_offset != frame.function.offset)
+		frame.twin_offset = frame.function.offset + 1;
+	struct key by_name = { (uintptr_t)frame.function.name, (uintptr_t)frame.object,
+			       frame.twin_offset };
 	struct stored_frame stored = { .named = g_hash_table_lookup(definitions->frames_by_name,
-								    &frame) };
+								    &by_name) };
 
 	if (!stored.named) {
 		frame.function.name_length = strlen(frame.function.name);
@@ -284,7 +250,7 @@ static void read_frame(struct sample_definitions *definitions)
 		struct sample_frame *copy = g_memdup2(&frame, sizeof(frame));
 
 		g_ptr_array_add(definitions->frames, copy);
-		g_hash_table_add(definitions->frames_by_name, copy);
+		insert(definitions->frames_by_name, &by_name, copy);
 		label_frame(definitions, &copy->function);
 		stored.named = copy;
 	}
@@ -296,26 +262,23 @@ static void read_pc_frame(struct sample_definitions *definitions)
 	const struct stored_frame *fallback =
 		frame_at(definitions, DEFINED(struct sample_pc_frame_record, fallback_frame));
 
-	if (!fallback) {
-		sample_file_check(definitions->file, false, SAMPLE_UNDEFINED);
+	if (!sample_file_check(definitions->file, fallback, SAMPLE_UNDEFINED))
 		return;
-	}
 	struct stored_frame stored = { fallback->named, DEFINED(struct sample_pc_frame_record, pc),
 				       true };
 
 	g_array_append_val(definitions->stored_frames, stored);
 }
 
-/* Returns its id, or 0 if it makes no sense. */
+/* Returns the id of the new stack, or 0 if it is malformed. */
 static uint32_t add_stack(struct sample_definitions *definitions, uint32_t caller,
 			  uint32_t frame_id)
 {
 	const struct stored_frame *frame = frame_at(definitions, frame_id);
 
-	if (!frame || caller >= definitions->stored_stacks->len) {
-		sample_file_check(definitions->file, false, SAMPLE_UNDEFINED);
+	if (!sample_file_check(definitions->file, frame && caller < definitions->stored_stacks->len,
+			       SAMPLE_UNDEFINED))
 		return 0;
-	}
 	struct stored_stack stack = { .caller = caller,
 				      .frame = frame_id,
 				      .depth = stack_at(definitions, caller)->depth + 1,
@@ -343,7 +306,7 @@ uint32_t sample_definitions_listed_stack(struct sample_definitions *definitions,
 		uint32_t frame = trace_files_integer(file->cursor.files,
 						     file->cursor.next + offset + i * sizeof(id),
 						     sizeof(id));
-		uint64_t pair = (uint64_t)id << 32 | frame;
+		struct key pair = { id, frame, 0 };
 		uint32_t known =
 			GPOINTER_TO_UINT(g_hash_table_lookup(definitions->listed_stacks, &pair));
 
@@ -351,8 +314,7 @@ uint32_t sample_definitions_listed_stack(struct sample_definitions *definitions,
 		if (!id)
 			break;
 		if (!known)
-			g_hash_table_insert(definitions->listed_stacks,
-					    g_memdup2(&pair, sizeof(pair)), KEY(id));
+			insert(definitions->listed_stacks, &pair, KEY(id));
 	}
 	return id;
 }
@@ -382,7 +344,6 @@ void sample_definitions_read(struct sample_definitions *definitions)
 		void (*read)(struct sample_definitions *definitions);
 	} types[] = {
 		[SAMPLE_RECORD_TEXT] = { sizeof(struct sample_record_head), read_text },
-		[SAMPLE_RECORD_SETTINGS] = { sizeof(struct sample_settings_record), read_settings },
 		[SAMPLE_RECORD_FRAME] = { offsetof(struct sample_frame_record, offset),
 					  read_frame },
 		[SAMPLE_RECORD_PC_FRAME] = { sizeof(struct sample_pc_frame_record), read_pc_frame },

@@ -1,14 +1,12 @@
 /* What samples refer to: texts, frames, stacks and JIT code. Private to the sample reader. */
 #pragma once
 
-#include "user/trace/read/sample_file.h"
-#include "user/trace/read/sample_reader.h"
+#include "user/trace/parse/sample_file.h"
+#include "user/trace/read/sample_stack.h"
 
 struct sample_definitions;
-/* Fills in the settings of `recording`. */
 struct sample_definitions *sample_definitions_new(struct sample_file *file,
-						  enum demangle_mode demangle,
-						  struct sample_recording *recording);
+						  enum demangle_mode demangle);
 void sample_definitions_free(struct sample_definitions *definitions);
 /* Takes the file's current record, if it is a definition. Errors go to the file. */
 void sample_definitions_read(struct sample_definitions *definitions);
@@ -20,6 +18,9 @@ const char *sample_definitions_text(const struct sample_definitions *definitions
 bool sample_definitions_have_stack(const struct sample_definitions *definitions, uint32_t id);
 const struct sample_frame *sample_definitions_frame(const struct sample_definitions *definitions,
 						    unsigned index);
-/* The stack as it was named at `time`, which must not go back. No definition may follow. */
+/*
+ * Returns the stack with JIT frames named as at `time`, which must not go back. Call it only after
+ * all definitions are read.
+ */
 const struct sample_stack *sample_definitions_resolve(struct sample_definitions *definitions,
 						      uint32_t id, int pid, uint64_t time);

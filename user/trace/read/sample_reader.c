@@ -12,9 +12,10 @@ struct sample_reader {
 };
 
 #define TAKEN(member) SAMPLE_FIELD(&reader->file, struct sample_taken_record, member)
+#define SETTING(member) SAMPLE_FIELD(&reader->file, struct sample_settings_record, member)
 #define LOST(member) SAMPLE_FIELD(&reader->file, struct sample_lost_record, member)
 
-/* Its stack holds the stored id for now: a code event that names it may be yet to come. */
+/* The sample's stack is left as an id, since a code event that names a frame may come later. */
 static void read_sample(struct sample_reader *reader)
 {
 	uint32_t stack =
@@ -42,6 +43,18 @@ static void read_sample(struct sample_reader *reader)
 		g_array_append_val(reader->recording.samples, sample);
 }
 
+static void read_settings(struct sample_reader *reader)
+{
+	struct sample_recording *recording = &reader->recording;
+
+	recording->cpu = sample_definitions_text(reader->definitions, SETTING(cpu_text));
+	recording->event = sample_definitions_text(reader->definitions, SETTING(event_text));
+	recording->frequency = SETTING(frequency);
+	recording->off_cpu = SETTING(off_cpu);
+	recording->sampled = sample_file_check(&reader->file, recording->cpu && recording->event,
+					       SAMPLE_UNDEFINED);
+}
+
 static void read_records(struct sample_reader *reader)
 {
 	struct sample_file *file = &reader->file;
@@ -54,18 +67,12 @@ static void read_records(struct sample_reader *reader)
 			 sample_file_holds(file, sizeof(struct sample_lost_record)))
 			g_array_append_vals(reader->recording.losses,
 					    &(struct sample_loss){ LOST(time), LOST(count) }, 1);
+		else if (file->head.type == SAMPLE_RECORD_SETTINGS &&
+			 sample_file_holds(file, sizeof(struct sample_settings_record)))
+			read_settings(reader);
 		else
 			sample_definitions_read(reader->definitions);
 	}
-}
-
-static struct error *read_file(struct sample_reader *reader, struct trace_files *files)
-{
-	if (sample_file_open(&reader->file, files))
-		read_records(reader);
-	cursor_clear(&reader->file.cursor);
-	reader->recording.is_truncated = files->damage->len;
-	return TAKE(files->error);
 }
 
 bool sample_file_exists(const char *directory)
@@ -84,7 +91,7 @@ struct sampling_mode sample_file_mode(const char *directory)
 
 	if (err)
 		return mode;
-	/* A view of calls has no cause to warn that the samples are cut off. */
+	/* This keeps a view of calls from warning that the sample file is truncated. */
 	files->growing = true;
 	bool more = sample_file_open(&file, files);
 
@@ -109,8 +116,12 @@ struct error *sample_reader_new(const char *directory, enum demangle_mode demang
 
 	reader->recording.samples = ARRAY_NEW(struct sample);
 	reader->recording.losses = ARRAY_NEW(struct sample_loss);
-	reader->definitions = sample_definitions_new(&reader->file, demangle, &reader->recording);
-	TRY(read_file(reader, files));
+	reader->definitions = sample_definitions_new(&reader->file, demangle);
+	if (sample_file_open(&reader->file, files))
+		read_records(reader);
+	cursor_clear(&reader->file.cursor);
+	reader->recording.is_truncated = files->damage->len;
+	TRY(TAKE(files->error));
 	g_array_sort(reader->recording.samples, compare_leading_key);
 	ARRAY_FOREACH (struct sample, sample, reader->recording.samples)
 		sample->stack = sample_definitions_resolve(

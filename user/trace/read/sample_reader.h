@@ -6,21 +6,7 @@
 
 #include "schema/sample_format.h"
 #include "user/trace/read/reader.h"
-
-/* Frames that read alike are one frame. */
-struct sample_frame {
-	struct trace_function function; /* its name is "handler /srv/app.js:42" for JavaScript */
-	const char *symbol;		/* as stored: mangled, and without the script */
-	const char *object;		/* the whole path */
-	uint64_t twin_offset; /* not 0 if an earlier function of the object has the same symbol */
-};
-
-/* Equal stacks are one stack. */
-struct sample_stack {
-	const struct sample_frame *frame;  /* the innermost */
-	const struct sample_stack *caller; /* NULL at the outermost frame */
-	unsigned depth;			   /* from 1 */
-};
+#include "user/trace/read/sample_stack.h"
 
 struct sample {
 	uint64_t time;
@@ -55,7 +41,7 @@ struct sampling_mode {
 	unsigned frequency;
 };
 
-/* Quick answers that read no sample. A file that exists may hold only JIT code, or be damaged. */
+/* These read no samples. A file that exists may hold only JIT code, or be damaged. */
 bool sample_file_exists(const char *directory);
 struct sampling_mode sample_file_mode(const char *directory);
 

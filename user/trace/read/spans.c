@@ -10,24 +10,9 @@ struct open_span {
 	uint64_t number;
 };
 
-struct spans {
-	GHashTable *open; /* identity -> array of struct open_span, which is never empty */
-	uint64_t shown;
-};
-
-struct spans *spans_new(void)
+void spans_clear(struct spans *spans)
 {
-	struct spans *spans = g_new0(struct spans, 1);
-
-	spans->open = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-					    (GDestroyNotify)g_array_unref);
-	return spans;
-}
-
-void spans_free(struct spans *spans)
-{
-	g_hash_table_unref(spans->open);
-	g_free(spans);
+	g_clear_pointer(&spans->open, g_hash_table_unref);
 }
 
 bool spans_add(struct spans *spans, const struct trace_task *task, uint64_t time,
@@ -37,6 +22,9 @@ bool spans_add(struct spans *spans, const struct trace_task *task, uint64_t time
 
 	if (event->phase == EVENT_PHASE_INSTANT)
 		return is_shown;
+	if (!spans->open)
+		spans->open = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						    (GDestroyNotify)g_array_unref);
 	bool is_async = event_phase_is_async(event->phase);
 	g_autofree char *identity = g_strdup_printf("%d %d %" PRIx64 " %s\n%s", is_async,
 						    is_async ? task->pid : task->tid, event->id,

@@ -1,11 +1,15 @@
 /* Pairs the ends of spans, which need not nest with calls or with each other. */
 #pragma once
 
-#include "user/trace/read/reader.h"
+#include "user/trace/read/stream.h"
 
-struct spans;
-struct spans *spans_new(void);
-void spans_free(struct spans *spans);
+/* Starts zeroed. */
+struct spans {
+	GHashTable *open; /* identity -> array of struct open_span, which is never empty */
+	uint64_t shown;
+};
+
+void spans_clear(struct spans *spans);
 
 /*
  * Takes every named event in time order, with whether the filters show it, and fills in its span

@@ -1,7 +1,7 @@
-/* One thing that happened to a task, before the filters that depend on its callers. */
+/* A step is one thing that happened to a task: an event before the filters on its callers. */
 #pragma once
 
-#include "user/trace/parse/catalog.h"
+#include "user/trace/decode/catalog.h"
 
 enum step_kind {
 	STEP_ENTRY,
@@ -19,8 +19,7 @@ struct step {
 	uint64_t time;
 	uint64_t address; /* or a count of lost records */
 	union {
-		struct ruled_function
-			*function; /* NULL for a call of which only the level is known */
+		struct resolved_function *function; /* NULL if only the depth is known */
 		struct session *session;
 	};
 	struct event_details *details; /* or NULL */

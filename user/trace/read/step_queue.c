@@ -5,27 +5,26 @@
 #define DEPTH_PERIOD (CALL_RECORD_DEPTH_MASK + 1)
 #define MAX_BATCH 256
 #define SMALLEST_ARRAY 8
-/* Events wait with the call they are in. Past this many the call is kept. */
-#define MAX_WAITING_EVENTS 4096
+/* Events are pending along with the call that they are in. Past this many, the call is kept. */
+#define MAX_PENDING_EVENTS 4096
 
 struct unfinished_call {
 	uint64_t address;
-	struct ruled_function *function;
-	uint64_t own_time; /* which leaves out waits for the tracer */
+	struct resolved_function *function;
+	uint64_t own_time; /* of its entry, on the thread's own clock */
 	uint64_t position; /* of its entry, counted from the first step */
 	uint64_t min_time_ns;
 };
 
 void step_queue_init(struct step_queue *queue, const struct catalog *catalog,
-		     struct payload_decoder *payloads, const struct task *task,
-		     const struct lookahead *lookahead, size_t memory)
+		     const struct task *task, const struct lookahead *lookahead, size_t memory)
 {
 	*queue = (struct step_queue){
 		.batch = CLAMP(memory / 4 / sizeof(struct step), 1, MAX_BATCH),
 		.lookahead = lookahead,
 	};
-	record_file_init(&queue->file, catalog, payloads, task, memory / 2);
-	wait_file_init(&queue->waits, catalog->modules->files, task->public.tid);
+	record_file_init(&queue->file, catalog, task, memory / 2);
+	wait_file_init(&queue->waits, catalog->files, task->public.tid);
 }
 
 void step_queue_set_limit(struct step_queue *queue, uint64_t limit)
@@ -49,10 +48,10 @@ void step_queue_clear(struct step_queue *queue)
 	g_free(queue->steps);
 	g_free(queue->calls);
 	record_file_clear(&queue->file);
-	wait_file_clear(&queue->waits);
+	cursor_clear(&queue->waits.file.cursor);
 }
 
-/* Steps are filled in where they lie: copying one that was just written stalls the CPU. */
+/* Steps are filled in place, because copying one that was just written stalls the CPU. */
 static inline struct step *append(struct step_queue *queue, enum step_kind kind, uint64_t time,
 				  uint64_t address)
 {
@@ -66,7 +65,7 @@ static inline struct step *append(struct step_queue *queue, enum step_kind kind,
 	return step;
 }
 
-/* What is kept needs its callers, which are all that still waits. */
+/* Keeping a step keeps its callers, and no other calls can be pending at that point. */
 static inline void keep_all(struct step_queue *queue)
 {
 	queue->ready = queue->count;
@@ -77,7 +76,7 @@ static inline const struct unfinished_call *innermost(const struct step_queue *q
 	return queue->height ? &queue->calls[queue->height - 1] : NULL;
 }
 
-static inline void begin_waiting(struct step_queue *queue, struct unfinished_call *call,
+static inline void begin_pending(struct step_queue *queue, struct unfinished_call *call,
 				 uint64_t time)
 {
 	call->own_time = wait_file_own_time(&queue->waits, time);
@@ -90,7 +89,7 @@ static inline void begin_waiting(struct step_queue *queue, struct unfinished_cal
 
 ALWAYS_INLINE static struct step *open_call(struct step_queue *queue, bool looks_ahead,
 					    uint64_t time, uint64_t address,
-					    struct ruled_function *function)
+					    struct resolved_function *function)
 {
 	if (G_UNLIKELY(queue->height == queue->calls_capacity || !queue->calls)) {
 		queue->calls_capacity = MAX(queue->calls_capacity * 2, SMALLEST_ARRAY);
@@ -101,7 +100,7 @@ ALWAYS_INLINE static struct step *open_call(struct step_queue *queue, bool looks
 	call->address = address;
 	call->function = function;
 	if (looks_ahead)
-		begin_waiting(queue, call, time);
+		begin_pending(queue, call, time);
 
 	struct step *entry = append(queue, STEP_ENTRY, time, address);
 
@@ -112,19 +111,19 @@ ALWAYS_INLINE static struct step *open_call(struct step_queue *queue, bool looks
 	return entry;
 }
 
-static bool is_waiting(const struct step_queue *queue, const struct unfinished_call *call)
+static bool is_pending(const struct step_queue *queue, const struct unfinished_call *call)
 {
 	return call->position >= queue->taken_before + queue->ready;
 }
 
-ALWAYS_INLINE static bool has_earned_its_place(struct step_queue *queue,
-					       const struct unfinished_call *call, uint64_t time)
+ALWAYS_INLINE static bool passes_lookahead(struct step_queue *queue,
+					   const struct unfinished_call *call, uint64_t time)
 {
 	uint64_t now = wait_file_own_time(&queue->waits, time);
 	unsigned actions = call->function ? call->function->public.rule.actions : 0;
 
 	return (actions & ACTION_TRACE) ||
-	       (now - MIN(now, call->own_time) >= call->min_time_ns &&
+	       (time_excess(now, call->own_time) >= call->min_time_ns &&
 		(!queue->lookahead->callers_only || (actions & ACTION_CALLER)));
 }
 
@@ -134,7 +133,7 @@ ALWAYS_INLINE static struct step *close_call(struct step_queue *queue, bool look
 {
 	const struct unfinished_call *call = &queue->calls[--queue->height];
 
-	if (looks_ahead && is_waiting(queue, call) && !has_earned_its_place(queue, call, time)) {
+	if (looks_ahead && is_pending(queue, call) && !passes_lookahead(queue, call, time)) {
 		drop_from(queue, call->position - queue->taken_before);
 		return NULL;
 	}
@@ -146,7 +145,7 @@ ALWAYS_INLINE static struct step *close_call(struct step_queue *queue, bool look
 }
 
 static void make_up_entry(struct step_queue *queue, uint64_t time, uint64_t address,
-			  struct ruled_function *function)
+			  struct resolved_function *function)
 {
 	open_call(queue, queue->lookahead->needed, time, address, function)->made_up = true;
 }
@@ -160,7 +159,7 @@ static void make_up_exit(struct step_queue *queue, uint64_t time)
 }
 
 /* After lost records, a longjmp() or an exec, the depth field says what is left of the stack. */
-static void settle_height(struct step_queue *queue, uint64_t time, unsigned depth, unsigned own)
+static void adjust_height(struct step_queue *queue, uint64_t time, unsigned depth, unsigned own)
 {
 	size_t wanted = depth + own;
 
@@ -172,16 +171,15 @@ static void settle_height(struct step_queue *queue, uint64_t time, unsigned dept
 		make_up_entry(queue, time, 0, NULL);
 }
 
-/* A child that uftrace saw fork starts inside calls, which only their exits name. */
+/* In uftrace's traces a forked child starts inside calls, and only their exits have addresses. */
 static void open_inherited_calls(struct step_queue *queue, uint64_t time, unsigned count)
 {
 	g_autofree struct unfinished_call *calls = g_new0(struct unfinished_call, count);
-	struct record_file scout;
+	struct record_file ahead;
 	struct record record;
 
-	record_file_init(&scout, queue->file.catalog, queue->file.payloads, queue->file.task,
-			 queue->file.cursor.chunk);
-	for (unsigned level = count; level && record_file_next(&scout, &record);) {
+	record_file_init(&ahead, queue->file.catalog, queue->file.task, queue->file.cursor.chunk);
+	for (unsigned level = count; level && record_file_next(&ahead, &record);) {
 		event_details_unref(record.details);
 		if (record.type > CALL_RECORD_EXIT || record.depth >= level)
 			continue;
@@ -189,9 +187,9 @@ static void open_inherited_calls(struct step_queue *queue, uint64_t time, unsign
 			break;
 		level = record.depth;
 		calls[level].address = record.value;
-		calls[level].function = address_view_function(scout.view, record.value);
+		calls[level].function = address_view_function(ahead.view, record.value);
 	}
-	record_file_clear(&scout);
+	record_file_clear(&ahead);
 	for (unsigned level = 0; level < count; level++)
 		make_up_entry(queue, time, calls[level].address, calls[level].function);
 	keep_all(queue);
@@ -208,9 +206,9 @@ static void follow_session(struct step_queue *queue, const struct record *record
 	keep_all(queue);
 }
 
-/* Makes the stack fit an entry or an exit, which may not simply continue it. */
+/* Makes up entries and exits until the stack fits the record. */
 static void repair_stack(struct step_queue *queue, const struct record *record,
-			 struct ruled_function *function)
+			 struct resolved_function *function)
 {
 	bool is_exit = record->type == CALL_RECORD_EXIT;
 
@@ -221,11 +219,11 @@ static void repair_stack(struct step_queue *queue, const struct record *record,
 		open_inherited_calls(queue, record->time, record->depth + is_exit);
 	queue->started = true;
 	if (queue->depths_recorded)
-		settle_height(queue, record->time, record->depth, is_exit);
+		adjust_height(queue, record->time, record->depth, is_exit);
 
 	const struct unfinished_call *call = innermost(queue);
 
-	/* At an exec our recorder closes calls when their addresses already mean something else. */
+	/* At an exec, bputrace writes exits whose addresses the new session resolves anew. */
 	if (!is_exit || (call && call->function &&
 			 (call->function == function || call->address == record->value)))
 		return;
@@ -238,7 +236,7 @@ static void add_call_record(struct step_queue *queue, const struct record *recor
 {
 	const struct unfinished_call *call = innermost(queue);
 	bool is_exit = record->type == CALL_RECORD_EXIT;
-	struct ruled_function *function =
+	struct resolved_function *function =
 		is_exit && call && call->function && call->address == record->value
 			? call->function
 			: address_view_function(queue->file.view, record->value);
@@ -269,15 +267,16 @@ static void add_other_record(struct step_queue *queue, const struct record *reco
 	else if (record->value == EVENT_ID_SWITCH_OUT || record->value == EVENT_ID_PREEMPTED)
 		kind = STEP_SWITCH_OUT;
 	append(queue, kind, record->time, record->value)->details = record->details;
-	if (!queue->lookahead->needed || !call || !is_waiting(queue, call) || kind == STEP_LOST ||
+	if (!queue->lookahead->needed || !call || !is_pending(queue, call) || kind == STEP_LOST ||
 	    record->value >= EVENT_ID_FIRST_USER ||
-	    queue->count - queue->ready > queue->height + MAX_WAITING_EVENTS)
+	    queue->count - queue->ready > queue->height + MAX_PENDING_EVENTS)
 		keep_all(queue);
 }
 
 /*
  * Nearly every record goes through this loop: those that continue the stack and need no repair.
- * `looks_ahead` is a constant at each call, so the usual case has no trace of the other.
+ * `looks_ahead` is a constant at each call, so the compiler drops the lookahead from the usual
+ * case.
  */
 ALWAYS_INLINE static void add_plain_run(struct step_queue *queue, bool looks_ahead)
 {
@@ -313,15 +312,15 @@ static void add_plain_records(struct step_queue *queue)
 		add_plain_run(queue, false);
 }
 
-/* With no more records for now, open calls are kept if they are known to last, or never end. */
+/* When the records run out, keeps the open calls that already pass -t, or all at the very end. */
 static void keep_open_calls(struct step_queue *queue)
 {
 	if (!queue->lookahead->needed || queue->file.limit == UINT64_MAX) {
 		keep_all(queue);
 		return;
 	}
-	for (size_t i = queue->height; i-- > 0 && is_waiting(queue, &queue->calls[i]);) {
-		if (has_earned_its_place(queue, &queue->calls[i], queue->file.limit))
+	for (size_t i = queue->height; i-- > 0 && is_pending(queue, &queue->calls[i]);) {
+		if (passes_lookahead(queue, &queue->calls[i], queue->file.limit))
 			queue->ready = queue->calls[i].position - queue->taken_before + 1;
 	}
 }

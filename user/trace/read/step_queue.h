@@ -1,11 +1,11 @@
 /*
- * The steps of one task, decoded a batch at a time. Every exit closes the latest open entry,
- * whatever the file holds. The filters that look ahead, -t and -C, are applied here: an entry waits
- * in the queue until something proves it worth keeping, so memory grows with depth alone.
+ * Decodes the steps of one task, a batch at a time. Every exit closes the latest open entry,
+ * whatever the file holds. The filters that look ahead, -t and -C, are applied here: an entry is
+ * pending in the queue until its call is known to pass them, so memory grows only with depth.
  */
 #pragma once
 
-#include "user/trace/parse/record_file.h"
+#include "user/trace/decode/record_file.h"
 #include "user/trace/parse/wait_file.h"
 #include "user/trace/read/step.h"
 
@@ -17,12 +17,12 @@ struct lookahead {
 
 struct step_queue {
 	struct step *steps;
-	size_t next;  /* to be taken */
-	size_t ready; /* those from here on may still be dropped */
+	size_t next;  /* the index of the step to take next */
+	size_t ready; /* the steps from here on are pending, and may still be dropped */
 	size_t count;
 	size_t capacity;
 	size_t batch;
-	uint64_t taken_before; /* steps[0] is this many from the start */
+	uint64_t taken_before; /* the number of steps before steps[0] */
 	struct unfinished_call *calls;
 	size_t height;
 	size_t calls_capacity;
@@ -37,14 +37,13 @@ struct step_queue {
 
 /* `lookahead` must outlive the queue. It holds about `memory` bytes while it has steps. */
 void step_queue_init(struct step_queue *queue, const struct catalog *catalog,
-		     struct payload_decoder *payloads, const struct task *task,
-		     const struct lookahead *lookahead, size_t memory);
+		     const struct task *task, const struct lookahead *lookahead, size_t memory);
 void step_queue_clear(struct step_queue *queue);
 /* Allows records up to `limit`, once the catalog is up to date. */
 void step_queue_set_limit(struct step_queue *queue, uint64_t limit);
 bool step_queue_fill(struct step_queue *queue);
 
-/* The step at queue->next, or NULL. Whoever moves past it owns its details. */
+/* Returns the step at queue->next, or NULL. A caller that moves past it owns its details. */
 static inline struct step *step_queue_peek(struct step_queue *queue)
 {
 	if (G_UNLIKELY(queue->next == queue->ready) && !step_queue_fill(queue))

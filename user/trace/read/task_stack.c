@@ -1,26 +1,23 @@
 #include "user/trace/read/task_stack.h"
 
-#include "user/base/containers.h"
 #include "user/base/inline.h"
-#include "user/trace/parse/payload.h"
+#include "user/trace/common/call_times.h"
 
 #define SMALLEST_STACK 8
 
 enum frame_flag {
 	FRAME_WANTED = 1 << 0,	   /* the filters pass it */
 	FRAME_SHOWN = 1 << 1,	   /* its entry is in the stream */
-	FRAME_INDENTS = 1 << 2,	   /* inherited and never left: it has a level but no events */
-	FRAME_DISCARDED = 1 << 3,  /* as if never recorded, so its time is its caller's own */
+	FRAME_INDENTS = 1 << 2,	   /* inherited from a fork, never exits, and only indents */
+	FRAME_DISCARDED = 1 << 3,  /* as if never recorded: its time is its caller's self time */
 	FRAME_UNRECORDED = 1 << 4, /* its entry lies outside the trace or -r */
 };
 
 struct frame {
-	struct ruled_function *function;
+	struct resolved_function *function;
 	uint64_t address;
-	uint64_t start;
+	struct call_times times;
 	uint64_t waited_ns; /* the task's, at its start */
-	uint64_t child_ns;
-	uint64_t off_cpu_ns;
 	uint64_t earlier_ns;
 	uint32_t call_count; /* at its start */
 	uint16_t marks;
@@ -40,10 +37,17 @@ static inline const struct scope *current_scope(const struct task_stack *stack)
 							 : &stack->rules->outermost;
 }
 
-/* How long the call has run, without its waits for the tracer. */
-static inline uint64_t duration(const struct task_stack *stack, const struct frame *frame)
+/* The time on the task's own clock. */
+static inline uint64_t own_time(const struct task_stack *stack)
 {
-	return stack->last_time - frame->start - (stack->waited_ns - frame->waited_ns);
+	return stack->last_time - stack->waited_ns;
+}
+
+static inline void start_timing(const struct task_stack *stack, struct frame *frame)
+{
+	frame->times = (struct call_times){ .start = own_time(stack) };
+	frame->waited_ns = stack->waited_ns;
+	frame->call_count = stack->call_count;
 }
 
 static inline bool window_is_open(const struct call_rules *rules, uint64_t time)
@@ -82,23 +86,21 @@ static inline void show_entry(struct task_stack *stack, struct frame *frame,
 }
 
 static inline struct frame *push_in_place(struct task_stack *stack, const struct step *step,
-					  struct ruled_function *function)
+					  struct resolved_function *function)
 {
 	struct frame *frame = &stack->frames[stack->height++];
 
 	frame->function = function;
 	frame->address = step->address;
-	frame->start = stack->last_time;
-	frame->waited_ns = stack->waited_ns;
-	frame->child_ns = frame->off_cpu_ns = frame->earlier_ns = 0;
-	frame->call_count = stack->call_count;
+	start_timing(stack, frame);
+	frame->earlier_ns = 0;
 	frame->marks = step->marks;
 	frame->flags = 0;
 	return frame;
 }
 
 static inline struct frame *push(struct task_stack *stack, const struct step *step,
-				 struct ruled_function *function)
+				 struct resolved_function *function)
 {
 	if (stack->height == stack->capacity) {
 		stack->capacity = MAX(stack->capacity * 2, SMALLEST_STACK);
@@ -120,8 +122,8 @@ static inline unsigned pass_scope(const struct call_rules *rules, struct frame *
 }
 
 /* Shows a new frame if the filters and the window allow it. */
-ALWAYS_INLINE static bool offer(struct task_stack *stack, struct frame *frame,
-				const struct step *step, struct event *event)
+ALWAYS_INLINE static bool show_if_wanted(struct task_stack *stack, struct frame *frame,
+					 const struct step *step, struct event *event)
 {
 	if (G_UNLIKELY(stack->rules->has_window)) {
 		if (step->time < stack->rules->start_time)
@@ -147,7 +149,7 @@ static void remember_fork_site(struct task_stack *stack)
 	if (!process->fork_site)
 		process->fork_site = g_ptr_array_new();
 	g_ptr_array_set_size(process->fork_site, 0);
-	/* No record can say that it inherited more. */
+	/* The depth field of a child's record cannot count more inherited calls than this. */
 	for (size_t i = 0; i < MIN(stack->height, CALL_RECORD_DEPTH_MASK + 1); i++)
 		g_ptr_array_add(process->fork_site, stack->frames[i].function);
 }
@@ -157,7 +159,7 @@ G_GNUC_NO_INLINE static bool enter_made_up(struct task_stack *stack, const struc
 {
 	const GPtrArray *site = stack->parent ? stack->parent->fork_site : NULL;
 	bool is_inherited = !stack->has_own_calls && stack->inherited == stack->height;
-	struct ruled_function *function = step->function;
+	struct resolved_function *function = step->function;
 
 	if (!function && is_inherited && site && stack->height < site->len)
 		function = site->pdata[stack->height];
@@ -171,7 +173,7 @@ G_GNUC_NO_INLINE static bool enter_made_up(struct task_stack *stack, const struc
 		frame->flags ^= (frame->flags & FRAME_WANTED) | FRAME_INDENTS;
 		stack->indent++;
 	}
-	return offer(stack, frame, step, event);
+	return show_if_wanted(stack, frame, step, event);
 }
 
 G_GNUC_NO_INLINE static bool enter(struct task_stack *stack, const struct step *step,
@@ -185,19 +187,20 @@ G_GNUC_NO_INLINE static bool enter(struct task_stack *stack, const struct step *
 	stack->has_own_calls = true;
 	if (G_UNLIKELY(step->function->forks))
 		remember_fork_site(stack);
-	return offer(stack, frame, step, event);
+	return show_if_wanted(stack, frame, step, event);
 }
 
 ALWAYS_INLINE static bool leave(struct task_stack *stack, const struct step *step,
 				struct event *event)
 {
 	struct frame *frame = &stack->frames[--stack->height];
-	uint64_t total = duration(stack, frame);
+	uint64_t total = call_total_ns(&frame->times, own_time(stack));
+	uint64_t self = call_self_ns(&frame->times, own_time(stack));
 
-	if (stack->height) {
-		frame[-1].child_ns += frame->flags & FRAME_DISCARDED ? frame->child_ns : total;
-		frame[-1].off_cpu_ns += frame->off_cpu_ns;
-	}
+	if (stack->height)
+		call_add_child(&frame[-1].times,
+			       frame->flags & FRAME_DISCARDED ? frame->times.child_ns : total,
+			       frame->times.off_cpu_ns);
 	stack->revealed = MIN(stack->revealed, stack->height);
 	stack->inherited = MIN(stack->inherited, stack->height);
 	stack->indent -= !!(frame->flags & (FRAME_SHOWN | FRAME_INDENTS));
@@ -210,8 +213,8 @@ ALWAYS_INLINE static bool leave(struct task_stack *stack, const struct step *ste
 	event->marks = frame->marks | step->marks;
 	event->switched_off = !stack->rules->enabled;
 	event->total_ns = total;
-	event->self_ns = total - MIN(total, frame->child_ns);
-	event->off_cpu_ns = frame->off_cpu_ns;
+	event->self_ns = self;
+	event->off_cpu_ns = frame->times.off_cpu_ns;
 	event->waited_ns = stack->waited_ns - frame->waited_ns;
 	event->earlier_ns = frame->earlier_ns;
 	event->calls_beneath = stack->call_count - frame->call_count;
@@ -222,9 +225,9 @@ static bool wants_events(const struct task_stack *stack, bool also_outside_calls
 {
 	const struct call_rules *rules = stack->rules;
 	const struct scope *scope = current_scope(stack);
-	const struct ruled_function *caller =
+	const struct resolved_function *caller =
 		stack->height ? stack->frames[stack->height - 1].function : NULL;
-	/* An exec has left the old program's calls before the new one makes any. */
+	/* An exec ends the old program's calls before their exits appear in the stream. */
 	bool in_call = stack->height > stack->inherited && !(caller && caller->execs);
 
 	return !rules->filter->no_event &&
@@ -239,12 +242,15 @@ static bool switch_out(struct task_stack *stack, const struct step *step, struct
 	bool wanted = wants_events(stack, false) && !step->too_short && !rules->callers_only &&
 		      !rules->filter->no_sched && !(preempted && rules->filter->no_sched_preempt);
 	struct frame *frame =
-		push(stack, step, function_table_schedule(rules->functions, preempted));
+		push(stack, step,
+		     function_table_pseudo(rules->functions,
+					   preempted ? FUNCTION_PREEMPTED : FUNCTION_SCHEDULE));
 
 	frame->flags = step->too_short ? FRAME_DISCARDED : wanted ? FRAME_WANTED : 0;
 	stack->switched_out = true;
-	return offer(stack, frame, &(struct step){ .time = step->time, .address = step->address },
-		     event);
+	return show_if_wanted(stack, frame,
+			      &(struct step){ .time = step->time, .address = step->address },
+			      event);
 }
 
 static bool switch_in(struct task_stack *stack, struct step step, struct event *event)
@@ -253,9 +259,9 @@ static bool switch_in(struct task_stack *stack, struct step step, struct event *
 		return false;
 	struct frame *frame = &stack->frames[stack->height - 1];
 
-	frame->off_cpu_ns = duration(stack, frame);
+	frame->times.off_cpu_ns = call_total_ns(&frame->times, own_time(stack));
 	stack->switched_out = false;
-	/* A switch that is a record of the task's own file has come as an event with a name. */
+	/* A switch from TID.dat was decoded as an event, and its name is no return value. */
 	if (step.details && step.details->text)
 		step.details = NULL;
 	return leave(stack, &step, event);
@@ -274,7 +280,7 @@ static bool show_instant(struct task_stack *stack, const struct step *step, stru
 	describe(stack, EVENT_INSTANT, step, event);
 	if (!is_named_event(step))
 		return is_shown;
-	is_shown = spans_add(stack->rules->spans, event->task, event->time, stack->waited_ns,
+	is_shown = spans_add(&stack->rules->spans, event->task, event->time, stack->waited_ns,
 			     step->details, is_shown);
 	/* The end of a span has a duration, as an exit does. */
 	if (step->details->begin_time) {
@@ -284,7 +290,7 @@ static bool show_instant(struct task_stack *stack, const struct step *step, stru
 	return is_shown;
 }
 
-/* Counts the current wait up to now. Returns whether that part is shown, as it is inside a call. */
+/* Counts the current wait up to now. Returns whether that part is shown, inside a shown call. */
 static bool count_wait(struct task_stack *stack, struct event *event)
 {
 	uint64_t waited_ns = stack->is_waiting ? stack->last_time - stack->wait_counted_until : 0;
@@ -294,7 +300,7 @@ static bool count_wait(struct task_stack *stack, struct event *event)
 	if (!waited_ns || !stack->depth)
 		return false;
 	describe(stack, EVENT_WAIT, &(struct step){ 0 }, event);
-	event->function = &function_table_wait(stack->rules->functions)->public;
+	event->function = &function_table_pseudo(stack->rules->functions, FUNCTION_WAIT)->public;
 	event->waited_ns = waited_ns;
 	return true;
 }
@@ -336,7 +342,7 @@ bool task_stack_apply(struct task_stack *stack, const struct step *step, struct 
 	if (G_UNLIKELY(stack->rules->has_scopes | stack->rules->has_window | step->made_up) ||
 	    G_UNLIKELY(stack->height == stack->capacity || step->function->forks))
 		return enter(stack, step, event);
-	/* What enter() comes to with no filter, and without calling anything. */
+	/* The fast path: what enter() does when there is no filter, without a function call. */
 	stack->has_own_calls = true;
 	show_entry(stack, push_in_place(stack, step, step->function), step, event);
 	return true;
@@ -363,7 +369,7 @@ static bool fire_triggers(struct task_stack *stack, const struct step *step)
 	return rule->actions & ACTION_FINISH;
 }
 
-/* Opens the next call that began while the window was shut. Its time counts from now. */
+/* Shows the next call that began while the window was closed. Its time counts from now. */
 static bool reveal(struct task_stack *stack, struct event *event)
 {
 	while (stack->revealed < stack->height) {
@@ -372,13 +378,10 @@ static bool reveal(struct task_stack *stack, struct event *event)
 		struct frame *frame = &stack->frames[stack->revealed++];
 
 		if (!(frame->flags & FRAME_UNRECORDED) && !(frame->marks & MARK_ENTERED_EARLIER))
-			frame->earlier_ns = duration(stack, frame);
+			frame->earlier_ns = call_total_ns(&frame->times, own_time(stack));
 		if (frame->earlier_ns)
 			frame->marks |= MARK_ENTERED_EARLIER;
-		frame->start = stack->last_time;
-		frame->waited_ns = stack->waited_ns;
-		frame->child_ns = frame->off_cpu_ns = 0;
-		frame->call_count = stack->call_count;
+		start_timing(stack, frame);
 		if (frame->flags & FRAME_WANTED) {
 			show_entry(stack, frame,
 				   &(struct step){ .address = frame->address, .made_up = true },
@@ -389,7 +392,7 @@ static bool reveal(struct task_stack *stack, struct event *event)
 	return false;
 }
 
-/* The switch is for all tasks, also those that stay inside one call for long after it. */
+/* trace_on applies to all tasks, even those that take no step until long after it. */
 static bool reveal_everywhere(struct call_rules *rules, uint64_t time, struct event *event)
 {
 	while (rules->hiding->len) {

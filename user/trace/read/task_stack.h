@@ -1,4 +1,8 @@
-/* Turns one task's steps into events: applies the scopes and the window, and adds up times. */
+/*
+ * Turns one task's steps into events, and times its calls. It applies the scopes, which are the
+ * filters that a call passes on to its callees, and the window, which is the time that -r,
+ * --disable, trace_on and trace_off leave visible.
+ */
 #pragma once
 
 #include "user/filter/scope.h"
@@ -11,7 +15,7 @@
 struct call_rules {
 	const struct filter_options *filter;
 	struct function_table *functions;
-	struct spans *spans;
+	struct spans spans;
 	struct scope outermost;
 	bool has_scopes; /* some filter passes from a call to those beneath it */
 	bool has_window; /* -r, --disable or a trigger may hide stretches of time */
@@ -49,9 +53,9 @@ struct task_stack {
 
 void task_stack_clear(struct task_stack *stack);
 
-/* Gives the events that must come before `step`, one a call. False when there are no more. */
+/* Yields the next event that must come before `step`. Returns false when there are no more. */
 bool task_stack_prepare(struct task_stack *stack, const struct step *step, struct event *event);
-/* Returns whether the step is shown. It leaves the text in the event's details. */
+/* Returns whether the step is shown. The caller copies event->text from the event's details. */
 bool task_stack_apply(struct task_stack *stack, const struct step *step, struct event *event);
 
 static inline bool task_stack_needs_preparing(const struct task_stack *stack)

@@ -1,29 +1,14 @@
 #include "user/trace/read/timeline.h"
 
-#include "user/base/containers.h"
-#include "user/trace/parse/detail_file.h"
-#include "user/trace/parse/perf_stream.h"
-#include "user/trace/parse/time_heap.h"
+#include "user/trace/read/schedule.h"
 
-/* Buffers are shared out so that many threads take no more memory than a few. */
+/* The tasks share a budget for buffers, so that many threads take no more memory than a few. */
 #define ALL_TASKS_BYTES (16 << 20)
 #define MIN_TASK_BYTES (2 << 10)
 #define MAX_TASK_BYTES (128 << 10)
 #define MAX_TURNS 128
 
-struct thread {
-	struct step_queue queue;
-	struct task_stack stack;
-	struct side_file wakeups;
-	struct wait_file waits;
-	uint64_t out_in_wait; /* when it was switched out during its wait, or 0 */
-	bool is_selected;
-	bool is_queued;	       /* in the heap */
-	uint64_t asleep_since; /* as far as the scout has seen; UINT64_MAX if it runs */
-	GArray *left_open;
-};
-
-/* A step whose turn is settled. */
+/* A step whose place in the merged order is decided. */
 struct turn {
 	struct task_stack *stack;
 	const struct step *step;
@@ -40,9 +25,7 @@ struct timeline {
 	struct trace_files *files;
 	GPtrArray *threads; /* by task index */
 	struct time_heap heap;
-	struct time_heap waits; /* the threads with a wait, by before_wait_edge() */
-	struct perf_stream *perf;
-	struct perf_stream *scout; /* runs -t ahead, to tell long sleeps from short ones */
+	struct schedule schedule;
 	/* Ordering a run of steps before taking any is faster than alternating between the two. */
 	struct turn turns[MAX_TURNS];
 	const struct turn *next_turn;
@@ -56,7 +39,7 @@ struct timeline {
 	unsigned opened_threads;
 	unsigned unwound_threads;
 	enum phase phase;
-	struct event_details *details; /* of the latest event */
+	struct event_details *details; /* of the latest step that had any */
 };
 
 static bool is_selected(const struct timeline *timeline, int tid)
@@ -70,17 +53,10 @@ static void thread_free(void *pointer)
 
 	step_queue_clear(&thread->queue);
 	task_stack_clear(&thread->stack);
-	side_file_clear(&thread->wakeups);
-	wait_file_clear(&thread->waits);
+	cursor_clear(&thread->wakeups.cursor);
+	cursor_clear(&thread->waits.file.cursor);
 	g_clear_pointer(&thread->left_open, g_array_unref);
 	g_free(thread);
-}
-
-static struct thread *find_thread(const struct timeline *timeline, int tid)
-{
-	const struct task *task = catalog_task(timeline->options.catalog, tid);
-
-	return task ? timeline->threads->pdata[task->public.index] : NULL;
 }
 
 static void add_threads(struct timeline *timeline)
@@ -94,8 +70,7 @@ static void add_threads(struct timeline *timeline)
 		struct task *task = tasks->pdata[i];
 
 		step_queue_init(
-			&thread->queue, options->catalog, options->payloads, task,
-			&options->lookahead,
+			&thread->queue, options->catalog, task, &options->lookahead,
 			CLAMP(ALL_TASKS_BYTES / tasks->len, MIN_TASK_BYTES, MAX_TASK_BYTES));
 		thread->stack = (struct task_stack){ .task = task, .rules = &options->rules };
 		side_file_init(&thread->wakeups, timeline->files, task->public.tid, "wakeups",
@@ -107,15 +82,17 @@ static void add_threads(struct timeline *timeline)
 	}
 	for (unsigned i = known; i < tasks->len; i++) {
 		struct task_stack *stack = &((struct thread *)timeline->threads->pdata[i])->stack;
-		struct thread *process = find_thread(timeline, stack->task->public.pid);
-		struct thread *parent = find_thread(timeline, stack->task->public.parent_pid);
+		struct thread *process =
+			schedule_find_thread(&timeline->schedule, stack->task->public.pid);
+		struct thread *parent =
+			schedule_find_thread(&timeline->schedule, stack->task->public.parent_pid);
 
 		stack->process = process ? &process->stack : NULL;
 		stack->parent = parent ? &parent->stack : NULL;
 	}
 }
 
-/* Looks at the file itself, since the queue may have dropped the first call. */
+/* Reads the file itself, since the queue may have dropped the first call. */
 static uint64_t first_record_time(const struct thread *thread)
 {
 	const struct cursor *own = &thread->queue.file.cursor;
@@ -156,26 +133,7 @@ static void queue_thread(struct timeline *timeline, struct thread *thread)
 		time_heap_push(&timeline->heap, step->time, thread->stack.task->public.index);
 }
 
-/* The time at which the thread's wait begins or ends, whichever is next. */
-static uint64_t wait_edge(const struct thread *thread)
-{
-	return thread->stack.is_waiting ? thread->waits.wait.end : thread->waits.wait.start;
-}
-
-/* Steps before this time come first. At equal times a task acts before a wait and after it. */
-static uint64_t before_wait_edge(const struct thread *thread)
-{
-	return wait_edge(thread) + !thread->stack.is_waiting;
-}
-
-static void queue_wait_edge(struct timeline *timeline, const struct thread *thread)
-{
-	if (thread->waits.wait.start != NO_WAIT)
-		time_heap_push(&timeline->waits, before_wait_edge(thread),
-			       thread->stack.task->public.index);
-}
-
-static void take_in_files(struct timeline *timeline)
+static void load_new_data(struct timeline *timeline)
 {
 	add_threads(timeline);
 	if (!timeline->start_time)
@@ -187,17 +145,14 @@ static void take_in_files(struct timeline *timeline)
 		thread->stack.has_exited &= !task->announced;
 		task->announced = false;
 		thread->wakeups.has_ended = false;
-		/* A long recording is not to poll the file of every thread there ever was. */
+		/* Following a long recording must not poll the files of all its exited threads. */
 		if (!thread->is_selected ||
 		    (thread->stack.has_exited && !thread->is_queued && limit != UINT64_MAX))
 			continue;
 		step_queue_set_limit(&thread->queue, limit);
 		if (!thread->is_queued)
 			queue_thread(timeline, thread);
-		if (thread->waits.wait.start == NO_WAIT) {
-			wait_file_update(&thread->waits);
-			queue_wait_edge(timeline, thread);
-		}
+		schedule_update_thread(&timeline->schedule, thread);
 	}
 }
 
@@ -206,14 +161,13 @@ struct timeline *timeline_new(const struct timeline_options *options)
 	struct timeline *timeline = g_new0(struct timeline, 1);
 
 	timeline->options = *options;
-	timeline->options.rules.spans = spans_new();
 	timeline->options.rules.hiding = g_ptr_array_new();
-	timeline->files = options->catalog->modules->files;
+	timeline->files = options->catalog->files;
 	timeline->threads = g_ptr_array_new_with_free_func(thread_free);
 	timeline->stop_time = UINT64_MAX;
-	timeline->perf = perf_stream_new(timeline->files);
-	timeline->scout = options->min_sleep_ns ? perf_stream_new(timeline->files) : NULL;
-	take_in_files(timeline);
+	schedule_init(&timeline->schedule, options->catalog, timeline->threads,
+		      options->min_sleep_ns);
+	load_new_data(timeline);
 	return timeline;
 }
 
@@ -230,11 +184,9 @@ void timeline_free(struct timeline *timeline)
 	drop_turns(timeline);
 	g_ptr_array_unref(timeline->threads);
 	g_free(timeline->heap.items);
-	g_free(timeline->waits.items);
 	g_ptr_array_unref(timeline->options.rules.hiding);
-	perf_stream_free(timeline->perf);
-	perf_stream_free(timeline->scout);
-	spans_free(timeline->options.rules.spans);
+	schedule_clear(&timeline->schedule);
+	spans_clear(&timeline->options.rules.spans);
 	event_details_unref(timeline->details);
 	g_free(timeline);
 }
@@ -248,122 +200,8 @@ static void wait_for_more(struct timeline *timeline)
 	catalog_update(options->catalog);
 	if (timeline->files->error)
 		return;
-	take_in_files(timeline);
-	perf_stream_update(timeline->perf);
-	if (timeline->scout)
-		perf_stream_update(timeline->scout);
-}
-
-/* Judges the sleep that began at `since` by how long it lasts from `time`, before any wait. */
-static bool sleep_is_too_short(struct timeline *timeline, const struct thread *thread,
-			       uint64_t since, uint64_t time)
-{
-	if (!timeline->scout)
-		return false;
-	if (thread->waits.wait.start < time + timeline->options.min_sleep_ns)
-		return true;
-	for (const struct perf_record *record; (record = perf_stream_peek(timeline->scout)) &&
-					       record->time < time + timeline->options.min_sleep_ns;
-	     perf_stream_advance(timeline->scout)) {
-		struct thread *seen = find_thread(timeline, record->tid);
-
-		if (seen && record->type == PERF_TYPE_SWITCH)
-			seen->asleep_since = perf_is_switch_in(record) ? UINT64_MAX : record->time;
-	}
-	return thread->asleep_since != since;
-}
-
-static struct step perf_step(struct timeline *timeline, struct thread *thread,
-			     const struct perf_record *record)
-{
-	struct step step = { .kind = STEP_INSTANT, .time = record->time };
-	struct trace_task *task = &thread->stack.task->public;
-
-	if (perf_is_switch_in(record)) {
-		step.kind = STEP_SWITCH_IN;
-		step.details = wakeup_file_find(&thread->wakeups, record->time);
-	} else if (record->type == PERF_TYPE_SWITCH) {
-		step.kind = STEP_SWITCH_OUT;
-		step.address = record->flags & PERF_FLAG_PREEMPTED ? EVENT_ID_PREEMPTED
-								   : EVENT_ID_SWITCH_OUT;
-		step.too_short = sleep_is_too_short(timeline, thread, record->time, record->time);
-	} else if (record->type == PERF_TYPE_NAME) {
-		task->name = function_table_keep(timeline->options.rules.functions, record->name);
-		step.details = event_details_new(
-			g_strdup_printf("linux:task-name (comm=\"%s\")", task->name));
-	} else {
-		thread->stack.has_exited = record->type == PERF_TYPE_EXIT;
-		step.details = event_details_new(
-			g_strdup(thread->stack.has_exited ? "linux:task-exit" : "linux:task-new"));
-	}
-	return step;
-}
-
-static inline void own_details(struct timeline *timeline, struct event_details *details)
-{
-	if (G_UNLIKELY(details)) {
-		event_details_unref(timeline->details);
-		timeline->details = details;
-	}
-}
-
-static bool take_perf_record(struct timeline *timeline, struct event *event)
-{
-	const struct perf_record *record = perf_stream_peek(timeline->perf);
-	struct thread *thread = find_thread(timeline, record->tid);
-
-	if (!thread || !thread->is_selected) {
-		perf_stream_advance(timeline->perf);
-		return false;
-	}
-	/* A thread that waits for the tracer gives up its CPU, which is no sleep of the program's.
-	 */
-	if (thread->stack.is_waiting && record->type == PERF_TYPE_SWITCH) {
-		thread->out_in_wait = perf_is_switch_in(record) ? 0 : record->time;
-		if (thread->out_in_wait) {
-			perf_stream_advance(timeline->perf);
-			return false;
-		}
-	}
-	struct step step = perf_step(timeline, thread, record);
-
-	own_details(timeline, step.details);
-	if (task_stack_prepare(&thread->stack, &step, event))
-		return true;
-	perf_stream_advance(timeline->perf);
-	return task_stack_apply(&thread->stack, &step, event);
-}
-
-static struct thread *next_waiter(const struct timeline *timeline)
-{
-	return timeline->waits.count ? timeline->threads->pdata[timeline->waits.items[0].source]
-				     : NULL;
-}
-
-static bool take_wait_edge(struct timeline *timeline, struct event *event)
-{
-	struct thread *thread = next_waiter(timeline);
-	struct task_stack *stack = &thread->stack;
-	bool ends = stack->is_waiting;
-	struct step step = { .kind = ends ? STEP_WAIT_END : STEP_WAIT_BEGIN,
-			     .time = wait_edge(thread) };
-	uint64_t out_since = thread->out_in_wait;
-
-	if (task_stack_prepare(stack, &step, event))
-		return true;
-	task_stack_apply(stack, &step, event);
-	time_heap_pop(&timeline->waits);
-	if (ends)
-		wait_file_advance(&thread->waits);
-	queue_wait_edge(timeline, thread);
-	thread->out_in_wait = 0;
-	if (!out_since || stack->switched_out)
-		return false;
-	/* It is free to go on, but has no CPU yet. */
-	step.kind = STEP_SWITCH_OUT;
-	step.address = EVENT_ID_PREEMPTED;
-	step.too_short = sleep_is_too_short(timeline, thread, out_since, step.time);
-	return task_stack_apply(stack, &step, event);
+	load_new_data(timeline);
+	schedule_update(&timeline->schedule);
 }
 
 static struct thread *take_earliest(struct timeline *timeline)
@@ -375,7 +213,7 @@ static struct thread *take_earliest(struct timeline *timeline)
 }
 
 /* Puts a thread back into the heap, unless it has no more decoded steps after `next`. */
-static void put_back(struct timeline *timeline, struct thread *thread, const struct step *next)
+static void requeue(struct timeline *timeline, struct thread *thread, const struct step *next)
 {
 	thread->queue.next = next - thread->queue.steps;
 	if (thread->queue.next == thread->queue.ready)
@@ -415,9 +253,9 @@ static void plan_turns(struct timeline *timeline, uint64_t until)
 		 MIN(a->time, b->time) < until);
 	timeline->next_turn = timeline->turns;
 	timeline->last_turn = turn;
-	put_back(timeline, first, a);
+	requeue(timeline, first, a);
 	if (second)
-		put_back(timeline, second, b);
+		requeue(timeline, second, b);
 }
 
 static void refill_drained(struct timeline *timeline)
@@ -439,7 +277,10 @@ static inline bool take_turn(struct timeline *timeline, struct event *event)
 	    task_stack_prepare(turn.stack, turn.step, event))
 		return true;
 	timeline->next_turn++;
-	own_details(timeline, turn.step->details);
+	if (G_UNLIKELY(turn.step->details)) {
+		event_details_unref(timeline->details);
+		timeline->details = turn.step->details;
+	}
 	if (G_UNLIKELY(timeline->options.rules.finished))
 		drop_turns(timeline);
 	return task_stack_apply(turn.stack, turn.step, event);
@@ -455,7 +296,7 @@ static void begin_unwinding(struct timeline *timeline, bool is_cut_by_range)
 	}
 }
 
-/* Until when the thread is known to have stayed in its open calls, beyond its own last event. */
+/* Returns until when the thread is known to have stayed in its open calls, or 0 if unknown. */
 static uint64_t known_until(const struct timeline *timeline, const struct thread *thread)
 {
 	if (thread->stack.has_exited)
@@ -500,19 +341,12 @@ static uint64_t decided_until(const struct timeline_options *options)
 	return options->complete_until - MIN(options->complete_until, margin);
 }
 
-/* Deals with whatever comes before the next step, or else plans more turns. */
+/* Handles whatever comes before the next step, or else plans more turns. */
 G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event *event)
 {
-	const struct perf_record *record = perf_stream_peek(timeline->perf);
+	struct schedule_item other = schedule_peek(&timeline->schedule);
 	uint64_t step_time = timeline->heap.count ? timeline->heap.items[0].time : UINT64_MAX;
-	/* At equal times a task comes in before it acts, and acts before it goes out. */
-	uint64_t before_record = !record ? UINT64_MAX : record->time + !perf_is_switch_in(record);
-	const struct thread *waiter = next_waiter(timeline);
-	uint64_t before_wait = waiter ? before_wait_edge(waiter) : UINT64_MAX;
-	uint64_t before_other = MIN(before_record, before_wait);
-	uint64_t other_time =
-		MIN(record ? record->time : UINT64_MAX, waiter ? wait_edge(waiter) : UINT64_MAX);
-	uint64_t next_time = MIN(step_time, other_time);
+	uint64_t next_time = MIN(step_time, other.time);
 	uint64_t decided = decided_until(&timeline->options);
 	uint64_t start = timeline->options.rules.start_time;
 	uint64_t last = timeline->range_is_ahead ? MIN(start - 1, timeline->stop_time)
@@ -534,13 +368,10 @@ G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event 
 		timeline->phase = PHASE_DONE;
 	else if (next_time > decided)
 		wait_for_more(timeline);
-	else if (step_time < before_other)
-		plan_turns(timeline, MIN(before_other - 1, MIN(decided, last)) + 1);
-	/* The switches at both ends of a wait lie inside it. */
-	else if (waiter && before_wait + waiter->stack.is_waiting <= before_record)
-		return take_wait_edge(timeline, event);
+	else if (step_time < other.steps_before)
+		plan_turns(timeline, MIN(other.steps_before - 1, MIN(decided, last)) + 1);
 	else
-		return take_perf_record(timeline, event);
+		return schedule_take(&timeline->schedule, other.is_wait_edge, event);
 	return false;
 }
 
@@ -567,7 +398,7 @@ G_GNUC_NO_INLINE static bool find_event_with_text(struct timeline *timeline, str
 	return found;
 }
 
-/* The usual turn comes first and alone, so that it pays for nothing that the others need. */
+/* The common case is tried first and apart, so that it does not pay for the rare ones. */
 bool timeline_next(struct timeline *timeline, struct event *event)
 {
 	const struct turn *turn = timeline->next_turn;

@@ -1,4 +1,4 @@
-/* Merges the steps of all tasks and the scheduler's records into one stream of events. */
+/* Merges the steps of all tasks, and the schedule, into one stream of events in time order. */
 #pragma once
 
 #include "user/trace/common/time_range.h"
@@ -8,7 +8,6 @@
 /* Everything it points to must outlive the timeline. */
 struct timeline_options {
 	struct catalog *catalog;
-	struct payload_decoder *payloads;
 	struct call_rules rules;
 	struct lookahead lookahead;
 	uint64_t min_sleep_ns;

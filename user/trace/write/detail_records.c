@@ -46,7 +46,7 @@ static void add_frame(GString *body, const struct stack_frame *frame)
 	add_text(body, frame->place);
 }
 
-void details_encode_call(GString *body, const struct call_details *details)
+void detail_records_add_call(GString *body, const struct call_details *details)
 {
 	const struct call_values *values = &details->values;
 
@@ -69,7 +69,7 @@ void details_encode_call(GString *body, const struct call_details *details)
 	}
 }
 
-void details_encode_event(GString *body, const struct named_event *event)
+void detail_records_add_event(GString *body, const struct named_event *event)
 {
 	struct event_body fixed = { .id = event->id, .phase = event->phase };
 	size_t start = begin_detail(body);

@@ -1,7 +1,7 @@
-/* Lays out details as the records of TID.details, with no index yet. Each appends to `body`. */
+/* Encodes details as records of TID.details, with the index left at 0. Each appends to `body`. */
 #pragma once
 
-#include "user/trace/write/writer.h"
+#include "user/trace/common/details.h"
 
-void details_encode_call(GString *body, const struct call_details *details);
-void details_encode_event(GString *body, const struct named_event *event);
+void detail_records_add_call(GString *body, const struct call_details *details);
+void detail_records_add_event(GString *body, const struct named_event *event);

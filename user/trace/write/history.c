@@ -111,7 +111,7 @@ static size_t slot_size(const struct item *item)
 	return (sizeof(struct slot) + item->size + SLOT_ALIGNMENT - 1) & -(size_t)SLOT_ALIGNMENT;
 }
 
-static void absorb(struct thread_past *thread, const struct item *item, const void *body)
+static void update_past(struct thread_past *thread, const struct item *item, const void *body)
 {
 	switch (item->kind) {
 	case ITEM_ENTRY:
@@ -145,7 +145,8 @@ static void absorb(struct thread_past *thread, const struct item *item, const vo
 	}
 }
 
-static void retire(struct history *history, void *owner, const struct item *item, const void *body)
+static void evict_item(struct history *history, void *owner, const struct item *item,
+		       const void *body)
 {
 	struct thread_past *thread = owner;
 
@@ -153,12 +154,12 @@ static void retire(struct history *history, void *owner, const struct item *item
 	history->horizon = MAX(history->horizon, item->time);
 	if (item->kind == ITEM_STREAM)
 		return;
-	absorb(thread, item, body);
+	update_past(thread, item, body);
 	if (--thread->item_count == 0 && thread->has_exited)
 		g_hash_table_remove(history->threads, KEY(thread->tid));
 }
 
-static void sound_alarm(struct history *history)
+static void call_alarm(struct history *history)
 {
 	struct watch watch = history->watch;
 
@@ -171,8 +172,8 @@ static void evict_oldest(struct history *history)
 	const struct slot *slot = (const struct slot *)(history->ring + history->oldest);
 
 	if (G_UNLIKELY(history->watch.alarm) && slot->item.time >= history->watch.time)
-		sound_alarm(history);
-	retire(history, slot->owner, &slot->item, slot + 1);
+		call_alarm(history);
+	evict_item(history, slot->owner, &slot->item, slot + 1);
 	history->oldest += slot_size(&slot->item);
 	if (history->oldest == history->wrap)
 		history->oldest = history->wrap = 0;
@@ -199,14 +200,14 @@ void history_add(struct history *history, void *owner, const struct item *item, 
 	size_t size = slot_size(item);
 
 	if (G_UNLIKELY(history->watch.alarm) && history->added_bytes >= history->watch.position)
-		sound_alarm(history);
+		call_alarm(history);
 	if (item->kind != ITEM_STREAM)
 		((struct thread_past *)owner)->item_count++;
 	bool fits = make_space(history, size);
 
 	history->added_bytes += size;
 	if (!fits) {
-		retire(history, owner, item, body);
+		evict_item(history, owner, item, body);
 		return;
 	}
 	struct slot *slot = (struct slot *)(history->ring + history->next);
@@ -234,7 +235,7 @@ void history_watch(struct history *history, uint64_t time, void (*alarm)(void *c
 					 history->added_bytes + history->capacity / WATCHED_SHARE };
 }
 
-/* Before the horizon the history has gaps, so whatever began earlier counts from there. */
+/* The history is incomplete before the horizon, so whatever began earlier counts from there. */
 static void write_item(const struct history *history, struct writer_thread *thread,
 		       struct item item, const void *body)
 {
@@ -252,7 +253,10 @@ static int compare_starts(const void *a, const void *b)
 	return COMPARE(first->start.time, second->start.time) ?: COMPARE(first->tid, second->tid);
 }
 
-/* Names and sleeps go to the file of CPU 0, each kind at one time, which keeps it in order. */
+/*
+ * Names and sleeps go to the file of CPU 0. All names get one time and all sleeps the next, so that
+ * the file stays in time order.
+ */
 static void write_thread_pasts(struct history *history, struct trace_output *output)
 {
 	g_autoptr(GList) threads =

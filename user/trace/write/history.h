@@ -1,10 +1,10 @@
 /*
- * The most recent items, in a ring of fixed size. An item that is evicted leaves behind what later
- * ones depend on: its thread's name, open calls and sleep.
+ * The flight recorder's history: the most recent items, in a ring of fixed size. When an item is
+ * evicted, what later ones depend on is kept: its thread's name, open calls and sleep.
  */
 #pragma once
 
-#include "user/trace/write/output.h"
+#include "user/trace/write/trace_output.h"
 
 struct history;
 
@@ -16,7 +16,7 @@ struct writer_thread *history_thread(struct history *history, int tid);
 /* `owner` is a thread of this history, or for ITEM_STREAM the file's name, which must last. */
 void history_add(struct history *history, void *owner, const struct item *item, const void *body);
 
-/* A place in the history, for asking later whether all that came before it is gone. */
+/* Returns a position, with which to ask later whether everything before it has been evicted. */
 uint64_t history_position(const struct history *history);
 bool history_has_evicted(const struct history *history, uint64_t position);
 /* See writer_watch_history(). */

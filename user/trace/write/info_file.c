@@ -8,27 +8,26 @@
 #include <sys/utsname.h>
 #include <time.h>
 
+#include "schema/trace_format.h"
 #include "user/base/text.h"
 #include "user/base/units.h"
-#include "user/trace/write/symbol_files.h"
 
 #define BUILD_ID_DIGITS 40
 #define UFTRACE_MAX_STACK 1024
 /* uftrace reads a line into a buffer of PATH_MAX bytes. */
 #define MAX_VALUE_CHARACTERS 1000
 
-/* The text is kept in the order of the sections, which a reader relies on. */
+/* A reader relies on the order of the sections, so they are put together only when rendered. */
 struct info_file {
-	uint64_t features;
 	uint64_t sections;
 	uint64_t start_time;
 	GString *program;
-	GString *exit_status;
 	GString *machine;
-	GString *usage;
-	GString *load;
-	GString *date;
 	bool glob_patterns;
+	double load[3];
+	char date[32];
+	int exit_status;
+	char *usage; /* NULL until the command has exited */
 };
 
 static void add_line(GString *text, const char *key, const char *raw)
@@ -76,73 +75,56 @@ static void describe_machine(GString *text)
 			       distribution ? distribution : "unknown");
 }
 
-static void describe_moment(struct info_file *info)
-{
-	double load[3] = { 0 };
-	time_t now = time(NULL);
-	char date[32];
-
-	getloadavg(load, 3);
-	g_string_printf(info->load, "loadinfo:%.2f / %.2f / %.2f\n", load[0], load[1], load[2]);
-	g_string_printf(info->date, "record_date:%s", ctime_r(&now, date));
-}
-
-struct info_file *info_file_new(const struct writer_options *options)
+struct info_file *info_file_new(const char *exe_path, const char *build_id,
+				const char *command_line, bool glob_patterns)
 {
 	struct info_file *info = g_new0(struct info_file, 1);
-	g_autofree char *exe_name = trace_path(options->exe_name);
+	time_t now = time(NULL);
 
-	info->features = FEATURE_LIBCALLS | FEATURE_TASK_FILE | FEATURE_RELATIVE_SYMBOLS |
-			 FEATURE_MAX_STACK | FEATURE_PERF;
 	info->sections = SECTION_EXE_NAME | SECTION_COMMAND_LINE | SECTION_CPU | SECTION_MEMORY |
 			 SECTION_OS | SECTION_TASKS | SECTION_LOAD | SECTION_RECORD_DATE |
 			 SECTION_PATTERN_TYPE | SECTION_VERSION;
 	info->start_time = now_ns();
-	info->glob_patterns = options->glob_patterns;
+	info->glob_patterns = glob_patterns;
 	info->program = g_string_new(NULL);
-	info->exit_status = g_string_new(NULL);
 	info->machine = g_string_new(NULL);
-	info->usage = g_string_new(NULL);
-	info->load = g_string_new(NULL);
-	info->date = g_string_new(NULL);
-	add_line(info->program, "exename:", exe_name);
-	if (options->build_id && strlen(options->build_id) == BUILD_ID_DIGITS) {
-		add_line(info->program, "build_id:", options->build_id);
+	add_line(info->program, "exename:", exe_path);
+	if (build_id && strlen(build_id) == BUILD_ID_DIGITS) {
+		add_line(info->program, "build_id:", build_id);
 		info->sections |= SECTION_BUILD_ID;
 	}
-	add_line(info->machine, "cmdline:", options->command_line ? options->command_line : "");
+	add_line(info->machine, "cmdline:", command_line ?: "");
 	describe_machine(info->machine);
-	describe_moment(info);
+	getloadavg(info->load, G_N_ELEMENTS(info->load));
+	ctime_r(&now, info->date);
 	return info;
 }
 
 void info_file_free(struct info_file *info)
 {
 	g_string_free(info->program, TRUE);
-	g_string_free(info->exit_status, TRUE);
 	g_string_free(info->machine, TRUE);
-	g_string_free(info->usage, TRUE);
-	g_string_free(info->load, TRUE);
-	g_string_free(info->date, TRUE);
+	g_free(info->usage);
 	g_free(info);
 }
 
 void info_file_set_exit(struct info_file *info, int status, const struct rusage *usage)
 {
 	info->sections |= SECTION_EXIT_STATUS | SECTION_USAGE;
-	g_string_printf(info->exit_status, "exit_status:%d\n", status);
-	g_string_printf(info->usage,
-			"usageinfo:lines=6\n"
-			"usageinfo:systime=%ld.%06ld\n"
-			"usageinfo:usrtime=%ld.%06ld\n"
-			"usageinfo:ctxsw=%ld / %ld (voluntary / involuntary)\n"
-			"usageinfo:maxrss=%ld\n"
-			"usageinfo:pagefault=%ld / %ld (major / minor)\n"
-			"usageinfo:iops=%ld / %ld (read / write)\n",
-			(long)usage->ru_stime.tv_sec, (long)usage->ru_stime.tv_usec,
-			(long)usage->ru_utime.tv_sec, (long)usage->ru_utime.tv_usec,
-			usage->ru_nvcsw, usage->ru_nivcsw, usage->ru_maxrss, usage->ru_majflt,
-			usage->ru_minflt, usage->ru_inblock, usage->ru_oublock);
+	info->exit_status = status;
+	g_free(info->usage);
+	info->usage = g_strdup_printf("usageinfo:lines=6\n"
+				      "usageinfo:systime=%ld.%06ld\n"
+				      "usageinfo:usrtime=%ld.%06ld\n"
+				      "usageinfo:ctxsw=%ld / %ld (voluntary / involuntary)\n"
+				      "usageinfo:maxrss=%ld\n"
+				      "usageinfo:pagefault=%ld / %ld (major / minor)\n"
+				      "usageinfo:iops=%ld / %ld (read / write)\n",
+				      (long)usage->ru_stime.tv_sec, (long)usage->ru_stime.tv_usec,
+				      (long)usage->ru_utime.tv_sec, (long)usage->ru_utime.tv_usec,
+				      usage->ru_nvcsw, usage->ru_nivcsw, usage->ru_maxrss,
+				      usage->ru_majflt, usage->ru_minflt, usage->ru_inblock,
+				      usage->ru_oublock);
 }
 
 GString *info_file_render(const struct info_file *info, const struct info_contents *contents)
@@ -154,7 +136,8 @@ GString *info_file_render(const struct info_file *info, const struct info_conten
 		.header_size = sizeof(header),
 		.byte_order = G_BYTE_ORDER == G_LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB,
 		.word_size = sizeof(long) == 8 ? ELFCLASS64 : ELFCLASS32,
-		.features = info->features | contents->features,
+		.features = FEATURE_LIBCALLS | FEATURE_TASK_FILE | FEATURE_RELATIVE_SYMBOLS |
+			    FEATURE_MAX_STACK | FEATURE_PERF | contents->features,
 		.sections = info->sections | (has_values ? SECTION_ARGUMENT_SPECS : 0),
 		/* A schedule event takes one more level. */
 		.max_stack = CLAMP(contents->deepest_stack + 1, UFTRACE_MAX_STACK, UINT16_MAX),
@@ -162,19 +145,22 @@ GString *info_file_render(const struct info_file *info, const struct info_conten
 	GString *text = g_string_new_len((const char *)&header, sizeof(header));
 	uint64_t elapsed = now_ns() - info->start_time;
 
-	g_string_append_printf(text, "%s%s%s", info->program->str, info->exit_status->str,
-			       info->machine->str);
+	g_string_append(text, info->program->str);
+	if (info->usage)
+		g_string_append_printf(text, "exit_status:%d\n", info->exit_status);
+	g_string_append(text, info->machine->str);
 	g_string_append_printf(
 		text, "taskinfo:lines=2\ntaskinfo:nr_tid=%u\ntaskinfo:tids=", contents->tids->len);
 	for (unsigned i = 0; i < contents->tids->len; i++)
 		g_string_append_printf(text, "%s%d", i ? "," : "",
 				       g_array_index(contents->tids, int, i));
-	g_string_append_printf(text, "\n%s%s", info->usage->str, info->load->str);
+	g_string_append_printf(text, "\n%sloadinfo:%.2f / %.2f / %.2f\n", info->usage ?: "",
+			       info->load[0], info->load[1], info->load[2]);
 	/* This sends uftrace to the .dbg files, where it finds each function's specs by address. */
 	if (has_values)
 		g_string_append(text,
 				"argspec:lines=4\nargauto:\nretauto:\nenumauto:\nauto-args:1\n");
-	g_string_append(text, info->date->str);
+	g_string_append_printf(text, "record_date:%s", info->date);
 	g_string_append_printf(text, "elapsed_time:%" PRIu64 ".%09" PRIu64 " sec\n",
 			       elapsed / NS_PER_SEC, elapsed % NS_PER_SEC);
 	g_string_append_printf(text, "pattern_type:%s\n", info->glob_patterns ? "glob" : "regex");

@@ -1,4 +1,4 @@
-/* What the writer passes to the files, at once or by way of the history. */
+/* An item is one thing to write. It goes to the trace output at once, or through the history. */
 #pragma once
 
 #include <stdbool.h>

@@ -21,7 +21,7 @@ struct sample_writer {
 	GPtrArray *frames;
 	GPtrArray *stacks;
 	GArray *last_stack; /* uint32_t: the ids of its parts, outermost first */
-	struct sample_code_map *code;
+	GTree *code;
 };
 
 static unsigned hash_definition(const void *key)
@@ -60,7 +60,7 @@ void sample_writer_free(struct sample_writer *samples)
 {
 	if (!samples)
 		return;
-	sample_code_map_free(samples->code);
+	g_tree_unref(samples->code);
 	g_hash_table_unref(samples->definition_ids);
 	g_hash_table_unref(samples->text_ids);
 	g_array_unref(samples->last_stack);
@@ -164,7 +164,7 @@ static uint32_t stack_id(struct sample_writer *samples, const uint32_t *frames, 
 		uint32_t *last = ARRAY_SLOT(uint32_t, samples->last_stack, depth);
 
 		record.frame = frames[i];
-		/* Most of a stack is that of the sample before. */
+		/* Most of a stack is the same as the previous sample's, which saves a lookup. */
 		if (!*last || !definitions_equal(samples->stacks->pdata[*last - 1], &record))
 			*last = definition_id(samples, samples->stacks, &record);
 		record.caller_stack = *last;
@@ -209,7 +209,7 @@ void sample_writer_add(struct sample_writer *samples, const struct new_sample *s
 		.kind = sample->kind,
 		.broken = sample->broken,
 	};
-	/* A long sleep that has just ended is recent history. */
+	/* The history evicts by time, and a long sleep that has just ended must count as recent. */
 	uint64_t end = sample->time + (sample->kind == SAMPLE_OFF_CPU ? sample->weight_ns : 0);
 	size_t frame_bytes = sample->frame_count * sizeof(*sample->frames);
 

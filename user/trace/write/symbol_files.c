@@ -3,18 +3,19 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "schema/trace_format.h"
 #include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/base/text.h"
-#include "user/trace/write/enum_table.h"
 
-/* Where a module goes whose own addresses are taken. Linux maps nothing here unless asked to. */
+/* Made-up bases for modules whose own range is taken. Linux maps nothing here unless asked to. */
 #define SPARE_ADDRESSES UINT64_C(0x100000000000)
 #define SPARE_STRIDE (UINT64_C(1) << 32)
 /* Room for the suffix within NAME_MAX. */
 #define MAX_FILE_STEM 200
-/* More than the text around a name or a path in any of the files. */
+/* An upper bound on the text around a name or a path in any of the files. */
 #define LINE_BYTES 64
+#define ENUM_KEYWORD "enum "
 #define VALUE_FEATURES \
 	(FEATURE_DEBUG_INFO | FEATURE_AUTO_ARGUMENTS | FEATURE_ARGUMENTS | FEATURE_RETURN_VALUES)
 
@@ -29,7 +30,8 @@ struct writer_module {
 	uint64_t size;
 	GTree *symbols; /* offset -> struct stored_symbol */
 	GStringChunk *strings;
-	struct enum_set *enums;
+	GHashTable *enums;   /* name -> body */
+	GString *enum_lines; /* for the .dbg file */
 	uint64_t features;
 	bool changed;
 };
@@ -39,7 +41,7 @@ struct placement {
 	uint64_t base;
 };
 
-struct address_map {
+struct session_map {
 	char *file_name;
 	GArray *placements;
 	bool changed;
@@ -63,13 +65,14 @@ static void module_free(void *pointer)
 	g_free(module->build_id);
 	g_tree_unref(module->symbols);
 	g_string_chunk_free(module->strings);
-	enum_set_free(module->enums);
+	g_hash_table_unref(module->enums);
+	g_string_free(module->enum_lines, TRUE);
 	g_free(module);
 }
 
 static void map_free(void *pointer)
 {
-	struct address_map *map = pointer;
+	struct session_map *map = pointer;
 
 	g_free(map->file_name);
 	g_array_unref(map->placements);
@@ -123,14 +126,15 @@ struct writer_module *symbol_files_add_module(struct symbol_files *files, const 
 	module->size = size;
 	module->symbols = g_tree_new_full(compare_offsets, NULL, NULL, g_free);
 	module->strings = g_string_chunk_new(4096);
-	module->enums = enum_set_new();
+	module->enums = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	module->enum_lines = g_string_new(NULL);
 	g_ptr_array_add(files->modules, module);
 	return module;
 }
 
-struct address_map *symbol_files_add_map(struct symbol_files *files, const char *session_id)
+struct session_map *symbol_files_add_map(struct symbol_files *files, const char *session_id)
 {
-	struct address_map *map = g_new0(struct address_map, 1);
+	struct session_map *map = g_new0(struct session_map, 1);
 
 	map->file_name = g_strdup_printf("sid-%s.map", session_id);
 	map->placements = ARRAY_NEW(struct placement);
@@ -139,13 +143,13 @@ struct address_map *symbol_files_add_map(struct symbol_files *files, const char 
 	return map;
 }
 
-void symbol_files_remove_map(struct symbol_files *files, struct address_map *map)
+void symbol_files_remove_map(struct symbol_files *files, struct session_map *map)
 {
 	g_hash_table_remove(files->maps, map);
 }
 
 /* A library loaded where another once was gets addresses of its own, so both keep their names. */
-static uint64_t place_module(struct address_map *map, struct writer_module *module, uint64_t base)
+static uint64_t place_module(struct session_map *map, struct writer_module *module, uint64_t base)
 {
 	struct placement added = { module, base };
 	bool taken = base == 0;
@@ -188,9 +192,10 @@ static bool has_specs(const struct writer_symbol *symbol)
 }
 
 /*
- * Where the symbol is stored, or is to be. A function that is reached in two ways can have two sets
- * of specs, and the wrong one would derail a reader, so the second gets the next address. So does a
- * library call that leads to another library in another process.
+ * Returns the offset at which the symbol is or will be stored. A function that is reached in two
+ * ways can have two sets of specs, and a reader would misparse a payload with the wrong one, so the
+ * second gets the next address. So does a library call that leads to another library in another
+ * process.
  */
 static uint64_t stored_offset(const struct writer_module *module,
 			      const struct writer_symbol *symbol)
@@ -209,11 +214,11 @@ static uint64_t stored_offset(const struct writer_module *module,
 	}
 }
 
-/* Its line and its end in the .sym file, and its lines in the .dbg. */
+/* Returns an upper bound on the size of a symbol's lines in the .sym and .dbg files. */
 static size_t new_symbol_bytes(const struct writer_symbol *symbol)
 {
 	size_t line = LINE_BYTES + printable_size(symbol->name);
-	/* Twice these leaves room to rename enums, and once more a line for the specs in info. */
+	/* The specs count twice, which leaves room to rename enums, and add a line to info. */
 	size_t specs = printable_size(symbol->argument_spec) + printable_size(symbol->return_spec) +
 		       printable_size(symbol->enums);
 	size_t library = symbol->library ? sizeof(SYMBOL_LIBRARY_TAG) +
@@ -224,7 +229,7 @@ static size_t new_symbol_bytes(const struct writer_symbol *symbol)
 	       printable_size(symbol->source_file) + (specs ? 2 * specs + LINE_BYTES : 0);
 }
 
-size_t address_map_symbol_bytes(const struct address_map *map, const struct writer_module *module,
+size_t session_map_symbol_bytes(const struct session_map *map, const struct writer_module *module,
 				const struct writer_symbol *symbol)
 {
 	bool is_new = !g_tree_lookup(module->symbols, KEY(stored_offset(module, symbol)));
@@ -240,6 +245,54 @@ size_t address_map_symbol_bytes(const struct address_map *map, const struct writ
 	       3 * (LINE_BYTES + strlen(module->path) + printable_size(module->build_id));
 }
 
+/* Specs find an enum by name, so this returns a name that is unique in the module, for g_free(). */
+static char *add_enum(struct writer_module *module, const char *name, const char *body)
+{
+	char *unique = g_strdup(name);
+	const char *known;
+
+	for (unsigned copy = 2;
+	     (known = g_hash_table_lookup(module->enums, unique)) && !g_str_equal(known, body);
+	     copy++) {
+		g_free(unique);
+		unique = g_strdup_printf("%s__%u", name, copy);
+	}
+	if (!known) {
+		g_hash_table_insert(module->enums, g_strdup(unique), g_strdup(body));
+		g_string_append_printf(module->enum_lines, "E: " ENUM_KEYWORD "%s %s\n", unique,
+				       body);
+	}
+	return unique;
+}
+
+static void rename_uses(GString *specs, const char *name, const char *unique)
+{
+	for (const char *end = ",\n"; *end; end++) {
+		g_autofree char *use = g_strdup_printf(":%s%c", name, *end);
+		g_autofree char *renamed = g_strdup_printf(":%s%c", unique, *end);
+
+		g_string_replace(specs, use, renamed, 0);
+	}
+}
+
+/* Takes lines of "enum NAME {...}". One whose name is taken gets another, in `specs` too. */
+static void add_enums(struct writer_module *module, const char *definitions, GString *specs)
+{
+	g_auto(GStrv) lines = g_strsplit(definitions, "\n", -1);
+
+	for (char **line = lines; *line; line++) {
+		const char *body = strchr(*line, '{');
+
+		if (!body || !g_str_has_prefix(*line, ENUM_KEYWORD))
+			continue;
+		const char *start = *line + strlen(ENUM_KEYWORD);
+		g_autofree char *name = g_strchomp(g_strndup(start, body - start));
+		g_autofree char *unique = add_enum(module, name, body);
+
+		rename_uses(specs, name, unique);
+	}
+}
+
 static const char *keep_spec_lines(struct writer_module *module, const struct writer_symbol *symbol)
 {
 	g_autoptr(GString) lines = g_string_new(NULL);
@@ -249,7 +302,7 @@ static const char *keep_spec_lines(struct writer_module *module, const struct wr
 	if (symbol->return_spec)
 		g_string_append_printf(lines, "R: @%s\n", symbol->return_spec);
 	if (symbol->enums)
-		enum_set_add(module->enums, symbol->enums, lines);
+		add_enums(module, symbol->enums, lines);
 	return keep(module, lines->str);
 }
 
@@ -279,7 +332,7 @@ static void store_symbol(struct writer_module *module, const struct writer_symbo
 	module->changed = true;
 }
 
-uint64_t address_map_add_symbol(struct address_map *map, struct writer_module *module,
+uint64_t session_map_add_symbol(struct session_map *map, struct writer_module *module,
 				uint64_t base, const struct writer_symbol *symbol)
 {
 	uint64_t offset = stored_offset(module, symbol);
@@ -302,7 +355,7 @@ void symbol_files_mark_unwritten(struct symbol_files *files)
 {
 	POINTERS_FOREACH (struct writer_module, module, files->modules)
 		module->changed = g_tree_nnodes(module->symbols) > 0;
-	VALUES_FOREACH (struct address_map, map, files->maps)
+	VALUES_FOREACH (struct session_map, map, files->maps)
 		map->changed = true;
 }
 
@@ -331,7 +384,7 @@ static struct error *write_module(const struct writer_module *module,
 	if (module->build_id)
 		g_string_append_printf(dbg, "# build-id: %s\n", module->build_id);
 	g_string_printf(sym, "# symbols: %d\n%s", g_tree_nnodes(module->symbols), dbg->str);
-	g_string_append(dbg, enum_set_lines(module->enums));
+	g_string_append(dbg, module->enum_lines->str);
 	for (GTreeNode *node = g_tree_node_first(module->symbols), *next; node; node = next) {
 		const struct stored_symbol *stored = g_tree_node_value(node);
 		const struct writer_symbol *symbol = &stored->given;
@@ -353,7 +406,7 @@ static struct error *write_module(const struct writer_module *module,
 	return trace_directory_replace(directory, sym_name, sym);
 }
 
-static struct error *write_map(const struct address_map *map, struct trace_directory *directory)
+static struct error *write_map(const struct session_map *map, struct trace_directory *directory)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
@@ -379,7 +432,7 @@ struct error *symbol_files_flush(struct symbol_files *files, struct trace_direct
 			TRY(write_module(module, directory));
 		module->changed = false;
 	}
-	VALUES_FOREACH (struct address_map, map, files->maps) {
+	VALUES_FOREACH (struct session_map, map, files->maps) {
 		if (map->changed)
 			TRY(write_map(map, directory));
 		map->changed = false;

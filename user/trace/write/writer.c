@@ -9,11 +9,7 @@
 #include "user/trace/write/detail_records.h"
 #include "user/trace/write/history.h"
 
-/* More than a session adds to task.txt, its map and the manifest, but for its path. */
-#define SESSION_BYTES 304
 #define SESSION_ID_DIGITS 16
-/* More than the text around the name in a line of events.txt. */
-#define EVENT_LINE_BYTES 32
 /* uftrace reads a name into a buffer of fixed size. */
 #define MAX_EVENT_NAME 200
 #define UNREAD_HISTORY_BYTES 4096
@@ -26,7 +22,7 @@ struct writer_session {
 	int parent_pid;
 	char *exe_path;
 	char *command_line;
-	struct address_map *map;
+	struct session_map *map;
 	uint64_t end_position; /* in the history; UINT64_MAX while it goes on */
 };
 
@@ -36,7 +32,7 @@ struct writer_stream {
 	GString *definitions; /* only with a history */
 };
 
-/* With a history, what describes the records stays here, and each snapshot gets all of it. */
+/* With a history, sessions, names and notes stay in memory, and each snapshot gets them all. */
 struct writer {
 	struct trace_directory *directory; /* the output's */
 	struct trace_output *output;
@@ -77,10 +73,12 @@ struct error *writer_new(const char *directory, const struct writer_options *opt
 			 struct writer **out)
 {
 	AUTO(writer) struct writer *writer = g_new0(struct writer, 1);
+	g_autofree char *exe_path = trace_path(options->exe_name);
 	uint64_t history_bytes = directory ? options->history_bytes : UNREAD_HISTORY_BYTES;
 
 	writer->symbols = symbol_files_new();
-	writer->info = info_file_new(options);
+	writer->info = info_file_new(exe_path, options->build_id, options->command_line,
+				     options->glob_patterns);
 	writer->sessions = g_ptr_array_new_with_free_func(session_free);
 	writer->streams = g_ptr_array_new_with_free_func(stream_free);
 	writer->event_names = g_ptr_array_new_with_free_func(g_free);
@@ -116,32 +114,6 @@ void writer_free(struct writer *writer)
 	g_free(writer);
 }
 
-static bool declare_session(struct trace_output *output, const struct writer_session *session,
-			    int parent_pid)
-{
-	GString *lines = trace_output_text(output, TEXT_TASKS);
-
-	if (!trace_output_make_room(output, SESSION_BYTES + strlen(session->exe_path)))
-		return false;
-	if (parent_pid) {
-		trace_output_begin_task_line(output, "FORK", session->time);
-		g_string_append_printf(lines, " pid=%d ppid=%d\n", session->pid, parent_pid);
-	}
-	trace_output_begin_task_line(output, "SESS", session->time);
-	g_string_append_printf(lines, " pid=%d sid=%s exename=\"%s\"\n", session->pid, session->id,
-			       session->exe_path);
-	return true;
-}
-
-static void declare_command_line(struct trace_output *output, const struct writer_session *session)
-{
-	if (session->command_line &&
-	    trace_output_make_room(output, sizeof("PROCESS  \n") + SESSION_ID_DIGITS +
-						   strlen(session->command_line)))
-		g_string_append_printf(trace_output_text(output, TEXT_SIDE), "PROCESS %s %s\n",
-				       session->id, session->command_line);
-}
-
 struct writer_session *writer_add_session(struct writer *writer, uint64_t time, int pid,
 					  int parent_pid, const char *exe_name)
 {
@@ -155,7 +127,8 @@ struct writer_session *writer_add_session(struct writer *writer, uint64_t time, 
 					    .end_position = UINT64_MAX };
 	g_snprintf(session->id, sizeof(session->id), "%08x%08x", pid, writer->sessions_added++);
 	g_ptr_array_add(writer->sessions, session);
-	if (writer->history || declare_session(writer->output, session, parent_pid))
+	if (writer->history || trace_output_add_session(writer->output, session->id, time, pid,
+							parent_pid, session->exe_path))
 		session->map = symbol_files_add_map(writer->symbols, session->id);
 	return session;
 }
@@ -166,7 +139,8 @@ void writer_set_command_line(struct writer_session *session, const char *command
 
 	session->command_line = text_printable(command_line);
 	if (!session->writer->history && g_strcmp0(former, session->command_line) != 0)
-		declare_command_line(session->writer->output, session);
+		trace_output_add_command_line(session->writer->output, session->id,
+					      session->command_line);
 }
 
 void writer_end_session(struct writer_session *session)
@@ -220,13 +194,13 @@ uint64_t writer_add_symbol(struct writer_session *session, struct writer_module 
 {
 	const struct writer *writer = session->writer;
 
-	/* No record that uses it will be written either. */
+	/* If there is no room for the symbol, no record that uses it will be written either. */
 	if (!session->map ||
 	    (!writer->history &&
 	     !trace_output_make_room(writer->output,
-				     address_map_symbol_bytes(session->map, module, symbol))))
+				     session_map_symbol_bytes(session->map, module, symbol))))
 		return 0;
-	return address_map_add_symbol(session->map, module, base, symbol);
+	return session_map_add_symbol(session->map, module, base, symbol);
 }
 
 static void add_call_item(struct writer_thread *thread, struct item item,
@@ -235,7 +209,7 @@ static void add_call_item(struct writer_thread *thread, struct item item,
 	GString *body = thread->writer->scratch;
 
 	if (details) {
-		details_encode_call(g_string_truncate(body, 0), details);
+		detail_records_add_call(g_string_truncate(body, 0), details);
 		item.size = body->len;
 	}
 	add_item(thread, item, body->str);
@@ -273,15 +247,6 @@ void writer_exit(struct writer_thread *thread, uint64_t time, unsigned marks)
 		trace_output_exit(thread, time, marks);
 }
 
-static void declare_event(const struct writer *writer, struct trace_output *output, unsigned index)
-{
-	const char *name = writer->event_names->pdata[index];
-
-	if (trace_output_make_room(output, EVENT_LINE_BYTES + strlen(name)))
-		g_string_append_printf(trace_output_text(output, TEXT_EVENTS), "EVENT: %u %s\n",
-				       EVENT_ID_FIRST_USER + index, name);
-}
-
 /* uftrace knows only instants, so the two ends of a span have a name each. */
 static unsigned event_id(struct writer *writer, const struct named_event *event)
 {
@@ -298,7 +263,8 @@ static unsigned event_id(struct writer *writer, const struct named_event *event)
 	g_hash_table_insert(writer->event_ids, g_strdup(name), KEY(id));
 	g_ptr_array_add(writer->event_names, trace_path(name));
 	if (!writer->history)
-		declare_event(writer, writer->output, id - EVENT_ID_FIRST_USER);
+		trace_output_add_event_name(writer->output, id,
+					    writer->event_names->pdata[id - EVENT_ID_FIRST_USER]);
 	return id;
 }
 
@@ -307,7 +273,7 @@ void writer_event(struct writer_thread *thread, uint64_t time, const struct name
 	GString *body = g_string_truncate(thread->writer->scratch, 0);
 	unsigned id = event_id(thread->writer, event);
 
-	details_encode_event(body, event);
+	detail_records_add_event(body, event);
 	add_item(thread,
 		 (struct item){ .kind = ITEM_EVENT, .time = time, .value = id, .size = body->len },
 		 body->str);
@@ -401,7 +367,7 @@ void writer_stream_record(struct writer_stream *stream, uint64_t time, const voi
 		trace_output_add_to_stream(stream->writer->output, stream->name, bytes, size);
 }
 
-static char *remark_line(const char *kind, const char *raw)
+static char *note_line(const char *kind, const char *raw)
 {
 	g_autofree char *text = text_printable(raw);
 
@@ -410,11 +376,11 @@ static char *remark_line(const char *kind, const char *raw)
 
 static void add_note(struct writer *writer, const char *kind, const char *text)
 {
-	char *line = remark_line(kind, text);
+	char *line = note_line(kind, text);
 
 	g_ptr_array_add(writer->notes, line);
 	if (writer->output)
-		trace_output_add_remark(writer->output, line);
+		trace_output_add_note(writer->output, line);
 }
 
 void writer_note(struct writer *writer, const char *text)
@@ -433,7 +399,7 @@ static void declare_cost(struct trace_output *output, struct tracing_cost cost)
 		g_strdup_printf("COST %" PRIu64 " %" PRIu64, cost.total_ns, cost.per_call_ns);
 
 	if (cost.total_ns || cost.per_call_ns)
-		trace_output_add_remark(output, text);
+		trace_output_add_note(output, text);
 }
 
 void writer_set_cost(struct writer *writer, struct tracing_cost cost)
@@ -477,12 +443,12 @@ struct error *writer_close(struct writer *writer)
 
 	if (err && error_code(err) != EFBIG)
 		return TAKE(err);
-	/* Nobody has had the chance to note that this last flush met the limit. */
+	/* This last flush met the limit, so the recorder has had no chance to note that. */
 	if (err) {
 		writer_note(writer, "the recording ended early, at --max-size");
 		TRY(writer_flush(writer));
 	}
-	return writer->output ? trace_output_close(writer->output) : NULL;
+	return writer->output ? trace_directory_write_manifest(writer->directory) : NULL;
 }
 
 static struct error *write_history(struct writer *writer, struct trace_output *output)
@@ -493,12 +459,14 @@ static struct error *write_history(struct writer *writer, struct trace_output *o
 	POINTERS_FOREACH (const struct writer_session, session, writer->sessions) {
 		bool has_parent = g_hash_table_contains(pids, KEY(session->parent_pid));
 
-		declare_session(output, session, has_parent ? session->parent_pid : 0);
-		declare_command_line(output, session);
+		trace_output_add_session(output, session->id, session->time, session->pid,
+					 has_parent ? session->parent_pid : 0, session->exe_path);
+		trace_output_add_command_line(output, session->id, session->command_line);
 		g_hash_table_add(pids, KEY(session->pid));
 	}
 	for (unsigned i = 0; i < writer->event_names->len; i++)
-		declare_event(writer, output, i);
+		trace_output_add_event_name(output, EVENT_ID_FIRST_USER + i,
+					    writer->event_names->pdata[i]);
 	POINTERS_FOREACH (const struct writer_stream, stream, writer->streams)
 		trace_output_add_to_stream(output, stream->name, stream->definitions->str,
 					   stream->definitions->len);
@@ -508,7 +476,7 @@ static struct error *write_history(struct writer *writer, struct trace_output *o
 
 struct error *writer_snapshot(struct writer *writer, unsigned number, const char *note)
 {
-	g_autofree char *line = remark_line("INFO", note);
+	g_autofree char *line = note_line("INFO", note);
 	struct trace_directory *directory;
 
 	TRY(trace_directory_new_snapshot(writer->directory, number, &directory));
@@ -516,14 +484,14 @@ struct error *writer_snapshot(struct writer *writer, unsigned number, const char
 	struct trace_output *output =
 		trace_output_new(directory, writer->info, writer->min_time_ns);
 
-	trace_output_add_remark(output, line);
+	trace_output_add_note(output, line);
 	POINTERS_FOREACH (const char, earlier, writer->notes)
-		trace_output_add_remark(output, earlier);
+		trace_output_add_note(output, earlier);
 	declare_cost(output, writer->cost);
-	/* With its info file, even a snapshot that is cut off is known for a trace. */
+	/* With info written first, even a snapshot that is cut off is recognised as a trace. */
 	TRY(trace_output_flush(output, NULL, false));
 	TRY(write_history(writer, output));
-	return trace_output_close(output);
+	return trace_directory_write_manifest(directory);
 }
 
 struct error *writer_save_history(struct writer *writer)

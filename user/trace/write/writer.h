@@ -4,16 +4,15 @@
  */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/resource.h>
 
 #include "user/base/error.h"
 #include "user/trace/common/details.h"
 #include "user/trace/common/directory_claim.h"
+#include "user/trace/write/writer_symbol.h"
 
 struct writer;
 struct writer_session;
-struct writer_module;
 struct writer_thread;
 struct writer_stream;
 
@@ -41,27 +40,13 @@ DEFINE_AUTO(writer)
 struct writer_session *writer_add_session(struct writer *writer, uint64_t time, int pid,
 					  int parent_pid, const char *exe_name);
 void writer_set_command_line(struct writer_session *session, const char *command_line);
-/* The last use of the handle. */
+/* Ends the session. The handle must not be used again. */
 void writer_end_session(struct writer_session *session);
 /* Also for a thread that goes on in a new session after an exec. */
 struct writer_thread *writer_add_thread(struct writer *writer, uint64_t time, int pid, int tid);
 /* A file whose symbols lie within `size` bytes of its base. `build_id` may be NULL. */
 struct writer_module *writer_add_module(struct writer *writer, const char *path,
 					const char *build_id, uint64_t size);
-
-struct writer_symbol {
-	const char *name;
-	uint64_t offset; /* from the module's base */
-	uint64_t size;
-	char type;			     /* T, t, w, or P for a library call */
-	const struct writer_module *library; /* that a library call reached, or NULL */
-	const char *source_file;	     /* or NULL */
-	unsigned source_line;
-	/* In uftrace's syntax, or NULL. They name no register: uftrace knows only its own CPU's. */
-	const char *argument_spec; /* "arg1/i32,arg2/s,arg3/e:color"; an enum takes a word */
-	const char *return_spec;   /* "retval/x64" */
-	const char *enums; /* a line such as "enum color {RED=0,BLUE=4}" for each one used */
-};
 
 /* Stores a symbol of a module loaded at `base`. Returns the address for its records. */
 uint64_t writer_add_symbol(struct writer_session *session, struct writer_module *module,
@@ -72,18 +57,12 @@ void writer_entry(struct writer_thread *thread, uint64_t time, uint64_t address,
 /* Closes the innermost open call. */
 void writer_exit(struct writer_thread *thread, uint64_t time, unsigned marks);
 
-struct call_details {
-	struct call_values values;	  /* none if its size is 0 */
-	const struct stack_frame *frames; /* innermost first; only for an entry */
-	size_t frame_count;
-};
-
 /* The same with details, which are copied. Values need a symbol with a spec. */
 void writer_entry_with(struct writer_thread *thread, uint64_t time, uint64_t address,
 		       unsigned marks, const struct call_details *details);
 void writer_exit_with(struct writer_thread *thread, uint64_t time, unsigned marks,
 		      const struct call_details *details);
-/* In time order with the thread's entries and exits, inside a call or not. Takes any bytes. */
+/* Call it in time order with the thread's entries and exits. The strings may hold any bytes. */
 void writer_event(struct writer_thread *thread, uint64_t time, const struct named_event *event);
 void writer_lost(struct writer_thread *thread, uint64_t time, uint64_t records);
 
@@ -93,11 +72,11 @@ void writer_switch_in(struct writer_thread *thread, unsigned cpu, uint64_t time)
 /* Says who ended the sleep. Call it just before the switch-in at `switch_in_time`. */
 void writer_wakeup(struct writer_thread *thread, uint64_t switch_in_time,
 		   const struct wakeup *wakeup);
-/* The thread stood still for the tracer. No record of the thread lies between the two times. */
+/* Records a wait for the tracer. No record of the thread may lie between the two times. */
 void writer_wait(struct writer_thread *thread, uint64_t start, uint64_t end);
 void writer_thread_name(struct writer_thread *thread, unsigned cpu, uint64_t time,
 			const char *name);
-/* Only the exits of its open calls may follow, and at once. */
+/* Only the exits of the thread's open calls may follow, and they must come at once. */
 void writer_thread_exit(struct writer_thread *thread, unsigned cpu, uint64_t time);
 
 /*
@@ -112,9 +91,9 @@ void writer_stream_define(struct writer_stream *stream, const void *bytes, size_
 void writer_stream_record(struct writer_stream *stream, uint64_t time, const void *bytes,
 			  size_t size);
 
-/* Something the trace lacks, for `info` and the views to repeat. */
+/* Adds a note on something that the trace lacks, which `info` and the views repeat. */
 void writer_note(struct writer *writer, const char *text);
-/* The same for what is worth knowing and leaves the trace complete. */
+/* Adds a note that is only information, and does not make the trace incomplete. */
 void writer_inform(struct writer *writer, const char *text);
 void writer_set_cost(struct writer *writer, struct tracing_cost cost);
 /* How a launched command ended: a wait status. */
@@ -127,9 +106,9 @@ bool writer_wants_flush(const struct writer *writer);
  * flushes write only notes and info.
  */
 MUST_CHECK struct error *writer_flush(struct writer *writer);
-/* The same, for use while recording: it may leave the elapsed time in info behind. */
+/* The same, for use while recording: it may leave the elapsed time in info stale. */
 MUST_CHECK struct error *writer_flush_progress(struct writer *writer);
-/* Flushes, and lists the files. Nothing is to follow. Views call a trace without this cut off. */
+/* Flushes and writes the manifest, without which views call the trace cut off. Call it last. */
 MUST_CHECK struct error *writer_close(struct writer *writer);
 
 /*

@@ -1,6 +1,7 @@
 #include "user/view/model/top_stats.h"
 
 #include "user/base/containers.h"
+#include "user/trace/common/call_times.h"
 #include "user/view/model/function_stats.h"
 
 #define PERIODS (TOP_WHOLE_RUN + 1)
@@ -22,8 +23,7 @@ struct top_function {
 
 struct open_frame {
 	struct top_function *function;
-	uint64_t start;
-	uint64_t children_ns; /* of those that have returned, and asleep */
+	struct call_times times;
 	uint64_t counted_total_ns;
 	uint64_t counted_self_ns;
 	bool is_new;
@@ -35,21 +35,15 @@ struct sleep {
 	uint64_t end;
 };
 
-struct wait {
-	uint64_t start;
-	uint64_t end;
-	uint64_t waited_before_ns;
-};
-
 /* Frames and sleeps are timed by own_time(). */
 struct watched_thread {
 	GArray *frames;
 	GHashTable *open_functions;
-	GArray *sleeps; /* those that no call has been charged with yet */
+	GArray *sleeps; /* those not yet taken out of a call's self time */
 	uint64_t asleep_since;
 	uint64_t sleep_counted_until;
 	uint64_t last_time;
-	GArray *waits; /* those that an entry may yet turn out to precede */
+	GArray *waits; /* those that a late entry, as under -t, may still precede */
 	uint64_t waited_ns;
 	uint64_t waiting_since; /* 0 while it runs */
 };
@@ -134,38 +128,31 @@ static struct watched_thread *thread_at(struct top_stats *stats, int tid, uint64
 		thread->frames = ARRAY_NEW(struct open_frame);
 		thread->open_functions = table_new(NULL);
 		thread->sleeps = ARRAY_NEW(struct sleep);
-		thread->waits = ARRAY_NEW(struct wait);
+		thread->waits = ARRAY_NEW(struct tracer_wait);
 		thread->asleep_since = AWAKE;
 		g_hash_table_insert(stats->threads, KEY(tid), thread);
 	}
 	thread->last_time = MAX(thread->last_time, time);
-	/* It runs, even if the end of its wait was lost. */
+	/* A later event shows that the thread runs, even if the end of its wait was lost. */
 	if (time > thread->waiting_since)
 		thread->waiting_since = 0;
 	return thread;
 }
 
-static uint64_t excess(uint64_t value, uint64_t over)
-{
-	return value - MIN(value, over);
-}
-
-/* The time on a clock that stops while the thread waits for the tracer. */
+/* Reads the thread's own clock, also for a time in the past or in a wait that has no end yet. */
 static uint64_t own_time(const struct watched_thread *thread, uint64_t time)
 {
 	time = MIN(time, thread->waiting_since ?: time);
 	if (!thread->waits->len)
-		return excess(time, thread->waited_ns);
-	const struct wait *wait = array_floor(thread->waits, time) ?: (void *)thread->waits->data;
-
-	return excess(time, wait->waited_before_ns + excess(MIN(time, wait->end), wait->start));
+		return time_excess(time, thread->waited_ns);
+	return own_clock(array_floor(thread->waits, time) ?: (void *)thread->waits->data, time);
 }
 
 static void forget_waits(struct watched_thread *thread, uint64_t until)
 {
 	unsigned count = 0;
 
-	ARRAY_FOREACH (const struct wait, wait, thread->waits)
+	ARRAY_FOREACH (const struct tracer_wait, wait, thread->waits)
 		count += wait->end <= until;
 	if (count)
 		g_array_remove_range(thread->waits, 0, count);
@@ -200,8 +187,8 @@ static void charge_sleeps(struct watched_thread *thread, uint64_t time)
 		if (sleep->start >= time)
 			break;
 		if (thread->frames->len)
-			ARRAY_LAST(struct open_frame, thread->frames)->children_ns +=
-				sleep->end - sleep->start;
+			call_add_child(&ARRAY_LAST(struct open_frame, thread->frames)->times,
+				       sleep->end - sleep->start, sleep->end - sleep->start);
 		count++;
 	}
 	if (count)
@@ -219,17 +206,23 @@ static void count_sleep(struct top_stats *stats, struct watched_thread *thread, 
 	thread->sleep_counted_until = time;
 }
 
-/* Counts what the call has added since it was last counted. Returns how long it has lasted. */
-static uint64_t count_frame(struct open_frame *frame, uint64_t time, uint64_t open_child_ns)
+/*
+ * Adds what the call has gained since it was last counted, and returns its total so far. An open
+ * child counts as if it returned at `now`.
+ */
+static uint64_t count_frame(struct open_frame *frame, uint64_t now, uint64_t open_child_ns)
 {
-	uint64_t lasted = excess(time, frame->start);
-	uint64_t total = excess(lasted, frame->counted_total_ns);
-	uint64_t self = excess(lasted, frame->children_ns + open_child_ns + frame->counted_self_ns);
+	struct call_times times = frame->times;
+
+	now = MAX(now, times.start);
+	call_add_child(&times, open_child_ns, 0);
+	uint64_t total = time_excess(call_total_ns(&times, now), frame->counted_total_ns);
+	uint64_t self = time_excess(call_self_ns(&times, now), frame->counted_self_ns);
 
 	frame->counted_total_ns += total;
 	frame->counted_self_ns += self;
 	add(frame->function, 0, frame->is_outermost ? total : 0, self);
-	return lasted;
+	return call_total_ns(&times, now);
 }
 
 static void count_open_calls(struct top_stats *stats, struct watched_thread *thread, uint64_t time)
@@ -249,12 +242,12 @@ void top_stats_enter(struct top_stats *stats, int tid, uint64_t time, struct top
 {
 	struct watched_thread *thread = thread_at(stats, tid, time);
 	struct open_frame frame = { .function = function,
-				    .start = own_time(thread, time),
+				    .times.start = own_time(thread, time),
 				    .is_new = is_new,
 				    .is_outermost =
 					    g_hash_table_add(thread->open_functions, function) };
 
-	charge_sleeps(thread, frame.start);
+	charge_sleeps(thread, frame.times.start);
 	g_array_append_val(thread->frames, frame);
 	add(function, is_new, 0, 0);
 }
@@ -274,7 +267,7 @@ void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool return
 	if (frame->is_outermost)
 		g_hash_table_remove(thread->open_functions, frame->function);
 	if (thread->frames->len > 1)
-		frame[-1].children_ns += lasted;
+		call_add_child(&frame[-1].times, lasted, frame->times.off_cpu_ns);
 	array_drop_last(thread->frames);
 }
 
@@ -292,7 +285,7 @@ void top_stats_switch_in(struct top_stats *stats, int tid, uint64_t time)
 
 	time = own_time(thread, time);
 	count_sleep(stats, thread, time);
-	add_duration(stats->schedule, excess(time, thread->asleep_since));
+	add_duration(stats->schedule, time_excess(time, thread->asleep_since));
 	thread->asleep_since = AWAKE;
 }
 
@@ -306,10 +299,10 @@ void top_stats_begin_wait(struct top_stats *stats, int tid, uint64_t start)
 void top_stats_wait(struct top_stats *stats, int tid, uint64_t start, uint64_t end)
 {
 	struct watched_thread *thread = thread_at(stats, tid, end);
-	struct wait wait = { start, end, thread->waited_ns };
+	struct tracer_wait wait = { start, end, thread->waited_ns };
 
 	thread->waiting_since = 0;
-	thread->waited_ns += excess(end, start);
+	thread->waited_ns += time_excess(end, start);
 	g_array_append_val(thread->waits, wait);
 }
 

@@ -23,11 +23,11 @@ static inline struct top_function *top_stats_function(struct top_stats *stats, c
 /* A call that is not `is_new` began before it was seen: it has a time, but is not counted. */
 void top_stats_enter(struct top_stats *stats, int tid, uint64_t time, struct top_function *function,
 		     bool is_new);
-/* Unless it `returned` at `time`, how long the call took is not known. */
+/* If the call has not `returned` at `time`, its duration is unknown and is left out of the p99. */
 void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool returned);
 void top_stats_switch_out(struct top_stats *stats, int tid, uint64_t time);
 void top_stats_switch_in(struct top_stats *stats, int tid, uint64_t time);
-/* A wait for the tracer counts towards nothing. It may be announced before it has an end. */
+/* A wait for the tracer is left out of all times. Its start may be reported before it ends. */
 void top_stats_begin_wait(struct top_stats *stats, int tid, uint64_t start);
 void top_stats_wait(struct top_stats *stats, int tid, uint64_t start, uint64_t end);
 /* Its open calls count up to its last event, or to `time` if it is asleep. */

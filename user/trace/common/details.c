@@ -1,0 +1,68 @@
+#include "user/trace/common/details.h"
+
+#include "user/base/auto.h"
+#include "user/base/text.h"
+
+struct event_details *event_details_new(char *text)
+{
+	struct event_details *details = g_rc_box_new0(struct event_details);
+
+	details->text = text;
+	return details;
+}
+
+const struct event_details *event_details_ref(const struct event_details *details)
+{
+	return details ? g_rc_box_acquire((void *)details) : NULL;
+}
+
+static void clear(void *pointer)
+{
+	struct event_details *details = pointer;
+
+	g_free(details->text);
+	g_clear_pointer(&details->stack, g_array_unref);
+	g_clear_pointer(&details->strings, g_ptr_array_unref);
+}
+
+void event_details_unref(const struct event_details *details)
+{
+	if (details)
+		g_rc_box_release_full((void *)details, clear);
+}
+
+char *named_event_describe(const struct named_event *event, const char *phase)
+{
+	GString *text = g_string_new(event->name);
+
+	if (event->category)
+		g_string_append_printf(text, " [%s]", event->category);
+	if (event->title)
+		g_string_append_printf(text, " %s", event->title);
+	if (phase)
+		g_string_append_printf(text, " %s", phase);
+	if (event->arguments)
+		g_string_append_printf(text, " (%s)", event->arguments);
+	return g_string_free(text, FALSE);
+}
+
+char *stack_frame_describe(const struct stack_frame *frame)
+{
+	if (frame->place && frame->line)
+		return g_strdup_printf("%s %s:%u", frame->name, frame->place, frame->line);
+	return g_strjoin(" ", frame->name, frame->place, NULL);
+}
+
+char *waker_describe(const struct wakeup *wakeup)
+{
+	if (wakeup->waker == WAKER_TIMER)
+		return g_strdup("a timer");
+	if (wakeup->waker == WAKER_IDLE_CPU)
+		return g_strdup("an interrupt on an idle CPU");
+	if (wakeup->waker != WAKER_THREAD)
+		return g_strdup("an interrupt");
+	g_autofree char *name = text_printable(wakeup->name);
+
+	/* A thread outside the recorder's pid namespace has no id there. */
+	return wakeup->tid ? g_strdup_printf("[%d] %s", wakeup->tid, name) : TAKE(name);
+}

@@ -1,0 +1,19 @@
+/* The frames and stacks that samples refer to. */
+#pragma once
+
+#include "user/trace/common/model.h"
+
+/* Frames with the same name and object are one frame. */
+struct sample_frame {
+	struct trace_function function; /* its name is "handler /srv/app.js:42" for JavaScript */
+	const char *symbol;		/* as stored: mangled, and without the script */
+	const char *object;		/* the whole path */
+	uint64_t twin_offset; /* not 0 if an earlier function of the object has the same symbol */
+};
+
+/* Stacks are interned, so equal ones have the same address. */
+struct sample_stack {
+	const struct sample_frame *frame;  /* the innermost */
+	const struct sample_stack *caller; /* NULL at the outermost frame */
+	unsigned depth;			   /* from 1 */
+};
