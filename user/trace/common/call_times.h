@@ -36,9 +36,9 @@ static inline uint64_t call_total_ns(const struct call_times *call, uint64_t now
 	return now - call->start;
 }
 
-static inline uint64_t call_self_ns(const struct call_times *call, uint64_t now)
+static inline uint64_t call_self_ns(const struct call_times *call, uint64_t total_ns)
 {
-	return time_excess(call_total_ns(call, now), call->child_ns);
+	return time_excess(total_ns, call->child_ns);
 }
 
 static inline void call_add_child(struct call_times *call, uint64_t total_ns, uint64_t off_cpu_ns)

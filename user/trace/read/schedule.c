@@ -119,9 +119,9 @@ static struct step perf_step(struct schedule *schedule, struct thread *thread,
 	return step;
 }
 
-static bool take_perf_record(struct schedule *schedule, struct event *event)
+static bool take_perf_record(struct schedule *schedule, const struct perf_record *record,
+			     struct event *event)
 {
-	const struct perf_record *record = perf_stream_peek(schedule->perf);
 	struct thread *thread = schedule_find_thread(schedule, record->tid);
 
 	if (!thread || !thread->is_selected) {
@@ -195,15 +195,17 @@ struct schedule_item schedule_peek(const struct schedule *schedule)
 	uint64_t record_time = record ? record->time : UINT64_MAX;
 
 	if (!waiter)
-		return (struct schedule_item){ record_time, before_record, false };
+		return (struct schedule_item){ record_time, before_record, record };
+	uint64_t before_edge = before_wait_edge(waiter);
 	/* The switches at both ends of a wait count as inside it. */
+	bool edge_is_first = before_edge + waiter->stack.is_waiting <= before_record;
+
 	return (struct schedule_item){ MIN(record_time, wait_edge(waiter)),
-				       MIN(before_record, before_wait_edge(waiter)),
-				       before_wait_edge(waiter) + waiter->stack.is_waiting <=
-					       before_record };
+				       MIN(before_record, before_edge),
+				       edge_is_first ? NULL : record };
 }
 
-bool schedule_take(struct schedule *schedule, bool is_wait_edge, struct event *event)
+bool schedule_take(struct schedule *schedule, const struct perf_record *record, struct event *event)
 {
-	return is_wait_edge ? take_wait_edge(schedule, event) : take_perf_record(schedule, event);
+	return record ? take_perf_record(schedule, record, event) : take_wait_edge(schedule, event);
 }

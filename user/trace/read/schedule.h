@@ -36,8 +36,8 @@ struct schedule {
 /* What comes next in a schedule. Both times are UINT64_MAX if nothing does. */
 struct schedule_item {
 	uint64_t time;
-	uint64_t steps_before; /* the threads' steps before this time come first */
-	bool is_wait_edge;
+	uint64_t steps_before;		  /* the threads' steps before this time come first */
+	const struct perf_record *record; /* NULL for the edge of a wait */
 };
 
 void schedule_init(struct schedule *schedule, const struct catalog *catalog,
@@ -51,4 +51,5 @@ struct thread *schedule_find_thread(const struct schedule *schedule, int tid);
 
 struct schedule_item schedule_peek(const struct schedule *schedule);
 /* Returns whether it filled in `event`. An item with more events stays for the next call. */
-bool schedule_take(struct schedule *schedule, bool is_wait_edge, struct event *event);
+bool schedule_take(struct schedule *schedule, const struct perf_record *record,
+		   struct event *event);

@@ -190,22 +190,26 @@ G_GNUC_NO_INLINE static bool enter(struct task_stack *stack, const struct step *
 	return show_if_wanted(stack, frame, step, event);
 }
 
-ALWAYS_INLINE static bool leave(struct task_stack *stack, const struct step *step,
-				struct event *event)
+/* Inlined, it would make task_stack_apply() save registers for entries too. */
+G_GNUC_NO_INLINE static bool leave(struct task_stack *stack, const struct step *step,
+				   struct event *event)
 {
 	struct frame *frame = &stack->frames[--stack->height];
 	uint64_t total = call_total_ns(&frame->times, own_time(stack));
-	uint64_t self = call_self_ns(&frame->times, own_time(stack));
 
 	if (stack->height)
 		call_add_child(&frame[-1].times,
 			       frame->flags & FRAME_DISCARDED ? frame->times.child_ns : total,
 			       frame->times.off_cpu_ns);
-	stack->revealed = MIN(stack->revealed, stack->height);
-	stack->inherited = MIN(stack->inherited, stack->height);
-	stack->indent -= !!(frame->flags & (FRAME_SHOWN | FRAME_INDENTS));
-	if (!(frame->flags & FRAME_SHOWN))
+	if (G_UNLIKELY(stack->revealed > stack->height))
+		stack->revealed = stack->height;
+	if (G_UNLIKELY(stack->inherited > stack->height))
+		stack->inherited = stack->height;
+	if (!(frame->flags & FRAME_SHOWN)) {
+		stack->indent -= !!(frame->flags & FRAME_INDENTS);
 		return false;
+	}
+	stack->indent--;
 	stack->depth--;
 	describe(stack, EVENT_EXIT, step, event);
 	event->function = &frame->function->public;
@@ -213,7 +217,7 @@ ALWAYS_INLINE static bool leave(struct task_stack *stack, const struct step *ste
 	event->marks = frame->marks | step->marks;
 	event->switched_off = !stack->rules->enabled;
 	event->total_ns = total;
-	event->self_ns = self;
+	event->self_ns = call_self_ns(&frame->times, total);
 	event->off_cpu_ns = frame->times.off_cpu_ns;
 	event->waited_ns = stack->waited_ns - frame->waited_ns;
 	event->earlier_ns = frame->earlier_ns;

@@ -371,7 +371,7 @@ G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event 
 	else if (step_time < other.steps_before)
 		plan_turns(timeline, MIN(other.steps_before - 1, MIN(decided, last)) + 1);
 	else
-		return schedule_take(&timeline->schedule, other.is_wait_edge, event);
+		return schedule_take(&timeline->schedule, other.record, event);
 	return false;
 }
 

@@ -213,16 +213,16 @@ static void count_sleep(struct top_stats *stats, struct watched_thread *thread, 
 static uint64_t count_frame(struct open_frame *frame, uint64_t now, uint64_t open_child_ns)
 {
 	struct call_times times = frame->times;
+	uint64_t lasted = call_total_ns(&times, MAX(now, times.start));
 
-	now = MAX(now, times.start);
 	call_add_child(&times, open_child_ns, 0);
-	uint64_t total = time_excess(call_total_ns(&times, now), frame->counted_total_ns);
-	uint64_t self = time_excess(call_self_ns(&times, now), frame->counted_self_ns);
+	uint64_t total = time_excess(lasted, frame->counted_total_ns);
+	uint64_t self = time_excess(call_self_ns(&times, lasted), frame->counted_self_ns);
 
 	frame->counted_total_ns += total;
 	frame->counted_self_ns += self;
 	add(frame->function, 0, frame->is_outermost ? total : 0, self);
-	return call_total_ns(&times, now);
+	return lasted;
 }
 
 static void count_open_calls(struct top_stats *stats, struct watched_thread *thread, uint64_t time)
