@@ -4,16 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "keep.h"
-
-static volatile int total;
-
-#define LEVEL(name, next)    \
-	KEEP void name(void) \
-	{                    \
-		next;        \
-		total++;     \
-	}
+#include "levels.h"
 
 LEVEL(leaf, total++)
 LEVEL(inner, leaf())

@@ -2,18 +2,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "keep.h"
+#include "levels.h"
 
 #define CHILDREN 2
-
-static volatile int total;
-
-#define LEVEL(name, next)    \
-	KEEP void name(void) \
-	{                    \
-		next;        \
-		total++;     \
-	}
 
 LEVEL(sixth, total++)
 LEVEL(fifth, sixth())
