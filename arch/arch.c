@@ -25,3 +25,12 @@ const struct arch_ops *arch_of_this_program(void)
 {
 	return arch_for_elf(own_header.e_machine, own_header.e_ident[EI_CLASS]);
 }
+
+bool arch_any_has_register(const char *name)
+{
+	for (const struct arch_ops *const *arch = architectures; *arch; arch++) {
+		if ((*arch)->abi->place_register(name, &(struct abi_place){ 0 }))
+			return true;
+	}
+	return false;
+}

@@ -9,9 +9,9 @@ void trial_pass_nop5(void);
 bool trial_call_pushes(void);
 
 /*
- * The kernel rewrites no NOP that crosses a page. No return may come between turning the shadow
- * stack on and off, so that is assembly too. Without a shadow stack, rdssp leaves its register as
- * it is.
+ * The NOP is aligned because the kernel rewrites none that crosses a page. No return may come
+ * between turning the shadow stack on and off, so that is assembly too. Without a shadow stack,
+ * rdssp leaves its register as it is.
  */
 __asm__(".pushsection .text\n"
 	".balign 8\n"

@@ -7,11 +7,12 @@
 struct trial_code {
 	const volatile uint8_t *site; /* NULL if this CPU has no such instruction */
 	uint8_t breakpoint;	      /* what the site starts with once it is probed */
-	bool (*run)(void);	      /* passes the site, and says whether all went well */
+	bool (*run)(void);	      /* executes the site, and returns whether it behaved */
 };
 
-/* A five-byte NOP. It goes well unless the kernel rewrites its breakpoint. */
+/* A five-byte NOP. run() fails if the kernel rewrites its breakpoint. */
 extern const struct trial_code trial_nop5;
-/* A call with the CPU's shadow stack on. It goes well if there is one, and the call pushes to it.
+/*
+ * A call with the shadow stack on. run() fails if there is none, or the call does not push to it.
  */
 extern const struct trial_code trial_shadow_stack;

@@ -1,35 +1,25 @@
 /* The maps and settings that all programs share. */
 #pragma once
 
-#include "vmlinux/vmlinux.h"
-
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_helpers.h>
-
-/*
- * Without BTF nothing may read a kernel structure or call bpf_loop(). The verifier drops the
- * branches that this constant rules out, so a test of it is all the guard that such code needs.
- */
-const volatile bool has_btf;
-
 #include ARCH_BPF_HEADER
 #include "bpf/threads.h"
 #include "schema/probe.h"
 #include "schema/ring.h"
 #include "schema/waiting.h"
+#include "vmlinux/core.h"
 
-/* Without BTF: where the pid and the tgid lie in a task_struct. */
+/* The offset of pid in a task_struct, where tgid follows it. It is used only without BTF. */
 const volatile __u32 task_id_offset;
-/* Hits stop at this fill, which leaves room for the records that must not be lost. */
+/* Hits are dropped once the ring holds this many bytes, to leave room for vital records. */
 const volatile __u64 ring_limit;
-/* A launched command has one. See user/record/target/keeper.h. */
+/* True for a launched command, whose parent is the keeper. See user/record/target/keeper.h. */
 const volatile bool has_keeper;
 const volatile bool sends_switches;
 
-__u32 armed;	     /* until then hits are only counted */
-__u32 growth_paused; /* by the governor: threads neither ask for probes nor wait */
+__u32 armed;	     /* until the tracer sets it, hits are only counted */
+__u32 growth_paused; /* set by the governor: threads neither ask for probes nor wait */
 __u32 tracer_pid;
-__u32 command_kernel_pid; /* of a launched command, which is the only process to be adopted */
+__u32 command_kernel_pid; /* the tgid of a launched command, the only process to be adopted */
 __u32 tracer_namespace_level;
 __u32 tracer_asleep;
 __u32 stack_dumps_wanted;
@@ -52,7 +42,7 @@ static __always_inline struct wait_board *the_board(void)
 	return bpf_map_lookup_elem(&wait_board, &(__u32){ 0 });
 }
 
-/* Whether the thread stands still for the tracer, so that what it does is not the program's. */
+/* Whether the thread is waiting for the tracer. What it does meanwhile is not the program's. */
 static __always_inline bool is_waiting(const struct thread_state *thread)
 {
 	return thread->holding || thread->parked;
@@ -63,7 +53,7 @@ struct task_ids {
 	__u32 pid;
 };
 
-/* The kernel's own ids, whatever the pid namespace. */
+/* Returns the task's ids in the initial pid namespace. */
 static __always_inline struct task_ids kernel_ids(const struct task_struct *task)
 {
 	struct task_ids ids = { 0 };
@@ -82,13 +72,16 @@ static __always_inline struct ring_head make_head(__u8 kind, const struct thread
 				   .time = bpf_ktime_get_ns() };
 }
 
-/* For a record the tracer must act on now. */
+/* Sends a record that the tracer must act on at once, and wakes the tracer. */
 static __always_inline bool send_urgent(void *record, __u64 size)
 {
 	return bpf_ringbuf_output(&ring, record, size, BPF_RB_FORCE_WAKEUP) == 0;
 }
 
-/* For a frequent record. A wake-up costs more than a hit, so it comes only as the ring fills. */
+/*
+ * Sends a frequent kind of record. Returns false if the ring is too full. Waking the tracer costs
+ * more than a hit, so that is done only once the ring starts to fill.
+ */
 static __always_inline bool send_bulk(void *record, __u64 size)
 {
 	__u64 filled = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
@@ -111,7 +104,10 @@ static __always_inline void end_parking(struct thread_state *thread)
 	bpf_ringbuf_output(&ring, &head, sizeof(head), BPF_RB_NO_WAKEUP);
 }
 
-/* For a thread that is switched out in this state. A debugger's stop looks the same. */
+/*
+ * Whether a thread that is switched out in this state was stopped by the keeper. A debugger's stop
+ * looks the same, and is taken for one while the keeper has any thread under ptrace.
+ */
 static __always_inline bool is_stopped_by_keeper(__u32 task_state)
 {
 	const struct wait_board *board =

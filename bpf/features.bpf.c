@@ -1,4 +1,4 @@
-/* Programs that find out what the kernel can do. Each is loaded alone. */
+/* Feature probes. The tracer loads each program alone, to see whether the kernel accepts it. */
 #include "vmlinux/vmlinux.h"
 
 #include <bpf/bpf_helpers.h>
@@ -17,7 +17,7 @@ static long stop_at_once(__u32 index __attribute__((unused)), void *context __at
 	return 1;
 }
 
-/* A callback needs the JIT, which 32-bit Arm's does not offer. */
+/* Tries BTF and bpf_loop(). A callback needs support from the JIT, which 32-bit Arm's lacks. */
 SEC("?tp_btf/sched_switch")
 int try_btf(void *context __attribute__((unused)))
 {
@@ -25,6 +25,7 @@ int try_btf(void *context __attribute__((unused)))
 	return 0;
 }
 
+/* Without BTF, the tracer searches this copy of its task_struct for its own pid and tgid. */
 SEC("?raw_tp")
 int copy_own_task(void *context __attribute__((unused)))
 {

@@ -1,4 +1,4 @@
-/* Also compiled into the tracer, with v8_functions.h. */
+/* A hash function. User space compiles it too, as part of v8_functions.h. */
 #pragma once
 
 #include <linux/types.h>

@@ -1,16 +1,24 @@
-/* Makes a thread wait, with no signal, until the tracer has placed its probes. */
+/*
+ * Holds a thread at a probe until the tracer has placed more probes. The thread spins in BPF, and
+ * gets no signal. schema/waiting.h describes the state that it shares with user space.
+ */
 #pragma once
 
 #include "bpf/common.h"
 
 #define MAX_LOOPS (1 << 23)
-/* Yielding takes the mmap lock, which the tracer needs for each probe. Done on every round, it
- * starves the tracer. */
+/*
+ * Yielding takes the mmap lock, which the tracer needs to place each probe. A yield on every poll
+ * would starve the tracer.
+ */
 #define YIELD_INTERVAL_NS 50000
-/* In case the keeper is killed halfway. */
+/* Bounds the wait for a ptrace seize, in case the keeper is killed in the middle of one. */
 #define MAX_SEIZING_NS 100000000
 
-/* Without bpf_loop(). The verifier walks every round, but a global function only once. */
+/*
+ * The bounds of the loops for kernels without bpf_loop(). The verifier walks every iteration of a
+ * loop, but a global function only once, so the loops are nested through global functions.
+ */
 #define POLLS_PER_YIELD 128
 #define PLAIN_LOOPS 1024
 
@@ -19,7 +27,7 @@ struct {
 	__uint(max_entries, WAIT_REPORTS_BYTES);
 } wait_reports SEC(".maps");
 
-/* Without BTF: by pid, an address in the gap beneath the process's stack. */
+/* An address in the gap beneath each process's stack, by pid. It is used to yield without BTF. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
@@ -38,7 +46,7 @@ struct wait {
 	__u32 padding;
 };
 
-/* The flags of a wait. One whose slot was taken over has long expired. */
+/* Returns the flags of a wait. If another ticket has taken its slot, it expired long ago. */
 static __always_inline __u32 wait_flags(__u32 ticket)
 {
 	const struct wait_board *board = the_board();
@@ -53,7 +61,7 @@ static __always_inline bool add_flag(__u32 *slot, __u32 state, __u32 flag)
 	return __sync_val_compare_and_swap(slot, state, state | flag) == state;
 }
 
-/* Looks at the slot once. Returns whether the thread is to leave BPF. */
+/* Checks the wait's slot once. Returns whether the thread is to stop spinning. */
 __noinline int poll_wait(struct wait *wait)
 {
 	struct wait_board *board = the_board();
@@ -109,7 +117,9 @@ __noinline int plain_poll_and_yield(struct wait *wait)
 
 	if (has_btf || !wait)
 		return true;
-	/* The read fails, but first the kernel offers the CPU up on its way to growing the stack.
+	/*
+	 * The read fails, but its page fault lets the scheduler run before it tries to grow the
+	 * stack.
 	 */
 	bpf_copy_from_user(&byte, 1, (void *)wait->yield_address);
 #pragma nounroll
@@ -148,8 +158,8 @@ static __always_inline void spin(struct wait *wait, const struct thread_state *t
 }
 
 /*
- * Sends `hold`, unless only the keeper is needed, and waits. With WAIT_EXPIRED among `flags` it
- * does not wait. Returns the wait's flags, which tell how it ended.
+ * Sends `hold` to the tracer and waits. A WAIT_SPAWN needs only the keeper, and sends nothing. With
+ * WAIT_EXPIRED among `flags` it does not wait. Returns the wait's flags, which tell how it ended.
  */
 __noinline int hold_thread(struct thread_state *thread, struct ring_hold *hold, __u32 flags)
 {
@@ -183,7 +193,10 @@ __noinline int hold_thread(struct thread_state *thread, struct ring_hold *hold, 
 	return wait_flags(ticket);
 }
 
-/* A tracer that is busy or stopped costs a thread one wait, not one for each hit. */
+/*
+ * Whether the tracer has yet to handle the thread's last wait. The thread does not wait again until
+ * then, so a busy or stopped tracer costs it one wait, and not one for each hit.
+ */
 static __always_inline bool tracer_is_behind(const struct thread_state *thread)
 {
 	return !(wait_flags(thread->last_ticket) & WAIT_HANDLED);

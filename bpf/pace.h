@@ -1,6 +1,7 @@
 /*
- * Times a fixed piece of work, to learn how fast the CPU is while it takes hits. A busy sibling
- * thread or a lower clock slows both alike, by as much as a half.
+ * Measures the CPU's speed (its "pace") during a recording, by timing a fixed piece of work. A busy
+ * sibling thread or a lower clock slows that work and a hit alike, by as much as a half, so the
+ * tracer scales its estimate of the overhead by the pace.
  */
 #pragma once
 
@@ -8,7 +9,7 @@
 
 #define HITS_PER_PACE 64
 #define PACE_CALLS 4
-/* Anything longer was interrupted. */
+/* A longer measurement was interrupted, and is discarded. */
 #define MAX_PACE_NS 2000
 
 __u64 pace_total_ns;

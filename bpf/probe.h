@@ -1,24 +1,26 @@
-/* What runs at each uprobe. It applies no filter: the collector decides what a hit means. */
+/* The uprobe programs. They apply no filter: the collector decides what a hit means. */
 #pragma once
 
+#include "bpf/common.h"
 #include "bpf/hold.h"
-#include "bpf/known.h"
 #include "bpf/pace.h"
+#include "bpf/planned.h"
 #include "bpf/sampler.h"
 #include "bpf/stack_dump.h"
 #include "bpf/values.h"
 
-/* All CPUs together cannot fill the ring's headroom with hits in this time. */
+/* In this time, hits on all CPUs together cannot fill the room above ring_limit. */
 #define RING_CHECK_INTERVAL_NS 30000
 
 struct {
+	/* The key is the probe id in the attach cookie. */
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(map_flags, BPF_F_MMAPABLE);
 	__type(key, __u32);
 	__type(value, struct probe_spec);
 } probes SEC(".maps");
 
-static __always_inline __u64 evaluate(const __u64 *registers, const struct operand *operand)
+static __always_inline __u64 evaluate_operand(const __u64 *registers, const struct operand *operand)
 {
 	arch_word value = register_value(registers, operand->base) +
 			  (register_value(registers, operand->index) << (operand->shift & 3)) +
@@ -27,7 +29,10 @@ static __always_inline __u64 evaluate(const __u64 *registers, const struct opera
 	return operand->in_memory ? arch_read_word(value) : value;
 }
 
-/* Hits may follow only once the loss before them has been reported. */
+/*
+ * Sends the thread's pending loss record, if any. Returns false if that fails. No hit may be sent
+ * until it succeeds, or the collector would not know of the gap.
+ */
 static __always_inline bool report_loss(struct thread_state *thread)
 {
 	if (thread->loss.hits && !send_bulk(&thread->loss, sizeof(thread->loss)))
@@ -36,8 +41,8 @@ static __always_inline bool report_loss(struct thread_state *thread)
 	return true;
 }
 
-/* Each call into the kernel adds a percent or two to a hit, so a run of hits makes few. */
-static __always_inline bool put_hit(struct thread_state *thread, struct ring_hit *hit)
+/* Each helper call adds a percent or two to a hit, so the ring's fill is checked only at times. */
+static __always_inline bool write_hit(struct thread_state *thread, struct ring_hit *hit)
 {
 	if (hit->head.time - thread->ring_checked_at >= RING_CHECK_INTERVAL_NS) {
 		if (!send_bulk(hit, sizeof(*hit)))
@@ -54,12 +59,13 @@ static __always_inline bool put_hit(struct thread_state *thread, struct ring_hit
 	return true;
 }
 
+/* Sends the hit, or adds it to the thread's loss record if the ring is full. */
 static __always_inline void send_hit(struct thread_state *thread, struct ring_hit *hit,
 				     __u32 effects)
 {
 	struct ring_loss *loss = &thread->loss;
 	bool transfers = (effects & (EFFECT_CALL | EFFECT_TAIL)) && hit->target;
-	/* A call site and the callee's entry probe report one call between them. */
+	/* A call site and the callee's entry probe both fire for one call, which counts once. */
 	bool repeats_call = (effects & EFFECT_ENTRY) && hit->frame == thread->called_frame;
 	bool call_was_lost = repeats_call && loss->hits && loss->calls;
 	__u64 dead_below = hit->frame + (effects & EFFECT_LEAVE ? 1 : 0);
@@ -68,7 +74,7 @@ static __always_inline void send_hit(struct thread_state *thread, struct ring_hi
 			       : effects & EFFECT_CALL ? hit->stack_pointer
 						       : hit->frame;
 	loss->calls -= call_was_lost;
-	if (report_loss(thread) && put_hit(thread, hit))
+	if (report_loss(thread) && write_hit(thread, hit))
 		return;
 	if (!loss->hits) {
 		*loss = (struct ring_loss){ .head = hit->head };
@@ -87,6 +93,7 @@ static __always_inline void copy_registers(__u64 *registers, const void *context
 		registers[i] = ((const volatile arch_word *)context)[i];
 }
 
+/* Counts the hit and saves its registers. Returns NULL if the hit is not to be sent. */
 static __always_inline struct thread_state *begin_hit(void *context, struct ring_hit *hit,
 						      struct probe_spec **spec)
 {
@@ -94,7 +101,7 @@ static __always_inline struct thread_state *begin_hit(void *context, struct ring
 	__u32 id = COOKIE_PROBE(cookie);
 
 	*spec = bpf_map_lookup_elem(&probes, &id);
-	/* Only the tracer's calibration has no row. */
+	/* Only the probes with which the tracer times a hit have no spec. */
 	if (!*spec || ++(*spec)->hits % HITS_PER_PACE == 0)
 		time_pace();
 	if (!*spec)
@@ -104,7 +111,7 @@ static __always_inline struct thread_state *begin_hit(void *context, struct ring
 	if (!thread)
 		return NULL;
 	if (claim_stack_dump(thread))
-		stack_dump_from(thread, context);
+		send_stack_dump(thread, context);
 	thread->active = true;
 	thread->parked = NOT_PARKED;
 	hit->head = make_head(RING_HIT, thread);
@@ -117,7 +124,7 @@ static __always_inline void read_hit(struct ring_hit *hit, const __u64 *register
 				     const struct probe_spec *spec, __u16 flags)
 {
 	hit->stack_pointer = registers[ARCH_SP];
-	hit->frame = evaluate(registers, &spec->frame) + spec->frame_addend;
+	hit->frame = evaluate_operand(registers, &spec->frame) + spec->frame_addend;
 	if (flags & PROBE_READ_RETURN)
 		hit->return_address = arch_return_address(registers, hit->frame);
 	if (spec->condition != CONDITION_ALWAYS &&
@@ -126,12 +133,13 @@ static __always_inline void read_hit(struct ring_hit *hit, const __u64 *register
 	if (flags & PROBE_READ_LONGJMP)
 		hit->target = arch_longjmp_stack(registers);
 	else if (flags & PROBE_READ_TARGET)
-		hit->target = evaluate(registers, &spec->target);
+		hit->target = evaluate_operand(registers, &spec->target);
 }
 
 /*
- * BPF cannot read floating-point registers, but a context switch saves them where it can. The
- * tracer brings one about by running on this CPU.
+ * BPF cannot read floating-point registers, but a context switch saves them in the task_struct. The
+ * thread waits while the tracer forces a switch by running on this CPU. Returns whether it was
+ * switched out.
  */
 static __always_inline bool save_floats(struct thread_state *thread, struct ring_hold *hold)
 {
@@ -149,7 +157,7 @@ static __always_inline bool save_floats(struct thread_state *thread, struct ring
 	return switch_count(task) != switches;
 }
 
-/* Returns whether the floating-point registers are saved, which they stay for this hit. */
+/* Returns whether the floating-point registers are saved. Once saved, they serve the whole hit. */
 static __always_inline bool capture_values(struct thread_state *thread, struct ring_hold *hold,
 					   const struct probe_spec *spec, bool floats_are_saved)
 {
@@ -163,7 +171,7 @@ static __always_inline bool capture_values(struct thread_state *thread, struct r
 	return floats_are_saved;
 }
 
-/* Returns the flags for the hit. */
+/* Asks the tracer for more probes, and waits if it may. Returns the ring flags for the hit. */
 static __always_inline __u8 wait_for_growth(struct thread_state *thread, struct ring_hold *hold,
 					    __u16 flags, bool is_last_round)
 {
@@ -185,20 +193,29 @@ static __always_inline __u8 wait_for_growth(struct thread_state *thread, struct 
 	return outcome & WAIT_PARKED ? RING_PARKED : outcome & WAIT_ANSWERED ? 0 : RING_UNANSWERED;
 }
 
-/* A function of its own, so that its frame is gone by the time that a stack is captured. */
-static __noinline void settle_hit(struct thread_state *thread, struct ring_hold *hold,
-				  const struct probe_spec *spec)
+/*
+ * The slow path of a hit: reads its values, and waits for the plan to grow, at most twice. It is
+ * not inlined, so that its BPF stack frame is gone by the time that a call stack is captured.
+ */
+static __noinline void read_hit_and_wait(struct thread_state *thread, struct ring_hold *hold,
+					 const struct probe_spec *spec)
 {
 	struct ring_hit *hit = &hold->hit;
 	bool floats_are_saved = false;
 
-	/* Growth can give this very probe a new role, whose callee may need growth in turn. */
+	/*
+	 * The tracer may change this probe's own spec during a wait, so the hit is read again. The
+	 * callee that it then shows may need a second wait.
+	 */
 #pragma nounroll
 	for (int round = 0;; round++) {
 		__u16 flags = spec->flags & (round ? ~(PROBE_HOLD_ALWAYS | PROBE_HOLD_VITAL) : ~0);
 
 		read_hit(hit, thread->registers, spec, flags);
-		/* Before a wait too, since the calls that return here end with it. */
+		/*
+		 * Values are sent before a wait too, since the calls that return here end when the
+		 * wait starts.
+		 */
 		floats_are_saved = capture_values(thread, hold, spec, floats_are_saved);
 		if (round == 2 || hit->head.flags || !needs_growth(hit, spec, flags))
 			break;
@@ -211,7 +228,10 @@ static __noinline void settle_hit(struct thread_state *thread, struct ring_hold 
 		thread->parked = PARK_COMING;
 }
 
-/* After the hit, so that the wait for the keeper lies within the call that is about to spawn. */
+/*
+ * Asks the keeper to hold the fork or exec that the thread is about to make. This runs after the
+ * hit is sent, so that the wait lies within the call that spawns.
+ */
 static __always_inline void watch_spawn(struct thread_state *thread, struct ring_hold *hold)
 {
 	if (spawn_is_watched(thread))
@@ -240,11 +260,11 @@ static __always_inline int handle_hit(void *context, bool with_stack)
 	__u16 flags = spec->flags;
 	bool is_plain = !with_stack && !spec->values;
 
-	/* Most hits are spared the call. */
+	/* Most hits need neither values nor a wait, and skip the slow path. */
 	if (is_plain)
 		read_hit(hit, thread->registers, spec, flags);
 	if (!is_plain || needs_growth(hit, spec, flags))
-		settle_hit(thread, &hold, spec);
+		read_hit_and_wait(thread, &hold, spec);
 	if (with_stack && (spec->flags & PROBE_READ_STACK))
 		capture_call_stack(thread, &hit->head, thread->registers);
 	send_hit(thread, hit, spec->flags);
@@ -259,13 +279,17 @@ int on_probe(void *context)
 	return handle_hit(context, false);
 }
 
-/* In its place for the stack trigger. Before 6.8, Linux verifies even the code that never runs. */
+/*
+ * Loaded instead of on_probe for the stack trigger. It is a separate program because before 6.8,
+ * Linux verifies even code that never runs.
+ */
 SEC("?uprobe.s")
 int on_probe_with_stack(void *context)
 {
 	return handle_hit(context, true);
 }
 
+/* The uretprobe, for --exits=uretprobe. */
 SEC("uprobe.s")
 int on_return(void *context)
 {

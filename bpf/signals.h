@@ -1,5 +1,4 @@
-/* Tells the keeper of the signals that reach a launched command, so that it passes none on twice.
- */
+/* Reports a launched command's signals to the keeper, so that it forwards none a second time. */
 #pragma once
 
 #include "bpf/hold.h"
@@ -8,9 +7,9 @@
 #define SI_USER 0
 #define SI_KERNEL 0x80
 #define SI_TIMER (-2)
-/* In place of a pointer, 0 stands for SI_USER and this for SI_KERNEL. */
+/* The tracepoint's siginfo pointer may instead be 0 for SI_USER, or this value for SI_KERNEL. */
 #define SEND_SIG_PRIV 1
-/* After the number and an errno value, as the ABI fixes it. */
+/* In a siginfo, the ABI puts si_code after si_signo and si_errno. */
 #define SI_CODE_OFFSET 8
 
 SEC("?raw_tp/signal_generate")
@@ -32,7 +31,10 @@ int on_signal(__u64 *arguments)
 	if (info > SEND_SIG_PRIV)
 		bpf_probe_read_kernel(&report.code, sizeof(report.code),
 				      (char *)info + SI_CODE_OFFSET);
-	/* Faults, timers and the news of children are its own affair, and can be many. */
+	/*
+	 * Faults, timers and SIGCHLD concern only the command, and can be frequent, so they are
+	 * skipped.
+	 */
 	if ((report.code <= SI_USER && report.code != SI_TIMER) || report.code == SI_KERNEL)
 		bpf_ringbuf_output(&wait_reports, &report, sizeof(report), 0);
 	return 0;

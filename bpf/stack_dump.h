@@ -1,9 +1,17 @@
-/* Copies a thread's registers and stack into the ring, in order with its hits. */
+/*
+ * A stack dump is a copy of a thread's registers and stack, from which the tracer learns which
+ * calls were already open when it attached. It goes through the ring, in order with the thread's
+ * hits. It is taken at the thread's next hit, by a task iterator if the thread sleeps, or by a
+ * timer if it runs.
+ */
 #pragma once
 
 #include "bpf/common.h"
 
-/* Keyed by the tracer's tid. Whoever deletes an entry takes that stack dump. */
+/*
+ * The threads to dump, by the tid that the tracer sees. The program that deletes an entry sends
+ * that dump, so each is sent once.
+ */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
@@ -24,7 +32,10 @@ static __always_inline bool claim_stack_dump(const struct thread_state *thread)
 static __always_inline void send_stack(const struct thread_state *thread,
 				       struct task_struct *sleeper, __u64 stack_pointer)
 {
-	/* The red zone can hold saved registers. */
+	/*
+	 * Start at the red zone, the 128 bytes below the stack pointer, which can hold saved
+	 * registers.
+	 */
 	__u64 address = (stack_pointer - 128) & -(__u64)STACK_PAGE_BYTES;
 
 	for (int i = 0; i < STACK_PAGES; i++, address += STACK_PAGE_BYTES) {
@@ -46,22 +57,22 @@ static __always_inline void send_stack(const struct thread_state *thread,
 	}
 }
 
-/* Reserving fixes the stack_dump's place among the thread's other records. */
+/* Reserving the record fixes the dump's position among the thread's other records. */
 static __always_inline struct ring_stack_dump *reserve_stack_dump(const struct thread_state *thread,
 								  const arch_word *registers)
 {
-	struct ring_stack_dump *stack_dump = bpf_ringbuf_reserve(&ring, sizeof(*stack_dump), 0);
+	struct ring_stack_dump *dump = bpf_ringbuf_reserve(&ring, sizeof(*dump), 0);
 
-	if (!stack_dump)
+	if (!dump)
 		return NULL;
-	stack_dump->head = make_head(RING_STACK_DUMP, thread);
-	bpf_probe_read_kernel(stack_dump->registers, ARCH_REGISTER_COUNT * sizeof(arch_word),
-			      registers);
+	dump->head = make_head(RING_STACK_DUMP, thread);
+	bpf_probe_read_kernel(dump->registers, ARCH_REGISTER_COUNT * sizeof(arch_word), registers);
+	/* On a 32-bit CPU, widen the registers in place, from the last to the first. */
 	for (int i = ARCH_REGISTER_COUNT - 1; sizeof(arch_word) < sizeof(__u64) && i >= 0; i--) {
-		stack_dump->registers[i] = ((const arch_word *)stack_dump->registers)[i];
+		dump->registers[i] = ((const arch_word *)dump->registers)[i];
 		barrier();
 	}
-	return stack_dump;
+	return dump;
 }
 
 static __always_inline const arch_word *user_registers(struct task_struct *task)
@@ -78,22 +89,17 @@ static __always_inline __u64 stack_pointer_in(const arch_word *registers)
 }
 
 /* `registers` is the current task's pt_regs, which is also a uprobe's context. */
-static __always_inline void stack_dump_from(struct thread_state *thread, const arch_word *registers)
+static __always_inline void send_stack_dump(struct thread_state *thread, const arch_word *registers)
 {
 	send_stack(thread, NULL, stack_pointer_in(registers));
-	struct ring_stack_dump *stack_dump = reserve_stack_dump(thread, registers);
+	struct ring_stack_dump *dump = reserve_stack_dump(thread, registers);
 
 	thread->active = true;
-	if (stack_dump)
-		bpf_ringbuf_submit(stack_dump, BPF_RB_FORCE_WAKEUP);
+	if (dump)
+		bpf_ringbuf_submit(dump, BPF_RB_FORCE_WAKEUP);
 }
 
-static __always_inline void stack_dump_current(struct thread_state *thread)
-{
-	stack_dump_from(thread, user_registers(bpf_get_current_task_btf()));
-}
-
-/* While it steps a probed instruction, a thread's pc lies in a scratch page. */
+/* While a thread single-steps a probed instruction, its pc lies in the kernel's XOL page. */
 static __always_inline bool is_stepping(struct task_struct *task)
 {
 	return BPF_CORE_READ(task, utask, active_uprobe);
@@ -104,7 +110,7 @@ static __always_inline __u64 switch_count(struct task_struct *task)
 	return BPF_CORE_READ(task, nvcsw) + BPF_CORE_READ(task, nivcsw);
 }
 
-/* For a thread that is off the CPU. Sends nothing usable if it runs meanwhile. */
+/* Dumps a thread that is off the CPU. The dump is discarded if the thread runs meanwhile. */
 SEC("iter.s/task")
 int stack_dump_sleeper(struct bpf_iter__task *context)
 {
@@ -118,24 +124,23 @@ int stack_dump_sleeper(struct bpf_iter__task *context)
 	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) || is_stepping(task))
 		return 0;
 	send_stack(thread, task, stack_pointer_in(user_registers(task)));
-	/* From here on its next switch-in is sent, and pairs with this stack dump. */
+	/* Have its next switch-in sent, which ends the time off the CPU that this dump starts. */
 	thread->active = true;
 	thread->switched_out = true;
-	struct ring_stack_dump *stack_dump = reserve_stack_dump(thread, user_registers(task));
+	struct ring_stack_dump *dump = reserve_stack_dump(thread, user_registers(task));
 
-	if (!stack_dump)
+	if (!dump)
 		return 0;
-	stack_dump->head.flags =
-		RING_OFF_CPU | (task->__state == TASK_RUNNING ? RING_PREEMPTED : 0);
+	dump->head.flags = RING_OFF_CPU | (task->__state == TASK_RUNNING ? RING_PREEMPTED : 0);
 	if (!BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) && switch_count(task) == switches &&
 	    !thread->holding && claim_stack_dump(thread))
-		bpf_ringbuf_submit(stack_dump, BPF_RB_FORCE_WAKEUP);
+		bpf_ringbuf_submit(dump, BPF_RB_FORCE_WAKEUP);
 	else
-		bpf_ringbuf_discard(stack_dump, BPF_RB_NO_WAKEUP);
+		bpf_ringbuf_discard(dump, BPF_RB_NO_WAKEUP);
 	return 0;
 }
 
-/* For a running thread, from a timer of its own. */
+/* Dumps a running thread, from a perf clock event that is bound to that thread. */
 SEC("perf_event")
 int stack_dump_runner(void *context __attribute__((unused)))
 {
@@ -143,6 +148,6 @@ int stack_dump_runner(void *context __attribute__((unused)))
 
 	if (thread && !thread->holding && !is_stepping(bpf_get_current_task_btf()) &&
 	    claim_stack_dump(thread))
-		stack_dump_current(thread);
+		send_stack_dump(thread, user_registers(bpf_get_current_task_btf()));
 	return 0;
 }

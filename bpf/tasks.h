@@ -3,7 +3,7 @@
 
 #include "bpf/common.h"
 
-/* The id that the tracer knows a task by: it may itself run in a container. */
+/* Returns the task's id in the pid namespace of the tracer, which may run in a container. */
 static __always_inline __u32 visible_id(struct task_struct *task)
 {
 	struct pid *pid = BPF_CORE_READ(task, thread_pid);
@@ -36,7 +36,10 @@ static __always_inline void add_thread(__u32 key, const struct thread_state *thr
 		send_task(record, kind, thread);
 }
 
-/* Without BTF the tracer is in no pid namespace, and `task` is the current one or its new child. */
+/*
+ * Without BTF, the tracer has to be in the initial pid namespace, and `task` has to be the current
+ * task or its new child.
+ */
 static __always_inline void add_task(struct task_struct *task, __u8 kind, __u32 former_tid,
 				     __u32 ticket, bool active)
 {
@@ -54,7 +57,7 @@ static __always_inline void add_task(struct task_struct *task, __u8 kind, __u32 
 	add_thread(ids.tid, &thread, kind, &record);
 }
 
-/* The loss goes out even from a full ring, since no hit will follow to carry it. */
+/* Sends any loss record even above ring_limit, since no later hit will send it. */
 static __always_inline void remove_thread(struct thread_state *thread, __u32 key)
 {
 	if (thread->loss.hits && !send_urgent(&thread->loss, sizeof(thread->loss)))
@@ -72,6 +75,7 @@ static __always_inline void end_thread(struct thread_state *thread, __u32 key,
 	send_task(record, RING_EXIT, &last);
 }
 
+/* Sends the address of each signal handler that the process has already installed. */
 static __always_inline void send_handlers(struct task_struct *task)
 {
 	const struct thread_state *thread = find_thread(task->pid);
@@ -92,7 +96,7 @@ static __always_inline void send_handlers(struct task_struct *task)
 	}
 }
 
-/* The tracer runs this over the threads of one process. */
+/* Starts to trace existing threads. The tracer runs it over the threads of one process. */
 SEC("iter/task")
 int adopt_threads(struct bpf_iter__task *context)
 {
@@ -112,19 +116,22 @@ int adopt_threads(struct bpf_iter__task *context)
 	return 0;
 }
 
-/* In its place without BTF: the argument is a RING_ADOPT or RING_EXIT, as seen in /proc. */
+/*
+ * Replaces adopt_threads without BTF. The tracer runs it with a RING_ADOPT or RING_EXIT record for
+ * each thread that it sees come or go in /proc.
+ */
 SEC("?raw_tp")
 int report_thread(const struct ring_task *seen)
 {
 	struct ring_task record = *seen;
 	struct thread_state added = { .tid = record.head.tid, .pid = record.pid };
-	struct thread_state *known = find_thread(added.tid);
+	struct thread_state *traced = find_thread(added.tid);
 
 	command_kernel_pid = record.pid;
-	if (record.head.kind == RING_ADOPT && !known)
+	if (record.head.kind == RING_ADOPT && !traced)
 		add_thread(added.tid, &added, RING_ADOPT, &record);
-	if (record.head.kind == RING_EXIT && known)
-		end_thread(known, added.tid, &record);
+	if (record.head.kind == RING_EXIT && traced)
+		end_thread(traced, added.tid, &record);
 	return 0;
 }
 
@@ -173,6 +180,7 @@ int on_switch(__u64 *arguments)
 	return 0;
 }
 
+/* Replaces on_switch without BTF. */
 SEC("?raw_tp/sched_switch")
 int on_plain_switch(__u64 *arguments)
 {
@@ -204,7 +212,7 @@ int on_fork(__u64 *arguments)
 	return 0;
 }
 
-/* A thread that is not the main one takes over the main one's id in an exec. */
+/* In an exec, a thread takes over the id of its group's leader. arguments[1] is its old id. */
 SEC("raw_tp/sched_process_exec")
 int on_exec(__u64 *arguments)
 {
@@ -240,7 +248,10 @@ int on_exit(__u64 *arguments)
 	struct thread_state *thread = find_thread(tid);
 	struct ring_task record = { 0 };
 
-	/* Nobody will answer, and the kernel cannot remove the probes while a thread waits. */
+	/*
+	 * If the tracer exits, end all waits. Nobody will answer them, and the kernel cannot remove
+	 * the probes while a thread waits.
+	 */
 	struct wait_board *board = tid == tracer_pid ? the_board() : NULL;
 
 	if (board)

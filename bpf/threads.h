@@ -1,10 +1,14 @@
 /*
- * The traced threads, by the kernel's own ids. Every hit and every context switch looks here. The
- * kernel inlines an array's lookup, while a hash map's takes a twentieth of a hit's time.
+ * The state of each traced thread, keyed by its tid in the initial pid namespace.
+ *
+ * Every hit and every context switch looks a thread up. The kernel inlines an array's lookup, while
+ * a hash map's takes a twentieth of a hit's time. So a thread lives in an array slot chosen by its
+ * tid, and in a hash map only if another thread has that slot.
  */
 #pragma once
 
 #include "schema/ring.h"
+#include "vmlinux/core.h"
 
 #define MAX_THREADS 65536
 #define THREAD_SLOTS 1024
@@ -17,7 +21,7 @@ struct {
 	__type(value, struct thread_slot);
 } thread_slots SEC(".maps");
 
-/* Those whose slot was taken. */
+/* The threads whose array slot was already taken. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
@@ -35,7 +39,7 @@ static __always_inline struct thread_state *find_thread(__u32 kernel_tid)
 {
 	struct thread_slot *slot = slot_of(kernel_tid);
 
-	/* The idle task has the id of a free slot. */
+	/* The idle task has tid 0, which also marks a free slot. */
 	if (!slot || !kernel_tid)
 		return NULL;
 	if (slot->kernel_tid == kernel_tid)
@@ -45,7 +49,7 @@ static __always_inline struct thread_state *find_thread(__u32 kernel_tid)
 
 static __always_inline struct thread_state *current_thread(void)
 {
-	/* Recent kernels inline the first. */
+	/* Recent kernels inline bpf_get_current_task_btf(), which saves a helper call. */
 	return find_thread(has_btf ? (__u32)bpf_get_current_task_btf()->pid
 				   : (__u32)bpf_get_current_pid_tgid());
 }
@@ -61,7 +65,7 @@ static __always_inline void forget_thread(__u32 kernel_tid)
 	__sync_val_compare_and_swap(&slot->kernel_tid, kernel_tid, 0);
 }
 
-/* Replaces any thread with this id. False if there is no room. */
+/* Replaces any thread with this tid. Returns false if there is no room. */
 static __always_inline bool store_thread(__u32 kernel_tid, const struct thread_state *thread)
 {
 	struct thread_slot *slot = slot_of(kernel_tid);

@@ -1,4 +1,11 @@
-/* The programs share their maps, so they form one object. */
+/*
+ * The BPF side of the tracer. The programs share their maps, so they form one object.
+ *
+ * Hits of uprobes (probe.h), task and scheduler events (tasks.h) and stack dumps all go through one
+ * ring buffer, whose records are in schema/ring.h. The "tracer" is the bputrace process that reads
+ * it. The "keeper" is the parent of a launched command, which can stop ("park") a waiting thread
+ * with ptrace. schema/waiting.h describes those waits.
+ */
 #include "bpf/probe.h"
 #include "bpf/sampler.h"
 #include "bpf/signals.h"

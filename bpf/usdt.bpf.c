@@ -1,13 +1,14 @@
 /*
- * USDT probes. Each process gets a copy of this object, which shares the tracer's ring and its
- * threads: libbpf keeps one table of probes for an object, and detaching is slow.
+ * The programs for USDT probes. Each process gets its own copy of this object, because libbpf keeps
+ * one table of USDT specs for an object, and detaching is slow. The copies reuse the tracer's ring
+ * and thread maps.
  */
 #include "schema/usdt.h"
 #include "bpf/common.h"
 
 #include <bpf/bpf_tracing.h>
 
-/* libbpf needs the program counter only on kernels without cookies. */
+/* libbpf reads the program counter only on kernels without attach cookies. */
 #undef PT_REGS_IP
 #define PT_REGS_IP(context) 0
 #define BPF_USDT_MAX_SPEC_CNT 4096
@@ -71,7 +72,10 @@ int on_usdt(struct pt_regs *context)
 			break;
 		event.arguments[i] = value;
 		event.available |= (__u64)!failure << i;
-		/* A copy hides its value, or Linux 6.1 verifies the loop for each of 4096. */
+		/*
+		 * Copying the mask hides it from the verifier. Otherwise Linux 6.1 verifies the
+		 * loop for each of its 4096 values.
+		 */
 		bpf_probe_read_kernel(&event.available, sizeof(event.available), &event.available);
 		if (!failure && cookie >> i & 1)
 			send_text(&event, i, value);
@@ -80,7 +84,7 @@ int on_usdt(struct pt_regs *context)
 	return 0;
 }
 
-/* For a probe whose arguments libbpf cannot locate. */
+/* Attached as a plain uprobe where libbpf cannot locate a USDT probe's arguments. */
 SEC("uprobe")
 int on_bare_usdt(void *context)
 {

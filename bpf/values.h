@@ -28,7 +28,7 @@ static __always_inline const struct value_set *find_value_set(__u32 id)
 	return reads_values && id ? bpf_map_lookup_elem(&value_sets, &id) : NULL;
 }
 
-/* None of these reads faults a page in: the target may never have touched it. */
+/* None of these reads faults a page in, because the target itself may never have touched it. */
 static __always_inline bool read_word(struct ring_value *value, const struct ring_hit *hit,
 				      const __u64 *registers, bool floats_are_saved)
 {
@@ -79,8 +79,8 @@ static __always_inline void send_string(const struct ring_value *value)
 }
 
 /*
- * What cannot be read is not sent, and so is unavailable. It is global, or Linux 6.1 verifies the
- * loop for each path that leads here.
+ * A value that cannot be read is not sent, and the tracer marks it unavailable. The function is
+ * global, since otherwise Linux 6.1 verifies its loop for each path that leads here.
  */
 __noinline int send_values(const struct value_set *set, const struct ring_hit *hit,
 			   const struct thread_state *thread, bool floats_are_saved)

@@ -1,4 +1,4 @@
-/* Says who ends a traced thread's sleep. */
+/* Reports which task or interrupt wakes a traced thread. */
 #pragma once
 
 #include "bpf/common.h"
@@ -10,8 +10,8 @@ struct task_struct___with_stack {
 } __attribute__((preserve_access_index));
 
 /*
- * BPF cannot ask whether it runs in an interrupt, but handlers have a stack of their own, and
- * `arguments` lies on whichever is in use.
+ * BPF cannot ask whether it runs in an interrupt. But handlers have a stack of their own, so this
+ * tests whether the tracepoint's `arguments` lie outside the task's kernel stack.
  */
 static __always_inline bool is_in_interrupt(struct task_struct *task, const void *arguments)
 {
@@ -24,7 +24,7 @@ static __always_inline bool is_in_interrupt(struct task_struct *task, const void
 	       (!(task->flags & PF_KTHREAD) && arch_may_be_interrupted(pointers[2]));
 }
 
-/* It may fire a moment before the thread is switched out. */
+/* The tracepoint may fire a moment before the thread is switched out. */
 SEC("?tp_btf/sched_waking")
 int on_waking(__u64 *arguments)
 {
@@ -42,7 +42,7 @@ int on_waking(__u64 *arguments)
 	} else if (is_in_interrupt(waker, arguments)) {
 		record.head.flags = RING_WOKEN_BY_INTERRUPT;
 	} else if (traced || !tracer_namespace_level) {
-		/* From inside a container, any other task has only its name to give. */
+		/* A tracer in a pid namespace gets only the name of a waker that is not traced. */
 		record.tid = traced ? traced->tid : (__u32)ids;
 		record.pid = traced ? traced->pid : ids >> 32;
 	}

@@ -27,11 +27,11 @@ enum ring_kind {
 };
 
 enum ring_flag {
-	RING_UNANSWERED = 1 << 0,   /* hit: the thread went on before the plan had grown */
-	RING_WANTS_SWITCH = 1 << 1, /* hold: all it waits for is to be switched out once */
+	RING_UNANSWERED = 1 << 0,   /* hit: the thread went on without the new probes */
+	RING_WANTS_SWITCH = 1 << 1, /* hold: it only needs to be switched out once */
 
-	RING_PREEMPTED = 1 << 2,  /* switch out, stack_dump */
-	RING_OFF_CPU = 1 << 3,	  /* stack_dump */
+	RING_PREEMPTED = 1 << 2,  /* switch out, stack dump */
+	RING_OFF_CPU = 1 << 3,	  /* stack dump */
 	RING_GROUP_EXIT = 1 << 4, /* exit: the whole process is ending */
 	RING_WOKEN_BY_INTERRUPT = 1 << 5,
 	RING_WOKEN_WHILE_IDLE = 1 << 6, /* by an interrupt on a CPU that ran nothing */
@@ -57,11 +57,11 @@ struct ring_hit {
 };
 _Static_assert(sizeof(struct ring_hit) == 56, "ring hit");
 
-/* The thread waits for `ticket` to be answered, then sends the hit itself. */
+/* A request for more probes. The thread waits until `ticket` is answered, then sends the hit. */
 struct ring_hold {
 	struct ring_hit hit;
 	__u32 ticket;
-	__u32 probe_flags; /* those that the hit was read with */
+	__u32 probe_flags; /* the spec's flags when the hit was read */
 };
 _Static_assert(sizeof(struct ring_hold) == 64, "ring hold");
 
@@ -72,21 +72,21 @@ struct ring_value {
 };
 _Static_assert(sizeof(struct ring_value) == 32, "ring value");
 
-/* For a read that follows its word. */
+/* A value whose word points to a string. */
 struct ring_string {
 	struct ring_value value;
-	__s16 length; /* -1 if it cannot be read; above MAX_STRING_BYTES if it goes on */
+	__s16 length; /* -1 if unreadable; above MAX_STRING_BYTES if the text was cut */
 	char text[MAX_STRING_BYTES + 2];
 	__u32 padding;
 };
 _Static_assert(sizeof(struct ring_string) == 136, "ring string");
 
-/* What a thread lost since its last record. The head has the time of the first loss. */
+/* The hits that a thread dropped because the ring was full. The head has the time of the first. */
 struct ring_loss {
 	struct ring_head head;
 	__u64 hits;
 	__u64 calls;
-	__u64 dead_below; /* frames with a lower address ended meanwhile */
+	__u64 dead_below; /* frames below this address ended during the loss */
 };
 _Static_assert(sizeof(struct ring_loss) == 40, "ring loss");
 
@@ -99,7 +99,7 @@ struct ring_task {
 		__s32 wait_status; /* exit, with RING_GROUP_EXIT */
 	};
 	char name[16];
-	__u32 ticket; /* fork, exec: the keeper holds it until this is answered; or 0 */
+	__u32 ticket; /* fork, exec: the keeper holds the task until this is answered; or 0 */
 	__u32 padding;
 };
 _Static_assert(sizeof(struct ring_task) == 48, "ring task");
@@ -114,7 +114,7 @@ _Static_assert(sizeof(struct ring_handler) == 24, "ring handler");
 /* The head names the thread that is woken, and the rest the task that was running. */
 struct ring_wakeup {
 	struct ring_head head;
-	__u32 tid; /* 0 if the tracer cannot know it */
+	__u32 tid; /* 0 if its id in the tracer's pid namespace is not known */
 	__u32 pid;
 	char name[16];
 };
@@ -138,26 +138,27 @@ struct ring_stack_dump {
 
 enum park_stage {
 	NOT_PARKED,
-	PARK_COMING, /* it has left BPF, and is on its way to the keeper's stop */
+	PARK_COMING, /* the thread has left BPF, and is about to enter its ptrace stop */
 	PARK_REACHED,
 };
 
 /* What BPF keeps for a traced thread. */
 struct thread_state {
 	struct ring_loss loss;
-	__u64 called_frame; /* the frame that its last hit opened, whose entry probe may fire next
-			     */
-	__u64 ring_checked_at; /* when it last found room for a hit */
+	/* The frame that its last hit opened. That callee's entry probe may fire next. */
+	__u64 called_frame;
+	__u64 ring_checked_at; /* when it last checked the ring's fill */
 	__u32 tid;
 	__u32 pid;
-	__u32 last_ticket;  /* it waits no more until the tracer has handled this one */
+	__u32 last_ticket;  /* it does not wait again until the tracer has handled this ticket */
 	__u32 spawn_ticket; /* of the last fork or exec that it asked the keeper to watch */
-	__u8 active;	    /* it has hit a probe or been stack_dump, so its switches matter */
+	__u8 active;	    /* it has had a hit or a stack dump, so its switches are sent */
+	/* It is spinning in hold_thread(). */
 	__u8 holding;
 	__u8 switched_out;
 	__u8 parked; /* enum park_stage */
 	__u32 padding;
-	/* Those of the current hit. The BPF stack has no room for them beside V8's walk. */
+	/* The registers of the current hit. The BPF stack has no room for them beside V8's walk. */
 	__u64 registers[MAX_REGISTERS];
 };
 _Static_assert(sizeof(struct thread_state) == 80 + 8 * MAX_REGISTERS, "thread state");
@@ -165,5 +166,5 @@ _Static_assert(sizeof(struct thread_state) == 80 + 8 * MAX_REGISTERS, "thread st
 struct thread_slot {
 	struct thread_state thread;
 	__u32 kernel_tid;     /* 0 while it is free */
-	__u32 has_overflowed; /* a thread that belongs here may be among the others */
+	__u32 has_overflowed; /* a thread that maps to this slot may be in other_threads */
 };

@@ -32,7 +32,7 @@ enum sample_record_type {
 	SAMPLE_RECORD_LOST,
 };
 
-/* What an empty name stands for, in a script and elsewhere. */
+/* The names shown for a frame with an empty name, in a script and elsewhere. */
 #define SAMPLE_ANONYMOUS "(anonymous)"
 #define SAMPLE_UNKNOWN "[unknown]"
 
@@ -40,8 +40,8 @@ enum sample_record_type {
 #define SAMPLE_DEPTH_MAX 16384
 
 /*
- * Texts, frames of both kinds and stacks are each numbered from 1 in the order of their records,
- * which refer only to earlier ones. Text 0 is empty.
+ * Texts, frames (of both kinds together) and stacks are each numbered from 1 in the order of their
+ * records. A record refers only to earlier ones. Text 0 is empty.
  */
 struct sample_record_head {
 	uint32_t type;

@@ -133,9 +133,9 @@ enum perf_record_type {
 #define FIRST_VERSION_WITH_MANIFEST 2
 
 /*
- * Text. The first line is "bputrace VERSION", the others "PROCESS SID COMMAND LINE" (the last for
- * a session holds), "NOTE TEXT" for what the trace lacks, "INFO TEXT" for what is only worth
- * knowing, or "COST TOTAL_NS NS_PER_CALL" (the last holds). Readers skip lines of other kinds.
+ * Text. The first line is "bputrace VERSION". The others are "PROCESS SID COMMAND LINE" (a
+ * session's last one counts), "NOTE TEXT" for what the trace lacks, "INFO TEXT" for other remarks,
+ * or "COST TOTAL_NS NS_PER_CALL" (the last one counts). Readers skip lines of other kinds.
  */
 #define SIDE_TEXT_FILE "bputrace.txt"
 
@@ -164,7 +164,7 @@ struct mark_record {
 };
 _Static_assert(sizeof(struct mark_record) == 16, "mark record");
 
-/* Why a call is not the whole truth. A call has the marks of its entry and of its exit. */
+/* The ways in which a recorded call is incomplete. It has the marks of its entry and its exit. */
 enum call_mark {
 	MARK_ENTERED_EARLIER = 1 << 0, /* it began before the attach or the fork */
 	MARK_CHILDREN_UNSEEN = 1 << 1, /* it may have made calls that are not shown */
@@ -227,7 +227,7 @@ enum waker_kind {
 	WAKER_IDLE_CPU, /* an interrupt of some kind, on a CPU that ran nothing */
 };
 
-/* TID.waits: when the thread stood still for the tracer, by time. Waits do not overlap. */
+/* TID.waits: the thread's waits for the tracer, by time. Waits do not overlap. */
 #define WAITS_MAGIC "BPUWAIT"
 
 struct wait_record {
@@ -239,5 +239,5 @@ _Static_assert(sizeof(struct wait_record) == 16, "wait record");
 /* Ends the name of a side file whose layout is defined elsewhere. */
 #define SIDE_STREAM_SUFFIX ".side"
 
-/* With a number, the name of a trace that the flight recorder put inside its own. */
+/* This and a number name each snapshot that the flight recorder saves inside its trace. */
 #define SNAPSHOT_PREFIX "snapshot-"

@@ -9,7 +9,7 @@
 #define USDT_COOKIE(event, strings) ((__u64)(event) << 16 | (strings))
 #define USDT_COOKIE_EVENT(cookie) ((__u32)((cookie) >> 16))
 
-/* Each string comes before it, as a RING_VALUE whose read has the argument's number. */
+/* Each string argument comes before this record, as a RING_VALUE with the argument's number. */
 struct ring_usdt {
 	struct ring_head head;
 	__u32 space;

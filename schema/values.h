@@ -11,7 +11,7 @@ enum value_source {
 	VALUE_IN_REGISTER,	 /* `number` indexes pt_regs */
 	VALUE_IN_FLOAT_REGISTER, /* the low 8 bytes of xmmN, vN or dN */
 	VALUE_ON_STACK,		 /* 8 bytes, `offset` above the callee's canonical frame address */
-	VALUE_ON_CALLEE_STACK,	 /* the same, as a call site sees it: above the stack pointer */
+	VALUE_ON_CALLEE_STACK,	 /* the same slot from a call site: above the stack pointer */
 };
 
 enum value_follow {
@@ -20,7 +20,7 @@ enum value_follow {
 	FOLLOW_STD_STRING, /* it points to a libstdc++ string: a pointer to the text and a length */
 };
 
-/* Yields one word, and perhaps a string. A wider value takes several reads. */
+/* One read of a word, and perhaps of the string that it points to. A wider value takes several. */
 struct value_read {
 	__u8 source;
 	__u8 number;

@@ -1,18 +1,22 @@
 /*
- * What a waiting thread, the tracer and the keeper share. A thread that needs the tracer takes a
- * ticket and spins in BPF. If that takes long in a launched command, the keeper puts it to sleep.
+ * The state that a waiting thread shares with the tracer and with the keeper, which is the parent
+ * of a launched command.
+ *
+ * A thread that needs the tracer takes a numbered ticket, writes it to a slot of the wait board,
+ * and spins in BPF until the tracer marks that slot as answered. If that takes long in a launched
+ * command, the keeper "parks" the thread: it stops it with ptrace until the answer comes.
  */
 #pragma once
 
 #include <linux/types.h>
 
-/* Most waits are over by then, and so never involve ptrace. */
+/* When a wait is reported to the keeper. Most end sooner, and so never involve ptrace. */
 #define PARK_AFTER_NS 500000
-/* For an attached process, which has no keeper. */
+/* The longest wait in an attached process, which has no keeper. */
 #define ATTACHED_WAIT_NS 2000000
-/* A spinning thread delays every link that closes on this machine, so nothing extends this. */
+/* The longest spin in a launched command. It delays every BPF link that closes on the machine. */
 #define MAX_SPIN_NS 800000000
-/* For a thread that would crash if it went on. */
+/* The longest spin of a thread that would crash if it went on without an answer. */
 #define VITAL_SPIN_NS 60000000000
 
 #define WAIT_SLOTS 16384
@@ -26,14 +30,15 @@ enum wait_flag {
 	WAIT_ANSWERED = 1 << 0,
 	WAIT_EXPIRED = 1 << 1, /* the thread went on without an answer */
 
-	WAIT_HANDLED = 1 << 2,	  /* the tracer has dealt with it, in time or not */
-	WAIT_PARKABLE = 1 << 3,	  /* the probe's row is final, so the thread may leave BPF */
-	WAIT_REPORTED = 1 << 4,	  /* to the keeper */
-	WAIT_SEIZING = 1 << 5,	  /* a thread that left now could be interrupted in a system call */
-	WAIT_PARKED = 1 << 6,	  /* it will stop before its next instruction */
+	WAIT_HANDLED = 1 << 2,	/* the tracer has dealt with it, in time or not */
+	WAIT_PARKABLE = 1 << 3, /* the probe's spec is final, so the thread may leave BPF */
+	WAIT_REPORTED = 1 << 4, /* BPF has reported it to the keeper */
+	/* The keeper is attaching. If the thread left BPF, that could interrupt a system call. */
+	WAIT_SEIZING = 1 << 5,
+	WAIT_PARKED = 1 << 6,	  /* the thread will stop before its next instruction */
 	WAIT_PRIVILEGED = 1 << 7, /* it expired so that an exec could gain privileges */
 	WAIT_VITAL = 1 << 8,
-	WAIT_SPAWN = 1 << 9, /* it is the fork or exec that follows which is to wait */
+	WAIT_SPAWN = 1 << 9, /* the wait is for the fork or exec that follows the hit */
 };
 
 #define WAIT_FLAG_BITS 10
@@ -49,11 +54,14 @@ struct wait_board {
 	__u32 progress;	      /* counts the steps of that work */
 	__u32 seized_threads; /* how many the keeper has under ptrace */
 	__u32 slots[WAIT_SLOTS];
-	/* By probe. Before Linux 6.12, linking a site blocks while a thread waits there. */
+	/*
+	 * A bit for each probe that the tracer is attaching. Before Linux 6.12, that blocks while a
+	 * thread waits at the same address.
+	 */
 	__u8 being_linked[MAX_PROBES / 8];
 };
 
-/* What BPF sends to the keeper, which tells the two apart by their size. */
+/* BPF sends these two records to the keeper, which tells them apart by their size. */
 struct wait_report {
 	__u32 ticket;
 	__u32 tid;

@@ -1,11 +1,9 @@
 /* The procedure call standard for AArch64, AAPCS64. */
-#include "arch/abi.h"
+#include "arch/aarch64/ops.h"
 
-#include <elf.h>
 #include <glib.h>
 
 #include "arch/aarch64/registers.h"
-#include "arch/abi_code.h"
 
 #define WORD 8
 #define ARGUMENT_REGISTERS 8
@@ -88,7 +86,6 @@ static unsigned dwarf_number(unsigned number)
 }
 
 const struct abi abi_aarch64 = {
-	.elf_machine = EM_AARCH64,
 	.word_size = WORD,
 	.long_double_size = 16,
 	.has_usdt = true,

@@ -1,6 +1,8 @@
-#include "arch/abi_code.h"
+#include "arch/aarch64/ops.h"
 
 #include <glib.h>
+
+#include "arch/common/abi_code.h"
 
 #define ARGUMENT_REGISTERS 8
 
@@ -11,7 +13,7 @@ static unsigned register_bit(unsigned reg)
 	return reg - ARM64_REG_W0 < ARGUMENT_REGISTERS ? 1U << (reg - ARM64_REG_W0) : 0;
 }
 
-/* Which operands are certainly read: those from this one on. */
+/* Sets the step's flow, and returns the index from which all operands are certainly read. */
 static unsigned first_source(const cs_insn *instruction, struct abi_step *step)
 {
 	arm64_cc condition = instruction->detail->arm64.cc;

@@ -3,6 +3,8 @@
 
 #include "arch/aarch64/float_registers.h"
 #include "arch/aarch64/registers.h"
+#include "arch/common/bpf_memory.h"
+#include "vmlinux/core.h"
 
 #define ARCH_REGISTER_COUNT AARCH64_REGISTER_COUNT
 #define ARCH_SP AARCH64_SP
@@ -12,10 +14,10 @@
 /* In the context of a perf-event program, the period follows this many registers. */
 #define ARCH_CONTEXT_WORDS 34
 
-/* An element of pt_regs, and a pointer of the target's. */
+/* The type of an element of pt_regs, and of a pointer in the traced process. */
 typedef __u64 arch_word;
 
-#include "arch/bpf_memory.h"
+DEFINE_READ_WORD(arch_word)
 
 static __always_inline bool flags_satisfy(__u32 state, __u32 code)
 {
@@ -39,21 +41,20 @@ static __always_inline bool arch_condition_holds(const __u64 *registers, __u32 c
 	return condition & AARCH64_TEST_NONZERO ? tested != 0 : tested == 0;
 }
 
-/* The planner asks only where the link register still, or again, holds it. */
+/* The planner asks for this only where the link register holds the return address. */
 static __always_inline __u64 arch_return_address(const __u64 *registers,
 						 __u64 frame __attribute__((unused)))
 {
 	return registers[AARCH64_LR] & ((1ULL << AARCH64_ADDRESS_BITS) - 1);
 }
 
-/* The key that scrambles it is out of reach, so the planner watches where setjmp returns. */
+/* BPF cannot read glibc's pointer guard here, so the planner probes where setjmp returns. */
 static __always_inline __u64 arch_longjmp_stack(const __u64 *registers __attribute__((unused)))
 {
 	return 0;
 }
 
-/* Whether a task with these saved registers may be running an interrupt handler on its own stack.
- */
+/* Whether a task with these saved registers may be handling an interrupt on its own stack. */
 static __always_inline bool arch_may_be_interrupted(const void *user_registers
 						    __attribute__((unused)))
 {

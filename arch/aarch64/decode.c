@@ -3,7 +3,7 @@
 #include <glib.h>
 
 #include "arch/aarch64/registers.h"
-#include "arch/words.h"
+#include "arch/common/words.h"
 
 #define GENERAL_REGISTERS 32
 #define BIT(number) (1U << (number))
@@ -42,7 +42,7 @@ struct decoding {
 	unsigned rd;
 	unsigned rn;
 	uint32_t written; /* bit 31 is the stack pointer */
-	uint32_t *learnt; /* the set that rd joins */
+	uint32_t *learnt; /* which of the decoder's holding_ masks gains rd, or NULL */
 };
 
 struct decoder *aarch64_decoder_new(void)
@@ -73,7 +73,7 @@ static void learn(struct decoding *d, uint32_t *set, uint64_t value, uint64_t or
 	d->learnt = set;
 }
 
-/* For rn plus `offset`, which rd then holds or was loaded from. */
+/* Records a reference to rn plus `offset`. rd then holds that address, or was loaded from it. */
 static void refer_through_base(struct decoding *d, int64_t offset, uint32_t *set)
 {
 	struct decoder *decoder = d->decoder;

@@ -1,7 +1,7 @@
 /* Decodes A64. capstone 4 knows neither PAC nor the newer atomics, and few forms matter here. */
 #pragma once
 
-#include "arch/arch.h"
+#include "arch/common/arch_ops.h"
 
 struct decoder *aarch64_decoder_new(void);
 void aarch64_decoder_free(struct decoder *decoder);

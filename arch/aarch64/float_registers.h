@@ -1,6 +1,8 @@
 /* The floating-point registers of the current thread, as its last context switch saved them. */
 #pragma once
 
+#include "vmlinux/core.h"
+
 #define ARCH_READS_FLOATS true
 
 #define VECTOR_BYTES 16

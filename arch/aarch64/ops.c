@@ -5,7 +5,7 @@
 
 #include "arch/aarch64/decode.h"
 #include "arch/aarch64/registers.h"
-#include "arch/words.h"
+#include "arch/common/words.h"
 
 #define BR_X16 0xd61f0200
 #define SVC_0 0xd4000001
@@ -95,6 +95,8 @@ const struct arch_ops arch_aarch64 = {
 	/* Not measured on this CPU: those of x86-64. */
 	.emulated_hit_ns = 3000,
 	.stepped_hit_ns = 9000,
+	.abi = &abi_aarch64,
+	.unwind = &unwind_aarch64,
 	.decoder_new = aarch64_decoder_new,
 	.decoder_free = aarch64_decoder_free,
 	.decode = aarch64_decode,

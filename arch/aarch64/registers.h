@@ -12,10 +12,10 @@ enum aarch64_register {
 	AARCH64_REGISTER_COUNT,
 };
 
-/* A signed return address holds its signature above these. */
+/* With pointer authentication, a return address holds its signature above this many bits. */
 #define AARCH64_ADDRESS_BITS 48
 
-/* The condition of b.cond is its four-bit code. That of cbz, cbnz, tbz and tbnz is made thus. */
+/* A b.cond's condition is its four-bit code. That of cbz, cbnz, tbz and tbnz has these fields. */
 #define AARCH64_TEST_REGISTER(condition) ((condition)&0x1f)
 #define AARCH64_TEST_BIT_SHIFT 5
 #define AARCH64_TEST_BIT(condition) ((condition) >> AARCH64_TEST_BIT_SHIFT & 0x3f)

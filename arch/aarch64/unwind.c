@@ -1,4 +1,4 @@
-#include "arch/unwind.h"
+#include "arch/aarch64/ops.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The procedure call standard for 32-bit Arm, AAPCS. Variadic calls use no float registers. */
-#include "arch/abi.h"
+#include "arch/arm/ops.h"
 
 #include <elf.h>
 #include <glib.h>
@@ -101,7 +101,6 @@ static unsigned dwarf_number(unsigned number)
 }
 
 const struct abi abi_arm = {
-	.elf_machine = EM_ARM,
 	.soft_float_flag = EF_ARM_ABI_FLOAT_SOFT,
 	.word_size = WORD,
 	.long_double_size = 8,

@@ -3,6 +3,8 @@
 
 #include "arch/arm/float_registers.h"
 #include "arch/arm/registers.h"
+#include "arch/common/bpf_memory.h"
+#include "vmlinux/core.h"
 
 #define ARCH_REGISTER_COUNT ARM_REGISTER_COUNT
 #define ARCH_SP ARM_SP
@@ -11,33 +13,32 @@
 /* In the context of a perf-event program, the period follows this many registers. */
 #define ARCH_CONTEXT_WORDS 18
 
-/* An element of pt_regs, and a pointer of the target's. */
+/* The type of an element of pt_regs, and of a pointer in the traced process. */
 typedef __u32 arch_word;
 
-#include "arch/bpf_memory.h"
+DEFINE_READ_WORD(arch_word)
 
-/* The kernel runs no probe on an instruction whose condition fails. */
+/* Always true, since the kernel runs no probe on an instruction whose condition fails. */
 static __always_inline bool arch_condition_holds(const __u64 *registers __attribute__((unused)),
 						 __u32 condition __attribute__((unused)))
 {
 	return true;
 }
 
-/* The planner asks only where the link register still, or again, holds it. */
+/* The planner asks for this only where the link register holds the return address. */
 static __always_inline __u64 arch_return_address(const __u64 *registers,
 						 __u64 frame __attribute__((unused)))
 {
 	return registers[ARM_LR];
 }
 
-/* The key that scrambles it is out of reach, so the planner watches where setjmp returns. */
+/* BPF cannot read glibc's pointer guard here, so the planner probes where setjmp returns. */
 static __always_inline __u64 arch_longjmp_stack(const __u64 *registers __attribute__((unused)))
 {
 	return 0;
 }
 
-/* Whether a task with these saved registers may be running an interrupt handler on its own stack.
- */
+/* Whether a task with these saved registers may be handling an interrupt on its own stack. */
 static __always_inline bool arch_may_be_interrupted(const void *user_registers
 						    __attribute__((unused)))
 {

@@ -3,7 +3,7 @@
 #include <glib.h>
 
 #include "arch/arm/registers.h"
-#include "arch/words.h"
+#include "arch/common/words.h"
 
 #define GENERAL_REGISTERS 16
 #define BIT(number) (1U << (number))
@@ -308,7 +308,7 @@ static void decode_other(struct decoding *d)
 		d->decoder->exclusive_left = d->word & LOADS ? EXCLUSIVE_SPAN : 0;
 }
 
-/* Only what is common is called steppable: one refusal fails a whole link. */
+/* Only common instructions count as steppable, since one refusal fails a whole link. */
 static void decode_group(struct decoding *d, const uint8_t *bytes, size_t size)
 {
 	uint32_t word = d->word;

@@ -1,7 +1,7 @@
 /* Decodes ARM-mode code. The caller has to know that the bytes are neither Thumb nor data. */
 #pragma once
 
-#include "arch/arch.h"
+#include "arch/common/arch_ops.h"
 
 struct decoder *arm_decoder_new(void);
 void arm_decoder_free(struct decoder *decoder);

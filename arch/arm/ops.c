@@ -5,7 +5,7 @@
 
 #include "arch/arm/decode.h"
 #include "arch/arm/registers.h"
-#include "arch/words.h"
+#include "arch/common/words.h"
 
 #define HALFWORD_BYTES 2
 #define THUMB_PC_AHEAD 4
@@ -115,6 +115,8 @@ const struct arch_ops arch_arm = {
 	/* Not measured on this CPU: those of x86-64. */
 	.emulated_hit_ns = 3000,
 	.stepped_hit_ns = 9000,
+	.abi = &abi_arm,
+	.unwind = &unwind_arm,
 	.decoder_new = arm_decoder_new,
 	.decoder_free = arm_decoder_free,
 	.decode = arm_decode,

@@ -1,4 +1,4 @@
-#include "arch/unwind.h"
+#include "arch/arm/ops.h"
 
 #define DWARF_R11 11
 #define DWARF_R14 14

@@ -1,17 +1,15 @@
 /* The System V calling convention for x86-64. */
-#include "arch/abi.h"
+#include "arch/x86_64/ops.h"
 
-#include <elf.h>
 #include <glib.h>
 
-#include "arch/abi_code.h"
 #include "arch/x86_64/registers.h"
 
 #define WORD 8
 #define FLOAT_REGISTERS 8
 #define DWARF_XMM0 17
 
-/* The class of each eight bytes of a value. Of two that share them, the later here holds. */
+/* The class of each eightbyte of a value. If two fields share one, the higher class wins. */
 enum part_class {
 	PART_PADDING,
 	PART_FLOAT,
@@ -142,7 +140,6 @@ static unsigned dwarf_number(unsigned number)
 }
 
 const struct abi abi_x86_64 = {
-	.elf_machine = EM_X86_64,
 	.word_size = WORD,
 	.long_double_size = 16,
 	.has_extended_float = true,

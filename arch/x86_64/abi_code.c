@@ -1,6 +1,8 @@
-#include "arch/abi_code.h"
+#include "arch/x86_64/ops.h"
 
 #include <glib.h>
+
+#include "arch/common/abi_code.h"
 
 #define RESULT_BIT (1U << 6)
 

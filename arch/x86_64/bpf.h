@@ -1,8 +1,10 @@
 /* How BPF reads x86-64 registers. */
 #pragma once
 
+#include "arch/common/bpf_memory.h"
 #include "arch/x86_64/float_registers.h"
 #include "arch/x86_64/registers.h"
+#include "vmlinux/core.h"
 
 #define ARCH_REGISTER_COUNT X86_64_REGISTER_COUNT
 #define ARCH_SP X86_64_RSP
@@ -18,10 +20,10 @@
 #define TCB_POINTER_GUARD_OFFSET 0x30
 #define POINTER_GUARD_ROTATION 17
 
-/* An element of pt_regs, and a pointer of the target's. */
+/* The type of an element of pt_regs, and of a pointer in the traced process. */
 typedef __u64 arch_word;
 
-#include "arch/bpf_memory.h"
+DEFINE_READ_WORD(arch_word)
 
 /* `condition` is the low four bits of a Jcc opcode. */
 static __always_inline bool arch_condition_holds(const __u64 *registers, __u32 condition)
@@ -41,10 +43,13 @@ static __always_inline __u64 arch_return_address(const __u64 *registers __attrib
 	return arch_read_word(frame - sizeof(__u64));
 }
 
-/* At the start of glibc's longjmp: the stack pointer it will restore, which it keeps scrambled. */
+/*
+ * At the start of glibc's longjmp, returns the stack pointer that it will restore. The jmp_buf
+ * holds that mangled with the pointer guard.
+ */
 static __always_inline __u64 arch_longjmp_stack(const __u64 *registers)
 {
-	/* The key lies where only the kernel knows. The next hit closes the calls instead. */
+	/* Finding the guard needs fsbase, and so BTF. Without it the next hit closes the calls. */
 	if (!has_btf)
 		return 0;
 	__u64 saved = arch_read_word(registers[X86_64_RDI] + JMP_BUF_RSP_OFFSET);
@@ -54,13 +59,12 @@ static __always_inline __u64 arch_longjmp_stack(const __u64 *registers)
 	return (saved >> POINTER_GUARD_ROTATION | saved << (64 - POINTER_GUARD_ROTATION)) ^ guard;
 }
 
-/* Whether a task with these saved registers may be running an interrupt handler on its own stack.
- */
+/* Whether a task with these saved registers may be handling an interrupt on its own stack. */
 static __always_inline bool arch_may_be_interrupted(const void *user_registers)
 {
 	__s64 system_call = 0;
 
-	/* An interrupt from user mode switches no stacks, and leaves no number in this slot. */
+	/* An interrupt from user mode stays on the task's stack, and leaves orig_rax negative. */
 	bpf_probe_read_kernel(&system_call, sizeof(system_call),
 			      (const __u64 *)user_registers + X86_64_ORIG_RAX);
 	return system_call < 0;

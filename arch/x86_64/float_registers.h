@@ -1,6 +1,8 @@
 /* The floating-point registers of the current thread, as its last context switch saved them. */
 #pragma once
 
+#include "vmlinux/core.h"
+
 #define ARCH_READS_FLOATS true
 
 #define FXSAVE_BYTES 512
@@ -29,7 +31,7 @@ struct thread_struct___with_fpu {
 
 #pragma clang attribute pop
 
-/* Since Linux 6.16 it follows the task instead of ending it. */
+/* Since Linux 6.16, struct fpu follows the task_struct instead of being its last member. */
 static __always_inline struct fpu *fpu_of(struct task_struct *task)
 {
 	struct thread_struct___with_fpu *thread =

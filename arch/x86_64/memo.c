@@ -5,7 +5,7 @@
 
 #define SLOT_BITS 12
 #define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
-/* These nearly always tell an instruction's length. */
+/* This many leading bytes nearly always determine an instruction's length. */
 #define LEADING_BYTES 3
 
 struct slot {

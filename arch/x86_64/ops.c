@@ -147,7 +147,7 @@ static bool is_one_byte_nop(const struct encoding *encoding)
 	       (encoding->rex & REX_B) != REX_B;
 }
 
-/* One refusal fails a whole link, so this names what every kernel accepts and refuses the rest. */
+/* One refused instruction fails a whole link, so this lists only what every kernel accepts. */
 static enum probe_fit fit_of(const struct encoding *encoding)
 {
 	uint8_t opcode = encoding->opcode[0];
@@ -271,7 +271,10 @@ static uint64_t reference_of(const cs_insn *insn)
 	uint64_t location = 0;
 
 	for (const cs_x86_op *op = x86->operands; op < x86->operands + x86->op_count; op++) {
-		/* A stored constant says more than the place it goes to. */
+		/*
+		 * If it stores a constant, that is likelier to be a function's address than the
+		 * destination.
+		 */
 		if (op->type == X86_OP_IMM &&
 		    (insn->id == X86_INS_MOV || insn->id == X86_INS_MOVABS ||
 		     insn->id == X86_INS_PUSH))
@@ -284,7 +287,7 @@ static uint64_t reference_of(const cs_insn *insn)
 	return location;
 }
 
-/* What the kernel's insn_is_nop() accepts, but for jumps. */
+/* Whether the kernel's insn_is_nop() accepts it. decode() adds the jumps that it accepts. */
 static bool does_nothing(const cs_insn *insn, const struct encoding *encoding)
 {
 	const cs_x86_op *to = &insn->detail->x86.operands[0], *from = to + 1;
@@ -488,6 +491,8 @@ const struct arch_ops arch_x86_64 = {
 	.ifunc_relocation = R_X86_64_IRELATIVE,
 	.emulated_hit_ns = 3000,
 	.stepped_hit_ns = 9000,
+	.abi = &abi_x86_64,
+	.unwind = &unwind_x86_64,
 	.decoder_new = decoder_new,
 	.decoder_free = decoder_free,
 	.decode = decode,

@@ -1,4 +1,4 @@
-#include "arch/unwind.h"
+#include "arch/x86_64/ops.h"
 
 #include <string.h>
 

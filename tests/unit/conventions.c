@@ -44,7 +44,7 @@ static struct library build(const char *compiler, const char *source)
 	g_unlink(path);
 	symtab_add_elf(library.symtab, library.binary, library.binary->elf);
 	symtab_finish(library.symtab);
-	library.abi = abi_for_elf(library.binary->arch->elf_machine);
+	library.abi = library.binary->arch->abi;
 	library.units = debug_units_new(library.binary, NULL,
 					&(struct debug_search){ .root_fd = -1 }, true, true);
 	library.info = debug_info_new(library.units, library.abi);

@@ -45,7 +45,7 @@ static unsigned read_all(const char *path)
 	symtab_finish(symtab);
 	struct debug_units *units = debug_units_new(
 		binary, NULL, &(struct debug_search){ .root_fd = root }, true, true);
-	struct debug_info *info = debug_info_new(units, abi_for_elf(binary->arch->elf_machine));
+	struct debug_info *info = debug_info_new(units, binary->arch->abi);
 
 	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(symtab))
 		count += source_lines_find(units, symbol->address, &line) &&

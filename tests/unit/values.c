@@ -5,12 +5,15 @@
 
 #include <cmocka.h>
 
+#include "arch/aarch64/ops.h"
 #include "arch/aarch64/registers.h"
+#include "arch/arm/ops.h"
 #include "arch/arm/registers.h"
+#include "arch/x86_64/ops.h"
 #include "arch/x86_64/registers.h"
 #include "user/base/containers.h"
 #include "user/values/libc.h"
-#include "user/values/list.h"
+#include "user/values/list_store.h"
 #include "user/values/spec.h"
 
 #define WORD(value)                                \

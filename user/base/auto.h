@@ -16,7 +16,7 @@
 /* Hands a pointer on, so that its scope no longer frees it. */
 #define TAKE(pointer) g_steal_pointer(&(pointer))
 
-/* For `AUTO(fd) int`. Only for reading: a cleanup handler cannot report a full disk. */
+/* For `AUTO(fd) int`. Not for written files, since a cleanup handler cannot report a full disk. */
 static inline void fd_cleanup(const int *fd)
 {
 	if (*fd >= 0)

@@ -8,13 +8,13 @@
 #define ARRAY_NEW(type) g_array_new(FALSE, TRUE, sizeof(type))
 #define ARRAY_LAST(type, array) (&g_array_index(array, type, (array)->len - 1))
 
-/* For an array with no clear function, on the path of every event. */
+/* Quicker than g_array_set_size(), for hot paths. The array must have no clear function. */
 static inline void array_drop_last(GArray *array)
 {
 	array->len--;
 }
 
-/* The element at `index` of an array that clears new elements, which grows to hold it. */
+/* Returns the element at `index`, growing the array if need be. It must zero new elements. */
 static inline void *array_slot(GArray *array, unsigned index, size_t size)
 {
 	if (G_UNLIKELY(index >= array->len))
@@ -95,7 +95,7 @@ static inline void *array_floor(GArray *array, uint64_t key)
 	return count ? array->data + (count - 1) * g_array_get_element_size(array) : NULL;
 }
 
-/* Sorts such an array. */
+/* The comparison function for sorting such an array. */
 static inline int compare_leading_key(const void *a, const void *b)
 {
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);

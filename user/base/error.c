@@ -20,10 +20,8 @@ struct error *error_new(const char *format, ...)
 struct error *error_errno(int code, const char *format, ...)
 {
 	g_autofree char *action = FORMAT_ARGUMENTS(format);
-	struct error *err = error_new("%s: %s", action, g_strerror(code));
 
-	err->code = code;
-	return err;
+	return error_with_code(error_new("%s: %s", action, g_strerror(code)), code);
 }
 
 struct error *error_wrap(struct error *err, const char *format, ...)

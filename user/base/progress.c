@@ -3,8 +3,9 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <unistd.h>
 
-#include "user/base/units.h"
+#include "user/base/clock.h"
 
 #define QUIET_NS (400 * NS_PER_MS)
 #define INTERVAL_NS (100 * NS_PER_MS)

@@ -7,7 +7,7 @@
 /* A copy in valid UTF-8 with control characters and stray bytes written as \xNN. */
 char *text_printable(const char *raw);
 
-/* In a function like printf(): its text, for g_free(). */
+/* Formats the variadic arguments of the enclosing function. Free the result with g_free(). */
 #define FORMAT_ARGUMENTS(format)                                  \
 	({                                                        \
 		va_list list;                                     \
@@ -17,5 +17,5 @@ char *text_printable(const char *raw);
 		formatted;                                        \
 	})
 
-/* One printable "bputrace: ..." line on stderr, in place of any progress line. */
+/* Prints one escaped "bputrace: ..." line on stderr, in place of any progress line. */
 void notice(const char *format, ...) G_GNUC_PRINTF(1, 2);

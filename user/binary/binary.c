@@ -31,6 +31,16 @@ Elf_Scn *elf_find_section_of_type(Elf *elf, unsigned type, GElf_Shdr *header)
 	return NULL;
 }
 
+bool elf_has_section(Elf *elf, const char *name)
+{
+	return elf_find_section(elf, name, &(GElf_Shdr){ 0 });
+}
+
+Elf_Data *elf_section_data(Elf *elf, const char *name)
+{
+	return elf_getdata(elf_find_section(elf, name, &(GElf_Shdr){ 0 }), NULL);
+}
+
 char *elf_build_id(Elf *elf)
 {
 	const void *bytes;
@@ -226,14 +236,19 @@ const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint6
 	return binary->image + segment->offset + (address - segment->address);
 }
 
-uint64_t binary_word_at(const struct binary *binary, uint64_t address)
+uint64_t binary_number_at(const struct binary *binary, uint64_t address, unsigned size)
 {
-	const uint8_t *bytes = binary_bytes(binary, address, binary->arch->word_bytes);
-	uint64_t word = 0;
+	const uint8_t *bytes = binary_bytes(binary, address, size);
+	uint64_t number = 0;
 
 	if (bytes)
-		memcpy(&word, bytes, binary->arch->word_bytes);
-	return word;
+		memcpy(&number, bytes, size);
+	return number;
+}
+
+uint64_t binary_word_at(const struct binary *binary, uint64_t address)
+{
+	return binary_number_at(binary, address, binary->arch->word_bytes);
 }
 
 uint64_t binary_code_address(const struct binary *binary, uint64_t pointer)
@@ -256,8 +271,7 @@ bool binary_read_relocation(const struct binary *binary, Elf_Data *data, int ind
 
 uint64_t binary_pointer_at(const struct binary *binary, uint64_t address)
 {
-	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(elf_find_section(binary->elf, ".rela.dyn", &header), NULL);
+	Elf_Data *data = elf_section_data(binary->elf, ".rela.dyn");
 	GElf_Rela relocation;
 
 	if (!binary_segment_at(binary, address))

@@ -17,7 +17,7 @@ struct segment {
 
 /* Read-only for its users. */
 struct binary {
-	char *path; /* as its process names it; never opened */
+	char *path; /* as the traced process names it; never opened by this path */
 	const char *name;
 	int fd;
 	Elf *elf;
@@ -31,15 +31,14 @@ struct binary {
 	uint64_t code_size;
 	uint64_t frame_index; /* .eh_frame_hdr, or 0 */
 	uint64_t dynamic;     /* the dynamic section, or 0 */
-	char *loader;	      /* the path that it asks for, or NULL */
+	char *loader;	      /* the path in PT_INTERP, or NULL */
 	char *build_id;	      /* hex, or NULL */
 	GHashTable *reserved; /* addresses that other probes take; the planner adds to it */
 	bool owns_image;
 	bool has_interpreter;
-	bool is_executable;  /* and no library, though a library may have an interpreter too */
-	bool is_loader;	     /* which can be run, with the program to load as an argument */
-	bool refuses_probes; /* the running kernel cannot probe its tasks; set by whoever opens it
-			      */
+	bool is_executable;  /* not a library, though a library may have an interpreter too */
+	bool is_loader;	     /* the dynamic loader, which can be run with a program to load */
+	bool refuses_probes; /* set by its opener if this kernel cannot probe its tasks */
 };
 
 /* Takes `fd` over, also on failure. */
@@ -49,13 +48,15 @@ DEFINE_AUTO(binary)
 
 /* The file's bytes at `address`, or NULL unless all `size` are there. */
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint64_t size);
+/* The number of `size` bytes, at most 8, that the file holds at `address`, or 0. */
+uint64_t binary_number_at(const struct binary *binary, uint64_t address, unsigned size);
 /* The pointer-sized word that the file holds at `address`, or 0. */
 uint64_t binary_word_at(const struct binary *binary, uint64_t address);
 /* Where a pointer to code leads. On 32-bit Arm its lowest bit only says that the code is Thumb. */
 uint64_t binary_code_address(const struct binary *binary, uint64_t pointer);
-/* The address in this file that the pointer at `address` starts out with, or 0. */
+/* Returns where in this file the pointer at `address` leads once it is relocated, or 0. */
 uint64_t binary_pointer_at(const struct binary *binary, uint64_t address);
-/* From a section of either kind of relocation. False past its end. */
+/* Reads an entry of a REL or RELA section. Returns false past its end. */
 bool binary_read_relocation(const struct binary *binary, Elf_Data *data, int index, GElf_Rela *out);
 const struct segment *binary_segment_at(const struct binary *binary, uint64_t address);
 /* 0 if the file does not hold the address. */
@@ -68,6 +69,9 @@ const struct segment *binary_code_in_file(const struct binary *binary, uint64_t 
 /* These work on any ELF file, a debug file too. */
 Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 Elf_Scn *elf_find_section_of_type(Elf *elf, unsigned type, GElf_Shdr *header);
+bool elf_has_section(Elf *elf, const char *name);
+/* Returns NULL if `elf` is NULL or has no such section. */
+Elf_Data *elf_section_data(Elf *elf, const char *name);
 char *elf_build_id(Elf *elf);
 
 /* Walks a symbol table. */

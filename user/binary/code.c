@@ -68,7 +68,7 @@ bool code_read(struct code_reader *reader, struct instruction *out)
 	    !binary->arch->decode(reader->decoder, bytes, MIN(size, reader->end - reader->next),
 				  reader->next, out))
 		return false;
-	/* Its object file had lost the symbols that mark its literal pools. */
+	/* If it loads a literal from supposed code, its mapping symbols were stripped. */
 	if (out->literal_distance && is_known_code(reader, out->address + out->literal_distance))
 		return false;
 	if (binary->arch->follow_veneer &&

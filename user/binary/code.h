@@ -1,5 +1,4 @@
-/* Reads a file's instructions, past the data among them and through the linker's veneers and the
- * compiler's retpolines. */
+/* Reads a file's instructions. It skips data, and looks through veneers and retpolines. */
 #pragma once
 
 #include "user/binary/symtab.h"
@@ -12,11 +11,11 @@ struct code_reader {
 	uint64_t end;
 };
 
-/* False if the bytes are no instruction, or if they might be something else. */
+/* Returns false if the bytes are no instruction, or might be data or Thumb code. */
 bool code_read(struct code_reader *reader, struct instruction *out);
 /* Whether a retpoline starts at `address`. */
 bool code_is_retpoline(const struct binary *binary, uint64_t address);
-/* Whether a retpoline thunk does, which stands for an instruction and is no function. */
+/* Whether a retpoline thunk starts there. It stands for an instruction, not a function. */
 bool code_is_retpoline_thunk(const struct binary *binary, const struct symtab *symtab,
 			     uint64_t address);
 /* Whether a signal handler that returns to `address` has ended there. */

@@ -1,86 +1,62 @@
 #include "user/binary/cxx_name.h"
 
 #include <glib.h>
-#include <libiberty/demangle.h>
-#include <stdbool.h>
 #include <string.h>
+
+#include "user/binary/mangled_tree.h"
 
 /* Substitutions let a short symbol stand for a huge tree. */
 #define MAX_NODES 512
-#define LEFT(node) ((node)->u.s_binary.left)
-#define RIGHT(node) ((node)->u.s_binary.right)
 
 /* A pruned copy of libiberty's tree, which is not changed in place because it shares nodes. */
 struct pruning {
-	struct demangle_component nodes[MAX_NODES];
+	component nodes[MAX_NODES];
 	unsigned count;
 	bool too_large;
 };
 
-static struct demangle_component *template_argument(struct demangle_component *list, long index)
-{
-	for (; list && list->type == DEMANGLE_COMPONENT_TEMPLATE_ARGLIST; list = RIGHT(list)) {
-		if (!index--)
-			return LEFT(list);
-	}
-	return NULL;
-}
-
 /* libiberty names an inherited constructor after the base class, whose name it has read last. */
-static void name_after_class(struct demangle_component *scope, struct demangle_component *member)
+static void name_after_class(component *scope, component *member)
 {
-	while (scope && (scope->type == DEMANGLE_COMPONENT_QUAL_NAME ||
-			 scope->type == DEMANGLE_COMPONENT_LOCAL_NAME))
+	while (IS(scope, QUAL_NAME) || IS(scope, LOCAL_NAME))
 		scope = RIGHT(scope);
-	if (scope && scope->type == DEMANGLE_COMPONENT_NAME && member &&
-	    member->type == DEMANGLE_COMPONENT_CTOR)
+	if (IS(scope, NAME) && IS(member, CTOR))
 		member->u.s_ctor.name = scope;
 }
 
 /* `arguments` are those of the template being named, to which a conversion operator refers. */
-static struct demangle_component *prune(struct pruning *pruning, struct demangle_component *node,
-					struct demangle_component *arguments)
+static component *prune(struct pruning *pruning, component *node, component *arguments)
 {
 	pruning->too_large |= pruning->count == MAX_NODES;
 	if (!node || pruning->too_large)
 		return NULL;
-	struct demangle_component *copy = &pruning->nodes[pruning->count++];
+	component *copy = &pruning->nodes[pruning->count++];
 
 	*copy = *node;
+	if (IS(node, TYPED_NAME) || qualifies_this(node))
+		return prune(pruning, LEFT(node), arguments);
+	if (is_variant(node))
+		LEFT(copy) = prune(pruning, LEFT(node), arguments);
 	switch (node->type) {
 	case DEMANGLE_COMPONENT_TEMPLATE:
 		return prune(pruning, LEFT(node), RIGHT(node));
 	case DEMANGLE_COMPONENT_TEMPLATE_PARAM:
 		return prune(pruning, template_argument(arguments, node->u.s_number.number), NULL)
 			       ?: copy;
-	case DEMANGLE_COMPONENT_TYPED_NAME:
-	case DEMANGLE_COMPONENT_CONST_THIS:
-	case DEMANGLE_COMPONENT_VOLATILE_THIS:
-	case DEMANGLE_COMPONENT_RESTRICT_THIS:
-	case DEMANGLE_COMPONENT_REFERENCE_THIS:
-	case DEMANGLE_COMPONENT_RVALUE_REFERENCE_THIS:
-		return prune(pruning, LEFT(node), arguments);
 	case DEMANGLE_COMPONENT_SUB_STD:
 		copy->u.s_string.len = strcspn(node->u.s_string.string, "<");
 		break;
 	case DEMANGLE_COMPONENT_LAMBDA:
 	case DEMANGLE_COMPONENT_DEFAULT_ARG:
-		/* A lambda's parameters stay: clang numbers the lambdas of each signature from 1.
-		 */
+		/* A lambda's parameters stay, since clang numbers lambdas by signature. */
 		copy->u.s_unary_num.sub = prune(pruning, node->u.s_unary_num.sub, NULL);
 		break;
 	case DEMANGLE_COMPONENT_QUAL_NAME:
 	case DEMANGLE_COMPONENT_LOCAL_NAME:
 	case DEMANGLE_COMPONENT_TAGGED_NAME:
 	case DEMANGLE_COMPONENT_CONVERSION:
-	case DEMANGLE_COMPONENT_THUNK:
-	case DEMANGLE_COMPONENT_VIRTUAL_THUNK:
-	case DEMANGLE_COMPONENT_COVARIANT_THUNK:
 	case DEMANGLE_COMPONENT_TLS_INIT:
 	case DEMANGLE_COMPONENT_TLS_WRAPPER:
-	case DEMANGLE_COMPONENT_HIDDEN_ALIAS:
-	case DEMANGLE_COMPONENT_TRANSACTION_CLONE:
-	case DEMANGLE_COMPONENT_NONTRANSACTION_CLONE:
 	case DEMANGLE_COMPONENT_VTABLE:
 	case DEMANGLE_COMPONENT_GUARD:
 	case DEMANGLE_COMPONENT_CONST:
@@ -109,8 +85,7 @@ static char *pruned_name(const char *symbol)
 {
 	g_autofree void *memory = NULL;
 	/* Without DMGL_PARAMS the parser stops after the name. c++filt is verbose by default. */
-	struct demangle_component *tree =
-		cplus_demangle_v3_components(symbol, DMGL_VERBOSE, &memory);
+	component *tree = cplus_demangle_v3_components(symbol, DMGL_VERBOSE, &memory);
 	struct pruning pruning;
 	size_t allocated;
 

@@ -1,16 +1,9 @@
 #include "user/binary/exports.h"
 
-#include <string.h>
-
 /* The table's entries are 32 bits wide, but for those of its Bloom filter. 0 outside the file. */
 static uint32_t entry_at(const struct binary *binary, uint64_t table, uint64_t index)
 {
-	uint32_t entry = 0;
-	const uint8_t *bytes = binary_bytes(binary, table + index * sizeof(entry), sizeof(entry));
-
-	if (bytes)
-		memcpy(&entry, bytes, sizeof(entry));
-	return entry;
+	return binary_number_at(binary, table + index * sizeof(uint32_t), sizeof(uint32_t));
 }
 
 struct exports exports_of(const struct binary *binary)

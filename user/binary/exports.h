@@ -1,4 +1,4 @@
-/* Looks names up as the loader does, in the file's own hash table, so it needs no index of ours. */
+/* Looks up exported functions in the file's own GNU hash table, as the loader does. */
 #pragma once
 
 #include "user/binary/binary.h"

@@ -1,7 +1,6 @@
 #include "user/binary/frames.h"
 
 #include <dwarf.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "user/base/containers.h"
@@ -29,7 +28,7 @@ static size_t encoded_size(uint8_t encoding, const struct binary *binary)
 {
 	switch (encoding & 0x0f) {
 	case DW_EH_PE_absptr:
-		return binary->arch->elf_class == ELFCLASS64 ? 8 : 4;
+		return binary->arch->word_bytes;
 	case DW_EH_PE_udata4:
 	case DW_EH_PE_sdata4:
 		return 4;
@@ -148,7 +147,7 @@ static void add_from_index(struct frames *frames)
 		  address, true);
 }
 
-/* Calls go straight through one, so it has no frame of its own. */
+/* Calls go straight through a veneer, so it has no frame of its own. */
 static bool is_veneer(const struct binary *binary, const struct code_range *range)
 {
 	return binary->arch->follow_veneer(binary_bytes(binary, range->start, range->size),
@@ -181,7 +180,6 @@ static void use_symbols_as_ranges(struct frames *frames)
 struct frames *frames_new(const struct binary *binary, const struct symtab *symtab)
 {
 	struct frames *frames = g_new0(struct frames, 1);
-	GElf_Shdr header;
 
 	frames->binary = binary;
 	frames->symtab = symtab;
@@ -189,8 +187,8 @@ struct frames *frames_new(const struct binary *binary, const struct symtab *symt
 	frames->eh_frame = dwarf_getcfi_elf(binary->elf);
 	if (!add_section(frames, ".eh_frame", true))
 		add_from_index(frames);
-	if (elf_find_section(binary->elf, ".debug_frame", &header) ||
-	    elf_find_section(binary->elf, ".zdebug_frame", &header)) {
+	if (elf_has_section(binary->elf, ".debug_frame") ||
+	    elf_has_section(binary->elf, ".zdebug_frame")) {
 		/* This also unpacks the section. */
 		frames->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
 		add_section(frames, ".debug_frame", false);
@@ -263,17 +261,12 @@ Dwarf_Frame *frames_row_at(const struct frames *frames, uint64_t address)
 
 static bool recorded_rule_at(const struct frames *frames, uint64_t address, struct frame_rule *rule)
 {
-	Dwarf_Frame *frame = frames_row_at(frames, address);
+	g_autofree Dwarf_Frame *frame = frames_row_at(frames, address);
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (!frame)
-		return false;
-	bool usable = dwarf_frame_cfa(frame, &ops, &count) == 0 &&
-		      translate_rule(frames->binary->arch, ops, count, rule);
-
-	free(frame);
-	return usable;
+	return frame && dwarf_frame_cfa(frame, &ops, &count) == 0 &&
+	       translate_rule(frames->binary->arch, ops, count, rule);
 }
 
 struct frame_rule frame_rule_at_entry(const struct arch_ops *arch)
@@ -281,13 +274,6 @@ struct frame_rule frame_rule_at_entry(const struct arch_ops *arch)
 	return (struct frame_rule){ .operand = { .base = arch->stack_register,
 						 .index = REGISTER_NONE,
 						 .displacement = arch->entry_frame_offset } };
-}
-
-static bool is_bare(const struct frames *frames, const struct frame_rule *rule)
-{
-	struct frame_rule bare = frame_rule_at_entry(frames->binary->arch);
-
-	return memcmp(rule, &bare, sizeof(bare)) == 0;
 }
 
 /* A cold piece, which starts inside a frame, has only its recorded rules. */
@@ -324,7 +310,7 @@ bool frames_rule_at(struct frames *frames, uint64_t address, struct frame_rule *
 
 bool frames_is_bare_at(struct frames *frames, uint64_t address)
 {
-	struct frame_rule rule;
+	struct frame_rule rule, bare = frame_rule_at_entry(frames->binary->arch);
 
-	return frames_rule_at(frames, address, &rule) && is_bare(frames, &rule);
+	return frames_rule_at(frames, address, &rule) && memcmp(&rule, &bare, sizeof(bare)) == 0;
 }

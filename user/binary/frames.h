@@ -1,4 +1,4 @@
-/* A file's call frame information: which ranges are code, and where each frame's address is. */
+/* A file's call frame information: which ranges are code, and how to find the CFA in them. */
 #pragma once
 
 #include <elfutils/libdw.h>

@@ -39,7 +39,7 @@ static void add_relocations(struct imports *imports, const struct binary *binary
 			import.name = ifunc_name(symtab,
 						 binary_code_address(binary, relocation.r_addend));
 		} else if (type && type == arch->tls_relocation) {
-			/* The loader's functions behind it have no symbols, and start with this. */
+			/* The loader's TLS resolvers have no symbols, but share this prefix. */
 			import = (struct import){ .slot = import.slot, .name = "_dl_tlsdesc" };
 		} else if ((type == arch->jump_slot_relocation || type == arch->got_relocation) &&
 			   symbol_cursor_seek(&symbols, GELF_R_SYM(relocation.r_info)) &&

@@ -4,7 +4,7 @@
 
 #define UNKNOWN INT32_MIN
 
-/* How far below the frame address the two pointers are. */
+/* How far below the CFA the stack pointer and the frame pointer are. */
 struct depths {
 	int32_t stack;
 	int32_t frame;
@@ -13,8 +13,7 @@ struct depths {
 
 struct step {
 	struct instruction instruction; /* first, so that the array sorts by address */
-	/* Before it. `otherwise` is for when its condition fails, after others with the same one.
-	 */
+	/* Both are from before it runs. `otherwise` holds if it is predicated and skipped. */
 	struct depths depths;
 	struct depths otherwise;
 };
@@ -56,8 +55,8 @@ static bool merge(struct depths *known, struct depths more)
 	       known->frame != before.frame;
 }
 
-static void reach(struct stack_flow *flow, struct step *step, struct depths depths,
-		  struct depths otherwise)
+static void propagate(struct stack_flow *flow, struct step *step, struct depths depths,
+		      struct depths otherwise)
 {
 	if (!step)
 		return;
@@ -100,9 +99,9 @@ static void fall_through(struct stack_flow *flow, const struct instruction *inst
 
 	if (instruction->is_predicated && next->instruction.is_predicated &&
 	    !instruction->changes_flags && difference <= 1)
-		reach(flow, next, difference ? failed : held, difference ? held : failed);
+		propagate(flow, next, difference ? failed : held, difference ? held : failed);
 	else
-		reach(flow, next, common(held, failed), common(held, failed));
+		propagate(flow, next, common(held, failed), common(held, failed));
 }
 
 static void follow(struct stack_flow *flow, struct step *step)
@@ -121,7 +120,7 @@ static void follow(struct stack_flow *flow, struct step *step)
 	if (kind == INSTRUCTION_RETURN && after.reached && after.stack && after.stack != UNKNOWN)
 		flow->is_sound = false;
 	if (kind != INSTRUCTION_CALL && instruction->target)
-		reach(flow, step_at(flow, instruction->target), after, after);
+		propagate(flow, step_at(flow, instruction->target), after, after);
 	if (next && kind == INSTRUCTION_CALL)
 		g_array_append_vals(flow->after_calls, &(struct edge){ next, after }, 1);
 	if (next)
@@ -135,8 +134,7 @@ static void follow_pending(struct stack_flow *flow)
 		follow(flow, g_ptr_array_steal_index(flow->pending, flow->pending->len - 1));
 }
 
-/* Where padding or a call that never returns runs into a path with another depth, that is no edge.
- */
+/* Whether the edge joins a path of another depth, which shows that the call never returns. */
 static bool contradicts(const struct stack_flow *flow, const struct edge *edge)
 {
 	const struct step *step = edge->to;
@@ -150,17 +148,17 @@ static bool contradicts(const struct stack_flow *flow, const struct edge *edge)
 
 static void follow_from(struct stack_flow *flow, struct step *step, struct depths depths)
 {
-	reach(flow, step, depths, depths);
+	propagate(flow, step, depths, depths);
 	follow_pending(flow);
 	ARRAY_FOREACH (const struct edge, edge, flow->after_calls) {
 		if (!contradicts(flow, edge))
-			reach(flow, edge->to, edge->depths, edge->depths);
+			propagate(flow, edge->to, edge->depths, edge->depths);
 		follow_pending(flow);
 	}
 	g_array_set_size(flow->after_calls, 0);
 }
 
-/* For code that no branch names: it is entered from a table of labels, or in place of a return. */
+/* The depths for code that no branch names, which is a jump table's case or a landing pad. */
 static struct depths hidden_entry_depths(const struct stack_flow *flow, bool has_landing_pads)
 {
 	struct depths likely = { 0 }, possible = { 0 };

@@ -155,8 +155,7 @@ static size_t leading_underscores(const char *name)
 	return g_str_has_prefix(name, "_Z") ? 0 : strspn(name, "_");
 }
 
-/* Internal aliases are local or start with underscores, and variants add to a name, as open64 does.
- */
+/* Internal aliases are local or start with underscores, and variants (open64) are longer. */
 int symbol_compare_names(const struct symbol *a, const struct symbol *b)
 {
 	const int by_weight[] = {
@@ -177,17 +176,12 @@ int symbol_compare_names(const struct symbol *a, const struct symbol *b)
 	return strcmp(b->name, a->name);
 }
 
-static int compare_aliases(const void *left, const void *right)
-{
-	return symbol_compare_names(left, right);
-}
-
-/* The best name stands for all, and an alias made in assembly often has no size. */
+/* Puts the best name last. If it has no size, as is common in assembly, it takes an alias's. */
 static void rank_aliases(struct symbol *aliases, size_t count)
 {
 	struct symbol *best = &aliases[count - 1];
 
-	qsort(aliases, count, sizeof(*aliases), compare_aliases);
+	qsort(aliases, count, sizeof(*aliases), (GCompareFunc)symbol_compare_names);
 	for (size_t i = 0; i < count && !best->size; i++)
 		best->size = aliases[i].size;
 }
@@ -209,7 +203,7 @@ static GArray *sorted_by_digit(GArray *symbols, unsigned shift)
 	return sorted;
 }
 
-/* Of two marks at one address the later counts, so that is the more cautious one. */
+/* Of two marks at one address the later counts, so the more cautious kind sorts last. */
 static int compare_marks(const void *left, const void *right)
 {
 	const struct text_mark *a = left, *b = right;
@@ -279,7 +273,7 @@ static unsigned hash_name(const void *name)
 		return g_str_hash(name);
 	for (size_t at = 0; at < length; at += sizeof(word)) {
 		memcpy(&word, (const char *)name + MIN(at, length - sizeof(word)), sizeof(word));
-		hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+		hash = (hash ^ word) * HASH_MULTIPLIER;
 		hash ^= hash >> 32;
 	}
 	return hash;
@@ -311,27 +305,21 @@ bool symbol_is_cold(const struct symbol *symbol)
 	return cold_suffix(symbol);
 }
 
-static void free_list(void *list)
-{
-	g_slist_free(list);
-}
-
 static void prepend(GHashTable *table, void *key, const void *item)
 {
-	void *kept_key = key;
 	void *list = NULL;
 
-	g_hash_table_steal_extended(table, key, &kept_key, &list);
-	g_hash_table_insert(table, kept_key ? kept_key : key, g_slist_prepend(list, (void *)item));
+	g_hash_table_steal_extended(table, key, NULL, &list);
+	g_hash_table_insert(table, key, g_slist_prepend(list, (void *)item));
 }
 
 static void pair_cold_pieces(struct symtab *symtab)
 {
 	g_autoptr(GHashTable) by_name =
-		g_hash_table_new_full(hash_name, g_str_equal, NULL, free_list);
+		g_hash_table_new_full(hash_name, g_str_equal, NULL, (GDestroyNotify)g_slist_free);
 
 	symtab->cold_owners = table_new(NULL);
-	symtab->cold_pieces = table_new(free_list);
+	symtab->cold_pieces = table_new((GDestroyNotify)g_slist_free);
 	ARRAY_FOREACH (const struct symbol, symbol, symtab->symbols) {
 		const char *suffix = cold_suffix(symbol);
 

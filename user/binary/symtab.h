@@ -15,7 +15,7 @@ struct symbol {
 	uint32_t is_thumb : 1;
 };
 
-/* What the mapping symbols of the Arm CPUs say about bytes in a code segment. */
+/* What the Arm CPUs' mapping symbols ($a, $x, $t, $d) say about bytes in a code segment. */
 enum text_kind {
 	TEXT_UNMARKED,
 	TEXT_CODE,

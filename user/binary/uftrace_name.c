@@ -1,10 +1,9 @@
 #include "user/binary/uftrace_name.h"
 
 #include <glib.h>
-#include <libiberty/demangle.h>
-#include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "user/binary/mangled_tree.h"
 
 #define RUST_HASH_LENGTH 17
 #define MAX_NAME_PARTS 512
@@ -96,7 +95,7 @@ static void add_special_member(struct simple_name *name, const char *prefix)
 	add_part(name, part);
 }
 
-static bool add_operator(struct simple_name *name, struct demangle_component *node)
+static bool add_operator(struct simple_name *name, component *node)
 {
 	size_t allocated;
 	g_autofree char *text = cplus_demangle_print(DMGL_NO_OPTS, node, 16, &allocated);
@@ -113,7 +112,7 @@ static void add_prefix(struct simple_name *name, const char *prefix)
 }
 
 /* False for a kind of name that has no simple form. */
-static bool add_name(struct simple_name *name, struct demangle_component *node)
+static bool add_name(struct simple_name *name, component *node)
 {
 	char lambda[16];
 
@@ -129,8 +128,7 @@ static bool add_name(struct simple_name *name, struct demangle_component *node)
 	case DEMANGLE_COMPONENT_QUAL_NAME:
 	case DEMANGLE_COMPONENT_LOCAL_NAME:
 	case DEMANGLE_COMPONENT_TAGGED_NAME:
-		return add_name(name, node->u.s_binary.left) &&
-		       add_name(name, node->u.s_binary.right);
+		return add_name(name, LEFT(node)) && add_name(name, RIGHT(node));
 	case DEMANGLE_COMPONENT_CTOR:
 		add_special_member(name, "");
 		return true;
@@ -168,30 +166,19 @@ static bool add_name(struct simple_name *name, struct demangle_component *node)
 		break;
 	case DEMANGLE_COMPONENT_TYPED_NAME:
 	case DEMANGLE_COMPONENT_TEMPLATE:
-	case DEMANGLE_COMPONENT_THUNK:
-	case DEMANGLE_COMPONENT_VIRTUAL_THUNK:
-	case DEMANGLE_COMPONENT_COVARIANT_THUNK:
-	case DEMANGLE_COMPONENT_HIDDEN_ALIAS:
-	case DEMANGLE_COMPONENT_TRANSACTION_CLONE:
-	case DEMANGLE_COMPONENT_NONTRANSACTION_CLONE:
-	case DEMANGLE_COMPONENT_CONST_THIS:
-	case DEMANGLE_COMPONENT_VOLATILE_THIS:
-	case DEMANGLE_COMPONENT_RESTRICT_THIS:
-	case DEMANGLE_COMPONENT_REFERENCE_THIS:
-	case DEMANGLE_COMPONENT_RVALUE_REFERENCE_THIS:
 		break;
 	default:
-		return false;
+		if (!is_variant(node) && !qualifies_this(node))
+			return false;
 	}
-	return add_name(name, node->u.s_binary.left);
+	return add_name(name, LEFT(node));
 }
 
 char *uftrace_name(const char *symbol)
 {
 	g_autofree void *memory = NULL;
 	/* Without DMGL_PARAMS the parser stops after the name, so a suffix goes too. */
-	struct demangle_component *tree =
-		cplus_demangle_v3_components(symbol, DMGL_NO_OPTS, &memory);
+	component *tree = cplus_demangle_v3_components(symbol, DMGL_NO_OPTS, &memory);
 	struct simple_name name = { .text = g_string_new(NULL) };
 	bool is_simple = add_name(&name, tree) && name.text->len;
 

@@ -1,4 +1,4 @@
-/* The kernel's code in every process. A process of our word size has the same as we do. */
+/* Names functions in the vDSO. Every process of our word size has the same vDSO as we do. */
 #pragma once
 
 #include <stdint.h>

@@ -70,8 +70,7 @@ static void add_words(const struct binary *binary, const char *section, GArray *
 static void add_relocations(const struct binary *binary, const char *section, GArray *pointers)
 {
 	struct symbol_cursor symbols = elf_symbols(binary->elf, SHT_DYNSYM);
-	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(elf_find_section(binary->elf, section, &header), NULL);
+	Elf_Data *data = elf_section_data(binary->elf, section);
 	GElf_Rela relocation;
 
 	for (int i = 0; binary_read_relocation(binary, data, i, &relocation); i++) {

@@ -122,20 +122,16 @@ static struct error *add_pattern(struct events *events, enum match_type match, c
 	return NULL;
 }
 
-static struct events *empty_events(void)
+/* Sets `*out` even on failure. */
+static struct error *parse_options(const struct filter_options *options, struct events **out)
 {
-	struct events *events = g_new0(struct events, 1);
+	struct events *events = *out = g_new0(struct events, 1);
 
 	events->patterns = g_ptr_array_new_with_free_func(pattern_free);
 	events->hooks = g_ptr_array_new_with_free_func(g_free);
 	events->usdt = g_ptr_array_new_with_free_func(usdt_event_free);
 	events->usdt_by_file = table_new((GDestroyNotify)g_ptr_array_unref);
 	events->strings = g_string_chunk_new(64);
-	return events;
-}
-
-static struct error *add_patterns(struct events *events, const struct filter_options *options)
-{
 	for (unsigned i = 0; options->event_specs && i < options->event_specs->len; i++) {
 		const char *given = g_array_index(options->event_specs, struct filter_spec, i).text;
 		g_auto(GStrv) texts = g_strsplit(*given ? given : " ", ";", -1);
@@ -154,18 +150,18 @@ static struct error *add_patterns(struct events *events, const struct filter_opt
 
 struct error *events_new(const struct filter_options *options, struct events **out)
 {
-	AUTO(events) struct events *events = empty_events();
+	AUTO(events) struct events *events = NULL;
 
-	TRY(add_patterns(events, options));
+	TRY(parse_options(options, &events));
 	*out = events->patterns->len || options->list_events ? TAKE(events) : NULL;
 	return NULL;
 }
 
 bool events_want_schedule(const struct filter_options *options)
 {
-	AUTO(events) struct events *events = empty_events();
+	AUTO(events) struct events *events = NULL;
 	/* events_new() reports a bad pattern. */
-	AUTO(error) struct error *err = add_patterns(events, options);
+	AUTO(error) struct error *err = parse_options(options, &events);
 
 	return (!options->no_sched && !options->no_event) || (!err && events->names_schedule);
 }
@@ -223,7 +219,7 @@ GPtrArray *events_find_hooks(struct events *events, const struct binary *binary,
 
 		hook->address = symbol->address;
 		hook->kind = kind;
-		v8_hook_reads(kind, abi_for_elf(binary->arch->elf_machine), &hook->reads);
+		v8_hook_reads(kind, binary->arch->abi, &hook->reads);
 		g_ptr_array_add(events->hooks, hook);
 		g_ptr_array_add(hooks, hook);
 	}
@@ -238,9 +234,8 @@ static char *name_of(const struct usdt_note *note)
 static void choose_formats(struct usdt_event *event, const struct usdt_note *note,
 			   const GArray *specs)
 {
-	g_autoptr(GPtrArray) types = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) types = usdt_note_types(note);
 
-	usdt_note_types(note, types);
 	event->argument_count = MIN(types->len, MAX_USDT_ARGUMENTS);
 	for (unsigned i = 0; i < event->argument_count; i++) {
 		const char *type = types->pdata[i];
@@ -378,13 +373,11 @@ void events_list(GString *text, const struct binary *binary, const struct symtab
 			add_line(text, event->name, event->description);
 	}
 	ARRAY_FOREACH (const struct usdt_note, note, notes) {
-		g_autoptr(GPtrArray) types = g_ptr_array_new_with_free_func(g_free);
+		g_autoptr(GPtrArray) types = usdt_note_types(note);
 		g_autofree char *name = name_of(note);
 
 		if (!g_hash_table_add(seen, g_strdup(name)))
 			continue;
-		usdt_note_types(note, types);
-		g_ptr_array_add(types, NULL);
 		g_autofree char *list = g_strjoinv(", ", (char **)types->pdata);
 		g_autofree char *description =
 			g_strdup_printf("USDT (%s) in %s", list, binary->name);

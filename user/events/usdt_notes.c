@@ -5,7 +5,7 @@
 #define NOTE_OWNER "stapsdt"
 #define NOTE_TYPE 3
 
-/* The place, where .stapsdt.base was at link time, the semaphore, and three strings. */
+/* A note holds three addresses (the probe, .stapsdt.base, the semaphore), then three strings. */
 static bool parse_note(const char *bytes, size_t size, unsigned word, uint64_t base,
 		       struct usdt_note *note)
 {
@@ -34,9 +34,8 @@ GArray *usdt_notes_read(const struct binary *binary)
 	GElf_Shdr section;
 	uint64_t base =
 		elf_find_section(binary->elf, ".stapsdt.base", &section) ? section.sh_addr : 0;
-	Elf_Data *data =
-		elf_getdata(elf_find_section(binary->elf, ".note.stapsdt", &section), NULL);
-	unsigned word = gelf_fsize(binary->elf, ELF_T_ADDR, 1, EV_CURRENT);
+	Elf_Data *data = elf_section_data(binary->elf, ".note.stapsdt");
+	unsigned word = binary->arch->word_bytes;
 	size_t owner, body;
 	GElf_Nhdr header;
 
@@ -53,8 +52,9 @@ GArray *usdt_notes_read(const struct binary *binary)
 	return notes;
 }
 
-void usdt_note_types(const struct usdt_note *note, GPtrArray *types)
+GPtrArray *usdt_note_types(const struct usdt_note *note)
 {
+	GPtrArray *types = g_ptr_array_new_null_terminated(1, g_free, TRUE);
 	/* An operand may hold spaces too, as in "8@[sp, 16]". */
 	g_auto(GStrv) words = g_strsplit(note->arguments, " ", -1);
 
@@ -69,4 +69,5 @@ void usdt_note_types(const struct usdt_note *note, GPtrArray *types)
 									   : 'u',
 							       labs(size) * 8));
 	}
+	return types;
 }

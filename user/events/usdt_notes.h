@@ -14,5 +14,5 @@ struct usdt_note {
 
 /* struct usdt_note, one for each place. */
 GArray *usdt_notes_read(const struct binary *binary);
-/* Appends the types of the arguments to `types`, as "i32" or "u64", for g_free(). */
-void usdt_note_types(const struct usdt_note *note, GPtrArray *types);
+/* Returns the types of the arguments, such as "i32" or "u64", followed by a NULL. */
+GPtrArray *usdt_note_types(const struct usdt_note *note);

@@ -16,8 +16,7 @@ enum hook_role {
 	HOOK_SPAN, /* it lasts until the function returns */
 	HOOK_TRACE_EVENT,
 	HOOK_TRACE_END,
-	/* No event: the thread waits until earlier ones are handled, while their categories exist.
-	 */
+	/* Not an event. It holds the thread so that earlier events' categories can be read. */
 	HOOK_CATCH_UP,
 };
 
@@ -26,13 +25,12 @@ struct v8_hook {
 	const char *event;
 	enum hook_role role;
 	const char *title;
-	/* A letter for each leading argument: - unused, k kind, p phase, c category, s name, i id.
-	 */
+	/* One letter per argument: - unused, k kind, p phase, c category, s name, i id. */
 	const char *arguments;
 	const char *const *kinds; /* the title for each kind; ends in NULL */
 };
 
-/* V8 passes a category as the address of its flag. These tables have one index. */
+/* V8 passes a category as the address of its flag. The same index finds its name. */
 #define V8_CATEGORY_FLAGS "_ZN2v88platform7tracing24g_category_group_enabledE"
 #define V8_CATEGORY_NAMES "_ZN2v88platform7tracing17g_category_groupsE"
 
@@ -45,6 +43,6 @@ struct v8_hit {
 	char name[MAX_STRING_BYTES + 1];
 };
 
-/* From a sample for each of those reads. False if the call is no event. */
+/* `samples` has an element for each of those reads. Returns false if the call is no event. */
 bool v8_hook_describe(const struct v8_hook *hook, const struct value_sample *samples,
 		      struct v8_hit *hit);

@@ -10,7 +10,7 @@
 
 #define ABI_TAG "[abi:"
 
-/* How a text can stand for a function. The closest that any function has is the one that counts. */
+/* How closely a text matches a function. Only the closest match with any function counts. */
 enum likeness {
 	AS_EXPRESSION,
 	AS_OTHER_SPELLING, /* in another --demangle mode, without ABI tags, or with replay's () */
@@ -55,7 +55,7 @@ struct function_pattern *function_pattern_new_name(const char *name)
 	struct function_pattern *pattern = g_new0(struct function_pattern, 1);
 
 	pattern->text = g_strdup(name);
-	/* Those of an operator are part of its name. */
+	/* The parentheses of operator() are part of its name. */
 	if (g_str_has_suffix(name, "()") && !fits("\\boperator\\(\\)$", name))
 		pattern->uncalled = g_strndup(name, strlen(name) - strlen("()"));
 	pattern->words = mangled_words(name);
@@ -65,7 +65,7 @@ struct function_pattern *function_pattern_new_name(const char *name)
 	return pattern;
 }
 
-/* These are names even before the library that defines them is loaded. */
+/* Such a text is taken as a name even before the library that defines it is loaded. */
 static bool is_surely_name(const char *text)
 {
 	return fits("^[\\w:~]+(\\(\\)( const)?|(\\.(isra|part|constprop|lto_priv|llvm)\\.\\d+)+)$",
@@ -90,7 +90,7 @@ struct error *function_pattern_new(const char *text, enum match_type type,
 		return NULL;
 	pattern->expression = TAKE(expression);
 	pattern->needed = AS_EXPRESSION;
-	/* Most expressions are plainly no C++ or Rust name, which saves demangling to find out. */
+	/* Most expressions cannot be a C++ or Rust name, which saves demangling to compare. */
 	pattern->may_be_demangled =
 		strstr(text, "operator") || !fits("^[.^*]|\\$$|\\||(?<!\\.)\\.[*+?]", text);
 	pattern->has_uftrace_spelling = fits(
@@ -134,7 +134,7 @@ static bool is_spelling(const struct function_pattern *pattern, const char *name
 	       (pattern->uncalled && equals_but_for_tags(pattern->uncalled, name));
 }
 
-/* Looks no further than for `least`, since each spelling costs a demangling. */
+/* Skips the tests for matches weaker than `least`, since each spelling costs a demangling. */
 static enum likeness likeness(const struct function_pattern *pattern, struct function_name *name,
 			      enum likeness least)
 {

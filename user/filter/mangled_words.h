@@ -3,6 +3,6 @@
 
 #include <stdbool.h>
 
-/* What every symbol holds that demangles to `name` in any mode, for g_strfreev(). */
+/* Returns substrings of every symbol that demangles to `name` in any mode, for g_strfreev(). */
 char **mangled_words(const char *name);
 bool has_mangled_words(const char *symbol, char *const *words);

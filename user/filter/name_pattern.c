@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fnmatch.h>
-#include <regex.h>
 #include <string.h>
 
 #include "user/filter/regex_trial.h"

@@ -34,7 +34,7 @@ bool place_matches(const char *text, const struct place *place)
 	if (!place->module)
 		return true;
 	g_autofree char *at_offset = g_strdup_printf("%s+0x%" PRIx64, place->module, place->offset);
-	/* The number means nothing outside one view. */
+	/* The N of "MODULE #N" means nothing outside one view, so any N matches. */
 	g_autofree char *numbered = g_strconcat(place->module, " #", NULL);
 
 	return g_str_equal(wanted, place->module) || g_str_equal(wanted, at_offset) ||

@@ -27,13 +27,13 @@ static _Noreturn void run_trial(const char *text, int finished)
 
 bool regex_compiles_promptly(const char *text)
 {
-	/* Not the exit status, which is lost if whoever started us ignores SIGCHLD. */
+	/* The child reports by eventfd, since its exit status is lost if SIGCHLD is ignored. */
 	AUTO(fd) int finished = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	pid_t child = finished < 0 ? -1 : fork();
 
 	if (child == 0)
 		run_trial(text, finished);
-	/* Being short of processes is no fault of the expression. */
+	/* If fork() fails, the expression is not to blame. */
 	if (child < 0)
 		return true;
 	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));

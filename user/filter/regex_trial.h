@@ -6,5 +6,5 @@
 
 #define REGEX_FLAGS (REG_EXTENDED | REG_NOSUB)
 
-/* Tries it in a child process. An invalid expression is prompt too. */
+/* Compiles it in a child process with a time limit. A quick rejection also returns true. */
 bool regex_compiles_promptly(const char *text);

@@ -34,7 +34,7 @@ bool scope_enter(struct scope *scope, const struct filter_options *options, cons
 		return false;
 	if (rule->actions & ACTION_DEPTH)
 		scope->depth_left = rule->depth;
-	/* A call that is left out on its own passes its level on to its children. */
+	/* A call that is hidden by itself uses up no level of the depth limit. */
 	if (!scope->depth_left || (rule->actions & ACTION_HIDE) || size < scope->min_size)
 		return false;
 	if (scope->depth_left != DEPTH_UNLIMITED)

@@ -7,7 +7,7 @@
 
 #define DEPTH_UNLIMITED UINT_MAX
 
-/* What holds for the calls that one call makes. */
+/* The filter state that applies to the calls that one call makes. */
 struct scope {
 	unsigned depth_left; /* levels that may still be shown, or DEPTH_UNLIMITED */
 	bool selected;	     /* beneath an -F function, or there is no -F */

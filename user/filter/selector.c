@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/base/files.h"
 #include "user/filter/function_pattern.h"
 #include "user/filter/name_pattern.h"
 #include "user/filter/separators.h"
-#include "user/filter/trigger.h"
 
 #define IMPORTS_MODULE "plt"
 
@@ -39,27 +39,11 @@ static void pattern_free(void *pointer)
 	g_free(pattern);
 }
 
-static unsigned implied_action(char letter)
-{
-	switch (letter) {
-	case 'F':
-		return ACTION_FILTER;
-	case 'N':
-		return ACTION_NOTRACE;
-	case 'C':
-		return ACTION_CALLER;
-	case 'H':
-		return ACTION_HIDE;
-	case 'P':
-		return ACTION_PATCH;
-	case 'U':
-		return ACTION_UNPATCH;
-	case 'L':
-		return ACTION_LOCATION;
-	default:
-		return 0;
-	}
-}
+/* -T, -A and -R imply none. */
+static const unsigned implied_actions[UINT8_MAX + 1] = {
+	['F'] = ACTION_FILTER, ['N'] = ACTION_NOTRACE, ['C'] = ACTION_CALLER,	['H'] = ACTION_HIDE,
+	['P'] = ACTION_PATCH,  ['U'] = ACTION_UNPATCH, ['L'] = ACTION_LOCATION,
+};
 
 static void add_value_word(struct selector *selector, struct pattern *pattern, const char *word)
 {
@@ -93,7 +77,7 @@ static struct error *parse_suffix(struct selector *selector, struct pattern *pat
 					  "name at most one module after the @");
 		pattern->status.module = g_string_chunk_insert(selector->strings, *word);
 	}
-	/* Beside snapshot, time= is its threshold and no filter. */
+	/* With the snapshot action, time= is the snapshot's threshold and not a filter. */
 	if (pattern->rule.actions & ACTION_SNAPSHOT) {
 		pattern->rule.snapshot_ns = pattern->rule.min_time_ns;
 		pattern->rule.min_time_ns = 0;
@@ -140,7 +124,7 @@ static struct error *add_pattern(struct selector *selector, char letter, const c
 	pattern->status.text = g_string_chunk_insert(selector->strings, text);
 	pattern->status.name = name;
 	pattern->status.remark = "";
-	pattern->rule.actions = implied_action(letter);
+	pattern->rule.actions = implied_actions[(uint8_t)letter];
 	if (!*name)
 		return error_hint(error_new("the pattern is empty"),
 				  "give a name, or . for every function");
@@ -219,11 +203,8 @@ static bool names_file(const struct pattern *pattern, const char *path)
 {
 	const char *module = pattern->status.module;
 
-	if (!module || !path)
-		return false;
-	const char *slash = strrchr(path, '/');
-
-	return g_str_has_prefix(slash && !strchr(module, '/') ? slash + 1 : path, module);
+	return module && path &&
+	       g_str_has_prefix(strchr(module, '/') ? path : path_base_name(path), module);
 }
 
 static bool covers_module(const struct pattern *pattern, const struct candidate *candidate)

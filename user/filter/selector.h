@@ -4,37 +4,7 @@
 #include "user/base/error.h"
 #include "user/filter/filter_options.h"
 #include "user/filter/place.h"
-
-enum action {
-	ACTION_FILTER = 1 << 0,	 /* -F */
-	ACTION_NOTRACE = 1 << 1, /* -N */
-	ACTION_CALLER = 1 << 2,	 /* -C */
-	ACTION_HIDE = 1 << 3,	 /* -H, or outside -L */
-	ACTION_PATCH = 1 << 4,	 /* -P; the later of -P and -U holds */
-	ACTION_UNPATCH = 1 << 5, /* -U */
-	ACTION_DEPTH = 1 << 6,
-	ACTION_TIME = 1 << 7,
-	ACTION_SIZE = 1 << 8,
-	ACTION_TRACE = 1 << 9,
-	ACTION_TRACE_ON = 1 << 10,
-	ACTION_TRACE_OFF = 1 << 11,
-	ACTION_FINISH = 1 << 12,
-	ACTION_BACKTRACE = 1 << 13,
-	ACTION_COLOR = 1 << 14,
-	ACTION_LOCATION = 1 << 15, /* only from selector_actions(): there is an -L */
-	ACTION_STACK = 1 << 16,	   /* record the stack at each call */
-	ACTION_SNAPSHOT = 1 << 17, /* save the flight recorder's contents when a call ends */
-};
-
-/* Everything the patterns say about one function. */
-struct rule {
-	unsigned actions;
-	unsigned depth;
-	uint64_t min_time_ns;
-	uint64_t snapshot_ns; /* how long a call must last to cause a snapshot */
-	uint64_t min_size;
-	const char *color; /* a static escape sequence */
-};
+#include "user/filter/trigger.h"
 
 struct candidate {
 	const char *symbol; /* as in the symbol table, so mangled */
@@ -50,17 +20,15 @@ struct pattern_status {
 	const char *name;   /* without "@..." */
 	const char *module; /* NULL if it names none */
 	const char *values; /* its words that ask for values, as "arg1/s,retval", or NULL */
-	const char
-		*remark; /* to follow "matches nothing": empty, or that it is no valid expression */
+	const char *remark; /* to append to "matches nothing"; may be empty */
 	unsigned actions;
-	bool is_name; /* and not an expression, as far as is known yet */
+	bool is_name; /* it is taken as a name and not as an expression, so far */
 	bool matched; /* by any selector_match() so far */
 };
 
 struct selector;
 MUST_CHECK struct error *selector_new(const struct filter_options *options, struct selector **out);
-/* `names` is the set of all printed names, any of which a pattern can then be, whatever it holds.
- */
+/* `names` holds all printed names. A pattern may be any of them, even one with a ; or an @. */
 MUST_CHECK struct error *selector_new_for_names(const struct filter_options *options,
 						GHashTable *names, struct selector **out);
 void selector_free(struct selector *selector);
@@ -69,8 +37,8 @@ DEFINE_AUTO(selector)
 /* The actions of all patterns together. */
 unsigned selector_actions(const struct selector *selector);
 /*
- * A pattern that is some function's name selects only the functions of that name, even if it is an
- * expression too. So show the selector all the functions of a file before matching any of them.
+ * A pattern that equals some function's name selects only the functions of that name, even if it is
+ * also an expression. So call this for all the functions of a file before matching any.
  */
 void selector_learn(struct selector *selector, const struct candidate *candidate);
 /*
@@ -80,9 +48,8 @@ void selector_learn(struct selector *selector, const struct candidate *candidate
 void selector_match(struct selector *selector, const struct candidate *candidate,
 		    struct rule *rule);
 /*
- * selector_match() takes "NAME [PLACE]" for NAME, and so tells what may match. This knows the
- * place. `label` is what views print if they add to the name, as they add a JavaScript function's
- * script.
+ * selector_match() ignores the place in "NAME [PLACE]", while this checks it. `label` is what views
+ * print if that is more than the name, such as a JavaScript function with its script.
  */
 void selector_match_at(struct selector *selector, const struct candidate *candidate,
 		       const char *label, const struct place *place, struct rule *rule);

@@ -1,4 +1,4 @@
-/* Where the patterns of an option end. Names can hold the ; and @ that part them. */
+/* Splits an option into patterns. A name can itself contain the separators ; and @. */
 #pragma once
 
 #include <glib.h>

@@ -1,11 +1,45 @@
-/* The words after the @ of a pattern. */
+/* Triggers: the actions after the @ of a pattern, and the rule that they add up to. */
 #pragma once
 
-#include "user/filter/selector.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "user/base/error.h"
+
+enum action {
+	ACTION_FILTER = 1 << 0,	 /* -F */
+	ACTION_NOTRACE = 1 << 1, /* -N */
+	ACTION_CALLER = 1 << 2,	 /* -C */
+	ACTION_HIDE = 1 << 3,	 /* -H, or outside -L */
+	ACTION_PATCH = 1 << 4,	 /* -P; the later of -P and -U wins */
+	ACTION_UNPATCH = 1 << 5, /* -U */
+	ACTION_DEPTH = 1 << 6,
+	ACTION_TIME = 1 << 7,
+	ACTION_SIZE = 1 << 8,
+	ACTION_TRACE = 1 << 9,
+	ACTION_TRACE_ON = 1 << 10,
+	ACTION_TRACE_OFF = 1 << 11,
+	ACTION_FINISH = 1 << 12,
+	ACTION_BACKTRACE = 1 << 13,
+	ACTION_COLOR = 1 << 14,
+	ACTION_LOCATION = 1 << 15, /* only from selector_actions(): there is an -L */
+	ACTION_STACK = 1 << 16,	   /* record the stack at each call */
+	ACTION_SNAPSHOT = 1 << 17, /* save the flight recorder's contents when a call ends */
+};
+
+/* Everything the patterns say about one function. */
+struct rule {
+	unsigned actions;
+	unsigned depth;
+	uint64_t min_time_ns;
+	uint64_t snapshot_ns; /* how long a call must last to cause a snapshot */
+	uint64_t min_size;
+	const char *color; /* a static escape sequence */
+};
 
 /* Adds the action that `word` names to `rule`. Sets `*is_action` to false if it names none. */
 MUST_CHECK struct error *trigger_parse(const char *word, struct rule *rule, bool *is_action);
-/* Whether it is argN, fpargN, retval or auto-args, however well formed. */
+/* Whether the word starts as argN, fpargN, retval or auto-args does, even if it is malformed. */
 bool trigger_names_values(const char *word);
-/* Adds `added` to `rule`. Where they conflict, `added` holds. */
+/* Adds `added` to `rule`. Where they conflict, `added` wins. */
 void rule_merge(struct rule *rule, const struct rule *added);

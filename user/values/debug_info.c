@@ -1,7 +1,5 @@
 #include "user/values/debug_info.h"
 
-#include <dwarf.h>
-
 #include "user/base/containers.h"
 #include "user/values/dwarf_types.h"
 
@@ -14,13 +12,6 @@
 #define NO_LOCATION (-2)
 #define NO_REGISTER (-1)
 
-/* What the unit of a function says about it. */
-struct unit {
-	unsigned dwarf_version;
-	unsigned clang_version;
-	bool is_c;
-};
-
 struct debug_info {
 	const struct abi *abi;
 	struct debug_units *units;
@@ -31,11 +22,11 @@ struct debug_info {
 /* The function being read. */
 struct reading {
 	struct debug_info *info;
-	const struct unit *unit;
 	Dwarf_Die *function;
+	unsigned dwarf_version;
+	unsigned clang_version; /* 0 for another compiler */
 	uint64_t address;
 	bool promotes_floats;
-	bool is_complete; /* no parameter so far was left out */
 	struct signature *signature;
 	int registers[MAX_VALUE_READS]; /* where each parameter is said to be on entry */
 };
@@ -54,8 +45,7 @@ static Dwarf_Die origin_of(Dwarf_Die *die)
 	return origin;
 }
 
-/* With -flto one unit holds functions of several languages, and their origins are in other units.
- */
+/* With -flto, a unit mixes languages, so the unit of the function's origin is asked first. */
 static int language_of(Dwarf_Die *function, Dwarf_Die *unit)
 {
 	Dwarf_Die origin = origin_of(function), origins_unit;
@@ -65,28 +55,27 @@ static int language_of(Dwarf_Die *function, Dwarf_Die *unit)
 	return language > 0 ? language : dwarf_srclang(unit);
 }
 
-/* False for a language with conventions of its own. */
-static bool read_unit(Dwarf_Die *function, struct unit *unit)
+/* Returns false for languages other than C and C++, which have their own conventions. */
+static bool read_unit(struct reading *reading)
 {
-	Dwarf_Die entry, *die = &entry;
+	Dwarf_Die unit, *function = reading->function;
 	Dwarf_Half version;
 
-	if (!dwarf_cu_die(function->cu, die, &version, NULL, NULL, NULL, NULL, NULL))
+	if (!dwarf_cu_die(function->cu, &unit, &version, NULL, NULL, NULL, NULL, NULL))
 		return false;
-	int language = language_of(function, die);
+	int language = language_of(function, &unit);
 	/* C17, C++17 and C++20 as well, which libdw may not know. */
 	bool is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
 		    language == DW_LANG_C11 || language == 0x2c;
 	bool is_cxx = language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
 		      language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
 		      language == 0x2a || language == 0x2b;
-	Dwarf_Attribute attribute;
-	const char *producer = dwarf_formstring(dwarf_attr(die, DW_AT_producer, &attribute));
+	const char *producer = die_string(&unit, DW_AT_producer);
 	const char *clang = producer ? strstr(producer, CLANG_PRODUCER) : NULL;
 
-	unit->dwarf_version = version;
-	unit->is_c = is_c;
-	unit->clang_version = clang ? strtoul(clang + strlen(CLANG_PRODUCER), NULL, 10) : 0;
+	reading->dwarf_version = version;
+	reading->promotes_floats = is_c && !die_flag(function, DW_AT_prototyped);
+	reading->clang_version = clang ? strtoul(clang + strlen(CLANG_PRODUCER), NULL, 10) : 0;
 	return is_c || is_cxx;
 }
 
@@ -160,11 +149,10 @@ static void read_parameter(struct reading *reading, Dwarf_Die *die)
 		return;
 	if (reading->promotes_floats && type.format == 'f')
 		type = scalar_type('f', MAX(type.abi.size, sizeof(double)));
-	if (reading->unit->clang_version && reading->info->abi->clang_skips_empty_classes &&
+	if (reading->clang_version && reading->info->abi->clang_skips_empty_classes &&
 	    type.abi.class == ABI_AGGREGATE && type.abi.size == 1 && !type.abi.field_count)
 		type.abi.size = 0;
-	reading->is_complete = reading->is_complete && signature_add(signature, &type);
-	if (reading->is_complete)
+	if (signature_add(signature, &type))
 		reading->registers[signature->count - 1] =
 			has_instance ? register_on_entry(&instance, reading->address) : NO_LOCATION;
 }
@@ -213,13 +201,12 @@ static bool is_optimised(Dwarf_Die *function)
 	       dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
 }
 
-/* Before DWARF 4 clang does not say. Only without optimisation does it keep parameters in memory.
- */
+/* Before DWARF 4 nothing marks it, but clang keeps parameters in memory only at -O0. */
 static bool clang_has_optimised(const struct reading *reading)
 {
 	bool in_memory = reading->signature->count;
 
-	if (reading->unit->dwarf_version >= FIRST_DWARF_WITH_CALL_SITES)
+	if (reading->dwarf_version >= FIRST_DWARF_WITH_CALL_SITES)
 		return is_optimised(reading->function);
 	for (unsigned i = 0; i < reading->signature->count; i++)
 		in_memory &= reading->registers[i] == NO_REGISTER ||
@@ -242,7 +229,10 @@ static bool has_other_convention(const struct reading *reading)
 
 		if (expected[i] < 0)
 			continue;
-		/* One that is assigned at once can seem misplaced. Only floats agree by chance. */
+		/*
+		 * A parameter that is assigned at once can seem misplaced, so one integer in its
+		 * usual register settles the question. Floats can agree by chance.
+		 */
 		if (said == expected[i] && said < reading->info->abi->dwarf_first_float)
 			return false;
 		differs |= said != expected[i] && (said == IN_CALLERS_FRAME ||
@@ -252,8 +242,8 @@ static bool has_other_convention(const struct reading *reading)
 }
 
 /*
- * Optimising, clang passes nothing for a parameter that is not used. If it sees every caller it
- * removes the parameter, and a result that none uses, and the function keeps its name.
+ * With optimisation, clang passes nothing for an unused parameter. If it sees every caller, it also
+ * removes that parameter and any unused result, and the function keeps its name.
  */
 static void allow_for_clang(const struct reading *reading, bool is_local)
 {
@@ -274,29 +264,18 @@ static void allow_for_clang(const struct reading *reading, bool is_local)
 	}
 	for (unsigned i = 0; signature->arguments_changed && i < signature->count; i++)
 		signature->parameters[i].is_lost = !confirmed[i];
-	signature->result_changed =
-		is_local && reading->unit->clang_version < FIRST_CLANG_WITH_NOCALL;
+	signature->result_changed = is_local && reading->clang_version < FIRST_CLANG_WITH_NOCALL;
 }
 
 bool debug_info_signature(struct debug_info *info, uint64_t address, bool is_local,
 			  struct signature *signature)
 {
-	Dwarf_Die *function;
-	struct unit its_unit, *unit = &its_unit;
+	struct reading reading = { .info = info, .address = address, .signature = signature };
 
-	debug_units_find(info->units, address, &function);
-	if (!function || !read_unit(function, unit))
+	debug_units_find(info->units, address, &reading.function);
+	if (!reading.function || !read_unit(&reading))
 		return false;
-	Dwarf_Die origin = origin_of(function);
-	struct reading reading = {
-		.info = info,
-		.unit = unit,
-		.function = function,
-		.address = address,
-		.promotes_floats = unit->is_c && !die_flag(function, DW_AT_prototyped),
-		.is_complete = true,
-		.signature = signature,
-	};
+	Dwarf_Die *function = reading.function, origin = origin_of(function);
 
 	signature_clear(signature);
 	if (die_number(function, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal) {
@@ -305,14 +284,14 @@ bool debug_info_signature(struct debug_info *info, uint64_t address, bool is_loc
 	}
 	signature->result = *dwarf_types_of(info->types, function);
 	read_parameters(&reading, &origin, false);
-	/* With -g1, every function looks like this. */
-	if (reading.is_complete && !signature->count && signature->result.format == FORMAT_VOID)
+	/* With -g1, every function seems to take and return nothing. */
+	if (!signature->is_cut && !signature->count && signature->result.format == FORMAT_VOID)
 		return false;
 	if (signature->result.format == FORMAT_UNKNOWN && info->abi->result_shifts)
 		signature->count = 0;
-	if (unit->clang_version && clang_has_optimised(&reading))
+	if (reading.clang_version && clang_has_optimised(&reading))
 		allow_for_clang(&reading, is_local);
-	if (!unit->clang_version && info->abi->has_unmarked_convention &&
+	if (!reading.clang_version && info->abi->has_unmarked_convention &&
 	    has_other_convention(&reading)) {
 		signature_clear(signature);
 		signature->arguments_changed = signature->result_changed = true;

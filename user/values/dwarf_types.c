@@ -1,6 +1,5 @@
 #include "user/values/dwarf_types.h"
 
-#include <dwarf.h>
 #include <inttypes.h>
 
 #include "user/base/containers.h"
@@ -47,31 +46,7 @@ void dwarf_types_free(struct dwarf_types *types)
 	g_free(types);
 }
 
-bool die_flag(Dwarf_Die *die, unsigned attribute)
-{
-	Dwarf_Attribute found;
-	bool flag;
-
-	return dwarf_formflag(dwarf_attr_integrate(die, attribute, &found), &flag) == 0 && flag;
-}
-
-uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t absent)
-{
-	Dwarf_Attribute found;
-	Dwarf_Word number;
-
-	return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &number) ? absent
-										      : number;
-}
-
-bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
-{
-	Dwarf_Attribute found;
-
-	return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), target);
-}
-
-/* Past typedefs and qualifiers, and into a type unit. */
+/* Follows typedefs, qualifiers and any reference to a type unit. */
 static bool peel(Dwarf_Die *die, Dwarf_Die *bare)
 {
 	if (dwarf_peel_type(die, bare))
@@ -85,7 +60,7 @@ static bool bare_type_of(Dwarf_Die *owner, Dwarf_Die *bare)
 	return die_follow(owner, DW_AT_type, bare) && peel(bare, bare);
 }
 
-/* Its leading identifier, which is safe within a spec. */
+/* Returns the name's leading identifier, which is safe to put in a uftrace spec. */
 static const char *plain_name(struct dwarf_types *types, const char *name, const char *absent)
 {
 	size_t length = name ? MIN(strspn(name, NAME_CHARACTERS), MAX_NAME_LENGTH) : 0;
@@ -104,7 +79,7 @@ static void add_field(struct value_type *type, uint64_t offset, uint64_t size, b
 
 		if (is_float && field->is_float && field->offset == offset && field->size == size)
 			return;
-		/* Integers that touch are as good as one. */
+		/* Adjacent integer fields are passed as one would be, so they are merged. */
 		if (!is_float && !field->is_float && offset >= field->offset &&
 		    offset <= field->offset + field->size) {
 			field->size = MAX(field->size, offset + size - field->offset);
@@ -195,7 +170,7 @@ static struct value_type read_base(const struct dwarf_types *types, Dwarf_Die *d
 	return size > 8 ? repeated_type(&type, size, "int128") : type;
 }
 
-/* Not the copy-on-write string of old, which has one word. libc++'s is in another namespace. */
+/* This excludes the old copy-on-write string, of one word, and libc++'s, in another namespace. */
 static bool is_std_string(const struct dwarf_types *types, Dwarf_Die *die)
 {
 	uint64_t size = STD_STRING_WORDS * types->abi->word_size + STD_STRING_BUFFER;
@@ -219,7 +194,7 @@ static struct value_type read_pointer(struct dwarf_types *types, Dwarf_Die *die)
 		return scalar_type(format, types->abi->word_size);
 	if (is_pointer && g_strcmp0(dwarf_diename(&target), "char") == 0)
 		format = 's';
-	/* A pointer may be to a string that is yet to be made. */
+	/* Only a reference is followed, since a pointer may lead to an unconstructed string. */
 	if (!is_pointer && g_strcmp0(dwarf_diename(&target), STD_STRING) == 0 &&
 	    read_cached(types, &target)->format == 'S')
 		format = 'S';
@@ -303,7 +278,7 @@ static unsigned copying_parameters(Dwarf_Die *function, Dwarf_Die *class)
 	return takes_class ? count : 0;
 }
 
-/* It copies if its other parameters have defaults, which GCC does not record. */
+/* It is a copy constructor if its other parameters have defaults, which GCC does not record. */
 static bool has_doubtful_constructor(Dwarf_Die *class)
 {
 	DIE_CHILDREN_FOREACH(child, class)
@@ -340,7 +315,7 @@ static bool must_keep_address(Dwarf_Die *class)
 	return has_deleted && !has_usable;
 }
 
-/* UINT64_MAX if it is not fixed, as that of a virtual base is not. */
+/* Returns UINT64_MAX if the offset is not a constant, as for a virtual base. */
 static uint64_t member_offset(Dwarf_Die *member)
 {
 	Dwarf_Attribute attribute;
@@ -449,7 +424,7 @@ static const struct value_type *read_cached(struct dwarf_types *types, Dwarf_Die
 
 	if (type || types->depth == MAX_TYPE_DEPTH)
 		return type ?: &unknown_type;
-	/* Unknown for now, which ends a type that contains itself. */
+	/* Caching it as unknown first ends the recursion in a type that contains itself. */
 	type = g_new0(struct value_type, 1);
 	g_hash_table_insert(types->types, die->addr, type);
 	types->depth++;

@@ -1,11 +1,11 @@
 #include "user/values/evidence.h"
 
-#include "arch/abi_code.h"
+#include "arch/common/abi_code.h"
 #include "user/base/containers.h"
 
 /*
- * Instructions read for one question. The budget shrinks once a file has used up its allowance,
- * which only happens when all of a large program is traced.
+ * How many instructions one query may read. The budget shrinks once a file has used up its
+ * allowance, which only happens when all of a large program is traced.
  */
 #define GENEROUS_BUDGET 2000
 #define FRUGAL_BUDGET 48

@@ -175,7 +175,7 @@ static const struct {
 	{ "fff", "powf fmodf atan2f" },
 };
 
-/* Their values are the same on every supported CPU. */
+/* These enums have the same values on every supported CPU. */
 static const struct {
 	char letter;
 	const char *name;

@@ -1,8 +1,7 @@
 #include "user/values/mangled.h"
 
-#include <libiberty/demangle.h>
-
 #include "user/base/containers.h"
+#include "user/binary/mangled_tree.h"
 #include "user/values/evidence.h"
 
 /* libiberty's parser recurses once for each character at worst. */
@@ -11,12 +10,6 @@
 #define MAX_TYPE_STEPS 16
 #define UNBOUNDED_REGISTERS 100
 #define ANONYMOUS_NAMESPACE "(anonymous namespace)"
-
-#define LEFT(node) ((node)->u.s_binary.left)
-#define RIGHT(node) ((node)->u.s_binary.right)
-#define IS(node, kind) ((node) && (node)->type == DEMANGLE_COMPONENT_##kind)
-
-typedef struct demangle_component component;
 
 enum answer {
 	NO,
@@ -82,12 +75,6 @@ static bool is_named(const component *node, const char *name)
 	       memcmp(node->u.s_name.s, name, strlen(name)) == 0;
 }
 
-static bool qualifies_this(const component *node)
-{
-	return IS(node, CONST_THIS) || IS(node, VOLATILE_THIS) || IS(node, RESTRICT_THIS) ||
-	       IS(node, REFERENCE_THIS) || IS(node, RVALUE_REFERENCE_THIS);
-}
-
 /* The components are in `*memory`. */
 static bool parse(const char *symbol, void **memory, struct declaration *out)
 {
@@ -96,9 +83,7 @@ static bool parse(const char *symbol, void **memory, struct declaration *out)
 				  : cplus_demangle_v3_components(symbol, DMGL_PARAMS, memory);
 
 	*out = (struct declaration){ 0 };
-	for (; IS(node, THUNK) || IS(node, VIRTUAL_THUNK) || IS(node, COVARIANT_THUNK) ||
-	       IS(node, CLONE);
-	     node = LEFT(node))
+	for (; is_thunk(node) || IS(node, CLONE); node = LEFT(node))
 		out->is_member |= !IS(node, CLONE);
 	if (!IS(node, TYPED_NAME) || !IS(RIGHT(node), FUNCTION_TYPE))
 		return false;
@@ -184,18 +169,13 @@ static bool is_namespace(struct mangled_names *names, const component *scope)
 static component *bare_type(const struct declaration *declaration, component *node)
 {
 	for (unsigned step = 0; step < MAX_TYPE_STEPS; step++) {
-		if (IS(node, TEMPLATE_PARAM)) {
-			component *argument = declaration->template_arguments;
-
-			for (long i = node->u.s_number.number;
-			     i > 0 && IS(argument, TEMPLATE_ARGLIST); i--)
-				argument = RIGHT(argument);
-			node = IS(argument, TEMPLATE_ARGLIST) ? LEFT(argument) : NULL;
-		} else if (IS(node, CONST) || IS(node, VOLATILE) || IS(node, RESTRICT)) {
+		if (IS(node, TEMPLATE_PARAM))
+			node = template_argument(declaration->template_arguments,
+						 node->u.s_number.number);
+		else if (IS(node, CONST) || IS(node, VOLATILE) || IS(node, RESTRICT))
 			node = LEFT(node);
-		} else {
+		else
 			return node;
-		}
 	}
 	return NULL;
 }
@@ -269,7 +249,6 @@ static unsigned add_parameters(struct mangled_names *names, const struct declara
 			       struct signature *signature)
 {
 	unsigned registers = 0;
-	bool is_complete = true;
 
 	for (component *list = declaration->parameters; IS(list, ARGLIST) && LEFT(list);
 	     list = RIGHT(list)) {
@@ -279,7 +258,7 @@ static unsigned add_parameters(struct mangled_names *names, const struct declara
 		signature->is_variadic =
 			IS(node, BUILTIN_TYPE) &&
 			g_str_equal(spelling(names, node, node->u.s_builtin.type), "...");
-		is_complete = is_complete && signature_add(signature, &type);
+		signature_add(signature, &type);
 		/* An unknown class takes two, and on some CPUs one more to align them. */
 		if (signature->is_variadic || IS(node, PACK_EXPANSION))
 			registers += UNBOUNDED_REGISTERS;
@@ -289,7 +268,10 @@ static unsigned add_parameters(struct mangled_names *names, const struct declara
 	return registers;
 }
 
-/* Without virtual bases, a constructor's two forms are the same code. With them, one takes more. */
+/*
+ * Whether a constructor may take a hidden VTT argument. It does if the class has virtual bases.
+ * Without those, its two forms are aliases of the same code.
+ */
 static bool may_take_table_of_bases(const struct mangled_names *names, const component *name,
 				    uint64_t address)
 {
@@ -305,7 +287,7 @@ static bool may_take_table_of_bases(const struct mangled_names *names, const com
 	return true;
 }
 
-/* Whether it takes `this`. Sets the result where the name tells it. */
+/* Returns whether the function takes `this`. Sets `*result` if the name gives its type. */
 static enum answer read_name(struct mangled_names *names, const struct declaration *declaration,
 			     struct value_type *result)
 {

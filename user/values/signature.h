@@ -1,7 +1,7 @@
 /* A function's types, from whichever source knows them. */
 #pragma once
 
-#include "arch/abi.h"
+#include "arch/common/abi.h"
 
 /* Formats are uftrace's letters. */
 #define FORMAT_UNKNOWN '\0'
@@ -22,9 +22,9 @@ struct parameter {
 };
 
 struct signature {
-	struct value_type
-		result; /* of unknown format, it still says if there is a hidden pointer */
+	struct value_type result; /* even if unknown, it tells of a hidden pointer */
 	bool is_variadic;
+	bool is_cut; /* a parameter was left out, so the places of later ones are not known */
 	bool arguments_changed; /* by the compiler, from those of the source */
 	bool result_changed;
 	unsigned count; /* the leading parameters whose places are certain */
@@ -39,7 +39,7 @@ static inline struct value_type scalar_type(char format, unsigned size)
 				    .is_signed = format == 'i' };
 }
 
-/* libstdc++'s, passed by value. */
+/* libstdc++'s std::string, passed by value. */
 static inline struct value_type std_string_type(void)
 {
 	return (struct value_type){ .abi.class = ABI_NONTRIVIAL, .format = 'S' };
@@ -50,12 +50,12 @@ static inline void signature_clear(struct signature *signature)
 	__builtin_memset(signature, 0, offsetof(struct signature, parameters));
 }
 
-/* False if the type is unknown or there is no room, so that no later parameter may be added. */
+/* Returns false, as all later calls then do, if the type is unknown or there is no room. */
 static inline bool signature_add(struct signature *signature, const struct value_type *type)
 {
-	if (type->format == FORMAT_UNKNOWN || type->format == FORMAT_VOID ||
-	    signature->count == MAX_VALUE_READS)
-		return false;
-	signature->parameters[signature->count++] = (struct parameter){ .type = *type };
-	return true;
+	signature->is_cut |= type->format == FORMAT_UNKNOWN || type->format == FORMAT_VOID ||
+			     signature->count == MAX_VALUE_READS;
+	if (!signature->is_cut)
+		signature->parameters[signature->count++] = (struct parameter){ .type = *type };
+	return !signature->is_cut;
 }

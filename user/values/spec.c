@@ -1,5 +1,6 @@
 #include "user/values/spec.h"
 
+#include "arch/arch.h"
 #include "user/base/containers.h"
 #include "user/base/units.h"
 
@@ -65,7 +66,7 @@ static struct error *parse_location(const char *text, GStringChunk *strings,
 		spec->stack_slot = slot;
 		return NULL;
 	}
-	if (abi_is_register(name)) {
+	if (arch_any_has_register(name)) {
 		spec->register_name = g_string_chunk_insert_const(strings, name);
 		return NULL;
 	}

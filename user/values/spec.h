@@ -29,6 +29,6 @@ MUST_CHECK struct error *given_spec_parse(const char *word, GStringChunk *string
 /* Appends it to an array of them, or replaces the one for the same value. */
 void given_spec_merge(GArray *specs, const struct given_spec *spec);
 struct value_type given_spec_type(const struct given_spec *spec, const struct abi *abi);
-/* Where it is. Those that are not in `specs` are taken to be words and doubles. */
+/* Locates the value. Earlier arguments that `specs` lacks are taken to be words or doubles. */
 void given_spec_place(const struct given_spec *spec, const GArray *specs, const struct abi *abi,
 		      struct abi_place *place);

@@ -6,7 +6,7 @@
 #include "user/filter/selector.h"
 #include "user/values/debug_info.h"
 #include "user/values/libc.h"
-#include "user/values/list.h"
+#include "user/values/list_store.h"
 #include "user/values/mangled.h"
 #include "user/values/spec.h"
 
@@ -142,7 +142,7 @@ struct module_values *module_values_new(struct values *values, const struct bina
 	struct module_values *module = g_new0(struct module_values, 1);
 
 	module->values = values;
-	module->abi = abi_for_elf(binary->arch->elf_machine);
+	module->abi = binary->arch->abi;
 	module->binary = binary;
 	module->symtab = symtab;
 	module->units = units;
@@ -163,8 +163,7 @@ void module_values_free(struct module_values *module)
 
 static bool mentions_clang(Elf *elf)
 {
-	GElf_Shdr header;
-	Elf_Data *data = elf ? elf_getdata(elf_find_section(elf, ".comment", &header), NULL) : NULL;
+	Elf_Data *data = elf_section_data(elf, ".comment");
 
 	return data && data->d_buf && memmem(data->d_buf, data->d_size, "clang", strlen("clang"));
 }
@@ -228,7 +227,7 @@ static void find_signature(struct module_values *module, const struct value_quer
 	}
 	owner = owner ?: module;
 	load(owner);
-	/* The table knows which of a C function's char pointers are strings, and DWARF does not. */
+	/* libc.c's table knows which char pointers are strings, and DWARF does not. */
 	if (!is_mangled && may_be_libc && (query->is_import || !is_local) &&
 	    libc_signature(query->symbol, module->abi, signature))
 		return;
@@ -238,8 +237,7 @@ static void find_signature(struct module_values *module, const struct value_quer
 	if (is_mangled && !(is_local && owner->has_clang_code) &&
 	    mangled_signature(owner->mangled_names, query->symbol, symbol ? query->address : 0,
 			      signature)) {
-		/* Nor does it pass what a function in the same file does not use, unless that is
-		 * weak. */
+		/* clang passes no unused argument to a global function of the same file. */
 		if (owner == module && owner->has_clang_code && symbol &&
 		    symbol->binding == STB_GLOBAL)
 			mangled_keep_used(owner->mangled_names, query->address, signature);
@@ -257,9 +255,8 @@ static void explain_signature(struct module_values *module, const struct value_q
 	g_autofree char *in_rust = rust_name(query->symbol, true);
 	Dwarf_Die *function;
 
-	if (in_rust ||
-	    (has_own_convention(query->symbol) &&
-	     elf_find_section(module->binary->elf, ".go.buildinfo", &(GElf_Shdr){ 0 }))) {
+	if (in_rust || (has_own_convention(query->symbol) &&
+			elf_has_section(module->binary->elf, ".go.buildinfo"))) {
 		warn_missing(
 			"the %s functions of %s have no fixed calling convention, so their values are not found automatically; name registers, as in -A FUNC@arg1%%REGISTER",
 			in_rust ? "Rust" : "Go", file);
@@ -306,7 +303,7 @@ static const struct value_list *automatic_list(const struct module_values *modul
 	return list_end(lists);
 }
 
-/* An enum that nothing defines is a number. */
+/* An enum that neither DWARF nor the C library's table defines is shown as a number. */
 static void define_enum(struct module_values *module, const char *name, struct value_type *type)
 {
 	load(module);

@@ -18,13 +18,6 @@
 #define DOWNLOADED "the file from debuginfod"
 #define MAX_MINI_DEBUG_BYTES (256 << 20)
 
-struct debug_file {
-	Elf *elf;
-	int fd;
-	char *path;
-	void *memory;
-};
-
 void debug_file_free(struct debug_file *file)
 {
 	if (!file)
@@ -37,22 +30,9 @@ void debug_file_free(struct debug_file *file)
 }
 DEFINE_AUTO(debug_file)
 
-Elf *debug_file_elf(const struct debug_file *file)
-{
-	return file->elf;
-}
-
-const char *debug_file_path(const struct debug_file *file)
-{
-	return file->path ?: "";
-}
-
 bool elf_has_dwarf(Elf *elf)
 {
-	GElf_Shdr header;
-
-	return elf_find_section(elf, ".debug_info", &header) ||
-	       elf_find_section(elf, ".zdebug_info", &header);
+	return elf_has_section(elf, ".debug_info") || elf_has_section(elf, ".zdebug_info");
 }
 
 /* Takes `fd` over. NULL unless it is an ELF file. */
@@ -82,14 +62,20 @@ static uint32_t checksum(int fd)
 	return sum;
 }
 
+static bool has_build_id(const struct debug_file *file, const char *wanted)
+{
+	g_autofree char *build_id = file ? elf_build_id(file->elf) : NULL;
+
+	return g_strcmp0(build_id, wanted) == 0;
+}
+
 static bool is_same_build(const struct binary *binary, const struct debug_file *file,
 			  bool named_by_user)
 {
-	g_autofree char *build_id = elf_build_id(file->elf);
 	GElf_Word wanted_sum;
 
 	if (binary->build_id)
-		return g_strcmp0(build_id, binary->build_id) == 0;
+		return has_build_id(file, binary->build_id);
 	if (!dwelf_elf_gnu_debuglink(binary->elf, &wanted_sum))
 		return named_by_user;
 	return checksum(file->fd) == wanted_sum;
@@ -232,9 +218,7 @@ static int download(const char *build_id)
 
 static struct debug_file *unpack_mini_debug_info(const struct binary *binary)
 {
-	GElf_Shdr header;
-	Elf_Data *packed =
-		elf_getdata(elf_find_section(binary->elf, ".gnu_debugdata", &header), NULL);
+	Elf_Data *packed = elf_section_data(binary->elf, ".gnu_debugdata");
 
 	for (size_t capacity = 1 << 20; packed && capacity <= MAX_MINI_DEBUG_BYTES; capacity *= 4) {
 		g_autofree uint8_t *memory = g_malloc(capacity);
@@ -251,6 +235,7 @@ static struct debug_file *unpack_mini_debug_info(const struct binary *binary)
 		struct debug_file *file = g_new0(struct debug_file, 1);
 
 		file->fd = -1;
+		file->path = g_strdup("");
 		file->memory = TAKE(memory);
 		file->elf = elf_memory(file->memory, size);
 		return file;
@@ -264,28 +249,17 @@ struct debug_file *debug_file_find(const struct binary *binary, const struct deb
 	struct debug_file *file =
 		search->directory ? find_in_directory(binary, search->directory) : NULL;
 
-	if (!file && search->directory && add_sym_file(binary, search->directory, symtab))
+	if (!file && symtab && search->directory && add_sym_file(binary, search->directory, symtab))
 		return NULL;
 	if (!file)
 		file = find_installed(binary, search->root_fd);
 	if (!file)
 		file = try_descriptor(binary, download(binary->build_id), DOWNLOADED, false);
-	if (!file)
+	if (!file && symtab)
 		file = unpack_mini_debug_info(binary);
-	if (file)
+	if (file && symtab)
 		symtab_add_elf(symtab, binary, file->elf);
 	return file;
-}
-
-struct debug_file *debug_file_find_dwarf(const struct binary *binary,
-					 const struct debug_search *search)
-{
-	struct debug_file *file =
-		search->directory ? find_in_directory(binary, search->directory) : NULL;
-
-	if (!file)
-		file = find_installed(binary, search->root_fd);
-	return file ?: try_descriptor(binary, download(binary->build_id), DOWNLOADED, false);
 }
 
 static void add_file(GPtrArray *files, int root_fd, const char *directory, const char *name)
@@ -309,13 +283,6 @@ GPtrArray *debug_files_named(const struct binary *binary, const struct debug_sea
 	add_file(files, search->root_fd, beside, path);
 	add_file(files, search->root_fd, beside, path_base_name(path));
 	return files;
-}
-
-static bool has_build_id(const struct debug_file *file, const char *wanted)
-{
-	g_autofree char *build_id = file ? elf_build_id(file->elf) : NULL;
-
-	return g_strcmp0(build_id, wanted) == 0;
 }
 
 struct debug_file *debug_file_find_supplement(const struct binary *binary,

@@ -8,18 +8,22 @@ struct debug_search {
 	const char *directory; /* --with-syms, or NULL */
 };
 
-struct debug_file;
+/* Read-only for its users. */
+struct debug_file {
+	Elf *elf;
+	int fd;
+	char *path;   /* empty for MiniDebugInfo */
+	void *memory; /* what MiniDebugInfo was unpacked into */
+};
 
 /*
  * Tries --with-syms, the build-id and debuglink paths in the target's root and in ours, debuginfod
  * if DEBUGINFOD_URLS is set, and MiniDebugInfo. A file of another build is passed over. Adds what
- * it finds to `symtab`, and returns what must outlive that table, or NULL.
+ * it finds to `symtab`, and returns what must outlive that table, or NULL. With no `symtab`
+ * it tries only the places that can hold DWARF.
  */
 struct debug_file *debug_file_find(const struct binary *binary, const struct debug_search *search,
 				   struct symtab *symtab);
-/* The same search, for the DWARF of a file that kept its symbols. */
-struct debug_file *debug_file_find_dwarf(const struct binary *binary,
-					 const struct debug_search *search);
 /* The file that dwz made for several programs to share, by its path or its build id, or NULL. */
 struct debug_file *debug_file_find_supplement(const struct binary *binary,
 					      const struct debug_search *search, const char *path,
@@ -32,8 +36,6 @@ struct debug_file *debug_file_find_supplement(const struct binary *binary,
 GPtrArray *debug_files_named(const struct binary *binary, const struct debug_search *search,
 			     const char *path);
 void debug_file_free(struct debug_file *file);
-Elf *debug_file_elf(const struct debug_file *file);
-const char *debug_file_path(const struct debug_file *file);
 
 bool elf_has_dwarf(Elf *elf);
 /* Warns that functions of these files are shown by their addresses. */

@@ -18,6 +18,5 @@ GHashTable *debug_sections_new(void);
 MUST_CHECK struct error *debug_sections_read(GHashTable *sections, Elf *elf, const char *suffix);
 /* Sets `*fd` to a new file in memory. */
 MUST_CHECK struct error *debug_sections_write(GHashTable *sections, int *fd);
-/* Whether any is compressed with zstd, which libelf reads only from 0.189 on, and not in all
- * builds. */
+/* Whether any section uses zstd, which only some builds of libelf 0.189 and later can read. */
 bool debug_sections_use_zstd(Elf *elf);

@@ -1,11 +1,11 @@
 #include "user/binary/debug/debug_units.h"
 
-#include <dwarf.h>
 #include <fcntl.h>
 #include <string.h>
 
 #include "user/base/containers.h"
 #include "user/base/warnings.h"
+#include "user/binary/debug/die.h"
 #include "user/binary/debug/dwarf_file.h"
 
 #define MAX_NESTING 64
@@ -135,16 +135,16 @@ static void load(struct debug_units *units)
 	if (!elf_has_dwarf(units->binary->elf)) {
 		/* strip --strip-debug leaves the symbols, so nothing has looked for the rest. */
 		if (!units->searched && !units->may_lack_dwarf)
-			units->found_later = debug_file_find_dwarf(units->binary, &units->search);
+			units->found_later = debug_file_find(units->binary, &units->search, NULL);
 		separate = units->found ?: units->found_later;
-		if (!separate || !elf_has_dwarf(debug_file_elf(separate)))
+		if (!separate || !elf_has_dwarf(separate->elf))
 			return;
 	}
-	units->elf = separate ? debug_file_elf(separate) : units->binary->elf;
+	units->elf = separate ? separate->elf : units->binary->elf;
 	AUTO(error)
-	struct error *err = dwarf_file_new(
-		units->elf, separate ? debug_file_path(separate) : units->binary->path,
-		units->binary, &units->search, &units->file);
+	struct error *err =
+		dwarf_file_new(units->elf, separate ? separate->path : units->binary->path,
+			       units->binary, &units->search, &units->file);
 
 	if (err)
 		warn_missing(
@@ -229,9 +229,7 @@ static void read_unit(struct debug_units *units, struct unit *unit)
 	}
 	if (!add_functions(unit, &public->die, 0))
 		warn_damaged(units);
-	const char *producer =
-		dwarf_formstring(dwarf_attr(&public->die, DW_AT_producer, &(Dwarf_Attribute){ 0 }))
-			?: "";
+	const char *producer = die_string(&public->die, DW_AT_producer) ?: "";
 
 	/* A unit of functions that take and return nothing has no types either. */
 	public->lacks_types = !unit->has_types &&
@@ -264,12 +262,10 @@ const struct debug_unit *debug_units_find(struct debug_units *units, uint64_t ad
 
 static void append_units(GArray *dies, Dwarf *dwarf)
 {
-	Dwarf_Die die;
-
-	for (Dwarf_CU *next = NULL;
-	     dwarf_get_units(dwarf, next, &next, NULL, NULL, &die, NULL) == 0;) {
-		if (die.addr)
-			g_array_append_val(dies, die);
+	UNITS_FOREACH(unit, dwarf)
+	{
+		if (unit.die.addr)
+			g_array_append_val(dies, unit.die);
 	}
 }
 

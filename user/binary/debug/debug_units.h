@@ -24,10 +24,9 @@ struct debug_units *debug_units_new(const struct binary *binary, const struct de
 				    bool may_lack_dwarf);
 void debug_units_free(struct debug_units *units);
 
-/* If the file has no DWARF, warns that therefore `consequence`. */
+/* If the file has no DWARF, warns of that and of its `consequence`. */
 void debug_units_expect(struct debug_units *units, const char *consequence);
-/* The unit whose code holds `address`, or NULL. `*function` is the one that starts there, or NULL.
- */
+/* Returns the unit that covers `address`, or NULL. `*function` starts there, or is NULL. */
 const struct debug_unit *debug_units_find(struct debug_units *units, uint64_t address,
 					  Dwarf_Die **function);
 /* The entries of all units, type units too, as an array of Dwarf_Die for g_array_unref(). */

@@ -1,25 +1,19 @@
 #include "user/binary/debug/dwarf_file.h"
 
-#include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <string.h>
 
 #include "user/binary/debug/debug_sections.h"
-
-static bool has_section(Elf *elf, const char *name)
-{
-	return elf_find_section(elf, name, &(GElf_Shdr){ 0 });
-}
+#include "user/binary/debug/die.h"
 
 static bool has_skeletons(Dwarf *dwarf)
 {
-	uint8_t type = 0;
-
-	for (Dwarf_CU *unit = NULL;
-	     type != DW_UT_skeleton &&
-	     dwarf_get_units(dwarf, unit, &unit, NULL, &type, NULL, NULL) == 0;)
-		continue;
-	return type == DW_UT_skeleton;
+	UNITS_FOREACH(unit, dwarf)
+	{
+		if (unit.type == DW_UT_skeleton)
+			return true;
+	}
+	return false;
 }
 
 static struct error *open_copy(struct dwarf_file *file, Elf *elf)
@@ -40,7 +34,7 @@ static struct error *open_copy(struct dwarf_file *file, Elf *elf)
 static struct error *open_dwarf(struct dwarf_file *file, Elf *elf)
 {
 	/* libdw follows a DW_FORM_ref_sup4 into the wrong file, which would give wrong types. */
-	if (has_section(elf, ".debug_sup"))
+	if (elf_has_section(elf, ".debug_sup"))
 		return error_hint(error_new("it has a .debug_sup section"),
 				  "run dwz without --dwarf-5");
 	if (!debug_sections_use_zstd(elf))
@@ -56,8 +50,7 @@ static struct error *open_supplement(struct dwarf_file *file, Elf *elf, const ch
 				     const struct binary *binary, const struct debug_search *search)
 {
 	/* It holds a path and then a build id. */
-	const Elf_Data *link =
-		elf_getdata(elf_find_section(elf, ".gnu_debugaltlink", &(GElf_Shdr){ 0 }), NULL);
+	const Elf_Data *link = elf_section_data(elf, ".gnu_debugaltlink");
 	const char *name = link ? link->d_buf : NULL;
 	const char *end = name ? memchr(name, '\0', link->d_size) : NULL;
 
@@ -75,9 +68,9 @@ static struct error *open_supplement(struct dwarf_file *file, Elf *elf, const ch
 			error_new("dwz moved a part to %s, which is missing or for another build",
 				  name),
 			"install that file, or put it in --with-syms");
-	Elf *other = debug_file_elf(file->supplement_file);
+	Elf *other = file->supplement_file->elf;
 
-	if (has_section(other, ".gnu_debugaltlink"))
+	if (elf_has_section(other, ".gnu_debugaltlink"))
 		return error_new("%s refers to yet another file", name);
 	file->supplement = g_new0(struct dwarf_file, 1);
 	TRY(open_dwarf(file->supplement, other));
@@ -90,15 +83,12 @@ static struct error *open_supplement(struct dwarf_file *file, Elf *elf, const ch
 static struct error *redirect_skeletons(struct dwarf_file *file, const struct binary *binary,
 					const struct debug_search *search)
 {
-	Dwarf_Die die;
-	uint8_t type;
-
-	for (Dwarf_CU *unit = NULL; file->copy && dwarf_get_units(file->dwarf, unit, &unit, NULL,
-								  &type, &die, NULL) == 0;) {
-		if (type != DW_UT_skeleton)
+	UNITS_FOREACH(unit, file->copy ? file->dwarf : NULL)
+	{
+		if (unit.type != DW_UT_skeleton)
 			continue;
 		file->split = file->split ?: split_dwarf_new(file->copy, binary, search);
-		if (!split_dwarf_redirect(file->split, &die))
+		if (!split_dwarf_redirect(file->split, &unit.die))
 			return error_new("a unit names its .dwo file in an unknown way");
 	}
 	return NULL;
@@ -113,7 +103,7 @@ struct error *dwarf_file_new(Elf *elf, const char *path, const struct binary *bi
 
 	TRY(open_dwarf(file, elf));
 	/* libdw takes other names for that section too. */
-	if (has_section(elf, ".gnu_debugaltlink") ||
+	if (elf_has_section(elf, ".gnu_debugaltlink") ||
 	    dwelf_dwarf_gnu_debugaltlink(file->dwarf, &link, &link_id))
 		TRY(open_supplement(file, elf, path, binary, search));
 	TRY(redirect_skeletons(file, binary, search));

@@ -52,27 +52,16 @@ static uint64_t find_row(GBytes *index, const struct index_header *header, uint6
 	return 0;
 }
 
-/* NULL for one that says nothing about functions. */
-static const char *section_name(unsigned version, uint64_t column)
-{
-	switch (column) {
-	case 1:
-		return ".debug_info.dwo";
-	case 3:
-		return ".debug_abbrev.dwo";
-	case 5:
-		return version == GNU_VERSION ? ".debug_loc.dwo" : ".debug_loclists.dwo";
-	case 6:
-		return STRING_OFFSETS;
-	case 8:
-		return version == GNU_VERSION ? NULL : ".debug_rnglists.dwo";
-	default:
-		return NULL;
-	}
-}
+/* By DW_SECT_ number, in GNU's version and in DWARF 5. The rest say nothing about functions. */
+static const char *const section_names[][2] = {
+	[1] = { ".debug_info.dwo", ".debug_info.dwo" },
+	[3] = { ".debug_abbrev.dwo", ".debug_abbrev.dwo" },
+	[5] = { ".debug_loc.dwo", ".debug_loclists.dwo" },
+	[6] = { STRING_OFFSETS, STRING_OFFSETS },
+	[8] = { NULL, ".debug_rnglists.dwo" },
+};
 
-/* All units share the package's strings. Each gets only its own, or memory would be their product.
- */
+/* Copies only the unit's own strings. A copy of all for each unit would take too much memory. */
 static bool add_strings(GHashTable *unit, GBytes *all, size_t header_size, unsigned offset_size)
 {
 	GBytes *shared_offsets = g_hash_table_lookup(unit, STRING_OFFSETS);
@@ -112,7 +101,10 @@ GHashTable *dwarf_package_unit(GHashTable *package, uint64_t id, unsigned offset
 	uint64_t columns = sizeof(header) + UINT64_C(12) * header.slots;
 
 	for (uint64_t cell = columns; cell < columns + row_bytes; cell += 4) {
-		const char *name = section_name(header.version, number_at(index, cell, 4));
+		uint64_t kind = number_at(index, cell, 4);
+		const char *name = kind < G_N_ELEMENTS(section_names)
+					   ? section_names[kind][header.version != GNU_VERSION]
+					   : NULL;
 		uint64_t offset = number_at(index, cell + row * row_bytes, 4);
 		uint64_t size = number_at(index, cell + (header.rows + row) * row_bytes, 4);
 		GBytes *whole = name ? g_hash_table_lookup(package, name) : NULL;

@@ -1,8 +1,7 @@
 #include "user/binary/debug/inlined.h"
 
-#include <dwarf.h>
-
 #include "user/base/containers.h"
+#include "user/binary/debug/die.h"
 #include "user/binary/debug/dwarf_file.h"
 
 /* A walk through more than this would hold up the end of a recording. */
@@ -42,11 +41,10 @@ static void count_copy(const struct search *search, Dwarf_Die *copy, Dwarf_Die *
 static void search_children(const struct search *search, Dwarf_Die *parent, Dwarf_Die *host,
 			    unsigned nesting)
 {
-	Dwarf_Die die;
-
-	if (nesting > MAX_NESTING || dwarf_child(parent, &die))
+	if (nesting > MAX_NESTING)
 		return;
-	do {
+	DIE_CHILDREN_FOREACH(die, parent)
+	{
 		int tag = dwarf_tag(&die);
 
 		if (tag == DW_TAG_inlined_subroutine)
@@ -55,7 +53,7 @@ static void search_children(const struct search *search, Dwarf_Die *parent, Dwar
 			search_children(search, &die, &die, nesting + 1);
 		else if (tag == DW_TAG_lexical_block || tag == DW_TAG_namespace)
 			search_children(search, &die, host, nesting + 1);
-	} while (dwarf_siblingof(&die, &die) == 0);
+	}
 }
 
 static bool defines_any(Dwarf_Die *unit, GHashTable *wanted)
@@ -71,24 +69,20 @@ GHashTable *inlined_copies_count(const struct binary *binary, const struct debug
 				 GHashTable *wanted)
 {
 	struct search search = { wanted, g_hash_table_new(g_str_hash, g_str_equal) };
-	Elf *elf = debug_file ? debug_file_elf(debug_file) : binary->elf;
+	Elf *elf = debug_file ? debug_file->elf : binary->elf;
 	struct debug_search where = { .root_fd = -1 };
 	AUTO(dwarf_file) struct dwarf_file *file = NULL;
 	GElf_Shdr header;
 
 	/* Nobody asked for debug information, so what cannot be read is worth no warning. */
 	if (elf_find_section(elf, ".debug_info", &header))
-		error_free(dwarf_file_new(elf,
-					  debug_file ? debug_file_path(debug_file) : binary->path,
-					  binary, &where, &file));
-	Dwarf_Die unit;
-	uint8_t type;
-
-	for (Dwarf_CU *next = NULL;
-	     file && dwarf_get_units(file->dwarf, next, &next, NULL, &type, &unit, NULL) == 0;) {
-		if (type == DW_UT_compile &&
-		    (header.sh_size <= MAX_BYTES_FOR_ALL_UNITS || defines_any(&unit, wanted)))
-			search_children(&search, &unit, NULL, 0);
+		error_free(dwarf_file_new(elf, debug_file ? debug_file->path : binary->path, binary,
+					  &where, &file));
+	UNITS_FOREACH(unit, file ? file->dwarf : NULL)
+	{
+		if (unit.type == DW_UT_compile &&
+		    (header.sh_size <= MAX_BYTES_FOR_ALL_UNITS || defines_any(&unit.die, wanted)))
+			search_children(&search, &unit.die, NULL, 0);
 	}
 	return search.counts;
 }

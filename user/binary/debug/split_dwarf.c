@@ -1,17 +1,17 @@
 #include "user/binary/debug/split_dwarf.h"
 
-#include <dwarf.h>
 #include <string.h>
 
 #include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/base/warnings.h"
 #include "user/binary/debug/debug_sections.h"
+#include "user/binary/debug/die.h"
 #include "user/binary/debug/dwarf_package.h"
 
 #define STRINGS ".debug_str"
 #define PATH_BYTES 32
-/* Absolute, so that libdw tries no other path, and no file. */
+/* This names no file, and is absolute so that libdw tries no other directory. */
 #define NO_PATH "/"
 
 struct split_dwarf {
@@ -38,11 +38,6 @@ void split_dwarf_reserve(GHashTable *sections)
 			    g_bytes_new_take(longer, size + 1 + PATH_BYTES));
 }
 
-static Elf_Data *section_data(Elf *elf, const char *name)
-{
-	return elf_getdata(elf_find_section(elf, name, &(GElf_Shdr){ 0 }), NULL);
-}
-
 static void open_package(struct split_dwarf *split)
 {
 	g_autofree char *path = g_strconcat(split->binary->path, ".dwp", NULL);
@@ -53,8 +48,7 @@ static void open_package(struct split_dwarf *split)
 		return;
 	split->package_file = g_ptr_array_steal_index(files, 0);
 	AUTO(error)
-	struct error *err =
-		debug_sections_read(split->package, debug_file_elf(split->package_file), "");
+	struct error *err = debug_sections_read(split->package, split->package_file->elf, "");
 
 	if (err)
 		warn_missing("cannot read %s: %s", path, error_text(err));
@@ -71,8 +65,8 @@ struct split_dwarf *split_dwarf_new(Elf *copy, const struct binary *binary,
 
 	split->binary = binary;
 	split->search = search;
-	split->strings = section_data(copy, STRINGS);
-	split->string_offsets = section_data(copy, ".debug_str_offsets");
+	split->strings = elf_section_data(copy, STRINGS);
+	split->string_offsets = elf_section_data(copy, ".debug_str_offsets");
 	split->path = (char *)split->strings->d_buf + split->strings->d_size - PATH_BYTES;
 	split->names = table_new(NULL);
 	g_strlcpy(split->path, NO_PATH, PATH_BYTES);
@@ -94,12 +88,10 @@ static void *find_offset(const struct split_dwarf *split, Dwarf_Die *skeleton,
 			 Dwarf_Attribute *attribute, unsigned size)
 {
 	uint64_t offset = (uintptr_t)dwarf_formstring(attribute) - (uintptr_t)split->strings->d_buf;
-	Dwarf_Attribute base;
-	Dwarf_Word at = 0;
+	Dwarf_Word at = die_number(skeleton, DW_AT_str_offsets_base, 0);
 
 	if (dwarf_whatform(attribute) == DW_FORM_strp)
 		return attribute->valp;
-	dwarf_formudata(dwarf_attr(skeleton, DW_AT_str_offsets_base, &base), &at);
 	for (const Elf_Data *table = split->string_offsets;
 	     table && at < table->d_size && size <= table->d_size - at; at += size) {
 		if (memcmp((char *)table->d_buf + at, &offset, size) == 0)
@@ -141,13 +133,11 @@ static bool has_unit(int fd, uint64_t id)
 {
 	Dwarf *dwarf = dwarf_begin(fd, DWARF_C_READ);
 	uint64_t found = ~id;
-	uint8_t type;
 
-	for (Dwarf_CU *unit = NULL;
-	     dwarf && found != id &&
-	     dwarf_get_units(dwarf, unit, &unit, NULL, &type, NULL, NULL) == 0;) {
-		if (type == DW_UT_split_compile)
-			dwarf_cu_info(unit, NULL, NULL, NULL, NULL, &found, NULL, NULL);
+	UNITS_FOREACH(unit, dwarf)
+	{
+		if (unit.type == DW_UT_split_compile && found != id)
+			dwarf_cu_info(unit.cu, NULL, NULL, NULL, NULL, &found, NULL, NULL);
 	}
 	dwarf_end(dwarf);
 	return found == id;
@@ -173,8 +163,7 @@ static bool join_sections(struct split_dwarf *split, GHashTable *sections, Dwarf
 bool split_dwarf_join(struct split_dwarf *split, Dwarf_Die *skeleton, Dwarf_Die *unit)
 {
 	const char *name = g_hash_table_lookup(split->names, skeleton->cu);
-	const char *directory =
-		dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &(Dwarf_Attribute){ 0 }));
+	const char *directory = die_string(skeleton, DW_AT_comp_dir);
 	g_autofree char *path =
 		g_build_filename(*name == '/' || !directory ? "" : directory, name, NULL);
 	g_autoptr(GPtrArray) files = debug_files_named(split->binary, split->search, path);
@@ -185,7 +174,7 @@ bool split_dwarf_join(struct split_dwarf *split, Dwarf_Die *skeleton, Dwarf_Die 
 	POINTERS_FOREACH (struct debug_file, file, files) {
 		g_autoptr(GHashTable) sections = debug_sections_new();
 		AUTO(error)
-		struct error *err = debug_sections_read(sections, debug_file_elf(file), ".dwo");
+		struct error *err = debug_sections_read(sections, file->elf, ".dwo");
 
 		if (!err && join_sections(split, sections, skeleton, id, unit))
 			return true;

@@ -18,8 +18,7 @@ struct split_dwarf *split_dwarf_new(Elf *copy, const struct binary *binary,
 				    const struct debug_search *search);
 void split_dwarf_free(struct split_dwarf *split);
 
-/* Redirects a skeleton, which must come before any other use of it. False if that cannot be done.
- */
+/* Points a skeleton at our path. Call it before any other use of it. Returns false on failure. */
 bool split_dwarf_redirect(struct split_dwarf *split, Dwarf_Die *skeleton);
 /* Finds the rest of a redirected skeleton, or warns that it is missing. Call it once for each. */
 bool split_dwarf_join(struct split_dwarf *split, Dwarf_Die *skeleton, Dwarf_Die *unit);

@@ -1,4 +1,4 @@
-#include "arch/words.h"
+#include "arch/common/words.h"
 
 void words_guess_references(const struct arch_ops *arch, const uint8_t *bytes, size_t size,
 			    uint64_t address, void (*found)(void *, uint64_t, uint64_t),

@@ -3,11 +3,11 @@
 
 #include <string.h>
 
-#include "arch/arch.h"
+#include "arch/common/arch_ops.h"
 
 #define WORD_BYTES 4
 
-/* 0 past the end. */
+/* Returns 0 past the end. */
 static inline uint32_t word_at(const uint8_t *bytes, size_t size, size_t offset)
 {
 	uint32_t word = 0;

@@ -1,11 +1,9 @@
-#include "user/values/list.h"
+#include "user/values/list_store.h"
 
 #include "user/base/containers.h"
 
 #define EXTENDED_FLOAT_BYTES 10
 #define MAX_STRUCT_BYTES 16
-#define CUT_MARK "..."
-#define NULL_STRING "\xff\xff\xff\xff"
 
 struct stored_list {
 	struct value_list list;
@@ -14,7 +12,7 @@ struct stored_list {
 
 struct list_store {
 	GHashTable *lists;
-	GHashTable *pairs;
+	GHashTable *pairs; /* struct function_values, by the ids of its two lists */
 	GStringChunk *strings;
 	/* The list being built */
 	const struct abi *abi;
@@ -39,26 +37,12 @@ static gboolean lists_equal(const void *a, const void *b)
 	       memcmp(first->items, second->items, sizeof(first->items)) == 0;
 }
 
-static guint hash_pair(const void *key)
-{
-	const struct function_values *pair = key;
-
-	return g_direct_hash(pair->arguments) * 31 + g_direct_hash(pair->result);
-}
-
-static gboolean pairs_equal(const void *a, const void *b)
-{
-	const struct function_values *first = a, *second = b;
-
-	return first->arguments == second->arguments && first->result == second->result;
-}
-
 struct list_store *list_store_new(void)
 {
 	struct list_store *store = g_new0(struct list_store, 1);
 
 	store->lists = g_hash_table_new_full(hash_list, lists_equal, g_free, NULL);
-	store->pairs = g_hash_table_new_full(hash_pair, pairs_equal, g_free, NULL);
+	store->pairs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	store->strings = g_string_chunk_new(4096);
 	store->spec = g_string_new(NULL);
 	store->enums = g_string_new(NULL);
@@ -187,8 +171,9 @@ const struct function_values *list_pair(struct list_store *store,
 					const struct value_list *arguments,
 					const struct value_list *result)
 {
-	struct function_values key = { arguments, result, NULL };
-	struct function_values *pair = g_hash_table_lookup(store->pairs, &key);
+	g_autofree char *key =
+		g_strdup_printf("%u %u", arguments ? arguments->id : 0, result ? result->id : 0);
+	struct function_values *pair = g_hash_table_lookup(store->pairs, key);
 
 	if (pair || (!arguments && !result))
 		return pair;
@@ -196,85 +181,8 @@ const struct function_values *list_pair(struct list_store *store,
 		   *second = result ? result->enums : "";
 	g_autofree char *enums = g_strconcat(first, strstr(first, second) ? "" : second, NULL);
 
-	key.enums = *enums ? g_string_chunk_insert_const(store->strings, enums) : NULL;
-	pair = g_memdup2(&key, sizeof(key));
-	g_hash_table_add(store->pairs, pair);
+	pair = g_memdup2(&(struct function_values){ arguments, result, NULL }, sizeof(*pair));
+	pair->enums = *enums ? g_string_chunk_insert_const(store->strings, enums) : NULL;
+	g_hash_table_insert(store->pairs, g_steal_pointer(&key), pair);
 	return pair;
-}
-
-/* Puts the value's bytes together. False if any are missing. */
-static bool gather(const struct value_item *item, const struct value_sample *samples,
-		   uint8_t *bytes)
-{
-	unsigned size = 0;
-
-	if (item->is_lost || (!samples && item->read_count))
-		return false;
-	for (unsigned i = 0; i < item->read_count; i++) {
-		if (!samples[item->first_read + i].available)
-			return false;
-	}
-	for (unsigned i = 0; i < item->read_count; i++) {
-		for (unsigned byte = 0; byte < item->parts[i].size; byte++)
-			bytes[size++] = samples[item->first_read + i].word >>
-					8 * (item->parts[i].skip + byte);
-	}
-	if (item->is_signed && size && size < item->size && bytes[size - 1] & 0x80)
-		memset(bytes + size, 0xff, item->size - size);
-	return true;
-}
-
-/* Returns the length of the text. One that cannot be read is replaced by its address. */
-static unsigned encode_text(const struct value_item *item, const struct value_sample *samples,
-			    uint8_t *text, bool *available)
-{
-	uint64_t pointer = 0;
-
-	*available = samples && gather(item, samples, (uint8_t *)&pointer);
-	if (!*available)
-		return 0;
-	const struct value_sample *sample = &samples[item->first_read];
-	size_t length = MIN(sample->text_length, MAX_STRING_BYTES);
-
-	if (!pointer)
-		return (uint8_t *)mempcpy(text, NULL_STRING, strlen(NULL_STRING)) - text;
-	*available = !sample->text_unreadable;
-	if (!*available)
-		return (uint8_t *)mempcpy(text, &pointer, sizeof(pointer)) - text;
-	/* Readers stop at a zero, which a std::string may hold. */
-	size_t shown = length ? strnlen(sample->text, length) : 0;
-	uint8_t *end = shown ? mempcpy(text, sample->text, shown) : text;
-
-	if (sample->text_cut || shown < length)
-		end = mempcpy(end, CUT_MARK, strlen(CUT_MARK));
-	else if (shown == strlen(NULL_STRING) && memcmp(text, NULL_STRING, shown) == 0)
-		*end++ = '\0';
-	return end - text;
-}
-
-void value_list_encode(const struct value_list *list, const struct value_sample *samples,
-		       struct value_payload *payload)
-{
-	uint8_t *next = payload->bytes;
-
-	payload->unavailable = 0;
-	for (unsigned i = 0; i < list->item_count; i++) {
-		const struct value_item *item = &list->items[i];
-		unsigned size = item->size;
-		bool available;
-
-		if (item->format == 's' || item->format == 'S') {
-			next[0] = encode_text(item, samples, next + sizeof(uint16_t), &available);
-			next[1] = 0;
-			size = sizeof(uint16_t) + next[0];
-		} else {
-			memset(next, 0, size);
-			available = gather(item, samples, next);
-		}
-		memset(next + size, 0, abi_align(size, 4) - size);
-		next += abi_align(size, 4);
-		payload->unavailable |= (uint32_t)!available << i;
-	}
-	payload->size = abi_align(next - payload->bytes, 8);
-	memset(next, 0, payload->bytes + payload->size - next);
 }

@@ -1,29 +1,9 @@
-#include "arch/abi.h"
+#include "arch/common/abi.h"
 
 #include <glib.h>
 
 #define MAX_UNIFORM_FLOATS 4
 #define STACK_READ_BYTES 8
-
-static const struct abi *const conventions[] = { &abi_x86_64, &abi_aarch64, &abi_arm };
-
-bool abi_is_register(const char *name)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(conventions); i++) {
-		if (conventions[i]->place_register(name, &(struct abi_place){ 0 }))
-			return true;
-	}
-	return false;
-}
-
-const struct abi *abi_for_elf(unsigned elf_machine)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(conventions); i++) {
-		if (conventions[i]->elf_machine == elf_machine)
-			return conventions[i];
-	}
-	return NULL;
-}
 
 static void add_piece(struct abi_place *place, struct abi_piece piece)
 {

@@ -1,4 +1,4 @@
-/* What a function's code proves about a signature that its name leaves open. */
+/* Describes an instruction's use of argument registers, for signatures that a name leaves open. */
 #pragma once
 
 #include <capstone/capstone.h>
@@ -27,7 +27,7 @@ struct abi_step {
 	enum abi_flow flow;
 	uint64_t target;    /* 0 if indirect */
 	unsigned read;	    /* registers whose value it certainly uses */
-	unsigned mentioned; /* those, and all that it may change */
+	unsigned mentioned; /* the registers in `read`, and all that it may change */
 	unsigned replaced;  /* certainly set to something other than the hidden pointer */
 	unsigned restored;  /* perhaps set to the hidden pointer */
 	enum abi_result_write result;
@@ -41,5 +41,3 @@ struct abi_code_ops {
 	/* Whether any of these bytes might be a jump to `target`. */
 	bool (*may_jump_to)(const uint8_t *bytes, size_t size, uint64_t address, uint64_t target);
 };
-
-extern const struct abi_code_ops abi_code_x86_64, abi_code_aarch64;

@@ -1,23 +1,8 @@
-/* Builds a struct value_list, one value at a time. */
+/* Builds each struct value_list, one value at a time, and keeps one copy of equal lists. */
 #pragma once
 
 #include "user/values/signature.h"
-#include "user/values/values.h"
-
-/* How the reads of one value become bytes of a payload. */
-struct value_item {
-	char format;
-	uint8_t size; /* in the payload; a string has its own length */
-	bool is_signed;
-	bool is_lost;
-	uint8_t first_read;
-	uint8_t read_count;
-	/* The bytes that each read contributes. A value narrower than `size` is extended. */
-	struct {
-		uint8_t skip;
-		uint8_t size;
-	} parts[ABI_MAX_PIECES];
-};
+#include "user/values/value_list.h"
 
 /* Every list made so far. */
 struct list_store;
@@ -30,7 +15,7 @@ void list_add(struct list_store *store, const struct value_type *type,
 	      const struct abi_place *place);
 /* NULL if nothing was added. */
 const struct value_list *list_end(struct list_store *store);
-/* NULL if both are. */
+/* Returns the one object that pairs these lists, or NULL if both are NULL. */
 const struct function_values *list_pair(struct list_store *store,
 					const struct value_list *arguments,
 					const struct value_list *result);
