@@ -10,7 +10,7 @@
 
 #include "user/base/containers.h"
 #include "user/base/files.h"
-#include "user/record/kernel/privileges.h"
+#include "user/proc/capabilities.h"
 
 #define DELETED " (deleted)"
 

@@ -5,30 +5,27 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/signalfd.h>
+#include <tracer.skel.h>
 
-#include "user/base/containers.h"
+#include "user/base/progress.h"
 #include "user/base/text.h"
-#include "user/base/units.h"
-#include "user/record/attachment.h"
 #include "user/record/collect/dispatch.h"
-#include "user/record/collect/process.h"
-#include "user/record/collect/scheduling.h"
-#include "user/record/collect/stack_dumps.h"
-#include "user/record/overhead/governor.h"
+#include "user/record/collect/suspension.h"
+#include "user/record/kernel/scheduling.h"
 #include "user/record/target/own_signals.h"
 
 #define TICK_MS 25
+#define PROBES_PER_STEP 1000
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
 /* A hit is stamped a moment before it reaches the ring. */
 #define RING_LAG_NS (10 * NS_PER_MS)
-/* A forked child often gives itself a new title. */
+/* A forked child often gives itself a new title, so its command line is reread for this long. */
 #define RETITLE_NS (3 * NS_PER_SEC)
 #define STRAGGLER_NOTICE_NS (2 * NS_PER_SEC)
 #define TERMINATE_GRACE_NS (3 * NS_PER_SEC)
 
 struct event_loop {
-	struct recording *recording;
-	const struct recorder_observer *observer;
+	struct event_loop_parts parts;
 	sigset_t former_mask;
 	int signal_fd;
 	int epoll_fd;
@@ -43,19 +40,17 @@ struct event_loop {
 	bool timed_out;
 };
 
-struct error *event_loop_new(struct recording *recording, const struct recorder_observer *observer,
-			     struct event_loop **out)
+struct error *event_loop_new(struct event_loop_parts parts, struct event_loop **out)
 {
 	struct event_loop *loop = *out = g_new0(struct event_loop, 1);
 	sigset_t signals;
 
-	/* A fault of our own is delivered all the same. */
+	/* The kernel delivers the signal of a fault even while it is blocked. */
 	sigfillset(&signals);
 	signal(SIGCHLD, SIG_DFL);
 	signal(SIGPIPE, SIG_IGN);
 	sigprocmask(SIG_BLOCK, &signals, &loop->former_mask);
-	loop->recording = recording;
-	loop->observer = observer;
+	loop->parts = parts;
 	loop->signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
 	loop->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (epoll_ctl(loop->epoll_fd, EPOLL_CTL_ADD, loop->signal_fd,
@@ -78,12 +73,12 @@ void event_loop_free(struct event_loop *loop)
 	g_free(loop);
 }
 
-static bool command_runs(const struct recording *recording)
+static bool command_runs(const struct collector *collector)
 {
-	return recording->launch && launch_is_running(recording->launch);
+	return collector->launch && launch_is_running(collector->launch);
 }
 
-/* The news of our own children, writes and limits. */
+/* Whether bputrace caused the signal itself, by its children, its writes or its limits. */
 static bool is_our_own(const struct signalfd_siginfo *info)
 {
 	return (int)info->ssi_pid == getpid() ||
@@ -92,20 +87,20 @@ static bool is_our_own(const struct signalfd_siginfo *info)
 
 static void on_signal(struct event_loop *loop, const struct signalfd_siginfo *info)
 {
-	struct recording *recording = loop->recording;
+	struct collector *collector = loop->parts.collector;
 	int signal = info->ssi_signo;
 
-	if (is_our_own(info) || flight_recorder_signal(recording->flight, signal))
+	if (is_our_own(info) || flight_recorder_signal(collector->sink.flight, signal))
 		return;
-	/* For top's display. */
+	/* The terminal library redraws top's display in its own handler. */
 	if (signal == SIGWINCH)
 		own_signal_take(signal);
 	/* The command decides what a signal means. */
-	if (command_runs(recording))
-		launch_pass_on(recording->launch, info, loop->signals_read_at);
+	if (command_runs(collector))
+		launch_pass_on(collector->launch, info, loop->signals_read_at);
 	else if (own_signal_suspends(signal) && !own_signal_is_ignored(signal))
 		loop->suspending_signal = signal;
-	else if (stop_watcher_has_sent(recording->stop_watcher, info))
+	else if (stop_watcher_has_sent(loop->parts.stop_watcher, info))
 		loop->suspending_signal = SIGSTOP;
 	else if (signal == SIGCONT)
 		loop->suspending_signal = 0;
@@ -114,7 +109,8 @@ static void on_signal(struct event_loop *loop, const struct signalfd_siginfo *in
 	loop->stopping |= loop->ending_signal;
 }
 
-bool event_loop_interrupted(struct event_loop *loop)
+/* Acts on the pending signals, and returns whether the recording is to end. */
+static bool is_interrupted(struct event_loop *loop)
 {
 	struct signalfd_siginfo info;
 	uint64_t now = now_ns();
@@ -127,7 +123,7 @@ bool event_loop_interrupted(struct event_loop *loop)
 
 int event_loop_take_early_signals(struct event_loop *loop)
 {
-	while (!event_loop_interrupted(loop) && loop->suspending_signal) {
+	while (!is_interrupted(loop) && loop->suspending_signal) {
 		own_signal_take(loop->suspending_signal);
 		loop->suspending_signal = 0;
 	}
@@ -136,35 +132,38 @@ int event_loop_take_early_signals(struct event_loop *loop)
 
 static void flush(struct event_loop *loop, uint64_t drained_until)
 {
-	struct recording *recording = loop->recording;
+	struct collector *collector = loop->parts.collector;
+	struct outcome *outcome = collector->tasks.outcome;
 	uint64_t settled = drained_until - RING_LAG_NS;
 
-	VALUES_FOREACH (struct thread, thread, recording->threads)
+	VALUES_FOREACH (struct thread, thread, collector->tasks.threads)
 		call_filter_catch_up(thread->filter, settled);
-	VALUES_FOREACH (struct process, process, recording->processes) {
+	VALUES_FOREACH (struct process, process, collector->tasks.processes) {
 		if (drained_until - process->start_time < RETITLE_NS)
 			process_update_command_line(process);
 	}
-	outcome_write(recording->outcome, recording->writer);
-	recording_fail(recording, flight_recorder_poll(recording->flight, settled));
-	recording_fail(recording, writer_flush_progress(recording->writer));
+	outcome_write(outcome, collector->tasks.writer);
+	outcome_fail(outcome, flight_recorder_poll(collector->sink.flight, settled));
+	outcome_fail(outcome, writer_flush_progress(collector->tasks.writer));
 	loop->last_flush = drained_until;
-	if (recording->watcher && !recording->watcher->tick(recording->watcher->context,
-							    drained_until, recording->outcome))
+	if (collector->sink.watcher &&
+	    !collector->sink.watcher->tick(collector->sink.watcher->context, drained_until,
+					   outcome))
 		loop->timed_out = true;
 	/* A call that has not yet lasted as long as -t is still held back. */
-	if (loop->observer &&
-	    !loop->observer->flushed(loop->observer->context,
-				     settled - MIN(settled, recording->filter->min_time_ns)))
+	if (loop->parts.observer &&
+	    !loop->parts.observer->flushed(
+		    loop->parts.observer->context,
+		    settled - MIN(settled, collector->tasks.plan->options.filter->min_time_ns)))
 		loop->stopping = true;
 }
 
-/* Only needed if the record of a process's end was lost. */
-static bool any_process_lives(const struct recording *recording)
+/* A process leaves the table at its exit record, so the kernel is asked only if one was lost. */
+static bool any_process_lives(const struct collector *collector)
 {
-	VALUES_FOREACH (const struct process, process, recording->processes) {
-		if (!tracer_lost_task_records(recording->tracer) || kill(process->pid, 0) == 0 ||
-		    errno != ESRCH)
+	VALUES_FOREACH (const struct process, process, collector->tasks.processes) {
+		if (!tracer_skeleton(collector->tracer)->bss->lost_task_records ||
+		    kill(process->pid, 0) == 0 || errno != ESRCH)
 			return true;
 	}
 	return false;
@@ -172,7 +171,7 @@ static bool any_process_lives(const struct recording *recording)
 
 static void mention_stragglers(struct event_loop *loop, uint64_t now)
 {
-	if (!loop->recording->launch || command_runs(loop->recording) ||
+	if (!loop->parts.collector->launch || command_runs(loop->parts.collector) ||
 	    loop->command_end == UINT64_MAX)
 		return;
 	if (!loop->command_end)
@@ -183,124 +182,165 @@ static void mention_stragglers(struct event_loop *loop, uint64_t now)
 	}
 }
 
-/* From here on no call is missed, which a script that starts a load may want to wait for. */
+/* Says when no more calls will be missed, so that a script can wait before it starts a load. */
 static void announce(struct event_loop *loop)
 {
-	const struct recording *recording = loop->recording;
+	const struct collector *collector = loop->parts.collector;
 
-	if (loop->announced || recording->launch || stack_dumps_are_due(recording))
+	if (loop->announced || collector->launch || stack_dumps_are_due(&collector->dumps))
 		return;
-	unsigned threads = g_hash_table_size(recording->threads);
+	unsigned threads = g_hash_table_size(collector->tasks.threads);
 	g_autoptr(GString) means = g_string_new(NULL);
 
-	if (recording->plan->probes->len)
-		g_string_append_printf(means, " with %u probes", recording->plan->probes->len);
+	if (collector->tasks.plan->probes->len)
+		g_string_append_printf(means, " with %u probes",
+				       collector->tasks.plan->probes->len);
 	notice("recording %s%u thread%s%s; Ctrl-C stops",
-	       recording->plan->is_empty ? "samples of " : "", threads, threads == 1 ? "" : "s",
-	       means->str);
+	       collector->tasks.plan->is_empty ? "samples of " : "", threads,
+	       threads == 1 ? "" : "s", means->str);
 	loop->announced = true;
+}
+
+static void govern(struct event_loop *loop)
+{
+	bool window_is_over = monitor_check(loop->parts.monitor);
+
+	/* Hundreds of links may have to be replaced, and the ring fills meanwhile. */
+	while (monitor_remove_muted(loop->parts.monitor))
+		dispatch_drain(loop->parts.collector);
+	if (window_is_over)
+		monitor_start_window(loop->parts.monitor);
+}
+
+/* Returns how many probes it placed, in the first process that lacked any. */
+static unsigned place_some(const struct tasks *tasks)
+{
+	VALUES_FOREACH (struct process, process, tasks->processes) {
+		unsigned placed = process_place(process, PROBES_PER_STEP);
+
+		if (placed)
+			return placed;
+	}
+	return 0;
+}
+
+/* A large plan takes seconds to place, and the target traps meanwhile, so the governor runs too. */
+void event_loop_attach(struct event_loop *loop)
+{
+	const struct tasks *tasks = &loop->parts.collector->tasks;
+	size_t total = 0, placed = 1;
+
+	while (!tasks->outcome->failure && !is_interrupted(loop) && (placed = place_some(tasks))) {
+		total += placed;
+		progress_show("attaching", total,
+			      tasks->plan->probes->len * g_hash_table_size(tasks->processes));
+		dispatch_drain(loop->parts.collector);
+		govern(loop);
+	}
+	progress_clear();
+	tracer_arm(loop->parts.collector->tracer);
+	loop->parts.collector->armed_at = now_ns();
+	if (placed)
+		return;
+	/* The processes may have loaded libraries meanwhile. */
+	VALUES_FOREACH (struct process, process, tasks->processes) {
+		process_reload_modules(process);
+		process_place(process, G_MAXUINT);
+	}
 }
 
 static void tick(struct event_loop *loop, uint64_t now)
 {
 	loop->last_tick = now;
-	governor_check(loop->recording);
-	cost_count_hits(loop->recording, now);
-	stack_dumps_retry(loop->recording);
-	if (loop->recording->launch)
-		launch_update(loop->recording->launch);
+	govern(loop);
+	stack_dumps_retry(&loop->parts.collector->dumps);
+	if (loop->parts.collector->launch)
+		launch_update(loop->parts.collector->launch);
 	mention_stragglers(loop, now);
-}
-
-static bool is_interrupted(void *loop)
-{
-	return event_loop_interrupted(loop);
 }
 
 /* Nothing would govern the probes while we are stopped, so they go first. */
 static void suspend(struct event_loop *loop)
 {
-	struct recording *recording = loop->recording;
+	struct collector *collector = loop->parts.collector;
 
-	attachment_suspend(recording);
+	suspension_begin(collector);
 	flush(loop, now_ns() + RING_LAG_NS);
-	stop_watcher_rest(recording->stop_watcher, true);
-	if (!event_loop_interrupted(loop) && loop->suspending_signal)
+	stop_watcher_rest(loop->parts.stop_watcher, true);
+	if (!is_interrupted(loop) && loop->suspending_signal)
 		own_signal_take(loop->suspending_signal);
-	stop_watcher_rest(recording->stop_watcher, false);
+	stop_watcher_rest(loop->parts.stop_watcher, false);
 	loop->suspending_signal = 0;
-	if (event_loop_interrupted(loop))
+	if (is_interrupted(loop))
 		return;
-	dispatch_rest(recording, now_ns());
-	attachment_place(recording, is_interrupted, loop);
-	attachment_resume(recording);
+	dispatch_rest(collector, now_ns());
+	event_loop_attach(loop);
+	suspension_end(collector);
 	loop->announced = false;
 }
 
-void event_loop_run(struct event_loop *loop)
+void event_loop_run(struct event_loop *loop, uint64_t duration_ns)
 {
-	struct recording *recording = loop->recording;
-	uint64_t duration = recording->options->duration_ns, start = now_ns();
+	struct collector *collector = loop->parts.collector;
+	const struct tracer_bpf *bpf = tracer_skeleton(collector->tracer);
+	uint64_t start = now_ns();
 	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
 
 	scheduling_ask_for_priority();
-	epoll_ctl(loop->epoll_fd, EPOLL_CTL_ADD, tracer_wakeup_fd(recording->tracer), &event);
-	if (recording->launch)
-		epoll_ctl(loop->epoll_fd, EPOLL_CTL_ADD, launch_fd(recording->launch), &event);
-	while (!event_loop_interrupted(loop) && !recording->failure &&
-	       !recording->filter_state.finished) {
+	epoll_ctl(loop->epoll_fd, EPOLL_CTL_ADD, bpf_map__fd(bpf->maps.ring), &event);
+	if (collector->launch)
+		epoll_ctl(loop->epoll_fd, EPOLL_CTL_ADD, launch_fd(collector->launch), &event);
+	while (!is_interrupted(loop) && !collector->tasks.outcome->failure &&
+	       !collector->sink.filters.finished) {
 		uint64_t now = now_ns();
 
-		tracer_will_sleep(recording->tracer);
-		bool busy = dispatch_drain(recording);
+		/* BPF wakes us through the ring only while this is set. */
+		bpf->bss->tracer_asleep = true;
+		bool busy = dispatch_drain(collector);
 
-		sampling_catch_up(recording->sampling, now);
+		sampling_catch_up(collector->sink.sampling, now);
 		if (now - loop->last_tick >= TICK_MS * NS_PER_MS)
 			tick(loop, now);
-		busy |= stack_dumps_ask(recording);
+		busy |= stack_dumps_ask(&collector->dumps);
 		announce(loop);
 		if (now - loop->last_flush >= FLUSH_INTERVAL_NS ||
-		    writer_wants_flush(recording->writer))
+		    writer_wants_flush(collector->tasks.writer))
 			flush(loop, now);
-		loop->timed_out |= duration && now - start >= duration;
-		if (loop->timed_out || !any_process_lives(recording))
+		loop->timed_out |= duration_ns && now - start >= duration_ns;
+		if (loop->timed_out || !any_process_lives(collector))
 			break;
 		if (loop->suspending_signal) {
 			suspend(loop);
-		} else if (command_runs(recording) && launch_has_stopped(recording->launch)) {
+		} else if (command_runs(collector) && launch_has_stopped(collector->launch)) {
 			flush(loop, now);
-			launch_stop_too(recording->launch);
+			launch_stop_too(collector->launch);
 		} else if (!busy) {
 			epoll_wait(loop->epoll_fd, &event, 1, TICK_MS);
 		}
 	}
 }
 
-void event_loop_await_command(struct event_loop *loop)
+bool event_loop_await_command(struct event_loop *loop)
 {
-	struct recording *recording = loop->recording;
+	struct collector *collector = loop->parts.collector;
 	uint64_t deadline = loop->timed_out ? now_ns() + TERMINATE_GRACE_NS : UINT64_MAX;
 
-	event_loop_interrupted(loop);
-	loop->timed_out &= command_runs(recording);
+	is_interrupted(loop);
+	loop->timed_out &= command_runs(collector);
 	if (loop->timed_out)
-		kill(launch_pid(recording->launch), SIGTERM);
-	while (command_runs(recording) && now_ns() < deadline) {
+		kill(launch_pid(collector->launch), SIGTERM);
+	while (command_runs(collector) && now_ns() < deadline) {
 		struct pollfd sources[] = { { loop->signal_fd, POLLIN, 0 },
-					    { launch_fd(recording->launch), POLLIN, 0 } };
+					    { launch_fd(collector->launch), POLLIN, 0 } };
 
-		if (launch_has_stopped(recording->launch) && !loop->timed_out)
-			launch_stop_too(recording->launch);
+		if (launch_has_stopped(collector->launch) && !loop->timed_out)
+			launch_stop_too(collector->launch);
 		poll(sources, G_N_ELEMENTS(sources), TICK_MS);
-		launch_update(recording->launch);
-		event_loop_interrupted(loop);
+		launch_update(collector->launch);
+		is_interrupted(loop);
 	}
-	if (command_runs(recording))
+	if (command_runs(collector))
 		notice("process %d did not end on SIGTERM and is left running",
-		       launch_pid(recording->launch));
-}
-
-bool event_loop_timed_out(const struct event_loop *loop)
-{
+		       launch_pid(collector->launch));
 	return loop->timed_out;
 }

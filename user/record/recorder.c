@@ -1,32 +1,41 @@
 #include "user/record/recorder.h"
 
+#include <errno.h>
 #include <sys/wait.h>
 #include <tracer.skel.h>
 
-#include "user/base/containers.h"
-#include "user/base/units.h"
 #include "user/events/events.h"
 #include "user/plan/unmatched.h"
 #include "user/proc/proc.h"
-#include "user/record/attachment.h"
 #include "user/record/collect/dispatch.h"
-#include "user/record/collect/process.h"
-#include "user/record/collect/thread.h"
-#include "user/record/collect/wait_time.h"
+#include "user/record/collect/idle_time.h"
+#include "user/record/collect/lifecycle.h"
 #include "user/record/event_loop.h"
+#include "user/record/kernel/adoption.h"
 #include "user/record/kernel/privileges.h"
-#include "user/record/overhead/governor.h"
 #include "user/record/shortfalls.h"
 #include "user/record/target.h"
 #include "user/record/target/descriptors.h"
-#include "user/record/uprobe/known.h"
-#include "user/record/uprobe/leftovers.h"
-#include "user/record/uprobe/links.h"
-#include "user/record/uprobe/usdt.h"
+#include "user/record/uprobe/uprobe.h"
+#include "user/record/usdt/usdt.h"
 
+/* Each operation goes to the sources in this order. */
+static const struct source_ops *const source_table[] = {
+	&usdt_source_ops,
+	&uprobe_source_ops,
+};
+
+/* Only the recorder and its event loop know all the parts of a recording. */
 struct recorder {
 	const struct recorder_request *request;
-	struct recording recording;
+	const struct record_options *options;
+	struct plan *plan;
+	struct outcome *outcome;
+	struct collector collector;
+	struct governor governor;
+	struct monitor monitor;
+	struct sampling_setup sampling;
+	struct stop_watcher *stop_watcher; /* only when attached and governed */
 	struct event_loop *loop;
 	char *program_path;
 	const struct module *program; /* NULL for a script */
@@ -35,45 +44,46 @@ struct recorder {
 
 static void configure_tracer(void *context, struct tracer_bpf *bpf)
 {
-	const struct recording *recording = context;
+	const struct recorder *recorder = context;
 
-	bpf_program__set_autoload(bpf->progs.on_waking, recording->sched_events);
-	sampling_configure(recording, bpf);
-	bpf->rodata->reads_values = plan_wants_details(recording->plan) || recording->plan->events;
+	bpf_program__set_autoload(bpf->progs.on_waking, recorder->collector.sink.sched_events);
+	sampling_configure(&recorder->sampling, bpf);
+	bpf->rodata->reads_values = plan_wants_details(recorder->plan) || recorder->plan->events;
 }
 
-/* The kernel's verifier takes about as long as reading a large program's symbols. */
+/* Runs on a thread, since verifying takes about as long as reading a large program's symbols. */
 static void *load_tracer(void *context)
 {
-	struct recording *recording = context;
+	struct recorder *recorder = context;
+	struct collector *collector = &recorder->collector;
 	struct tracer_options options = {
-		.buffer_bytes = recording->options->buffer_bytes,
-		.probe_capacity = recording->plan->capacity,
-		.waits = recording->waits,
-		.has_keeper = recording->launch,
-		.sched_events = recording->sched_events,
-		.uretprobes = recording->plan->options.uretprobes,
+		.buffer_bytes = recorder->options->buffer_bytes,
+		.probe_capacity = recorder->plan->capacity,
+		.waits = collector->waits,
+		.has_keeper = collector->launch,
+		.sched_events = collector->sink.sched_events,
+		.uretprobes = recorder->plan->options.uretprobes,
+		.verbose = recorder->options->verbose,
 		.configure = configure_tracer,
-		.context = recording,
+		.context = recorder,
 	};
 
-	return tracer_new(&options, &recording->tracer);
+	return tracer_new(&options, &collector->tracer);
 }
 
 static struct error *plan_target(struct recorder *recorder)
 {
-	struct recording *recording = &recorder->recording;
-	AUTO(memory_map) struct memory_map *map = memory_map_new(recording->plan->anonymous, NULL);
+	struct loaded_files *files = recorder->collector.tasks.files;
+	AUTO(memory_map)
+	struct memory_map *map = memory_map_new(recorder->plan->anonymous, NULL);
 	struct module *program = NULL;
 
-	if (recording->options->pids) {
-		TRY(target_plan_processes(recording->plan, recording->files,
-					  recording->options->pids, map));
+	if (recorder->options->pids) {
+		TRY(target_plan_processes(recorder->plan, files, recorder->options->pids, map));
 		recorder->program_path =
-			proc_exe_path(g_array_index(recording->options->pids, int, 0));
+			proc_exe_path(g_array_index(recorder->options->pids, int, 0));
 	} else if (!recorder->is_script) {
-		TRY(target_plan_program(recording->plan, recording->files, recorder->program_path,
-					&program));
+		TRY(target_plan_program(recorder->plan, files, recorder->program_path, &program));
 	}
 	recorder->program = program;
 	return NULL;
@@ -81,8 +91,8 @@ static struct error *plan_target(struct recorder *recorder)
 
 static struct error *open_trace(struct recorder *recorder)
 {
-	struct recording *recording = &recorder->recording;
-	const struct filter_options *filter = recording->filter;
+	struct collector *collector = &recorder->collector;
+	const struct filter_options *filter = recorder->request->filter;
 	struct writer_options options = {
 		.exe_name = recorder->program	     ? recorder->program->binary->path
 			    : recorder->program_path ? recorder->program_path
@@ -91,227 +101,275 @@ static struct error *open_trace(struct recorder *recorder)
 		.command_line = recorder->request->command_line,
 		/* A view would hide the shorter calls that these triggers let through. */
 		.min_time_ns =
-			selector_actions(recording->plan->selector) & (ACTION_TIME | ACTION_TRACE)
+			selector_actions(recorder->plan->selector) & (ACTION_TIME | ACTION_TRACE)
 				? 0
 				: filter->min_time_ns,
-		.max_bytes = recording->options->max_bytes,
-		.history_bytes = recording->options->flight.ring_bytes,
+		.max_bytes = recorder->options->max_bytes,
+		.history_bytes = recorder->options->flight.ring_bytes,
 		.glob_patterns = filter->match == MATCH_GLOB,
 	};
 
-	TRY(writer_new(recorder->request->directory, &options, &recording->writer));
-	recording->flight = flight_recorder_new(&recording->options->flight, recording->writer,
-						recorder->request->directory);
-	return writer_flush(recording->writer);
+	TRY(writer_new(recorder->request->directory, &options, &collector->tasks.writer));
+	collector->sink.flight = flight_recorder_new(
+		&recorder->options->flight, collector->tasks.writer, recorder->request->directory);
+	return writer_flush(collector->tasks.writer);
 }
 
-/* Everything that bad input can fail, before a probe is placed or an earlier trace is moved. */
+static struct error *open_sources(struct recorder *recorder)
+{
+	struct collector *collector = &recorder->collector;
+	struct source_setup setup = {
+		recorder->plan,	  collector->tracer,   tracer_skeleton(collector->tracer),
+		collector->waits, &recorder->governor, recorder->outcome,
+		collector->launch
+	};
+
+	recorder->governor = governor_for(recorder->options, recorder->request->filter->min_time_ns,
+					  selector_actions(recorder->plan->selector));
+	for (size_t i = 0; i < G_N_ELEMENTS(source_table); i++) {
+		struct source *source = NULL;
+
+		TRY(source_table[i]->open(&setup, &source));
+		if (source)
+			g_ptr_array_add(collector->tasks.sources, source);
+	}
+	return NULL;
+}
+
+static void close_sources(struct collector *collector, bool targets_ended)
+{
+	SOURCES_CALL(collector->tasks.sources, close, targets_ended);
+	g_ptr_array_set_size(collector->tasks.sources, 0);
+}
+
+/* Does all that can fail on bad input, before a probe is placed or an earlier trace is moved. */
 static struct error *prepare(struct recorder *recorder, struct recorder_result *result)
 {
 	const struct recorder_request *request = recorder->request;
-	struct recording *recording = &recorder->recording;
+	struct collector *collector = &recorder->collector;
 
 	TRY(target_check_choice(request->options, request->command));
 	if (*request->command)
 		TRY(target_find_command(*request->command, &recorder->program_path,
 					&recorder->is_script));
-	TRY(target_plan_new(request->options, request->filter, &recording->plan));
+	TRY(target_plan_new(request->options, request->filter, &recorder->plan));
 	TRY(flight_recorder_check(&request->options->flight,
-				  selector_actions(recording->plan->selector),
+				  selector_actions(recorder->plan->selector),
 				  request->options->max_bytes));
 	TRY(privileges_check());
 	if (request->options->pids && overhead_limit(request->options) > 0)
-		TRY(stop_watcher_new(&recording->stop_watcher));
-	TRY(waits_new(&recording->waits));
+		TRY(stop_watcher_new(&recorder->stop_watcher));
+	TRY(waits_new(&collector->waits));
 	if (*request->command)
 		TRY(launch_new(recorder->program_path, request->command,
-			       request->options->fixed_addresses, recording->waits,
-			       &recording->launch));
-	recording->outcome->only_samples = recording->plan->is_empty;
-	recording->sched_events &= !recording->plan->is_empty;
+			       request->options->fixed_addresses, collector->waits,
+			       &collector->launch));
+	recorder->outcome->only_samples = recorder->plan->is_empty;
+	collector->sink.sched_events =
+		events_want_schedule(request->filter) && !recorder->plan->is_empty;
 	privileges_raise_file_limit();
-	TRY(event_loop_new(recording, recording->plan->is_empty ? NULL : request->observer,
-			   &recorder->loop));
-	recording->files = loaded_files_new(recording->plan);
-	recording->filter_state =
-		filter_state_initial(request->filter, recording->plan->selector, &thread_sink);
+	TRY(event_loop_new(
+		(struct event_loop_parts){ collector, &recorder->monitor, recorder->stop_watcher,
+					   recorder->plan->is_empty ? NULL : request->observer },
+		&recorder->loop));
+	collector->tasks.files = loaded_files_new(recorder->plan);
+	recorder->sampling = (struct sampling_setup){
+		.options = &request->options->sampling,
+		.captures_calls = selector_actions(recorder->plan->selector) & ACTION_STACK,
+		.symbol_directory = request->options->symbol_directory,
+		.pids = request->options->pids,
+		.command_pid = collector->launch ? launch_pid(collector->launch) : 0,
+		.outcome = recorder->outcome,
+	};
 
-	GThread *loader = g_thread_new("loader", load_tracer, recording);
+	GThread *loader = g_thread_new("loader", load_tracer, recorder);
 	AUTO(error) struct error *plan_error = plan_target(recorder);
 	AUTO(error) struct error *load_error = g_thread_join(loader);
 
 	if (plan_error || load_error)
 		return plan_error ? TAKE(plan_error) : TAKE(load_error);
-	TRY(links_fit_plan(recording->tracer, recording->plan));
+	TRY(open_sources(recorder));
 	result->exit_status = -event_loop_take_early_signals(recorder->loop);
 	if (result->exit_status)
 		return error_new("interrupted before recording began");
-	TRY(sampling_new(recording, &recording->sampling));
+	TRY(sampling_new(&recorder->sampling, tracer_skeleton(collector->tracer),
+			 &collector->sink.sampling));
 	return open_trace(recorder);
-}
-
-static bool is_interrupted(void *loop)
-{
-	return event_loop_interrupted(loop);
 }
 
 static struct error *attach(struct recorder *recorder)
 {
-	struct recording *recording = &recorder->recording;
+	struct collector *collector = &recorder->collector;
 
-	ARRAY_FOREACH (const int, pid, recording->options->pids) {
-		TRY(tracer_adopt(recording->tracer, *pid));
-		dispatch_drain(recording);
+	ARRAY_FOREACH (const int, pid, recorder->options->pids) {
+		TRY(adopt_process(collector->tracer, *pid));
+		dispatch_drain(collector);
 	}
-	VALUES_FOREACH (struct process, process, recording->processes)
-		process_plan_ahead(process);
-	attachment_place(recording, is_interrupted, recorder->loop);
+	VALUES_FOREACH (struct process, process, collector->tasks.processes)
+		SOURCES_CALL(collector->tasks.sources, plan_ahead, process);
+	event_loop_attach(recorder->loop);
 	return NULL;
 }
 
 static struct error *start_command(struct recorder *recorder)
 {
-	struct recording *recording = &recorder->recording;
+	struct collector *collector = &recorder->collector;
 
-	recording->leftovers = leftovers_new();
-	TRY(tracer_adopt(recording->tracer, launch_pid(recording->launch)));
-	tracer_arm(recording->tracer);
-	recording->armed_at = now_ns();
-	descriptors_release(
-		DESCRIPTOR_BIT(STDERR_FILENO) |
-		(recording->options->prints_result ? DESCRIPTOR_BIT(STDOUT_FILENO) : 0) |
-		(recording->watcher && isatty(STDIN_FILENO) ? DESCRIPTOR_BIT(STDIN_FILENO) : 0));
-	return launch_start(recording->launch);
+	TRY(adopt_process(collector->tracer, launch_pid(collector->launch)));
+	tracer_arm(collector->tracer);
+	collector->armed_at = now_ns();
+	descriptors_release(DESCRIPTOR_BIT(STDERR_FILENO) |
+			    (recorder->options->prints_result ? DESCRIPTOR_BIT(STDOUT_FILENO) : 0) |
+			    (collector->sink.watcher && isatty(STDIN_FILENO)
+				     ? DESCRIPTOR_BIT(STDIN_FILENO)
+				     : 0));
+	return launch_start(collector->launch);
 }
 
 static struct error *start(struct recorder *recorder)
 {
-	struct recording *recording = &recorder->recording;
+	struct collector *collector = &recorder->collector;
+	struct tasks *tasks = &collector->tasks;
 
-	recording->governor = governor_new(recording);
-	TRY(sampling_start(recording->sampling));
-	return recording->launch ? start_command(recorder) : attach(recorder);
+	tasks->plan = recorder->plan;
+	collector->sink.filters = filter_state_initial(recorder->request->filter,
+						       tasks->plan->selector, &trace_sink_ops);
+	collector->dumps = (struct stack_dumps){ tasks, tracer_skeleton(collector->tracer),
+						 .is_launched = collector->launch };
+	collector->wants_live_stacks =
+		!tasks->plan->is_empty || recorder->options->sampling.off_cpu;
+	recorder->monitor = (struct monitor){ &recorder->governor, tasks, collector->tracer,
+					      .window_start = now_ns() };
+	TRY(sampling_start(collector->sink.sampling, collector->tasks.writer));
+	return collector->launch ? start_command(recorder) : attach(recorder);
 }
 
-static void detach(struct recording *recording)
+static void detach(struct recorder *recorder)
 {
-	tracer_disarm(recording->tracer);
+	struct collector *collector = &recorder->collector;
+
+	tracer_disarm(collector->tracer);
 	uint64_t end = now_ns();
 
-	dispatch_rest(recording, end);
-	VALUES_FOREACH (struct thread, thread, recording->threads)
-		wait_time_end(thread, end);
-	cost_close(recording);
-	recording->outcome->waited_ns = recording->cost.waited_ns;
-	sampling_finish(recording->sampling, end);
-	g_autoptr(GList) threads = g_hash_table_get_values(recording->threads);
-
-	for (GList *item = threads; item; item = item->next) {
-		struct thread *thread = item->data;
-
-		shadow_stack_finish(thread->stack, end);
-		thread_free(thread);
-	}
-	shortfalls_note(recording);
+	dispatch_rest(collector, end);
+	VALUES_FOREACH (struct thread, thread, collector->tasks.threads)
+		thread_end_wait(thread, end);
+	monitor_finish(&recorder->monitor);
+	sampling_finish(collector->sink.sampling, end);
+	lifecycle_finish(collector, end);
+	shortfalls_note(recorder->outcome, recorder->plan, tracer_skeleton(collector->tracer));
 }
 
-static struct error *take_exit_status(struct recorder *recorder, struct recorder_result *result)
+static struct error *take_exit_status(const struct collector *collector, bool was_ended,
+				      struct recorder_result *result)
 {
 	struct rusage usage;
 	int status;
 
-	TRY(launch_status(recorder->recording.launch, &status, &usage));
-	writer_set_exit(recorder->recording.writer, status, &usage);
-	if (!event_loop_timed_out(recorder->loop))
+	TRY(launch_status(collector->launch, &status, &usage));
+	writer_set_exit(collector->tasks.writer, status, &usage);
+	if (!was_ended)
 		result->exit_status = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
 	return NULL;
 }
 
+/* Reaching --max-size is no failure. */
+static void note_early_end(struct outcome *outcome, struct writer *writer, uint64_t max_bytes)
+{
+	if (!outcome->failure)
+		return;
+	if (error_code(outcome->failure) == EFBIG && max_bytes) {
+		outcome_note(outcome, "the recording ended early, at --max-size");
+		error_free(TAKE(outcome->failure));
+	} else {
+		writer_note(writer, "the recording ended early, on an error");
+	}
+}
+
 static void close_trace(struct recorder *recorder, bool started, struct recorder_result *result)
 {
-	struct recording *recording = &recorder->recording;
+	struct collector *collector = &recorder->collector;
+	struct outcome *outcome = recorder->outcome;
+	struct writer *writer = collector->tasks.writer;
 
-	recording_fail(recording, writer_flush(recording->writer));
-	shortfalls_note_early_end(recording);
+	outcome_fail(outcome, writer_flush(writer));
+	note_early_end(outcome, writer, recorder->options->max_bytes);
 	if (started) {
-		events_report_unmatched(recording->plan->events);
-		values_report_unmatched(recording->plan->module_options.values);
+		events_report_unmatched(recorder->plan->events);
+		values_report_unmatched(recorder->plan->module_options.values);
 	}
-	outcome_close(recording->outcome);
-	outcome_write(recording->outcome, recording->writer);
-	recording_fail(recording, writer_flush(recording->writer));
-	sampling_free(TAKE(recording->sampling));
+	outcome_close(outcome);
+	outcome_write(outcome, writer);
+	outcome_fail(outcome, writer_flush(writer));
+	sampling_free(TAKE(collector->sink.sampling));
 	/* The last JIT files have only now been read, and may have been refused. */
-	outcome_write(recording->outcome, recording->writer);
-	bool command_runs = recording->launch && launch_is_running(recording->launch);
-	AUTO(fd) int signal_link = command_runs ? tracer_take_signal_link(recording->tracer) : -1;
+	outcome_write(outcome, writer);
+	bool command_runs = collector->launch && launch_is_running(collector->launch);
+	AUTO(fd) int signal_link = command_runs ? tracer_take_signal_link(collector->tracer) : -1;
 
-	tracer_free(TAKE(recording->tracer));
-	event_loop_await_command(recorder->loop);
-	if (recording->launch && started && !launch_is_running(recording->launch))
-		recording_fail(recording, take_exit_status(recorder, result));
-	recording_fail(recording, writer_close(recording->writer));
+	tracer_free(TAKE(collector->tracer));
+	bool was_ended = event_loop_await_command(recorder->loop);
+
+	if (collector->launch && started && !launch_is_running(collector->launch))
+		outcome_fail(outcome, take_exit_status(collector, was_ended, result));
+	outcome_fail(outcome, writer_close(writer));
 }
 
 static void release(struct recorder *recorder)
 {
-	struct recording *recording = &recorder->recording;
+	struct collector *collector = &recorder->collector;
 
-	sampling_free(recording->sampling);
-	usdt_finish(recording);
-	tracer_free(recording->tracer);
-	launch_free(recording->launch);
-	stop_watcher_free(recording->stop_watcher);
-	waits_free(recording->waits);
-	past_waits_free(recording->past_waits);
+	sampling_free(collector->sink.sampling);
+	close_sources(collector, false);
+	g_ptr_array_unref(collector->tasks.sources);
+	tracer_free(collector->tracer);
+	launch_free(collector->launch);
+	stop_watcher_free(recorder->stop_watcher);
+	waits_free(collector->waits);
 	event_loop_free(recorder->loop);
-	governor_free(recording->governor);
-	flight_recorder_free(recording->flight);
-	writer_free(recording->writer);
-	outcome_free(recording->outcome);
-	loaded_files_free(recording->files);
-	plan_free(recording->plan);
-	g_hash_table_unref(recording->processes);
-	g_hash_table_unref(recording->threads);
-	g_hash_table_unref(recording->writer_modules);
+	flight_recorder_free(collector->sink.flight);
+	writer_free(collector->tasks.writer);
+	outcome_free(recorder->outcome);
+	loaded_files_free(collector->tasks.files);
+	plan_free(recorder->plan);
+	g_hash_table_unref(collector->tasks.processes);
+	g_hash_table_unref(collector->tasks.threads);
+	g_hash_table_unref(collector->sink.writer_modules);
 	g_free(recorder->program_path);
 }
 
 struct error *recorder_run(const struct recorder_request *request, struct recorder_result *result)
 {
-	__attribute__((cleanup(release))) struct recorder recorder = {
-		.request = request,
-		.recording = {
-			.options = request->options,
-			.filter = request->filter,
-			.watcher = request->watcher,
-			.outcome = outcome_new(),
-			.past_waits = past_waits_new(),
-			.processes = table_new(NULL),
-			.threads = table_new(NULL),
-			.writer_modules = table_new(NULL),
-			.sched_events = events_want_schedule(request->filter),
-		},
-	};
-	struct recording *recording = &recorder.recording;
+	struct outcome *outcome = outcome_new();
+	__attribute__((cleanup(release))) struct recorder recorder = { request, request->options,
+								       .outcome = outcome };
+	struct collector *collector = &recorder.collector;
 
+	collector->tasks = (struct tasks){ .outcome = outcome,
+					   .sources = g_ptr_array_new(),
+					   .processes = table_new(NULL),
+					   .threads = table_new(NULL) };
+	collector->sink = (struct trace_sink){ .outcome = outcome,
+					       .watcher = request->watcher,
+					       .writer_modules = table_new(NULL),
+					       .nop = request->options->nop };
 	TRY(prepare(&recorder, result));
-	recording_fail(recording, start(&recorder));
-	bool started = !recording->failure;
+	outcome_fail(outcome, start(&recorder));
+	bool started = !outcome->failure;
 
 	if (started)
-		event_loop_run(recorder.loop);
-	bool target_ended = !g_hash_table_size(recording->processes);
+		event_loop_run(recorder.loop, request->options->duration_ns);
+	bool target_ended = !g_hash_table_size(collector->tasks.processes);
 
-	detach(recording);
-	leftovers_free(TAKE(recording->leftovers), target_ended);
+	detach(&recorder);
+	close_sources(collector, target_ended);
 	if (started)
-		recording_fail(recording, flight_recorder_finish(recording->flight,
-								 recording->outcome, target_ended));
+		outcome_fail(outcome,
+			     flight_recorder_finish(collector->sink.flight, outcome, target_ended));
 	close_trace(&recorder, started, result);
 	if (started) {
-		recording_fail(recording, plan_check_patterns(recording->plan, MATCH_NOW));
-		result->outcome = TAKE(recording->outcome);
+		outcome_fail(outcome, plan_check_patterns(recorder.plan, MATCH_NOW));
+		result->outcome = TAKE(recorder.outcome);
 	}
-	return recording->failure;
+	return TAKE(outcome->failure);
 }

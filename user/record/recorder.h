@@ -2,15 +2,8 @@
 #pragma once
 
 #include "user/filter/filter_options.h"
-#include "user/record/request/call_watcher.h"
+#include "user/record/outcome/call_watcher.h"
 #include "user/record/request/record_options.h"
-
-/* For a view that reads the trace while it is written. */
-struct recorder_observer {
-	/* The files are complete up to `time`. Returns false to end the recording. */
-	bool (*flushed)(void *context, uint64_t time);
-	void *context;
-};
 
 struct recorder_request {
 	const struct record_options *options;
@@ -23,11 +16,14 @@ struct recorder_request {
 };
 
 struct recorder_result {
-	struct outcome
-		*outcome; /* set once there is a trace, even on failure; the caller frees it */
-	int exit_status;  /* of a launched command, or the signal that killed it, negated */
+	/* Set once there is a trace, even on failure. The caller frees it. */
+	struct outcome *outcome;
+	int exit_status; /* of a launched command, or the signal that killed it, negated */
 };
 
-/* Whatever the outcome, no probe is left when it returns. */
+/*
+ * Whatever the outcome, no running process has a probe when it returns. The links of large
+ * processes that have ended may still be closing, in the probe-closer helper.
+ */
 MUST_CHECK struct error *recorder_run(const struct recorder_request *request,
 				      struct recorder_result *result);

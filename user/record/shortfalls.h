@@ -1,9 +1,9 @@
 /* Notes, as a recording closes, where it fell short of what was asked for. */
 #pragma once
 
-#include "user/record/recording.h"
+#include "user/plan/plan.h"
+#include "user/record/kernel/tracer.h"
+#include "user/record/outcome/outcome.h"
 
 /* What the plan left out, and what the ring lost besides calls. */
-void shortfalls_note(struct recording *recording);
-/* Also clears the failure if it is only that --max-size was reached. */
-void shortfalls_note_early_end(struct recording *recording);
+void shortfalls_note(struct outcome *outcome, struct plan *plan, const struct tracer_bpf *bpf);

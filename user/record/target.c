@@ -1,21 +1,16 @@
 #include "user/record/target.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <string.h>
 
 #include "user/base/containers.h"
-#include "user/base/files.h"
 #include "user/plan/unmatched.h"
 #include "user/proc/proc.h"
+#include "user/record/target/cpu_shadow_stacks.h"
+#include "user/record/target/exec_file.h"
 #include "user/record/target/launch.h"
-#include "user/record/uprobe/cpu_shadow_stacks.h"
-#include "user/record/uprobe/unprobeable.h"
+#include "user/record/target/unprobeable.h"
 
 #define MAX_LAUNCHER_CODE (2 << 20)
-/* The kernel's limits for #! lines. */
-#define MAX_SCRIPT_LINE 256
-#define MAX_INTERPRETERS 5
 
 struct error *target_plan_new(const struct record_options *options,
 			      const struct filter_options *filter, struct plan **out)
@@ -51,14 +46,10 @@ static struct error *check_runnable(const char *user, const char *role, const ch
 /* The exec would fail too, but only after an earlier trace has made way. */
 static struct error *check_interpreters(const char *path, unsigned depth)
 {
-	AUTO(fd) int fd = open_regular_file(AT_FDCWD, path);
-	char line[MAX_SCRIPT_LINE] = { 0 };
+	g_autofree char *interpreter = script_interpreter(path);
 
-	if (fd < 0 || read(fd, line, sizeof(line) - 1) < 0 || !g_str_has_prefix(line, "#!"))
+	if (!interpreter)
 		return NULL;
-	char *interpreter = line + 2 + strspn(line + 2, " \t");
-
-	interpreter[strcspn(interpreter, " \t\n")] = '\0';
 	if (g_str_has_suffix(interpreter, "\r") && access(interpreter, F_OK))
 		return error_hint(error_new("%s has Windows line ends", path),
 				  "convert it with dos2unix");
@@ -112,7 +103,7 @@ struct error *target_plan_processes(struct plan *plan, struct loaded_files *file
 	return plan_check_patterns(plan, MATCH_IF_LOADED);
 }
 
-/* Shells, env, taskset and plug-in hosts: what the user means may not be loaded yet. */
+/* In a shell, env, taskset or a plug-in host, the code that the user means is not loaded yet. */
 static bool may_be_launcher(struct module *program)
 {
 	static const char *const loaders[] = { "exec*", "posix_spawn*", "system",

@@ -1,8 +1,8 @@
 /* Checks and plans what the user asked to trace, before anything is started or probed. */
 #pragma once
 
-#include "user/record/loaded_files.h"
 #include "user/record/request/record_options.h"
+#include "user/record/target/loaded_files.h"
 
 MUST_CHECK struct error *target_plan_new(const struct record_options *options,
 					 const struct filter_options *filter, struct plan **out);

@@ -1,32 +1,27 @@
 #include "user/record/collect/dispatch.h"
 
-#include "user/base/containers.h"
 #include "user/base/units.h"
+#include "user/plan/handlers.h"
+#include "user/record/collect/hit_values.h"
 #include "user/record/collect/hits.h"
+#include "user/record/collect/idle_time.h"
 #include "user/record/collect/lifecycle.h"
-#include "user/record/collect/stack_dumps.h"
-#include "user/record/collect/thread.h"
-#include "user/record/collect/wait_time.h"
-#include "user/record/uprobe/usdt.h"
 
-/* For the hits that were under way when the tracer was disarmed. */
+/* How long to go on reading the hits that were under way when the tracer was disarmed. */
 #define LAST_HITS_NS (100 * NS_PER_MS)
 
-static void dispatch_to(struct thread *thread, const struct ring_head *record)
+static void dispatch_to(struct collector *collector, struct thread *thread,
+			const struct ring_head *record)
 {
 	switch (record->kind) {
 	case RING_HIT:
 		return hits_handle(thread, (const void *)record);
-	case RING_HOLD:
-		return hits_hold(thread, (const void *)record);
 	case RING_PARK:
-		return wait_time_begin(thread, record->time);
+		return thread_begin_wait(thread, record->time);
 	case RING_UNPARK:
-		return wait_time_end(thread, record->time);
+		return thread_end_wait(thread, record->time);
 	case RING_VALUE:
-		return details_add_value(thread, (const void *)record);
-	case RING_USDT:
-		return usdt_hit(thread, (const void *)record);
+		return hit_values_add(thread, (const void *)record);
 	case RING_LOSS:
 		return hits_lose(thread, (const void *)record);
 	case RING_SWITCH_OUT:
@@ -38,47 +33,54 @@ static void dispatch_to(struct thread *thread, const struct ring_head *record)
 	case RING_RENAME:
 		return thread_rename(thread, (const void *)record);
 	case RING_HANDLER:
-		return lifecycle_adopt_handler(thread, (const void *)record);
+		if (!collector->launch && plan_wants_signal_handlers(collector->tasks.plan))
+			plan_signal_handler(collector->tasks.plan, thread->process->map,
+					    ((const struct ring_handler *)record)->address);
+		return;
 	case RING_EXIT:
-		return lifecycle_exit(thread, (const void *)record);
+		return lifecycle_exit(collector, thread, (const void *)record);
 	case RING_STACK_PAGE:
 		return stack_dump_add_page(thread, (const void *)record);
 	case RING_STACK_DUMP:
-		return stack_dump_finish(thread, (const void *)record);
+		return stack_dump_finish(&collector->dumps, thread, (const void *)record);
 	default:
-		return;
+		SOURCES_CALL(collector->tasks.sources, handle, thread, record);
 	}
 }
 
 static void handle(void *context, const struct ring_head *record)
 {
-	struct recording *recording = context;
-	struct thread *thread = thread_find(recording, record->tid);
+	struct collector *collector = context;
+	struct thread *thread = thread_find(&collector->tasks, record->tid);
 
-	sampling_observe(recording->sampling, record);
+	sampling_observe(collector->sink.sampling, record, collector->armed_at);
 	if (record->kind == RING_ADOPT)
-		lifecycle_adopt(recording, (const void *)record);
+		lifecycle_adopt(collector, (const void *)record);
 	else if (record->kind == RING_FORK)
-		lifecycle_fork(recording, (const void *)record);
+		lifecycle_fork(collector, (const void *)record);
 	else if (record->kind == RING_EXEC)
-		lifecycle_exec(recording, (const void *)record);
+		lifecycle_exec(collector, (const void *)record);
 	else if (thread)
-		dispatch_to(thread, record);
+		dispatch_to(collector, thread, record);
 	else if (record->kind == RING_HOLD)
-		wait_answer(recording->waits, ((const struct ring_hold *)record)->ticket);
+		wait_answer(collector->waits, ((const struct ring_hold *)record)->ticket);
 }
 
-bool dispatch_drain(struct recording *recording)
+bool dispatch_drain(struct collector *collector)
 {
-	return tracer_drain(recording->tracer, handle, recording);
+	bool has_more = false;
+
+	POINTERS_FOREACH (struct source, source, collector->tasks.sources)
+		has_more |= source->ops->drain && source->ops->drain(source, handle, collector);
+	return has_more;
 }
 
-void dispatch_rest(struct recording *recording, uint64_t end)
+void dispatch_rest(struct collector *collector, uint64_t end)
 {
-	/* USDT probes and forks go on until they are detached, perhaps faster than we can follow.
+	/* Disarming does not stop USDT events or forks, which may come faster than they are read.
 	 */
-	while (dispatch_drain(recording) && now_ns() < end + LAST_HITS_NS)
+	while (dispatch_drain(collector) && now_ns() < end + LAST_HITS_NS)
 		continue;
 	/* A thread reports what it lost with its next hit, and none will come. */
-	tracer_unsent_losses(recording->tracer, handle, recording);
+	tracer_unsent_losses(collector->tracer, handle, collector);
 }

@@ -1,9 +1,9 @@
-/* Hands each record in the ring to the part of the recorder that it concerns. */
+/* Reads the sources' records, and hands each to the part of the recorder that it concerns. */
 #pragma once
 
-#include "user/record/recording.h"
+#include "user/record/collect/collector.h"
 
-/* Handles those made so far. Returns whether more are waiting. */
-bool dispatch_drain(struct recording *recording);
-/* Handles the last ones, of a tracer that was disarmed at `end`. */
-void dispatch_rest(struct recording *recording, uint64_t end);
+/* Handles the records made so far. Returns whether more are waiting. */
+bool dispatch_drain(struct collector *collector);
+/* Handles the last records of a tracer that was disarmed at `end`. */
+void dispatch_rest(struct collector *collector, uint64_t end);

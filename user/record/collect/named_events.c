@@ -1,7 +1,8 @@
 #include "user/record/collect/named_events.h"
 
-#include "user/base/containers.h"
 #include "user/events/events.h"
+#include "user/record/collect/hit_values.h"
+#include "user/record/collect/trace_sink.h"
 
 struct open_span {
 	uint64_t frame;
@@ -13,14 +14,12 @@ struct open_span {
 
 void named_event_write(struct thread *thread, uint64_t time, const struct named_event *event)
 {
-	struct recording *recording = thread->process->recording;
-
-	if (!thread->output || !recording->filter_state.enabled)
+	if (!thread->output || !thread->sink->filters.enabled)
 		return;
-	/* The calls around it go first. */
+	/* A loss of no calls makes the filter write the open calls that -t holds back. */
 	call_filter_lose(thread->filter, time, 0);
 	writer_event(thread->output, time, event);
-	recording->outcome->events +=
+	thread->sink->outcome->events +=
 		event->phase == EVENT_PHASE_INSTANT || event_phase_begins(event->phase);
 }
 
@@ -64,8 +63,6 @@ static char *read_category(const struct process *process, const struct module *m
 static const char *category_name(struct process *process, const struct module *module,
 				 uint64_t flag)
 {
-	if (!process->categories)
-		process->categories = table_new(g_free);
 	if (!g_hash_table_contains(process->categories, KEY(flag)))
 		g_hash_table_insert(process->categories, KEY(flag),
 				    read_category(process, module, flag));
@@ -95,7 +92,7 @@ static void begin_event(struct thread *thread, const struct hit *hit)
 	struct v8_hit described;
 
 	for (unsigned i = 0; i < hook->reads.count; i++)
-		samples[i] = details_sample(thread, hook->reads.reads[i]);
+		samples[i] = hit_values_sample(thread, hook->reads.reads[i]);
 	if (!v8_hook_describe(hook->kind, samples, &described))
 		return;
 	if (described.category_flag)

@@ -6,7 +6,6 @@
 #include "user/base/containers.h"
 #include "user/base/units.h"
 #include "user/proc/live_threads.h"
-#include "user/record/recording.h"
 #include "user/sampling/sampled_code.h"
 #include "user/sampling/sampled_thread.h"
 
@@ -16,7 +15,7 @@
 #define MAX_RATE_FILE "/proc/sys/kernel/perf_event_max_sample_rate"
 
 struct sampling {
-	struct recording *recording;
+	struct sampling_setup setup;
 	const struct sampling_options *options;
 	struct tracer_bpf *bpf;
 	struct clocks *clocks;
@@ -28,20 +27,15 @@ struct sampling {
 	uint64_t lost;
 };
 
-static bool captures_calls(const struct recording *recording)
+void sampling_configure(const struct sampling_setup *setup, struct tracer_bpf *bpf)
 {
-	return selector_actions(recording->plan->selector) & ACTION_STACK;
-}
-
-void sampling_configure(const struct recording *recording, struct tracer_bpf *bpf)
-{
-	const struct sampling_options *options = &recording->options->sampling;
+	const struct sampling_options *options = setup->options;
 
 	/* The first and the last page are partial. */
 	bpf->rodata->sample_pages = options->stack_bytes / STACK_PAGE_BYTES + 2;
-	if (captures_calls(recording))
+	if (setup->captures_calls)
 		bpf_map__set_max_entries(bpf->maps.call_scratch, CALLS_AT_ONCE);
-	bpf_program__set_autoload(bpf->progs.on_probe_with_stack, captures_calls(recording));
+	bpf_program__set_autoload(bpf->progs.on_probe_with_stack, setup->captures_calls);
 	bpf_program__set_autoload(bpf->progs.on_clock, sampling_is_on(options));
 	bpf_program__set_autoload(bpf->progs.on_blocking, options->off_cpu);
 }
@@ -66,13 +60,13 @@ static void free_thread(void *thread)
 	sampled_thread_free(thread);
 }
 
-struct error *sampling_new(struct recording *recording, struct sampling **out)
+struct error *sampling_new(const struct sampling_setup *setup, struct tracer_bpf *bpf,
+			   struct sampling **out)
 {
-	const struct sampling_options *options = &recording->options->sampling;
-	struct tracer_bpf *bpf = tracer_skeleton(recording->tracer);
+	const struct sampling_options *options = setup->options;
 	struct clocks *clocks;
 
-	if (!sampling_is_on(options) && !captures_calls(recording))
+	if (!sampling_is_on(options) && !setup->captures_calls)
 		return NULL;
 	if (options->off_cpu && !bpf->rodata->has_btf)
 		return error_hint(error_new("--off-cpu needs a kernel with BTF"),
@@ -83,7 +77,7 @@ struct error *sampling_new(struct recording *recording, struct sampling **out)
 		       &clocks));
 	*out = g_new(struct sampling, 1);
 	**out = (struct sampling){
-		.recording = recording,
+		.setup = *setup,
 		.options = options,
 		.bpf = bpf,
 		.clocks = clocks,
@@ -131,15 +125,15 @@ static struct error *follow_threads(struct sampling *sampling, int pid, GHashTab
 	return NULL;
 }
 
-struct error *sampling_start(struct sampling *sampling)
+struct error *sampling_start(struct sampling *sampling, struct writer *writer)
 {
 	if (!sampling)
 		return NULL;
-	const struct recording *recording = sampling->recording;
+	const struct sampling_setup *setup = &sampling->setup;
 	struct sample_collector *collector = &sampling->collector;
 	g_autoptr(GHashTable) seen = table_new(NULL);
 
-	collector->samples = sample_writer_new(recording->writer);
+	collector->samples = sample_writer_new(writer);
 	if (sampling_is_on(sampling->options))
 		sample_writer_begin(collector->samples,
 				    &(struct sample_settings){
@@ -149,12 +143,12 @@ struct error *sampling_start(struct sampling *sampling)
 					    .off_cpu = sampling->options->off_cpu });
 	TRY(runtimes_new(sampling->bpf->obj, collector->samples, &sampling->runtimes));
 	collector->walker = stack_walker_new(collector->samples, sampling->runtimes);
-	sampling->code = sampled_code_new(collector->samples, sampling->runtimes,
-					  recording->outcome, recording->options->symbol_directory);
-	if (recording->launch)
-		return clocks_follow(sampling->clocks, launch_pid(recording->launch),
-				     collector->period_ns, true);
-	ARRAY_FOREACH (const int, pid, recording->options->pids)
+	sampling->code = sampled_code_new(collector->samples, sampling->runtimes, setup->outcome,
+					  setup->symbol_directory);
+	if (setup->command_pid)
+		return clocks_follow(sampling->clocks, setup->command_pid, collector->period_ns,
+				     true);
+	ARRAY_FOREACH (const int, pid, setup->pids)
 		TRY(follow_threads(sampling, *pid, seen));
 	return NULL;
 }
@@ -219,7 +213,7 @@ static void add_thread(struct sampling *sampling, const struct ring_task *record
 			    sampled_thread_new(&sampling->collector, record));
 	if (!is_new_process)
 		return;
-	if (parent_pid || (record->head.kind == RING_ADOPT && sampling->recording->launch))
+	if (parent_pid || (record->head.kind == RING_ADOPT && sampling->setup.command_pid))
 		sampled_code_fork(sampling->code, record->pid, parent_pid, record->head.time);
 	else
 		sampled_code_attach(sampling->code, record->pid);
@@ -240,7 +234,7 @@ static bool concerns_stacks(unsigned kind)
 	}
 }
 
-void sampling_observe(struct sampling *sampling, const struct ring_head *record)
+void sampling_observe(struct sampling *sampling, const struct ring_head *record, uint64_t armed_at)
 {
 	if (!sampling || !sampling->code)
 		return;
@@ -254,7 +248,7 @@ void sampling_observe(struct sampling *sampling, const struct ring_head *record)
 
 		apply_changes(sampling, record->time);
 		if (sampling->options->off_cpu)
-			sampling->collector.blocking_since = sampling->recording->armed_at;
+			sampling->collector.blocking_since = armed_at;
 		if (thread)
 			sampled_thread_handle(thread, space_of(sampling, thread), record);
 	}
@@ -294,7 +288,7 @@ void sampling_finish(struct sampling *sampling, uint64_t time)
 	if (!sampling || !sampling->code)
 		return;
 	const struct sample_counts *counts = &sampling->collector.counts;
-	struct outcome *outcome = sampling->recording->outcome;
+	struct outcome *outcome = sampling->setup.outcome;
 
 	end_blocked_time(sampling, time);
 	/* It writes the last code events. */

@@ -2,26 +2,36 @@
 #pragma once
 
 #include "user/record/kernel/tracer.h"
+#include "user/record/outcome/outcome.h"
+#include "user/record/request/record_options.h"
 
-struct recording;
+struct sampling_setup {
+	const struct sampling_options *options;
+	bool captures_calls; /* some function has the stack trigger */
+	const char *symbol_directory;
+	GArray *pids;	 /* of the processes to attach to, or NULL */
+	int command_pid; /* of a launched command, or 0 */
+	struct outcome *outcome;
+};
+
 struct sampling;
 
-/* Before the BPF is loaded. */
-void sampling_configure(const struct recording *recording, struct tracer_bpf *bpf);
-/* After it is loaded. Leaves `*out` NULL if no stack is wanted, which the calls below accept. */
-MUST_CHECK struct error *sampling_new(struct recording *recording, struct sampling **out);
+/* Call it before the BPF programs are loaded. */
+void sampling_configure(const struct sampling_setup *setup, struct tracer_bpf *bpf);
+/* Leaves `*out` NULL if no stack is wanted, which the calls below accept. */
+MUST_CHECK struct error *sampling_new(const struct sampling_setup *setup, struct tracer_bpf *bpf,
+				      struct sampling **out);
 void sampling_free(struct sampling *sampling);
 
-/* Once there is a writer, and before any thread is adopted. */
-MUST_CHECK struct error *sampling_start(struct sampling *sampling);
-/* It must see every record of the ring. */
-void sampling_observe(struct sampling *sampling, const struct ring_head *record);
+/* Call it before any thread is adopted. */
+MUST_CHECK struct error *sampling_start(struct sampling *sampling, struct writer *writer);
+/* It must see every record of the ring. Blocked time counts from `armed_at`. */
+void sampling_observe(struct sampling *sampling, const struct ring_head *record, uint64_t armed_at);
 /* Call it when the ring has been drained up to `time`. */
 void sampling_catch_up(struct sampling *sampling, uint64_t time);
 /* While paused the clocks do not tick. A sleeper's blocked time ends, until its next stack dump. */
 void sampling_pause(struct sampling *sampling, bool paused, uint64_t time);
-/* Ends the blocked time of sleeping threads, and notes what is missing. Nothing is recorded after.
- */
+/* Ends the sampling and the blocked time of sleeping threads, and notes what is missing. */
 void sampling_finish(struct sampling *sampling, uint64_t time);
 
 /*

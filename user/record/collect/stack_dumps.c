@@ -1,64 +1,76 @@
 #include "user/record/collect/stack_dumps.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
-#include <string.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <tracer.skel.h>
 
-#include "user/base/containers.h"
 #include "user/base/perf_access.h"
 #include "user/base/units.h"
-#include "user/filter/scope.h"
 #include "user/plan/ahead.h"
 #include "user/plan/describe.h"
-#include "user/record/collect/process.h"
-#include "user/record/collect/thread.h"
-#include "user/record/uprobe/closer.h"
+#include "user/record/collect/idle_time.h"
+#include "user/record/kernel/adoption.h"
+#include "user/record/kernel/closer.h"
 #include "user/unwind/unwind.h"
 
-/* Each may take a quarter of the ring's headroom. */
+/* One dump can fill a quarter of the ring's headroom. */
 #define STACK_DUMPS_AT_ONCE 3
 #define MAX_ATTEMPTS 6
 #define RETRY_NS (10 * NS_PER_MS)
+#define TIMER_PERIOD_NS (200 * NS_PER_US)
 #define MAX_HINT_FRAMES 16
 #define HINT_DEPTH 3
 
-static void queue_request(struct thread *thread)
+static void queue_request(struct stack_dumps *dumps, struct thread *thread)
 {
 	thread->stack_dump.asked_at = 0;
-	g_queue_push_tail(&thread->process->recording->awaiting_stack, thread);
+	g_queue_push_tail(&dumps->awaiting_stack, thread);
 }
 
-/* Otherwise a thread's stack is copied only when it hits a probe. */
-static bool can_ask_any_time(const struct recording *recording)
+/* Without BTF, a thread's stack is copied only when it hits a probe. */
+static bool can_ask_any_time(const struct stack_dumps *dumps)
 {
-	return tracer_features(recording->tracer)->btf;
+	return dumps->bpf->rodata->has_btf;
 }
 
-void stack_dump_want(struct thread *thread)
+/* Returns true if the thread was off the CPU, so that its dump is in the ring already. */
+static bool request_dump(const struct stack_dumps *dumps, int tid)
 {
-	struct recording *recording = thread->process->recording;
+	int requests = bpf_map__fd(dumps->bpf->maps.stack_dump_requests);
+	uint8_t value = 1;
 
+	bpf_map_update_elem(requests, &tid, &value, BPF_ANY);
+	if (can_ask_any_time(dumps))
+		iterate_tasks(dumps->bpf->progs.stack_dump_sleeper, 0, tid);
+	return bpf_map_lookup_elem(requests, &tid, &value) != 0;
+}
+
+void stack_dump_want(struct stack_dumps *dumps, struct thread *thread)
+{
 	thread->stack_dump.pending = true;
 	thread->stack_dump.stack = g_byte_array_new();
-	recording->stack_dumps_pending++;
-	tracer_expect_stack_dumps(recording->tracer, true);
-	queue_request(thread);
-	if (can_ask_any_time(recording))
+	dumps->pending++;
+	dumps->bpf->bss->stack_dumps_wanted = true;
+	queue_request(dumps, thread);
+	if (can_ask_any_time(dumps))
 		return;
-	tracer_request_stack_dump(recording->tracer, thread->tid);
-	if (!recording->launch)
+	request_dump(dumps, thread->tid);
+	if (!dumps->is_launched)
 		outcome_note(
-			recording->outcome,
+			dumps->tasks->outcome,
 			"without BTF, live stacks cannot be rebuilt on attaching; a thread appears only once it hits a probe");
 }
 
-bool stack_dumps_are_due(const struct recording *recording)
+bool stack_dumps_are_due(const struct stack_dumps *dumps)
 {
-	return recording->stack_dumps_pending && can_ask_any_time(recording);
+	return dumps->pending && can_ask_any_time(dumps);
 }
 
-void stack_dump_cancel(struct thread *thread)
+void stack_dump_cancel(struct stack_dumps *dumps, struct thread *thread)
 {
-	struct recording *recording = thread->process->recording;
 	struct stack_dump_state *state = &thread->stack_dump;
 
 	if (!state->pending)
@@ -67,51 +79,57 @@ void stack_dump_cancel(struct thread *thread)
 		close_later(state->timer_fd);
 	g_byte_array_unref(state->stack);
 	*state = (struct stack_dump_state){ .timer_fd = -1 };
-	g_queue_remove(&recording->awaiting_stack, thread);
-	tracer_cancel_stack_dump(recording->tracer, thread->tid);
-	tracer_expect_stack_dumps(recording->tracer, --recording->stack_dumps_pending);
+	g_queue_remove(&dumps->awaiting_stack, thread);
+	bpf_map_delete_elem(bpf_map__fd(dumps->bpf->maps.stack_dump_requests), &thread->tid);
+	dumps->bpf->bss->stack_dumps_wanted = --dumps->pending > 0;
 }
 
 /* A thread that is on a CPU has to be interrupted for its stack. */
-static void start_timer(struct thread *thread)
+static void start_timer(struct stack_dumps *dumps, struct thread *thread)
 {
-	struct recording *recording = thread->process->recording;
+	struct perf_event_attr timer = { .type = PERF_TYPE_SOFTWARE,
+					 .size = sizeof(timer),
+					 .config = PERF_COUNT_SW_CPU_CLOCK,
+					 .sample_period = TIMER_PERIOD_NS };
+	int fd = syscall(SYS_perf_event_open, &timer, thread->tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
-	thread->stack_dump.timer_fd = tracer_stack_dump_timer(recording->tracer, thread->tid);
-	if (thread->stack_dump.timer_fd >= 0 || errno == ESRCH)
+	thread->stack_dump.timer_fd = fd;
+	if (fd >= 0)
+		ioctl(fd, PERF_EVENT_IOC_SET_BPF,
+		      bpf_program__fd(dumps->bpf->progs.stack_dump_runner));
+	if (fd >= 0 || errno == ESRCH)
 		return;
 	AUTO(error) struct error *err = perf_open_error(errno);
 
-	outcome_note(recording->outcome,
+	outcome_note(dumps->tasks->outcome,
 		     "a running thread appears only once it sleeps or hits a probe: %s",
 		     error_text(err));
 }
 
-bool stack_dumps_ask(struct recording *recording)
+bool stack_dumps_ask(struct stack_dumps *dumps)
 {
 	struct thread *thread;
 
 	for (int i = 0;
-	     i < STACK_DUMPS_AT_ONCE && (thread = g_queue_pop_head(&recording->awaiting_stack));
-	     i++) {
+	     i < STACK_DUMPS_AT_ONCE && (thread = g_queue_pop_head(&dumps->awaiting_stack)); i++) {
 		struct stack_dump_state *state = &thread->stack_dump;
 
 		state->asked_at = now_ns();
-		if (!tracer_request_stack_dump(recording->tracer, thread->tid) &&
-		    state->timer_fd < 0 && can_ask_any_time(recording))
-			start_timer(thread);
+		if (!request_dump(dumps, thread->tid) && state->timer_fd < 0 &&
+		    can_ask_any_time(dumps))
+			start_timer(dumps, thread);
 	}
-	return recording->awaiting_stack.length;
+	return dumps->awaiting_stack.length;
 }
 
-void stack_dumps_retry(struct recording *recording)
+void stack_dumps_retry(struct stack_dumps *dumps)
 {
-	if (!recording->stack_dumps_pending)
+	if (!dumps->pending)
 		return;
-	VALUES_FOREACH (struct thread, thread, recording->threads) {
+	VALUES_FOREACH (struct thread, thread, dumps->tasks->threads) {
 		if (thread->stack_dump.asked_at &&
 		    now_ns() - thread->stack_dump.asked_at > RETRY_NS)
-			queue_request(thread);
+			queue_request(dumps, thread);
 	}
 }
 
@@ -129,7 +147,7 @@ void stack_dump_add_page(struct thread *thread, const struct ring_stack_page *pa
 	g_byte_array_append(state->stack, page->bytes, sizeof(page->bytes));
 }
 
-/* For when nothing happens within -D: where the thread is, and a filter that starts near there. */
+/* The hint for a recording without calls: where the thread is, and a filter that starts there. */
 static char *describe_stack(struct process *process, GArray *native)
 {
 	g_autoptr(GString) path = g_string_new(NULL);
@@ -138,7 +156,7 @@ static char *describe_stack(struct process *process, GArray *native)
 
 	for (unsigned i = native->len; i > 0 && listed < MAX_HINT_FRAMES; i--) {
 		const struct function *function =
-			native_frame_function(process->recording->plan, process->map,
+			native_frame_function(process->tasks->plan, process->map,
 					      &g_array_index(native, struct native_frame, i - 1));
 
 		if (!listed && (function->is_libcall || i == native->len))
@@ -154,9 +172,9 @@ static char *describe_stack(struct process *process, GArray *native)
 	if (!innermost)
 		return NULL;
 	const struct function *start = its_caller ? its_caller : innermost;
-	unsigned depth = process->recording->filter->depth;
+	unsigned depth = process->tasks->plan->options.filter->depth;
 
-	/* The filters reach that far already. */
+	/* The user's filters are already those that would be suggested. */
 	if ((start->rule.actions & ACTION_FILTER) && (!depth || depth >= HINT_DEPTH))
 		return g_strdup_printf(
 			"no new call was made within the filters; the process was in %s; if its children do the work, give -p their ids (pgrep -P %d)",
@@ -173,7 +191,7 @@ static void inherit(struct thread *thread, const struct ring_head *head, GArray 
 		    unsigned probes_before)
 {
 	ARRAY_FOREACH (struct frame, frame, frames) {
-		/* The thread may have left it while that probe was being placed. */
+		/* The call may have returned while the probe for its exit was being placed. */
 		if (frame->exit && frame->exit->id >= probes_before)
 			frame->marks |= MARK_CHILDREN_UNSEEN | MARK_END_UNSEEN;
 		shadow_stack_inherit(thread->stack, head->time, frame);
@@ -182,50 +200,51 @@ static void inherit(struct thread *thread, const struct ring_head *head, GArray 
 		thread_switch_out(thread, head);
 }
 
-void stack_dump_finish(struct thread *thread, const struct ring_stack_dump *stack_dump)
+void stack_dump_finish(struct stack_dumps *dumps, struct thread *thread,
+		       const struct ring_stack_dump *stack_dump)
 {
 	struct process *process = thread->process;
-	struct recording *recording = process->recording;
+	struct plan *plan = dumps->tasks->plan;
+	struct outcome *outcome = dumps->tasks->outcome;
 	struct stack_dump_state *state = &thread->stack_dump;
 	g_autoptr(GArray) native = ARRAY_NEW(struct native_frame);
-	unsigned probes_before = recording->plan->probes->len;
+	unsigned probes_before = plan->probes->len;
 
-	/* One from before the last growth, asked for twice. */
-	if (!state->pending || (!state->asked_at && can_ask_any_time(recording)))
+	/* A second answer to an earlier request shows the stack from before the plan last grew. */
+	if (!state->pending || (!state->asked_at && can_ask_any_time(dumps)))
 		return;
-	/* It was taken only to show the sampler where the thread sleeps. */
-	if (recording->plan->is_empty)
-		return stack_dump_cancel(thread);
+	/* Without probes, the dump serves only to show the sampler where the thread sleeps. */
+	if (plan->is_empty)
+		return stack_dump_cancel(dumps, thread);
 	if (!process->unwinder)
 		process->unwinder = unwinder_new(process->map);
 	struct stack_copy copy = { stack_dump->registers, state->stack_address, state->stack,
 				   process->memory_fd };
 	bool whole = process->unwinder && unwinder_walk(process->unwinder, &copy, native);
 	g_autoptr(GArray) frames =
-		rebuild_frames(recording->plan, process->map, native, thread->tid == process->pid);
+		rebuild_frames(plan, process->map, native, thread->tid == process->pid);
 
-	/* With -F, that was done for the roots before any stack was known. */
-	if (recording->plan->roots_are_live_calls && !state->attempts &&
-	    thread->tid == process->pid)
-		plan_grow_ahead(recording->plan, process->map, GROW_AHEAD_BUDGET);
+	/* With -F the plan grew ahead at the attach, but these roots come from the stack. */
+	if (plan->roots_are_live_calls && !state->attempts && thread->tid == process->pid)
+		plan_grow_ahead(plan, process->map, GROW_AHEAD_BUDGET);
 	ARRAY_FOREACH (const struct frame, frame, frames) {
 		if (frame->callee.actual && frame->callee.actual->is_deferred)
-			plan_expand(recording->plan, frame->callee.actual, DEPTH_UNLIMITED);
+			plan_expand(plan, frame->callee.actual, DEPTH_UNLIMITED);
 	}
-	bool grew = process_catch_up(process, G_MAXUINT);
+	bool grew = process_place(process, G_MAXUINT);
 
 	g_byte_array_set_size(state->stack, 0);
-	if ((grew || !whole) && can_ask_any_time(recording) && ++state->attempts < MAX_ATTEMPTS) {
-		queue_request(thread);
+	if ((grew || !whole) && can_ask_any_time(dumps) && ++state->attempts < MAX_ATTEMPTS) {
+		queue_request(dumps, thread);
 		return;
 	}
 	if (!whole && native->len > 1 && thread->tid == process->pid)
 		outcome_note(
-			recording->outcome,
+			outcome,
 			"the stack of process %d could not be unwound to its start, so its outer calls are missing",
 			process->pid);
-	if (!recording->outcome->stack_hint && thread->tid == process->pid && !recording->launch)
-		recording->outcome->stack_hint = describe_stack(process, native);
-	stack_dump_cancel(thread);
+	if (!outcome->stack_hint && thread->tid == process->pid && !dumps->is_launched)
+		outcome->stack_hint = describe_stack(process, native);
+	stack_dump_cancel(dumps, thread);
 	inherit(thread, &stack_dump->head, frames, probes_before);
 }

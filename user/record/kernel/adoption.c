@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <tracer.skel.h>
 
-#include "schema/ring.h"
-#include "user/base/auto.h"
 #include "user/base/containers.h"
 #include "user/proc/live_threads.h"
 #include "user/proc/proc.h"
@@ -22,11 +20,6 @@ int iterate_tasks(const struct bpf_program *program, int pid, int tid)
 	return iterator < 0 || read(iterator, &nothing, 1) < 0 ? errno : 0;
 }
 
-int adopt_by_iterator(const struct tracer_bpf *bpf, int pid)
-{
-	return iterate_tasks(bpf->progs.adopt_threads, pid, 0);
-}
-
 static int report_thread(const struct tracer_bpf *bpf, enum ring_kind kind, int pid, int tid)
 {
 	struct ring_task record = { .head = { .kind = kind, .tid = tid }, .pid = pid };
@@ -38,7 +31,7 @@ static int report_thread(const struct tracer_bpf *bpf, enum ring_kind kind, int 
 	return -bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.report_thread), &run);
 }
 
-int adopt_from_proc(const struct tracer_bpf *bpf, int pid)
+static int adopt_from_proc(const struct tracer_bpf *bpf, int pid)
 {
 	g_autoptr(GArray) tids = live_threads_of(pid);
 
@@ -52,4 +45,20 @@ int adopt_from_proc(const struct tracer_bpf *bpf, int pid)
 			return code;
 	}
 	return 0;
+}
+
+struct error *adopt_process(struct tracer *tracer, int pid)
+{
+	const struct tracer_bpf *bpf = tracer_skeleton(tracer);
+
+	/* The second pass finds a thread started by one that the first pass had not reached. */
+	for (int pass = 0; pass < 2; pass++) {
+		int code = tracer_features(tracer)->btf
+				   ? iterate_tasks(bpf->progs.adopt_threads, pid, 0)
+				   : adopt_from_proc(bpf, pid);
+
+		if (code)
+			return error_errno(code, "cannot list the threads of process %d", pid);
+	}
+	return NULL;
 }

@@ -1,11 +1,9 @@
 /* Tells BPF of the threads that a process already has. */
 #pragma once
 
-struct bpf_program;
-struct tracer_bpf;
+#include "user/record/kernel/tracer.h"
 
-/* Each returns an errno value. */
-int adopt_by_iterator(const struct tracer_bpf *bpf, int pid);
-int adopt_from_proc(const struct tracer_bpf *bpf, int pid);
-/* Runs a task iterator over one process or one thread. */
+/* Follows the threads of a process, and from then on their children. Each gives a RING_ADOPT. */
+MUST_CHECK struct error *adopt_process(struct tracer *tracer, int pid);
+/* Runs a task iterator over one process or one thread. Returns an errno value. */
 int iterate_tasks(const struct bpf_program *program, int pid, int tid);

@@ -2,14 +2,17 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <features.skel.h>
+#include <linux/btf.h>
 #include <string.h>
 
-#include "user/record/kernel/kernel_names.h"
 #include "user/record/kernel/privileges.h"
-#include "user/record/uprobe/uprobes.h"
+#include "user/record/kernel/uprobes.h"
 
 #define WITHOUT "BPUTRACE_WITHOUT"
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+#define CHUNK_BYTES 4096 /* sysfs gives no more in one read */
 
 static const char *const feature_names[] = {
 	[FEATURE_UPROBE_MULTI] = "uprobe_multi",
@@ -34,7 +37,8 @@ static features_bpf *load_alone(const char *name)
 	return features_bpf__load(bpf) ? NULL : TAKE(bpf);
 }
 
-/* A directory is no file to probe. A kernel that filters by process first rejects the pid. */
+/* Any such kernel refuses a directory, but only one that filters by process checks the pid first.
+ */
 static bool has_uprobe_multi(void)
 {
 	g_autoptr(features_bpf) bpf = load_alone("try_uprobe");
@@ -56,7 +60,32 @@ static bool has_btf(void)
 	return bpf;
 }
 
-/* On a thread of its own, whose two ids differ: they stand side by side nowhere else. */
+/* Searches only the strings of the kernel's BTF: libbpf would take 6 to 20 ms to parse it all. */
+static bool kernel_has_name(const char *name)
+{
+	AUTO(fd) int file = open(KERNEL_BTF, O_RDONLY | O_CLOEXEC);
+	struct btf_header header;
+
+	if (file < 0 || read(file, &header, sizeof(header)) != sizeof(header) ||
+	    header.magic != BTF_MAGIC ||
+	    lseek(file, (off_t)header.hdr_len + header.str_off, SEEK_SET) < 0)
+		return false;
+	/* A whole string has a zero byte on each side, and may begin in the chunk before. */
+	size_t length = strlen(name) + 2;
+	g_autofree char *wanted = g_malloc0(length);
+	g_autofree char *window = g_malloc0(length + CHUNK_BYTES);
+	ssize_t count;
+
+	g_strlcpy(wanted + 1, name, length - 1);
+	while ((count = read(file, window + length, CHUNK_BYTES)) > 0) {
+		if (memmem(window, length + count, wanted, length))
+			return true;
+		memmove(window, window + count, length);
+	}
+	return false;
+}
+
+/* Searches a task_struct for the pid and tgid. It runs on a new thread, so that the two differ. */
 static void *find_task_ids(void *offset)
 {
 	g_autoptr(features_bpf) bpf = load_alone("copy_own_task");
@@ -114,8 +143,8 @@ struct error *features_detect(struct kernel_features *features)
 		.btf = !feature_is_left_out(FEATURE_BTF) && has_btf(),
 	};
 	/*
-	 * That function waits for the handlers which the lock used to keep out. Every kernel
-	 * without uprobe_multi has the lock, so forcing the one fallback forces the other.
+	 * uprobe_unregister_sync() came when handlers stopped taking register_rwsem. Every kernel
+	 * without uprobe_multi takes that lock, so forcing the one fallback forces the other.
 	 */
 	features->lockless_uprobes = !feature_is_left_out(FEATURE_LOCKLESS_UPROBES) &&
 				     features->uprobe_multi && features->btf &&

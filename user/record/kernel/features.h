@@ -29,6 +29,5 @@ enum feature {
 
 /* Whether BPUTRACE_WITHOUT names it. */
 bool feature_is_left_out(enum feature feature);
-/* Probes this process with a program that does nothing. Returns a link, or a negated errno value.
- */
+/* Probes this process with an empty program. Returns a link, or a negated errno value. */
 int features_link_idle_probe(const char *path, uint64_t offset);

@@ -3,18 +3,9 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
 #define WANTED_FILES 65536
-
-bool has_capability(int capability)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
-
-	return syscall(SYS_capget, &header, sets) == 0 &&
-	       (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability));
-}
+#define FILE_LIMIT_SHARES 4
 
 struct error *privileges_check(void)
 {
@@ -36,6 +27,11 @@ void privileges_raise_file_limit(void)
 	if (limit.rlim_max >= WANTED_FILES ||
 	    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ WANTED_FILES, WANTED_FILES }))
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+unsigned file_limit_share(void)
+{
+	return sysconf(_SC_OPEN_MAX) / FILE_LIMIT_SHARES;
 }
 
 char *lockdown_mode(void)
@@ -62,6 +58,5 @@ struct error *bpf_load_error(int code)
 		return error_hint(
 			err,
 			"a container needs the host's CAP_BPF and CAP_PERFMON, and a seccomp profile that allows bpf");
-	return error_hint(
-		err, "it takes Linux 6.1 or later; set BPUTRACE_DEBUG=1 for the kernel's reason");
+	return error_hint(err, "it takes Linux 6.1 or later; use -v for the kernel's reason");
 }

@@ -1,16 +1,15 @@
 /* What this process is allowed to do. */
 #pragma once
 
-#include <linux/capability.h>
-#include <stdbool.h>
-
 #include "user/base/error.h"
+#include "user/proc/capabilities.h"
 
-bool has_capability(int capability);
 /* Names the capabilities that recording needs and this process lacks. */
 MUST_CHECK struct error *privileges_check(void);
 /* Every link is a descriptor. This raises the hard limit too, if that is allowed. */
 void privileges_raise_file_limit(void);
+/* How many descriptors one use may take, such as the links of one process. */
+unsigned file_limit_share(void);
 /* The kernel's lockdown mode, such as "none". For g_free(). */
 char *lockdown_mode(void);
 /* For BPF that the kernel has refused with this errno value. */

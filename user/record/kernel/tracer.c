@@ -4,26 +4,19 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <tracer.skel.h>
 
 #include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/base/units.h"
-#include "user/proc/live_threads.h"
-#include "user/record/kernel/adoption.h"
+#include "user/record/kernel/closer.h"
 #include "user/record/kernel/privileges.h"
-#include "user/record/uprobe/closer.h"
 
-/* Holds the stack stack dumps and the task records that must fit beside a full buffer. */
+/* Holds the stack dumps and the task records that must fit beside a full buffer. */
 #define RING_HEADROOM (1 << 20)
-#define STACK_DUMP_TIMER_NS (200 * NS_PER_US)
 #define MIN_DESCRIPTORS 40
-#define MIN_PACES 16
 #define STOP_DRAINING (-EINTR)
 
 struct tracer {
@@ -42,16 +35,13 @@ struct tracer {
 	uint64_t drain_until;
 };
 
-static int print_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
-	G_GNUC_PRINTF(2, 0);
+G_GNUC_PRINTF(2, 0)
 static int print_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
 {
-	return level == LIBBPF_WARN && g_getenv("BPUTRACE_DEBUG")
-		       ? vfprintf(stderr, format, arguments)
-		       : 0;
+	return level == LIBBPF_WARN ? vfprintf(stderr, format, arguments) : 0;
 }
 
-/* The kernel gives up at a million, and the older it is, the more of them it goes through. */
+/* The verifier gives up after a million instructions, and older kernels go through more. */
 static void print_verifier_effort(const struct tracer_bpf *bpf)
 {
 	struct bpf_program *program;
@@ -77,7 +67,7 @@ static int deliver(void *context, void *data, G_GNUC_UNUSED size_t size)
 	return record->time > tracer->drain_until ? STOP_DRAINING : 0;
 }
 
-/* Given this for the kernel's types, libbpf fails only the relocations that a program reaches. */
+/* With an empty BTF in place of the kernel's, only the relocations that a program reaches fail. */
 static int open_empty_btf(void)
 {
 	struct btf *btf = btf__new_empty();
@@ -106,7 +96,7 @@ static void do_without_btf(struct tracer_bpf *bpf)
 	}
 }
 
-/* Those for stacks take several megabytes. */
+/* The maps for taking stacks need several megabytes. */
 static void leave_out_unused_maps(struct tracer_bpf *bpf)
 {
 	struct bpf_map *for_stacks[] = { bpf->maps.stack_ends,	bpf->maps.known_awake,
@@ -162,7 +152,7 @@ static struct error *load(struct tracer *tracer, const struct tracer_options *op
 		do_without_btf(bpf);
 	if (tracer_bpf__load(bpf))
 		return bpf_load_error(errno);
-	if (g_getenv("BPUTRACE_DEBUG"))
+	if (options->verbose)
 		print_verifier_effort(bpf);
 	size_t size = options->probe_capacity * sizeof(struct probe_spec);
 	void *probes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
@@ -208,9 +198,10 @@ struct error *tracer_new(const struct tracer_options *options, struct tracer **o
 	tracer->tracepoints = ARRAY_NEW(int);
 	tracer->waits = options->waits;
 	tracer->signal_link = -1;
-	libbpf_set_print(print_libbpf);
+	libbpf_set_print(options->verbose ? print_libbpf : NULL);
 	TRY(privileges_check());
-	/* libbpf takes a lack of descriptors for a lack of features, and fails in other words. */
+	/* libbpf takes a lack of descriptors for a lack of features, and its error would mislead.
+	 */
 	if (sysconf(_SC_OPEN_MAX) < MIN_DESCRIPTORS)
 		return bpf_load_error(EMFILE);
 	TRY(features_detect(&tracer->features));
@@ -260,19 +251,6 @@ int tracer_take_signal_link(struct tracer *tracer)
 	return take_fd(&tracer->signal_link);
 }
 
-struct error *tracer_adopt(struct tracer *tracer, int pid)
-{
-	/* Twice, for a thread started by one that the first pass had not reached. */
-	for (int pass = 0; pass < 2; pass++) {
-		int code = tracer->features.btf ? adopt_by_iterator(tracer->bpf, pid)
-						: adopt_from_proc(tracer->bpf, pid);
-
-		if (code)
-			return error_errno(code, "cannot list the threads of process %d", pid);
-	}
-	return NULL;
-}
-
 void tracer_arm(struct tracer *tracer)
 {
 	waits_set_closed(tracer->waits, false);
@@ -290,16 +268,6 @@ void tracer_pause_growth(struct tracer *tracer, bool paused)
 	tracer->bpf->bss->growth_paused = paused;
 }
 
-int tracer_wakeup_fd(const struct tracer *tracer)
-{
-	return bpf_map__fd(tracer->bpf->maps.ring);
-}
-
-void tracer_will_sleep(struct tracer *tracer)
-{
-	tracer->bpf->bss->tracer_asleep = true;
-}
-
 bool tracer_drain(struct tracer *tracer, void (*handle)(void *, const struct ring_head *),
 		  void *context)
 {
@@ -309,61 +277,21 @@ bool tracer_drain(struct tracer *tracer, void (*handle)(void *, const struct rin
 	return ring_buffer__consume(tracer->ring) == STOP_DRAINING;
 }
 
-void tracer_publish(struct tracer *tracer, uint32_t probe, const struct probe_spec *spec)
+void tracer_publish(struct tracer *tracer, uint32_t probe, struct probe_spec spec, bool keeps_flags)
 {
-	struct probe_spec *row = &tracer->probes[probe], operands = *spec;
+	struct probe_spec *row = &tracer->probes[probe];
+	uint16_t flags = spec.flags | (keeps_flags ? row->flags : 0);
 
-	/* The probe may be firing: what the flags refer to goes first. */
-	operands.flags = row->flags & spec->flags;
-	memcpy(row, &operands, offsetof(struct probe_spec, hits));
-	__atomic_store_n(&row->flags, spec->flags, __ATOMIC_RELEASE);
-}
-
-void tracer_publish_gains(struct tracer *tracer, uint32_t probe, const struct probe_spec *spec)
-{
-	struct probe_spec gained = *spec;
-
-	gained.flags |= tracer->probes[probe].flags;
-	tracer_publish(tracer, probe, &gained);
+	/* The probe may be firing, so the operands are written before the flags that refer to them.
+	 */
+	spec.flags = row->flags & flags;
+	memcpy(row, &spec, offsetof(struct probe_spec, hits));
+	__atomic_store_n(&row->flags, flags, __ATOMIC_RELEASE);
 }
 
 uint32_t tracer_hit_count(const struct tracer *tracer, uint32_t probe)
 {
 	return __atomic_load_n(&tracer->probes[probe].hits, __ATOMIC_RELAXED);
-}
-
-double tracer_take_pace(struct tracer *tracer)
-{
-	struct tracer_bpf__bss *bss = tracer->bpf->bss;
-	double mean =
-		bss->paces_timed < MIN_PACES ? 0 : (double)bss->pace_total_ns / bss->paces_timed;
-
-	bss->pace_total_ns = bss->paces_timed = 0;
-	return mean;
-}
-
-bool tracer_know(struct tracer *tracer, const struct known_key *key, uint32_t depth_left)
-{
-	return bpf_map_update_elem(bpf_map__fd(tracer->bpf->maps.known), key, &depth_left,
-				   BPF_ANY) == 0;
-}
-
-void tracer_forget(struct tracer *tracer, const struct known_key *key)
-{
-	bpf_map_delete_elem(bpf_map__fd(tracer->bpf->maps.known), key);
-	__atomic_add_fetch(&tracer->bpf->bss->keys_forgotten, 1, __ATOMIC_RELEASE);
-}
-
-void tracer_expect_holds(struct tracer *tracer, int pid, bool expected)
-{
-	int gaps = bpf_map__fd(tracer->bpf->maps.stack_gaps);
-
-	if (tracer->features.btf)
-		return;
-	if (expected)
-		bpf_map_update_elem(gaps, &pid, (uint64_t[]){ stack_gap_of(pid) }, BPF_ANY);
-	else
-		bpf_map_delete_elem(gaps, &pid);
 }
 
 static void warn_waiters(struct tracer *tracer, const struct link_request *request, bool is_linking)
@@ -386,41 +314,6 @@ int tracer_link(struct tracer *tracer, const struct link_request *request)
 	return fd;
 }
 
-bool tracer_request_stack_dump(struct tracer *tracer, int tid)
-{
-	int requests = bpf_map__fd(tracer->bpf->maps.stack_dump_requests);
-	uint8_t value = 1;
-
-	bpf_map_update_elem(requests, &tid, &value, BPF_ANY);
-	if (tracer->features.btf)
-		iterate_tasks(tracer->bpf->progs.stack_dump_sleeper, 0, tid);
-	return bpf_map_lookup_elem(requests, &tid, &value) != 0;
-}
-
-int tracer_stack_dump_timer(struct tracer *tracer, int tid)
-{
-	struct perf_event_attr timer = { .type = PERF_TYPE_SOFTWARE,
-					 .size = sizeof(timer),
-					 .config = PERF_COUNT_SW_CPU_CLOCK,
-					 .sample_period = STACK_DUMP_TIMER_NS };
-	int fd = syscall(SYS_perf_event_open, &timer, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
-
-	if (fd >= 0)
-		ioctl(fd, PERF_EVENT_IOC_SET_BPF,
-		      bpf_program__fd(tracer->bpf->progs.stack_dump_runner));
-	return fd;
-}
-
-void tracer_cancel_stack_dump(struct tracer *tracer, int tid)
-{
-	bpf_map_delete_elem(bpf_map__fd(tracer->bpf->maps.stack_dump_requests), &tid);
-}
-
-void tracer_expect_stack_dumps(struct tracer *tracer, bool expected)
-{
-	tracer->bpf->bss->stack_dumps_wanted = expected;
-}
-
 void tracer_unsent_losses(struct tracer *tracer, void (*handle)(void *, const struct ring_head *),
 			  void *context)
 {
@@ -436,14 +329,4 @@ void tracer_unsent_losses(struct tracer *tracer, void (*handle)(void *, const st
 				handle(context, &slot.thread.loss.head);
 		}
 	}
-}
-
-uint64_t tracer_lost_switches(const struct tracer *tracer)
-{
-	return tracer->bpf->bss->lost_switches;
-}
-
-uint64_t tracer_lost_task_records(const struct tracer *tracer)
-{
-	return tracer->bpf->bss->lost_task_records;
 }

@@ -6,12 +6,12 @@
 #include "arch/trial_code.h"
 #include "user/base/files.h"
 #include "user/binary/binary.h"
+#include "user/record/kernel/closer.h"
 #include "user/record/kernel/features.h"
-#include "user/record/uprobe/closer.h"
 
 #define OWN_FILE "/proc/self/exe"
 
-enum outcome {
+enum trial_result {
 	UNTRIED,
 	WENT_WELL,
 	WENT_WRONG, /* or no probe could be placed */
@@ -35,7 +35,7 @@ static int probe_own_code(const volatile uint8_t *site)
 		binary_file_offset(own, (uintptr_t)site - (uintptr_t)__ehdr_start + own->base));
 }
 
-static enum outcome try_with_probe(const struct trial_code *trial)
+static enum trial_result try_with_probe(const struct trial_code *trial)
 {
 	int link = probe_own_code(trial->site);
 
@@ -49,38 +49,37 @@ static enum outcome try_with_probe(const struct trial_code *trial)
 
 bool kernel_rewrites_nop5(void)
 {
-	static enum outcome outcome;
+	static enum trial_result result;
 
 	if (!trial_nop5.site)
 		return false;
-	if (!outcome)
-		outcome = feature_is_left_out(FEATURE_NOP5_PROBES) ? WENT_WRONG
-								   : try_with_probe(&trial_nop5);
+	if (!result)
+		result = feature_is_left_out(FEATURE_NOP5_PROBES) ? WENT_WRONG
+								  : try_with_probe(&trial_nop5);
 	/* A kernel without uprobe_multi is older than the rewriting. */
-	return outcome == WENT_WRONG;
+	return result == WENT_WRONG;
 }
 
 bool kernel_has_shadow_stacks(void)
 {
-	static enum outcome outcome;
+	static enum trial_result result;
 
 	if (!trial_shadow_stack.site)
 		return false;
-	if (!outcome)
-		outcome =
-			feature_is_left_out(FEATURE_SHADOW_STACK_CALLS) || trial_shadow_stack.run()
-				? WENT_WELL
-				: WENT_WRONG;
-	return outcome == WENT_WELL;
+	if (!result)
+		result = feature_is_left_out(FEATURE_SHADOW_STACK_CALLS) || trial_shadow_stack.run()
+				 ? WENT_WELL
+				 : WENT_WRONG;
+	return result == WENT_WELL;
 }
 
 bool kernel_keeps_shadow_stacks(void)
 {
-	static enum outcome outcome;
+	static enum trial_result result;
 
 	if (!kernel_has_shadow_stacks() || feature_is_left_out(FEATURE_SHADOW_STACK_CALLS))
 		return false;
-	if (!outcome)
-		outcome = try_with_probe(&trial_shadow_stack);
-	return outcome == WENT_WELL;
+	if (!result)
+		result = try_with_probe(&trial_shadow_stack);
+	return result == WENT_WELL;
 }

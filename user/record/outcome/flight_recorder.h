@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/record/outcome/outcome.h"
-#include "user/record/request/flight_options.h"
+#include "user/record/request/record_options.h"
 
 #define STATUS_UNKNOWN (-1)
 

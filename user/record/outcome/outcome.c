@@ -34,7 +34,16 @@ void outcome_free(struct outcome *outcome)
 	g_ptr_array_unref(outcome->notes);
 	g_hash_table_unref(outcome->harmless_notes);
 	g_free(outcome->stack_hint);
+	error_free(outcome->failure);
 	g_free(outcome);
+}
+
+void outcome_fail(struct outcome *outcome, struct error *err)
+{
+	if (outcome->failure)
+		error_free(err);
+	else
+		outcome->failure = err;
 }
 
 static uint64_t count_of(GHashTable *counts, const void *function)
@@ -64,11 +73,8 @@ void outcome_count_muted(struct outcome *outcome, struct function *function, uin
 
 void outcome_note(struct outcome *outcome, const char *format, ...)
 {
-	va_list list;
+	g_autofree char *text = FORMAT_ARGUMENTS(format);
 
-	va_start(list, format);
-	g_autofree char *text = g_strdup_vprintf(format, list);
-	va_end(list);
 	if (!g_ptr_array_find_with_equal_func(outcome->notes, text, g_str_equal, NULL))
 		g_ptr_array_add(outcome->notes, TAKE(text));
 }
@@ -155,7 +161,7 @@ void outcome_close(struct outcome *outcome)
 
 void outcome_write(struct outcome *outcome, struct writer *writer)
 {
-	/* These were said as they arose. */
+	/* Warnings were printed as they arose, so they go only into the trace. */
 	for (const char *warning; (warning = warnings_take());)
 		writer_note(writer, warning);
 	for (; outcome->notes_written < outcome->notes->len; outcome->notes_written++) {

@@ -1,4 +1,4 @@
-/* What a recording could not see, said once at its end and kept in the trace. */
+/* How a recording went: its counts and what it missed, for the summary and for the trace. */
 #pragma once
 
 #include "user/plan/function.h"
@@ -21,8 +21,9 @@ struct outcome {
 	GPtrArray *notes;
 	GHashTable *harmless_notes; /* the set of those from outcome_inform() */
 	unsigned notes_written;
-	bool only_samples; /* no call was asked for */
-	char *stack_hint;  /* where the target was, should it show no calls */
+	bool only_samples;     /* no call was asked for */
+	char *stack_hint;      /* where the target was, should it show no calls */
+	struct error *failure; /* that ends the recording, or NULL */
 };
 
 struct outcome *outcome_new(void);
@@ -31,6 +32,8 @@ DEFINE_AUTO(outcome)
 
 void outcome_count_marks(struct outcome *outcome, struct function *function, unsigned marks);
 void outcome_count_muted(struct outcome *outcome, struct function *function, uint64_t cost_ns);
+/* Keeps the first failure, and frees later ones. Accepts NULL. */
+void outcome_fail(struct outcome *outcome, struct error *err);
 /* Something that the trace lacks, which fails --strict. A repeated note is kept once. */
 void outcome_note(struct outcome *outcome, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Something worth knowing that leaves the trace complete. */

@@ -1,16 +1,18 @@
 #include "user/record/overhead/calibration.h"
 
 #include <fcntl.h>
+#include <tracer.skel.h>
 
 #include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/base/units.h"
 #include "user/binary/binary.h"
-#include "user/record/uprobe/closer.h"
+#include "user/record/kernel/closer.h"
 
 #define OWN_FILE "/proc/self/exe"
 #define BATCHES 9
 #define CALLS_PER_BATCH 32
+#define MIN_PACES 16
 #define FUNCTION_BYTES 64
 /* For an id without a probe BPF only times its pace, at about the cost of recording a hit. */
 #define UNUSED_PROBE 0xffffff
@@ -24,14 +26,25 @@ static __attribute__((noinline)) void count(void)
 	counter++;
 }
 
-/* Its call is emulated, and its count is stepped. */
+/* The kernel emulates its call instruction, and single-steps its increment. */
 static __attribute__((noinline)) void sample(void)
 {
 	count();
 	counter++;
 }
 
-/* What a call would have taken at the targets' pace, if that is known. */
+/* The mean time of bpf/pace.h's fixed work since the last call, or 0 if it was timed too rarely. */
+static double take_pace(struct tracer *tracer)
+{
+	struct tracer_bpf__bss *bss = tracer_skeleton(tracer)->bss;
+	double mean =
+		bss->paces_timed < MIN_PACES ? 0 : (double)bss->pace_total_ns / bss->paces_timed;
+
+	bss->pace_total_ns = bss->paces_timed = 0;
+	return mean;
+}
+
+/* The time of one call, scaled to the speed at which the targets' CPUs ran, if that is known. */
 static uint64_t time_sample(struct tracer *tracer, double targets_pace)
 {
 	g_autoptr(GArray) times = ARRAY_NEW(uint64_t);
@@ -42,7 +55,7 @@ static uint64_t time_sample(struct tracer *tracer, double targets_pace)
 		for (int i = 0; i < CALLS_PER_BATCH; i++)
 			sample();
 		uint64_t elapsed = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
-		double own_pace = tracer_take_pace(tracer);
+		double own_pace = take_pace(tracer);
 
 		if (targets_pace && own_pace)
 			elapsed *= targets_pace / own_pace;
@@ -52,7 +65,7 @@ static uint64_t time_sample(struct tracer *tracer, double targets_pace)
 	return g_array_index(times, uint64_t, BATCHES / 2) / CALLS_PER_BATCH;
 }
 
-/* The file offset of sample()'s first such instruction, or 0. */
+/* The file offset of the first instruction in sample() with this fit, or 0. */
 static uint64_t find_instruction(const struct binary *own, enum probe_fit fit)
 {
 	uint64_t start = (uintptr_t)sample - (uintptr_t)__ehdr_start + own->base, found = 0;
@@ -93,7 +106,7 @@ struct hit_costs calibrate_hits(struct tracer *tracer)
 	if (err)
 		return (struct hit_costs){ 0 };
 	struct hit_costs costs = { own->arch->emulated_hit_ns, own->arch->stepped_hit_ns };
-	double pace = tracer_take_pace(tracer);
+	double pace = take_pace(tracer);
 	int emulated = own->arch->has_thumb ? -1 : probe_sample(tracer, own, FIT_EMULATED);
 
 	if (emulated < 0)

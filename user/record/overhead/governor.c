@@ -1,16 +1,8 @@
 #include "user/record/overhead/governor.h"
 
-#include "user/base/containers.h"
-#include "user/base/units.h"
-#include "user/record/collect/dispatch.h"
-#include "user/record/uprobe/links.h"
-#include "user/record/uprobe/usdt.h"
-
 #define LARGE_PROGRAM_PERCENT 10
-#define MAX_MUTED_ENTRY_HITS 50000
 #define MIN_SLOW_CALL_NS NS_PER_MS
 #define WINDOW_NS (100 * NS_PER_MS)
-#define MIN_SAMPLE_NS (10 * NS_PER_MS)
 /* Muting down to the limit itself would need another round at the next ripple in the load. */
 #define TARGET_SHARE 0.5
 #define MIN_USEFUL_SHARE 0.1
@@ -22,267 +14,94 @@
 /* Probes added right after muting would only be muted in turn. */
 #define GROWTH_REST_NS NS_PER_SEC
 
-struct cost {
-	uint64_t ns;
-	struct probe *probe;
-	const struct usdt_event *event; /* in its place */
-};
-
-struct governor {
-	enum muting muting;
-	double max_share;
-	uint64_t window_start;
-	uint64_t cpu_at_start;
-	uint64_t growth_paid_until; /* when the time spent on growth will have been earned */
-	GArray *hits_at_start;	    /* uint32_t, by probe */
-	GPtrArray *muted_entries;   /* that are still in place */
-};
-
-/*
- * Under -t, the calls that a large program makes all the time are too short to be shown, yet their
- * traps would be most of each duration that is.
- */
-static bool asks_only_for_slow_calls(const struct recording *recording)
+struct governor governor_for(const struct record_options *options, uint64_t min_time_ns,
+			     unsigned actions)
 {
-	return recording->options->max_overhead_percent == OVERHEAD_DEFAULT &&
-	       recording->filter->min_time_ns >= MIN_SLOW_CALL_NS &&
-	       !(selector_actions(recording->plan->selector) & (ACTION_FILTER | ACTION_PATCH));
+	if (overhead_limit(options) > 0)
+		return (struct governor){ MUTING_ANYWHERE,
+					  .max_share = overhead_limit(options) / 100 };
+	/*
+	 * Under -t, the calls that a large program makes all the time are too short to be shown,
+	 * yet their traps would be most of each duration that is.
+	 */
+	if (options->max_overhead_percent == OVERHEAD_DEFAULT && min_time_ns >= MIN_SLOW_CALL_NS &&
+	    !(actions & (ACTION_FILTER | ACTION_PATCH)))
+		return (struct governor){ MUTING_IN_LARGE_PROGRAMS,
+					  .max_share = LARGE_PROGRAM_PERCENT / 100.0 };
+	return (struct governor){ .muting = NO_MUTING };
 }
 
-struct governor *governor_new(const struct recording *recording)
+/* Drops the loads that may not be muted, and returns the cost of the others. */
+static uint64_t keep_candidates(const struct governor *governor, GArray *loads)
 {
-	double percent = overhead_limit(recording->options);
+	uint64_t total_ns = 0;
+	unsigned kept = 0;
 
-	if (percent <= 0 && !asks_only_for_slow_calls(recording))
-		return NULL;
-	struct governor *governor = g_new(struct governor, 1);
-
-	*governor = (struct governor){
-		.muting = percent > 0 ? MUTING_ANYWHERE : MUTING_IN_LARGE_PROGRAMS,
-		.max_share = (percent > 0 ? percent : LARGE_PROGRAM_PERCENT) / 100,
-		.window_start = now_ns(),
-		.hits_at_start = ARRAY_NEW(uint32_t),
-		.muted_entries = g_ptr_array_new(),
-	};
-	return governor;
-}
-
-enum muting governor_muting(const struct governor *governor)
-{
-	return governor ? governor->muting : NO_MUTING;
-}
-
-static bool may_mute(const struct governor *governor, const struct probe *probe)
-{
-	if (probe->muted || (probe->roles & VITAL_ROLES))
-		return false;
-	return governor->muting == MUTING_ANYWHERE ||
-	       (probe->owner->module->has_all_entries && !probe->owner->rule.actions);
-}
-
-void governor_free(struct governor *governor)
-{
-	if (!governor)
-		return;
-	g_array_unref(governor->hits_at_start);
-	g_ptr_array_unref(governor->muted_entries);
-	g_free(governor);
-}
-
-static uint64_t targets_cpu_ns(const struct recording *recording)
-{
-	uint64_t total = 0;
-
-	VALUES_FOREACH (const struct process, process, recording->processes) {
-		clockid_t clock;
-
-		if (clock_getcpuclockid(process->pid, &clock) == 0)
-			total += clock_ns(clock);
-	}
-	return total;
-}
-
-static void start_window(struct recording *recording)
-{
-	struct governor *governor = recording->governor;
-
-	for (unsigned id = 0; id < governor->hits_at_start->len; id++)
-		g_array_index(governor->hits_at_start, uint32_t, id) =
-			tracer_hit_count(recording->tracer, id);
-	for (unsigned id = 0; recording->usdt_counts && id < recording->usdt_counts->len; id++)
-		g_array_index(recording->usdt_counts, struct usdt_count, id).recent_hits = 0;
-	governor->window_start = now_ns();
-	governor->cpu_at_start = targets_cpu_ns(recording);
-}
-
-static void add_usdt_costs(const struct recording *recording, GArray *costs)
-{
-	for (unsigned id = 0; recording->usdt_counts && id < recording->usdt_counts->len; id++) {
-		const struct usdt_count *count =
-			&g_array_index(recording->usdt_counts, struct usdt_count, id);
-		struct cost cost = { count->recent_hits * arch_of_this_program()->emulated_hit_ns,
-				     .event = events_usdt(recording->plan->events, id) };
-
-		if (cost.ns && !count->muted)
-			g_array_append_val(costs, cost);
-	}
-}
-
-/* The probes hit in this window, cheapest first. BPF counts them, so lost hits are included. */
-static GArray *measure(struct recording *recording, uint64_t *total_ns)
-{
-	GArray *before = g_array_set_size(recording->governor->hits_at_start, recording->published);
-	GArray *costs = ARRAY_NEW(struct cost);
-
-	for (unsigned id = 0; id < before->len; id++) {
-		uint32_t hits = tracer_hit_count(recording->tracer, id) -
-				g_array_index(before, uint32_t, id);
-		struct probe *probe = hits ? recording->plan->probes->pdata[id] : NULL;
-
-		if (!probe || !may_mute(recording->governor, probe))
+	ARRAY_FOREACH (const struct probe_load, load, loads) {
+		if (load->is_muted || load->is_vital ||
+		    (governor->muting != MUTING_ANYWHERE && !load->is_incidental))
 			continue;
-		const struct arch_ops *arch = probe->owner->module->binary->arch;
-		struct cost cost = { (uint64_t)hits * (probe->stepped ? arch->stepped_hit_ns
-								      : arch->emulated_hit_ns),
-				     .probe = probe };
-
-		g_array_append_val(costs, cost);
+		total_ns += load->cost_ns;
+		g_array_index(loads, struct probe_load, kept++) = *load;
 	}
-	if (recording->governor->muting == MUTING_ANYWHERE)
-		add_usdt_costs(recording, costs);
-	ARRAY_FOREACH (const struct cost, cost, costs)
-		*total_ns += cost->ns;
-	g_array_sort(costs, compare_leading_key);
-	return costs;
+	g_array_set_size(loads, kept);
+	return total_ns;
 }
 
-/*
- * What is left of such a function could only make up calls of it with guessed ends. Its entry stays
- * in place for now, and marks its callers.
- */
-static void mute_rest_of_functions(struct recording *recording, GHashTable *muted_costs)
+static int compare_costliest_first(const void *a, const void *b)
 {
-	g_autoptr(GHashTable) functions = table_new(NULL);
-	g_autoptr(GList) muted = g_hash_table_get_keys(muted_costs);
-
-	for (GList *item = muted; item; item = item->next)
-		g_hash_table_add(functions, ((struct probe *)item->data)->owner);
-	POINTERS_FOREACH (struct probe, probe, recording->plan->probes) {
-		/* A resume site may also end the calls of others. */
-		if (!g_hash_table_contains(functions, probe->owner) ||
-		    probe->roles == ROLE_RESUME || (probe->roles & VITAL_ROLES))
-			continue;
-		probe->owner->traced = false;
-		plan_mute(probe);
-		if ((probe->roles & ROLE_ENTRY) && !probe->stepped) {
-			probe->lingers = true;
-			g_hash_table_remove(muted_costs, probe);
-			g_ptr_array_add(recording->governor->muted_entries, probe);
-		} else if (!g_hash_table_contains(muted_costs, probe)) {
-			g_hash_table_insert(muted_costs, probe, KEY(1));
-		}
-	}
+	return COMPARE(((const struct probe_load *)b)->cost_ns,
+		       ((const struct probe_load *)a)->cost_ns);
 }
 
-static void remove_muted(struct recording *recording, GHashTable *muted_costs)
+/* Sorts the loads, and returns how many of the first have to go. */
+static unsigned count_to_mute(const struct governor *governor, GArray *loads, uint64_t total_ns,
+			      uint64_t available_ns)
 {
-	VALUES_FOREACH (struct process, process, recording->processes)
-		links_find_stale(process->links, muted_costs);
-	/* There may be hundreds, and the ring fills meanwhile. */
-	for (bool replaced = true; replaced; dispatch_drain(recording)) {
-		replaced = false;
-		VALUES_FOREACH (struct process, process, recording->processes) {
-			replaced |= links_have_stale(process->links);
-			recording_fail(recording, links_replace_stale(process->links));
-		}
-	}
-}
-
-/* Replacing a long link in each process costs as much as tens of thousands of these hits. */
-static void remove_busy_entries(struct recording *recording)
-{
-	GPtrArray *entries = recording->governor->muted_entries;
-	g_autoptr(GHashTable) busy = table_new(NULL);
-
-	for (unsigned i = entries->len; i-- > 0;) {
-		struct probe *entry = entries->pdata[i];
-		uint32_t hits = tracer_hit_count(recording->tracer, entry->id);
-
-		if (hits <= MAX_MUTED_ENTRY_HITS)
-			continue;
-		entry->lingers = false;
-		g_hash_table_insert(busy, g_ptr_array_steal_index_fast(entries, i), KEY(hits));
-	}
-	if (g_hash_table_size(busy))
-		remove_muted(recording, busy);
-}
-
-static void mute_costliest(struct recording *recording, GArray *costs, uint64_t total_ns,
-			   uint64_t available_ns)
-{
-	uint64_t allowed_ns = TARGET_SHARE * recording->governor->max_share * available_ns;
+	uint64_t allowed_ns = TARGET_SHARE * governor->max_share * available_ns;
 	/* Without the traps the target runs faster, and hits the probes that stay more often. */
 	uint64_t allowed_at_full_speed =
 		allowed_ns * MAX(1 - (double)total_ns / available_ns, MIN_USEFUL_SHARE);
-	uint64_t peer_ns = ARRAY_LAST(struct cost, costs)->ns / PEER_RATIO;
-	g_autoptr(GHashTable) muted_costs = table_new(NULL);
+	unsigned count = 0;
 
-	recording->governor->growth_paid_until = now_ns() + GROWTH_SAVING_NS + GROWTH_REST_NS;
-	governor_charge_growth(recording, 0);
+	g_array_sort(loads, compare_costliest_first);
+	uint64_t peer_ns = g_array_index(loads, struct probe_load, 0).cost_ns / PEER_RATIO;
 
-	for (unsigned kept = costs->len; kept > 0; kept--) {
-		const struct cost *cost = &g_array_index(costs, struct cost, kept - 1);
-
-		if (total_ns <= (cost->ns >= peer_ns ? allowed_at_full_speed : allowed_ns))
+	ARRAY_FOREACH (const struct probe_load, load, loads) {
+		if (total_ns <= (load->cost_ns >= peer_ns ? allowed_at_full_speed : allowed_ns))
 			break;
-		total_ns -= cost->ns;
-		if (cost->event) {
-			usdt_mute(recording, cost->event);
-			continue;
-		}
-		plan_mute(cost->probe);
-		outcome_count_muted(recording->outcome, cost->probe->owner, cost->ns);
-		g_hash_table_insert(muted_costs, cost->probe, KEY(cost->ns));
+		total_ns -= load->cost_ns;
+		count++;
 	}
-	if (recording->governor->muting == MUTING_IN_LARGE_PROGRAMS)
-		mute_rest_of_functions(recording, muted_costs);
-	remove_muted(recording, muted_costs);
+	return count;
 }
 
-void governor_charge_growth(struct recording *recording, uint64_t ns)
+bool governor_decide(struct governor *governor, struct window window, GArray *loads)
 {
-	struct governor *governor = recording->governor;
-	uint64_t now = now_ns();
-
-	if (governor_muting(governor) != MUTING_ANYWHERE)
-		return;
-	governor->growth_paid_until =
-		MAX(governor->growth_paid_until, now) + ns / (GROWTH_SHARE * governor->max_share);
-	tracer_pause_growth(recording->tracer,
-			    governor->growth_paid_until > now + GROWTH_SAVING_NS);
-}
-
-void governor_check(struct recording *recording)
-{
-	struct governor *governor = recording->governor;
-	uint64_t elapsed = governor ? now_ns() - governor->window_start : 0, trap_ns = 0;
-
-	if (elapsed < MIN_SAMPLE_NS)
-		return;
-	governor_charge_growth(recording, 0);
-	remove_busy_entries(recording);
-	g_autoptr(GArray) costs = measure(recording, &trap_ns);
-	uint64_t cpu_ns = targets_cpu_ns(recording);
+	uint64_t total_ns = keep_candidates(governor, loads);
 	/* The limit is a share of one CPU, or of as many as the targets keep busy. */
-	uint64_t available = MAX(elapsed, governor->cpu_at_start && cpu_ns > governor->cpu_at_start
-						  ? cpu_ns - governor->cpu_at_start
-						  : 0);
-	double window_budget = (1 - GROWTH_SHARE) * governor->max_share * available *
-			       MAX(WINDOW_NS, elapsed) / elapsed;
+	uint64_t available_ns = MAX(window.elapsed_ns, window.cpu_ns);
+	/* A window ends early only if it has already spent the budget of a whole one. */
+	double budget_ns = (1 - GROWTH_SHARE) * governor->max_share * available_ns *
+			   MAX(WINDOW_NS, window.elapsed_ns) / window.elapsed_ns;
+	bool is_over_budget = total_ns > budget_ns;
 
-	if (trap_ns > window_budget)
-		mute_costliest(recording, costs, trap_ns, available);
-	else if (elapsed < WINDOW_NS)
-		return;
-	start_window(recording);
+	g_array_set_size(
+		loads, is_over_budget ? count_to_mute(governor, loads, total_ns, available_ns) : 0);
+	if (is_over_budget)
+		governor->growth_paid_until = window.end + GROWTH_SAVING_NS + GROWTH_REST_NS;
+	return is_over_budget || window.elapsed_ns >= WINDOW_NS;
+}
+
+void governor_charge_growth(struct governor *governor, uint64_t now, uint64_t ns)
+{
+	if (governor->muting == MUTING_ANYWHERE)
+		governor->growth_paid_until = MAX(governor->growth_paid_until, now) +
+					      ns / (GROWTH_SHARE * governor->max_share);
+}
+
+bool governor_pauses_growth(const struct governor *governor, uint64_t now)
+{
+	return governor->muting == MUTING_ANYWHERE &&
+	       governor->growth_paid_until > now + GROWTH_SAVING_NS;
 }

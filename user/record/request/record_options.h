@@ -5,7 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "user/record/request/flight_options.h"
 #include "user/record/request/sampling_options.h"
 
 enum exit_method {
@@ -13,6 +12,12 @@ enum exit_method {
 	EXITS_URETPROBE,
 };
 
+struct flight_options {
+	uint64_t ring_bytes;	/* 0 to write everything to disk */
+	unsigned max_snapshots; /* 0 if it was not given */
+};
+
+#define DEFAULT_MAX_SNAPSHOTS 10
 #define MAX_BUFFER_BYTES (UINT64_C(1) << 30)
 #define OVERHEAD_DEFAULT 0.0
 #define OVERHEAD_OFF (-1.0)
@@ -32,8 +37,8 @@ struct record_options {
 	bool source_lines;
 	bool nop;
 	bool fixed_addresses;
-	bool prints_result; /* so bputrace needs its standard output after the command has started
-			     */
+	bool prints_result; /* bputrace needs its standard output after the command has started */
+	bool verbose;	    /* see struct tracer_options */
 };
 
 /* A percentage, or OVERHEAD_OFF. */

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 
 #include "user/record/target/descriptors.h"
 
@@ -19,4 +20,17 @@ void helper_process_begin(const char *name)
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
 	sigprocmask(SIG_SETMASK, &child, NULL);
+}
+
+int helper_process_fork(int *socket)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return -1;
+	int pid = fork();
+
+	*socket = ends[pid == 0];
+	close(ends[pid != 0]);
+	return pid;
 }

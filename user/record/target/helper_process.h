@@ -6,3 +6,5 @@
  * inherited descriptors, and ignores every signal but SIGCHLD, which stays blocked.
  */
 void helper_process_begin(const char *name);
+/* Forks, and gives each side its end of a socket pair. Returns what fork() does. */
+int helper_process_fork(int *socket);

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 
 #include "user/proc/live_threads.h"
-#include "user/record/collect/scheduling.h"
+#include "user/record/kernel/scheduling.h"
 #include "user/record/target/helper_process.h"
 #include "user/record/target/parking.h"
 #include "user/record/target/signal_relay.h"

@@ -2,19 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/personality.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "user/base/files.h"
+#include "user/proc/capabilities.h"
+#include "user/record/target/exec_file.h"
 #include "user/record/target/keeper.h"
 #include "user/record/target/own_signals.h"
 
@@ -34,7 +33,6 @@ struct launch {
 struct error *launch_find_program(const char *name, char **path, bool *is_script)
 {
 	g_autofree char *found = strchr(name, '/') ? g_strdup(name) : g_find_program_in_path(name);
-	char start[2] = { 0 };
 
 	if (!found && access(name, X_OK) == 0)
 		return error_hint(error_new("%s: command not found", name),
@@ -47,19 +45,11 @@ struct error *launch_find_program(const char *name, char **path, bool *is_script
 	if (fd < 0)
 		return error_hint(error_errno(errno, "cannot read %s", name),
 				  "give the path of a program");
-	*is_script = read(fd, start, sizeof(start)) == sizeof(start) && memcmp(start, "#!", 2) == 0;
+	g_autofree char *interpreter = script_interpreter(found);
+
+	*is_script = interpreter;
 	*path = TAKE(found);
 	return NULL;
-}
-
-/* The command gets none of the capabilities that were granted to bputrace. */
-static void drop_capabilities(void)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
-
-	if (geteuid() != 0 && syscall(SYS_capset, &header, none) == 0)
-		prctl(PR_SET_DUMPABLE, 1);
 }
 
 /* In a program with capabilities, the C library hides LD_LIBRARY_PATH, TMPDIR and others. */
@@ -85,6 +75,7 @@ static _Noreturn void run_command(int gate, const char *path, char **argv, bool 
 	int code = 0;
 	char go;
 
+	/* The command gets none of the capabilities that were granted to bputrace. */
 	drop_capabilities();
 	char **environment = original_environment();
 

@@ -11,8 +11,8 @@
 #include "user/base/containers.h"
 #include "user/base/units.h"
 #include "user/proc/proc.h"
+#include "user/record/target/exec_file.h"
 #include "user/record/target/lease.h"
-#include "user/record/target/privileged_exec.h"
 
 #define SPAWN_OPTIONS                                                                          \
 	(PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | \

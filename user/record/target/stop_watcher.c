@@ -22,7 +22,7 @@ static _Noreturn void watch(int socket, int tracer_pid)
 	struct pollfd tracer = { socket, POLLIN, 0 };
 	bool rests = false;
 
-	/* Outside the job, which may be stopped as a whole. */
+	/* It leaves the job, which may be stopped as a whole. */
 	setsid();
 	helper_process_begin("probe-watcher");
 	for (unsigned looks = 0;;) {
@@ -38,21 +38,14 @@ static _Noreturn void watch(int socket, int tracer_pid)
 
 struct error *stop_watcher_new(struct stop_watcher **out)
 {
-	int ends[2], tracer_pid = getpid();
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-		return error_errno(errno, "cannot start a helper process");
-	AUTO(fd) int ours = ends[0];
-	AUTO(fd) int theirs = ends[1];
-	int pid = fork();
+	AUTO(fd) int socket = -1;
+	int tracer_pid = getpid(), pid = helper_process_fork(&socket);
 
 	if (pid < 0)
 		return error_errno(errno, "cannot start a helper process");
-	if (pid == 0) {
-		close(ours);
-		watch(theirs, tracer_pid);
-	}
-	*out = g_memdup2(&(struct stop_watcher){ pid, take_fd(&ours) }, sizeof(**out));
+	if (pid == 0)
+		watch(socket, tracer_pid);
+	*out = g_memdup2(&(struct stop_watcher){ pid, take_fd(&socket) }, sizeof(**out));
 	return NULL;
 }
 

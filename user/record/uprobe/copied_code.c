@@ -2,22 +2,19 @@
 
 #include <fcntl.h>
 
-#include "user/base/containers.h"
-#include "user/base/units.h"
 #include "user/proc/proc.h"
-#include "user/record/uprobe/links.h"
 
 #define REMOVAL_DEADLINE_NS (50 * NS_PER_SEC)
 #define REMOVAL_POLL_US 1000
 /* The longest on any CPU. */
 #define BREAKPOINT_BYTES 4
 
-static void ban(struct process *process, const struct module *module)
+static void exclude(struct probed_process *probed, const struct module *module)
 {
-	process->copied_module = module;
-	links_ban(process->links, module);
+	probed->process->copied_module = module;
+	links_exclude(probed->links, module);
 	outcome_note(
-		process->recording->outcome,
+		probed->uprobes->setup.outcome,
 		"%s copies its code to large pages, where probes cannot work, so its functions are not seen; start it without --use-largepages",
 		module->binary->name);
 }
@@ -31,7 +28,7 @@ static bool asks_for_large_pages(int pid)
 	return g_regex_match_simple("--use[-_]largepages[= \"]+(on|silent)", both, G_REGEX_RAW, 0);
 }
 
-/* A process's title can overwrite its arguments. */
+/* A process's title can overwrite its arguments, so its mappings are checked too. */
 static bool has_made_copy(const struct process *process, const struct module *module)
 {
 	uint64_t mapped = 0;
@@ -41,18 +38,22 @@ static bool has_made_copy(const struct process *process, const struct module *mo
 	return mapped < module->binary->code_size / 2;
 }
 
-void copied_code_avoid(struct process *process)
+void copied_code_avoid(struct probed_process *probed)
 {
+	const struct process *process = probed->process;
+
 	ARRAY_FOREACH (const struct mapping, mapping, memory_map_mappings(process->map)) {
 		const struct module *module = mapping->module;
 
 		if (module && module->has_v8 && module->is_program &&
 		    (has_made_copy(process, module) || asks_for_large_pages(process->pid)))
-			ban(process, module);
+			exclude(probed, module);
 	}
 }
 
-/* Without uprobe_multi, no link closes while a thread waits. The kernel accepts finding it undone.
+/*
+ * Without uprobe_multi, no link closes while a thread waits, so the breakpoints are overwritten
+ * here. The kernel does not mind finding them gone.
  */
 static void restore_code(const struct process *process, const struct module *module, uint64_t bias)
 {
@@ -67,16 +68,16 @@ static void restore_code(const struct process *process, const struct module *mod
 	}
 }
 
-void copied_code_clear(struct process *process, const struct module *module)
+void copied_code_clear(struct probed_process *probed, const struct module *module)
 {
+	const struct process *process = probed->process;
 	uint64_t deadline = now_ns() + REMOVAL_DEADLINE_NS, bias = 0;
 
-	ban(process, module);
+	exclude(probed, module);
 	memory_map_bias(process->map, module, &bias);
-	if (tracer_single_probes(process->recording->tracer))
+	if (tracer_single_probes(probed->uprobes->setup.tracer))
 		restore_code(process, module, bias);
-	/* Closing a link restores the code at once, but returns only after the waiting thread does.
-	 */
+	/* close() blocks on the waiting thread, but restores the code first, so watch the code. */
 	POINTERS_FOREACH (const struct probe, probe, module->probes) {
 		uint8_t original = *binary_bytes(module->binary, probe->address, 1), current;
 

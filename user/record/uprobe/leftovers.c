@@ -1,24 +1,22 @@
 #include "user/record/uprobe/leftovers.h"
 
-#include <fcntl.h>
-#include <pthread.h>
 #include <sys/socket.h>
 
 #include "user/base/auto.h"
 #include "user/base/containers.h"
+#include "user/record/kernel/closer.h"
 #include "user/record/target/helper_process.h"
-#include "user/record/uprobe/closer.h"
 
 /* Each leftover probe adds a little to the hits at its site. */
 #define MAX_PROBES_LEFT (1 << 18)
 #define MAX_LINKS_LEFT 4096
-/* Each link takes a grace period, and these pass side by side. */
-#define CLOSING_THREADS 64
+/* Each link takes an RCU grace period to close, which links that close together share. */
+#define CLOSING_AT_ONCE 64
+#define CLOSING_POLL_US 2000
 
 struct leftovers {
 	GArray *links; /* int: descriptors */
 	unsigned probes;
-	int closed; /* how many of them, in the helper */
 };
 
 struct leftovers *leftovers_new(void)
@@ -49,27 +47,16 @@ void leftovers_make_room(struct leftovers *leftovers)
 		close_all_later(leftovers);
 }
 
-static void *close_links(void *context)
-{
-	struct leftovers *leftovers = context;
-
-	for (unsigned next;
-	     (next = g_atomic_int_add(&leftovers->closed, 1)) < leftovers->links->len;)
-		close(g_array_index(leftovers->links, int, next));
-	return NULL;
-}
-
 static int compare_descriptors(const void *a, const void *b)
 {
 	return COMPARE(*(const int *)a, *(const int *)b);
 }
 
-/* A link goes when its last descriptor does, so the two processes take turns. */
+/* Only the last close of a link is slow, so the helper waits until bputrace has closed its own. */
 static _Noreturn void close_in_helper(struct leftovers *leftovers, int socket)
 {
 	GArray *kept = g_array_append_val(g_array_copy(leftovers->links), socket);
-	pthread_t threads[CLOSING_THREADS];
-	unsigned started = 0, unkept = 0;
+	unsigned unkept = 0;
 
 	setsid();
 	(void)!chdir("/");
@@ -83,33 +70,29 @@ static _Noreturn void close_in_helper(struct leftovers *leftovers, int socket)
 	close_range(unkept, ~0U, 0);
 	shutdown(socket, SHUT_WR);
 	(void)!read(socket, (char[1]){ 0 }, 1);
-	while (started < CLOSING_THREADS &&
-	       pthread_create(&threads[started], NULL, close_links, leftovers) == 0)
-		started++;
-	close_links(leftovers);
-	while (started)
-		pthread_join(threads[--started], NULL);
+	ARRAY_FOREACH (const int, fd, leftovers->links) {
+		while (close_pending() >= CLOSING_AT_ONCE)
+			g_usleep(CLOSING_POLL_US);
+		close_later(*fd);
+	}
+	close_wait();
 	_exit(0);
 }
 
-/* Leaves them in place if there can be no helper. */
+/* If no helper can be started, the links stay in `leftovers`. */
 static void hand_to_helper(struct leftovers *leftovers)
 {
-	int ends[2];
+	AUTO(fd) int socket = -1;
 
-	/* The helper would be the last to hold a link that is closing, and close those one by one.
+	/* The helper would otherwise inherit the links that are closing, and close them one by one.
 	 */
 	close_wait();
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-		return;
-	AUTO(fd) int ours = ends[0];
-	int pid = fork();
+	int pid = helper_process_fork(&socket);
 
 	if (pid == 0)
-		close_in_helper(leftovers, ends[1]);
-	close(ends[1]);
-	/* By now it has let go of the trace's lock and of our output. */
-	if (pid < 0 || read(ours, (char[1]){ 0 }, 1) < 0)
+		close_in_helper(leftovers, socket);
+	/* The read returns once the helper has let go of the trace's lock and of our output. */
+	if (pid < 0 || read(socket, (char[1]){ 0 }, 1) < 0)
 		return;
 	ARRAY_FOREACH (const int, fd, leftovers->links)
 		close(*fd);

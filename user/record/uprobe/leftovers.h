@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 struct leftovers *leftovers_new(void);
-/* Accepts NULL. Unless `may_linger`, they are gone by the next close_wait(). */
+/* Accepts NULL. With `may_linger` a helper process closes them; otherwise close_wait() does. */
 void leftovers_free(struct leftovers *leftovers, bool may_linger);
 /* Closes them in the background if they have piled up. */
 void leftovers_make_room(struct leftovers *leftovers);

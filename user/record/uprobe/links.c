@@ -1,28 +1,25 @@
 #include "user/record/uprobe/links.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 
-#include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/proc/live_threads.h"
-#include "user/record/uprobe/closer.h"
+#include "user/record/kernel/closer.h"
+#include "user/record/kernel/privileges.h"
 
 /* A link is replaced whole when one of its probes is muted. */
 #define MAX_LINK_PROBES 1000
-/* Where none will be: hundreds of links that close at once fight over the kernel's locks. */
+/* Without muting, links are long: hundreds that close at once fight over the kernel's locks. */
 #define MAX_LASTING_LINK_PROBES 32768
 #define MIN_LINK_PROBES 16
-/* In a large program, the entries are many and seldom worth removing, and the rest often is. */
+/* A large program's entry probes are many and seldom removed, while its other probes often are. */
 #define LARGE_PROGRAM_ENTRY_PROBES 1024
 #define LARGE_PROGRAM_OTHER_PROBES 64
-/* Fewer go within the grace period that any link takes. */
+/* Fewer probes than this are removed within the RCU grace period that closing any link takes. */
 #define MIN_LEFTOVER_PROBES 4096
 #define MAX_SHORT_LINKS 1000
-/* Each is a descriptor, of which one process gets this share. */
-#define FILE_LIMIT_SHARE 4
 #define ENOTSUPP 524
-#define BANNED G_MAXUINT
+#define EXCLUDED G_MAXUINT
 
 struct link {
 	int fd;
@@ -35,10 +32,10 @@ struct links {
 	struct tracer *tracer;
 	struct single_probes *singles; /* NULL with uprobe_multi */
 	int pid;
-	int anchor; /* the thread through which the kernel finds the process */
+	int tid; /* the thread through which the kernel finds the process */
 	uint32_t space;
 	enum muting muting;
-	unsigned link_budget; /* how many a module may have before they grow longer */
+	unsigned link_budget; /* how many links a module may have before they grow longer */
 	GPtrArray *all;
 	GPtrArray *stale;	   /* cheapest first */
 	GHashTable *placed_counts; /* by module */
@@ -53,6 +50,11 @@ static void link_free(void *pointer)
 		close_later(link->fd);
 	g_ptr_array_unref(link->probes);
 	g_free(link);
+}
+
+static void limit_capacity(struct plan *plan, unsigned limit)
+{
+	plan->capacity = MIN(plan->capacity, limit);
 }
 
 struct error *links_fit_plan(struct tracer *tracer, struct plan *plan)
@@ -70,24 +72,21 @@ struct error *links_fit_plan(struct tracer *tracer, struct plan *plan)
 				plan->probes->len, limit),
 			"%schoose less with -F and -D (bputrace plan shows the probes), or use Linux 6.10 or later",
 			limit < MAX_SINGLE_PROBES ? "raise the limit on open files, " : "");
-	plan->capacity = MIN(plan->capacity, limit);
+	limit_capacity(plan, limit);
 	return plan->is_empty ? NULL : uprobes_check_one();
 }
 
 struct links *links_new(struct tracer *tracer, int pid, uint32_t space, enum muting muting)
 {
 	struct links *links = g_new0(struct links, 1);
-	struct rlimit files = { 0 };
 
-	getrlimit(RLIMIT_NOFILE, &files);
 	links->tracer = tracer;
 	links->singles = tracer_single_probes(tracer);
-	links->pid = links->anchor = pid;
+	links->pid = links->tid = pid;
 	links->space = space;
 	links->muting = muting;
-	links->link_budget = muting == MUTING_ANYWHERE
-				     ? MIN(files.rlim_cur / FILE_LIMIT_SHARE, MAX_SHORT_LINKS)
-				     : 0;
+	links->link_budget =
+		muting == MUTING_ANYWHERE ? MIN(file_limit_share(), MAX_SHORT_LINKS) : 0;
 	links->all = g_ptr_array_new_with_free_func(link_free);
 	links->stale = g_ptr_array_new();
 	links->placed_counts = table_new(NULL);
@@ -96,9 +95,9 @@ struct links *links_new(struct tracer *tracer, int pid, uint32_t space, enum mut
 	return links;
 }
 
-static int is_not_banned(G_GNUC_UNUSED void *module, void *count, G_GNUC_UNUSED void *context)
+static int is_not_excluded(G_GNUC_UNUSED void *module, void *count, G_GNUC_UNUSED void *context)
 {
-	return GPOINTER_TO_UINT(count) != BANNED;
+	return GPOINTER_TO_UINT(count) != EXCLUDED;
 }
 
 void links_remove_all(struct links *links)
@@ -109,7 +108,7 @@ void links_remove_all(struct links *links)
 	}
 	g_ptr_array_set_size(links->stale, 0);
 	g_ptr_array_set_size(links->all, 0);
-	g_hash_table_foreach_remove(links->placed_counts, is_not_banned, NULL);
+	g_hash_table_foreach_remove(links->placed_counts, is_not_excluded, NULL);
 }
 
 static void leave_if_many(struct links *links, struct leftovers *leftovers)
@@ -150,7 +149,7 @@ static int create_link(struct links *links, struct probe **probes, unsigned coun
 		cookies[i] = COOKIE(probes[i]->id, links->space, generation);
 	}
 	return tracer_link(links->tracer,
-			   &(struct link_request){ links->anchor, path, offsets, cookies, count,
+			   &(struct link_request){ links->tid, path, offsets, cookies, count,
 						   probes[0]->roles & ROLE_URETPROBE });
 }
 
@@ -191,7 +190,7 @@ static int kind_of(const struct probe *probe)
 {
 	if (probe->roles & ROLE_URETPROBE)
 		return 0;
-	if (probe->lingers)
+	if (probe->muted)
 		return 3;
 	return probe->owner->module->has_all_entries && (probe->roles & ROLE_ENTRY) ? 2 : 1;
 }
@@ -210,7 +209,7 @@ static unsigned placed_count(const struct links *links, const struct module *mod
 	return GPOINTER_TO_UINT(g_hash_table_lookup(links->placed_counts, module));
 }
 
-bool links_lag(const struct links *links, const struct module *module)
+bool links_have_unplaced(const struct links *links, const struct module *module)
 {
 	return placed_count(links, module) < module->probes->len;
 }
@@ -229,8 +228,8 @@ static unsigned link_length(const struct links *links, const struct probe *first
 				  : MAX_LASTING_LINK_PROBES;
 }
 
-struct error *links_catch_up(struct links *links, struct module *module, unsigned limit,
-			     GPtrArray *placed)
+struct error *links_place(struct links *links, struct module *module, unsigned limit,
+			  GHashTable *lingering, GPtrArray *placed)
 {
 	g_autoptr(GPtrArray) batch = g_ptr_array_new();
 	unsigned next = placed_count(links, module);
@@ -239,7 +238,7 @@ struct error *links_catch_up(struct links *links, struct module *module, unsigne
 		struct probe *probe = module->probes->pdata[next];
 
 		/* A forked child has inherited the breakpoint of a lingering probe. */
-		if (!probe->muted || probe->lingers)
+		if (!probe->muted || g_hash_table_contains(lingering, probe))
 			g_ptr_array_add(batch, probe);
 	}
 	g_hash_table_insert(links->placed_counts, module, GUINT_TO_POINTER(next));
@@ -252,10 +251,11 @@ struct error *links_catch_up(struct links *links, struct module *module, unsigne
 		       kind_of(probes[end]) == kind_of(probes[start]))
 			end++;
 		unsigned links_before = links->all->len;
+		bool lingers = probes[start]->muted;
 
 		TRY(add_link(links, probes + start, end - start, 0));
-		/* Closing a link clears its sites in every process that has no other there. */
-		if (probes[start]->lingers)
+		/* Linking and unlinking a site makes the kernel clear an inherited breakpoint. */
+		if (lingers)
 			g_ptr_array_set_size(links->all, links_before);
 	}
 	g_ptr_array_extend(placed, batch, NULL, NULL);
@@ -264,19 +264,18 @@ struct error *links_catch_up(struct links *links, struct module *module, unsigne
 
 bool links_outlive_thread(struct links *links, int tid)
 {
-	int heir =
-		links->singles && tid == links->anchor ? live_thread_besides(links->pid, tid) : 0;
+	int heir = links->singles && tid == links->tid ? live_thread_besides(links->pid, tid) : 0;
 
 	if (!heir)
 		return false;
-	links->anchor = heir;
+	links->tid = heir;
 	links_remove_all(links);
 	return true;
 }
 
-void links_ban(struct links *links, const struct module *module)
+void links_exclude(struct links *links, const struct module *module)
 {
-	g_hash_table_insert(links->placed_counts, (void *)module, GUINT_TO_POINTER(BANNED));
+	g_hash_table_insert(links->placed_counts, (void *)module, GUINT_TO_POINTER(EXCLUDED));
 	for (unsigned i = links->all->len; i > 0; i--) {
 		struct link *link = links->all->pdata[i - 1];
 
@@ -305,12 +304,7 @@ void links_find_stale(struct links *links, GHashTable *costs)
 	g_ptr_array_sort(links->stale, compare_costs);
 }
 
-bool links_have_stale(const struct links *links)
-{
-	return links->stale->len;
-}
-
-struct error *links_replace_stale(struct links *links)
+struct error *links_replace_stale(struct links *links, bool *replaced)
 {
 	if (!links->stale->len)
 		return NULL;
@@ -321,7 +315,8 @@ struct error *links_replace_stale(struct links *links)
 		if (!probe->muted)
 			g_ptr_array_add(kept, probe);
 	}
-	/* Both links fire for a moment. The generation lets the collector drop the echo. */
+	*replaced = true;
+	/* Both links fire for a moment. The generation lets the collector drop the duplicate. */
 	struct error *err =
 		add_link(links, (struct probe **)kept->pdata, kept->len, link->generation + 1);
 

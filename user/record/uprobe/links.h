@@ -1,47 +1,40 @@
-/* The probes that are in place in one address space. */
+/* The BPF links that hold the uprobes of one address space. */
 #pragma once
 
-#include "user/plan/plan.h"
 #include "user/record/kernel/tracer.h"
+#include "user/record/overhead/governor.h"
 #include "user/record/uprobe/leftovers.h"
 
 struct links;
-
-enum muting {
-	NO_MUTING,
-	MUTING_IN_LARGE_PROGRAMS, /* that are traced whole, by their entries */
-	MUTING_ANYWHERE,
-};
 
 /* Refuses a plan that is too large for this kernel, and keeps it from growing to that. */
 MUST_CHECK struct error *links_fit_plan(struct tracer *tracer, struct plan *plan);
 
 /* Muting a probe costs as much as its link is long, so links are short where that may happen. */
 struct links *links_new(struct tracer *tracer, int pid, uint32_t space, enum muting muting);
-/* Removes the probes, in the background. If they are many and `leftovers` is given, it gets them.
- */
+/* Removes the probes in the background, or gives them to `leftovers`, if any, if they are many. */
 void links_free(struct links *links, struct leftovers *leftovers);
-/* Removes them so that links_catch_up() can place them again. */
+/* Removes them so that links_place() can place them again. */
 void links_remove_all(struct links *links);
 
 /* Whether the plan has probes in this module that are not in place. */
-bool links_lag(const struct links *links, const struct module *module);
+bool links_have_unplaced(const struct links *links, const struct module *module);
 /*
  * Places up to `limit` of those and appends them to `placed`. A probe that the kernel refuses is
- * muted and counted. A process that has ended is no error.
+ * muted and counted. A process that has ended is no error. `lingering` is the set of muted probes
+ * whose breakpoints a forked child may have inherited.
  */
-MUST_CHECK struct error *links_catch_up(struct links *links, struct module *module, unsigned limit,
-					GPtrArray *placed);
+MUST_CHECK struct error *links_place(struct links *links, struct module *module, unsigned limit,
+				     GHashTable *lingering, GPtrArray *placed);
 /*
  * Without uprobe_multi, probes go with the thread that they were placed through. Returns true if
  * that was this one and the process lives on; they then have to be placed again.
  */
 bool links_outlive_thread(struct links *links, int tid);
 /* Removes a module's probes, in the background, and places no more there. */
-void links_ban(struct links *links, const struct module *module);
-/* Notes the links that hold these muted probes, given with what each costs. */
+void links_exclude(struct links *links, const struct module *module);
+/* Marks as stale the links that hold these muted probes. `costs` has a weight for each probe. */
 void links_find_stale(struct links *links, GHashTable *costs);
-bool links_have_stale(const struct links *links);
-/* Replaces the costliest of those by a link without the muted probes. No other hit is missed. */
-MUST_CHECK struct error *links_replace_stale(struct links *links);
+/* Replaces the costliest stale link, if any, and then sets `*replaced`. No other hit is missed. */
+MUST_CHECK struct error *links_replace_stale(struct links *links, bool *replaced);
 unsigned links_refused_count(const struct links *links);

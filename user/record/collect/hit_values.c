@@ -1,0 +1,108 @@
+#include "user/record/collect/hit_values.h"
+
+#include <string.h>
+
+#include "user/plan/value_sets.h"
+
+void hit_values_add(struct thread *thread, const struct ring_value *record)
+{
+	struct hit_values *values = &thread->values;
+
+	if (!values->readings)
+		values->readings = g_array_new(FALSE, FALSE, sizeof(struct ring_string));
+	/* Readings with another time belong to a hit that was lost. */
+	if (values->time != record->head.time)
+		g_array_set_size(values->readings, 0);
+	values->time = record->head.time;
+	g_array_set_size(values->readings, values->readings->len + 1);
+	memcpy(ARRAY_LAST(struct ring_string, values->readings), record,
+	       record->read.follow ? sizeof(struct ring_string) : sizeof(*record));
+}
+
+void hit_values_begin(struct thread *thread, const struct probe *probe, uint64_t time)
+{
+	if (thread->values.time != time)
+		hit_values_end(thread);
+	thread->values.probe = probe;
+	thread->values.time = time;
+}
+
+void hit_values_end(struct thread *thread)
+{
+	thread->values.probe = NULL;
+	if (thread->values.readings)
+		g_array_set_size(thread->values.readings, 0);
+}
+
+/* BPF cannot read a page that is not resident, but a string literal can be read from the file. */
+static bool read_literal(const struct process *process, struct value_sample *sample)
+{
+	ARRAY_FOREACH (const struct mapping, mapping, memory_map_mappings(process->map)) {
+		const struct binary *binary = mapping->module ? mapping->module->binary : NULL;
+		uint64_t address = sample->word - mapping->bias, bias;
+		const struct segment *segment = binary ? binary_segment_at(binary, address) : NULL;
+
+		if (!segment || segment->writable ||
+		    !memory_map_bias(process->map, mapping->module, &bias) || bias != mapping->bias)
+			continue;
+		size_t size = MIN(MAX_STRING_BYTES + 1, segment->address + segment->size - address);
+		const char *text = (const char *)binary_bytes(binary, address, size);
+		size_t length = text ? strnlen(text, size) : 0;
+
+		if (!text || (length == size && length <= MAX_STRING_BYTES))
+			return false;
+		sample->text = text;
+		sample->text_length = length;
+		return true;
+	}
+	return false;
+}
+
+static void add_text(const struct thread *thread, const struct ring_string *reading,
+		     struct value_read read, struct value_sample *sample)
+{
+	if (reading->value.read.follow == read.follow && reading->length >= 0) {
+		sample->text = reading->text;
+		sample->text_length = reading->length;
+	} else {
+		sample->text_unreadable =
+			read.follow != FOLLOW_C_STRING || !read_literal(thread->process, sample);
+	}
+	sample->text_cut = sample->text_length > MAX_STRING_BYTES;
+	sample->text_length = MIN(sample->text_length, MAX_STRING_BYTES);
+}
+
+struct value_sample hit_values_sample(const struct thread *thread, struct value_read read)
+{
+	GArray *readings = thread->values.readings;
+	const struct ring_string *best = NULL;
+	struct value_read word_only = read;
+	struct value_sample sample = { 0 };
+
+	word_only.follow = FOLLOW_NOTHING;
+	for (unsigned i = 0; readings && i < readings->len; i++) {
+		const struct ring_string *reading = &g_array_index(readings, struct ring_string, i);
+
+		if (read_covers(&reading->value.read, best ? &read : &word_only))
+			best = reading;
+	}
+	if (!best)
+		return sample;
+	sample.available = true;
+	sample.word = best->value.word;
+	if (read.follow)
+		add_text(thread, best, read, &sample);
+	return sample;
+}
+
+struct call_values hit_values_encode(const struct thread *thread, const struct value_list *list,
+				     bool was_read, bool at_call, struct value_payload *payload)
+{
+	struct value_sample samples[MAX_VALUE_READS];
+
+	for (unsigned i = 0; was_read && i < list->reads.count; i++)
+		samples[i] = hit_values_sample(thread, at_call ? read_at_call(list->reads.reads[i])
+							       : list->reads.reads[i]);
+	value_list_encode(list, was_read ? samples : NULL, payload);
+	return (struct call_values){ payload->bytes, payload->size, payload->unavailable };
+}

@@ -1,0 +1,14 @@
+/* Holds the arguments, results and strings that BPF read at a hit, while that hit is handled. */
+#pragma once
+
+#include "user/record/task/thread.h"
+
+/* Values arrive before their hit, and carry its time. */
+void hit_values_add(struct thread *thread, const struct ring_value *record);
+void hit_values_begin(struct thread *thread, const struct probe *probe, uint64_t time);
+void hit_values_end(struct thread *thread);
+/* What the current hit's probe read for `read`. Its text is valid until the hit ends. */
+struct value_sample hit_values_sample(const struct thread *thread, struct value_read read);
+/* Encodes a list for the trace. Unless `was_read`, every value in it is marked as unavailable. */
+struct call_values hit_values_encode(const struct thread *thread, const struct value_list *list,
+				     bool was_read, bool at_call, struct value_payload *payload);

@@ -1,0 +1,208 @@
+#include "user/record/collect/trace_sink.h"
+
+#include <string.h>
+
+#include "user/record/collect/hit_values.h"
+
+/* Each call is an entry and an exit. */
+#define RECORDS_PER_CALL 2
+
+struct entry_details {
+	GArray *stack; /* struct stack_frame, or NULL */
+	struct call_values arguments;
+	uint8_t payload[];
+};
+
+static struct writer_module *writer_module_of(const struct thread *thread, struct module *module)
+{
+	struct writer_module *found = g_hash_table_lookup(thread->sink->writer_modules, module);
+	const struct binary *binary = module->binary;
+
+	if (!found) {
+		found = writer_add_module(thread->process->tasks->writer, module_path(module),
+					  binary ? binary->build_id : NULL,
+					  binary ? binary->end - binary->base : 1);
+		g_hash_table_insert(thread->sink->writer_modules, module, found);
+	}
+	return found;
+}
+
+static void add_specs(struct writer_symbol *symbol, const struct function_values *values)
+{
+	if (!values)
+		return;
+	symbol->argument_spec = values->arguments ? values->arguments->spec : NULL;
+	symbol->return_spec = values->result ? values->result->spec : NULL;
+	symbol->enums = values->enums;
+}
+
+/* How a process's records refer to a function. */
+struct trace_name {
+	uint64_t address;
+	const struct module *library;
+};
+
+/* The module that the thread's innermost call reached, if that is a call to `import`. */
+static struct module *library_reached(const struct thread *thread, const struct function *import)
+{
+	GArray *frames = shadow_stack_frames(thread->stack);
+	const struct callee *callee =
+		frames->len ? &ARRAY_LAST(struct frame, frames)->callee : NULL;
+
+	return callee && callee->shown == import && callee->actual && callee->actual->module->binary
+		       ? callee->actual->module
+		       : NULL;
+}
+
+/* The library that a call goes to. An import's own module is the one that makes the call. */
+static struct module *library_of(const struct thread *thread, struct function *function)
+{
+	if (!function->is_libcall)
+		return NULL;
+	if (!function->import)
+		return function->module->binary ? function->module : NULL;
+	/* An ifunc's slot may not be bound yet, and -t holds a call back until it is over. */
+	return library_reached(thread, function)
+		       ?: memory_map_definer(thread->process->map, function);
+}
+
+G_GNUC_NO_INLINE static uint64_t add_trace_name(struct thread *thread, struct function *function)
+{
+	struct process *process = thread->process;
+	struct module *module = function->module, *library = library_of(thread, function);
+	uint64_t base = module->binary ? module->binary->base : 0, bias = 0;
+	struct writer_symbol symbol = { .name = function->name,
+					.offset = function->address - base,
+					.size = function->size,
+					.type = function->type };
+	struct trace_name *name = g_new(struct trace_name, 1);
+
+	if (library)
+		symbol.library = writer_module_of(thread, library);
+	add_specs(&symbol, function_final_values(function));
+	memory_map_bias(process->map, module, &bias);
+	symbol.source_file = module_source_file(module, function->address, &symbol.source_line);
+	name->library = library;
+	name->address = writer_add_symbol(process->session, writer_module_of(thread, module),
+					  bias + base, &symbol);
+	g_hash_table_insert(process->trace_names, function, name);
+	return name->address;
+}
+
+static uint64_t trace_address(struct thread *thread, struct function *function)
+{
+	const struct trace_name *name = g_hash_table_lookup(thread->process->trace_names, function);
+	/* Until a call has bound its slot, its library is a guess, so later calls check it. */
+	const struct module *reached =
+		function->import && function->is_libcall ? library_reached(thread, function) : NULL;
+
+	return name && (!reached || reached == name->library) ? name->address
+							      : add_trace_name(thread, function);
+}
+
+/* Returns NULL if the call is recorded with neither arguments nor a stack. */
+static struct entry_details *keep_details(void *context, struct function *function,
+					  enum seen_at seen_at)
+{
+	const struct thread *thread = context;
+	const struct function_values *values = function_final_values(function);
+	const struct probe *probe = thread->values.probe;
+	bool has_arguments = values && values->arguments;
+	bool has_stack = function->rule.actions & ACTION_STACK;
+	struct value_payload payload;
+
+	if (!has_arguments && !has_stack)
+		return NULL;
+	bool was_read =
+		seen_at == SEEN_AT_ENTRY ? probe->sees_own_arguments : probe->sees_callee_arguments;
+	struct call_values arguments =
+		has_arguments ? hit_values_encode(thread, values->arguments, was_read,
+						  seen_at == SEEN_AT_CALL, &payload)
+			      : (struct call_values){ 0 };
+	struct entry_details *details = g_malloc(sizeof(*details) + arguments.size);
+
+	details->arguments = arguments;
+	if (has_arguments)
+		details->arguments.payload =
+			memcpy(details->payload, arguments.payload, arguments.size);
+	details->stack =
+		has_stack ? sampling_call_stack(thread->sink->sampling, thread->tid,
+						thread->values.time, seen_at == SEEN_AT_ENTRY)
+			  : NULL;
+	return details;
+}
+
+static void free_details(struct entry_details *details)
+{
+	if (details && details->stack)
+		g_array_unref(details->stack);
+	g_free(details);
+}
+
+static void write_entry(void *context, uint64_t time, struct function *function, unsigned marks,
+			const struct entry_details *details)
+{
+	struct thread *thread = context;
+	const struct trace_sink *sink = thread->sink;
+
+	WATCH(sink->watcher, entry, thread->tid, time, function, marks);
+	sink->outcome->calls++;
+	sink->outcome->new_calls += !(marks & MARK_ENTERED_EARLIER);
+	outcome_count_marks(sink->outcome, function, marks);
+	uint64_t address = trace_address(thread, function);
+
+	if (!details)
+		return writer_entry(thread->output, time, address, marks);
+	struct call_details call = { .values = details->arguments };
+
+	if (details->stack) {
+		call.frames = (const struct stack_frame *)details->stack->data;
+		call.frame_count = details->stack->len;
+	}
+	writer_entry_with(thread->output, time, address, marks, &call);
+}
+
+static void write_exit(void *context, uint64_t time, struct function *function, unsigned marks,
+		       bool seen_returning)
+{
+	struct thread *thread = context;
+	const struct function_values *values = function_final_values(function);
+	struct value_payload payload;
+
+	WATCH(thread->sink->watcher, exit, thread->tid, time, marks);
+	outcome_count_marks(thread->sink->outcome, function, marks);
+	/* A call that was unwound, or is still running, has no result. */
+	if (!values || !values->result || !(seen_returning || (marks & MARK_END_UNSEEN)))
+		return writer_exit(thread->output, time, marks);
+	bool was_read = !(marks & MARK_END_UNSEEN) && thread->values.probe->sees_result;
+	struct call_values result =
+		hit_values_encode(thread, values->result, was_read, false, &payload);
+
+	writer_exit_with(thread->output, time, marks, &(struct call_details){ .values = result });
+}
+
+static void write_loss(void *context, uint64_t time, uint64_t calls)
+{
+	struct thread *thread = context;
+
+	thread->sink->outcome->lost_calls += calls;
+	writer_lost(thread->output, time, RECORDS_PER_CALL * calls);
+}
+
+static void report_slow_call(void *context, const struct function *function, uint64_t start,
+			     uint64_t end, uint64_t duration_ns)
+{
+	const struct thread *thread = context;
+
+	flight_recorder_slow_call(thread->sink->flight, thread->tid, function, start, end,
+				  duration_ns);
+}
+
+const struct call_sink trace_sink_ops = {
+	.entry = write_entry,
+	.exit = write_exit,
+	.lost = write_loss,
+	.slow = report_slow_call,
+	.keep_details = keep_details,
+	.free_details = free_details,
+};

@@ -1,0 +1,22 @@
+/* Writes the calls that pass the filters to the trace, with their names, values and stacks. */
+#pragma once
+
+#include "user/calls/call_filter.h"
+#include "user/record/collect/sampling.h"
+#include "user/record/outcome/call_watcher.h"
+#include "user/record/outcome/flight_recorder.h"
+
+/* Where the calls, events and switches of all threads go. */
+struct trace_sink {
+	struct filter_state filters;
+	struct outcome *outcome;
+	const struct call_watcher *watcher; /* or NULL */
+	struct flight_recorder *flight;	    /* or NULL */
+	struct sampling *sampling;	    /* or NULL */
+	GHashTable *writer_modules;	    /* by module */
+	bool sched_events;
+	bool nop; /* hits are dropped as they arrive */
+};
+
+/* Its context is a struct thread. */
+extern const struct call_sink trace_sink_ops;

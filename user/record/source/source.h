@@ -1,0 +1,92 @@
+/*
+ * A source puts probes into the traced processes and reports their hits. Each has a folder, a
+ * struct source_ops and a row in recorder.c's table.
+ */
+#pragma once
+
+#include "schema/ring.h"
+#include "user/base/containers.h"
+#include "user/plan/plan.h"
+#include "user/record/outcome/outcome.h"
+
+struct process;
+struct thread;
+
+/* What a source is given. All of it outlives the source. */
+struct source_setup {
+	struct plan *plan;
+	struct tracer *tracer;
+	struct tracer_bpf *bpf;
+	struct waits *waits;
+	struct governor *governor;
+	struct outcome *outcome;
+	bool is_launched; /* the target is a command, so its threads can wait for long */
+};
+
+/* The first member of each source's own state. */
+struct source {
+	const struct source_ops *ops;
+};
+
+/* How often one probe was hit in some period, and what that cost the target. */
+struct probe_load {
+	struct source *source;
+	unsigned id; /* numbered by its source, from 0 */
+	uint32_t hits;
+	uint64_t cost_ns; /* of all those hits */
+	bool is_stepped;  /* the kernel single-steps its instruction instead of emulating it */
+	bool is_muted;
+	bool is_vital;	    /* without it the target is not safe, or not followed */
+	bool is_incidental; /* it is in a large program that is traced whole, and no pattern names
+			       it */
+};
+
+/* Only `open`, `close` and `place` are required. A failure after `open` goes to outcome_fail(). */
+struct source_ops {
+	/* Leaves `*out` NULL if this recording has no use for the source. */
+	struct error *(*open)(const struct source_setup *setup, struct source **out);
+	/* Every process has been removed by then. If they all ended, their probes may stay a while.
+	 */
+	void (*close)(struct source *source, bool targets_ended);
+
+	/* The process has its mappings. If `is_new`, it waits at its fork or exec. */
+	void (*begin_process)(struct source *source, struct process *process, bool is_new);
+	/* Before the first `place` in an attached process: plans what its threads would wait for.
+	 */
+	void (*plan_ahead)(struct source *source, struct process *process);
+	/* Places the probes that are missing, and may stop after about `limit`. Returns how many.
+	 */
+	unsigned (*place)(struct source *source, struct process *process, unsigned limit);
+	/* The process has unmapped a file, mapped more code, or both. */
+	void (*remap)(struct source *source, struct process *process, bool lost, bool gained);
+	/* A thread exits, and its process lives on. */
+	void (*lose_thread)(struct source *source, struct thread *thread);
+	/* The process has made an exec. It is removed next, and then its successor begins. */
+	void (*exec)(struct source *source, struct process *process, bool by_main_thread);
+	/* Removes the probes by the next close_wait(). Unless `is_final`, `place` may follow. */
+	void (*remove)(struct source *source, struct process *process, bool is_final);
+
+	/* Passes on the records made so far, in order. Returns whether more are waiting. */
+	bool (*drain)(struct source *source, void (*handle)(void *, const struct ring_head *),
+		      void *context);
+	/* Sees the records that the collector has no case for. It must release a thread that waits.
+	 */
+	void (*handle)(struct source *source, struct thread *thread,
+		       const struct ring_head *record);
+
+	/*
+	 * Appends a struct probe_load for each probe that was hit since the last call that
+	 * `restarts`. Of two equal loads, the governor mutes the earlier one first.
+	 */
+	void (*count_hits)(struct source *source, GArray *loads, bool restarts);
+	/* Gives up those of the loads that are its own. It is called at every check of the
+	 * governor. */
+	void (*mute)(struct source *source, GArray *loads);
+	/* Takes one short step in removing muted probes. Returns false if none was left to take. */
+	bool (*remove_muted)(struct source *source);
+};
+
+/* Calls an operation of each source in a GPtrArray that has it. */
+#define SOURCES_CALL(sources, op, ...)                  \
+	POINTERS_FOREACH (struct source, each, sources) \
+	each->ops->op ? each->ops->op(each, __VA_ARGS__) : (void)0

@@ -1,0 +1,56 @@
+/* A traced address space and the code that it maps. An exec replaces it with a new one. */
+#pragma once
+
+#include "user/record/source/source.h"
+#include "user/record/target/loaded_files.h"
+
+/* How many probes are planned before they are needed, since an attached thread hardly waits. */
+#define GROW_AHEAD_BUDGET 3000
+
+/* The traced processes and threads, and what they have in common. */
+struct tasks {
+	struct plan *plan;
+	struct loaded_files *files;
+	struct writer *writer;
+	struct outcome *outcome;
+	GPtrArray *sources;
+	GHashTable *processes;	   /* by pid */
+	GHashTable *threads;	   /* by tid */
+	struct thread *last_found; /* a cache, since records come in runs from one thread */
+	uint32_t last_space;
+};
+
+struct process {
+	struct tasks *tasks;
+	int pid;
+	uint32_t
+		space; /* in each cookie, which tells its hits from those of links before an exec */
+	unsigned thread_count;
+	int memory_fd;
+	char *exe_path;
+	struct memory_map *map;
+	GHashTable *categories;		    /* of V8's trace events, by the address of the flag */
+	const struct module *copied_module; /* or NULL; see copied_code.h */
+	struct parked *parked;
+	struct unwinder *unwinder;
+	struct writer_session *session; /* NULL for a launched command before its exec */
+	GHashTable *trace_names;	/* by function; for trace_sink.h */
+	uint64_t start_time;
+	uint64_t last_refresh;
+	bool cannot_grow; /* its main thread has exited, so the kernel places no more probes */
+};
+
+/* Adds it to `tasks`. It has no modules and no session yet. */
+struct process *process_new(struct tasks *tasks, int pid);
+/* Its probes are removed in the background. */
+void process_free(struct process *process);
+
+/* Reads its mappings and opens its session. `parent` is the process that forked it, or NULL. */
+void process_begin(struct process *process, uint64_t time, const struct process *parent);
+void process_reload_modules(struct process *process);
+void process_update_command_line(struct process *process);
+/* The module of its main program, or NULL. */
+const struct module *process_program(const struct process *process);
+
+/* Has each source place its missing probes, or about `limit` of them. Returns how many it did. */
+unsigned process_place(struct process *process, unsigned limit);

@@ -1,0 +1,56 @@
+/* A traced thread. Each part of the collector keeps what it knows of the thread here. */
+#pragma once
+
+#include "user/calls/shadow_stack.h"
+#include "user/record/task/process.h"
+
+/* For stack_dumps.h. */
+struct stack_dump_state {
+	bool pending; /* its hits are ignored until its stack has arrived */
+	unsigned attempts;
+	uint64_t asked_at;
+	int timer_fd;
+	uint64_t stack_address;
+	GByteArray *stack;
+};
+
+/* For hit_values.h: what BPF read at the hit that is being handled. */
+struct hit_values {
+	const struct probe *probe; /* NULL between hits */
+	uint64_t time;
+	GArray *readings; /* struct ring_string; NULL until there is one */
+};
+
+struct thread {
+	struct process *process;
+	struct trace_sink *sink;
+	int tid;
+	struct ring_head start;
+	char name[16];
+	struct writer_thread *output; /* NULL until thread_declare() */
+	struct call_filter *filter;
+	struct shadow_stack *stack;
+	struct stack_dump_state stack_dump;
+	struct hit_values values;
+	GArray *open_spans; /* of events; NULL until there is one */
+	uint64_t last_cookie;
+	uint64_t waiting_since; /* 0 unless it waits for the tracer */
+	struct wakeup wakeup;	/* the latest since it was switched in, if its time is not 0 */
+	bool answer_was_late;	/* it stopped waiting before the probes for its next hit were placed
+				 */
+	bool is_spawning;	/* its last hit was on the way into a fork or an exec */
+	bool switched_out;
+	bool preempted;
+};
+
+/* Adds it to its process's tasks. Its calls go through `filters`. */
+struct thread *thread_new(struct process *process, const struct ring_task *record,
+			  struct filter_state *filters);
+/* Also frees its process, if it was the last thread. Open calls stay open. */
+void thread_free(struct thread *thread);
+/* Returns NULL if the thread is not traced. */
+struct thread *thread_find(struct tasks *tasks, int tid);
+
+/* Lists the thread in the trace. Its process must have a session. */
+void thread_declare(struct thread *thread);
+void thread_rename(struct thread *thread, const struct ring_task *record);

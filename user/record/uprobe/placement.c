@@ -1,0 +1,185 @@
+#include "user/record/uprobe/placement.h"
+
+#include <bpf/bpf.h>
+#include <tracer.skel.h>
+
+#include "user/proc/live_threads.h"
+#include "user/record/task/thread.h"
+#include "user/record/uprobe/planned_addresses.h"
+#include "user/record/uprobe/probe_rows.h"
+
+struct probed_process *probed_process_of(struct source *source, struct process *process)
+{
+	struct uprobe_source *uprobes = (struct uprobe_source *)source;
+	const struct source_setup *setup = &uprobes->setup;
+	struct probed_process *probed = g_hash_table_lookup(uprobes->processes, KEY(process->pid));
+
+	if (probed)
+		return probed;
+	probed = g_new(struct probed_process, 1);
+	*probed = (struct probed_process){
+		uprobes,
+		process,
+		links_new(setup->tracer, process->pid, process->space, setup->governor->muting),
+		.planned_depths = planned_depths_new(),
+	};
+	/* Without BTF, a waiting thread yields its CPU only if it has this address to fault on. */
+	if (!setup->bpf->rodata->has_btf)
+		bpf_map_update_elem(bpf_map__fd(setup->bpf->maps.stack_gaps), &process->pid,
+				    (uint64_t[]){ stack_gap_of(process->pid) }, BPF_ANY);
+	g_hash_table_insert(uprobes->processes, KEY(process->pid), probed);
+	return probed;
+}
+
+static unsigned place_probes(struct probed_process *probed, unsigned limit)
+{
+	struct uprobe_source *uprobes = probed->uprobes;
+	struct process *process = probed->process;
+	g_autoptr(GPtrArray) placed = g_ptr_array_new();
+	bool is_complete = true;
+
+	ARRAY_FOREACH (const struct mapping, mapping, memory_map_mappings(process->map)) {
+		struct module *module = mapping->module;
+
+		if (module && placed->len < limit && links_have_unplaced(probed->links, module))
+			outcome_fail(uprobes->setup.outcome,
+				     links_place(probed->links, module, limit, uprobes->lingering,
+						 placed));
+		is_complete &= !module || !links_have_unplaced(probed->links, module);
+	}
+	if (placed->len && process->cannot_grow)
+		outcome_note(
+			uprobes->setup.outcome,
+			"the main thread of process %d exited, after which the kernel places no new probes; calls beneath marked ones are missing",
+			process->pid);
+	if (is_complete)
+		planned_add_callees(probed, placed);
+	return placed->len;
+}
+
+static void clear_concerns_all_processes(struct plan *plan)
+{
+	plan->concerns_all_processes = false;
+}
+
+unsigned placement_place(struct source *source, struct process *process, unsigned limit)
+{
+	struct uprobe_source *uprobes = (struct uprobe_source *)source;
+
+	probe_rows_add_new(uprobes);
+	unsigned placed = place_probes(probed_process_of(source, process), limit);
+
+	if (uprobes->setup.plan->concerns_all_processes) {
+		VALUES_FOREACH (struct probed_process, other, uprobes->processes)
+			place_probes(other, limit);
+	}
+	clear_concerns_all_processes(uprobes->setup.plan);
+	probe_rows_update_changed(uprobes);
+	return placed;
+}
+
+void placement_remap(struct source *source, struct process *process, bool lost, bool gained)
+{
+	struct probed_process *probed = probed_process_of(source, process);
+
+	if (lost)
+		planned_clear(probed);
+	if (gained)
+		probed->waits_replayed = 0;
+	probed->has_new_modules |= gained;
+}
+
+static bool is_spawning(const struct process *process)
+{
+	VALUES_FOREACH (const struct thread, thread, process->tasks->threads) {
+		if (thread->process == process && thread->is_spawning)
+			return true;
+	}
+	return false;
+}
+
+void placement_lose_thread(struct source *source, struct thread *thread)
+{
+	struct process *process = thread->process;
+	struct probed_process *probed = probed_process_of(source, process);
+
+	if (links_outlive_thread(probed->links, thread->tid)) {
+		probed->gap = is_spawning(process) && !probed->gap ? GAP_UNLESS_EXEC : GAP;
+		process_place(process, G_MAXUINT);
+	}
+	/* uprobe_multi finds a process's memory through its main thread. */
+	process->cannot_grow |=
+		thread->tid == process->pid && !tracer_single_probes(probed->uprobes->setup.tracer);
+}
+
+/* The process's program, or NULL if links from an earlier run of that program would not do. */
+static const struct module *program_to_keep(const struct probed_process *probed)
+{
+	const struct source_setup *setup = &probed->uprobes->setup;
+	const struct module *program = process_program(probed->process);
+
+	/* USDT links are made anew, and only a new space tells the old ones' events apart. */
+	if (!program || !setup->is_launched || setup->plan->events ||
+	    tracer_single_probes(setup->tracer))
+		return NULL;
+	/* In the next run node may copy its code, or a library may come that uretprobes crash. */
+	return program->has_v8 || setup->plan->options.uretprobes ? NULL : program;
+}
+
+/* Returns NULL if an exec has taken them already. */
+static struct links *take_links(struct probed_process *probed)
+{
+	if (probed->links && links_refused_count(probed->links))
+		outcome_note(
+			probed->uprobes->setup.outcome,
+			"the kernel refused %u probes; the calls around them are marked as muted",
+			links_refused_count(probed->links));
+	return TAKE(probed->links);
+}
+
+void placement_exec(struct source *source, struct process *process, bool by_main_thread)
+{
+	struct probed_process *probed = probed_process_of(source, process);
+
+	/* Another thread's exec ends the main thread, through which the links find the process. */
+	if (by_main_thread)
+		probed->uprobes->kept = (struct kept_links){ program_to_keep(probed),
+							     take_links(probed), process->space };
+	if (probed->gap == GAP_UNLESS_EXEC)
+		probed->gap = NO_GAP;
+}
+
+void placement_take_kept_links(struct probed_process *probed)
+{
+	struct kept_links kept = probed->uprobes->kept;
+
+	probed->uprobes->kept = (struct kept_links){ 0 };
+	/* They cannot stay as leftovers: they would fire if the process mapped those files again.
+	 */
+	if (!kept.program || program_to_keep(probed) != kept.program)
+		return links_free(kept.links, NULL);
+	links_free(probed->links, NULL);
+	probed->links = kept.links;
+	probed->process->space = kept.space;
+}
+
+void placement_remove(struct source *source, struct process *process, bool is_final)
+{
+	struct probed_process *probed = probed_process_of(source, process);
+	struct uprobe_source *uprobes = probed->uprobes;
+
+	if (!is_final)
+		return links_remove_all(probed->links);
+	if (probed->gap)
+		outcome_note(
+			uprobes->setup.outcome,
+			"the probes of process %d went with an exiting thread and were placed again; the calls in between are missing",
+			process->pid);
+	links_free(take_links(probed), uprobes->leftovers);
+	if (!uprobes->setup.bpf->rodata->has_btf)
+		bpf_map_delete_elem(bpf_map__fd(uprobes->setup.bpf->maps.stack_gaps),
+				    &process->pid);
+	planned_clear(probed);
+	g_hash_table_unref(probed->planned_depths);
+	g_hash_table_remove(uprobes->processes, KEY(process->pid));
+}

@@ -1,0 +1,43 @@
+/* The state of the uprobe source, which the modules of this folder share. */
+#pragma once
+
+#include "user/record/task/process.h"
+#include "user/record/uprobe/links.h"
+
+/* Links name a process and a file, so they go on working when a program execs itself. */
+struct kept_links {
+	const struct module *program; /* NULL if they are of no use after the exec */
+	struct links *links;
+	uint32_t space;
+};
+
+struct uprobe_source {
+	struct source source;
+	struct source_setup setup;
+	GHashTable *processes;	     /* struct probed_process, by pid */
+	struct leftovers *leftovers; /* NULL when attached */
+	struct kept_links kept;	     /* from an exec until the new process begins */
+	GArray *past_waits;	     /* see planned_addresses.h */
+	GHashTable *lingering; /* the set of muted entry probes that are not yet worth removing */
+	GArray *counted_hits;  /* uint32_t, by probe: its count when the window started */
+	unsigned published;    /* how many probes BPF has a row for */
+	uint32_t published_sets;
+};
+
+/* Without uprobe_multi, probes go with an exiting thread and have to be placed again. */
+enum coverage_gap {
+	NO_GAP,
+	GAP_UNLESS_EXEC, /* an exec ends the other threads first, and then no call is missed */
+	GAP,
+};
+
+struct probed_process {
+	struct uprobe_source *uprobes;
+	struct process *process;
+	struct links *links;
+	enum coverage_gap gap;
+	/* For planned_addresses.h */
+	GHashTable *planned_depths; /* by struct known_key, as BPF has them */
+	unsigned waits_replayed;    /* of the past ones, with the modules that it has now */
+	bool has_new_modules;
+};

@@ -1,0 +1,6 @@
+/* The source that places the plan's probes as uprobes. It also drains the BPF ring. */
+#pragma once
+
+#include "user/record/source/source.h"
+
+extern const struct source_ops uprobe_source_ops;
