@@ -102,13 +102,6 @@ int proc_status_number(int pid, const char *field)
 	return g_ascii_strtoll(value, NULL, 10);
 }
 
-bool proc_main_thread_has_exited(int pid)
-{
-	g_autofree char *state = proc_status_field(pid, "State");
-
-	return *state == 'Z';
-}
-
 static struct error *denied(int code, int pid)
 {
 	return error_hint(error_errno(code, "cannot inspect process %d", pid),
@@ -143,7 +136,9 @@ struct error *proc_check(int pid)
 	if (pid == getpid())
 		return error_hint(error_new("%d is bputrace itself", pid),
 				  "give the id of another process");
-	if (proc_main_thread_has_exited(pid) && proc_status_number(pid, "Threads") > 1)
+	g_autofree char *state = proc_status_field(pid, "State");
+
+	if (*state == 'Z' && proc_status_number(pid, "Threads") > 1)
 		return error_hint(
 			error_new(
 				"the main thread of process %d has exited, so the kernel cannot probe it",

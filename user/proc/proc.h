@@ -22,7 +22,6 @@ char *proc_environment_value(int pid, const char *name);
 char *proc_status_field(int pid, const char *field);
 /* The number after "FIELD:" in its status, or 0. */
 int proc_status_number(int pid, const char *field);
-bool proc_main_thread_has_exited(int pid);
 
 struct proc_mapping {
 	uint64_t start;

@@ -34,7 +34,7 @@ struct event_loop {
 	int ending_signal;
 	uint64_t last_tick;
 	uint64_t last_flush;
-	uint64_t command_end;
+	uint64_t command_end; /* 0 before, and UINT64_MAX once stragglers were mentioned */
 	bool announced;
 	bool stopping;
 	bool timed_out;
@@ -73,11 +73,6 @@ void event_loop_free(struct event_loop *loop)
 	g_free(loop);
 }
 
-static bool command_runs(const struct collector *collector)
-{
-	return collector->launch && launch_is_running(collector->launch);
-}
-
 /* Whether bputrace caused the signal itself, by its children, its writes or its limits. */
 static bool is_our_own(const struct signalfd_siginfo *info)
 {
@@ -96,7 +91,7 @@ static void on_signal(struct event_loop *loop, const struct signalfd_siginfo *in
 	if (signal == SIGWINCH)
 		own_signal_take(signal);
 	/* The command decides what a signal means. */
-	if (command_runs(collector))
+	if (launch_is_running(collector->launch))
 		launch_pass_on(collector->launch, info, loop->signals_read_at);
 	else if (own_signal_suspends(signal) && !own_signal_is_ignored(signal))
 		loop->suspending_signal = signal;
@@ -134,6 +129,9 @@ static void flush(struct event_loop *loop, uint64_t drained_until)
 {
 	struct collector *collector = loop->parts.collector;
 	struct outcome *outcome = collector->tasks.outcome;
+	const struct call_watcher *watcher = collector->sink.watcher;
+	const struct recorder_observer *observer = loop->parts.observer;
+	uint64_t min_time_ns = collector->sink.filters.options->min_time_ns;
 	uint64_t settled = drained_until - RING_LAG_NS;
 
 	VALUES_FOREACH (struct thread, thread, collector->tasks.threads)
@@ -146,15 +144,9 @@ static void flush(struct event_loop *loop, uint64_t drained_until)
 	outcome_fail(outcome, flight_recorder_poll(collector->sink.flight, settled));
 	outcome_fail(outcome, writer_flush_progress(collector->tasks.writer));
 	loop->last_flush = drained_until;
-	if (collector->sink.watcher &&
-	    !collector->sink.watcher->tick(collector->sink.watcher->context, drained_until,
-					   outcome))
-		loop->timed_out = true;
+	loop->timed_out |= watcher && !watcher->tick(watcher->context, drained_until, outcome);
 	/* A call that has not yet lasted as long as -t is still held back. */
-	if (loop->parts.observer &&
-	    !loop->parts.observer->flushed(
-		    loop->parts.observer->context,
-		    settled - MIN(settled, collector->tasks.plan->options.filter->min_time_ns)))
+	if (observer && !observer->flushed(observer->context, settled - MIN(settled, min_time_ns)))
 		loop->stopping = true;
 }
 
@@ -171,8 +163,7 @@ static bool any_process_lives(const struct collector *collector)
 
 static void mention_stragglers(struct event_loop *loop, uint64_t now)
 {
-	if (!loop->parts.collector->launch || command_runs(loop->parts.collector) ||
-	    loop->command_end == UINT64_MAX)
+	if (loop->command_end == UINT64_MAX)
 		return;
 	if (!loop->command_end)
 		loop->command_end = now;
@@ -189,15 +180,14 @@ static void announce(struct event_loop *loop)
 
 	if (loop->announced || collector->launch || stack_dumps_are_due(&collector->dumps))
 		return;
+	const struct plan *plan = collector->tasks.plan;
 	unsigned threads = g_hash_table_size(collector->tasks.threads);
 	g_autoptr(GString) means = g_string_new(NULL);
 
-	if (collector->tasks.plan->probes->len)
-		g_string_append_printf(means, " with %u probes",
-				       collector->tasks.plan->probes->len);
-	notice("recording %s%u thread%s%s; Ctrl-C stops",
-	       collector->tasks.plan->is_empty ? "samples of " : "", threads,
-	       threads == 1 ? "" : "s", means->str);
+	if (plan->probes->len)
+		g_string_append_printf(means, " with %u probes", plan->probes->len);
+	notice("recording %s%u thread%s%s; Ctrl-C stops", plan->is_empty ? "samples of " : "",
+	       threads, threads == 1 ? "" : "s", means->str);
 	loop->announced = true;
 }
 
@@ -251,12 +241,15 @@ void event_loop_attach(struct event_loop *loop)
 
 static void tick(struct event_loop *loop, uint64_t now)
 {
+	struct launch *launch = loop->parts.collector->launch;
+
 	loop->last_tick = now;
 	govern(loop);
 	stack_dumps_retry(&loop->parts.collector->dumps);
-	if (loop->parts.collector->launch)
-		launch_update(loop->parts.collector->launch);
-	mention_stragglers(loop, now);
+	if (launch)
+		launch_update(launch);
+	if (launch && !launch_is_running(launch))
+		mention_stragglers(loop, now);
 }
 
 /* Nothing would govern the probes while we are stopped, so they go first. */
@@ -311,7 +304,8 @@ void event_loop_run(struct event_loop *loop, uint64_t duration_ns)
 			break;
 		if (loop->suspending_signal) {
 			suspend(loop);
-		} else if (command_runs(collector) && launch_has_stopped(collector->launch)) {
+		} else if (launch_is_running(collector->launch) &&
+			   launch_has_stopped(collector->launch)) {
 			flush(loop, now);
 			launch_stop_too(collector->launch);
 		} else if (!busy) {
@@ -322,25 +316,24 @@ void event_loop_run(struct event_loop *loop, uint64_t duration_ns)
 
 bool event_loop_await_command(struct event_loop *loop)
 {
-	struct collector *collector = loop->parts.collector;
+	struct launch *launch = loop->parts.collector->launch;
 	uint64_t deadline = loop->timed_out ? now_ns() + TERMINATE_GRACE_NS : UINT64_MAX;
 
 	is_interrupted(loop);
-	loop->timed_out &= command_runs(collector);
+	loop->timed_out &= launch_is_running(launch);
 	if (loop->timed_out)
-		kill(launch_pid(collector->launch), SIGTERM);
-	while (command_runs(collector) && now_ns() < deadline) {
+		kill(launch_pid(launch), SIGTERM);
+	while (launch_is_running(launch) && now_ns() < deadline) {
 		struct pollfd sources[] = { { loop->signal_fd, POLLIN, 0 },
-					    { launch_fd(collector->launch), POLLIN, 0 } };
+					    { launch_fd(launch), POLLIN, 0 } };
 
-		if (launch_has_stopped(collector->launch) && !loop->timed_out)
-			launch_stop_too(collector->launch);
+		if (launch_has_stopped(launch) && !loop->timed_out)
+			launch_stop_too(launch);
 		poll(sources, G_N_ELEMENTS(sources), TICK_MS);
-		launch_update(collector->launch);
+		launch_update(launch);
 		is_interrupted(loop);
 	}
-	if (command_runs(collector))
-		notice("process %d did not end on SIGTERM and is left running",
-		       launch_pid(collector->launch));
+	if (launch_is_running(launch))
+		notice("process %d did not end on SIGTERM and is left running", launch_pid(launch));
 	return loop->timed_out;
 }

@@ -118,27 +118,36 @@ static struct error *open_trace(struct recorder *recorder)
 static struct error *open_sources(struct recorder *recorder)
 {
 	struct collector *collector = &recorder->collector;
-	struct source_setup setup = {
-		recorder->plan,	  collector->tracer,   tracer_skeleton(collector->tracer),
-		collector->waits, &recorder->governor, recorder->outcome,
-		collector->launch
-	};
 
 	recorder->governor = governor_for(recorder->options, recorder->request->filter->min_time_ns,
 					  selector_actions(recorder->plan->selector));
 	for (size_t i = 0; i < G_N_ELEMENTS(source_table); i++) {
-		struct source *source = NULL;
+		struct source *source = g_malloc0(source_table[i]->size);
 
-		TRY(source_table[i]->open(&setup, &source));
-		if (source)
-			g_ptr_array_add(collector->tasks.sources, source);
+		*source = (struct source){
+			.ops = source_table[i],
+			.plan = recorder->plan,
+			.tracer = collector->tracer,
+			.bpf = tracer_skeleton(collector->tracer),
+			.waits = collector->waits,
+			.governor = &recorder->governor,
+			.outcome = recorder->outcome,
+			.processes = table_new(g_free),
+			.is_launched = collector->launch,
+		};
+		g_ptr_array_add(collector->tasks.sources, source);
+		TRY(source->ops->open(source));
 	}
 	return NULL;
 }
 
 static void close_sources(struct collector *collector, bool targets_ended)
 {
-	SOURCES_CALL(collector->tasks.sources, close, targets_ended);
+	POINTERS_FOREACH (struct source, source, collector->tasks.sources) {
+		source->ops->close(source, targets_ended);
+		g_hash_table_unref(source->processes);
+		g_free(source);
+	}
 	g_ptr_array_set_size(collector->tasks.sources, 0);
 }
 
@@ -304,8 +313,10 @@ static void close_trace(struct recorder *recorder, bool started, struct recorder
 	sampling_free(TAKE(collector->sink.sampling));
 	/* The last JIT files have only now been read, and may have been refused. */
 	outcome_write(outcome, writer);
-	bool command_runs = collector->launch && launch_is_running(collector->launch);
-	AUTO(fd) int signal_link = command_runs ? tracer_take_signal_link(collector->tracer) : -1;
+	AUTO(fd)
+	int signal_link = launch_is_running(collector->launch)
+				  ? tracer_take_signal_link(collector->tracer)
+				  : -1;
 
 	tracer_free(TAKE(collector->tracer));
 	bool was_ended = event_loop_await_command(recorder->loop);

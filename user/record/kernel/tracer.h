@@ -6,8 +6,8 @@
 
 #include "schema/probe.h"
 #include "schema/ring.h"
-#include "user/record/kernel/features.h"
 #include "user/record/kernel/single_probes.h"
+#include "user/record/kernel/trials.h"
 #include "user/record/kernel/uprobes.h"
 #include "user/record/kernel/wait_board.h"
 

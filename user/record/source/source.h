@@ -12,20 +12,17 @@
 struct process;
 struct thread;
 
-/* What a source is given. All of it outlives the source. */
-struct source_setup {
+/* The first member of each source's own state. The recorder fills it in. */
+struct source {
+	const struct source_ops *ops;
 	struct plan *plan;
 	struct tracer *tracer;
 	struct tracer_bpf *bpf;
 	struct waits *waits;
 	struct governor *governor;
 	struct outcome *outcome;
-	bool is_launched; /* the target is a command, so its threads can wait for long */
-};
-
-/* The first member of each source's own state. */
-struct source {
-	const struct source_ops *ops;
+	GHashTable *processes; /* the source's state for each, by pid; g_free() frees a value */
+	bool is_launched;      /* the target is a command, so its threads can wait for long */
 };
 
 /* How often one probe was hit in some period, and what that cost the target. */
@@ -37,25 +34,21 @@ struct probe_load {
 	bool is_stepped;  /* the kernel single-steps its instruction instead of emulating it */
 	bool is_muted;
 	bool is_vital;	    /* without it the target is not safe, or not followed */
-	bool is_incidental; /* it is in a large program that is traced whole, and no pattern names
-			       it */
+	bool is_incidental; /* in a large program that is traced whole, and named by no pattern */
 };
 
 /* Only `open`, `close` and `place` are required. A failure after `open` goes to outcome_fail(). */
 struct source_ops {
-	/* Leaves `*out` NULL if this recording has no use for the source. */
-	struct error *(*open)(const struct source_setup *setup, struct source **out);
-	/* Every process has been removed by then. If they all ended, their probes may stay a while.
-	 */
+	size_t size; /* of its state, which starts zeroed */
+	struct error *(*open)(struct source *source);
+	/* It follows even a failed `open`. The probes of targets that have ended may linger. */
 	void (*close)(struct source *source, bool targets_ended);
 
 	/* The process has its mappings. If `is_new`, it waits at its fork or exec. */
 	void (*begin_process)(struct source *source, struct process *process, bool is_new);
-	/* Before the first `place` in an attached process: plans what its threads would wait for.
-	 */
+	/* Before the first `place` in an attached process: plans what it would wait for. */
 	void (*plan_ahead)(struct source *source, struct process *process);
-	/* Places the probes that are missing, and may stop after about `limit`. Returns how many.
-	 */
+	/* Places the missing probes, or about `limit` of them. Returns how many it placed. */
 	unsigned (*place)(struct source *source, struct process *process, unsigned limit);
 	/* The process has unmapped a file, mapped more code, or both. */
 	void (*remap)(struct source *source, struct process *process, bool lost, bool gained);
@@ -69,8 +62,7 @@ struct source_ops {
 	/* Passes on the records made so far, in order. Returns whether more are waiting. */
 	bool (*drain)(struct source *source, void (*handle)(void *, const struct ring_head *),
 		      void *context);
-	/* Sees the records that the collector has no case for. It must release a thread that waits.
-	 */
+	/* Gets the records that dispatch.c has no case for, and releases a thread that waits. */
 	void (*handle)(struct source *source, struct thread *thread,
 		       const struct ring_head *record);
 
@@ -79,8 +71,7 @@ struct source_ops {
 	 * `restarts`. Of two equal loads, the governor mutes the earlier one first.
 	 */
 	void (*count_hits)(struct source *source, GArray *loads, bool restarts);
-	/* Gives up those of the loads that are its own. It is called at every check of the
-	 * governor. */
+	/* Gives up those of the loads that are its own. There may be none. */
 	void (*mute)(struct source *source, GArray *loads);
 	/* Takes one short step in removing muted probes. Returns false if none was left to take. */
 	bool (*remove_muted)(struct source *source);

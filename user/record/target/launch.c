@@ -229,7 +229,7 @@ static bool has_ended(const struct launch *launch)
 
 bool launch_is_running(const struct launch *launch)
 {
-	return launch->started && launch->socket >= 0 && !has_ended(launch);
+	return launch && launch->started && launch->socket >= 0 && !has_ended(launch);
 }
 
 struct error *launch_status(const struct launch *launch, int *status, struct rusage *usage)

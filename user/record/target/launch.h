@@ -27,6 +27,7 @@ uint32_t launch_take_ticket(struct launch *launch);
 /* Readable when the command has stopped, gone on or ended. Call launch_update() then. */
 int launch_fd(const struct launch *launch);
 void launch_update(struct launch *launch);
+/* Accepts NULL. */
 bool launch_is_running(const struct launch *launch);
 /* Once it runs no more. `status` is as from wait(). Fails if the keeper was killed. */
 MUST_CHECK struct error *launch_status(const struct launch *launch, int *status,

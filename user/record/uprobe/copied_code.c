@@ -14,7 +14,7 @@ static void exclude(struct probed_process *probed, const struct module *module)
 	probed->process->copied_module = module;
 	links_exclude(probed->links, module);
 	outcome_note(
-		probed->uprobes->setup.outcome,
+		probed->uprobes->source.outcome,
 		"%s copies its code to large pages, where probes cannot work, so its functions are not seen; start it without --use-largepages",
 		module->binary->name);
 }
@@ -75,7 +75,7 @@ void copied_code_clear(struct probed_process *probed, const struct module *modul
 
 	exclude(probed, module);
 	memory_map_bias(process->map, module, &bias);
-	if (tracer_single_probes(probed->uprobes->setup.tracer))
+	if (tracer_single_probes(probed->uprobes->source.tracer))
 		restore_code(process, module, bias);
 	/* close() blocks on the waiting thread, but restores the code first, so watch the code. */
 	POINTERS_FOREACH (const struct probe, probe, module->probes) {

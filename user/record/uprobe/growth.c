@@ -17,21 +17,21 @@
 /* Places what was just planned, and what is likely to be needed next. Returns whether it did. */
 static bool place_growth(struct probed_process *probed)
 {
-	const struct source_setup *setup = &probed->uprobes->setup;
+	const struct source *source = &probed->uprobes->source;
 	g_autoptr(GArray) replayed = planned_replay_waits(probed);
 
 	/* An attached thread waits too briefly for more, and single probes are too slow to remove.
 	 */
-	if (setup->is_launched && !tracer_single_probes(setup->tracer))
-		plan_grow_beneath_changes(setup->plan, PROBES_AHEAD_OF_A_WAIT);
+	if (source->is_launched && !tracer_single_probes(source->tracer))
+		plan_grow_beneath_changes(source->plan, PROBES_AHEAD_OF_A_WAIT);
 	unsigned placed = process_place(probed->process, G_MAXUINT);
 
 	planned_add_replayed(probed, replayed);
-	if (setup->plan->full)
+	if (source->plan->full)
 		outcome_note(
-			setup->outcome,
+			source->outcome,
 			"the plan reached its limit of %u probes and stopped growing; lower -D",
-			setup->plan->capacity);
+			source->plan->capacity);
 	return placed;
 }
 
@@ -67,9 +67,9 @@ void growth_plan_ahead(struct source *source, struct process *process)
 static void finish_row(struct uprobe_source *uprobes, const struct probe *probe,
 		       const struct ring_hold *hold)
 {
-	struct waits *waits = uprobes->setup.waits;
+	struct waits *waits = uprobes->source.waits;
 
-	if (!uprobes->setup.is_launched || (wait_flags(waits, hold->ticket) & WAIT_PARKABLE))
+	if (!uprobes->source.is_launched || (wait_flags(waits, hold->ticket) & WAIT_PARKABLE))
 		return;
 	probe_rows_add_gains(uprobes, probe);
 	if (probe->spec.flags & ~hold->probe_flags)
@@ -85,7 +85,7 @@ static bool grow(struct probed_process *probed, struct probe *probe, const struc
 	const struct ring_hit *hit = &hold->hit;
 
 	/* Without BTF the next thread to wait may not yield its CPU, so no CPU is given up. */
-	if (tracer_features(probed->uprobes->setup.tracer)->btf)
+	if (tracer_features(probed->uprobes->source.tracer)->btf)
 		scheduling_avoid_cpu(hit->head.cpu);
 	if (probe->roles & ROLE_LOADER)
 		process_reload_modules(process);
@@ -99,24 +99,23 @@ static bool grow(struct probed_process *probed, struct probe *probe, const struc
 	return placed;
 }
 
-static void charge_wait(const struct source_setup *setup, uint64_t since)
+static void charge_wait(const struct source *source, uint64_t since)
 {
 	uint64_t now = now_ns();
 
-	governor_charge_growth(setup->governor, now, MIN(now - since, MAX_BILLED_HOLD_NS));
-	tracer_pause_growth(setup->tracer, governor_pauses_growth(setup->governor, now));
+	governor_charge_growth(source->governor, now, MIN(now - since, MAX_BILLED_HOLD_NS));
+	tracer_pause_growth(source->tracer, governor_pauses_growth(source->governor, now));
 }
 
 void growth_handle(struct source *source, struct thread *thread, const struct ring_head *head)
 {
 	if (head->kind != RING_HOLD)
 		return;
-	const struct source_setup *setup = &((struct uprobe_source *)source)->setup;
 	const struct ring_hold *hold = (const void *)head;
 	struct probe *probe = hits_probe(thread, &hold->hit);
 	bool wants_growth = probe && !(head->flags & RING_WANTS_SWITCH), grew = false;
 
-	wait_take_up(setup->waits, hold->ticket);
+	wait_take_up(source->waits, hold->ticket);
 	thread_end_wait(thread, head->time);
 	if (wants_growth)
 		hits_hold(thread, probe, &hold->hit);
@@ -125,15 +124,15 @@ void growth_handle(struct source *source, struct thread *thread, const struct ri
 		grew = grow(probed_process_of(source, thread->process), probe, hold);
 	else if (head->flags & RING_WANTS_SWITCH)
 		scheduling_visit_cpu(head->cpu);
-	bool in_time = wait_answer(setup->waits, hold->ticket);
+	bool in_time = wait_answer(source->waits, hold->ticket);
 
 	thread->answer_was_late = wants_growth && !in_time;
 	if (grew && !in_time && (probe->roles & ROLE_LOADER)) {
 		shadow_stack_mark(thread->stack, MARK_CHILDREN_UNSEEN);
 		outcome_note(
-			setup->outcome,
+			source->outcome,
 			"a library was in use before its probes were in place, so its first calls may be missing");
 	}
 	if (probe && !(probe->roles & VITAL_ROLES))
-		charge_wait(setup, head->time);
+		charge_wait(source, head->time);
 }

@@ -24,23 +24,26 @@
 struct link {
 	int fd;
 	GPtrArray *probes;
-	uint64_t muted_cost;
+	uint64_t muted_cost; /* not 0 if it is stale: it holds muted probes that are to go */
 	uint16_t generation;
 };
 
 struct links {
-	struct tracer *tracer;
+	struct source *source;
 	struct single_probes *singles; /* NULL with uprobe_multi */
 	int pid;
 	int tid; /* the thread through which the kernel finds the process */
 	uint32_t space;
-	enum muting muting;
 	unsigned link_budget; /* how many links a module may have before they grow longer */
 	GPtrArray *all;
-	GPtrArray *stale;	   /* cheapest first */
 	GHashTable *placed_counts; /* by module */
 	unsigned refused;
 };
+
+static const struct probe *first_probe(const struct link *link)
+{
+	return link->probes->pdata[0];
+}
 
 static void link_free(void *pointer)
 {
@@ -52,43 +55,17 @@ static void link_free(void *pointer)
 	g_free(link);
 }
 
-static void limit_capacity(struct plan *plan, unsigned limit)
-{
-	plan->capacity = MIN(plan->capacity, limit);
-}
-
-struct error *links_fit_plan(struct tracer *tracer, struct plan *plan)
-{
-	const struct single_probes *singles = tracer_single_probes(tracer);
-
-	if (!singles)
-		return NULL;
-	unsigned limit = single_probes_limit(singles);
-
-	if (plan->probes->len > limit)
-		return error_hint(
-			error_new(
-				"the plan needs %u probes, and without uprobe_multi the limit is %u, since the kernel removes them one by one",
-				plan->probes->len, limit),
-			"%schoose less with -F and -D (bputrace plan shows the probes), or use Linux 6.10 or later",
-			limit < MAX_SINGLE_PROBES ? "raise the limit on open files, " : "");
-	limit_capacity(plan, limit);
-	return plan->is_empty ? NULL : uprobes_check_one();
-}
-
-struct links *links_new(struct tracer *tracer, int pid, uint32_t space, enum muting muting)
+struct links *links_new(struct source *source, int pid, uint32_t space)
 {
 	struct links *links = g_new0(struct links, 1);
 
-	links->tracer = tracer;
-	links->singles = tracer_single_probes(tracer);
+	links->source = source;
+	links->singles = tracer_single_probes(source->tracer);
 	links->pid = links->tid = pid;
 	links->space = space;
-	links->muting = muting;
-	links->link_budget =
-		muting == MUTING_ANYWHERE ? MIN(file_limit_share(), MAX_SHORT_LINKS) : 0;
+	if (source->governor->muting == MUTING_ANYWHERE)
+		links->link_budget = MIN(file_limit_share(), MAX_SHORT_LINKS);
 	links->all = g_ptr_array_new_with_free_func(link_free);
-	links->stale = g_ptr_array_new();
 	links->placed_counts = table_new(NULL);
 	if (links->singles)
 		single_probes_make_room(links->singles);
@@ -106,7 +83,6 @@ void links_remove_all(struct links *links)
 		if (links->singles)
 			single_probes_retire(links->singles, take_fd(&link->fd));
 	}
-	g_ptr_array_set_size(links->stale, 0);
 	g_ptr_array_set_size(links->all, 0);
 	g_hash_table_foreach_remove(links->placed_counts, is_not_excluded, NULL);
 }
@@ -128,10 +104,14 @@ void links_free(struct links *links, struct leftovers *leftovers)
 {
 	if (!links)
 		return;
+	if (links->refused)
+		outcome_note(
+			links->source->outcome,
+			"the kernel refused %u probes; the calls around them are marked as muted",
+			links->refused);
 	if (leftovers)
 		leave_if_many(links, leftovers);
 	links_remove_all(links);
-	g_ptr_array_unref(links->stale);
 	g_ptr_array_unref(links->all);
 	g_hash_table_unref(links->placed_counts);
 	g_free(links);
@@ -148,7 +128,7 @@ static int create_link(struct links *links, struct probe **probes, unsigned coun
 		offsets[i] = binary_file_offset(binary, probes[i]->address);
 		cookies[i] = COOKIE(probes[i]->id, links->space, generation);
 	}
-	return tracer_link(links->tracer,
+	return tracer_link(links->source->tracer,
 			   &(struct link_request){ links->tid, path, offsets, cookies, count,
 						   probes[0]->roles & ROLE_URETPROBE });
 }
@@ -183,6 +163,29 @@ static struct error *add_link(struct links *links, struct probe **probes, unsign
 		g_ptr_array_add(link->probes, probes[i]);
 	g_ptr_array_add(links->all, link);
 	return NULL;
+}
+
+/*
+ * Replaces links by one that lacks their muted probes. The old and the new fire together for a
+ * moment, so no hit is missed, and the generation lets the collector drop the duplicates.
+ */
+static struct error *replace_links(struct links *links, struct link **old, unsigned count)
+{
+	g_autoptr(GPtrArray) kept = g_ptr_array_new();
+	uint16_t generation = 0;
+
+	for (unsigned i = 0; i < count; i++) {
+		generation = MAX(generation, old[i]->generation + 1);
+		POINTERS_FOREACH (struct probe, probe, old[i]->probes) {
+			if (!probe->muted)
+				g_ptr_array_add(kept, probe);
+		}
+	}
+	struct error *err = add_link(links, (struct probe **)kept->pdata, kept->len, generation);
+
+	for (unsigned i = 0; i < count; i++)
+		g_ptr_array_remove_fast(links->all, old[i]);
+	return err;
 }
 
 /* A link holds probes of one kind, and the kinds are placed in this order. */
@@ -220,7 +223,7 @@ static unsigned link_length(const struct links *links, const struct probe *first
 
 	if (links->singles)
 		return 1;
-	if (links->muting == MUTING_IN_LARGE_PROGRAMS && module->has_all_entries)
+	if (links->source->governor->muting == MUTING_IN_LARGE_PROGRAMS && module->has_all_entries)
 		return first->roles & ROLE_ENTRY ? LARGE_PROGRAM_ENTRY_PROBES
 						 : LARGE_PROGRAM_OTHER_PROBES;
 	return links->link_budget ? CLAMP(module->probes->len / links->link_budget, MIN_LINK_PROBES,
@@ -276,20 +279,10 @@ bool links_outlive_thread(struct links *links, int tid)
 void links_exclude(struct links *links, const struct module *module)
 {
 	g_hash_table_insert(links->placed_counts, (void *)module, GUINT_TO_POINTER(EXCLUDED));
-	for (unsigned i = links->all->len; i > 0; i--) {
-		struct link *link = links->all->pdata[i - 1];
-
-		if (((struct probe *)link->probes->pdata[0])->owner->module != module)
-			continue;
-		g_ptr_array_remove(links->stale, link);
-		g_ptr_array_remove_index_fast(links->all, i - 1);
+	for (unsigned i = links->all->len; i-- > 0;) {
+		if (first_probe(links->all->pdata[i])->owner->module == module)
+			g_ptr_array_remove_index_fast(links->all, i);
 	}
-}
-
-static int compare_costs(const void *a, const void *b)
-{
-	return COMPARE((*(struct link *const *)a)->muted_cost,
-		       (*(struct link *const *)b)->muted_cost);
 }
 
 void links_find_stale(struct links *links, GHashTable *costs)
@@ -298,33 +291,18 @@ void links_find_stale(struct links *links, GHashTable *costs)
 		POINTERS_FOREACH (const struct probe, probe, link->probes)
 			link->muted_cost +=
 				probe->muted ? (uintptr_t)g_hash_table_lookup(costs, probe) : 0;
-		if (link->muted_cost)
-			g_ptr_array_add(links->stale, link);
 	}
-	g_ptr_array_sort(links->stale, compare_costs);
 }
 
-struct error *links_replace_stale(struct links *links, bool *replaced)
+bool links_replace_stale(struct links *links)
 {
-	if (!links->stale->len)
-		return NULL;
-	struct link *link = g_ptr_array_steal_index(links->stale, links->stale->len - 1);
-	g_autoptr(GPtrArray) kept = g_ptr_array_new();
+	struct link *costliest = NULL;
 
-	POINTERS_FOREACH (struct probe, probe, link->probes) {
-		if (!probe->muted)
-			g_ptr_array_add(kept, probe);
+	POINTERS_FOREACH (struct link, link, links->all) {
+		if (link->muted_cost > (costliest ? costliest->muted_cost : 0))
+			costliest = link;
 	}
-	*replaced = true;
-	/* Both links fire for a moment. The generation lets the collector drop the duplicate. */
-	struct error *err =
-		add_link(links, (struct probe **)kept->pdata, kept->len, link->generation + 1);
-
-	g_ptr_array_remove_fast(links->all, link);
-	return err;
-}
-
-unsigned links_refused_count(const struct links *links)
-{
-	return links->refused;
+	if (costliest)
+		outcome_fail(links->source->outcome, replace_links(links, &costliest, 1));
+	return costliest;
 }

@@ -7,11 +7,8 @@
 
 struct links;
 
-/* Refuses a plan that is too large for this kernel, and keeps it from growing to that. */
-MUST_CHECK struct error *links_fit_plan(struct tracer *tracer, struct plan *plan);
-
 /* Muting a probe costs as much as its link is long, so links are short where that may happen. */
-struct links *links_new(struct tracer *tracer, int pid, uint32_t space, enum muting muting);
+struct links *links_new(struct source *source, int pid, uint32_t space);
 /* Removes the probes in the background, or gives them to `leftovers`, if any, if they are many. */
 void links_free(struct links *links, struct leftovers *leftovers);
 /* Removes them so that links_place() can place them again. */
@@ -35,6 +32,5 @@ bool links_outlive_thread(struct links *links, int tid);
 void links_exclude(struct links *links, const struct module *module);
 /* Marks as stale the links that hold these muted probes. `costs` has a weight for each probe. */
 void links_find_stale(struct links *links, GHashTable *costs);
-/* Replaces the costliest stale link, if any, and then sets `*replaced`. No other hit is missed. */
-MUST_CHECK struct error *links_replace_stale(struct links *links, bool *replaced);
-unsigned links_refused_count(const struct links *links);
+/* Replaces the costliest stale link by one without muted probes. Returns false if there is none. */
+bool links_replace_stale(struct links *links);

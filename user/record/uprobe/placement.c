@@ -10,24 +10,22 @@
 
 struct probed_process *probed_process_of(struct source *source, struct process *process)
 {
-	struct uprobe_source *uprobes = (struct uprobe_source *)source;
-	const struct source_setup *setup = &uprobes->setup;
-	struct probed_process *probed = g_hash_table_lookup(uprobes->processes, KEY(process->pid));
+	struct probed_process *probed = g_hash_table_lookup(source->processes, KEY(process->pid));
 
 	if (probed)
 		return probed;
 	probed = g_new(struct probed_process, 1);
 	*probed = (struct probed_process){
-		uprobes,
+		(struct uprobe_source *)source,
 		process,
-		links_new(setup->tracer, process->pid, process->space, setup->governor->muting),
+		links_new(source, process->pid, process->space),
 		.planned_depths = planned_depths_new(),
 	};
 	/* Without BTF, a waiting thread yields its CPU only if it has this address to fault on. */
-	if (!setup->bpf->rodata->has_btf)
-		bpf_map_update_elem(bpf_map__fd(setup->bpf->maps.stack_gaps), &process->pid,
+	if (!source->bpf->rodata->has_btf)
+		bpf_map_update_elem(bpf_map__fd(source->bpf->maps.stack_gaps), &process->pid,
 				    (uint64_t[]){ stack_gap_of(process->pid) }, BPF_ANY);
-	g_hash_table_insert(uprobes->processes, KEY(process->pid), probed);
+	g_hash_table_insert(source->processes, KEY(process->pid), probed);
 	return probed;
 }
 
@@ -42,14 +40,14 @@ static unsigned place_probes(struct probed_process *probed, unsigned limit)
 		struct module *module = mapping->module;
 
 		if (module && placed->len < limit && links_have_unplaced(probed->links, module))
-			outcome_fail(uprobes->setup.outcome,
+			outcome_fail(uprobes->source.outcome,
 				     links_place(probed->links, module, limit, uprobes->lingering,
 						 placed));
 		is_complete &= !module || !links_have_unplaced(probed->links, module);
 	}
 	if (placed->len && process->cannot_grow)
 		outcome_note(
-			uprobes->setup.outcome,
+			uprobes->source.outcome,
 			"the main thread of process %d exited, after which the kernel places no new probes; calls beneath marked ones are missing",
 			process->pid);
 	if (is_complete)
@@ -69,11 +67,11 @@ unsigned placement_place(struct source *source, struct process *process, unsigne
 	probe_rows_add_new(uprobes);
 	unsigned placed = place_probes(probed_process_of(source, process), limit);
 
-	if (uprobes->setup.plan->concerns_all_processes) {
-		VALUES_FOREACH (struct probed_process, other, uprobes->processes)
+	if (source->plan->concerns_all_processes) {
+		VALUES_FOREACH (struct probed_process, other, source->processes)
 			place_probes(other, limit);
 	}
-	clear_concerns_all_processes(uprobes->setup.plan);
+	clear_concerns_all_processes(source->plan);
 	probe_rows_update_changed(uprobes);
 	return placed;
 }
@@ -109,32 +107,21 @@ void placement_lose_thread(struct source *source, struct thread *thread)
 	}
 	/* uprobe_multi finds a process's memory through its main thread. */
 	process->cannot_grow |=
-		thread->tid == process->pid && !tracer_single_probes(probed->uprobes->setup.tracer);
+		thread->tid == process->pid && !tracer_single_probes(source->tracer);
 }
 
 /* The process's program, or NULL if links from an earlier run of that program would not do. */
 static const struct module *program_to_keep(const struct probed_process *probed)
 {
-	const struct source_setup *setup = &probed->uprobes->setup;
+	const struct source *source = &probed->uprobes->source;
 	const struct module *program = process_program(probed->process);
 
 	/* USDT links are made anew, and only a new space tells the old ones' events apart. */
-	if (!program || !setup->is_launched || setup->plan->events ||
-	    tracer_single_probes(setup->tracer))
+	if (!program || !source->is_launched || source->plan->events ||
+	    tracer_single_probes(source->tracer))
 		return NULL;
 	/* In the next run node may copy its code, or a library may come that uretprobes crash. */
-	return program->has_v8 || setup->plan->options.uretprobes ? NULL : program;
-}
-
-/* Returns NULL if an exec has taken them already. */
-static struct links *take_links(struct probed_process *probed)
-{
-	if (probed->links && links_refused_count(probed->links))
-		outcome_note(
-			probed->uprobes->setup.outcome,
-			"the kernel refused %u probes; the calls around them are marked as muted",
-			links_refused_count(probed->links));
-	return TAKE(probed->links);
+	return program->has_v8 || source->plan->options.uretprobes ? NULL : program;
 }
 
 void placement_exec(struct source *source, struct process *process, bool by_main_thread)
@@ -144,7 +131,7 @@ void placement_exec(struct source *source, struct process *process, bool by_main
 	/* Another thread's exec ends the main thread, through which the links find the process. */
 	if (by_main_thread)
 		probed->uprobes->kept = (struct kept_links){ program_to_keep(probed),
-							     take_links(probed), process->space };
+							     TAKE(probed->links), process->space };
 	if (probed->gap == GAP_UNLESS_EXEC)
 		probed->gap = NO_GAP;
 }
@@ -166,20 +153,18 @@ void placement_take_kept_links(struct probed_process *probed)
 void placement_remove(struct source *source, struct process *process, bool is_final)
 {
 	struct probed_process *probed = probed_process_of(source, process);
-	struct uprobe_source *uprobes = probed->uprobes;
 
 	if (!is_final)
 		return links_remove_all(probed->links);
 	if (probed->gap)
 		outcome_note(
-			uprobes->setup.outcome,
+			source->outcome,
 			"the probes of process %d went with an exiting thread and were placed again; the calls in between are missing",
 			process->pid);
-	links_free(take_links(probed), uprobes->leftovers);
-	if (!uprobes->setup.bpf->rodata->has_btf)
-		bpf_map_delete_elem(bpf_map__fd(uprobes->setup.bpf->maps.stack_gaps),
-				    &process->pid);
+	links_free(TAKE(probed->links), probed->uprobes->leftovers);
+	if (!source->bpf->rodata->has_btf)
+		bpf_map_delete_elem(bpf_map__fd(source->bpf->maps.stack_gaps), &process->pid);
 	planned_clear(probed);
 	g_hash_table_unref(probed->planned_depths);
-	g_hash_table_remove(uprobes->processes, KEY(process->pid));
+	g_hash_table_remove(source->processes, KEY(process->pid));
 }

@@ -9,27 +9,11 @@
 /* Replaying one takes a system call in every new process. */
 #define MAX_PAST_WAITS 16384
 
-struct code_address {
-	struct module *module; /* NULL for no address */
-	uint64_t address;
-};
-
-struct past_wait {
-	struct probe *probe;
-	struct code_address target;
-	struct code_address return_address;
-};
-
 struct replayed_wait {
 	const struct probe *probe;
 	uint64_t target;
 	uint64_t return_address;
 };
-
-GArray *past_waits_new(void)
-{
-	return ARRAY_NEW(struct past_wait);
-}
 
 static unsigned hash_key(const void *pointer)
 {
@@ -50,7 +34,7 @@ GHashTable *planned_depths_new(void)
 
 void planned_clear(struct probed_process *probed)
 {
-	const struct tracer_bpf *bpf = probed->uprobes->setup.bpf;
+	const struct tracer_bpf *bpf = probed->uprobes->source.bpf;
 	GHashTableIter iter;
 	void *key;
 
@@ -73,9 +57,9 @@ static void add_key(struct probed_process *probed, const struct probe *probe, un
 	     (uintptr_t)planned_depth >= depth_left))
 		return;
 	/* If the map is full, emptying it costs one short wait for each address still in use. */
-	if (bpf_map_update_elem(bpf_map__fd(probed->uprobes->setup.bpf->maps.known), &key,
+	if (bpf_map_update_elem(bpf_map__fd(probed->uprobes->source.bpf->maps.known), &key,
 				&depth_left, BPF_ANY)) {
-		VALUES_FOREACH (struct probed_process, other, probed->uprobes->processes)
+		VALUES_FOREACH (struct probed_process, other, probed->uprobes->source.processes)
 			planned_clear(other);
 		return;
 	}

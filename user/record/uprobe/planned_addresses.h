@@ -6,8 +6,6 @@
 
 #include "user/record/uprobe/state.h"
 
-/* The waits of all processes so far, by file and offset. */
-GArray *past_waits_new(void);
 /* An empty table for `planned_depths`. */
 GHashTable *planned_depths_new(void);
 

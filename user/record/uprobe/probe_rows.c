@@ -34,10 +34,10 @@ static struct probe_spec row_of(const struct probe *probe)
 
 static void publish_value_sets(struct uprobe_source *uprobes)
 {
-	const struct bpf_map *map = uprobes->setup.bpf->maps.value_sets;
+	const struct bpf_map *map = uprobes->source.bpf->maps.value_sets;
 	const struct value_set *set;
 
-	while ((set = value_sets_at(uprobes->setup.plan->value_sets, uprobes->published_sets)) &&
+	while ((set = value_sets_at(uprobes->source.plan->value_sets, uprobes->published_sets)) &&
 	       !bpf_map__update_elem(map, &uprobes->published_sets, sizeof(uint32_t), set,
 				     sizeof(*set), BPF_ANY))
 		uprobes->published_sets++;
@@ -45,11 +45,11 @@ static void publish_value_sets(struct uprobe_source *uprobes)
 
 void probe_rows_add_new(struct uprobe_source *uprobes)
 {
-	const GPtrArray *probes = uprobes->setup.plan->probes;
+	const GPtrArray *probes = uprobes->source.plan->probes;
 
 	publish_value_sets(uprobes);
 	for (; uprobes->published < probes->len; uprobes->published++)
-		tracer_publish(uprobes->setup.tracer, uprobes->published,
+		tracer_publish(uprobes->source.tracer, uprobes->published,
 			       row_of(probes->pdata[uprobes->published]), false);
 }
 
@@ -62,13 +62,13 @@ static void clear_changes(struct plan *plan)
 
 void probe_rows_update_changed(struct uprobe_source *uprobes)
 {
-	POINTERS_FOREACH (const struct probe, probe, uprobes->setup.plan->changed)
-		tracer_publish(uprobes->setup.tracer, probe->id, row_of(probe), false);
-	clear_changes(uprobes->setup.plan);
+	POINTERS_FOREACH (const struct probe, probe, uprobes->source.plan->changed)
+		tracer_publish(uprobes->source.tracer, probe->id, row_of(probe), false);
+	clear_changes(uprobes->source.plan);
 }
 
 void probe_rows_add_gains(struct uprobe_source *uprobes, const struct probe *probe)
 {
 	publish_value_sets(uprobes);
-	tracer_publish(uprobes->setup.tracer, probe->id, row_of(probe), true);
+	tracer_publish(uprobes->source.tracer, probe->id, row_of(probe), true);
 }

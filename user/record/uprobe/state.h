@@ -11,13 +11,23 @@ struct kept_links {
 	uint32_t space;
 };
 
+struct code_address {
+	struct module *module; /* NULL for no address */
+	uint64_t address;
+};
+
+/* What a thread has waited for, in terms that hold in every process. */
+struct past_wait {
+	struct probe *probe;
+	struct code_address target;
+	struct code_address return_address;
+};
+
 struct uprobe_source {
 	struct source source;
-	struct source_setup setup;
-	GHashTable *processes;	     /* struct probed_process, by pid */
 	struct leftovers *leftovers; /* NULL when attached */
 	struct kept_links kept;	     /* from an exec until the new process begins */
-	GArray *past_waits;	     /* see planned_addresses.h */
+	GArray *past_waits;	     /* struct past_wait */
 	GHashTable *lingering; /* the set of muted entry probes that are not yet worth removing */
 	GArray *counted_hits;  /* uint32_t, by probe: its count when the window started */
 	unsigned published;    /* how many probes BPF has a row for */
@@ -31,6 +41,7 @@ enum coverage_gap {
 	GAP,
 };
 
+/* The values in the source's table of processes. */
 struct probed_process {
 	struct uprobe_source *uprobes;
 	struct process *process;

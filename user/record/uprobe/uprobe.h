@@ -1,4 +1,4 @@
-/* The source that places the plan's probes as uprobes. It also drains the BPF ring. */
+/* The source that places the plan's probes as uprobes, counts their hits and mutes them. */
 #pragma once
 
 #include "user/record/source/source.h"

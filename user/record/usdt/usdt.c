@@ -10,7 +10,7 @@
 #include "user/record/collect/named_events.h"
 #include "user/record/collect/trace_sink.h"
 #include "user/record/kernel/closer.h"
-#include "user/record/kernel/trials.h"
+#include "user/record/kernel/tracer.h"
 
 #define NOP5_BYTES 5
 
@@ -41,9 +41,7 @@ struct usdt_count {
 
 struct usdt_source {
 	struct source source;
-	struct source_setup setup;
-	GHashTable *processes; /* struct usdt_probes, by pid */
-	GArray *counts;	       /* struct usdt_count, by event id */
+	GArray *counts; /* struct usdt_count, by event id */
 };
 
 static void object_clear(void *pointer)
@@ -84,10 +82,9 @@ static int share_maps(const struct usdt_bpf *bpf, const struct tracer_bpf *trace
 	return failure;
 }
 
-static struct error *open_object(const struct usdt_source *usdt, struct usdt_probes *probes,
-				 uint32_t space)
+static struct error *open_object(struct source *source, struct usdt_probes *probes, uint32_t space)
 {
-	const struct tracer_bpf *tracer = usdt->setup.bpf;
+	const struct tracer_bpf *tracer = source->bpf;
 	struct usdt_bpf *bpf = usdt_bpf__open();
 
 	if (!bpf)
@@ -154,10 +151,10 @@ static bool libbpf_may_move_probes(void)
 	return libbpf_major_version() > 1 || libbpf_minor_version() >= 7;
 }
 
-static struct error *attach(const struct usdt_source *usdt, const struct process *process,
+static struct error *attach(struct source *source, const struct process *process,
 			    const struct binary *binary, const struct usdt_event *event)
 {
-	struct usdt_probes *probes = g_hash_table_lookup(usdt->processes, KEY(process->pid));
+	struct usdt_probes *probes = g_hash_table_lookup(source->processes, KEY(process->pid));
 	const struct usdt_note *first = &g_array_index(event->notes, struct usdt_note, 0);
 	g_autofree char *path = descriptor_path(binary->fd);
 	unsigned strings = 0;
@@ -170,7 +167,7 @@ static struct error *attach(const struct usdt_source *usdt, const struct process
 				"this kernel turns its five-byte NOP into a call, which can crash the process"),
 			"build it with a one-byte NOP, as sys/sdt.h does");
 	if (!probes->open)
-		TRY(open_object(usdt, probes, process->space));
+		TRY(open_object(source, probes, process->space));
 	for (unsigned i = 0; i < MAX_USDT_ARGUMENTS; i++)
 		strings |= (event->formats[i] == 's') << i;
 	LIBBPF_OPTS(bpf_usdt_opts, options, .usdt_cookie = USDT_COOKIE(event->id, strings));
@@ -194,49 +191,50 @@ static struct error *attach(const struct usdt_source *usdt, const struct process
 				      probes->open->bpf->progs.on_bare_usdt, process->pid, path,
 				      binary_file_offset(binary, note->address), &bare)));
 	}
-	outcome_note(usdt->setup.outcome, "libbpf cannot read the arguments of %s (%s)",
-		     event->name, first->arguments);
+	outcome_note(source->outcome, "libbpf cannot read the arguments of %s (%s)", event->name,
+		     first->arguments);
 	return NULL;
 }
 
-static struct usdt_count *count_of(const struct usdt_source *usdt, unsigned id)
+static struct usdt_count *count_of(struct source *source, unsigned id)
 {
-	return ARRAY_SLOT(struct usdt_count, usdt->counts, id);
+	return ARRAY_SLOT(struct usdt_count, ((struct usdt_source *)source)->counts, id);
 }
 
 /* Attaches to the chosen probes in newly mapped files. They do not count as the plan's probes. */
 static unsigned place(struct source *source, struct process *process, G_GNUC_UNUSED unsigned limit)
 {
-	struct usdt_source *usdt = (struct usdt_source *)source;
-	struct usdt_probes *probes = g_hash_table_lookup(usdt->processes, KEY(process->pid));
+	struct usdt_probes *probes = g_hash_table_lookup(source->processes, KEY(process->pid));
 
+	if (!source->plan->events)
+		return 0;
 	if (!probes) {
 		probes = g_new0(struct usdt_probes, 1);
 		probes->modules = table_new(NULL);
 		probes->objects = g_ptr_array_new_with_free_func(object_release);
 		probes->links = g_ptr_array_new_with_free_func(link_free);
-		g_hash_table_insert(usdt->processes, KEY(process->pid), probes);
+		g_hash_table_insert(source->processes, KEY(process->pid), probes);
 	}
 	ARRAY_FOREACH (const struct mapping, mapping, memory_map_mappings(process->map)) {
 		if (!mapping->module || !mapping->module->binary ||
 		    !g_hash_table_add(probes->modules, mapping->module))
 			continue;
 		const struct binary *binary = mapping->module->binary;
-		const GPtrArray *events = events_find_usdt(usdt->setup.plan->events, binary);
+		const GPtrArray *events = events_find_usdt(source->plan->events, binary);
 
 		POINTERS_FOREACH (const struct usdt_event, event, events) {
-			if (count_of(usdt, event->id)->muted)
+			if (count_of(source, event->id)->muted)
 				continue;
 			/* A breakpoint in the copy would end the process. */
 			AUTO(error)
 			struct error *err = mapping->module == process->copied_module
 						    ? error_new("%s copies its code to large pages",
 								binary->name)
-						    : attach(usdt, process, binary, event);
+						    : attach(source, process, binary, event);
 
 			if (err)
-				outcome_note(usdt->setup.outcome, "%s is not recorded: %s",
-					     event->name, error_text(err));
+				outcome_note(source->outcome, "%s is not recorded: %s", event->name,
+					     error_text(err));
 		}
 	}
 	return 0;
@@ -244,8 +242,7 @@ static unsigned place(struct source *source, struct process *process, G_GNUC_UNU
 
 static void remove_all(struct source *source, struct process *process, G_GNUC_UNUSED bool is_final)
 {
-	struct usdt_source *usdt = (struct usdt_source *)source;
-	struct usdt_probes *probes = g_hash_table_lookup(usdt->processes, KEY(process->pid));
+	struct usdt_probes *probes = g_hash_table_lookup(source->processes, KEY(process->pid));
 	uint64_t lost = 0;
 
 	if (!probes)
@@ -253,14 +250,14 @@ static void remove_all(struct source *source, struct process *process, G_GNUC_UN
 	POINTERS_FOREACH (const struct usdt_object, object, probes->objects)
 		lost += object->bpf->bss->lost_events;
 	if (lost)
-		outcome_note(usdt->setup.outcome,
+		outcome_note(source->outcome,
 			     "%" PRIu64
 			     " USDT events of process %d were lost because the buffer was full",
 			     lost, process->pid);
 	g_ptr_array_unref(probes->objects);
 	g_hash_table_unref(probes->modules);
 	release_later((GDestroyNotify)g_ptr_array_unref, probes->links);
-	g_hash_table_remove(usdt->processes, KEY(process->pid));
+	g_hash_table_remove(source->processes, KEY(process->pid));
 }
 
 static void remove_event(struct usdt_probes *probes, const struct usdt_event *event)
@@ -277,28 +274,24 @@ static void remove_event(struct usdt_probes *probes, const struct usdt_event *ev
 
 static void mute(struct source *source, GArray *loads)
 {
-	struct usdt_source *usdt = (struct usdt_source *)source;
-
 	ARRAY_FOREACH (const struct probe_load, load, loads) {
 		if (load->source != source)
 			continue;
-		const struct usdt_event *event = events_usdt(usdt->setup.plan->events, load->id);
+		const struct usdt_event *event = events_usdt(source->plan->events, load->id);
 
-		count_of(usdt, load->id)->muted = true;
-		outcome_note(usdt->setup.outcome,
+		count_of(source, load->id)->muted = true;
+		outcome_note(source->outcome,
 			     "the governor muted the event %s; --max-overhead=off would keep it",
 			     event->name);
-		VALUES_FOREACH (struct usdt_probes, probes, usdt->processes)
+		VALUES_FOREACH (struct usdt_probes, probes, source->processes)
 			remove_event(probes, event);
 	}
 }
 
 static void count_hits(struct source *source, GArray *loads, bool restarts)
 {
-	const struct usdt_source *usdt = (struct usdt_source *)source;
-
-	for (unsigned id = usdt->counts->len; id-- > 0;) {
-		struct usdt_count *count = count_of(usdt, id);
+	for (unsigned id = ((struct usdt_source *)source)->counts->len; id-- > 0;) {
+		struct usdt_count *count = count_of(source, id);
 		uint64_t cost_ns = (uint64_t)count->hits * arch_of_this_program()->emulated_hit_ns;
 		struct probe_load load = { source, id, count->hits, cost_ns,
 					   .is_muted = count->muted };
@@ -312,17 +305,15 @@ static void count_hits(struct source *source, GArray *loads, bool restarts)
 
 static void handle(struct source *source, struct thread *thread, const struct ring_head *head)
 {
-	const struct usdt_source *usdt = (struct usdt_source *)source;
 	const struct ring_usdt *record = (const void *)head;
 	const struct usdt_event *event =
-		head->kind == RING_USDT ? events_usdt(usdt->setup.plan->events, record->event)
-					: NULL;
+		head->kind == RING_USDT ? events_usdt(source->plan->events, record->event) : NULL;
 	struct value_sample samples[MAX_USDT_ARGUMENTS];
 
 	/* A hit with another space comes from a probe that an exec left behind. */
 	if (!event || record->space != thread->process->space)
 		return;
-	count_of(usdt, event->id)->hits++;
+	count_of(source, event->id)->hits++;
 	if (thread->sink->nop)
 		return;
 	hit_values_begin(thread, NULL, record->head.time);
@@ -341,27 +332,19 @@ static void handle(struct source *source, struct thread *thread, const struct ri
 			  &(struct named_event){ .name = event->name, .arguments = arguments });
 }
 
-static struct error *open_source(const struct source_setup *setup, struct source **out)
+static struct error *open_source(struct source *source)
 {
-	if (!setup->plan->events)
-		return NULL;
-	struct usdt_source usdt = {
-		{ &usdt_source_ops }, *setup, table_new(g_free), ARRAY_NEW(struct usdt_count)
-	};
-
-	*out = g_memdup2(&usdt, sizeof(usdt));
+	((struct usdt_source *)source)->counts = ARRAY_NEW(struct usdt_count);
 	return NULL;
 }
 
 static void close_source(struct source *source, G_GNUC_UNUSED bool targets_ended)
 {
-	g_autofree struct usdt_source *usdt = (struct usdt_source *)source;
-
-	g_hash_table_unref(usdt->processes);
-	g_array_unref(usdt->counts);
+	g_array_unref(((struct usdt_source *)source)->counts);
 }
 
 const struct source_ops usdt_source_ops = {
+	.size = sizeof(struct usdt_source),
 	.open = open_source,
 	.close = close_source,
 	.place = place,
