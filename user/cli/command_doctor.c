@@ -136,11 +136,13 @@ static struct error *check_features(const struct tracer *tracer)
 	return err;
 }
 
-struct error *command_doctor(G_GNUC_UNUSED const struct config *config)
+struct error *command_doctor(const struct config *config)
 {
-	struct tracer_options options = {
-		.buffer_bytes = 4096, .probe_capacity = 1, .sched_events = true, .uretprobes = true
-	};
+	struct tracer_options options = { .buffer_bytes = 4096,
+					  .probe_capacity = 1,
+					  .sched_events = true,
+					  .uretprobes = true,
+					  .verbose = config->record.verbose };
 	AUTO(tracer) struct tracer *tracer = NULL;
 	struct utsname system = { 0 };
 

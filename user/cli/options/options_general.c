@@ -1,6 +1,8 @@
 /* The options that every command takes. */
 #include "user/cli/options/tables.h"
 
+#define CMD_LOADS_BPF (CMD_LIVE | CMD_RECORD | CMD_TOP | CMD_DOCTOR)
+
 const char default_directory[] = "bputrace.data";
 
 const struct option_spec general_option_table[] = {
@@ -10,6 +12,9 @@ const struct option_spec general_option_table[] = {
 	       "take symbols from the .sym or debug files in DIR"),
 	FLAG("strict", 0, CMD_RECORD | CMD_VIEWS, strict,
 	     "exit with status 3 if the result is incomplete"),
+	FLAG("verbose", 'v', CMD_LOADS_BPF, record.verbose,
+	     "print why the kernel refused a BPF program, or how many instructions it verified"),
+	IGNORED("verbose", 'v', NULL, CMD_ALL & ~CMD_LOADS_BPF),
 	{ .name = OPT_FILE,
 	  .arg = "FILE",
 	  .commands = CMD_ALL,
@@ -20,7 +25,6 @@ const struct option_spec general_option_table[] = {
 	UNSUPPORTED("logfile", 0, "FILE", CMD_ALL, "redirect stderr instead"),
 	UNSUPPORTED("record", 0, NULL, CMD_ALL, "run bputrace record first"),
 	UNSUPPORTED("run-cmd", 0, "COMMAND", CMD_ALL, "run the command after bputrace"),
-	IGNORED("verbose", 'v', NULL, CMD_ALL),
 	IGNORED("debug", 0, NULL, CMD_ALL),
 	IGNORED("debug-domain", 0, "DOMAIN", CMD_ALL),
 	IGNORED("force", 0, NULL, CMD_ALL),

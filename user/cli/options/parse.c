@@ -299,6 +299,7 @@ struct error *config_parse(struct config *config, const struct command_spec *com
 		notice("--libname has an effect only on replay and live");
 	config->reader.symbol_directory = config->record.symbol_directory;
 	config->report.srcline = config->view.srcline;
+	config->record.verbose |= g_getenv("BPUTRACE_DEBUG") != NULL;
 	config->argv = argv;
 	config->operands = (char **)whole->operands->pdata;
 	return NULL;
