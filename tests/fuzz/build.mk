@@ -2,9 +2,9 @@
 FUZZ_SECONDS ?= 60
 FUZZERS := reader options perf_map jitdump
 
-# Unlike gcc, clang warns of the { NULL } that ends a table.
+# Unlike gcc, clang warns of the { NULL } that ends a table, and of a variable kept for its cleanup.
 FUZZ_COMPILE = $(CLANG) $(COMPILE_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link \
-	-Wno-missing-field-initializers -MD -MP -c -o $@ $<
+	-Wno-missing-field-initializers -Wno-unused-variable -MD -MP -c -o $@ $<
 
 $(BUILD)/fuzz/%.o: %.c | $(SKELETONS)
 	@mkdir -p $(@D)
