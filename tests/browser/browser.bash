@@ -13,7 +13,7 @@ webdriver() {
 	jq --raw-output --compact-output '.value // empty' "$BROWSER_DIR/reply"
 }
 
-# browser_start DIR: DIR takes the profile and the log.
+# browser_start DIR: DIR takes the profile, temporary files and the log.
 browser_start() {
 	local port='' flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
 		--disable-background-networking --disable-component-update --disable-dev-shm-usage
@@ -21,7 +21,7 @@ browser_start() {
 	# Chromium's sandbox does not start as root.
 	((EUID != 0)) || flags+=(--no-sandbox)
 	export BROWSER_DIR=$1
-	chromedriver --port=0 >"$1/log" 2>&1 3>&- &
+	TMPDIR=$1 chromedriver --port=0 >"$1/log" 2>&1 3>&- &
 	export BROWSER_DRIVER=$!
 	until [[ $port ]]; do
 		sleep 0.1

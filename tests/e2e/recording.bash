@@ -26,6 +26,8 @@ teardown() {
 	for pid in "${STARTED[@]}"; do
 		kill -KILL "$pid" 2>/dev/null || true
 		wait "$pid" 2>/dev/null || true
+		# A JIT writes its perf map to /tmp, whatever TMPDIR says.
+		[[ ! -e /tmp/perf-$pid.map ]] || rm -f "/tmp/perf-$pid.map"
 	done
 }
 
