@@ -109,11 +109,11 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(HEADERS) | $(SKELETONS)
 	@clang-tidy --quiet $< -- $(TIDY_FLAGS) $(ANALYZER_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
-bench: all
-	@scripts/install-packages test bench
-	@for benchmark in $$(find tests/bench -maxdepth 1 -type f -executable | sort); do \
-		$$benchmark || exit; \
-	done
+# A second make builds the programs, because the packages have to be there first.
+bench:
+	@scripts/install-packages build test bench
+	@$(MAKE) -s all $(BUILD)/baseline $(BUILD)/sample_trace
+	@scripts/bench $(BENCHMARKS)
 
 clean:
 	rm -rf $(BUILD)

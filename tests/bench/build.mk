@@ -1,4 +1,2 @@
 $(BUILD)/baseline: $(BUILD)/obj/tests/bench/baseline.o
 	$(CC) $(CFLAGS) -o $@ $^ $(LINK_LIBRARIES)
-
-bench: $(BUILD)/baseline

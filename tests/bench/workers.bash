@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Copies of tests/programs/call_loop.c that take turns, each under a tracer of its own.
-# shellcheck source=server.bash
-source "$(dirname "${BASH_SOURCE[0]}")/server.bash"
+# shellcheck source=common.bash
+source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 
 declare -A WORKER ORDERS ANSWERS TRACER
 
@@ -65,7 +65,14 @@ tracer_cpu_ns() {
 }
 
 stop_tracer() {
+	local program
+
+	program=$(<"/proc/${TRACER[$1]}/comm")
 	kill "${TRACER[$1]}"
+	# bpftrace 0.17 misses a signal unless it interrupts its epoll_wait().
+	while [[ $program == bpftrace ]] && kill "${TRACER[$1]}" 2>/dev/null; do
+		sleep 0.1
+	done
 	wait "${TRACER[$1]}" || true
 }
 
@@ -82,8 +89,4 @@ file_offsets() {
 	while read -r address; do
 		echo $((address - start + offset))
 	done
-}
-
-calculate() {
-	awk "BEGIN { print $1 }"
 }
