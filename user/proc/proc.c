@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,9 +11,22 @@
 
 #include "user/base/containers.h"
 #include "user/base/files.h"
-#include "user/proc/capabilities.h"
 
 #define DELETED " (deleted)"
+
+/* Fields of /proc/PID/stat, counted from the one after the name. */
+#define STAT_FLAGS 6
+#define STAT_MINOR_FAULTS 7
+#define STAT_SYSTEM_TIME 12
+#define STAT_PENDING_SIGNALS 28
+
+#define PF_EXITING 0x4
+#define PF_IO_WORKER 0x10
+#define PF_SIGNALED 0x400
+
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
+#define IGNORED_BY_DEFAULT \
+	(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
 
 static char *proc_path(int pid, const char *name)
 {
@@ -238,7 +252,11 @@ struct error *proc_open_mapped_file(int pid, const struct proc_mapping *mapping,
 
 	*fd = open_regular_file(AT_FDCWD, mapped);
 	int code = errno;
-	bool unreadable = code == EACCES && has_capability(CAP_CHECKPOINT_RESTORE);
+	/* With the capability that map_files needs, EACCES is about the file itself. */
+	g_autofree char *capabilities =
+		code == EACCES ? proc_status_field(getpid(), "CapEff") : NULL;
+	bool unreadable =
+		g_ascii_strtoull(capabilities ?: "", NULL, 16) >> CAP_CHECKPOINT_RESTORE & 1;
 
 	if (*fd < 0)
 		*fd = open_if_same(AT_FDCWD, exe, mapping);
@@ -254,4 +272,85 @@ struct error *proc_open_mapped_file(int pid, const struct proc_mapping *mapping,
 				      mapping->deleted ? DELETED : "", pid),
 			  "run it with sudo, or grant %s",
 			  unreadable ? "CAP_DAC_READ_SEARCH" : "CAP_CHECKPOINT_RESTORE");
+}
+
+struct thread_status thread_status(int pid, int tid)
+{
+	g_autofree char *name = g_strdup_printf("task/%d/stat", tid);
+	g_autofree char *text = proc_read_list(pid, name);
+	const char *name_end = g_strrstr(text, ") ");
+	g_auto(GStrv) fields = g_strsplit(name_end ? name_end + 2 : "", " ", 0);
+
+	if (g_strv_length(fields) <= STAT_PENDING_SIGNALS)
+		return (struct thread_status){ 0 };
+	/* A process that ends takes its other threads down by SIGKILL. */
+	struct thread_status status = {
+		.is_live = !(g_ascii_strtoull(fields[STAT_FLAGS], NULL, 10) &
+			     (PF_EXITING | PF_IO_WORKER | PF_SIGNALED)) &&
+			   !(g_ascii_strtoull(fields[STAT_PENDING_SIGNALS], NULL, 10) &
+			     SIGNAL_BIT(SIGKILL)),
+		.state = *fields[0],
+	};
+
+	for (int field = STAT_MINOR_FAULTS; field <= STAT_SYSTEM_TIME; field++)
+		status.activity += g_ascii_strtoull(fields[field], NULL, 10);
+	return status;
+}
+
+static uint64_t signal_set(const char *status, const char *label)
+{
+	const char *line = strstr(status, label);
+
+	return line ? g_ascii_strtoull(line + strlen(label), NULL, 16) : 0;
+}
+
+bool thread_has_signal(int tid)
+{
+	g_autofree char *status = proc_read_list(tid, "status");
+	/* The kernel keeps even an ignored signal for a thread under ptrace. */
+	uint64_t ignored = signal_set(status, "\nSigIgn:") |
+			   (IGNORED_BY_DEFAULT & ~signal_set(status, "\nSigCgt:"));
+
+	return (signal_set(status, "\nSigPnd:") | signal_set(status, "\nShdPnd:")) &
+	       ~(signal_set(status, "\nSigBlk:") | ignored);
+}
+
+/* Up to `most` of the live threads, other than `except`. */
+static GArray *list_live_threads(int pid, int except, unsigned most)
+{
+	g_autofree char *path = proc_path(pid, "task");
+	g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
+	GArray *tids = ARRAY_NEW(int);
+
+	for (const char *name; tasks && tids->len < most && (name = g_dir_read_name(tasks));) {
+		int tid = g_ascii_strtoll(name, NULL, 10);
+
+		if (tid != except && thread_status(pid, tid).is_live)
+			g_array_append_val(tids, tid);
+	}
+	return tids;
+}
+
+GArray *live_threads_of(int pid)
+{
+	return list_live_threads(pid, 0, G_MAXUINT);
+}
+
+int live_thread_besides(int pid, int tid)
+{
+	g_autoptr(GArray) tids = list_live_threads(pid, tid, 1);
+
+	return tids->len ? g_array_index(tids, int, 0) : 0;
+}
+
+uint64_t stack_gap_of(int pid)
+{
+	g_autofree char *maps = proc_read_list(pid, "maps");
+	g_auto(GStrv) lines = g_strsplit(maps, "\n", 0);
+
+	for (char **line = lines; *line && line[1]; line++) {
+		if (g_str_has_suffix(line[1], " [stack]"))
+			return g_ascii_strtoull(strchr(*line, '-') + 1, NULL, 16);
+	}
+	return 0;
 }

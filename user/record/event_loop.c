@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/signalfd.h>
 #include <tracer.skel.h>
@@ -10,7 +9,6 @@
 #include "user/base/progress.h"
 #include "user/base/text.h"
 #include "user/record/collect/dispatch.h"
-#include "user/record/collect/suspension.h"
 #include "user/record/kernel/scheduling.h"
 #include "user/record/target/own_signals.h"
 
@@ -257,7 +255,9 @@ static void suspend(struct event_loop *loop)
 {
 	struct collector *collector = loop->parts.collector;
 
-	suspension_begin(collector);
+	tracer_disarm(collector->tracer);
+	dispatch_rest(collector, now_ns());
+	lifecycle_suspend(collector);
 	flush(loop, now_ns() + RING_LAG_NS);
 	stop_watcher_rest(loop->parts.stop_watcher, true);
 	if (!is_interrupted(loop) && loop->suspending_signal)
@@ -268,7 +268,7 @@ static void suspend(struct event_loop *loop)
 		return;
 	dispatch_rest(collector, now_ns());
 	event_loop_attach(loop);
-	suspension_end(collector);
+	lifecycle_resume(collector);
 	loop->announced = false;
 }
 

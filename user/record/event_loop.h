@@ -1,7 +1,7 @@
 /* Runs a recording from the moment its probes are placed until something ends it. */
 #pragma once
 
-#include "user/record/collect/collector.h"
+#include "user/record/collect/lifecycle.h"
 #include "user/record/overhead/monitor.h"
 #include "user/record/target/stop_watcher.h"
 

@@ -9,11 +9,9 @@
 #include "user/proc/proc.h"
 #include "user/record/collect/dispatch.h"
 #include "user/record/collect/idle_time.h"
-#include "user/record/collect/lifecycle.h"
 #include "user/record/event_loop.h"
 #include "user/record/kernel/adoption.h"
 #include "user/record/kernel/privileges.h"
-#include "user/record/shortfalls.h"
 #include "user/record/target.h"
 #include "user/record/target/descriptors.h"
 #include "user/record/uprobe/uprobe.h"
@@ -38,7 +36,7 @@ struct recorder {
 	struct stop_watcher *stop_watcher; /* only when attached and governed */
 	struct event_loop *loop;
 	char *program_path;
-	const struct module *program; /* NULL for a script */
+	struct module *program; /* NULL for a script */
 	bool is_script;
 };
 
@@ -76,16 +74,15 @@ static struct error *plan_target(struct recorder *recorder)
 	struct loaded_files *files = recorder->collector.tasks.files;
 	AUTO(memory_map)
 	struct memory_map *map = memory_map_new(recorder->plan->anonymous, NULL);
-	struct module *program = NULL;
 
 	if (recorder->options->pids) {
 		TRY(target_plan_processes(recorder->plan, files, recorder->options->pids, map));
 		recorder->program_path =
 			proc_exe_path(g_array_index(recorder->options->pids, int, 0));
 	} else if (!recorder->is_script) {
-		TRY(target_plan_program(recorder->plan, files, recorder->program_path, &program));
+		TRY(target_plan_program(recorder->plan, files, recorder->program_path,
+					&recorder->program));
 	}
-	recorder->program = program;
 	return NULL;
 }
 
@@ -253,6 +250,18 @@ static struct error *start(struct recorder *recorder)
 	return collector->launch ? start_command(recorder) : attach(recorder);
 }
 
+static void note_losses(struct outcome *outcome, const struct tracer_bpf *bpf)
+{
+	if (bpf->bss->lost_switches)
+		outcome_note(outcome, "%llu schedule events were lost because the buffer was full",
+			     bpf->bss->lost_switches);
+	if (bpf->bss->lost_task_records)
+		outcome_note(
+			outcome,
+			"%llu forks, execs or exits were lost, so whole threads may be missing",
+			bpf->bss->lost_task_records);
+}
+
 static void detach(struct recorder *recorder)
 {
 	struct collector *collector = &recorder->collector;
@@ -266,7 +275,8 @@ static void detach(struct recorder *recorder)
 	monitor_finish(&recorder->monitor);
 	sampling_finish(collector->sink.sampling, end);
 	lifecycle_finish(collector, end);
-	shortfalls_note(recorder->outcome, recorder->plan, tracer_skeleton(collector->tracer));
+	target_note_gaps(recorder->plan, recorder->outcome);
+	note_losses(recorder->outcome, tracer_skeleton(collector->tracer));
 }
 
 static struct error *take_exit_status(const struct collector *collector, bool was_ended,

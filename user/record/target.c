@@ -1,6 +1,7 @@
 #include "user/record/target.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "user/base/containers.h"
 #include "user/plan/unmatched.h"
@@ -127,4 +128,46 @@ struct error *target_plan_program(struct plan *plan, struct loaded_files *files,
 		TRY(loaded_files_add_libraries(files, *program, map));
 	TRY(unprobeable_check(plan));
 	return may_be_launcher(*program) ? NULL : plan_check_patterns(plan, MATCH_IF_LOADED);
+}
+
+static bool has_unnamed_calls(const struct module *module)
+{
+	VALUES_FOREACH (const struct function, function, module->functions) {
+		/* `values_final` shows that the function went into the trace. */
+		if (function->values_final && !function->import &&
+		    g_str_has_prefix(function->name, module->binary->name) &&
+		    g_str_has_prefix(function->name + strlen(module->binary->name), "+0x"))
+			return true;
+	}
+	return false;
+}
+
+static void note_stripped_files(const struct plan *plan)
+{
+	g_autoptr(GSList) names = NULL;
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	VALUES_FOREACH (const struct module, module, plan->modules) {
+		if (module->binary && !module->is_runtime && has_unnamed_calls(module))
+			names = g_slist_insert_sorted(names, (char *)module->binary->name,
+						      (GCompareFunc)strcmp);
+	}
+	for (GSList *name = names; name; name = name->next)
+		g_string_append_printf(list, "%s%s", (char *)name->data, name->next ? ", " : "");
+	if (names)
+		debug_file_warn_stripped(list->str);
+}
+
+void target_note_gaps(struct plan *plan, struct outcome *outcome)
+{
+	note_stripped_files(plan);
+	unprobeable_note(plan, outcome);
+	if (plan->roots_are_live_calls)
+		outcome_note(
+			outcome,
+			"the program is too large to probe whole under --max-overhead, so only what its open calls led to was traced; choose with -F, or use --max-overhead=off");
+	if (plan->lacks_libcalls)
+		outcome_note(
+			outcome,
+			"the program is too large to probe its library calls under --max-overhead; --max-overhead=off would show them");
 }

@@ -1,11 +1,10 @@
 #include "user/record/collect/dispatch.h"
 
-#include "user/base/units.h"
+#include "user/base/clock.h"
 #include "user/plan/handlers.h"
 #include "user/record/collect/hit_values.h"
 #include "user/record/collect/hits.h"
 #include "user/record/collect/idle_time.h"
-#include "user/record/collect/lifecycle.h"
 
 /* How long to go on reading the hits that were under way when the tracer was disarmed. */
 #define LAST_HITS_NS (100 * NS_PER_MS)
@@ -77,8 +76,7 @@ bool dispatch_drain(struct collector *collector)
 
 void dispatch_rest(struct collector *collector, uint64_t end)
 {
-	/* Disarming does not stop USDT events or forks, which may come faster than they are read.
-	 */
+	/* Disarming stops neither USDT events nor forks, so the ring may never be empty. */
 	while (dispatch_drain(collector) && now_ns() < end + LAST_HITS_NS)
 		continue;
 	/* A thread reports what it lost with its next hit, and none will come. */

@@ -1,7 +1,7 @@
 /* Reads the sources' records, and hands each to the part of the recorder that it concerns. */
 #pragma once
 
-#include "user/record/collect/collector.h"
+#include "user/record/collect/lifecycle.h"
 
 /* Handles the records made so far. Returns whether more are waiting. */
 bool dispatch_drain(struct collector *collector);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "user/plan/value_sets.h"
-
 void hit_values_add(struct thread *thread, const struct ring_value *record)
 {
 	struct hit_values *values = &thread->values;

@@ -1,12 +1,15 @@
 #include "user/record/collect/lifecycle.h"
 
+#include "user/base/clock.h"
 #include "user/plan/handlers.h"
-#include "user/proc/live_threads.h"
 #include "user/proc/proc.h"
 #include "user/record/collect/idle_time.h"
+#include "user/record/collect/named_events.h"
+#include "user/record/kernel/closer.h"
 
 /* Signals 32 and 33 are the C library's own. */
 #define LIBRARY_SIGNALS (UINT64_C(3) << 31)
+#define GAP_EVENT "bputrace:suspended"
 
 static struct thread *add_thread(struct collector *collector, struct process *process,
 				 const struct ring_task *record)
@@ -181,6 +184,48 @@ void lifecycle_exit(struct collector *collector, struct thread *thread,
 									    : STATUS_UNKNOWN,
 					      head->time);
 	remove_thread(collector, thread, head->time, process_ends);
+}
+
+static void mark_gap(struct thread *thread, uint64_t time, enum event_phase phase)
+{
+	if (thread->output && thread->tid == thread->process->pid)
+		named_event_write(thread, time,
+				  &(struct named_event){ .phase = phase, .name = GAP_EVENT });
+}
+
+void lifecycle_suspend(struct collector *collector)
+{
+	uint64_t time = now_ns();
+
+	collector->armed_at = 0;
+	sampling_pause(collector->sink.sampling, true, time);
+	outcome_note(
+		collector->tasks.outcome,
+		"bputrace was suspended, and took its probes out; what happened during " GAP_EVENT
+		" is missing");
+	VALUES_FOREACH (struct thread, thread, collector->tasks.threads) {
+		stack_dump_cancel(&collector->dumps, thread);
+		thread_end_wait(thread, time);
+		thread_switch_in(thread,
+				 &(struct ring_head){ .cpu = thread->start.cpu, .time = time });
+		shadow_stack_mark(thread->stack, MARK_CHILDREN_UNSEEN | MARK_END_UNSEEN);
+		shadow_stack_unwind(thread->stack, time);
+		mark_gap(thread, time, EVENT_PHASE_BEGIN);
+	}
+	VALUES_FOREACH (struct process, process, collector->tasks.processes)
+		SOURCES_CALL(collector->tasks.sources, remove, process, false);
+	close_wait();
+}
+
+void lifecycle_resume(struct collector *collector)
+{
+	sampling_pause(collector->sink.sampling, false, collector->armed_at);
+	VALUES_FOREACH (struct thread, thread, collector->tasks.threads) {
+		mark_gap(thread, collector->armed_at, EVENT_PHASE_END);
+		stack_dump_cancel(&collector->dumps, thread);
+		if (collector->wants_live_stacks)
+			stack_dump_want(&collector->dumps, thread);
+	}
 }
 
 void lifecycle_finish(struct collector *collector, uint64_t end)

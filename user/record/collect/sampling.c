@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <tracer.skel.h>
 
+#include "user/base/clock.h"
 #include "user/base/containers.h"
-#include "user/base/units.h"
-#include "user/proc/live_threads.h"
+#include "user/proc/proc.h"
 #include "user/sampling/sampled_code.h"
 #include "user/sampling/sampled_thread.h"
 

@@ -29,7 +29,7 @@ MUST_CHECK struct error *sampling_start(struct sampling *sampling, struct writer
 void sampling_observe(struct sampling *sampling, const struct ring_head *record, uint64_t armed_at);
 /* Call it when the ring has been drained up to `time`. */
 void sampling_catch_up(struct sampling *sampling, uint64_t time);
-/* While paused the clocks do not tick. A sleeper's blocked time ends, until its next stack dump. */
+/* While paused, no samples are taken, and blocked time ends until a thread's next stack dump. */
 void sampling_pause(struct sampling *sampling, bool paused, uint64_t time);
 /* Ends the sampling and the blocked time of sleeping threads, and notes what is missing. */
 void sampling_finish(struct sampling *sampling, uint64_t time);

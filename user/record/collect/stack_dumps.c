@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #include <tracer.skel.h>
 
+#include "user/base/clock.h"
 #include "user/base/perf_access.h"
-#include "user/base/units.h"
 #include "user/plan/ahead.h"
 #include "user/plan/describe.h"
 #include "user/record/collect/idle_time.h"

@@ -3,7 +3,7 @@
 
 #include "user/record/task/thread.h"
 
-/* Starts zeroed but for the first three. */
+/* All but the first three fields start as zero. */
 struct stack_dumps {
 	struct tasks *tasks;
 	struct tracer_bpf *bpf;

@@ -5,7 +5,6 @@
 #include <tracer.skel.h>
 
 #include "user/base/containers.h"
-#include "user/proc/live_threads.h"
 #include "user/proc/proc.h"
 
 int iterate_tasks(const struct bpf_program *program, int pid, int tid)
@@ -38,7 +37,7 @@ static int adopt_from_proc(const struct tracer_bpf *bpf, int pid)
 	ARRAY_FOREACH (const int, tid, tids) {
 		int code = report_thread(bpf, RING_ADOPT, pid, *tid);
 
-		/* Its exit may have come just before BPF knew of it. */
+		/* The thread may have exited just before BPF began to follow it. */
 		if (!code && !thread_status(pid, *tid).is_live)
 			code = report_thread(bpf, RING_EXIT, pid, *tid);
 		if (code)

@@ -1,12 +1,16 @@
 #include "user/record/kernel/closer.h"
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <unistd.h>
+
+#include "user/base/progress.h"
 
 /* More than a process has links: a close that waits for a held thread must not delay the others. */
 #define MAX_THREADS 1200
 /* Their stacks have to fit into a 32-bit address space. */
 #define MAX_THREADS_32_BITS 64
+#define POLL_US 1000
 
 struct job {
 	GList in_queue;
@@ -15,21 +19,18 @@ struct job {
 
 /* GLib's thread pools do not survive a fork, so each thread here ends when the queue is empty. */
 static GMutex lock;
-static GCond thread_ended;
-static GQueue jobs;
-static unsigned pending, threads;
+static GQueue jobs, retired;
+static unsigned threads;
 
 static void *run_jobs(G_GNUC_UNUSED void *unused)
 {
 	g_mutex_lock(&lock);
-	for (struct job *job; (job = (struct job *)g_queue_pop_head_link(&jobs)); pending--) {
+	for (struct job *job; (job = (struct job *)g_queue_pop_head_link(&jobs)); g_free(job)) {
 		g_mutex_unlock(&lock);
 		job->release(job->in_queue.data);
-		g_free(job);
 		g_mutex_lock(&lock);
 	}
 	threads--;
-	g_cond_signal(&thread_ended);
 	g_mutex_unlock(&lock);
 	return NULL;
 }
@@ -41,13 +42,15 @@ void release_later(GDestroyNotify release, void *links)
 
 	g_mutex_lock(&lock);
 	g_queue_push_tail_link(&jobs, g_memdup2(&job, sizeof(job)));
-	pending++;
-	if (threads < (sizeof(void *) > 4 ? MAX_THREADS : MAX_THREADS_32_BITS) &&
-	    pthread_create(&thread, NULL, run_jobs, NULL) == 0) {
-		pthread_detach(thread);
-		threads++;
-	}
+	bool started = threads < (sizeof(void *) > 4 ? MAX_THREADS : MAX_THREADS_32_BITS) &&
+		       !pthread_create(&thread, NULL, run_jobs, NULL) && !pthread_detach(thread);
+	/* If the system allows no thread at all, the caller has to do the work. */
+	bool is_alone = !started && !threads;
+
+	threads += started || is_alone;
 	g_mutex_unlock(&lock);
+	if (is_alone)
+		run_jobs(NULL);
 }
 
 static void close_one(void *fd)
@@ -60,18 +63,33 @@ void close_later(int fd)
 	release_later(close_one, GINT_TO_POINTER(fd));
 }
 
+void close_retire(int fd)
+{
+	g_queue_push_tail(&retired, GINT_TO_POINTER(fd));
+}
+
+unsigned close_retired_count(void)
+{
+	return retired.length;
+}
+
 unsigned close_pending(void)
 {
-	return g_atomic_int_get(&pending);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+
+	return threads + jobs.length;
 }
 
 void close_wait(void)
 {
-	g_mutex_lock(&lock);
-	while (threads)
-		g_cond_wait(&thread_ended, &lock);
-	/* The caller takes what is left if no thread could be started. */
-	threads++;
-	g_mutex_unlock(&lock);
-	run_jobs(NULL);
+	unsigned total = retired.length;
+
+	/* The latest go first, since their process may still be running into them. */
+	while (retired.length)
+		release_later(close_one, g_queue_pop_tail(&retired));
+	for (unsigned left; (left = close_pending()); g_usleep(POLL_US)) {
+		if (total)
+			progress_show("removing probes", total - MIN(left, total), total);
+	}
+	progress_clear();
 }

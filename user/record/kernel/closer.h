@@ -6,7 +6,10 @@
 void close_later(int fd);
 /* The same for links that a library holds. */
 void release_later(GDestroyNotify release, void *links);
-/* How many of these calls have yet to finish. */
+/* Takes a link that does no harm in place, and leaves it open until the next close_wait(). */
+void close_retire(int fd);
+unsigned close_retired_count(void);
+/* How many links are being closed. */
 unsigned close_pending(void);
-/* Returns once all have finished. A child that is forked then can use this module too. */
+/* Returns once all are closed. A child that is forked then can use this module too. */
 void close_wait(void);

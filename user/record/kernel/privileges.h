@@ -1,9 +1,14 @@
 /* What this process is allowed to do. */
 #pragma once
 
-#include "user/base/error.h"
-#include "user/proc/capabilities.h"
+#include <linux/capability.h>
+#include <stdbool.h>
 
+#include "user/base/error.h"
+
+bool has_capability(int capability);
+/* Gives up all capabilities, unless the user is root. */
+void drop_capabilities(void);
 /* Names the capabilities that recording needs and this process lacks. */
 MUST_CHECK struct error *privileges_check(void);
 /* Every link is a descriptor. This raises the hard limit too, if that is allowed. */
@@ -12,5 +17,5 @@ void privileges_raise_file_limit(void);
 unsigned file_limit_share(void);
 /* The kernel's lockdown mode, such as "none". For g_free(). */
 char *lockdown_mode(void);
-/* For BPF that the kernel has refused with this errno value. */
+/* The error, with a remedy, for BPF that the kernel has refused with this errno value. */
 NEW_ERROR struct error *bpf_load_error(int code);

@@ -4,8 +4,9 @@
 #include <stdbool.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
-#include "user/base/units.h"
+#include "user/base/clock.h"
 
 #define NICE_STEP (-10)
 #define SLICE_NS (100 * NS_PER_US)

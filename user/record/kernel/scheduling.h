@@ -1,5 +1,4 @@
-/* A held thread spins, so the collector has to get a CPU despite it. Every request here may be
- * denied. */
+/* Gets the tracer a CPU although waiting threads spin. The kernel may deny any of these. */
 #pragma once
 
 /* Asks for a higher priority and short time slices for the calling thread. */

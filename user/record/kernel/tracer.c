@@ -8,9 +8,9 @@
 #include <sys/mman.h>
 #include <tracer.skel.h>
 
+#include "user/base/clock.h"
 #include "user/base/containers.h"
 #include "user/base/files.h"
-#include "user/base/units.h"
 #include "user/record/kernel/closer.h"
 #include "user/record/kernel/privileges.h"
 
@@ -23,7 +23,7 @@ struct tracer {
 	struct kernel_features features;
 	struct tracer_bpf *bpf;
 	struct bpf_program *on_hit; /* with or without the stack */
-	struct single_probes *singles;
+	struct single_probes singles;
 	struct waits *waits;
 	struct ring_buffer *ring;
 	struct probe_spec *probes;
@@ -200,14 +200,12 @@ struct error *tracer_new(const struct tracer_options *options, struct tracer **o
 	tracer->signal_link = -1;
 	libbpf_set_print(options->verbose ? print_libbpf : NULL);
 	TRY(privileges_check());
-	/* libbpf takes a lack of descriptors for a lack of features, and its error would mislead.
-	 */
+	/* libbpf would mistake a lack of descriptors for a lack of kernel features. */
 	if (sysconf(_SC_OPEN_MAX) < MIN_DESCRIPTORS)
 		return bpf_load_error(EMFILE);
 	TRY(features_detect(&tracer->features));
 	TRY(load(tracer, options));
-	if (!tracer->features.uprobe_multi)
-		tracer->singles = single_probes_new();
+	tracer->singles.limit = MIN(file_limit_share(), MAX_SINGLE_PROBES);
 	TRY(attach_tracepoints(tracer));
 	*out = TAKE(tracer);
 	return NULL;
@@ -222,7 +220,6 @@ void tracer_free(struct tracer *tracer)
 	g_array_unref(tracer->tracepoints);
 	if (tracer->signal_link >= 0)
 		close_later(tracer->signal_link);
-	single_probes_free(tracer->singles);
 	ring_buffer__free(tracer->ring);
 	if (tracer->probes)
 		munmap(tracer->probes, tracer->probes_size);
@@ -241,9 +238,9 @@ const struct kernel_features *tracer_features(const struct tracer *tracer)
 	return &tracer->features;
 }
 
-struct single_probes *tracer_single_probes(const struct tracer *tracer)
+const struct single_probes *tracer_single_probes(const struct tracer *tracer)
 {
-	return tracer->singles;
+	return tracer->features.uprobe_multi ? NULL : &tracer->singles;
 }
 
 int tracer_take_signal_link(struct tracer *tracer)
@@ -282,8 +279,7 @@ void tracer_publish(struct tracer *tracer, uint32_t probe, struct probe_spec spe
 	struct probe_spec *row = &tracer->probes[probe];
 	uint16_t flags = spec.flags | (keeps_flags ? row->flags : 0);
 
-	/* The probe may be firing, so the operands are written before the flags that refer to them.
-	 */
+	/* The probe may be firing, so the operands go before the flags that refer to them. */
 	spec.flags = row->flags & flags;
 	memcpy(row, &spec, offsetof(struct probe_spec, hits));
 	__atomic_store_n(&row->flags, flags, __ATOMIC_RELEASE);
@@ -307,7 +303,8 @@ int tracer_link(struct tracer *tracer, const struct link_request *request)
 		request->uretprobes ? tracer->bpf->progs.on_return : tracer->on_hit;
 
 	warn_waiters(tracer, request, true);
-	int fd = (tracer->singles ? uprobes_link_one : uprobes_link_many)(program, request);
+	int fd = (tracer->features.uprobe_multi ? uprobes_link_many : uprobes_link_one)(program,
+											request);
 
 	warn_waiters(tracer, request, false);
 	waits_note_progress(tracer->waits);

@@ -1,12 +1,8 @@
 /* The loaded BPF programs and their maps. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "schema/probe.h"
 #include "schema/ring.h"
-#include "user/record/kernel/single_probes.h"
 #include "user/record/kernel/trials.h"
 #include "user/record/kernel/uprobes.h"
 #include "user/record/kernel/wait_board.h"
@@ -31,6 +27,21 @@ struct tracer_options {
 	void *context;
 };
 
+/*
+ * Without uprobe_multi each probe is a link. The kernel removes those one at a time, tens of
+ * milliseconds each, under a lock that placing a probe needs too. So many take a minute or two.
+ */
+#define MAX_SINGLE_PROBES 2000
+
+struct single_probes {
+	unsigned limit; /* for a plan, so that descriptors are left for further processes */
+};
+
+static inline unsigned single_probes_limit(const struct single_probes *singles)
+{
+	return singles->limit;
+}
+
 struct tracer;
 
 MUST_CHECK struct error *tracer_new(const struct tracer_options *options, struct tracer **out);
@@ -40,7 +51,7 @@ DEFINE_AUTO(tracer)
 struct tracer_bpf *tracer_skeleton(const struct tracer *tracer);
 const struct kernel_features *tracer_features(const struct tracer *tracer);
 /* NULL where the kernel has uprobe_multi. */
-struct single_probes *tracer_single_probes(const struct tracer *tracer);
+const struct single_probes *tracer_single_probes(const struct tracer *tracer);
 
 /* The link that reports signals, for a command that outlives the tracer. The caller closes it. */
 int tracer_take_signal_link(struct tracer *tracer);

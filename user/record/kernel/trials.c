@@ -19,14 +19,6 @@
 #define CHUNK_BYTES 4096 /* sysfs gives no more in one read */
 #define OWN_FILE "/proc/self/exe"
 
-enum feature {
-	FEATURE_UPROBE_MULTI,
-	FEATURE_BTF,
-	FEATURE_LOCKLESS_UPROBES,
-	FEATURE_NOP5_PROBES,
-	FEATURE_SHADOW_STACK_CALLS,
-};
-
 enum trial_result {
 	UNTRIED,
 	WENT_WELL,
@@ -36,14 +28,9 @@ enum trial_result {
 
 extern const char __ehdr_start[];
 
-static const char *const feature_names[] = {
-	[FEATURE_UPROBE_MULTI] = "uprobe_multi",
-	[FEATURE_BTF] = "btf",
-	[FEATURE_LOCKLESS_UPROBES] = "lockless_uprobes",
-	[FEATURE_NOP5_PROBES] = "nop5_probes",
-	[FEATURE_SHADOW_STACK_CALLS] = "shadow_stack_calls",
-	NULL,
-};
+static const char *const feature_names[] = { "uprobe_multi",	   "btf",
+					     "lockless_uprobes",   "nop5_probes",
+					     "shadow_stack_calls", NULL };
 
 typedef struct features_bpf features_bpf;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(features_bpf, features_bpf__destroy)
@@ -59,8 +46,7 @@ static features_bpf *load_alone(const char *name)
 	return features_bpf__load(bpf) ? NULL : TAKE(bpf);
 }
 
-/* Any such kernel refuses a directory, but only one that filters by process checks the pid first.
- */
+/* uprobe_multi refuses a directory. If it filters by process, it checks the pid before that. */
 static bool has_uprobe_multi(void)
 {
 	g_autoptr(features_bpf) bpf = load_alone("try_uprobe");
@@ -135,11 +121,11 @@ static GStrv names_left_out(void)
 	return g_strsplit_set(g_getenv(WITHOUT) ?: "", ", ", 0);
 }
 
-static bool feature_is_left_out(enum feature feature)
+static bool feature_is_left_out(const char *feature)
 {
 	g_auto(GStrv) names = names_left_out();
 
-	return g_strv_contains((const char *const *)names, feature_names[feature]);
+	return g_strv_contains((const char *const *)names, feature);
 }
 
 static struct error *check_names_left_out(void)
@@ -149,10 +135,10 @@ static struct error *check_names_left_out(void)
 	for (char **name = names; *name; name++) {
 		if (!**name || g_strv_contains(feature_names, *name))
 			continue;
-		g_autofree char *known = g_strjoinv(", ", (char **)feature_names);
+		g_autofree char *choices = g_strjoinv(", ", (char **)feature_names);
 
 		return error_hint(error_new(WITHOUT " names no feature '%s'", *name),
-				  "use any of %s", known);
+				  "use any of %s", choices);
 	}
 	return NULL;
 }
@@ -161,14 +147,14 @@ struct error *features_detect(struct kernel_features *features)
 {
 	TRY(check_names_left_out());
 	*features = (struct kernel_features){
-		.uprobe_multi = !feature_is_left_out(FEATURE_UPROBE_MULTI) && has_uprobe_multi(),
-		.btf = !feature_is_left_out(FEATURE_BTF) && has_btf(),
+		.uprobe_multi = !feature_is_left_out("uprobe_multi") && has_uprobe_multi(),
+		.btf = !feature_is_left_out("btf") && has_btf(),
 	};
 	/*
 	 * uprobe_unregister_sync() came when handlers stopped taking register_rwsem. Every kernel
 	 * without uprobe_multi takes that lock, so forcing the one fallback forces the other.
 	 */
-	features->lockless_uprobes = !feature_is_left_out(FEATURE_LOCKLESS_UPROBES) &&
+	features->lockless_uprobes = !feature_is_left_out("lockless_uprobes") &&
 				     features->uprobe_multi && features->btf &&
 				     kernel_has_name("uprobe_unregister_sync");
 	if (features->btf)
@@ -213,8 +199,8 @@ bool kernel_rewrites_nop5(void)
 	if (!trial_nop5.site)
 		return false;
 	if (!result)
-		result = feature_is_left_out(FEATURE_NOP5_PROBES) ? WENT_WRONG
-								  : try_with_probe(&trial_nop5);
+		result = feature_is_left_out("nop5_probes") ? WENT_WRONG
+							    : try_with_probe(&trial_nop5);
 	/* A kernel without uprobe_multi is older than the rewriting. */
 	return result == WENT_WRONG;
 }
@@ -226,7 +212,7 @@ bool kernel_has_shadow_stacks(void)
 	if (!trial_shadow_stack.site)
 		return false;
 	if (!result)
-		result = feature_is_left_out(FEATURE_SHADOW_STACK_CALLS) || trial_shadow_stack.run()
+		result = feature_is_left_out("shadow_stack_calls") || trial_shadow_stack.run()
 				 ? WENT_WELL
 				 : WENT_WRONG;
 	return result == WENT_WELL;
@@ -236,7 +222,7 @@ bool kernel_keeps_shadow_stacks(void)
 {
 	static enum trial_result result;
 
-	if (!kernel_has_shadow_stacks() || feature_is_left_out(FEATURE_SHADOW_STACK_CALLS))
+	if (!kernel_has_shadow_stacks() || feature_is_left_out("shadow_stack_calls"))
 		return false;
 	if (!result)
 		result = try_with_probe(&trial_shadow_stack);

@@ -44,7 +44,7 @@ int uprobes_link_many(const struct bpf_program *program, const struct link_reque
 	return fd < 0 ? -errno : fd;
 }
 
-/* 0 if the kernel has no such events. */
+/* The perf event type of uprobes, or 0 if the kernel has none. */
 static uint32_t event_type(void)
 {
 	static uint32_t type;
@@ -85,7 +85,7 @@ struct error *uprobes_check_one(void)
 	if (!event_type())
 		return error_hint(error_new("this kernel offers no uprobes"),
 				  "it needs CONFIG_UPROBE_EVENTS and a mounted /sys");
-	/* Permission is checked first, and then a directory is found to be no file to probe. */
+	/* The kernel checks permissions before it finds that a directory cannot be probed. */
 	AUTO(fd) int event = open_event(getpid(), "/", 0, false);
 
 	if (event < 0 && (errno == EACCES || errno == EPERM))

@@ -88,11 +88,6 @@ void waits_note_progress(struct waits *waits)
 	__atomic_add_fetch(&waits->board->progress, 1, __ATOMIC_RELAXED);
 }
 
-void wait_allow_parking(struct waits *waits, uint32_t ticket)
-{
-	wait_change(waits, ticket, WAIT_PARKABLE, WAIT_REPORTED, WAIT_PARKABLE);
-}
-
 bool wait_answer(struct waits *waits, uint32_t ticket)
 {
 	bool in_time = wait_change(waits, ticket, WAIT_ANSWERED | WAIT_HANDLED, 0, WAIT_EXPIRED);

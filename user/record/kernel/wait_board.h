@@ -1,4 +1,4 @@
-/* The memory and the queues through which waits are settled. See schema/waiting.h. */
+/* The memory and queues that the tracer, the keeper and BPF share for waits: schema/waiting.h. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +7,7 @@
 #include "schema/waiting.h"
 #include "user/base/error.h"
 
-/* A forked keeper shares all of it. */
+/* The keeper inherits all of it through fork(). */
 struct waits {
 	struct wait_board *board;
 	int board_fd;	/* a BPF map */
@@ -24,17 +24,15 @@ unsigned wait_flags(const struct waits *waits, uint32_t ticket);
 /* Sets and clears flags, unless one of `unless` is set. Returns whether it did. */
 bool wait_change(struct waits *waits, uint32_t ticket, unsigned set, unsigned cleared,
 		 unsigned unless);
-/* For a thread that passes no probe before it has to wait. */
+/* Starts a wait from user space, for a thread that passes no probe before it has to wait. */
 uint32_t wait_take_ticket(struct waits *waits, unsigned flags);
 
-/* The tracer's side. It starts to work on a ticket, and tells of each step that can take long. */
+/* The tracer says which ticket it works on and reports its progress, so that leases last. */
 void wait_take_up(struct waits *waits, uint32_t ticket);
 void waits_note_progress(struct waits *waits);
-/* Lets the keeper put the thread to sleep, now that its hit needs nothing more from BPF. */
-void wait_allow_parking(struct waits *waits, uint32_t ticket);
 /* Lets the thread go. Returns false if it had gone on already. */
 bool wait_answer(struct waits *waits, uint32_t ticket);
-/* While they are closed, no thread waits. */
+/* While the board is closed, no thread waits. */
 void waits_set_closed(struct waits *waits, bool closed);
 /* Tells the threads that wait at this probe to leave BPF as soon as they can. */
 void waits_set_being_linked(struct waits *waits, uint32_t probe, bool is_being_linked);

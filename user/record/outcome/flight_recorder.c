@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "user/base/clock.h"
 #include "user/base/containers.h"
 #include "user/base/text.h"
-#include "user/base/units.h"
 #include "user/binary/demangle.h"
 
 #define AFTERMATH_NS (20 * NS_PER_MS)
@@ -102,7 +102,7 @@ static void take_snapshot(void *context)
 	       number == recorder->max_snapshots ? ", the last that --snapshots allows" : "");
 }
 
-/* False if the trigger gets no snapshot of its own. What lies before `start` may be evicted. */
+/* Returns false if the trigger gets no snapshot of its own. History before `start` may go. */
 static bool open_request(struct flight_recorder *recorder, uint64_t start, uint64_t time)
 {
 	if (recorder->request.reason) {
@@ -142,7 +142,7 @@ bool flight_recorder_signal(struct flight_recorder *recorder, int signal)
 	return true;
 }
 
-/* The signals that report a fault, and that of the kernel when memory runs out. */
+/* The signals that report a fault, and SIGKILL, which the OOM killer sends. */
 static bool is_crash(int status)
 {
 	static const char signals[] = { SIGSEGV, SIGBUS,  SIGILL, SIGFPE,

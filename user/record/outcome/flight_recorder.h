@@ -20,9 +20,9 @@ void flight_recorder_free(struct flight_recorder *recorder);
 void flight_recorder_slow_call(struct flight_recorder *recorder, int tid,
 			       const struct function *function, uint64_t start, uint64_t end,
 			       uint64_t duration_ns);
-/* False if the signal means nothing to it. */
+/* Returns false for any signal but SIGUSR2. */
 bool flight_recorder_signal(struct flight_recorder *recorder, int signal);
-/* Only if the wait status is that of a crash. It may be STATUS_UNKNOWN. */
+/* Asks for one only if the wait status, which may be STATUS_UNKNOWN, is that of a crash. */
 void flight_recorder_process_ended(struct flight_recorder *recorder, int pid, int status,
 				   uint64_t time);
 

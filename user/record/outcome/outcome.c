@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "user/base/clock.h"
 #include "user/base/containers.h"
 #include "user/base/text.h"
-#include "user/base/units.h"
 #include "user/base/warnings.h"
 #include "user/plan/describe.h"
 

@@ -34,9 +34,9 @@ void outcome_count_marks(struct outcome *outcome, struct function *function, uns
 void outcome_count_muted(struct outcome *outcome, struct function *function, uint64_t cost_ns);
 /* Keeps the first failure, and frees later ones. Accepts NULL. */
 void outcome_fail(struct outcome *outcome, struct error *err);
-/* Something that the trace lacks, which fails --strict. A repeated note is kept once. */
+/* Notes something that the trace lacks, which fails --strict. A repeated note is kept once. */
 void outcome_note(struct outcome *outcome, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Something worth knowing that leaves the trace complete. */
+/* Notes something that is worth knowing but leaves the trace complete. */
 void outcome_inform(struct outcome *outcome, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The functions that the governor muted most, for g_free(). */
 char *outcome_muted_names(const struct outcome *outcome);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "user/base/units.h"
+#include "user/base/clock.h"
 #include "user/record/request/record_options.h"
 #include "user/record/source/source.h"
 

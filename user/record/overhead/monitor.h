@@ -5,7 +5,7 @@
 #include "user/record/overhead/governor.h"
 #include "user/record/task/process.h"
 
-/* Starts zeroed but for the first four. */
+/* All but the first four fields start as zero. */
 struct monitor {
 	struct governor *governor;
 	struct tasks *tasks;

@@ -1,11 +1,8 @@
 /* How to record. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "user/record/request/sampling_options.h"
+#include <glib.h>
 
 enum exit_method {
 	EXITS_SITES,

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "user/base/containers.h"
-#include "user/proc/live_threads.h"
 #include "user/proc/proc.h"
 #include "user/record/kernel/trials.h"
 
@@ -88,7 +87,7 @@ static struct error *refuse(const char *who, const char *how)
 		", or sample it with bputrace record -g");
 }
 
-/* A library without the mark would keep it off, but by then the probes are in place. */
+/* An unmarked library would keep the shadow stack off, but that shows too late to rely on. */
 static struct error *check_request(const char *who, enum request request,
 				   const struct binary *program)
 {

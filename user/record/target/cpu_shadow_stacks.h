@@ -8,7 +8,7 @@
 
 /* For a program that is about to be launched in our environment. */
 MUST_CHECK struct error *cpu_shadow_stacks_check_program(const struct binary *program);
-/* For attaching, since a thread can turn one on for itself. */
+/* Checks every thread before an attach, since a thread can turn one on for itself. */
 MUST_CHECK struct error *cpu_shadow_stacks_check_threads(int pid);
-/* By its main thread, and by what its C library will do when it starts. */
+/* Judges by the main thread, and by what the C library will do when the process starts. */
 MUST_CHECK struct error *cpu_shadow_stacks_check_process(int pid);

@@ -6,7 +6,7 @@
 
 void descriptors_reserve_standard(void)
 {
-	/* Opened the wrong way round, so that using one fails as it would have. */
+	/* Each is opened in the wrong direction, so that using it still fails with EBADF. */
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
 		if (fcntl(fd, F_GETFD) < 0)
 			open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
@@ -21,7 +21,7 @@ void descriptors_release(unsigned kept)
 	for (const char *name; open_files && (name = g_dir_read_name(open_files));) {
 		int fd = g_ascii_strtoll(name, NULL, 10);
 
-		/* Each of our own is closed on exec. */
+		/* Our own descriptors are all close-on-exec, so the others were inherited. */
 		if (fcntl(fd, F_GETFD) != 0)
 			continue;
 		if (fd > STDERR_FILENO)

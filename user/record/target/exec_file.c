@@ -7,8 +7,8 @@
 #include <sys/xattr.h>
 
 #include "user/base/files.h"
-#include "user/proc/capabilities.h"
 #include "user/proc/proc.h"
+#include "user/record/kernel/privileges.h"
 
 /* As much of a #! line as the kernel reads. */
 #define MAX_SCRIPT_LINE 256

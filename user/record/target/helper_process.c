@@ -1,25 +1,21 @@
 #include "user/record/target/helper_process.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
 #include "user/record/target/descriptors.h"
+#include "user/record/target/own_signals.h"
 
 void helper_process_begin(const char *name)
 {
-	sigset_t child;
-
 	prctl(PR_SET_NAME, name);
 	strncpy(program_invocation_name, name, strlen(program_invocation_name));
 	descriptors_release(0);
 	for (int number = 1; number < NSIG; number++)
 		signal(number, number == SIGCHLD ? SIG_DFL : SIG_IGN);
-	sigemptyset(&child);
-	sigaddset(&child, SIGCHLD);
-	sigprocmask(SIG_SETMASK, &child, NULL);
+	own_signal_mask(SIG_SETMASK, SIGCHLD);
 }
 
 int helper_process_fork(int *socket)

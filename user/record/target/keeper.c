@@ -3,14 +3,14 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "user/proc/live_threads.h"
+#include "user/proc/proc.h"
 #include "user/record/kernel/scheduling.h"
 #include "user/record/target/helper_process.h"
+#include "user/record/target/own_signals.h"
 #include "user/record/target/parking.h"
 #include "user/record/target/signal_relay.h"
 
@@ -53,15 +53,6 @@ static void reap(G_GNUC_UNUSED int signal)
 	errno = saved_errno;
 }
 
-static void mask_child_signal(int how)
-{
-	sigset_t child;
-
-	sigemptyset(&child);
-	sigaddset(&child, SIGCHLD);
-	sigprocmask(how, &child, NULL);
-}
-
 static void follow_job(struct keeper *keeper, int status)
 {
 	struct job_state *job = keeper->setup.job;
@@ -88,9 +79,9 @@ static void handle_reaped(struct keeper *keeper)
 
 static void take_wait(struct keeper *keeper, const struct wait_report *report)
 {
-	mask_child_signal(SIG_UNBLOCK);
+	own_signal_mask(SIG_UNBLOCK, SIGCHLD);
 	parking_take(keeper->parking, report);
-	mask_child_signal(SIG_BLOCK);
+	own_signal_mask(SIG_BLOCK, SIGCHLD);
 	handle_reaped(keeper);
 }
 
@@ -128,7 +119,7 @@ static bool take_requests(struct keeper *keeper)
 static bool relay_signals(struct keeper *keeper)
 {
 	struct job_state *job = keeper->setup.job;
-	/* Again and again, since the first may come before the tracer has stopped. */
+	/* SIGCONT is repeated, since the first may arrive before the tracer has stopped. */
 	bool wakes_tracer =
 		__atomic_load_n(&job->tracer_is_stopped, __ATOMIC_SEQ_CST) && !job->stop_signal;
 
@@ -162,8 +153,7 @@ _Noreturn void keeper_run(const struct keeper_setup *setup)
 		bool is_busy = parking_release(keeper.parking);
 
 		is_busy |= relay_signals(&keeper);
-		/* A stop of the job that ptrace has hidden shows after the detach, with no signal.
-		 */
+		/* A job stop that ptrace hid shows up after the detach, without a SIGCHLD. */
 		reap(0);
 		if (reaped.count)
 			continue;
@@ -171,7 +161,7 @@ _Noreturn void keeper_run(const struct keeper_setup *setup)
 		      is_busy ? &(struct timespec){ .tv_nsec = TICK_MS * 1000000 } : NULL,
 		      &no_signals);
 	}
-	/* A killed tracer is our parent until its links are gone, which a vital wait is for. */
+	/* A killed tracer is our parent until its links are gone, and vital waits last as long. */
 	while (parking_release(keeper.parking) && getppid() == setup->tracer_pid &&
 	       !thread_status(setup->tracer_pid, setup->tracer_pid).is_live)
 		g_usleep(TICK_MS * 1000);

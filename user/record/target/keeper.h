@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
@@ -16,15 +15,15 @@ struct job_state {
 	int stop_signal; /* that has stopped it, or 0 */
 	unsigned stops;
 	bool has_ended;
-	int status; /* then, as from wait() */
+	int status; /* as from wait(), once it has ended */
 	struct rusage usage;
 	bool tracer_is_stopped; /* along with the command, so the keeper has to continue it */
 };
 
 /* One datagram on the socket. */
 struct keeper_request {
-	uint32_t start_ticket; /* not 0: the command is to make its exec, and wait for this */
-	struct signalfd_siginfo signal; /* otherwise: to be passed on */
+	uint32_t start_ticket;		/* if not 0, the command is to exec and then wait on this */
+	struct signalfd_siginfo signal; /* otherwise, the signal to pass on */
 	uint64_t arrived_after;
 };
 
@@ -36,5 +35,5 @@ struct keeper_setup {
 	int gate; /* a byte written here lets the command make its exec */
 };
 
-/* In the command's parent, with all signals blocked. It ends when the socket is closed. */
+/* Runs in the command's parent, with all signals blocked, until the socket is closed. */
 _Noreturn void keeper_run(const struct keeper_setup *setup);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -12,7 +11,7 @@
 #include <sys/wait.h>
 
 #include "user/base/files.h"
-#include "user/proc/capabilities.h"
+#include "user/record/kernel/privileges.h"
 #include "user/record/target/exec_file.h"
 #include "user/record/target/keeper.h"
 #include "user/record/target/own_signals.h"
@@ -23,8 +22,7 @@ struct launch {
 	struct job_state *job;
 	int keeper_pid;
 	int socket; /* to the keeper; -1 if that was killed */
-	int gate;   /* the command sends an errno value here: 0 when it is ready, more if its exec
-		       fails */
+	int gate;   /* the command sends 0 here when it is ready, and errno if its exec fails */
 	uint32_t ticket;
 	unsigned stops_followed;
 	bool started;
@@ -89,7 +87,7 @@ static _Noreturn void run_command(int gate, const char *path, char **argv, bool 
 	_exit(127);
 }
 
-/* Returns only in the command, whose signals are as they were. */
+/* The parent of this fork becomes the keeper. Only the command returns, with its old mask. */
 static void fork_beneath_keeper(struct keeper_setup setup, int commands_gate)
 {
 	sigset_t all, former;
@@ -247,7 +245,7 @@ void launch_pass_on(struct launch *launch, const struct signalfd_siginfo *signal
 {
 	struct keeper_request request = { .signal = *signal, .arrived_after = arrived_after };
 
-	/* That was the keeper, continuing us because the command went on. */
+	/* The keeper's own SIGCONT, sent because the command went on, is not passed back. */
 	if ((int)signal->ssi_pid == launch->keeper_pid)
 		return;
 	/* SIGSTOP to the whole job has stopped the keeper too. */

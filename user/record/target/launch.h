@@ -1,7 +1,6 @@
 /* Starts a command beneath a keeper, and follows it as a shell follows a job. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
@@ -21,7 +20,7 @@ void launch_free(struct launch *launch);
 int launch_pid(const struct launch *launch);
 /* Lets the command exec. Returns once it has, or has failed to. */
 MUST_CHECK struct error *launch_start(struct launch *launch);
-/* What that first exec waits for, once; after that, 0. */
+/* The ticket that this first exec waits on. Later calls return 0. */
 uint32_t launch_take_ticket(struct launch *launch);
 
 /* Readable when the command has stopped, gone on or ended. Call launch_update() then. */
@@ -29,11 +28,11 @@ int launch_fd(const struct launch *launch);
 void launch_update(struct launch *launch);
 /* Accepts NULL. */
 bool launch_is_running(const struct launch *launch);
-/* Once it runs no more. `status` is as from wait(). Fails if the keeper was killed. */
+/* For a command that has ended. `status` is as from wait(). Fails if the keeper was killed. */
 MUST_CHECK struct error *launch_status(const struct launch *launch, int *status,
 				       struct rusage *usage);
 
-/* Unless the command got it too. We did not have this signal yet at `arrived_after`. */
+/* Passes a signal on, unless the command got it too. It was not pending yet at `arrived_after`. */
 void launch_pass_on(struct launch *launch, const struct signalfd_siginfo *signal,
 		    uint64_t arrived_after);
 /* Whether the command has stopped since the last call of launch_stop_too(). */

@@ -1,16 +1,16 @@
 #include "user/record/target/lease.h"
 
-#include "user/base/units.h"
-#include "user/proc/live_threads.h"
+#include "user/base/clock.h"
+#include "user/proc/proc.h"
 
 #define LOOK_INTERVAL_NS (5 * NS_PER_MS)
-/* The tracer neither runs nor wants to. */
+/* A wait expires if the tracer has been asleep for this long. */
 #define MAX_BLOCKED_NS (300 * NS_PER_MS)
-/* It is this thread's probes that wait for a disk, or for a lock that other tracers take too. */
+/* The same for an uninterruptible sleep: placing probes waits for disks and for kernel locks. */
 #define MAX_IN_KERNEL_NS (5 * NS_PER_SEC)
-/* It runs, but on one job that is not this thread's. */
+/* It also expires if the tracer spends this long on one step of another thread's request. */
 #define MAX_BUSY_NS NS_PER_SEC
-/* Most waits end sooner by themselves, so a program with a timer keeps a whole trace. */
+/* A pending signal ends it after this long. Most waits end sooner, so a timer cuts none short. */
 #define MAX_SIGNAL_DELAY_NS (100 * NS_PER_MS)
 #define SIGNAL_CHECK_INTERVAL_NS (20 * NS_PER_MS)
 
@@ -63,7 +63,7 @@ bool lease_is_over(struct lease_terms *terms, struct lease *lease)
 
 	if (flags & (WAIT_ANSWERED | WAIT_EXPIRED))
 		return true;
-	/* It goes on when it is answered, or when the keeper ends after the probes are gone. */
+	/* A vital wait ends only with its answer, or with the keeper once the probes are gone. */
 	if ((flags & WAIT_VITAL) || !has_run_out(terms, lease))
 		return false;
 	wait_change(terms->waits, lease->ticket, WAIT_EXPIRED, 0, WAIT_ANSWERED);

@@ -3,7 +3,7 @@
 
 #include "user/record/kernel/wait_board.h"
 
-/* What the keeper has seen of the tracer. Starts zeroed but for the first two. */
+/* What the keeper has seen of the tracer. All but the first two fields start as zero. */
 struct lease_terms {
 	struct waits *waits;
 	int tracer_pid;
@@ -16,7 +16,7 @@ struct lease_terms {
 	bool is_halted;	   /* stopped, or on its way out */
 };
 
-/* One thread's wait. Starts zeroed but for the first three. */
+/* One thread's wait. All but the first three fields start as zero. */
 struct lease {
 	uint32_t ticket;
 	int tid;

@@ -1,6 +1,5 @@
 #include "user/record/target/own_signals.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -22,7 +21,7 @@ bool own_signal_is_ignored(int signal)
 bool own_signal_ends_recording(int signal)
 {
 	switch (signal) {
-	/* A script starts its background jobs with these ignored, and still stops them so. */
+	/* A script's background jobs start with these ignored, yet are stopped with them. */
 	case SIGINT:
 	case SIGQUIT:
 	case SIGTERM:
@@ -39,21 +38,28 @@ bool own_signal_ends_recording(int signal)
 	}
 }
 
-void own_signal_take(int signal)
+sigset_t own_signal_mask(int how, int signal)
 {
 	sigset_t only, former;
 
 	sigemptyset(&only);
 	sigaddset(&only, signal);
+	pthread_sigmask(how, &only, &former);
+	return former;
+}
+
+void own_signal_take(int signal)
+{
 	raise(signal);
-	pthread_sigmask(SIG_UNBLOCK, &only, &former);
+	sigset_t former = own_signal_mask(SIG_UNBLOCK, signal);
+
 	pthread_sigmask(SIG_SETMASK, &former, NULL);
 }
 
 _Noreturn void own_signal_die(int signal)
 {
 	fflush(NULL);
-	/* Our core would take the place of the command's. */
+	/* A core dump of bputrace would overwrite the command's. */
 	prctl(PR_SET_DUMPABLE, 0);
 	sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
 	own_signal_take(signal);

@@ -8,8 +8,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "user/base/clock.h"
 #include "user/base/containers.h"
-#include "user/base/units.h"
 #include "user/proc/proc.h"
 #include "user/record/target/exec_file.h"
 #include "user/record/target/lease.h"
@@ -18,7 +18,7 @@
 	(PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | \
 	 PTRACE_O_TRACESYSGOOD)
 #define SYSTEM_CALL_STOP (SIGTRAP | 0x80)
-/* What the C library and a program's atfork handlers may need before the spawn itself. */
+/* How many system calls the C library and atfork handlers may make before the fork or exec. */
 #define MAX_PREPARING_CALLS 64
 #define ERESTARTNOINTR 513
 
@@ -26,12 +26,12 @@ struct tracee {
 	int tid;
 	struct lease lease;    /* what it waits for, if its ticket is not 0 */
 	uint32_t spawn_ticket; /* of the fork or exec that it is watched for, or 0 */
-	unsigned calls_left;   /* before that is given up */
+	unsigned calls_left;   /* system calls until that watch is given up */
 	bool is_spawning;      /* it is inside that system call */
 	bool is_seized;	       /* otherwise it spins, and only its lease is kept here */
 	bool is_stopped;
 	int signal; /* that it was about to take when it stopped */
-	int child;  /* which goes on first, so that its parent can trace or debug it at once */
+	int child;  /* it is released first, so that its parent can ptrace it at once */
 };
 
 struct parking {
@@ -143,12 +143,12 @@ static void enter_call(struct parking *parking, struct tracee *tracee,
 		stop_watching(parking, tracee, WAIT_PRIVILEGED);
 }
 
-/* A spawn that succeeds is an event, after which its thread's calls are watched no more. */
+/* Only a failed fork or exec gets here, since one that succeeds raises a ptrace event instead. */
 static void fail_spawn(struct parking *parking, struct tracee *tracee,
 		       const struct __ptrace_syscall_info *call)
 {
 	int code = -call->exit.rval;
-	/* There the probe is on the way into execvp(), and not on each of its tries. */
+	/* On ARM the probe is at the start of execvp(), so all its tries share one wait. */
 	bool searches_path = call->arch == AUDIT_ARCH_ARM && (code == ENOENT || code == EACCES);
 
 	tracee->is_spawning = false;
@@ -220,7 +220,7 @@ bool parking_handle(struct parking *parking, int tid, int status)
 	set_seized(parking, tracee, true);
 	tracee->is_stopped = true;
 	tracee->signal = event || WSTOPSIG(status) == SYSTEM_CALL_STOP ? 0 : WSTOPSIG(status);
-	/* Its parent's event comes next, and says what it really waits for. */
+	/* A new child is held until its parent's event, which brings the real ticket. */
 	if (is_newborn)
 		await(tracee, wait_take_ticket(parking->waits, 0));
 	/* Resuming a thread whose job is stopped would let it run, while detaching does not. */
@@ -235,7 +235,7 @@ bool parking_handle(struct parking *parking, int tid, int status)
 	return true;
 }
 
-/* Returns whether the keeper is done with it. */
+/* Resumes a thread whose wait is over. Returns whether the keeper is done with it. */
 static int release(G_GNUC_UNUSED void *tid, void *pointer, void *context)
 {
 	struct parking *parking = context;

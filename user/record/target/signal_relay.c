@@ -3,9 +3,9 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "user/base/units.h"
+#include "user/base/clock.h"
 
-/* A service manager signals the processes of a unit one by one, and bputrace first. */
+/* Two signals this close together count as one: a service manager signals each process in turn. */
 #define SAME_OCCASION_NS (10 * NS_PER_MS)
 #define MAX_WITNESSED 4096
 

@@ -8,11 +8,11 @@
 
 #include "schema/waiting.h"
 
-/* Starts zeroed but for the command. */
+/* All but the first field start as zero. */
 struct signal_relay {
 	int command_pid;
-	GQueue witnessed; /* on their way to the command, by BPF */
-	GQueue requested; /* by the tracer, which got them */
+	GQueue witnessed; /* signals that BPF saw being sent to the command */
+	GQueue requested; /* signals that the tracer got and wants passed on */
 };
 
 void signal_relay_witness(struct signal_relay *relay, const struct signal_report *report);

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "user/proc/live_threads.h"
+#include "user/proc/proc.h"
 #include "user/record/target/helper_process.h"
 
 #define LOOK_INTERVAL_MS 250

@@ -17,5 +17,5 @@ MUST_CHECK struct error *stop_watcher_new(struct stop_watcher **out);
 void stop_watcher_free(struct stop_watcher *watcher);
 /* Whether this SIGCONT only asks us to take the probes out and stop again. */
 bool stop_watcher_has_sent(const struct stop_watcher *watcher, const struct signalfd_siginfo *info);
-/* While the probes are out, a stop is left alone. */
+/* While it rests, because the probes are out, the watcher leaves a stopped tracer alone. */
 void stop_watcher_rest(struct stop_watcher *watcher, bool rests);

@@ -15,7 +15,7 @@ static bool kernel_is(const char *prefix)
 	return uname(&system) == 0 && g_str_has_prefix(system.machine, prefix);
 }
 
-/* The second is its name under `setarch linux32`. */
+/* Under `setarch linux32`, an arm64 kernel calls itself armv8l. */
 static bool kernel_is_arm64(void)
 {
 	return kernel_is("aarch64") || kernel_is("armv8");
@@ -38,7 +38,7 @@ struct error *unprobeable_check_cpu(const struct binary *program)
 		"trace it on such a machine; bputrace plan reads it anywhere");
 }
 
-/* Whether any of its functions is known to be ARM code, or else any to be Thumb. */
+/* Whether it has any function that is known to be Thumb code or, without `thumb`, ARM code. */
 static bool has_code(struct module *module, bool thumb)
 {
 	ARRAY_FOREACH (const struct code_range, range, frames_ranges(module_frames(module))) {
@@ -84,7 +84,7 @@ static struct error *check_chosen(const struct plan *plan, const struct function
 			  SAMPLE_INSTEAD ", or build it with -marm");
 }
 
-/* Its first reason. */
+/* Fails with the first reason why the module cannot be probed as the user asked. */
 static struct error *check_module(const struct plan *plan, struct module *module)
 {
 	if (plan->is_empty)

@@ -1,5 +1,4 @@
-/* Says why a program gets no probes: it is Thumb code, or a task of a kind the kernel cannot probe.
- */
+/* Says why a program gets no probes: it is Thumb code, or a kind that the kernel cannot probe. */
 #pragma once
 
 #include "user/plan/plan.h"

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "user/base/units.h"
+#include "user/base/clock.h"
 #include "user/calls/parked.h"
 #include "user/proc/proc.h"
 #include "user/unwind/unwind.h"
@@ -99,8 +99,7 @@ void process_update_command_line(struct process *process)
 
 void process_begin(struct process *process, uint64_t time, const struct process *parent)
 {
-	/* The child may have made an exec by now, so /proc cannot say what it mapped at the fork.
-	 */
+	/* A child may have made an exec by now, so /proc cannot say what it had at the fork. */
 	if (parent)
 		memory_map_set(process->map, memory_map_mappings(parent->map));
 	else

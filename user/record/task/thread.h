@@ -36,8 +36,7 @@ struct thread {
 	uint64_t last_cookie;
 	uint64_t waiting_since; /* 0 unless it waits for the tracer */
 	struct wakeup wakeup;	/* the latest since it was switched in, if its time is not 0 */
-	bool answer_was_late;	/* it stopped waiting before the probes for its next hit were placed
-				 */
+	bool answer_was_late;	/* its last wait expired, so probes may be missing */
 	bool is_spawning;	/* its last hit was on the way into a fork or an exec */
 	bool switched_out;
 	bool preempted;

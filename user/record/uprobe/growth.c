@@ -20,8 +20,7 @@ static bool place_growth(struct probed_process *probed)
 	const struct source *source = &probed->uprobes->source;
 	g_autoptr(GArray) replayed = planned_replay_waits(probed);
 
-	/* An attached thread waits too briefly for more, and single probes are too slow to remove.
-	 */
+	/* An attached thread cannot wait for more, and single probes are slow to remove. */
 	if (source->is_launched && !tracer_single_probes(source->tracer))
 		plan_grow_beneath_changes(source->plan, PROBES_AHEAD_OF_A_WAIT);
 	unsigned placed = process_place(probed->process, G_MAXUINT);
@@ -62,7 +61,7 @@ void growth_plan_ahead(struct source *source, struct process *process)
 /*
  * A parked thread has left BPF, so it cannot read its hit again. It therefore spins until the
  * probe's row is final, which takes no link. If the row then asks for more than the thread has
- * read, the thread is answered, reads that and waits again.
+ * read, the thread is answered, reads that and waits again. Otherwise the keeper may park it.
  */
 static void finish_row(struct uprobe_source *uprobes, const struct probe *probe,
 		       const struct ring_hold *hold)
@@ -75,7 +74,7 @@ static void finish_row(struct uprobe_source *uprobes, const struct probe *probe,
 	if (probe->spec.flags & ~hold->probe_flags)
 		wait_answer(waits, hold->ticket);
 	else
-		wait_allow_parking(waits, hold->ticket);
+		wait_change(waits, hold->ticket, WAIT_PARKABLE, WAIT_REPORTED, WAIT_PARKABLE);
 }
 
 /* Returns whether probes had to be placed. */

@@ -84,8 +84,7 @@ static void hand_to_helper(struct leftovers *leftovers)
 {
 	AUTO(fd) int socket = -1;
 
-	/* The helper would otherwise inherit the links that are closing, and close them one by one.
-	 */
+	/* Otherwise the helper would inherit the closing links, and close them one by one. */
 	close_wait();
 	int pid = helper_process_fork(&socket);
 

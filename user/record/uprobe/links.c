@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "user/base/files.h"
-#include "user/proc/live_threads.h"
+#include "user/proc/proc.h"
 #include "user/record/kernel/closer.h"
 #include "user/record/kernel/privileges.h"
 
@@ -30,7 +30,7 @@ struct link {
 
 struct links {
 	struct source *source;
-	struct single_probes *singles; /* NULL with uprobe_multi */
+	const struct single_probes *singles; /* NULL with uprobe_multi */
 	int pid;
 	int tid; /* the thread through which the kernel finds the process */
 	uint32_t space;
@@ -67,8 +67,9 @@ struct links *links_new(struct source *source, int pid, uint32_t space)
 		links->link_budget = MIN(file_limit_share(), MAX_SHORT_LINKS);
 	links->all = g_ptr_array_new_with_free_func(link_free);
 	links->placed_counts = table_new(NULL);
-	if (links->singles)
-		single_probes_make_room(links->singles);
+	/* This takes long, and waiting threads go on without an answer meanwhile. */
+	if (links->singles && close_retired_count() > links->singles->limit)
+		close_wait();
 	return links;
 }
 
@@ -80,8 +81,9 @@ static int is_not_excluded(G_GNUC_UNUSED void *module, void *count, G_GNUC_UNUSE
 void links_remove_all(struct links *links)
 {
 	POINTERS_FOREACH (struct link, link, links->all) {
+		/* Closing a single probe would hold up the placing of others. */
 		if (links->singles)
-			single_probes_retire(links->singles, take_fd(&link->fd));
+			close_retire(take_fd(&link->fd));
 	}
 	g_ptr_array_set_size(links->all, 0);
 	g_hash_table_foreach_remove(links->placed_counts, is_not_excluded, NULL);

@@ -3,7 +3,7 @@
 #include <bpf/bpf.h>
 #include <tracer.skel.h>
 
-#include "user/proc/live_threads.h"
+#include "user/proc/proc.h"
 #include "user/record/task/thread.h"
 #include "user/record/uprobe/planned_addresses.h"
 #include "user/record/uprobe/probe_rows.h"
@@ -141,8 +141,7 @@ void placement_take_kept_links(struct probed_process *probed)
 	struct kept_links kept = probed->uprobes->kept;
 
 	probed->uprobes->kept = (struct kept_links){ 0 };
-	/* They cannot stay as leftovers: they would fire if the process mapped those files again.
-	 */
+	/* As leftovers they would fire again if the process mapped those files once more. */
 	if (!kept.program || program_to_keep(probed) != kept.program)
 		return links_free(kept.links, NULL);
 	links_free(probed->links, NULL);

@@ -7,6 +7,5 @@
 void probe_rows_add_new(struct uprobe_source *uprobes);
 /* Publishes new roles of older probes. Call it once the probes that these rely on are in place. */
 void probe_rows_update_changed(struct uprobe_source *uprobes);
-/* Publishes what a probe has gained ahead of that. It loses no flag, so threads still wait at it.
- */
+/* Publishes what a probe has gained, early. It loses no flag, so threads still wait at it. */
 void probe_rows_add_gains(struct uprobe_source *uprobes, const struct probe *probe);

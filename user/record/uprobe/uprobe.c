@@ -23,9 +23,9 @@ static void count_hits(struct source *source, GArray *loads, bool restarts)
 		const struct arch_ops *arch = module->binary->arch;
 		uint64_t hit_ns = probe->stepped ? arch->stepped_hit_ns : arch->emulated_hit_ns;
 		struct probe_load load = {
-			source,
-			id,
-			hits,
+			.source = source,
+			.id = id,
+			.hits = hits,
 			.cost_ns = hits * hit_ns,
 			.is_stepped = probe->stepped,
 			.is_muted = probe->muted,
@@ -127,16 +127,15 @@ static struct error *fit_plan(struct tracer *tracer, struct plan *plan)
 
 	if (!singles)
 		return NULL;
-	unsigned limit = single_probes_limit(singles);
-
-	if (plan->probes->len > limit)
+	if (plan->probes->len > singles->limit)
 		return error_hint(
 			error_new(
 				"the plan needs %u probes, and without uprobe_multi the limit is %u, since the kernel removes them one by one",
-				plan->probes->len, limit),
+				plan->probes->len, singles->limit),
 			"%schoose less with -F and -D (bputrace plan shows the probes), or use Linux 6.10 or later",
-			limit < MAX_SINGLE_PROBES ? "raise the limit on open files, " : "");
-	limit_capacity(plan, limit);
+			singles->limit < MAX_SINGLE_PROBES ? "raise the limit on open files, "
+							   : "");
+	limit_capacity(plan, singles->limit);
 	return plan->is_empty ? NULL : uprobes_check_one();
 }
 

@@ -84,14 +84,13 @@ static int share_maps(const struct usdt_bpf *bpf, const struct tracer_bpf *trace
 
 static struct error *open_object(struct source *source, struct usdt_probes *probes, uint32_t space)
 {
-	const struct tracer_bpf *tracer = source->bpf;
 	struct usdt_bpf *bpf = usdt_bpf__open();
 
 	if (!bpf)
 		return error_errno(errno, "opening the BPF program");
-	bpf->rodata->ring_limit = tracer->rodata->ring_limit;
+	bpf->rodata->ring_limit = source->bpf->rodata->ring_limit;
 	bpf->rodata->space = space;
-	int failure = share_maps(bpf, tracer) ?: usdt_bpf__load(bpf);
+	int failure = share_maps(bpf, source->bpf) ?: usdt_bpf__load(bpf);
 
 	if (failure) {
 		usdt_bpf__destroy(bpf);
