@@ -5,6 +5,7 @@
 #include "user/base/auto.h"
 #include "user/base/containers.h"
 #include "user/record/kernel/closer.h"
+#include "user/record/kernel/privileges.h"
 #include "user/record/target/helper_process.h"
 
 /* Each leftover probe adds a little to the hits at its site. */
@@ -43,7 +44,8 @@ void leftovers_add(struct leftovers *leftovers, int fd, unsigned probes)
 
 void leftovers_make_room(struct leftovers *leftovers)
 {
-	if (leftovers->probes > MAX_PROBES_LEFT || leftovers->links->len > MAX_LINKS_LEFT)
+	if (leftovers->probes > MAX_PROBES_LEFT ||
+	    leftovers->links->len > MIN(MAX_LINKS_LEFT, file_limit_share()))
 		close_all_later(leftovers);
 }
 

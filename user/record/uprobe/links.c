@@ -18,6 +18,7 @@
 /* Fewer probes than this are removed within the RCU grace period that closing any link takes. */
 #define MIN_LEFTOVER_PROBES 4096
 #define MAX_SHORT_LINKS 1000
+#define LINKS_PER_MERGE 64
 #define ENOTSUPP 524
 #define EXCLUDED G_MAXUINT
 
@@ -190,6 +191,29 @@ static struct error *replace_links(struct links *links, struct link **old, unsig
 	return err;
 }
 
+static int compare_lengths(const void *a, const void *b)
+{
+	return COMPARE((*(struct link *const *)a)->probes->len,
+		       (*(struct link *const *)b)->probes->len);
+}
+
+/* Each wait adds a link, which is a descriptor. This merges the shortest that could hold `like`. */
+static struct error *merge_short_links(struct links *links, const struct probe *like)
+{
+	struct link *shortest[LINKS_PER_MERGE];
+	unsigned count = 0;
+
+	g_ptr_array_sort(links->all, compare_lengths);
+	POINTERS_FOREACH (struct link, link, links->all) {
+		const struct probe *probe = first_probe(link);
+
+		if (count < LINKS_PER_MERGE && probe->owner->module == like->owner->module &&
+		    !((probe->roles ^ like->roles) & ROLE_URETPROBE))
+			shortest[count++] = link;
+	}
+	return count > 1 ? replace_links(links, shortest, count) : NULL;
+}
+
 /* A link holds probes of one kind, and the kinds are placed in this order. */
 static int kind_of(const struct probe *probe)
 {
@@ -262,6 +286,8 @@ struct error *links_place(struct links *links, struct module *module, unsigned l
 		/* Linking and unlinking a site makes the kernel clear an inherited breakpoint. */
 		if (lingers)
 			g_ptr_array_set_size(links->all, links_before);
+		if (!links->singles && !links->link_budget && links->all->len > file_limit_share())
+			TRY(merge_short_links(links, probes[start]));
 	}
 	g_ptr_array_extend(placed, batch, NULL, NULL);
 	return NULL;
