@@ -226,8 +226,7 @@ void event_loop_attach(struct event_loop *loop)
 		govern(loop);
 	}
 	progress_clear();
-	tracer_arm(loop->parts.collector->tracer);
-	loop->parts.collector->armed_at = now_ns();
+	loop->parts.collector->armed_at = tracer_arm(loop->parts.collector->tracer);
 	if (placed)
 		return;
 	/* The processes may have loaded libraries meanwhile. */

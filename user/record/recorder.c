@@ -90,6 +90,7 @@ static struct error *open_trace(struct recorder *recorder)
 {
 	struct collector *collector = &recorder->collector;
 	const struct filter_options *filter = recorder->request->filter;
+	unsigned actions = selector_actions(recorder->plan->selector);
 	struct writer_options options = {
 		.exe_name = recorder->program	     ? recorder->program->binary->path
 			    : recorder->program_path ? recorder->program_path
@@ -97,10 +98,7 @@ static struct error *open_trace(struct recorder *recorder)
 		.build_id = recorder->program ? recorder->program->binary->build_id : NULL,
 		.command_line = recorder->request->command_line,
 		/* A view would hide the shorter calls that these triggers let through. */
-		.min_time_ns =
-			selector_actions(recorder->plan->selector) & (ACTION_TIME | ACTION_TRACE)
-				? 0
-				: filter->min_time_ns,
+		.min_time_ns = actions & (ACTION_TIME | ACTION_TRACE) ? 0 : filter->min_time_ns,
 		.max_bytes = recorder->options->max_bytes,
 		.history_bytes = recorder->options->flight.ring_bytes,
 		.glob_patterns = filter->match == MATCH_GLOB,
@@ -220,15 +218,13 @@ static struct error *attach(struct recorder *recorder)
 static struct error *start_command(struct recorder *recorder)
 {
 	struct collector *collector = &recorder->collector;
+	unsigned kept = DESCRIPTOR_BIT(STDERR_FILENO);
 
+	kept |= recorder->options->prints_result ? DESCRIPTOR_BIT(STDOUT_FILENO) : 0;
+	kept |= collector->sink.watcher && isatty(STDIN_FILENO) ? DESCRIPTOR_BIT(STDIN_FILENO) : 0;
 	TRY(adopt_process(collector->tracer, launch_pid(collector->launch)));
-	tracer_arm(collector->tracer);
-	collector->armed_at = now_ns();
-	descriptors_release(DESCRIPTOR_BIT(STDERR_FILENO) |
-			    (recorder->options->prints_result ? DESCRIPTOR_BIT(STDOUT_FILENO) : 0) |
-			    (collector->sink.watcher && isatty(STDIN_FILENO)
-				     ? DESCRIPTOR_BIT(STDIN_FILENO)
-				     : 0));
+	collector->armed_at = tracer_arm(collector->tracer);
+	descriptors_release(kept);
 	return launch_start(collector->launch);
 }
 
@@ -292,19 +288,6 @@ static struct error *take_exit_status(const struct collector *collector, bool wa
 	return NULL;
 }
 
-/* Reaching --max-size is no failure. */
-static void note_early_end(struct outcome *outcome, struct writer *writer, uint64_t max_bytes)
-{
-	if (!outcome->failure)
-		return;
-	if (error_code(outcome->failure) == EFBIG && max_bytes) {
-		outcome_note(outcome, "the recording ended early, at --max-size");
-		error_free(TAKE(outcome->failure));
-	} else {
-		writer_note(writer, "the recording ended early, on an error");
-	}
-}
-
 static void close_trace(struct recorder *recorder, bool started, struct recorder_result *result)
 {
 	struct collector *collector = &recorder->collector;
@@ -312,7 +295,13 @@ static void close_trace(struct recorder *recorder, bool started, struct recorder
 	struct writer *writer = collector->tasks.writer;
 
 	outcome_fail(outcome, writer_flush(writer));
-	note_early_end(outcome, writer, recorder->options->max_bytes);
+	if (outcome->failure && error_code(outcome->failure) == EFBIG &&
+	    recorder->options->max_bytes) {
+		outcome_note(outcome, "the recording ended early, at --max-size");
+		error_free(TAKE(outcome->failure));
+	} else if (outcome->failure) {
+		writer_note(writer, "the recording ended early, on an error");
+	}
 	if (started) {
 		events_report_unmatched(recorder->plan->events);
 		values_report_unmatched(recorder->plan->module_options.values);
@@ -323,10 +312,8 @@ static void close_trace(struct recorder *recorder, bool started, struct recorder
 	sampling_free(TAKE(collector->sink.sampling));
 	/* The last JIT files have only now been read, and may have been refused. */
 	outcome_write(outcome, writer);
-	AUTO(fd)
-	int signal_link = launch_is_running(collector->launch)
-				  ? tracer_take_signal_link(collector->tracer)
-				  : -1;
+	bool command_runs = launch_is_running(collector->launch);
+	AUTO(fd) int signal_link = command_runs ? tracer_take_signal_link(collector->tracer) : -1;
 
 	tracer_free(TAKE(collector->tracer));
 	bool was_ended = event_loop_await_command(recorder->loop);

@@ -30,7 +30,7 @@ struct tracer {
 	size_t probes_size;
 	GArray *tracepoints; /* int: descriptors */
 	int signal_link;     /* or -1 */
-	void (*handle)(void *context, const struct ring_head *record);
+	record_handler *handle;
 	void *context;
 	uint64_t drain_until;
 };
@@ -248,10 +248,11 @@ int tracer_take_signal_link(struct tracer *tracer)
 	return take_fd(&tracer->signal_link);
 }
 
-void tracer_arm(struct tracer *tracer)
+uint64_t tracer_arm(struct tracer *tracer)
 {
 	waits_set_closed(tracer->waits, false);
 	tracer->bpf->bss->armed = true;
+	return now_ns();
 }
 
 void tracer_disarm(struct tracer *tracer)
@@ -260,13 +261,7 @@ void tracer_disarm(struct tracer *tracer)
 	waits_set_closed(tracer->waits, true);
 }
 
-void tracer_pause_growth(struct tracer *tracer, bool paused)
-{
-	tracer->bpf->bss->growth_paused = paused;
-}
-
-bool tracer_drain(struct tracer *tracer, void (*handle)(void *, const struct ring_head *),
-		  void *context)
+bool tracer_drain(struct tracer *tracer, record_handler *handle, void *context)
 {
 	tracer->handle = handle;
 	tracer->context = context;
@@ -311,8 +306,7 @@ int tracer_link(struct tracer *tracer, const struct link_request *request)
 	return fd;
 }
 
-void tracer_unsent_losses(struct tracer *tracer, void (*handle)(void *, const struct ring_head *),
-			  void *context)
+void tracer_unsent_losses(struct tracer *tracer, record_handler *handle, void *context)
 {
 	int maps[] = { bpf_map__fd(tracer->bpf->maps.thread_slots),
 		       bpf_map__fd(tracer->bpf->maps.other_threads) };

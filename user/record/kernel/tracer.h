@@ -42,6 +42,8 @@ static inline unsigned single_probes_limit(const struct single_probes *singles)
 	return singles->limit;
 }
 
+typedef void record_handler(void *context, const struct ring_head *record);
+
 struct tracer;
 
 MUST_CHECK struct error *tracer_new(const struct tracer_options *options, struct tracer **out);
@@ -56,17 +58,13 @@ const struct single_probes *tracer_single_probes(const struct tracer *tracer);
 /* The link that reports signals, for a command that outlives the tracer. The caller closes it. */
 int tracer_take_signal_link(struct tracer *tracer);
 
-/* Starts sending hits. Until then they are only counted. */
-void tracer_arm(struct tracer *tracer);
+/* Starts sending hits, which until then are only counted. Returns the time. */
+uint64_t tracer_arm(struct tracer *tracer);
 /* Stops sending, and lets every waiting thread go. */
 void tracer_disarm(struct tracer *tracer);
 
-/* While paused, a hit that needs the plan to grow is only flagged as unanswered. */
-void tracer_pause_growth(struct tracer *tracer, bool paused);
-
 /* Handles the records made so far, in order. Returns whether more have come meanwhile. */
-bool tracer_drain(struct tracer *tracer,
-		  void (*handle)(void *context, const struct ring_head *record), void *context);
+bool tracer_drain(struct tracer *tracer, record_handler *handle, void *context);
 
 /* Sets a probe's row. With `keeps_flags` it loses no flag, so threads still wait where they did. */
 void tracer_publish(struct tracer *tracer, uint32_t probe, struct probe_spec spec,
@@ -76,8 +74,5 @@ uint32_t tracer_hit_count(const struct tracer *tracer, uint32_t probe);
 
 /* Returns the link's descriptor, or a negated errno value. */
 int tracer_link(struct tracer *tracer, const struct link_request *request);
-
 /* Hands over a RING_LOSS for each thread that has lost hits since its last record. */
-void tracer_unsent_losses(struct tracer *tracer,
-			  void (*handle)(void *context, const struct ring_head *record),
-			  void *context);
+void tracer_unsent_losses(struct tracer *tracer, record_handler *handle, void *context);

@@ -40,4 +40,5 @@ struct governor governor_for(const struct record_options *options, uint64_t min_
 bool governor_decide(struct governor *governor, struct window window, GArray *loads);
 /* Growing the plan costs the target too: its thread waits, and its memory map is locked. */
 void governor_charge_growth(struct governor *governor, uint64_t now, uint64_t ns);
+/* While it does, a hit that needs the plan to grow is only flagged as unanswered. */
 bool governor_pauses_growth(const struct governor *governor, uint64_t now);

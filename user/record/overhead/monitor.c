@@ -53,7 +53,8 @@ bool monitor_check(struct monitor *monitor)
 				 before && cpu_ns > before ? cpu_ns - before : 0 };
 	bool is_over = governor_decide(monitor->governor, window, loads);
 
-	tracer_pause_growth(monitor->tracer, governor_pauses_growth(monitor->governor, now));
+	tracer_skeleton(monitor->tracer)->bss->growth_paused =
+		governor_pauses_growth(monitor->governor, now);
 	SOURCES_CALL(monitor->tasks->sources, mute, loads);
 	return is_over;
 }

@@ -1,7 +1,6 @@
 /* Measures what the probes cost the targets: by window for the governor, and in total. */
 #pragma once
 
-#include "user/record/kernel/tracer.h"
 #include "user/record/overhead/governor.h"
 #include "user/record/task/process.h"
 

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "schema/ring.h"
 #include "user/base/containers.h"
 #include "user/plan/plan.h"
+#include "user/record/kernel/tracer.h"
 #include "user/record/outcome/outcome.h"
 
 struct process;
@@ -60,8 +60,7 @@ struct source_ops {
 	void (*remove)(struct source *source, struct process *process, bool is_final);
 
 	/* Passes on the records made so far, in order. Returns whether more are waiting. */
-	bool (*drain)(struct source *source, void (*handle)(void *, const struct ring_head *),
-		      void *context);
+	bool (*drain)(struct source *source, record_handler *handle, void *context);
 	/* Gets the records that dispatch.c has no case for, and releases a thread that waits. */
 	void (*handle)(struct source *source, struct thread *thread,
 		       const struct ring_head *record);

@@ -212,9 +212,9 @@ int launch_fd(const struct launch *launch)
 void launch_update(struct launch *launch)
 {
 	ssize_t size = -1;
-	char news;
+	char byte;
 
-	while (launch->socket >= 0 && (size = recv(launch->socket, &news, 1, MSG_DONTWAIT)) > 0)
+	while (launch->socket >= 0 && (size = recv(launch->socket, &byte, 1, MSG_DONTWAIT)) > 0)
 		continue;
 	if (size == 0)
 		close(take_fd(&launch->socket));

@@ -23,8 +23,7 @@ struct tasks {
 struct process {
 	struct tasks *tasks;
 	int pid;
-	uint32_t
-		space; /* in each cookie, which tells its hits from those of links before an exec */
+	uint32_t space; /* in each cookie, to tell hits from those of links before an exec */
 	unsigned thread_count;
 	int memory_fd;
 	char *exe_path;

@@ -1,5 +1,7 @@
 #include "user/record/uprobe/growth.h"
 
+#include <tracer.skel.h>
+
 #include "user/plan/ahead.h"
 #include "user/record/collect/hits.h"
 #include "user/record/collect/idle_time.h"
@@ -84,7 +86,7 @@ static bool grow(struct probed_process *probed, struct probe *probe, const struc
 	const struct ring_hit *hit = &hold->hit;
 
 	/* Without BTF the next thread to wait may not yield its CPU, so no CPU is given up. */
-	if (tracer_features(probed->uprobes->source.tracer)->btf)
+	if (probed->uprobes->source.bpf->rodata->has_btf)
 		scheduling_avoid_cpu(hit->head.cpu);
 	if (probe->roles & ROLE_LOADER)
 		process_reload_modules(process);
@@ -96,14 +98,6 @@ static bool grow(struct probed_process *probed, struct probe *probe, const struc
 
 	planned_add_wait(probed, probe, hit->target, hit->return_address);
 	return placed;
-}
-
-static void charge_wait(const struct source *source, uint64_t since)
-{
-	uint64_t now = now_ns();
-
-	governor_charge_growth(source->governor, now, MIN(now - since, MAX_BILLED_HOLD_NS));
-	tracer_pause_growth(source->tracer, governor_pauses_growth(source->governor, now));
 }
 
 void growth_handle(struct source *source, struct thread *thread, const struct ring_head *head)
@@ -132,6 +126,10 @@ void growth_handle(struct source *source, struct thread *thread, const struct ri
 			source->outcome,
 			"a library was in use before its probes were in place, so its first calls may be missing");
 	}
-	if (probe && !(probe->roles & VITAL_ROLES))
-		charge_wait(source, head->time);
+	if (!probe || (probe->roles & VITAL_ROLES))
+		return;
+	uint64_t now = now_ns();
+
+	governor_charge_growth(source->governor, now, MIN(now - head->time, MAX_BILLED_HOLD_NS));
+	source->bpf->bss->growth_paused = governor_pauses_growth(source->governor, now);
 }

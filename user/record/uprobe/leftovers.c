@@ -2,8 +2,6 @@
 
 #include <sys/socket.h>
 
-#include "user/base/auto.h"
-#include "user/base/containers.h"
 #include "user/record/kernel/closer.h"
 #include "user/record/kernel/privileges.h"
 #include "user/record/target/helper_process.h"
@@ -15,27 +13,6 @@
 #define CLOSING_AT_ONCE 64
 #define CLOSING_POLL_US 2000
 
-struct leftovers {
-	GArray *links; /* int: descriptors */
-	unsigned probes;
-};
-
-struct leftovers *leftovers_new(void)
-{
-	struct leftovers *leftovers = g_new0(struct leftovers, 1);
-
-	leftovers->links = ARRAY_NEW(int);
-	return leftovers;
-}
-
-static void close_all_later(struct leftovers *leftovers)
-{
-	ARRAY_FOREACH (const int, fd, leftovers->links)
-		close_later(*fd);
-	g_array_set_size(leftovers->links, 0);
-	leftovers->probes = 0;
-}
-
 void leftovers_add(struct leftovers *leftovers, int fd, unsigned probes)
 {
 	g_array_append_val(leftovers->links, fd);
@@ -46,7 +23,7 @@ void leftovers_make_room(struct leftovers *leftovers)
 {
 	if (leftovers->probes > MAX_PROBES_LEFT ||
 	    leftovers->links->len > MIN(MAX_LINKS_LEFT, file_limit_share()))
-		close_all_later(leftovers);
+		leftovers_close(leftovers, false);
 }
 
 static int compare_descriptors(const void *a, const void *b)
@@ -100,13 +77,12 @@ static void hand_to_helper(struct leftovers *leftovers)
 	g_array_set_size(leftovers->links, 0);
 }
 
-void leftovers_free(struct leftovers *leftovers, bool may_linger)
+void leftovers_close(struct leftovers *leftovers, bool may_linger)
 {
-	if (!leftovers)
-		return;
 	if (may_linger && leftovers->links->len)
 		hand_to_helper(leftovers);
-	close_all_later(leftovers);
-	g_array_unref(leftovers->links);
-	g_free(leftovers);
+	ARRAY_FOREACH (const int, fd, leftovers->links)
+		close_later(*fd);
+	g_array_set_size(leftovers->links, 0);
+	leftovers->probes = 0;
 }

@@ -4,11 +4,15 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "user/base/containers.h"
 
-struct leftovers *leftovers_new(void);
-/* Accepts NULL. With `may_linger` a helper process closes them; otherwise close_wait() does. */
-void leftovers_free(struct leftovers *leftovers, bool may_linger);
+struct leftovers {
+	GArray *links; /* int: descriptors */
+	unsigned probes;
+};
+
+/* With `may_linger` a helper process closes them. Otherwise they are gone by close_wait(). */
+void leftovers_close(struct leftovers *leftovers, bool may_linger);
 /* Closes them in the background if they have piled up. */
 void leftovers_make_room(struct leftovers *leftovers);
 void leftovers_add(struct leftovers *leftovers, int fd, unsigned probes);

@@ -295,11 +295,11 @@ struct error *links_place(struct links *links, struct module *module, unsigned l
 
 bool links_outlive_thread(struct links *links, int tid)
 {
-	int heir = links->singles && tid == links->tid ? live_thread_besides(links->pid, tid) : 0;
+	int other = links->singles && tid == links->tid ? live_thread_besides(links->pid, tid) : 0;
 
-	if (!heir)
+	if (!other)
 		return false;
-	links->tid = heir;
+	links->tid = other;
 	links_remove_all(links);
 	return true;
 }

@@ -1,7 +1,6 @@
 /* The BPF links that hold the uprobes of one address space. */
 #pragma once
 
-#include "user/record/kernel/tracer.h"
 #include "user/record/overhead/governor.h"
 #include "user/record/uprobe/leftovers.h"
 

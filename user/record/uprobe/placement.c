@@ -160,7 +160,7 @@ void placement_remove(struct source *source, struct process *process, bool is_fi
 			source->outcome,
 			"the probes of process %d went with an exiting thread and were placed again; the calls in between are missing",
 			process->pid);
-	links_free(TAKE(probed->links), probed->uprobes->leftovers);
+	links_free(TAKE(probed->links), source->is_launched ? &probed->uprobes->leftovers : NULL);
 	if (!source->bpf->rodata->has_btf)
 		bpf_map_delete_elem(bpf_map__fd(source->bpf->maps.stack_gaps), &process->pid);
 	planned_clear(probed);

@@ -25,9 +25,9 @@ struct past_wait {
 
 struct uprobe_source {
 	struct source source;
-	struct leftovers *leftovers; /* NULL when attached */
-	struct kept_links kept;	     /* from an exec until the new process begins */
-	GArray *past_waits;	     /* struct past_wait */
+	struct leftovers leftovers; /* only of a launched command */
+	struct kept_links kept;	    /* from an exec until the new process begins */
+	GArray *past_waits;	    /* struct past_wait */
 	GHashTable *lingering; /* the set of muted entry probes that are not yet worth removing */
 	GArray *counted_hits;  /* uint32_t, by probe: its count when the window started */
 	unsigned published;    /* how many probes BPF has a row for */

@@ -143,7 +143,7 @@ static struct error *open_source(struct source *source)
 {
 	struct uprobe_source *uprobes = (struct uprobe_source *)source;
 
-	uprobes->leftovers = source->is_launched ? leftovers_new() : NULL;
+	uprobes->leftovers.links = ARRAY_NEW(int);
 	uprobes->past_waits = ARRAY_NEW(struct past_wait);
 	uprobes->counted_hits = ARRAY_NEW(uint32_t);
 	uprobes->lingering = table_new(NULL);
@@ -154,14 +154,14 @@ static void close_source(struct source *source, bool targets_ended)
 {
 	struct uprobe_source *uprobes = (struct uprobe_source *)source;
 
-	leftovers_free(uprobes->leftovers, targets_ended);
+	leftovers_close(&uprobes->leftovers, targets_ended);
+	g_array_unref(uprobes->leftovers.links);
 	g_array_unref(uprobes->past_waits);
 	g_array_unref(uprobes->counted_hits);
 	g_hash_table_unref(uprobes->lingering);
 }
 
-static bool drain(struct source *source, void (*handle)(void *, const struct ring_head *),
-		  void *context)
+static bool drain(struct source *source, record_handler *handle, void *context)
 {
 	return tracer_drain(source->tracer, handle, context);
 }

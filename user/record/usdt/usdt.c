@@ -10,7 +10,6 @@
 #include "user/record/collect/named_events.h"
 #include "user/record/collect/trace_sink.h"
 #include "user/record/kernel/closer.h"
-#include "user/record/kernel/tracer.h"
 
 #define NOP5_BYTES 5
 
