@@ -45,7 +45,8 @@ LINK_LIBRARIES := -Wl,-Bstatic $(LIBRARIES) \
 	-Wl,-Bdynamic $(SYSTEM_LIBRARIES)
 
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -I. -Wall -Wextra -Werror \
-	-DARCH_BPF_HEADER='"arch/$(CPU)/bpf.h"' -idirafter /usr/include/$(HOST_TRIPLE)
+	-DARCH_BPF_HEADER='"arch/$(CPU)/bpf.h"' -DV8_CPU_HEADER='"bpf/v8/$(CPU).h"' \
+	-idirafter /usr/include/$(HOST_TRIPLE)
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/include/%.skel.h)
 

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "bpf/common.h"
-#include "bpf/hash.h"
 #include "bpf/values.h"
+#include "schema/hash.h"
 
 #define MAX_PLANNED_ADDRESSES (1 << 17)
 #define RECENT_BITS 12
@@ -16,14 +16,14 @@ struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
 	__uint(max_entries, MAX_PLANNED_ADDRESSES);
-	__type(key, struct known_key);
+	__type(key, struct planned_key);
 	__type(value, __u32);
-} known SEC(".maps");
+} planned SEC(".maps");
 
 /* A cache of hashes of the lookups that recently found an address planned. It spares the lookup. */
 __u64 recently_planned[1 << RECENT_BITS];
 /* The tracer counts its deletions from the map here. Each hash includes it, so none goes stale. */
-__u32 keys_forgotten;
+__u32 planned_deletions;
 
 /* `hold` is one PROBE_HOLD_ flag, or 0 if the probe does not have that flag. */
 static __always_inline bool is_unplanned(const struct ring_hit *hit, __u8 hold, __u64 address,
@@ -31,16 +31,16 @@ static __always_inline bool is_unplanned(const struct ring_hit *hit, __u8 hold, 
 {
 	if (!hold || !address)
 		return false;
-	struct known_key key = { address, COOKIE_SPACE(hit->cookie),
-				 KNOWN_HOLD(hold, COOKIE_PROBE(hit->cookie)) };
+	struct planned_key key = { address, COOKIE_SPACE(hit->cookie),
+				   PLANNED_HOLD(hold, COOKIE_PROBE(hit->cookie)) };
 	__u64 fingerprint =
 		hash_mix(hash_mix(hash_mix(0, address), (__u64)key.space << 32 | key.hold),
-			 (__u64)keys_forgotten << 32 | depth_left);
+			 (__u64)planned_deletions << 32 | depth_left);
 	__u64 *recent = &recently_planned[fingerprint >> (64 - RECENT_BITS)];
 
 	if (*recent == fingerprint)
 		return false;
-	const __u32 *planned_depth = bpf_map_lookup_elem(&known, &key);
+	const __u32 *planned_depth = bpf_map_lookup_elem(&planned, &key);
 
 	if (!planned_depth || *planned_depth < depth_left)
 		return true;

@@ -1,9 +1,8 @@
-/* Copies the current thread's registers and stack: on a clock, as it blocks, or at a traced call.
- */
+/* Copies the current thread's registers and stack on a clock, as it blocks, or at a traced call. */
 #pragma once
 
 #include "bpf/common.h"
-#include "bpf/v8.h"
+#include "bpf/runtimes.h"
 #include "schema/sample_ring.h"
 
 /*
@@ -41,8 +40,8 @@ struct {
 union sample_scratch {
 	struct ring_sample sample;
 	struct {
-		__u8 before[__builtin_offsetof(struct ring_sample, v8)];
-		struct v8_capture v8;
+		__u8 before[__builtin_offsetof(struct ring_sample, runtime)];
+		union runtime_capture capture;
 	};
 };
 
@@ -133,14 +132,14 @@ static __always_inline bool send_sample(union sample_scratch *scratch,
 					const struct thread_state *thread)
 {
 	struct ring_sample *sample = &scratch->sample;
+	__u64 stack_end = known_stack_end(thread->tid);
 
-	scratch->v8.walk.stack_end = known_stack_end(thread->tid);
-	v8_capture(&scratch->v8, thread->pid, sample->registers);
+	runtimes_capture(&scratch->capture, thread->pid, sample->registers, stack_end);
 	bpf_probe_read_user(sample->code, sizeof(sample->code), (void *)sample->registers[ARCH_PC]);
 	if (!send_sample_pages(sample->head.tid, sample->head.flags, sample->head.time,
-			       sample->registers[ARCH_SP], scratch->v8.walk.stack_end))
+			       sample->registers[ARCH_SP], stack_end))
 		return false;
-	__u64 size = sizeof(scratch->before) + V8_STACK_SIZE((__u64)sample->v8.count);
+	__u64 size = sizeof(scratch->before) + RUNTIME_STACK_SIZE((__u64)sample->runtime.count);
 
 	barrier_var(size);
 	return size <= sizeof(*sample) && send_bulk(sample, size);
@@ -169,7 +168,7 @@ static __always_inline void read_user_state(struct ring_sample *sample)
 	struct task_struct *task = bpf_get_current_task_btf();
 	const struct uprobe_task *probe_state = BPF_CORE_READ(task, utask);
 
-	/* V8's walk needs the BPF stack, so they are widened in place. */
+	/* A runtime's walk needs the BPF stack, so they are widened in place. */
 	bpf_probe_read_kernel(sample->registers, ARCH_REGISTER_COUNT * sizeof(arch_word),
 			      (void *)bpf_task_pt_regs(task));
 	if (sizeof(arch_word) < sizeof(*sample->registers))

@@ -66,16 +66,16 @@ _Static_assert(sizeof(struct probe_spec) == 32, "probe spec");
  * The key for an address that is planned, so that no thread need wait for it. The map's value is
  * the depth of calls that it was planned to.
  */
-struct known_key {
+struct planned_key {
 	__u64 address;
 	__u32 space;
-	__u32 hold; /* KNOWN_HOLD() */
+	__u32 hold; /* PLANNED_HOLD() */
 };
-_Static_assert(sizeof(struct known_key) == 16, "known key");
+_Static_assert(sizeof(struct planned_key) == 16, "planned key");
 
 /*
  * PROBE_HOLD_RETURN and PROBE_HOLD_VALUES are planned for one probe at a time, since each probe has
  * its own exit and its own values. Their keys therefore include the probe's id.
  */
-#define KNOWN_HOLD(flag, probe) \
+#define PLANNED_HOLD(flag, probe) \
 	((flag) | ((flag) & (PROBE_HOLD_RETURN | PROBE_HOLD_VALUES) ? (probe) << 8 : 0))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/ring.h"
-#include "schema/v8.h"
+#include "schema/runtime_stack.h"
 
 enum sample_ring_kind {
 	RING_SAMPLE_PAGE = 64, /* struct ring_sample_page */
@@ -31,20 +31,19 @@ struct ring_sample_page {
 };
 _Static_assert(sizeof(struct ring_sample_page) == 32 + STACK_PAGE_BYTES, "ring sample page");
 
-/* It ends after the last frame of `v8`. */
+/* It ends after the last frame of `runtime`. */
 struct ring_sample {
 	struct ring_head head;
 	__u64 registers[MAX_REGISTERS]; /* in user mode, as in pt_regs */
 	__u64 period_ns;		/* of the clock that fired */
-	/* While a thread steps a probed instruction, it runs a copy of it. Else the copy is at 0.
-	 */
+	/* While a thread steps a probed instruction, it runs a copy of it. Else both are 0. */
 	__u64 stepped_original;
 	__u64 stepped_copy;
 	__u8 code[SAMPLE_CODE_BYTES]; /* at the pc */
 	__u8 in_kernel;
-	__u8 after_breakpoint; /* the byte before the pc is a one-byte one */
+	__u8 after_breakpoint; /* the byte before the pc is a one-byte breakpoint */
 	__u8 padding[2];
-	struct v8_stack v8;
+	struct runtime_stack runtime;
 };
-_Static_assert(sizeof(struct ring_sample) == 48 + 8 * MAX_REGISTERS + sizeof(struct v8_stack),
+_Static_assert(sizeof(struct ring_sample) == 48 + 8 * MAX_REGISTERS + sizeof(struct runtime_stack),
 	       "ring sample");

@@ -1,11 +1,9 @@
 /* What BPF copies out of V8's heap, and what it must know to find it. */
 #pragma once
 
-#include <linux/types.h>
+#include "schema/runtime_stack.h"
 
-#define V8_MAX_FRAMES 256
-
-/* What a frame holds if not a function's id. */
+/* What a struct runtime_frame holds, if not the id that a record has given to a function. */
 enum v8_frame_kind {
 	V8_NO_FRAME,
 	V8_UNREADABLE,
@@ -14,22 +12,6 @@ enum v8_frame_kind {
 	V8_WASM,
 	V8_FIRST_ID,
 };
-
-struct v8_frame {
-	__u64 frame_pointer;
-	__u64 function; /* an id that a record has introduced, or an enum v8_frame_kind */
-};
-
-/* V8's frames on one stack, innermost first. Only `count` frames need to be passed on. */
-struct v8_stack {
-	__u32 count;
-	__u32 padding;
-	__u64 leaf; /* the function that runs without a frame of its own, as in struct v8_frame */
-	struct v8_frame frames[V8_MAX_FRAMES];
-};
-
-#define V8_STACK_SIZE(count) (16 + (count) * sizeof(struct v8_frame))
-_Static_assert(sizeof(struct v8_stack) == V8_STACK_SIZE(V8_MAX_FRAMES), "v8 stack");
 
 /* What all supported versions share. A binary whose metadata disagrees is refused. */
 enum {
@@ -131,13 +113,13 @@ struct v8_pending_string {
 
 /* Too large for the BPF stack: keep it in a map, and do not share it while it is in use. */
 struct v8_capture {
-	struct v8_stack stack;
+	struct runtime_stack stack;
 
 	/* The rest is working memory. */
 	struct v8_layout layout;
 	__u32 pid;
 	__u32 thread;
-	__u64 function_map; /* the last that proved to be one */
+	__u64 function_map; /* the last map that proved to be a function's */
 	__u64 script;	    /* the last that was read */
 	__u64 script_number;
 	__u64 object[8]; /* the start of the object that was loaded last */
@@ -148,11 +130,11 @@ struct v8_capture {
 
 	struct {
 		__u64 frame;	 /* the next to look at, or 0 while scanning */
-		__u64 floor;	 /* it lies above this */
+		__u64 floor;	 /* the next frame must lie above this */
 		__u64 scan_from; /* the end of the last frame that was certainly V8's */
 		__u64 scan_at;
 		__u64 scanned_block; /* the one in the buffer, or 0 */
-		__u64 first_frame;   /* which may be anything */
+		__u64 first_frame;   /* the register at the start, which may be no frame */
 		__u64 stack_end;     /* 0 if it is unknown */
 		__u32 certain_count;
 		__u16 first_is_unbuilt;

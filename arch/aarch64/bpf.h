@@ -10,7 +10,6 @@
 #define ARCH_SP AARCH64_SP
 #define ARCH_PC AARCH64_PC
 #define ARCH_FP AARCH64_FP
-#define ARCH_V8_HEADER "arch/aarch64/v8.h"
 /* In the context of a perf-event program, the period follows this many registers. */
 #define ARCH_CONTEXT_WORDS 34
 

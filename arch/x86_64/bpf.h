@@ -10,7 +10,6 @@
 #define ARCH_SP X86_64_RSP
 #define ARCH_PC X86_64_RIP
 #define ARCH_FP X86_64_RBP
-#define ARCH_V8_HEADER "arch/x86_64/v8.h"
 /* In the context of a perf-event program, the period follows this many registers. */
 #define ARCH_CONTEXT_WORDS 21
 /* A breakpoint of one byte, whose trap leaves the pc after it. */

@@ -289,6 +289,6 @@ is_zombie() {
 		count=$((count + 1))
 	done
 	((count > 100))
-	record_unharmed --force --no-pltbind --num-thread 2 --max-stack=9 -v -F handle -D 4 -- ./shop
+	record_unharmed --force --no-pltbind --num-thread 2 --max-stack=9 -F handle -D 4 -- ./shop
 	same "$(tree)$(remarks)" "$HANDLE_TREE"
 }

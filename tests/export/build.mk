@@ -3,4 +3,4 @@ TRACE_WRITERS := $(BUILD)/sample_trace $(BUILD)/detailed_trace $(BUILD)/write_sa
 $(TRACE_WRITERS): $(BUILD)/%: $(BUILD)/asan/tests/export/%.o $(BUILD)/asan/libbputrace.a
 	$(CC) $(SANITIZE) -o $@ $^ $(LINK_LIBRARIES) -lcmocka
 
-unit-tests bench: $(TRACE_WRITERS)
+unit-tests: $(TRACE_WRITERS)

@@ -13,6 +13,7 @@
 /* Functions are named by a letter. A call is written "a(10 ... )20", with its times and marks. */
 static struct world {
 	struct function functions[128];
+	struct selection selections[128];
 	char names[128][2];
 	struct filter_options options;
 	struct selector *selector;
@@ -61,9 +62,10 @@ static void begin(struct filter_options options)
 	for (size_t i = 0; i < G_N_ELEMENTS(world.functions); i++) {
 		world.names[i][0] = (char)i;
 		world.functions[i].name = world.names[i];
+		world.functions[i].selection = &world.selections[i];
 	}
-	world.functions['+'].rule.actions = ACTION_TRACE_ON;
-	world.functions['-'].rule.actions = ACTION_TRACE_OFF;
+	world.selections['+'].rule.actions = ACTION_TRACE_ON;
+	world.selections['-'].rule.actions = ACTION_TRACE_OFF;
 	assert_null(selector_new(&world.options, &world.selector));
 	world.state = filter_state_initial(&world.options, world.selector, &sink);
 	world.first = call_filter_new(&world.state, NULL);
@@ -120,7 +122,7 @@ static void a_call_does_not_qualify_during_a_wait(G_GNUC_UNUSED void **state)
 static void a_wait_fires_no_snapshot(G_GNUC_UNUSED void **state)
 {
 	begin((struct filter_options){ 0 });
-	world.functions['a'].rule = (struct rule){ .actions = ACTION_SNAPSHOT, .snapshot_ns = 10 };
+	world.selections['a'].rule = (struct rule){ .actions = ACTION_SNAPSHOT, .snapshot_ns = 10 };
 	enter(world.first, 'a', 10);
 	call_filter_wait(world.first, 12, 100);
 	call_filter_exit(world.first, 107, 0);

@@ -17,15 +17,19 @@
 
 /* Functions are named by a letter. A call is written "a(10 ... )20", with its times and marks. */
 static struct world {
+	struct runtime_ops runtime;
 	struct module module;
 	struct function functions[128];
+	struct function_plan plans[128];
+	struct selection selections[128];
+	struct mute_state mutings[128];
 	char names[128][2];
 	GPtrArray *probes;
 	struct filter_options options;
 	struct selector *selector;
 	struct filter_state state;
 	struct call_filter *filter;
-	struct parked *parked;
+	struct suspended *suspended;
 	struct shadow_stack *stack;
 	GString *text;
 	unsigned results; /* exits that would take one from their hit */
@@ -68,19 +72,23 @@ static int set_up(G_GNUC_UNUSED void **state)
 					       .exit = write_exit,
 					       .lost = write_loss };
 
-	world = (struct world){ .probes = g_ptr_array_new_with_free_func(g_free),
-				.parked = parked_new(),
+	world = (struct world){ .module.runtime = &world.runtime,
+				.probes = g_ptr_array_new_with_free_func(g_free),
+				.suspended = suspended_new(),
 				.text = g_string_new(NULL) };
 	for (int letter = 'a'; letter <= 'z'; letter++) {
 		world.names[letter][0] = letter;
 		world.functions[letter] = (struct function){ .module = &world.module,
 							     .name = world.names[letter],
-							     .exits_watched = true };
+							     .plan = &world.plans[letter],
+							     .selection = &world.selections[letter],
+							     .muting = &world.mutings[letter] };
+		world.plans[letter].exits_watched = true;
 	}
 	assert_null(selector_new(&world.options, &world.selector));
 	world.state = filter_state_initial(&world.options, world.selector, &sink);
 	world.filter = call_filter_new(&world.state, NULL);
-	world.stack = shadow_stack_new(world.filter, world.parked);
+	world.stack = shadow_stack_new(world.filter, world.suspended);
 	return 0;
 }
 
@@ -88,7 +96,7 @@ static int tear_down(G_GNUC_UNUSED void **state)
 {
 	shadow_stack_free(world.stack);
 	call_filter_free(world.filter);
-	parked_free(world.parked);
+	suspended_free(world.suspended);
 	selector_free(world.selector);
 	g_ptr_array_unref(world.probes);
 	g_string_free(world.text, TRUE);
@@ -199,7 +207,7 @@ static void a_loss_is_counted_and_later_durations_are_right(G_GNUC_UNUSED void *
 
 static void a_change_of_stack_suspends_and_resumes(G_GNUC_UNUSED void **state)
 {
-	world.functions['s'].switches_stacks = true;
+	world.plans['s'].switches_stacks = true;
 	enter(1, 'm', AT(0));
 	struct probe *to_main = call(2, 'm', AT(0), 's');
 

@@ -127,8 +127,7 @@ static int compare_function(Dwarf_Die *function, void *context)
 		return DWARF_CB_OK;
 	assert_true(debug_info_signature(library->info, address, false, &signature));
 	place_all(library->abi, &signature, places);
-	DIE_CHILDREN_FOREACH(child, function)
-	{
+	DIE_CHILDREN_FOREACH (child, function) {
 		if (dwarf_tag(&child) != DW_TAG_formal_parameter)
 			continue;
 		if (index == signature.count)

@@ -10,7 +10,8 @@
 #include <cmocka.h>
 
 #include "tests/support/scripted_trace.h"
-#include "user/plan/plan.h"
+#include "user/plan/planner.h"
+#include "user/runtime/runtimes.h"
 
 #define SAMPLE "/bin/true"
 #define DAMAGED_COPIES 600
@@ -21,16 +22,17 @@ static bool plan_bytes(const char *bytes, size_t size)
 {
 	int fd = memfd_create("program", 0);
 	struct filter_options filter = { 0 };
+	struct module_options options = { .runtimes = runtimes, .names_stdlib = true };
+	AUTO(module) struct module *module = NULL;
 	AUTO(plan) struct plan *plan = NULL;
 	struct binary *binary;
-	struct module *module;
 
 	assert_int_equal(write(fd, bytes, size), size);
 	must_succeed(plan_new(&(struct plan_options){ .filter = &filter }, &plan));
 	AUTO(error) struct error *err = binary_new(fd, "/program", &binary);
 
 	if (!err)
-		err = plan_add_module(plan, "program", binary, -1, true, &module);
+		err = plan_add_module(plan, module = module_new(&options, binary, -1, true));
 	return !err && plan->probes->len;
 }
 

@@ -12,7 +12,8 @@
 #include <cmocka.h>
 
 #include "user/base/containers.h"
-#include "user/proc/proc.h"
+#include "user/code/module_cache.h"
+#include "user/runtime/runtimes.h"
 #include "user/sampling/sampled_thread.h"
 
 #define PLAIN __attribute__((noinline, no_sanitize("address", "undefined")))
@@ -49,26 +50,9 @@ struct fixture {
 	char *directory;
 	struct writer *writer;
 	struct sample_writer *samples;
-	struct filter_options filter;
-	struct module_options options;
-	GPtrArray *files;
-	GArray *space;
+	struct module_cache *cache;
+	GArray *mappings;
 };
-
-static void add_own_code(struct fixture *fixture, const struct proc_mapping *listed)
-{
-	struct binary *binary = NULL;
-
-	assert_null(binary_new(open(listed->path, O_RDONLY), listed->path, &binary));
-	struct code_mapping mapping = { .start = listed->start,
-					.end = listed->end,
-					.file = code_file_new(binary, -1, &fixture->options,
-							      fixture->samples) };
-
-	assert_true(proc_mapping_bias(listed, binary, &mapping.bias));
-	g_ptr_array_add(fixture->files, mapping.file);
-	code_space_add(fixture->space, &mapping);
-}
 
 static int set_up(void **state)
 {
@@ -80,14 +64,17 @@ static int set_up(void **state)
 			       &(struct writer_options){ .exe_name = "test", .command_line = "" },
 			       &fixture->writer));
 	fixture->samples = sample_writer_new(fixture->writer);
-	fixture->options.filter = &fixture->filter;
-	assert_null(selector_new(&fixture->filter, &fixture->options.selector));
-	fixture->files = g_ptr_array_new_with_free_func((GDestroyNotify)code_file_free);
-	fixture->space = ARRAY_NEW(struct code_mapping);
+	fixture->cache = module_cache_new(
+		&(struct module_options){ .runtimes = runtimes, .names_stdlib = true });
+	fixture->mappings = ARRAY_NEW(struct mapping);
 	assert_null(proc_code_mappings(getpid(), &mappings));
 	ARRAY_FOREACH (const struct proc_mapping, listed, mappings) {
-		if (listed->inode)
-			add_own_code(fixture, listed);
+		struct mapping_source source = { getpid(), .root_fd = -1 };
+		struct mapping mapping;
+
+		assert_null(module_cache_map(fixture->cache, &source, listed, &mapping));
+		assert_true(mapping.module || !listed->inode);
+		mappings_add(fixture->mappings, &mapping);
 	}
 	return 0;
 }
@@ -96,9 +83,8 @@ static int tear_down(void **state)
 {
 	struct fixture *fixture = *state;
 
-	g_array_unref(fixture->space);
-	g_ptr_array_unref(fixture->files);
-	selector_free(fixture->options.selector);
+	g_array_unref(fixture->mappings);
+	module_cache_free(fixture->cache);
 	sample_writer_free(fixture->samples);
 	writer_free(fixture->writer);
 	assert_null(trace_directory_remove(fixture->directory));
@@ -108,7 +94,7 @@ static int tear_down(void **state)
 }
 
 /* The names from run_child() inwards, each followed by a semicolon. */
-static char *walk_child(struct fixture *fixture, struct stack_walker *walker, int pid)
+static char *walk_child(struct fixture *fixture, struct stack_namer *namer, int pid)
 {
 	g_autofree struct ring_sample *sample = g_new0(struct ring_sample, 1);
 	g_autoptr(GByteArray) bytes = g_byte_array_set_size(g_byte_array_new(), COPIED_BYTES);
@@ -121,9 +107,9 @@ static char *walk_child(struct fixture *fixture, struct stack_walker *walker, in
 	AUTO(fd) int memory = proc_open(pid, "mem", O_RDONLY);
 
 	g_byte_array_set_size(bytes, pread(memory, bytes->data, bytes->len, address));
-	struct walked_stack walked =
-		stack_walk(walker, &(struct captured_stack){ pid, fixture->space, sample, address,
-							     bytes, false });
+	struct named_stack walked =
+		stack_name(namer, &(struct captured_stack){ pid, fixture->mappings, sample, address,
+							    bytes, false });
 
 	for (size_t i = walked.count; i-- > 0;)
 		g_string_append_printf(
@@ -137,14 +123,14 @@ static char *walk_child(struct fixture *fixture, struct stack_walker *walker, in
 static void stack_is_whole_at_every_instruction(void **state)
 {
 	struct fixture *fixture = *state;
-	struct stack_walker *walker = stack_walker_new(fixture->samples, NULL);
+	struct stack_namer *namer = stack_namer_new(fixture->samples, NULL);
 	g_autoptr(GString) paths = g_string_new("\n");
 	int status, pid = fork();
 
 	if (pid == 0)
 		run_child();
 	while (waitpid(pid, &status, 0) == pid && WIFSTOPPED(status)) {
-		g_autofree char *path = walk_child(fixture, walker, pid);
+		g_autofree char *path = walk_child(fixture, namer, pid);
 
 		if (strstr(path, "on_signal;") || strstr(path, "getpgrp"))
 			assert_true(g_str_has_prefix(path, "run_child;stepped;"));
@@ -155,7 +141,7 @@ static void stack_is_whole_at_every_instruction(void **state)
 	assert_non_null(strstr(paths->str, "\nrun_child;stepped;getpgrp;\n"));
 	assert_non_null(strstr(paths->str, "\nrun_child;stepped;kill;[signal];on_signal;\n"));
 	assert_non_null(strstr(paths->str, "\nrun_child;stepped;kill;[signal];\n"));
-	stack_walker_free(walker);
+	stack_namer_free(namer);
 }
 
 /* As with a coroutine's stack in the heap, and then the thread's own. */
@@ -163,7 +149,7 @@ static void stack_dumps_of_distant_stacks_make_one_sample(void **state)
 {
 	struct fixture *fixture = *state;
 	struct sample_collector collector = { .samples = fixture->samples,
-					      .walker = stack_walker_new(fixture->samples, NULL),
+					      .namer = stack_namer_new(fixture->samples, NULL),
 					      .blocking_since = 1 };
 	struct sampled_thread *thread =
 		sampled_thread_new(&collector, &(struct ring_task){ .head.kind = RING_ADOPT });
@@ -172,14 +158,14 @@ static void stack_dumps_of_distant_stacks_make_one_sample(void **state)
 							.flags = RING_OFF_CPU } };
 
 	page.address = UINT64_C(0x550000000000);
-	sampled_thread_handle(thread, fixture->space, &page.head);
+	sampled_thread_handle(thread, fixture->mappings, &page.head);
 	page.address = UINT64_C(0x7f0000000000);
-	sampled_thread_handle(thread, fixture->space, &page.head);
-	sampled_thread_handle(thread, fixture->space, &stack_dump.head);
+	sampled_thread_handle(thread, fixture->mappings, &page.head);
+	sampled_thread_handle(thread, fixture->mappings, &stack_dump.head);
 	sampled_thread_pause(thread, 2);
 	assert_int_equal(collector.counts.samples, 1);
 	sampled_thread_free(thread);
-	stack_walker_free(collector.walker);
+	stack_namer_free(collector.namer);
 }
 
 static void later_mapping_replaces_what_it_overlaps(G_GNUC_UNUSED void **state)
@@ -188,7 +174,7 @@ static void later_mapping_replaces_what_it_overlaps(G_GNUC_UNUSED void **state)
 		ADDRESSES = 64,
 		ROUNDS = 2000
 	};
-	g_autoptr(GArray) space = ARRAY_NEW(struct code_mapping);
+	g_autoptr(GArray) mappings = ARRAY_NEW(struct mapping);
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	uint64_t expected[ADDRESSES] = { 0 };
 
@@ -197,9 +183,9 @@ static void later_mapping_replaces_what_it_overlaps(G_GNUC_UNUSED void **state)
 		uint64_t size = g_rand_int_range(random, 0, 9);
 		uint64_t end = MIN(start + size, ADDRESSES);
 
-		code_space_add(space, &(struct code_mapping){ start, end, .bias = round });
+		mappings_add(mappings, &(struct mapping){ start, end, .bias = round });
 		for (uint64_t address = 0; address < ADDRESSES; address++) {
-			const struct code_mapping *found = code_space_find(space, address);
+			const struct mapping *found = mappings_find(mappings, address);
 
 			if (address >= start && address < end)
 				expected[address] = round;

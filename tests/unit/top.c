@@ -8,6 +8,7 @@
 
 #include "user/base/units.h"
 #include "user/view/model/top_stats.h"
+#include "user/view/text/top_table.h"
 
 #define TITLES "     Calls/s       Calls  Total time   Self time   Total p99  Function\n"
 

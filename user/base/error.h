@@ -26,6 +26,15 @@ const char *error_text(struct error *err);
 void error_free(struct error *err);
 DEFINE_AUTO(error)
 
+/* Stores `err`, which may be NULL, unless `*first` holds an error already. */
+static inline void error_keep_first(struct error **first, struct error *err)
+{
+	if (*first)
+		error_free(err);
+	else
+		*first = err;
+}
+
 /* Returns from the enclosing function if `call` fails. */
 #define TRY(call)                               \
 	do {                                    \

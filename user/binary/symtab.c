@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/binary/sym_line.h"
 
 #define RADIX_BITS 13
 #define RADIX (1U << RADIX_BITS)
@@ -121,18 +122,16 @@ bool symtab_add_elf(struct symtab *symtab, const struct binary *binary, Elf *elf
 
 void symtab_add_text(struct symtab *symtab, const struct binary *binary, const char *text)
 {
-	g_autoptr(GRegex) row =
-		g_regex_new("^\\s*([[:xdigit:]]+) (?:[[:xdigit:]]{8} )?([TtWw]) (.*\\S)",
-			    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-	g_autoptr(GMatchInfo) match = NULL;
+	g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
+	struct sym_line parsed;
 
-	for (g_regex_match(row, text, 0, &match); g_match_info_matches(match);
-	     g_match_info_next(match, NULL)) {
-		g_auto(GStrv) fields = g_match_info_fetch_all(match);
+	for (char **line = lines; *line; line++) {
+		if (!sym_line_parse(g_strchomp(*line), &parsed) || !strchr("TtWw", parsed.type))
+			continue;
 		struct symbol symbol = {
-			.address = binary->base + g_ascii_strtoull(fields[1], NULL, 16),
-			.name = g_string_chunk_insert(symtab->names, fields[3]),
-			.binding = *fields[2] == 't' ? STB_LOCAL : STB_GLOBAL,
+			.address = binary->base + parsed.offset,
+			.name = g_string_chunk_insert(symtab->names, parsed.name),
+			.binding = parsed.type == 't' ? STB_LOCAL : STB_GLOBAL,
 		};
 
 		if (binary_is_code(binary, symbol.address))

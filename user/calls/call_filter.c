@@ -96,8 +96,7 @@ static unsigned relevant_marks(const struct call *call, unsigned marks)
 	return marks & ~SEEN_AT_MASK & ~(call->scope.depth_left ? 0 : CHILD_MARKS);
 }
 
-/* An entry waits until its call, or one beneath it, is known to pass the time and caller filters.
- */
+/* An entry is held back until its call, or one beneath it, is known to pass -t and -C. */
 static void pass_on(struct call_filter *filter, unsigned depth)
 {
 	for (; filter->passed_on < depth; filter->passed_on++) {
@@ -112,7 +111,7 @@ static void pass_on(struct call_filter *filter, unsigned depth)
 
 static bool has_qualified(const struct call_filter *filter, const struct call *call, uint64_t time)
 {
-	unsigned actions = call->function->rule.actions;
+	unsigned actions = actions_of(call->function);
 
 	if (!call->shown)
 		return false;
@@ -175,7 +174,7 @@ void call_filter_enter(struct call_filter *filter, uint64_t time, struct functio
 			     .scope = filter->calls->len
 					      ? ARRAY_LAST(struct call, filter->calls)->scope
 					      : state->outermost };
-	struct rule rule = function->rule;
+	struct rule rule = function->selection->rule;
 
 	note_running(filter, time);
 	call.own_start = own_time(filter, time);
@@ -219,8 +218,8 @@ void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks)
 					  relevant_marks(call, marks | call->exit_marks) &
 						  ~call->marks,
 					  marks & SEEN_RETURNING);
-	if ((call->function->rule.actions & ACTION_SNAPSHOT) && call->shown &&
-	    duration(filter, call, time) >= call->function->rule.snapshot_ns &&
+	if ((actions_of(call->function) & ACTION_SNAPSHOT) && call->shown &&
+	    duration(filter, call, time) >= call->function->selection->rule.snapshot_ns &&
 	    filter->state->sink->slow)
 		filter->state->sink->slow(filter->thread, call->function, call->start, time,
 					  duration(filter, call, time));

@@ -3,11 +3,11 @@
 
 #include "schema/trace_format.h"
 #include "user/filter/scope.h"
-#include "user/plan/function.h"
+#include "user/plan/model/function_plan.h"
 
 /*
- * Where the current hit stands to a call, which says what its registers mean. These go along with
- * the marks of enum call_mark.
+ * Where in a call the current hit lies, which says what its registers hold. These are passed along
+ * with the marks of enum call_mark.
  */
 enum seen_at {
 	SEEN_AT_CALL = 1 << 16,

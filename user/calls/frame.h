@@ -1,11 +1,11 @@
 /* A call in progress, as far as probes have shown it. */
 #pragma once
 
-#include "user/plan/probe.h"
+#include "user/plan/model/function_plan.h"
 
 struct frame {
 	struct callee callee;
-	uint64_t address;	  /* canonical; a tail callee shares that of its caller */
+	uint64_t address;	  /* the CFA; a tail callee shares that of its caller */
 	uint64_t caller_address;  /* 0 if the call site was not seen */
 	uint64_t ends_with;	  /* the address of an outer frame whose end is its own, or 0 */
 	uint64_t return_address;  /* 0 if the entry was not seen */
@@ -14,7 +14,7 @@ struct frame {
 	unsigned tail_depth;
 	bool entered;	   /* its own entry probe has fired */
 	bool stub_entered; /* so has that of its PLT stub, which comes first */
-	bool end_assured;  /* its end will be seen whatever it jumps to */
+	bool end_assured;  /* a probe will see its end, whatever it tail-calls */
 	bool hijacked;	   /* the kernel holds a uretprobe for it */
 	bool is_throwing;  /* so it is no surprise if it ends without returning */
 	bool is_handler;   /* of a signal, so the frames below it may lie on another stack */

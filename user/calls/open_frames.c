@@ -5,13 +5,13 @@ void stack_push(struct shadow_stack *stack, uint64_t time, const struct frame *f
 {
 	const struct function *actual = frame->callee.actual;
 
-	if (actual && (skip_is_gap(actual->skip_reason) || actual->has_unprobed_calls ||
-		       (actual->needs_following && !actual->probed_depth)))
+	if (actual && (skip_is_gap(skip_reason_of(actual)) || actual->plan->has_unprobed_calls ||
+		       (actual->plan->needs_following && !actual->plan->probed_depth)))
 		marks |= MARK_CHILDREN_UNSEEN;
-	if (actual && actual->has_muted_calls)
+	if (actual && actual->muting->has_muted_calls)
 		marks |= MARK_MUTED;
-	parked_overwrite(stack->parked, frame->address);
-	parked_overwrite(stack->parked, frame->caller_address);
+	suspended_overwrite(stack->suspended, frame->address);
+	suspended_overwrite(stack->suspended, frame->caller_address);
 	stack->handlers += frame->is_handler;
 	stack->hijacked += frame->hijacked;
 	g_array_append_vals(stack->frames, frame, 1);
@@ -26,21 +26,25 @@ void stack_pop_to(struct shadow_stack *stack, unsigned depth, uint64_t time, uns
 
 		stack->handlers -= frame->is_handler;
 		stack->hijacked -= frame->hijacked;
-		call_filter_exit(stack->filter, time,
-				 marks | frame->marks |
-					 (actual && actual->has_muted_calls ? MARK_MUTED : 0));
+		call_filter_exit(
+			stack->filter, time,
+			marks | frame->marks |
+				(actual && actual->muting->has_muted_calls ? MARK_MUTED : 0));
 		array_drop_last(stack->frames);
 	}
 }
 
-void stack_park_to(struct shadow_stack *stack, unsigned depth, uint64_t time, unsigned marks)
+void stack_suspend_to(struct shadow_stack *stack, unsigned depth, uint64_t time, unsigned marks)
 {
 	if (stack->frames->len <= depth)
 		return;
-	/* The way out that it shares with a caller that stays open is that caller's alone now. */
+	/*
+	 * If it was to end with a caller that stays open, that resume site is now only the
+	 * caller's.
+	 */
 	if (top(stack)->ends_with > frame_at(stack, depth)->address)
 		top(stack)->caller_address = 0;
-	parked_add(stack->parked, frame_at(stack, depth), stack->frames->len - depth);
+	suspended_add(stack->suspended, frame_at(stack, depth), stack->frames->len - depth);
 	stack_pop_to(stack, depth, time, marks);
 }
 

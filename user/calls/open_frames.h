@@ -1,16 +1,16 @@
-/* A thread's open frames, and where an address lies among them. For the shadow stack's own use. */
+/* A thread's open frames, and where an address lies among them. Only the shadow stack uses this. */
 #pragma once
 
 #include "user/base/containers.h"
 #include "user/calls/call_filter.h"
-#include "user/calls/parked.h"
+#include "user/calls/suspended.h"
 
 /* Frames further apart than a default stack is long are on different stacks. */
 #define STACK_SPAN (8 << 20)
 
 struct shadow_stack {
 	struct call_filter *filter;
-	struct parked *parked;
+	struct suspended *suspended;
 	GArray *frames;
 	unsigned handlers;
 	unsigned hijacked;
@@ -31,10 +31,11 @@ static inline struct frame *top(const struct shadow_stack *stack)
 void stack_push(struct shadow_stack *stack, uint64_t time, const struct frame *frame,
 		unsigned marks);
 void stack_pop_to(struct shadow_stack *stack, unsigned depth, uint64_t time, unsigned marks);
-/* Ends frames that a later hit may continue. */
-void stack_park_to(struct shadow_stack *stack, unsigned depth, uint64_t time, unsigned marks);
+/* Ends frames as stack_pop_to() does, but keeps them in case a later hit resumes them. */
+void stack_suspend_to(struct shadow_stack *stack, unsigned depth, uint64_t time, unsigned marks);
 /* How many of the first `depth` frames are left when those below `address` end. */
 unsigned stack_depth_at(const struct shadow_stack *stack, unsigned depth, uint64_t address);
-/* The same, for an address that may be on any stack. False if it is on none that has frames open.
+/*
+ * The same, for an address that may be on any stack. False if it is on none that has frames open.
  */
 bool stack_locate(const struct shadow_stack *stack, uint64_t address, unsigned *depth);

@@ -9,12 +9,12 @@
 
 #define ENDING_ROLES (ROLE_LEAVE | ROLE_URETPROBE)
 
-struct shadow_stack *shadow_stack_new(struct call_filter *filter, struct parked *parked)
+struct shadow_stack *shadow_stack_new(struct call_filter *filter, struct suspended *suspended)
 {
 	struct shadow_stack *stack = g_new0(struct shadow_stack, 1);
 
 	stack->filter = filter;
-	stack->parked = parked;
+	stack->suspended = suspended;
 	stack->frames = ARRAY_NEW(struct frame);
 	return stack;
 }
@@ -76,16 +76,16 @@ static bool recognise(const struct shadow_stack *stack, const struct hit *hit, u
 
 static bool is_switching(const struct shadow_stack *stack)
 {
-	return top(stack) && top(stack)->callee.shown->switches_stacks;
+	return top(stack) && top(stack)->callee.shown->plan->switches_stacks;
 }
 
 static bool lost_its_exit(const struct frame *frame)
 {
 	return frame->exit ? frame->exit->muted
-			   : frame->callee.actual && frame->callee.actual->has_muted_exits;
+			   : frame->callee.actual && frame->callee.actual->muting->has_muted_exits;
 }
 
-/* The seen_at for calls that return here, unless the result on hand is another call's. */
+/* SEEN_RETURNING, unless the result that this probe reads is another call's. */
 static unsigned returning(const struct hit *hit, enum result_owner wanted)
 {
 	unsigned seen = hit->probe->sees_result;
@@ -105,27 +105,27 @@ static void end_to(struct shadow_stack *stack, unsigned depth, const struct hit 
 				 : lost_its_exit(top(stack)) ? MARK_END_UNSEEN
 							     : 0;
 
-		stack_park_to(stack, depth, hit->time, marks);
+		stack_suspend_to(stack, depth, hit->time, marks);
 	}
 	stack_pop_to(stack, depth, hit->time, returning(hit, RESULT_OF_CALLEE));
 }
 
-/* Makes way for frames at `address`, which no open frame accounts for. */
+/* Ends the open frames that a new one at `address` proves to be over, or on another stack. */
 static void make_way(struct shadow_stack *stack, const struct hit *hit, uint64_t address)
 {
 	unsigned depth;
 
-	/* Go's stacks are small and lie side by side, so nearness means nothing. */
-	if (is_switching(stack) || hit->probe->owner->module->is_go ||
+	/* Where stacks are small and lie side by side, nearness means nothing. */
+	if (is_switching(stack) || hit->probe->owner->module->runtime->has_small_stacks ||
 	    !stack_locate(stack, address, &depth))
-		stack_park_to(stack, 0, hit->time, MARK_SUSPENDED);
+		stack_suspend_to(stack, 0, hit->time, MARK_SUSPENDED);
 	else
-		stack_park_to(stack, depth, hit->time, MARK_END_UNSEEN);
+		stack_suspend_to(stack, depth, hit->time, MARK_END_UNSEEN);
 }
 
-static bool resume_parked(struct shadow_stack *stack, const struct hit *hit)
+static bool resume_suspended(struct shadow_stack *stack, const struct hit *hit)
 {
-	g_autoptr(GArray) chain = parked_take(stack->parked, hit->probe, hit->frame);
+	g_autoptr(GArray) chain = suspended_take(stack->suspended, hit->probe, hit->frame);
 
 	if (!chain)
 		return false;
@@ -153,7 +153,9 @@ static void learn_version(struct shadow_stack *stack, const struct hit *hit)
 		frame->callee.actual = hit->probe->owner;
 }
 
-/* Ends what the hit proves dead. Returns whether the innermost frame is now the hit's own. */
+/*
+ * Ends the frames that the hit proves to be over. Returns whether the innermost is now the hit's.
+ */
 static bool arrive(struct shadow_stack *stack, const struct hit *hit)
 {
 	unsigned depth;
@@ -161,7 +163,7 @@ static bool arrive(struct shadow_stack *stack, const struct hit *hit)
 	if (hit->probe->owner->is_version)
 		learn_version(stack, hit);
 	if (!recognise(stack, hit, &depth) &&
-	    !(resume_parked(stack, hit) && recognise(stack, hit, &depth)))
+	    !(resume_suspended(stack, hit) && recognise(stack, hit, &depth)))
 		return false;
 	if (stack->after_loss)
 		report_orphans(stack, hit->time);
@@ -239,7 +241,7 @@ static void watch_end(struct shadow_stack *stack, struct frame *frame, const str
 	}
 	if (!was_assured &&
 	    (hit->unanswered ||
-	     !(frame->end_assured || (!uses_uretprobe && hit->probe->owner->exits_watched))))
+	     !(frame->end_assured || (!uses_uretprobe && hit->probe->owner->plan->exits_watched))))
 		frame->marks |= MARK_END_UNSEEN;
 }
 
@@ -251,9 +253,9 @@ static bool is_same_call(const struct frame *frame, const struct hit *hit)
 	if (function->import)
 		return !frame->stub_entered && !frame->entered;
 	/* A uretprobe has replaced the return address by the time the loop comes round. */
-	return !frame->entered ||
-	       (function->loops_to_entry && (frame->return_address == hit->return_address ||
-					     (frame->hijacked && hit->return_site->is_anonymous)));
+	return !frame->entered || (function->plan->loops_to_entry &&
+				   (frame->return_address == hit->return_address ||
+				    (frame->hijacked && hit->return_site->is_anonymous)));
 }
 
 static void note_entry(struct frame *frame, const struct hit *hit)
@@ -274,7 +276,7 @@ static bool enter(struct shadow_stack *stack, const struct hit *hit, bool is_inn
 			       .address = hit->frame };
 
 	if (is_innermost && is_same_call(top(stack), hit)) {
-		if (function->has_uretprobe && !top(stack)->entered &&
+		if (function->plan->has_uretprobe && !top(stack)->entered &&
 		    stack->hijacked < MAX_URETPROBES) {
 			top(stack)->hijacked = true;
 			stack->hijacked++;
@@ -297,19 +299,19 @@ static bool enter(struct shadow_stack *stack, const struct hit *hit, bool is_inn
 				     hit->time, MARK_END_UNSEEN);
 	}
 	note_entry(&frame, hit);
-	watch_end(stack, &frame, hit, function->has_uretprobe);
+	watch_end(stack, &frame, hit, function->plan->has_uretprobe);
 	if (top(stack))
-		function->last_caller = top(stack)->callee.actual;
+		muting_note_caller(function, top(stack)->callee.actual);
 	if (hit->probe->muted || lost_its_exit(&frame)) {
 		if (top(stack))
 			top(stack)->marks |= MARK_MUTED;
 		return false;
 	}
 	stack->after_loss &= stack->frames->len > 0;
-	stack_push(
-		stack, hit->time, &frame,
-		SEEN_AT_ENTRY |
-			(hit->unanswered && function->depth_on_entry ? MARK_CHILDREN_UNSEEN : 0));
+	stack_push(stack, hit->time, &frame,
+		   SEEN_AT_ENTRY |
+			   (hit->unanswered && function->plan->depth_on_entry ? MARK_CHILDREN_UNSEEN
+									      : 0));
 	return true;
 }
 
@@ -317,7 +319,7 @@ static unsigned marks_of_call(const struct hit *hit)
 {
 	const struct function *actual = hit->callee.actual;
 
-	return hit->unanswered && actual && !actual->skip_reason ? MARK_CHILDREN_UNSEEN : 0;
+	return hit->unanswered && actual && !skip_reason_of(actual) ? MARK_CHILDREN_UNSEEN : 0;
 }
 
 static void share_end(struct frame *frame, const struct frame *caller)
@@ -355,9 +357,9 @@ static void jump(struct shadow_stack *stack, const struct hit *hit)
 	if (hit->unanswered && !was_assured)
 		frame.marks |= MARK_END_UNSEEN;
 	stack_push(stack, hit->time, &frame, SEEN_AT_JUMP | marks_of_call(hit));
-	/* Nothing will say when it ends, and leaving it open would bill it for what runs after it.
-	 */
-	if (!frame.end_assured && !(frame.callee.actual && frame.callee.actual->exits_watched))
+	/* No probe will see it end, and if it stayed open it would be billed for what runs next. */
+	if (!frame.end_assured &&
+	    !(frame.callee.actual && frame.callee.actual->plan->exits_watched))
 		stack_pop_to(stack, stack_depth_at(stack, stack->frames->len, hit->frame + 1),
 			     hit->time, MARK_END_UNSEEN);
 }
@@ -374,9 +376,11 @@ static bool accept_stray_call(struct shadow_stack *stack, const struct hit *hit)
 	if (!hit->probe->standalone)
 		return false;
 	make_way(stack, hit, hit->frame);
-	/* Its call should have been seen. Without its frame, the callee would hang from the wrong
-	 * parent. */
-	if (caller->traced) {
+	/*
+	 * The caller's own call was missed. Without its frame, the callee would get the wrong
+	 * parent.
+	 */
+	if (caller->plan->traced) {
 		struct frame frame = { .callee = { caller, caller },
 				       .address = hit->frame,
 				       .marks = MARK_END_UNSEEN,
@@ -394,21 +398,21 @@ static bool is_callback(const struct shadow_stack *stack, const struct hit *hit)
 {
 	unsigned depth;
 
-	if (callee_is_runtime(hit->callee) || !stack_locate(stack, hit->frame, &depth) || !depth)
+	if (callee_is_stdlib(hit->callee) || !stack_locate(stack, hit->frame, &depth) || !depth)
 		return false;
 	const struct callee *leaf = &frame_at(stack, depth - 1)->callee;
 
-	return leaf->shown->calls_back || (leaf->actual && leaf->actual->calls_back);
+	return leaf->shown->plan->calls_back || (leaf->actual && leaf->actual->plan->calls_back);
 }
 
-/* A hidden call cannot carry the mark, so it goes on to the first that is not. */
+/* A hidden call cannot show the mark, so its callers get it too, up to one that is shown. */
 static void mark_innermost(struct shadow_stack *stack)
 {
 	for (unsigned depth = stack->frames->len; depth-- > 0;) {
 		struct frame *frame = &g_array_index(stack->frames, struct frame, depth);
 
 		frame->marks |= MARK_CHILDREN_UNSEEN;
-		if (!(frame->callee.shown->rule.actions & ACTION_HIDE))
+		if (!(actions_of(frame->callee.shown) & ACTION_HIDE))
 			return;
 	}
 }
@@ -433,14 +437,14 @@ void shadow_stack_hit(struct shadow_stack *stack, const struct hit *hit)
 	    (!hit->probe->leaves_library || is_callback(stack, hit)) &&
 	    (is_innermost || accept_stray_call(stack, hit)))
 		(roles & ROLE_CALL ? call : jump)(stack, hit);
-	if ((roles & ROLE_THROW) && top(stack) && !hit->probe->owner->probed_depth)
+	if ((roles & ROLE_THROW) && top(stack) && !hit->probe->owner->plan->probed_depth)
 		top(stack)->is_throwing = true;
 	if (roles & ROLE_HIDES_CALLS)
 		mark_innermost(stack);
 	if (roles & ENDING_ROLES)
 		leave(stack, hit);
-	/* Where longjmp's own calls are on display, they still need its frame. */
-	if ((roles & ROLE_LONGJMP) && !hit->probe->owner->probed_depth)
+	/* If the calls that longjmp itself makes are shown, they still need its frame. */
+	if ((roles & ROLE_LONGJMP) && !hit->probe->owner->plan->probed_depth)
 		drop_through(stack, hit, hit->target);
 }
 
@@ -480,7 +484,7 @@ void shadow_stack_unwind(struct shadow_stack *stack, uint64_t time)
 void shadow_stack_finish(struct shadow_stack *stack, uint64_t time)
 {
 	report_orphans(stack, time);
-	/* These may have returned long ago. */
+	/* Calls whose end no probe watches may have returned long ago. */
 	while (top(stack) && ((top(stack)->marks & MARK_END_UNSEEN) || lost_its_exit(top(stack))))
 		stack_pop_to(stack, stack->frames->len - 1, time, MARK_END_UNSEEN);
 	call_filter_catch_up(stack->filter, time);

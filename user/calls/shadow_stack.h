@@ -1,12 +1,13 @@
 /*
- * Turns one thread's hits into balanced entries and exits. Every hit names the frame it came from,
- * which ends the frames that it proves dead and tells a call on display from one elsewhere.
+ * Turns one thread's hits into balanced entries and exits. Each hit carries the CFA of its frame.
+ * That ends the frames which lie deeper, and tells a hit in an open call from one in another call
+ * of the same function.
  */
 #pragma once
 
 #include "user/calls/call_filter.h"
-#include "user/calls/parked.h"
-#include "user/plan/memory_map.h"
+#include "user/calls/suspended.h"
+#include "user/plan/process_code.h"
 
 struct hit {
 	const struct probe *probe;
@@ -23,13 +24,14 @@ struct hit {
 struct shadow_stack;
 
 /* Both must outlive the stack. */
-struct shadow_stack *shadow_stack_new(struct call_filter *filter, struct parked *parked);
+struct shadow_stack *shadow_stack_new(struct call_filter *filter, struct suspended *suspended);
 void shadow_stack_free(struct shadow_stack *stack);
 
 void shadow_stack_hit(struct shadow_stack *stack, const struct hit *hit);
 /* For a thread that now waits at a probe: ends frames as the hit will, but starts none. */
 void shadow_stack_hold(struct shadow_stack *stack, const struct hit *hit);
-/* Hits were lost from `time` on. They opened `calls` calls and ended the frames below `dead_below`.
+/*
+ * Hits were lost from `time` on. They opened `calls` calls and ended the frames below `dead_below`.
  */
 void shadow_stack_lose(struct shadow_stack *stack, uint64_t time, uint64_t calls,
 		       uint64_t dead_below);

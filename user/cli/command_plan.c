@@ -8,7 +8,7 @@
 #include "user/view/output/output.h"
 
 static struct error *plan_command(struct loaded_files *files, char **command,
-				  struct memory_map *map)
+				  struct process_code *code)
 {
 	g_autofree char *path = NULL;
 	const char *name = *command;
@@ -18,7 +18,7 @@ static struct error *plan_command(struct loaded_files *files, char **command,
 	if (is_script)
 		return error_hint(error_new("%s is a script", name),
 				  "give the program that it runs");
-	return loaded_files_add_command(files, path, command + 1, map);
+	return loaded_files_add_command(files, path, command + 1, code);
 }
 
 struct error *command_plan(const struct config *config)
@@ -29,14 +29,14 @@ struct error *command_plan(const struct config *config)
 		TRY(target_check_choice(&config->record, config->operands));
 	TRY(target_plan_new(&config->record, &config->filter, &plan));
 	AUTO(loaded_files) struct loaded_files *files = loaded_files_new(plan);
-	AUTO(memory_map) struct memory_map *map = memory_map_new(plan->anonymous, NULL);
+	AUTO(process_code) struct process_code *code = process_code_new(plan, NULL, NULL);
 
 	if (config->record.pids)
-		TRY(target_plan_processes(plan, files, config->record.pids, map));
+		TRY(target_plan_processes(plan, files, config->record.pids, code));
 	else if (*config->operands)
-		TRY(plan_command(files, config->operands, map));
+		TRY(plan_command(files, config->operands, code));
 	TRY(plan_check_patterns(plan, MATCH_NOW));
-	plan_grow_ahead(plan, map, plan->capacity);
+	plan_grow_ahead(plan, code, plan->capacity);
 	g_autofree char *text =
 		config->filter.list_events ? plan_list_events(plan) : plan_describe(plan);
 	AUTO(output) struct output *output = output_new(&config->view);

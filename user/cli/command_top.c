@@ -34,11 +34,11 @@ static char *place_of(const struct function *function)
 
 	if (function->import || !module->binary)
 		return NULL;
-	g_autofree char *file = text_printable(path_base_name(module_path(module)));
-	bool is_static =
-		function->type == 't' && (!g_str_has_prefix(function->name, "_Z") ||
-					  g_str_has_prefix(function->name, "_ZL") ||
-					  g_str_has_prefix(function->name, "_ZN12_GLOBAL__N_"));
+	g_autofree char *file = text_printable(path_base_name(module->path));
+	bool is_static = function->selection->type == 't' &&
+			 (!g_str_has_prefix(function->name, "_Z") ||
+			  g_str_has_prefix(function->name, "_ZL") ||
+			  g_str_has_prefix(function->name, "_ZN12_GLOBAL__N_"));
 
 	return is_static ? g_strdup_printf("%s+%#" PRIx64, file,
 					   function->address - module->binary->base)

@@ -1,7 +1,7 @@
 /* The functions of V8 whose calls are events, and what their arguments mean. */
 #pragma once
 
-#include "arch/abi.h"
+#include "arch/common/abi.h"
 #include "user/trace/common/details.h"
 #include "user/values/values.h"
 

@@ -4,6 +4,7 @@
 
 #include "user/base/containers.h"
 #include "user/base/text.h"
+#include "user/events/events.h"
 
 static const char *const role_names[] = { "entry",     "call",	 "tail",    "resume", "leave",
 					  "uretprobe", "catch",	 "longjmp", "loader", "spawn",
@@ -12,8 +13,8 @@ static const char *const role_names[] = { "entry",     "call",	 "tail",    "resu
 
 char *function_display_name(const struct function *function)
 {
-	g_autofree char *name =
-		demangle(function->name, function->module->options->filter->demangle);
+	g_autofree char *name = demangle(function->selection->name,
+					 plan_of(function->module)->options.filter->demangle);
 
 	return text_printable(name);
 }
@@ -34,10 +35,24 @@ static int compare_functions(const void *left, const void *right)
 
 static int compare_modules(const void *left, const void *right)
 {
-	const struct module *a = left, *b = right;
+	const struct module *a = *(struct module *const *)left, *b = *(struct module *const *)right;
 
 	return a->is_program != b->is_program ? b->is_program - a->is_program
 					      : g_strcmp0(a->binary->path, b->binary->path);
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+	return g_strcmp0((*(struct module *const *)a)->path, (*(struct module *const *)b)->path);
+}
+
+static GPtrArray *sorted_modules(const struct plan *plan, GCompareFunc compare)
+{
+	GPtrArray *modules = g_ptr_array_new();
+
+	g_ptr_array_extend(modules, plan->modules, NULL, NULL);
+	g_ptr_array_sort(modules, compare);
+	return modules;
 }
 
 static void describe_probe(GString *text, const struct probe *probe)
@@ -63,7 +78,7 @@ static void describe_probe(GString *text, const struct probe *probe)
 
 static void describe_probes(GString *text, const struct module *module)
 {
-	g_autoptr(GPtrArray) probes = g_ptr_array_copy(module->probes, NULL, NULL);
+	g_autoptr(GPtrArray) probes = g_ptr_array_copy(module->plan->probes, NULL, NULL);
 	const struct function *owner = NULL;
 
 	g_ptr_array_sort(probes, compare_probes);
@@ -80,15 +95,15 @@ static void describe_probes(GString *text, const struct module *module)
 
 static const char *reason_left_out(const struct function *function)
 {
-	if (function->rule.actions & ACTION_NOTRACE)
+	if (actions_of(function) & ACTION_NOTRACE)
 		return "excluded by -N";
-	if (function->rule.actions & ACTION_UNPATCH)
+	if (actions_of(function) & ACTION_UNPATCH)
 		return "excluded by -U";
-	if (function->skip_reason)
-		return skip_reason_text(function->skip_reason);
-	if (function->has_unprobed_calls)
+	if (skip_reason_of(function))
+		return skip_reason_text(skip_reason_of(function));
+	if (function->plan->has_unprobed_calls)
 		return "in part: some of its calls cannot be probed safely";
-	if (function->size < function->module->options->filter->min_size)
+	if (function->size < plan_of(function->module)->options.filter->min_size)
 		return "smaller than -Z";
 	return NULL;
 }
@@ -97,7 +112,7 @@ static void describe_omissions(GString *text, struct module *module)
 {
 	g_autoptr(GPtrArray) functions = g_ptr_array_new();
 
-	VALUES_FOREACH (struct function, function, module->functions) {
+	POINTERS_FOREACH (struct function, function, module->plan->functions) {
 		if (reason_left_out(function))
 			g_ptr_array_add(functions, function);
 	}
@@ -111,26 +126,26 @@ static void describe_omissions(GString *text, struct module *module)
 
 char *plan_describe(struct plan *plan)
 {
-	g_autoptr(GList) modules =
-		g_list_sort(g_hash_table_get_values(plan->modules), compare_modules);
+	g_autoptr(GPtrArray) modules = sorted_modules(plan, compare_modules);
 	g_autoptr(GString) omissions = g_string_new(NULL);
 	GString *text = g_string_new(NULL);
 	unsigned stepped = 0;
 
-	for (GList *item = modules; item; item = item->next) {
-		struct module *module = item->data;
+	POINTERS_FOREACH (struct module, module, modules) {
 		g_autofree char *path = text_printable(module->binary->path);
 
-		if (module->probes->len)
+		if (module->plan->probes->len)
 			g_string_append_printf(text, "Probes in %s:\n", path);
 		describe_probes(text, module);
-		/* A whole-program plan never comes across the functions that lack frame
-		 * information. */
+		/*
+		 * A whole-program plan never comes across the functions that lack frame
+		 * information.
+		 */
 		ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(module->symtab)) {
 			if (module->is_program && !plan->grows_from_roots)
-				module_function_at(module, symbol->address);
+				plan_function_at(module, symbol->address);
 		}
-		if (!module->is_runtime || plan->options.nest_libcall)
+		if (!module->is_stdlib || plan->options.nest_libcall)
 			describe_omissions(omissions, module);
 	}
 	POINTERS_FOREACH (const struct probe, probe, plan->probes)
@@ -149,5 +164,16 @@ char *plan_describe(struct plan *plan)
 		text,
 		"%u probes: %u on instructions that the kernel emulates, %u on ones that it steps\n",
 		plan->probes->len, plan->probes->len - stepped, stepped);
+	return g_string_free(text, FALSE);
+}
+
+char *plan_list_events(const struct plan *plan)
+{
+	g_autoptr(GPtrArray) modules = sorted_modules(plan, compare_paths);
+	GString *text = g_string_new(NULL);
+
+	events_list_builtin(text);
+	POINTERS_FOREACH (const struct module, module, modules)
+		events_list(text, module->binary, module->symtab);
 	return g_string_free(text, FALSE);
 }

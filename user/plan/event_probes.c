@@ -2,7 +2,7 @@
 
 #include "user/base/containers.h"
 #include "user/events/events.h"
-#include "user/plan/placement.h"
+#include "user/plan/place/placement.h"
 
 #define MAX_TAIL_CHAIN 3
 
@@ -47,7 +47,7 @@ void plan_events(struct plan *plan, struct module *module)
 
 	reserve_usdt_places(plan, module->binary);
 	POINTERS_FOREACH (const struct event_hook, hook, hooks) {
-		struct function *function = module_function_at(module, hook->address);
+		struct function *function = plan_function_at(module, hook->address);
 
 		/* The ends go first, so that no span can begin whose end is not seen. */
 		if (hook->kind->role == HOOK_SPAN && !place_ends(plan, function, 0))
@@ -63,24 +63,4 @@ void plan_events(struct plan *plan, struct module *module)
 		probe_set_flags(plan, probe,
 				hook->kind->role == HOOK_CATCH_UP ? PROBE_HOLD_ALWAYS : 0, 0);
 	}
-}
-
-static int compare_paths(const void *a, const void *b)
-{
-	return strcmp(module_path(a), module_path(b));
-}
-
-char *plan_list_events(const struct plan *plan)
-{
-	g_autoptr(GList) modules =
-		g_list_sort(g_hash_table_get_values(plan->modules), compare_paths);
-	GString *text = g_string_new(NULL);
-
-	events_list_builtin(text);
-	for (const GList *item = modules; item; item = item->next) {
-		const struct module *module = item->data;
-
-		events_list(text, module->binary, module->symtab);
-	}
-	return g_string_free(text, FALSE);
 }

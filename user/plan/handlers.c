@@ -1,15 +1,13 @@
 #include "user/plan/handlers.h"
 
-#include <signal.h>
-
-#include "arch/abi.h"
+#include "arch/common/abi.h"
 #include "user/base/containers.h"
 #include "user/filter/scope.h"
-#include "user/plan/placement.h"
+#include "user/plan/place/placement.h"
 
 static uint8_t second_argument_register(const struct arch_ops *arch)
 {
-	const struct abi *abi = abi_for_elf(arch->elf_machine);
+	const struct abi *abi = arch->abi;
 	struct abi_type pointer = abi_scalar(ABI_INTEGER, arch->word_bytes);
 	struct abi_place first = { 0 }, second = { 0 };
 	struct abi_call call = { 0 };
@@ -43,14 +41,15 @@ static void place_hook(struct plan *plan, struct function *function, enum probe_
 				  .index = REGISTER_NONE,
 				  .in_memory = role == ROLE_SIGACTION };
 	probe_set_flags(plan, probe, PROBE_READ_TARGET, 0);
-	/* A large program installs several handlers as it starts, long before it expects a signal.
+	/*
+	 * A large program installs several handlers as it starts, long before it expects a signal.
 	 */
 	if (role == ROLE_LANDING || !plan_has_large_program(plan))
 		hold_for_callee(plan, probe, DEPTH_UNLIMITED);
 }
 
 /* A handler may interrupt the root itself. */
-static unsigned handler_depth(const struct plan *plan)
+unsigned signal_handler_depth(const struct plan *plan)
 {
 	unsigned depth = scope_outermost(plan->options.filter, plan->selector).depth_left;
 
@@ -59,19 +58,7 @@ static unsigned handler_depth(const struct plan *plan)
 
 bool plan_wants_signal_handlers(const struct plan *plan)
 {
-	return plan->grows_from_roots && handler_depth(plan);
-}
-
-void plan_signal_handler(struct plan *plan, struct memory_map *map, uint64_t address)
-{
-	uint64_t own;
-	struct module *module =
-		address == (uintptr_t)SIG_IGN ? NULL : memory_map_find(map, address, &own);
-
-	if (!module || module->is_runtime)
-		return;
-	module_function_at(module, own)->handles_signals = true;
-	probe_callback_entry(plan, module, own, handler_depth(plan));
+	return plan->grows_from_roots && signal_handler_depth(plan);
 }
 
 void plan_handler_hooks(struct plan *plan, struct module *module)
@@ -81,34 +68,14 @@ void plan_handler_hooks(struct plan *plan, struct module *module)
 		plan->grows_from_roots || (selector_actions(plan->selector) & ACTION_PATCH);
 	bool wants_signals =
 		plan_wants_signal_handlers(plan) &&
-		(module->is_runtime || (module->is_program && !module->binary->has_interpreter));
+		(module->is_stdlib || (module->is_program && !module->binary->has_interpreter));
 
 	if (!wants_pads || plan->options.uretprobes)
 		return;
 	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(module->symtab)) {
 		if (wants_signals && g_str_equal(symbol->name, "sigaction"))
-			place_hook(plan, module_function_at(module, symbol->address),
-				   ROLE_SIGACTION);
+			place_hook(plan, plan_function_at(module, symbol->address), ROLE_SIGACTION);
 		else if (g_str_equal(symbol->name, "_Unwind_SetIP"))
-			place_hook(plan, module_function_at(module, symbol->address), ROLE_LANDING);
+			place_hook(plan, plan_function_at(module, symbol->address), ROLE_LANDING);
 	}
-}
-
-bool plan_handler(struct plan *plan, struct memory_map *map, const struct probe *hook,
-		  uint64_t address)
-{
-	unsigned before = plan->changed->len;
-	uint64_t own;
-	struct module *module;
-
-	if (hook->roles & ROLE_SIGACTION) {
-		plan_signal_handler(plan, map, address);
-	} else if ((module = memory_map_find(map, address, &own))) {
-		struct function *function = module_function_at(module, own);
-
-		/* Frames end here as they do where a longjmp arrives. */
-		if (own != function->address)
-			place_probe(plan, function, point_at(module, own), ROLE_SETJMP);
-	}
-	return plan->changed->len > before;
 }

@@ -4,12 +4,10 @@
  */
 #pragma once
 
-#include "user/plan/plan.h"
+#include "user/plan/model/function_plan.h"
 
 void plan_handler_hooks(struct plan *plan, struct module *module);
-/* For a hit on such a hook, whether or not its thread waits. Returns whether the plan grew. */
-bool plan_handler(struct plan *plan, struct memory_map *map, const struct probe *hook,
-		  uint64_t address);
+/* The levels to probe beneath a signal handler, itself included. */
+unsigned signal_handler_depth(const struct plan *plan);
 /* Whether a signal handler would show in the tree, and would not be probed anyway. */
 bool plan_wants_signal_handlers(const struct plan *plan);
-void plan_signal_handler(struct plan *plan, struct memory_map *map, uint64_t address);

@@ -1,11 +1,7 @@
 #include "user/plan/hooks.h"
 
-#include <string.h>
-
 #include "user/base/containers.h"
-#include "user/plan/placement.h"
-
-#define NODE_COPIES_TEXT "_ZN4node25MapStaticCodeToLargePagesEv"
+#include "user/plan/place/placement.h"
 
 static const char *const longjmps[] = { "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk",
 					NULL };
@@ -23,16 +19,19 @@ static enum probe_role role_of(const struct plan *plan, const struct module *mod
 			       const char *name)
 {
 	if (g_str_has_prefix(name, "_Z"))
-		return module->has_v8 && g_str_equal(name, NODE_COPIES_TEXT) ? ROLE_TEXT_COPY : 0;
+		return g_strcmp0(name, module->runtime->text_mover) ? 0 : ROLE_TEXT_COPY;
 	if (g_str_equal(name, "__cxa_begin_catch") ||
 	    g_str_has_suffix(name, "__rust_panic_cleanup"))
 		return ROLE_CATCH;
-	/* With call sites, the landing pad's first call says as much. */
+	/*
+	 * A plan from roots needs no such hook: the first call in the landing pad shows that frames
+	 * ended.
+	 */
 	if (!plan->grows_from_roots && g_strv_contains(throwers, name))
 		return ROLE_THROW;
 	if (g_str_equal(name, "_dl_debug_state"))
 		return ROLE_LOADER;
-	if (!module->is_runtime && module->binary->has_interpreter)
+	if (!module->is_stdlib && module->binary->has_interpreter)
 		return 0;
 	if (module->binary->arch->reads_jump_buffers && g_strv_contains(longjmps, name))
 		return ROLE_LONGJMP;
@@ -100,40 +99,15 @@ static void hook_stubs(struct plan *plan, struct module *module)
 		enum probe_role role = import->stub ? role_of_stub(plan, import->name) : 0;
 
 		if (role)
-			place_hook(plan, module_import_function(module, import), import->stub_jump,
+			place_hook(plan, plan_import_function(module, import), import->stub_jump,
 				   role);
 	}
 }
 
-struct setjmp_search {
-	struct plan *plan;
-	struct module *module;
-	GHashTable *addresses; /* of its stubs, its slots and its definitions */
-};
-
-static void hook_setjmp_caller(void *context, uint64_t from, uint64_t to)
-{
-	const struct setjmp_search *search = context;
-
-	if (!g_hash_table_contains(search->addresses, KEY(to)) ||
-	    !frames_range_at(module_frames(search->module), from))
-		return;
-	struct function *caller = module_function_at(search->module, from);
-
-	if (!function_body(caller))
-		return;
-	ARRAY_FOREACH (const struct site, site, caller->body->sites) {
-		if (g_hash_table_contains(search->addresses,
-					  KEY(site->import ? site->import->slot : site->target)))
-			place_probe(search->plan, caller, site->resume, ROLE_SETJMP);
-	}
-}
-
-/* Where BPF cannot tell how far a longjmp goes, its arrival is watched instead. */
+/* Where BPF cannot read a jmp_buf, the place that a longjmp arrives at is probed instead. */
 static void hook_setjmp_calls(struct plan *plan, struct module *module)
 {
 	g_autoptr(GHashTable) addresses = table_new(NULL);
-	struct setjmp_search search = { plan, module, addresses };
 	const struct binary *binary = module->binary;
 
 	ARRAY_FOREACH (const struct import, import, imports_all(module_imports(module))) {
@@ -146,11 +120,19 @@ static void hook_setjmp_calls(struct plan *plan, struct module *module)
 		if (!binary->has_interpreter && g_strv_contains(setjmps, symbol->name))
 			g_hash_table_add(addresses, KEY(symbol->address));
 	}
-	ARRAY_FOREACH (const struct segment, segment, binary->segments) {
-		if (g_hash_table_size(addresses) && segment->executable && segment->size)
-			binary->arch->guess_references(
-				binary_bytes(binary, segment->address, segment->size),
-				segment->size, segment->address, hook_setjmp_caller, &search);
+	g_autoptr(GArray) references = module_guess_references(module, addresses);
+
+	ARRAY_FOREACH (const uint64_t, from, references) {
+		struct function *caller = plan_function_at(module, *from);
+
+		if (!function_body(caller))
+			continue;
+		ARRAY_FOREACH (const struct site, site, caller->plan->body->sites) {
+			uint64_t callee = site->import ? site->import->slot : site->target;
+
+			if (g_hash_table_contains(addresses, KEY(callee)))
+				place_probe(plan, caller, site->resume, ROLE_SETJMP);
+		}
 	}
 }
 
@@ -160,10 +142,10 @@ void plan_hooks(struct plan *plan, struct module *module)
 		enum probe_role role = symbol->is_ifunc ? 0 : role_of(plan, module, symbol->name);
 
 		if (role)
-			place_hook(plan, module_function_at(module, symbol->address),
-				   symbol->address, role);
+			place_hook(plan, plan_function_at(module, symbol->address), symbol->address,
+				   role);
 	}
-	if (module->is_runtime)
+	if (module->is_stdlib)
 		return;
 	if (module->binary->arch->has_thumb)
 		hook_stubs(plan, module);

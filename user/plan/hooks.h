@@ -1,7 +1,6 @@
-/* Probes on the functions through which a process changes under the tracer. For the planner's use.
- */
+/* Hooks: probes on the functions that load libraries, spawn processes or drop frames. */
 #pragma once
 
-#include "user/plan/plan.h"
+#include "user/plan/model/function_plan.h"
 
 void plan_hooks(struct plan *plan, struct module *module);

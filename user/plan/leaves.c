@@ -1,79 +1,22 @@
 #include "user/plan/leaves.h"
 
 #include "user/base/containers.h"
-#include "user/filter/scope.h"
-#include "user/plan/placement.h"
+#include "user/plan/place/placement.h"
 
 /* How many of the library's own functions may lie between a leaf and its callback. */
 #define MAX_HELPERS 4
-
-static const char *const constructing[] = { "dlopen", "dlmopen", NULL };
-static const char *const destructing[] = { "exit", "dlclose", NULL };
-
-/* The calls through pointers in other functions, as in printf, are hot and stay in the library. */
-static const char *const calling_back[] = {
-	"qsort",
-	"qsort_r",
-	"bsearch",
-	"lsearch",
-	"lfind",
-	"tsearch",
-	"tfind",
-	"tdelete",
-	"twalk",
-	"twalk_r",
-	"tdestroy",
-	"pthread_once",
-	"call_once",
-	"__once_proxy",
-	"dl_iterate_phdr",
-	"ftw",
-	"ftw64",
-	"nftw",
-	"nftw64",
-	"scandir",
-	"scandir64",
-	"scandirat",
-	"scandirat64",
-	"fts_read",
-	"fts_children",
-	"argp_parse",
-	"_Unwind_Backtrace",
-	"exit",
-	"quick_exit",
-	"__call_tls_dtors",
-	"__cxa_finalize",
-	"fork",
-	"glob",
-	"glob64",
-	"runtime.deferreturn",
-	NULL,
-};
-
-/* A fault can start a panic, and these run deferred functions or others by many paths. */
-static const char *const go_hiding_calls[] = {
-	"runtime.gopanic",	 "runtime.Goexit",
-	"runtime.reflectcall",	 "runtime.reflectcall.abi0",
-	"runtime.cgocallbackg1", "runtime.jmpdefer",
-	"runtime.doInit",	 NULL,
-};
-
-bool name_calls_back(const char *name)
-{
-	return g_strv_contains(calling_back, name) || g_strv_contains(constructing, name) ||
-	       g_strv_contains(destructing, name);
-}
 
 static bool is_helper(const struct function *function)
 {
 	const struct symtab *symtab = function->module->symtab;
 
-	if (function->import || function->skip_reason != SKIP_RUNTIME || function->module->is_go)
+	if (function->import || skip_reason_of(function) != SKIP_RUNTIME ||
+	    !function->module->is_stdlib)
 		return false;
 	for (const struct symbol *alias = symtab_find(symtab, function->address); alias;
 	     alias = symtab_next_alias(symtab, alias)) {
 		if (alias->exported)
-			return function->calls_back;
+			return function->plan->calls_back;
 	}
 	return true;
 }
@@ -130,14 +73,14 @@ static bool is_start_up_code(const struct function *function)
 	       g_str_equal(function->name, "__do_global_dtors_aux");
 }
 
-/* The loader reaches them by too many paths to follow, and each runs only once. */
+/* The loader calls constructors and destructors by too many paths to follow, and each runs once. */
 static void probe_listed_entries(struct plan *plan, struct module *module, unsigned type,
 				 unsigned depth_left)
 {
 	const struct binary *binary = module->binary;
 	GElf_Shdr header;
 
-	if (!depth_left || module->is_runtime ||
+	if (!depth_left || module->is_stdlib ||
 	    !elf_find_section_of_type(binary->elf, type, &header) ||
 	    !binary_bytes(binary, header.sh_addr, header.sh_size))
 		return;
@@ -146,7 +89,7 @@ static void probe_listed_entries(struct plan *plan, struct module *module, unsig
 					   ?: binary_pointer_at(binary, header.sh_addr + at);
 
 		if (binary_is_code(binary, address) &&
-		    !is_start_up_code(module_function_at(module, address)))
+		    !is_start_up_code(plan_function_at(module, address)))
 			probe_callback_entry(plan, module, address, depth_left);
 	}
 }
@@ -160,30 +103,32 @@ void plan_constructors(struct plan *plan, struct module *module)
 
 void plan_callbacks_from(struct plan *plan, struct function *leaf, unsigned depth_left)
 {
-	if (!plan->grows_from_roots || depth_left <= leaf->callback_depth)
+	if (!plan->grows_from_roots || depth_left <= leaf->plan->callback_depth)
 		return;
-	leaf->callback_depth = depth_left;
-	if (g_strv_contains(constructing, leaf->name))
+	leaf->plan->callback_depth = depth_left;
+	if (leaf->plan->calls_back & CALLS_CONSTRUCTORS)
 		plan->constructor_depth = MAX(plan->constructor_depth, depth_left);
-	if (g_strv_contains(destructing, leaf->name)) {
+	if (leaf->plan->calls_back & CALLS_DESTRUCTORS) {
 		plan->destructor_depth = MAX(plan->destructor_depth, depth_left);
-		VALUES_FOREACH (struct module, module, plan->modules)
+		POINTERS_FOREACH (struct module, module, plan->modules)
 			probe_listed_entries(plan, module, SHT_FINI_ARRAY, depth_left);
 	}
-	if (g_strv_contains(calling_back, leaf->name))
-		leaf->has_unprobed_calls |= !probe_pointer_calls(plan, leaf, depth_left);
+	if (leaf->plan->calls_back & CALLS_POINTERS)
+		leaf->plan->has_unprobed_calls |= !probe_pointer_calls(plan, leaf, depth_left);
 }
 
-void plan_go_hooks(struct plan *plan, struct module *module)
+void plan_hiding_functions(struct plan *plan, struct module *module)
 {
-	if (!module->is_go || !plan->grows_from_roots || plan->options.nest_libcall)
+	const char *const *names = module->runtime->hiding_functions;
+
+	if (!names || !plan->grows_from_roots || plan->options.nest_libcall)
 		return;
 	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(module->symtab)) {
-		if (!g_strv_contains(go_hiding_calls, symbol->name))
+		if (!g_strv_contains(names, symbol->name))
 			continue;
-		struct function *function = module_function_at(module, symbol->address);
+		struct function *function = plan_function_at(module, symbol->address);
 
-		if (function->skip_reason)
+		if (skip_reason_of(function))
 			place_probe(plan, function, point_at(module, symbol->address),
 				    ROLE_HIDES_CALLS);
 	}

@@ -10,31 +10,31 @@
 
 static bool is_root(const struct function *function)
 {
-	return (function->rule.actions & ACTION_FILTER) && !function->import &&
-	       !function->original && function->address != function->module->binary->entry;
+	return (actions_of(function) & ACTION_FILTER) && !function->import &&
+	       !function->selection->original &&
+	       function->address != function->module->binary->entry;
 }
 
 static void find_inlined(struct module *module, GPtrArray *found)
 {
 	g_autoptr(GHashTable) roots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-	VALUES_FOREACH (const struct function, function, module->functions) {
+	POINTERS_FOREACH (const struct function, function, module->plan->functions) {
 		/* DWARF knows a clone such as NAME.isra.0 by its plain name. */
-		size_t length =
-			module->is_go ? strlen(function->name) : strcspn(function->name, ".");
+		const char *name = function->selection->name;
+		size_t length = strcspn(name, module->runtime->has_dotted_names ? "" : ".");
 
 		if (is_root(function) && function->address != module->main)
-			g_hash_table_insert(roots, g_strndup(function->name, length),
-					    KEY(function->address));
+			g_hash_table_insert(roots, g_strndup(name, length), KEY(function->address));
 	}
-	if (module->is_runtime || !g_hash_table_size(roots))
+	if (module->is_stdlib || !g_hash_table_size(roots))
 		return;
 	g_autoptr(GHashTable) counts =
 		inlined_copies_count(module->binary, module->debug_file, roots);
 	g_autoptr(GList) names = g_hash_table_get_keys(counts);
 
 	for (const GList *item = names; item; item = item->next) {
-		g_autofree char *name = function_display_name(module_function_at(
+		g_autofree char *name = function_display_name(plan_function_at(
 			module, (uintptr_t)g_hash_table_lookup(roots, item->data)));
 		unsigned count = (uintptr_t)g_hash_table_lookup(counts, item->data);
 
@@ -46,10 +46,11 @@ static void find_inlined(struct module *module, GPtrArray *found)
 /* An IFUNC's imports stand in for its versions, and Thumb code has a note of its own. */
 static void find_unprobed(struct module *module, GPtrArray *found)
 {
-	VALUES_FOREACH (const struct function, function, module->functions) {
-		if (is_root(function) && !function->has_entry_probe && !function->has_all_callers &&
-		    !function->traced && !function->is_version &&
-		    function->skip_reason != SKIP_THUMB && !module->binary->refuses_probes)
+	POINTERS_FOREACH (const struct function, function, module->plan->functions) {
+		if (is_root(function) && !function->plan->has_entry_probe &&
+		    !function->plan->has_all_callers && !function->plan->traced &&
+		    !function->is_version && skip_reason_of(function) != SKIP_THUMB &&
+		    !module->binary->refuses_probes)
 			g_ptr_array_add(found, function_display_name(function));
 	}
 }
@@ -64,7 +65,7 @@ static void describe(struct plan *plan, void (*find)(struct module *, GPtrArray 
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 
-	VALUES_FOREACH (struct module, module, plan->modules)
+	POINTERS_FOREACH (struct module, module, plan->modules)
 		find(module, names);
 	if (!names->len)
 		return;
@@ -90,7 +91,7 @@ GPtrArray *plan_describe_missed_roots(struct plan *plan)
 		plan, find_unprobed,
 		"calls may be missing where an -F function's entry takes no probe; choose its callers",
 		sentences);
-	if (plan->options.filter->no_libcall && plan->module_options.unprobed_overrides)
+	if (plan->options.filter->no_libcall && plan->unprobed_overrides)
 		g_ptr_array_add(
 			sentences,
 			g_strdup(

@@ -1,8 +1,9 @@
-/* Calls of -F functions that a plan cannot see. Nothing is recorded of them that a mark could go
- * on. */
+/*
+ * Calls of -F functions that a plan cannot see. The trace has no call to mark, so they get a note.
+ */
 #pragma once
 
-#include "user/plan/plan.h"
+#include "user/plan/model/function_plan.h"
 
 /* A sentence for each reason. */
 GPtrArray *plan_describe_missed_roots(struct plan *plan);

@@ -5,7 +5,7 @@
 #include "user/base/containers.h"
 #include "user/binary/exports.h"
 #include "user/binary/vtables.h"
-#include "user/plan/placement.h"
+#include "user/plan/place/placement.h"
 
 #define STREAMS "^_ZN?K?S[iod]|^_Z.*(RS[iod]|stream|buf|_ios|locale|getline)"
 #define STDIO                                                                                 \
@@ -46,7 +46,7 @@ static bool may_call(const struct function *leaf, unsigned kind)
 bool may_hide_overrides(const struct function *leaf)
 {
 	for (unsigned kind = 0; kind < OVERRIDE_KINDS; kind++) {
-		if ((leaf->module->options->unprobed_overrides & (1U << kind)) &&
+		if ((plan_of(leaf->module)->unprobed_overrides & (1U << kind)) &&
 		    may_call(leaf, kind))
 			return true;
 	}
@@ -60,14 +60,14 @@ static bool is_from_headers(const char *name)
 	       !g_str_has_prefix(name, "_Zd");
 }
 
-/* Each of these returns whether `found` now has all the module's functions of its kind. */
+/* Each find_ function returns whether `found` now has all the module's functions of its kind. */
 static bool find_interposers(const struct plan *plan, const struct kind *kind,
 			     struct module *module, GArray *found)
 {
 	struct exports exports = exports_of(module->binary);
 
-	VALUES_FOREACH (struct module, library, plan->modules) {
-		if (!library->is_runtime ||
+	POINTERS_FOREACH (struct module, library, plan->modules) {
+		if (!library->is_stdlib ||
 		    (strstr(library->binary->name, "++") != NULL) != kind->is_of_cxx_library)
 			continue;
 		ARRAY_FOREACH (const struct import, import, imports_all(module_imports(library))) {
@@ -79,7 +79,9 @@ static bool find_interposers(const struct plan *plan, const struct kind *kind,
 				g_array_append_val(found, address);
 		}
 	}
-	/* All its allocations would hit the probes, whoever makes them. */
+	/*
+	 * In a large program a probe on malloc would cost too much, since every allocation hits it.
+	 */
 	if (!found->len || !(module_is_large(module) || plan_has_large_program(plan)))
 		return true;
 	g_array_set_size(found, 0);
@@ -98,51 +100,34 @@ static bool find_virtual_functions(const struct kind *kind, struct module *modul
 	return found->len || (derivation == DERIVES_PERHAPS && !module_is_large(module));
 }
 
-struct installer_search {
-	const struct kind *kind;
-	struct module *module;
-	GHashTable *ways_in; /* the installers' stubs and slots */
-	GHashTable *callers;
-	GArray *found;
-	bool complete;
-};
-
 static bool may_be_destructor(const struct function *function)
 {
 	return g_pattern_match_simple("_Z*D?Ev*", function->name) ||
 	       !symtab_find(function->module->symtab, function->address);
 }
 
-static void search_installing_function(void *context, uint64_t from, uint64_t to)
+static bool add_named_functions(const struct kind *kind, struct function *caller, GArray *found)
 {
-	struct installer_search *search = context;
-	struct module *module = search->module;
-
-	if (!g_hash_table_contains(search->ways_in, KEY(to)) ||
-	    imports_in_plt(module->imports, from) || !frames_range_at(module_frames(module), from))
-		return;
-	struct function *caller = module_function_at(module, from);
 	const struct body *body = function_body(caller);
 
-	if (!g_hash_table_add(search->callers, caller))
-		return;
-	search->complete &= body && (body->references->len || search->kind->takes_destructor);
 	if (!body)
-		return;
+		return false;
 	ARRAY_FOREACH (const uint64_t, address, body->references) {
-		if (!search->kind->takes_destructor ||
-		    may_be_destructor(module_function_at(module, *address)))
-			g_array_append_val(search->found, *address);
+		if (!kind->takes_destructor ||
+		    may_be_destructor(plan_function_at(caller->module, *address)))
+			g_array_append_val(found, *address);
 	}
+	return body->references->len || kind->takes_destructor;
 }
 
-/* They are taken to be among the functions that the installer's callers name. */
+/*
+ * The installed functions are taken to be among those whose address the installer's callers take.
+ */
 static bool find_installed(const struct kind *kind, struct module *module, GArray *found)
 {
 	g_autoptr(GRegex) installers = g_regex_new(kind->installers, 0, 0, NULL);
 	g_autoptr(GHashTable) ways_in = table_new(NULL), callers = table_new(NULL);
-	struct installer_search search = { kind, module, ways_in, callers, found, true };
-	const struct binary *binary = module->binary;
+	bool complete = true;
 
 	ARRAY_FOREACH (const struct import, import, imports_all(module_imports(module))) {
 		if (g_regex_match(installers, import->name, 0, NULL)) {
@@ -152,26 +137,29 @@ static bool find_installed(const struct kind *kind, struct module *module, GArra
 	}
 	if (!g_hash_table_size(ways_in) || module_is_large(module))
 		return !g_hash_table_size(ways_in);
-	ARRAY_FOREACH (const struct segment, segment, binary->segments) {
-		if (segment->executable && segment->size)
-			binary->arch->guess_references(
-				binary_bytes(binary, segment->address, segment->size),
-				segment->size, segment->address, search_installing_function,
-				&search);
+	g_autoptr(GArray) references = module_guess_references(module, ways_in);
+
+	ARRAY_FOREACH (const uint64_t, from, references) {
+		struct function *caller = imports_in_plt(module->imports, *from)
+						  ? NULL
+						  : plan_function_at(module, *from);
+
+		if (caller && g_hash_table_add(callers, caller))
+			complete &= add_named_functions(kind, caller, found);
 	}
-	return search.complete && g_hash_table_size(callers);
+	return complete && g_hash_table_size(callers);
 }
 
 static void leave_unprobed(struct plan *plan, unsigned kind)
 {
-	if (plan->module_options.unprobed_overrides & (1U << kind))
+	if (plan->unprobed_overrides & (1U << kind))
 		return;
-	plan->module_options.unprobed_overrides |= 1U << kind;
-	VALUES_FOREACH (struct module, module, plan->modules) {
-		if (!module->is_runtime)
+	plan->unprobed_overrides |= 1U << kind;
+	POINTERS_FOREACH (struct module, module, plan->modules) {
+		if (!module->is_stdlib)
 			continue;
-		VALUES_FOREACH (struct function, function, module->functions)
-			function->following_judged = false;
+		POINTERS_FOREACH (struct function, function, module->plan->functions)
+			function->plan->following_judged = false;
 	}
 }
 
@@ -179,7 +167,7 @@ static void probe_overrides(struct plan *plan, struct module *module, unsigned k
 {
 	g_autoptr(GArray) found = ARRAY_NEW(uint64_t);
 
-	if (module->is_runtime || !plan->override_depth[kind])
+	if (module->is_stdlib || !plan->override_depth[kind])
 		return;
 	bool complete = kinds[kind].bases ? find_virtual_functions(&kinds[kind], module, found)
 			: kinds[kind].installers
@@ -197,16 +185,16 @@ static void probe_overrides(struct plan *plan, struct module *module, unsigned k
 
 static void probe_all_overrides(struct plan *plan, unsigned kind)
 {
-	VALUES_FOREACH (struct module, module, plan->modules)
+	POINTERS_FOREACH (struct module, module, plan->modules)
 		probe_overrides(plan, module, kind);
 }
 
 void plan_overrides_beneath(struct plan *plan, struct function *leaf, unsigned depth_left)
 {
 	if (!plan->grows_from_roots || plan->options.nest_libcall ||
-	    depth_left <= leaf->override_depth)
+	    depth_left <= leaf->plan->override_depth)
 		return;
-	leaf->override_depth = depth_left;
+	leaf->plan->override_depth = depth_left;
 	for (unsigned kind = 0; kind < OVERRIDE_KINDS; kind++) {
 		if (depth_left > plan->override_depth[kind] && may_call(leaf, kind)) {
 			plan->override_depth[kind] = depth_left;
@@ -219,7 +207,7 @@ void plan_overrides_in_new_module(struct plan *plan, struct module *module)
 {
 	for (unsigned kind = 0; kind < OVERRIDE_KINDS; kind++) {
 		/* A runtime library's imports say what the other modules interpose. */
-		if (module->is_runtime && !kinds[kind].installers && !kinds[kind].bases)
+		if (module->is_stdlib && !kinds[kind].installers && !kinds[kind].bases)
 			probe_all_overrides(plan, kind);
 		probe_overrides(plan, module, kind);
 	}

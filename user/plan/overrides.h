@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "user/plan/plan.h"
+#include "user/plan/model/function_plan.h"
 
 /* For a library function that is called with `depth_left` levels left beneath it. */
 void plan_overrides_beneath(struct plan *plan, struct function *leaf, unsigned depth_left);

@@ -64,11 +64,11 @@ static char *near_names(struct plan *plan, const char *wanted)
 	g_autoptr(GArray) best = ARRAY_NEW(struct suggestion);
 	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
 
-	VALUES_FOREACH (struct module, module, plan->modules) {
+	POINTERS_FOREACH (struct module, module, plan->modules) {
 		bool needs_naming =
 			!module->is_program && (selector_actions(plan->selector) & ACTION_PATCH);
 
-		if (module->is_runtime &&
+		if (module->is_stdlib &&
 		    !selector_names_module(plan->selector, module->binary->path))
 			continue;
 		ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(module->symtab))
@@ -94,18 +94,18 @@ static char *near_names(struct plan *plan, const char *wanted)
 
 static bool is_loaded(const struct plan *plan, const char *prefix)
 {
-	VALUES_FOREACH (const struct module, module, plan->modules) {
+	POINTERS_FOREACH (const struct module, module, plan->modules) {
 		if (g_str_has_prefix(module->binary->name, prefix))
 			return true;
 	}
 	return g_ascii_strcasecmp(prefix, "plt") == 0;
 }
 
-static const char *javascript_advice(const struct plan *plan)
+static const char *runtime_advice(const struct plan *plan)
 {
-	VALUES_FOREACH (const struct module, module, plan->modules) {
-		if (module->has_v8)
-			return " (JavaScript cannot be probed; sample it with record -g)";
+	POINTERS_FOREACH (const struct module, module, plan->modules) {
+		if (module->runtime->pattern_advice)
+			return module->runtime->pattern_advice;
 	}
 	return "";
 }
@@ -128,12 +128,11 @@ struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadlin
 			return error_hint(err, "no loaded file has a name that starts with %s",
 					  pattern->module);
 		if (names)
-			return error_hint(err, "did you mean %s?%s", names,
-					  javascript_advice(plan));
+			return error_hint(err, "did you mean %s?%s", names, runtime_advice(plan));
 		return error_hint(
 			err,
 			"check the name with nm -C, give the symbols of a stripped file with --with-syms, or write NAME@FILE for a library or program that is loaded later%s",
-			javascript_advice(plan));
+			runtime_advice(plan));
 	}
 	return NULL;
 }

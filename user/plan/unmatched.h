@@ -1,14 +1,16 @@
 /* Patterns that select nothing. */
 #pragma once
 
-#include "user/plan/plan.h"
+#include "user/plan/model/function_plan.h"
 
 enum match_deadline {
 	MATCH_NOW,	/* no more code will come */
 	MATCH_IF_LOADED /* a module that a pattern names may still be loaded */
 };
 
-/* An error, with near names, about the first pattern that has matched nothing in the plan's
- * modules. */
+/*
+ * An error, with near names, about the first pattern that has matched nothing in the plan's
+ * modules.
+ */
 MUST_CHECK struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadline);
 bool plan_has_unmatched(const struct plan *plan);

@@ -2,10 +2,9 @@
 
 #include "user/base/containers.h"
 #include "user/base/progress.h"
-#include "user/binary/code.h"
 #include "user/filter/scope.h"
-#include "user/plan/callbacks.h"
-#include "user/plan/placement.h"
+#include "user/plan/place/placement.h"
+#include "user/plan/sites/callbacks.h"
 
 /* Call and resume sites are cheaper to hit, but a program has some ten times as many of them. */
 #define MAX_CODE_FOR_CALL_SITES (2 << 20)
@@ -14,11 +13,11 @@
 #define MAX_CALLERS 64
 #define MAX_FUNCTIONS 150000
 
-/* The entry point is never called and never returns. */
+/* The ELF entry point is never called and never returns. */
 static bool is_traced(const struct plan *plan, const struct function *function)
 {
 	return function->address != function->module->binary->entry &&
-	       function->skip_reason != SKIP_BUILTIN && is_observed(plan, function);
+	       skip_reason_of(function) != SKIP_BUILTIN && is_observed(plan, function);
 }
 
 static bool place_standalone(struct plan *plan, struct function *function, const struct site *site,
@@ -29,8 +28,7 @@ static bool place_standalone(struct plan *plan, struct function *function, const
 	if (!probe)
 		return false;
 	probe->standalone = true;
-	/* A tail callee ends where its caller would have, and nothing else may be watching there.
-	 */
+	/* A tail callee returns to its caller's caller, where there may be no resume site yet. */
 	if (site->kind == SITE_TAIL && caller_unknown)
 		probe_set_flags(plan, probe, PROBE_READ_RETURN | PROBE_HOLD_RETURN, 0);
 	if (plan->options.nest_libcall && (!probe->callee || probe->callee->import))
@@ -41,12 +39,12 @@ static bool place_standalone(struct plan *plan, struct function *function, const
 
 static bool begin_function(const struct plan *plan, struct function *function)
 {
-	if (function->address == function->module->binary->entry || function->skip_reason ||
+	if (function->address == function->module->binary->entry || skip_reason_of(function) ||
 	    !function_body(function))
 		return false;
-	function->probed_depth = DEPTH_UNLIMITED;
-	function->traced = is_traced(plan, function);
-	function->has_unprobed_calls |= function->body->has_unprobed_sites;
+	function->plan->probed_depth = DEPTH_UNLIMITED;
+	function->plan->traced = is_traced(plan, function);
+	function->plan->has_unprobed_calls |= function->plan->body->has_unprobed_sites;
 	return true;
 }
 
@@ -59,12 +57,12 @@ static void cover_by_call_sites(struct plan *plan, struct module *module, GPtrAr
 	POINTERS_FOREACH (struct function, function, functions) {
 		bool traced = is_traced(plan, function);
 
-		if (traced && function->skip_reason != SKIP_RUNTIME &&
+		if (traced && skip_reason_of(function) != SKIP_RUNTIME &&
 		    g_hash_table_contains(callbacks, function))
 			probe_entry(plan, function, EXIT_AT_CALLER);
 		if (!begin_function(plan, function))
 			continue;
-		ARRAY_FOREACH (const struct site, site, function->body->sites) {
+		ARRAY_FOREACH (const struct site, site, function->plan->body->sites) {
 			const struct function *callee = site_callee(module, site);
 
 			if (site->kind != SITE_LEAVE &&
@@ -84,26 +82,26 @@ static bool names_pointer_calls(const struct plan *plan)
 /* Whether a call to this function shows up through the callee's own probes. */
 static bool announces_itself(const struct plan *plan, const struct function *callee)
 {
-	return !callee->import && !callee->skip_reason && is_traced(plan, callee);
+	return !callee->import && !skip_reason_of(callee) && is_traced(plan, callee);
 }
 
 static void cover_by_entries(struct plan *plan, struct function *function)
 {
-	bool traced = is_traced(plan, function) && function->skip_reason != SKIP_RUNTIME;
+	bool traced = is_traced(plan, function) && skip_reason_of(function) != SKIP_RUNTIME;
 	bool decoded = begin_function(plan, function);
-	bool by_returns = traced && decoded && !function->has_unprobed_calls;
+	bool by_returns = traced && decoded && !function->plan->has_unprobed_calls;
 
 	if (traced)
 		by_returns &=
 			probe_entry(plan, function, by_returns ? EXIT_AT_RETURNS : EXIT_AT_CALLER);
 	if (!decoded)
 		return;
-	function->exits_watched = by_returns;
-	ARRAY_FOREACH (const struct site, site, function->body->sites) {
+	function->plan->exits_watched = by_returns;
+	ARRAY_FOREACH (const struct site, site, function->plan->body->sites) {
 		const struct function *callee = site_callee(function->module, site);
 
 		if (site->kind == SITE_LEAVE && by_returns)
-			function->exits_watched &= place_leave(plan, function, site) != NULL;
+			function->plan->exits_watched &= place_leave(plan, function, site) != NULL;
 		else if (site->kind == SITE_LEAVE || (callee && announces_itself(plan, callee)))
 			continue;
 		else if ((callee ? is_observed(plan, callee) : names_pointer_calls(plan)) ||
@@ -113,16 +111,16 @@ static void cover_by_entries(struct plan *plan, struct function *function)
 	function_forget_body(function);
 }
 
-/* Then the entry probe goes there whatever the rest looks like, and gets no other role. */
+/* If the first instruction is emulated, the entry probe goes there without decoding the rest. */
 static bool starts_cheaply(struct function *function)
 {
 	struct module *module = function->module;
-	struct code_reader reader = { module->binary, module->symtab, module->decoder,
-				      function->address, function->address + function->size };
+	struct code_reader reader =
+		module_reader(module, function->address, function->address + function->size);
 	struct instruction first;
 
-	return !function->skip_reason && code_read(&reader, &first) && first.fit == FIT_EMULATED &&
-	       first.kind < INSTRUCTION_CALL && !first.is_predicated;
+	return !skip_reason_of(function) && code_read(&reader, &first) &&
+	       first.fit == FIT_EMULATED && first.kind < INSTRUCTION_CALL && !first.is_predicated;
 }
 
 /*
@@ -133,12 +131,11 @@ static void defer_body(struct plan *plan, struct function *function)
 {
 	struct module *module = function->module;
 
-	function->is_deferred = true;
-	function->depth_on_entry = DEPTH_UNLIMITED;
+	function->plan->is_deferred = true;
+	function->plan->depth_on_entry = DEPTH_UNLIMITED;
 	if (!probe_entry(plan, function, EXIT_AT_RETURNS))
 		return;
-	struct probe *entry =
-		g_hash_table_lookup(module->probes_by_address, KEY(function->address));
+	struct probe *entry = probe_at(module, function->address);
 
 	entry->spec.target = (struct operand){ .base = module->binary->arch->pc_register,
 					       .index = REGISTER_NONE };
@@ -147,12 +144,11 @@ static void defer_body(struct plan *plan, struct function *function)
 
 void plan_deferred_body(struct plan *plan, struct function *function)
 {
-	struct probe *entry =
-		g_hash_table_lookup(function->module->probes_by_address, KEY(function->address));
+	struct probe *entry = probe_at(function->module, function->address);
 
-	function->is_deferred = false;
+	function->plan->is_deferred = false;
 	cover_by_entries(plan, function);
-	if (entry && !function->exits_watched)
+	if (entry && !function->plan->exits_watched)
 		probe_set_flags(plan, entry, PROBE_HOLD_RETURN, 0);
 }
 
@@ -163,12 +159,12 @@ static void cover_large_program(struct plan *plan, struct module *module)
 		list_functions_lazily(module, defers ? starts_cheaply : NULL);
 	unsigned done = 0;
 
-	module->has_all_entries = true;
+	module->plan->has_all_entries = true;
 	POINTERS_FOREACH (struct function, function, functions) {
 		progress_show("planning", done++, functions->len);
 		/* A hook may be there already. */
 		if (defers && is_traced(plan, function) && starts_cheaply(function) &&
-		    !g_hash_table_contains(module->probes_by_address, KEY(function->address)))
+		    !probe_at(module, function->address))
 			defer_body(plan, function);
 		else
 			cover_by_entries(plan, function);
@@ -188,8 +184,8 @@ struct error *plan_whole_program(struct plan *plan, struct module *module)
 {
 	if (frames_ranges(module_frames(module))->len > MAX_FUNCTIONS)
 		return too_large(module);
-	/* Only a call site tells Go's many small stacks apart. */
-	if (module->binary->code_size <= MAX_CODE_FOR_CALL_SITES || module->is_go) {
+	if (module->binary->code_size <= MAX_CODE_FOR_CALL_SITES ||
+	    module->runtime->has_small_stacks) {
 		g_autoptr(GPtrArray) functions = list_functions(module);
 
 		cover_by_call_sites(plan, module, functions);
@@ -199,16 +195,16 @@ struct error *plan_whole_program(struct plan *plan, struct module *module)
 	return plan->full ? too_large(module) : NULL;
 }
 
-static void reach_statically(struct plan *plan, struct function *function, unsigned depth_left,
-			     GQueue *queue)
+static void cover_with_uretprobe(struct plan *plan, struct function *function, unsigned depth_left,
+				 GQueue *queue)
 {
-	if (function->import || function->skip_reason == SKIP_RUNTIME)
+	if (function->import || skip_reason_of(function) == SKIP_RUNTIME)
 		return;
 	if (is_traced(plan, function))
 		place_uretprobe(plan, function);
-	if (depth_left > function->probed_depth && !function->skip_reason &&
+	if (depth_left > function->plan->probed_depth && !skip_reason_of(function) &&
 	    function->address != function->module->binary->entry && function_body(function)) {
-		function->probed_depth = depth_left;
+		function->plan->probed_depth = depth_left;
 		g_queue_push_tail(queue, function);
 	}
 }
@@ -223,44 +219,42 @@ struct error *plan_with_uretprobes(struct plan *plan, struct module *module, GPt
 	bool everything = module->is_program && !(selector_actions(plan->selector) & ACTION_FILTER);
 
 	POINTERS_FOREACH (struct function, root, everything ? functions : roots)
-		reach_statically(plan, root, plan_depth_beneath(plan, root, DEPTH_UNLIMITED),
-				 queue);
+		cover_with_uretprobe(plan, root, plan_depth_beneath(plan, root, DEPTH_UNLIMITED),
+				     queue);
 	for (struct function *function; (function = g_queue_pop_head(queue));) {
-		ARRAY_FOREACH (const struct site, site, function->body->sites) {
+		ARRAY_FOREACH (const struct site, site, function->plan->body->sites) {
 			struct function *callee = site_callee(module, site);
 
-			/* A uretprobe would break setjmp, vfork and dlsym, so library calls keep
-			 * their sites. */
+			/*
+			 * A uretprobe would break setjmp, vfork and dlsym, so library calls keep
+			 * their sites.
+			 */
 			if (callee ? callee->import && is_observed(plan, callee)
 				   : site->kind != SITE_LEAVE && names_pointer_calls(plan))
 				place_standalone(plan, function, site, !is_traced(plan, function));
 			if (callee)
-				reach_statically(
+				cover_with_uretprobe(
 					plan, callee,
-					plan_depth_beneath(plan, callee, function->probed_depth),
+					plan_depth_beneath(plan, callee,
+							   function->plan->probed_depth),
 					queue);
 			if (everything || site->kind == SITE_LEAVE || (callee && !callee->import))
 				continue;
 			if (!callbacks)
 				callbacks = find_callbacks(module, functions);
 			VALUES_FOREACH (struct function, callback, callbacks)
-				reach_statically(
+				cover_with_uretprobe(
 					plan, callback,
 					plan_depth_beneath(
 						plan, callback,
-						function->probed_depth -
-							(callee && function->probed_depth !=
+						function->plan->probed_depth -
+							(callee && function->plan->probed_depth !=
 									   DEPTH_UNLIMITED)),
 					queue);
 		}
 	}
 	return plan->full ? too_large(module) : NULL;
 }
-
-struct slot_search {
-	struct plan *plan;
-	struct function *import;
-};
 
 static bool is_in_site(const struct body *body, uint64_t address)
 {
@@ -271,39 +265,29 @@ static bool is_in_site(const struct body *body, uint64_t address)
 	return false;
 }
 
-static void note_slot_use(void *context, uint64_t from, uint64_t to)
-{
-	const struct slot_search *search = context;
-	struct module *module = search->import->module;
-
-	if (to != search->import->import->slot || !frames_range_at(module_frames(module), from))
-		return;
-	struct function *caller = module_function_at(module, from);
-
-	if (!function_body(caller))
-		return;
-	/* Clang and rustc load the slot into a register once for several calls. */
-	bool is_loaded = !is_in_site(caller->body, from);
-
-	ARRAY_FOREACH (const struct site, site, caller->body->sites) {
-		bool by_register = site->kind != SITE_LEAVE && !site->import && !site->target &&
-				   !site->operand.in_memory;
-
-		if (site->import == search->import->import || (is_loaded && by_register))
-			place_standalone(search->plan, caller, site, true);
-	}
-}
-
 void plan_calls_through_slot(struct plan *plan, struct function *import)
 {
-	const struct binary *binary = import->module->binary;
-	struct slot_search search = { plan, import };
+	g_autoptr(GHashTable) slot = table_new(NULL);
 
-	ARRAY_FOREACH (const struct segment, segment, binary->segments) {
-		if (segment->executable && segment->size)
-			binary->arch->guess_references(
-				binary_bytes(binary, segment->address, segment->size),
-				segment->size, segment->address, note_slot_use, &search);
+	g_hash_table_add(slot, KEY(import->import->slot));
+	g_autoptr(GArray) references = module_guess_references(import->module, slot);
+
+	ARRAY_FOREACH (const uint64_t, from, references) {
+		struct function *caller = plan_function_at(import->module, *from);
+		const struct body *body = function_body(caller);
+
+		if (!body)
+			continue;
+		/* Clang and rustc load the slot into a register once for several calls. */
+		bool is_loaded = !is_in_site(body, *from);
+
+		ARRAY_FOREACH (const struct site, site, body->sites) {
+			bool by_register = site->kind != SITE_LEAVE && !site->import &&
+					   !site->target && !site->operand.in_memory;
+
+			if (site->import == import->import || (is_loaded && by_register))
+				place_standalone(plan, caller, site, true);
+		}
 	}
 }
 
@@ -324,9 +308,10 @@ static GHashTable *find_callers(struct module *module, GPtrArray *roots)
 			g_hash_table_insert(callers, KEY(root->address), ARRAY_NEW(struct caller));
 	}
 	POINTERS_FOREACH (struct function, function, functions) {
-		for (unsigned i = 0; function->body && i < function->body->sites->len; i++) {
+		for (unsigned i = 0; function->plan->body && i < function->plan->body->sites->len;
+		     i++) {
 			const struct site *site =
-				&g_array_index(function->body->sites, struct site, i);
+				&g_array_index(function->plan->body->sites, struct site, i);
 			GArray *calls = g_hash_table_lookup(callers, KEY(site->target));
 
 			if (calls && (site->kind != SITE_CALL || calls->len == MAX_CALLERS ||
@@ -343,11 +328,11 @@ void plan_by_callers(struct plan *plan, struct module *module, GPtrArray *roots)
 {
 	g_autoptr(GPtrArray) costly = g_ptr_array_new();
 
-	if (module->binary->code_size > MAX_CODE_FOR_CALLERS || module->is_go)
+	if (module->binary->code_size > MAX_CODE_FOR_CALLERS || module->runtime->has_small_stacks)
 		return;
 	POINTERS_FOREACH (struct function, root, roots) {
-		if ((root->rule.actions & ACTION_FILTER) && root->address != module->main &&
-		    !root->skip_reason && function_body(root) &&
+		if ((actions_of(root) & ACTION_FILTER) && root->address != module->main &&
+		    !skip_reason_of(root) && function_body(root) &&
 		    entry_point(root).fit == FIT_STEPPED)
 			g_ptr_array_add(costly, root);
 	}
@@ -356,11 +341,11 @@ void plan_by_callers(struct plan *plan, struct module *module, GPtrArray *roots)
 	POINTERS_FOREACH (struct function, root, costly) {
 		GArray *calls = g_hash_table_lookup(callers, KEY(root->address));
 
-		root->has_all_callers = calls && calls->len;
+		root->plan->has_all_callers = calls && calls->len;
 		for (unsigned i = 0; calls && i < calls->len; i++) {
 			const struct caller *caller = &g_array_index(calls, struct caller, i);
 
-			root->has_all_callers &=
+			root->plan->has_all_callers &=
 				place_standalone(plan, caller->function, caller->site, true);
 		}
 	}

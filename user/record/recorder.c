@@ -16,6 +16,7 @@
 #include "user/record/target/descriptors.h"
 #include "user/record/uprobe/uprobe.h"
 #include "user/record/usdt/usdt.h"
+#include "user/unwind/unwinder.h"
 
 /* Each operation goes to the sources in this order. */
 static const struct source_ops *const source_table[] = {
@@ -72,11 +73,11 @@ static void *load_tracer(void *context)
 static struct error *plan_target(struct recorder *recorder)
 {
 	struct loaded_files *files = recorder->collector.tasks.files;
-	AUTO(memory_map)
-	struct memory_map *map = memory_map_new(recorder->plan->anonymous, NULL);
+	AUTO(process_code)
+	struct process_code *code = process_code_new(recorder->plan, NULL, NULL);
 
 	if (recorder->options->pids) {
-		TRY(target_plan_processes(recorder->plan, files, recorder->options->pids, map));
+		TRY(target_plan_processes(recorder->plan, files, recorder->options->pids, code));
 		recorder->program_path =
 			proc_exe_path(g_array_index(recorder->options->pids, int, 0));
 	} else if (!recorder->is_script) {
@@ -180,7 +181,7 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 	recorder->sampling = (struct sampling_setup){
 		.options = &request->options->sampling,
 		.captures_calls = selector_actions(recorder->plan->selector) & ACTION_STACK,
-		.symbol_directory = request->options->symbol_directory,
+		.cache = recorder->plan->cache,
 		.pids = request->options->pids,
 		.command_pid = collector->launch ? launch_pid(collector->launch) : 0,
 		.outcome = recorder->outcome,
@@ -237,7 +238,7 @@ static struct error *start(struct recorder *recorder)
 	collector->sink.filters = filter_state_initial(recorder->request->filter,
 						       tasks->plan->selector, &trace_sink_ops);
 	collector->dumps = (struct stack_dumps){ tasks, tracer_skeleton(collector->tracer),
-						 .is_launched = collector->launch };
+						 unwinder_new(), .is_launched = collector->launch };
 	collector->wants_live_stacks =
 		!tasks->plan->is_empty || recorder->options->sampling.off_cpu;
 	recorder->monitor = (struct monitor){ &recorder->governor, tasks, collector->tracer,
@@ -304,7 +305,7 @@ static void close_trace(struct recorder *recorder, bool started, struct recorder
 	}
 	if (started) {
 		events_report_unmatched(recorder->plan->events);
-		values_report_unmatched(recorder->plan->module_options.values);
+		values_report_unmatched(recorder->plan->values);
 	}
 	outcome_close(outcome);
 	outcome_write(outcome, writer);
@@ -338,6 +339,7 @@ static void release(struct recorder *recorder)
 	flight_recorder_free(collector->sink.flight);
 	writer_free(collector->tasks.writer);
 	outcome_free(recorder->outcome);
+	unwinder_free(collector->dumps.unwinder);
 	loaded_files_free(collector->tasks.files);
 	plan_free(recorder->plan);
 	g_hash_table_unref(collector->tasks.processes);

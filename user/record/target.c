@@ -20,7 +20,7 @@ struct error *target_plan_new(const struct record_options *options,
 		.filter = filter,
 		.symbol_directory = options->symbol_directory,
 		.nest_libcall = options->nest_libcall,
-		.only_if_selected = sampling_is_on(&options->sampling),
+		.sampled = sampling_is_on(&options->sampling),
 		.uretprobes = options->exits == EXITS_URETPROBE,
 		.source_lines = options->source_lines,
 		.governed = options->pids && overhead_limit(options) > 0,
@@ -89,7 +89,7 @@ struct error *target_check_choice(const struct record_options *options, char **c
 }
 
 struct error *target_plan_processes(struct plan *plan, struct loaded_files *files, GArray *pids,
-				    struct memory_map *map)
+				    struct process_code *code)
 {
 	ARRAY_FOREACH (const int, pid, pids) {
 		g_autoptr(GArray) mappings = NULL;
@@ -98,7 +98,7 @@ struct error *target_plan_processes(struct plan *plan, struct loaded_files *file
 		if (!plan->is_empty)
 			TRY(cpu_shadow_stacks_check_threads(*pid));
 		TRY(loaded_files_of_process(files, *pid, &mappings));
-		memory_map_set(map, mappings);
+		process_code_set(code, mappings);
 	}
 	TRY(unprobeable_check(plan));
 	return plan_check_patterns(plan, MATCH_IF_LOADED);
@@ -117,7 +117,7 @@ static bool may_be_launcher(struct module *program)
 struct error *target_plan_program(struct plan *plan, struct loaded_files *files, const char *path,
 				  struct module **program)
 {
-	AUTO(memory_map) struct memory_map *map = memory_map_new(plan->anonymous, NULL);
+	AUTO(process_code) struct process_code *code = process_code_new(plan, NULL, NULL);
 
 	TRY(loaded_files_add_program(files, path, program));
 	TRY(unprobeable_check_cpu((*program)->binary));
@@ -125,16 +125,16 @@ struct error *target_plan_program(struct plan *plan, struct loaded_files *files,
 	if (!plan->is_empty)
 		TRY(cpu_shadow_stacks_check_program((*program)->binary));
 	if (plan_has_unmatched(plan) || plan->options.uretprobes)
-		TRY(loaded_files_add_libraries(files, *program, map));
+		TRY(loaded_files_add_libraries(files, *program, code));
 	TRY(unprobeable_check(plan));
 	return may_be_launcher(*program) ? NULL : plan_check_patterns(plan, MATCH_IF_LOADED);
 }
 
 static bool has_unnamed_calls(const struct module *module)
 {
-	VALUES_FOREACH (const struct function, function, module->functions) {
+	POINTERS_FOREACH (const struct function, function, module->plan->functions) {
 		/* `values_final` shows that the function went into the trace. */
-		if (function->values_final && !function->import &&
+		if (function->plan->values_final && !function->import &&
 		    g_str_has_prefix(function->name, module->binary->name) &&
 		    g_str_has_prefix(function->name + strlen(module->binary->name), "+0x"))
 			return true;
@@ -147,8 +147,8 @@ static void note_stripped_files(const struct plan *plan)
 	g_autoptr(GSList) names = NULL;
 	g_autoptr(GString) list = g_string_new(NULL);
 
-	VALUES_FOREACH (const struct module, module, plan->modules) {
-		if (module->binary && !module->is_runtime && has_unnamed_calls(module))
+	POINTERS_FOREACH (const struct module, module, plan->modules) {
+		if (module->binary && !module->is_stdlib && has_unnamed_calls(module))
 			names = g_slist_insert_sorted(names, (char *)module->binary->name,
 						      (GCompareFunc)strcmp);
 	}

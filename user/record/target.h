@@ -11,9 +11,9 @@ MUST_CHECK struct error *target_plan_new(const struct record_options *options,
 MUST_CHECK struct error *target_check_choice(const struct record_options *options, char **command);
 /* As launch_find_program(), and a script's interpreters must be there too. */
 MUST_CHECK struct error *target_find_command(const char *name, char **path, bool *is_script);
-/* Plans the files of running processes, and leaves the mappings of the last one in `map`. */
+/* Plans the files of running processes, and leaves the mappings of the last one in `code`. */
 MUST_CHECK struct error *target_plan_processes(struct plan *plan, struct loaded_files *files,
-					       GArray *pids, struct memory_map *map);
+					       GArray *pids, struct process_code *code);
 /* A pattern that matches nothing is an error, unless the program may run or load other code. */
 MUST_CHECK struct error *target_plan_program(struct plan *plan, struct loaded_files *files,
 					     const char *path, struct module **program);

@@ -67,7 +67,7 @@ static int open_event(struct perf_event_attr *event, int tid, int cpu)
 	return syscall(SYS_perf_event_open, event, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-/* The event that holds a buffer is our own, so it outlasts every sampled thread. */
+/* The buffer belongs to a perf event on bputrace itself, so it outlasts every sampled thread. */
 static struct error *add_buffer(struct clocks *clocks, int cpu)
 {
 	struct perf_event_attr holder = software_event(PERF_COUNT_SW_DUMMY);
@@ -88,7 +88,7 @@ static struct error *add_buffer(struct clocks *clocks, int cpu)
 
 static void clear_change(void *change)
 {
-	g_free(((struct space_change *)change)->path);
+	g_free(((struct mapping_change *)change)->path);
 }
 
 struct error *clocks_new(int program_fd, struct clocks **out)
@@ -99,7 +99,7 @@ struct error *clocks_new(int program_fd, struct clocks **out)
 	clocks->buffers = ARRAY_NEW(struct cpu_buffer);
 	clocks->report_fds = ARRAY_NEW(int);
 	clocks->clock_fds = ARRAY_NEW(int);
-	clocks->changes = ARRAY_NEW(struct space_change);
+	clocks->changes = ARRAY_NEW(struct mapping_change);
 	g_array_set_clear_func(clocks->changes, clear_change);
 	for (int cpu = 0, count = get_nprocs_conf(); cpu < count; cpu++)
 		TRY(add_buffer(clocks, cpu));
@@ -173,21 +173,22 @@ void clocks_pause(struct clocks *clocks, bool paused)
 static void add_change(struct clocks *clocks, const struct perf_event_header *header)
 {
 	const struct mmap2_record *mapped = (const void *)header;
-	struct space_change change = { .kind = SPACE_CHANGES_LOST };
+	struct mapping_change change = { .kind = MAPPING_CHANGES_LOST };
 
 	if (header->type == PERF_RECORD_MMAP2)
-		change = (struct space_change){ .kind = SPACE_MAPPED,
-						.pid = mapped->pid,
-						.start = mapped->start,
-						.end = mapped->start + mapped->size,
-						.offset = mapped->offset,
-						.inode = mapped->inode,
-						.device_major = mapped->major,
-						.device_minor = mapped->minor,
-						.path = g_strdup(mapped->path) };
+		change = (struct mapping_change){ .kind = MAPPING_ADDED,
+						  .pid = mapped->pid,
+						  .start = mapped->start,
+						  .end = mapped->start + mapped->size,
+						  .offset = mapped->offset,
+						  .inode = mapped->inode,
+						  .device_major = mapped->major,
+						  .device_minor = mapped->minor,
+						  .path = g_strdup(mapped->path) };
 	else if (header->type == PERF_RECORD_COMM && (header->misc & PERF_RECORD_MISC_COMM_EXEC))
-		change = (struct space_change){ .kind = SPACE_REPLACED,
-						.pid = ((const struct comm_record *)header)->pid };
+		change =
+			(struct mapping_change){ .kind = MAPPINGS_REPLACED,
+						 .pid = ((const struct comm_record *)header)->pid };
 	else if (header->type != PERF_RECORD_LOST)
 		return;
 	memcpy(&change.time, (const char *)header + header->size - sizeof(change.time),
@@ -224,14 +225,14 @@ static void read_buffers(struct clocks *clocks)
 	g_array_sort(clocks->changes, compare_leading_key);
 }
 
-const struct space_change *clocks_next_change(struct clocks *clocks, uint64_t time)
+const struct mapping_change *clocks_next_change(struct clocks *clocks, uint64_t time)
 {
 	if (time > clocks->read_at)
 		read_buffers(clocks);
 	if (clocks->changes_given == clocks->changes->len)
 		return NULL;
-	const struct space_change *change =
-		&g_array_index(clocks->changes, struct space_change, clocks->changes_given);
+	const struct mapping_change *change =
+		&g_array_index(clocks->changes, struct mapping_change, clocks->changes_given);
 
 	if (change->time > time)
 		return NULL;

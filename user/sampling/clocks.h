@@ -9,15 +9,15 @@
 
 #include "user/base/error.h"
 
-enum space_change_kind {
-	SPACE_MAPPED,
-	SPACE_REPLACED, /* by an exec */
-	SPACE_CHANGES_LOST,
+enum mapping_change_kind {
+	MAPPING_ADDED,
+	MAPPINGS_REPLACED, /* by an exec */
+	MAPPING_CHANGES_LOST,
 };
 
-struct space_change {
+struct mapping_change {
 	uint64_t time;
-	enum space_change_kind kind;
+	enum mapping_change_kind kind;
 	int pid;
 	uint64_t start;
 	uint64_t end;
@@ -41,4 +41,4 @@ MUST_CHECK struct error *clocks_follow(struct clocks *clocks, int tid, uint64_t 
 /* Stops or restarts the clocks. Changes are still reported. */
 void clocks_pause(struct clocks *clocks, bool paused);
 /* The next change up to `time`, in order, or NULL. Valid until the next call. */
-const struct space_change *clocks_next_change(struct clocks *clocks, uint64_t time);
+const struct mapping_change *clocks_next_change(struct clocks *clocks, uint64_t time);

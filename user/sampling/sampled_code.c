@@ -1,31 +1,19 @@
 #include "user/sampling/sampled_code.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "user/base/containers.h"
-#include "user/base/files.h"
-#include "user/proc/proc.h"
-
-#define VDSO "[vdso]"
 
 struct followed {
 	int pid;
 	int root_fd; /* kept, since a short-lived process is gone before its files are opened */
-	GArray *space;
+	GArray *mappings;
 };
 
 struct sampled_code {
-	struct sample_writer *samples;
-	struct runtimes *runtimes;
-	struct outcome *outcome;
-	struct filter_options no_filter;
-	struct module_options module_options;
+	struct module_cache *cache;
+	struct frame_namers *runtimes;
 	GHashTable *processes; /* by pid */
-	GHashTable *files;     /* by device, inode and path; NULL for one that is unusable */
-	struct code_file *vdso;
 };
 
 static void followed_free(void *pointer)
@@ -33,58 +21,15 @@ static void followed_free(void *pointer)
 	struct followed *process = pointer;
 
 	fd_cleanup(&process->root_fd);
-	g_array_unref(process->space);
+	g_array_unref(process->mappings);
 	g_free(process);
 }
 
-static void free_file(void *file)
+struct sampled_code *sampled_code_new(struct module_cache *cache, struct frame_namers *runtimes)
 {
-	code_file_free(file);
-}
+	struct sampled_code *code = g_new(struct sampled_code, 1);
 
-/* Takes `fd` over. JIT compilers map files that are not ELF. */
-static struct code_file *file_from(struct sampled_code *code, int fd, const char *path, int root_fd)
-{
-	struct binary *binary;
-	AUTO(error) struct error *err = binary_new(fd, path, &binary);
-
-	return err ? NULL : code_file_new(binary, root_fd, &code->module_options, code->samples);
-}
-
-/* The kernel gives every process of our CPU the one that we have. */
-static struct code_file *copy_own_vdso(struct sampled_code *code)
-{
-	g_autoptr(GArray) mappings = NULL;
-	AUTO(error) struct error *err = proc_code_mappings(getpid(), &mappings);
-	AUTO(fd) int fd = memfd_create("vdso", MFD_CLOEXEC);
-
-	if (err)
-		return NULL;
-	ARRAY_FOREACH (const struct proc_mapping, mapping, mappings) {
-		if (g_str_equal(mapping->path, VDSO) &&
-		    write(fd, (const void *)(uintptr_t)mapping->start,
-			  mapping->end - mapping->start) > 0)
-			return file_from(code, take_fd(&fd), VDSO, -1);
-	}
-	return NULL;
-}
-
-struct sampled_code *sampled_code_new(struct sample_writer *samples, struct runtimes *runtimes,
-				      struct outcome *outcome, const char *symbol_directory)
-{
-	struct sampled_code *code = g_new0(struct sampled_code, 1);
-
-	code->samples = samples;
-	code->runtimes = runtimes;
-	code->outcome = outcome;
-	/* Samples are named in the C library too, and whatever the filters say. */
-	code->module_options = (struct module_options){ .filter = &code->no_filter,
-							.symbol_directory = symbol_directory,
-							.nest_libcall = true };
-	error_free(selector_new(&code->no_filter, &code->module_options.selector));
-	code->processes = table_new(followed_free);
-	code->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file);
-	code->vdso = copy_own_vdso(code);
+	*code = (struct sampled_code){ cache, runtimes, table_new(followed_free) };
 	return code;
 }
 
@@ -93,86 +38,38 @@ void sampled_code_free(struct sampled_code *code)
 	if (!code)
 		return;
 	g_hash_table_unref(code->processes);
-	g_hash_table_unref(code->files);
-	code_file_free(code->vdso);
-	selector_free(code->module_options.selector);
 	g_free(code);
 }
 
-static bool has_inode(int fd, uint64_t inode)
+static void tell_runtimes(struct sampled_code *code, int pid, const struct mapping *mapping)
 {
-	struct stat status;
-
-	return fstat(fd, &status) == 0 && status.st_ino == inode;
+	if (mapping->module)
+		frame_namers_add_file(code->runtimes, pid, mapping->module->binary, mapping->bias);
 }
 
-/* By now the process may have ended, or have mapped something else at that address. */
-static int open_file(struct sampled_code *code, const struct followed *process,
-		     const struct proc_mapping *mapping)
+static struct error *add_mapping(struct sampled_code *code, struct followed *process,
+				 const struct proc_mapping *listed, bool is_late)
 {
-	AUTO(fd) int by_path = open_regular_file(process->root_fd, mapping->path);
-	AUTO(fd) int mapped = -1;
+	struct mapping_source source = { process->pid, process->root_fd, is_late };
+	struct mapping mapping;
+	struct error *err = module_cache_map(code->cache, &source, listed, &mapping);
 
-	if (has_inode(by_path, mapping->inode))
-		return take_fd(&by_path);
-	AUTO(error) struct error *err = proc_open_mapped_file(process->pid, mapping, &mapped);
-
-	if (has_inode(mapped, mapping->inode))
-		return take_fd(&mapped);
-	if (err && (error_code(err) == EPERM || error_code(err) == EACCES))
-		outcome_note(code->outcome, "samples have no names: %s", error_text(err));
-	return -1;
-}
-
-static struct code_file *find_file(struct sampled_code *code, const struct followed *process,
-				   const struct proc_mapping *mapping)
-{
-	if (!mapping->inode)
-		return g_str_equal(mapping->path, VDSO) ? code->vdso : NULL;
-	g_autofree char *key = proc_mapping_file_key(mapping);
-	struct code_file *file;
-
-	if (g_hash_table_lookup_extended(code->files, key, NULL, (void **)&file))
-		return file;
-	int fd = open_file(code, process, mapping);
-
-	if (fd < 0)
-		return NULL;
-	file = file_from(code, fd, mapping->path, process->root_fd);
-	g_hash_table_insert(code->files, TAKE(key), file);
-	return file;
-}
-
-static void tell_runtimes(struct sampled_code *code, int pid, const struct code_mapping *mapping)
-{
-	if (mapping->file)
-		runtimes_add_file(code->runtimes, pid, code_file_binary(mapping->file),
-				  mapping->bias);
-}
-
-static void add_mapping(struct sampled_code *code, struct followed *process,
-			const struct proc_mapping *listed)
-{
-	struct code_mapping mapping = { .start = listed->start, .end = listed->end };
-	struct code_file *file = find_file(code, process, listed);
-
-	if (file && proc_mapping_bias(listed, code_file_binary(file), &mapping.bias))
-		mapping.file = file;
-	code_space_add(process->space, &mapping);
-	if (listed->inode && !file)
-		runtimes_add_other_file(code->runtimes, process->pid, listed->path);
+	mappings_add(process->mappings, &mapping);
+	if (listed->inode && !mapping.module)
+		frame_namers_add_other_file(code->runtimes, process->pid, listed->path);
 	tell_runtimes(code, process->pid, &mapping);
+	return err;
 }
 
-static void read_mappings(struct sampled_code *code, struct followed *process)
+static struct error *read_mappings(struct sampled_code *code, struct followed *process)
 {
-	g_autoptr(GArray) mappings = NULL;
-	AUTO(error) struct error *err = proc_code_mappings(process->pid, &mappings);
+	g_autoptr(GArray) listing = NULL;
+	struct error *first = NULL;
 
-	if (err)
-		return;
-	ARRAY_FOREACH (const struct proc_mapping, mapping, mappings)
-		add_mapping(code, process, mapping);
+	TRY(proc_code_mappings(process->pid, &listing));
+	ARRAY_FOREACH (const struct proc_mapping, listed, listing)
+		error_keep_first(&first, add_mapping(code, process, listed, false));
+	return first;
 }
 
 /* `before` is its parent or its former self, and may be NULL. */
@@ -181,24 +78,18 @@ static struct followed *follow(struct sampled_code *code, int pid, const struct 
 {
 	struct followed *process = g_new(struct followed, 1);
 
-	*process = (struct followed){ pid, proc_open(pid, "root", O_PATH),
-				      ARRAY_NEW(struct code_mapping) };
+	*process =
+		(struct followed){ pid, proc_open(pid, "root", O_PATH), ARRAY_NEW(struct mapping) };
 	if (process->root_fd < 0 && before)
 		process->root_fd = fcntl(before->root_fd, F_DUPFD_CLOEXEC, 0);
 	g_hash_table_insert(code->processes, KEY(pid), process);
-	runtimes_begin_process(code->runtimes, pid, time);
+	frame_namers_begin_process(code->runtimes, pid, time);
 	return process;
 }
 
-void sampled_code_attach(struct sampled_code *code, int pid)
+struct error *sampled_code_attach(struct sampled_code *code, int pid)
 {
-	struct followed *process = follow(code, pid, NULL, 0);
-
-	read_mappings(code, process);
-	ARRAY_FOREACH (const struct code_mapping, mapping, process->space) {
-		if (mapping->file)
-			code_file_load(mapping->file);
-	}
+	return read_mappings(code, follow(code, pid, NULL, 0));
 }
 
 void sampled_code_fork(struct sampled_code *code, int pid, int parent, uint64_t time)
@@ -208,13 +99,13 @@ void sampled_code_fork(struct sampled_code *code, int pid, int parent, uint64_t 
 
 	if (!source)
 		return;
-	g_array_append_vals(process->space, source->space->data, source->space->len);
-	ARRAY_FOREACH (const struct code_mapping, mapping, process->space)
+	g_array_append_vals(process->mappings, source->mappings->data, source->mappings->len);
+	ARRAY_FOREACH (const struct mapping, mapping, process->mappings)
 		tell_runtimes(code, pid, mapping);
 }
 
-static void add_reported(struct sampled_code *code, struct followed *process,
-			 const struct space_change *change)
+static struct error *add_reported(struct sampled_code *code, struct followed *process,
+				  const struct mapping_change *change)
 {
 	g_autofree char *path = g_strdup(change->path);
 	struct proc_mapping mapping = { .start = change->start,
@@ -226,35 +117,34 @@ static void add_reported(struct sampled_code *code, struct followed *process,
 
 	g_snprintf(mapping.device, sizeof(mapping.device), "%02x:%02x", change->device_major,
 		   change->device_minor);
-	add_mapping(code, process, &mapping);
+	return add_mapping(code, process, &mapping, true);
 }
 
-void sampled_code_change(struct sampled_code *code, const struct space_change *change)
+struct error *sampled_code_change(struct sampled_code *code, const struct mapping_change *change)
 {
 	struct followed *process = g_hash_table_lookup(code->processes, KEY(change->pid));
+	struct error *err = NULL;
 
-	if (change->kind == SPACE_CHANGES_LOST) {
-		outcome_note(
-			code->outcome,
-			"some mappings of code were lost, so samples may lack names or have stale ones");
+	if (change->kind == MAPPING_CHANGES_LOST) {
 		VALUES_FOREACH (struct followed, each, code->processes)
-			read_mappings(code, each);
-	} else if (process && change->kind == SPACE_REPLACED) {
+			error_keep_first(&err, read_mappings(code, each));
+	} else if (process && change->kind == MAPPINGS_REPLACED) {
 		follow(code, change->pid, process, change->time);
 	} else if (process) {
-		add_reported(code, process, change);
+		err = add_reported(code, process, change);
 	}
+	return err;
 }
 
 void sampled_code_end(struct sampled_code *code, int pid)
 {
 	if (g_hash_table_remove(code->processes, KEY(pid)))
-		runtimes_end_process(code->runtimes, pid);
+		frame_namers_end_process(code->runtimes, pid);
 }
 
-GArray *sampled_code_space(const struct sampled_code *code, int pid)
+GArray *sampled_code_mappings(const struct sampled_code *code, int pid)
 {
 	const struct followed *process = g_hash_table_lookup(code->processes, KEY(pid));
 
-	return process ? process->space : NULL;
+	return process ? process->mappings : NULL;
 }

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "user/base/containers.h"
-#include "user/record/request/sampling_options.h"
+#include "user/sampling/sampling_options.h"
 
-/* Room for the outermost frame's own words. */
+/* Room above the last stack pointer for the outermost frame's own contents. */
 #define END_MARGIN_BYTES 256
 /* How much further to copy after a stack turned out to go on. */
 #define END_GUESS_BYTES (64 << 10)
@@ -77,7 +77,7 @@ void sampled_thread_begin_exec(struct sampled_thread *thread)
 static void add_page(struct stack_pages *pages, uint64_t time, uint64_t address,
 		     const uint8_t *bytes, size_t size)
 {
-	/* Snapshots all have the time 0, and the next one may be of another stack altogether. */
+	/* Stack dumps all have the time 0, and the next one may be of another stack altogether. */
 	if (!pages->bytes->len || time != pages->time ||
 	    address - (pages->address + pages->bytes->len) > MAX_STACK_BYTES) {
 		pages->time = time;
@@ -92,9 +92,10 @@ static void add_page(struct stack_pages *pages, uint64_t time, uint64_t address,
 }
 
 /* Once BPF knows where the stack ends, it copies all of it and no more. */
-static void learn_stack_end(struct sampled_thread *thread, const struct walked_stack *walked)
+static void learn_stack_end(struct sampled_thread *thread, const struct named_stack *walked,
+			    uint64_t stack_pointer)
 {
-	uint64_t depth = walked->stack_end - walked->stack_pointer;
+	uint64_t depth = walked->stack_end - stack_pointer;
 	uint64_t end = walked->stack_end + (walked->is_whole ? END_MARGIN_BYTES : END_GUESS_BYTES);
 
 	if (!walked->stack_end || depth >= thread->collector->stack_bytes ||
@@ -104,31 +105,31 @@ static void learn_stack_end(struct sampled_thread *thread, const struct walked_s
 	bpf_map_update_elem(thread->collector->stack_ends_fd, &thread->tid, &end, BPF_ANY);
 }
 
-static struct walked_stack walk(struct sampled_thread *thread, GArray *space,
-				const struct ring_sample *sample, struct stack_pages *pages)
+static struct named_stack walk(struct sampled_thread *thread, GArray *mappings,
+			       const struct ring_sample *sample, struct stack_pages *pages)
 {
 	struct sample_collector *collector = thread->collector;
 
 	if (pages->time != sample->head.time)
 		g_byte_array_set_size(pages->bytes, 0);
-	struct walked_stack walked = stack_walk(
-		collector->walker,
-		&(struct captured_stack){ thread->pid, space, sample, pages->address, pages->bytes,
-					  .still_sleeps = !sample->head.time });
+	struct named_stack walked = stack_name(
+		collector->namer,
+		&(struct captured_stack){ thread->pid, mappings, sample, pages->address,
+					  pages->bytes, .still_sleeps = !sample->head.time });
 	uint64_t past_copy = walked.stack_end - (pages->address + pages->bytes->len);
 
 	collector->counts.too_deep += !walked.is_whole && past_copy < END_GUESS_BYTES &&
 				      pages->bytes->len >= collector->stack_bytes;
-	learn_stack_end(thread, &walked);
+	learn_stack_end(thread, &walked, sample->registers[arch_of_this_program()->stack_register]);
 	return walked;
 }
 
-static struct new_sample describe(struct sampled_thread *thread, GArray *space,
+static struct new_sample describe(struct sampled_thread *thread, GArray *mappings,
 				  const struct ring_sample *sample, enum sample_kind kind)
 {
-	struct walked_stack walked = thread->is_in_exec
-					     ? stack_of_kernel(thread->collector->walker)
-					     : walk(thread, space, sample, &thread->pages);
+	struct named_stack walked = thread->is_in_exec
+					    ? stack_of_kernel(thread->collector->namer)
+					    : walk(thread, mappings, sample, &thread->pages);
 
 	return (struct new_sample){
 		.kind = kind,
@@ -143,25 +144,28 @@ static struct new_sample describe(struct sampled_thread *thread, GArray *space,
 	};
 }
 
-static void on_clock(struct sampled_thread *thread, GArray *space, const struct ring_sample *record)
+static void on_clock(struct sampled_thread *thread, GArray *mappings,
+		     const struct ring_sample *record)
 {
-	/* One that started during the attach may have two clocks, told apart by their periods. */
+	/*
+	 * A thread that started during the attach may have two clocks, told apart by their periods.
+	 */
 	if (!thread->clock_period_ns)
 		thread->clock_period_ns = record->period_ns;
 	if (record->period_ns != thread->clock_period_ns)
 		return;
-	struct new_sample sample = describe(thread, space, record, SAMPLE_ON_CPU);
+	struct new_sample sample = describe(thread, mappings, record, SAMPLE_ON_CPU);
 
 	thread->collector->counts.samples++;
 	sample_writer_add(thread->collector->samples, &sample);
 }
 
-static void begin_block(struct sampled_thread *thread, GArray *space,
+static void begin_block(struct sampled_thread *thread, GArray *mappings,
 			const struct ring_sample *record)
 {
 	struct new_sample *sample = &thread->blocked;
 
-	*sample = describe(thread, space, record, SAMPLE_OFF_CPU);
+	*sample = describe(thread, mappings, record, SAMPLE_OFF_CPU);
 	sample->frames = g_memdup2(sample->frames, sample->frame_count * sizeof(*sample->frames));
 }
 
@@ -170,37 +174,37 @@ static void keep_call(struct sampled_thread *thread, const struct ring_sample *r
 	if (!thread->call)
 		thread->call = g_new(struct ring_sample, 1);
 	memcpy(thread->call, record,
-	       offsetof(struct ring_sample, v8) + V8_STACK_SIZE(record->v8.count));
+	       offsetof(struct ring_sample, runtime) + RUNTIME_STACK_SIZE(record->runtime.count));
 }
 
-static void on_sample(struct sampled_thread *thread, GArray *space,
+static void on_sample(struct sampled_thread *thread, GArray *mappings,
 		      const struct ring_sample *record)
 {
 	/* A launched command waits for its exec in our own code. */
-	if (!space->len && record->head.flags == CAUSE_BLOCKING)
+	if (!mappings->len && record->head.flags == CAUSE_BLOCKING)
 		return;
 	thread->has_run = true;
 	forget_block(thread);
 	if (record->head.flags == CAUSE_CLOCK)
-		on_clock(thread, space, record);
+		on_clock(thread, mappings, record);
 	else if (record->head.flags == CAUSE_BLOCKING)
-		begin_block(thread, space, record);
+		begin_block(thread, mappings, record);
 	else
 		keep_call(thread, record);
 }
 
 /* The stack dump of an attach shows where a thread has been asleep since before the recording. */
-static void on_stack_dump(struct sampled_thread *thread, GArray *space,
-			  const struct ring_stack_dump *stack_dump)
+static void on_stack_dump(struct sampled_thread *thread, GArray *mappings,
+			  const struct ring_stack_dump *dump)
 {
 	if (!thread->collector->blocking_since || thread->has_run || thread->blocked.frames ||
-	    (stack_dump->head.flags & (RING_OFF_CPU | RING_PREEMPTED)) != RING_OFF_CPU)
+	    (dump->head.flags & (RING_OFF_CPU | RING_PREEMPTED)) != RING_OFF_CPU)
 		return;
 	g_autofree struct ring_sample *sample = g_new0(struct ring_sample, 1);
 
-	memcpy(sample->registers, stack_dump->registers, sizeof(sample->registers));
+	memcpy(sample->registers, dump->registers, sizeof(sample->registers));
 	sample->in_kernel = true;
-	begin_block(thread, space, sample);
+	begin_block(thread, mappings, sample);
 	thread->blocked.time = thread->collector->blocking_since;
 }
 
@@ -221,27 +225,27 @@ void sampled_thread_pause(struct sampled_thread *thread, uint64_t time)
 	thread->has_run = false;
 }
 
-void sampled_thread_handle(struct sampled_thread *thread, GArray *space,
+void sampled_thread_handle(struct sampled_thread *thread, GArray *mappings,
 			   const struct ring_head *record)
 {
 	const struct ring_sample_page *page = (const void *)record;
-	const struct ring_stack_page *stack_dump_page = (const void *)record;
+	const struct ring_stack_page *dump_page = (const void *)record;
 
 	switch (record->kind) {
 	case RING_SAMPLE_PAGE:
 		return add_page(record->flags == CAUSE_CALL ? &thread->call_pages : &thread->pages,
 				record->time, page->address, page->bytes, page->size);
 	case RING_SAMPLE:
-		return on_sample(thread, space, (const void *)record);
+		return on_sample(thread, mappings, (const void *)record);
 	case RING_SAMPLE_RESUME:
 		return resume(thread, record->time);
 	case RING_STACK_PAGE:
 		if (thread->collector->blocking_since && !thread->has_run)
-			add_page(&thread->pages, 0, stack_dump_page->address,
-				 stack_dump_page->bytes, sizeof(stack_dump_page->bytes));
+			add_page(&thread->pages, 0, dump_page->address, dump_page->bytes,
+				 sizeof(dump_page->bytes));
 		return;
 	case RING_STACK_DUMP:
-		return on_stack_dump(thread, space, (const void *)record);
+		return on_stack_dump(thread, mappings, (const void *)record);
 	case RING_RENAME:
 		g_strlcpy(thread->name, ((const struct ring_task *)record)->name,
 			  sizeof(thread->name));
@@ -251,8 +255,8 @@ void sampled_thread_handle(struct sampled_thread *thread, GArray *space,
 	}
 }
 
-GArray *sampled_thread_call_stack(struct sampled_thread *thread, GArray *space, uint64_t hit_time,
-				  unsigned skipped)
+GArray *sampled_thread_call_stack(struct sampled_thread *thread, GArray *mappings,
+				  uint64_t hit_time, unsigned skipped)
 {
 	GArray *frames = ARRAY_NEW(struct stack_frame);
 
@@ -260,7 +264,7 @@ GArray *sampled_thread_call_stack(struct sampled_thread *thread, GArray *space, 
 		thread->collector->counts.calls_without_stack++;
 		return g_array_append_vals(frames, &(struct stack_frame){ .name = "[lost]" }, 1);
 	}
-	struct walked_stack walked = walk(thread, space, thread->call, &thread->call_pages);
+	struct named_stack walked = walk(thread, mappings, thread->call, &thread->call_pages);
 
 	for (size_t i = skipped; i < walked.count; i++) {
 		struct stack_frame frame = sample_writer_describe(

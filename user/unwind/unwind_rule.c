@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define MAX_OPERANDS 16
-/* What dwarf_frame_register() needs for a rule that is no expression. */
+/* The room that dwarf_frame_register() needs for a rule that is not an expression. */
 #define SHORT_RULE_OPS 3
 
 enum place_kind {
@@ -15,7 +15,7 @@ enum place_kind {
 	PLACE_EXPRESSION,
 };
 
-/* Where a value of the caller's is. */
+/* Where one of the caller's registers is to be found. */
 struct place {
 	const Dwarf_Op *ops;
 	int32_t offset;
@@ -197,7 +197,7 @@ static bool read_saved(Dwarf_Frame *frame, unsigned number, struct place *place,
 struct unwind_rule *unwind_rule_new(Dwarf_Frame *frame, const struct arch_ops *arch)
 {
 	struct unwind_rule head = { .stack_register = arch->dwarf_stack_register,
-				    .frame_pointer = unwind_ops_for(arch)->frame_pointer };
+				    .frame_pointer = arch->unwind->frame_pointer };
 	struct place saved[MAX_DWARF_REGISTERS];
 	int return_register = dwarf_frame_info(frame, NULL, NULL, &head.is_signal);
 

@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "arch/unwind.h"
+#include "arch/arch.h"
+#include "arch/common/unwind.h"
 
 struct stack_memory {
 	uint64_t address;

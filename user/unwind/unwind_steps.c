@@ -3,7 +3,7 @@
 enum unwind_step unwind_out_of_signal(const struct arch_ops *arch, struct stack_memory *memory,
 				      struct frame_state *state)
 {
-	const struct unwind_ops *ops = unwind_ops_for(arch);
+	const struct unwind_ops *ops = arch->unwind;
 	uint64_t frame = state->registers[arch->dwarf_stack_register];
 
 	if (!ops->signal_offsets)
@@ -22,7 +22,7 @@ enum unwind_step unwind_out_of_signal(const struct arch_ops *arch, struct stack_
 enum unwind_step unwind_without_frame(const struct arch_ops *arch, struct stack_memory *memory,
 				      struct frame_state *state, int depth)
 {
-	int link_register = unwind_ops_for(arch)->link_register;
+	int link_register = arch->unwind->link_register;
 	uint64_t *stack_pointer = &state->registers[arch->dwarf_stack_register];
 
 	*stack_pointer += depth;
@@ -41,7 +41,7 @@ enum unwind_step unwind_without_frame(const struct arch_ops *arch, struct stack_
 enum unwind_step unwind_by_frame_pointer(const struct arch_ops *arch, struct stack_memory *memory,
 					 struct frame_state *state)
 {
-	const struct unwind_ops *ops = unwind_ops_for(arch);
+	const struct unwind_ops *ops = arch->unwind;
 	uint64_t *stack_pointer = &state->registers[arch->dwarf_stack_register];
 	uint64_t *frame_pointer = &state->registers[ops->frame_pointer];
 	uint64_t pair = *frame_pointer, word = memory->word_bytes;
@@ -58,7 +58,7 @@ enum unwind_step unwind_by_frame_pointer(const struct arch_ops *arch, struct sta
 
 uint64_t unwind_address_mask(const struct arch_ops *arch, uint64_t highest)
 {
-	const struct unwind_ops *ops = unwind_ops_for(arch);
+	const struct unwind_ops *ops = arch->unwind;
 	/* A signature fills the bits above the highest that an address can have. */
 	bool is_signed = ops->signs_return_addresses && highest;
 

@@ -101,8 +101,7 @@ void debug_info_free(struct debug_info *info)
 
 static bool find_instance(Dwarf_Die *function, const Dwarf_Die *parameter, Dwarf_Die *instance)
 {
-	DIE_CHILDREN_FOREACH(child, function)
-	{
+	DIE_CHILDREN_FOREACH (child, function) {
 		if (origin_of(&child).addr == parameter->addr) {
 			*instance = child;
 			return true;
@@ -159,8 +158,7 @@ static void read_parameter(struct reading *reading, Dwarf_Die *die)
 
 static void read_parameters(struct reading *reading, Dwarf_Die *parent, bool in_pack)
 {
-	DIE_CHILDREN_FOREACH(child, parent)
-	{
+	DIE_CHILDREN_FOREACH (child, parent) {
 		if (dwarf_tag(&child) == DW_TAG_formal_parameter)
 			read_parameter(reading, &child);
 		else if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack && !in_pack)
@@ -302,8 +300,7 @@ bool debug_info_signature(struct debug_info *info, uint64_t address, bool is_loc
 static const struct value_type *search_enum(struct debug_info *info, Dwarf_Die *parent,
 					    const char *name, unsigned depth)
 {
-	DIE_CHILDREN_FOREACH(child, parent)
-	{
+	DIE_CHILDREN_FOREACH (child, parent) {
 		const struct value_type *type = g_strcmp0(dwarf_diename(&child), name) == 0
 							? dwarf_types_enum(info->types, &child)
 							: NULL;

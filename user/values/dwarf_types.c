@@ -205,8 +205,7 @@ static bool add_constants(GString *text, Dwarf_Die *die, const struct value_type
 {
 	unsigned spare_bits = 32 - 8 * type->abi.size;
 
-	DIE_CHILDREN_FOREACH(child, die)
-	{
+	DIE_CHILDREN_FOREACH (child, die) {
 		const char *name = dwarf_diename(&child);
 		uint32_t bits = (uint32_t)die_number(&child, DW_AT_const_value, 0) << spare_bits;
 
@@ -263,8 +262,7 @@ static unsigned copying_parameters(Dwarf_Die *function, Dwarf_Die *class)
 	if (!name || !class_name || strlen(name) != strcspn(class_name, "<") ||
 	    !g_str_has_prefix(class_name, name))
 		return 0;
-	DIE_CHILDREN_FOREACH(child, function)
-	{
+	DIE_CHILDREN_FOREACH (child, function) {
 		Dwarf_Die type;
 
 		if (dwarf_tag(&child) != DW_TAG_formal_parameter ||
@@ -281,8 +279,7 @@ static unsigned copying_parameters(Dwarf_Die *function, Dwarf_Die *class)
 /* It is a copy constructor if its other parameters have defaults, which GCC does not record. */
 static bool has_doubtful_constructor(Dwarf_Die *class)
 {
-	DIE_CHILDREN_FOREACH(child, class)
-	{
+	DIE_CHILDREN_FOREACH (child, class) {
 		if (dwarf_tag(&child) == DW_TAG_subprogram && copying_parameters(&child, class) > 1)
 			return true;
 	}
@@ -294,8 +291,7 @@ static bool must_keep_address(Dwarf_Die *class)
 {
 	bool has_deleted = false, has_usable = false;
 
-	DIE_CHILDREN_FOREACH(child, class)
-	{
+	DIE_CHILDREN_FOREACH (child, class) {
 		const char *name = dwarf_diename(&child);
 
 		if (die_number(&child, DW_AT_virtuality, 0))
@@ -359,8 +355,7 @@ static struct value_type read_class(struct dwarf_types *types, Dwarf_Die *die)
 
 	if (is_std_string(types, die))
 		return std_string_type();
-	DIE_CHILDREN_FOREACH(child, die)
-	{
+	DIE_CHILDREN_FOREACH (child, die) {
 		if (dwarf_tag(&child) == DW_TAG_inheritance ||
 		    (dwarf_tag(&child) == DW_TAG_member && !die_flag(&child, DW_AT_declaration)))
 			read_member(types, &child, &type);

@@ -262,8 +262,7 @@ const struct debug_unit *debug_units_find(struct debug_units *units, uint64_t ad
 
 static void append_units(GArray *dies, Dwarf *dwarf)
 {
-	UNITS_FOREACH(unit, dwarf)
-	{
+	UNITS_FOREACH (unit, dwarf) {
 		if (unit.die.addr)
 			g_array_append_val(dies, unit.die);
 	}

@@ -8,8 +8,7 @@
 
 static bool has_skeletons(Dwarf *dwarf)
 {
-	UNITS_FOREACH(unit, dwarf)
-	{
+	UNITS_FOREACH (unit, dwarf) {
 		if (unit.type == DW_UT_skeleton)
 			return true;
 	}
@@ -83,8 +82,7 @@ static struct error *open_supplement(struct dwarf_file *file, Elf *elf, const ch
 static struct error *redirect_skeletons(struct dwarf_file *file, const struct binary *binary,
 					const struct debug_search *search)
 {
-	UNITS_FOREACH(unit, file->copy ? file->dwarf : NULL)
-	{
+	UNITS_FOREACH (unit, file->copy ? file->dwarf : NULL) {
 		if (unit.type != DW_UT_skeleton)
 			continue;
 		file->split = file->split ?: split_dwarf_new(file->copy, binary, search);

@@ -43,8 +43,7 @@ static void search_children(const struct search *search, Dwarf_Die *parent, Dwar
 {
 	if (nesting > MAX_NESTING)
 		return;
-	DIE_CHILDREN_FOREACH(die, parent)
-	{
+	DIE_CHILDREN_FOREACH (die, parent) {
 		int tag = dwarf_tag(&die);
 
 		if (tag == DW_TAG_inlined_subroutine)
@@ -78,8 +77,7 @@ GHashTable *inlined_copies_count(const struct binary *binary, const struct debug
 	if (elf_find_section(elf, ".debug_info", &header))
 		error_free(dwarf_file_new(elf, debug_file ? debug_file->path : binary->path, binary,
 					  &where, &file));
-	UNITS_FOREACH(unit, file ? file->dwarf : NULL)
-	{
+	UNITS_FOREACH (unit, file ? file->dwarf : NULL) {
 		if (unit.type == DW_UT_compile &&
 		    (header.sh_size <= MAX_BYTES_FOR_ALL_UNITS || defines_any(&unit.die, wanted)))
 			search_children(&search, &unit.die, NULL, 0);

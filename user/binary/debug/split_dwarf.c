@@ -134,8 +134,7 @@ static bool has_unit(int fd, uint64_t id)
 	Dwarf *dwarf = dwarf_begin(fd, DWARF_C_READ);
 	uint64_t found = ~id;
 
-	UNITS_FOREACH(unit, dwarf)
-	{
+	UNITS_FOREACH (unit, dwarf) {
 		if (unit.type == DW_UT_split_compile && found != id)
 			dwarf_cu_info(unit.cu, NULL, NULL, NULL, NULL, &found, NULL, NULL);
 	}

@@ -1,6 +1,7 @@
 #include "user/record/collect/dispatch.h"
 
 #include "user/base/clock.h"
+#include "user/plan/growth.h"
 #include "user/plan/handlers.h"
 #include "user/record/collect/hit_values.h"
 #include "user/record/collect/hits.h"
@@ -33,7 +34,7 @@ static void dispatch_to(struct collector *collector, struct thread *thread,
 		return thread_rename(thread, (const void *)record);
 	case RING_HANDLER:
 		if (!collector->launch && plan_wants_signal_handlers(collector->tasks.plan))
-			plan_signal_handler(collector->tasks.plan, thread->process->map,
+			plan_signal_handler(collector->tasks.plan, thread->process->code,
 					    ((const struct ring_handler *)record)->address);
 		return;
 	case RING_EXIT:

@@ -35,13 +35,14 @@ void hit_values_end(struct thread *thread)
 /* BPF cannot read a page that is not resident, but a string literal can be read from the file. */
 static bool read_literal(const struct process *process, struct value_sample *sample)
 {
-	ARRAY_FOREACH (const struct mapping, mapping, memory_map_mappings(process->map)) {
+	ARRAY_FOREACH (const struct mapping, mapping, process_code_mappings(process->code)) {
 		const struct binary *binary = mapping->module ? mapping->module->binary : NULL;
 		uint64_t address = sample->word - mapping->bias, bias;
 		const struct segment *segment = binary ? binary_segment_at(binary, address) : NULL;
 
 		if (!segment || segment->writable ||
-		    !memory_map_bias(process->map, mapping->module, &bias) || bias != mapping->bias)
+		    !mappings_bias(process_code_mappings(process->code), mapping->module, &bias) ||
+		    bias != mapping->bias)
 			continue;
 		size_t size = MIN(MAX_STRING_BYTES + 1, segment->address + segment->size - address);
 		const char *text = (const char *)binary_bytes(binary, address, size);

@@ -1,6 +1,6 @@
 #include "user/record/collect/hits.h"
 
-#include "user/plan/handlers.h"
+#include "user/plan/growth.h"
 #include "user/record/collect/hit_values.h"
 #include "user/record/collect/idle_time.h"
 #include "user/record/collect/named_events.h"
@@ -41,9 +41,9 @@ static struct hit plain_hit(const struct probe *probe, const struct ring_hit *re
 /* An indirect call site reads no arguments or stack, so the callee's entry probe opens the call. */
 static bool leaves_details_to_entry(const struct probe *probe, struct function *callee)
 {
-	return !probe->callee && probe->owner->module->has_all_entries && callee &&
-	       callee->has_entry_probe &&
-	       (function_values(callee) || (callee->rule.actions & ACTION_STACK));
+	return !probe->callee && probe->owner->module->plan->has_all_entries && callee &&
+	       callee->plan->has_entry_probe &&
+	       (function_values(callee) || (actions_of(callee) & ACTION_STACK));
 }
 
 static void handle_hit(struct thread *thread, const struct probe *probe,
@@ -54,15 +54,15 @@ static void handle_hit(struct thread *thread, const struct probe *probe,
 	struct function *owner = probe->owner;
 
 	if (hit.target && ((probe->roles & (ROLE_CALL | ROLE_TAIL)) || owner->import))
-		hit.callee = memory_map_callee(process->map, owner->module,
-					       owner->import ? owner : probe->callee, hit.target);
+		hit.callee = process_code_callee(process->code, owner->module,
+						 owner->import ? owner : probe->callee, hit.target);
 	/* A jump that stays in the function is a switch statement or, back to its start, a loop. */
 	if ((probe->roles & ROLE_TAIL) && hit.callee.actual && hit.callee.actual == owner)
 		hit.callee = (struct callee){ 0 };
 	if (!owner->import && leaves_details_to_entry(probe, hit.callee.shown))
 		hit.callee = (struct callee){ 0 };
 	if (hit.return_address)
-		hit.return_site = memory_map_return_site(process->map, hit.return_address);
+		hit.return_site = process_code_return_site(process->code, hit.return_address);
 	hit.unanswered |= thread->answer_was_late;
 	hit.unanswered |=
 		process->cannot_grow &&
@@ -74,7 +74,7 @@ static void handle_hit(struct thread *thread, const struct probe *probe,
 		named_events_hit(thread, &hit);
 	hit_values_end(thread);
 	if ((probe->roles & ROLE_SIGACTION) && hit.target &&
-	    plan_handler(process->tasks->plan, process->map, probe, hit.target))
+	    plan_handler(process->tasks->plan, process->code, probe, hit.target))
 		process_place(process, G_MAXUINT);
 }
 

@@ -40,12 +40,12 @@ static bool find_object(Elf *elf, const char *name, GElf_Sym *symbol)
 static char *read_category(const struct process *process, const struct module *module,
 			   uint64_t flag)
 {
-	size_t word = abi_for_elf(module->binary->arch->elf_machine)->word_size;
+	size_t word = module->binary->arch->abi->word_size;
 	char text[MAX_CATEGORY_BYTES + 1] = "";
 	uint64_t bias, pointer = 0;
 	GElf_Sym flags, names;
 
-	if (!memory_map_bias(process->map, module, &bias) ||
+	if (!mappings_bias(process_code_mappings(process->code), module, &bias) ||
 	    !find_object(module->binary->elf, V8_CATEGORY_FLAGS, &flags) ||
 	    !find_object(module->binary->elf, V8_CATEGORY_NAMES, &names))
 		return NULL;

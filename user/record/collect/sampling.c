@@ -19,7 +19,7 @@ struct sampling {
 	const struct sampling_options *options;
 	struct tracer_bpf *bpf;
 	struct clocks *clocks;
-	struct runtimes *runtimes;
+	struct frame_namers *runtimes;
 	struct sampled_code *code;
 	struct sample_collector collector;
 	GHashTable *threads;	   /* by tid */
@@ -97,8 +97,8 @@ void sampling_free(struct sampling *sampling)
 	clocks_free(sampling->clocks);
 	g_hash_table_unref(sampling->threads);
 	g_hash_table_unref(sampling->thread_counts);
-	stack_walker_free(sampling->collector.walker);
-	runtimes_free(sampling->runtimes);
+	stack_namer_free(sampling->collector.namer);
+	frame_namers_free(sampling->runtimes);
 	sampled_code_free(sampling->code);
 	sample_writer_free(sampling->collector.samples);
 	g_free(sampling);
@@ -141,10 +141,9 @@ struct error *sampling_start(struct sampling *sampling, struct writer *writer)
 					    .event = "cpu-clock",
 					    .frequency = sampling_frequency(sampling->options),
 					    .off_cpu = sampling->options->off_cpu });
-	TRY(runtimes_new(sampling->bpf->obj, collector->samples, &sampling->runtimes));
-	collector->walker = stack_walker_new(collector->samples, sampling->runtimes);
-	sampling->code = sampled_code_new(collector->samples, sampling->runtimes, setup->outcome,
-					  setup->symbol_directory);
+	TRY(frame_namers_new(sampling->bpf->obj, collector->samples, &sampling->runtimes));
+	collector->namer = stack_namer_new(collector->samples, sampling->runtimes);
+	sampling->code = sampled_code_new(setup->cache, sampling->runtimes);
 	if (setup->command_pid)
 		return clocks_follow(sampling->clocks, setup->command_pid, collector->period_ns,
 				     true);
@@ -158,21 +157,32 @@ static struct sampled_thread *find_thread(const struct sampling *sampling, int t
 	return g_hash_table_lookup(sampling->threads, KEY(tid));
 }
 
+static void note_unreadable(const struct sampling *sampling, struct error *err)
+{
+	if (err)
+		outcome_note(sampling->setup.outcome, "samples have no names: %s", error_text(err));
+	error_free(err);
+}
+
 static void apply_changes(struct sampling *sampling, uint64_t time)
 {
-	for (const struct space_change *change;
+	for (const struct mapping_change *change;
 	     (change = clocks_next_change(sampling->clocks, time));) {
 		struct sampled_thread *thread = find_thread(sampling, change->pid);
 
-		sampled_code_change(sampling->code, change);
-		if (thread && change->kind == SPACE_REPLACED)
+		if (change->kind == MAPPING_CHANGES_LOST)
+			outcome_note(
+				sampling->setup.outcome,
+				"some mappings of code were lost, so samples may lack names or have stale ones");
+		note_unreadable(sampling, sampled_code_change(sampling->code, change));
+		if (thread && change->kind == MAPPINGS_REPLACED)
 			sampled_thread_begin_exec(thread);
 	}
 }
 
-static GArray *space_of(const struct sampling *sampling, const struct sampled_thread *thread)
+static GArray *mappings_of(const struct sampling *sampling, const struct sampled_thread *thread)
 {
-	return sampled_code_space(sampling->code, sampled_thread_pid(thread));
+	return sampled_code_mappings(sampling->code, sampled_thread_pid(thread));
 }
 
 /* Returns how many the process then has. */
@@ -216,7 +226,7 @@ static void add_thread(struct sampling *sampling, const struct ring_task *record
 	if (parent_pid || (record->head.kind == RING_ADOPT && sampling->setup.command_pid))
 		sampled_code_fork(sampling->code, record->pid, parent_pid, record->head.time);
 	else
-		sampled_code_attach(sampling->code, record->pid);
+		note_unreadable(sampling, sampled_code_attach(sampling->code, record->pid));
 }
 
 static bool concerns_stacks(unsigned kind)
@@ -250,7 +260,7 @@ void sampling_observe(struct sampling *sampling, const struct ring_head *record,
 		if (sampling->options->off_cpu)
 			sampling->collector.blocking_since = armed_at;
 		if (thread)
-			sampled_thread_handle(thread, space_of(sampling, thread), record);
+			sampled_thread_handle(thread, mappings_of(sampling, thread), record);
 	}
 }
 
@@ -261,7 +271,7 @@ void sampling_catch_up(struct sampling *sampling, uint64_t time)
 	uint64_t lost = sampling->bpf->bss->lost_samples;
 
 	apply_changes(sampling, time);
-	runtimes_poll(sampling->runtimes);
+	frame_namers_poll(sampling->runtimes);
 	if (lost > sampling->lost)
 		sample_writer_lost(sampling->collector.samples, time, lost - sampling->lost);
 	sampling->lost = lost;
@@ -292,7 +302,7 @@ void sampling_finish(struct sampling *sampling, uint64_t time)
 
 	end_blocked_time(sampling, time);
 	/* It writes the last code events. */
-	runtimes_free(TAKE(sampling->runtimes));
+	frame_namers_free(TAKE(sampling->runtimes));
 	sampled_code_free(TAKE(sampling->code));
 	outcome->samples = counts->samples;
 	if (sampling->lost)
@@ -321,7 +331,7 @@ GArray *sampling_call_stack(struct sampling *sampling, int tid, uint64_t hit_tim
 {
 	struct sampled_thread *thread = find_thread(sampling, tid);
 
-	return thread ? sampled_thread_call_stack(thread, space_of(sampling, thread), hit_time,
+	return thread ? sampled_thread_call_stack(thread, mappings_of(sampling, thread), hit_time,
 						  inside_callee)
 		      : NULL;
 }

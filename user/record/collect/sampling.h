@@ -8,7 +8,7 @@
 struct sampling_setup {
 	const struct sampling_options *options;
 	bool captures_calls; /* some function has the stack trigger */
-	const char *symbol_directory;
+	struct module_cache *cache;
 	GArray *pids;	 /* of the processes to attach to, or NULL */
 	int command_pid; /* of a launched command, or 0 */
 	struct outcome *outcome;

@@ -9,12 +9,13 @@
 
 #include "user/base/clock.h"
 #include "user/base/perf_access.h"
+#include "user/calls/rebuild.h"
 #include "user/plan/ahead.h"
 #include "user/plan/describe.h"
+#include "user/plan/growth.h"
 #include "user/record/collect/idle_time.h"
 #include "user/record/kernel/adoption.h"
 #include "user/record/kernel/closer.h"
-#include "user/unwind/unwind.h"
 
 /* One dump can fill a quarter of the ring's headroom. */
 #define STACK_DUMPS_AT_ONCE 3
@@ -156,7 +157,7 @@ static char *describe_stack(struct process *process, GArray *native)
 
 	for (unsigned i = native->len; i > 0 && listed < MAX_HINT_FRAMES; i--) {
 		const struct function *function =
-			native_frame_function(process->tasks->plan, process->map,
+			native_frame_function(process->tasks->plan, process->code,
 					      &g_array_index(native, struct native_frame, i - 1));
 
 		if (!listed && (function->is_libcall || i == native->len))
@@ -164,7 +165,7 @@ static char *describe_stack(struct process *process, GArray *native)
 		g_autofree char *name = function_display_name(function);
 
 		g_string_append_printf(path, "%s%s", listed++ ? " > " : "", name);
-		if (function->skip_reason)
+		if (skip_reason_of(function))
 			break;
 		its_caller = innermost;
 		innermost = function;
@@ -175,7 +176,7 @@ static char *describe_stack(struct process *process, GArray *native)
 	unsigned depth = process->tasks->plan->options.filter->depth;
 
 	/* The user's filters are already those that would be suggested. */
-	if ((start->rule.actions & ACTION_FILTER) && (!depth || depth >= HINT_DEPTH))
+	if ((actions_of(start) & ACTION_FILTER) && (!depth || depth >= HINT_DEPTH))
 		return g_strdup_printf(
 			"no new call was made within the filters; the process was in %s; if its children do the work, give -p their ids (pgrep -P %d)",
 			path->str, process->pid);
@@ -207,7 +208,6 @@ void stack_dump_finish(struct stack_dumps *dumps, struct thread *thread,
 	struct plan *plan = dumps->tasks->plan;
 	struct outcome *outcome = dumps->tasks->outcome;
 	struct stack_dump_state *state = &thread->stack_dump;
-	g_autoptr(GArray) native = ARRAY_NEW(struct native_frame);
 	unsigned probes_before = plan->probes->len;
 
 	/* A second answer to an earlier request shows the stack from before the plan last grew. */
@@ -216,35 +216,35 @@ void stack_dump_finish(struct stack_dumps *dumps, struct thread *thread,
 	/* Without probes, the dump serves only to show the sampler where the thread sleeps. */
 	if (plan->is_empty)
 		return stack_dump_cancel(dumps, thread);
-	if (!process->unwinder)
-		process->unwinder = unwinder_new(process->map);
 	struct stack_copy copy = { stack_dump->registers, state->stack_address, state->stack,
-				   process->memory_fd };
-	bool whole = process->unwinder && unwinder_walk(process->unwinder, &copy, native);
+				   .memory_fd = process->memory_fd };
+	struct unwound_stack native =
+		unwinder_walk(dumps->unwinder, process_code_mappings(process->code), &copy);
 	g_autoptr(GArray) frames =
-		rebuild_frames(plan, process->map, native, thread->tid == process->pid);
+		rebuild_frames(plan, process->code, native.frames, thread->tid == process->pid);
 
 	/* With -F the plan grew ahead at the attach, but these roots come from the stack. */
 	if (plan->roots_are_live_calls && !state->attempts && thread->tid == process->pid)
-		plan_grow_ahead(plan, process->map, GROW_AHEAD_BUDGET);
+		plan_grow_ahead(plan, process->code, GROW_AHEAD_BUDGET);
 	ARRAY_FOREACH (const struct frame, frame, frames) {
-		if (frame->callee.actual && frame->callee.actual->is_deferred)
+		if (frame->callee.actual && frame->callee.actual->plan->is_deferred)
 			plan_expand(plan, frame->callee.actual, DEPTH_UNLIMITED);
 	}
 	bool grew = process_place(process, G_MAXUINT);
 
 	g_byte_array_set_size(state->stack, 0);
-	if ((grew || !whole) && can_ask_any_time(dumps) && ++state->attempts < MAX_ATTEMPTS) {
+	if ((grew || !native.is_whole) && can_ask_any_time(dumps) &&
+	    ++state->attempts < MAX_ATTEMPTS) {
 		queue_request(dumps, thread);
 		return;
 	}
-	if (!whole && native->len > 1 && thread->tid == process->pid)
+	if (!native.is_whole && native.frames->len > 1 && thread->tid == process->pid)
 		outcome_note(
 			outcome,
 			"the stack of process %d could not be unwound to its start, so its outer calls are missing",
 			process->pid);
 	if (!outcome->stack_hint && thread->tid == process->pid && !dumps->is_launched)
-		outcome->stack_hint = describe_stack(process, native);
+		outcome->stack_hint = describe_stack(process, native.frames);
 	stack_dump_cancel(dumps, thread);
 	inherit(thread, &stack_dump->head, frames, probes_before);
 }

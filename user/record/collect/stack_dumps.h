@@ -3,10 +3,11 @@
 
 #include "user/record/task/thread.h"
 
-/* All but the first three fields start as zero. */
+/* All but the first four fields start as zero. */
 struct stack_dumps {
 	struct tasks *tasks;
 	struct tracer_bpf *bpf;
+	struct unwinder *unwinder;
 	bool is_launched;
 	GQueue awaiting_stack; /* threads whose stack is yet to be asked for */
 	unsigned pending;      /* threads whose stack has not arrived */

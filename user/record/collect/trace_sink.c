@@ -19,7 +19,7 @@ static struct writer_module *writer_module_of(const struct thread *thread, struc
 	const struct binary *binary = module->binary;
 
 	if (!found) {
-		found = writer_add_module(thread->process->tasks->writer, module_path(module),
+		found = writer_add_module(thread->process->tasks->writer, module->path,
 					  binary ? binary->build_id : NULL,
 					  binary ? binary->end - binary->base : 1);
 		g_hash_table_insert(thread->sink->writer_modules, module, found);
@@ -63,7 +63,7 @@ static struct module *library_of(const struct thread *thread, struct function *f
 		return function->module->binary ? function->module : NULL;
 	/* An ifunc's slot may not be bound yet, and -t holds a call back until it is over. */
 	return library_reached(thread, function)
-		       ?: memory_map_definer(thread->process->map, function);
+		       ?: process_code_definer(thread->process->code, function);
 }
 
 G_GNUC_NO_INLINE static uint64_t add_trace_name(struct thread *thread, struct function *function)
@@ -71,16 +71,16 @@ G_GNUC_NO_INLINE static uint64_t add_trace_name(struct thread *thread, struct fu
 	struct process *process = thread->process;
 	struct module *module = function->module, *library = library_of(thread, function);
 	uint64_t base = module->binary ? module->binary->base : 0, bias = 0;
-	struct writer_symbol symbol = { .name = function->name,
+	struct writer_symbol symbol = { .name = function->selection->name,
 					.offset = function->address - base,
 					.size = function->size,
-					.type = function->type };
+					.type = function->selection->type };
 	struct trace_name *name = g_new(struct trace_name, 1);
 
 	if (library)
 		symbol.library = writer_module_of(thread, library);
 	add_specs(&symbol, function_final_values(function));
-	memory_map_bias(process->map, module, &bias);
+	mappings_bias(process_code_mappings(process->code), module, &bias);
 	symbol.source_file = module_source_file(module, function->address, &symbol.source_line);
 	name->library = library;
 	name->address = writer_add_symbol(process->session, writer_module_of(thread, module),
@@ -108,7 +108,7 @@ static struct entry_details *keep_details(void *context, struct function *functi
 	const struct function_values *values = function_final_values(function);
 	const struct probe *probe = thread->values.probe;
 	bool has_arguments = values && values->arguments;
-	bool has_stack = function->rule.actions & ACTION_STACK;
+	bool has_stack = actions_of(function) & ACTION_STACK;
 	struct value_payload payload;
 
 	if (!has_arguments && !has_stack)

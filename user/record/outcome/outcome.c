@@ -40,10 +40,7 @@ void outcome_free(struct outcome *outcome)
 
 void outcome_fail(struct outcome *outcome, struct error *err)
 {
-	if (outcome->failure)
-		error_free(err);
-	else
-		outcome->failure = err;
+	error_keep_first(&outcome->failure, err);
 }
 
 static uint64_t count_of(GHashTable *counts, const void *function)
@@ -114,9 +111,9 @@ static char *top_names(GHashTable *counts, uint64_t *total)
 		g_autofree char *name = function_display_name(function);
 
 		g_string_append_printf(text, "%s%s", listed ? ", " : "", name);
-		if (skip_is_gap(function->skip_reason))
+		if (skip_is_gap(skip_reason_of(function)))
 			g_string_append_printf(text, " (%s)",
-					       skip_reason_text(function->skip_reason));
+					       skip_reason_text(skip_reason_of(function)));
 	}
 	if (listed > MAX_NAMES)
 		g_string_append_printf(text, " and %u more", listed - MAX_NAMES);

@@ -1,7 +1,7 @@
 /* How a recording went: its counts and what it missed, for the summary and for the trace. */
 #pragma once
 
-#include "user/plan/function.h"
+#include "user/plan/model/function_plan.h"
 #include "user/trace/write/writer.h"
 
 struct outcome {

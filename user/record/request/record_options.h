@@ -1,7 +1,7 @@
 /* How to record. */
 #pragma once
 
-#include "user/record/request/sampling_options.h"
+#include "user/sampling/sampling_options.h"
 #include <glib.h>
 
 enum exit_method {

@@ -1,7 +1,8 @@
 /* Brings the files that a process maps, or that a program will load, into the plan. */
 #pragma once
 
-#include "user/plan/plan.h"
+#include "user/plan/planner.h"
+#include "user/plan/process_code.h"
 
 struct loaded_files;
 
@@ -20,11 +21,12 @@ MUST_CHECK struct error *loaded_files_of_process(struct loaded_files *files, int
 MUST_CHECK struct error *loaded_files_add_program(struct loaded_files *files, const char *path,
 						  struct module **out);
 /*
- * Plans a command's program and the libraries that it links to, and lays them out in `map`. If
+ * Plans a command's program and the libraries that it links to, and lays them out in `code`. If
  * `path` is the loader, the program is among the arguments.
  */
 MUST_CHECK struct error *loaded_files_add_command(struct loaded_files *files, const char *path,
-						  char **arguments, struct memory_map *map);
-/* Plans the libraries that it links to, and lays them out in `map` as the loader would. */
+						  char **arguments, struct process_code *code);
+/* Plans the libraries that it links to, and lays them out in `code` as the loader would. */
 MUST_CHECK struct error *loaded_files_add_libraries(struct loaded_files *files,
-						    struct module *program, struct memory_map *map);
+						    struct module *program,
+						    struct process_code *code);

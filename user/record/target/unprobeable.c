@@ -72,10 +72,10 @@ static struct error *check_chosen(const struct plan *plan, const struct function
 {
 	unsigned choosing = ACTION_FILTER | ACTION_PATCH;
 	bool is_chosen = selector_actions(plan->selector) & choosing
-				 ? function->rule.actions & choosing
+				 ? actions_of(function) & choosing
 				 : function->address == function->module->main;
 
-	if (function->skip_reason != SKIP_THUMB || !is_chosen)
+	if (skip_reason_of(function) != SKIP_THUMB || !is_chosen)
 		return NULL;
 	g_autofree char *name = function_display_name(function);
 
@@ -93,7 +93,7 @@ static struct error *check_module(const struct plan *plan, struct module *module
 		TRY(check_program(module));
 	if (!module->binary->arch->has_thumb)
 		return NULL;
-	VALUES_FOREACH (const struct function, function, module->functions)
+	POINTERS_FOREACH (const struct function, function, module->plan->functions)
 		TRY(check_chosen(plan, function));
 	return NULL;
 }
@@ -103,8 +103,8 @@ static bool is_library_assembly(const struct function *function)
 {
 	struct module *module = function->module;
 
-	return module->main && !module->binary->has_interpreter && !function->rule.actions &&
-	       module_function_at(module, module->main)->skip_reason == SKIP_THUMB;
+	return module->main && !module->binary->has_interpreter && !actions_of(function) &&
+	       skip_reason_of(plan_function_at(module, module->main)) == SKIP_THUMB;
 }
 
 struct error *unprobeable_check(struct plan *plan)
@@ -114,7 +114,7 @@ struct error *unprobeable_check(struct plan *plan)
 		    !is_library_assembly(probe->owner))
 			return NULL;
 	}
-	VALUES_FOREACH (struct module, module, plan->modules)
+	POINTERS_FOREACH (struct module, module, plan->modules)
 		TRY(check_module(plan, module));
 	return NULL;
 }
@@ -125,7 +125,7 @@ void unprobeable_note(struct plan *plan, struct outcome *outcome)
 
 	POINTERS_FOREACH (const char, sentence, missed_roots)
 		outcome_note(outcome, "%s", sentence);
-	VALUES_FOREACH (struct module, module, plan->modules) {
+	POINTERS_FOREACH (struct module, module, plan->modules) {
 		AUTO(error) struct error *reason = check_module(plan, module);
 
 		if (reason)

@@ -1,7 +1,7 @@
 /* Says why a program gets no probes: it is Thumb code, or a kind that the kernel cannot probe. */
 #pragma once
 
-#include "user/plan/plan.h"
+#include "user/plan/planner.h"
 #include "user/record/outcome/outcome.h"
 
 /* An arm64 kernel runs 32-bit tasks, but has no uprobes for them. */

@@ -3,9 +3,8 @@
 #include <fcntl.h>
 
 #include "user/base/clock.h"
-#include "user/calls/parked.h"
+#include "user/calls/suspended.h"
 #include "user/proc/proc.h"
-#include "user/unwind/unwind.h"
 
 /* The loader's probe reports new libraries, so an unmapped address is nearly always JIT code. */
 #define REFRESH_INTERVAL_NS (100 * NS_PER_MS)
@@ -27,9 +26,8 @@ struct process *process_new(struct tasks *tasks, int pid)
 	process->pid = pid;
 	process->space = tasks->last_space = tasks->last_space % MAX_SPACE + 1;
 	process->memory_fd = proc_open(pid, "mem", O_RDONLY);
-	process->map = memory_map_new(tasks->plan->anonymous,
-				      &(struct address_source){ refresh_mappings, process });
-	process->parked = parked_new();
+	process->code = process_code_new(tasks->plan, refresh_mappings, process);
+	process->suspended = suspended_new();
 	process->categories = table_new(g_free);
 	process->trace_names = table_new(g_free);
 	g_hash_table_insert(tasks->processes, KEY(pid), process);
@@ -44,9 +42,8 @@ void process_free(struct process *process)
 	g_hash_table_remove(process->tasks->processes, KEY(process->pid));
 	g_hash_table_unref(process->categories);
 	g_hash_table_unref(process->trace_names);
-	unwinder_free(process->unwinder);
-	parked_free(process->parked);
-	memory_map_free(process->map);
+	suspended_free(process->suspended);
+	process_code_free(process->code);
 	fd_cleanup(&process->memory_fd);
 	g_free(process->exe_path);
 	g_free(process);
@@ -64,7 +61,7 @@ static const struct mapping *program_mapping(GArray *mappings)
 /* Records are read after the fact: the process may have ended or run another program since. */
 static bool is_same_image(const struct process *process, GArray *mappings)
 {
-	const struct mapping *before = program_mapping(memory_map_mappings(process->map)),
+	const struct mapping *before = program_mapping(process_code_mappings(process->code)),
 			     *now = program_mapping(mappings);
 
 	return mappings->len &&
@@ -82,11 +79,10 @@ void process_reload_modules(struct process *process)
 		outcome_note(process->tasks->outcome, "not traced: %s", error_text(err));
 	if (!is_same_image(process, mappings))
 		return;
-	bool has_more = mappings->len > memory_map_mappings(process->map)->len;
-	bool lost_some = memory_map_set(process->map, mappings);
+	bool has_more = mappings->len > process_code_mappings(process->code)->len;
+	bool lost_some = process_code_set(process->code, mappings);
 
 	SOURCES_CALL(process->tasks->sources, remap, process, lost_some, has_more);
-	unwinder_free(TAKE(process->unwinder));
 }
 
 void process_update_command_line(struct process *process)
@@ -101,7 +97,7 @@ void process_begin(struct process *process, uint64_t time, const struct process 
 {
 	/* A child may have made an exec by now, so /proc cannot say what it had at the fork. */
 	if (parent)
-		memory_map_set(process->map, memory_map_mappings(parent->map));
+		process_code_set(process->code, process_code_mappings(parent->code));
 	else
 		process_reload_modules(process);
 	process->exe_path = parent ? g_strdup(parent->exe_path) : proc_exe_path(process->pid);
@@ -114,7 +110,7 @@ void process_begin(struct process *process, uint64_t time, const struct process 
 
 const struct module *process_program(const struct process *process)
 {
-	const struct mapping *mapping = program_mapping(memory_map_mappings(process->map));
+	const struct mapping *mapping = program_mapping(process_code_mappings(process->code));
 
 	return mapping ? mapping->module : NULL;
 }

@@ -27,11 +27,10 @@ struct process {
 	unsigned thread_count;
 	int memory_fd;
 	char *exe_path;
-	struct memory_map *map;
+	struct process_code *code;
 	GHashTable *categories;		    /* of V8's trace events, by the address of the flag */
 	const struct module *copied_module; /* or NULL; see copied_code.h */
-	struct parked *parked;
-	struct unwinder *unwinder;
+	struct suspended *suspended;
 	struct writer_session *session; /* NULL for a launched command before its exec */
 	GHashTable *trace_names;	/* by function; for trace_sink.h */
 	uint64_t start_time;

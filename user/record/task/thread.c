@@ -10,7 +10,7 @@ struct thread *thread_new(struct process *process, const struct ring_task *recor
 	thread->start = record->head;
 	g_strlcpy(thread->name, record->name, sizeof(thread->name));
 	thread->filter = call_filter_new(filters, thread);
-	thread->stack = shadow_stack_new(thread->filter, process->parked);
+	thread->stack = shadow_stack_new(thread->filter, process->suspended);
 	thread->stack_dump.timer_fd = -1;
 	process->thread_count++;
 	g_hash_table_insert(process->tasks->threads, KEY(thread->tid), thread);

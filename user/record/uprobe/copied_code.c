@@ -33,7 +33,7 @@ static bool has_made_copy(const struct process *process, const struct module *mo
 {
 	uint64_t mapped = 0;
 
-	ARRAY_FOREACH (const struct mapping, mapping, memory_map_mappings(process->map))
+	ARRAY_FOREACH (const struct mapping, mapping, process_code_mappings(process->code))
 		mapped += mapping->module == module ? mapping->end - mapping->start : 0;
 	return mapped < module->binary->code_size / 2;
 }
@@ -42,10 +42,10 @@ void copied_code_avoid(struct probed_process *probed)
 {
 	const struct process *process = probed->process;
 
-	ARRAY_FOREACH (const struct mapping, mapping, memory_map_mappings(process->map)) {
+	ARRAY_FOREACH (const struct mapping, mapping, process_code_mappings(process->code)) {
 		const struct module *module = mapping->module;
 
-		if (module && module->has_v8 && module->is_program &&
+		if (module && module->runtime->text_mover && module->is_program &&
 		    (has_made_copy(process, module) || asks_for_large_pages(process->pid)))
 			exclude(probed, module);
 	}
@@ -59,7 +59,7 @@ static void restore_code(const struct process *process, const struct module *mod
 {
 	AUTO(fd) int memory = proc_open(process->pid, "mem", O_WRONLY);
 
-	POINTERS_FOREACH (const struct probe, probe, module->probes) {
+	POINTERS_FOREACH (const struct probe, probe, module->plan->probes) {
 		const uint8_t *original =
 			binary_bytes(module->binary, probe->address, BREAKPOINT_BYTES);
 
@@ -74,11 +74,11 @@ void copied_code_clear(struct probed_process *probed, const struct module *modul
 	uint64_t deadline = now_ns() + REMOVAL_DEADLINE_NS, bias = 0;
 
 	exclude(probed, module);
-	memory_map_bias(process->map, module, &bias);
+	mappings_bias(process_code_mappings(process->code), module, &bias);
 	if (tracer_single_probes(probed->uprobes->source.tracer))
 		restore_code(process, module, bias);
 	/* close() blocks on the waiting thread, but restores the code first, so watch the code. */
-	POINTERS_FOREACH (const struct probe, probe, module->probes) {
+	POINTERS_FOREACH (const struct probe, probe, module->plan->probes) {
 		uint8_t original = *binary_bytes(module->binary, probe->address, 1), current;
 
 		while (pread(process->memory_fd, &current, 1, bias + probe->address) == 1 &&

@@ -3,6 +3,7 @@
 #include <tracer.skel.h>
 
 #include "user/plan/ahead.h"
+#include "user/plan/growth.h"
 #include "user/record/collect/hits.h"
 #include "user/record/collect/idle_time.h"
 #include "user/record/kernel/scheduling.h"
@@ -55,9 +56,9 @@ static void add_planned_return(void *probed, const struct probe *entry, uint64_t
 
 void growth_plan_ahead(struct source *source, struct process *process)
 {
-	plan_watch_known_callers(process->tasks->plan, process->map, add_planned_return,
+	plan_watch_known_callers(process->tasks->plan, process->code, add_planned_return,
 				 probed_process_of(source, process));
-	plan_grow_ahead(process->tasks->plan, process->map, GROW_AHEAD_BUDGET);
+	plan_grow_ahead(process->tasks->plan, process->code, GROW_AHEAD_BUDGET);
 }
 
 /*
@@ -92,7 +93,7 @@ static bool grow(struct probed_process *probed, struct probe *probe, const struc
 		process_reload_modules(process);
 	if (probe->roles & ROLE_TEXT_COPY)
 		copied_code_clear(probed, probe->owner->module);
-	plan_grow(process->tasks->plan, process->map, probe, hit->target, hit->return_address);
+	plan_grow(process->tasks->plan, process->code, probe, hit->target, hit->return_address);
 	finish_row(probed->uprobes, probe, hold);
 	bool placed = place_growth(probed);
 

@@ -221,7 +221,7 @@ static int kind_of(const struct probe *probe)
 		return 0;
 	if (probe->muted)
 		return 3;
-	return probe->owner->module->has_all_entries && (probe->roles & ROLE_ENTRY) ? 2 : 1;
+	return probe->owner->module->plan->has_all_entries && (probe->roles & ROLE_ENTRY) ? 2 : 1;
 }
 
 /* Later addresses first, so a running thread never meets a call site without its resume site. */
@@ -240,7 +240,7 @@ static unsigned placed_count(const struct links *links, const struct module *mod
 
 bool links_have_unplaced(const struct links *links, const struct module *module)
 {
-	return placed_count(links, module) < module->probes->len;
+	return placed_count(links, module) < module->plan->probes->len;
 }
 
 static unsigned link_length(const struct links *links, const struct probe *first)
@@ -249,11 +249,12 @@ static unsigned link_length(const struct links *links, const struct probe *first
 
 	if (links->singles)
 		return 1;
-	if (links->source->governor->muting == MUTING_IN_LARGE_PROGRAMS && module->has_all_entries)
+	if (links->source->governor->muting == MUTING_IN_LARGE_PROGRAMS &&
+	    module->plan->has_all_entries)
 		return first->roles & ROLE_ENTRY ? LARGE_PROGRAM_ENTRY_PROBES
 						 : LARGE_PROGRAM_OTHER_PROBES;
-	return links->link_budget ? CLAMP(module->probes->len / links->link_budget, MIN_LINK_PROBES,
-					  MAX_LINK_PROBES)
+	return links->link_budget ? CLAMP(module->plan->probes->len / links->link_budget,
+					  MIN_LINK_PROBES, MAX_LINK_PROBES)
 				  : MAX_LASTING_LINK_PROBES;
 }
 
@@ -263,8 +264,8 @@ struct error *links_place(struct links *links, struct module *module, unsigned l
 	g_autoptr(GPtrArray) batch = g_ptr_array_new();
 	unsigned next = placed_count(links, module);
 
-	for (; next < module->probes->len && batch->len < limit; next++) {
-		struct probe *probe = module->probes->pdata[next];
+	for (; next < module->plan->probes->len && batch->len < limit; next++) {
+		struct probe *probe = module->plan->probes->pdata[next];
 
 		/* A forked child has inherited the breakpoint of a lingering probe. */
 		if (!probe->muted || g_hash_table_contains(lingering, probe))

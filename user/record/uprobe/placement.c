@@ -36,7 +36,7 @@ static unsigned place_probes(struct probed_process *probed, unsigned limit)
 	g_autoptr(GPtrArray) placed = g_ptr_array_new();
 	bool is_complete = true;
 
-	ARRAY_FOREACH (const struct mapping, mapping, memory_map_mappings(process->map)) {
+	ARRAY_FOREACH (const struct mapping, mapping, process_code_mappings(process->code)) {
 		struct module *module = mapping->module;
 
 		if (module && placed->len < limit && links_have_unplaced(probed->links, module))
@@ -55,11 +55,6 @@ static unsigned place_probes(struct probed_process *probed, unsigned limit)
 	return placed->len;
 }
 
-static void clear_concerns_all_processes(struct plan *plan)
-{
-	plan->concerns_all_processes = false;
-}
-
 unsigned placement_place(struct source *source, struct process *process, unsigned limit)
 {
 	struct uprobe_source *uprobes = (struct uprobe_source *)source;
@@ -71,7 +66,6 @@ unsigned placement_place(struct source *source, struct process *process, unsigne
 		VALUES_FOREACH (struct probed_process, other, source->processes)
 			place_probes(other, limit);
 	}
-	clear_concerns_all_processes(source->plan);
 	probe_rows_update_changed(uprobes);
 	return placed;
 }
@@ -121,7 +115,7 @@ static const struct module *program_to_keep(const struct probed_process *probed)
 	    tracer_single_probes(source->tracer))
 		return NULL;
 	/* In the next run node may copy its code, or a library may come that uretprobes crash. */
-	return program->has_v8 || source->plan->options.uretprobes ? NULL : program;
+	return program->runtime->text_mover || source->plan->options.uretprobes ? NULL : program;
 }
 
 void placement_exec(struct source *source, struct process *process, bool by_main_thread)

@@ -5,6 +5,7 @@
 #include <tracer.skel.h>
 
 #include "user/plan/ahead.h"
+#include "user/plan/growth.h"
 
 /* Replaying one takes a system call in every new process. */
 #define MAX_PAST_WAITS 16384
@@ -17,14 +18,14 @@ struct replayed_wait {
 
 static unsigned hash_key(const void *pointer)
 {
-	const struct known_key *key = pointer;
+	const struct planned_key *key = pointer;
 
 	return key->address ^ key->hold;
 }
 
 static int keys_equal(const void *a, const void *b)
 {
-	return memcmp(a, b, sizeof(struct known_key)) == 0;
+	return memcmp(a, b, sizeof(struct planned_key)) == 0;
 }
 
 GHashTable *planned_depths_new(void)
@@ -40,8 +41,8 @@ void planned_clear(struct probed_process *probed)
 
 	for (g_hash_table_iter_init(&iter, probed->planned_depths);
 	     g_hash_table_iter_next(&iter, &key, NULL);) {
-		bpf_map_delete_elem(bpf_map__fd(bpf->maps.known), key);
-		__atomic_add_fetch(&bpf->bss->keys_forgotten, 1, __ATOMIC_RELEASE);
+		bpf_map_delete_elem(bpf_map__fd(bpf->maps.planned), key);
+		__atomic_add_fetch(&bpf->bss->planned_deletions, 1, __ATOMIC_RELEASE);
 	}
 	g_hash_table_remove_all(probed->planned_depths);
 }
@@ -49,7 +50,7 @@ void planned_clear(struct probed_process *probed)
 static void add_key(struct probed_process *probed, const struct probe *probe, unsigned hold,
 		    uint64_t address, unsigned depth_left)
 {
-	struct known_key key = { address, probed->process->space, KNOWN_HOLD(hold, probe->id) };
+	struct planned_key key = { address, probed->process->space, PLANNED_HOLD(hold, probe->id) };
 	void *planned_depth;
 
 	if (!address || !(probe->spec.flags & hold) ||
@@ -57,7 +58,7 @@ static void add_key(struct probed_process *probed, const struct probe *probe, un
 	     (uintptr_t)planned_depth >= depth_left))
 		return;
 	/* If the map is full, emptying it costs one short wait for each address still in use. */
-	if (bpf_map_update_elem(bpf_map__fd(probed->uprobes->source.bpf->maps.known), &key,
+	if (bpf_map_update_elem(bpf_map__fd(probed->uprobes->source.bpf->maps.planned), &key,
 				&depth_left, BPF_ANY)) {
 		VALUES_FOREACH (struct probed_process, other, probed->uprobes->source.processes)
 			planned_clear(other);
@@ -76,9 +77,9 @@ void planned_add(struct probed_process *probed, const struct probe *probe, uint6
 }
 
 /* Returns false for code that no file holds. */
-static bool locate(struct memory_map *map, uint64_t address, struct code_address *out)
+static bool locate(struct process_code *map, uint64_t address, struct code_address *out)
 {
-	out->module = address ? memory_map_find(map, address, &out->address) : NULL;
+	out->module = address ? process_code_find(map, address, &out->address) : NULL;
 	return out->module || !address;
 }
 
@@ -86,7 +87,7 @@ void planned_add_wait(struct probed_process *probed, struct probe *probe, uint64
 		      uint64_t return_address)
 {
 	GArray *past = probed->uprobes->past_waits;
-	struct memory_map *map = probed->process->map;
+	struct process_code *map = probed->process->code;
 	struct past_wait wait = { .probe = probe };
 	unsigned keys_before = g_hash_table_size(probed->planned_depths);
 
@@ -99,10 +100,10 @@ void planned_add_wait(struct probed_process *probed, struct probe *probe, uint64
 }
 
 /* Returns false if the process does not map the module. */
-static bool relocate(const struct memory_map *map, struct code_address code, uint64_t *address)
+static bool relocate(const struct process_code *map, struct code_address code, uint64_t *address)
 {
 	*address = 0;
-	if (code.module && !memory_map_bias(map, code.module, address))
+	if (code.module && !mappings_bias(process_code_mappings(map), code.module, address))
 		return false;
 	*address += code.module ? code.address : 0;
 	return true;
@@ -113,12 +114,12 @@ static void add_planned_callee(struct probed_process *probed, const struct probe
 	struct process *process = probed->process;
 	struct module *caller = probe->owner->module;
 	const struct import *import = probe->callee->import;
-	struct callee callee = memory_map_callee(process->map, caller, probe->callee, 0);
+	struct callee callee = process_code_callee(process->code, caller, probe->callee, 0);
 	uint64_t target;
 
 	if (!plan_covers_callee(process->tasks->plan, probe, callee))
 		return;
-	if (relocate(process->map,
+	if (relocate(process->code,
 		     (struct code_address){ callee.actual->module, callee.actual->address },
 		     &target))
 		add_key(probed, probe, PROBE_HOLD_CALLEE, target, probe->spec.depth_left);
@@ -126,7 +127,7 @@ static void add_planned_callee(struct probed_process *probed, const struct probe
 	uint64_t unbound = import ? binary_word_at(caller->binary, import->slot) : 0;
 
 	if (unbound && unbound > import->stub && unbound - import->stub < probe->callee->size &&
-	    relocate(process->map, (struct code_address){ caller, unbound }, &target))
+	    relocate(process->code, (struct code_address){ caller, unbound }, &target))
 		add_key(probed, probe, PROBE_HOLD_CALLEE, target, probe->spec.depth_left);
 }
 
@@ -146,17 +147,17 @@ static void plan_again(struct probed_process *probed, const struct past_wait *wa
 	struct replayed_wait again = { .probe = probe };
 	uint64_t bias;
 
-	if (!memory_map_bias(process->map, probe->owner->module, &bias) ||
-	    !relocate(process->map, wait->target, &again.target) ||
-	    !relocate(process->map, wait->return_address, &again.return_address))
+	if (!mappings_bias(process_code_mappings(process->code), probe->owner->module, &bias) ||
+	    !relocate(process->code, wait->target, &again.target) ||
+	    !relocate(process->code, wait->return_address, &again.return_address))
 		return;
 	/* Where a lazily bound call leads depends on libraries that may be still to come. */
 	if (again.target &&
-	    !memory_map_callee(process->map, probe->owner->module,
-			       probe->owner->import ? probe->owner : probe->callee, again.target)
+	    !process_code_callee(process->code, probe->owner->module,
+				 probe->owner->import ? probe->owner : probe->callee, again.target)
 		     .actual)
 		return;
-	plan_grow(process->tasks->plan, process->map, probe, again.target, again.return_address);
+	plan_grow(process->tasks->plan, process->code, probe, again.target, again.return_address);
 	g_array_append_val(replayed, again);
 }
 
@@ -172,7 +173,7 @@ GArray *planned_replay_waits(struct probed_process *probed)
 
 void planned_add_replayed(struct probed_process *probed, GArray *replayed)
 {
-	g_autoptr(GArray) mappings = g_array_ref(memory_map_mappings(probed->process->map));
+	g_autoptr(GArray) mappings = g_array_ref(process_code_mappings(probed->process->code));
 
 	ARRAY_FOREACH (const struct replayed_wait, wait, replayed)
 		planned_add(probed, wait->probe, wait->target, wait->return_address);
@@ -182,6 +183,6 @@ void planned_add_replayed(struct probed_process *probed, GArray *replayed)
 	/* Some calls into the new libraries were probed before those were loaded. */
 	ARRAY_FOREACH (const struct mapping, mapping, mappings) {
 		if (mapping->module)
-			planned_add_callees(probed, mapping->module->probes);
+			planned_add_callees(probed, mapping->module->plan->probes);
 	}
 }

@@ -2,12 +2,12 @@
 
 #include <tracer.skel.h>
 
-#include "user/plan/body.h"
+#include "user/plan/sites/body.h"
 
 /* An entry probe can lie on a call or a jump, whose target it reads only once that is planned. */
 static bool may_change(const struct probe *probe)
 {
-	const struct body *body = probe->owner->body;
+	const struct body *body = probe->owner->plan->body;
 
 	if (probe->spec.flags & PROBE_HOLD_VALUES)
 		return true;
@@ -53,18 +53,11 @@ void probe_rows_add_new(struct uprobe_source *uprobes)
 			       row_of(probes->pdata[uprobes->published]), false);
 }
 
-static void clear_changes(struct plan *plan)
-{
-	POINTERS_FOREACH (struct probe, probe, plan->changed)
-		probe->changed = false;
-	g_ptr_array_set_size(plan->changed, 0);
-}
-
 void probe_rows_update_changed(struct uprobe_source *uprobes)
 {
 	POINTERS_FOREACH (const struct probe, probe, uprobes->source.plan->changed)
 		tracer_publish(uprobes->source.tracer, probe->id, row_of(probe), false);
-	clear_changes(uprobes->source.plan);
+	plan_clear_changes(uprobes->source.plan);
 }
 
 void probe_rows_add_gains(struct uprobe_source *uprobes, const struct probe *probe)

@@ -48,7 +48,7 @@ struct probed_process {
 	struct links *links;
 	enum coverage_gap gap;
 	/* For planned_addresses.h */
-	GHashTable *planned_depths; /* by struct known_key, as BPF has them */
+	GHashTable *planned_depths; /* by struct planned_key, as BPF has them */
 	unsigned waits_replayed;    /* of the past ones, with the modules that it has now */
 	bool has_new_modules;
 };

@@ -30,17 +30,12 @@ static void count_hits(struct source *source, GArray *loads, bool restarts)
 			.is_stepped = probe->stepped,
 			.is_muted = probe->muted,
 			.is_vital = probe->roles & VITAL_ROLES,
-			.is_incidental = module->has_all_entries && !probe->owner->rule.actions,
+			.is_incidental = module->plan->has_all_entries && !actions_of(probe->owner),
 		};
 
 		g_array_append_val(loads, load);
 		*counted += restarts ? hits : 0;
 	}
-}
-
-static void stop_tracing(struct function *function)
-{
-	function->traced = false;
 }
 
 /*
@@ -55,7 +50,7 @@ static void mute_rest_of_functions(struct uprobe_source *uprobes, GHashTable *fu
 		if (!g_hash_table_contains(functions, probe->owner) ||
 		    probe->roles == ROLE_RESUME || (probe->roles & VITAL_ROLES))
 			continue;
-		stop_tracing(probe->owner);
+		plan_give_up_function(probe->owner);
 		plan_mute(probe);
 		if ((probe->roles & ROLE_ENTRY) && !probe->stepped) {
 			g_hash_table_remove(costs, probe);
@@ -115,11 +110,6 @@ static bool remove_muted(struct source *source)
 	return replaced;
 }
 
-static void limit_capacity(struct plan *plan, unsigned limit)
-{
-	plan->capacity = MIN(plan->capacity, limit);
-}
-
 /* Refuses a plan that is too large for this kernel, and keeps it from growing to that. */
 static struct error *fit_plan(struct tracer *tracer, struct plan *plan)
 {
@@ -135,7 +125,7 @@ static struct error *fit_plan(struct tracer *tracer, struct plan *plan)
 			"%schoose less with -F and -D (bputrace plan shows the probes), or use Linux 6.10 or later",
 			singles->limit < MAX_SINGLE_PROBES ? "raise the limit on open files, "
 							   : "");
-	limit_capacity(plan, singles->limit);
+	plan_limit_capacity(plan, singles->limit);
 	return plan->is_empty ? NULL : uprobes_check_one();
 }
 

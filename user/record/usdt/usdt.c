@@ -157,7 +157,7 @@ static struct error *attach(struct source *source, const struct process *process
 	g_autofree char *path = descriptor_path(binary->fd);
 	unsigned strings = 0;
 
-	if (!abi_for_elf(binary->arch->elf_machine)->has_usdt)
+	if (!binary->arch->abi->has_usdt)
 		return error_new("libbpf does not support USDT probes on this CPU");
 	if (would_be_rewritten(binary, event, 0))
 		return error_hint(
@@ -213,7 +213,7 @@ static unsigned place(struct source *source, struct process *process, G_GNUC_UNU
 		probes->links = g_ptr_array_new_with_free_func(link_free);
 		g_hash_table_insert(source->processes, KEY(process->pid), probes);
 	}
-	ARRAY_FOREACH (const struct mapping, mapping, memory_map_mappings(process->map)) {
+	ARRAY_FOREACH (const struct mapping, mapping, process_code_mappings(process->code)) {
 		if (!mapping->module || !mapping->module->binary ||
 		    !g_hash_table_add(probes->modules, mapping->module))
 			continue;

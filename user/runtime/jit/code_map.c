@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "user/base/containers.h"
-#include "user/runtime/v8/v8_names.h"
 
 #define MAX_RANGES (1 << 22)
 
@@ -119,7 +118,9 @@ static bool clear(struct code_map *map, uint64_t start, uint64_t end, uint64_t t
 		AUTO(code) struct code *old = found;
 
 		g_tree_steal(map->ranges, old);
-		/* A sample of it may still be on its way. */
+		/*
+		 * A sample in the old code may still be in the ring, so the trace needs its name.
+		 */
 		if (old->name && time > old->since)
 			write_code(map, old);
 		if (old->is_written)
@@ -142,7 +143,10 @@ static void add(struct code_map *map, const struct jit_event *event, const char 
 	if (same && same->start == code.start && same->end == code.end &&
 	    g_strcmp0(same->name, name) == 0)
 		return;
-	/* A runtime may list code long after it first ran, and only this was ever there. */
+	/*
+	 * A runtime may list code long after it first ran. If no other was ever there, it counts
+	 * from the start.
+	 */
 	if (!clear(map, code.start, code.end, earliest) && earliest != latest)
 		code.since = map->begin;
 	code.name = g_strdup(name);

@@ -8,6 +8,8 @@
 #include "user/trace/write/sample_writer.h"
 
 #define JIT_OBJECT "[jit]"
+#define JS_OBJECT "[js]"
+#define JS_ANONYMOUS "(anonymous)"
 
 struct code_map;
 

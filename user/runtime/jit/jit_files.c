@@ -87,7 +87,7 @@ static void handle_event(void *context, const struct jit_event *event)
 	struct jit_files *files = context;
 	struct jit_file *file = &files->file;
 	uint64_t time = event->time - files->clock_offset;
-	/* A time from another clock is mostly in the future. */
+	/* A timestamp in the future is from another clock, and is not used. */
 	bool is_timed = event->time && time <= file->latest;
 
 	if (!file->is_refused &&
@@ -126,7 +126,7 @@ static bool open_file(struct jit_files *files)
 	} else if (status.st_uid != files->owner && status.st_uid != 0) {
 		refuse(file, "belongs to another user");
 	} else if (status.st_mtime + AGE_SLACK_SECONDS >= files->started) {
-		/* An older one was left by a process that had the same pid. */
+		/* A file older than the process was left by another process that had its pid. */
 		file->fd = take_fd(&fd);
 	}
 	return file->fd >= 0;
@@ -157,7 +157,7 @@ static void find_end(struct jit_files *files)
 		return;
 	}
 	if (status.st_nlink == 0 && status.st_size == file->end) {
-		/* Another may take its place. */
+		/* The file was deleted, and a new one may get its name. */
 		close(take_fd(&file->fd));
 		rewind_file(files);
 		return;
@@ -241,7 +241,7 @@ void jit_files_finish(struct jit_files *files)
 	g_free(files);
 }
 
-/* A jitdump tells all that a perf map does, and when. */
+/* A jitdump has all that a perf map has, with times, so it takes the map's place. */
 void jit_files_note_mapping(struct jit_files *files, const char *path)
 {
 	if (files->file.parse == jitdump_parse ||

@@ -8,40 +8,40 @@
 /* How often to look for a description that waits behind another CPU's unfinished record. */
 #define MAX_LOOKS 100
 
-static uint32_t placeholder(const struct v8_namer *namer, const char *name)
+static uint32_t placeholder(struct v8_process *v8, const char *name)
 {
 	return sample_writer_frame(
-		namer->samples, &(struct sample_frame_name){ .symbol = name, .object = JS_OBJECT });
+		v8->samples, &(struct sample_frame_name){ .symbol = name, .object = JS_OBJECT });
 }
 
-/* A perf map or jitdump may know better. */
-static uint32_t unnamed_code(const struct v8_namer *namer, const struct runtime_site *site,
+/* A placeholder, unless a perf map or a jitdump names the code. */
+static uint32_t unnamed_code(struct v8_process *v8, const struct runtime_site *site,
 			     const char *name)
 {
-	uint32_t frame = placeholder(namer, name);
+	uint32_t frame = placeholder(v8, name);
 
-	return site->binary ? frame : code_map_frame(namer->code, site->pc, frame);
+	return site->binary ? frame : code_map_frame(v8->code, site->pc, frame);
 }
 
-static uint32_t function_frame(const struct v8_namer *namer, uint64_t id)
+static uint32_t function_frame(struct v8_process *v8, uint64_t id)
 {
-	uint32_t frame = v8_names_frame(namer->v8->names, id);
+	uint32_t frame = v8_names_frame(v8->names, id);
 
 	for (int look = 0; !frame && look < MAX_LOOKS; look++) {
-		ring_buffer__consume(namer->records);
-		frame = v8_names_frame(namer->v8->names, id);
+		ring_buffer__consume(v8->records);
+		frame = v8_names_frame(v8->names, id);
 	}
-	namer->v8->named_frames += frame != 0;
-	return frame ?: placeholder(namer, JS_OBJECT);
+	v8->named_frames += frame != 0;
+	return frame ?: placeholder(v8, JS_OBJECT);
 }
 
-static uint64_t function_at(const struct v8_namer *namer, const struct runtime_site *site)
+static uint64_t function_at(struct v8_process *v8, const struct runtime_site *site)
 {
-	if (!namer->v8->names)
+	if (!v8->names)
 		return V8_NO_FRAME;
 	if (!site->stack)
-		return v8_live_function(namer->v8->live, site->frame_pointer);
-	const struct v8_frame *frame =
+		return v8_live_function(v8->live, site->frame_pointer);
+	const struct runtime_frame *frame =
 		bsearch(&site->frame_pointer, site->stack->frames, site->stack->count,
 			sizeof(*frame), compare_leading_key);
 
@@ -60,21 +60,20 @@ static bool has_function_above(const struct runtime_site *site)
 }
 
 /* Appends what a frame holds, and returns the new count. A stub's time is its caller's. */
-static size_t append(const struct v8_namer *namer, const struct runtime_site *site,
-		     uint64_t function, uint32_t *frames, size_t count)
+static size_t append(struct v8_process *v8, const struct runtime_site *site, uint64_t function,
+		     uint32_t *frames, size_t count)
 {
 	if (function >= V8_FIRST_ID) {
-		frames[count] = function_frame(namer, function);
+		frames[count] = function_frame(v8, function);
 	} else if (function == V8_STUB) {
 		if (has_function_above(site))
 			return count;
-		frames[count] = unnamed_code(namer, site, "[builtin]");
+		frames[count] = unnamed_code(v8, site, "[builtin]");
 	} else if (function == V8_REGEXP || function == V8_WASM) {
-		frames[count] =
-			unnamed_code(namer, site, function == V8_WASM ? "[wasm]" : "[regexp]");
+		frames[count] = unnamed_code(v8, site, function == V8_WASM ? "[wasm]" : "[regexp]");
 	} else {
-		namer->v8->unreadable_frames += function == V8_UNREADABLE;
-		frames[count] = unnamed_code(namer, site, JS_OBJECT);
+		v8->unreadable_frames += function == V8_UNREADABLE;
+		frames[count] = unnamed_code(v8, site, JS_OBJECT);
 	}
 	return count + 1;
 }
@@ -87,15 +86,16 @@ static bool executes_functions(const char *builtin)
 	       g_str_has_prefix(builtin, "Builtins_Baseline");
 }
 
-size_t v8_name_site(const struct v8_namer *namer, const struct runtime_site *site,
-		    uint32_t frames[RUNTIME_MAX_FRAMES])
+size_t v8_name_site(void *process, const struct runtime_site *site,
+		    uint32_t frames[MAX_FRAMES_OF_SITE])
 {
-	uint64_t function = function_at(namer, site);
+	struct v8_process *v8 = process;
+	uint64_t function = function_at(v8, site);
 	bool is_builtin = site->symbol && g_str_has_prefix(site->symbol, "Builtins_");
 	size_t count = 0;
 
 	/* Without a symbol, only its frame tells a builtin from other assembly code. */
-	if (site->binary && !site->symbol && namer->v8->names && function <= V8_UNREADABLE) {
+	if (site->binary && !site->symbol && v8->names && function <= V8_UNREADABLE) {
 		frames[0] = site->native_frame;
 		return 1;
 	}
@@ -105,10 +105,12 @@ size_t v8_name_site(const struct v8_namer *namer, const struct runtime_site *sit
 		if (!is_builtin)
 			return count;
 	} else if (!site->binary && site->is_leaf && site->stack && site->stack->leaf) {
-		count = append(namer, site, site->stack->leaf, frames, count);
+		count = append(v8, site, site->stack->leaf, frames, count);
 	} else {
-		return append(namer, site, function, frames, count);
+		return append(v8, site, function, frames, count);
 	}
-	/* If the leaf has no frame, this is its caller's, which stepping to the next will skip. */
-	return function >= V8_FIRST_ID ? append(namer, site, function, frames, count) : count;
+	/*
+	 * If the leaf has no frame, `function` is its caller's, which the frame pointer would skip.
+	 */
+	return function >= V8_FIRST_ID ? append(v8, site, function, frames, count) : count;
 }

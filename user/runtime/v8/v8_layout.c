@@ -8,7 +8,7 @@
 #define VERSION_PREFIX "_ZN2v88internal7Version6"
 #define V8_VERSION(major, minor) ((major)*100 + (minor))
 
-/* Some of what is read has no metadata, and was checked against these and two in between. */
+/* Some offsets have no metadata. They were checked against these versions and two in between. */
 enum {
 	OLDEST_VERSION = V8_VERSION(10, 2),
 	NEWEST_VERSION = V8_VERSION(13, 6),
@@ -169,7 +169,7 @@ static void fill(struct metadata *metadata, int version, struct v8_layout *layou
 		.scope_first_local_slot =
 			within(metadata, "scopeinfo_idx_first_vars", first_local, first_local),
 	};
-	/* Nothing that is read could show this one to be wrong. */
+	/* A wrong value here would not show in anything that is read, so its range is checked. */
 	layout->shared_flags = within(metadata, "class_SharedFunctionInfo__flags",
 				      layout->shared_script + 16, layout->shared_script + 16);
 }

@@ -9,7 +9,9 @@
 #define PARAGRAPH_SEPARATOR 0x2029
 /* About what an entry costs beside its text or its lines. */
 #define ENTRY_BYTES 128
-/* The latest are still needed, however large: a text may be arriving from every CPU. */
+/*
+ * This many of the newest entries stay whatever their size, since every CPU may be sending a text.
+ */
 #define MIN_KEPT_ENTRIES 1024
 
 /* What is known under one id. Which fields count depends on the kind. */
@@ -116,7 +118,7 @@ static void keep(struct v8_names *names, const struct v8_record *record, struct 
 	}
 }
 
-bool read_process_memory(int pid, void *to, size_t size, uint64_t address)
+static bool read_process_memory(int pid, void *to, size_t size, uint64_t address)
 {
 	struct iovec local = { to, size }, remote = { (void *)(uintptr_t)address, size };
 

@@ -3,10 +3,7 @@
 
 #include "schema/v8.h"
 #include "user/binary/binary.h"
-#include "user/trace/write/sample_writer.h"
-
-#define JS_OBJECT "[js]"
-#define JS_ANONYMOUS "(anonymous)"
+#include "user/runtime/jit/code_map.h"
 
 /* About how much is kept for one process. What was used least recently goes first. */
 #define V8_NAMES_BYTES (32 << 20)
@@ -31,6 +28,3 @@ void v8_names_free(struct v8_names *names);
 void v8_names_add(struct v8_names *names, const struct v8_record *record);
 /* The sample_writer frame for a function's id, or 0. */
 uint32_t v8_names_frame(struct v8_names *names, uint64_t id);
-
-/* Reads a running process, which does not notice. */
-bool read_process_memory(int pid, void *to, size_t size, uint64_t address);

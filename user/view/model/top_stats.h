@@ -1,7 +1,7 @@
 /* Sums calls up by function as they happen, in memory that does not grow with their number. */
 #pragma once
 
-#include "user/view/text/top_table.h"
+#include "user/view/model/top_rows.h"
 
 struct top_stats;
 struct top_stats *top_stats_new(void);

@@ -1,0 +1,20 @@
+/* Grows the plan as functions are first reached. */
+#pragma once
+
+#include "user/plan/process_code.h"
+
+/* Plans what a thread that waits at `probe` needs next. */
+void plan_grow(struct plan *plan, struct process_code *code, struct probe *probe, uint64_t target,
+	       uint64_t return_address);
+/* Probes the calls that `function` makes, for `depth_left` levels. */
+void plan_expand(struct plan *plan, struct function *function, unsigned depth_left);
+/* Expands the callbacks that probe_callback_entry() has queued. */
+void plan_expand_queued(struct plan *plan);
+/* Probes the place that a call returns to. NULL if that is not safe. */
+struct probe *plan_watch_return(struct plan *plan, struct process_code *code, uint64_t address);
+/* Probes the returns and tail jumps of a function. Accepts NULL. */
+void plan_watch_exits(struct plan *plan, struct function *function);
+/* For a hit on a hook of handlers.h, even if its thread does not wait. True if the plan grew. */
+bool plan_handler(struct plan *plan, struct process_code *code, const struct probe *hook,
+		  uint64_t address);
+void plan_signal_handler(struct plan *plan, struct process_code *code, uint64_t address);

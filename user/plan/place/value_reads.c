@@ -1,0 +1,181 @@
+#include "user/plan/place/value_reads.h"
+
+#include "user/base/containers.h"
+#include "user/plan/place/probes.h"
+
+static const struct value_list *arguments_of(struct function *function)
+{
+	const struct function_values *values = function_values(function);
+
+	return values ? values->arguments : NULL;
+}
+
+static const struct value_list *result_of(struct function *function)
+{
+	const struct function_values *values = function ? function_values(function) : NULL;
+
+	return values ? values->result : NULL;
+}
+
+static void add_reads(struct plan *plan, struct probe *probe, const struct value_set *reads)
+{
+	uint16_t before = probe->spec.values;
+
+	probe->spec.values =
+		value_sets_extend(plan->value_sets, before, reads->reads, reads->count);
+	if (probe->spec.values != before)
+		probe_set_flags(plan, probe, 0, 0);
+}
+
+/*
+ * A tail callee returns for its callers too, and a pointer can lead anywhere. Such returns make
+ * every read that any result needs, but for floats, which cost a context switch.
+ */
+static void read_any_result(struct plan *plan, struct probe *probe)
+{
+	if (probe->reads_any_result)
+		return;
+	probe->reads_any_result = true;
+	g_ptr_array_add(plan->any_result_probes, probe);
+	add_reads(plan, probe, value_sets_at(plan->value_sets, plan->any_result));
+}
+
+static void expect_result(struct plan *plan, struct function *function)
+{
+	const struct value_list *result = result_of(function);
+	uint16_t before = plan->any_result;
+
+	for (unsigned i = 0; result && i < result->reads.count; i++) {
+		if (result->reads.reads[i].source == VALUE_IN_REGISTER)
+			plan->any_result = value_sets_extend(plan->value_sets, plan->any_result,
+							     &result->reads.reads[i], 1);
+	}
+	if (plan->any_result == before)
+		return;
+	POINTERS_FOREACH (struct probe, probe, plan->any_result_probes)
+		add_reads(plan, probe, value_sets_at(plan->value_sets, plan->any_result));
+}
+
+void read_result(struct plan *plan, struct probe *resume, struct function *function)
+{
+	if (resume && resume->sees_result && result_of(function))
+		add_reads(plan, resume, &result_of(function)->reads);
+}
+
+/* For a probe at which calls to `function` begin. */
+static void read_beginning(struct plan *plan, struct probe *probe, struct function *function,
+			   bool sees_arguments, bool at_call)
+{
+	const struct value_list *arguments = arguments_of(function);
+
+	if (actions_of(function) & ACTION_STACK)
+		probe_set_flags(plan, probe, PROBE_READ_STACK, 0);
+	expect_result(plan, function);
+	if (!arguments || !sees_arguments)
+		return;
+	struct value_set reads = arguments->reads;
+
+	for (unsigned i = 0; at_call && i < reads.count; i++)
+		reads.reads[i] = read_at_call(reads.reads[i]);
+	add_reads(plan, probe, &reads);
+}
+
+static bool may_return_for_another(struct function *callee)
+{
+	const struct body *body = callee && !skip_reason_of(callee) ? function_body(callee) : NULL;
+
+	if (!body)
+		return !callee || (callee->import && !function_values(callee));
+	ARRAY_FOREACH (const struct site, site, body->sites) {
+		if (site->kind == SITE_TAIL)
+			return true;
+	}
+	return false;
+}
+
+static bool wants_results(const struct plan *plan)
+{
+	return values_want_results(plan->values);
+}
+
+/* The DWARF of the library that defines an import may give types that its name does not. */
+static bool is_unsettled(struct function *callee)
+{
+	return callee->import && (!function_values(callee) || g_str_has_prefix(callee->name, "_Z"));
+}
+
+struct probe_point resume_point(struct plan *plan, struct module *module, const struct site *site)
+{
+	if (!wants_results(plan) || !site->resume.address)
+		return site->resume;
+	struct function *callee = site_callee(module, site);
+	bool may_have_result =
+		result_of(callee) || may_return_for_another(callee) || is_unsettled(callee);
+	struct probe_point exact = may_have_result ? point_at(module, site->end) : site->resume;
+
+	return exact.address ? exact : site->resume;
+}
+
+bool wants_arguments(struct function *function)
+{
+	return arguments_of(function);
+}
+
+void read_at_entry(struct plan *plan, struct probe *probe)
+{
+	struct function *function = probe->owner;
+
+	probe->sees_own_arguments =
+		function->import || probe->address == function->address ||
+		(wants_arguments(function) &&
+		 probe->address == point_at(function->module, function->address).address);
+	read_beginning(plan, probe, function, probe->sees_own_arguments, false);
+}
+
+void read_at_resume(struct plan *plan, struct probe *probe, struct function *callee)
+{
+	if (!wants_results(plan))
+		return;
+	probe->sees_result |= RESULT_OF_CALLEE;
+	read_result(plan, probe, callee);
+	if (may_return_for_another(callee))
+		read_any_result(plan, probe);
+}
+
+void read_at_leave(struct plan *plan, struct probe *probe)
+{
+	if (!wants_results(plan))
+		return;
+	probe->sees_result |= RESULT_OF_OWNER;
+	read_result(plan, probe, probe->owner);
+	read_any_result(plan, probe);
+}
+
+void read_at_transfer(struct plan *plan, struct probe *probe, const struct site *site)
+{
+	struct function *callee = probe->callee;
+
+	if (!plan_wants_details(plan))
+		return;
+	probe->sees_callee_arguments = !site->at_is_early;
+	if (probe->resume &&
+	    probe->resume->address == point_at(probe->owner->module, site->end).address)
+		read_at_resume(plan, probe->resume, callee);
+	if (callee)
+		read_beginning(plan, probe, callee, probe->sees_callee_arguments,
+			       site->kind == SITE_CALL);
+	/* Where every entry is probed, there are too many pairs of site and callee to wait for. */
+	if ((!callee || is_unsettled(callee)) && !probe->owner->module->plan->has_all_entries)
+		probe_set_flags(plan, probe, PROBE_HOLD_VALUES, 0);
+}
+
+void read_for_callee(struct plan *plan, struct probe *probe, struct callee callee)
+{
+	if (!callee.shown)
+		return;
+	if (callee.shown->import && callee.actual)
+		function_learn_values(callee.shown, callee.actual);
+	read_beginning(plan, probe, callee.shown, probe->sees_callee_arguments,
+		       probe->roles & ROLE_CALL);
+	read_result(plan, probe->resume, callee.shown);
+}

@@ -1,0 +1,40 @@
+/* How a runtime names the frames of the code that it generates or interprets. */
+#pragma once
+
+#include "schema/runtime_stack.h"
+#include "user/binary/binary.h"
+#include "user/runtime/jit/code_map.h"
+
+#define MAX_FRAMES_OF_SITE 2
+
+/* A frame that has no call frame information. Its caller is found by the frame pointer. */
+struct runtime_site {
+	const struct runtime_stack *stack; /* as BPF captured it; NULL if the thread still sleeps */
+	uint64_t pc;			   /* of a caller: the return address less one */
+	uint64_t frame_pointer;		   /* the register, as it is in this frame */
+	bool is_leaf;
+	const struct binary *binary; /* that holds the pc; NULL in anonymous memory */
+	const char *symbol;	     /* that covers the pc, or NULL */
+	uint32_t native_frame;	     /* how it would be shown otherwise */
+};
+
+struct bpf_object;
+
+struct frame_namer_ops {
+	/* Sets the state that `begin_process`, `poll` and `finish` get. `object` is loaded. */
+	struct error *(*start)(struct bpf_object *object, struct sample_writer *samples,
+			       void **state);
+	void (*finish)(void *state);
+	/* Reads what BPF has sent. */
+	void (*poll)(void *state);
+	/* Returns what the two below get, or NULL if the file does not hold this runtime. */
+	void *(*begin_process)(void *state, int pid, const struct binary *binary, uint64_t bias,
+			       struct code_map *code);
+	void (*end_process)(void *process);
+	/*
+	 * For a site in that file or in anonymous memory. Sets the sample writer's frames that
+	 * stand for it, leaf first, and returns how many, which may be 0.
+	 */
+	size_t (*name_site)(void *process, const struct runtime_site *site,
+			    uint32_t frames[MAX_FRAMES_OF_SITE]);
+};
