@@ -7,6 +7,7 @@
 
 #include "arch/x86_64/memo.h"
 #include "arch/x86_64/registers.h"
+#include "arch/x86_64/vector.h"
 
 #define PREFIX_OPERAND_SIZE 0x66
 #define PREFIX_NOTRACK 0x3e
@@ -365,8 +366,11 @@ static bool decode_or_recall(struct decoder *decoder, const uint8_t *bytes, size
 		decoder->last_sum = known.sum;
 		return true;
 	}
-	if (!decode_afresh(decoder, bytes, size, address, out))
-		return false;
+	/* Capstone gets the length of some EVEX instructions wrong, so it is not asked. */
+	if (!size || *bytes == PREFIX_EVEX || !decode_afresh(decoder, bytes, size, address, out)) {
+		decoder->last_sum = X86_REG_INVALID;
+		return size && vector_decode(bytes, size, address, out);
+	}
 	unsigned distance = distance_bytes(bytes, out);
 
 	if (distance || ((out->kind < INSTRUCTION_CALL || out->kind > INSTRUCTION_BRANCH) &&

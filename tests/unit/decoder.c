@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -171,6 +172,37 @@ static void references(G_GNUC_UNUSED void **state)
 	assert_int_equal(decoded("48 8b 47 08").reference, 0);
 }
 
+static void avx512_instructions_have_their_length(G_GNUC_UNUSED void **state)
+{
+	static const char *const cases[] = {
+		"c5 fb 93 c0",			    /* kmovd %k0,%eax */
+		"c4 e3 f9 31 d1 20",		    /* kshiftrq $32,%k1,%k2 */
+		"62 f3 7d 20 3f 07 00",		    /* vpcmpeqb (%rdi),%ymm16,%k0 */
+		"62 f3 75 20 3f 4c 16 01 04",	    /* vpcmpneqb 0x20(%rsi,%rdx),%ymm17,%k1 */
+		"62 f1 7d 20 74 87 01 10 00 00",    /* vpcmpeqb 0x1001(%rdi),%ymm16,%k0 */
+		"62 f1 7d 20 74 04 c5 00 10 00 00", /* vpcmpeqb 0x1000(,%rax,8),%ymm16,%k0 */
+		"62 f1 55 49 72 d5 0a",		    /* vpsrld $10,%zmm5,%zmm5{%k1} */
+		"62 72 bd 18 b8 c5",		    /* vfmadd231pd {rn-sae},%zmm5,%zmm8,%zmm8 */
+		"62 f5 6c 48 58 d9",		    /* vaddph %zmm1,%zmm2,%zmm3 */
+	};
+	struct instruction instruction;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *cut = g_strndup(cases[i], strlen(cases[i]) - strlen(" 00"));
+
+		instruction = decoded(cases[i]);
+		assert_int_equal(instruction.size, (strlen(cases[i]) + 1) / 3);
+		assert_int_equal(instruction.kind, INSTRUCTION_PLAIN);
+		assert_int_equal(instruction.fit, FIT_REFUSED);
+		assert_false(decode_all(cut, &instruction));
+	}
+	/* vpternlogd $0xde,0x100(%rip),%zmm1,%zmm2 */
+	assert_int_equal(decoded("62 f3 75 48 25 15 00 01 00 00 de").reference, START + 11 + 0x100);
+	/* The bit that EVEX always sets is clear, and then the opcode map does not exist. */
+	assert_false(decode_all("62 f3 79 20 3f 07 00", &instruction));
+	assert_false(decode_all("c4 e8 f9 31 d1 20", &instruction));
+}
+
 static void bytes_that_are_no_instruction(G_GNUC_UNUSED void **state)
 {
 	struct instruction instruction;
@@ -223,6 +255,7 @@ int main(void)
 		cmocka_unit_test(indirect_operands),
 		cmocka_unit_test(switches_are_told_from_tail_calls),
 		cmocka_unit_test(references),
+		cmocka_unit_test(avx512_instructions_have_their_length),
 		cmocka_unit_test(remembered_instructions_decode_alike),
 		cmocka_unit_test(bytes_that_are_no_instruction),
 	};
