@@ -54,7 +54,8 @@ attach_to_last() {
 	wait "$PID" "$TRACER"
 	perf report -i perf.data --stdio --children -g none --no-inline --comms sampled --sort sym |
 		awk '$3 == "[.]" { print $4, $1 + 0, $2 + 0 }' >theirs
-	"$BPUTRACE" report --sort symbol | awk '$1 ~ /%$/ { print $3, $1 + 0, $2 + 0 }' >ours
+	"$BPUTRACE" report --comms sampled --sort symbol |
+		awk '$1 ~ /%$/ { print $3, $1 + 0, $2 + 0 }' >ours
 	join <(sort ours) <(sort theirs) | grep -E '^(main|repeat|shares|heavy|light|spin) ' | tee both
 	same "$(wc -l <both)" 6
 	same "$(awk '($2 - $4) ^ 2 > 9 || ($3 - $5) ^ 2 > 9' both)" ""
