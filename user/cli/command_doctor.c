@@ -4,9 +4,9 @@
 #include "arch/trial_code.h"
 #include "user/base/perf_access.h"
 #include "user/cli/commands.h"
+#include "user/record/kernel/features.h"
 #include "user/record/kernel/privileges.h"
 #include "user/record/kernel/tracer.h"
-#include "user/record/kernel/trials.h"
 
 #define YAMA_NO_ATTACH '3'
 
@@ -117,7 +117,7 @@ static struct error *check_features(const struct tracer *tracer)
 	struct error *err = singles ? TAKE(no_single_probes) : NULL;
 	g_autofree char *one_by_one = g_strdup_printf(
 		"absent, so a plan has at most %u probes and detaching is slow; use Linux 6.10 or later",
-		singles ? single_probes_limit(singles) : 0);
+		singles ? singles->limit : 0);
 
 	print_check(!err, true, "uprobes", err ? "cannot be created" : "can be created");
 	print_check(!singles, false, "uprobe_multi",

@@ -3,8 +3,8 @@
 #include "user/plan/describe.h"
 #include "user/plan/event_probes.h"
 #include "user/plan/unmatched.h"
-#include "user/record/target.h"
 #include "user/record/target/launch.h"
+#include "user/record/target/target_plan.h"
 #include "user/view/output/output.h"
 
 static struct error *plan_command(struct loaded_files *files, char **command,

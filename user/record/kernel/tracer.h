@@ -3,7 +3,7 @@
 
 #include "schema/probe.h"
 #include "schema/ring.h"
-#include "user/record/kernel/trials.h"
+#include "user/record/kernel/features.h"
 #include "user/record/kernel/uprobes.h"
 #include "user/record/kernel/wait_board.h"
 
@@ -36,11 +36,6 @@ struct tracer_options {
 struct single_probes {
 	unsigned limit; /* for a plan, so that descriptors are left for further processes */
 };
-
-static inline unsigned single_probes_limit(const struct single_probes *singles)
-{
-	return singles->limit;
-}
 
 typedef void record_handler(void *context, const struct ring_head *record);
 

@@ -5,7 +5,7 @@
 
 #include "user/base/containers.h"
 #include "user/proc/proc.h"
-#include "user/record/kernel/trials.h"
+#include "user/record/kernel/features.h"
 
 #define TUNABLES "GLIBC_TUNABLES"
 #define PROPERTY_ALIGNMENT 8

@@ -1,4 +1,4 @@
-#include "user/record/kernel/trials.h"
+#include "user/record/kernel/features.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "user/record/target.h"
+#include "user/record/target/target_plan.h"
 
 #include <errno.h>
 #include <string.h>
