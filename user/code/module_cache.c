@@ -28,6 +28,7 @@ static struct module *copy_own_vdso(const struct module_options *options)
 	g_autoptr(GArray) mappings = NULL;
 	AUTO(error) struct error *err = proc_code_mappings(getpid(), &mappings);
 	AUTO(fd) int fd = memfd_create("vdso", MFD_CLOEXEC);
+	g_autofree char *path = descriptor_path(fd);
 	struct binary *binary = NULL;
 
 	if (err)
@@ -36,7 +37,7 @@ static struct module *copy_own_vdso(const struct module_options *options)
 		if (g_str_equal(mapping->path, VDSO) &&
 		    write(fd, (const void *)(uintptr_t)mapping->start,
 			  mapping->end - mapping->start) > 0)
-			error_free(binary_new(take_fd(&fd), VDSO, &binary));
+			error_free(binary_new(open(path, O_RDONLY | O_CLOEXEC), VDSO, &binary));
 	}
 	return binary ? module_new(options, binary, -1, false) : NULL;
 }
