@@ -11,10 +11,14 @@
 
 enum sample_kind {
 	SAMPLE_ON_CPU,
-	SAMPLE_OFF_CPU,
+	SAMPLE_OFF_CPU,	 /* blocked, until it was woken */
+	SAMPLE_RUNNABLE, /* pre-empted or woken, until it had a CPU */
+	/* Without --off-cpu: a sleep within a turn of an event loop. Only some have a sample. */
+	SAMPLE_TURN_SLEEP,
 };
 
-#define SAMPLE_KINDS (SAMPLE_OFF_CPU + 1)
+/* The kinds that account for all of their time, and so have reports. */
+#define SAMPLE_KINDS (SAMPLE_RUNNABLE + 1)
 
 /* Readers skip records of other types, and what follows the fields that they know. */
 enum sample_record_type {
@@ -54,8 +58,15 @@ struct sample_settings_record {
 	uint32_t event_text;
 	uint32_t frequency;
 	uint32_t off_cpu;
+	uint32_t flags; /* enum sample_settings_flag; version 1 ends before it */
+	uint32_t padding;
 };
-_Static_assert(sizeof(struct sample_settings_record) == 24, "sample settings record");
+_Static_assert(sizeof(struct sample_settings_record) == 32, "sample settings record");
+
+enum sample_settings_flag {
+	SAMPLED_BY_DEFAULT = 1 << 0, /* beside the calls, at a low rate, without being asked */
+	SAMPLES_RUNNABLE = 1 << 1,   /* else off-CPU time goes on until the thread has a CPU */
+};
 
 struct sample_frame_record {
 	struct sample_record_head head;

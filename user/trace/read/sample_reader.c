@@ -13,6 +13,7 @@ struct sample_reader {
 
 #define TAKEN(member) SAMPLE_FIELD(&reader->file, struct sample_taken_record, member)
 #define SETTING(member) SAMPLE_FIELD(&reader->file, struct sample_settings_record, member)
+#define SETTINGS_BYTES_MIN offsetof(struct sample_settings_record, flags)
 #define LOST(member) SAMPLE_FIELD(&reader->file, struct sample_lost_record, member)
 
 /* The sample's stack is left as an id, since a code event that names a frame may come later. */
@@ -34,13 +35,20 @@ static void read_sample(struct sample_reader *reader)
 		.broken = TAKEN(broken),
 	};
 	bool is_possible =
-		TAKEN(kind) <= SAMPLE_OFF_CPU && (sample.time | sample.weight_ns) <= INT64_MAX;
+		TAKEN(kind) <= SAMPLE_TURN_SLEEP && (sample.time | sample.weight_ns) <= INT64_MAX;
 	bool is_defined =
 		sample.thread_name && sample_definitions_have_stack(reader->definitions, stack);
 
 	if (sample_file_check(&reader->file, is_possible, "is not a possible sample") &&
 	    sample_file_check(&reader->file, is_defined, SAMPLE_UNDEFINED))
 		g_array_append_val(reader->recording.samples, sample);
+}
+
+static unsigned settings_flags(struct sample_file *file)
+{
+	return file->head.size < sizeof(struct sample_settings_record)
+		       ? 0
+		       : SAMPLE_FIELD(file, struct sample_settings_record, flags);
 }
 
 static void read_settings(struct sample_reader *reader)
@@ -51,6 +59,7 @@ static void read_settings(struct sample_reader *reader)
 	recording->event = sample_definitions_text(reader->definitions, SETTING(event_text));
 	recording->frequency = SETTING(frequency);
 	recording->off_cpu = SETTING(off_cpu);
+	recording->flags = settings_flags(&reader->file);
 	recording->sampled = sample_file_check(&reader->file, recording->cpu && recording->event,
 					       SAMPLE_UNDEFINED);
 }
@@ -68,7 +77,7 @@ static void read_records(struct sample_reader *reader)
 			g_array_append_vals(reader->recording.losses,
 					    &(struct sample_loss){ LOST(time), LOST(count) }, 1);
 		else if (file->head.type == SAMPLE_RECORD_SETTINGS &&
-			 sample_file_holds(file, sizeof(struct sample_settings_record)))
+			 sample_file_holds(file, SETTINGS_BYTES_MIN))
 			read_settings(reader);
 		else
 			sample_definitions_read(reader->definitions);
@@ -98,12 +107,31 @@ struct sampling_mode sample_file_mode(const char *directory)
 	while (more && file.head.type != SAMPLE_RECORD_SETTINGS)
 		more = sample_file_next(&file);
 	mode.sampled = more;
-	if (more && sample_file_holds(&file, sizeof(struct sample_settings_record))) {
+	if (more && sample_file_holds(&file, SETTINGS_BYTES_MIN)) {
 		mode.frequency = SAMPLE_FIELD(&file, struct sample_settings_record, frequency);
 		mode.off_cpu = SAMPLE_FIELD(&file, struct sample_settings_record, off_cpu);
+		mode.flags = settings_flags(&file);
 	}
 	cursor_clear(&file.cursor);
 	return mode;
+}
+
+/* JIT code is named in one pass through time, so the sleeps are set apart only afterwards. */
+static void resolve_stacks(struct sample_reader *reader)
+{
+	GArray *samples = reader->recording.samples;
+	unsigned kept = 0;
+
+	g_array_sort(samples, compare_leading_key);
+	ARRAY_FOREACH (struct sample, sample, samples) {
+		sample->stack = sample_definitions_resolve(
+			reader->definitions, (uintptr_t)sample->stack, sample->pid, sample->time);
+		if (sample->kind == SAMPLE_TURN_SLEEP)
+			g_array_append_vals(reader->recording.turn_sleeps, sample, 1);
+		else
+			g_array_index(samples, struct sample, kept++) = *sample;
+	}
+	g_array_set_size(samples, kept);
 }
 
 struct error *sample_reader_new(const char *directory, enum demangle_mode demangle,
@@ -115,6 +143,7 @@ struct error *sample_reader_new(const char *directory, enum demangle_mode demang
 	AUTO(sample_reader) struct sample_reader *reader = g_new0(struct sample_reader, 1);
 
 	reader->recording.samples = ARRAY_NEW(struct sample);
+	reader->recording.turn_sleeps = ARRAY_NEW(struct sample);
 	reader->recording.losses = ARRAY_NEW(struct sample_loss);
 	reader->definitions = sample_definitions_new(&reader->file, demangle);
 	if (sample_file_open(&reader->file, files))
@@ -122,10 +151,7 @@ struct error *sample_reader_new(const char *directory, enum demangle_mode demang
 	cursor_clear(&reader->file.cursor);
 	reader->recording.is_truncated = files->damage->len;
 	TRY(TAKE(files->error));
-	g_array_sort(reader->recording.samples, compare_leading_key);
-	ARRAY_FOREACH (struct sample, sample, reader->recording.samples)
-		sample->stack = sample_definitions_resolve(
-			reader->definitions, (uintptr_t)sample->stack, sample->pid, sample->time);
+	resolve_stacks(reader);
 	*out = TAKE(reader);
 	return NULL;
 }
@@ -136,6 +162,7 @@ void sample_reader_free(struct sample_reader *reader)
 		return;
 	sample_definitions_free(reader->definitions);
 	g_array_unref(reader->recording.losses);
+	g_array_unref(reader->recording.turn_sleeps);
 	g_array_unref(reader->recording.samples);
 	g_free(reader);
 }

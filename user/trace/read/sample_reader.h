@@ -31,14 +31,17 @@ struct sample_recording {
 	const char *cpu;
 	const char *event;
 	unsigned frequency;
-	GArray *samples; /* struct sample, by time */
-	GArray *losses;	 /* struct sample_loss */
+	unsigned flags;	     /* enum sample_settings_flag */
+	GArray *samples;     /* struct sample, by time */
+	GArray *turn_sleeps; /* the same, of the kind SAMPLE_TURN_SLEEP, which `samples` lacks */
+	GArray *losses;	     /* struct sample_loss */
 };
 
 struct sampling_mode {
 	bool sampled;
 	bool off_cpu;
 	unsigned frequency;
+	unsigned flags; /* enum sample_settings_flag */
 };
 
 /* These read no samples. A file that exists may hold only JIT code, or be damaged. */

@@ -123,6 +123,7 @@ void sample_writer_begin(struct sample_writer *samples, const struct sample_sett
 		.head = HEAD(SAMPLE_RECORD_SETTINGS, sample_settings_record),
 		.frequency = settings->frequency,
 		.off_cpu = settings->off_cpu,
+		.flags = settings->flags,
 	};
 
 	record.cpu_text = text_id(samples, settings->cpu);
@@ -210,7 +211,7 @@ void sample_writer_add(struct sample_writer *samples, const struct new_sample *s
 		.broken = sample->broken,
 	};
 	/* The history evicts by time, and a long sleep that has just ended must count as recent. */
-	uint64_t end = sample->time + (sample->kind == SAMPLE_OFF_CPU ? sample->weight_ns : 0);
+	uint64_t end = sample->time + (sample->kind == SAMPLE_ON_CPU ? 0 : sample->weight_ns);
 	size_t frame_bytes = sample->frame_count * sizeof(*sample->frames);
 
 	if (!writer_stream_evicts(stream_of(samples)) ||

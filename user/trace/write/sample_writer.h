@@ -18,6 +18,7 @@ struct sample_settings {
 	const char *event;  /* "cpu-clock" */
 	unsigned frequency; /* Hz */
 	bool off_cpu;	    /* blocked time is recorded too */
+	unsigned flags;	    /* enum sample_settings_flag */
 };
 
 /* Says that the trace is sampled, even if no sample follows. */

@@ -1,0 +1,14 @@
+/* Tells the user's own code from the code that it builds on, by the names that a trace holds. */
+#pragma once
+
+/* A stack's own code is the frames of the lowest origin that it has. */
+enum code_origin {
+	ORIGIN_SCRIPT,
+	ORIGIN_PACKAGE,	       /* a script in node_modules */
+	ORIGIN_RUNTIME_SCRIPT, /* one that node brings */
+	ORIGIN_NATIVE,	       /* the program, or a library that is not the system's */
+	ORIGIN_SYSTEM,	       /* the system's libraries, the kernel, and code without a file */
+};
+
+/* `object` is the path of a frame's file, or a name such as "[js]". Either may be NULL or empty. */
+enum code_origin code_origin_of(const char *object, const char *script);
