@@ -189,7 +189,26 @@ enum detail_kind {
 	DETAIL_VALUES = 1, /* a 64-bit mask of the unavailable values, then the payload */
 	DETAIL_STACK, /* innermost first: a 32-bit line, a name and a place, with terminators */
 	DETAIL_EVENT, /* struct event_body; name, title, category, arguments, with terminators */
+	DETAIL_SPAN,  /* struct span_body; it follows a DETAIL_EVENT */
 };
+
+enum span_ending {
+	SPAN_ENDED,
+	SPAN_STILL_OPEN, /* when its thread or the recording ended */
+	SPAN_END_UNSEEN, /* so it has no duration */
+};
+
+/* An end with a begin_time is a whole span, whose begin has no record. */
+struct span_body {
+	uint64_t flow; /* shared by the events of one request, or 0 */
+	uint64_t begin_time;
+	uint64_t total_ns;
+	uint64_t self_ns;
+	uint64_t fresh_ns; /* the part that no span of the same name and title within it covers */
+	uint32_t ending;   /* enum span_ending */
+	uint32_t padding;
+};
+_Static_assert(sizeof(struct span_body) == 48, "span body");
 
 struct event_body {
 	uint64_t id;

@@ -33,6 +33,8 @@ static void annotate_instant(char **text, const struct event_details *details)
 	bool ends = event->phase != EVENT_PHASE_INSTANT && !event_phase_begins(event->phase);
 
 	text[ends ? ANNOTATION_RESULT : ANNOTATION_ARGUMENTS] = g_strdup(event->arguments);
+	if (details->stack)
+		text[ANNOTATION_STACK] = describe_stack(details->stack);
 	if (ends && !details->span)
 		text[ANNOTATION_PHASE] = g_strdup("end of a span that began earlier");
 }

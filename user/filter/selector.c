@@ -9,6 +9,7 @@
 #include "user/filter/separators.h"
 
 #define IMPORTS_MODULE "plt"
+#define SPAN_ACTIONS (ACTION_TIME | ACTION_SNAPSHOT | ACTION_TRACE)
 
 struct pattern {
 	struct pattern_status status;
@@ -112,6 +113,11 @@ static struct error *compile(struct selector *selector, struct pattern *pattern,
 	return NULL;
 }
 
+static bool is_for_spans(const struct pattern *pattern)
+{
+	return pattern->status.letter == 'T' && looks_like_span(pattern->status.name);
+}
+
 static struct error *add_pattern(struct selector *selector, char letter, const char *text,
 				 GHashTable *names)
 {
@@ -142,9 +148,13 @@ static struct error *add_pattern(struct selector *selector, char letter, const c
 			      (pattern->rule.actions & ~(ACTION_LOCATION | ACTION_HIDE))))
 		return error_hint(error_new("a location takes no action but hide"),
 				  "write %s or %s@hide", name, name);
+	if (is_for_spans(pattern) && (pattern->status.module || pattern->status.values ||
+				      (pattern->rule.actions & ~SPAN_ACTIONS)))
+		return error_hint(error_new("a span takes no action but time=, snapshot and trace"),
+				  "write %s@time=20ms, or %s@time=20ms,snapshot", name, name);
 	pattern->status.actions = pattern->rule.actions;
 	selector->actions |= pattern->rule.actions;
-	return compile(selector, pattern, names && g_hash_table_contains(names, name));
+	return compile(selector, pattern, is_for_spans(pattern) || (names && g_hash_table_contains(names, name)));
 }
 
 static struct error *add_spec(struct selector *selector, const struct filter_spec *spec,
@@ -265,6 +275,22 @@ void selector_match_at(struct selector *selector, const struct candidate *candid
 	/* An alias of an excluded function is the same code. */
 	if (was_excluded)
 		rule_merge(rule, &(struct rule){ .actions = ACTION_NOTRACE });
+}
+
+void selector_match_span(struct selector *selector, const char *name, const char *title,
+			 struct rule *rule)
+{
+	POINTERS_FOREACH (const struct pattern, pattern, selector->patterns) {
+		if (is_for_spans(pattern) && span_answers_to(name, title, pattern->status.name))
+			rule_merge(rule, &pattern->rule);
+	}
+}
+
+void selector_expect_span(struct selector *selector, const char *name)
+{
+	POINTERS_FOREACH (struct pattern, pattern, selector->patterns)
+		pattern->status.matched |=
+			is_for_spans(pattern) && span_may_answer_to(name, pattern->status.name);
 }
 
 void selector_match_values(struct selector *selector, const struct candidate *candidate,

@@ -4,6 +4,7 @@
 #include "user/base/error.h"
 #include "user/filter/filter_options.h"
 #include "user/filter/place.h"
+#include "user/filter/span_name.h"
 #include "user/filter/trigger.h"
 
 struct candidate {
@@ -53,6 +54,11 @@ void selector_match(struct selector *selector, const struct candidate *candidate
  */
 void selector_match_at(struct selector *selector, const struct candidate *candidate,
 		       const char *label, const struct place *place, struct rule *rule);
+/* Adds the actions of each -T that names such a span. `title` may be NULL. */
+void selector_match_span(struct selector *selector, const char *name, const char *title,
+			 struct rule *rule);
+/* Counts each -T as matched that may name a span of this name. */
+void selector_expect_span(struct selector *selector, const char *name);
 /* Whether a pattern has a place that only debug information gives. */
 bool selector_needs_source_lines(const struct selector *selector);
 /* Appends to `patterns` the struct pattern_status of each match that asks for values. */

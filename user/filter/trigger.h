@@ -43,3 +43,11 @@ MUST_CHECK struct error *trigger_parse(const char *word, struct rule *rule, bool
 bool trigger_names_values(const char *word);
 /* Adds `added` to `rule`. Where they conflict, `added` wins. */
 void rule_merge(struct rule *rule, const struct rule *added);
+
+/* How long a span with this rule must last to be shown, where -t asks for `usual_ns`. */
+static inline uint64_t rule_min_time(const struct rule *rule, uint64_t usual_ns)
+{
+	if (rule->actions & ACTION_TRACE)
+		return 0;
+	return rule->actions & ACTION_TIME ? rule->min_time_ns : usual_ns;
+}

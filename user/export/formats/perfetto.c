@@ -13,6 +13,8 @@
 #define FIRST_SPAN_TRACK (UINT64_C(2) << 32)
 #define FIRST_DEPTH_TRACK (UINT64_C(3) << 32)
 #define NOTES_TRACK (UINT64_C(4) << 32)
+/* The arrows of wake-ups count from 1. */
+#define FIRST_REQUEST_FLOW (UINT64_C(1) << 56)
 /* Perfetto reserves the id 0 for "none". */
 #define ID(index) ((uint64_t)(index) + 1)
 
@@ -23,6 +25,7 @@
 struct span_track {
 	uint64_t span;
 	uint64_t uuid;
+	uint64_t idle_since;
 	unsigned task_index;
 };
 
@@ -245,28 +248,38 @@ static void write_wait(struct perfetto *perfetto, const struct event *wait)
 static uint64_t take_span_track(struct perfetto *perfetto, const struct event *begin)
 {
 	GSList **idle = ARRAY_SLOT(GSList *, perfetto->idle_tracks, begin->task->index);
-	struct span_track *track = *idle ? (*idle)->data : g_new(struct span_track, 1);
+	GSList *found = *idle;
 
-	if (*idle) {
-		*idle = g_slist_delete_link(*idle, *idle);
+	/* A begin may come late, after the ends of spans that overlap its own. */
+	while (found && ((struct span_track *)found->data)->idle_since > begin->time)
+		found = found->next;
+	struct span_track *track = found ? found->data : g_new(struct span_track, 1);
+
+	if (found) {
+		*idle = g_slist_delete_link(*idle, found);
 	} else {
 		track->uuid = FIRST_SPAN_TRACK + perfetto->span_tracks++;
 		track->task_index = begin->task->index;
 		write_named_track(perfetto->job->output, track->uuid, "events", begin->task);
 	}
 	track->span = instant_span(begin);
+	track->idle_since = begin->time;
 	g_hash_table_insert(perfetto->busy_tracks, &track->span, track);
 	return track->uuid;
 }
 
-static uint64_t release_span_track(struct perfetto *perfetto, const struct event *end)
+static void end_span(struct perfetto *perfetto, struct event end)
 {
-	struct span_track *track = g_hash_table_lookup(perfetto->busy_tracks, &end->details->span);
+	struct span_track *track = g_hash_table_lookup(perfetto->busy_tracks, &end.details->span);
 	GSList **idle = ARRAY_SLOT(GSList *, perfetto->idle_tracks, track->task_index);
 
 	g_hash_table_steal(perfetto->busy_tracks, &track->span);
 	*idle = g_slist_prepend(*idle, track);
-	return track->uuid;
+	/* A span whose end was not seen is drawn without a length. */
+	if (end.details->named.ending == SPAN_END_UNSEEN)
+		end.time = track->idle_since;
+	track->idle_since = end.time;
+	write_end(perfetto, &end, track->uuid);
 }
 
 static void write_named(struct export_job *job, const struct event *event,
@@ -274,7 +287,11 @@ static void write_named(struct export_job *job, const struct event *event,
 {
 	g_autofree char *name = instant_name(event);
 	char *category = (char *)instant_category(event);
+	uint64_t flow = FIRST_REQUEST_FLOW + (event->details ? event->details->named.flow : 0);
 
+	/* Perfetto draws an arrow from each slice of a flow to the next. */
+	message.n_flow_ids = flow != FIRST_REQUEST_FLOW;
+	message.flow_ids = &flow;
 	message.name = name;
 	message.n_categories = category != NULL;
 	message.categories = &category;
@@ -299,7 +316,7 @@ static void write_event(struct perfetto *perfetto, const struct event *event)
 			    track_event(take_span_track(perfetto, event),
 					PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN));
 	else
-		write_end(perfetto, event, release_span_track(perfetto, event));
+		end_span(perfetto, *event);
 }
 
 /* Writes the trace's notes as instants at its start. */

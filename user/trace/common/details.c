@@ -11,6 +11,24 @@ struct event_details *event_details_new(char *text)
 	return details;
 }
 
+struct event_details *event_details_split_begin(struct event_details *end)
+{
+	struct event_details *begin = event_details_new(NULL);
+
+	begin->named = (struct named_event){ .phase = event_phase_is_async(end->named.phase)
+							      ? EVENT_PHASE_ASYNC_BEGIN
+							      : EVENT_PHASE_BEGIN,
+					     .name = end->named.name,
+					     .title = end->named.title,
+					     .category = end->named.category,
+					     .id = end->named.id,
+					     .flow = end->named.flow };
+	begin->text = named_event_describe_phase(&begin->named);
+	begin->strings = g_ptr_array_ref(end->strings);
+	begin->stack = TAKE(end->stack);
+	return begin;
+}
+
 const struct event_details *event_details_ref(const struct event_details *details)
 {
 	return details ? g_rc_box_acquire((void *)details) : NULL;
@@ -44,6 +62,18 @@ char *named_event_describe(const struct named_event *event, const char *phase)
 	if (event->arguments)
 		g_string_append_printf(text, " (%s)", event->arguments);
 	return g_string_free(text, FALSE);
+}
+
+char *named_event_describe_phase(const struct named_event *event)
+{
+static const char *const phase_words[] = {
+	[EVENT_PHASE_BEGIN] = "begin",
+	[EVENT_PHASE_END] = "end",
+	[EVENT_PHASE_ASYNC_BEGIN] = "async begin",
+	[EVENT_PHASE_ASYNC_END] = "async end",
+};
+
+	return named_event_describe(event, phase_words[event->phase]);
 }
 
 char *stack_frame_describe(const struct stack_frame *frame)

@@ -39,6 +39,14 @@ struct call_details {
 	size_t frame_count;
 };
 
+/* The durations leave out the waits for the tracer. */
+struct span_times {
+	uint64_t begin_time; /* 0 if it is unknown, and the rest with it */
+	uint64_t total_ns;
+	uint64_t self_ns;  /* outside the spans within it; calls are not taken off */
+	uint64_t fresh_ns; /* outside those of its own name and title, which a sum already has */
+};
+
 /*
  * An instant, or one end of a span. An end belongs to the latest open begin with the same name,
  * title and id: in its thread, or for an asynchronous span in its process.
@@ -50,6 +58,11 @@ struct named_event {
 	const char *category;  /* or NULL */
 	const char *arguments; /* or NULL: text such as "1, 0x20" */
 	uint64_t id;
+	uint64_t flow;		 /* shared by the events of one request, in order; or 0 */
+	enum span_ending ending; /* of an end */
+	/* Of an end. An end that is written with them is a whole span, and needs no begin. */
+	struct span_times times;
+	const GArray *stack; /* for the writer: struct stack_frame, innermost first, or NULL */
 };
 
 static inline bool event_phase_begins(enum event_phase phase)
@@ -76,20 +89,29 @@ struct event_details {
 	GArray *stack;		  /* entry: struct stack_frame, innermost first, or NULL */
 	struct named_event named; /* instant: its name is NULL unless bputrace recorded it */
 	uint64_t span;		  /* from 1, the same at both ends; 0 if the begin was not shown */
-	uint64_t begin_time;	  /* the end of a span: 0 if the trace lacks its begin */
-	uint64_t waited_ns;	  /* the part of that span that its thread waited for the tracer */
+	/* The end of a span that has a duration: the row that it counts towards. Otherwise NULL. */
+	const struct trace_function *function;
 	struct wakeup wakeup;	  /* the exit of linux:schedule: its time is 0 if there is none */
 	GPtrArray *strings;
 };
 
+/* Makes the details of a begin for a span that was written whole. They take its stack over. */
+struct event_details *event_details_split_begin(struct event_details *end);
 /* Takes ownership of `text`, which may be NULL. */
 struct event_details *event_details_new(char *text);
 /* A reference keeps the details beyond the reader's next event. Both accept NULL. */
 const struct event_details *event_details_ref(const struct event_details *details);
 void event_details_unref(const struct event_details *details);
 
+/* Whether it is bputrace's own remark on the recording, and nothing that the target did. */
+static inline bool named_event_is_remark(const struct named_event *event)
+{
+	return g_str_has_prefix(event->name, "bputrace:");
+}
+
 /* These return text for g_free(). `phase` is a word to put after the name, or NULL. */
 char *named_event_describe(const struct named_event *event, const char *phase);
+char *named_event_describe_phase(const struct named_event *event);
 char *stack_frame_describe(const struct stack_frame *frame);
 char *waker_describe(const struct wakeup *wakeup);
 

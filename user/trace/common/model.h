@@ -36,6 +36,7 @@ enum function_kind {
 	FUNCTION_SCHEDULE,  /* linux:schedule: off the CPU from its entry to its exit */
 	FUNCTION_PREEMPTED, /* linux:schedule (pre-empted) */
 	FUNCTION_WAIT,	    /* bputrace:wait: the thread waited for the tracer */
+	FUNCTION_SPAN,	    /* the spans of one name and title; the title is its place */
 };
 
 struct trace_function {
@@ -76,6 +77,8 @@ static inline const char *function_label(const struct trace_function *function)
 /* Whether a user who asks for `name` means this function. */
 static inline bool function_answers_to(const struct trace_function *function, const char *name)
 {
+	if (function->kind == FUNCTION_SPAN)
+		return span_answers_to(function->name, function->place, name);
 	return g_str_equal(function->name, name) || g_str_equal(function_label(function), name);
 }
 

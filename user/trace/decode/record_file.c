@@ -57,13 +57,6 @@ static const char *keep(struct event_details *details, const char *raw)
 	return text;
 }
 
-static const char *const phase_words[] = {
-	[EVENT_PHASE_BEGIN] = "begin",
-	[EVENT_PHASE_END] = "end",
-	[EVENT_PHASE_ASYNC_BEGIN] = "async begin",
-	[EVENT_PHASE_ASYNC_END] = "async end",
-};
-
 /* Moves `*next` past `count` strings. False if they do not end before `end`. */
 static bool take_strings(const uint8_t **next, const uint8_t *end, const char **strings,
 			 size_t count)
@@ -114,7 +107,7 @@ static bool decode_event(const struct trace_files *files, const uint8_t *body, s
 	const uint8_t *next = body + sizeof(struct event_body);
 	uint64_t phase = TRACE_FIELD(files, body, struct event_body, phase);
 
-	if (phase >= G_N_ELEMENTS(phase_words) ||
+	if (phase > EVENT_PHASE_ASYNC_END ||
 	    !take_strings(&next, body + size, strings, G_N_ELEMENTS(strings)) || !*strings[0])
 		return false;
 	details->named = (struct named_event){
@@ -126,7 +119,35 @@ static bool decode_event(const struct trace_files *files, const uint8_t *body, s
 		.arguments = no_values ? NULL : keep(details, strings[3]),
 	};
 	g_free(details->text);
-	details->text = named_event_describe(&details->named, phase_words[phase]);
+	details->text = named_event_describe_phase(&details->named);
+	return true;
+}
+
+static bool decode_span(const struct trace_files *files, const uint8_t *body, size_t size,
+			const struct record *record)
+{
+	struct named_event *event = &record->details->named;
+
+	if (size < sizeof(struct span_body) || !event->name)
+		return false;
+	uint64_t ending = TRACE_FIELD(files, body, struct span_body, ending);
+	struct span_times times = { TRACE_FIELD(files, body, struct span_body, begin_time),
+				    TRACE_FIELD(files, body, struct span_body, total_ns),
+				    TRACE_FIELD(files, body, struct span_body, self_ns),
+				    TRACE_FIELD(files, body, struct span_body, fresh_ns) };
+
+	if (ending > SPAN_END_UNSEEN || times.begin_time > record->time ||
+	    times.total_ns > record->time - times.begin_time ||
+	    MAX(times.self_ns, times.fresh_ns) > times.total_ns)
+		return false;
+	event->flow = TRACE_FIELD(files, body, struct span_body, flow);
+	event->ending = ending;
+	event->times = times;
+	if (ending) {
+		event->arguments = ending == SPAN_STILL_OPEN ? "still open" : "end unseen";
+		g_free(record->details->text);
+		record->details->text = named_event_describe_phase(event);
+	}
 	return true;
 }
 
@@ -151,6 +172,8 @@ static bool decode_detail(struct record_file *file, struct record *record, size_
 		return record->type == CALL_RECORD_EVENT && record->value >= EVENT_ID_FIRST_USER &&
 		       decode_event(cursor->files, body, size, file->catalog->payloads->no_values,
 				    record->details);
+	case DETAIL_SPAN:
+		return decode_span(cursor->files, body, size, record);
 	default:
 		return true;
 	}

@@ -98,11 +98,27 @@ unsigned pattern_unmet_actions(const struct selector *selector,
 	return unmet;
 }
 
+/* Every span has an end, which the trace lists as the event NAME-end. */
+static void expect_spans(const struct catalog *catalog, struct selector *selector)
+{
+	for (uint64_t id = EVENT_ID_FIRST_USER;; id++) {
+		g_autofree char *name = payload_event_name(catalog->payloads, id);
+
+		if (!strchr(name, ':'))
+			return;
+		if (g_str_has_suffix(name, "-end")) {
+			*strrchr(name, '-') = '\0';
+			selector_expect_span(selector, name);
+		}
+	}
+}
+
 struct error *pattern_check(const struct catalog *catalog, struct selector *selector,
 			    enum demangle_mode mode)
 {
 	const struct pattern_status *pattern;
 
+	expect_spans(catalog, selector);
 	if (all_matched(selector))
 		return NULL;
 	POINTERS_FOREACH (const struct session, session, catalog->sessions)

@@ -101,6 +101,7 @@ static void start_timeline(struct reader *reader, const struct reader_options *o
 		.rules = {
 			.filter = filter,
 			.functions = reader->functions,
+			.spans = { reader->functions, min_call_time },
 			.outermost = scope_outermost(filter, reader->selector),
 			.has_scopes = (actions & SCOPE_ACTIONS) || filter->depth ||
 				      filter->min_size || filter->no_libcall,

@@ -1,20 +1,27 @@
-/* Pairs the ends of spans, which need not nest with calls or with each other. */
+/* Decides which ends of spans are shown. Spans need not nest with calls or with each other. */
 #pragma once
 
+#include "user/trace/common/span_table.h"
 #include "user/trace/read/stream.h"
+#include "user/trace/symbols/function_table.h"
 
-/* Starts zeroed. */
+/* Starts zeroed but for the first two. */
 struct spans {
-	GHashTable *open; /* identity -> array of struct open_span, which is never empty */
+	struct function_table *functions;
+	uint64_t min_time_ns;
+	struct span_table *open;
 	uint64_t shown;
+	/* The begin that has to come just before the latest end, or NULL. */
+	struct event_details *late_begin;
 };
 
 void spans_clear(struct spans *spans);
 
 /*
  * Takes every named event in time order, with whether the filters show it, and fills in its span
- * and begin time. Returns whether to show it: an end is shown whenever its begin was.
- * `waited_ns` is how long the task has waited for the tracer so far.
+ * and its durations. Returns whether to show it: an end is shown whenever its begin was. Under -t a
+ * begin is held back until its span has ended. `waited_ns` is how long the task has waited for the
+ * tracer so far.
  */
-bool spans_add(struct spans *spans, const struct trace_task *task, uint64_t time,
-	       uint64_t waited_ns, struct event_details *details, bool is_shown);
+bool spans_add(struct spans *spans, struct event *event, struct event_details *details,
+	       uint64_t waited_ns, bool is_shown);

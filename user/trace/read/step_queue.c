@@ -127,6 +127,32 @@ ALWAYS_INLINE static bool passes_lookahead(struct step_queue *queue,
 		(!queue->lookahead->callers_only || (actions & ACTION_CALLER)));
 }
 
+/* Whether the reader's -t is to judge this step apart from the call that it lies in. */
+static bool belongs_to_span(const struct step_queue *queue, const struct step *step)
+{
+	const struct named_event *event = step->details ? &step->details->named : NULL;
+
+	return event && event->name && (event->phase != EVENT_PHASE_INSTANT || event->flow) &&
+	       !queue->lookahead->callers_only;
+}
+
+/* Drops a call's steps but for the ends of spans, which may reach beyond it. */
+G_GNUC_NO_INLINE static void drop_around_spans(struct step_queue *queue, size_t index)
+{
+	size_t kept = index;
+
+	for (; index < queue->count; index++) {
+		if (belongs_to_span(queue, &queue->steps[index]))
+			queue->steps[kept++] = queue->steps[index];
+		else
+			event_details_unref(queue->steps[index].details);
+	}
+	queue->count = kept;
+	queue->after_last_span = queue->taken_before + kept;
+	if (!queue->height || !is_pending(queue, innermost(queue)))
+		keep_all(queue);
+}
+
 /* NULL if the call is dropped. */
 ALWAYS_INLINE static struct step *close_call(struct step_queue *queue, bool looks_ahead,
 					     uint64_t time)
@@ -134,7 +160,10 @@ ALWAYS_INLINE static struct step *close_call(struct step_queue *queue, bool look
 	const struct unfinished_call *call = &queue->calls[--queue->height];
 
 	if (looks_ahead && is_pending(queue, call) && !passes_lookahead(queue, call, time)) {
-		drop_from(queue, call->position - queue->taken_before);
+		if (G_UNLIKELY(call->position < queue->after_last_span))
+			drop_around_spans(queue, call->position - queue->taken_before);
+		else
+			drop_from(queue, call->position - queue->taken_before);
 		return NULL;
 	}
 	struct step *exit = append(queue, STEP_EXIT, time, call->address);
@@ -266,9 +295,15 @@ static void add_other_record(struct step_queue *queue, const struct record *reco
 		kind = STEP_SWITCH_IN;
 	else if (record->value == EVENT_ID_SWITCH_OUT || record->value == EVENT_ID_PREEMPTED)
 		kind = STEP_SWITCH_OUT;
-	append(queue, kind, record->time, record->value)->details = record->details;
+	struct step *step = append(queue, kind, record->time, record->value);
+
+	step->details = record->details;
+	bool is_span = belongs_to_span(queue, step);
+
+	if (is_span)
+		queue->after_last_span = queue->taken_before + queue->count;
 	if (!queue->lookahead->needed || !call || !is_pending(queue, call) || kind == STEP_LOST ||
-	    record->value >= EVENT_ID_FIRST_USER ||
+	    (record->value >= EVENT_ID_FIRST_USER && !is_span) ||
 	    queue->count - queue->ready > queue->height + MAX_PENDING_EVENTS)
 		keep_all(queue);
 }

@@ -15,6 +15,8 @@ enum event_kind {
 /*
  * Events come in time order, but for the made-up exits at the very end. Those have the time of
  * their task's last event, or of the trace's if the task is asleep, or the end of -r.
+ * And the begin of a span comes just before its end, with its own earlier time, if the span had to
+ * pass -t or is a wait in a queue.
  */
 struct event {
 	enum event_kind kind;
@@ -40,6 +42,12 @@ struct event {
 	const char *text;
 	const struct event_details *details; /* or NULL; until the next event */
 };
+
+/* For the end of a span that has a duration, the function as which it is summed up. Else NULL. */
+static inline const struct trace_function *event_ended_span(const struct event *event)
+{
+	return event->kind == EVENT_INSTANT && event->details ? event->details->function : NULL;
+}
 
 /* Who ended the sleep that the event ends, or NULL. Its name is not yet printable. */
 static inline const struct wakeup *event_wakeup(const struct event *event)

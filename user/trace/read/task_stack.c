@@ -284,14 +284,7 @@ static bool show_instant(struct task_stack *stack, const struct step *step, stru
 	describe(stack, EVENT_INSTANT, step, event);
 	if (!is_named_event(step))
 		return is_shown;
-	is_shown = spans_add(&stack->rules->spans, event->task, event->time, stack->waited_ns,
-			     step->details, is_shown);
-	/* The end of a span has a duration, as an exit does. */
-	if (step->details->begin_time) {
-		event->waited_ns = step->details->waited_ns;
-		event->total_ns = event->time - step->details->begin_time - event->waited_ns;
-	}
-	return is_shown;
+	return spans_add(&stack->rules->spans, event, step->details, stack->waited_ns, is_shown);
 }
 
 /* Counts the current wait up to now. Returns whether that part is shown, inside a shown call. */

@@ -40,6 +40,8 @@ struct timeline {
 	unsigned unwound_threads;
 	enum phase phase;
 	struct event_details *details; /* of the latest step that had any */
+	struct event_details *late_begin;
+	struct event end; /* that follows it; no details unless it is still to come */
 };
 
 static bool is_selected(const struct timeline *timeline, int tid)
@@ -188,6 +190,7 @@ void timeline_free(struct timeline *timeline)
 	schedule_clear(&timeline->schedule);
 	spans_clear(&timeline->options.rules.spans);
 	event_details_unref(timeline->details);
+	event_details_unref(timeline->late_begin);
 	g_free(timeline);
 }
 
@@ -389,10 +392,27 @@ static inline bool find_event(struct timeline *timeline, struct event *event)
 	}
 }
 
+/* Keeps the end of a span for the next call, and gives its begin in its place. */
+static void put_begin_first(struct timeline *timeline, struct event *event)
+{
+	timeline->end = *event;
+	event_details_unref(timeline->late_begin);
+	event->details = timeline->late_begin = TAKE(timeline->options.rules.spans.late_begin);
+	event->time = timeline->end.details->named.times.begin_time;
+	event->total_ns = event->self_ns = event->waited_ns = 0;
+}
+
 G_GNUC_NO_INLINE static bool find_event_with_text(struct timeline *timeline, struct event *event)
 {
-	bool found = find_event(timeline, event);
+	bool found = timeline->end.details;
 
+	if (found) {
+		*event = timeline->end;
+		timeline->end.details = NULL;
+	} else if ((found = find_event(timeline, event)) &&
+		   timeline->options.rules.spans.late_begin) {
+		put_begin_first(timeline, event);
+	}
 	if (found && event->details)
 		event->text = event->details->text;
 	return found;
@@ -404,7 +424,7 @@ bool timeline_next(struct timeline *timeline, struct event *event)
 	const struct turn *turn = timeline->next_turn;
 
 	if (G_LIKELY(turn != timeline->last_turn && !task_stack_needs_preparing(turn->stack) &&
-		     !turn->step->details)) {
+		     !turn->step->details && !timeline->end.details)) {
 		timeline->next_turn++;
 		if (task_stack_apply(turn->stack, turn->step, event))
 			return true;

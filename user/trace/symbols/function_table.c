@@ -35,6 +35,7 @@ struct function_table *function_table_new(struct trace_files *files,
 	table->modules_by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	table->functions = g_ptr_array_new_with_free_func(function_free);
 	table->unnamed = g_hash_table_new(g_int64_hash, g_int64_equal);
+	table->spans = g_hash_table_new(g_str_hash, g_str_equal);
 	table->namesakes = namesakes_new();
 	table->strings = g_string_chunk_new(16 << 10);
 	return table;
@@ -50,6 +51,7 @@ void function_table_free(struct function_table *table)
 	g_free(table->other_directory);
 	g_ptr_array_unref(table->functions);
 	g_hash_table_unref(table->unnamed);
+	g_hash_table_unref(table->spans);
 	g_string_chunk_free(table->strings);
 	g_free(table);
 }
@@ -170,4 +172,21 @@ struct resolved_function *function_table_pseudo(struct function_table *table,
 		table->pseudo[kind]->public.kind = kind;
 	}
 	return table->pseudo[kind];
+}
+
+struct resolved_function *function_table_span(struct function_table *table, const char *name,
+					      const char *title)
+{
+	g_autofree char *label = title ? g_strconcat(name, " [", title, "]", NULL) : g_strdup(name);
+	struct resolved_function *function = g_hash_table_lookup(table->spans, label);
+
+	if (function)
+		return function;
+	function = add_function(table, name, "[event]");
+	function->public.kind = FUNCTION_SPAN;
+	function->public.label = g_string_chunk_insert(table->strings, label);
+	function->public.place = title ? g_string_chunk_insert(table->strings, title) : NULL;
+	selector_match_span(table->selector, name, title, &function->public.rule);
+	g_hash_table_insert(table->spans, (void *)function->public.label, function);
+	return function;
 }

@@ -46,6 +46,17 @@ static void add_frame(GString *body, const struct stack_frame *frame)
 	add_text(body, frame->place);
 }
 
+static void add_stack(GString *body, const struct stack_frame *frames, size_t count)
+{
+	size_t start = begin_detail(body);
+
+	for (size_t i = 0; i < MIN(count, MAX_FRAMES); i++)
+		add_frame(body, &frames[i]);
+	if (count > MAX_FRAMES)
+		add_frame(body, &(struct stack_frame){ .name = CUT_MARK });
+	end_detail(body, start, DETAIL_STACK);
+}
+
 void detail_records_add_call(GString *body, const struct call_details *details)
 {
 	const struct call_values *values = &details->values;
@@ -58,15 +69,22 @@ void detail_records_add_call(GString *body, const struct call_details *details)
 		g_string_append_len(body, values->payload, values->size);
 		end_detail(body, start, DETAIL_VALUES);
 	}
-	if (details->frame_count) {
-		size_t start = begin_detail(body);
+	if (details->frame_count)
+		add_stack(body, details->frames, details->frame_count);
+}
 
-		for (size_t i = 0; i < MIN(details->frame_count, MAX_FRAMES); i++)
-			add_frame(body, &details->frames[i]);
-		if (details->frame_count > MAX_FRAMES)
-			add_frame(body, &(struct stack_frame){ .name = CUT_MARK });
-		end_detail(body, start, DETAIL_STACK);
-	}
+static void add_span(GString *body, const struct named_event *event)
+{
+	struct span_body span = { .flow = event->flow,
+				  .begin_time = event->times.begin_time,
+				  .total_ns = event->times.total_ns,
+				  .self_ns = event->times.self_ns,
+				  .fresh_ns = event->times.fresh_ns,
+				  .ending = event->ending };
+	size_t start = begin_detail(body);
+
+	g_string_append_len(body, (const char *)&span, sizeof(span));
+	end_detail(body, start, DETAIL_SPAN);
 }
 
 void detail_records_add_event(GString *body, const struct named_event *event)
@@ -80,4 +98,8 @@ void detail_records_add_event(GString *body, const struct named_event *event)
 	add_text(body, event->category);
 	add_text(body, event->arguments);
 	end_detail(body, start, DETAIL_EVENT);
+	if (event->flow || event->ending || event->times.begin_time)
+		add_span(body, event);
+	if (event->stack)
+		add_stack(body, (const struct stack_frame *)event->stack->data, event->stack->len);
 }

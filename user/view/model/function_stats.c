@@ -1,6 +1,7 @@
 #include "user/view/model/function_stats.h"
 
 #include "user/base/containers.h"
+#include "user/base/inline.h"
 #include "user/view/model/gaps.h"
 #include "user/view/model/name_index.h"
 
@@ -94,28 +95,45 @@ G_GNUC_NO_INLINE static void add_row(struct function_stats *stats)
 	g_array_append_val(stats->rows, row);
 }
 
-static inline void count_call(struct function_stats *stats, const struct event *event,
-			      bool outermost)
+/* Adds what calls and spans have in common, and returns their row. */
+ALWAYS_INLINE static struct function_row *
+count(struct function_stats *stats, const struct trace_function *function, const struct event *event)
 {
-	unsigned name = name_index_get(&stats->names, event->function);
+	unsigned name = name_index_get(&stats->names, function);
 
 	if (G_UNLIKELY(name == stats->rows->len))
 		add_row(stats);
 	struct function_row *row = &g_array_index(stats->rows, struct function_row, name);
 
-	row->function = event->function;
+	row->function = function;
 	row->calls++;
-	row->gaps |= gaps_of_exit(event);
 	row->all_calls_ns += event->total_ns;
 	row->self_ns += event->self_ns;
-	/* Multiplied, because a branch on recursion is hard to predict. */
-	row->total_ns += outermost * event->total_ns;
-	row->off_cpu_ns += outermost * event->off_cpu_ns;
-	row->calls_beneath += outermost * event->calls_beneath;
 	widen(&row->total, event->total_ns);
 	widen(&row->self, event->self_ns);
 	if (stats->with_histograms)
 		histogram_add(&row->histogram, event->total_ns);
+	return row;
+}
+
+static inline void count_call(struct function_stats *stats, const struct event *event,
+			      bool outermost)
+{
+	struct function_row *row = count(stats, event->function, event);
+
+	row->gaps |= gaps_of_exit(event);
+	/* Multiplied, because a branch on recursion is hard to predict. */
+	row->total_ns += outermost * event->total_ns;
+	row->off_cpu_ns += outermost * event->off_cpu_ns;
+	row->calls_beneath += outermost * event->calls_beneath;
+}
+
+G_GNUC_NO_INLINE static void count_span(struct function_stats *stats, const struct event *end)
+{
+	struct function_row *row = count(stats, event_ended_span(end), end);
+
+	row->gaps |= end->details->named.ending == SPAN_STILL_OPEN ? GAP_STILL_OPEN : 0;
+	row->total_ns += end->details->named.times.fresh_ns;
 }
 
 void function_stats_add(struct function_stats *stats, const struct event *event)
@@ -124,6 +142,8 @@ void function_stats_add(struct function_stats *stats, const struct event *event)
 		++*open_calls(stats, event);
 	else if (event->kind == EVENT_EXIT)
 		count_call(stats, event, --*open_calls(stats, event) == 0);
+	else if (event_ended_span(event))
+		count_span(stats, event);
 }
 
 void function_stats_add_samples(struct function_stats *stats,

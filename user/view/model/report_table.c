@@ -160,6 +160,9 @@ static void set_function_values(uint64_t *values, const struct function_row *row
 	values[REPORT_P50] = function_row_percentile(row, 50);
 	values[REPORT_P90] = function_row_percentile(row, 90);
 	values[REPORT_P99] = function_row_percentile(row, 99);
+	/* A thread's switches are recorded only within calls. */
+	if (row->function->kind == FUNCTION_SPAN)
+		return;
 	values[REPORT_ON_CPU] = row->total_ns - row->off_cpu_ns;
 	values[REPORT_OFF_CPU] = row->off_cpu_ns;
 	values[REPORT_OVERHEAD] = MIN(overhead_ns, values[REPORT_ON_CPU]);

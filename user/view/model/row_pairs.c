@@ -23,6 +23,8 @@ static char *key_of(const struct function_row *row, unsigned likeness)
 {
 	const struct trace_function *function = function_identity(row->function);
 
+	if (function->kind == FUNCTION_SPAN)
+		return g_strdup(function_label(function));
 	if ((likeness & SAME_FILE) && !function->source_file)
 		return NULL;
 	return g_strdup_printf("%s\n%s\n%s\n%" PRIx64, function->name,

@@ -93,7 +93,7 @@ static void begin_any_line(struct replay *replay, const struct event *event, uin
 		.function = is_switch_out ? NULL : event->function,
 		.address = event->address,
 		.time = event->time,
-		.delta_ns = state->last_time ? event->time - state->last_time : 0,
+		.delta_ns = event->time - MIN(state->last_time ?: event->time, event->time),
 		.duration_ns = duration_ns,
 		.waited_ns = waited_ns,
 	};
