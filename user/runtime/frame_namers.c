@@ -144,3 +144,12 @@ size_t frame_namers_name(struct frame_namers *namers, int pid, const struct runt
 		frames[0] = code_map_frame(process->code, site->pc, site->native_frame);
 	return 1;
 }
+
+uint32_t frame_namers_name_function(struct frame_namers *namers, int pid, uint64_t id)
+{
+	struct named_process *process = find_process(namers, pid);
+
+	return process && process->runtime.state
+		       ? process->runtime.ops->name_function(process->runtime.state, id)
+		       : 0;
+}

@@ -29,3 +29,5 @@ void frame_namers_poll(struct frame_namers *namers);
 /* As the name_site operation, for any site. */
 size_t frame_namers_name(struct frame_namers *namers, int pid, const struct runtime_site *site,
 			 uint32_t frames[MAX_FRAMES_OF_SITE]);
+/* As the name_function operation. */
+uint32_t frame_namers_name_function(struct frame_namers *namers, int pid, uint64_t id);

@@ -21,6 +21,7 @@ static inline void plan_mute(struct probe *probe)
 	struct mute_state *muting = probe->owner->muting;
 
 	probe->muted = true;
+	probe->mutings++;
 	if ((probe->roles & ROLE_ENTRY) && muting->last_caller)
 		muting->last_caller->muting->has_muted_calls = true;
 	muting->has_muted_calls |= probe->roles & (ROLE_CALL | ROLE_TAIL | ROLE_RESUME);

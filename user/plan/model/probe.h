@@ -46,6 +46,7 @@ struct probe {
 	const struct event_hook *event_hook;
 	uint32_t id;
 	uint32_t roles;
+	uint32_t mutings; /* how often it has been muted; no span may last across one */
 	bool stepped;
 	bool ends_with_caller; /* its call needs no resume site: the owner returns right after it */
 	bool standalone;       /* its call counts even when the owner's own call was not seen */

@@ -71,6 +71,24 @@ struct probe *place_probe(struct plan *plan, struct function *owner, struct prob
 	return probe;
 }
 
+struct probe *place_builtin_probe(struct plan *plan, struct function *owner,
+				  struct probe_point point, enum probe_role role)
+{
+	const struct binary *binary = owner->module->binary;
+	struct frame_rule rule = frame_rule_at_entry(binary->arch);
+
+	rule.operand.base = binary->arch->frame_register;
+	rule.operand.displacement = 2 * binary->arch->word_bytes;
+	if (point.address && !binary->refuses_probes && !probe_at(owner->module, point.address)) {
+		struct probe *probe = new_probe(plan, owner, point, rule);
+
+		if (probe)
+			g_hash_table_insert(owner->module->plan->probes_by_address,
+					    KEY(point.address), probe);
+	}
+	return place_probe(plan, owner, point, role);
+}
+
 struct probe *place_return_probe(struct plan *plan, struct function *owner,
 				 struct probe_point start)
 {

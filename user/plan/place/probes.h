@@ -9,6 +9,12 @@
  */
 struct probe *place_probe(struct plan *plan, struct function *owner, struct probe_point point,
 			  enum probe_role role);
+/*
+ * The same in a V8 builtin that has set its frame pointer. The caller must see to it that the probe
+ * is out before V8 copies the builtin.
+ */
+struct probe *place_builtin_probe(struct plan *plan, struct function *owner,
+				  struct probe_point point, enum probe_role role);
 /* A second probe at a function's start, which fires when it returns. NULL if the plan is full. */
 struct probe *place_return_probe(struct plan *plan, struct function *owner,
 				 struct probe_point start);

@@ -335,3 +335,13 @@ GArray *sampling_call_stack(struct sampling *sampling, int tid, uint64_t hit_tim
 						  inside_callee)
 		      : NULL;
 }
+
+bool sampling_function(struct sampling *sampling, int pid, uint64_t id, uint64_t time,
+		       struct stack_frame *function)
+{
+	uint32_t frame = frame_namers_name_function(sampling->runtimes, pid, id);
+
+	if (frame)
+		*function = sample_writer_describe(sampling->collector.samples, frame, pid, time);
+	return frame;
+}

@@ -40,3 +40,6 @@ void sampling_finish(struct sampling *sampling, uint64_t time);
  */
 GArray *sampling_call_stack(struct sampling *sampling, int tid, uint64_t hit_time,
 			    bool inside_callee);
+/* Describes the function that BPF has given this id. Returns false if it is unknown. */
+bool sampling_function(struct sampling *sampling, int pid, uint64_t id, uint64_t time,
+		       struct stack_frame *function);

@@ -14,6 +14,7 @@ struct trace_sink {
 	struct flight_recorder *flight;	    /* or NULL */
 	struct sampling *sampling;	    /* or NULL */
 	GHashTable *writer_modules;	    /* by module */
+	uint64_t flows;			    /* how many requests have been given a number */
 	bool sched_events;
 	bool nop; /* hits are dropped as they arrive */
 };

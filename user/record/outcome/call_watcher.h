@@ -16,6 +16,8 @@ struct call_watcher {
 	void (*entry)(void *context, int tid, uint64_t time, const struct function *function,
 		      unsigned marks);
 	void (*exit)(void *context, int tid, uint64_t time, unsigned marks);
+	/* Optional. A span has ended, and has passed -t. Its strings are not yet printable. */
+	void (*span)(void *context, const struct named_event *end);
 	void (*switch_out)(void *context, int tid, uint64_t time);
 	void (*switch_in)(void *context, int tid, uint64_t time);
 	/* The thread waits for the tracer. A wait may be announced before it has an end. */

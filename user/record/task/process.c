@@ -29,6 +29,7 @@ struct process *process_new(struct tasks *tasks, int pid)
 	process->code = process_code_new(tasks->plan, refresh_mappings, process);
 	process->suspended = suspended_new();
 	process->categories = table_new(g_free);
+	process->spans = span_table_new(NULL);
 	process->trace_names = table_new(g_free);
 	g_hash_table_insert(tasks->processes, KEY(pid), process);
 	return process;
@@ -41,6 +42,8 @@ void process_free(struct process *process)
 	SOURCES_CALL(process->tasks->sources, remove, process, true);
 	g_hash_table_remove(process->tasks->processes, KEY(process->pid));
 	g_hash_table_unref(process->categories);
+	span_table_free(process->spans);
+	g_clear_pointer(&process->pool_requests, g_hash_table_unref);
 	g_hash_table_unref(process->trace_names);
 	suspended_free(process->suspended);
 	process_code_free(process->code);

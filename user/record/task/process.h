@@ -3,6 +3,7 @@
 
 #include "user/record/source/source.h"
 #include "user/record/target/loaded_files.h"
+#include "user/trace/common/span_table.h"
 
 /* How many probes are planned before they are needed, since an attached thread hardly waits. */
 #define GROW_AHEAD_BUDGET 3000
@@ -28,7 +29,11 @@ struct process {
 	int memory_fd;
 	char *exe_path;
 	struct process_code *code;
-	GHashTable *categories;		    /* of V8's trace events, by the address of the flag */
+	GHashTable *categories;	   /* of V8's trace events, by the address of the flag */
+	struct span_table *spans;  /* for event_sink.h */
+	GHashTable *pool_requests; /* for pool_requests.h; NULL until there is one */
+	unsigned runs_without_job; /* of V8's microtask queue */
+	bool has_run_job;
 	const struct module *copied_module; /* or NULL; see copied_code.h */
 	struct suspended *suspended;
 	struct writer_session *session; /* NULL for a launched command before its exec */

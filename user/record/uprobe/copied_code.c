@@ -9,14 +9,16 @@
 /* The longest on any CPU. */
 #define BREAKPOINT_BYTES 4
 
-static void exclude(struct probed_process *probed, const struct module *module)
+#define TO_LARGE_PAGES \
+	"copies its code to large pages, where probes cannot work, so its functions are not seen; start it without --use-largepages"
+#define OF_BUILTINS \
+	"copied V8's builtins, as it does once its file is replaced, so its probes were taken out and nothing later is seen; record without -E node:job"
+
+static void exclude(struct probed_process *probed, const struct module *module, const char *reason)
 {
 	probed->process->copied_module = module;
 	links_exclude(probed->links, module);
-	outcome_note(
-		probed->uprobes->source.outcome,
-		"%s copies its code to large pages, where probes cannot work, so its functions are not seen; start it without --use-largepages",
-		module->binary->name);
+	outcome_note(probed->uprobes->source.outcome, "%s %s", module->binary->name, reason);
 }
 
 static bool asks_for_large_pages(int pid)
@@ -47,7 +49,7 @@ void copied_code_avoid(struct probed_process *probed)
 
 		if (module && module->runtime->text_mover && module->is_program &&
 		    (has_made_copy(process, module) || asks_for_large_pages(process->pid)))
-			exclude(probed, module);
+			exclude(probed, module, TO_LARGE_PAGES);
 	}
 }
 
@@ -68,12 +70,15 @@ static void restore_code(const struct process *process, const struct module *mod
 	}
 }
 
-void copied_code_clear(struct probed_process *probed, const struct module *module)
+void copied_code_clear(struct probed_process *probed, const struct function *copier)
 {
+	const struct module *module = copier->module;
 	const struct process *process = probed->process;
 	uint64_t deadline = now_ns() + REMOVAL_DEADLINE_NS, bias = 0;
 
-	exclude(probed, module);
+	exclude(probed, module,
+		g_str_equal(copier->name, module->runtime->text_mover) ? TO_LARGE_PAGES
+								       : OF_BUILTINS);
 	mappings_bias(process_code_mappings(process->code), module, &bias);
 	if (tracer_single_probes(probed->uprobes->source.tracer))
 		restore_code(process, module, bias);

@@ -9,4 +9,4 @@
 /* Keeps probes out of a node that will make the copy or has made it. */
 void copied_code_avoid(struct probed_process *probed);
 /* For a thread that waits where the copy starts: returns once the module's code is whole again. */
-void copied_code_clear(struct probed_process *probed, const struct module *module);
+void copied_code_clear(struct probed_process *probed, const struct function *copier);

@@ -92,7 +92,7 @@ static bool grow(struct probed_process *probed, struct probe *probe, const struc
 	if (probe->roles & ROLE_LOADER)
 		process_reload_modules(process);
 	if (probe->roles & ROLE_TEXT_COPY)
-		copied_code_clear(probed, probe->owner->module);
+		copied_code_clear(probed, probe->owner);
 	plan_grow(process->tasks->plan, process->code, probe, hit->target, hit->return_address);
 	finish_row(probed->uprobes, probe, hold);
 	bool placed = place_growth(probed);

@@ -37,4 +37,6 @@ struct frame_namer_ops {
 	 */
 	size_t (*name_site)(void *process, const struct runtime_site *site,
 			    uint32_t frames[MAX_FRAMES_OF_SITE]);
+	/* The sample writer's frame for a function's id, as BPF sends it, or 0. */
+	uint32_t (*name_function)(void *process, uint64_t id);
 };

@@ -172,5 +172,5 @@ const struct runtime_ops runtime_v8 = {
 	.text_mover = "_ZN4node25MapStaticCodeToLargePagesEv",
 	.shares_frames = true,
 	.namer = &(const struct frame_namer_ops){ start, finish, poll_records, begin_process,
-						  end_process, v8_name_site },
+						  end_process, v8_name_site, v8_name_function },
 };

@@ -23,14 +23,25 @@ static uint32_t unnamed_code(struct v8_process *v8, const struct runtime_site *s
 	return site->binary ? frame : code_map_frame(v8->code, site->pc, frame);
 }
 
-static uint32_t function_frame(struct v8_process *v8, uint64_t id)
+uint32_t v8_name_function(void *process, uint64_t id)
 {
+	struct v8_process *v8 = process;
+
+	if (!v8->names || id < V8_FIRST_ID)
+		return 0;
 	uint32_t frame = v8_names_frame(v8->names, id);
 
 	for (int look = 0; !frame && look < MAX_LOOKS; look++) {
 		ring_buffer__consume(v8->records);
 		frame = v8_names_frame(v8->names, id);
 	}
+	return frame;
+}
+
+static uint32_t function_frame(struct v8_process *v8, uint64_t id)
+{
+	uint32_t frame = v8_name_function(v8, id);
+
 	v8->named_frames += frame != 0;
 	return frame ?: placeholder(v8, JS_OBJECT);
 }

@@ -20,3 +20,4 @@ struct v8_process {
 /* The name_site operation, for a struct v8_process. */
 size_t v8_name_site(void *process, const struct runtime_site *site,
 		    uint32_t frames[MAX_FRAMES_OF_SITE]);
+uint32_t v8_name_function(void *process, uint64_t id);
