@@ -35,6 +35,8 @@ static __always_inline bool read_word(struct ring_value *value, const struct rin
 	const struct value_read *read = &value->read;
 	__u64 base = read->source == VALUE_ON_STACK ? hit->frame : hit->stack_pointer;
 
+	if (read->source >= VALUE_V8_HANDLE)
+		return false;
 	if (read->source == VALUE_IN_FLOAT_REGISTER)
 		return floats_are_saved && arch_read_float(read->number, &value->word);
 	if (read->source != VALUE_IN_REGISTER)

@@ -68,6 +68,11 @@ static void on_exit_of_call(void *context, int tid, uint64_t time, unsigned mark
 		       !(marks & (MARK_END_UNSEEN | MARK_SUSPENDED)));
 }
 
+static void on_span(void *context, const struct named_event *end)
+{
+	top_stats_span(((struct top *)context)->stats, end);
+}
+
 static void on_switch_out(void *context, int tid, uint64_t time)
 {
 	top_stats_switch_out(((struct top *)context)->stats, tid, time);
@@ -156,6 +161,7 @@ struct error *command_top(const struct config *config, int *exit_status)
 							       .functions = table_new(NULL) };
 	struct call_watcher watcher = { .entry = on_entry,
 					.exit = on_exit_of_call,
+					.span = on_span,
 					.switch_out = on_switch_out,
 					.switch_in = on_switch_in,
 					.begin_wait = on_begin_wait,

@@ -9,6 +9,7 @@
 #include "user/values/spec.h"
 
 #define SCHEDULE_EVENT "linux:schedule"
+#define NODE_PROVIDER "node:"
 #define NAME_COLUMN 36
 
 struct event_pattern {
@@ -45,6 +46,12 @@ static void usdt_event_free(void *pointer)
 	g_array_unref(event->notes);
 	g_free(event->name);
 	g_free(event);
+}
+
+static void hook_free(void *pointer)
+{
+	g_ptr_array_unref(((struct event_hook *)pointer)->probes);
+	g_free(pointer);
 }
 
 static bool matches(const struct event_pattern *pattern, const char *event)
@@ -128,7 +135,7 @@ static struct error *parse_options(const struct filter_options *options, struct 
 	struct events *events = *out = g_new0(struct events, 1);
 
 	events->patterns = g_ptr_array_new_with_free_func(pattern_free);
-	events->hooks = g_ptr_array_new_with_free_func(g_free);
+	events->hooks = g_ptr_array_new_with_free_func(hook_free);
 	events->usdt = g_ptr_array_new_with_free_func(usdt_event_free);
 	events->usdt_by_file = table_new((GDestroyNotify)g_ptr_array_unref);
 	events->strings = g_string_chunk_new(64);
@@ -205,6 +212,55 @@ static bool is_chosen(struct events *events, const char *event, GArray *specs)
 	return chosen;
 }
 
+static bool has_pattern_for(const struct events *events, const char *event)
+{
+	POINTERS_FOREACH (const struct event_pattern, pattern, events->patterns) {
+		if (matches(pattern, event))
+			return true;
+	}
+	return false;
+}
+
+bool events_name_functions(const struct events *events)
+{
+	for (const struct v8_event *event = v8_events; events && event->name; event++) {
+		if (g_str_has_prefix(event->name, NODE_PROVIDER) &&
+		    has_pattern_for(events, event->name))
+			return true;
+	}
+	return false;
+}
+
+void events_expect_spans(const struct events *events, struct selector *selector)
+{
+	for (const struct v8_event *event = v8_events; event->name; event++) {
+		if (event->has_spans && has_pattern_for(events, event->name))
+			selector_expect_span(selector, event->name);
+	}
+}
+
+struct event_hook *events_add_hook(struct events *events, const struct binary *binary,
+				   const struct v8_hook *kind, const struct event_hook *peer)
+{
+	struct event_hook *hook = g_new0(struct event_hook, 1);
+
+	hook->kind = kind;
+	hook->probes = peer ? g_ptr_array_ref(peer->probes) : g_ptr_array_new();
+	v8_hook_reads(kind, binary->arch->abi, &hook->reads);
+	g_ptr_array_add(events->hooks, hook);
+	return hook;
+}
+
+static const struct event_hook *find_peer(const GPtrArray *hooks, const struct v8_hook *kind)
+{
+	POINTERS_FOREACH (const struct event_hook, hook, hooks) {
+		if (g_str_has_prefix(kind->event, NODE_PROVIDER) &&
+		    g_str_equal(hook->kind->event, kind->event))
+			return hook;
+	}
+	return NULL;
+}
+
 GPtrArray *events_find_hooks(struct events *events, const struct binary *binary,
 			     const struct symtab *symtab)
 {
@@ -215,12 +271,10 @@ GPtrArray *events_find_hooks(struct events *events, const struct binary *binary,
 
 		if (!kind || !is_chosen(events, kind->event, NULL))
 			continue;
-		struct event_hook *hook = g_new0(struct event_hook, 1);
+		struct event_hook *hook =
+			events_add_hook(events, binary, kind, find_peer(hooks, kind));
 
 		hook->address = symbol->address;
-		hook->kind = kind;
-		v8_hook_reads(kind, binary->arch->abi, &hook->reads);
-		g_ptr_array_add(events->hooks, hook);
 		g_ptr_array_add(hooks, hook);
 	}
 	return hooks;
@@ -365,7 +419,8 @@ void events_list(GString *text, const struct binary *binary, const struct symtab
 	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(symtab)) {
 		const struct v8_hook *hook = v8_hook_for(symbol->name);
 
-		if (hook)
+		/* Every program that holds V8 can call a function. */
+		if (hook && hook->role != HOOK_SCOPE_CALL)
 			g_hash_table_add(seen, g_strdup(hook->event));
 	}
 	for (const struct v8_event *event = v8_events; event->name; event++) {

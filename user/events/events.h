@@ -5,7 +5,7 @@
 #include "user/binary/symtab.h"
 #include "user/events/usdt_notes.h"
 #include "user/events/v8_hooks.h"
-#include "user/filter/filter_options.h"
+#include "user/filter/selector.h"
 #include "user/values/values.h"
 
 struct events;
@@ -18,12 +18,23 @@ bool events_want_schedule(const struct filter_options *options);
 /* Says which patterns have matched nothing in the files that were looked at. Accepts NULL. */
 void events_report_unmatched(const struct events *events);
 
-/* A function whose calls are events. */
+/* Whether an event is chosen that names JavaScript functions. Accepts NULL. */
+bool events_name_functions(const struct events *events);
+
+/* A function or a call site whose calls are events. */
 struct event_hook {
 	uint64_t address;
 	const struct v8_hook *kind;
 	struct value_set reads; /* of its leading arguments, `this` included */
+	/* The struct probe that its spans depend on. The hooks of one of node's events share it. */
+	GPtrArray *probes;
 };
+
+/* `events` owns the result. It shares the probes of `peer`, unless that is NULL. */
+struct event_hook *events_add_hook(struct events *events, const struct binary *binary,
+				   const struct v8_hook *kind, const struct event_hook *peer);
+/* Lets the triggers that name a chosen span count as matched. */
+void events_expect_spans(const struct events *events, struct selector *selector);
 
 /* The struct event_hook of a file, which `events` owns. Ask once a file. */
 GPtrArray *events_find_hooks(struct events *events, const struct binary *binary,

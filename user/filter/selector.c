@@ -19,6 +19,7 @@ struct pattern {
 	struct function_pattern *placed;   /* the NAME of NAME [PLACE] */
 	const char *place;
 	struct rule rule;
+	bool is_for_spans;
 };
 
 struct selector {
@@ -113,11 +114,6 @@ static struct error *compile(struct selector *selector, struct pattern *pattern,
 	return NULL;
 }
 
-static bool is_for_spans(const struct pattern *pattern)
-{
-	return pattern->status.letter == 'T' && looks_like_span(pattern->status.name);
-}
-
 static struct error *add_pattern(struct selector *selector, char letter, const char *text,
 				 GHashTable *names)
 {
@@ -130,6 +126,7 @@ static struct error *add_pattern(struct selector *selector, char letter, const c
 	pattern->status.text = g_string_chunk_insert(selector->strings, text);
 	pattern->status.name = name;
 	pattern->status.remark = "";
+	pattern->is_for_spans = letter == 'T' && looks_like_span(name);
 	pattern->rule.actions = implied_actions[(uint8_t)letter];
 	if (!*name)
 		return error_hint(error_new("the pattern is empty"),
@@ -148,13 +145,14 @@ static struct error *add_pattern(struct selector *selector, char letter, const c
 			      (pattern->rule.actions & ~(ACTION_LOCATION | ACTION_HIDE))))
 		return error_hint(error_new("a location takes no action but hide"),
 				  "write %s or %s@hide", name, name);
-	if (is_for_spans(pattern) && (pattern->status.module || pattern->status.values ||
+	if (pattern->is_for_spans && (pattern->status.module || pattern->status.values ||
 				      (pattern->rule.actions & ~SPAN_ACTIONS)))
 		return error_hint(error_new("a span takes no action but time=, snapshot and trace"),
 				  "write %s@time=20ms, or %s@time=20ms,snapshot", name, name);
 	pattern->status.actions = pattern->rule.actions;
 	selector->actions |= pattern->rule.actions;
-	return compile(selector, pattern, is_for_spans(pattern) || (names && g_hash_table_contains(names, name)));
+	return compile(selector, pattern,
+		       pattern->is_for_spans || (names && g_hash_table_contains(names, name)));
 }
 
 static struct error *add_spec(struct selector *selector, const struct filter_spec *spec,
@@ -281,7 +279,7 @@ void selector_match_span(struct selector *selector, const char *name, const char
 			 struct rule *rule)
 {
 	POINTERS_FOREACH (const struct pattern, pattern, selector->patterns) {
-		if (is_for_spans(pattern) && span_answers_to(name, title, pattern->status.name))
+		if (pattern->is_for_spans && span_answers_to(name, title, pattern->status.name))
 			rule_merge(rule, &pattern->rule);
 	}
 }
@@ -290,7 +288,7 @@ void selector_expect_span(struct selector *selector, const char *name)
 {
 	POINTERS_FOREACH (struct pattern, pattern, selector->patterns)
 		pattern->status.matched |=
-			is_for_spans(pattern) && span_may_answer_to(name, pattern->status.name);
+			pattern->is_for_spans && span_may_answer_to(name, pattern->status.name);
 }
 
 void selector_match_values(struct selector *selector, const struct candidate *candidate,

@@ -122,8 +122,9 @@ struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadlin
 			continue;
 		if (looks_like_span(pattern->name))
 			return error_hint(
-				error_new("-%c %s matches no function, and no span that is recorded",
-					  pattern->letter, pattern->text),
+				error_new(
+					"-%c %s matches no function, and no span that is recorded",
+					pattern->letter, pattern->text),
 				"choose a span with -E, and give it a trigger with -T; --list-event shows those of a program");
 		struct error *err = error_new("-%c %s matches no function%s", pattern->letter,
 					      pattern->text, pattern->remark);

@@ -119,6 +119,12 @@ static bool open_request(struct flight_recorder *recorder, uint64_t start, uint6
 	return true;
 }
 
+static char *describe_slow(const char *name, uint64_t duration_ns, int tid)
+{
+	return g_strdup_printf("%s took %.3f ms in thread %d", name,
+			       (double)duration_ns / NS_PER_MS, tid);
+}
+
 void flight_recorder_slow_call(struct flight_recorder *recorder, int tid,
 			       const struct function *function, uint64_t start, uint64_t end,
 			       uint64_t duration_ns)
@@ -127,8 +133,17 @@ void flight_recorder_slow_call(struct flight_recorder *recorder, int tid,
 		return;
 	g_autofree char *name = demangle(function->name, DEMANGLE_SIMPLE);
 
-	recorder->request.reason = g_strdup_printf("%s took %.3f ms in thread %d", name,
-						   (double)duration_ns / NS_PER_MS, tid);
+	recorder->request.reason = describe_slow(name, duration_ns, tid);
+}
+
+void flight_recorder_slow_span(struct flight_recorder *recorder, int tid,
+			       const struct named_event *end, uint64_t time)
+{
+	if (!recorder || !open_request(recorder, end->times.begin_time, time))
+		return;
+	g_autofree char *raw = named_event_describe(end, NULL), *name = text_printable(raw);
+
+	recorder->request.reason = describe_slow(name, end->times.total_ns, tid);
 }
 
 bool flight_recorder_signal(struct flight_recorder *recorder, int signal)

@@ -20,6 +20,8 @@ void flight_recorder_free(struct flight_recorder *recorder);
 void flight_recorder_slow_call(struct flight_recorder *recorder, int tid,
 			       const struct function *function, uint64_t start, uint64_t end,
 			       uint64_t duration_ns);
+void flight_recorder_slow_span(struct flight_recorder *recorder, int tid,
+			       const struct named_event *end, uint64_t time);
 /* Returns false for any signal but SIGUSR2. */
 bool flight_recorder_signal(struct flight_recorder *recorder, int signal);
 /* Asks for one only if the wait status, which may be STATUS_UNKNOWN, is that of a crash. */

@@ -66,12 +66,12 @@ char *named_event_describe(const struct named_event *event, const char *phase)
 
 char *named_event_describe_phase(const struct named_event *event)
 {
-static const char *const phase_words[] = {
-	[EVENT_PHASE_BEGIN] = "begin",
-	[EVENT_PHASE_END] = "end",
-	[EVENT_PHASE_ASYNC_BEGIN] = "async begin",
-	[EVENT_PHASE_ASYNC_END] = "async end",
-};
+	static const char *const phase_words[] = {
+		[EVENT_PHASE_BEGIN] = "begin",
+		[EVENT_PHASE_END] = "end",
+		[EVENT_PHASE_ASYNC_BEGIN] = "async begin",
+		[EVENT_PHASE_ASYNC_END] = "async end",
+	};
 
 	return named_event_describe(event, phase_words[event->phase]);
 }

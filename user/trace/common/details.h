@@ -91,7 +91,7 @@ struct event_details {
 	uint64_t span;		  /* from 1, the same at both ends; 0 if the begin was not shown */
 	/* The end of a span that has a duration: the row that it counts towards. Otherwise NULL. */
 	const struct trace_function *function;
-	struct wakeup wakeup;	  /* the exit of linux:schedule: its time is 0 if there is none */
+	struct wakeup wakeup; /* the exit of linux:schedule: its time is 0 if there is none */
 	GPtrArray *strings;
 };
 

@@ -22,7 +22,7 @@ struct step_queue {
 	size_t count;
 	size_t capacity;
 	size_t batch;
-	uint64_t taken_before; /* the number of steps before steps[0] */
+	uint64_t taken_before;	  /* the number of steps before steps[0] */
 	uint64_t after_last_span; /* the position after the latest step of a span */
 	struct unfinished_call *calls;
 	size_t height;

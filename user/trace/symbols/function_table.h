@@ -40,7 +40,8 @@ struct resolved_function *function_table_unnamed(struct function_table *table,
 /* Returns the pseudo-function as which a sleep, a pre-emption or a wait is shown. */
 struct resolved_function *function_table_pseudo(struct function_table *table,
 						enum function_kind kind);
-/* Returns the pseudo-function that stands for these spans. Both are printable; `title` may be NULL. */
+/* Returns the pseudo-function that stands for these spans. Both are printable; `title` may be NULL.
+ */
 struct resolved_function *function_table_span(struct function_table *table, const char *name,
 					      const char *title);
 /* Returns a printable copy that lasts as long as the table. */

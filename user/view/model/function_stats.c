@@ -96,8 +96,9 @@ G_GNUC_NO_INLINE static void add_row(struct function_stats *stats)
 }
 
 /* Adds what calls and spans have in common, and returns their row. */
-ALWAYS_INLINE static struct function_row *
-count(struct function_stats *stats, const struct trace_function *function, const struct event *event)
+ALWAYS_INLINE static struct function_row *count(struct function_stats *stats,
+						const struct trace_function *function,
+						const struct event *event)
 {
 	unsigned name = name_index_get(&stats->names, function);
 

@@ -1,6 +1,7 @@
 #include "user/view/model/top_stats.h"
 
 #include "user/base/containers.h"
+#include "user/base/text.h"
 #include "user/trace/common/call_times.h"
 #include "user/view/model/function_stats.h"
 
@@ -269,6 +270,18 @@ void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool return
 	if (thread->frames->len > 1)
 		call_add_child(&frame[-1].times, lasted, frame->times.off_cpu_ns);
 	array_drop_last(thread->frames);
+}
+
+void top_stats_span(struct top_stats *stats, const struct named_event *end)
+{
+	g_autofree char *title = end->title ? text_printable(end->title) : NULL;
+	g_autofree char *label =
+		title ? g_strconcat(end->name, " [", title, "]", NULL) : g_strdup(end->name);
+	struct top_function *function = top_stats_function(stats, label);
+
+	add(function, 1, end->times.fresh_ns, end->times.self_ns);
+	if (!end->ending)
+		add_duration(function, end->times.total_ns);
 }
 
 void top_stats_switch_out(struct top_stats *stats, int tid, uint64_t time)

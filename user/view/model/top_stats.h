@@ -1,6 +1,7 @@
 /* Sums calls up by function as they happen, in memory that does not grow with their number. */
 #pragma once
 
+#include "user/trace/common/details.h"
 #include "user/view/model/top_rows.h"
 
 struct top_stats;
@@ -25,6 +26,8 @@ void top_stats_enter(struct top_stats *stats, int tid, uint64_t time, struct top
 		     bool is_new);
 /* If the call has not `returned` at `time`, its duration is unknown and is left out of the p99. */
 void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool returned);
+/* A span counts when it ends. It takes nothing off the times of calls. */
+void top_stats_span(struct top_stats *stats, const struct named_event *end);
 void top_stats_switch_out(struct top_stats *stats, int tid, uint64_t time);
 void top_stats_switch_in(struct top_stats *stats, int tid, uint64_t time);
 /* A wait for the tracer is left out of all times. Its start may be reported before it ends. */
