@@ -7,6 +7,7 @@
 #include "bpf/planned.h"
 #include "bpf/sampler.h"
 #include "bpf/stack_dump.h"
+#include "bpf/v8/called.h"
 #include "bpf/values.h"
 
 /* In this time, hits on all CPUs together cannot fill the room above ring_limit. */
@@ -267,6 +268,8 @@ static __always_inline int handle_hit(void *context, bool with_stack)
 		read_hit_and_wait(thread, &hold, spec);
 	if (with_stack && (spec->flags & PROBE_READ_STACK))
 		capture_call_stack(thread, &hit->head, thread->registers);
+	if (with_stack)
+		capture_function(find_value_set(spec->values), hit, thread);
 	send_hit(thread, hit, spec->flags);
 	if (has_keeper && (flags & PROBE_WATCH_SPAWN))
 		watch_spawn(thread, &hold);

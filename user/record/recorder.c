@@ -180,7 +180,8 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 	collector->tasks.files = loaded_files_new(recorder->plan);
 	recorder->sampling = (struct sampling_setup){
 		.options = &request->options->sampling,
-		.captures_calls = selector_actions(recorder->plan->selector) & ACTION_STACK,
+		.captures_calls = (selector_actions(recorder->plan->selector) & ACTION_STACK) ||
+				  events_name_functions(recorder->plan->events),
 		.cache = recorder->plan->cache,
 		.pids = request->options->pids,
 		.command_pid = collector->launch ? launch_pid(collector->launch) : 0,

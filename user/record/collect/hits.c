@@ -108,5 +108,6 @@ void hits_lose(struct thread *thread, const struct ring_loss *record)
 	if (thread->stack_dump.pending)
 		return;
 	thread->sink->outcome->lost_hits += record->hits;
+	named_events_lose(thread, record->head.time);
 	shadow_stack_lose(thread->stack, record->head.time, record->calls, record->dead_below);
 }

@@ -23,6 +23,7 @@ static struct thread *add_thread(struct collector *collector, struct process *pr
 static void remove_thread(struct collector *collector, struct thread *thread, uint64_t time,
 			  bool leave_open)
 {
+	named_events_end_thread(thread, time);
 	(leave_open ? shadow_stack_finish : shadow_stack_unwind)(thread->stack, time);
 	WATCH(collector->sink.watcher, thread_end, thread->tid);
 	stack_dump_cancel(&collector->dumps, thread);
@@ -208,6 +209,7 @@ void lifecycle_suspend(struct collector *collector)
 		thread_end_wait(thread, time);
 		thread_switch_in(thread,
 				 &(struct ring_head){ .cpu = thread->start.cpu, .time = time });
+		named_events_lose(thread, time);
 		shadow_stack_mark(thread->stack, MARK_CHILDREN_UNSEEN | MARK_END_UNSEEN);
 		shadow_stack_unwind(thread->stack, time);
 		mark_gap(thread, time, EVENT_PHASE_BEGIN);
