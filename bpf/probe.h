@@ -1,13 +1,13 @@
 /* The uprobe programs. They apply no filter: the collector decides what a hit means. */
 #pragma once
 
+#include "bpf/called_function.h"
 #include "bpf/common.h"
 #include "bpf/hold.h"
 #include "bpf/pace.h"
 #include "bpf/planned.h"
 #include "bpf/sampler.h"
 #include "bpf/stack_dump.h"
-#include "bpf/v8/called.h"
 #include "bpf/values.h"
 
 /* In this time, hits on all CPUs together cannot fill the room above ring_limit. */
