@@ -16,8 +16,10 @@ const volatile __u64 ring_limit;
 const volatile bool has_keeper;
 const volatile bool sends_switches;
 
-__u32 armed;	     /* until the tracer sets it, hits are only counted */
-__u32 growth_paused; /* set by the governor: threads neither ask for probes nor wait */
+__u32 armed;	      /* until the tracer sets it, hits are only counted */
+__u32 growth_pause;   /* enum growth_pause */
+__u32 tasks_can_wait; /* the tracer need not be woken for a new process, since it will not probe it
+			 yet */
 __u32 tracer_pid;
 __u32 command_kernel_pid; /* the tgid of a launched command, the only process to be adopted */
 __u32 tracer_namespace_level;

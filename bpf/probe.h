@@ -148,7 +148,7 @@ static __always_inline bool save_floats(struct thread_state *thread, struct ring
 	__u64 switches = switch_count(task);
 	struct ring_head head = hold->hit.head;
 
-	if (growth_paused || tracer_is_behind(thread))
+	if (growth_pause || tracer_is_behind(thread))
 		return false;
 	hold->hit.head.kind = RING_HOLD;
 	hold->hit.head.flags = RING_WANTS_SWITCH;
@@ -185,7 +185,8 @@ static __always_inline __u8 wait_for_growth(struct thread_state *thread, struct 
 	/* The tracer has to hear of a new library even if the thread cannot wait. */
 	else if (flags & PROBE_HOLD_ALWAYS)
 		kind |= may_wait ? 0 : WAIT_EXPIRED;
-	else if (!may_wait || growth_paused)
+	else if (!may_wait ||
+		 growth_pause > (flags & PROBE_HOLD_RETURN ? GROWTH_FOR_ROOTS : GROWTH_ALLOWED))
 		return RING_UNANSWERED;
 	hold->hit.head.kind = RING_HOLD;
 	hold->probe_flags = flags;

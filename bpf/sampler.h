@@ -3,6 +3,8 @@
 
 #include "bpf/common.h"
 #include "bpf/runtimes.h"
+#include "bpf/turns.h"
+#include "schema/hash.h"
 #include "schema/sample_ring.h"
 
 /*
@@ -13,11 +15,20 @@
 /* A stack pointer further than this from the known end is on another stack. */
 #define MAX_STACK_SPAN (8 << 20)
 #define MAX_AWAKE_THREADS 1024
+/* Within turns, the sleeps at one place in a stack are sampled at most this often. */
+#define SLEEP_INTERVAL_NS 4000000
+#define SLEEP_PLACE_BITS 8
 
 /* How many pages of a stack are copied at most. */
 const volatile __u32 sample_pages;
+/* Every sleep and pre-emption is sampled. Otherwise only some sleeps within turns are. */
+const volatile bool samples_off_cpu;
+/* The clock samples only long turns, and a main thread that has not been seen to wait. */
+const volatile bool samples_only_turns;
 
 __u64 lost_samples;
+__u64 sampling_ns; /* spent in taking samples, for the governor */
+__u64 sleep_sampled_at[1 << SLEEP_PLACE_BITS];
 
 /* By the tracer's tid: where the thread's stack ends. */
 struct {
@@ -151,7 +162,7 @@ static __always_inline void begin_sample(struct ring_sample *sample, struct ring
 	sample->head = head;
 	sample->head.kind = RING_SAMPLE;
 	sample->head.flags = cause;
-	sample->stepped_original = sample->stepped_copy = 0;
+	sample->stepped_original = sample->stepped_copy = sample->turn_start = 0;
 	sample->in_kernel = sample->after_breakpoint = false;
 }
 
@@ -218,8 +229,15 @@ int on_clock(struct clock_context *context)
 	if (!thread || !scratch || is_waiting(thread))
 		return 0;
 	struct ring_sample *sample = &scratch->sample;
+	const struct loop_state *loop = loop_of(thread);
 
 	begin_sample(sample, make_head(RING_SAMPLE, thread), CAUSE_CLOCK);
+	if (loop)
+		sample->turn_start = loop->turn.start;
+	if (samples_only_turns &&
+	    (loop ? !sample->turn_start || sample->head.time - sample->turn_start < LONG_TURN_NS
+		  : thread->tid != thread->pid))
+		return 0;
 	if (has_btf)
 		read_user_state(sample);
 	else
@@ -230,17 +248,38 @@ int on_clock(struct clock_context *context)
 		sample->in_kernel && follows_breakpoint(sample->registers[ARCH_PC]);
 	if (!send_sample(scratch, thread))
 		__sync_fetch_and_add(&lost_samples, 1);
+	__sync_fetch_and_add(&sampling_ns, bpf_ktime_get_ns() - sample->head.time);
 	return 0;
 }
 
-/* It goes out even from a full ring, but only once for each stack that did. */
-static __always_inline void send_resume(const struct thread_state *thread)
+/* It goes out even from a full ring, but only after a stack that did. Returns whether it went. */
+static __always_inline bool send_if_off_cpu(const struct thread_state *thread, __u8 kind)
 {
-	struct ring_head head = make_head(RING_SAMPLE_RESUME, thread);
+	struct ring_head head = make_head(kind, thread);
 
-	if (!bpf_map_lookup_elem(&known_awake, &head.tid) &&
-	    bpf_ringbuf_output(&ring, &head, sizeof(head), BPF_RB_NO_WAKEUP) == 0)
-		bpf_map_update_elem(&known_awake, &head.tid, &(__u8){ true }, BPF_ANY);
+	return !bpf_map_lookup_elem(&known_awake, &head.tid) &&
+	       bpf_ringbuf_output(&ring, &head, sizeof(head), BPF_RB_NO_WAKEUP) == 0;
+}
+
+static __always_inline void follow_switch_in(const struct thread_state *thread)
+{
+	__u32 tid = thread->tid;
+
+	turn_switch_in(thread);
+	if (send_if_off_cpu(thread, RING_SAMPLE_RESUME))
+		bpf_map_update_elem(&known_awake, &tid, &(__u8){ true }, BPF_ANY);
+}
+
+/* How long a sleep will be is not known yet, so a rare one must not lose out to a frequent one. */
+static __always_inline bool is_sleep_due(__u64 stack_pointer)
+{
+	__u64 *last = &sleep_sampled_at[hash_mix(0, stack_pointer) >> (64 - SLEEP_PLACE_BITS)];
+	__u64 now = bpf_ktime_get_ns();
+
+	if (now - *last < SLEEP_INTERVAL_NS)
+		return false;
+	*last = now;
+	return true;
 }
 
 SEC("?tp_btf/sched_switch")
@@ -250,21 +289,40 @@ int on_blocking(__u64 *arguments)
 	const struct thread_state *thread = armed ? find_thread(next->pid) : NULL;
 
 	if (thread)
-		send_resume(thread);
-	if (!armed || (bool)arguments[0] || previous->__state == TASK_RUNNING)
+		follow_switch_in(thread);
+	thread = armed ? find_thread(previous->pid) : NULL;
+	if (!thread || is_waiting(thread) || is_stopped_by_keeper(previous->__state))
 		return 0;
+	bool blocks = !(bool)arguments[0] && previous->__state != TASK_RUNNING;
+	__u64 stack_pointer = ((const volatile arch_word *)bpf_task_pt_regs(previous))[ARCH_SP];
+	__u64 turn_start = turn_switch_out(thread, blocks, stack_pointer);
 	union sample_scratch *scratch = scratch_of_cpu();
 
-	thread = find_thread(previous->pid);
-	if (!thread || !scratch || is_waiting(thread) || is_stopped_by_keeper(previous->__state))
+	if (!scratch || !(samples_off_cpu || (blocks && turn_start && is_sleep_due(stack_pointer))))
 		return 0;
-	begin_sample(&scratch->sample, make_head(RING_SAMPLE, thread), CAUSE_BLOCKING);
+	begin_sample(&scratch->sample, make_head(RING_SAMPLE, thread),
+		     blocks ? CAUSE_BLOCKING : CAUSE_PREEMPTION);
 	read_user_state(&scratch->sample);
 	scratch->sample.in_kernel = true;
+	scratch->sample.turn_start = turn_start;
 	if (send_sample(scratch, thread))
 		bpf_map_delete_elem(&known_awake, &scratch->sample.head.tid);
 	else
 		__sync_fetch_and_add(&lost_samples, 1);
+	__sync_fetch_and_add(&sampling_ns, bpf_ktime_get_ns() - scratch->sample.head.time);
+	return 0;
+}
+
+SEC("?tp_btf/sched_wakeup")
+int on_woken(__u64 *arguments)
+{
+	const struct thread_state *thread =
+		armed ? find_thread(((struct task_struct *)arguments[0])->pid) : NULL;
+
+	if (!thread)
+		return 0;
+	turn_wake(thread);
+	send_if_off_cpu(thread, RING_SAMPLE_WOKEN);
 	return 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/common.h"
+#include "bpf/turns.h"
 
 /* Returns the task's id in the pid namespace of the tracer, which may run in a container. */
 static __always_inline __u32 visible_id(struct task_struct *task)
@@ -23,7 +24,12 @@ static __always_inline void send_task(struct ring_task *record, __u8 kind,
 	record->head = make_head(kind, thread);
 	record->head.flags = flags;
 	record->pid = thread->pid;
-	if (!send_urgent(record, sizeof(*record)))
+	/* Waking the tracer costs as much as starting a thread, which needs no new probes. */
+	bool can_wait =
+		kind != RING_ADOPT && !has_keeper && (tasks_can_wait || thread->tid != thread->pid);
+
+	if (!(can_wait && send_bulk(record, sizeof(*record))) &&
+	    !send_urgent(record, sizeof(*record)))
 		__sync_fetch_and_add(&lost_task_records, 1);
 }
 
@@ -110,6 +116,7 @@ int adopt_threads(struct bpf_iter__task *context)
 
 		command_kernel_pid = task->tgid;
 		add_task(task, RING_ADOPT, 0, 0, false);
+		adopt_loop(task);
 		if (is_first)
 			send_handlers(task);
 	}

@@ -34,7 +34,7 @@ static char *choices_of(const struct option_spec *spec)
 
 static bool launches(const struct command_spec *command)
 {
-	return command->bit & CMD_WITH_TARGET;
+	return command->bit & CMD_MAY_RUN_TARGET;
 }
 
 static void print_bash_command(const struct command_spec *command)

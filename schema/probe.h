@@ -52,6 +52,13 @@ struct probe_spec {
 };
 _Static_assert(sizeof(struct probe_spec) == 32, "probe spec");
 
+/* The governor's word on whether threads may ask for probes, and wait for them. */
+enum growth_pause {
+	GROWTH_ALLOWED,
+	GROWTH_FOR_ROOTS, /* only to see where a function with an entry probe returns */
+	GROWTH_PAUSED,
+};
+
 /*
  * An attach cookie holds the probe's id, the id of the address space that it was attached for, and
  * the generation of its link.

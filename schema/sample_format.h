@@ -34,6 +34,10 @@ enum sample_record_type {
 	/* Timed records */
 	SAMPLE_RECORD_SAMPLE,
 	SAMPLE_RECORD_LOST,
+	SAMPLE_RECORD_TURN,
+	SAMPLE_RECORD_SHORT_TURNS,
+	/* A definition, which says that event loops were watched */
+	SAMPLE_RECORD_WALL_CLOCK,
 };
 
 /* The names shown for a frame with an empty name, in a script and elsewhere. */
@@ -66,6 +70,7 @@ _Static_assert(sizeof(struct sample_settings_record) == 32, "sample settings rec
 enum sample_settings_flag {
 	SAMPLED_BY_DEFAULT = 1 << 0, /* beside the calls, at a low rate, without being asked */
 	SAMPLES_RUNNABLE = 1 << 1,   /* else off-CPU time goes on until the thread has a CPU */
+	SAMPLED_IN_TURNS = 1 << 2,   /* only the long turns of event loops were sampled */
 };
 
 struct sample_frame_record {
@@ -127,3 +132,48 @@ struct sample_lost_record {
 	uint64_t count;
 };
 _Static_assert(sizeof(struct sample_lost_record) == 24, "sample lost record");
+
+enum turn_flag {
+	TURN_BEGAN_EARLIER = 1 << 0, /* its start is that of the recording */
+	TURN_UNFINISHED = 1 << 1,    /* it was still running */
+};
+
+/* A turn of an event loop that lasted a millisecond or more. */
+struct sample_turn_record {
+	struct sample_record_head head;
+	uint64_t start;
+	uint64_t end;
+	uint64_t waited_ns; /* for the tracer, which is no part of its duration */
+	uint64_t blocked_ns;
+	uint64_t runnable_ns;
+	uint32_t pid;
+	uint32_t tid;
+	uint32_t flags; /* enum turn_flag */
+	uint32_t padding;
+	char thread_name[16];
+};
+_Static_assert(sizeof(struct sample_turn_record) == 80, "sample turn record");
+
+/* A loop's other turns since its last such record. The rest of it is struct turn_count. */
+struct sample_short_turns_record {
+	struct sample_record_head head;
+	uint64_t time;
+	uint64_t longest_ns;
+	uint32_t pid;
+	uint32_t tid;
+	char thread_name[16];
+};
+_Static_assert(sizeof(struct sample_short_turns_record) == 48, "sample short turns record");
+
+struct turn_count {
+	uint32_t duration_ns; /* within 1/64 */
+	uint32_t count;
+};
+
+/* One moment by the trace's clock, and in nanoseconds since 1970. */
+struct sample_wall_clock_record {
+	struct sample_record_head head;
+	uint64_t time;
+	uint64_t wall_time;
+};
+_Static_assert(sizeof(struct sample_wall_clock_record) == 24, "sample wall clock record");

@@ -8,12 +8,14 @@ enum sample_ring_kind {
 	RING_SAMPLE_PAGE = 64, /* struct ring_sample_page */
 	RING_SAMPLE,	       /* struct ring_sample, after its pages */
 	RING_SAMPLE_RESUME,    /* struct ring_head: the thread is on a CPU again */
+	RING_SAMPLE_WOKEN,     /* struct ring_head: it now only waits for a CPU */
 };
 
 /* The head's flags. */
 enum sample_cause {
 	CAUSE_CLOCK,
 	CAUSE_BLOCKING,
+	CAUSE_PREEMPTION,
 	CAUSE_CALL, /* the only one that another can interrupt */
 };
 
@@ -36,6 +38,7 @@ struct ring_sample {
 	struct ring_head head;
 	__u64 registers[MAX_REGISTERS]; /* in user mode, as in pt_regs */
 	__u64 period_ns;		/* of the clock that fired */
+	__u64 turn_start;		/* 0 unless the thread is in a turn of an event loop */
 	/* While a thread steps a probed instruction, it runs a copy of it. Else both are 0. */
 	__u64 stepped_original;
 	__u64 stepped_copy;
@@ -45,5 +48,5 @@ struct ring_sample {
 	__u8 padding[2];
 	struct runtime_stack runtime;
 };
-_Static_assert(sizeof(struct ring_sample) == 48 + 8 * MAX_REGISTERS + sizeof(struct runtime_stack),
+_Static_assert(sizeof(struct ring_sample) == 56 + 8 * MAX_REGISTERS + sizeof(struct runtime_stack),
 	       "ring sample");

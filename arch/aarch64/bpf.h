@@ -59,3 +59,30 @@ static __always_inline bool arch_may_be_interrupted(const void *user_registers
 {
 	return false;
 }
+
+/* Where a system call's first two arguments are kept until it has returned. */
+#define ARCH_SYSCALL_FIRST ARCH_REGISTER_COUNT /* orig_x0, which syscallno follows */
+#define ARCH_SYSCALL_SECOND 1
+
+static __always_inline long arch_syscall_number(const volatile arch_word *registers)
+{
+	return *(const volatile __s32 *)&registers[ARCH_SYSCALL_FIRST + 1];
+}
+
+/* epoll_pwait and epoll_pwait2 */
+static __always_inline bool arch_is_epoll_wait(long number)
+{
+	return number == 22 || number == 441;
+}
+
+/* ppoll */
+static __always_inline bool arch_is_poll(long number)
+{
+	return number == 73;
+}
+
+/* pselect6 */
+static __always_inline bool arch_is_select(long number)
+{
+	return number == 72;
+}

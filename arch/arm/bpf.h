@@ -44,3 +44,30 @@ static __always_inline bool arch_may_be_interrupted(const void *user_registers
 {
 	return false;
 }
+
+/* Where a system call's first two arguments are kept until it has returned. */
+#define ARCH_SYSCALL_FIRST 17 /* ARM_ORIG_r0 */
+#define ARCH_SYSCALL_SECOND 1
+
+static __always_inline long arch_syscall_number(const volatile arch_word *registers)
+{
+	return registers[7];
+}
+
+/* epoll_wait, epoll_pwait and epoll_pwait2 */
+static __always_inline bool arch_is_epoll_wait(long number)
+{
+	return number == 252 || number == 346 || number == 441;
+}
+
+/* poll, ppoll and ppoll_time64 */
+static __always_inline bool arch_is_poll(long number)
+{
+	return number == 168 || number == 336 || number == 414;
+}
+
+/* _newselect, pselect6 and pselect6_time64 */
+static __always_inline bool arch_is_select(long number)
+{
+	return number == 142 || number == 335 || number == 413;
+}

@@ -68,3 +68,30 @@ static __always_inline bool arch_may_be_interrupted(const void *user_registers)
 			      (const __u64 *)user_registers + X86_64_ORIG_RAX);
 	return system_call < 0;
 }
+
+/* Where a system call's first two arguments are kept until it has returned. */
+#define ARCH_SYSCALL_FIRST X86_64_RDI
+#define ARCH_SYSCALL_SECOND X86_64_RSI
+
+static __always_inline long arch_syscall_number(const volatile arch_word *registers)
+{
+	return registers[X86_64_ORIG_RAX];
+}
+
+/* epoll_wait, epoll_pwait and epoll_pwait2 */
+static __always_inline bool arch_is_epoll_wait(long number)
+{
+	return number == 232 || number == 281 || number == 441;
+}
+
+/* poll and ppoll */
+static __always_inline bool arch_is_poll(long number)
+{
+	return number == 7 || number == 271;
+}
+
+/* select and pselect6 */
+static __always_inline bool arch_is_select(long number)
+{
+	return number == 23 || number == 270;
+}

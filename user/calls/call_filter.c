@@ -204,6 +204,11 @@ void call_filter_enter(struct call_filter *filter, uint64_t time, struct functio
 	state->finished |= (rule.actions & ACTION_FINISH) && !call.scope.excluded;
 }
 
+void call_filter_backdate(struct call_filter *filter, uint64_t ns)
+{
+	ARRAY_LAST(struct call, filter->calls)->own_start -= ns;
+}
+
 void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks)
 {
 	const struct call *call = ARRAY_LAST(struct call, filter->calls);

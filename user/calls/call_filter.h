@@ -63,6 +63,8 @@ void call_filter_free(struct call_filter *filter);
  */
 void call_filter_enter(struct call_filter *filter, uint64_t time, struct function *function,
 		       unsigned marks);
+/* The innermost call may have begun this much earlier, which -t and its triggers are to count. */
+void call_filter_backdate(struct call_filter *filter, uint64_t ns);
 void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks);
 void call_filter_lose(struct call_filter *filter, uint64_t time, uint64_t calls);
 /*

@@ -10,6 +10,7 @@ struct frame {
 	uint64_t ends_with;	  /* the address of an outer frame whose end is its own, or 0 */
 	uint64_t return_address;  /* 0 if the entry was not seen */
 	const struct probe *exit; /* the resume site that will end it, or NULL */
+	uint64_t since;		  /* the earliest that it may have begun, or 0 if that is unknown */
 	unsigned marks;		  /* enum call_mark, for its exit */
 	unsigned tail_depth;
 	bool entered;	   /* its own entry probe has fired */

@@ -8,7 +8,7 @@ void stack_push(struct shadow_stack *stack, uint64_t time, const struct frame *f
 	if (actual && (skip_is_gap(skip_reason_of(actual)) || actual->plan->has_unprobed_calls ||
 		       (actual->plan->needs_following && !actual->plan->probed_depth)))
 		marks |= MARK_CHILDREN_UNSEEN;
-	if (actual && actual->muting->has_muted_calls)
+	if (actual && actual->muting->muted_calls)
 		marks |= MARK_MUTED;
 	suspended_overwrite(stack->suspended, frame->address);
 	suspended_overwrite(stack->suspended, frame->caller_address);
@@ -26,10 +26,9 @@ void stack_pop_to(struct shadow_stack *stack, unsigned depth, uint64_t time, uns
 
 		stack->handlers -= frame->is_handler;
 		stack->hijacked -= frame->hijacked;
-		call_filter_exit(
-			stack->filter, time,
-			marks | frame->marks |
-				(actual && actual->muting->has_muted_calls ? MARK_MUTED : 0));
+		call_filter_exit(stack->filter, time,
+				 marks | frame->marks |
+					 (actual && actual->muting->muted_calls ? MARK_MUTED : 0));
 		array_drop_last(stack->frames);
 	}
 }

@@ -12,6 +12,8 @@ struct shadow_stack {
 	struct call_filter *filter;
 	struct suspended *suspended;
 	GArray *frames;
+	GArray *cut; /* the frames that the last shadow_stack_cut() ended */
+	bool has_seen_trigger;
 	unsigned handlers;
 	unsigned hijacked;
 	bool after_loss;  /* hits may come from calls whose entry was lost */

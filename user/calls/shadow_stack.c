@@ -16,12 +16,14 @@ struct shadow_stack *shadow_stack_new(struct call_filter *filter, struct suspend
 	stack->filter = filter;
 	stack->suspended = suspended;
 	stack->frames = ARRAY_NEW(struct frame);
+	stack->cut = ARRAY_NEW(struct frame);
 	return stack;
 }
 
 void shadow_stack_free(struct shadow_stack *stack)
 {
 	g_array_unref(stack->frames);
+	g_array_unref(stack->cut);
 	g_free(stack);
 }
 
@@ -81,8 +83,27 @@ static bool is_switching(const struct shadow_stack *stack)
 
 static bool lost_its_exit(const struct frame *frame)
 {
-	return frame->exit ? frame->exit->muted
-			   : frame->callee.actual && frame->callee.actual->muting->has_muted_exits;
+	const struct function *actual = frame->callee.actual;
+	bool has_muted_exits = actual && actual->muting->muted_exits;
+
+	if (!frame->exit)
+		return has_muted_exits;
+	return frame->exit->muted &&
+	       (has_muted_exits || !actual || !actual->muting->ends_by_itself);
+}
+
+/* Opens a call that the hit has shown. */
+static void push_seen(struct shadow_stack *stack, const struct hit *hit, struct frame *frame,
+		      unsigned marks)
+{
+	unsigned depth = stack->frames->len + 1;
+
+	muting_note_call(hit->probe, frame->callee.shown, frame->callee.actual, depth);
+	muting_note_call(frame->exit, frame->callee.shown, frame->callee.actual, depth);
+	frame->since = hit->time;
+	stack->has_seen_trigger |=
+		actions_of(frame->callee.shown) & (ACTION_TIME | ACTION_SNAPSHOT);
+	stack_push(stack, hit->time, frame, marks);
 }
 
 /* SEEN_RETURNING, unless the result that this probe reads is another call's. */
@@ -308,10 +329,10 @@ static bool enter(struct shadow_stack *stack, const struct hit *hit, bool is_inn
 		return false;
 	}
 	stack->after_loss &= stack->frames->len > 0;
-	stack_push(stack, hit->time, &frame,
-		   SEEN_AT_ENTRY |
-			   (hit->unanswered && function->plan->depth_on_entry ? MARK_CHILDREN_UNSEEN
-									      : 0));
+	push_seen(stack, hit, &frame,
+		  SEEN_AT_ENTRY |
+			  (hit->unanswered && function->plan->depth_on_entry ? MARK_CHILDREN_UNSEEN
+									     : 0));
 	return true;
 }
 
@@ -341,7 +362,7 @@ static void call(struct shadow_stack *stack, const struct hit *hit)
 	if (hit->probe->ends_with_caller && top(stack))
 		share_end(&frame, top(stack));
 	if (!hit->probe->muted && (frame.ends_with || !lost_its_exit(&frame)))
-		stack_push(stack, hit->time, &frame, SEEN_AT_CALL | marks_of_call(hit));
+		push_seen(stack, hit, &frame, SEEN_AT_CALL | marks_of_call(hit));
 }
 
 static void jump(struct shadow_stack *stack, const struct hit *hit)
@@ -356,7 +377,7 @@ static void jump(struct shadow_stack *stack, const struct hit *hit)
 	watch_return(&frame, hit);
 	if (hit->unanswered && !was_assured)
 		frame.marks |= MARK_END_UNSEEN;
-	stack_push(stack, hit->time, &frame, SEEN_AT_JUMP | marks_of_call(hit));
+	push_seen(stack, hit, &frame, SEEN_AT_JUMP | marks_of_call(hit));
 	/* No probe will see it end, and if it stayed open it would be billed for what runs next. */
 	if (!frame.end_assured &&
 	    !(frame.callee.actual && frame.callee.actual->plan->exits_watched))
@@ -463,8 +484,68 @@ void shadow_stack_lose(struct shadow_stack *stack, uint64_t time, uint64_t calls
 
 void shadow_stack_inherit(struct shadow_stack *stack, uint64_t time, const struct frame *frame)
 {
+	stack->has_seen_trigger |= rank_of(frame->callee.shown) == RANK_TRIGGER;
 	stack_push(stack, time, frame,
 		   MARK_ENTERED_EARLIER | (frame->marks & MARK_CHILDREN_UNSEEN));
+}
+
+unsigned shadow_stack_note_muting(struct shadow_stack *stack)
+{
+	unsigned watched = stack->frames->len;
+
+	for (unsigned depth = watched; depth-- > 0;) {
+		struct frame *frame = frame_at(stack, depth);
+		const struct function *actual = frame->callee.actual;
+
+		/* The probes may be back by the time that it ends. */
+		frame->marks |= (actual && actual->muting->muted_calls ? MARK_MUTED : 0) |
+				(lost_its_exit(frame) ? MARK_END_UNSEEN : 0);
+		/* The next call of a root would be taken for the rest of this one. */
+		if (lost_its_exit(frame) && (watched == depth + 1 || rank_of(frame->callee.shown)))
+			watched = depth;
+	}
+	return watched;
+}
+
+void shadow_stack_cut(struct shadow_stack *stack, unsigned depth, uint64_t time)
+{
+	g_array_set_size(stack->cut, 0);
+	g_array_append_vals(stack->cut, frame_at(stack, depth), stack->frames->len - depth);
+	stack_pop_to(stack, depth, time, MARK_END_UNSEEN);
+}
+
+bool shadow_stack_has_seen_trigger(const struct shadow_stack *stack)
+{
+	return stack->has_seen_trigger;
+}
+
+static uint64_t earliest_start(const struct shadow_stack *stack, const struct frame *frame,
+			       uint64_t gap_start)
+{
+	ARRAY_FOREACH (const struct frame, cut, stack->cut) {
+		if (cut->address == frame->address && cut->callee.shown == frame->callee.shown &&
+		    cut->since)
+			return MIN(cut->since, gap_start);
+	}
+	return gap_start;
+}
+
+void shadow_stack_rejoin(struct shadow_stack *stack, uint64_t time, GArray *frames,
+			 uint64_t gap_start)
+{
+	bool has_begun = false;
+
+	ARRAY_FOREACH (struct frame, frame, frames) {
+		has_begun |= rank_of(frame->callee.shown) == RANK_TRIGGER &&
+			     (!top(stack) || frame->address < top(stack)->address);
+		if (!has_begun)
+			continue;
+		frame->since = MIN(earliest_start(stack, frame, gap_start), time);
+		shadow_stack_inherit(stack, time, frame);
+		if (rank_of(frame->callee.shown) == RANK_TRIGGER)
+			call_filter_backdate(stack->filter, time - frame->since);
+	}
+	g_array_set_size(stack->cut, 0);
 }
 
 void shadow_stack_mark(struct shadow_stack *stack, unsigned marks)

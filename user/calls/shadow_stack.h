@@ -39,6 +39,21 @@ void shadow_stack_lose(struct shadow_stack *stack, uint64_t time, uint64_t calls
 void shadow_stack_inherit(struct shadow_stack *stack, uint64_t time, const struct frame *frame);
 /* The open frames, outermost first: struct frame. */
 GArray *shadow_stack_frames(const struct shadow_stack *stack);
+/*
+ * After probes were muted: marks the open frames that depend on them. Returns how many of the
+ * frames can stay open; the ends of the others would not be seen.
+ */
+unsigned shadow_stack_note_muting(struct shadow_stack *stack);
+/* Ends those others. */
+void shadow_stack_cut(struct shadow_stack *stack, unsigned depth, uint64_t time);
+/* Whether the thread has ever been in a function with a time or a snapshot trigger. */
+bool shadow_stack_has_seen_trigger(const struct shadow_stack *stack);
+/*
+ * After a gap in the watching of such functions: opens those of `frames`, the thread's whole stack,
+ * that are not open. Their triggers count from the earliest that they may have begun.
+ */
+void shadow_stack_rejoin(struct shadow_stack *stack, uint64_t time, GArray *frames,
+			 uint64_t gap_start);
 /* Adds marks to every open frame. */
 void shadow_stack_mark(struct shadow_stack *stack, unsigned marks);
 /* Ends every frame, for a thread that exits or execs. */

@@ -24,6 +24,7 @@ static struct error *plan_command(struct loaded_files *files, char **command,
 struct error *command_plan(const struct config *config)
 {
 	AUTO(plan) struct plan *plan = NULL;
+	g_autoptr(GArray) pids = NULL;
 
 	if (!config->filter.list_events || *config->operands)
 		TRY(target_check_choice(&config->record, config->operands));
@@ -31,8 +32,9 @@ struct error *command_plan(const struct config *config)
 	AUTO(loaded_files) struct loaded_files *files = loaded_files_new(plan);
 	AUTO(process_code) struct process_code *code = process_code_new(plan, NULL, NULL);
 
-	if (config->record.pids)
-		TRY(target_plan_processes(plan, files, config->record.pids, code));
+	TRY(target_list_processes(&config->record, &pids));
+	if (pids)
+		TRY(target_plan_processes(plan, files, &config->record, pids, code));
 	else if (*config->operands)
 		TRY(plan_command(files, config->operands, code));
 	TRY(plan_check_patterns(plan, MATCH_NOW));

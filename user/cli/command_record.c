@@ -6,10 +6,11 @@
 #include "user/cli/strict.h"
 #include "user/cli/summary.h"
 #include "user/record/recorder.h"
+#include "user/view/stalls/stall_summary.h"
 
 static struct error *record(const struct config *config, const char *directory,
 			    const struct recorder_observer *observer,
-			    struct recorder_result *result)
+			    const struct stall_finder *finder, struct recorder_result *result)
 {
 	g_autofree char *command_line = g_strjoinv(" ", config->argv);
 	struct record_options options = config->record;
@@ -17,8 +18,15 @@ static struct error *record(const struct config *config, const char *directory,
 	options.source_lines |= config->view.srcline;
 	return recorder_run(&(struct recorder_request){ &options, &config->filter, config->operands,
 							command_line, directory,
-							.observer = observer },
+							.observer = observer,
+							.sample_watcher = &finder->watcher },
 			    result);
+}
+
+static struct stall_finder *new_finder(const struct config *config)
+{
+	return stall_finder_new(&(struct stall_finder_options){
+		DEFAULT_STALL_NS, .demangle = config->filter.demangle });
 }
 
 static void print_counts(const struct outcome *outcome, const char *directory)
@@ -41,11 +49,13 @@ static struct error *check_recording(const struct config *config, const char *di
 struct error *command_record(const struct config *config, int *exit_status)
 {
 	struct recorder_result result = { 0 };
-	struct error *err = record(config, config->directory, NULL, &result);
+	AUTO(stall_finder) struct stall_finder *finder = new_finder(config);
+	struct error *err = record(config, config->directory, NULL, finder, &result);
 	AUTO(outcome) struct outcome *outcome = result.outcome;
 
 	if (print_summary(outcome, config->record.nop, err) && isatty(STDERR_FILENO))
 		print_counts(outcome, config->directory);
+	stall_summary_notify(finder);
 	*exit_status = result.exit_status;
 	return err ?: check_recording(config, config->directory);
 }
@@ -68,8 +78,9 @@ static struct error *record_and_show(const struct config *config, const char *di
 {
 	AUTO(live_view) struct live_view *view = live_view_new(config, directory);
 	struct recorder_result result = { 0 };
+	AUTO(stall_finder) struct stall_finder *finder = new_finder(config);
 	AUTO(error)
-	struct error *err = record(config, directory, live_view_observer(view), &result);
+	struct error *err = record(config, directory, live_view_observer(view), finder, &result);
 	AUTO(outcome) struct outcome *outcome = result.outcome;
 	AUTO(error)
 	struct error *view_error =
@@ -80,6 +91,7 @@ static struct error *record_and_show(const struct config *config, const char *di
 	if (!err && !view_error)
 		view_error = check_recording(config, directory);
 	print_summary(outcome, config->record.nop, err);
+	stall_summary_notify(finder);
 	*exit_status = result.exit_status;
 	return err ? TAKE(err) : TAKE(view_error);
 }

@@ -9,6 +9,8 @@ const struct command_spec command_table[] = {
 	  .record = command_record },
 	{ "top", CMD_TOP, TARGET, "show each second what is called, writing no trace",
 	  .record = command_top },
+	{ "stalls", CMD_STALLS, "[" TARGET "]",
+	  "show each long turn of an event loop, and its cause", .record = command_stalls },
 	{ "plan", CMD_PLAN, "PROGRAM | -p PID", "show what would be probed, without privileges",
 	  .run = command_plan },
 	{ "replay", CMD_REPLAY, "", "print the call tree of a trace", .run = command_replay },

@@ -77,9 +77,14 @@ static void watch_caller(void *context, uint64_t return_address, uint64_t target
 	struct module *module = entry ? entry->owner->module : NULL;
 
 	/* These bytes only look like a call until the function around them has been decoded. */
-	if (entry && search->plan->probes->len < search->probe_limit &&
-	    frames_range_at(module_frames(module), return_address - 1) &&
-	    plan_watch_return(search->plan, search->code, search->bias + return_address))
+	if (!entry || search->plan->probes->len >= search->probe_limit ||
+	    !frames_range_at(module_frames(module), return_address - 1))
+		return;
+	const struct probe *resume =
+		plan_watch_return(search->plan, search->code, search->bias + return_address);
+
+	muting_note_served(resume, entry->owner);
+	if (resume)
 		search->watched(search->context, entry, search->bias + return_address);
 }
 

@@ -162,10 +162,26 @@ void plan_watch_exits(struct plan *plan, struct function *function)
 		if (probe && site->kind == SITE_TAIL)
 			probe_set_flags(plan, probe, PROBE_HOLD_EXITS, 0);
 		complete &= probe != NULL;
-		function->muting->has_muted_exits |= probe && probe->muted;
+		if (site->kind != SITE_CALL)
+			muting_note_served(probe, function);
+		muting_update(probe);
 	}
 	function->plan->exits_watched = complete;
 	plan->concerns_all_processes = true;
+}
+
+bool plan_end_by_own_returns(struct plan *plan, struct function *function)
+{
+	if (function->import || !function->plan->has_entry_probe || function->plan->has_uretprobe)
+		return false;
+	plan_watch_exits(plan, function);
+	if (!function->plan->exits_watched)
+		return false;
+	POINTERS_FOREACH (struct probe, probe, function->muting->boundaries) {
+		if (probe->owner == function && (probe->roles & ROLE_ENTRY))
+			probe_set_flags(plan, probe, 0, PROBE_HOLD_RETURN);
+	}
+	return function->muting->ends_by_itself = true;
 }
 
 static void watch_way_back(struct plan *plan, struct process_code *code, struct probe *probe,
@@ -175,6 +191,11 @@ static void watch_way_back(struct plan *plan, struct process_code *code, struct 
 
 	read_result(plan, resume, probe->owner);
 	read_result(plan, resume, callee.shown);
+	if (probe->roles & ROLE_ENTRY)
+		muting_note_served(resume, probe->owner);
+	/* The governor took that site out before it knew of this function. */
+	if (resume && resume->muted && (probe->roles & ROLE_ENTRY) && rank_of(probe->owner))
+		plan_end_by_own_returns(plan, probe->owner);
 	if (resume)
 		return;
 	/*

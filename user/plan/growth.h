@@ -14,6 +14,11 @@ void plan_expand_queued(struct plan *plan);
 struct probe *plan_watch_return(struct plan *plan, struct process_code *code, uint64_t address);
 /* Probes the returns and tail jumps of a function. Accepts NULL. */
 void plan_watch_exits(struct plan *plan, struct function *function);
+/*
+ * Sees a named function's calls end at its own returns from now on, so that it needs none of its
+ * callers' resume sites. Returns false if it cannot.
+ */
+bool plan_end_by_own_returns(struct plan *plan, struct function *function);
 /* For a hit on a hook of handlers.h, even if its thread does not wait. True if the plan grew. */
 bool plan_handler(struct plan *plan, struct process_code *code, const struct probe *hook,
 		  uint64_t address);

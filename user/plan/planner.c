@@ -101,7 +101,7 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	plan->jit = new_stand_in(plan, "/[anonymous]", "[jit]", SKIP_GENERATED);
 	plan->vdso = new_stand_in(plan, "/[vdso]", "[vdso]", SKIP_KERNEL);
 	plan->unexpanded = g_ptr_array_new();
-	plan->probes = g_ptr_array_new_with_free_func(g_free);
+	plan->probes = g_ptr_array_new_with_free_func(probe_free);
 	plan->changed = g_ptr_array_new();
 	plan->value_sets = value_sets_new();
 	plan->any_result_probes = g_ptr_array_new();
@@ -139,12 +139,15 @@ void plan_free(struct plan *plan)
 static unsigned entry_probe_actions(const struct plan *plan)
 {
 	const struct pattern_status *pattern;
+	/* A trigger has to outlast the call sites on the way to it, which the governor may mute. */
+	unsigned actions =
+		ENTRY_PROBE_ACTIONS | (plan->options.governed ? ACTION_TIME | ACTION_SNAPSHOT : 0);
 
 	for (size_t i = 0; (pattern = selector_pattern(plan->selector, i)); i++) {
 		if ((pattern->actions & ACTION_FILTER) && !g_str_equal(pattern->name, "main"))
-			return ENTRY_PROBE_ACTIONS | ACTION_NOTRACE;
+			return actions | ACTION_NOTRACE;
 	}
-	return ENTRY_PROBE_ACTIONS;
+	return actions;
 }
 
 static void keep_if_selected(GPtrArray *selected, GHashTable *seen, struct function *function,

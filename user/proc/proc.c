@@ -116,6 +116,52 @@ int proc_status_number(int pid, const char *field)
 	return g_ascii_strtoll(value, NULL, 10);
 }
 
+GArray *proc_epoll_descriptors(int pid)
+{
+	g_autofree char *path = proc_path(pid, "fd");
+	g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
+	GArray *descriptors = ARRAY_NEW(int);
+
+	for (const char *name; listing && (name = g_dir_read_name(listing));) {
+		g_autofree char *link = g_strconcat("fd/", name, NULL);
+		g_autofree char *file = read_link(pid, link);
+
+		if (!g_strcmp0(file, "anon_inode:[eventpoll]"))
+			g_array_append_vals(descriptors, &(int){ g_ascii_strtoll(name, NULL, 10) },
+					    1);
+	}
+	return descriptors;
+}
+
+/* Not every kernel has /proc/PID/task/TID/children, so every process is asked for its parent. */
+GArray *proc_descendants(int pid)
+{
+	g_autoptr(GDir) listing = g_dir_open("/proc", 0, NULL);
+	g_autoptr(GHashTable) children = table_new((GDestroyNotify)g_array_unref);
+	GArray *found = g_array_append_val(ARRAY_NEW(int), pid);
+
+	for (const char *name; listing && (name = g_dir_read_name(listing));) {
+		int child = g_ascii_strtoll(name, NULL, 10);
+
+		if (!child || child == getpid())
+			continue;
+		int parent = proc_status_number(child, "PPid");
+
+		if (!g_hash_table_contains(children, KEY(parent)))
+			g_hash_table_insert(children, KEY(parent), ARRAY_NEW(int));
+		g_array_append_val(g_hash_table_lookup(children, KEY(parent)), child);
+	}
+	for (unsigned i = 0; i < found->len; i++) {
+		void *key = KEY(g_array_index(found, int, i));
+		const GArray *own = g_hash_table_lookup(children, key);
+
+		if (own)
+			g_array_append_vals(found, own->data, own->len);
+		g_hash_table_remove(children, key);
+	}
+	return g_array_remove_index(found, 0);
+}
+
 static struct error *denied(int code, int pid)
 {
 	return error_hint(error_errno(code, "cannot inspect process %d", pid),

@@ -19,6 +19,10 @@ char *proc_environment_value(int pid, const char *name);
 char *proc_status_field(int pid, const char *field);
 /* The number after "FIELD:" in its status, or 0. */
 int proc_status_number(int pid, const char *field);
+/* The descriptors, as int, of its epoll instances. Empty without the right to see them. */
+GArray *proc_epoll_descriptors(int pid);
+/* The ids, as int, of its children, their children and so on, but not bputrace's own. */
+GArray *proc_descendants(int pid);
 
 struct proc_mapping {
 	uint64_t start;

@@ -11,6 +11,7 @@
 #include "user/record/collect/dispatch.h"
 #include "user/record/kernel/scheduling.h"
 #include "user/record/target/own_signals.h"
+#include "user/record/target/target_plan.h"
 
 #define TICK_MS 25
 #define PROBES_PER_STEP 1000
@@ -24,6 +25,7 @@
 
 struct event_loop {
 	struct event_loop_parts parts;
+	struct monitor *monitor;
 	sigset_t former_mask;
 	int signal_fd;
 	int epoll_fd;
@@ -69,6 +71,11 @@ void event_loop_free(struct event_loop *loop)
 	fd_cleanup(&loop->epoll_fd);
 	sigprocmask(SIG_SETMASK, &loop->former_mask, NULL);
 	g_free(loop);
+}
+
+void event_loop_set_monitor(struct event_loop *loop, struct monitor *monitor)
+{
+	loop->monitor = monitor;
 }
 
 /* Whether bputrace caused the signal itself, by its children, its writes or its limits. */
@@ -156,7 +163,7 @@ static bool any_process_lives(const struct collector *collector)
 		    kill(process->pid, 0) == 0 || errno != ESRCH)
 			return true;
 	}
-	return false;
+	return g_hash_table_size(collector->young.tasks);
 }
 
 static void mention_stragglers(struct event_loop *loop, uint64_t now)
@@ -191,13 +198,12 @@ static void announce(struct event_loop *loop)
 
 static void govern(struct event_loop *loop)
 {
-	bool window_is_over = monitor_check(loop->parts.monitor);
-
+	if (!monitor_check(loop->monitor))
+		return;
 	/* Hundreds of links may have to be replaced, and the ring fills meanwhile. */
-	while (monitor_remove_muted(loop->parts.monitor))
+	do
 		dispatch_drain(loop->parts.collector);
-	if (window_is_over)
-		monitor_start_window(loop->parts.monitor);
+	while (monitor_advance(loop->monitor));
 }
 
 /* Returns how many probes it placed, in the first process that lacked any. */
@@ -226,7 +232,8 @@ void event_loop_attach(struct event_loop *loop)
 		govern(loop);
 	}
 	progress_clear();
-	loop->parts.collector->armed_at = tracer_arm(loop->parts.collector->tracer);
+	lifecycle_arm(loop->parts.collector);
+	monitor_resume(loop->monitor);
 	if (placed)
 		return;
 	/* The processes may have loaded libraries meanwhile. */
@@ -238,11 +245,14 @@ void event_loop_attach(struct event_loop *loop)
 
 static void tick(struct event_loop *loop, uint64_t now)
 {
-	struct launch *launch = loop->parts.collector->launch;
+	struct collector *collector = loop->parts.collector;
+	struct launch *launch = collector->launch;
 
 	loop->last_tick = now;
-	govern(loop);
-	stack_dumps_retry(&loop->parts.collector->dumps);
+	stack_dumps_retry(&collector->dumps);
+	lifecycle_adopt_grown(collector, now);
+	if (launch && target_has_opaque_code(collector->tasks.plan, collector->tasks.outcome))
+		sampling_start_default(collector->sink.sampling);
 	if (launch)
 		launch_update(launch);
 	if (launch && !launch_is_running(launch))
@@ -256,6 +266,7 @@ static void suspend(struct event_loop *loop)
 
 	tracer_disarm(collector->tracer);
 	dispatch_rest(collector, now_ns());
+	monitor_suspend(loop->monitor, now_ns());
 	lifecycle_suspend(collector);
 	flush(loop, now_ns() + RING_LAG_NS);
 	stop_watcher_rest(loop->parts.stop_watcher, true);
@@ -291,6 +302,7 @@ void event_loop_run(struct event_loop *loop, uint64_t duration_ns)
 		bool busy = dispatch_drain(collector);
 
 		sampling_catch_up(collector->sink.sampling, now);
+		govern(loop);
 		if (now - loop->last_tick >= TICK_MS * NS_PER_MS)
 			tick(loop, now);
 		busy |= stack_dumps_ask(&collector->dumps);
@@ -308,7 +320,8 @@ void event_loop_run(struct event_loop *loop, uint64_t duration_ns)
 			flush(loop, now);
 			launch_stop_too(collector->launch);
 		} else if (!busy) {
-			epoll_wait(loop->epoll_fd, &event, 1, TICK_MS);
+			epoll_wait(loop->epoll_fd, &event, 1,
+				   MIN(TICK_MS, monitor_patience_ms(loop->monitor)));
 		}
 	}
 }

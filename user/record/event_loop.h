@@ -8,7 +8,6 @@
 /* The parts that the loop drives. They need not be ready before event_loop_attach() or _run(). */
 struct event_loop_parts {
 	struct collector *collector;
-	struct monitor *monitor;
 	struct stop_watcher *stop_watcher;	  /* or NULL */
 	const struct recorder_observer *observer; /* or NULL */
 };
@@ -20,6 +19,8 @@ MUST_CHECK struct error *event_loop_new(struct event_loop_parts parts, struct ev
 /* Gives the signals back. */
 void event_loop_free(struct event_loop *loop);
 
+/* Call it before event_loop_attach() or _run(). */
+void event_loop_set_monitor(struct event_loop *loop, struct monitor *monitor);
 /* Before any probe is placed: obeys a signal to stop. Returns one that ends the recording, or 0. */
 int event_loop_take_early_signals(struct event_loop *loop);
 /* Places the probes in running processes, and arms the tracer. A signal can cut that short. */

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <tracer.skel.h>
 
+#include "user/base/text.h"
 #include "user/events/events.h"
 #include "user/plan/unmatched.h"
 #include "user/proc/proc.h"
@@ -28,11 +29,13 @@ static const struct source_ops *const source_table[] = {
 struct recorder {
 	const struct recorder_request *request;
 	const struct record_options *options;
+	GArray *pids; /* those that -p names, and then their descendants; or NULL */
 	struct plan *plan;
 	struct outcome *outcome;
 	struct collector collector;
 	struct governor governor;
-	struct monitor monitor;
+	struct hit_costs costs;
+	struct monitor *monitor;
 	struct sampling_setup sampling;
 	struct stop_watcher *stop_watcher; /* only when attached and governed */
 	struct event_loop *loop;
@@ -77,7 +80,8 @@ static struct error *plan_target(struct recorder *recorder)
 	struct process_code *code = process_code_new(recorder->plan, NULL, NULL);
 
 	if (recorder->options->pids) {
-		TRY(target_plan_processes(recorder->plan, files, recorder->options->pids, code));
+		TRY(target_plan_processes(recorder->plan, files, recorder->options, recorder->pids,
+					  code));
 		recorder->program_path =
 			proc_exe_path(g_array_index(recorder->options->pids, int, 0));
 	} else if (!recorder->is_script) {
@@ -127,6 +131,7 @@ static struct error *open_sources(struct recorder *recorder)
 			.bpf = tracer_skeleton(collector->tracer),
 			.waits = collector->waits,
 			.governor = &recorder->governor,
+			.costs = &recorder->costs,
 			.outcome = recorder->outcome,
 			.processes = table_new(g_free),
 			.is_launched = collector->launch,
@@ -162,6 +167,7 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 				  selector_actions(recorder->plan->selector),
 				  request->options->max_bytes));
 	TRY(privileges_check());
+	TRY(target_list_processes(request->options, &recorder->pids));
 	if (request->options->pids && overhead_limit(request->options) > 0)
 		TRY(stop_watcher_new(&recorder->stop_watcher));
 	TRY(waits_new(&collector->waits));
@@ -174,16 +180,23 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 		events_want_schedule(request->filter) && !recorder->plan->is_empty;
 	privileges_raise_file_limit();
 	TRY(event_loop_new(
-		(struct event_loop_parts){ collector, &recorder->monitor, recorder->stop_watcher,
-					   recorder->plan->is_empty ? NULL : request->observer },
+		(struct event_loop_parts){ collector, recorder->stop_watcher,
+					   recorder->plan->is_empty &&
+							   !request->options->sampling.only_turns
+						   ? NULL
+						   : request->observer },
 		&recorder->loop));
 	collector->tasks.files = loaded_files_new(recorder->plan);
 	recorder->sampling = (struct sampling_setup){
 		.options = &request->options->sampling,
+		.by_default = request->directory && !sampling_is_on(&request->options->sampling) &&
+			      !request->options->sampling.no_default && !request->options->nop,
+		.has_trace = request->directory,
+		.watcher = request->sample_watcher,
 		.captures_calls = (selector_actions(recorder->plan->selector) & ACTION_STACK) ||
 				  events_name_functions(recorder->plan->events),
 		.cache = recorder->plan->cache,
-		.pids = request->options->pids,
+		.pids = recorder->pids,
 		.command_pid = collector->launch ? launch_pid(collector->launch) : 0,
 		.outcome = recorder->outcome,
 	};
@@ -198,8 +211,7 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 	result->exit_status = -event_loop_take_early_signals(recorder->loop);
 	if (result->exit_status)
 		return error_new("interrupted before recording began");
-	TRY(sampling_new(&recorder->sampling, tracer_skeleton(collector->tracer),
-			 &collector->sink.sampling));
+	TRY(sampling_new(&recorder->sampling, collector->tracer, &collector->sink.sampling));
 	return open_trace(recorder);
 }
 
@@ -207,10 +219,21 @@ static struct error *attach(struct recorder *recorder)
 {
 	struct collector *collector = &recorder->collector;
 
-	ARRAY_FOREACH (const int, pid, recorder->options->pids) {
-		TRY(adopt_process(collector->tracer, *pid));
+	unsigned named = recorder->options->pids->len, children = recorder->pids->len - named;
+
+	for (unsigned i = 0; i < recorder->pids->len; i++) {
+		AUTO(error)
+		struct error *err =
+			adopt_process(collector->tracer, g_array_index(recorder->pids, int, i));
+
+		/* A child may have ended since it was listed. */
+		if (err && i < named)
+			return TAKE(err);
 		dispatch_drain(collector);
 	}
+	if (children)
+		notice("following %u child process%s too; --no-follow leaves %s out", children,
+		       children == 1 ? "" : "es", children == 1 ? "it" : "them");
 	VALUES_FOREACH (struct process, process, collector->tasks.processes)
 		SOURCES_CALL(collector->tasks.sources, plan_ahead, process);
 	event_loop_attach(recorder->loop);
@@ -225,7 +248,8 @@ static struct error *start_command(struct recorder *recorder)
 	kept |= recorder->options->prints_result ? DESCRIPTOR_BIT(STDOUT_FILENO) : 0;
 	kept |= collector->sink.watcher && isatty(STDIN_FILENO) ? DESCRIPTOR_BIT(STDIN_FILENO) : 0;
 	TRY(adopt_process(collector->tracer, launch_pid(collector->launch)));
-	collector->armed_at = tracer_arm(collector->tracer);
+	lifecycle_arm(collector);
+	monitor_resume(recorder->monitor);
 	descriptors_release(kept);
 	return launch_start(collector->launch);
 }
@@ -240,10 +264,12 @@ static struct error *start(struct recorder *recorder)
 						       tasks->plan->selector, &trace_sink_ops);
 	collector->dumps = (struct stack_dumps){ tasks, tracer_skeleton(collector->tracer),
 						 unwinder_new(), .is_launched = collector->launch };
-	collector->wants_live_stacks =
-		!tasks->plan->is_empty || recorder->options->sampling.off_cpu;
-	recorder->monitor = (struct monitor){ &recorder->governor, tasks, collector->tracer,
-					      .window_start = now_ns() };
+	collector->wants_live_stacks = !tasks->plan->is_empty ||
+				       recorder->options->sampling.off_cpu ||
+				       recorder->options->sampling.only_turns;
+	recorder->monitor = monitor_new(&(struct monitor_setup){
+		&recorder->governor, collector, &recorder->costs, collector->sink.watcher });
+	event_loop_set_monitor(recorder->loop, recorder->monitor);
 	TRY(sampling_start(collector->sink.sampling, collector->tasks.writer));
 	return collector->launch ? start_command(recorder) : attach(recorder);
 }
@@ -270,7 +296,8 @@ static void detach(struct recorder *recorder)
 	dispatch_rest(collector, end);
 	VALUES_FOREACH (struct thread, thread, collector->tasks.threads)
 		thread_end_wait(thread, end);
-	monitor_finish(&recorder->monitor);
+	monitor_finish(recorder->monitor, end);
+	monitor_free(TAKE(recorder->monitor));
 	sampling_finish(collector->sink.sampling, end);
 	lifecycle_finish(collector, end);
 	target_note_gaps(recorder->plan, recorder->outcome);
@@ -331,6 +358,8 @@ static void release(struct recorder *recorder)
 
 	sampling_free(collector->sink.sampling);
 	close_sources(collector, false);
+	governor_clear(&recorder->governor);
+	g_hash_table_unref(collector->young.tasks);
 	g_ptr_array_unref(collector->tasks.sources);
 	tracer_free(collector->tracer);
 	launch_free(collector->launch);
@@ -346,6 +375,7 @@ static void release(struct recorder *recorder)
 	g_hash_table_unref(collector->tasks.processes);
 	g_hash_table_unref(collector->tasks.threads);
 	g_hash_table_unref(collector->sink.writer_modules);
+	g_clear_pointer(&recorder->pids, g_array_unref);
 	g_free(recorder->program_path);
 }
 
@@ -360,6 +390,7 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 					   .sources = g_ptr_array_new(),
 					   .processes = table_new(NULL),
 					   .threads = table_new(NULL) };
+	collector->young.tasks = table_new(g_free);
 	collector->sink = (struct trace_sink){ .outcome = outcome,
 					       .watcher = request->watcher,
 					       .writer_modules = table_new(NULL),
@@ -380,6 +411,8 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 	close_trace(&recorder, started, result);
 	if (started) {
 		outcome_fail(outcome, plan_check_patterns(recorder.plan, MATCH_NOW));
+		if (outcome->unwatched_trigger)
+			outcome_fail(outcome, TAKE(outcome->unwatched_trigger));
 		result->outcome = TAKE(recorder.outcome);
 	}
 	return TAKE(outcome->failure);

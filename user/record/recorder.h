@@ -4,15 +4,17 @@
 #include "user/filter/filter_options.h"
 #include "user/record/outcome/call_watcher.h"
 #include "user/record/request/record_options.h"
+#include "user/trace/common/sample_watcher.h"
 
 struct recorder_request {
 	const struct record_options *options;
 	const struct filter_options *filter;
 	char **command;
-	const char *command_line;		  /* bputrace's own, for info */
-	const char *directory;			  /* NULL to write nothing */
-	const struct recorder_observer *observer; /* may be NULL */
-	const struct call_watcher *watcher;	  /* may be NULL */
+	const char *command_line;		     /* bputrace's own, for info */
+	const char *directory;			     /* NULL to write nothing */
+	const struct recorder_observer *observer;    /* may be NULL */
+	const struct call_watcher *watcher;	     /* may be NULL */
+	const struct sample_watcher *sample_watcher; /* may be NULL */
 };
 
 struct recorder_result {

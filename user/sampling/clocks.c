@@ -38,11 +38,16 @@ struct cpu_buffer {
 	struct perf_event_mmap_page *control;
 };
 
+struct perf_events {
+	GArray *report_fds;
+	GArray *clock_fds;
+};
+
 struct clocks {
 	int program_fd;
 	GArray *buffers;
-	GArray *report_fds;
-	GArray *clock_fds;
+	GHashTable
+		*events; /* by tid; all the inherited ones are under 0, and outlast their thread */
 	GArray *changes; /* by time */
 	unsigned changes_given;
 	uint64_t read_at;
@@ -91,14 +96,29 @@ static void clear_change(void *change)
 	g_free(((struct mapping_change *)change)->path);
 }
 
+static void close_all(GArray *fds)
+{
+	ARRAY_FOREACH (const int, fd, fds)
+		close(*fd);
+	g_array_unref(fds);
+}
+
+static void close_events(void *pointer)
+{
+	struct perf_events *events = pointer;
+
+	close_all(events->report_fds);
+	close_all(events->clock_fds);
+	g_free(events);
+}
+
 struct error *clocks_new(int program_fd, struct clocks **out)
 {
 	AUTO(clocks) struct clocks *clocks = g_new0(struct clocks, 1);
 
 	clocks->program_fd = program_fd;
 	clocks->buffers = ARRAY_NEW(struct cpu_buffer);
-	clocks->report_fds = ARRAY_NEW(int);
-	clocks->clock_fds = ARRAY_NEW(int);
+	clocks->events = table_new(close_events);
 	clocks->changes = ARRAY_NEW(struct mapping_change);
 	g_array_set_clear_func(clocks->changes, clear_change);
 	for (int cpu = 0, count = get_nprocs_conf(); cpu < count; cpu++)
@@ -107,19 +127,11 @@ struct error *clocks_new(int program_fd, struct clocks **out)
 	return NULL;
 }
 
-static void close_all(GArray *fds)
-{
-	ARRAY_FOREACH (const int, fd, fds)
-		close(*fd);
-	g_array_unref(fds);
-}
-
 void clocks_free(struct clocks *clocks)
 {
 	if (!clocks)
 		return;
-	close_all(clocks->report_fds);
-	close_all(clocks->clock_fds);
+	g_hash_table_unref(clocks->events);
 	ARRAY_FOREACH (const struct cpu_buffer, buffer, clocks->buffers) {
 		munmap(buffer->control, mapped_bytes());
 		close(buffer->fd);
@@ -135,7 +147,6 @@ static struct error *add_event(GArray *fds, struct perf_event_attr *event, int t
 {
 	/* To the kernel, -1 is every process. */
 	g_assert(tid > 0);
-	event->inherit = true;
 	event->disabled = event->enable_on_exec;
 	int fd = open_event(event, tid, cpu);
 
@@ -145,29 +156,54 @@ static struct error *add_event(GArray *fds, struct perf_event_attr *event, int t
 	return ioctl(fd, request, argument) ? perf_open_error(errno) : NULL;
 }
 
-struct error *clocks_follow(struct clocks *clocks, int tid, uint64_t period_ns, bool from_exec)
+static struct perf_events *events_under(struct clocks *clocks, int key)
+{
+	struct perf_events *events = g_hash_table_lookup(clocks->events, KEY(key));
+
+	if (!events) {
+		events = g_new(struct perf_events, 1);
+		*events = (struct perf_events){ ARRAY_NEW(int), ARRAY_NEW(int) };
+		g_hash_table_insert(clocks->events, KEY(key), events);
+	}
+	return events;
+}
+
+struct error *clocks_follow(struct clocks *clocks, const struct clock_request *request)
 {
 	struct perf_event_attr changes = software_event(PERF_COUNT_SW_DUMMY);
 	struct perf_event_attr clock = software_event(PERF_COUNT_SW_CPU_CLOCK);
 
+	clocks_forget(clocks, request->tid);
+	struct perf_events *events = events_under(clocks, request->is_inherited ? 0 : request->tid);
+
 	changes.mmap = changes.mmap2 = changes.comm = changes.comm_exec = true;
 	changes.sample_id_all = true;
 	changes.sample_type = PERF_SAMPLE_TIME;
-	changes.enable_on_exec = clock.enable_on_exec = from_exec;
-	ARRAY_FOREACH (const struct cpu_buffer, buffer, clocks->buffers)
-		TRY(add_event(clocks->report_fds, &changes, tid, buffer->cpu,
-			      PERF_EVENT_IOC_SET_OUTPUT, buffer->fd));
-	clock.sample_period = period_ns;
-	return clocks->program_fd < 0 ? NULL
-				      : add_event(clocks->clock_fds, &clock, tid, -1,
-						  PERF_EVENT_IOC_SET_BPF, clocks->program_fd);
+	changes.enable_on_exec = clock.enable_on_exec = request->from_exec;
+	changes.inherit = clock.inherit = request->is_inherited;
+	ARRAY_FOREACH (const struct cpu_buffer, buffer, clocks->buffers) {
+		if (request->reports_changes)
+			TRY(add_event(events->report_fds, &changes, request->tid, buffer->cpu,
+				      PERF_EVENT_IOC_SET_OUTPUT, buffer->fd));
+	}
+	clock.sample_period = request->period_ns;
+	return request->period_ns ? add_event(events->clock_fds, &clock, request->tid, -1,
+					      PERF_EVENT_IOC_SET_BPF, clocks->program_fd)
+				  : NULL;
+}
+
+void clocks_forget(struct clocks *clocks, int tid)
+{
+	g_hash_table_remove(clocks->events, KEY(tid));
 }
 
 /* The kernel passes the request on to the events that were inherited. */
 void clocks_pause(struct clocks *clocks, bool paused)
 {
-	ARRAY_FOREACH (const int, fd, clocks->clock_fds)
-		ioctl(*fd, paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+	VALUES_FOREACH (const struct perf_events, events, clocks->events) {
+		ARRAY_FOREACH (const int, fd, events->clock_fds)
+			ioctl(*fd, paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+	}
 }
 
 static void add_change(struct clocks *clocks, const struct perf_event_header *header)

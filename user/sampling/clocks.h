@@ -1,6 +1,6 @@
 /*
  * The perf events of the sampled threads: a clock that runs the BPF program, and the kernel's
- * report of each mapping of code. The threads and processes that they start inherit both.
+ * report of each mapping of code.
  */
 #pragma once
 
@@ -30,14 +30,23 @@ struct mapping_change {
 
 struct clocks;
 
-/* With a `program_fd` of -1 there is no clock, and only changes are reported. */
+/* `program_fd` is the BPF program that the clocks run, if there are to be any. */
 MUST_CHECK struct error *clocks_new(int program_fd, struct clocks **out);
 void clocks_free(struct clocks *clocks);
 DEFINE_AUTO(clocks)
 
-/* A thread that has ended is no error. With `from_exec`, its events start at its next exec. */
-MUST_CHECK struct error *clocks_follow(struct clocks *clocks, int tid, uint64_t period_ns,
-				       bool from_exec);
+struct clock_request {
+	int tid;
+	uint64_t period_ns; /* 0 for no clock */
+	bool reports_changes;
+	bool is_inherited; /* by the threads and processes that it starts */
+	bool from_exec;	   /* its events start at its next exec */
+};
+
+/* A thread that has ended is no error. Events that are not inherited replace its earlier such. */
+MUST_CHECK struct error *clocks_follow(struct clocks *clocks, const struct clock_request *request);
+/* Closes those of a thread's events that are not inherited. */
+void clocks_forget(struct clocks *clocks, int tid);
 /* Stops or restarts the clocks. Changes are still reported. */
 void clocks_pause(struct clocks *clocks, bool paused);
 /* The next change up to `time`, in order, or NULL. Valid until the next call. */

@@ -28,6 +28,7 @@ struct sampled_thread {
 	uint64_t stack_end;
 	uint64_t clock_period_ns;
 	struct new_sample blocked; /* owns its frames, which are NULL while the thread runs */
+	uint64_t blocked_turn;	   /* the start of the turn that it sleeps in */
 	bool has_run;
 	bool is_in_exec;
 };
@@ -157,7 +158,7 @@ static void on_clock(struct sampled_thread *thread, GArray *mappings,
 	struct new_sample sample = describe(thread, mappings, record, SAMPLE_ON_CPU);
 
 	thread->collector->counts.samples++;
-	sample_writer_add(thread->collector->samples, &sample);
+	thread->collector->take(thread->collector->context, &sample, record->turn_start);
 }
 
 static void begin_block(struct sampled_thread *thread, GArray *mappings,
@@ -165,7 +166,11 @@ static void begin_block(struct sampled_thread *thread, GArray *mappings,
 {
 	struct new_sample *sample = &thread->blocked;
 
-	*sample = describe(thread, mappings, record, SAMPLE_OFF_CPU);
+	*sample = describe(thread, mappings, record,
+			   !thread->collector->takes_all_sleeps	    ? SAMPLE_TURN_SLEEP
+			   : record->head.flags == CAUSE_PREEMPTION ? SAMPLE_RUNNABLE
+								    : SAMPLE_OFF_CPU);
+	thread->blocked_turn = record->turn_start;
 	sample->frames = g_memdup2(sample->frames, sample->frame_count * sizeof(*sample->frames));
 }
 
@@ -180,14 +185,17 @@ static void keep_call(struct sampled_thread *thread, const struct ring_sample *r
 static void on_sample(struct sampled_thread *thread, GArray *mappings,
 		      const struct ring_sample *record)
 {
+	bool leaves_cpu =
+		record->head.flags == CAUSE_BLOCKING || record->head.flags == CAUSE_PREEMPTION;
+
 	/* A launched command waits for its exec in our own code. */
-	if (!mappings->len && record->head.flags == CAUSE_BLOCKING)
+	if (!mappings->len && leaves_cpu)
 		return;
 	thread->has_run = true;
 	forget_block(thread);
 	if (record->head.flags == CAUSE_CLOCK)
 		on_clock(thread, mappings, record);
-	else if (record->head.flags == CAUSE_BLOCKING)
+	else if (leaves_cpu)
 		begin_block(thread, mappings, record);
 	else
 		keep_call(thread, record);
@@ -198,23 +206,44 @@ static void on_stack_dump(struct sampled_thread *thread, GArray *mappings,
 			  const struct ring_stack_dump *dump)
 {
 	if (!thread->collector->blocking_since || thread->has_run || thread->blocked.frames ||
-	    (dump->head.flags & (RING_OFF_CPU | RING_PREEMPTED)) != RING_OFF_CPU)
+	    !(dump->head.flags & RING_OFF_CPU))
+		return;
+	bool is_preempted = dump->head.flags & RING_PREEMPTED;
+
+	/* Only a main thread is ever taken to be in a turn that began before the recording. */
+	if (!thread->collector->takes_all_sleeps && (is_preempted || thread->tid != thread->pid))
 		return;
 	g_autofree struct ring_sample *sample = g_new0(struct ring_sample, 1);
 
 	memcpy(sample->registers, dump->registers, sizeof(sample->registers));
 	sample->in_kernel = true;
+	sample->head.flags = is_preempted ? CAUSE_PREEMPTION : CAUSE_BLOCKING;
 	begin_block(thread, mappings, sample);
 	thread->blocked.time = thread->collector->blocking_since;
 }
 
+void sampled_thread_cut_sleep(struct sampled_thread *thread, uint64_t time)
+{
+	if (!thread->blocked.frames || time <= thread->blocked.time)
+		return;
+	thread->blocked.weight_ns = time - thread->blocked.time;
+	thread->collector->counts.samples++;
+	thread->collector->take(thread->collector->context, &thread->blocked, thread->blocked_turn);
+	thread->blocked.time = time;
+}
+
+/* From now on it waits for a CPU, with the same stack. */
+static void wake(struct sampled_thread *thread, uint64_t time)
+{
+	sampled_thread_cut_sleep(thread, time);
+	thread->blocked.kind = SAMPLE_RUNNABLE;
+	if (!thread->collector->takes_all_sleeps)
+		forget_block(thread);
+}
+
 static void resume(struct sampled_thread *thread, uint64_t time)
 {
-	if (thread->blocked.frames && time > thread->blocked.time) {
-		thread->blocked.weight_ns = time - thread->blocked.time;
-		thread->collector->counts.samples++;
-		sample_writer_add(thread->collector->samples, &thread->blocked);
-	}
+	sampled_thread_cut_sleep(thread, time);
 	forget_block(thread);
 	thread->has_run = true;
 }
@@ -239,6 +268,8 @@ void sampled_thread_handle(struct sampled_thread *thread, GArray *mappings,
 		return on_sample(thread, mappings, (const void *)record);
 	case RING_SAMPLE_RESUME:
 		return resume(thread, record->time);
+	case RING_SAMPLE_WOKEN:
+		return wake(thread, record->time);
 	case RING_STACK_PAGE:
 		if (thread->collector->blocking_since && !thread->has_run)
 			add_page(&thread->pages, 0, dump_page->address, dump_page->bytes,

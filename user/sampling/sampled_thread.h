@@ -17,6 +17,10 @@ struct sample_collector {
 	uint64_t stack_bytes;
 	uint64_t period_ns;
 	uint64_t blocking_since; /* when blocked time began to count; 0 if it does not */
+	bool takes_all_sleeps;	 /* and the waits for a CPU; else only some sleeps within turns */
+	/* Gets each sample, with the start of the event loop's turn that it lies in, or 0. */
+	void (*take)(void *context, const struct new_sample *sample, uint64_t turn_start);
+	void *context;
 	struct sample_counts counts;
 };
 
@@ -32,6 +36,8 @@ void sampled_thread_handle(struct sampled_thread *thread, GArray *mappings,
 			   const struct ring_head *record);
 /* For the start of an exec. A new sampled_thread takes over once the next program is loaded. */
 void sampled_thread_begin_exec(struct sampled_thread *thread);
+/* If it is off the CPU, gives the sample of that up to `time`. The rest follows later. */
+void sampled_thread_cut_sleep(struct sampled_thread *thread, uint64_t time);
 /* Ends its blocked time. If it goes on sleeping, the next stack dump starts that again. */
 void sampled_thread_pause(struct sampled_thread *thread, uint64_t time);
 /*

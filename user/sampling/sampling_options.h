@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #define DEFAULT_FREQUENCY 999
+#define SLOW_FREQUENCY 99 /* of the sampler that runs beside the probes by default */
 #define MAX_FREQUENCY 20000
 #define MIN_STACK_BYTES (4 << 10)
 #define MAX_STACK_BYTES (4 << 20)
@@ -12,6 +13,8 @@
 struct sampling_options {
 	bool call_graph;
 	bool off_cpu;
+	bool only_turns;      /* only the long turns of event loops are sampled */
+	bool no_default;      /* --no-sample */
 	unsigned frequency;   /* Hz; 0 if it was not given */
 	uint64_t stack_bytes; /* how much of a stack is copied */
 };

@@ -21,15 +21,17 @@ enum command {
 	CMD_TUI = 1 << 8,
 	CMD_DOCTOR = 1 << 9,
 	CMD_TOP = 1 << 10,
-	CMD_OTHER_VIEW = 1 << 11, /* shared by all views that have no options of their own */
+	CMD_STALLS = 1 << 11,
+	CMD_OTHER_VIEW = 1 << 12, /* shared by all views that have no options of their own */
 };
 
 #define CMD_RECORDERS (CMD_LIVE | CMD_RECORD | CMD_PLAN)
 #define CMD_WITH_TARGET (CMD_RECORDERS | CMD_TOP)
+#define CMD_MAY_RUN_TARGET (CMD_WITH_TARGET | CMD_STALLS)
 #define CMD_VIEWS                                                                         \
 	(CMD_LIVE | CMD_REPLAY | CMD_REPORT | CMD_GRAPH | CMD_INFO | CMD_DUMP | CMD_TUI | \
 	 CMD_OTHER_VIEW)
-#define CMD_ALL (CMD_WITH_TARGET | CMD_VIEWS | CMD_DOCTOR)
+#define CMD_ALL (CMD_MAY_RUN_TARGET | CMD_VIEWS | CMD_DOCTOR)
 
 /* config.directory points at this string unless -d was given, so the pointers can be compared. */
 extern const char default_directory[];

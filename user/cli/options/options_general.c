@@ -1,7 +1,7 @@
 /* The options that every command takes. */
 #include "user/cli/options/tables.h"
 
-#define CMD_LOADS_BPF (CMD_LIVE | CMD_RECORD | CMD_TOP | CMD_DOCTOR)
+#define CMD_LOADS_BPF (CMD_LIVE | CMD_RECORD | CMD_TOP | CMD_STALLS | CMD_DOCTOR)
 
 const char default_directory[] = "bputrace.data";
 

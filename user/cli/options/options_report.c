@@ -45,6 +45,16 @@ static struct error *parse_constant(const struct option_spec *spec, G_GNUC_UNUSE
 	return NULL;
 }
 
+static struct error *parse_stalls_format(const struct option_spec *spec, const char *text,
+					 void *field)
+{
+	enum report_format *format = field;
+
+	TRY(parse_choice(spec, text, format));
+	*format = *format ? REPORT_FORMAT_JSON : REPORT_FORMAT_TEXT;
+	return NULL;
+}
+
 const struct option_spec report_option_table[] = {
 	OPTION("output-fields", 'f', "FIELDS", CMD_REPORT, parse_text, report.fields,
 	       "columns: total, self, their -avg, -min and -max, call, size, p50, p90, p99, on-cpu, off-cpu, overhead"),
@@ -72,6 +82,8 @@ const struct option_spec report_option_table[] = {
 	       "normal, html, json or csv", CHOICES("normal", "html", "json", "csv")),
 	OPTION("format", 0, "TYPE", CMD_GRAPH, parse_choice, report.format, "normal or html",
 	       CHOICES("normal", "html")),
+	OPTION("format", 0, "TYPE", CMD_STALLS, parse_stalls_format, report.format,
+	       "normal, or json for a line a stall", CHOICES("normal", "json")),
 	FLAG("report", 0, CMD_TUI, report.start_with_report,
 	     "start in the report, and apply -f to it"),
 	OPTION("sort", 's', "KEY", CMD_TOP, parse_text, report.sort_keys,

@@ -191,7 +191,7 @@ static struct error *scan(char **words, struct request *request)
 		 * The words after a program are its own arguments. A view's options may follow its
 		 * operand.
 		 */
-		if (!request->command || (request->command->bit & CMD_WITH_TARGET))
+		if (!request->command || (request->command->bit & CMD_MAY_RUN_TARGET))
 			break;
 	}
 	while (optind < count)
@@ -268,7 +268,7 @@ static struct error *check_operands(const struct command_spec *command, const GP
 {
 	unsigned allowed = *command->operands ? 1 : 0;
 
-	if ((command->bit & CMD_WITH_TARGET) || operands->len <= allowed)
+	if ((command->bit & CMD_MAY_RUN_TARGET) || operands->len <= allowed)
 		return NULL;
 	struct error *err = error_new("unexpected argument '%s'", (char *)operands->pdata[allowed]);
 

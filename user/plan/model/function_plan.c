@@ -95,6 +95,7 @@ struct function *plan_import_function(struct module *module, const struct import
 
 void function_plan_free(struct function *function)
 {
+	mute_state_clear(function->muting);
 	g_free(function->plan);
 }
 

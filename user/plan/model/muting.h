@@ -1,13 +1,37 @@
-/* What a function lacks once some of its probes are muted, so that its calls can be marked. */
+/*
+ * Which calls each probe serves to see, and what a function lacks while some probes are muted. The
+ * governor ranks probes by the first, and the trace's marks and coverage come from the second.
+ */
 #pragma once
 
 #include "user/plan/model/probe.h"
 
+/* The order in which probes are given up. */
+enum probe_rank {
+	RANK_CHILD,
+	RANK_NAMED,   /* by -F, -P, -E or a trigger */
+	RANK_TRIGGER, /* with a time or a snapshot trigger */
+};
+
 struct mute_state {
 	struct function *last_caller; /* to be marked, should its entry be muted */
-	bool has_muted_calls;
-	bool has_muted_exits;
+	GPtrArray *sites;	      /* its call sites; NULL if it has none */
+	GPtrArray *boundaries;	      /* if it is named: the probes that begin or end its calls */
+	unsigned muted_calls;	      /* how many probes beneath it are muted */
+	unsigned muted_exits;
+	bool ends_by_itself; /* its own returns have taken over from its callers' resume sites */
 };
+
+enum probe_rank rank_of(const struct function *function);
+void mute_state_clear(struct mute_state *state);
+void probe_free(void *probe);
+
+/* The probe begins or ends calls of `function`, which may be NULL. */
+void muting_note_served(const struct probe *probe, struct function *function);
+void muting_note_site(struct probe *site);
+/* For the collector: the probe, which may be NULL, begins or ends a call at this depth. */
+void muting_note_call(const struct probe *probe, struct function *shown, struct function *actual,
+		      unsigned depth);
 
 /* For the collector, at each hit on a function's entry. `caller` may be NULL. */
 static inline void muting_note_caller(struct function *function, struct function *caller)
@@ -15,16 +39,19 @@ static inline void muting_note_caller(struct function *function, struct function
 	function->muting->last_caller = caller;
 }
 
-/* Stops counting on a probe. The caller removes it from the processes. */
-static inline void plan_mute(struct probe *probe)
-{
-	struct mute_state *muting = probe->owner->muting;
+/* Whether the function's calls go unseen without this probe, which serves it. */
+bool probe_is_needed_by(const struct probe *probe, const struct function *function);
+/* Appends those functions to an array. */
+void probe_list_dependants(const struct probe *probe, GPtrArray *functions);
+/*
+ * Adds to a set of functions all that are seen only beneath them, as far as the plan or the
+ * collector has met those.
+ */
+void muting_add_descendants(GHashTable *functions);
 
-	probe->muted = true;
-	probe->mutings++;
-	if ((probe->roles & ROLE_ENTRY) && muting->last_caller)
-		muting->last_caller->muting->has_muted_calls = true;
-	muting->has_muted_calls |= probe->roles & (ROLE_CALL | ROLE_TAIL | ROLE_RESUME);
-	muting->has_muted_exits |= probe->roles & (ROLE_LEAVE | ROLE_URETPROBE) ||
-				   probe->spec.flags & (PROBE_HOLD_EXITS | PROBE_HOLD_RETURN);
-}
+/* Stops counting on a probe. The caller removes it from the processes. */
+void plan_mute(struct probe *probe);
+/* Counts on it again, once it is back in all processes. */
+void plan_unmute(struct probe *probe);
+/* For a probe that has gained a role or a flag, and may be muted. Accepts NULL. */
+void muting_update(struct probe *probe);

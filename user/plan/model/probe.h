@@ -27,7 +27,8 @@ enum probe_role {
 };
 
 /*
- * The governor never mutes these, since the target's safety or the following of it depends on them.
+ * The target's safety or the following of it depends on these. The governor mutes none but the
+ * loader's, and that only in an attached process, whose libraries can be found by polling.
  */
 #define VITAL_ROLES (ROLE_LOADER | ROLE_SPAWN | ROLE_TEXT_COPY)
 
@@ -37,6 +38,16 @@ enum result_owner {
 	RESULT_OF_OWNER = 1 << 1,
 };
 
+/* For muting.h. */
+struct probe_use {
+	struct function *served[2];
+	GHashTable *more_served;	/* a set, or NULL */
+	struct function *marked_caller; /* while it is muted */
+	unsigned depth;			/* of the last call that it began or ended, from 1 */
+	bool hides_calls;
+	bool hides_exits;
+};
+
 struct probe {
 	struct probe_spec spec;
 	uint64_t address;
@@ -44,6 +55,7 @@ struct probe {
 	struct function *callee; /* named by the call or jump; NULL if that is indirect */
 	struct probe *resume;	 /* where the call returns; NULL if it cannot */
 	const struct event_hook *event_hook;
+	struct probe_use use;
 	uint32_t id;
 	uint32_t roles;
 	uint32_t mutings; /* how often it has been muted; no span may last across one */

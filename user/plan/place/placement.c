@@ -41,13 +41,18 @@ struct probe *place_transfer(struct plan *plan, struct function *owner, const st
 		owner->plan->has_unprobed_calls = true;
 		return NULL;
 	}
+	if (!(probe->spec.flags & PROBE_READ_TARGET))
+		muting_note_site(probe);
 	probe->resume = resume ? resume : probe->resume;
 	probe->ends_with_caller = comes_back && !probe->resume;
 	probe->callee = callee;
 	probe->spec.target = site->operand;
 	probe->spec.condition = site->condition;
 	probe_set_flags(plan, probe, PROBE_READ_TARGET, 0);
-	owner->muting->has_muted_calls |= probe->muted || (resume && resume->muted);
+	muting_update(probe);
+	muting_update(resume);
+	muting_note_served(probe, callee);
+	muting_note_served(resume, callee);
 	read_at_transfer(plan, probe, site);
 	return probe;
 }
@@ -56,6 +61,7 @@ struct probe *place_leave(struct plan *plan, struct function *owner, const struc
 {
 	struct probe *probe = place_probe(plan, owner, site->at, ROLE_LEAVE);
 
+	muting_note_served(probe, owner);
 	if (probe && !site->at_is_early)
 		read_at_leave(plan, probe);
 	return probe;
@@ -81,6 +87,7 @@ static struct probe *place_entry(struct plan *plan, struct function *function,
 	if (!probe)
 		return NULL;
 	function->plan->has_entry_probe = true;
+	muting_note_served(probe, function);
 	if (import)
 		probe->spec.target =
 			(struct operand){ .base = function->module->binary->arch->pc_register,
@@ -143,6 +150,7 @@ void place_uretprobe(struct plan *plan, struct function *function)
 	if (!probe)
 		return;
 	function->plan->has_uretprobe = true;
+	muting_note_served(probe, function);
 	read_at_leave(plan, probe);
 }
 

@@ -1,5 +1,6 @@
 #include "user/record/collect/dispatch.h"
 
+#include "schema/sample_ring.h"
 #include "user/base/clock.h"
 #include "user/plan/growth.h"
 #include "user/plan/handlers.h"
@@ -51,9 +52,16 @@ static void dispatch_to(struct collector *collector, struct thread *thread,
 static void handle(void *context, const struct ring_head *record)
 {
 	struct collector *collector = context;
+
+	if (lifecycle_keep_young(collector, record))
+		return;
 	struct thread *thread = thread_find(&collector->tasks, record->tid);
 
-	sampling_observe(collector->sink.sampling, record, collector->armed_at);
+	if (thread)
+		thread->last_record_time = record->time;
+	sampling_observe(collector->sink.sampling, record,
+			 thread && record->kind == RING_SAMPLE &&
+				 call_filter_is_inside(thread->filter));
 	if (record->kind == RING_ADOPT)
 		lifecycle_adopt(collector, (const void *)record);
 	else if (record->kind == RING_FORK)

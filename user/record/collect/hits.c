@@ -6,6 +6,9 @@
 #include "user/record/collect/named_events.h"
 #include "user/record/collect/trace_sink.h"
 
+/* Generations wrap around, so this is how far one can lie behind. */
+#define MAX_LINK_AGE 0x4000
+
 struct probe *hits_probe(const struct thread *thread, const struct ring_hit *record)
 {
 	const struct process *process = thread->process;
@@ -18,8 +21,9 @@ struct probe *hits_probe(const struct thread *thread, const struct ring_hit *rec
 /* While a link is being replaced, the old and the new one both fire, the new one first. */
 static bool is_duplicate_hit(struct thread *thread, uint64_t cookie)
 {
-	if (COOKIE_PROBE(cookie) == COOKIE_PROBE(thread->last_cookie) &&
-	    COOKIE_GENERATION(cookie) < COOKIE_GENERATION(thread->last_cookie))
+	uint16_t age = COOKIE_GENERATION(thread->last_cookie) - COOKIE_GENERATION(cookie);
+
+	if (COOKIE_PROBE(cookie) == COOKIE_PROBE(thread->last_cookie) && age && age < MAX_LINK_AGE)
 		return true;
 	thread->last_cookie = cookie;
 	return false;
@@ -84,7 +88,7 @@ void hits_handle(struct thread *thread, const struct ring_hit *record)
 
 	if (G_UNLIKELY(thread->waiting_since))
 		thread_end_wait(thread, record->head.time);
-	if (probe && !thread->stack_dump.pending && !is_duplicate_hit(thread, record->cookie) &&
+	if (probe && !thread_awaits_stack(thread) && !is_duplicate_hit(thread, record->cookie) &&
 	    !thread->sink->nop)
 		handle_hit(thread, probe, record);
 	thread->answer_was_late = false;
@@ -95,7 +99,7 @@ void hits_handle(struct thread *thread, const struct ring_hit *record)
 
 void hits_hold(struct thread *thread, const struct probe *probe, const struct ring_hit *record)
 {
-	if (thread->stack_dump.pending)
+	if (thread_awaits_stack(thread))
 		return;
 	hit_values_begin(thread, probe, record->head.time);
 	shadow_stack_hold(thread->stack, (struct hit[]){ plain_hit(probe, record) });
@@ -105,7 +109,7 @@ void hits_hold(struct thread *thread, const struct probe *probe, const struct ri
 void hits_lose(struct thread *thread, const struct ring_loss *record)
 {
 	thread_end_wait(thread, record->head.time);
-	if (thread->stack_dump.pending)
+	if (thread_awaits_stack(thread))
 		return;
 	thread->sink->outcome->lost_hits += record->hits;
 	named_events_lose(thread, record->head.time);

@@ -60,6 +60,7 @@ void thread_end_wait(struct thread *thread, uint64_t time)
 
 	thread->waiting_since = 0;
 	thread->sink->outcome->waited_ns += end - start;
+	sampling_add_wait(thread->sink->sampling, thread->tid, end - start);
 	WATCH(thread->sink->watcher, wait, thread->tid, start, end);
 	/* A wait outside any call still matters to a span, such as a garbage collection. */
 	bool is_needed = call_filter_wait(thread->filter, start, end) || thread->open_spans;

@@ -65,6 +65,22 @@ void stack_dump_want(struct stack_dumps *dumps, struct thread *thread)
 			"without BTF, live stacks cannot be rebuilt on attaching; a thread appears only once it hits a probe");
 }
 
+void stack_dump_after_gap(struct stack_dumps *dumps, struct thread *thread, uint64_t gap_start)
+{
+	struct stack_dump_state *state = &thread->stack_dump;
+
+	if (state->pending)
+		return;
+	*state = (struct stack_dump_state){ .pending = true,
+					    .gap_start = gap_start,
+					    .asked_at = now_ns(),
+					    .timer_fd = -1,
+					    .stack = g_byte_array_new() };
+	dumps->pending++;
+	dumps->bpf->bss->stack_dumps_wanted = true;
+	request_dump(dumps, thread->tid);
+}
+
 bool stack_dumps_are_due(const struct stack_dumps *dumps)
 {
 	return dumps->pending && can_ask_any_time(dumps);
@@ -201,6 +217,19 @@ static void inherit(struct thread *thread, const struct ring_head *head, GArray 
 		thread_switch_out(thread, head);
 }
 
+static void rejoin(struct stack_dumps *dumps, struct thread *thread, const struct ring_head *head,
+		   GArray *frames)
+{
+	uint64_t gap_start = thread->stack_dump.gap_start;
+
+	process_place(thread->process, G_MAXUINT);
+	stack_dump_cancel(dumps, thread);
+	thread_switch_in(thread, head);
+	shadow_stack_rejoin(thread->stack, head->time, frames, gap_start);
+	if (head->flags & RING_OFF_CPU)
+		thread_switch_out(thread, head);
+}
+
 void stack_dump_finish(struct stack_dumps *dumps, struct thread *thread,
 		       const struct ring_stack_dump *stack_dump)
 {
@@ -223,6 +252,8 @@ void stack_dump_finish(struct stack_dumps *dumps, struct thread *thread,
 	g_autoptr(GArray) frames =
 		rebuild_frames(plan, process->code, native.frames, thread->tid == process->pid);
 
+	if (state->gap_start)
+		return rejoin(dumps, thread, &stack_dump->head, frames);
 	/* With -F the plan grew ahead at the attach, but these roots come from the stack. */
 	if (plan->roots_are_live_calls && !state->attempts && thread->tid == process->pid)
 		plan_grow_ahead(plan, process->code, GROW_AHEAD_BUDGET);

@@ -15,6 +15,11 @@ struct stack_dumps {
 
 /* The thread's hits are ignored from now until its stack has arrived. */
 void stack_dump_want(struct stack_dumps *dumps, struct thread *thread);
+/*
+ * Asks for its stack at once, to find the calls with a trigger that began since `gap_start`, while
+ * they were not watched. Its hits go on counting.
+ */
+void stack_dump_after_gap(struct stack_dumps *dumps, struct thread *thread, uint64_t gap_start);
 void stack_dump_cancel(struct stack_dumps *dumps, struct thread *thread);
 /* Whether stacks are missing that will arrive even if their threads hit no probe. */
 bool stack_dumps_are_due(const struct stack_dumps *dumps);

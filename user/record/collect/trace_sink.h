@@ -2,9 +2,9 @@
 #pragma once
 
 #include "user/calls/call_filter.h"
-#include "user/record/collect/sampling.h"
 #include "user/record/outcome/call_watcher.h"
 #include "user/record/outcome/flight_recorder.h"
+#include "user/record/sample/sampling.h"
 
 /* Where the calls, events and switches of all threads go. */
 struct trace_sink {

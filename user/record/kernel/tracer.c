@@ -102,7 +102,7 @@ static void leave_out_unused_maps(struct tracer_bpf *bpf)
 	struct bpf_map *for_stacks[] = { bpf->maps.stack_ends,	bpf->maps.known_awake,
 					 bpf->maps.cpu_scratch, bpf->maps.call_scratch,
 					 bpf->maps.v8_layouts,	bpf->maps.v8_known,
-					 bpf->maps.v8_ring };
+					 bpf->maps.v8_ring,	bpf->maps.loops };
 	bool takes_stacks = bpf_program__autoload(bpf->progs.on_clock) ||
 			    bpf_program__autoload(bpf->progs.on_probe_with_stack);
 
@@ -166,27 +166,33 @@ static struct error *load(struct tracer *tracer, const struct tracer_options *op
 	return tracer->ring ? NULL : bpf_load_error(errno);
 }
 
+struct error *tracer_attach(struct tracer *tracer, const struct bpf_program *program)
+{
+	bool is_raw = bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT;
+	const char *name = strchr(bpf_program__section_name(program), '/') + 1;
+	int fd = bpf_raw_tracepoint_open(is_raw ? name : NULL, bpf_program__fd(program));
+
+	if (fd < 0)
+		return bpf_load_error(errno);
+	if (program == tracer->bpf->progs.on_signal)
+		tracer->signal_link = fd;
+	else
+		g_array_append_val(tracer->tracepoints, fd);
+	return NULL;
+}
+
 static struct error *attach_tracepoints(struct tracer *tracer)
 {
 	struct bpf_program *program;
 
 	bpf_object__for_each_program(program, tracer->bpf->obj)
 	{
-		bool is_raw = bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT;
-		const char *slash = strchr(bpf_program__section_name(program), '/');
+		bool is_tracepoint = bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT ||
+				     bpf_program__expected_attach_type(program) == BPF_TRACE_RAW_TP;
 
-		if (!bpf_program__autoload(program) || !slash ||
-		    (!is_raw && bpf_program__expected_attach_type(program) != BPF_TRACE_RAW_TP))
-			continue;
-		int fd = bpf_raw_tracepoint_open(is_raw ? slash + 1 : NULL,
-						 bpf_program__fd(program));
-
-		if (fd < 0)
-			return bpf_load_error(errno);
-		if (program == tracer->bpf->progs.on_signal)
-			tracer->signal_link = fd;
-		else
-			g_array_append_val(tracer->tracepoints, fd);
+		if (is_tracepoint && strchr(bpf_program__section_name(program), '/') &&
+		    bpf_program__autoload(program) && bpf_program__autoattach(program))
+			TRY(tracer_attach(tracer, program));
 	}
 	return NULL;
 }

@@ -20,8 +20,9 @@ struct tracer_options {
 	bool verbose; /* print libbpf's warnings and the verifier's effort */
 	/*
 	 * Runs before the load, if set. It may set constants, size maps, and turn on the programs
-	 * whose section name starts with '?'. Those of a raw tracepoint are attached too.
-	 * `bpf->rodata->has_btf` is set by then; without it, tp_btf programs stay off.
+	 * whose section name starts with '?'. Those of a raw tracepoint are attached too, unless it
+	 * turns their autoattach off. `bpf->rodata->has_btf` is set by then; without it, tp_btf
+	 * programs stay off.
 	 */
 	void (*configure)(void *context, struct tracer_bpf *bpf);
 	void *context;
@@ -50,6 +51,8 @@ const struct kernel_features *tracer_features(const struct tracer *tracer);
 /* NULL where the kernel has uprobe_multi. */
 const struct single_probes *tracer_single_probes(const struct tracer *tracer);
 
+/* Attaches a raw tracepoint's program until the tracer is freed. */
+MUST_CHECK struct error *tracer_attach(struct tracer *tracer, const struct bpf_program *program);
 /* The link that reports signals, for a command that outlives the tracer. The caller closes it. */
 int tracer_take_signal_link(struct tracer *tracer);
 

@@ -18,6 +18,7 @@ struct outcome *outcome_new(void)
 	outcome->end_unseen = table_new(NULL);
 	outcome->suspended = table_new(NULL);
 	outcome->muted = table_new(NULL);
+	outcome->unwatched = table_new(g_free);
 	outcome->notes = g_ptr_array_new_with_free_func(g_free);
 	outcome->harmless_notes = table_new(NULL);
 	return outcome;
@@ -31,6 +32,8 @@ void outcome_free(struct outcome *outcome)
 	g_hash_table_unref(outcome->end_unseen);
 	g_hash_table_unref(outcome->suspended);
 	g_hash_table_unref(outcome->muted);
+	g_hash_table_unref(outcome->unwatched);
+	error_free(outcome->unwatched_trigger);
 	g_ptr_array_unref(outcome->notes);
 	g_hash_table_unref(outcome->harmless_notes);
 	g_free(outcome->stack_hint);
@@ -66,6 +69,19 @@ void outcome_count_marks(struct outcome *outcome, struct function *function, uns
 void outcome_count_muted(struct outcome *outcome, struct function *function, uint64_t cost_ns)
 {
 	add_count(outcome->muted, function, cost_ns);
+}
+
+uint64_t outcome_unwatched_ns(const struct outcome *outcome, const void *subject)
+{
+	const uint64_t *ns = g_hash_table_lookup(outcome->unwatched, subject);
+
+	return ns ? *ns : 0;
+}
+
+void outcome_count_unwatched(struct outcome *outcome, const void *subject, uint64_t ns)
+{
+	ns += outcome_unwatched_ns(outcome, subject);
+	g_hash_table_insert(outcome->unwatched, (void *)subject, g_memdup2(&ns, sizeof(ns)));
 }
 
 void outcome_note(struct outcome *outcome, const char *format, ...)
@@ -151,6 +167,12 @@ void outcome_close(struct outcome *outcome)
 			outcome,
 			"the governor muted the busiest probes in %s; --max-overhead=off would keep them",
 			muted);
+	if (outcome->unprobed_processes)
+		outcome_note(
+			outcome,
+			"%" PRIu64
+			" short-lived processes were not traced; --max-overhead=off would trace them",
+			outcome->unprobed_processes);
 	note_marked(outcome, outcome->children_unseen, "because some calls beneath were not seen");
 	note_marked(outcome, outcome->end_unseen, "because the return was not seen");
 	note_marked(outcome, outcome->suspended, "because the thread changed stacks");
@@ -178,23 +200,34 @@ static char *milliseconds(uint64_t ns)
 
 static void print_cost(const struct outcome *outcome)
 {
-	g_autofree char *cost = milliseconds(outcome->cost_ns),
-			*waited = milliseconds(outcome->waited_ns);
-	g_autofree char *waiting = g_strdup_printf("; %s of that was waiting for probes", waited);
+	const struct {
+		uint64_t ns;
+		const char *purpose;
+	} parts[] = { { outcome->waited_ns, "waiting for probes" },
+		      { outcome->following_ns, "following new processes and threads" },
+		      { outcome->sampling_ns, "sampling" } };
+	g_autofree char *cost = milliseconds(outcome->cost_ns);
+	g_autoptr(GString) text = g_string_new(NULL);
 
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+		g_autofree char *part = milliseconds(parts[i].ns);
+
+		if (parts[i].ns > outcome->cost_ns / 10)
+			g_string_append_printf(text, "; %s of that was %s", part, parts[i].purpose);
+	}
 	notice("tracing cost the target about %s, in %" PRIu64 " hits%s", cost, outcome->hits,
-	       outcome->waited_ns > outcome->cost_ns / 10 ? waiting : "");
+	       text->str);
 }
 
 void outcome_print(const struct outcome *outcome, bool expect_none)
 {
 	POINTERS_FOREACH (const char, note, outcome->notes)
 		notice("%s", note);
-	if (outcome->hits)
+	if (outcome->cost_ns)
 		print_cost(outcome);
 	/* Calls that were lost or muted have their notes, and may well have passed the filters. */
 	if (expect_none || outcome->only_samples || outcome->events || outcome->lost_hits ||
-	    g_hash_table_size(outcome->muted))
+	    g_hash_table_size(outcome->muted) || g_hash_table_size(outcome->unwatched))
 		return;
 	if (!outcome->new_calls && outcome->stack_hint)
 		notice("%s", outcome->stack_hint);

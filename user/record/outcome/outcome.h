@@ -12,18 +12,26 @@ struct outcome {
 	uint64_t lost_calls;
 	uint64_t lost_hits;
 	uint64_t hits;
-	uint64_t cost_ns;	     /* to the target, as estimated */
-	uint64_t waited_ns;	     /* the part of that spent waiting for probes */
+	uint64_t cost_ns;      /* to the target, as estimated */
+	uint64_t waited_ns;    /* the part of that spent waiting for probes */
+	uint64_t following_ns; /* and on new processes and threads */
+	uint64_t sampling_ns;  /* and on the samples that are taken by default */
+	uint64_t new_tasks;
+	uint64_t unprobed_processes; /* that ended while the governor left them alone */
 	GHashTable *children_unseen; /* function -> count */
 	GHashTable *end_unseen;
 	GHashTable *suspended;
-	GHashTable *muted; /* function -> nanoseconds its probes had cost */
+	GHashTable *muted;     /* function -> nanoseconds its probes had cost */
+	GHashTable *unwatched; /* function, or name of an event -> uint64_t nanoseconds */
+	uint64_t recorded_ns;  /* of which those are a part; 0 while there are none */
 	GPtrArray *notes;
 	GHashTable *harmless_notes; /* the set of those from outcome_inform() */
 	unsigned notes_written;
 	bool only_samples;     /* no call was asked for */
+	bool has_shared_loops; /* several threads wait on one epoll instance, so it has no turns */
 	char *stack_hint;      /* where the target was, should it show no calls */
-	struct error *failure; /* that ends the recording, or NULL */
+	struct error *unwatched_trigger; /* fails the recording once it has ended, or NULL */
+	struct error *failure;		 /* that ends the recording, or NULL */
 };
 
 struct outcome *outcome_new(void);
@@ -32,6 +40,9 @@ DEFINE_AUTO(outcome)
 
 void outcome_count_marks(struct outcome *outcome, struct function *function, unsigned marks);
 void outcome_count_muted(struct outcome *outcome, struct function *function, uint64_t cost_ns);
+/* `subject` is a function, or the name of an event. */
+void outcome_count_unwatched(struct outcome *outcome, const void *subject, uint64_t ns);
+uint64_t outcome_unwatched_ns(const struct outcome *outcome, const void *subject);
 /* Keeps the first failure, and frees later ones. Accepts NULL. */
 void outcome_fail(struct outcome *outcome, struct error *err);
 /* Notes something that the trace lacks, which fails --strict. A repeated note is kept once. */

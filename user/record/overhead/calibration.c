@@ -1,6 +1,8 @@
 #include "user/record/overhead/calibration.h"
 
 #include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
 #include <tracer.skel.h>
 
 #include "user/base/clock.h"
@@ -17,7 +19,19 @@
 /* For an id without a row, BPF only times bpf/pace.h, which costs about as much as a real hit. */
 #define UNUSED_PROBE 0xffffff
 
+#define CLOCK_PERIOD_NS (200 * NS_PER_US)
+#define CLOCK_TICKS 9
+/* Reading the time never takes this long by itself. */
+#define MIN_INTERRUPT_NS 500
+
 extern const char __ehdr_start[];
+
+struct calibration {
+	struct tracer *tracer;
+	struct binary *own; /* NULL until the first measurement, and if it cannot be read */
+	int emulated_link;
+	int stepped_link;
+};
 
 static volatile unsigned counter;
 
@@ -26,11 +40,16 @@ static __attribute__((noinline)) void count(void)
 	counter++;
 }
 
-/* The kernel emulates its call instruction, and single-steps its increment. */
-static __attribute__((noinline)) void sample(void)
+/* The kernel emulates a call instruction, and single-steps an increment. Each gets one probe. */
+static __attribute__((noinline)) void run_emulated(void)
 {
 	count();
 	counter++;
+}
+
+static __attribute__((noinline)) void run_stepped(void)
+{
+	counter += 2;
 }
 
 /* The mean time of bpf/pace.h's fixed work since the last call, or 0 if it was timed too rarely. */
@@ -45,7 +64,7 @@ static double take_pace(struct tracer *tracer)
 }
 
 /* The time of one call, scaled to the speed at which the targets' CPUs ran, if that is known. */
-static uint64_t time_sample(struct tracer *tracer, double targets_pace)
+static uint64_t time_call(struct tracer *tracer, void (*function)(void), double targets_pace)
 {
 	g_autoptr(GArray) times = ARRAY_NEW(uint64_t);
 
@@ -53,7 +72,7 @@ static uint64_t time_sample(struct tracer *tracer, double targets_pace)
 		uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 		for (int i = 0; i < CALLS_PER_BATCH; i++)
-			sample();
+			function();
 		uint64_t elapsed = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
 		double own_pace = take_pace(tracer);
 
@@ -65,10 +84,11 @@ static uint64_t time_sample(struct tracer *tracer, double targets_pace)
 	return g_array_index(times, uint64_t, BATCHES / 2) / CALLS_PER_BATCH;
 }
 
-/* The file offset of the first instruction in sample() with this fit, or 0. */
-static uint64_t find_instruction(const struct binary *own, enum probe_fit fit)
+/* The file offset of the first instruction in the function with this fit, or 0. */
+static uint64_t find_instruction(const struct binary *own, void (*function)(void),
+				 enum probe_fit fit)
 {
-	uint64_t start = (uintptr_t)sample - (uintptr_t)__ehdr_start + own->base, found = 0;
+	uint64_t start = (uintptr_t)function - (uintptr_t)__ehdr_start + own->base, found = 0;
 	const uint8_t *bytes = binary_bytes(own, start, FUNCTION_BYTES);
 	struct decoder *decoder = own->arch->decoder_new();
 	struct instruction instruction = { 0 };
@@ -84,10 +104,11 @@ static uint64_t find_instruction(const struct binary *own, enum probe_fit fit)
 	return found;
 }
 
-static int probe_sample(struct tracer *tracer, const struct binary *own, enum probe_fit fit)
+static int probe_own(struct tracer *tracer, const struct binary *own, void (*function)(void),
+		     enum probe_fit fit)
 {
 	g_autofree char *path = descriptor_path(own->fd);
-	uint64_t offset = find_instruction(own, fit), cookie = COOKIE(UNUSED_PROBE, 0, 0);
+	uint64_t offset = find_instruction(own, function, fit), cookie = COOKIE(UNUSED_PROBE, 0, 0);
 
 	return !offset ? -1
 		       : tracer_link(tracer, &(struct link_request){ .pid = getpid(),
@@ -97,28 +118,69 @@ static int probe_sample(struct tracer *tracer, const struct binary *own, enum pr
 								     .count = 1 });
 }
 
-struct hit_costs calibrate_hits(struct tracer *tracer)
+struct calibration *calibration_new(struct tracer *tracer)
 {
-	AUTO(binary) struct binary *own = NULL;
+	return g_memdup2(&(struct calibration){ tracer, NULL, -1, -1 }, sizeof(struct calibration));
+}
+
+void calibration_free(struct calibration *calibration)
+{
+	if (calibration->emulated_link >= 0)
+		close_later(calibration->emulated_link);
+	if (calibration->stepped_link >= 0)
+		close_later(calibration->stepped_link);
+	binary_free(calibration->own);
+	g_free(calibration);
+}
+
+static void place_probes(struct calibration *calibration)
+{
 	AUTO(error)
-	struct error *err = binary_new(open(OWN_FILE, O_RDONLY | O_CLOEXEC), OWN_FILE, &own);
+	struct error *err =
+		binary_new(open(OWN_FILE, O_RDONLY | O_CLOEXEC), OWN_FILE, &calibration->own);
 
-	if (err)
-		return (struct hit_costs){ 0 };
-	struct hit_costs costs = { own->arch->emulated_hit_ns, own->arch->stepped_hit_ns };
-	double pace = take_pace(tracer);
-	int emulated = own->arch->has_thumb ? -1 : probe_sample(tracer, own, FIT_EMULATED);
+	if (err || calibration->own->arch->has_thumb)
+		return;
+	calibration->emulated_link =
+		probe_own(calibration->tracer, calibration->own, run_emulated, FIT_EMULATED);
+	calibration->stepped_link =
+		probe_own(calibration->tracer, calibration->own, run_stepped, FIT_STEPPED);
+}
 
-	if (emulated < 0)
-		return costs;
-	costs.emulated_ns = time_sample(tracer, pace);
-	int stepped = probe_sample(tracer, own, FIT_STEPPED);
+struct hit_costs calibration_time_hits(struct calibration *calibration)
+{
+	const struct arch_ops *arch = arch_of_this_program();
+	struct hit_costs costs = { arch->emulated_hit_ns, arch->stepped_hit_ns };
+	double pace = take_pace(calibration->tracer);
 
-	if (stepped >= 0) {
+	if (!calibration->own)
+		place_probes(calibration);
+	if (calibration->emulated_link >= 0)
+		costs.emulated_ns = time_call(calibration->tracer, run_emulated, pace);
+	if (calibration->stepped_link >= 0)
 		costs.stepped_ns =
-			MAX(time_sample(tracer, pace), 2 * costs.emulated_ns) - costs.emulated_ns;
-		close_later(stepped);
-	}
-	close_later(emulated);
+			MAX(time_call(calibration->tracer, run_stepped, pace), costs.emulated_ns);
 	return costs;
+}
+
+/* An interrupt shows as a jump in the time, to a loop that does nothing but read it. */
+uint64_t calibration_time_interrupt(void)
+{
+	struct perf_event_attr clock = { .type = PERF_TYPE_SOFTWARE,
+					 .size = sizeof(clock),
+					 .config = PERF_COUNT_SW_CPU_CLOCK,
+					 .sample_period = CLOCK_PERIOD_NS };
+	AUTO(fd) int fd = syscall(SYS_perf_event_open, &clock, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	g_autoptr(GArray) jumps = ARRAY_NEW(uint64_t);
+	uint64_t last = now_ns(), end = last + CLOCK_TICKS * CLOCK_PERIOD_NS;
+
+	for (uint64_t now; fd >= 0 && last < end; last = now) {
+		now = now_ns();
+		if (now - last > MIN_INTERRUPT_NS)
+			g_array_append_vals(jumps, &(uint64_t){ now - last }, 1);
+	}
+	g_array_sort(jumps, compare_leading_key);
+	return jumps->len ? g_array_index(jumps, uint64_t,
+					  jumps->len - MIN(jumps->len, CLOCK_TICKS / 2))
+			  : MIN_INTERRUPT_NS;
 }

@@ -1,12 +1,16 @@
-/* Times a hit on this machine, with probes on a function of bputrace's own. */
+/* Times a hit and a sample on this machine, with probes and a clock on bputrace itself. */
 #pragma once
 
-#include "user/record/kernel/tracer.h"
+#include "user/record/source/source.h"
 
-struct hit_costs {
-	uint64_t emulated_ns;
-	uint64_t stepped_ns;
-};
+/* Its probes stay in place between measurements, since removing one is slow. */
+struct calibration *calibration_new(struct tracer *tracer);
+void calibration_free(struct calibration *calibration);
 
-/* Takes a few milliseconds. Where it cannot probe itself, it gives typical figures. */
-struct hit_costs calibrate_hits(struct tracer *tracer);
+/*
+ * Takes a few milliseconds. The costs are scaled to the speed at which the targets' CPUs have run
+ * since the last time. Where it cannot probe itself, it gives typical figures.
+ */
+struct hit_costs calibration_time_hits(struct calibration *calibration);
+/* What the interrupt of a sampling clock takes from a thread, without the sample itself. */
+uint64_t calibration_time_interrupt(void);

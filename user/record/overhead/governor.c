@@ -2,95 +2,361 @@
 
 #define LARGE_PROGRAM_PERCENT 10
 #define MIN_SLOW_CALL_NS NS_PER_MS
-#define WINDOW_NS (100 * NS_PER_MS)
-/* Muting down to the limit itself would need another round at the next ripple in the load. */
-#define TARGET_SHARE 0.5
+#define PERIOD_NS (100 * NS_PER_MS)
+
+/* Shares of the limit. A trap also costs the target its caches, which no count shows. */
+#define BUDGET_SHARE 0.7
+/* Muting down to the budget itself would need another round at the next ripple in the load. */
+#define TARGET_SHARE 0.4
+#define WINDOWS_SHARE 0.5
+#define MIN_WINDOWS_SHARE 0.2
+#define GROWTH_SHARE 0.2
+
+/* A burst may spend the limit of this much time at once. */
+#define BURST_NS (200 * NS_PER_MS)
+/* What children keep of the target when named loads need it all, so that the rare ones stay. */
+#define MIN_CHILDREN_PART 0.1
 #define MIN_USEFUL_SHARE 0.1
 /* A probe this much cheaper than the costliest is in other code, which may not speed up with it. */
 #define PEER_RATIO 8
-/* Growth gets a part of the limit, and may save it up for the burst that a first request needs. */
-#define GROWTH_SHARE 0.2
+#define MAX_DEPTH_WEIGHT 16
+
+/* Growth may save up for the burst that a first request needs. Its last quarter is for roots. */
 #define GROWTH_SAVING_NS (4 * NS_PER_SEC)
 /* Probes added right after muting would only be muted in turn. */
 #define GROWTH_REST_NS NS_PER_SEC
 
+#define MIN_CALM_NS NS_PER_SEC
+#define MAX_CALM_NS (16 * NS_PER_SEC)
+/* A target can be as busy as before in other code. Only a trial shows that, and this is its limit.
+ */
+#define CALM_PERIODS_PER_TRIAL 4
+#define MAX_TRIAL_SHARE 0.25
+
+#define GAP_NS (250 * NS_PER_MS)
+/* A call that fires a trigger has to outlast any gap, with room for a late window. */
+#define GAPS_PER_TRIGGER 4
+
 struct governor governor_for(const struct record_options *options, uint64_t min_time_ns,
 			     unsigned actions)
 {
-	if (overhead_limit(options) > 0)
-		return (struct governor){ MUTING_ANYWHERE,
-					  .max_share = overhead_limit(options) / 100 };
-	/*
-	 * Under -t, the calls that a large program makes all the time are too short to be shown,
-	 * yet their traps would be most of each duration that is.
-	 */
-	if (options->max_overhead_percent == OVERHEAD_DEFAULT && min_time_ns >= MIN_SLOW_CALL_NS &&
-	    !(actions & (ACTION_FILTER | ACTION_PATCH)))
-		return (struct governor){ MUTING_IN_LARGE_PROGRAMS,
-					  .max_share = LARGE_PROGRAM_PERCENT / 100.0 };
-	return (struct governor){ .muting = NO_MUTING };
+	struct governor governor = { .muted = ARRAY_NEW(struct given_up),
+				     .windowed = ARRAY_NEW(struct given_up),
+				     .calm_ns = MIN_CALM_NS };
+
+	if (overhead_limit(options) > 0) {
+		governor.muting = MUTING_ANYWHERE;
+		governor.max_share = overhead_limit(options) / 100;
+	} else if (options->max_overhead_percent == OVERHEAD_DEFAULT &&
+		   min_time_ns >= MIN_SLOW_CALL_NS && !(actions & (ACTION_FILTER | ACTION_PATCH))) {
+		/*
+		 * Under -t, the calls that a large program makes all the time are too short to be
+		 * shown, yet their traps would be most of each duration that is.
+		 */
+		governor.muting = MUTING_IN_LARGE_PROGRAMS;
+		governor.max_share = LARGE_PROGRAM_PERCENT / 100.0;
+	}
+	return governor;
 }
 
-/* Drops the loads that may not be muted, and returns the cost of the others. */
-static uint64_t keep_candidates(const struct governor *governor, GArray *loads)
+void governor_clear(struct governor *governor)
 {
-	uint64_t total_ns = 0;
-	unsigned kept = 0;
+	g_clear_pointer(&governor->muted, g_array_unref);
+	g_clear_pointer(&governor->windowed, g_array_unref);
+}
+
+void verdict_clear(struct verdict *verdict)
+{
+	g_array_unref(verdict->muted);
+	g_array_unref(verdict->windowed);
+	g_array_unref(verdict->restored);
+	g_array_unref(verdict->paused);
+	g_array_unref(verdict->resumed);
+}
+
+unsigned governor_percent_for(double share)
+{
+	return 100 * share / (BUDGET_SHARE - MIN_WINDOWS_SHARE) + 1;
+}
+
+static bool may_give_up(const struct governor *governor, const struct probe_load *load)
+{
+	return !load->is_muted && !load->is_vital && !load->is_windowed &&
+	       (governor->muting == MUTING_ANYWHERE || load->is_incidental);
+}
+
+/* What a period has cost, in nanoseconds. */
+struct account {
+	double available; /* the limit is a share of one CPU, or of as many as the targets keep busy
+			   */
+	double limit;
+	double useful; /* spent in the targets' own code */
+	double by_rank[RANK_TRIGGER + 1];
+	double steady; /* those, and the fixed costs */
+	double windowed;
+};
+
+static struct account add_up(const struct governor *governor, struct period period, GArray *loads)
+{
+	struct account account = { .available = MAX(period.elapsed_ns, period.cpu_ns),
+				   .steady = governor->muting == MUTING_ANYWHERE ? period.fixed_ns
+										 : 0 };
+	double busy = period.cpu_ns ?: period.elapsed_ns, all = 0;
 
 	ARRAY_FOREACH (const struct probe_load, load, loads) {
-		if (load->is_muted || load->is_vital ||
-		    (governor->muting != MUTING_ANYWHERE && !load->is_incidental))
+		all += load->cost_ns;
+		account.windowed += load->is_windowed ? load->cost_ns : 0;
+		if (!may_give_up(governor, load))
 			continue;
-		total_ns += load->cost_ns;
-		g_array_index(loads, struct probe_load, kept++) = *load;
+		account.by_rank[load->rank] += load->cost_ns;
+		account.steady += load->cost_ns;
 	}
-	g_array_set_size(loads, kept);
-	return total_ns;
+	account.limit = governor->max_share * account.available;
+	account.useful = MAX(busy - all, MIN_USEFUL_SHARE * busy);
+	return account;
 }
 
-static int compare_costliest_first(const void *a, const void *b)
+static double budget_of(const struct governor *governor, const struct account *account)
 {
-	return COMPARE(((const struct probe_load *)b)->cost_ns,
-		       ((const struct probe_load *)a)->cost_ns);
+	return (BUDGET_SHARE - (governor->windowed->len ? MIN_WINDOWS_SHARE : 0)) * account->limit;
 }
 
-/* Sorts the loads, and returns how many of the first have to go. */
-static unsigned count_to_mute(const struct governor *governor, GArray *loads, uint64_t total_ns,
-			      uint64_t available_ns)
+static bool is_over(const struct governor *governor, struct period period,
+		    const struct account *account)
 {
-	uint64_t allowed_ns = TARGET_SHARE * governor->max_share * available_ns;
+	return account->steady >
+	       budget_of(governor, account) + account->limit / period.elapsed_ns * BURST_NS;
+}
+
+bool governor_is_over_budget(const struct governor *governor, struct period period, GArray *loads)
+{
+	struct account account = add_up(governor, period, loads);
+
+	return is_over(governor, period, &account);
+}
+
+/* A probe that has served no call yet has no depth, and counts as the deepest. */
+static double weight_of(const struct probe_load *load)
+{
+	return (double)load->cost_ns *
+	       (load->rank ? 1 : MIN(load->depth ?: G_MAXUINT, MAX_DEPTH_WEIGHT));
+}
+
+static int compare_for_giving_up(const void *a, const void *b)
+{
+	return COMPARE(weight_of(b), weight_of(a));
+}
+
+static void remember(GArray *list, const struct probe_load *load, const struct account *account)
+{
+	g_array_append_vals(list, &(struct given_up){ *load, load->cost_ns / account->useful }, 1);
+}
+
+static bool has_group(GArray *loads, const void *group)
+{
+	ARRAY_FOREACH (const struct probe_load, load, loads) {
+		if (group && load->group == group)
+			return true;
+	}
+	return false;
+}
+
+static void mute(struct governor *governor, const struct probe_load *load,
+		 const struct account *account, struct verdict *verdict)
+{
+	g_array_append_vals(verdict->muted, load, 1);
+	if (governor->muting == MUTING_ANYWHERE && !load->is_spare)
+		remember(governor->muted, load, account);
+}
+
+/* The windows go to the highest rank that needs any, and lower ones are muted. */
+static void put_in_windows(struct governor *governor, const struct probe_load *load,
+			   const struct account *account, struct verdict *verdict)
+{
+	GArray *windowed = governor->windowed;
+	enum probe_rank rank =
+		windowed->len ? g_array_index(windowed, struct given_up, 0).load.rank : load->rank;
+
+	if (!load->group || load->rank < rank)
+		return mute(governor, load, account, verdict);
+	if (load->rank > rank) {
+		ARRAY_FOREACH (const struct given_up, lower, windowed)
+			g_array_append_val(verdict->muted, lower->load);
+		g_array_append_vals(governor->muted, windowed->data, windowed->len);
+		g_array_set_size(windowed, 0);
+		g_array_set_size(verdict->windowed, 0);
+	}
+	remember(windowed, load, account);
+	g_array_append_vals(verdict->windowed, load, 1);
+}
+
+/* Gives up the loads of one rank, in order, until they cost no more than `allowed`. */
+static void cut_rank(struct governor *governor, GArray *loads, enum probe_rank rank, double allowed,
+		     struct account *account, struct verdict *verdict)
+{
 	/* Without the traps the target runs faster, and hits the probes that stay more often. */
-	uint64_t allowed_at_full_speed =
-		allowed_ns * MAX(1 - (double)total_ns / available_ns, MIN_USEFUL_SHARE);
+	double speed = MAX(1 - account->steady / account->available, MIN_USEFUL_SHARE);
+	uint64_t costliest_ns = 0;
+
+	ARRAY_FOREACH (const struct probe_load, load, loads) {
+		if (load->rank == rank && may_give_up(governor, load))
+			costliest_ns = MAX(costliest_ns, load->cost_ns);
+	}
+	ARRAY_FOREACH (const struct probe_load, load, loads) {
+		bool is_peer = load->cost_ns >= costliest_ns / PEER_RATIO;
+
+		if (load->rank != rank || !may_give_up(governor, load) ||
+		    (account->by_rank[rank] <= (is_peer ? allowed * speed : allowed) &&
+		     !has_group(verdict->windowed, load->group)))
+			continue;
+		account->by_rank[rank] -= load->cost_ns;
+		(rank ? put_in_windows : mute)(governor, load, account, verdict);
+	}
+}
+
+static void give_up(struct governor *governor, struct period period, GArray *loads,
+		    struct account account, struct verdict *verdict)
+{
+	double *costs = account.by_rank, named = costs[RANK_NAMED] + costs[RANK_TRIGGER];
+	double fixed = account.steady - costs[RANK_CHILD] - named;
+	double budget = budget_of(governor, &account) - fixed;
+	double target =
+		MAX(budget * TARGET_SHARE / BUDGET_SHARE, MIN_CHILDREN_PART * account.limit);
+
+	verdict->named_share = named / (named + account.useful) * account.useful /
+			       MAX(account.available - account.steady, account.useful);
+	g_array_sort(loads, compare_for_giving_up);
+	cut_rank(governor, loads, RANK_CHILD, MAX(target - named, MIN_CHILDREN_PART * target),
+		 &account, verdict);
+	budget -= costs[RANK_CHILD];
+	if (named > budget)
+		cut_rank(governor, loads, RANK_NAMED,
+			 MAX(MIN(target, budget - costs[RANK_TRIGGER]) / 2,
+			     MIN_CHILDREN_PART * target),
+			 &account, verdict);
+	if (costs[RANK_TRIGGER] > budget)
+		cut_rank(governor, loads, RANK_TRIGGER, target / 2, &account, verdict);
+	if (governor->restored_at && period.end - governor->restored_at < MAX_CALM_NS)
+		governor->calm_ns = MIN(2 * governor->calm_ns, MAX_CALM_NS);
+	governor->restored_at = governor->calm_periods = 0;
+	governor->calm_since = period.end;
+	governor->peak_activity = 0;
+	governor->growth_rests_until = period.end + GROWTH_REST_NS;
+}
+
+static void list_loads(GArray *given_up, GArray *loads)
+{
+	ARRAY_FOREACH (const struct given_up, item, given_up)
+		g_array_append_val(loads, item->load);
+}
+
+static uint64_t wanted_gap_ns(const struct governor *governor)
+{
+	uint64_t gap_ns = GAP_NS;
+
+	ARRAY_FOREACH (const struct given_up, item, governor->windowed) {
+		if (item->load.trigger_ns >= MIN_WINDOWED_TRIGGER_NS)
+			gap_ns = MIN(gap_ns, item->load.trigger_ns / GAPS_PER_TRIGGER);
+	}
+	return gap_ns;
+}
+
+/*
+ * A window stays open until its hits have spent the credit that the gap before it earned. So it
+ * stays open while the load is low, and through a slow call, which makes no hits.
+ */
+static void run_windows(struct governor *governor, struct period period,
+			const struct account *account, struct verdict *verdict)
+{
+	double share =
+		MAX(WINDOWS_SHARE * governor->max_share - account->steady / account->available,
+		    MIN_WINDOWS_SHARE * governor->max_share);
+	double full_credit_ns = share * wanted_gap_ns(governor);
+	bool was_open = governor->window_is_open;
+
+	governor->window_credit_ns =
+		MIN(governor->window_credit_ns +
+			    share * (account->available - governor->charged_available_ns) -
+			    (account->windowed - governor->charged_cost_ns),
+		    2 * full_credit_ns);
+	if (verdict->windowed->len)
+		governor->window_credit_ns = 0;
+	governor->window_is_open = governor->window_credit_ns > (was_open ? 0 : full_credit_ns);
+	if (governor->window_is_open != was_open || verdict->windowed->len)
+		governor->window_changed_at = period.end;
+	if (governor->window_is_open != was_open) {
+		list_loads(governor->windowed, was_open ? verdict->paused : verdict->resumed);
+	} else if (was_open && period.end - governor->window_changed_at >= 2 * governor->calm_ns) {
+		list_loads(governor->windowed, verdict->restored);
+		g_array_set_size(governor->windowed, 0);
+		governor->window_is_open = false;
+		governor->restored_at = period.end;
+	}
+}
+
+static int compare_for_restoring(const void *left, const void *right)
+{
+	const struct given_up *a = left, *b = right;
+
+	return COMPARE(b->load.rank, a->load.rank) ?: COMPARE(a->density, b->density);
+}
+
+/* A muted probe has no hits to judge by, so its cost is taken to follow the targets' activity. */
+static void take_back(struct governor *governor, struct period period,
+		      const struct account *account, struct verdict *verdict)
+{
+	if (period.elapsed_ns >= PERIOD_NS)
+		governor->peak_activity =
+			MAX(governor->peak_activity, account->useful / account->available);
+	if (period.end - governor->calm_since < governor->calm_ns)
+		return;
+	bool is_trial = ++governor->calm_periods >= CALM_PERIODS_PER_TRIAL;
+	double room = is_trial ? MAX_TRIAL_SHARE
+			       : TARGET_SHARE * governor->max_share -
+					 account->steady / account->available;
 	unsigned count = 0;
 
-	g_array_sort(loads, compare_costliest_first);
-	uint64_t peer_ns = g_array_index(loads, struct probe_load, 0).cost_ns / PEER_RATIO;
-
-	ARRAY_FOREACH (const struct probe_load, load, loads) {
-		if (total_ns <= (load->cost_ns >= peer_ns ? allowed_at_full_speed : allowed_ns))
+	g_array_sort(governor->muted, compare_for_restoring);
+	ARRAY_FOREACH (const struct given_up, item, governor->muted) {
+		room -= item->density * governor->peak_activity;
+		if (room < 0 && (count || !is_trial))
 			break;
-		total_ns -= load->cost_ns;
+		g_array_append_val(verdict->restored, item->load);
 		count++;
 	}
-	return count;
+	g_array_remove_range(governor->muted, 0, count);
+	if (count)
+		governor->restored_at = period.end;
+	else if (!governor->muted->len && period.end - governor->restored_at >= MAX_CALM_NS)
+		governor->calm_ns = MIN_CALM_NS;
+	governor->calm_periods = is_trial && !governor->muted->len ? 0 : governor->calm_periods;
+	governor->calm_since = period.end;
+	governor->peak_activity = 0;
 }
 
-bool governor_decide(struct governor *governor, struct window window, GArray *loads)
+struct verdict governor_decide(struct governor *governor, struct period period, GArray *loads)
 {
-	uint64_t total_ns = keep_candidates(governor, loads);
-	/* The limit is a share of one CPU, or of as many as the targets keep busy. */
-	uint64_t available_ns = MAX(window.elapsed_ns, window.cpu_ns);
-	/* A window ends early only if it has already spent the budget of a whole one. */
-	double budget_ns = (1 - GROWTH_SHARE) * governor->max_share * available_ns *
-			   MAX(WINDOW_NS, window.elapsed_ns) / window.elapsed_ns;
-	bool is_over_budget = total_ns > budget_ns;
+	struct verdict verdict = { .muted = ARRAY_NEW(struct probe_load),
+				   .windowed = ARRAY_NEW(struct probe_load),
+				   .restored = ARRAY_NEW(struct probe_load),
+				   .paused = ARRAY_NEW(struct probe_load),
+				   .resumed = ARRAY_NEW(struct probe_load) };
+	struct account account = add_up(governor, period, loads);
 
-	g_array_set_size(
-		loads, is_over_budget ? count_to_mute(governor, loads, total_ns, available_ns) : 0);
-	if (is_over_budget)
-		governor->growth_paid_until = window.end + GROWTH_SAVING_NS + GROWTH_REST_NS;
-	return is_over_budget || window.elapsed_ns >= WINDOW_NS;
+	/* A period that is over its budget goes on, until a burst is ruled out or proven. */
+	verdict.ends_period = is_over(governor, period, &account);
+	if (verdict.ends_period)
+		give_up(governor, period, loads, account, &verdict);
+	if (governor->windowed->len)
+		run_windows(governor, period, &account, &verdict);
+	if (period.elapsed_ns >= PERIOD_NS && account.steady <= budget_of(governor, &account)) {
+		verdict.ends_period = true;
+		if (!governor->windowed->len)
+			take_back(governor, period, &account, &verdict);
+	}
+	governor->charged_cost_ns = verdict.ends_period ? 0 : account.windowed;
+	governor->charged_available_ns = verdict.ends_period ? 0 : account.available;
+	return verdict;
 }
 
 void governor_charge_growth(struct governor *governor, uint64_t now, uint64_t ns)
@@ -100,8 +366,14 @@ void governor_charge_growth(struct governor *governor, uint64_t now, uint64_t ns
 					      ns / (GROWTH_SHARE * governor->max_share);
 }
 
-bool governor_pauses_growth(const struct governor *governor, uint64_t now)
+enum growth_pause governor_growth(const struct governor *governor, uint64_t now)
 {
-	return governor->muting == MUTING_ANYWHERE &&
-	       governor->growth_paid_until > now + GROWTH_SAVING_NS;
+	if (governor->muting != MUTING_ANYWHERE)
+		return GROWTH_ALLOWED;
+	if (governor->growth_paid_until > now + GROWTH_SAVING_NS)
+		return GROWTH_PAUSED;
+	return governor->growth_paid_until > now + GROWTH_SAVING_NS / 4 * 3 ||
+			       now < governor->growth_rests_until
+		       ? GROWTH_FOR_ROOTS
+		       : GROWTH_ALLOWED;
 }

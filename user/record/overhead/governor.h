@@ -1,6 +1,8 @@
 /*
- * The policy that keeps the targets' time in traps under a limit: it picks the probes to mute, and
- * says when the plan may not grow. It reads no clock and touches no probe; monitor.h does that.
+ * The policy that keeps what tracing costs the targets under a limit. Over budget it gives up
+ * children, deepest and hottest first. Then it watches the named functions for only part of the
+ * time, in windows, and those with a trigger last. It takes each step back when there is room.
+ * It reads no clock and touches no probe; monitor.h does that.
  */
 #pragma once
 
@@ -8,37 +10,71 @@
 #include "user/record/request/record_options.h"
 #include "user/record/source/source.h"
 
-/* A shorter window has too few hits to judge by. */
-#define MIN_WINDOW_NS (10 * NS_PER_MS)
-
 enum muting {
 	NO_MUTING,
-	MUTING_IN_LARGE_PROGRAMS, /* only the probes that are incidental there */
+	MUTING_IN_LARGE_PROGRAMS, /* only the probes that are incidental there, and for good */
 	MUTING_ANYWHERE,
 };
 
+/* Read-only for its users. */
 struct governor {
 	enum muting muting;
 	double max_share;
 	uint64_t growth_paid_until; /* when the time spent on growth will have been earned */
+	uint64_t growth_rests_until;
+
+	GArray *muted;	       /* struct given_up */
+	uint64_t calm_since;   /* when something was last given up, or considered for taking back */
+	uint64_t calm_ns;      /* how long that has to be ago */
+	uint64_t restored_at;  /* when something was last taken back */
+	double peak_activity;  /* the targets' highest share of the time in their own code, since */
+	unsigned calm_periods; /* since a muted load was last tried */
+
+	GArray *windowed; /* struct given_up; all of one rank */
+	bool window_is_open;
+	uint64_t window_changed_at;
+	double window_credit_ns;
+	uint64_t charged_cost_ns; /* the parts of this period that the credit has accounted for */
+	uint64_t charged_available_ns;
 };
 
-/* The period that a set of loads was counted in. */
-struct window {
+/* The time over which a set of loads was counted. */
+struct period {
 	uint64_t end;
 	uint64_t elapsed_ns;
-	uint64_t cpu_ns; /* that the targets used, or 0 if that is unknown */
+	uint64_t cpu_ns;   /* that the targets used, or 0 if that is unknown */
+	uint64_t fixed_ns; /* what they paid besides the loads, as for samples */
+};
+
+struct given_up {
+	struct probe_load load;
+	double density; /* its cost for each nanosecond that the targets spent in their own code */
+};
+
+/* The arrays hold struct probe_load. */
+struct verdict {
+	GArray *muted;	    /* for as long as the load lasts */
+	GArray *windowed;   /* from now on watched in windows; the first gap starts */
+	GArray *restored;   /* watched all the time again */
+	GArray *paused;	    /* their window closes */
+	GArray *resumed;    /* their window opens */
+	double named_share; /* if anything was given up: what the named loads cost, of the time */
+	bool ends_period;
 };
 
 /* `min_time_ns` is -t, and `actions` are those of all patterns and triggers. */
 struct governor governor_for(const struct record_options *options, uint64_t min_time_ns,
 			     unsigned actions);
-/*
- * Cuts `loads`, an array of struct probe_load, down to those to mute, costliest first. Returns
- * whether the window is over; otherwise it goes on counting.
- */
-bool governor_decide(struct governor *governor, struct window window, GArray *loads);
+void governor_clear(struct governor *governor);
+
+/* `loads` is an array of struct probe_load, counted from the start of the period. */
+bool governor_is_over_budget(const struct governor *governor, struct period period, GArray *loads);
+struct verdict governor_decide(struct governor *governor, struct period period, GArray *loads);
+void verdict_clear(struct verdict *verdict);
+/* The lowest --max-overhead under which loads that cost this share of the time would be kept. */
+unsigned governor_percent_for(double share);
+
 /* Growing the plan costs the target too: its thread waits, and its memory map is locked. */
 void governor_charge_growth(struct governor *governor, uint64_t now, uint64_t ns);
-/* While it does, a hit that needs the plan to grow is only flagged as unanswered. */
-bool governor_pauses_growth(const struct governor *governor, uint64_t now);
+/* A hit that needs the plan to grow when it may not is only flagged as unanswered. */
+enum growth_pause governor_growth(const struct governor *governor, uint64_t now);

@@ -30,6 +30,7 @@ struct record_options {
 	enum exit_method exits;
 	struct sampling_options sampling;
 	const char *symbol_directory;
+	bool no_follow;
 	bool nest_libcall;
 	bool source_lines;
 	bool nop;

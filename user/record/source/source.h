@@ -12,6 +12,12 @@
 struct process;
 struct thread;
 
+/* What a hit costs a target on this machine. */
+struct hit_costs {
+	uint64_t emulated_ns;
+	uint64_t stepped_ns;
+};
+
 /* The first member of each source's own state. The recorder fills it in. */
 struct source {
 	const struct source_ops *ops;
@@ -20,21 +26,35 @@ struct source {
 	struct tracer_bpf *bpf;
 	struct waits *waits;
 	struct governor *governor;
+	const struct hit_costs *costs;
 	struct outcome *outcome;
 	GHashTable *processes; /* the source's state for each, by pid; g_free() frees a value */
 	bool is_launched;      /* the target is a command, so its threads can wait for long */
 };
+
+/* A trigger on shorter calls cannot be watched in windows: a call could hide in a gap. */
+#define MIN_WINDOWED_TRIGGER_NS (50 * UINT64_C(1000000))
 
 /* How often one probe was hit in some period, and what that cost the target. */
 struct probe_load {
 	struct source *source;
 	unsigned id; /* numbered by its source, from 0 */
 	uint32_t hits;
-	uint64_t cost_ns; /* of all those hits */
-	bool is_stepped;  /* the kernel single-steps its instruction instead of emulating it */
+	uint64_t cost_ns; /* of all those hits, and of the waits at them that cannot be refused */
+	enum probe_rank rank;
+	unsigned depth; /* of the calls that it sees, from 1; 0 if it has seen none */
+	/* What is watched in windows as a whole: a named function, or an event. NULL if it cannot
+	 * be. */
+	const void *group;
+	const struct function *function; /* that it is known by to the user, or NULL */
+	const char *name;		 /* else this, or NULL for the following of new tasks */
+	uint64_t trigger_ns;		 /* the shortest call that fires its trigger */
+	bool is_stepped;		 /* the kernel single-steps its instruction */
 	bool is_muted;
+	bool is_windowed;
 	bool is_vital;	    /* without it the target is not safe, or not followed */
 	bool is_incidental; /* in a large program that is traced whole, and named by no pattern */
+	bool is_spare;	    /* nothing depends on it any longer */
 };
 
 /* Only `open`, `close` and `place` are required. A failure after `open` goes to outcome_fail(). */
@@ -70,8 +90,18 @@ struct source_ops {
 	 * `restarts`. Of two equal loads, the governor mutes the earlier one first.
 	 */
 	void (*count_hits)(struct source *source, GArray *loads, bool restarts);
-	/* Gives up those of the loads that are its own. There may be none. */
-	void (*mute)(struct source *source, GArray *loads);
+	/* Over budget: finds cheaper ways to see the named calls, and ranks those loads anew. */
+	void (*economise)(struct source *source, GArray *loads);
+	/*
+	 * Gives up those of the loads that are its own, with the rest of their groups. There may be
+	 * none. With `in_windows`, they come back shortly.
+	 */
+	void (*mute)(struct source *source, GArray *loads, bool in_windows);
+	/* Places them again. They count as muted until `settle`. */
+	void (*restore)(struct source *source, GArray *loads, bool in_windows);
+	void (*settle)(struct source *source);
+	/* Adds to two sets the functions, and the names of the events, that may now go unseen. */
+	void (*list_unwatched)(struct source *source, GHashTable *functions, GHashTable *events);
 	/* Takes one short step in removing muted probes. Returns false if none was left to take. */
 	bool (*remove_muted)(struct source *source);
 };

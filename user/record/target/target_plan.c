@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/base/warnings.h"
 #include "user/plan/unmatched.h"
 #include "user/proc/proc.h"
 #include "user/record/target/cpu_shadow_stacks.h"
@@ -12,6 +13,8 @@
 #include "user/record/target/unprobeable.h"
 
 #define MAX_LAUNCHER_CODE (2 << 20)
+/* With more, the process is hardly a service with workers, but the likes of init. */
+#define MAX_DESCENDANTS 256
 
 struct error *target_plan_new(const struct record_options *options,
 			      const struct filter_options *filter, struct plan **out)
@@ -88,17 +91,68 @@ struct error *target_check_choice(const struct record_options *options, char **c
 	return proc_check_mounted();
 }
 
-struct error *target_plan_processes(struct plan *plan, struct loaded_files *files, GArray *pids,
-				    struct process_code *code)
+static bool has_pid(GArray *pids, int wanted)
 {
 	ARRAY_FOREACH (const int, pid, pids) {
-		g_autoptr(GArray) mappings = NULL;
+		if (*pid == wanted)
+			return true;
+	}
+	return false;
+}
 
+/* Leaves out those that have ended, and those that could not be traced safely or at all. */
+static struct error *add_descendants(GArray *pids, int ancestor)
+{
+	g_autoptr(GArray) descendants = proc_descendants(ancestor);
+
+	if (descendants->len > MAX_DESCENDANTS)
+		return error_hint(
+			error_new("process %d has %u descendants, and at most %d are followed",
+				  ancestor, descendants->len, MAX_DESCENDANTS),
+			"add --no-follow, and name the ones that matter with -p PID,PID");
+	ARRAY_FOREACH (const int, pid, descendants) {
+		AUTO(error)
+		struct error *err = proc_check(*pid) ?: cpu_shadow_stacks_check_threads(*pid);
+
+		if (!err && !has_pid(pids, *pid))
+			g_array_append_val(pids, *pid);
+		else if (err && thread_status(*pid, *pid).is_live)
+			warn_missing("a child is not traced: %s", error_text(err));
+	}
+	return NULL;
+}
+
+struct error *target_list_processes(const struct record_options *options, GArray **pids)
+{
+	if (!options->pids)
+		return NULL;
+	*pids = g_array_copy(options->pids);
+	ARRAY_FOREACH (const int, pid, options->pids) {
 		TRY(proc_check(*pid));
+		if (!options->no_follow)
+			TRY(add_descendants(*pids, *pid));
+	}
+	return NULL;
+}
+
+struct error *target_plan_processes(struct plan *plan, struct loaded_files *files,
+				    const struct record_options *options, GArray *pids,
+				    struct process_code *code)
+{
+	for (unsigned i = 0; i < pids->len; i++) {
+		g_autoptr(GArray) mappings = NULL;
+		int pid = g_array_index(pids, int, i);
+
 		if (!plan->is_empty)
-			TRY(cpu_shadow_stacks_check_threads(*pid));
-		TRY(loaded_files_of_process(files, *pid, &mappings));
-		process_code_set(code, mappings);
+			TRY(cpu_shadow_stacks_check_threads(pid));
+		AUTO(error) struct error *err = loaded_files_of_process(files, pid, &mappings);
+
+		if (err && i < options->pids->len)
+			return TAKE(err);
+		if (err)
+			warn_missing("not traced: %s", error_text(err));
+		if (!i)
+			process_code_set(code, mappings);
 	}
 	TRY(unprobeable_check(plan));
 	return plan_check_patterns(plan, MATCH_IF_LOADED);
@@ -170,4 +224,14 @@ void target_note_gaps(struct plan *plan, struct outcome *outcome)
 		outcome_note(
 			outcome,
 			"the program is too large to probe its library calls under --max-overhead; --max-overhead=off would show them");
+}
+
+bool target_has_opaque_code(const struct plan *plan, const struct outcome *outcome)
+{
+	POINTERS_FOREACH (const struct module, module, plan->modules) {
+		if (module->runtime->namer ||
+		    (module->is_program && module->binary->arch->has_thumb))
+			return true;
+	}
+	return g_hash_table_size(outcome->muted) || g_hash_table_size(outcome->children_unseen);
 }

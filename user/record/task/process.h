@@ -39,6 +39,7 @@ struct process {
 	struct writer_session *session; /* NULL for a launched command before its exec */
 	GHashTable *trace_names;	/* by function; for trace_sink.h */
 	uint64_t start_time;
+	uint64_t adopted_at; /* when it got its probes, if it was left alone while young; else 0 */
 	uint64_t last_refresh;
 	bool cannot_grow; /* its main thread has exited, so the kernel places no more probes */
 };

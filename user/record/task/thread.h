@@ -6,7 +6,8 @@
 
 /* For stack_dumps.h. */
 struct stack_dump_state {
-	bool pending; /* its hits are ignored until its stack has arrived */
+	bool pending;	    /* its stack has yet to arrive */
+	uint64_t gap_start; /* if not 0, the dump only looks for the calls that a gap hid */
 	unsigned attempts;
 	uint64_t asked_at;
 	int timer_fd;
@@ -34,6 +35,7 @@ struct thread {
 	struct hit_values values;
 	GArray *open_spans; /* of events; NULL until there is one */
 	uint64_t last_cookie;
+	uint64_t last_record_time;
 	uint64_t waiting_since; /* 0 unless it waits for the tracer */
 	struct wakeup wakeup;	/* the latest since it was switched in, if its time is not 0 */
 	bool answer_was_late;	/* its last wait expired, so probes may be missing */
@@ -41,6 +43,12 @@ struct thread {
 	bool switched_out;
 	bool preempted;
 };
+
+/* Its hits mean nothing until it is known which calls are open. */
+static inline bool thread_awaits_stack(const struct thread *thread)
+{
+	return thread->stack_dump.pending && !thread->stack_dump.gap_start;
+}
 
 /* Adds it to its process's tasks. Its calls go through `filters`. */
 struct thread *thread_new(struct process *process, const struct ring_task *record,

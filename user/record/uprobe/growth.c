@@ -8,6 +8,7 @@
 #include "user/record/collect/idle_time.h"
 #include "user/record/kernel/scheduling.h"
 #include "user/record/uprobe/copied_code.h"
+#include "user/record/uprobe/loads.h"
 #include "user/record/uprobe/placement.h"
 #include "user/record/uprobe/planned_addresses.h"
 #include "user/record/uprobe/probe_rows.h"
@@ -127,10 +128,12 @@ void growth_handle(struct source *source, struct thread *thread, const struct ri
 			source->outcome,
 			"a library was in use before its probes were in place, so its first calls may be missing");
 	}
+	uint64_t now = now_ns(), waited_ns = MIN(now - head->time, MAX_BILLED_HOLD_NS);
+
+	if (probe && (probe->roles & ROLE_LOADER))
+		loads_add_wait((struct uprobe_source *)source, probe, waited_ns);
 	if (!probe || (probe->roles & VITAL_ROLES))
 		return;
-	uint64_t now = now_ns();
-
-	governor_charge_growth(source->governor, now, MIN(now - head->time, MAX_BILLED_HOLD_NS));
-	source->bpf->bss->growth_paused = governor_pauses_growth(source->governor, now);
+	governor_charge_growth(source->governor, now, waited_ns);
+	source->bpf->bss->growth_pause = governor_growth(source->governor, now);
 }

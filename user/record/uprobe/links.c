@@ -26,7 +26,6 @@ struct link {
 	int fd;
 	GPtrArray *probes;
 	uint64_t muted_cost; /* not 0 if it is stale: it holds muted probes that are to go */
-	uint16_t generation;
 };
 
 struct links {
@@ -38,6 +37,8 @@ struct links {
 	unsigned link_budget; /* how many links a module may have before they grow longer */
 	GPtrArray *all;
 	GHashTable *placed_counts; /* by module */
+	GHashTable *absent;	   /* the set of muted probes that were left out, or taken out */
+	uint16_t generation;	   /* of the latest link that may overlap an earlier one */
 	unsigned refused;
 };
 
@@ -68,6 +69,7 @@ struct links *links_new(struct source *source, int pid, uint32_t space)
 		links->link_budget = MIN(file_limit_share(), MAX_SHORT_LINKS);
 	links->all = g_ptr_array_new_with_free_func(link_free);
 	links->placed_counts = table_new(NULL);
+	links->absent = table_new(NULL);
 	/* This takes long, and waiting threads go on without an answer meanwhile. */
 	if (links->singles && close_retired_count() > links->singles->limit)
 		close_wait();
@@ -87,6 +89,7 @@ void links_remove_all(struct links *links)
 			close_retire(take_fd(&link->fd));
 	}
 	g_ptr_array_set_size(links->all, 0);
+	g_hash_table_remove_all(links->absent);
 	g_hash_table_foreach_remove(links->placed_counts, is_not_excluded, NULL);
 }
 
@@ -117,11 +120,11 @@ void links_free(struct links *links, struct leftovers *leftovers)
 	links_remove_all(links);
 	g_ptr_array_unref(links->all);
 	g_hash_table_unref(links->placed_counts);
+	g_hash_table_unref(links->absent);
 	g_free(links);
 }
 
-static int create_link(struct links *links, struct probe **probes, unsigned count,
-		       uint16_t generation)
+static int create_link(struct links *links, struct probe **probes, unsigned count)
 {
 	const struct binary *binary = probes[0]->owner->module->binary;
 	g_autofree char *path = descriptor_path(binary->fd);
@@ -129,24 +132,23 @@ static int create_link(struct links *links, struct probe **probes, unsigned coun
 
 	for (unsigned i = 0; i < count; i++) {
 		offsets[i] = binary_file_offset(binary, probes[i]->address);
-		cookies[i] = COOKIE(probes[i]->id, links->space, generation);
+		cookies[i] = COOKIE(probes[i]->id, links->space, links->generation);
 	}
 	return tracer_link(links->source->tracer,
 			   &(struct link_request){ links->tid, path, offsets, cookies, count,
 						   probes[0]->roles & ROLE_URETPROBE });
 }
 
-static struct error *add_link(struct links *links, struct probe **probes, unsigned count,
-			      uint16_t generation)
+static struct error *add_link(struct links *links, struct probe **probes, unsigned count)
 {
-	int fd = count ? create_link(links, probes, count, generation) : -ESRCH;
+	int fd = count ? create_link(links, probes, count) : -ESRCH;
 	bool refused = fd == -ENOTSUPP || fd == -EOPNOTSUPP || fd == -ENOEXEC || fd == -EINVAL;
 
 	if (fd == -ESRCH)
 		return NULL;
 	if (refused && count > 1) {
-		TRY(add_link(links, probes, count / 2, generation));
-		return add_link(links, probes + count / 2, count - count / 2, generation);
+		TRY(add_link(links, probes, count / 2));
+		return add_link(links, probes + count / 2, count - count / 2);
 	}
 	if (refused) {
 		plan_mute(probes[0]);
@@ -161,7 +163,7 @@ static struct error *add_link(struct links *links, struct probe **probes, unsign
 					  : "run bputrace doctor");
 	struct link *link = g_new(struct link, 1);
 
-	*link = (struct link){ fd, g_ptr_array_sized_new(count), 0, generation };
+	*link = (struct link){ fd, g_ptr_array_sized_new(count), 0 };
 	for (unsigned i = 0; i < count; i++)
 		g_ptr_array_add(link->probes, probes[i]);
 	g_ptr_array_add(links->all, link);
@@ -175,16 +177,17 @@ static struct error *add_link(struct links *links, struct probe **probes, unsign
 static struct error *replace_links(struct links *links, struct link **old, unsigned count)
 {
 	g_autoptr(GPtrArray) kept = g_ptr_array_new();
-	uint16_t generation = 0;
 
+	links->generation++;
 	for (unsigned i = 0; i < count; i++) {
-		generation = MAX(generation, old[i]->generation + 1);
 		POINTERS_FOREACH (struct probe, probe, old[i]->probes) {
 			if (!probe->muted)
 				g_ptr_array_add(kept, probe);
+			else
+				g_hash_table_add(links->absent, probe);
 		}
 	}
-	struct error *err = add_link(links, (struct probe **)kept->pdata, kept->len, generation);
+	struct error *err = add_link(links, (struct probe **)kept->pdata, kept->len);
 
 	for (unsigned i = 0; i < count; i++)
 		g_ptr_array_remove_fast(links->all, old[i]);
@@ -270,6 +273,8 @@ struct error *links_place(struct links *links, struct module *module, unsigned l
 		/* A forked child has inherited the breakpoint of a lingering probe. */
 		if (!probe->muted || g_hash_table_contains(lingering, probe))
 			g_ptr_array_add(batch, probe);
+		else
+			g_hash_table_add(links->absent, probe);
 	}
 	g_hash_table_insert(links->placed_counts, module, GUINT_TO_POINTER(next));
 	g_ptr_array_sort(batch, compare_for_placing);
@@ -283,7 +288,7 @@ struct error *links_place(struct links *links, struct module *module, unsigned l
 		unsigned links_before = links->all->len;
 		bool lingers = probes[start]->muted;
 
-		TRY(add_link(links, probes + start, end - start, 0));
+		TRY(add_link(links, probes + start, end - start));
 		/* Linking and unlinking a site makes the kernel clear an inherited breakpoint. */
 		if (lingers)
 			g_ptr_array_set_size(links->all, links_before);
@@ -291,6 +296,39 @@ struct error *links_place(struct links *links, struct module *module, unsigned l
 			TRY(merge_short_links(links, probes[start]));
 	}
 	g_ptr_array_extend(placed, batch, NULL, NULL);
+	return NULL;
+}
+
+static int compare_for_restoring(const void *left, const void *right)
+{
+	const struct probe *a = *(struct probe *const *)left, *b = *(struct probe *const *)right;
+
+	return COMPARE(a->owner->module, b->owner->module)
+		       ?: COMPARE(b->roles & ROLE_URETPROBE, a->roles & ROLE_URETPROBE)
+				  ?: COMPARE(b->address, a->address);
+}
+
+struct error *links_restore(struct links *links, GPtrArray *wanted)
+{
+	g_autoptr(GPtrArray) batch = g_ptr_array_new();
+
+	POINTERS_FOREACH (struct probe, probe, wanted) {
+		if (g_hash_table_remove(links->absent, probe) &&
+		    placed_count(links, probe->owner->module) != EXCLUDED)
+			g_ptr_array_add(batch, probe);
+	}
+	g_ptr_array_sort(batch, compare_for_restoring);
+	/* The link that held them may not have finished closing. */
+	links->generation++;
+	for (unsigned start = 0, end = 0; start < batch->len; start = end) {
+		struct probe **probes = (struct probe **)batch->pdata;
+
+		while (end < batch->len && end - start < (links->singles ? 1 : MAX_LINK_PROBES) &&
+		       probes[end]->owner->module == probes[start]->owner->module &&
+		       !((probes[end]->roles ^ probes[start]->roles) & ROLE_URETPROBE))
+			end++;
+		TRY(add_link(links, probes + start, end - start));
+	}
 	return NULL;
 }
 

@@ -22,6 +22,8 @@ bool links_have_unplaced(const struct links *links, const struct module *module)
  */
 MUST_CHECK struct error *links_place(struct links *links, struct module *module, unsigned limit,
 				     GHashTable *lingering, GPtrArray *placed);
+/* Places those of these muted probes again that the process would have. */
+MUST_CHECK struct error *links_restore(struct links *links, GPtrArray *probes);
 /*
  * Without uprobe_multi, probes go with the thread that they were placed through. Returns true if
  * that was this one and the process lives on; they then have to be placed again.

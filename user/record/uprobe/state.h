@@ -23,14 +23,25 @@ struct past_wait {
 	struct code_address return_address;
 };
 
+struct probe_count {
+	uint32_t hits; /* when the period started */
+	uint32_t waited_ns;
+	bool is_windowed;
+};
+
 struct uprobe_source {
 	struct source source;
 	struct leftovers leftovers; /* only of a launched command */
 	struct kept_links kept;	    /* from an exec until the new process begins */
 	GArray *past_waits;	    /* struct past_wait */
 	GHashTable *lingering; /* the set of muted entry probes that are not yet worth removing */
-	GArray *counted_hits;  /* uint32_t, by probe: its count when the window started */
-	unsigned published;    /* how many probes BPF has a row for */
+	GArray *counts;	       /* struct probe_count, by probe */
+	GHashTable *muted;     /* the set of those that the governor has taken out */
+	GPtrArray *returning;  /* muted probes that are in place again */
+	GPtrArray *hooks;      /* the probes at which events begin, among the first `hooks_seen` */
+	unsigned hooks_seen;
+	uint64_t modules_polled_at; /* 0 unless the loader's probe is muted */
+	unsigned published;	    /* how many probes BPF has a row for */
 	uint32_t published_sets;
 };
 

@@ -27,6 +27,7 @@ struct usdt_link {
 
 /* The USDT probes of one process. */
 struct usdt_probes {
+	const struct process *process;
 	GHashTable *modules; /* those that were looked at */
 	GPtrArray *objects;
 	struct usdt_object *open; /* the one to attach to, or NULL */
@@ -199,6 +200,41 @@ static struct usdt_count *count_of(struct source *source, unsigned id)
 	return ARRAY_SLOT(struct usdt_count, ((struct usdt_source *)source)->counts, id);
 }
 
+static bool is_attached(const struct usdt_probes *probes, const struct usdt_event *event)
+{
+	POINTERS_FOREACH (const struct usdt_link, link, probes->links) {
+		if (link->event == event)
+			return true;
+	}
+	return false;
+}
+
+/* Attaches to the module's events that are not muted, or to `only` that one. */
+static void attach_chosen(struct source *source, const struct usdt_probes *probes,
+			  const struct module *module, const struct usdt_event *only)
+{
+	if (!module || !module->binary)
+		return;
+	const GPtrArray *events = events_find_usdt(source->plan->events, module->binary);
+
+	POINTERS_FOREACH (const struct usdt_event, event, events) {
+		if (count_of(source, event->id)->muted ||
+		    (only && (event != only || is_attached(probes, event))))
+			continue;
+		/* A breakpoint in the copy would end the process. */
+		AUTO(error)
+		struct error *err =
+			module == probes->process->copied_module
+				? error_new("%s copies its code to large pages",
+					    module->binary->name)
+				: attach(source, probes->process, module->binary, event);
+
+		if (err)
+			outcome_note(source->outcome, "%s is not recorded: %s", event->name,
+				     error_text(err));
+	}
+}
+
 /* Attaches to the chosen probes in newly mapped files. They do not count as the plan's probes. */
 static unsigned place(struct source *source, struct process *process, G_GNUC_UNUSED unsigned limit)
 {
@@ -208,32 +244,15 @@ static unsigned place(struct source *source, struct process *process, G_GNUC_UNU
 		return 0;
 	if (!probes) {
 		probes = g_new0(struct usdt_probes, 1);
+		probes->process = process;
 		probes->modules = table_new(NULL);
 		probes->objects = g_ptr_array_new_with_free_func(object_release);
 		probes->links = g_ptr_array_new_with_free_func(link_free);
 		g_hash_table_insert(source->processes, KEY(process->pid), probes);
 	}
 	ARRAY_FOREACH (const struct mapping, mapping, process_code_mappings(process->code)) {
-		if (!mapping->module || !mapping->module->binary ||
-		    !g_hash_table_add(probes->modules, mapping->module))
-			continue;
-		const struct binary *binary = mapping->module->binary;
-		const GPtrArray *events = events_find_usdt(source->plan->events, binary);
-
-		POINTERS_FOREACH (const struct usdt_event, event, events) {
-			if (count_of(source, event->id)->muted)
-				continue;
-			/* A breakpoint in the copy would end the process. */
-			AUTO(error)
-			struct error *err = mapping->module == process->copied_module
-						    ? error_new("%s copies its code to large pages",
-								binary->name)
-						    : attach(source, process, binary, event);
-
-			if (err)
-				outcome_note(source->outcome, "%s is not recorded: %s", event->name,
-					     error_text(err));
-		}
+		if (mapping->module && g_hash_table_add(probes->modules, mapping->module))
+			attach_chosen(source, probes, mapping->module, NULL);
 	}
 	return 0;
 }
@@ -270,7 +289,7 @@ static void remove_event(struct usdt_probes *probes, const struct usdt_event *ev
 	release_later((GDestroyNotify)g_ptr_array_unref, removed);
 }
 
-static void mute(struct source *source, GArray *loads)
+static void mute(struct source *source, GArray *loads, G_GNUC_UNUSED bool in_windows)
 {
 	ARRAY_FOREACH (const struct probe_load, load, loads) {
 		if (load->source != source)
@@ -286,16 +305,46 @@ static void mute(struct source *source, GArray *loads)
 	}
 }
 
+static void restore(struct source *source, GArray *loads, G_GNUC_UNUSED bool in_windows)
+{
+	ARRAY_FOREACH (const struct probe_load, load, loads) {
+		if (load->source != source)
+			continue;
+		count_of(source, load->id)->muted = false;
+		VALUES_FOREACH (struct usdt_probes, probes, source->processes) {
+			ARRAY_FOREACH (const struct mapping, mapping,
+				       process_code_mappings(probes->process->code))
+				attach_chosen(source, probes, mapping->module,
+					      events_usdt(source->plan->events, load->id));
+		}
+	}
+}
+
+static void list_unwatched(struct source *source, G_GNUC_UNUSED GHashTable *functions,
+			   GHashTable *events)
+{
+	for (unsigned id = 0; id < ((struct usdt_source *)source)->counts->len; id++) {
+		if (count_of(source, id)->muted)
+			g_hash_table_add(events,
+					 (void *)events_usdt(source->plan->events, id)->name);
+	}
+}
+
+/* These links are too slow to remove for windows, so they have no group. */
 static void count_hits(struct source *source, GArray *loads, bool restarts)
 {
 	for (unsigned id = ((struct usdt_source *)source)->counts->len; id-- > 0;) {
 		struct usdt_count *count = count_of(source, id);
-		uint64_t cost_ns = (uint64_t)count->hits * arch_of_this_program()->emulated_hit_ns;
-		struct probe_load load = { source, id, count->hits, cost_ns,
-					   .is_muted = count->muted };
 
-		if (load.hits)
-			g_array_append_val(loads, load);
+		if (count->hits)
+			g_array_append_vals(
+				loads,
+				&(struct probe_load){
+					source, id, count->hits,
+					count->hits * source->costs->emulated_ns, RANK_NAMED,
+					.name = events_usdt(source->plan->events, id)->name,
+					.is_muted = count->muted },
+				1);
 		if (restarts)
 			count->hits = 0;
 	}
@@ -350,4 +399,6 @@ const struct source_ops usdt_source_ops = {
 	.handle = handle,
 	.count_hits = count_hits,
 	.mute = mute,
+	.restore = restore,
+	.list_unwatched = list_unwatched,
 };

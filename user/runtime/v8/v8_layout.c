@@ -8,10 +8,10 @@
 #define VERSION_PREFIX "_ZN2v88internal7Version6"
 #define V8_VERSION(major, minor) ((major)*100 + (minor))
 
-/* Some offsets have no metadata. They were checked against these versions and two in between. */
+/* Some offsets have no metadata. They were checked against these versions and three in between. */
 enum {
 	OLDEST_VERSION = V8_VERSION(10, 2),
-	NEWEST_VERSION = V8_VERSION(13, 6),
+	NEWEST_VERSION = V8_VERSION(14, 6),
 	POSITION_FIRST_VERSION = V8_VERSION(12, 8),
 	LARGEST_OFFSET = sizeof(((struct v8_capture *)NULL)->object) - 8,
 };

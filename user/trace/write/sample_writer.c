@@ -178,8 +178,8 @@ static const char *text_of(const struct sample_writer *samples, uint32_t id)
 	return id ? samples->texts->pdata[id - 1] : NULL;
 }
 
-struct stack_frame sample_writer_describe(const struct sample_writer *samples, uint32_t frame,
-					  int pid, uint64_t time)
+struct sample_frame_name sample_writer_name(const struct sample_writer *samples, uint32_t frame,
+					    int pid, uint64_t time)
 {
 	const struct sample_record_head *head = samples->frames->pdata[frame - 1];
 
@@ -191,11 +191,21 @@ struct stack_frame sample_writer_describe(const struct sample_writer *samples, u
 		head = samples->frames->pdata[frame - 1];
 	}
 	const struct sample_frame_record *named = samples->frames->pdata[frame - 1];
-	const char *script = text_of(samples, named->script_text);
 
-	return (struct stack_frame){ text_of(samples, named->symbol_text)
-					     ?: (script ? SAMPLE_ANONYMOUS : SAMPLE_UNKNOWN),
-				     script ?: text_of(samples, named->object_text), named->line };
+	return (struct sample_frame_name){ text_of(samples, named->symbol_text),
+					   text_of(samples, named->object_text),
+					   text_of(samples, named->script_text), named->line,
+					   named->offset };
+}
+
+struct stack_frame sample_writer_describe(const struct sample_writer *samples, uint32_t frame,
+					  int pid, uint64_t time)
+{
+	struct sample_frame_name name = sample_writer_name(samples, frame, pid, time);
+
+	return (struct stack_frame){ name.symbol
+					     ?: (name.script ? SAMPLE_ANONYMOUS : SAMPLE_UNKNOWN),
+				     name.script ?: name.object, name.line };
 }
 
 void sample_writer_add(struct sample_writer *samples, const struct new_sample *sample)
@@ -232,6 +242,31 @@ void sample_writer_lost(struct sample_writer *samples, uint64_t time, uint64_t c
 					     count };
 
 	writer_stream_record(stream_of(samples), time, &record, sizeof(record));
+}
+
+void sample_writer_wall_clock(struct sample_writer *samples, struct sample_wall_clock_record clock)
+{
+	clock.head =
+		(struct sample_record_head)HEAD(SAMPLE_RECORD_WALL_CLOCK, sample_wall_clock_record);
+	writer_stream_define(stream_of(samples), &clock, sizeof(clock));
+}
+
+void sample_writer_turn(struct sample_writer *samples, struct sample_turn_record turn)
+{
+	turn.head = (struct sample_record_head)HEAD(SAMPLE_RECORD_TURN, sample_turn_record);
+	writer_stream_record(stream_of(samples), turn.end, &turn, sizeof(turn));
+}
+
+void sample_writer_short_turns(struct sample_writer *samples,
+			       struct sample_short_turns_record turns,
+			       const struct turn_count *counts, size_t length)
+{
+	turns.head = (struct sample_record_head){ SAMPLE_RECORD_SHORT_TURNS,
+						  sizeof(turns) + length * sizeof(*counts) };
+	g_autofree char *bytes = g_malloc(turns.head.size);
+
+	memcpy(mempcpy(bytes, &turns, sizeof(turns)), counts, length * sizeof(*counts));
+	writer_stream_record(stream_of(samples), turns.time, bytes, turns.head.size);
 }
 
 static void add_code_event(struct sample_writer *samples, enum sample_record_type type,

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "schema/sample_format.h"
+#include "user/trace/common/sample_watcher.h"
 #include "user/trace/write/writer.h"
 
 struct sample_writer;
@@ -24,15 +24,6 @@ struct sample_settings {
 /* Says that the trace is sampled, even if no sample follows. */
 void sample_writer_begin(struct sample_writer *samples, const struct sample_settings *settings);
 
-/* Strings may hold any bytes. */
-struct sample_frame_name {
-	const char *symbol; /* as in the file: views demangle it */
-	const char *object; /* the path of the shared object, or a name such as "[js]" */
-	const char *script; /* for JavaScript, else NULL */
-	unsigned line;	    /* in the script, from 1; 0 if unknown */
-	uint64_t offset;    /* of a static function in its object, which may have two of one name */
-};
-
 /* Frames are interned: equal ones get one id, which is never 0. */
 uint32_t sample_writer_frame(struct sample_writer *samples, const struct sample_frame_name *name);
 /*
@@ -42,10 +33,10 @@ uint32_t sample_writer_frame(struct sample_writer *samples, const struct sample_
  */
 uint32_t sample_writer_pc_frame(struct sample_writer *samples, uint64_t pc, uint32_t fallback);
 
-/*
- * A frame's name, for the stack at a traced call. A pc is named after the code events written so
- * far. The strings live as long as `samples`.
- */
+/* A pc is named after the code events written so far. The strings live as long as `samples`. */
+struct sample_frame_name sample_writer_name(const struct sample_writer *samples, uint32_t frame,
+					    int pid, uint64_t time);
+/* The same, for the stack at a traced call. */
 struct stack_frame sample_writer_describe(const struct sample_writer *samples, uint32_t frame,
 					  int pid, uint64_t time);
 
@@ -64,6 +55,13 @@ struct new_sample {
 /* Samples may come in any order. */
 void sample_writer_add(struct sample_writer *samples, const struct new_sample *sample);
 void sample_writer_lost(struct sample_writer *samples, uint64_t time, uint64_t count);
+
+/* For the turns of event loops. These fill in the records' heads. */
+void sample_writer_wall_clock(struct sample_writer *samples, struct sample_wall_clock_record clock);
+void sample_writer_turn(struct sample_writer *samples, struct sample_turn_record turn);
+void sample_writer_short_turns(struct sample_writer *samples,
+			       struct sample_short_turns_record turns,
+			       const struct turn_count *counts, size_t length);
 
 /*
  * Code events may be written in any order, and after the samples that they name. Those of one time

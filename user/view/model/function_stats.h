@@ -1,8 +1,8 @@
 /* Totals for each function. They point into their reader, which must outlive them. */
 #pragma once
 
+#include "user/trace/common/histogram.h"
 #include "user/trace/read/reader.h"
-#include "user/view/model/histogram.h"
 
 struct duration_range {
 	uint64_t min_ns;

@@ -15,6 +15,9 @@ struct histogram {
 
 void histogram_clear(struct histogram *histogram);
 void histogram_add(struct histogram *histogram, uint64_t value);
+void histogram_add_many(struct histogram *histogram, uint64_t value, uint64_t count);
+/* The middle of the bucket whose count is counts[index]. */
+uint64_t histogram_middle(const struct histogram *histogram, unsigned index);
 /* The middle of the bucket that holds the value of this rank, the lowest being 1. */
 uint64_t histogram_value_at(const struct histogram *histogram, uint64_t rank);
 /* How many values lie in [2^power, 2^(power + 1)). Power 0 includes the value 0. */

@@ -1,4 +1,4 @@
-#include "user/view/model/histogram.h"
+#include "user/trace/common/histogram.h"
 
 #include <glib.h>
 #include <string.h>
@@ -41,13 +41,23 @@ static void extend_to(struct histogram *histogram, unsigned bucket)
 	*histogram = (struct histogram){ counts, first, length };
 }
 
-void histogram_add(struct histogram *histogram, uint64_t value)
+void histogram_add_many(struct histogram *histogram, uint64_t value, uint64_t count)
 {
 	unsigned bucket = bucket_of(value);
 
 	if (G_UNLIKELY(bucket - histogram->first_bucket >= histogram->length))
 		extend_to(histogram, bucket);
-	histogram->counts[bucket - histogram->first_bucket]++;
+	histogram->counts[bucket - histogram->first_bucket] += count;
+}
+
+void histogram_add(struct histogram *histogram, uint64_t value)
+{
+	histogram_add_many(histogram, value, 1);
+}
+
+uint64_t histogram_middle(const struct histogram *histogram, unsigned index)
+{
+	return middle_of(histogram->first_bucket + index);
 }
 
 uint64_t histogram_value_at(const struct histogram *histogram, uint64_t rank)

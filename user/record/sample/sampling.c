@@ -1,4 +1,4 @@
-#include "user/record/collect/sampling.h"
+#include "user/record/sample/sampling.h"
 
 #include <inttypes.h>
 #include <tracer.skel.h>
@@ -6,6 +6,7 @@
 #include "user/base/clock.h"
 #include "user/base/containers.h"
 #include "user/proc/proc.h"
+#include "user/record/sample/turns.h"
 #include "user/sampling/sampled_code.h"
 #include "user/sampling/sampled_thread.h"
 
@@ -14,18 +15,47 @@
 #define MAX_THREAD_LISTINGS 4
 #define MAX_RATE_FILE "/proc/sys/kernel/perf_event_max_sample_rate"
 
+/*
+ * Inherited perf events would make each new thread several times dearer. So the default sampler
+ * gives a thread events of its own, once it has lived this long.
+ */
+#define MIN_THREAD_AGE_NS (50 * NS_PER_MS)
+
 struct sampling {
 	struct sampling_setup setup;
 	const struct sampling_options *options;
+	struct tracer *tracer;
 	struct tracer_bpf *bpf;
 	struct clocks *clocks;
 	struct frame_namers *runtimes;
 	struct sampled_code *code;
+	struct turns *turns;
 	struct sample_collector collector;
 	GHashTable *threads;	   /* by tid */
 	GHashTable *thread_counts; /* by pid */
+	GHashTable *unclocked; /* struct ring_task, by tid: those that the default sampler lacks */
+	GArray *frame_names;   /* struct sample_frame_name */
+	bool has_begun;
+	bool is_in_call; /* the thread of the record that is being handled */
+	uint64_t armed_at;
 	uint64_t lost;
 };
+
+static bool has_clock(const struct sampling_setup *setup)
+{
+	return sampling_is_on(setup->options) || setup->by_default;
+}
+
+/* Whether each thread is followed from its start, by perf events that it inherits. */
+static bool follows_all(const struct sampling_setup *setup)
+{
+	return sampling_is_on(setup->options) || setup->captures_calls;
+}
+
+static unsigned frequency_of(const struct sampling_setup *setup)
+{
+	return setup->by_default ? SLOW_FREQUENCY : sampling_frequency(setup->options);
+}
 
 void sampling_configure(const struct sampling_setup *setup, struct tracer_bpf *bpf)
 {
@@ -33,11 +63,14 @@ void sampling_configure(const struct sampling_setup *setup, struct tracer_bpf *b
 
 	/* The first and the last page are partial. */
 	bpf->rodata->sample_pages = options->stack_bytes / STACK_PAGE_BYTES + 2;
+	bpf->rodata->samples_off_cpu = options->off_cpu;
+	bpf->rodata->samples_only_turns = options->only_turns;
 	if (setup->captures_calls)
 		bpf_map__set_max_entries(bpf->maps.call_scratch, CALLS_AT_ONCE);
 	bpf_program__set_autoload(bpf->progs.on_probe_with_stack, setup->captures_calls);
-	bpf_program__set_autoload(bpf->progs.on_clock, sampling_is_on(options));
-	bpf_program__set_autoload(bpf->progs.on_blocking, options->off_cpu);
+	bpf_program__set_autoload(bpf->progs.on_clock, has_clock(setup));
+	if (has_clock(setup))
+		turns_configure(bpf);
 }
 
 /* Above its limit the kernel would drop samples without a word. */
@@ -60,34 +93,79 @@ static void free_thread(void *thread)
 	sampled_thread_free(thread);
 }
 
-struct error *sampling_new(const struct sampling_setup *setup, struct tracer_bpf *bpf,
+static void watch_sample(struct sampling *sampling, const struct new_sample *sample,
+			 uint64_t turn_start)
+{
+	const struct sample_watcher *watcher = sampling->setup.watcher;
+
+	g_array_set_size(sampling->frame_names, sample->frame_count);
+	for (size_t i = 0; i < sample->frame_count; i++)
+		g_array_index(sampling->frame_names, struct sample_frame_name, i) =
+			sample_writer_name(sampling->collector.samples, sample->frames[i],
+					   sample->pid, sample->time);
+	struct watched_sample watched = {
+		.tid = sample->tid,
+		.turn_start = turn_start,
+		.weight_ns = sample->weight_ns,
+		.is_sleep = sample->kind != SAMPLE_ON_CPU,
+		.is_in_call = sampling->is_in_call,
+		.frames = (const struct sample_frame_name *)sampling->frame_names->data,
+		.frame_count = sample->frame_count,
+	};
+
+	turns_place_sample(sampling->turns, &watched);
+	if (watcher)
+		watcher->sample(watcher->context, &watched);
+}
+
+static void take_sample(void *context, const struct new_sample *sample, uint64_t turn_start)
+{
+	struct sampling *sampling = context;
+
+	/* The writer remembers each stack, which a watch that runs for days cannot afford. */
+	if (sampling->setup.has_trace)
+		sample_writer_add(sampling->collector.samples, sample);
+	if (sample->kind != SAMPLE_RUNNABLE)
+		watch_sample(sampling, sample, turn_start);
+}
+
+struct error *sampling_new(const struct sampling_setup *setup, struct tracer *tracer,
 			   struct sampling **out)
 {
 	const struct sampling_options *options = setup->options;
-	struct clocks *clocks;
+	struct tracer_bpf *bpf = tracer_skeleton(tracer);
 
-	if (!sampling_is_on(options) && !setup->captures_calls)
+	if (!has_clock(setup) && !setup->captures_calls)
 		return NULL;
 	if (options->off_cpu && !bpf->rodata->has_btf)
 		return error_hint(error_new("--off-cpu needs a kernel with BTF"),
 				  "leave it out, or boot one with CONFIG_DEBUG_INFO_BTF");
+	if (options->only_turns && !bpf->rodata->has_btf)
+		return error_hint(error_new("watching event loops needs a 64-bit kernel with BTF"),
+				  "sample with bputrace record -g instead");
 	if (sampling_is_on(options))
 		TRY(check_frequency(sampling_frequency(options)));
-	TRY(clocks_new(sampling_is_on(options) ? bpf_program__fd(bpf->progs.on_clock) : -1,
-		       &clocks));
-	*out = g_new(struct sampling, 1);
-	**out = (struct sampling){
+	struct sampling *sampling = *out = g_new(struct sampling, 1);
+
+	*sampling = (struct sampling){
 		.setup = *setup,
 		.options = options,
+		.tracer = tracer,
 		.bpf = bpf,
-		.clocks = clocks,
 		.collector = { .stack_ends_fd = bpf_map__fd(bpf->maps.stack_ends),
 			       .stack_bytes = options->stack_bytes,
-			       .period_ns = NS_PER_SEC / sampling_frequency(options) },
+			       .period_ns = NS_PER_SEC / frequency_of(setup),
+			       .takes_all_sleeps = options->off_cpu,
+			       .take = take_sample,
+			       .context = sampling },
 		.threads = table_new(free_thread),
 		.thread_counts = table_new(NULL),
+		.unclocked = table_new(g_free),
+		.frame_names = ARRAY_NEW(struct sample_frame_name),
 	};
-	return NULL;
+	return follows_all(setup)
+		       ? clocks_new(bpf_program__fd(bpf->progs.on_clock), &sampling->clocks)
+		       : NULL;
 }
 
 void sampling_free(struct sampling *sampling)
@@ -95,13 +173,29 @@ void sampling_free(struct sampling *sampling)
 	if (!sampling)
 		return;
 	clocks_free(sampling->clocks);
+	turns_free(sampling->turns);
 	g_hash_table_unref(sampling->threads);
 	g_hash_table_unref(sampling->thread_counts);
+	g_hash_table_unref(sampling->unclocked);
+	g_array_unref(sampling->frame_names);
 	stack_namer_free(sampling->collector.namer);
 	frame_namers_free(sampling->runtimes);
 	sampled_code_free(sampling->code);
 	sample_writer_free(sampling->collector.samples);
 	g_free(sampling);
+}
+
+/* `lag_ns` is added to the clock's period. */
+static struct error *follow_from_start(struct sampling *sampling, int tid, unsigned lag_ns)
+{
+	struct clock_request request = { .tid = tid,
+					 .reports_changes = true,
+					 .is_inherited = true,
+					 .from_exec = sampling->setup.command_pid };
+
+	if (sampling_is_on(sampling->options))
+		request.period_ns = sampling->collector.period_ns + lag_ns;
+	return clocks_follow(sampling->clocks, &request);
 }
 
 /*
@@ -116,13 +210,61 @@ static struct error *follow_threads(struct sampling *sampling, int pid, GHashTab
 
 		ARRAY_FOREACH (const int, tid, tids) {
 			if (g_hash_table_add(seen, KEY(*tid)))
-				TRY(clocks_follow(sampling->clocks, *tid,
-						  sampling->collector.period_ns + listing, false));
+				TRY(follow_from_start(sampling, *tid, listing));
 		}
 		if (g_hash_table_size(seen) == seen_before)
 			break;
 	}
 	return NULL;
+}
+
+static struct sampled_thread *find_thread(const struct sampling *sampling, int tid)
+{
+	return g_hash_table_lookup(sampling->threads, KEY(tid));
+}
+
+static void cut_sleep(void *sampling, int tid, uint64_t time)
+{
+	struct sampled_thread *thread = find_thread(sampling, tid);
+
+	if (thread)
+		sampled_thread_cut_sleep(thread, time);
+}
+
+static struct error *begin_samples(struct sampling *sampling)
+{
+	struct sample_settings settings = {
+		.cpu = arch_of_this_program()->name,
+		.event = "cpu-clock",
+		.frequency = frequency_of(&sampling->setup),
+		.off_cpu = sampling->options->off_cpu,
+		.flags = (sampling->setup.by_default ? SAMPLED_BY_DEFAULT : 0) |
+			 (sampling->options->off_cpu ? SAMPLES_RUNNABLE : 0) |
+			 (sampling->options->only_turns ? SAMPLED_IN_TURNS : 0),
+	};
+
+	sampling->has_begun = true;
+	if (!sampling->clocks)
+		TRY(clocks_new(bpf_program__fd(sampling->bpf->progs.on_clock), &sampling->clocks));
+	sample_writer_begin(sampling->collector.samples, &settings);
+	return turns_start(sampling->turns);
+}
+
+/* Nobody asked for these samples, so the recording goes on without them. */
+static void give_up_default(struct sampling *sampling, struct error *err)
+{
+	if (!err)
+		return;
+	outcome_inform(sampling->setup.outcome,
+		       "some threads have no samples beneath their calls: %s", error_text(err));
+	error_free(err);
+	sampling->setup.by_default = false;
+}
+
+void sampling_start_default(struct sampling *sampling)
+{
+	if (sampling && sampling->code && !sampling->has_begun && sampling->setup.by_default)
+		give_up_default(sampling, begin_samples(sampling));
 }
 
 struct error *sampling_start(struct sampling *sampling, struct writer *writer)
@@ -134,27 +276,33 @@ struct error *sampling_start(struct sampling *sampling, struct writer *writer)
 	g_autoptr(GHashTable) seen = table_new(NULL);
 
 	collector->samples = sample_writer_new(writer);
-	if (sampling_is_on(sampling->options))
-		sample_writer_begin(collector->samples,
-				    &(struct sample_settings){
-					    .cpu = arch_of_this_program()->name,
-					    .event = "cpu-clock",
-					    .frequency = sampling_frequency(sampling->options),
-					    .off_cpu = sampling->options->off_cpu });
 	TRY(frame_namers_new(sampling->bpf->obj, collector->samples, &sampling->runtimes));
 	collector->namer = stack_namer_new(collector->samples, sampling->runtimes);
 	sampling->code = sampled_code_new(setup->cache, sampling->runtimes);
+	sampling->turns = turns_new(&(struct turns_setup){ sampling->tracer, collector->samples,
+							   setup->outcome, setup->watcher,
+							   cut_sleep, sampling });
+	if (sampling_is_on(sampling->options))
+		TRY(begin_samples(sampling));
+	if (setup->pids)
+		sampling_start_default(sampling);
+	if (!follows_all(setup))
+		return NULL;
 	if (setup->command_pid)
-		return clocks_follow(sampling->clocks, setup->command_pid, collector->period_ns,
-				     true);
+		return follow_from_start(sampling, setup->command_pid, 0);
 	ARRAY_FOREACH (const int, pid, setup->pids)
 		TRY(follow_threads(sampling, *pid, seen));
 	return NULL;
 }
 
-static struct sampled_thread *find_thread(const struct sampling *sampling, int tid)
+void sampling_arm(struct sampling *sampling, uint64_t time)
 {
-	return g_hash_table_lookup(sampling->threads, KEY(tid));
+	if (!sampling)
+		return;
+	sampling->armed_at = time;
+	if (sampling->options->off_cpu || sampling->options->only_turns)
+		sampling->collector.blocking_since = time;
+	sampling_catch_up(sampling, time);
 }
 
 static void note_unreadable(const struct sampling *sampling, struct error *err)
@@ -167,7 +315,7 @@ static void note_unreadable(const struct sampling *sampling, struct error *err)
 static void apply_changes(struct sampling *sampling, uint64_t time)
 {
 	for (const struct mapping_change *change;
-	     (change = clocks_next_change(sampling->clocks, time));) {
+	     sampling->clocks && (change = clocks_next_change(sampling->clocks, time));) {
 		struct sampled_thread *thread = find_thread(sampling, change->pid);
 
 		if (change->kind == MAPPING_CHANGES_LOST)
@@ -223,7 +371,8 @@ static void add_thread(struct sampling *sampling, const struct ring_task *record
 			    sampled_thread_new(&sampling->collector, record));
 	if (!is_new_process)
 		return;
-	if (parent_pid || (record->head.kind == RING_ADOPT && sampling->setup.command_pid))
+	if (follows_all(&sampling->setup) &&
+	    (parent_pid || (record->head.kind == RING_ADOPT && sampling->setup.command_pid)))
 		sampled_code_fork(sampling->code, record->pid, parent_pid, record->head.time);
 	else
 		note_unreadable(sampling, sampled_code_attach(sampling->code, record->pid));
@@ -235,6 +384,7 @@ static bool concerns_stacks(unsigned kind)
 	case RING_SAMPLE_PAGE:
 	case RING_SAMPLE:
 	case RING_SAMPLE_RESUME:
+	case RING_SAMPLE_WOKEN:
 	case RING_STACK_PAGE:
 	case RING_STACK_DUMP:
 	case RING_RENAME:
@@ -244,23 +394,76 @@ static bool concerns_stacks(unsigned kind)
 	}
 }
 
-void sampling_observe(struct sampling *sampling, const struct ring_head *record, uint64_t armed_at)
+static void forget_thread(struct sampling *sampling, int tid)
+{
+	remove_thread(sampling, tid);
+	if (!g_hash_table_remove(sampling->unclocked, KEY(tid)) && sampling->clocks)
+		clocks_forget(sampling->clocks, tid);
+}
+
+static void begin_thread(struct sampling *sampling, const struct ring_task *record)
+{
+	apply_changes(sampling, record->head.time);
+	if (record->head.kind == RING_EXEC && !follows_all(&sampling->setup)) {
+		forget_thread(sampling, record->former_tid);
+		forget_thread(sampling, record->head.tid);
+	}
+	if (follows_all(&sampling->setup))
+		add_thread(sampling, record);
+	if (sampling->setup.by_default)
+		g_hash_table_insert(sampling->unclocked, KEY(record->head.tid),
+				    g_memdup2(record, sizeof(*record)));
+}
+
+void sampling_observe(struct sampling *sampling, const struct ring_head *record, bool is_in_call)
 {
 	if (!sampling || !sampling->code)
 		return;
+	turns_observe(sampling->turns, record);
 	if (record->kind == RING_ADOPT || record->kind == RING_FORK || record->kind == RING_EXEC) {
-		apply_changes(sampling, record->time);
-		add_thread(sampling, (const void *)record);
+		begin_thread(sampling, (const void *)record);
 	} else if (record->kind == RING_EXIT) {
-		remove_thread(sampling, record->tid);
+		forget_thread(sampling, record->tid);
 	} else if (concerns_stacks(record->kind)) {
 		struct sampled_thread *thread = find_thread(sampling, record->tid);
+		struct ring_task *unclocked =
+			g_hash_table_lookup(sampling->unclocked, KEY(record->tid));
 
 		apply_changes(sampling, record->time);
-		if (sampling->options->off_cpu)
-			sampling->collector.blocking_since = armed_at;
+		sampling->is_in_call = is_in_call;
 		if (thread)
 			sampled_thread_handle(thread, mappings_of(sampling, thread), record);
+		if (unclocked && record->kind == RING_RENAME)
+			memcpy(unclocked->name, ((const struct ring_task *)record)->name,
+			       sizeof(unclocked->name));
+	}
+}
+
+void sampling_add_wait(struct sampling *sampling, int tid, uint64_t ns)
+{
+	if (sampling)
+		turns_add_wait(sampling->turns, tid, ns);
+}
+
+static void give_clocks(struct sampling *sampling, uint64_t time)
+{
+	bool is_new = !follows_all(&sampling->setup);
+	GHashTableIter iter;
+
+	g_hash_table_iter_init(&iter, sampling->unclocked);
+	for (struct ring_task *task; sampling->setup.by_default && (task = values_next(&iter));) {
+		struct clock_request request = { .tid = task->head.tid,
+						 .period_ns = sampling->collector.period_ns,
+						 .reports_changes = is_new };
+
+		if (!(task->head.kind == RING_ADOPT && sampling->setup.pids) &&
+		    time < task->head.time + MIN_THREAD_AGE_NS)
+			continue;
+		give_up_default(sampling, clocks_follow(sampling->clocks, &request));
+		task->head.kind = RING_FORK;
+		if (is_new)
+			add_thread(sampling, task);
+		g_hash_table_iter_remove(&iter);
 	}
 }
 
@@ -271,7 +474,10 @@ void sampling_catch_up(struct sampling *sampling, uint64_t time)
 	uint64_t lost = sampling->bpf->bss->lost_samples;
 
 	apply_changes(sampling, time);
+	if (sampling->has_begun && sampling->armed_at)
+		give_clocks(sampling, time);
 	frame_namers_poll(sampling->runtimes);
+	turns_catch_up(sampling->turns, time, sampling->setup.pids ? sampling->armed_at : 0);
 	if (lost > sampling->lost)
 		sample_writer_lost(sampling->collector.samples, time, lost - sampling->lost);
 	sampling->lost = lost;
@@ -280,13 +486,14 @@ void sampling_catch_up(struct sampling *sampling, uint64_t time)
 static void end_blocked_time(struct sampling *sampling, uint64_t time)
 {
 	sampling_catch_up(sampling, time);
+	turns_interrupt(sampling->turns, time);
 	VALUES_FOREACH (struct sampled_thread, thread, sampling->threads)
 		sampled_thread_pause(thread, time);
 }
 
 void sampling_pause(struct sampling *sampling, bool paused, uint64_t time)
 {
-	if (!sampling || !sampling->code)
+	if (!sampling || !sampling->clocks)
 		return;
 	clocks_pause(sampling->clocks, paused);
 	if (paused)
@@ -304,8 +511,10 @@ void sampling_finish(struct sampling *sampling, uint64_t time)
 	/* It writes the last code events. */
 	frame_namers_free(TAKE(sampling->runtimes));
 	sampled_code_free(TAKE(sampling->code));
-	outcome->samples = counts->samples;
-	if (sampling->lost)
+	turns_free(TAKE(sampling->turns));
+	if (sampling_is_on(sampling->options))
+		outcome->samples = counts->samples;
+	if (sampling->lost && sampling_is_on(sampling->options))
 		outcome_note(
 			outcome,
 			"%" PRIu64
@@ -315,15 +524,22 @@ void sampling_finish(struct sampling *sampling, uint64_t time)
 		outcome_note(outcome,
 			     "the stacks of %" PRIu64 " calls were lost; raise -b or trace less",
 			     counts->calls_without_stack);
-	if (counts->too_deep)
+	if (counts->too_deep && follows_all(&sampling->setup))
 		outcome_note(outcome,
 			     "%" PRIu64 " stacks are broken because they are deeper than %" PRIu64
 			     "K; raise --stack-size",
 			     counts->too_deep, sampling->options->stack_bytes >> 10);
-	if (sampling_is_on(sampling->options) && !counts->samples && !sampling->lost)
+	if (sampling_is_on(sampling->options) && !sampling->options->only_turns &&
+	    !counts->samples && !sampling->lost)
 		outcome_inform(outcome, "no thread ran long enough to be sampled%s",
 			       sampling->options->off_cpu ? ""
 							  : "; --off-cpu shows where they wait");
+}
+
+uint64_t sampling_default_count(const struct sampling *sampling)
+{
+	return sampling && !sampling_is_on(sampling->options) ? sampling->collector.counts.samples
+							      : 0;
 }
 
 GArray *sampling_call_stack(struct sampling *sampling, int tid, uint64_t hit_time,

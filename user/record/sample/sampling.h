@@ -1,17 +1,24 @@
-/* The part of a recording that captures stacks: -g, --off-cpu and the stack trigger. */
+/*
+ * The part of a recording that captures stacks: -g, --off-cpu, stalls, the stack trigger, and the
+ * slow sampler that runs beside the probes by default.
+ */
 #pragma once
 
 #include "user/record/kernel/tracer.h"
 #include "user/record/outcome/outcome.h"
 #include "user/record/request/record_options.h"
+#include "user/trace/common/sample_watcher.h"
 
 struct sampling_setup {
 	const struct sampling_options *options;
+	bool by_default;     /* the options ask for no samples, and do not forbid them */
 	bool captures_calls; /* some function has the stack trigger */
+	bool has_trace;
 	struct module_cache *cache;
 	GArray *pids;	 /* of the processes to attach to, or NULL */
 	int command_pid; /* of a launched command, or 0 */
 	struct outcome *outcome;
+	const struct sample_watcher *watcher; /* or NULL */
 };
 
 struct sampling;
@@ -19,20 +26,28 @@ struct sampling;
 /* Call it before the BPF programs are loaded. */
 void sampling_configure(const struct sampling_setup *setup, struct tracer_bpf *bpf);
 /* Leaves `*out` NULL if no stack is wanted, which the calls below accept. */
-MUST_CHECK struct error *sampling_new(const struct sampling_setup *setup, struct tracer_bpf *bpf,
+MUST_CHECK struct error *sampling_new(const struct sampling_setup *setup, struct tracer *tracer,
 				      struct sampling **out);
 void sampling_free(struct sampling *sampling);
 
 /* Call it before any thread is adopted. */
 MUST_CHECK struct error *sampling_start(struct sampling *sampling, struct writer *writer);
-/* It must see every record of the ring. Blocked time counts from `armed_at`. */
-void sampling_observe(struct sampling *sampling, const struct ring_head *record, uint64_t armed_at);
+/* Starts the default sampler in a launched command, which has turned out to need it. */
+void sampling_start_default(struct sampling *sampling);
+/* The tracer was armed at `time`, from which blocked time counts. */
+void sampling_arm(struct sampling *sampling, uint64_t time);
+/* It must see every record of the ring. `is_in_call` says whether a traced call is open. */
+void sampling_observe(struct sampling *sampling, const struct ring_head *record, bool is_in_call);
+/* The thread has waited for the tracer. */
+void sampling_add_wait(struct sampling *sampling, int tid, uint64_t ns);
 /* Call it when the ring has been drained up to `time`. */
 void sampling_catch_up(struct sampling *sampling, uint64_t time);
 /* While paused, no samples are taken, and blocked time ends until a thread's next stack dump. */
 void sampling_pause(struct sampling *sampling, bool paused, uint64_t time);
 /* Ends the sampling and the blocked time of sleeping threads, and notes what is missing. */
 void sampling_finish(struct sampling *sampling, uint64_t time);
+/* How many samples the default sampler has taken, which the governor's budget pays for. */
+uint64_t sampling_default_count(const struct sampling *sampling);
 
 /*
  * The callers of a call that began at the thread's current hit, as struct stack_frame. With
