@@ -17,12 +17,14 @@ struct top {
 	const struct config *config;
 	enum top_key key;
 	struct top_stats *stats;
-	GHashTable *functions;	     /* struct function -> struct top_function */
+	GHashTable *functions; /* struct function -> struct top_function */
+	GHashTable *events;    /* struct top_function of a span -> the interned name of its event */
 	struct top_display *display; /* NULL until the recording has begun */
 	uint64_t start;
 	uint64_t end; /* of the latest thread to end; all end with the recording */
 	uint64_t interval_start;
 	uint64_t lost_before;
+	uint64_t recorded_before;
 	char *muted; /* kept here, since the functions are gone once the recording is over */
 	unsigned muted_count;
 };
@@ -70,7 +72,11 @@ static void on_exit_of_call(void *context, int tid, uint64_t time, unsigned mark
 
 static void on_span(void *context, const struct named_event *end)
 {
-	top_stats_span(((struct top *)context)->stats, end);
+	struct top *top = context;
+	struct top_function *function = top_stats_span(top->stats, end);
+
+	if (!g_hash_table_contains(top->events, function))
+		g_hash_table_insert(top->events, function, (void *)g_intern_string(end->name));
 }
 
 static void on_switch_out(void *context, int tid, uint64_t time)
@@ -101,6 +107,19 @@ static void on_thread_end(void *context, int tid)
 	top_stats_end_thread(top->stats, tid, top->end);
 }
 
+static void update_coverage(struct top *top, const struct outcome *outcome)
+{
+	GHashTableIter iter;
+	void *subject, *function;
+
+	for (g_hash_table_iter_init(&iter, top->functions);
+	     g_hash_table_iter_next(&iter, &subject, &function);)
+		top_function_set_unwatched(function, outcome_unwatched_ns(outcome, subject));
+	for (g_hash_table_iter_init(&iter, top->events);
+	     g_hash_table_iter_next(&iter, &function, &subject);)
+		top_function_set_unwatched(function, outcome_unwatched_ns(outcome, subject));
+}
+
 static struct top_table *take_table(struct top *top, enum top_period period, uint64_t time,
 				    const struct outcome *outcome)
 {
@@ -111,7 +130,14 @@ static struct top_table *take_table(struct top *top, enum top_period period, uin
 	table->end_ns = time - top->start;
 	table->lost_calls = outcome->lost_calls - (table->is_whole_run ? 0 : top->lost_before);
 	table->muted = g_strdup(top->muted);
+	table->recorded_ns = outcome->recorded_ns;
+	if (!table->is_whole_run)
+		table->recorded_ns = top->recorded_before
+					     ? outcome->recorded_ns - top->recorded_before
+					     : table->end_ns - table->start_ns;
+	update_coverage(top, outcome);
 	top_stats_take(top->stats, period, time, table);
+	top->recorded_before = outcome->recorded_ns;
 	top->interval_start = time;
 	top->lost_before = outcome->lost_calls;
 	return table;
@@ -150,6 +176,7 @@ static void top_clear(struct top *top)
 {
 	top_display_free(top->display);
 	g_hash_table_unref(top->functions);
+	g_hash_table_unref(top->events);
 	top_stats_free(top->stats);
 	g_free(top->muted);
 }
@@ -158,7 +185,8 @@ struct error *command_top(const struct config *config, int *exit_status)
 {
 	__attribute__((cleanup(top_clear))) struct top top = { .config = config,
 							       .stats = top_stats_new(),
-							       .functions = table_new(NULL) };
+							       .functions = table_new(NULL),
+							       .events = table_new(NULL) };
 	struct call_watcher watcher = { .entry = on_entry,
 					.exit = on_exit_of_call,
 					.span = on_span,

@@ -133,7 +133,13 @@ void flight_recorder_slow_call(struct flight_recorder *recorder, int tid,
 		return;
 	g_autofree char *name = demangle(function->name, DEMANGLE_SIMPLE);
 
-	recorder->request.reason = describe_slow(name, duration_ns, tid);
+	/* It began in a gap between windows, so only its longest possible duration is slow. */
+	recorder->request.reason =
+		duration_ns > end - start
+			? g_strdup_printf("%s took between %.3f and %.3f ms in thread %d", name,
+					  (double)(end - start) / NS_PER_MS,
+					  (double)duration_ns / NS_PER_MS, tid)
+			: describe_slow(name, duration_ns, tid);
 }
 
 void flight_recorder_slow_span(struct flight_recorder *recorder, int tid,

@@ -110,8 +110,8 @@ struct monitor *monitor_new(const struct monitor_setup *setup)
 		tracer_skeleton(collector->tracer),
 		calibration_new(collector->tracer),
 		coverage_new(&collector->tasks),
-		.announcer =
-			announcer_new(setup->governor, collector->tasks.outcome, setup->is_quiet),
+		.announcer = announcer_new(setup->governor, collector->tasks.outcome,
+					   setup->has_display),
 	};
 	if (setup->governor->muting != NO_MUTING && !collector->tasks.plan->is_empty)
 		*setup->costs = calibration_time_hits(monitor->calibration);
@@ -213,7 +213,7 @@ bool monitor_check(struct monitor *monitor)
 	if (now - monitor->checked_at < monitor_patience_ms(monitor) * NS_PER_MS)
 		return false;
 	monitor->checked_at = now;
-	if (now - monitor->written_at >= WRITE_INTERVAL_NS) {
+	if (monitor->setup.has_display || now - monitor->written_at >= WRITE_INTERVAL_NS) {
 		coverage_write(monitor->coverage, now, false);
 		monitor->written_at = now;
 	}

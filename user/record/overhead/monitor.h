@@ -9,7 +9,7 @@ struct monitor_setup {
 	struct governor *governor;
 	struct collector *collector;
 	struct hit_costs *costs; /* it keeps these up to date, for the sources */
-	bool is_quiet;		 /* a display owns the terminal, and says itself what is muted */
+	bool has_display;	 /* a display owns the terminal, and says itself what is muted */
 };
 
 /* Call it before any probe is placed. The collector has its writer. */

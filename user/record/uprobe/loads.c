@@ -35,6 +35,15 @@ static uint64_t trigger_ns_of(const struct rule *rule)
 	return rule->actions & ACTION_SNAPSHOT ? rule->snapshot_ns : rule->min_time_ns;
 }
 
+/* No stack shows a span that began in a gap, so its trigger_ns stays 0. */
+static enum probe_rank rank_of_event(const struct plan *plan, const char *event)
+{
+	struct rule rule = { 0 };
+
+	selector_match_span(plan->selector, event, NULL, &rule);
+	return rule.actions & (ACTION_TIME | ACTION_SNAPSHOT) ? RANK_TRIGGER : RANK_NAMED;
+}
+
 static void rank(struct uprobe_source *uprobes, struct probe_load *load, GPtrArray *dependants)
 {
 	const struct probe *probe = uprobes->source.plan->probes->pdata[load->id];
@@ -44,7 +53,7 @@ static void rank(struct uprobe_source *uprobes, struct probe_load *load, GPtrArr
 	probe_list_dependants(probe, dependants);
 	load->is_spare = probe->roles == ROLE_RESUME && probe->use.served[0] && !dependants->len;
 	load->depth = load->is_spare ? 0 : probe->use.depth;
-	load->rank = event ? RANK_NAMED : RANK_CHILD;
+	load->rank = event ? rank_of_event(uprobes->source.plan, event) : RANK_CHILD;
 	load->group = load->name = event;
 	load->function = event ? NULL : probe->owner;
 	if (probe->roles & ROLE_LOADER) {

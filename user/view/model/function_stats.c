@@ -167,6 +167,26 @@ void function_stats_add_samples(struct function_stats *stats,
 	}
 }
 
+void function_stats_add_coverage(struct function_stats *stats, const struct reader *reader,
+				 const struct trace_coverage *coverage)
+{
+	g_autoptr(GHashTable) rows = table_new(NULL);
+	const struct trace_function *function;
+
+	ARRAY_FOREACH (struct function_row, row, stats->rows)
+		g_hash_table_insert(rows, (void *)function_identity(row->function), row);
+	/* A row of overloads is as incomplete as the least watched of them. */
+	for (unsigned i = 0; coverage && (function = reader_function(reader, i)); i++) {
+		struct function_row *row = g_hash_table_lookup(rows, function_identity(function));
+		uint64_t unwatched_ns = trace_coverage_unwatched_ns(coverage, function);
+
+		if (!row || unwatched_ns <= row->unwatched_ns)
+			continue;
+		row->unwatched_ns = unwatched_ns;
+		row->gaps |= GAP_PART_WATCHED;
+	}
+}
+
 const struct function_row *function_stats_row(const struct function_stats *stats, unsigned index)
 {
 	if (index >= stats->rows->len)

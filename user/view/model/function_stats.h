@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/trace/common/histogram.h"
-#include "user/trace/read/reader.h"
+#include "user/trace/read/coverage.h"
 
 struct duration_range {
 	uint64_t min_ns;
@@ -17,6 +17,8 @@ struct function_row {
 	uint64_t self_ns;
 	uint64_t off_cpu_ns;	/* the part of total_ns spent switched out */
 	uint64_t calls_beneath; /* recorded during total_ns, at any depth */
+	uint64_t unwatched_ns;	/* the time of the recording in which its calls may have gone unseen
+				 */
 	unsigned gaps;		/* of any of the calls */
 	struct duration_range total;
 	struct duration_range self;
@@ -35,6 +37,10 @@ void function_stats_add(struct function_stats *stats, const struct event *event)
 void function_stats_add_samples(struct function_stats *stats,
 				const struct trace_function *const *frames, unsigned depth,
 				uint64_t count, uint64_t weight_ns);
+
+/* Call it after the last event. */
+void function_stats_add_coverage(struct function_stats *stats, const struct reader *reader,
+				 const struct trace_coverage *coverage);
 
 /* The row at `index`, or NULL past the last. Valid until the next event. */
 const struct function_row *function_stats_row(const struct function_stats *stats, unsigned index);

@@ -179,7 +179,16 @@ static void add_side(struct report_row *row, const struct function_row *source,
 		row->place = function_place(source->function);
 	}
 	row->gaps |= source->gaps;
+	row->unwatched_ns[side] = source->unwatched_ns;
 	set_function_values(row->values[side], source, reader_cost(summary->reader).per_call_ns);
+}
+
+/* A trace may lack a function only because it did not watch it. */
+static void add_missing_side(struct report_row *row, const struct summary *summary,
+			     enum diff_column side)
+{
+	row->unwatched_ns[side] = trace_coverage_unwatched_ns(summary->coverage, row->function);
+	row->gaps |= row->unwatched_ns[side] ? GAP_PART_WATCHED : 0;
 }
 
 static void add_functions(struct report_table *table, const struct summary *base,
@@ -193,6 +202,9 @@ static void add_functions(struct report_table *table, const struct summary *base
 		add_side(&row, pair->base, base, DIFF_COLUMN_BASE);
 		if (other)
 			add_side(&row, pair->other, other, DIFF_COLUMN_OTHER);
+		if (other && row.function && !(pair->base && pair->other))
+			add_missing_side(&row, pair->base ? other : base,
+					 pair->base ? DIFF_COLUMN_OTHER : DIFF_COLUMN_BASE);
 		g_array_append_val(table->rows, row);
 	}
 }
@@ -279,6 +291,9 @@ void report_table_fill(struct report_table *table, const struct summary *base,
 	if (table->options->format >= REPORT_FORMAT_JSON && table->fields == MEASURED_FIELDS &&
 	    reader_cost(base->reader).per_call_ns)
 		table->fields |= COLUMN(REPORT_OVERHEAD);
+	table->recorded_ns[DIFF_COLUMN_BASE] = trace_coverage_recorded_ns(base->coverage);
+	table->recorded_ns[DIFF_COLUMN_OTHER] =
+		other ? trace_coverage_recorded_ns(other->coverage) : 0;
 	table->gaps = base->gaps | (other ? other->gaps : 0);
 	if (table->options->by_task)
 		add_tasks(table->rows, base);

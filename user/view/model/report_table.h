@@ -41,16 +41,18 @@ struct report_row {
 	const char *name;
 	const struct trace_function *function;	/* NULL for a task */
 	uint64_t values[2][REPORT_FIELD_COUNT]; /* by DIFF_COLUMN_BASE and DIFF_COLUMN_OTHER */
-	const char *place; /* what tells it from another function of its name, or NULL */
+	const char *place;	  /* what tells it from another function of its name, or NULL */
+	uint64_t unwatched_ns[2]; /* of the table's recorded_ns */
 	unsigned gaps;
 };
 
 struct report_table {
 	const struct report_options *options;
 	unsigned fields;
-	GArray *sort_keys; /* enum report_field; never empty */
-	GArray *rows;	   /* struct report_row */
-	unsigned gaps;	   /* of the whole traces, so every row has them */
+	GArray *sort_keys;	 /* enum report_field; never empty */
+	GArray *rows;		 /* struct report_row */
+	unsigned gaps;		 /* of the whole traces, so every row has them */
+	uint64_t recorded_ns[2]; /* by side; 0 if the governor gave nothing up there */
 };
 
 /* Checks the options, so that a mistake shows before a long trace is read. */

@@ -8,6 +8,7 @@ struct error *summary_new(const struct trace_source *source, unsigned parts, str
 {
 	AUTO(summary) struct summary *summary = g_new0(struct summary, 1);
 	struct event event;
+	int shown_tid = 0;
 
 	summary->directory = source->directory;
 	TRY(reader_new(source->directory, &source->filter, &source->options, &summary->reader));
@@ -29,8 +30,13 @@ struct error *summary_new(const struct trace_source *source, unsigned parts, str
 		if (summary->tasks)
 			task_stats_add(summary->tasks, &event);
 		caveats_add(&summary->caveats, &event);
+		shown_tid = event.task->tid;
 	}
 	TRY(reader_take_error(summary->reader));
+	if (summary->functions) {
+		TRY(trace_coverage_new(summary->reader, shown_tid, &summary->coverage));
+		function_stats_add_coverage(summary->functions, summary->reader, summary->coverage);
+	}
 	summary->gaps = gaps_of_trace(summary->reader);
 	if (summary->graph)
 		call_graph_add_gaps(summary->graph, summary->gaps);
@@ -96,6 +102,7 @@ void summary_free(struct summary *summary)
 	call_graph_free(summary->graph);
 	g_clear_pointer(&summary->tasks, g_array_unref);
 	function_stats_free(summary->functions);
+	trace_coverage_free(summary->coverage);
 	if (summary->profile)
 		sample_profile_free(summary->profile);
 	else

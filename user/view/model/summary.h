@@ -19,8 +19,9 @@ struct summary {
 	struct reader *reader;
 	struct sample_profile *profile; /* NULL for calls; otherwise it owns the reader */
 	struct function_stats *functions;
-	GArray *tasks;		  /* for task_stats_row() */
-	struct call_graph *graph; /* per session */
+	GArray *tasks;			 /* for task_stats_row() */
+	struct call_graph *graph;	 /* per session */
+	struct trace_coverage *coverage; /* with `functions`, if anything was given up */
 	struct caveats caveats;
 	unsigned gaps; /* of the whole trace, so every figure has them */
 };

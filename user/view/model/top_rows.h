@@ -17,6 +17,7 @@ enum top_key {
 struct top_row {
 	const char *name;
 	uint64_t values[TOP_NAME];
+	uint64_t unwatched_ns; /* of the table's recorded_ns */
 };
 
 struct top_table {
@@ -24,6 +25,7 @@ struct top_table {
 	uint64_t start_ns;
 	uint64_t end_ns;
 	bool is_whole_run;
+	uint64_t recorded_ns; /* the stretch, as far as the governor has accounted for it */
 	uint64_t lost_calls;
 	char *muted; /* the names of functions, or NULL */
 	GArray *rows;

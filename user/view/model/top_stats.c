@@ -20,6 +20,8 @@ struct top_function {
 	char *label; /* the name and the place */
 	bool has_namesake;
 	struct figures figures[PERIODS];
+	uint64_t unwatched_ns;
+	uint64_t unwatched_before[PERIODS];
 };
 
 struct open_frame {
@@ -272,7 +274,12 @@ void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool return
 	array_drop_last(thread->frames);
 }
 
-void top_stats_span(struct top_stats *stats, const struct named_event *end)
+void top_function_set_unwatched(struct top_function *function, uint64_t ns)
+{
+	function->unwatched_ns = MAX(function->unwatched_ns, ns);
+}
+
+struct top_function *top_stats_span(struct top_stats *stats, const struct named_event *end)
 {
 	g_autofree char *title = end->title ? text_printable(end->title) : NULL;
 	g_autofree char *label =
@@ -282,6 +289,7 @@ void top_stats_span(struct top_stats *stats, const struct named_event *end)
 	add(function, 1, end->times.fresh_ns, end->times.self_ns);
 	if (!end->ending)
 		add_duration(function, end->times.total_ns);
+	return function;
 }
 
 void top_stats_switch_out(struct top_stats *stats, int tid, uint64_t time)
@@ -337,16 +345,19 @@ void top_stats_take(struct top_stats *stats, enum top_period period, uint64_t ti
 	stats->last_taken = time;
 	VALUES_FOREACH (struct top_function, function, stats->functions) {
 		struct figures *figures = &function->figures[period];
-		struct top_row row = { function->has_namesake ? function->label : function->name,
-				       { [TOP_CALLS] = figures->calls,
-					 [TOP_TOTAL] = figures->total_ns,
-					 [TOP_SELF] = figures->self_ns,
-					 [TOP_P99] = function_row_percentile(&figures->returned,
-									     99) } };
+		struct top_row row = {
+			function->has_namesake ? function->label : function->name,
+			{ [TOP_CALLS] = figures->calls,
+			  [TOP_TOTAL] = figures->total_ns,
+			  [TOP_SELF] = figures->self_ns,
+			  [TOP_P99] = function_row_percentile(&figures->returned, 99) },
+			.unwatched_ns = function->unwatched_ns - function->unwatched_before[period]
+		};
 
 		if (figures->calls || figures->total_ns)
 			g_array_append_val(table->rows, row);
 		histogram_clear(&figures->returned.histogram);
 		*figures = (struct figures){ 0 };
+		function->unwatched_before[period] = function->unwatched_ns;
 	}
 }

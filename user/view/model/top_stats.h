@@ -21,13 +21,16 @@ static inline struct top_function *top_stats_function(struct top_stats *stats, c
 	return top_stats_function_at(stats, name, NULL);
 }
 
+/* For how long, since the start, its calls may have gone unseen. */
+void top_function_set_unwatched(struct top_function *function, uint64_t ns);
+
 /* A call that is not `is_new` began before it was seen: it has a time, but is not counted. */
 void top_stats_enter(struct top_stats *stats, int tid, uint64_t time, struct top_function *function,
 		     bool is_new);
 /* If the call has not `returned` at `time`, its duration is unknown and is left out of the p99. */
 void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool returned);
 /* A span counts when it ends. It takes nothing off the times of calls. */
-void top_stats_span(struct top_stats *stats, const struct named_event *end);
+struct top_function *top_stats_span(struct top_stats *stats, const struct named_event *end);
 void top_stats_switch_out(struct top_stats *stats, int tid, uint64_t time);
 void top_stats_switch_in(struct top_stats *stats, int tid, uint64_t time);
 /* A wait for the tracer is left out of all times. Its start may be reported before it ends. */

@@ -1,5 +1,7 @@
 #include "user/view/text/gap_marks.h"
 
+#include <math.h>
+
 #include "user/base/text.h"
 
 char gaps_sign(unsigned gaps)
@@ -18,6 +20,14 @@ void gaps_explain_signs(unsigned gaps)
 		notice("figures with ! include incomplete calls (%s)", own);
 	if (shared)
 		notice("figures with ? may lack calls (%s)", shared);
+}
+
+/* It is rounded down, so that only the whole is 100%. */
+void output_watched_share(struct output *output, uint64_t unwatched_ns, uint64_t recorded_ns)
+{
+	double share = unwatched_ns ? 1 - MIN((double)unwatched_ns / recorded_ns, 1) : 1;
+
+	output_printf(output, "%g%%", floor(1000 * share) / 10);
 }
 
 void gaps_put(struct record_writer *writer, unsigned gaps)

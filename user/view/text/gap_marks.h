@@ -12,3 +12,5 @@ void gaps_explain_signs(unsigned gaps);
 void gaps_put(struct record_writer *writer, unsigned gaps);
 /* Prints a line for each reader_damage() from `first` on. Returns the index after the last. */
 unsigned damage_print(struct output *output, const struct reader *reader, unsigned first);
+/* The percentage of the time in which a function's calls were all seen. */
+void output_watched_share(struct output *output, uint64_t unwatched_ns, uint64_t recorded_ns);

@@ -30,6 +30,25 @@ static void put_field(struct record_writer *writer, const struct report_row *row
 	}
 }
 
+/* Only for a trace in which the governor gave something up. */
+static void put_coverage(struct record_writer *writer, const struct report_table *table,
+			 const struct report_row *row)
+{
+	static const char *const prefixes[] = { "base_", "other_" };
+
+	for (int side = DIFF_COLUMN_BASE; side <= DIFF_COLUMN_OTHER; side++) {
+		const char *prefix = table->options->diff_directory ? prefixes[side] : "";
+		g_autofree char *watched = g_strconcat(prefix, "watched_ns", NULL);
+		g_autofree char *recorded = g_strconcat(prefix, "recorded_ns", NULL);
+
+		if (!table->recorded_ns[side])
+			continue;
+		record_put_number(writer, watched,
+				  table->recorded_ns[side] - row->unwatched_ns[side]);
+		record_put_number(writer, recorded, table->recorded_ns[side]);
+	}
+}
+
 static void put_row(struct record_writer *writer, const struct report_table *table,
 		    const struct report_row *row)
 {
@@ -49,6 +68,7 @@ static void put_row(struct record_writer *writer, const struct report_table *tab
 	if (!options->by_task)
 		record_put_text(writer, "place", row->place);
 	gaps_put(writer, row->gaps);
+	put_coverage(writer, table, row);
 	record_end(writer);
 }
 

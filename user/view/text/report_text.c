@@ -155,6 +155,17 @@ void report_text_row(struct output *output, const struct report_table *table,
 		output_printf(output, " [%s]", row->place);
 	if (options->srcline)
 		report_text_source(output, row->function);
+	if (!(row->gaps & GAP_PART_WATCHED))
+		return;
+	output_text(output, " (watched ");
+	output_watched_share(output, row->unwatched_ns[DIFF_COLUMN_BASE],
+			     table->recorded_ns[DIFF_COLUMN_BASE]);
+	if (options->diff_directory) {
+		output_text(output, " and ");
+		output_watched_share(output, row->unwatched_ns[DIFF_COLUMN_OTHER],
+				     table->recorded_ns[DIFF_COLUMN_OTHER]);
+	}
+	output_text(output, " of the time)");
 }
 
 void report_text_overhead(struct output *output, const struct report_row *row)

@@ -5,6 +5,7 @@
 #include "user/base/units.h"
 #include "user/view/options/columns.h"
 #include "user/view/output/format.h"
+#include "user/view/text/gap_marks.h"
 
 #define CELL_WIDTH (DURATION_WIDTH + 2)
 
@@ -76,6 +77,11 @@ void top_print_row(struct output *output, const struct top_table *table, unsigne
 				      key == TOP_P99 ? "- us" : "0.000 us");
 	}
 	output_printf(output, "  %s", row->name);
+	if (!row->unwatched_ns)
+		return;
+	output_text(output, " (watched ");
+	output_watched_share(output, row->unwatched_ns, table->recorded_ns);
+	output_text(output, " of the time)");
 }
 
 void top_print_table(struct output *output, const struct top_table *table)
