@@ -37,6 +37,13 @@ struct unwind_ops {
 	 * code.
 	 */
 	int (*depth_outside_frame)(const uint8_t *code);
+	/*
+	 * For code with neither symbols nor call frame information: the offset of the last function
+	 * that sets up a frame pointer and starts at or before `offset`, or -1. It may be NULL.
+	 */
+	ptrdiff_t (*find_prologue)(const uint8_t *code, size_t size, size_t offset);
+	/* The offset of the last place up to `offset` that these bytes seem to call, or -1. */
+	ptrdiff_t (*find_call_target)(const uint8_t *code, size_t size, size_t offset);
 
 	/* A signal handler returns to this code, with the interrupted registers on the stack. */
 	struct code_bytes signal_return;

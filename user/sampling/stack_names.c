@@ -1,9 +1,11 @@
 #include "user/sampling/stack_names.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "user/base/containers.h"
 #include "user/code/thunks.h"
+#include "user/unwind/function_start.h"
 #include "user/unwind/unwinder.h"
 
 struct stack_namer {
@@ -39,6 +41,17 @@ static uint32_t add_frame(const struct stack_namer *namer, const char *symbol, c
 										.offset = offset });
 }
 
+static char *guess_name(struct module *module, uint64_t address)
+{
+	uint64_t start = function_start_guess(module, address);
+
+	if (!start)
+		return g_strdup("");
+	return start == module->main
+		       ? g_strdup("main")
+		       : g_strdup_printf("%s+0x%" PRIx64, module->binary->name, start);
+}
+
 /* A function without a symbol is named after its start, as in a trace of calls. */
 static char *name_at(struct module *module, uint64_t address, const struct code_site *site)
 {
@@ -51,7 +64,7 @@ static char *name_at(struct module *module, uint64_t address, const struct code_
 	if (import)
 		return g_strconcat(import->name, "@plt", NULL);
 	if (!site->symbol && !site->rule)
-		return g_strdup("");
+		return guess_name(module, address);
 	const struct function *function = module_function_at(module, address);
 	const struct symbol *copied = thunk_copied_function(function);
 

@@ -1,0 +1,10 @@
+/* Finds where a function starts in code that has neither symbols nor call frame information. */
+#pragma once
+
+#include "user/code/module.h"
+
+/*
+ * Returns the nearest address up to `address` that has a prologue or that nearby code calls, or 0.
+ * A function with neither counts as a part of the one before it. Probes must not rely on this.
+ */
+uint64_t function_start_guess(struct module *module, uint64_t address);
