@@ -37,6 +37,7 @@ enum function_kind {
 	FUNCTION_PREEMPTED, /* linux:schedule (pre-empted) */
 	FUNCTION_WAIT,	    /* bputrace:wait: the thread waited for the tracer */
 	FUNCTION_SPAN,	    /* the spans of one name and title; the title is its place */
+	FUNCTION_SAMPLED,   /* never from the reader: a view has found it in samples */
 };
 
 struct trace_function {

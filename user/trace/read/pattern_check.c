@@ -1,5 +1,7 @@
 #include "user/trace/read/pattern_check.h"
 
+#include "user/trace/read/sample_reader.h"
+
 #define MAX_SUGGESTIONS 3
 
 static bool all_matched(const struct selector *selector)
@@ -114,7 +116,7 @@ static void expect_spans(const struct catalog *catalog, struct selector *selecto
 }
 
 struct error *pattern_check(const struct catalog *catalog, struct selector *selector,
-			    enum demangle_mode mode)
+			    enum demangle_mode mode, bool with_samples)
 {
 	const struct pattern_status *pattern;
 
@@ -130,6 +132,8 @@ struct error *pattern_check(const struct catalog *catalog, struct selector *sele
 			match_module(selector, file);
 	}
 	TRY(TAKE(catalog->files->error));
+	if (with_samples && !all_matched(selector))
+		sample_file_match(catalog->files->path, mode, selector);
 	for (size_t i = 0; (pattern = selector_pattern(selector, i)); i++) {
 		AUTO(error)
 		struct error *err = pattern->matched ? NULL : unmatched(catalog, pattern, mode);

@@ -5,7 +5,7 @@
 
 /* Fails if an unmatched pattern leaves nothing to show, and warns of any other. */
 MUST_CHECK struct error *pattern_check(const struct catalog *catalog, struct selector *selector,
-				       enum demangle_mode mode);
+				       enum demangle_mode mode, bool with_samples);
 /* Returns the pattern's actions that hide every call, because no pattern with them matched. */
 unsigned pattern_unmet_actions(const struct selector *selector,
 			       const struct pattern_status *pattern);

@@ -141,7 +141,8 @@ struct error *reader_new(const char *directory, const struct filter_options *fil
 	if (options->tids)
 		TRY(select_tids(reader, options->tids));
 	if (!follower)
-		TRY(pattern_check(reader->catalog, reader->selector, filter->demangle));
+		TRY(pattern_check(reader->catalog, reader->selector, filter->demangle,
+				  options->shows_samples));
 	if (reader->header->features & FEATURE_KERNEL)
 		trace_warn("the kernel functions in %s are not shown; uftrace can show them",
 			   directory);
@@ -182,6 +183,11 @@ bool reader_next(struct reader *reader, struct event *event)
 		reader->gaps.has_cut_call |= event->is_cut_short;
 	}
 	return true;
+}
+
+bool reader_is_at_end(const struct reader *reader)
+{
+	return timeline_is_at_end(reader->timeline);
 }
 
 struct stream_gaps reader_gaps(const struct reader *reader)

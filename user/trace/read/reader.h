@@ -14,6 +14,7 @@ struct reader_options {
 	bool events_outside_calls;    /* --event-full */
 	bool no_values;		      /* --no-args */
 	bool no_notes;		      /* the caller shows reader_note() itself */
+	bool shows_samples;	      /* so a pattern may match only a sampled function */
 	const struct trace_follower *follower;
 };
 
@@ -25,6 +26,8 @@ DEFINE_AUTO(reader)
 
 /* False at the end of the trace or on an error. Tasks and functions live as long as the reader. */
 bool reader_next(struct reader *reader, struct event *event);
+/* Whether the records have ended, so that only the exits of calls still open can follow. */
+bool reader_is_at_end(const struct reader *reader);
 /* NULL at a clean end. */
 MUST_CHECK struct error *reader_take_error(struct reader *reader);
 

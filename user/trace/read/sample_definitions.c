@@ -43,6 +43,7 @@ struct sample_definitions {
 	GPtrArray *unresolved;
 	GTree *code;
 	unsigned code_events_applied;
+	bool has_new_code;
 	uint64_t code_state;
 	int code_pid;
 };
@@ -115,6 +116,7 @@ struct sample_definitions *sample_definitions_new(struct sample_file *file,
 	definitions->labels = labels_new();
 	definitions->stacks = g_hash_table_new_full(hash_stack, stacks_equal, g_free, NULL);
 	definitions->unresolved = g_ptr_array_new();
+	definitions->code = sample_code_map_new();
 	return definitions;
 }
 
@@ -122,7 +124,7 @@ void sample_definitions_free(struct sample_definitions *definitions)
 {
 	if (!definitions)
 		return;
-	g_clear_pointer(&definitions->code, g_tree_unref);
+	g_tree_unref(definitions->code);
 	g_ptr_array_unref(definitions->unresolved);
 	g_hash_table_unref(definitions->stacks);
 	g_hash_table_unref(definitions->frames_by_name);
@@ -330,11 +332,13 @@ static void read_code_event(struct sample_definitions *definitions)
 		.frame = DEFINED(struct sample_code_record, frame),
 	};
 
-	if (sample_file_check(definitions->file,
-			      event.head.type != SAMPLE_RECORD_CODE_ADDED ||
-				      frame_at(definitions, event.frame),
-			      SAMPLE_UNDEFINED))
-		g_array_append_val(definitions->code_events, event);
+	if (!sample_file_check(definitions->file,
+			       event.head.type != SAMPLE_RECORD_CODE_ADDED ||
+				       frame_at(definitions, event.frame),
+			       SAMPLE_UNDEFINED))
+		return;
+	g_array_append_val(definitions->code_events, event);
+	definitions->has_new_code = true;
 }
 
 void sample_definitions_read(struct sample_definitions *definitions)
@@ -395,10 +399,12 @@ static void advance_code(struct sample_definitions *definitions, int pid, uint64
 	GArray *events = definitions->code_events;
 	unsigned *next = &definitions->code_events_applied;
 
-	if (!definitions->code) {
-		definitions->code = sample_code_map_new();
+	if (definitions->has_new_code) {
+		g_array_remove_range(events, 0, *next);
+		*next = 0;
 		/* The sort is stable, which keeps events of one time in the order written. */
 		g_array_sort(events, compare_code_times);
+		definitions->has_new_code = false;
 	}
 	definitions->code_state += pid != definitions->code_pid;
 	definitions->code_pid = pid;

@@ -19,8 +19,8 @@ bool sample_definitions_have_stack(const struct sample_definitions *definitions,
 const struct sample_frame *sample_definitions_frame(const struct sample_definitions *definitions,
 						    unsigned index);
 /*
- * Returns the stack with JIT frames named as at `time`, which must not go back. Call it only after
- * all definitions are read.
+ * Returns the stack with JIT frames named as at `time`, which must not go back. It knows only the
+ * code events read so far.
  */
 const struct sample_stack *sample_definitions_resolve(struct sample_definitions *definitions,
 						      uint32_t id, int pid, uint64_t time);

@@ -6,7 +6,9 @@
 #include "user/trace/read/sample_definitions.h"
 
 struct sample_reader {
+	struct trace_files *files;
 	struct sample_file file;
+	bool is_open;
 	struct sample_definitions *definitions;
 	struct sample_recording recording;
 };
@@ -116,14 +118,24 @@ struct sampling_mode sample_file_mode(const char *directory)
 	return mode;
 }
 
+static int compare_times(const void *a, const void *b, G_GNUC_UNUSED void *unused)
+{
+	return compare_leading_key(a, b);
+}
+
 /* JIT code is named in one pass through time, so the sleeps are set apart only afterwards. */
-static void resolve_stacks(struct sample_reader *reader)
+static void resolve_stacks(struct sample_reader *reader, unsigned first)
 {
 	GArray *samples = reader->recording.samples;
-	unsigned kept = 0;
+	unsigned kept = first;
 
-	g_array_sort(samples, compare_leading_key);
-	ARRAY_FOREACH (struct sample, sample, samples) {
+	if (first == samples->len)
+		return;
+	g_qsort_with_data(&g_array_index(samples, struct sample, first), samples->len - first,
+			  sizeof(struct sample), compare_times, NULL);
+	for (unsigned i = first; i < samples->len; i++) {
+		struct sample *sample = &g_array_index(samples, struct sample, i);
+
 		sample->stack = sample_definitions_resolve(
 			reader->definitions, (uintptr_t)sample->stack, sample->pid, sample->time);
 		if (sample->kind == SAMPLE_TURN_SLEEP)
@@ -132,28 +144,70 @@ static void resolve_stacks(struct sample_reader *reader)
 			g_array_index(samples, struct sample, kept++) = *sample;
 	}
 	g_array_set_size(samples, kept);
+	if (first)
+		g_array_sort(samples, compare_leading_key);
+}
+
+struct error *sample_reader_follow(const char *directory, enum demangle_mode demangle,
+				   struct sample_reader **out)
+{
+	struct trace_files *files = NULL;
+
+	TRY(trace_files_new(directory, &files));
+	struct sample_reader *reader = *out = g_new0(struct sample_reader, 1);
+
+	files->growing = true;
+	reader->files = files;
+	reader->recording.samples = ARRAY_NEW(struct sample);
+	reader->recording.turn_sleeps = ARRAY_NEW(struct sample);
+	reader->recording.losses = ARRAY_NEW(struct sample_loss);
+	reader->definitions = sample_definitions_new(&reader->file, demangle);
+	return NULL;
+}
+
+struct error *sample_reader_update(struct sample_reader *reader, unsigned used)
+{
+	struct sample_recording *recording = &reader->recording;
+
+	if (used)
+		g_array_remove_range(recording->samples, 0, used);
+	g_array_set_size(recording->turn_sleeps, 0);
+	g_array_set_size(recording->losses, 0);
+	unsigned known = recording->samples->len;
+
+	if (!reader->is_open) {
+		cursor_clear(&reader->file.cursor);
+		reader->is_open = sample_file_open(&reader->file, reader->files);
+	}
+	if (reader->is_open)
+		read_records(reader);
+	recording->is_truncated = reader->files->damage->len;
+	resolve_stacks(reader, known);
+	return TAKE(reader->files->error);
 }
 
 struct error *sample_reader_new(const char *directory, enum demangle_mode demangle,
 				struct sample_reader **out)
 {
-	AUTO(trace_files) struct trace_files *files = NULL;
+	AUTO(sample_reader) struct sample_reader *reader = NULL;
 
-	TRY(trace_files_new(directory, &files));
-	AUTO(sample_reader) struct sample_reader *reader = g_new0(struct sample_reader, 1);
-
-	reader->recording.samples = ARRAY_NEW(struct sample);
-	reader->recording.turn_sleeps = ARRAY_NEW(struct sample);
-	reader->recording.losses = ARRAY_NEW(struct sample_loss);
-	reader->definitions = sample_definitions_new(&reader->file, demangle);
-	if (sample_file_open(&reader->file, files))
-		read_records(reader);
-	cursor_clear(&reader->file.cursor);
-	reader->recording.is_truncated = files->damage->len;
-	TRY(TAKE(files->error));
-	resolve_stacks(reader);
+	TRY(sample_reader_follow(directory, demangle, &reader));
+	reader->files->growing = false;
+	TRY(sample_reader_update(reader, 0));
 	*out = TAKE(reader);
 	return NULL;
+}
+
+void sample_file_match(const char *directory, enum demangle_mode demangle,
+		       struct selector *selector)
+{
+	AUTO(sample_reader) struct sample_reader *reader = NULL;
+	/* The view that shows the samples reports what is wrong with them. */
+	AUTO(error) struct error *err = sample_reader_new(directory, demangle, &reader);
+	const struct sample_frame *frame;
+
+	for (unsigned i = 0; !err && (frame = sample_reader_frame(reader, i)); i++)
+		sample_frame_match(frame, selector, &(struct rule){ 0 });
 }
 
 void sample_reader_free(struct sample_reader *reader)
@@ -161,6 +215,8 @@ void sample_reader_free(struct sample_reader *reader)
 	if (!reader)
 		return;
 	sample_definitions_free(reader->definitions);
+	cursor_clear(&reader->file.cursor);
+	trace_files_free(reader->files);
 	g_array_unref(reader->recording.losses);
 	g_array_unref(reader->recording.turn_sleeps);
 	g_array_unref(reader->recording.samples);

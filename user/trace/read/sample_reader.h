@@ -5,7 +5,7 @@
 #pragma once
 
 #include "schema/sample_format.h"
-#include "user/trace/read/reader.h"
+#include "user/base/error.h"
 #include "user/trace/read/sample_stack.h"
 
 struct sample {
@@ -47,11 +47,22 @@ struct sampling_mode {
 /* These read no samples. A file that exists may hold only JIT code, or be damaged. */
 bool sample_file_exists(const char *directory);
 struct sampling_mode sample_file_mode(const char *directory);
+/* Lets the selector's patterns match the trace's sampled functions, if it has any. */
+void sample_file_match(const char *directory, enum demangle_mode demangle,
+		       struct selector *selector);
 
 struct sample_reader;
 /* A trace without a sample file has no samples. */
 MUST_CHECK struct error *sample_reader_new(const char *directory, enum demangle_mode demangle,
 					   struct sample_reader **out);
+/* The same for a trace that may be growing. It reads nothing before sample_reader_update(). */
+MUST_CHECK struct error *sample_reader_follow(const char *directory, enum demangle_mode demangle,
+					      struct sample_reader **out);
+/*
+ * Forgets the first `used` samples and all turn sleeps and losses, and reads what the file has
+ * gained. After an error, the samples before it are there, and no more can be read.
+ */
+MUST_CHECK struct error *sample_reader_update(struct sample_reader *reader, unsigned used);
 void sample_reader_free(struct sample_reader *reader);
 DEFINE_AUTO(sample_reader)
 

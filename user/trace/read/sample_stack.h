@@ -11,6 +11,20 @@ struct sample_frame {
 	uint64_t twin_offset; /* not 0 if an earlier function of the object has the same symbol */
 };
 
+/* Adds to `rule` the actions of each pattern that matches the frame. */
+static inline void sample_frame_match(const struct sample_frame *frame, struct selector *selector,
+				      struct rule *rule)
+{
+	const struct trace_function *function = &frame->function;
+	struct place place = { function->module, function->offset, function->source_file,
+			       function->source_line };
+
+	selector_match_at(selector,
+			  &(struct candidate){ .symbol = frame->symbol, .module = frame->object },
+			  function->name, &place, rule);
+	selector_match_location(selector, function->source_file, rule);
+}
+
 /* Stacks are interned, so equal ones have the same address. */
 struct sample_stack {
 	const struct sample_frame *frame;  /* the innermost */

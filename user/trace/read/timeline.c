@@ -438,6 +438,11 @@ bool timeline_selects(const struct timeline *timeline, int tid, uint64_t time)
 	       time <= timeline->stop_time;
 }
 
+bool timeline_is_at_end(const struct timeline *timeline)
+{
+	return timeline->phase != PHASE_READING;
+}
+
 uint64_t timeline_start_time(const struct timeline *timeline)
 {
 	return timeline->start_time;

@@ -22,6 +22,7 @@ void timeline_free(struct timeline *timeline);
 
 /* False at the end, and once the trace's files hold an error. */
 bool timeline_next(struct timeline *timeline, struct event *event);
+bool timeline_is_at_end(const struct timeline *timeline);
 uint64_t timeline_start_time(const struct timeline *timeline);
 /* See reader_selects(). */
 bool timeline_selects(const struct timeline *timeline, int tid, uint64_t time);

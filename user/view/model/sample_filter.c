@@ -183,16 +183,9 @@ static void match_frames(struct sample_filter *filter, const struct sample_reade
 	const struct sample_frame *frame;
 
 	for (unsigned i = 0; (frame = sample_reader_frame(samples, i)); i++) {
-		const struct trace_function *function = &frame->function;
-		struct place place = { function->module, function->offset, function->source_file,
-				       function->source_line };
 		struct rule rule = { 0 };
 
-		selector_match_at(
-			filter->selector,
-			&(struct candidate){ .symbol = frame->symbol, .module = frame->object },
-			function->name, &place, &rule);
-		selector_match_location(filter->selector, frame->function.source_file, &rule);
+		sample_frame_match(frame, filter->selector, &rule);
 		g_array_append_val(filter->rules, rule);
 		filter->listed[i] = frame_is_listed(filter, frame);
 	}
