@@ -43,6 +43,32 @@ dump() {
 	"$BPUTRACE" dump "$@"
 }
 
+# The slices of Chrome JSON on stdin as "TID NAME START DURATION", in the order of their ends.
+# Fails unless each thread's begins and ends pair up.
+slices() {
+	jq --raw-output '
+		reduce (.traceEvents[] | select(.ph == "B" or .ph == "E")) as $event ({open: {}, done: []};
+			($event.tid // $event.pid | tostring) as $tid | .open[$tid][-1] as $top |
+			if $event.ph == "B" then .open[$tid] += [$event]
+			elif $top.name != $event.name then error("unpaired end of \($event.name)")
+			else .open[$tid] |= .[:-1] |
+				.done += ["\($tid) \($top.name) \($top.ts - 1e6) \($event.ts - $top.ts)"] end) |
+		if [.open[][]] != [] then error("unpaired begin") else .done[] end'
+}
+
+perfetto() {
+	dump --perfetto | protoc --proto_path="$ROOT/user/export" --decode=perfetto.Trace perfetto.proto
+}
+
+# The same as slices, from Perfetto's format and with a track for a thread.
+perfetto_slices() {
+	perfetto | awk '/^packet/ { type = "" } $1 == "timestamp:" { time = ($2 - 1e9) / 1000 }
+		$1 == "type:" { type = $2 } /^    name_iid:/ { id = $2 } $1 == "track_uuid:" { track = $2 }
+		/event_names/ { getline; iid = $2; getline; gsub(/^ *name: "|"$/, ""); names[iid] = $0 }
+		/^}/ && type == "SLICE_BEGIN" { top = track SUBSEP (++depth[track]); name[top] = names[id]; start[top] = time }
+		/^}/ && type == "SLICE_END" { top = track SUBSEP (depth[track]--); print track, name[top], start[top], time - start[top] }'
+}
+
 # is TEXT: stdin is that text.
 is() {
 	diff <(printf '%s\n' "$1") -

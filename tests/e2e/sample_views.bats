@@ -62,6 +62,7 @@ Children  Self    Command   Pid  Tid  Shared Object   Symbol
 @test "samples: --dsos -n -g lists a library's functions, each with what it calls" {
 	sampled
 	report --dsos app -n -g | sed -n '4,/^Event: off/p' | is 'Event: cpu-clock (1000 Hz)
+Filtered: 18 of 20 samples, 90.00% of their time
 Samples: 18
 Error Callchains: 0, 0.00%
 Event count: 18000000
@@ -147,11 +148,11 @@ Event: off-cpu'
 66.67%    walk
 33.33%    handler /srv/app.js:42'
 	report --csv -F run -H handler --tid 100 -r 12ms~60ms -s symbol 2>/dev/null |
-		is 'event,children_ns,self_ns,samples,symbol,complete,caveats
-cpu-clock,6000000,2000000,2,run,false,data lost
-cpu-clock,4000000,4000000,4,memcpy,false,data lost
-off-cpu,10000000,0,0,run,false,data lost
-off-cpu,10000000,10000000,1,read,false,data lost'
+		is 'event,children_ns,self_ns,samples,symbol,complete,caveats,kept_samples,all_samples,kept_ns,all_ns
+cpu-clock,6000000,2000000,2,run,false,data lost,6,20,6000000,20000000
+cpu-clock,4000000,4000000,4,memcpy,false,data lost,6,20,6000000,20000000
+off-cpu,10000000,0,0,run,false,data lost,1,2,10000000,40000000
+off-cpu,10000000,10000000,1,read,false,data lost,1,2,10000000,40000000'
 	report --format=json --off-cpu -s tid -o out.json
 	jq -c '.[0]' out.json |
 		is '{"event":"off-cpu","children_ns":30000000,"self_ns":30000000,"samples":1,"tid":100,"complete":false,"caveats":"data lost, broken call chains"}'
@@ -277,4 +278,78 @@ walk 4ms 4ms'
 @test "samples: a kept trace of node reports as it did when it was recorded" {
 	report -d "$ROOT/tests/traces/samples-v1" -n -g --brief-callgraph |
 		diff -u "$ROOT/tests/traces/samples-v1.report" -
+}
+
+@test "samples: every format of a filtered view says what share it holds" {
+	local share='74 of 3,689 samples, 2.01% of their time' format
+
+	sampled 'sampled
+		0 cpu 74 main;timer@/srv/app.js:1
+		thread 100 101 pool
+		0 cpu 3615 start;hash'
+	report --dsos '[js]' | grep -A2 '^Event:' | is "Event: cpu-clock (1000 Hz)
+Filtered: $share
+Samples: 74"
+	report --dsos '[js]' --format=html | grep -F "$share"
+	report --dsos '[js]' --format=json | jq -c '.[0] | [.kept_samples, .all_samples, .kept_ns, .all_ns]' |
+		is '[74,3689,74000000,3689000000]'
+	report --tid 100 --csv | sed -n '1p; $p' | cut -d , -f 12- |
+		is $'kept_samples,all_samples,kept_ns,all_ns\n74,3689,74000000,3689000000'
+	"$BPUTRACE" graph --comms app 2>/dev/null | grep -Fx "# The filters keep $share"
+	for format in html svg graphviz mermaid; do
+		dump --$format -F timer 2>/dev/null | grep -F "the filters keep $share"
+	done
+	dump --pprof -F timer | zcat | grep -aqF "the filters keep $share"
+	dump --flame-graph -F timer 2>&1 >/dev/null | grep -F "$share"
+	report -r ~9ms | grep -x 'Filtered: 20 of 3,689 samples, 0.54% of their time'
+	report -D 1 >whole
+	run ! grep Filtered whole
+}
+
+@test "samples: the views of a trace from stalls say that it holds only long turns" {
+	sampled $'sampled turns\n0 cpu 30 main;stall'
+	report | grep -x 'Scope: only the long turns of event loops were sampled'
+	dump --svg | grep -qF 'only the long turns of event loops were sampled'
+}
+
+CROWDED='sampled runnable off-cpu
+	0 cpu 10 main;spin
+	10 runnable 25 main;spin
+	35 off 60 main;read
+	95 runnable 5 main;read'
+
+@test "samples: the wait for a CPU has its own table" {
+	sampled "$CROWDED"
+	report -s symbol | sed -n '/^Event: runnable/,$p' | is 'Event: runnable (waiting for a CPU)
+Samples: 2
+Error Callchains: 0, 0.00%
+Time in ns: 30000000
+
+Children  Self    Symbol
+100.00%   0.00%   main
+83.33%    83.33%  spin
+16.67%    16.67%  read'
+	report --off-cpu | grep -o '^Event: [a-z-]*' | xargs | is 'Event: off-cpu Event: runnable'
+	report -r 20ms~96ms --format=json | jq -c '.[] | select(.symbol == "main") | [.event, .children_ns]' |
+		is $'["off-cpu",60000000]\n["runnable",16000000]'
+}
+
+@test "samples: trees of time off the CPU end each wait for one in a frame of its own" {
+	sampled "$CROWDED"
+	dump --flame-graph --off-cpu | is 'main;read 60000
+main;read;[waiting for a CPU] 5000
+main;spin;[waiting for a CPU] 25000'
+	"$BPUTRACE" graph --off-cpu | grep -F 'waiting' | is '    5.000 ms :  | (1) [waiting for a CPU]
+   25.000 ms :    (1) [waiting for a CPU]'
+	dump --html --off-cpu | grep -F '"sampling":{"kind":"time off the CPU","count":3}'
+	dump --flame-graph 2>&1 | is 'main;spin 10
+bputrace: this is CPU time; --off-cpu shows where the threads were blocked or waited for a CPU'
+}
+
+@test "samples: pprof has the wait for a CPU as a sample type" {
+	needs go
+	sampled "$CROWDED"
+	dump -o out.pprof
+	pprof_top -sample_index=runnable | is $'main 0 30ms\nread 5ms 5ms\nspin 25ms 25ms'
+	pprof_top -sample_index=off-cpu | is $'main 0 60ms\nread 60ms 60ms'
 }

@@ -8,10 +8,11 @@ static struct error *run(const char *directory, const struct replay_request *req
 	AUTO(output) struct output *output = output_new_string(text);
 	AUTO(reader) struct reader *reader = NULL;
 	AUTO(replay) struct replay *replay = NULL;
+	struct trace_source source = { directory, request->filter, .options = request->reader };
 
 	output->color = request->view.color == COLOR_MODE_ALWAYS;
 	TRY(reader_new(directory, &request->filter, &request->reader, &reader));
-	TRY(replay_new(reader, output, &request->view, request->reader.time_range, &replay));
+	TRY(replay_new(reader, output, &request->view, &source, &replay));
 	return replay_run(replay);
 }
 

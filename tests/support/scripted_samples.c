@@ -17,8 +17,10 @@ struct script {
 	struct writer *writer;
 	struct sample_writer *samples;
 	struct writer_session *session;
+	struct writer_module *module; /* NULL before the first call */
 	struct writer_thread *thread;
 	struct new_sample sample;
+	GHashTable *offsets; /* of traced functions, by name */
 };
 
 static uint64_t take_number(char **rest)
@@ -38,8 +40,11 @@ static uint32_t frame_of(struct script *script, char *text)
 				script->samples,
 				&(struct sample_frame_name){ .symbol = "[js]", .object = "[js]" }));
 	struct sample_frame_name name = { .symbol = strsep(&text, "@") };
-	const char *place = strsep(&text, ":") ?: PROGRAM;
+	const char *place = text ?: PROGRAM;
 
+	text = text ? strrchr(text, ':') : NULL;
+	if (text)
+		*text++ = '\0';
 	name.object = text ? "[js]" : place;
 	name.script = text ? place : NULL;
 	name.line = text ? take_number(&text) : 0;
@@ -69,15 +74,22 @@ static void add_samples(struct script *script, enum sample_kind kind, uint64_t l
 		sample_writer_add(script->samples, sample);
 }
 
-static void add_call(struct script *script, uint64_t length, const char *name)
+static void enter(struct script *script, unsigned marks, const char *name)
 {
-	struct writer_module *module =
-		writer_add_module(script->writer, PROGRAM, NULL, MODULE_SIZE);
-	struct writer_symbol symbol = { .name = name, .offset = 16, .size = 16, .type = 'T' };
+	if (!g_hash_table_contains(script->offsets, name))
+		g_hash_table_insert(script->offsets, (char *)name,
+				    KEY(16 * (g_hash_table_size(script->offsets) + 1)));
+	if (!script->module)
+		script->module = writer_add_module(script->writer, PROGRAM, NULL, MODULE_SIZE);
+	struct writer_symbol symbol = { .name = name,
+					.offset = (uintptr_t)g_hash_table_lookup(script->offsets,
+										 name),
+					.size = 16,
+					.type = 'T' };
 
 	writer_entry(script->thread, script->sample.time,
-		     writer_add_symbol(script->session, module, MODULE_BASE, &symbol), 0);
-	writer_exit(script->thread, script->sample.time + length * NS_PER_MS, 0);
+		     writer_add_symbol(script->session, script->module, MODULE_BASE, &symbol),
+		     marks);
 }
 
 static void add_timed_line(struct script *script, char *rest)
@@ -89,8 +101,21 @@ static void add_timed_line(struct script *script, char *rest)
 
 	if (g_str_equal(verb, "cpu") || g_str_equal(verb, "off")) {
 		add_samples(script, *verb == 'c' ? SAMPLE_ON_CPU : SAMPLE_OFF_CPU, first, rest);
+	} else if (g_str_equal(verb, "runnable")) {
+		add_samples(script, SAMPLE_RUNNABLE, first, rest);
 	} else if (g_str_equal(verb, "call")) {
-		add_call(script, first, rest);
+		enter(script, 0, rest);
+		writer_exit(script->thread, time + first * NS_PER_MS, 0);
+	} else if (g_str_equal(verb, "enter")) {
+		enter(script, first, rest);
+	} else if (g_str_equal(verb, "leave")) {
+		writer_exit(script->thread, time, first);
+	} else if (g_str_equal(verb, "sleep") || g_str_equal(verb, "preempt")) {
+		/* Each thread has its own CPU, so that each CPU's file is in time order. */
+		unsigned cpu = script->sample.tid - SCRIPT_PID;
+
+		writer_switch_out(script->thread, cpu, time, *verb == 'p');
+		writer_switch_in(script->thread, cpu, time + first * NS_PER_MS);
 	} else if (g_str_equal(verb, "lost")) {
 		sample_writer_lost(script->samples, time, first);
 	} else if (g_str_equal(verb, "add")) {
@@ -118,9 +143,14 @@ static void start_thread(struct script *script, int pid, int tid, const char *na
 static void add_line(struct script *script, char *line)
 {
 	if (g_str_has_prefix(line, "sampled")) {
+		unsigned flags = (strstr(line, "default") ? SAMPLED_BY_DEFAULT : 0) |
+				 (strstr(line, "turns") ? SAMPLED_IN_TURNS : 0) |
+				 (strstr(line, "runnable") ? SAMPLES_RUNNABLE : 0);
+
 		sample_writer_begin(script->samples,
 				    &(struct sample_settings){ "x86_64", "cpu-clock", FREQUENCY,
-							       g_str_has_suffix(line, "off-cpu") });
+							       g_str_has_suffix(line, "off-cpu"),
+							       flags });
 	} else if (g_str_has_prefix(line, "thread ")) {
 		line += strlen("thread ");
 		int pid = take_number(&line), tid = take_number(&line);
@@ -136,7 +166,8 @@ void scripted_samples_write(const char *directory, const char *text)
 	struct writer_options options = { .exe_name = PROGRAM,
 					  .command_line = "bputrace record -g app" };
 	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-	struct script script = { 0 };
+	g_autoptr(GHashTable) offsets = g_hash_table_new(g_str_hash, g_str_equal);
+	struct script script = { .offsets = offsets };
 
 	must_succeed(writer_new(directory, &options, &script.writer));
 	script.samples = sample_writer_new(script.writer);

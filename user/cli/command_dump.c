@@ -3,6 +3,7 @@
 #include "user/cli/source.h"
 #include "user/cli/strict.h"
 #include "user/export/formats/formats.h"
+#include "user/export/sample_slices.h"
 #include "user/view/output/destination.h"
 
 #define SAMPLE_FORMATS "--html, --svg, --flame-graph or --pprof"
@@ -18,7 +19,21 @@ static struct error *open_samples(const struct config *config, const struct form
 	if (source.samples.wanted)
 		return error_hint(error_new("this format holds calls and no samples"),
 				  "choose " SAMPLE_FORMATS);
-	if (sample_file_mode(config->directory).sampled)
+	return NULL;
+}
+
+static struct error *open_calls(const struct config *config, const struct format_spec *format,
+				struct reader **reader, struct sample_slices **slices)
+{
+	struct trace_source source = source_of(config);
+	struct reader_options options = config->reader;
+
+	options.shows_samples = (format->flags & FORMAT_TIMELINE) && !source.samples.hidden;
+	TRY(reader_new(config->directory, &config->filter, &options, reader));
+	if (options.shows_samples)
+		TRY(sample_slices_new(*reader, &source, slices));
+	if (!(format->flags & FORMAT_SAMPLES) && !*slices && !source.samples.hidden &&
+	    samples_were_asked_for(config->directory))
 		notice("this format leaves out the samples in %s; " SAMPLE_FORMATS " can show them",
 		       config->directory);
 	return NULL;
@@ -28,6 +43,7 @@ struct error *command_dump(const struct config *config)
 {
 	const struct format_spec *format = NULL;
 	AUTO(reader) struct reader *reader = NULL;
+	AUTO(sample_slices) struct sample_slices *slices = NULL;
 	AUTO(sample_profile) struct sample_profile *profile = NULL;
 	AUTO(destination) struct destination *destination = NULL;
 	struct destination_options where = { .path = config->export.output_path,
@@ -40,10 +56,11 @@ struct error *command_dump(const struct config *config)
 	where.binary = format->flags & FORMAT_BINARY;
 	TRY(open_samples(config, format, &profile));
 	if (!profile)
-		TRY(reader_new(config->directory, &config->filter, &config->reader, &reader));
+		TRY(open_calls(config, format, &reader, &slices));
 	TRY(destination_new(&where, &destination));
 	struct export_job job = { .reader = profile ? profile->reader : reader,
 				  .profile = profile,
+				  .slices = slices,
 				  .output = destination_output(destination),
 				  .options = &config->export,
 				  .view = &config->view,

@@ -1,7 +1,8 @@
 #include "user/base/text.h"
 #include "user/cli/commands.h"
+#include "user/cli/source.h"
 #include "user/cli/strict.h"
-#include "user/trace/read/sample_reader.h"
+#include "user/view/model/sample_profile.h"
 #include "user/view/text/gap_marks.h"
 #include "user/view/text/info.h"
 #include "user/view/text/replay.h"
@@ -22,7 +23,11 @@ static uint64_t flush_and_wait(void *context)
 		if (follower->output->stopped)
 			return UINT64_MAX;
 	}
-	return follower->recorder->wait(follower->recorder->context);
+	uint64_t complete_until = follower->recorder->wait(follower->recorder->context);
+
+	if (follower->replay)
+		replay_update(follower->replay, complete_until);
+	return complete_until;
 }
 
 /* Flushes the output even after an error, so that it comes before the error's message. */
@@ -45,10 +50,12 @@ struct error *command_replay(const struct config *config)
 		own.reader.follower = &follower;
 		own.view.no_pager = true;
 	}
+	own.reader.shows_samples = !own.report.samples.hidden;
 	TRY(reader_new(own.directory, &own.filter, &own.reader, &reader));
 	AUTO(output) struct output *output = output_new(&own.view);
+	struct trace_source source = source_of(&own);
 
-	TRY(replay_new(reader, output, &own.view, own.reader.time_range, &replay));
+	TRY(replay_new(reader, output, &own.view, &source, &replay));
 	flushing.replay = replay;
 	flushing.output = output;
 	unsigned damage_count = damage_print(output, reader, 0);
@@ -59,7 +66,7 @@ struct error *command_replay(const struct config *config)
 	strict_check(config, gaps_of_stream(reader));
 	/* Only live sets no_notes, and it needs no hint because it reports the samples next. */
 	if (!config->reader.no_notes && !reader_function(reader, 0) &&
-	    sample_file_mode(config->directory).sampled)
+	    samples_were_asked_for(config->directory))
 		notice("%s has samples and no calls; bputrace report -g shows them",
 		       config->directory);
 	return NULL;

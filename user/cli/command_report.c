@@ -54,6 +54,7 @@ struct error *command_graph(const struct config *config)
 	struct trace_source source = source_of(config);
 	AUTO(graph) struct graph *graph = NULL;
 
+	source.options.shows_samples = !source.samples.hidden;
 	TRY(graph_new(&source, &config->report, config->operands[0], &graph));
 	return print(config, NULL, graph);
 }
@@ -62,6 +63,7 @@ struct error *command_tui(const struct config *config)
 {
 	struct trace_source source = source_of(config);
 
+	source.options.shows_samples = !source.samples.hidden;
 	TRY(strict_check_trace(config));
 	return tui_run(&source, &config->report);
 }

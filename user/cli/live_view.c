@@ -5,6 +5,8 @@
 #include "user/base/containers.h"
 #include "user/cli/commands.h"
 #include "user/filter/trigger.h"
+#include "user/trace/read/sample_reader.h"
+#include "user/view/estimates/estimate_tree.h"
 
 #define DISPLAY_ACTIONS (ACTION_COLOR | ACTION_BACKTRACE | ACTION_TIME | ACTION_TRACE)
 
@@ -108,6 +110,15 @@ static struct filter_options display_filter(const struct filter_options *recorde
 	return filter;
 }
 
+static bool has_roots(const struct filter_options *filter)
+{
+	AUTO(selector) struct selector *selector = NULL;
+	/* The recorder reports a bad pattern. */
+	AUTO(error) struct error *err = selector_new(filter, &selector);
+
+	return !err && (selector_actions(selector) & ACTION_FILTER);
+}
+
 struct live_view *live_view_new(const struct config *config, const char *directory)
 {
 	struct live_view *view = g_new0(struct live_view, 1);
@@ -120,6 +131,8 @@ struct live_view *live_view_new(const struct config *config, const char *directo
 	/* The whole trace is checked once it is closed. */
 	view->config.strict = false;
 	view->config.filter = display_filter(&config->filter);
+	view->config.report.samples.hidden = config->record.sampling.no_default;
+	view->config.view.recording_has_roots = has_roots(&config->filter);
 	view->observer = (struct recorder_observer){ advance, view };
 	view->follower = (struct trace_follower){ wait_for_more, view };
 	if (config->record.pids && !config->record.nop)
@@ -140,6 +153,17 @@ const struct recorder_observer *live_view_observer(const struct live_view *view)
 	return view->config.reader.follower ? &view->observer : NULL;
 }
 
+static bool has_default_samples(const char *directory)
+{
+	AUTO(sample_reader) struct sample_reader *samples = NULL;
+
+	if (!(sample_file_mode(directory).flags & SAMPLED_BY_DEFAULT))
+		return false;
+	AUTO(error) struct error *err = sample_reader_new(directory, DEMANGLE_NONE, &samples);
+
+	return !err && sample_reader_recording(samples)->samples->len >= SUBSTANTIAL_SAMPLES;
+}
+
 struct error *live_view_finish(struct live_view *view, bool has_calls)
 {
 	if (view->printer) {
@@ -149,5 +173,7 @@ struct error *live_view_finish(struct live_view *view, bool has_calls)
 	view->config.reader.follower = NULL;
 	if (has_calls && view->config.view.live_report)
 		TRY(command_report(&view->config));
-	return has_calls && !view->printer ? command_replay(&view->config) : NULL;
+	if (view->printer || !(has_calls || has_default_samples(view->config.directory)))
+		return NULL;
+	return command_replay(&view->config);
 }

@@ -23,7 +23,7 @@ static struct error *read_samples(const struct config *config, unsigned *gaps)
 				       .options.no_notes = true,
 				       .samples.wanted = true };
 
-	if (!sample_file_mode(config->directory).sampled)
+	if (!samples_were_asked_for(config->directory))
 		return NULL;
 	TRY(sample_profile_new(&source, &profile));
 	*gaps |= gaps_of_samples(profile);

@@ -9,6 +9,7 @@
 struct export_job {
 	struct reader *reader;
 	const struct sample_profile *profile; /* NULL if the export is of calls */
+	struct sample_slices *slices;	      /* NULL unless a timeline has samples too */
 	struct output *output;
 	const struct export_options *options;
 	const struct view_options *view;
@@ -24,6 +25,13 @@ struct export_job {
 	struct caveats caveats;
 };
 
+static inline void export_note_time(struct export_job *job, uint64_t time)
+{
+	if (job->events++ == 0 || time < job->first_time)
+		job->first_time = time;
+	job->last_time = MAX(job->last_time, time);
+}
+
 /* Reads the next event. It skips a task's start, end and renaming, which exports show as tracks. */
 static inline bool export_next(struct export_job *job, struct event *event)
 {
@@ -31,9 +39,7 @@ static inline bool export_next(struct export_job *job, struct event *event)
 		if (job->output->stopped || !reader_next(job->reader, event))
 			return false;
 	} while (event->kind == EVENT_INSTANT && g_str_has_prefix(event->text, "linux:task-"));
-	if (job->events++ == 0 || event->time < job->first_time)
-		job->first_time = event->time;
-	job->last_time = MAX(job->last_time, event->time);
+	export_note_time(job, event->time);
 	job->open_calls += event->made_up && event->kind == EVENT_EXIT;
 	caveats_add(&job->caveats, event);
 	return true;

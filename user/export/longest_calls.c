@@ -99,13 +99,16 @@ static void enter(struct longest_calls *longest, struct task_calls *task, const 
 	if (!task->open)
 		task->open = ARRAY_NEW(struct kept_call);
 	struct kept_call call = { .function = event->function,
-				  .order = longest->seen.calls + longest->seen.waits,
+				  .order = longest->seen.calls + longest->seen.waits +
+					   longest->seen.sampled,
 				  .start = event->time,
 				  .task = event->task->index,
 				  .depth = task->open->len };
 
 	if (event->function->kind == FUNCTION_WAIT) {
 		longest->seen.waits++;
+	} else if (event->function->kind == FUNCTION_SAMPLED) {
+		longest->seen.sampled++;
 	} else {
 		if (task->open->len)
 			ARRAY_LAST(struct kept_call, task->open)->callees++;

@@ -21,13 +21,14 @@ struct longest_calls *longest_calls_new(const struct export_job *job, unsigned l
 void longest_calls_free(struct longest_calls *longest);
 DEFINE_AUTO(longest_calls)
 
-/* Takes every event of the stream. A wait is kept as a call is, but is not counted as one. */
+/* Takes every event of the stream. Waits and samples are kept as calls are, but counted apart. */
 void longest_calls_add(struct longest_calls *longest, const struct event *event);
 
 /* These include what was not kept. */
 struct timeline_counts {
 	uint64_t calls;
 	uint64_t waits;
+	uint64_t sampled;
 	uint64_t longest_folded_ns; /* the duration of the longest call that was not kept */
 };
 

@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "user/base/containers.h"
 #include "user/tui/pages.h"
 #include "user/view/text/graph_layout.h"
@@ -112,10 +110,10 @@ static void print_line(struct page *page, unsigned index, struct output *output)
 	const struct trace_function *function = row->node->function;
 
 	if (row->kind == ROW_CALLER)
-		output_printf(output, "    from %s", function_label(function));
+		output_text(output, call_node_is_estimate(row->node) ? "    from ~ " : "    from ");
 	else
-		output_printf(output, "(%" PRIu64 ") %s", function ? row->node->calls : 1,
-			      function ? function_label(function) : graph->top_name);
+		graph_print_calls(output, row->node);
+	output_text(output, function ? function_label(function) : graph->top_name);
 	if (graph->style->srcline)
 		report_text_source(output, function);
 }

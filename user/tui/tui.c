@@ -92,6 +92,9 @@ static void show_details(struct tui *tui, const struct trace_function *function)
 {
 	if (tui->summary->profile)
 		say(tui, "%s: %s", sample_frame_of(function)->object, function->name);
+	else if (function->kind == FUNCTION_SAMPLED)
+		say(tui, "sampled in %s: %s",
+		    *function->module ? function->module : "several files", function->name);
 	else
 		say(tui, "module %s, %" PRIu64 " bytes: %s", function->module ?: "unknown",
 		    function->size, function->name);
@@ -261,8 +264,14 @@ static char *describe_caveats(const struct summary *summary)
 {
 	const struct sample_profile *profile = summary->profile;
 
-	if (!profile)
-		return caveats_describe(&summary->caveats, NULL);
+	if (!profile) {
+		g_autofree char *calls = caveats_describe(&summary->caveats, NULL);
+		g_autofree char *legend = graph_estimates_legend(summary->estimates);
+
+		if (calls && legend)
+			return g_strconcat(calls, "; ", legend, NULL);
+		return calls ? TAKE(calls) : TAKE(legend);
+	}
 	g_autofree char *caveat = sample_profile_caveat(profile);
 
 	return g_strdup_printf("sampled %s; (N) counts samples%s%s",

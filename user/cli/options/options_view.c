@@ -75,6 +75,8 @@ const struct option_spec view_option_table[] = {
 	FLAG("srcline", 0, CMD_VIEWS | CMD_RECORDERS, view.srcline,
 	     "record and show where each function is defined"),
 	FLAG("no-args", 0, CMD_VIEWS, reader.no_values, "leave out arguments and return values"),
+	FLAG("no-sample", 0, CMD_VIEWS & ~CMD_LIVE, report.samples.hidden,
+	     "show no samples beneath the calls"),
 	FLAG("wakeups", 0, CMD_VIEWS, view.wakeups,
 	     "show who woke a thread, and how long it then waited for a CPU"),
 	/* Wakeups are always recorded. */

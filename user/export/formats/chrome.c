@@ -7,6 +7,7 @@
 #include "user/export/annotations.h"
 #include "user/export/extra_tracks.h"
 #include "user/export/formats/formats.h"
+#include "user/export/sample_slices.h"
 #include "user/view/output/format.h"
 
 #define OWNER_MAX 64
@@ -194,11 +195,15 @@ static void write_arrow(struct chrome *chrome, const struct event *event)
 ALWAYS_INLINE static void write_slice_edge(struct chrome *chrome, const struct event *event)
 {
 	struct export_job *job = chrome->job;
-	struct quoted_name *name =
-		ARRAY_SLOT(struct quoted_name, chrome->names, event->function->index);
+	/* Traced and sampled functions each count their indexes from 0. */
+	bool is_sampled = event->function->kind == FUNCTION_SAMPLED;
+	struct quoted_name *name = ARRAY_SLOT(struct quoted_name, chrome->names,
+					      2 * event->function->index + is_sampled);
 
 	if (G_UNLIKELY(!name->text)) {
-		name->text = json_quote(event->function->name);
+		g_autofree char *text = slice_name(event->function);
+
+		name->text = json_quote(text);
 		name->length = strlen(name->text);
 	}
 	begin_event(chrome,
@@ -378,7 +383,7 @@ void export_chrome(struct export_job *job)
 	output_text(job->output, "{\"traceEvents\":[\n");
 	for (unsigned i = 0; (task = reader_task(job->reader, i)); i++)
 		write_task_names(&chrome, task);
-	while (export_next(job, &event)) {
+	while (export_next_with_samples(job, &event)) {
 		if (G_UNLIKELY(nesting->len) && event.kind == EVENT_EXIT)
 			leave_call(&chrome, &event);
 		if (event.kind == EVENT_ENTRY || event.kind == EVENT_EXIT)

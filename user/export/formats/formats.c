@@ -2,10 +2,11 @@
 
 const struct format_spec export_formats[] = {
 	{ "text", export_text, 0, NULL, .suffixes = { ".txt" } },
-	{ "html", export_html, FORMAT_SAMPLES, "a page with a timeline, a flame graph and a table",
-	  .suffixes = { ".html", ".htm" } },
-	{ "chrome", export_chrome, 0, "Chrome trace event JSON", .suffixes = { ".json" } },
-	{ "perfetto", export_perfetto, FORMAT_BINARY, "a Perfetto trace",
+	{ "html", export_html, FORMAT_SAMPLES | FORMAT_TIMELINE,
+	  "a page with a timeline, a flame graph and a table", .suffixes = { ".html", ".htm" } },
+	{ "chrome", export_chrome, FORMAT_TIMELINE, "Chrome trace event JSON",
+	  .suffixes = { ".json" } },
+	{ "perfetto", export_perfetto, FORMAT_BINARY | FORMAT_TIMELINE, "a Perfetto trace",
 	  .suffixes = { ".pftrace", ".perfetto-trace" } },
 	{ "svg", export_svg, FORMAT_SAMPLES, "a flame graph", .suffixes = { ".svg" } },
 	{ "flame-graph", export_folded, FORMAT_SAMPLES | FORMAT_SAMPLE_TIME, "folded stacks",

@@ -6,8 +6,9 @@
 enum format_flag {
 	FORMAT_BINARY = 1 << 0,		/* it must not be written to a terminal */
 	FORMAT_SAMPLES = 1 << 1,	/* it can write job->profile in place of calls */
-	FORMAT_ON_AND_OFF_CPU = 1 << 2, /* it holds both kinds of sample at once */
+	FORMAT_ON_AND_OFF_CPU = 1 << 2, /* it holds every kind of sample at once */
 	FORMAT_SAMPLE_TIME = 1 << 3,	/* it obeys --sample-time */
+	FORMAT_TIMELINE = 1 << 4,	/* it shows job->slices beneath the calls */
 };
 
 struct format_spec {

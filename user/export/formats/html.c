@@ -6,6 +6,7 @@
 #include "user/export/flame_layout.h"
 #include "user/export/formats/formats.h"
 #include "user/export/longest_calls.h"
+#include "user/export/sample_slices.h"
 #include "user/view/model/name_index.h"
 #include "user/view/output/format.h"
 
@@ -37,6 +38,7 @@ struct page {
 	struct function_stats *stats;
 	struct name_index names;	   /* a function's place in the page's list */
 	const struct trace_function *wait; /* NULL if no thread waited */
+	unsigned first_sampled;		   /* the place of the first sampled function */
 	GArray *instants;
 	uint64_t instants_seen[2]; /* by is_loss, so that a flood of events hides no loss */
 	bool list_started;
@@ -57,8 +59,10 @@ static void read_trace(struct page *page)
 {
 	struct event event;
 
-	while (export_next(page->job, &event)) {
+	while (export_next_with_samples(page->job, &event)) {
 		longest_calls_add(page->timeline, &event);
+		if (event.function && event.function->kind == FUNCTION_SAMPLED)
+			continue;
 		call_graph_add(page->graph, &event);
 		function_stats_add(page->stats, &event);
 		if (event.kind == EVENT_LOST || event.kind == EVENT_INSTANT)
@@ -104,6 +108,30 @@ static void add_text(struct page *page, const char *text)
 	output_json_string(page->output, text ?: "");
 }
 
+static void write_sampled_functions(struct page *page)
+{
+	const struct trace_function *function;
+
+	for (unsigned i = 0; (function = sample_slices_function(page->job->slices, i)); i++) {
+		g_autofree char *name =
+			g_strconcat(SAMPLE_SLICE_MARK, function_label(function), NULL);
+
+		begin_item(page);
+		output_text(page->output, "{\"name\":");
+		output_json_string(page->output, name);
+		output_text(page->output, ",\"module\":");
+		output_json_string(page->output, function->module);
+		output_printf(page->output, ",\"hue\":%u,\"isSampled\":true}",
+			      function_hue(function));
+	}
+}
+
+static unsigned place_of(struct page *page, const struct trace_function *function)
+{
+	return function->kind == FUNCTION_SAMPLED ? page->first_sampled + function->index
+						  : name_index_get(&page->names, function);
+}
+
 /* This must precede the calls and frames, so that a function's number is its index in this list. */
 static void write_functions(struct page *page)
 {
@@ -111,7 +139,7 @@ static void write_functions(struct page *page)
 
 	begin_list(page, "functions");
 	for (unsigned i = 0; (row = function_stats_row(page->stats, i)); i++) {
-		name_index_get(&page->names, row->function);
+		page->first_sampled = name_index_get(&page->names, row->function) + 1;
 		begin_item(page);
 		output_text(page->output, "{\"name\":");
 		output_json_string(page->output, function_label(row->function));
@@ -127,11 +155,12 @@ static void write_functions(struct page *page)
 			      row->total.min_ns, row->total.max_ns);
 	}
 	if (page->wait) {
-		name_index_get(&page->names, page->wait);
+		page->first_sampled = name_index_get(&page->names, page->wait) + 1;
 		begin_item(page);
 		output_printf(page->output, "{\"name\":\"%s\",\"module\":\"\",\"isWait\":true}",
 			      page->wait->name);
 	}
+	write_sampled_functions(page);
 	end_list(page);
 }
 
@@ -170,8 +199,7 @@ static void write_calls(struct page *page, const GArray *calls)
 {
 	begin_list(page, "calls");
 	ARRAY_FOREACH (const struct kept_call, call, calls) {
-		BEGIN_TUPLE(page, call->task, call->depth,
-			    name_index_get(&page->names, call->function),
+		BEGIN_TUPLE(page, call->task, call->depth, place_of(page, call->function),
 			    call->start - page->job->first_time, call->length_ns, call->self_ns,
 			    call->callees);
 		if (call->annotations)
@@ -229,14 +257,15 @@ static void write_omission(struct page *page, char *text)
 
 static char *describe_folding(const struct timeline_counts *counts, const GArray *calls)
 {
-	uint64_t seen = counts->calls + counts->waits;
+	uint64_t seen = counts->calls + counts->waits + counts->sampled;
 
 	if (calls->len == seen)
 		return NULL;
 	return g_strdup_printf("the timeline shows the %u longest of %" PRIu64
-			       " calls%s and folds the rest, up to %" PRIu64
+			       " calls%s%s and folds the rest, up to %" PRIu64
 			       " ns each, into their callers; narrow the export with -r or -F",
 			       calls->len, seen, counts->waits ? " and waits" : "",
+			       counts->sampled ? " and sampled frames" : "",
 			       counts->longest_folded_ns);
 }
 
@@ -260,7 +289,7 @@ static void write_notices(struct page *page, const GArray *calls, const GArray *
 static void write_sampling(struct output *output, const struct sample_profile *profile)
 {
 	output_printf(output, ",\"sampling\":{\"kind\":\"%s\",\"count\":%" PRIu64 "}",
-		      sample_kind_text(profile->kind), profile->sums[profile->kind].count);
+		      sample_kind_text(profile->kind), sample_profile_shown(profile).count);
 }
 
 static void write_data(struct page *page)

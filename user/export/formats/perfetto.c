@@ -5,6 +5,7 @@
 #include "user/export/annotations.h"
 #include "user/export/extra_tracks.h"
 #include "user/export/formats/formats.h"
+#include "user/export/sample_slices.h"
 
 #define SEQUENCE_ID 1
 #define SEQUENCE_STATE_CLEARED 1
@@ -15,6 +16,8 @@
 #define NOTES_TRACK (UINT64_C(4) << 32)
 /* The arrows of wake-ups count from 1. */
 #define FIRST_REQUEST_FLOW (UINT64_C(1) << 56)
+/* Sampled functions have indexes of their own, so their names are numbered apart. */
+#define FIRST_SAMPLED_NAME (1U << 27)
 /* Perfetto reserves the id 0 for "none". */
 #define ID(index) ((uint64_t)(index) + 1)
 
@@ -31,7 +34,7 @@ struct span_track {
 
 struct perfetto {
 	struct export_job *job;
-	GArray *interned;	 /* bool, by function */
+	GArray *interned;	 /* bool, by function: traced and sampled in turn */
 	GHashTable *pids;	 /* the processes that have a track descriptor */
 	GHashTable *busy_tracks; /* by span */
 	GArray *idle_tracks;	 /* by task: a GSList of struct span_track */
@@ -194,9 +197,13 @@ static void write_entry(struct perfetto *perfetto, const struct event *event)
 	Perfetto__TrackEvent begin = track_event(track_of_slice(perfetto, event),
 						 PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN);
 	Perfetto__InternedData interned = PERFETTO__INTERNED_DATA__INIT;
-	Perfetto__InternedName name = interned_name(event->function->index, event->function->name);
+	const struct trace_function *function = event->function;
+	bool is_sampled = function->kind == FUNCTION_SAMPLED;
+	bool *is_known = ARRAY_SLOT(bool, perfetto->interned, 2 * function->index + is_sampled);
+	g_autofree char *text = *is_known ? NULL : slice_name(function);
+	Perfetto__InternedName name =
+		interned_name(function->index + is_sampled * FIRST_SAMPLED_NAME, text);
 	Perfetto__InternedName *names = &name;
-	bool *is_known = ARRAY_SLOT(bool, perfetto->interned, event->function->index);
 
 	SET(begin, name_iid, name.iid);
 	interned.n_event_names = 1;
@@ -351,7 +358,7 @@ void export_perfetto(struct export_job *job)
 	reader_scan_tasks(job->reader);
 	for (unsigned i = 0; (task = reader_task(job->reader, i)); i++)
 		describe_task(&perfetto, task);
-	while (export_next(job, &event))
+	while (export_next_with_samples(job, &event))
 		write_event(&perfetto, &event);
 	write_notes(job);
 	for (unsigned i = 0; i < idle->len; i++)

@@ -176,13 +176,15 @@ static void write_samples(struct pprof *pprof, const struct sample_profile *prof
 	const struct sample_recording *recording = profile->recording;
 	Pprof__Profile totals = PPROF__PROFILE__INIT;
 	Pprof__ValueType types[SAMPLE_KINDS];
+	unsigned kinds = SAMPLE_KINDS;
 
 	write_sample_type(pprof, "samples", "count");
-	types[SAMPLE_ON_CPU] = write_sample_type(pprof, "cpu", "nanoseconds");
-	if (recording->off_cpu)
-		types[SAMPLE_OFF_CPU] = write_sample_type(pprof, "off-cpu", "nanoseconds");
+	while (!sample_profile_has_kind(profile, kinds - 1))
+		kinds--;
+	for (enum sample_kind kind = 0; kind < kinds; kind++)
+		types[kind] = write_sample_type(pprof, sample_kind_name(kind), "nanoseconds");
 	POINTERS_FOREACH (const struct sample_group, group, profile->groups)
-		write_group(pprof, group, 2 + recording->off_cpu);
+		write_group(pprof, group, 1 + kinds);
 	totals.default_sample_type = types[profile->kind].type;
 	totals.duration_nanos = profile->last_time - profile->first_time;
 	totals.period_type = &types[SAMPLE_ON_CPU];

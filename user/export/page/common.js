@@ -3,9 +3,11 @@
 "use strict";
 
 /**
- * The entry for waits for the tracer has only a name. Waits are on the timeline, but in no sum.
+ * The entries for waits for the tracer and for the samples beneath calls have no figures. They are on
+ * the timeline, but in no sum.
  * @typedef {{name: string, module: string, hue: number, offCpu: boolean, calls: number,
- *   total: number, self: number, mean: number, min: number, max: number, isWait?: boolean}} TraceFunction
+ *   total: number, self: number, mean: number, min: number, max: number, isWait?: boolean,
+ *   isSampled?: boolean}} TraceFunction
  */
 /** @typedef {{tid: number, pid: number, name: string, calls: number}} TraceThread */
 /**
@@ -67,8 +69,14 @@ function formatCount(count, noun) {
   return `${NUMBER_FORMAT.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** @param {TraceFunction} func @returns {boolean} */
+function isSummed(func) {
+  return !func.isWait && !func.isSampled;
+}
+
 /** @param {TraceFunction} func @returns {string} */
 function functionColor(func) {
+  if (func.isSampled) return `hsl(${func.hue}, 45%, 90%)`;
   if (func.isWait) return "#fbe3d3";
   return func.offCpu ? "#cdd3dc" : `hsl(${func.hue}, 64%, 77%)`;
 }

@@ -16,7 +16,7 @@ function makeTimeline() {
   for (const call of trace.calls) {
     const group = groups[call[0]];
     const caller = call[1] > 0 ? group.lanes[call[1] - 1]?.slices.at(-1) : undefined;
-    if (caller && !trace.functions[call[2]].isWait)
+    if (caller && isSummed(trace.functions[call[2]]))
       calleesShown.set(caller, (calleesShown.get(caller) ?? 0) + 1);
     group.add(call);
   }
@@ -42,7 +42,9 @@ function totalOf(slice) {
 /** @param {Slice} slice @param {string} place @returns {Description} */
 function describeSlice(slice, place) {
   const [, , func, , length, self, , marks, args, retval, srcline, waited] = slice;
-  const { name, module, isWait } = trace.functions[func];
+  const { name, module, isWait, isSampled } = trace.functions[func];
+  if (isSampled)
+    return { title: name, lines: [`estimated from samples · ${place}`, module].filter(Boolean), warnings: [] };
   const lines = [
     isWait ? `${formatTime(length)} spent waiting for bputrace · ${place}`
       : `total ${formatTime(totalOf(slice))} · self ${formatTime(self)} · ${place}`,
@@ -122,7 +124,7 @@ function showLongest(func) {
 function search() {
   const text = searchBox.value.trim().toLowerCase();
   const wanted = text ? trace.functions.map(({ name }) => name.toLowerCase().includes(text)) : undefined;
-  const rows = trace.functions.filter((row, index) => !row.isWait && wanted?.[index]);
+  const rows = trace.functions.filter((row, index) => isSummed(row) && wanted?.[index]);
   const calls = rows.reduce((sum, row) => sum + row.calls, 0);
   const functions = formatCount(rows.length, "function");
   // A sample can hold several of the functions, so their counts do not add up.

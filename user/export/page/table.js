@@ -4,7 +4,7 @@
 /** Laying out rows is slow, so the table starts with only this many. */
 const TABLE_PAGE = 300;
 
-/** @typedef {Exclude<keyof TraceFunction, "hue" | "offCpu" | "isWait">} Column */
+/** @typedef {Exclude<keyof TraceFunction, "hue" | "offCpu" | "isWait" | "isSampled">} Column */
 /** @type {Column[]} */
 const COLUMNS = ["name", "module", "calls", "total", "self", "mean", "min", "max"];
 
@@ -41,7 +41,7 @@ class FunctionTable {
   draw() {
     const key = this.sortColumn;
     const sign = this.descending ? -1 : 1;
-    const rows = this.trace.functions.filter((row, index) => !row.isWait && (this.wanted?.[index] ?? true));
+    const rows = this.trace.functions.filter((row, index) => isSummed(row) && (this.wanted?.[index] ?? true));
     rows.sort((a, b) => sign * (Number(a[key] > b[key]) - Number(a[key] < b[key])));
     this.headings.forEach((heading, index) => {
       if (COLUMNS[index] !== this.sortColumn) heading.removeAttribute("aria-sort");

@@ -234,6 +234,29 @@ void call_graph_add_samples(struct call_graph *graph, const struct trace_session
 	}
 }
 
+/* Sampled functions have indexes of their own, so their keys count down from the top. */
+static struct call_node *estimate_of(struct call_graph *graph, struct call_node *parent,
+				     const struct trace_function *function)
+{
+	struct call_node *child = find_child(graph, parent, ~function->index)
+					  ?: add_child(graph, parent, ~function->index);
+
+	child->function = function;
+	return child;
+}
+
+const struct call_node *call_graph_add_estimate(struct call_graph *graph,
+						const struct call_node *parent,
+						const struct trace_function *function,
+						uint64_t total_ns, uint64_t self_ns)
+{
+	struct call_node *node = estimate_of(graph, graph->nodes->pdata[parent->id], function);
+
+	node->total_ns += total_ns;
+	node->self_ns += self_ns;
+	return node;
+}
+
 void call_graph_add_gaps(struct call_graph *graph, unsigned gaps)
 {
 	POINTERS_FOREACH (struct call_node, node, graph->nodes)
@@ -313,6 +336,10 @@ GPtrArray *call_node_find_outermost(const struct call_node *root, const char *na
 		}
 	}
 	g_ptr_array_sort(found, compare_ids);
+	/* Estimates are added last, so they have the highest ids. */
+	while (found->len && call_node_is_estimate(found->pdata[found->len - 1]) &&
+	       !call_node_is_estimate(found->pdata[0]))
+		g_ptr_array_set_size(found, (int)found->len - 1);
 	return found;
 }
 
@@ -330,8 +357,11 @@ struct call_graph *call_graph_merge(const GPtrArray *nodes)
 	/* Ids follow first calls, so this keeps the order of children and puts parents first. */
 	g_ptr_array_sort(sources, compare_ids);
 	POINTERS_FOREACH (const struct call_node, source, sources) {
-		struct call_node *copy = child_of(graph, *slot_at(copies, source->parent->id),
-						  source->function, source->address);
+		struct call_node *parent = *slot_at(copies, source->parent->id);
+		struct call_node *copy =
+			call_node_is_estimate(source)
+				? estimate_of(graph, parent, source->function)
+				: child_of(graph, parent, source->function, source->address);
 
 		copy->calls += source->calls;
 		add_time(copy, source->total_ns, source->self_ns, source->marks);

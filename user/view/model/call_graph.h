@@ -25,6 +25,11 @@ struct call_node {
 	struct call_node *next_in_bucket;
 };
 
+static inline bool call_node_is_estimate(const struct call_node *node)
+{
+	return node->function && node->function->kind == FUNCTION_SAMPLED;
+}
+
 /* With 0, the whole trace has one root and overloads are merged. */
 enum call_graph_flag {
 	CALL_GRAPH_PER_SESSION = 1 << 0,
@@ -49,6 +54,11 @@ const struct call_node *call_graph_add(struct call_graph *graph, const struct ev
 void call_graph_add_samples(struct call_graph *graph, const struct trace_session *session,
 			    const struct trace_function *const *frames, unsigned depth,
 			    uint64_t count, uint64_t weight_ns);
+/* Adds a node for a FUNCTION_SAMPLED. It has no calls, and changes no other node's figures. */
+const struct call_node *call_graph_add_estimate(struct call_graph *graph,
+						const struct call_node *parent,
+						const struct trace_function *function,
+						uint64_t total_ns, uint64_t self_ns);
 /* Adds these gaps to the marks of every node. */
 void call_graph_add_gaps(struct call_graph *graph, unsigned gaps);
 /* Puts the children of each node in order of their total time, the longest first. */
@@ -67,7 +77,10 @@ const struct call_node *call_node_next(const struct call_node *node, const struc
 /* The same, but skips what is beneath `node`. */
 const struct call_node *call_node_skip(const struct call_node *node, const struct call_node *top);
 
-/* The nodes under `root` with this name and no such ancestor, in order of their first call. */
+/*
+ * The nodes under `root` with this name and no such ancestor, in order of their first call. They
+ * are estimates only if no call has the name.
+ */
 GPtrArray *call_node_find_outermost(const struct call_node *root, const char *name);
 /* Returns a new graph with these nodes and their subtrees beneath its root, merged by function. */
 struct call_graph *call_graph_merge(const GPtrArray *nodes);

@@ -8,6 +8,7 @@
 #include "user/view/model/sample_filter.h"
 
 #define BROKEN_CHAIN "[broken call chain]"
+#define CPU_WAIT "[waiting for a CPU]"
 
 void sample_profile_free(struct sample_profile *profile)
 {
@@ -58,7 +59,7 @@ static struct error *find_window(const struct sample_profile *profile, const cha
 /* A sample on the CPU is a point in time, and a sleep counts for its part inside the window. */
 static bool clip(const struct sample *sample, struct window *window, uint64_t *weight_ns)
 {
-	bool lasts = sample->kind == SAMPLE_OFF_CPU;
+	bool lasts = sample->kind != SAMPLE_ON_CPU;
 
 	window->start = MAX(window->start, sample->time);
 	window->stop = MIN(window->stop, sample->time + (lasts ? sample->weight_ns : 0));
@@ -71,7 +72,7 @@ static struct sample_group *group_new(struct sample_profile *profile, struct sam
 				      const struct sample *sample)
 {
 	g_autofree struct sample_group *group =
-		g_malloc0(sizeof(*group) + (sample->stack->depth + 1) * sizeof(void *));
+		g_malloc0(sizeof(*group) + (sample->stack->depth + 2) * sizeof(void *));
 
 	group->first = sample;
 	group->storage[0] = &profile->broken_chain.function;
@@ -80,6 +81,7 @@ static struct sample_group *group_new(struct sample_profile *profile, struct sam
 	group->depth = sample_filter_apply(filter, sample, group->frames);
 	if (!group->depth)
 		return NULL;
+	group->frames[group->depth] = &profile->cpu_wait.function;
 	g_ptr_array_add(profile->groups, group);
 	return TAKE(group);
 }
@@ -100,6 +102,7 @@ static void add_samples(struct sample_profile *profile, struct sample_filter *fi
 		uint64_t weight_ns;
 		void *found;
 
+		add_to(&profile->unfiltered[sample->kind], sample->weight_ns);
 		if (!clip(sample, &span, &weight_ns))
 			continue;
 		if (!g_hash_table_lookup_extended(groups, sample, NULL, &found)) {
@@ -120,26 +123,30 @@ static void add_samples(struct sample_profile *profile, struct sample_filter *fi
 	}
 }
 
+static struct sample_frame made_up_frame(const char *name, unsigned index)
+{
+	return (struct sample_frame){
+		.function = { index, .name = name, .name_length = strlen(name), .module = "" },
+		.symbol = name,
+		.object = "",
+	};
+}
+
 static struct error *fill(struct sample_profile *profile, const struct trace_source *source)
 {
 	AUTO(sample_filter) struct sample_filter *filter = NULL;
-	struct trace_function *broken = &profile->broken_chain.function;
+	unsigned frame_count = 0;
 	struct window window;
 
 	if (source->samples.off_cpu && !profile->recording->off_cpu)
 		return error_hint(error_new("%s has no samples off the CPU", source->directory),
 				  "record it with bputrace record -g --off-cpu");
 	profile->kind = source->samples.off_cpu ? SAMPLE_OFF_CPU : SAMPLE_ON_CPU;
-	profile->broken_chain = (struct sample_frame){
-		.function = { .name = BROKEN_CHAIN,
-			      .name_length = strlen(BROKEN_CHAIN),
-			      .module = "" },
-		.symbol = BROKEN_CHAIN,
-		.object = "",
-	};
-	while (sample_reader_frame(profile->samples, broken->index))
-		broken->index++;
-	profile->listed = g_new0(bool, broken->index);
+	while (sample_reader_frame(profile->samples, frame_count))
+		frame_count++;
+	profile->broken_chain = made_up_frame(BROKEN_CHAIN, frame_count);
+	profile->cpu_wait = made_up_frame(CPU_WAIT, frame_count + 1);
+	profile->listed = g_new0(bool, frame_count);
 	TRY(find_window(profile, source->options.time_range, &window));
 	TRY(sample_filter_new(source, profile->samples, profile->listed, &filter));
 	add_samples(profile, filter, window);
@@ -161,7 +168,8 @@ struct error *sample_profile_new(const struct trace_source *source, struct sampl
 {
 	bool wanted = source->samples.wanted;
 
-	if (!wanted && !sample_file_exists(source->directory))
+	if (!wanted && (!sample_file_exists(source->directory) ||
+			(sample_file_mode(source->directory).flags & SAMPLED_BY_DEFAULT)))
 		return NULL;
 	AUTO(sample_profile) struct sample_profile *profile = g_new0(struct sample_profile, 1);
 
@@ -188,6 +196,42 @@ struct error *sample_profile_new(const struct trace_source *source, struct sampl
 	return NULL;
 }
 
+static bool is_shown(const struct sample_profile *profile, enum sample_kind kind)
+{
+	return (kind == SAMPLE_ON_CPU) == (profile->kind == SAMPLE_ON_CPU);
+}
+
+static struct sample_sum sum_shown(const struct sample_profile *profile,
+				   const struct sample_sum *by_kind)
+{
+	struct sample_sum sum = { 0 };
+
+	for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+		sum.count += is_shown(profile, kind) ? by_kind[kind].count : 0;
+		sum.weight_ns += is_shown(profile, kind) ? by_kind[kind].weight_ns : 0;
+	}
+	return sum;
+}
+
+struct sample_sum sample_profile_shown(const struct sample_profile *profile)
+{
+	return sum_shown(profile, profile->sums);
+}
+
+bool sample_profile_has_kind(const struct sample_profile *profile, enum sample_kind kind)
+{
+	const struct sample_recording *recording = profile->recording;
+
+	return kind == SAMPLE_ON_CPU || profile->unfiltered[kind].count ||
+	       (recording->off_cpu &&
+		(kind == SAMPLE_OFF_CPU || (recording->flags & SAMPLES_RUNNABLE)));
+}
+
+bool sample_profile_is_filtered(const struct sample_profile *profile)
+{
+	return memcmp(profile->sums, profile->unfiltered, sizeof(profile->sums)) != 0;
+}
+
 void sample_profile_sum(const struct sample_profile *profile, struct call_graph *graph,
 			struct function_stats *stats)
 {
@@ -198,9 +242,10 @@ void sample_profile_sum(const struct sample_profile *profile, struct call_graph 
 		g_hash_table_insert(sessions, KEY(session->pid), (void *)session);
 	POINTERS_FOREACH (const struct sample_group, group, profile->groups) {
 		const struct trace_function **frames = group->frames - group->lacks_callers;
-		unsigned depth = group->depth + group->lacks_callers;
+		unsigned depth = group->depth + group->lacks_callers +
+				 (group->first->kind == SAMPLE_RUNNABLE);
 
-		if (group->first->kind != profile->kind)
+		if (!is_shown(profile, group->first->kind))
 			continue;
 		session = g_hash_table_lookup(sessions, KEY(group->first->pid));
 		call_graph_add_samples(graph, session, frames, depth, group->sum.count,
@@ -214,7 +259,8 @@ void sample_profile_sum(const struct sample_profile *profile, struct call_graph 
 
 unsigned gaps_of_samples(const struct sample_profile *profile)
 {
-	bool is_broken = profile->broken[SAMPLE_ON_CPU] || profile->broken[SAMPLE_OFF_CPU];
+	bool is_broken = profile->broken[SAMPLE_ON_CPU] || profile->broken[SAMPLE_OFF_CPU] ||
+			 profile->broken[SAMPLE_RUNNABLE];
 
 	/* Samples do not depend on probes, so muting does not affect them. */
 	return (gaps_of_trace(profile->reader) & ~GAP_MUTING) | (profile->lost ? GAP_LOSS : 0) |
@@ -236,22 +282,62 @@ const char *sample_profile_full_name(const struct sample_profile *profile, const
 	return found ?: name;
 }
 
+const char *sample_kind_name(enum sample_kind kind)
+{
+	return (const char *const[SAMPLE_KINDS]){ "cpu", "off-cpu", "runnable" }[kind];
+}
+
 const char *sample_kind_text(enum sample_kind kind)
 {
-	return kind == SAMPLE_OFF_CPU ? "time off the CPU" : "CPU time";
+	return kind == SAMPLE_ON_CPU ? "CPU time" : "time off the CPU";
+}
+
+/* printf() groups digits only in some locales. */
+static char *grouped_digits(uint64_t number)
+{
+	GString *text = g_string_new(NULL);
+
+	g_string_printf(text, "%" PRIu64, number);
+	for (ssize_t at = (ssize_t)text->len - 3; at > 0; at -= 3)
+		g_string_insert_c(text, at, ',');
+	return g_string_free(text, FALSE);
+}
+
+char *sample_share_text(struct sample_sum kept, struct sample_sum all)
+{
+	if (kept.count == all.count && kept.weight_ns == all.weight_ns)
+		return NULL;
+	g_autofree char *part = grouped_digits(kept.count), *whole = grouped_digits(all.count);
+
+	return g_strdup_printf("%s of %s samples, %.2f%% of their time", part, whole,
+			       100.0 * kept.weight_ns / MAX(all.weight_ns, 1));
+}
+
+char *sample_profile_share(const struct sample_profile *profile)
+{
+	return sample_share_text(sample_profile_shown(profile),
+				 sum_shown(profile, profile->unfiltered));
 }
 
 char *sample_profile_caveat(const struct sample_profile *profile)
 {
-	uint64_t broken = profile->broken[profile->kind];
+	g_autofree char *share = sample_profile_share(profile);
 	GString *line = g_string_new(NULL);
+	uint64_t broken = 0;
 
+	for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
+		broken += is_shown(profile, kind) ? profile->broken[kind] : 0;
+	if (profile->recording->flags & SAMPLED_IN_TURNS)
+		g_string_assign(line, ONLY_TURNS_SAMPLED);
+	if (share)
+		g_string_append_printf(line, "%sthe filters keep %s", line->len ? "; " : "", share);
 	if (broken)
-		g_string_printf(line, "%" PRIu64 " of %" PRIu64 " samples %s a broken call chain",
-				broken, profile->sums[profile->kind].count,
-				broken == 1 ? "has" : "have");
+		g_string_append_printf(
+			line, "%s%" PRIu64 " of %" PRIu64 " samples %s a broken call chain",
+			line->len ? "; " : "", broken, sample_profile_shown(profile).count,
+			broken == 1 ? "has" : "have");
 	if (profile->lost)
-		g_string_append_printf(line, "%s%" PRIu64 " %s lost", broken ? "; " : "",
+		g_string_append_printf(line, "%s%" PRIu64 " %s lost", line->len ? "; " : "",
 				       profile->lost,
 				       profile->lost == 1 ? "sample was" : "samples were");
 	return g_string_free(line, !line->len);
@@ -267,15 +353,26 @@ void sample_profile_warn(const struct sample_profile *profile)
 
 void sample_profile_mention_rest(const struct sample_profile *profile)
 {
-	if (!profile->sums[profile->kind].count)
+	if (!sample_profile_shown(profile).count)
 		notice("%s shows no samples of %s", profile->directory,
 		       sample_kind_text(profile->kind));
-	if (profile->kind == SAMPLE_ON_CPU && profile->sums[SAMPLE_OFF_CPU].count)
+	if (profile->kind != SAMPLE_ON_CPU)
+		return;
+	if (profile->sums[SAMPLE_RUNNABLE].count)
+		notice("this is CPU time; --off-cpu shows where the threads were blocked or waited for a CPU");
+	else if (profile->sums[SAMPLE_OFF_CPU].count)
 		notice("this is CPU time; --off-cpu shows where the threads were blocked");
+}
+
+bool samples_were_asked_for(const char *directory)
+{
+	struct sampling_mode mode = sample_file_mode(directory);
+
+	return mode.sampled && !(mode.flags & SAMPLED_BY_DEFAULT);
 }
 
 void samples_mention(const char *directory)
 {
-	if (sample_file_mode(directory).sampled)
+	if (samples_were_asked_for(directory))
 		notice("%s has samples too; --samples shows them", directory);
 }

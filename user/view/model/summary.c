@@ -21,11 +21,15 @@ struct error *summary_new(const struct trace_source *source, unsigned parts, str
 			call_graph_new(CALL_GRAPH_PER_SESSION |
 				       (parts & SUMMARY_OVERLOADS ? CALL_GRAPH_KEEP_OVERLOADS : 0));
 		call_graph_graft_forks(summary->graph, summary->reader);
+		TRY(graph_estimates_new(summary->graph, summary->reader, source,
+					&summary->estimates));
 	}
 	while (reader_next(summary->reader, &event)) {
 		if (summary->functions)
 			function_stats_add(summary->functions, &event);
-		if (summary->graph)
+		if (summary->estimates)
+			graph_estimates_add(summary->estimates, &event);
+		else if (summary->graph)
 			call_graph_add(summary->graph, &event);
 		if (summary->tasks)
 			task_stats_add(summary->tasks, &event);
@@ -40,6 +44,8 @@ struct error *summary_new(const struct trace_source *source, unsigned parts, str
 	summary->gaps = gaps_of_trace(summary->reader);
 	if (summary->graph)
 		call_graph_add_gaps(summary->graph, summary->gaps);
+	if (summary->estimates)
+		graph_estimates_finish(summary->estimates);
 	*out = TAKE(summary);
 	return NULL;
 }
@@ -100,6 +106,7 @@ void summary_free(struct summary *summary)
 		return;
 	caveats_clear(&summary->caveats);
 	call_graph_free(summary->graph);
+	graph_estimates_free(summary->estimates);
 	g_clear_pointer(&summary->tasks, g_array_unref);
 	function_stats_free(summary->functions);
 	trace_coverage_free(summary->coverage);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/view/model/caveats.h"
+#include "user/view/model/graph_estimates.h"
 #include "user/view/model/sample_profile.h"
 #include "user/view/model/task_stats.h"
 
@@ -19,9 +20,10 @@ struct summary {
 	struct reader *reader;
 	struct sample_profile *profile; /* NULL for calls; otherwise it owns the reader */
 	struct function_stats *functions;
-	GArray *tasks;			 /* for task_stats_row() */
-	struct call_graph *graph;	 /* per session */
-	struct trace_coverage *coverage; /* with `functions`, if anything was given up */
+	GArray *tasks;			   /* for task_stats_row() */
+	struct call_graph *graph;	   /* per session */
+	struct trace_coverage *coverage;   /* with `functions`, if anything was given up */
+	struct graph_estimates *estimates; /* NULL unless the graph has samples beneath its calls */
 	struct caveats caveats;
 	unsigned gaps; /* of the whole trace, so every figure has them */
 };

@@ -5,6 +5,7 @@
 
 struct sample_choice {
 	bool wanted; /* even if the trace has calls */
+	bool hidden; /* --no-sample: none go beneath calls */
 	bool off_cpu;
 	bool no_children; /* --dsos and --symbols look only at the function that ran */
 	/* Each is NULL or a list, separated by commas or, for symbols, by semicolons. */

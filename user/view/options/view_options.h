@@ -25,6 +25,7 @@ struct view_options {
 	bool column_view;
 	unsigned column_offset;
 	bool task_newline;
+	bool recording_has_roots; /* live: it has -F, which its replay is not given */
 
 	/* info */
 	bool list_symbols;

@@ -67,6 +67,38 @@ char *duration_text(uint64_t ns)
 	return g_strdup(ns ? g_strchug(text) : "0.000 us");
 }
 
+char *estimate_text(uint64_t ns)
+{
+	static const struct {
+		uint64_t from_ns;
+		uint64_t ns;
+		const char *name;
+	} units[] = { { 1000 * NS_PER_MINUTE, NS_PER_HOUR, "h" },
+		      { 1000 * NS_PER_SEC, NS_PER_MINUTE, "m" },
+		      { 995 * NS_PER_MS, NS_PER_SEC, "s" },
+		      { 995 * NS_PER_US, NS_PER_MS, "ms" },
+		      { 0, NS_PER_US, "us" } };
+	unsigned unit = 0;
+
+	while (ns < units[unit].from_ns)
+		unit++;
+	double amount = (double)ns / units[unit].ns;
+
+	if (amount >= 100)
+		amount = 10.0 * (uint64_t)(amount / 10 + 0.5);
+	return g_strdup_printf("~%.*f %s", amount < 9.95, amount, units[unit].name);
+}
+
+void output_estimate(struct output *output, uint64_t ns)
+{
+	g_autofree char *text = estimate_text(ns);
+	char *unit = strchr(text, ' ');
+
+	*unit++ = '\0';
+	output_printf(output, "%*s %*s", DURATION_WIDTH - UNIT_WIDTH - 1, ns ? text : "",
+		      UNIT_WIDTH, ns ? unit : "");
+}
+
 void output_decimal(struct output *output, uint64_t value)
 {
 	output_commit(output, format_decimal(output_reserve(output, DECIMAL_DIGITS_MAX), value));

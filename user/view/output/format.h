@@ -15,10 +15,14 @@ char *format_duration(char *to, uint64_t ns);
 
 /* The same with no padding, and "0.000 us" for 0, as a new string. */
 char *duration_text(uint64_t ns);
+/* An estimate, to two digits and at most DURATION_WIDTH characters, such as "~2.4 s". */
+char *estimate_text(uint64_t ns);
 
 void output_decimal(struct output *output, uint64_t value);
 /* As format_duration(), with the unit coloured by its size. */
 void output_duration(struct output *output, uint64_t ns);
+/* As estimate_text(), in the columns that a duration has. */
+void output_estimate(struct output *output, uint64_t ns);
 /* Seconds, a dot and nine digits. The seconds are padded to `width`. */
 void output_timestamp(struct output *output, uint64_t ns, int width);
 

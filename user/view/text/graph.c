@@ -57,6 +57,9 @@ static struct error *read_calls(struct graph *graph, struct trace_source *source
 	if (graph->function && graph->summary->profile)
 		graph->function =
 			sample_profile_full_name(graph->summary->profile, graph->function);
+	if (graph->function && graph->summary->estimates)
+		graph->function =
+			graph_estimates_full_name(graph->summary->estimates, graph->function);
 	for (unsigned i = 0; (session = reader_session(graph->summary->reader, i)); i++) {
 		if (has_graph(graph, session))
 			g_ptr_array_add(graph->sessions, (void *)session);
@@ -115,15 +118,23 @@ static void print_backtraces(struct output *output, const GPtrArray *found, bool
 			g_new(const struct call_node *, node->depth);
 		unsigned length = node->depth;
 
-		output_printf(output, " backtrace #%u: hit %" PRIu64 ", time ", i, node->calls);
-		output_duration(output, node->total_ns);
+		if (call_node_is_estimate(node)) {
+			output_printf(output, " backtrace #%u: sampled, time ", i);
+			output_estimate(output, node->total_ns);
+		} else {
+			output_printf(output, " backtrace #%u: hit %" PRIu64 ", time ", i,
+				      node->calls);
+			output_duration(output, node->total_ns);
+		}
 		output_char(output, '\n');
 		for (unsigned level = length; level--; node = node->parent)
 			path[level] = node;
 		for (unsigned level = 0; level < length; level++) {
 			output_printf(output, "   [%u] %s", level,
 				      function_label(path[level]->function));
-			if (!sampled)
+			if (call_node_is_estimate(path[level]))
+				output_text(output, " (~)");
+			else if (!sampled)
 				output_printf(output, " (%#" PRIx64 ")", path[level]->address);
 			output_char(output, '\n');
 		}
@@ -134,7 +145,11 @@ static void print_backtraces(struct output *output, const GPtrArray *found, bool
 /* Applies -D beneath the function. `levels` has the depth left at each node of the path. */
 static bool shows_children(const struct graph *graph, const struct call_node *node, GArray *levels)
 {
-	if (!graph->function || !graph->depth_below_function || !node->function)
+	if (!graph->function || !graph->depth_below_function || !node->function ||
+	    call_node_is_estimate(node))
+		return true;
+	/* As without a function, -D limits the calls and not the samples beneath them. */
+	if (node->first_child && call_node_is_estimate(node->first_child))
 		return true;
 	g_array_set_size(levels, node->depth + 1);
 	unsigned *left = ARRAY_LAST(unsigned, levels);
@@ -167,9 +182,7 @@ static void print_tree(const struct graph *graph, struct output *output,
 		}
 		graph_print_fields(output, graph->fields, node);
 		graph_layout_indent(layout, output, &graph_ascii_guides, node, false);
-		output_char(output, '(');
-		output_decimal(output, node->function ? node->calls : 1);
-		output_text(output, ") ");
+		graph_print_calls(output, node);
 		output_text(output, node->function ? function_label(node->function) : top_name);
 		if (graph->options->srcline && node != top)
 			report_text_source(output, node->function);
@@ -180,17 +193,41 @@ static void print_tree(const struct graph *graph, struct output *output,
 	output_char(output, '\n');
 }
 
+static void print_sampling(struct output *output, const struct sample_profile *profile)
+{
+	g_autofree char *share = sample_profile_share(profile);
+
+	output_printf(output, "# Sampled %s; the numbers in brackets count samples\n",
+		      sample_kind_text(profile->kind));
+	if (share)
+		output_printf(output, "# The filters keep %s\n", share);
+}
+
+/* Only --type tells the many processes of Chromium or Electron apart. */
+static void print_process_type(struct output *output, const struct trace_session *session)
+{
+	const char *type = strstr(session->command_line ?: "", " --type=");
+
+	if (type)
+		output_printf(output, "# Process %d,%.*s\n", session->pid,
+			      (int)(strchrnul(type + 1, ' ') - type), type);
+}
+
 static void print_session(const struct graph *graph, struct output *output,
 			  const struct trace_session *session)
 {
 	const struct call_node *root = call_graph_root(graph->summary->graph, session);
 	g_autofree char *program = g_path_get_basename(session->exe_name);
+	g_autofree char *legend = graph_estimates_legend(graph->summary->estimates);
 
 	output_printf(output, "# Function Call Graph for '%s' (session: %s)\n",
 		      graph->function ?: program, session->id);
+	if (graph->summary->profile || legend)
+		print_process_type(output, session);
 	if (graph->summary->profile)
-		output_printf(output, "# Sampled %s; the numbers in brackets count samples\n",
-			      sample_kind_text(graph->summary->profile->kind));
+		print_sampling(output, graph->summary->profile);
+	if (legend)
+		output_printf(output, "# %s\n", legend);
 	if (!graph->function) {
 		print_tree(graph, output, graph->summary->graph, root, program);
 		return;

@@ -87,12 +87,14 @@ void graph_print_cells(struct output *output, unsigned fields, const struct grap
 		int width = strlen(graph_columns[field].title);
 
 		output_text(output, "  ");
-		if (!cells)
+		if (!cells || (cells->is_estimate && field == GRAPH_ADDRESS))
 			output_repeat(output, ' ', width);
 		else if (field == GRAPH_ADDRESS)
 			output_printf(output, "%*" PRIx64, width, cells->values[field]);
 		else if (field == GRAPH_TID)
 			output_printf(output, "[%6d]", (int)cells->values[field]);
+		else if (cells->is_estimate)
+			output_estimate(output, cells->values[field]);
 		else
 			output_duration(output, cells->values[field]);
 	}
@@ -111,8 +113,19 @@ void graph_print_fields(struct output *output, unsigned fields, const struct cal
 	graph_print_cells(
 		output, fields,
 		node ? &(struct graph_cells){ { node->total_ns, node->self_ns, address_of(node) },
-					      node->marks }
+					      node->marks,
+					      call_node_is_estimate(node) }
 		     : NULL);
+}
+
+void graph_print_calls(struct output *output, const struct call_node *node)
+{
+	output_char(output, '(');
+	if (call_node_is_estimate(node))
+		output_char(output, '~');
+	else
+		output_decimal(output, node->function ? node->calls : 1);
+	output_text(output, ") ");
 }
 
 void graph_print_titles(struct output *output, const char *before, unsigned fields,

@@ -21,6 +21,7 @@ extern const struct column_choice graph_column_choice, graph_task_column_choice;
 struct graph_cells {
 	uint64_t values[GRAPH_TID + 1];
 	unsigned gaps;
+	bool is_estimate;
 };
 
 /* The pieces of the guides, the lines that join siblings. Each is three columns wide. */
@@ -48,6 +49,8 @@ void graph_layout_indent(struct graph_layout *layout, struct output *output,
 /* These write a line's columns, or blanks for NULL. They write nothing if `fields` is empty. */
 void graph_print_cells(struct output *output, unsigned fields, const struct graph_cells *cells);
 void graph_print_fields(struct output *output, unsigned fields, const struct call_node *node);
+/* Writes "(CALLS) " before a name, or "(~) " for an estimate, since samples count no calls. */
+void graph_print_calls(struct output *output, const struct call_node *node);
 /* Writes the titles between `before` and `after`, or nothing at all if `fields` is empty. */
 void graph_print_titles(struct output *output, const char *before, unsigned fields,
 			const char *after);

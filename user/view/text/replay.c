@@ -6,6 +6,7 @@
 #include "user/base/inline.h"
 #include "user/view/model/caveats.h"
 #include "user/view/output/format.h"
+#include "user/view/text/replay_estimates.h"
 #include "user/view/text/replay_fields.h"
 
 #define INDENT_WIDTH 2
@@ -34,10 +35,14 @@ struct replay {
 	bool is_holding;
 	bool held_while_idle;
 	uint64_t flat_lines;
+	struct replay_estimates *estimates; /* NULL without samples */
 };
 
+static void print_comment(void *context, const struct replay_comment *comment);
+
 struct error *replay_new(struct reader *reader, struct output *output,
-			 const struct view_options *options, bool has_range, struct replay **out)
+			 const struct view_options *options, const struct trace_source *source,
+			 struct replay **out)
 {
 	AUTO(replay) struct replay *replay = g_new0(struct replay, 1);
 
@@ -45,7 +50,12 @@ struct error *replay_new(struct reader *reader, struct output *output,
 	replay->output = output;
 	replay->options = options;
 	replay->tasks = ARRAY_NEW(struct replay_task);
-	TRY(replay_fields_init(&replay->fields, options->fields, reader, has_range));
+	TRY(replay_fields_init(&replay->fields, options->fields, reader,
+			       source->options.time_range));
+	if (!options->flat && !options->no_comment)
+		TRY(replay_estimates_new(reader, source, options,
+					 (struct comment_printer){ print_comment, replay },
+					 &replay->estimates));
 	replay->is_plain = replay->fields.is_default && !output->color && !options->srcline &&
 			   !options->libname && !options->column_view && !options->task_newline;
 	*out = TAKE(replay);
@@ -56,6 +66,7 @@ void replay_free(struct replay *replay)
 {
 	if (!replay)
 		return;
+	replay_estimates_free(replay->estimates);
 	g_array_unref(replay->tasks);
 	event_details_unref(replay->held.details);
 	g_free(replay);
@@ -380,7 +391,36 @@ G_GNUC_NO_INLINE static void print_instant(struct replay *replay, const struct e
 		print_event_line(replay, event, event->text, event);
 }
 
-static inline void print_tree_event(struct replay *replay, const struct event *event)
+static void print_comment(void *context, const struct replay_comment *comment)
+{
+	struct replay *replay = context;
+
+	release_held(replay, NULL);
+	uint64_t last_time = task_state(replay, comment->task)->last_time;
+	struct event line = { .task = comment->task,
+			      .indent = comment->indent,
+			      .time = MAX(comment->time, last_time),
+			      .total_ns = comment->duration_ns };
+
+	/* A line of samples is no event, so it takes no part in the deltas. */
+	task_state(replay, comment->task)->last_time = comment->duration_ns ? last_time : 0;
+	begin_line(replay, &line, &line);
+	if (!comment->duration_ns)
+		task_state(replay, comment->task)->last_time = last_time;
+	output_color(replay->output, comment->duration_ns ? ANSI_GREEN : ANSI_CYAN);
+	output_printf(replay->output, "/* %s", comment->text);
+	end_comment(replay->output);
+	end_line(replay, NULL);
+}
+
+static inline bool ends_held_call(const struct replay *replay, const struct event *exit)
+{
+	return replay->is_holding && !exit->made_up && !exit->switched_off &&
+	       exit->task == replay->held.task && replay->held.kind == EVENT_ENTRY &&
+	       !replay->options->no_merge;
+}
+
+ALWAYS_INLINE static void print_tree_event(struct replay *replay, const struct event *event)
 {
 	if (event->kind == EVENT_ENTRY) {
 		release_held(replay, NULL);
@@ -391,9 +431,7 @@ static inline void print_tree_event(struct replay *replay, const struct event *e
 		hold(replay, event);
 	} else if (G_LIKELY(event->kind == EVENT_EXIT)) {
 		bool is_hidden = event->made_up || event->switched_off;
-		bool is_leaf = replay->is_holding && !is_hidden &&
-			       event->task == replay->held.task &&
-			       replay->held.kind == EVENT_ENTRY && !replay->options->no_merge;
+		bool is_leaf = ends_held_call(replay, event);
 
 		release_held(replay, is_leaf ? event : NULL);
 		if (!is_leaf && !is_hidden)
@@ -404,6 +442,17 @@ static inline void print_tree_event(struct replay *replay, const struct event *e
 		release_held(replay, NULL);
 		print_lost(replay, *event);
 	}
+}
+
+/* A call's samples come before its closing brace, or after it if it takes one line. */
+G_GNUC_NO_INLINE static void print_with_estimates(struct replay *replay, const struct event *event)
+{
+	if (!replay_estimates_add(replay->estimates, event))
+		return;
+	if (!ends_held_call(replay, event))
+		replay_estimates_print_ended(replay->estimates);
+	print_tree_event(replay, event);
+	replay_estimates_print_ended(replay->estimates);
 }
 
 static void print_flat_event(struct replay *replay, const struct event *event)
@@ -471,6 +520,8 @@ struct error *replay_run(struct replay *replay)
 	while (!replay->output->stopped && reader_next(replay->reader, &event)) {
 		if (G_UNLIKELY(replay->options->flat))
 			print_flat_event(replay, &event);
+		else if (G_UNLIKELY(replay->estimates))
+			print_with_estimates(replay, &event);
 		else
 			print_tree_event(replay, &event);
 	}
@@ -478,14 +529,24 @@ struct error *replay_run(struct replay *replay)
 	if (replay->output->stopped)
 		return NULL;
 	TRY(reader_take_error(replay->reader));
+	if (replay->estimates)
+		replay_estimates_finish(replay->estimates);
 	print_open_calls(replay);
 	return NULL;
 }
 
 void replay_idle(struct replay *replay)
 {
+	if (replay->estimates)
+		replay_estimates_idle(replay->estimates);
 	if (replay->held_while_idle)
 		release_held(replay, NULL);
 	replay->held_while_idle = replay->is_holding;
 	output_flush(replay->output);
+}
+
+void replay_update(struct replay *replay, uint64_t complete_until)
+{
+	if (replay->estimates)
+		replay_estimates_update(replay->estimates, complete_until);
 }

@@ -8,7 +8,6 @@
 
 #define COLUMNS_MAX (3 + SAMPLE_KEY_COUNT)
 #define COLUMN_GAP 2
-#define OFF_CPU_EVENT "off-cpu"
 
 struct sample_report {
 	const struct sample_profile *profile;
@@ -69,9 +68,9 @@ struct error *sample_report_new(const struct sample_profile *profile,
 			error_new(
 				"-g draws a tree for each symbol, and the rows are not by symbol"),
 			"add symbol to the keys of --sort");
-	report.rows[profile->kind] = rows_of(&report, profile->kind);
-	if (profile->kind == SAMPLE_ON_CPU && profile->recording->off_cpu)
-		report.rows[SAMPLE_OFF_CPU] = rows_of(&report, SAMPLE_OFF_CPU);
+	for (enum sample_kind kind = profile->kind; kind < SAMPLE_KINDS; kind++)
+		report.rows[kind] =
+			sample_profile_has_kind(profile, kind) ? rows_of(&report, kind) : NULL;
 	*out = g_memdup2(&report, sizeof(report));
 	return NULL;
 }
@@ -155,16 +154,23 @@ static void print_table(const struct sample_report *report, enum sample_kind kin
 	}
 }
 
+static const char *event_name(const struct sample_profile *profile, enum sample_kind kind)
+{
+	return kind == SAMPLE_ON_CPU ? profile->recording->event : sample_kind_name(kind);
+}
+
 static void print_heading(const struct sample_profile *profile, enum sample_kind kind,
 			  struct output *output)
 {
 	const struct sample_sum *sum = &profile->sums[kind];
+	g_autofree char *share = sample_share_text(*sum, profile->unfiltered[kind]);
 
+	output_printf(output, "Event: %s", event_name(profile, kind));
 	if (kind == SAMPLE_ON_CPU)
-		output_printf(output, "Event: %s (%u Hz)\n", profile->recording->event,
-			      profile->recording->frequency);
-	else
-		output_text(output, "Event: " OFF_CPU_EVENT "\n");
+		output_printf(output, " (%u Hz)", profile->recording->frequency);
+	output_text(output, kind == SAMPLE_RUNNABLE ? " (waiting for a CPU)\n" : "\n");
+	if (share)
+		output_printf(output, "Filtered: %s\n", share);
 	output_printf(
 		output,
 		"Samples: %" PRIu64 "\nError Callchains: %" PRIu64 ", %.2f%%\n%s: %" PRIu64 "\n\n",
@@ -179,10 +185,13 @@ static void print_text(const struct sample_report *report, struct output *output
 	damage_print(output, profile->reader, 0);
 	output_printf(output, "Cmdline: %s\nArch: %s\n",
 		      reader_info(profile->reader, "cmdline") ?: "", profile->recording->cpu);
+	if (profile->recording->flags & SAMPLED_IN_TURNS)
+		output_text(output, "Scope: " ONLY_TURNS_SAMPLED "\n");
 	if (profile->lost)
 		output_printf(output, "Lost samples: %" PRIu64 "\n", profile->lost);
-	for (enum sample_kind kind = profile->kind; kind < SAMPLE_KINDS && report->rows[kind];
-	     kind++) {
+	for (enum sample_kind kind = profile->kind; kind < SAMPLE_KINDS; kind++) {
+		if (!report->rows[kind])
+			continue;
 		if (kind != profile->kind)
 			output_char(output, '\n');
 		print_heading(profile, kind, output);
@@ -193,8 +202,9 @@ static void print_text(const struct sample_report *report, struct output *output
 static void put_row(struct record_writer *writer, const struct sample_report *report,
 		    enum sample_kind kind, const struct sample_row *row)
 {
-	record_put_text(writer, "event",
-			kind == SAMPLE_ON_CPU ? report->profile->recording->event : OFF_CPU_EVENT);
+	const struct sample_profile *profile = report->profile;
+
+	record_put_text(writer, "event", event_name(profile, kind));
 	if (!report->no_children)
 		record_put_number(writer, "children_ns", row->children_ns);
 	record_put_number(writer, "self_ns", row->self.weight_ns);
@@ -208,6 +218,12 @@ static void put_row(struct record_writer *writer, const struct sample_report *re
 			record_put_number(writer, sample_key_columns[key].name, row->ids[key]);
 	}
 	gaps_put(writer, report->gaps);
+	if (sample_profile_is_filtered(profile)) {
+		record_put_number(writer, "kept_samples", profile->sums[kind].count);
+		record_put_number(writer, "all_samples", profile->unfiltered[kind].count);
+		record_put_number(writer, "kept_ns", profile->sums[kind].weight_ns);
+		record_put_number(writer, "all_ns", profile->unfiltered[kind].weight_ns);
+	}
 	record_end(writer);
 }
 
@@ -217,8 +233,9 @@ static void print_records(const struct sample_report *report, struct output *out
 
 	if (writer.titles_only)
 		put_row(&writer, report, SAMPLE_ON_CPU, &(struct sample_row){ 0 });
-	for (enum sample_kind kind = report->profile->kind;
-	     kind < SAMPLE_KINDS && report->rows[kind]; kind++) {
+	for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+		if (!report->rows[kind])
+			continue;
 		POINTERS_FOREACH (const struct sample_row, row, report->rows[kind])
 			put_row(&writer, report, kind, row);
 	}
