@@ -52,12 +52,12 @@ check_pool() {
 
 	for stage in wait run 'done'; do
 		same "$(figure calls "^$stage crypto.pbkdf2 $HASHER")" "$(counter hashes)"
-		# The first request of each readFile().
-		same "$(figure calls "^$stage fs.(open|readFile) $READER")" "$(counter reads)"
+		# The first request of each readFile(), which in node 26 is its only one.
+		same "$(figure calls "^$stage fs(.open)? $READER")" "$(counter reads)"
 		same "$(figure calls "^$stage ")" "$(figure calls "^$stage .*($HASHER|$READER)")"
 	done
 	# The pool's one thread takes the reads only after both hashes.
-	(($(figure total_min_ns "^wait fs.(open|readFile) ") > $(figure total_max_ns '^run crypto')))
+	(($(figure total_min_ns "^wait fs(.open)? ") > $(figure total_max_ns '^run crypto')))
 }
 
 check_jobs() {
@@ -132,7 +132,6 @@ long_spans() {
 	record_round -E node:job -t 119ms
 	same "$(long_spans -t 0)" "$slow"
 	"$BPUTRACE" dump --chrome | jq -e '.traceEvents | map(select(.cat == "node:job")) | length == 1 and .[0].dur >= 120000'
-	uftrace replay -d bputrace.data >/dev/null
 }
 
 @test "spans take nothing off the times of functions, and keep no short call under -t" {
@@ -168,6 +167,7 @@ long_spans() {
 		awk '$1 == "name:" { stage = substr($2, 2) } $1 == "flow_ids:" { flows[$2] = flows[$2] " " stage }
 			END { for (flow in flows) print flows[flow] }' | sort | uniq -c | xargs >flows
 	same "$(<flows)" "$(figure calls '^run ') submit wait run done"
+	uftrace replay -d bputrace.data | grep -c node:pool-end
 }
 
 @test "top tells who fills the pool and who waits" {
@@ -225,7 +225,7 @@ long_spans() {
 use_private_node() {
 	local library
 
-	use_node 22
+	use_node 20
 	library=$(ldd "$NODE" | awk '/libnode/ { print $3 }')
 	V8_FILE=$PWD/$(basename "${library:-$NODE}")
 	cp "${library:-$NODE}" "$V8_FILE"

@@ -1,6 +1,7 @@
 #include "user/binary/binary.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -175,8 +176,9 @@ struct error *binary_new(int fd, const char *path, struct binary **out)
 		return error_hint(error_new("%s is truncated or corrupt", path),
 				  "copy or build it again");
 	if (!binary->code_size)
-		return error_hint(error_new("%s has no code to load", path),
-				  "trace a complete, linked program");
+		return error_hint(
+			error_with_code(error_new("%s has no code to load", path), ENODATA),
+			"trace a complete, linked program");
 	map_image(binary);
 	binary->base = g_array_index(binary->segments, struct segment, 0).address & -PAGE_BYTES;
 	binary->entry = binary_code_address(binary, header.e_entry);

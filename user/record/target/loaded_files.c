@@ -1,5 +1,6 @@
 #include "user/record/target/loaded_files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 #include "user/base/containers.h"
@@ -109,8 +110,12 @@ static struct error *add_listed(struct loaded_files *files, struct module *progr
 	     g_match_info_next(match, NULL)) {
 		g_autofree char *path = g_match_info_fetch(match, 1);
 		struct module *library = NULL;
+		AUTO(error) struct error *err = add_path(files, path, false, &library);
 
-		TRY(add_path(files, path, false, &library));
+		/* A library may hold only data, as ICU's does. */
+		if (err && error_code(err) == ENODATA)
+			continue;
+		TRY(TAKE(err));
 		g_assert(library);
 		lay_out(mappings, library);
 	}
