@@ -156,7 +156,7 @@ const struct option_spec sampling_option_table[] = {
 	     "take no samples beside the calls, and watch no event loop"),
 	FLAG("off-cpu", 0, CMD_RECORDERS, record.sampling.off_cpu,
 	     "sample, and add the time that threads are blocked, by stack"),
-	OPTION("stack-size", 0, "SIZE", CMD_RECORDERS | CMD_STALLS, parse_stack_size,
+	OPTION("stack-size", 0, "SIZE", CMD_RECORDERS | CMD_STALLS | CMD_TOP, parse_stack_size,
 	       record.sampling.stack_bytes, "copy at most this much of a stack", .initial = "256K"),
 	{ NULL },
 };
