@@ -216,9 +216,9 @@ long_spans() {
 	tell round
 	detach
 	grep -q muted summary
-	# The flood lasts 1.5 s, and each of its spans a few microseconds.
-	"$BPUTRACE" report --format=json | jq -e 'map(select(.place // "" | test("flood|fs.access"))) |
-		length > 0 and all(.total_max_ns < 1e9 and (.complete | not))'
+	# One job runs at a time, so only a span that took in a gap could exceed the time watched.
+	"$BPUTRACE" report --format=json | jq -e '.[] | select(.place // "" | test("^flood ")) |
+		.watched_ns < .recorded_ns and .total_ns < .watched_ns and (.complete | not)'
 }
 
 # Copies the file that holds V8, so that the test can replace it. Sets V8_FILE.

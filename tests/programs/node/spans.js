@@ -71,7 +71,7 @@ const actions = {
 		loadPage();
 	},
 	async flood() {
-		for (const end = Date.now() + 1500; Date.now() < end; ) {
+		for (const end = Date.now() + 3000; Date.now() < end; ) {
 			await fs.promises.access(__filename);
 			for (let i = 0; i < 50; i++) await null;
 		}
