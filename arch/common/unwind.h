@@ -39,7 +39,8 @@ struct unwind_ops {
 	int (*depth_outside_frame)(const uint8_t *code);
 	/*
 	 * For code with neither symbols nor call frame information: the offset of the last function
-	 * that sets up a frame pointer and starts at or before `offset`, or -1. It may be NULL.
+	 * that sets up a frame pointer or follows padding, and starts at or before `offset`, or -1.
+	 * It may be NULL.
 	 */
 	ptrdiff_t (*find_prologue)(const uint8_t *code, size_t size, size_t offset);
 	/* The offset of the last place up to `offset` that these bytes seem to call, or -1. */

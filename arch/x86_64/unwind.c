@@ -5,6 +5,7 @@
 
 #define DWARF_RBP 6
 #define PUSH_RBP 0x55
+#define INT3 0xcc
 #define CALL 0xe8
 #define CALL_BYTES 5
 #define RET 0xc3
@@ -14,6 +15,8 @@
 /* GCC schedules other instructions between the push and the move. */
 #define PUSH_TO_SETUP_BYTES 24
 #define FUNCTION_ALIGNMENT 16
+/* What a function may do before its push, as when it can return early. */
+#define START_TO_PUSH_BYTES 64
 
 /* The two encodings of mov %rsp,%rbp. */
 static const struct code_bytes frame_setups[] = { CODE_BYTES("\x48\x89\xe5"),
@@ -38,6 +41,24 @@ static bool sets_up_frame(const uint8_t *code)
 	       memcmp(code, frame_setups[1].bytes, SETUP_BYTES) == 0;
 }
 
+/* Clang pads with int3 between functions, and never within one. A single int3 may be an operand. */
+static bool follows_padding(const uint8_t *code, size_t offset)
+{
+	return offset && offset % FUNCTION_ALIGNMENT == 0 && code[offset - 1] == INT3 &&
+	       code[offset - 2] == INT3 && code[offset] != INT3;
+}
+
+static size_t start_before_push(const uint8_t *code, size_t push)
+{
+	for (size_t back = push % FUNCTION_ALIGNMENT;
+	     back % FUNCTION_ALIGNMENT && back <= MIN(push, START_TO_PUSH_BYTES);
+	     back += FUNCTION_ALIGNMENT) {
+		if (follows_padding(code, push - back))
+			return push - back;
+	}
+	return push;
+}
+
 /* A push is one common byte, so away from the move it counts only where a function would start. */
 static ptrdiff_t start_of_prologue(const uint8_t *code, size_t setup)
 {
@@ -49,7 +70,7 @@ static ptrdiff_t start_of_prologue(const uint8_t *code, size_t setup)
 		if (push >= mark && memcmp(code + push - mark, ENDBR64, mark) == 0)
 			return (ptrdiff_t)(push - mark);
 		if (push + 1 == setup || push % FUNCTION_ALIGNMENT == 0)
-			return (ptrdiff_t)push;
+			return (ptrdiff_t)start_before_push(code, push);
 	}
 	return -1;
 }
@@ -65,6 +86,8 @@ static ptrdiff_t find_prologue(const uint8_t *code, size_t size, size_t offset)
 
 		if (start >= 0 && (size_t)start <= offset)
 			return start;
+		if (end - SETUP_BYTES <= offset && follows_padding(code, end - SETUP_BYTES))
+			return (ptrdiff_t)(end - SETUP_BYTES);
 	}
 	return -1;
 }

@@ -14,7 +14,7 @@ static void on_x86_64(G_GNUC_UNUSED void **state)
 {
 	static const uint8_t code[] =
 		/* 0: push; mov; call 16; mov %edx,8(%rbp), which holds a push's byte; pop; ret */
-		"\x55\x48\x89\xe5\xe8\x07\x00\x00\x00\x89\x55\x08\x5d\xc3\xcc\xcc"
+		"\x55\x48\x89\xe5\xe8\x07\x00\x00\x00\x89\x55\x08\x5d\xc3\x66\x90"
 		/* 16: a leaf */
 		"\x31\xc0\xc3\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc"
 		/* 32: push; xor; mov; pop; ret */
@@ -32,6 +32,20 @@ static void on_x86_64(G_GNUC_UNUSED void **state)
 				 offset < 16 ? -1 : 16);
 	}
 	assert_int_equal(unwind_x86_64.find_prologue(code + 16, 16, 2), -1);
+}
+
+static void after_padding(G_GNUC_UNUSED void **state)
+{
+	static const uint8_t code[] =
+		"\x55\x48\x89\xe5\x5d\xc3\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc"
+		/* 16: a leaf that nothing here calls */
+		"\x31\xc0\xc3\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc"
+		/* 32: test; je; ret; and only then push; mov; pop; ret */
+		"\x85\xff\x74\x01\xc3\x55\x48\x89\xe5\x5d\xc3";
+
+	for (size_t offset = 0; offset < sizeof(code) - 1; offset++)
+		assert_int_equal(unwind_x86_64.find_prologue(code, sizeof(code) - 1, offset),
+				 offset / 16 * 16);
 }
 
 static void on_aarch64(G_GNUC_UNUSED void **state)
@@ -59,6 +73,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(on_x86_64),
+		cmocka_unit_test(after_padding),
 		cmocka_unit_test(on_aarch64),
 	};
 

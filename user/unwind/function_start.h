@@ -4,7 +4,8 @@
 #include "user/code/module.h"
 
 /*
- * Returns the nearest address up to `address` that has a prologue or that nearby code calls, or 0.
- * A function with neither counts as a part of the one before it. Probes must not rely on this.
+ * Returns the nearest address up to `address` that has a prologue, follows padding or is called
+ * from nearby, or 0. Any other function counts as a part of the one before it. Probes must not rely
+ * on this.
  */
 uint64_t function_start_guess(struct module *module, uint64_t address);
