@@ -205,3 +205,13 @@ linux:schedule (100.000 us, 8.33%, 1 call) 83 8'
 	browser_click '#rows tr'
 	browser_text '#selection' | grep -F '13 samples · 65.0%'
 }
+
+@test "html: a sampled frame is on the timeline as an estimate, and not in the table" {
+	sampled $'sampled default\n0 call 100 main\n20 cpu 60 main;inner'
+	show out.html
+	pointed_at "$TIMELINE" 50 $ROW1 | is '~ inner'
+	browser_text '#tooltip div' | is $'estimated from samples · at 19.500 ms\napp'
+	browser_text '#summary' | grep -F '100.000 ms · 1 call · 1 thread'
+	browser_run 'showView("functions")'
+	browser_text '#rows td:first-child' | is main
+}
