@@ -385,6 +385,13 @@ static void jump(struct shadow_stack *stack, const struct hit *hit)
 			     hit->time, MARK_END_UNSEEN);
 }
 
+static bool is_beneath_muting(const struct shadow_stack *stack)
+{
+	const struct function *parent = top(stack) ? top(stack)->callee.actual : NULL;
+
+	return parent && parent->muting->muted_calls;
+}
+
 /* For a call from a function with no open frame. Returns whether the call counts. */
 static bool accept_stray_call(struct shadow_stack *stack, const struct hit *hit)
 {
@@ -399,9 +406,10 @@ static bool accept_stray_call(struct shadow_stack *stack, const struct hit *hit)
 	make_way(stack, hit, hit->frame);
 	/*
 	 * The caller's own call was missed. Without its frame, the callee would get the wrong
-	 * parent.
+	 * parent. But where muting hid the call, it hides the return too, and the frame would be
+	 * billed for all that follows. The parent is marked then.
 	 */
-	if (caller->plan->traced) {
+	if (caller->plan->traced && !is_beneath_muting(stack)) {
 		struct frame frame = { .callee = { caller, caller },
 				       .address = hit->frame,
 				       .marks = MARK_END_UNSEEN,

@@ -191,8 +191,13 @@ static void announce(struct event_loop *loop)
 
 	if (plan->probes->len)
 		g_string_append_printf(means, " with %u probes", plan->probes->len);
-	notice("recording %s%u thread%s%s; Ctrl-C stops", plan->is_empty ? "samples of " : "",
-	       threads, threads == 1 ? "" : "s", means->str);
+	const char *subject = !plan->is_empty ? ""
+			      : tracer_skeleton(collector->tracer)->rodata->samples_only_turns
+				      ? "the event loops of "
+				      : "samples of ";
+
+	notice("recording %s%u thread%s%s; Ctrl-C stops", subject, threads, threads == 1 ? "" : "s",
+	       means->str);
 	loop->announced = true;
 }
 

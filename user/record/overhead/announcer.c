@@ -57,7 +57,7 @@ static char *name_of(const struct probe_load *load)
 		return g_strdup(load->name ?: "short-lived processes");
 	g_autofree char *name = function_display_name(load->function);
 
-	return load->rank ? TAKE(name) : g_strconcat("busy calls in ", name, NULL);
+	return load->rank ? TAKE(name) : g_strconcat(name, "'s busiest calls", NULL);
 }
 
 static char *join(GPtrArray *names)

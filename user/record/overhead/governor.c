@@ -214,6 +214,17 @@ static void cut_rank(struct governor *governor, GArray *loads, enum probe_rank r
 	}
 }
 
+/* A period may have begun before its load did, so the time since the last decision counts too. */
+static double named_share(const struct governor *governor, const struct account *account)
+{
+	double named = account->by_rank[RANK_NAMED] + account->by_rank[RANK_TRIGGER];
+	double others = account->steady - named;
+
+	return MAX(named / MAX(account->available - others, named + 1),
+		   (named - governor->before.named_ns) /
+			   MAX(account->available - governor->before.available_ns, 1));
+}
+
 static void give_up(struct governor *governor, struct period period, GArray *loads,
 		    struct account account, struct verdict *verdict)
 {
@@ -223,8 +234,7 @@ static void give_up(struct governor *governor, struct period period, GArray *loa
 	double target =
 		MAX(budget * TARGET_SHARE / BUDGET_SHARE, MIN_CHILDREN_PART * account.limit);
 
-	verdict->named_share = named / (named + account.useful) * account.useful /
-			       MAX(account.available - account.steady, account.useful);
+	verdict->named_share = named_share(governor, &account);
 	g_array_sort(loads, compare_for_giving_up);
 	cut_rank(governor, loads, RANK_CHILD, MAX(target - named, MIN_CHILDREN_PART * target),
 		 &account, verdict);
@@ -276,8 +286,8 @@ static void run_windows(struct governor *governor, struct period period,
 
 	governor->window_credit_ns =
 		MIN(governor->window_credit_ns +
-			    share * (account->available - governor->charged_available_ns) -
-			    (account->windowed - governor->charged_cost_ns),
+			    share * (account->available - governor->before.available_ns) -
+			    (account->windowed - governor->before.windowed_ns),
 		    2 * full_credit_ns);
 	if (verdict->windowed->len)
 		governor->window_credit_ns = 0;
@@ -354,8 +364,11 @@ struct verdict governor_decide(struct governor *governor, struct period period, 
 		if (!governor->windowed->len)
 			take_back(governor, period, &account, &verdict);
 	}
-	governor->charged_cost_ns = verdict.ends_period ? 0 : account.windowed;
-	governor->charged_available_ns = verdict.ends_period ? 0 : account.available;
+	governor->before = (struct period_so_far){ 0 };
+	if (!verdict.ends_period)
+		governor->before = (struct period_so_far){ account.available, account.windowed,
+							   account.by_rank[RANK_NAMED] +
+								   account.by_rank[RANK_TRIGGER] };
 	return verdict;
 }
 

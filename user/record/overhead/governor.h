@@ -16,6 +16,12 @@ enum muting {
 	MUTING_ANYWHERE,
 };
 
+struct period_so_far {
+	double available_ns;
+	double windowed_ns;
+	double named_ns;
+};
+
 /* Read-only for its users. */
 struct governor {
 	enum muting muting;
@@ -34,8 +40,7 @@ struct governor {
 	bool window_is_open;
 	uint64_t window_changed_at;
 	double window_credit_ns;
-	uint64_t charged_cost_ns; /* the parts of this period that the credit has accounted for */
-	uint64_t charged_available_ns;
+	struct period_so_far before; /* at the last decision */
 };
 
 /* The time over which a set of loads was counted. */

@@ -32,7 +32,7 @@ struct loop_thread {
 	uint64_t longest_short_ns;
 	/* For a main thread that has not been seen to wait since the attach */
 	bool may_be_stuck;
-	bool sleeps_in_loop;
+	bool is_beneath_loop;
 	uint64_t sampled_cpu_ns;
 };
 
@@ -174,7 +174,7 @@ static bool is_waited_on(const struct turns *turns, int pid, int descriptor)
 
 /*
  * A process that hangs in a turn makes no wait that would show its loop. It does have an epoll
- * instance that nobody waits on, and a main thread that is busy or sleeps beneath libuv's loop.
+ * instance that nobody waits on, and a main thread that is busy or lies beneath libuv's loop.
  */
 static bool find_stuck_turn(struct turns *turns, struct loop_thread *thread, uint64_t time,
 			    struct sample_turn_record *turn)
@@ -190,7 +190,7 @@ static bool find_stuck_turn(struct turns *turns, struct loop_thread *thread, uin
 		is_neglected = is_neglected || thread->descriptor == *descriptor ||
 			       !is_waited_on(turns, thread->pid, *descriptor);
 	thread->may_be_stuck =
-		is_neglected && (thread->sleeps_in_loop || thread->sampled_cpu_ns > age / 4);
+		is_neglected && (thread->is_beneath_loop || thread->sampled_cpu_ns > age / 4);
 	*turn = describe(
 		thread,
 		&(struct turn_times){ turns->armed_at,
@@ -340,8 +340,8 @@ void turns_place_sample(struct turns *turns, struct watched_sample *sample)
 		return;
 	sample->turn_start = turns->armed_at;
 	thread->sampled_cpu_ns += sample->is_sleep ? 0 : sample->weight_ns;
-	for (size_t i = 0; sample->is_sleep && i < sample->frame_count; i++)
-		thread->sleeps_in_loop |= !g_strcmp0(sample->frames[i].symbol, "uv_run");
+	for (size_t i = 0; i < sample->frame_count; i++)
+		thread->is_beneath_loop |= !g_strcmp0(sample->frames[i].symbol, "uv_run");
 }
 
 static void report_if_lasting(struct turns *turns, struct loop_thread *thread, uint64_t time)

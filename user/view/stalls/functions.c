@@ -95,7 +95,9 @@ static struct sampled_function *new_function(const struct sample_frame_name *nam
 					       .place = place ? text_printable(place) : NULL,
 					       .origin = code_origin_of(name->object, name->script),
 					       .is_collection = is_collection(symbol) };
-	function->label = g_strjoin(" ", function->name, function->place, NULL);
+	function->label = place && !name->script
+				  ? g_strconcat(function->name, " (", function->place, ")", NULL)
+				  : g_strjoin(" ", function->name, function->place, NULL);
 	return function;
 }
 

@@ -271,7 +271,8 @@ struct stall *stall_new(const struct sample_turn_record *turn, const struct turn
 	descend(stall->tree, &function_of_cpu_waits, stall->runnable_ns);
 	if (samples)
 		explain(stall, samples);
-	if (stall->runnable_ns > duration_ns / 2 && duration_ns - stall->runnable_ns < min_ns)
+	if (stall->runnable_ns > duration_ns / 2 &&
+	    duration_ns - stall->runnable_ns < MIN(min_ns, DEFAULT_STALL_NS))
 		stall->cause = &function_of_cpu_waits;
 	if (!stall->cause)
 		stall->cause = stall->blocked_ns > stall->cpu_ns ? &function_of_sleeps

@@ -1,7 +1,10 @@
 /* Explains one long turn of an event loop by the samples that were taken in it. */
 #pragma once
 
+#include "user/base/clock.h"
 #include "user/view/stalls/functions.h"
+
+#define DEFAULT_STALL_NS (20 * NS_PER_MS)
 
 /* The samples of one turn, summed by stack. Its size is bounded, however long the turn lasts. */
 struct turn_samples *turn_samples_new(void);
@@ -31,8 +34,8 @@ struct stall {
 };
 
 /*
- * `samples` may be NULL. A turn that would not have lasted `min_ns` without its waits for a CPU is
- * blamed on those, if they are most of it.
+ * `samples` may be NULL. A turn is blamed on its waits for a CPU if they are most of it, and the
+ * rest would be no stall, by `min_ns` or by default.
  */
 struct stall *stall_new(const struct sample_turn_record *turn, const struct turn_samples *samples,
 			uint64_t min_ns);

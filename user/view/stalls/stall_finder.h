@@ -1,11 +1,8 @@
 /* Picks the stalls out of a stream of samples and turns, and sums it up in bounded memory. */
 #pragma once
 
-#include "user/base/clock.h"
 #include "user/trace/common/histogram.h"
 #include "user/view/stalls/stall.h"
-
-#define DEFAULT_STALL_NS (20 * NS_PER_MS)
 
 struct stall_finder_options {
 	uint64_t min_ns;

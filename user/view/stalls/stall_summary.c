@@ -134,8 +134,8 @@ static void notify_own_times(const struct stall_finder *finder)
 	     origin++)
 		runtime += rest[origin];
 	if (rest[own])
-		g_string_append_printf(text, ", ~%.0f%% %u more functions",
-				       100.0 * rest[own] / total, named - MAX_OWN_FUNCTIONS);
+		g_string_append_printf(text, ", ~%.0f%% %u more", 100.0 * rest[own] / total,
+				       named - MAX_OWN_FUNCTIONS);
 	if (own == ORIGIN_SCRIPT && rest[ORIGIN_PACKAGE])
 		g_string_append_printf(text, ", ~%.0f%% packages",
 				       100.0 * rest[ORIGIN_PACKAGE] / total);
