@@ -18,3 +18,24 @@ start_server() {
 	done
 	URLS+=("http://127.0.0.1:$(<port)/")
 }
+
+# The commands that the benchmarks of a saturated server measure, less -p.
+# shellcheck disable=SC2034
+SELECTIONS=(stalls "record -F main -D 3" "record -F uv_run -D 4" "record -F uv__stream_io -D 1"
+	"record -F ^v8::internal::(Factory|Heap|Json) -D 2" "record -F uv_run" "record -t 5ms" record)
+
+# attach SELECTION PID: sets TRACER, and returns once it records. "clock" is a bare sampling clock.
+attach() {
+	rm -f summary
+	if [[ $1 == clock ]]; then
+		"$ROOT/build/baseline" clock "$2" 2>summary &
+	else
+		# shellcheck disable=SC2086
+		"$BPUTRACE" $1 -p "$2" 2>summary >/dev/null &
+	fi
+	TRACER=$!
+	until grep -qsE '^(bputrace: recording|attached)' summary; do
+		kill -0 "$TRACER" 2>/dev/null || { cat summary >&2 && return 1; }
+		sleep 0.05
+	done
+}

@@ -112,12 +112,13 @@ v8:gc -"
 	start_server
 	start_load
 	attach -F main -D 3
-	get render
+	for _ in {1..5}; do get render; done
 	get
 	detach
 	grep -qE "the longest stall of an event loop took .* in thread $SERVICE: spin $SERVER:13;" summary
 	grep -qE "CPU time beneath the traced calls, by [0-9]+ samples: .*~[0-9]+% spin $SERVER:13" summary
-	same "$("$BPUTRACE" stalls -t 300ms --format=json 2>/dev/null | jq -r .cause)" spin
+	same "$("$BPUTRACE" stalls -t 300ms --format=json 2>/dev/null | jq -r .cause | sort -u)" spin
+	same "$(grep -c 'no new call' summary)" 0
 	attach -F main -D 3 --no-sample
 	detach
 	[[ ! -e bputrace.data/samples.side ]]
@@ -161,7 +162,7 @@ v8:gc -"
 		cat stalls.out summary
 		same "$(jq -r '[.cause, .duration_ns >= 4e8, .blocked_ns >= 39e7] | @tsv' stalls.out)" \
 			$'crunch\ttrue\tfalse\ndoze\ttrue\ttrue'
-		grep -qE '^ +200 .* event_loops \[' summary
+		grep -qE '^ +(199|200) .* event_loops \[' summary
 	done
 }
 

@@ -29,6 +29,12 @@ static struct stall_finder *new_finder(const struct config *config)
 		DEFAULT_STALL_NS, .demangle = config->filter.demangle });
 }
 
+/* Samples that show the program at work need no hint on where to find it. */
+static bool expects_no_calls(const struct config *config, const struct stall_finder *finder)
+{
+	return config->record.nop || stall_summary_tells_time(finder);
+}
+
 static void print_counts(const struct outcome *outcome, const char *directory)
 {
 	if (outcome->calls || (!outcome->only_samples && !outcome->events))
@@ -53,7 +59,7 @@ struct error *command_record(const struct config *config, int *exit_status)
 	struct error *err = record(config, config->directory, NULL, finder, &result);
 	AUTO(outcome) struct outcome *outcome = result.outcome;
 
-	if (print_summary(outcome, config->record.nop, err) && isatty(STDERR_FILENO))
+	if (print_summary(outcome, expects_no_calls(config, finder), err) && isatty(STDERR_FILENO))
 		print_counts(outcome, config->directory);
 	stall_summary_notify(finder);
 	*exit_status = result.exit_status;
@@ -90,7 +96,7 @@ static struct error *record_and_show(const struct config *config, const char *di
 		view_error = report_samples(config, directory);
 	if (!err && !view_error)
 		view_error = check_recording(config, directory);
-	print_summary(outcome, config->record.nop, err);
+	print_summary(outcome, expects_no_calls(config, finder), err);
 	stall_summary_notify(finder);
 	*exit_status = result.exit_status;
 	return err ? TAKE(err) : TAKE(view_error);

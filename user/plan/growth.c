@@ -184,6 +184,13 @@ bool plan_end_by_own_returns(struct plan *plan, struct function *function)
 	return function->muting->ends_by_itself = true;
 }
 
+bool plan_avoid_muted_exit(struct plan *plan, const struct probe *entry, const struct probe *resume)
+{
+	return resume && resume->mutings && (entry->roles & ROLE_ENTRY) && !entry->mutings &&
+	       rank_of(entry->owner) && !entry->owner->muting->ends_by_itself &&
+	       plan_end_by_own_returns(plan, entry->owner);
+}
+
 static void watch_way_back(struct plan *plan, struct process_code *code, struct probe *probe,
 			   struct callee callee, uint64_t return_address)
 {
@@ -193,9 +200,7 @@ static void watch_way_back(struct plan *plan, struct process_code *code, struct 
 	read_result(plan, resume, callee.shown);
 	if (probe->roles & ROLE_ENTRY)
 		muting_note_served(resume, probe->owner);
-	/* The governor took that site out before it knew of this function. */
-	if (resume && resume->muted && (probe->roles & ROLE_ENTRY) && rank_of(probe->owner))
-		plan_end_by_own_returns(plan, probe->owner);
+	plan_avoid_muted_exit(plan, probe, resume);
 	if (resume)
 		return;
 	/*

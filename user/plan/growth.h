@@ -19,6 +19,12 @@ void plan_watch_exits(struct plan *plan, struct function *function);
  * callers' resume sites. Returns false if it cannot.
  */
 bool plan_end_by_own_returns(struct plan *plan, struct function *function);
+/*
+ * Does that if the function at `entry` is about to return to a site that the governor gave up
+ * before it knew of this function. `resume` may be NULL. Returns whether the plan grew.
+ */
+bool plan_avoid_muted_exit(struct plan *plan, const struct probe *entry,
+			   const struct probe *resume);
 /* For a hit on a hook of handlers.h, even if its thread does not wait. True if the plan grew. */
 bool plan_handler(struct plan *plan, struct process_code *code, const struct probe *hook,
 		  uint64_t address);

@@ -67,6 +67,11 @@ static void handle_hit(struct thread *thread, const struct probe *probe,
 		hit.callee = (struct callee){ 0 };
 	if (hit.return_address)
 		hit.return_site = process_code_return_site(process->code, hit.return_address);
+	if (hit.return_site &&
+	    plan_avoid_muted_exit(process->tasks->plan, probe, hit.return_site->probe)) {
+		process_place(process, G_MAXUINT);
+		hit.unanswered = true;
+	}
 	hit.unanswered |= thread->answer_was_late;
 	hit.unanswered |=
 		process->cannot_grow &&

@@ -152,6 +152,12 @@ static void remember(GArray *list, const struct probe_load *load, const struct a
 	g_array_append_vals(list, &(struct given_up){ *load, load->cost_ns / account->useful }, 1);
 }
 
+static void list_loads(GArray *given_up, GArray *loads)
+{
+	ARRAY_FOREACH (const struct given_up, item, given_up)
+		g_array_append_val(loads, item->load);
+}
+
 static bool has_group(GArray *loads, const void *group)
 {
 	ARRAY_FOREACH (const struct probe_load, load, loads) {
@@ -169,24 +175,31 @@ static void mute(struct governor *governor, const struct probe_load *load,
 		remember(governor->muted, load, account);
 }
 
+static bool windows_are_below(const struct governor *governor, enum probe_rank rank)
+{
+	return governor->windowed->len &&
+	       g_array_index(governor->windowed, struct given_up, 0).load.rank < rank;
+}
+
+static void mute_windowed(struct governor *governor, struct verdict *verdict)
+{
+	GArray *windowed = governor->windowed;
+
+	list_loads(windowed, verdict->muted);
+	g_array_append_vals(governor->muted, windowed->data, windowed->len);
+	g_array_set_size(windowed, 0);
+	g_array_set_size(verdict->windowed, 0);
+	governor->window_is_open = false;
+}
+
 /* The windows go to the highest rank that needs any, and lower ones are muted. */
 static void put_in_windows(struct governor *governor, const struct probe_load *load,
 			   const struct account *account, struct verdict *verdict)
 {
-	GArray *windowed = governor->windowed;
-	enum probe_rank rank =
-		windowed->len ? g_array_index(windowed, struct given_up, 0).load.rank : load->rank;
-
-	if (!load->group || load->rank < rank)
+	if (!load->group ||
+	    (governor->windowed->len && !windows_are_below(governor, load->rank + 1)))
 		return mute(governor, load, account, verdict);
-	if (load->rank > rank) {
-		ARRAY_FOREACH (const struct given_up, lower, windowed)
-			g_array_append_val(verdict->muted, lower->load);
-		g_array_append_vals(governor->muted, windowed->data, windowed->len);
-		g_array_set_size(windowed, 0);
-		g_array_set_size(verdict->windowed, 0);
-	}
-	remember(windowed, load, account);
+	remember(governor->windowed, load, account);
 	g_array_append_vals(verdict->windowed, load, 1);
 }
 
@@ -244,7 +257,14 @@ static void give_up(struct governor *governor, struct period period, GArray *loa
 			 MAX(MIN(target, budget - costs[RANK_TRIGGER]) / 2,
 			     MIN_CHILDREN_PART * target),
 			 &account, verdict);
-	if (costs[RANK_TRIGGER] > budget)
+	/* What is left for triggers, with and without the least that windows need. */
+	double most = BUDGET_SHARE * account.limit - fixed - costs[RANK_CHILD];
+	double beside_windows = most - costs[RANK_NAMED] - MIN_WINDOWS_SHARE * account.limit;
+
+	if (costs[RANK_TRIGGER] > MAX(beside_windows, 0) &&
+	    windows_are_below(governor, RANK_TRIGGER))
+		mute_windowed(governor, verdict);
+	if (costs[RANK_TRIGGER] > (governor->windowed->len ? beside_windows : most))
 		cut_rank(governor, loads, RANK_TRIGGER, target / 2, &account, verdict);
 	if (governor->restored_at && period.end - governor->restored_at < MAX_CALM_NS)
 		governor->calm_ns = MIN(2 * governor->calm_ns, MAX_CALM_NS);
@@ -252,12 +272,6 @@ static void give_up(struct governor *governor, struct period period, GArray *loa
 	governor->calm_since = period.end;
 	governor->peak_activity = 0;
 	governor->growth_rests_until = period.end + GROWTH_REST_NS;
-}
-
-static void list_loads(GArray *given_up, GArray *loads)
-{
-	ARRAY_FOREACH (const struct given_up, item, given_up)
-		g_array_append_val(loads, item->load);
 }
 
 static uint64_t wanted_gap_ns(const struct governor *governor)

@@ -33,6 +33,7 @@ struct loop_thread {
 	/* For a main thread that has not been seen to wait since the attach */
 	bool may_be_stuck;
 	bool is_beneath_loop;
+	bool has_slept;
 	uint64_t sampled_cpu_ns;
 };
 
@@ -191,11 +192,10 @@ static bool find_stuck_turn(struct turns *turns, struct loop_thread *thread, uin
 			       !is_waited_on(turns, thread->pid, *descriptor);
 	thread->may_be_stuck =
 		is_neglected && (thread->is_beneath_loop || thread->sampled_cpu_ns > age / 4);
-	*turn = describe(
-		thread,
-		&(struct turn_times){ turns->armed_at,
-				      .blocked_ns = age - MIN(age, thread->sampled_cpu_ns) },
-		time);
+	*turn = describe(thread, &(struct turn_times){ .start = turns->armed_at }, time);
+	/* Nothing has timed it off the CPU. */
+	*(thread->has_slept ? &turn->blocked_ns : &turn->runnable_ns) =
+		age - MIN(age, thread->sampled_cpu_ns);
 	turn->flags = TURN_BEGAN_EARLIER;
 	return thread->may_be_stuck;
 }
@@ -339,6 +339,7 @@ void turns_place_sample(struct turns *turns, struct watched_sample *sample)
 	if (!thread || !thread->may_be_stuck || sample->turn_start)
 		return;
 	sample->turn_start = turns->armed_at;
+	thread->has_slept |= sample->is_sleep;
 	thread->sampled_cpu_ns += sample->is_sleep ? 0 : sample->weight_ns;
 	for (size_t i = 0; i < sample->frame_count; i++)
 		thread->is_beneath_loop |= !g_strcmp0(sample->frames[i].symbol, "uv_run");

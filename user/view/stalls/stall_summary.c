@@ -105,17 +105,29 @@ static int compare_own_times(const void *left, const void *right)
 				  ?: strcmp(a->function->label, b->function->label);
 }
 
+static uint64_t samples_in_calls(const struct stall_finder *finder)
+{
+	uint64_t total = 0;
+
+	VALUES_FOREACH (const struct own_time, time, finder->own_times)
+		total += time->samples;
+	return total;
+}
+
+bool stall_summary_tells_time(const struct stall_finder *finder)
+{
+	return samples_in_calls(finder) >= MIN_SAMPLES;
+}
+
 /* Names the busiest of the most own functions, and sums up the rest by whose code it is. */
 static void notify_own_times(const struct stall_finder *finder)
 {
 	g_autoptr(GList) times = sorted_values(finder->own_times, compare_own_times);
 	g_autoptr(GString) text = g_string_new(NULL);
-	uint64_t total = 0, rest[ORIGIN_SYSTEM + 1] = { 0 };
+	uint64_t total = samples_in_calls(finder), rest[ORIGIN_SYSTEM + 1] = { 0 };
 	unsigned named = 0;
 
-	VALUES_FOREACH (const struct own_time, time, finder->own_times)
-		total += time->samples;
-	if (!times || total < MIN_SAMPLES)
+	if (!times || !stall_summary_tells_time(finder))
 		return;
 	enum code_origin own = ((const struct own_time *)times->data)->function->origin;
 

@@ -8,3 +8,5 @@
 void stall_summary_print(struct output *output, const struct stall_finder *finder);
 /* For the end of a recording of calls: where their time went, and the longest stall, on stderr. */
 void stall_summary_notify(const struct stall_finder *finder);
+/* Whether that has enough samples to say where the time went. */
+bool stall_summary_tells_time(const struct stall_finder *finder);

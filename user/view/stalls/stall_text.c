@@ -85,7 +85,7 @@ void stall_print(struct output *output, const struct stall *stall, bool lasts)
 	print_part(output, "  CPU", stall->cpu_ns, is_estimate);
 	print_part(output, ", collection", stall->collection_ns, true);
 	print_part(output, ", blocked", stall->blocked_ns, is_estimate);
-	print_part(output, ", waiting for a CPU", stall->runnable_ns, false);
+	print_part(output, ", waiting for a CPU", stall->runnable_ns, began_earlier);
 	output_printf(output, "; %u sample%s\n", stall->sample_count,
 		      stall->sample_count == 1 ? "" : "s");
 	POINTERS_FOREACH (const struct stall_node, node, stall->tree->children)
