@@ -93,8 +93,8 @@ __noinline int send_function(const struct value_read *read, const struct ring_hi
 	return 0;
 }
 
-/* Like other values, the function goes ahead of its hit. A probe has one at most. */
-static __always_inline void capture_function(const struct value_set *set,
+/* Like other values, the function goes ahead of its hit. Returns whether the probe has one. */
+static __always_inline bool capture_function(const struct value_set *set,
 					     const struct ring_hit *hit,
 					     const struct thread_state *thread)
 {
@@ -102,10 +102,11 @@ static __always_inline void capture_function(const struct value_set *set,
 	for (__u32 i = 0; set && i < MAX_VALUE_READS && i < set->count; i++) {
 		if (set->reads[i].source >= VALUE_V8_HANDLE) {
 			send_function(&set->reads[i], hit, thread);
-			return;
+			return true;
 		}
 	}
+	return false;
 }
 #else
-#define capture_function(set, hit, thread) ((void)0)
+#define capture_function(set, hit, thread) false
 #endif

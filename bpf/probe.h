@@ -250,6 +250,24 @@ static __always_inline void watch_spawn(struct thread_state *thread, struct ring
 		end_parking(thread);
 }
 
+/* It is global, so that it adds nothing to the stack that a runtime's walk needs. */
+__noinline int send_capture_cost(const struct ring_hit *hit)
+{
+	struct ring_capture *record =
+		hit && bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) <= ring_limit
+			? bpf_ringbuf_reserve(&ring, sizeof(*record), 0)
+			: NULL;
+
+	if (!record)
+		return 0;
+	record->head = hit->head;
+	record->head.kind = RING_CAPTURE;
+	record->probe = COOKIE_PROBE(hit->cookie);
+	record->ns = bpf_ktime_get_ns() - hit->head.time;
+	bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
+	return 0;
+}
+
 static __always_inline int handle_hit(void *context, bool with_stack)
 {
 	struct ring_hold hold = { 0 };
@@ -269,8 +287,9 @@ static __always_inline int handle_hit(void *context, bool with_stack)
 		read_hit_and_wait(thread, &hold, spec);
 	if (with_stack && (spec->flags & PROBE_READ_STACK))
 		capture_call_stack(thread, &hit->head, thread->registers);
-	if (with_stack)
-		capture_function(find_value_set(spec->values), hit, thread);
+	if (with_stack && (capture_function(find_value_set(spec->values), hit, thread) ||
+			   (spec->flags & PROBE_READ_STACK)))
+		send_capture_cost(hit);
 	send_hit(thread, hit, spec->flags);
 	if (has_keeper && (flags & PROBE_WATCH_SPAWN))
 		watch_spawn(thread, &hold);

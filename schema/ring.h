@@ -24,6 +24,7 @@ enum ring_kind {
 	RING_PARK,    /* struct ring_head: the keeper has stopped the thread */
 	RING_UNPARK,  /* struct ring_head */
 	RING_HANDLER, /* struct ring_handler, after the first RING_ADOPT of a process */
+	RING_CAPTURE, /* struct ring_capture, before its hit */
 };
 
 enum ring_flag {
@@ -110,6 +111,14 @@ struct ring_handler {
 	__u64 address;
 };
 _Static_assert(sizeof(struct ring_handler) == 24, "ring handler");
+
+/* What reading a hit's stack or JavaScript function cost, which can be many times the trap. */
+struct ring_capture {
+	struct ring_head head;
+	__u32 probe;
+	__u32 ns;
+};
+_Static_assert(sizeof(struct ring_capture) == 24, "ring capture");
 
 /* The head names the thread that is woken, and the rest the task that was running. */
 struct ring_wakeup {

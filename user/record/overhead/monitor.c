@@ -285,7 +285,7 @@ void monitor_finish(struct monitor *monitor, uint64_t time)
 			       MAX(MAX(outcome->hits, 1), HITS_PER_CALL * outcome->calls);
 
 	outcome->following_ns += outcome->new_tasks * costs.emulated_ns;
-	outcome->sampling_ns = monitor->at_start.sampling_ns;
+	outcome->sampling_ns += monitor->at_start.sampling_ns;
 	outcome->cost_ns =
 		traps_ns + outcome->waited_ns + outcome->following_ns + outcome->sampling_ns;
 	writer_set_cost(

@@ -5,10 +5,20 @@
 
 /* A shared site has to cost this many times what a function's own returns would. */
 #define MIN_SAVING 2
+/* A capture that takes longer was pre-empted. */
+#define MAX_CAPTURE_NS 100000
 
 void loads_add_wait(struct uprobe_source *uprobes, const struct probe *probe, uint64_t ns)
 {
 	ARRAY_SLOT(struct probe_count, uprobes->counts, probe->id)->waited_ns += ns;
+}
+
+void loads_add_capture(struct uprobe_source *uprobes, const struct ring_capture *capture)
+{
+	uint64_t ns = MIN(capture->ns, MAX_CAPTURE_NS);
+
+	loads_add_wait(uprobes, uprobes->source.plan->probes->pdata[capture->probe], ns);
+	uprobes->source.outcome->sampling_ns += ns;
 }
 
 const char *loads_event_of(struct uprobe_source *uprobes, const struct probe *probe)
