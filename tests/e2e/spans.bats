@@ -174,6 +174,7 @@ long_spans() {
 	use_node 22
 	start_node
 	start "$BPUTRACE" top -p "$SERVICE" -E node:pool >tables 2>summary
+	# shellcheck disable=SC2034 # detach reads it
 	TRACER=$PID
 	eventually grep -qs '^bputrace: recording' summary
 	tell round

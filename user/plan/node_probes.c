@@ -252,7 +252,7 @@ void plan_pool(struct plan *plan, const struct event_hook *queue_work, struct fu
 	done = done ?: find_dispatcher(function_named(module, "uv_loop_init"), "uv_mutex_lock", 1);
 	struct function *worker = find_dispatcher(submit, "uv_cond_wait", MAX_STEPS_TO_WORKER);
 
-	if (worker && done && hook_dispatch(plan, queue_work, &hook_pool_done, done) &&
+	if (submit && worker && done && hook_dispatch(plan, queue_work, &hook_pool_done, done) &&
 	    hook_dispatch(plan, queue_work, &hook_pool_run, worker) &&
 	    hook_at_entry(
 		    plan,
