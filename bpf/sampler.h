@@ -303,7 +303,7 @@ int on_blocking(__u64 *arguments)
 	begin_sample(&scratch->sample, make_head(RING_SAMPLE, thread),
 		     blocks ? CAUSE_BLOCKING : CAUSE_PREEMPTION);
 	read_user_state(&scratch->sample);
-	scratch->sample.in_kernel = true;
+	scratch->sample.in_kernel = blocks;
 	scratch->sample.turn_start = turn_start;
 	if (send_sample(scratch, thread))
 		bpf_map_delete_elem(&known_awake, &scratch->sample.head.tid);

@@ -1,6 +1,7 @@
 #include "user/calls/shadow_stack.h"
 
 #include "user/calls/open_frames.h"
+#include "user/plan/model/muting.h"
 
 /* An interpreter can go from tail call to tail call for ever. */
 #define MAX_TAIL_DEPTH 256

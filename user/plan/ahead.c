@@ -2,6 +2,7 @@
 
 #include "user/base/containers.h"
 #include "user/plan/growth.h"
+#include "user/plan/model/muting.h"
 #include "user/plan/sites/body.h"
 
 #define MAX_KNOWN_CALLERS 500

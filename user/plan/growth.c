@@ -6,6 +6,7 @@
 #include "user/filter/scope.h"
 #include "user/plan/handlers.h"
 #include "user/plan/leaves.h"
+#include "user/plan/model/muting.h"
 #include "user/plan/overrides.h"
 #include "user/plan/place/placement.h"
 #include "user/plan/place/value_reads.h"

@@ -8,6 +8,7 @@
 #include "user/plan/handlers.h"
 #include "user/plan/hooks.h"
 #include "user/plan/leaves.h"
+#include "user/plan/model/muting.h"
 #include "user/plan/overrides.h"
 #include "user/plan/place/placement.h"
 #include "user/plan/place/uretprobe_safety.h"

@@ -216,7 +216,7 @@ static void on_stack_dump(struct sampled_thread *thread, GArray *mappings,
 	g_autofree struct ring_sample *sample = g_new0(struct ring_sample, 1);
 
 	memcpy(sample->registers, dump->registers, sizeof(sample->registers));
-	sample->in_kernel = true;
+	sample->in_kernel = !is_preempted;
 	sample->head.flags = is_preempted ? CAUSE_PREEMPTION : CAUSE_BLOCKING;
 	begin_block(thread, mappings, sample);
 	thread->blocked.time = thread->collector->blocking_since;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/plan/model/library_calls.h"
-#include "user/plan/model/muting.h"
+#include "user/plan/model/mute_state.h"
 #include "user/plan/model/selection.h"
 
 /* Why the inside of a function is not probed. */

@@ -1,7 +1,6 @@
 #include "user/plan/model/muting.h"
 
 #include "user/base/containers.h"
-#include "user/plan/model/function_plan.h"
 #include "user/plan/model/plan.h"
 
 enum probe_rank rank_of(const struct function *function)
@@ -14,12 +13,6 @@ enum probe_rank rank_of(const struct function *function)
 			  ACTION_TRACE_OFF | ACTION_FINISH)
 		       ? RANK_NAMED
 		       : RANK_CHILD;
-}
-
-void mute_state_clear(struct mute_state *state)
-{
-	g_clear_pointer(&state->sites, g_ptr_array_unref);
-	g_clear_pointer(&state->boundaries, g_ptr_array_unref);
 }
 
 void probe_free(void *probe)

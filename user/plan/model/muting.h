@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "user/plan/model/probe.h"
+#include "user/plan/model/function_plan.h"
 
 /* The order in which probes are given up. */
 enum probe_rank {
@@ -13,17 +13,7 @@ enum probe_rank {
 	RANK_TRIGGER, /* with a time or a snapshot trigger */
 };
 
-struct mute_state {
-	struct function *last_caller; /* to be marked, should its entry be muted */
-	GPtrArray *sites;	      /* its call sites; NULL if it has none */
-	GPtrArray *boundaries;	      /* if it is named: the probes that begin or end its calls */
-	unsigned muted_calls;	      /* how many probes beneath it are muted */
-	unsigned muted_exits;
-	bool ends_by_itself; /* its own returns have taken over from its callers' resume sites */
-};
-
 enum probe_rank rank_of(const struct function *function);
-void mute_state_clear(struct mute_state *state);
 void probe_free(void *probe);
 
 /* The probe begins or ends calls of `function`, which may be NULL. */

@@ -1,6 +1,7 @@
 #include "user/plan/place/placement.h"
 
 #include "user/base/containers.h"
+#include "user/plan/model/muting.h"
 #include "user/plan/place/uretprobe_safety.h"
 #include "user/plan/place/value_reads.h"
 

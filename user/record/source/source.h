@@ -5,7 +5,7 @@
 #pragma once
 
 #include "user/base/containers.h"
-#include "user/plan/model/function_plan.h"
+#include "user/plan/model/muting.h"
 #include "user/record/kernel/tracer.h"
 #include "user/record/outcome/outcome.h"
 

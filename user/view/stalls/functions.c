@@ -95,9 +95,14 @@ static struct sampled_function *new_function(const struct sample_frame_name *nam
 					       .place = place ? text_printable(place) : NULL,
 					       .origin = code_origin_of(name->object, name->script),
 					       .is_collection = is_collection(symbol) };
-	function->label = place && !name->script
-				  ? g_strconcat(function->name, " (", function->place, ")", NULL)
-				  : g_strjoin(" ", function->name, function->place, NULL);
+	/* A function without a symbol is named after its file. */
+	if (place && !name->script && g_str_has_prefix(plain, place) && plain[strlen(place)] == '+')
+		function->label = g_strdup(function->name);
+	else
+		function->label =
+			place && !name->script
+				? g_strconcat(function->name, " (", function->place, ")", NULL)
+				: g_strjoin(" ", function->name, function->place, NULL);
 	return function;
 }
 

@@ -119,6 +119,14 @@ bool stall_summary_tells_time(const struct stall_finder *finder)
 	return samples_in_calls(finder) >= MIN_SAMPLES;
 }
 
+static void append_share(GString *text, uint64_t samples, uint64_t total, const char *label)
+{
+	if (samples && 100 * samples < total)
+		g_string_append_printf(text, ", <1%% %s", label);
+	else if (samples)
+		g_string_append_printf(text, ", ~%.0f%% %s", 100.0 * samples / total, label);
+}
+
 /* Names the busiest of the most own functions, and sums up the rest by whose code it is. */
 static void notify_own_times(const struct stall_finder *finder)
 {
@@ -135,8 +143,7 @@ static void notify_own_times(const struct stall_finder *finder)
 		const struct own_time *time = item->data;
 
 		if (time->function->origin == own && named++ < MAX_OWN_FUNCTIONS)
-			g_string_append_printf(text, ", ~%.0f%% %s", 100.0 * time->samples / total,
-					       time->function->label);
+			append_share(text, time->samples, total, time->function->label);
 		else
 			rest[time->function->origin] += time->samples;
 	}
@@ -145,14 +152,9 @@ static void notify_own_times(const struct stall_finder *finder)
 	for (enum code_origin origin = MAX(own + 1, ORIGIN_RUNTIME_SCRIPT); origin <= ORIGIN_SYSTEM;
 	     origin++)
 		runtime += rest[origin];
-	if (rest[own])
-		g_string_append_printf(text, ", ~%.0f%% %u more", 100.0 * rest[own] / total,
-				       named - MAX_OWN_FUNCTIONS);
-	if (own == ORIGIN_SCRIPT && rest[ORIGIN_PACKAGE])
-		g_string_append_printf(text, ", ~%.0f%% packages",
-				       100.0 * rest[ORIGIN_PACKAGE] / total);
-	if (runtime)
-		g_string_append_printf(text, ", ~%.0f%% the runtime", 100.0 * runtime / total);
+	append_share(text, rest[own], total, "other functions");
+	append_share(text, own == ORIGIN_SCRIPT ? rest[ORIGIN_PACKAGE] : 0, total, "packages");
+	append_share(text, runtime, total, "the runtime and libraries");
 	notice("CPU time beneath the traced calls, by %" PRIu64 " samples:%s", total,
 	       text->str + 1);
 }
