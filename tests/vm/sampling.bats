@@ -25,3 +25,12 @@ load guest
 	at_least 2 . ';heavy$'
 	at_least 2 . ';syscall;\[kernel\]$'
 }
+
+# bats test_tags=amd64,arm64
+@test "a stall is found, with its cause" {
+	cross_build event_loops.c
+	for call in epoll poll; do
+		guest bputrace stalls -t 390ms --format=json ./event_loops $call >stalls.out
+		same "$(jq -r '[.cause, .blocked_ns >= 39e7] | @tsv' stalls.out)" $'crunch\tfalse\ndoze\ttrue'
+	done
+}

@@ -6,10 +6,10 @@
 #define ALL_TASKS_BYTES (16 << 20)
 #define MIN_TASK_BYTES (2 << 10)
 #define MAX_TASK_BYTES (128 << 10)
-#define MAX_TURNS 128
+#define MAX_PICKS 128
 
 /* A step whose place in the merged order is decided. */
-struct turn {
+struct pick {
 	struct task_stack *stack;
 	const struct step *step;
 };
@@ -27,10 +27,10 @@ struct timeline {
 	struct time_heap heap;
 	struct schedule schedule;
 	/* Ordering a run of steps before taking any is faster than alternating between the two. */
-	struct turn turns[MAX_TURNS];
-	const struct turn *next_turn;
-	const struct turn *last_turn;
-	struct thread *drained; /* its last decoded step is among the turns */
+	struct pick picks[MAX_PICKS];
+	const struct pick *next_pick;
+	const struct pick *last_pick;
+	struct thread *drained; /* its last decoded step is among the picks */
 	uint64_t start_time;
 	uint64_t stop_time;
 	uint64_t end_time; /* of the last event of any thread */
@@ -173,17 +173,17 @@ struct timeline *timeline_new(const struct timeline_options *options)
 	return timeline;
 }
 
-static void drop_turns(struct timeline *timeline)
+static void drop_picks(struct timeline *timeline)
 {
-	for (; timeline->next_turn != timeline->last_turn; timeline->next_turn++)
-		event_details_unref(timeline->next_turn->step->details);
+	for (; timeline->next_pick != timeline->last_pick; timeline->next_pick++)
+		event_details_unref(timeline->next_pick->step->details);
 }
 
 void timeline_free(struct timeline *timeline)
 {
 	if (!timeline)
 		return;
-	drop_turns(timeline);
+	drop_picks(timeline);
 	g_ptr_array_unref(timeline->threads);
 	g_free(timeline->heap.items);
 	g_ptr_array_unref(timeline->options.rules.hiding);
@@ -229,7 +229,7 @@ static void requeue(struct timeline *timeline, struct thread *thread, const stru
  * Merges the steps of the two earliest threads until a third is due, or `until`. Which of the two
  * comes next is unpredictable, so that choice is made without a branch.
  */
-static void plan_turns(struct timeline *timeline, uint64_t until)
+static void plan_picks(struct timeline *timeline, uint64_t until)
 {
 	static const struct step never = { .time = UINT64_MAX };
 	struct thread *first = take_earliest(timeline);
@@ -241,7 +241,7 @@ static void plan_turns(struct timeline *timeline, uint64_t until)
 	const struct step *b_end = second ? second->queue.steps + second->queue.ready : NULL;
 	bool second_wins_ties =
 		second && stacks[1]->task->public.index < stacks[0]->task->public.index;
-	struct turn *turn = timeline->turns;
+	struct pick *pick = timeline->picks;
 
 	if (timeline->heap.count)
 		until = MIN(until, timeline->heap.items[0].time);
@@ -249,13 +249,13 @@ static void plan_turns(struct timeline *timeline, uint64_t until)
 		bool takes_b = b->time < a->time + second_wins_ties;
 		const struct step *steps[] = { a, b };
 
-		*turn++ = (struct turn){ stacks[takes_b], steps[takes_b] };
+		*pick++ = (struct pick){ stacks[takes_b], steps[takes_b] };
 		a += !takes_b;
 		b += takes_b;
-	} while (a != a_end && b != b_end && turn != timeline->turns + MAX_TURNS &&
+	} while (a != a_end && b != b_end && pick != timeline->picks + MAX_PICKS &&
 		 MIN(a->time, b->time) < until);
-	timeline->next_turn = timeline->turns;
-	timeline->last_turn = turn;
+	timeline->next_pick = timeline->picks;
+	timeline->last_pick = pick;
 	requeue(timeline, first, a);
 	if (second)
 		requeue(timeline, second, b);
@@ -272,21 +272,21 @@ static void refill_drained(struct timeline *timeline)
 		queue_thread(timeline, thread);
 }
 
-static inline bool take_turn(struct timeline *timeline, struct event *event)
+static inline bool take_pick(struct timeline *timeline, struct event *event)
 {
-	struct turn turn = *timeline->next_turn;
+	struct pick pick = *timeline->next_pick;
 
-	if (G_UNLIKELY(task_stack_needs_preparing(turn.stack)) &&
-	    task_stack_prepare(turn.stack, turn.step, event))
+	if (G_UNLIKELY(task_stack_needs_preparing(pick.stack)) &&
+	    task_stack_prepare(pick.stack, pick.step, event))
 		return true;
-	timeline->next_turn++;
-	if (G_UNLIKELY(turn.step->details)) {
+	timeline->next_pick++;
+	if (G_UNLIKELY(pick.step->details)) {
 		event_details_unref(timeline->details);
-		timeline->details = turn.step->details;
+		timeline->details = pick.step->details;
 	}
 	if (G_UNLIKELY(timeline->options.rules.finished))
-		drop_turns(timeline);
-	return task_stack_apply(turn.stack, turn.step, event);
+		drop_picks(timeline);
+	return task_stack_apply(pick.stack, pick.step, event);
 }
 
 static void begin_unwinding(struct timeline *timeline, bool is_cut_by_range)
@@ -344,7 +344,7 @@ static uint64_t decided_until(const struct timeline_options *options)
 	return options->complete_until - MIN(options->complete_until, margin);
 }
 
-/* Handles whatever comes before the next step, or else plans more turns. */
+/* Handles whatever comes before the next step, or else plans more picks. */
 G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event *event)
 {
 	struct schedule_item other = schedule_peek(&timeline->schedule);
@@ -372,7 +372,7 @@ G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event 
 	else if (next_time > decided)
 		wait_for_more(timeline);
 	else if (step_time < other.steps_before)
-		plan_turns(timeline, MIN(other.steps_before - 1, MIN(decided, last)) + 1);
+		plan_picks(timeline, MIN(other.steps_before - 1, MIN(decided, last)) + 1);
 	else
 		return schedule_take(&timeline->schedule, other.record, event);
 	return false;
@@ -381,8 +381,8 @@ G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event 
 static inline bool find_event(struct timeline *timeline, struct event *event)
 {
 	while (true) {
-		if (G_LIKELY(timeline->next_turn != timeline->last_turn)) {
-			if (take_turn(timeline, event))
+		if (G_LIKELY(timeline->next_pick != timeline->last_pick)) {
+			if (take_pick(timeline, event))
 				return true;
 		} else if (timeline->phase == PHASE_DONE) {
 			return false;
@@ -421,12 +421,12 @@ G_GNUC_NO_INLINE static bool find_event_with_text(struct timeline *timeline, str
 /* The common case is tried first and apart, so that it does not pay for the rare ones. */
 bool timeline_next(struct timeline *timeline, struct event *event)
 {
-	const struct turn *turn = timeline->next_turn;
+	const struct pick *pick = timeline->next_pick;
 
-	if (G_LIKELY(turn != timeline->last_turn && !task_stack_needs_preparing(turn->stack) &&
-		     !turn->step->details && !timeline->end.details)) {
-		timeline->next_turn++;
-		if (task_stack_apply(turn->stack, turn->step, event))
+	if (G_LIKELY(pick != timeline->last_pick && !task_stack_needs_preparing(pick->stack) &&
+		     !pick->step->details && !timeline->end.details)) {
+		timeline->next_pick++;
+		if (task_stack_apply(pick->stack, pick->step, event))
 			return true;
 	}
 	return find_event_with_text(timeline, event);
