@@ -237,3 +237,12 @@ replayed() {
 	run -1 "$BPUTRACE" record --exits=uretprobe go version
 	[[ $output == "bputrace: "*"is a Go program, which uretprobes crash; leave out --exits=uretprobe" ]]
 }
+
+@test "uftrace opens a trace that was recorded with -t" {
+	needs_command uftrace
+	build rare_stall.c
+	for time in 20ms 20.05ms 20000123ns; do
+		"$BPUTRACE" record -F main -t $time --no-libcall --no-sched ./rare_stall 3 3
+		same "$(uftrace replay | as_tree | tail -1 | xargs)" stall
+	done
+}

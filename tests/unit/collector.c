@@ -9,6 +9,7 @@
 #include <inttypes.h>
 
 #include "user/calls/shadow_stack.h"
+#include "user/plan/model/muting.h"
 
 #define STACK 0x7f0000000000
 #define FIBER_STACK 0x500000
@@ -73,7 +74,7 @@ static int set_up(G_GNUC_UNUSED void **state)
 					       .lost = write_loss };
 
 	world = (struct world){ .module.runtime = &world.runtime,
-				.probes = g_ptr_array_new_with_free_func(g_free),
+				.probes = g_ptr_array_new_with_free_func(probe_free),
 				.suspended = suspended_new(),
 				.text = g_string_new(NULL) };
 	for (int letter = 'a'; letter <= 'z'; letter++) {
@@ -99,6 +100,8 @@ static int tear_down(G_GNUC_UNUSED void **state)
 	suspended_free(world.suspended);
 	selector_free(world.selector);
 	g_ptr_array_unref(world.probes);
+	for (size_t i = 0; i < G_N_ELEMENTS(world.mutings); i++)
+		mute_state_clear(&world.mutings[i]);
 	g_string_free(world.text, TRUE);
 	return 0;
 }

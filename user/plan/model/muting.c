@@ -1,7 +1,6 @@
 #include "user/plan/model/muting.h"
 
 #include "user/base/containers.h"
-#include "user/plan/model/plan.h"
 
 enum probe_rank rank_of(const struct function *function)
 {
@@ -28,9 +27,10 @@ static void append(GPtrArray **array, void *item)
 	g_ptr_array_add(*array, item);
 }
 
+/* The collector holds probes as const, since it changes nothing in them but through this module. */
 static struct probe *writable(const struct probe *probe)
 {
-	return plan_of(probe->owner->module)->probes->pdata[probe->id];
+	return (struct probe *)probe;
 }
 
 void muting_note_served(const struct probe *probe, struct function *function)

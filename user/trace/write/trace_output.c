@@ -99,6 +99,21 @@ static void thread_files_free(void *pointer)
 	g_free(thread);
 }
 
+/* uftrace refuses a time with more than three digits on either side of the point. */
+static void write_min_time(GString *options, uint64_t ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	uint64_t thousandths = 0;
+	size_t unit = 0;
+
+	for (; ns >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++, ns /= 1000)
+		thousandths = ns % 1000;
+	g_string_printf(options, "-t %" PRIu64, ns);
+	if (thousandths)
+		g_string_append_printf(options, ".%03" PRIu64, thousandths);
+	g_string_append_printf(options, "%s\n", units[unit]);
+}
+
 struct trace_output *trace_output_new(struct trace_directory *directory,
 				      const struct info_file *info, uint64_t min_time_ns)
 {
@@ -115,7 +130,7 @@ struct trace_output *trace_output_new(struct trace_directory *directory,
 		output->texts[i] = g_string_new(NULL);
 	g_string_printf(output->texts[TEXT_SIDE], "bputrace %d\n", SIDE_FILE_VERSION);
 	if (min_time_ns)
-		g_string_printf(output->texts[TEXT_OPTIONS], "-t %" PRIu64 "ns\n", min_time_ns);
+		write_min_time(output->texts[TEXT_OPTIONS], min_time_ns);
 	g_autoptr(GString) text = info_file_render(info, &output->contents);
 
 	output->room = trace_directory_room(directory);
