@@ -148,7 +148,7 @@ static __always_inline bool save_floats(struct thread_state *thread, struct ring
 	__u64 switches = switch_count(task);
 	struct ring_head head = hold->hit.head;
 
-	if (growth_pause || tracer_is_behind(thread))
+	if (growth_pause >= GROWTH_FOR_ROOTS || tracer_is_behind(thread))
 		return false;
 	hold->hit.head.kind = RING_HOLD;
 	hold->hit.head.flags = RING_WANTS_SWITCH;
@@ -185,9 +185,11 @@ static __always_inline __u8 wait_for_growth(struct thread_state *thread, struct 
 	/* The tracer has to hear of a new library even if the thread cannot wait. */
 	else if (flags & PROBE_HOLD_ALWAYS)
 		kind |= may_wait ? 0 : WAIT_EXPIRED;
-	else if (!may_wait ||
-		 growth_pause > (flags & PROBE_HOLD_RETURN ? GROWTH_FOR_ROOTS : GROWTH_ALLOWED))
+	else if (!may_wait || growth_pause > (flags & PROBE_HOLD_RETURN ? GROWTH_FOR_ROOTS
+									: GROWTH_WITHOUT_WAITS))
 		return RING_UNANSWERED;
+	else if (growth_pause && !has_keeper && !(flags & PROBE_HOLD_RETURN))
+		kind |= WAIT_EXPIRED;
 	hold->hit.head.kind = RING_HOLD;
 	hold->probe_flags = flags;
 	__u32 outcome = hold_thread(thread, hold, kind);

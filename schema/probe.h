@@ -55,7 +55,8 @@ _Static_assert(sizeof(struct probe_spec) == 32, "probe spec");
 /* The governor's word on whether threads may ask for probes, and wait for them. */
 enum growth_pause {
 	GROWTH_ALLOWED,
-	GROWTH_FOR_ROOTS, /* only to see where a function with an entry probe returns */
+	GROWTH_WITHOUT_WAITS, /* they wait only as under the next, and otherwise just ask */
+	GROWTH_FOR_ROOTS,     /* only to see where a function with an entry probe returns */
 	GROWTH_PAUSED,
 };
 

@@ -243,6 +243,6 @@ replayed() {
 	build rare_stall.c
 	for time in 20ms 20.05ms 20000123ns; do
 		"$BPUTRACE" record -F main -t $time --no-libcall --no-sched ./rare_stall 3 3
-		same "$(uftrace replay | as_tree | tail -1 | xargs)" stall
+		same "$(uftrace replay -d bputrace.data | as_tree | tail -1 | xargs)" stall
 	done
 }

@@ -5,15 +5,16 @@
 #define PERIOD_NS (100 * NS_PER_MS)
 
 /* Shares of the limit. A trap also costs the target its caches, which no count shows. */
-#define BUDGET_SHARE 0.7
+#define BUDGET_SHARE 0.6
 /* Muting down to the budget itself would need another round at the next ripple in the load. */
-#define TARGET_SHARE 0.4
-#define WINDOWS_SHARE 0.5
+#define TARGET_SHARE 0.3
+#define WINDOWS_SHARE 0.4
 #define MIN_WINDOWS_SHARE 0.2
 #define GROWTH_SHARE 0.2
 
-/* A burst may spend the limit of this much time at once. */
+/* Bursts may spend the limit of this much time, which is then earned back slowly. */
 #define BURST_NS (200 * NS_PER_MS)
+#define BURST_SHARE 0.05
 /* What children keep of the target when named loads need it all, so that the rare ones stay. */
 #define MIN_CHILDREN_PART 0.1
 #define MIN_USEFUL_SHARE 0.1
@@ -25,6 +26,8 @@
 #define GROWTH_SAVING_NS (4 * NS_PER_SEC)
 /* Probes added right after muting would only be muted in turn. */
 #define GROWTH_REST_NS NS_PER_SEC
+/* A target this busy has requests queued behind any wait, and will make the call again soon. */
+#define BUSY_ACTIVITY 0.75
 
 #define MIN_CALM_NS NS_PER_SEC
 #define MAX_CALM_NS (16 * NS_PER_SEC)
@@ -33,7 +36,7 @@
 #define CALM_PERIODS_PER_TRIAL 4
 #define MAX_TRIAL_SHARE 0.25
 
-#define GAP_NS (250 * NS_PER_MS)
+#define GAP_NS (100 * NS_PER_MS)
 /* A call that fires a trigger has to outlast any gap, with room for a late window. */
 #define GAPS_PER_TRIGGER 4
 
@@ -42,6 +45,7 @@ struct governor governor_for(const struct record_options *options, uint64_t min_
 {
 	struct governor governor = { .muted = ARRAY_NEW(struct given_up),
 				     .windowed = ARRAY_NEW(struct given_up),
+				     .growth_rest_ns = GROWTH_REST_NS,
 				     .calm_ns = MIN_CALM_NS };
 
 	if (overhead_limit(options) > 0) {
@@ -121,11 +125,20 @@ static double budget_of(const struct governor *governor, const struct account *a
 	return (BUDGET_SHARE - (governor->windowed->len ? MIN_WINDOWS_SHARE : 0)) * account->limit;
 }
 
+/* What the period has cost beyond its budget, or that of a whole one if it is younger. */
+static double excess_of(const struct governor *governor, struct period period,
+			const struct account *account)
+{
+	return account->steady -
+	       budget_of(governor, account) * MAX(PERIOD_NS, period.elapsed_ns) / period.elapsed_ns;
+}
+
 static bool is_over(const struct governor *governor, struct period period,
 		    const struct account *account)
 {
-	return account->steady >
-	       budget_of(governor, account) + account->limit / period.elapsed_ns * BURST_NS;
+	double burst_ns = account->limit / period.elapsed_ns * BURST_NS;
+
+	return excess_of(governor, period, account) > MAX(burst_ns - governor->burst_spent_ns, 0);
 }
 
 bool governor_is_over_budget(const struct governor *governor, struct period period, GArray *loads)
@@ -271,7 +284,13 @@ static void give_up(struct governor *governor, struct period period, GArray *loa
 	governor->restored_at = governor->calm_periods = 0;
 	governor->calm_since = period.end;
 	governor->peak_activity = 0;
-	governor->growth_rests_until = period.end + GROWTH_REST_NS;
+	governor->growth_rest_ns =
+		period.end < governor->growth_rests_until + MAX_CALM_NS
+			? MIN(governor->growth_rest_ns *
+				      (period.end < governor->growth_rests_until ? 1 : 2),
+			      MAX_CALM_NS)
+			: GROWTH_REST_NS;
+	governor->growth_rests_until = period.end + governor->growth_rest_ns;
 }
 
 static uint64_t wanted_gap_ns(const struct governor *governor)
@@ -297,12 +316,14 @@ static void run_windows(struct governor *governor, struct period period,
 		    MIN_WINDOWS_SHARE * governor->max_share);
 	double full_credit_ns = share * wanted_gap_ns(governor);
 	bool was_open = governor->window_is_open;
+	double earning_ns = account->available - governor->before.available_ns;
 
-	governor->window_credit_ns =
-		MIN(governor->window_credit_ns +
-			    share * (account->available - governor->before.available_ns) -
-			    (account->windowed - governor->before.windowed_ns),
-		    2 * full_credit_ns);
+	/* A target that is busy only at times would spend then what its idle time has earned. */
+	if (!was_open && windows_are_below(governor, RANK_TRIGGER))
+		earning_ns *= MAX(account->useful / account->available, MIN_USEFUL_SHARE);
+	governor->window_credit_ns = MIN(governor->window_credit_ns + share * earning_ns -
+						 (account->windowed - governor->before.windowed_ns),
+					 2 * full_credit_ns);
 	if (verdict->windowed->len)
 		governor->window_credit_ns = 0;
 	governor->window_is_open = governor->window_credit_ns > (was_open ? 0 : full_credit_ns);
@@ -358,6 +379,23 @@ static void take_back(struct governor *governor, struct period period,
 	governor->peak_activity = 0;
 }
 
+static void carry_over(struct governor *governor, struct period period,
+		       const struct account *account, bool ends_period)
+{
+	double excess_ns = MAX(governor->before.excess_ns, excess_of(governor, period, account));
+
+	governor->before = (struct period_so_far){ excess_ns, account->available, account->windowed,
+						   account->by_rank[RANK_NAMED] +
+							   account->by_rank[RANK_TRIGGER] };
+	if (!ends_period)
+		return;
+	governor->before = (struct period_so_far){ 0 };
+	governor->burst_spent_ns =
+		CLAMP(governor->burst_spent_ns + excess_ns - BURST_SHARE * account->limit, 0,
+		      account->limit / period.elapsed_ns * BURST_NS);
+	governor->is_busy = period.cpu_ns > BUSY_ACTIVITY * period.elapsed_ns;
+}
+
 struct verdict governor_decide(struct governor *governor, struct period period, GArray *loads)
 {
 	struct verdict verdict = { .muted = ARRAY_NEW(struct probe_load),
@@ -378,11 +416,7 @@ struct verdict governor_decide(struct governor *governor, struct period period, 
 		if (!governor->windowed->len)
 			take_back(governor, period, &account, &verdict);
 	}
-	governor->before = (struct period_so_far){ 0 };
-	if (!verdict.ends_period)
-		governor->before = (struct period_so_far){ account.available, account.windowed,
-							   account.by_rank[RANK_NAMED] +
-								   account.by_rank[RANK_TRIGGER] };
+	carry_over(governor, period, &account, verdict.ends_period);
 	return verdict;
 }
 
@@ -399,8 +433,8 @@ enum growth_pause governor_growth(const struct governor *governor, uint64_t now)
 		return GROWTH_ALLOWED;
 	if (governor->growth_paid_until > now + GROWTH_SAVING_NS)
 		return GROWTH_PAUSED;
-	return governor->growth_paid_until > now + GROWTH_SAVING_NS / 4 * 3 ||
-			       now < governor->growth_rests_until
-		       ? GROWTH_FOR_ROOTS
-		       : GROWTH_ALLOWED;
+	if (governor->growth_paid_until > now + GROWTH_SAVING_NS / 4 * 3 ||
+	    now < governor->growth_rests_until)
+		return GROWTH_FOR_ROOTS;
+	return governor->is_busy ? GROWTH_WITHOUT_WAITS : GROWTH_ALLOWED;
 }

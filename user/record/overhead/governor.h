@@ -17,6 +17,7 @@ enum muting {
 };
 
 struct period_so_far {
+	double excess_ns; /* the most that it has been over its budget */
 	double available_ns;
 	double windowed_ns;
 	double named_ns;
@@ -28,6 +29,9 @@ struct governor {
 	double max_share;
 	uint64_t growth_paid_until; /* when the time spent on growth will have been earned */
 	uint64_t growth_rests_until;
+	uint64_t growth_rest_ns;
+	double burst_spent_ns;
+	bool is_busy; /* in the last period */
 
 	GArray *muted;	       /* struct given_up */
 	uint64_t calm_since;   /* when something was last given up, or considered for taking back */

@@ -137,7 +137,7 @@ unsigned monitor_patience_ms(const struct monitor *monitor)
 		return CHECK_UNGOVERNED_MS;
 	/* A check reads the count of every probe. */
 	return CLAMP(monitor->tasks->plan->probes->len / PROBES_PER_MS,
-		     governor->windowed->len ? CHECK_IN_WINDOWS_MS : CHECK_MS, MAX_CHECK_MS);
+		     governor->window_is_open ? CHECK_IN_WINDOWS_MS : CHECK_MS, MAX_CHECK_MS);
 }
 
 static bool has_load_of_tasks(GArray *loads)
