@@ -158,7 +158,7 @@ static void the_options_choose_what_may_be_muted(G_GNUC_UNUSED void **state)
 
 static void nothing_is_muted_within_the_budget(G_GNUC_UNUSED void **state)
 {
-	SIMULATION(run, 5, CHILD(2, 1), ROOT(1));
+	SIMULATION(run, 5, CHILD(1.9, 1), ROOT(1));
 
 	assert_string_equal(run_for(&run, 10000), "ii");
 }
@@ -174,9 +174,22 @@ static void a_short_burst_is_forgiven_and_a_lasting_load_is_not(G_GNUC_UNUSED vo
 	assert_string_equal(run_for(&run, 30), "m");
 }
 
+static void bursts_that_keep_coming_are_not_forgiven(G_GNUC_UNUSED void **state)
+{
+	SIMULATION(run, 5, CHILD(6, 1));
+
+	for (int burst = 0; burst < 5; burst++) {
+		run.activity = 1;
+		run_for(&run, 200);
+		run.activity = 0.001;
+		run_for(&run, 200);
+	}
+	assert_int_not_equal(run.sites[0].mutings, 0);
+}
+
 static void the_deepest_and_hottest_children_go_first(G_GNUC_UNUSED void **state)
 {
-	SIMULATION(by_depth, 5, CHILD(1.5, 2), CHILD(1.5, 4), CHILD(1.5, 3));
+	SIMULATION(by_depth, 5, CHILD(1.4, 2), CHILD(1.4, 4), CHILD(1.4, 3));
 	SIMULATION(by_cost, 5, CHILD(0.5, 3), CHILD(20, 2), CHILD(0.01, 9));
 
 	assert_string_equal(run_for(&by_depth, 1500), "imm");
@@ -185,7 +198,7 @@ static void the_deepest_and_hottest_children_go_first(G_GNUC_UNUSED void **state
 
 static void children_go_before_a_root_that_costs_more(G_GNUC_UNUSED void **state)
 {
-	SIMULATION(run, 5, ROOT(3), CHILD(1, 2), CHILD(1, 2), CHILD(0.01, 3));
+	SIMULATION(run, 5, ROOT(2.5), CHILD(1, 2), CHILD(1, 2), CHILD(0.01, 3));
 
 	assert_string_equal(run_for(&run, 1500), "immi");
 	assert_int_equal(run.sites[0].mutings, 0);
@@ -196,9 +209,9 @@ static void a_hot_root_is_watched_in_windows_within_the_limit(G_GNUC_UNUSED void
 	SIMULATION(run, 5, ROOT(25), ROOT(0.01));
 
 	assert_string_equal(run_for(&run, 20000), "wi");
-	assert_in_range(run.cost_ns, 0.02 * run.elapsed_ns, 0.03 * run.elapsed_ns);
-	assert_in_range(run.sites[0].watched_ns, 0.08 * run.elapsed_ns, 0.12 * run.elapsed_ns);
-	assert_in_range(run.sites[0].longest_gap_ns, 200 * MS, 300 * MS);
+	assert_in_range(run.cost_ns, 0.015 * run.elapsed_ns, 0.025 * run.elapsed_ns);
+	assert_in_range(run.sites[0].watched_ns, 0.06 * run.elapsed_ns, 0.1 * run.elapsed_ns);
+	assert_in_range(run.sites[0].longest_gap_ns, 80 * MS, 150 * MS);
 }
 
 static void the_overhead_that_is_suggested_keeps_the_root(G_GNUC_UNUSED void **state)
@@ -213,7 +226,7 @@ static void the_overhead_that_is_suggested_keeps_the_root(G_GNUC_UNUSED void **s
 
 static void a_trigger_goes_last_and_its_gaps_are_shorter_than_its_calls(G_GNUC_UNUSED void **state)
 {
-	SIMULATION(fits, 5, TRIGGER(3, 100), ROOT(2), CHILD(2, 2));
+	SIMULATION(fits, 5, TRIGGER(2.5, 100), ROOT(2), CHILD(2, 2));
 	SIMULATION(too_hot, 5, TRIGGER(20, 100), ROOT(20));
 
 	run_for(&fits, 5000);
@@ -245,8 +258,8 @@ static void trials_grow_rarer_while_the_load_lasts(G_GNUC_UNUSED void **state)
 
 static void samples_and_cpus_change_the_budget(G_GNUC_UNUSED void **state)
 {
-	SIMULATION(sampled, 5, CHILD(3, 1));
-	SIMULATION(parallel, 5, CHILD(12, 1));
+	SIMULATION(sampled, 5, CHILD(2.5, 1));
+	SIMULATION(parallel, 5, CHILD(11, 1));
 
 	sampled.fixed_share = 0.02;
 	assert_string_equal(run_for(&sampled, 1000), "m");
@@ -299,6 +312,9 @@ static void only_roots_grow_the_plan_for_a_second_after_muting(G_GNUC_UNUSED voi
 	run_for(&run, 900);
 	assert_int_equal(governor_growth(&run.governor, run.period.end), GROWTH_FOR_ROOTS);
 	run_for(&run, 200);
+	assert_int_equal(governor_growth(&run.governor, run.period.end), GROWTH_WITHOUT_WAITS);
+	run.activity = 0.5;
+	run_for(&run, 300);
 	assert_int_equal(governor_growth(&run.governor, run.period.end), GROWTH_ALLOWED);
 }
 
@@ -308,6 +324,7 @@ int main(void)
 		cmocka_unit_test(the_options_choose_what_may_be_muted),
 		cmocka_unit_test(nothing_is_muted_within_the_budget),
 		cmocka_unit_test(a_short_burst_is_forgiven_and_a_lasting_load_is_not),
+		cmocka_unit_test(bursts_that_keep_coming_are_not_forgiven),
 		cmocka_unit_test(the_deepest_and_hottest_children_go_first),
 		cmocka_unit_test(children_go_before_a_root_that_costs_more),
 		cmocka_unit_test(a_hot_root_is_watched_in_windows_within_the_limit),

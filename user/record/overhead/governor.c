@@ -34,7 +34,7 @@
 /* A target can be as busy as before in other code. Only a trial shows that, and this is its limit.
  */
 #define CALM_PERIODS_PER_TRIAL 4
-#define MAX_TRIAL_SHARE 0.25
+#define MAX_TRIAL_SHARE 0.1
 
 #define GAP_NS (100 * NS_PER_MS)
 /* A call that fires a trigger has to outlast any gap, with room for a late window. */
@@ -115,6 +115,7 @@ static struct account add_up(const struct governor *governor, struct period peri
 		account.by_rank[load->rank] += load->cost_ns;
 		account.steady += load->cost_ns;
 	}
+	account.windowed += period.placing_ns;
 	account.limit = governor->max_share * account.available;
 	account.useful = MAX(busy - all, MIN_USEFUL_SHARE * busy);
 	return account;
@@ -361,6 +362,9 @@ static void take_back(struct governor *governor, struct period period,
 					 account->steady / account->available;
 	unsigned count = 0;
 
+	/* Growth may have added a probe late in the period that its cost was taken from. */
+	if (!is_trial && governor->peak_activity > BUSY_ACTIVITY)
+		room = 0;
 	g_array_sort(governor->muted, compare_for_restoring);
 	ARRAY_FOREACH (const struct given_up, item, governor->muted) {
 		room -= item->density * governor->peak_activity;

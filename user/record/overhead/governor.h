@@ -51,8 +51,9 @@ struct governor {
 struct period {
 	uint64_t end;
 	uint64_t elapsed_ns;
-	uint64_t cpu_ns;   /* that the targets used, or 0 if that is unknown */
-	uint64_t fixed_ns; /* what they paid besides the loads, as for samples */
+	uint64_t cpu_ns;     /* that the targets used, or 0 if that is unknown */
+	uint64_t fixed_ns;   /* what they paid besides the loads, as for samples */
+	uint64_t placing_ns; /* and for putting probes in and out for windows */
 };
 
 struct given_up {

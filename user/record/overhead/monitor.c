@@ -26,6 +26,7 @@ struct monitor {
 	struct coverage *coverage;
 	struct announcer *announcer;
 	uint64_t interrupt_ns;
+	uint64_t placing_ns; /* in this period */
 	uint64_t checked_at;
 	uint64_t written_at;
 	struct {
@@ -158,7 +159,12 @@ static void carry_out(struct monitor *monitor, const struct verdict *verdict, ui
 	SOURCES_CALL(sources, mute, verdict->windowed, true);
 	SOURCES_CALL(sources, mute, verdict->paused, true);
 	SOURCES_CALL(sources, restore, verdict->restored, false);
+	uint64_t before_ns = verdict->resumed->len ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+
 	SOURCES_CALL(sources, restore, verdict->resumed, true);
+	/* Each probe locks the target's memory and interrupts it, and does again as it goes. */
+	if (before_ns)
+		monitor->placing_ns += 2 * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
 	if (has_load_of_tasks(verdict->muted) || has_load_of_tasks(verdict->restored))
 		lifecycle_leave_young(collector, has_load_of_tasks(verdict->muted));
 	monitor->has_muted = verdict->muted->len || verdict->windowed->len || verdict->paused->len;
@@ -179,7 +185,8 @@ static void judge(struct monitor *monitor, uint64_t now)
 	uint64_t cpu_ns = targets_cpu_ns(monitor), before = monitor->at_start.cpu_ns;
 	struct period period = { now, now - monitor->at_start.time,
 				 before && cpu_ns > before ? cpu_ns - before : 0,
-				 sampling_ns(monitor) - monitor->at_start.sampling_ns };
+				 sampling_ns(monitor) - monitor->at_start.sampling_ns,
+				 monitor->placing_ns };
 
 	/* A target that has used no CPU time at all is idle, not unknown. */
 	period.cpu_ns = period.cpu_ns ?: before && cpu_ns == before;
@@ -192,6 +199,7 @@ static void judge(struct monitor *monitor, uint64_t now)
 
 	monitor->bpf->bss->growth_pause = governor_growth(governor, now);
 	monitor->ends_period = verdict.ends_period;
+	monitor->placing_ns *= !verdict.ends_period;
 	carry_out(monitor, &verdict, now);
 	announcer_tell(monitor->announcer, &verdict, now);
 }
@@ -217,6 +225,8 @@ bool monitor_check(struct monitor *monitor)
 		coverage_write(monitor->coverage, now, false);
 		monitor->written_at = now;
 	}
+	/* The first period began before any process was known. */
+	monitor->at_start.cpu_ns = monitor->at_start.cpu_ns ?: targets_cpu_ns(monitor);
 	if (monitor->setup.governor->muting != NO_MUTING && !monitor->tasks->plan->is_empty)
 		judge(monitor, now);
 	else
