@@ -5,6 +5,9 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 
 SERVERS=()
 URLS=()
+# Real clients are on other machines, so wrk is not to wait for a CPU that it shares with bputrace.
+# shellcheck disable=SC2034
+LOAD=(nice -n -20 wrk)
 
 # Adds to SERVERS and URLS. Every server runs on CPU 0.
 start_server() {

@@ -158,7 +158,7 @@ static void the_options_choose_what_may_be_muted(G_GNUC_UNUSED void **state)
 
 static void nothing_is_muted_within_the_budget(G_GNUC_UNUSED void **state)
 {
-	SIMULATION(run, 5, CHILD(1.9, 1), ROOT(1));
+	SIMULATION(run, 5, CHILD(1.4, 1), ROOT(1));
 
 	assert_string_equal(run_for(&run, 10000), "ii");
 }
@@ -189,7 +189,7 @@ static void bursts_that_keep_coming_are_not_forgiven(G_GNUC_UNUSED void **state)
 
 static void the_deepest_and_hottest_children_go_first(G_GNUC_UNUSED void **state)
 {
-	SIMULATION(by_depth, 5, CHILD(1.4, 2), CHILD(1.4, 4), CHILD(1.4, 3));
+	SIMULATION(by_depth, 5, CHILD(1.1, 2), CHILD(1.1, 4), CHILD(1.1, 3));
 	SIMULATION(by_cost, 5, CHILD(0.5, 3), CHILD(20, 2), CHILD(0.01, 9));
 
 	assert_string_equal(run_for(&by_depth, 1500), "imm");
@@ -198,7 +198,7 @@ static void the_deepest_and_hottest_children_go_first(G_GNUC_UNUSED void **state
 
 static void children_go_before_a_root_that_costs_more(G_GNUC_UNUSED void **state)
 {
-	SIMULATION(run, 5, ROOT(2.5), CHILD(1, 2), CHILD(1, 2), CHILD(0.01, 3));
+	SIMULATION(run, 5, ROOT(2), CHILD(1, 2), CHILD(1, 2), CHILD(0.01, 3));
 
 	assert_string_equal(run_for(&run, 1500), "immi");
 	assert_int_equal(run.sites[0].mutings, 0);
@@ -226,7 +226,7 @@ static void the_overhead_that_is_suggested_keeps_the_root(G_GNUC_UNUSED void **s
 
 static void a_trigger_goes_last_and_its_gaps_are_shorter_than_its_calls(G_GNUC_UNUSED void **state)
 {
-	SIMULATION(fits, 5, TRIGGER(2.5, 100), ROOT(2), CHILD(2, 2));
+	SIMULATION(fits, 5, TRIGGER(2, 100), ROOT(2), CHILD(2, 2));
 	SIMULATION(too_hot, 5, TRIGGER(20, 100), ROOT(20));
 
 	run_for(&fits, 5000);
@@ -258,8 +258,8 @@ static void trials_grow_rarer_while_the_load_lasts(G_GNUC_UNUSED void **state)
 
 static void samples_and_cpus_change_the_budget(G_GNUC_UNUSED void **state)
 {
-	SIMULATION(sampled, 5, CHILD(2.5, 1));
-	SIMULATION(parallel, 5, CHILD(11, 1));
+	SIMULATION(sampled, 5, CHILD(2, 1));
+	SIMULATION(parallel, 5, CHILD(9, 1));
 
 	sampled.fixed_share = 0.02;
 	assert_string_equal(run_for(&sampled, 1000), "m");

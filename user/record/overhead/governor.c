@@ -5,12 +5,14 @@
 #define PERIOD_NS (100 * NS_PER_MS)
 
 /* Shares of the limit. A trap also costs the target its caches, which no count shows. */
-#define BUDGET_SHARE 0.6
+#define BUDGET_SHARE 0.5
 /* Muting down to the budget itself would need another round at the next ripple in the load. */
-#define TARGET_SHARE 0.3
+#define TARGET_SHARE 0.25
 #define WINDOWS_SHARE 0.4
-#define MIN_WINDOWS_SHARE 0.2
+#define MIN_WINDOWS_SHARE 0.15
 #define GROWTH_SHARE 0.2
+/* A limit that is suggested leaves room for the samples, and for ripples. */
+#define SUGGESTED_SHARE 0.4
 
 /* Bursts may spend the limit of this much time, which is then earned back slowly. */
 #define BURST_NS (200 * NS_PER_MS)
@@ -80,7 +82,7 @@ void verdict_clear(struct verdict *verdict)
 
 unsigned governor_percent_for(double share)
 {
-	return 100 * share / (BUDGET_SHARE - MIN_WINDOWS_SHARE) + 1;
+	return 100 * share / (SUGGESTED_SHARE) + 1;
 }
 
 static bool may_give_up(const struct governor *governor, const struct probe_load *load)
@@ -351,9 +353,8 @@ static int compare_for_restoring(const void *left, const void *right)
 static void take_back(struct governor *governor, struct period period,
 		      const struct account *account, struct verdict *verdict)
 {
-	if (period.elapsed_ns >= PERIOD_NS)
-		governor->peak_activity =
-			MAX(governor->peak_activity, account->useful / account->available);
+	governor->peak_activity =
+		MAX(governor->peak_activity, account->useful / account->available);
 	if (period.end - governor->calm_since < governor->calm_ns)
 		return;
 	bool is_trial = ++governor->calm_periods >= CALM_PERIODS_PER_TRIAL;
@@ -386,9 +387,9 @@ static void take_back(struct governor *governor, struct period period,
 static void carry_over(struct governor *governor, struct period period,
 		       const struct account *account, bool ends_period)
 {
-	double excess_ns = MAX(governor->before.excess_ns, excess_of(governor, period, account));
+	double excess_ns = MAX(excess_of(governor, period, account), 0);
 
-	governor->before = (struct period_so_far){ excess_ns, account->available, account->windowed,
+	governor->before = (struct period_so_far){ account->available, account->windowed,
 						   account->by_rank[RANK_NAMED] +
 							   account->by_rank[RANK_TRIGGER] };
 	if (!ends_period)
@@ -409,17 +410,15 @@ struct verdict governor_decide(struct governor *governor, struct period period, 
 				   .resumed = ARRAY_NEW(struct probe_load) };
 	struct account account = add_up(governor, period, loads);
 
-	/* A period that is over its budget goes on, until a burst is ruled out or proven. */
-	verdict.ends_period = is_over(governor, period, &account);
-	if (verdict.ends_period)
+	bool is_over_budget = is_over(governor, period, &account);
+
+	verdict.ends_period = is_over_budget || period.elapsed_ns >= PERIOD_NS;
+	if (is_over_budget)
 		give_up(governor, period, loads, account, &verdict);
 	if (governor->windowed->len)
 		run_windows(governor, period, &account, &verdict);
-	if (period.elapsed_ns >= PERIOD_NS && account.steady <= budget_of(governor, &account)) {
-		verdict.ends_period = true;
-		if (!governor->windowed->len)
-			take_back(governor, period, &account, &verdict);
-	}
+	else if (verdict.ends_period && !is_over_budget)
+		take_back(governor, period, &account, &verdict);
 	carry_over(governor, period, &account, verdict.ends_period);
 	return verdict;
 }

@@ -17,7 +17,6 @@ enum muting {
 };
 
 struct period_so_far {
-	double excess_ns; /* the most that it has been over its budget */
 	double available_ns;
 	double windowed_ns;
 	double named_ns;
