@@ -158,7 +158,7 @@ static void the_options_choose_what_may_be_muted(G_GNUC_UNUSED void **state)
 
 static void nothing_is_muted_within_the_budget(G_GNUC_UNUSED void **state)
 {
-	SIMULATION(run, 5, CHILD(1.4, 1), ROOT(1));
+	SIMULATION(run, 5, CHILD(1.2, 1), ROOT(1));
 
 	assert_string_equal(run_for(&run, 10000), "ii");
 }
@@ -189,10 +189,10 @@ static void bursts_that_keep_coming_are_not_forgiven(G_GNUC_UNUSED void **state)
 
 static void the_deepest_and_hottest_children_go_first(G_GNUC_UNUSED void **state)
 {
-	SIMULATION(by_depth, 5, CHILD(1.1, 2), CHILD(1.1, 4), CHILD(1.1, 3));
+	SIMULATION(by_depth, 5, CHILD(0.95, 2), CHILD(0.95, 4), CHILD(0.95, 3));
 	SIMULATION(by_cost, 5, CHILD(0.5, 3), CHILD(20, 2), CHILD(0.01, 9));
 
-	assert_string_equal(run_for(&by_depth, 1500), "imm");
+	assert_string_equal(run_for(&by_depth, 3000), "imm");
 	assert_string_equal(run_for(&by_cost, 500), "imi");
 }
 
@@ -259,12 +259,22 @@ static void trials_grow_rarer_while_the_load_lasts(G_GNUC_UNUSED void **state)
 static void samples_and_cpus_change_the_budget(G_GNUC_UNUSED void **state)
 {
 	SIMULATION(sampled, 5, CHILD(2, 1));
-	SIMULATION(parallel, 5, CHILD(9, 1));
+	SIMULATION(parallel, 5, CHILD(8, 1));
 
 	sampled.fixed_share = 0.02;
 	assert_string_equal(run_for(&sampled, 1000), "m");
 	parallel.cpus = 4;
 	assert_string_equal(run_for(&parallel, 5000), "i");
+}
+
+static void a_target_with_time_to_spare_may_spend_more(G_GNUC_UNUSED void **state)
+{
+	SIMULATION(busy, 5, CHILD(4, 1));
+	SIMULATION(idle, 5, CHILD(40, 1));
+
+	assert_string_equal(run_for(&busy, 2000), "m");
+	idle.activity = 0.1;
+	assert_string_equal(run_for(&idle, 10000), "i");
 }
 
 static void a_vital_probe_stays(G_GNUC_UNUSED void **state)
@@ -314,7 +324,7 @@ static void only_roots_grow_the_plan_for_a_second_after_muting(G_GNUC_UNUSED voi
 	run_for(&run, 200);
 	assert_int_equal(governor_growth(&run.governor, run.period.end), GROWTH_WITHOUT_WAITS);
 	run.activity = 0.5;
-	run_for(&run, 300);
+	run_for(&run, 1300);
 	assert_int_equal(governor_growth(&run.governor, run.period.end), GROWTH_ALLOWED);
 }
 
@@ -333,6 +343,7 @@ int main(void)
 		cmocka_unit_test(all_comes_back_when_the_load_falls),
 		cmocka_unit_test(trials_grow_rarer_while_the_load_lasts),
 		cmocka_unit_test(samples_and_cpus_change_the_budget),
+		cmocka_unit_test(a_target_with_time_to_spare_may_spend_more),
 		cmocka_unit_test(a_vital_probe_stays),
 		cmocka_unit_test(a_large_program_loses_only_incidental_probes_and_for_good),
 		cmocka_unit_test(growth_pauses_until_its_cost_is_earned),

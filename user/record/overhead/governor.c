@@ -5,14 +5,16 @@
 #define PERIOD_NS (100 * NS_PER_MS)
 
 /* Shares of the limit. A trap also costs the target its caches, which no count shows. */
-#define BUDGET_SHARE 0.5
+#define BUDGET_SHARE 0.45
+/* That takes nothing from a target with time to spare. */
+#define IDLE_SHARE 0.45
 /* Muting down to the budget itself would need another round at the next ripple in the load. */
-#define TARGET_SHARE 0.25
-#define WINDOWS_SHARE 0.4
+#define TARGET_SHARE 0.2
+#define WINDOWS_SHARE 0.35
 #define MIN_WINDOWS_SHARE 0.15
 #define GROWTH_SHARE 0.2
 /* A limit that is suggested leaves room for the samples, and for ripples. */
-#define SUGGESTED_SHARE 0.4
+#define SUGGESTED_SHARE 0.35
 
 /* Bursts may spend the limit of this much time, which is then earned back slowly. */
 #define BURST_NS (200 * NS_PER_MS)
@@ -30,6 +32,7 @@
 #define GROWTH_REST_NS NS_PER_SEC
 /* A target this busy has requests queued behind any wait, and will make the call again soon. */
 #define BUSY_ACTIVITY 0.75
+#define BUSY_FOR_NS NS_PER_SEC
 
 #define MIN_CALM_NS NS_PER_SEC
 #define MAX_CALM_NS (16 * NS_PER_SEC)
@@ -96,7 +99,8 @@ struct account {
 	double available; /* the limit is a share of one CPU, or of as many as the targets keep busy
 			   */
 	double limit;
-	double useful; /* spent in the targets' own code */
+	double idleness; /* not in nanoseconds, but a share */
+	double useful;	 /* spent in the targets' own code */
 	double by_rank[RANK_TRIGGER + 1];
 	double steady; /* those, and the fixed costs */
 	double windowed;
@@ -118,6 +122,8 @@ static struct account add_up(const struct governor *governor, struct period peri
 		account.steady += load->cost_ns;
 	}
 	account.windowed += period.placing_ns;
+	account.idleness =
+		governor->muting == MUTING_ANYWHERE ? MAX(1 - busy / period.elapsed_ns, 0) : 1;
 	account.limit = governor->max_share * account.available;
 	account.useful = MAX(busy - all, MIN_USEFUL_SHARE * busy);
 	return account;
@@ -125,7 +131,9 @@ static struct account add_up(const struct governor *governor, struct period peri
 
 static double budget_of(const struct governor *governor, const struct account *account)
 {
-	return (BUDGET_SHARE - (governor->windowed->len ? MIN_WINDOWS_SHARE : 0)) * account->limit;
+	return (BUDGET_SHARE + IDLE_SHARE * account->idleness -
+		(governor->windowed->len ? MIN_WINDOWS_SHARE : 0)) *
+	       account->limit;
 }
 
 /* What the period has cost beyond its budget, or that of a whole one if it is younger. */
@@ -274,7 +282,8 @@ static void give_up(struct governor *governor, struct period period, GArray *loa
 			     MIN_CHILDREN_PART * target),
 			 &account, verdict);
 	/* What is left for triggers, with and without the least that windows need. */
-	double most = BUDGET_SHARE * account.limit - fixed - costs[RANK_CHILD];
+	double most = (BUDGET_SHARE + IDLE_SHARE * account.idleness) * account.limit - fixed -
+		      costs[RANK_CHILD];
 	double beside_windows = most - costs[RANK_NAMED] - MIN_WINDOWS_SHARE * account.limit;
 
 	if (costs[RANK_TRIGGER] > MAX(beside_windows, 0) &&
@@ -290,7 +299,7 @@ static void give_up(struct governor *governor, struct period period, GArray *loa
 	governor->growth_rest_ns =
 		period.end < governor->growth_rests_until + MAX_CALM_NS
 			? MIN(governor->growth_rest_ns *
-				      (period.end < governor->growth_rests_until ? 1 : 2),
+				      (period.end < governor->growth_rests_until ? 1 : 4),
 			      MAX_CALM_NS)
 			: GROWTH_REST_NS;
 	governor->growth_rests_until = period.end + governor->growth_rest_ns;
@@ -398,7 +407,8 @@ static void carry_over(struct governor *governor, struct period period,
 	governor->burst_spent_ns =
 		CLAMP(governor->burst_spent_ns + excess_ns - BURST_SHARE * account->limit, 0,
 		      account->limit / period.elapsed_ns * BURST_NS);
-	governor->is_busy = period.cpu_ns > BUSY_ACTIVITY * period.elapsed_ns;
+	if (period.cpu_ns > BUSY_ACTIVITY * period.elapsed_ns)
+		governor->busy_until = period.end + BUSY_FOR_NS;
 }
 
 struct verdict governor_decide(struct governor *governor, struct period period, GArray *loads)
@@ -439,5 +449,5 @@ enum growth_pause governor_growth(const struct governor *governor, uint64_t now)
 	if (governor->growth_paid_until > now + GROWTH_SAVING_NS / 4 * 3 ||
 	    now < governor->growth_rests_until)
 		return GROWTH_FOR_ROOTS;
-	return governor->is_busy ? GROWTH_WITHOUT_WAITS : GROWTH_ALLOWED;
+	return now < governor->busy_until ? GROWTH_WITHOUT_WAITS : GROWTH_ALLOWED;
 }

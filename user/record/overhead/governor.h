@@ -30,7 +30,7 @@ struct governor {
 	uint64_t growth_rests_until;
 	uint64_t growth_rest_ns;
 	double burst_spent_ns;
-	bool is_busy; /* in the last period */
+	uint64_t busy_until;
 
 	GArray *muted;	       /* struct given_up */
 	uint64_t calm_since;   /* when something was last given up, or considered for taking back */
