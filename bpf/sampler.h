@@ -18,6 +18,7 @@
 /* Within turns, the sleeps at one place in a stack are sampled at most this often. */
 #define SLEEP_INTERVAL_NS 4000000
 #define SLEEP_PLACE_BITS 8
+#define MAX_LATE_SAMPLES 4
 
 /* How many pages of a stack are copied at most. */
 const volatile __u32 sample_pages;
@@ -25,6 +26,8 @@ const volatile __u32 sample_pages;
 const volatile bool samples_off_cpu;
 /* The clock samples only long turns, and a main thread that has not been seen to wait. */
 const volatile bool samples_only_turns;
+/* The CPU time between two samples of on_tick(). */
+const volatile __u64 tick_period_ns;
 
 __u64 lost_samples;
 __u64 sampling_ns; /* spent in taking samples, for the governor */
@@ -220,14 +223,13 @@ struct clock_context {
 	__u64 period_ns;
 };
 
-SEC("?perf_event")
-int on_clock(struct clock_context *context)
+/* Returns NULL if the thread is not to be sampled now. */
+static __always_inline union sample_scratch *begin_clock_sample(const struct thread_state *thread)
 {
-	const struct thread_state *thread = armed ? current_thread() : NULL;
 	union sample_scratch *scratch = scratch_of_cpu();
 
-	if (!thread || !scratch || is_waiting(thread))
-		return 0;
+	if (!scratch || is_waiting(thread))
+		return NULL;
 	struct ring_sample *sample = &scratch->sample;
 	const struct loop_state *loop = loop_of(thread);
 
@@ -237,7 +239,28 @@ int on_clock(struct clock_context *context)
 	if (samples_only_turns &&
 	    (loop ? !sample->turn_start || sample->head.time - sample->turn_start < LONG_TURN_NS
 		  : thread->tid != thread->pid))
+		return NULL;
+	return scratch;
+}
+
+static __always_inline void end_clock_sample(union sample_scratch *scratch,
+					     const struct thread_state *thread)
+{
+	if (!send_sample(scratch, thread))
+		__sync_fetch_and_add(&lost_samples, 1);
+	__sync_fetch_and_add(&sampling_ns, bpf_ktime_get_ns() - scratch->sample.head.time);
+}
+
+SEC("?perf_event")
+int on_clock(struct clock_context *context)
+{
+	const struct thread_state *thread = armed ? current_thread() : NULL;
+	union sample_scratch *scratch = thread ? begin_clock_sample(thread) : NULL;
+
+	if (!scratch)
 		return 0;
+	struct ring_sample *sample = &scratch->sample;
+
 	if (has_btf)
 		read_user_state(sample);
 	else
@@ -246,9 +269,43 @@ int on_clock(struct clock_context *context)
 	sample->in_kernel = context->registers[ARCH_PC] != sample->registers[ARCH_PC];
 	sample->after_breakpoint =
 		sample->in_kernel && follows_breakpoint(sample->registers[ARCH_PC]);
-	if (!send_sample(scratch, thread))
-		__sync_fetch_and_add(&lost_samples, 1);
-	__sync_fetch_and_add(&sampling_ns, bpf_ktime_get_ns() - sample->head.time);
+	end_clock_sample(scratch, thread);
+	return 0;
+}
+
+/*
+ * Takes the place of on_clock at low rates. A thread's own clock has to be stopped and started at
+ * each of its context switches, which in a virtual machine costs microseconds. The timers that
+ * interrupt it anyway, above all the scheduler's tick, cost nothing more.
+ */
+SEC("?tp_btf/hrtimer_expire_exit")
+int on_tick(void *arguments __attribute__((unused)))
+{
+	struct thread_state *thread = armed ? current_thread() : NULL;
+
+	if (!thread)
+		return 0;
+	struct task_struct *task = bpf_get_current_task_btf();
+	__u64 cpu_ns = task->se.sum_exec_runtime;
+
+	if (cpu_ns < thread->sample_due)
+		return 0;
+	/* The samples that a thread has missed by running between ticks are made up, within reason.
+	 */
+	if (cpu_ns - thread->sample_due > MAX_LATE_SAMPLES * tick_period_ns)
+		thread->sample_due = cpu_ns;
+	thread->sample_due += tick_period_ns;
+	union sample_scratch *scratch = begin_clock_sample(thread);
+
+	if (!scratch)
+		return 0;
+	struct ring_sample *sample = &scratch->sample;
+
+	read_user_state(sample);
+	sample->period_ns = tick_period_ns;
+	sample->in_kernel = arch_syscall_number((const void *)bpf_task_pt_regs(task)) >= 0;
+	sample->after_breakpoint = follows_breakpoint(sample->registers[ARCH_PC]);
+	end_clock_sample(scratch, thread);
 	return 0;
 }
 

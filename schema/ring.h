@@ -157,6 +157,7 @@ struct thread_state {
 	/* The frame that its last hit opened. That callee's entry probe may fire next. */
 	__u64 called_frame;
 	__u64 ring_checked_at; /* when it last checked the ring's fill */
+	__u64 sample_due;      /* by its CPU time, where the scheduler's tick takes the samples */
 	__u32 tid;
 	__u32 pid;
 	__u32 last_ticket;  /* it does not wait again until the tracer has handled this ticket */
@@ -170,7 +171,7 @@ struct thread_state {
 	/* The registers of the current hit. The BPF stack has no room for them beside V8's walk. */
 	__u64 registers[MAX_REGISTERS];
 };
-_Static_assert(sizeof(struct thread_state) == 80 + 8 * MAX_REGISTERS, "thread state");
+_Static_assert(sizeof(struct thread_state) == 88 + 8 * MAX_REGISTERS, "thread state");
 
 struct thread_slot {
 	struct thread_state thread;

@@ -167,7 +167,7 @@ static void a_short_burst_is_forgiven_and_a_lasting_load_is_not(G_GNUC_UNUSED vo
 {
 	SIMULATION(run, 5, CHILD(50, 1));
 
-	assert_string_equal(run_for(&run, 15), "i");
+	assert_string_equal(run_for(&run, 12), "i");
 	run.activity = 0.01;
 	assert_string_equal(run_for(&run, 1000), "i");
 	run.activity = 1;

@@ -15,6 +15,7 @@
 
 /* Within what the kernel lets any user lock for each CPU. */
 #define BUFFER_BYTES (256 << 10)
+#define TICKLESS_CPUS "/sys/devices/system/cpu/nohz_full"
 
 struct mmap2_record {
 	struct perf_event_header header;
@@ -274,4 +275,24 @@ const struct mapping_change *clocks_next_change(struct clocks *clocks, uint64_t 
 		return NULL;
 	clocks->changes_given++;
 	return change;
+}
+
+static uint64_t resolution_ns(clockid_t clock)
+{
+	struct timespec resolution;
+
+	return clock_getres(clock, &resolution)
+		       ? UINT64_MAX
+		       : resolution.tv_sec * NS_PER_SEC + resolution.tv_nsec;
+}
+
+/* The coarse clock moves with the tick, which is an hrtimer only where those are precise. */
+bool clocks_tick_suffices(uint64_t period_ns)
+{
+	g_autofree char *tickless = NULL;
+
+	g_file_get_contents(TICKLESS_CPUS, &tickless, NULL, NULL);
+	return resolution_ns(CLOCK_MONOTONIC) == 1 &&
+	       resolution_ns(CLOCK_MONOTONIC_COARSE) <= period_ns &&
+	       !(tickless && g_ascii_isdigit(*tickless));
 }

@@ -51,3 +51,6 @@ void clocks_forget(struct clocks *clocks, int tid);
 void clocks_pause(struct clocks *clocks, bool paused);
 /* The next change up to `time`, in order, or NULL. Valid until the next call. */
 const struct mapping_change *clocks_next_change(struct clocks *clocks, uint64_t time);
+
+/* Whether a timer interrupts every busy CPU at least this often, so that no clock is needed. */
+bool clocks_tick_suffices(uint64_t period_ns);

@@ -144,12 +144,16 @@ static double excess_of(const struct governor *governor, struct period period,
 	       budget_of(governor, account) * MAX(PERIOD_NS, period.elapsed_ns) / period.elapsed_ns;
 }
 
+static double burst_of(struct period period, const struct account *account)
+{
+	return account->limit / period.elapsed_ns * BURST_NS * (1 + account->idleness) / 2;
+}
+
 static bool is_over(const struct governor *governor, struct period period,
 		    const struct account *account)
 {
-	double burst_ns = account->limit / period.elapsed_ns * BURST_NS;
-
-	return excess_of(governor, period, account) > MAX(burst_ns - governor->burst_spent_ns, 0);
+	return excess_of(governor, period, account) >
+	       MAX(burst_of(period, account) - governor->burst_spent_ns, 0);
 }
 
 bool governor_is_over_budget(const struct governor *governor, struct period period, GArray *loads)
@@ -406,7 +410,7 @@ static void carry_over(struct governor *governor, struct period period,
 	governor->before = (struct period_so_far){ 0 };
 	governor->burst_spent_ns =
 		CLAMP(governor->burst_spent_ns + excess_ns - BURST_SHARE * account->limit, 0,
-		      account->limit / period.elapsed_ns * BURST_NS);
+		      burst_of(period, account));
 	if (period.cpu_ns > BUSY_ACTIVITY * period.elapsed_ns)
 		governor->busy_until = period.end + BUSY_FOR_NS;
 }

@@ -64,7 +64,7 @@ static uint64_t sampling_ns(struct monitor *monitor)
 {
 	uint64_t count = sampling_default_count(monitor->setup.collector->sink.sampling);
 
-	if (count && !monitor->interrupt_ns)
+	if (count && !monitor->interrupt_ns && !monitor->bpf->rodata->tick_period_ns)
 		monitor->interrupt_ns = calibration_time_interrupt();
 	return count ? count * monitor->interrupt_ns + monitor->bpf->bss->sampling_ns : 0;
 }

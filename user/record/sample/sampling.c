@@ -68,7 +68,13 @@ void sampling_configure(const struct sampling_setup *setup, struct tracer_bpf *b
 	if (setup->captures_calls)
 		bpf_map__set_max_entries(bpf->maps.call_scratch, CALLS_AT_ONCE);
 	bpf_program__set_autoload(bpf->progs.on_probe_with_stack, setup->captures_calls);
-	bpf_program__set_autoload(bpf->progs.on_clock, has_clock(setup));
+	if (bpf->rodata->has_btf && (setup->by_default || options->only_turns) &&
+	    clocks_tick_suffices(NS_PER_SEC / frequency_of(setup)))
+		bpf->rodata->tick_period_ns = NS_PER_SEC / frequency_of(setup);
+	bpf_program__set_autoload(bpf->progs.on_tick, bpf->rodata->tick_period_ns);
+	bpf_program__set_autoattach(bpf->progs.on_tick, false);
+	bpf_program__set_autoload(bpf->progs.on_clock,
+				  has_clock(setup) && !bpf->rodata->tick_period_ns);
 	if (has_clock(setup))
 		turns_configure(bpf);
 }
@@ -185,6 +191,11 @@ void sampling_free(struct sampling *sampling)
 	g_free(sampling);
 }
 
+static bool uses_tick(const struct sampling *sampling)
+{
+	return sampling->bpf->rodata->tick_period_ns;
+}
+
 /* `lag_ns` is added to the clock's period. */
 static struct error *follow_from_start(struct sampling *sampling, int tid, unsigned lag_ns)
 {
@@ -193,7 +204,7 @@ static struct error *follow_from_start(struct sampling *sampling, int tid, unsig
 					 .is_inherited = true,
 					 .from_exec = sampling->setup.command_pid };
 
-	if (sampling_is_on(sampling->options))
+	if (sampling_is_on(sampling->options) && !uses_tick(sampling))
 		request.period_ns = sampling->collector.period_ns + lag_ns;
 	return clocks_follow(sampling->clocks, &request);
 }
@@ -246,6 +257,8 @@ static struct error *begin_samples(struct sampling *sampling)
 	sampling->has_begun = true;
 	if (!sampling->clocks)
 		TRY(clocks_new(bpf_program__fd(sampling->bpf->progs.on_clock), &sampling->clocks));
+	if (uses_tick(sampling))
+		TRY(tracer_attach(sampling->tracer, sampling->bpf->progs.on_tick));
 	sample_writer_begin(sampling->collector.samples, &settings);
 	return turns_start(sampling->turns);
 }
@@ -452,9 +465,11 @@ static void give_clocks(struct sampling *sampling, uint64_t time)
 
 	g_hash_table_iter_init(&iter, sampling->unclocked);
 	for (struct ring_task *task; sampling->setup.by_default && (task = values_next(&iter));) {
-		struct clock_request request = { .tid = task->head.tid,
-						 .period_ns = sampling->collector.period_ns,
-						 .reports_changes = is_new };
+		struct clock_request request = {
+			.tid = task->head.tid,
+			.period_ns = uses_tick(sampling) ? 0 : sampling->collector.period_ns,
+			.reports_changes = is_new
+		};
 
 		if (!(task->head.kind == RING_ADOPT && sampling->setup.pids) &&
 		    time < task->head.time + MIN_THREAD_AGE_NS)
