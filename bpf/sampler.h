@@ -14,7 +14,6 @@
 #define MAX_GAP_BYTES (32 << 10)
 /* A stack pointer further than this from the known end is on another stack. */
 #define MAX_STACK_SPAN (8 << 20)
-#define MAX_AWAKE_THREADS 1024
 /* Within turns, the sleeps at one place in a stack are sampled at most this often. */
 #define SLEEP_INTERVAL_NS 4000000
 #define SLEEP_PLACE_BITS 8
@@ -41,14 +40,6 @@ struct {
 	__type(key, __u32);
 	__type(value, __u64);
 } stack_ends SEC(".maps");
-
-/* Threads that the tracer knows not to be blocked. Forgetting one only costs a needless record. */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, MAX_AWAKE_THREADS);
-	__type(key, __u32);
-	__type(value, __u8);
-} known_awake SEC(".maps");
 
 /* The record's last member lies over the start of the capture. */
 union sample_scratch {
@@ -312,19 +303,18 @@ int on_tick(void *arguments __attribute__((unused)))
 /* It goes out even from a full ring, but only after a stack that did. Returns whether it went. */
 static __always_inline bool send_if_off_cpu(const struct thread_state *thread, __u8 kind)
 {
+	if (!thread->has_sampled_sleep)
+		return false;
 	struct ring_head head = make_head(kind, thread);
 
-	return !bpf_map_lookup_elem(&known_awake, &head.tid) &&
-	       bpf_ringbuf_output(&ring, &head, sizeof(head), BPF_RB_NO_WAKEUP) == 0;
+	return bpf_ringbuf_output(&ring, &head, sizeof(head), BPF_RB_NO_WAKEUP) == 0;
 }
 
-static __always_inline void follow_switch_in(const struct thread_state *thread)
+static __always_inline void follow_switch_in(struct thread_state *thread)
 {
-	__u32 tid = thread->tid;
-
 	turn_switch_in(thread);
 	if (send_if_off_cpu(thread, RING_SAMPLE_RESUME))
-		bpf_map_update_elem(&known_awake, &tid, &(__u8){ true }, BPF_ANY);
+		thread->has_sampled_sleep = false;
 }
 
 /* How long a sleep will be is not known yet, so a rare one must not lose out to a frequent one. */
@@ -343,7 +333,7 @@ SEC("?tp_btf/sched_switch")
 int on_blocking(__u64 *arguments)
 {
 	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
-	const struct thread_state *thread = armed ? find_thread(next->pid) : NULL;
+	struct thread_state *thread = armed ? find_thread(next->pid) : NULL;
 
 	if (thread)
 		follow_switch_in(thread);
@@ -363,7 +353,7 @@ int on_blocking(__u64 *arguments)
 	scratch->sample.in_kernel = blocks;
 	scratch->sample.turn_start = turn_start;
 	if (send_sample(scratch, thread))
-		bpf_map_delete_elem(&known_awake, &scratch->sample.head.tid);
+		thread->has_sampled_sleep = true;
 	else
 		__sync_fetch_and_add(&lost_samples, 1);
 	__sync_fetch_and_add(&sampling_ns, bpf_ktime_get_ns() - scratch->sample.head.time);

@@ -127,6 +127,7 @@ int stack_dump_sleeper(struct bpf_iter__task *context)
 	/* Have its next switch-in sent, which ends the time off the CPU that this dump starts. */
 	thread->active = true;
 	thread->switched_out = true;
+	thread->has_sampled_sleep = true;
 	struct ring_stack_dump *dump = reserve_stack_dump(thread, user_registers(task));
 
 	if (!dump)

@@ -166,8 +166,10 @@ struct thread_state {
 	/* It is spinning in hold_thread(). */
 	__u8 holding;
 	__u8 switched_out;
-	__u8 parked; /* enum park_stage */
-	__u32 padding;
+	__u8 parked;		/* enum park_stage */
+	__u8 has_sampled_sleep; /* the tracer has a stack of it off the CPU, and awaits its return
+				 */
+	__u8 padding[3];
 	/* The registers of the current hit. The BPF stack has no room for them beside V8's walk. */
 	__u64 registers[MAX_REGISTERS];
 };

@@ -99,10 +99,10 @@ static void do_without_btf(struct tracer_bpf *bpf)
 /* The maps for taking stacks need several megabytes. */
 static void leave_out_unused_maps(struct tracer_bpf *bpf)
 {
-	struct bpf_map *for_stacks[] = { bpf->maps.stack_ends,	bpf->maps.known_awake,
-					 bpf->maps.cpu_scratch, bpf->maps.call_scratch,
-					 bpf->maps.v8_layouts,	bpf->maps.v8_known,
-					 bpf->maps.v8_ring,	bpf->maps.loops };
+	struct bpf_map *for_stacks[] = { bpf->maps.stack_ends,	 bpf->maps.cpu_scratch,
+					 bpf->maps.call_scratch, bpf->maps.v8_layouts,
+					 bpf->maps.v8_known,	 bpf->maps.v8_ring,
+					 bpf->maps.loops };
 	bool takes_stacks = bpf_program__autoload(bpf->progs.on_clock) ||
 			    bpf_program__autoload(bpf->progs.on_tick) ||
 			    bpf_program__autoload(bpf->progs.on_probe_with_stack);
