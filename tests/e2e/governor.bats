@@ -105,7 +105,7 @@ has_recent_leaves() {
 @test "a trigger that cannot be watched is said at once, with what it needs, and fails the recording" {
 	start_program dispatcher
 	attach --ring 4M -F hot -D 1 -T hot@time=1ms,snapshot
-	says 'the trigger on hot may miss calls, since watching them all costs more than 5%; it needs --max-overhead='
+	says 'the trigger on hot may miss calls, since watching them all does not fit in 5%; it needs --max-overhead='
 	kill -INT "$TRACER"
 	status=0
 	wait "$TRACER" || status=$?

@@ -226,7 +226,7 @@ static void the_overhead_that_is_suggested_keeps_the_root(G_GNUC_UNUSED void **s
 
 static void a_trigger_goes_last_and_its_gaps_are_shorter_than_its_calls(G_GNUC_UNUSED void **state)
 {
-	SIMULATION(fits, 5, TRIGGER(2, 100), ROOT(2), CHILD(2, 2));
+	SIMULATION(fits, 5, TRIGGER(3.8, 100), ROOT(2), CHILD(2, 2));
 	SIMULATION(too_hot, 5, TRIGGER(20, 100), ROOT(20));
 
 	run_for(&fits, 5000);

@@ -9,6 +9,7 @@
 #include "user/base/progress.h"
 #include "user/base/text.h"
 #include "user/record/collect/dispatch.h"
+#include "user/record/collect/young_tasks.h"
 #include "user/record/kernel/scheduling.h"
 #include "user/record/target/own_signals.h"
 #include "user/record/target/target_plan.h"
@@ -255,7 +256,7 @@ static void tick(struct event_loop *loop, uint64_t now)
 
 	loop->last_tick = now;
 	stack_dumps_retry(&collector->dumps);
-	lifecycle_adopt_grown(collector, now);
+	young_tasks_adopt_grown(collector, now);
 	if (launch && target_has_opaque_code(collector->tasks.plan, collector->tasks.outcome))
 		sampling_start_default(collector->sink.sampling);
 	if (launch)

@@ -7,6 +7,7 @@
 #include "user/record/collect/hit_values.h"
 #include "user/record/collect/hits.h"
 #include "user/record/collect/idle_time.h"
+#include "user/record/collect/young_tasks.h"
 
 /* How long to go on reading the hits that were under way when the tracer was disarmed. */
 #define LAST_HITS_NS (100 * NS_PER_MS)
@@ -53,7 +54,7 @@ static void handle(void *context, const struct ring_head *record)
 {
 	struct collector *collector = context;
 
-	if (lifecycle_keep_young(collector, record))
+	if (young_tasks_keep(collector, record))
 		return;
 	struct thread *thread = thread_find(&collector->tasks, record->tid);
 

@@ -1,7 +1,5 @@
 #include "user/record/collect/lifecycle.h"
 
-#include <tracer.skel.h>
-
 #include "user/base/clock.h"
 #include "user/plan/handlers.h"
 #include "user/proc/proc.h"
@@ -11,7 +9,6 @@
 
 /* Signals 32 and 33 are the C library's own. */
 #define LIBRARY_SIGNALS (UINT64_C(3) << 31)
-#define YOUTH_NS (100 * NS_PER_MS)
 #define GAP_EVENT "bputrace:suspended"
 
 static struct thread *add_thread(struct collector *collector, struct process *process,
@@ -132,8 +129,8 @@ static void begin_process(struct collector *collector, const struct ring_task *r
 		shadow_stack_inherit(thread->stack, record->head.time, frame);
 }
 
-static void begin_thread(struct collector *collector, struct process *process,
-			 const struct ring_task *record)
+void lifecycle_begin_thread(struct collector *collector, struct process *process,
+			    const struct ring_task *record)
 {
 	struct thread *thread = add_thread(collector, process, record);
 
@@ -157,7 +154,7 @@ void lifecycle_fork(struct collector *collector, const struct ring_task *record)
 	}
 	wait_answer(collector->waits, record->ticket);
 	if (parent && parent->process->session && !earlier)
-		begin_thread(collector, parent->process, record);
+		lifecycle_begin_thread(collector, parent->process, record);
 }
 
 void lifecycle_exec(struct collector *collector, const struct ring_task *record)
@@ -194,82 +191,6 @@ void lifecycle_exit(struct collector *collector, struct thread *thread,
 									    : STATUS_UNKNOWN,
 					      head->time);
 	remove_thread(collector, thread, head->time, process_ends);
-}
-
-void lifecycle_leave_young(struct collector *collector, bool leaves)
-{
-	collector->young.are_left = leaves;
-	tracer_skeleton(collector->tracer)->bss->tasks_can_wait = leaves;
-}
-
-/* A thread of a process that has its probes has missed nothing. */
-static void adopt_young(struct collector *collector, const struct ring_task *record)
-{
-	struct process *process = g_hash_table_lookup(collector->tasks.processes, KEY(record->pid));
-
-	sampling_observe(collector->sink.sampling, &record->head, false);
-	if (process && record->head.time > process->adopted_at)
-		return begin_thread(collector, process, record);
-	lifecycle_adopt(collector, record);
-	process = g_hash_table_lookup(collector->tasks.processes, KEY(record->pid));
-	process_place(process, G_MAXUINT);
-	process->adopted_at = process->adopted_at ?: now_ns();
-	outcome_note(
-		collector->tasks.outcome,
-		"a new process ran before its probes were in place, so its first calls are missing");
-}
-
-bool lifecycle_keep_young(struct collector *collector, const struct ring_head *head)
-{
-	const struct ring_task *record = (const void *)head;
-	GHashTable *tasks = collector->young.tasks;
-
-	collector->tasks.outcome->new_tasks += head->kind == RING_FORK;
-	if (G_LIKELY(!collector->young.are_left && !g_hash_table_size(tasks)))
-		return false;
-	if (head->kind == RING_FORK) {
-		if (!collector->young.are_left && !g_hash_table_contains(tasks, KEY(record->pid)))
-			return false;
-		g_hash_table_insert(tasks, KEY(head->tid), g_memdup2(record, sizeof(*record)));
-		return true;
-	}
-	struct ring_task *young = g_hash_table_lookup(tasks, KEY(head->tid));
-
-	if (head->kind == RING_EXEC && record->former_tid != head->tid &&
-	    g_hash_table_remove(tasks, KEY(record->former_tid)) &&
-	    !g_hash_table_contains(collector->tasks.processes, KEY(record->pid))) {
-		g_hash_table_insert(tasks, KEY(head->tid), g_memdup2(record, sizeof(*record)));
-		return true;
-	}
-	if (!young)
-		return false;
-	if (head->kind == RING_EXEC || head->kind == RING_RENAME) {
-		memcpy(young->name, record->name, sizeof(young->name));
-		return true;
-	}
-	if (head->kind == RING_EXIT)
-		collector->tasks.outcome->unprobed_processes += young->pid == head->tid;
-	else if (g_hash_table_contains(collector->tasks.processes, KEY(young->pid)))
-		adopt_young(collector, young);
-	else
-		return head->kind != RING_HOLD;
-	g_hash_table_remove(tasks, KEY(head->tid));
-	return head->kind == RING_EXIT;
-}
-
-void lifecycle_adopt_grown(struct collector *collector, uint64_t time)
-{
-	GHashTableIter iter;
-
-	g_hash_table_iter_init(&iter, collector->young.tasks);
-	for (const struct ring_task *record; (record = values_next(&iter));) {
-		if (time < record->head.time + YOUTH_NS)
-			continue;
-		/* Its exit may have been lost. */
-		if (thread_status(record->pid, record->head.tid).is_live)
-			adopt_young(collector, record);
-		g_hash_table_iter_remove(&iter);
-	}
 }
 
 static void mark_gap(struct thread *thread, uint64_t time, enum event_phase phase)

@@ -5,10 +5,7 @@
 #include "user/record/collect/trace_sink.h"
 #include "user/record/target/launch.h"
 
-/*
- * Placing probes in each new process can cost a target more than its forks do. The governor then
- * has processes and threads left alone until they have lived for a while, or a thread has a hit.
- */
+/* For young_tasks.h. */
 struct young_tasks {
 	bool are_left;
 	GHashTable *tasks; /* struct ring_task, by tid */
@@ -29,14 +26,13 @@ struct collector {
 
 void lifecycle_adopt(struct collector *collector, const struct ring_task *record);
 void lifecycle_fork(struct collector *collector, const struct ring_task *record);
+/* For a new thread of a process that has its probes. */
+void lifecycle_begin_thread(struct collector *collector, struct process *process,
+			    const struct ring_task *record);
 void lifecycle_exec(struct collector *collector, const struct ring_task *record);
 /* Frees the thread. */
 void lifecycle_exit(struct collector *collector, struct thread *thread,
 		    const struct ring_task *record);
-void lifecycle_leave_young(struct collector *collector, bool leaves);
-/* Sees each record first. Returns true if it concerns a young task, and needs no more handling. */
-bool lifecycle_keep_young(struct collector *collector, const struct ring_head *record);
-void lifecycle_adopt_grown(struct collector *collector, uint64_t time);
 /* Has BPF send hits and samples from now on. */
 void lifecycle_arm(struct collector *collector);
 /* Before bputrace stops: closes and marks the open calls, and returns once no probe is left. */

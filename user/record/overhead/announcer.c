@@ -86,7 +86,7 @@ static void fail_trigger(struct announcer *announcer, const struct probe_load *l
 
 	announcer->outcome->unwatched_trigger = error_hint(
 		error_new(
-			"the trigger on %s may miss calls, since watching them all costs more than %g%%",
+			"the trigger on %s may miss calls, since watching them all does not fit in %g%%",
 			name, 100 * announcer->governor->max_share),
 		"it needs %s", option);
 	notice("%s", error_text(announcer->outcome->unwatched_trigger));

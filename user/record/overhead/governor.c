@@ -8,6 +8,8 @@
 #define BUDGET_SHARE 0.45
 /* That takes nothing from a target with time to spare. */
 #define IDLE_SHARE 0.45
+/* Nor is that margin worth a missed trigger. */
+#define TRIGGER_SHARE 0.4
 /* Muting down to the budget itself would need another round at the next ripple in the load. */
 #define TARGET_SHARE 0.2
 #define WINDOWS_SHARE 0.35
@@ -36,8 +38,7 @@
 
 #define MIN_CALM_NS NS_PER_SEC
 #define MAX_CALM_NS (16 * NS_PER_SEC)
-/* A target can be as busy as before in other code. Only a trial shows that, and this is its limit.
- */
+/* A target can be as busy as before in other code, which only a trial shows. */
 #define CALM_PERIODS_PER_TRIAL 4
 #define MAX_TRIAL_SHARE 0.1
 
@@ -85,7 +86,7 @@ void verdict_clear(struct verdict *verdict)
 
 unsigned governor_percent_for(double share)
 {
-	return 100 * share / (SUGGESTED_SHARE) + 1;
+	return 100 * share / SUGGESTED_SHARE + 1;
 }
 
 static bool may_give_up(const struct governor *governor, const struct probe_load *load)
@@ -96,8 +97,8 @@ static bool may_give_up(const struct governor *governor, const struct probe_load
 
 /* What a period has cost, in nanoseconds. */
 struct account {
-	double available; /* the limit is a share of one CPU, or of as many as the targets keep busy
-			   */
+	/* The limit is a share of one CPU, or of as many as the targets keep busy. */
+	double available;
 	double limit;
 	double idleness; /* not in nanoseconds, but a share */
 	double useful;	 /* spent in the targets' own code */
@@ -129,11 +130,18 @@ static struct account add_up(const struct governor *governor, struct period peri
 	return account;
 }
 
+/* What all loads may cost together, before any of it is set aside for windows. */
+static double whole_budget_of(const struct account *account)
+{
+	return (BUDGET_SHARE + IDLE_SHARE * account->idleness) * account->limit +
+	       MIN(account->by_rank[RANK_TRIGGER],
+		   TRIGGER_SHARE * (1 - account->idleness) * account->limit);
+}
+
 static double budget_of(const struct governor *governor, const struct account *account)
 {
-	return (BUDGET_SHARE + IDLE_SHARE * account->idleness -
-		(governor->windowed->len ? MIN_WINDOWS_SHARE : 0)) *
-	       account->limit;
+	return whole_budget_of(account) -
+	       (governor->windowed->len ? MIN_WINDOWS_SHARE * account->limit : 0);
 }
 
 /* What the period has cost beyond its budget, or that of a whole one if it is younger. */
@@ -286,8 +294,7 @@ static void give_up(struct governor *governor, struct period period, GArray *loa
 			     MIN_CHILDREN_PART * target),
 			 &account, verdict);
 	/* What is left for triggers, with and without the least that windows need. */
-	double most = (BUDGET_SHARE + IDLE_SHARE * account.idleness) * account.limit - fixed -
-		      costs[RANK_CHILD];
+	double most = whole_budget_of(&account) - fixed - costs[RANK_CHILD];
 	double beside_windows = most - costs[RANK_NAMED] - MIN_WINDOWS_SHARE * account.limit;
 
 	if (costs[RANK_TRIGGER] > MAX(beside_windows, 0) &&
@@ -423,7 +430,6 @@ struct verdict governor_decide(struct governor *governor, struct period period, 
 				   .paused = ARRAY_NEW(struct probe_load),
 				   .resumed = ARRAY_NEW(struct probe_load) };
 	struct account account = add_up(governor, period, loads);
-
 	bool is_over_budget = is_over(governor, period, &account);
 
 	verdict.ends_period = is_over_budget || period.elapsed_ns >= PERIOD_NS;

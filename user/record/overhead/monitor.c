@@ -3,6 +3,7 @@
 #include <tracer.skel.h>
 
 #include "user/record/collect/windows.h"
+#include "user/record/collect/young_tasks.h"
 #include "user/record/overhead/announcer.h"
 #include "user/record/overhead/calibration.h"
 #include "user/record/overhead/coverage.h"
@@ -166,7 +167,7 @@ static void carry_out(struct monitor *monitor, const struct verdict *verdict, ui
 	if (before_ns)
 		monitor->placing_ns += 2 * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
 	if (has_load_of_tasks(verdict->muted) || has_load_of_tasks(verdict->restored))
-		lifecycle_leave_young(collector, has_load_of_tasks(verdict->muted));
+		young_tasks_leave(collector, has_load_of_tasks(verdict->muted));
 	monitor->has_muted = verdict->muted->len || verdict->windowed->len || verdict->paused->len;
 	monitor->has_restored = verdict->restored->len || verdict->resumed->len;
 	monitor->wants_open_calls =

@@ -1,55 +1,17 @@
 #include "user/record/sample/sampling.h"
 
 #include <inttypes.h>
-#include <tracer.skel.h>
 
 #include "user/base/clock.h"
-#include "user/base/containers.h"
-#include "user/proc/proc.h"
-#include "user/record/sample/turns.h"
-#include "user/sampling/sampled_code.h"
-#include "user/sampling/sampled_thread.h"
+#include "user/record/sample/sampled_tasks.h"
 
 /* Threads that can be capturing the stack of a call at one moment. */
 #define CALLS_AT_ONCE 256
-#define MAX_THREAD_LISTINGS 4
 #define MAX_RATE_FILE "/proc/sys/kernel/perf_event_max_sample_rate"
-
-/*
- * Inherited perf events would make each new thread several times dearer. So the default sampler
- * gives a thread events of its own, once it has lived this long.
- */
-#define MIN_THREAD_AGE_NS (50 * NS_PER_MS)
-
-struct sampling {
-	struct sampling_setup setup;
-	const struct sampling_options *options;
-	struct tracer *tracer;
-	struct tracer_bpf *bpf;
-	struct clocks *clocks;
-	struct frame_namers *runtimes;
-	struct sampled_code *code;
-	struct turns *turns;
-	struct sample_collector collector;
-	GHashTable *threads;	   /* by tid */
-	GHashTable *thread_counts; /* by pid */
-	GHashTable *unclocked; /* struct ring_task, by tid: those that the default sampler lacks */
-	GArray *frame_names;   /* struct sample_frame_name */
-	bool has_begun;
-	bool is_in_call; /* the thread of the record that is being handled */
-	uint64_t armed_at;
-	uint64_t lost;
-};
 
 static bool has_clock(const struct sampling_setup *setup)
 {
 	return sampling_is_on(setup->options) || setup->by_default;
-}
-
-/* Whether each thread is followed from its start, by perf events that it inherits. */
-static bool follows_all(const struct sampling_setup *setup)
-{
-	return sampling_is_on(setup->options) || setup->captures_calls;
 }
 
 static unsigned frequency_of(const struct sampling_setup *setup)
@@ -191,49 +153,6 @@ void sampling_free(struct sampling *sampling)
 	g_free(sampling);
 }
 
-static bool uses_tick(const struct sampling *sampling)
-{
-	return sampling->bpf->rodata->tick_period_ns;
-}
-
-/* `lag_ns` is added to the clock's period. */
-static struct error *follow_from_start(struct sampling *sampling, int tid, unsigned lag_ns)
-{
-	struct clock_request request = { .tid = tid,
-					 .reports_changes = true,
-					 .is_inherited = true,
-					 .from_exec = sampling->setup.command_pid };
-
-	if (sampling_is_on(sampling->options) && !uses_tick(sampling))
-		request.period_ns = sampling->collector.period_ns + lag_ns;
-	return clocks_follow(sampling->clocks, &request);
-}
-
-/*
- * A thread that starts meanwhile may or may not have inherited a clock, so it gets one anyway. Each
- * listing's clocks are a nanosecond slower, which lets the collector keep to one.
- */
-static struct error *follow_threads(struct sampling *sampling, int pid, GHashTable *seen)
-{
-	for (unsigned listing = 0; listing < MAX_THREAD_LISTINGS; listing++) {
-		g_autoptr(GArray) tids = live_threads_of(pid);
-		unsigned seen_before = g_hash_table_size(seen);
-
-		ARRAY_FOREACH (const int, tid, tids) {
-			if (g_hash_table_add(seen, KEY(*tid)))
-				TRY(follow_from_start(sampling, *tid, listing));
-		}
-		if (g_hash_table_size(seen) == seen_before)
-			break;
-	}
-	return NULL;
-}
-
-static struct sampled_thread *find_thread(const struct sampling *sampling, int tid)
-{
-	return g_hash_table_lookup(sampling->threads, KEY(tid));
-}
-
 static void cut_sleep(void *sampling, int tid, uint64_t time)
 {
 	struct sampled_thread *thread = find_thread(sampling, tid);
@@ -286,7 +205,6 @@ struct error *sampling_start(struct sampling *sampling, struct writer *writer)
 		return NULL;
 	const struct sampling_setup *setup = &sampling->setup;
 	struct sample_collector *collector = &sampling->collector;
-	g_autoptr(GHashTable) seen = table_new(NULL);
 
 	collector->samples = sample_writer_new(writer);
 	TRY(frame_namers_new(sampling->bpf->obj, collector->samples, &sampling->runtimes));
@@ -299,13 +217,7 @@ struct error *sampling_start(struct sampling *sampling, struct writer *writer)
 		TRY(begin_samples(sampling));
 	if (setup->pids)
 		sampling_start_default(sampling);
-	if (!follows_all(setup))
-		return NULL;
-	if (setup->command_pid)
-		return follow_from_start(sampling, setup->command_pid, 0);
-	ARRAY_FOREACH (const int, pid, setup->pids)
-		TRY(follow_threads(sampling, *pid, seen));
-	return NULL;
+	return sampled_tasks_follow(sampling);
 }
 
 void sampling_arm(struct sampling *sampling, uint64_t time)
@@ -316,79 +228,6 @@ void sampling_arm(struct sampling *sampling, uint64_t time)
 	if (sampling->options->off_cpu || sampling->options->only_turns)
 		sampling->collector.blocking_since = time;
 	sampling_catch_up(sampling, time);
-}
-
-static void note_unreadable(const struct sampling *sampling, struct error *err)
-{
-	if (err)
-		outcome_note(sampling->setup.outcome, "samples have no names: %s", error_text(err));
-	error_free(err);
-}
-
-static void apply_changes(struct sampling *sampling, uint64_t time)
-{
-	for (const struct mapping_change *change;
-	     sampling->clocks && (change = clocks_next_change(sampling->clocks, time));) {
-		struct sampled_thread *thread = find_thread(sampling, change->pid);
-
-		if (change->kind == MAPPING_CHANGES_LOST)
-			outcome_note(
-				sampling->setup.outcome,
-				"some mappings of code were lost, so samples may lack names or have stale ones");
-		note_unreadable(sampling, sampled_code_change(sampling->code, change));
-		if (thread && change->kind == MAPPINGS_REPLACED)
-			sampled_thread_begin_exec(thread);
-	}
-}
-
-static GArray *mappings_of(const struct sampling *sampling, const struct sampled_thread *thread)
-{
-	return sampled_code_mappings(sampling->code, sampled_thread_pid(thread));
-}
-
-/* Returns how many the process then has. */
-static unsigned count_threads(struct sampling *sampling, int pid, int change)
-{
-	unsigned count = (uintptr_t)g_hash_table_lookup(sampling->thread_counts, KEY(pid)) + change;
-
-	if (count)
-		g_hash_table_insert(sampling->thread_counts, KEY(pid), KEY(count));
-	else
-		g_hash_table_remove(sampling->thread_counts, KEY(pid));
-	return count;
-}
-
-static void remove_thread(struct sampling *sampling, int tid)
-{
-	const struct sampled_thread *thread = find_thread(sampling, tid);
-
-	if (!thread)
-		return;
-	if (!count_threads(sampling, sampled_thread_pid(thread), -1))
-		sampled_code_end(sampling->code, sampled_thread_pid(thread));
-	g_hash_table_remove(sampling->threads, KEY(tid));
-}
-
-/* For an adopted thread, a new one, and one that has made an exec. */
-static void add_thread(struct sampling *sampling, const struct ring_task *record)
-{
-	const struct sampled_thread *parent = find_thread(sampling, record->former_tid);
-	int parent_pid = parent ? sampled_thread_pid(parent) : 0;
-	bool is_new_process = count_threads(sampling, record->pid, 1) == 1;
-
-	if (record->head.kind == RING_EXEC)
-		remove_thread(sampling, record->former_tid);
-	/* The exit of an earlier thread with this id may have been lost. */
-	remove_thread(sampling, record->head.tid);
-	g_hash_table_insert(sampling->threads, KEY(record->head.tid),
-			    sampled_thread_new(&sampling->collector, record));
-	if (!is_new_process)
-		return;
-	if (follows_all(&sampling->setup) &&
-	    (parent_pid || (record->head.kind == RING_ADOPT && sampling->setup.command_pid)))
-		sampled_code_fork(sampling->code, record->pid, parent_pid, record->head.time);
-	else
-		note_unreadable(sampling, sampled_code_attach(sampling->code, record->pid));
 }
 
 static bool concerns_stacks(unsigned kind)
@@ -407,42 +246,21 @@ static bool concerns_stacks(unsigned kind)
 	}
 }
 
-static void forget_thread(struct sampling *sampling, int tid)
-{
-	remove_thread(sampling, tid);
-	if (!g_hash_table_remove(sampling->unclocked, KEY(tid)) && sampling->clocks)
-		clocks_forget(sampling->clocks, tid);
-}
-
-static void begin_thread(struct sampling *sampling, const struct ring_task *record)
-{
-	apply_changes(sampling, record->head.time);
-	if (record->head.kind == RING_EXEC && !follows_all(&sampling->setup)) {
-		forget_thread(sampling, record->former_tid);
-		forget_thread(sampling, record->head.tid);
-	}
-	if (follows_all(&sampling->setup))
-		add_thread(sampling, record);
-	if (sampling->setup.by_default)
-		g_hash_table_insert(sampling->unclocked, KEY(record->head.tid),
-				    g_memdup2(record, sizeof(*record)));
-}
-
 void sampling_observe(struct sampling *sampling, const struct ring_head *record, bool is_in_call)
 {
 	if (!sampling || !sampling->code)
 		return;
 	turns_observe(sampling->turns, record);
 	if (record->kind == RING_ADOPT || record->kind == RING_FORK || record->kind == RING_EXEC) {
-		begin_thread(sampling, (const void *)record);
+		sampled_tasks_begin(sampling, (const void *)record);
 	} else if (record->kind == RING_EXIT) {
-		forget_thread(sampling, record->tid);
+		sampled_tasks_end(sampling, record->tid);
 	} else if (concerns_stacks(record->kind)) {
 		struct sampled_thread *thread = find_thread(sampling, record->tid);
 		struct ring_task *unclocked =
 			g_hash_table_lookup(sampling->unclocked, KEY(record->tid));
 
-		apply_changes(sampling, record->time);
+		sampled_tasks_apply_changes(sampling, record->time);
 		sampling->is_in_call = is_in_call;
 		if (thread)
 			sampled_thread_handle(thread, mappings_of(sampling, thread), record);
@@ -458,39 +276,15 @@ void sampling_add_wait(struct sampling *sampling, int tid, uint64_t ns)
 		turns_add_wait(sampling->turns, tid, ns);
 }
 
-static void give_clocks(struct sampling *sampling, uint64_t time)
-{
-	bool is_new = !follows_all(&sampling->setup);
-	GHashTableIter iter;
-
-	g_hash_table_iter_init(&iter, sampling->unclocked);
-	for (struct ring_task *task; sampling->setup.by_default && (task = values_next(&iter));) {
-		struct clock_request request = {
-			.tid = task->head.tid,
-			.period_ns = uses_tick(sampling) ? 0 : sampling->collector.period_ns,
-			.reports_changes = is_new
-		};
-
-		if (!(task->head.kind == RING_ADOPT && sampling->setup.pids) &&
-		    time < task->head.time + MIN_THREAD_AGE_NS)
-			continue;
-		give_up_default(sampling, clocks_follow(sampling->clocks, &request));
-		task->head.kind = RING_FORK;
-		if (is_new)
-			add_thread(sampling, task);
-		g_hash_table_iter_remove(&iter);
-	}
-}
-
 void sampling_catch_up(struct sampling *sampling, uint64_t time)
 {
 	if (!sampling || !sampling->code)
 		return;
 	uint64_t lost = sampling->bpf->bss->lost_samples;
 
-	apply_changes(sampling, time);
-	if (sampling->has_begun && sampling->armed_at)
-		give_clocks(sampling, time);
+	sampled_tasks_apply_changes(sampling, time);
+	if (sampling->has_begun && sampling->armed_at && sampling->setup.by_default)
+		give_up_default(sampling, sampled_tasks_give_clocks(sampling, time));
 	frame_namers_poll(sampling->runtimes);
 	turns_catch_up(sampling->turns, time, sampling->setup.pids ? sampling->armed_at : 0);
 	if (lost > sampling->lost)

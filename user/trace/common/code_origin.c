@@ -14,7 +14,7 @@ static bool is_system_library(const char *path)
 enum code_origin code_origin_of(const char *object, const char *script)
 {
 	if (script && *script)
-		return g_str_has_prefix(script, "node:") ? ORIGIN_RUNTIME_SCRIPT
+		return g_str_has_prefix(script, "node:")  ? ORIGIN_RUNTIME_SCRIPT
 		       : strstr(script, "/node_modules/") ? ORIGIN_PACKAGE
 							  : ORIGIN_SCRIPT;
 	return !object || !*object || *object == '[' || is_system_library(object) ? ORIGIN_SYSTEM
