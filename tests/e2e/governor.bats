@@ -92,7 +92,7 @@ has_recent_leaves() {
 
 @test "a trigger on a hot function catches every slow call, also one that begins between windows" {
 	start_program dispatcher
-	attach --ring 4M -F hot -D 1 -T hot@time=500ms,snapshot
+	attach --ring 4M -F hot -D 1 -T hot@time=2s,snapshot
 	says 'tracing hot only part of the time'
 	for snapshot in 1 2 3; do
 		ask USR2

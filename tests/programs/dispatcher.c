@@ -8,7 +8,7 @@
 
 #include "keep.h"
 
-#define SLOW_US 600000
+#define SLOW_US 2100000
 
 static volatile sig_atomic_t wants_rare, wants_slow, wants_switch;
 static volatile long total;

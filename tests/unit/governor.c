@@ -235,6 +235,17 @@ static void a_trigger_goes_last_and_its_gaps_are_shorter_than_its_calls(G_GNUC_U
 	assert_in_range(too_hot.sites[0].longest_gap_ns, 10 * MS, 50 * MS);
 }
 
+static void a_late_window_does_not_stretch_a_triggers_gap(G_GNUC_UNUSED void **state)
+{
+	SIMULATION(run, 5, TRIGGER(10, 100));
+
+	while (*run_for(&run, 1) != 'w' || run.sites[0].load.is_muted)
+		continue;
+	run.sites[0].load.cost_ns += 20 * MS;
+	run_for(&run, 3000);
+	assert_in_range(run.sites[0].longest_gap_ns, 30 * MS, 50 * MS);
+}
+
 static void all_comes_back_when_the_load_falls(G_GNUC_UNUSED void **state)
 {
 	SIMULATION(run, 5, ROOT(25), CHILD(40, 2), CHILD(10, 3));
@@ -340,6 +351,7 @@ int main(void)
 		cmocka_unit_test(a_hot_root_is_watched_in_windows_within_the_limit),
 		cmocka_unit_test(the_overhead_that_is_suggested_keeps_the_root),
 		cmocka_unit_test(a_trigger_goes_last_and_its_gaps_are_shorter_than_its_calls),
+		cmocka_unit_test(a_late_window_does_not_stretch_a_triggers_gap),
 		cmocka_unit_test(all_comes_back_when_the_load_falls),
 		cmocka_unit_test(trials_grow_rarer_while_the_load_lasts),
 		cmocka_unit_test(samples_and_cpus_change_the_budget),

@@ -145,12 +145,19 @@ static void stack_is_whole_at_every_instruction(void **state)
 }
 
 /* As with a coroutine's stack in the heap, and then the thread's own. */
+static void drop_sample(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const struct new_sample *sample,
+			G_GNUC_UNUSED uint64_t turn_start)
+{
+}
+
 static void stack_dumps_of_distant_stacks_make_one_sample(void **state)
 {
 	struct fixture *fixture = *state;
 	struct sample_collector collector = { .samples = fixture->samples,
 					      .namer = stack_namer_new(fixture->samples, NULL),
-					      .blocking_since = 1 };
+					      .blocking_since = 1,
+					      .takes_all_sleeps = true,
+					      .take = drop_sample };
 	struct sampled_thread *thread =
 		sampled_thread_new(&collector, &(struct ring_task){ .head.kind = RING_ADOPT });
 	struct ring_stack_page page = { .head.kind = RING_STACK_PAGE };

@@ -45,6 +45,8 @@
 #define GAP_NS (100 * NS_PER_MS)
 /* A call that fires a trigger has to outlast any gap, with room for a late window. */
 #define GAPS_PER_TRIGGER 4
+#define MAX_GAP_OF_TRIGGER 0.3
+#define MAX_DEBT_NS NS_PER_SEC
 
 struct governor governor_for(const struct record_options *options, uint64_t min_time_ns,
 			     unsigned actions)
@@ -316,15 +318,24 @@ static void give_up(struct governor *governor, struct period period, GArray *loa
 	governor->growth_rests_until = period.end + governor->growth_rest_ns;
 }
 
-static uint64_t wanted_gap_ns(const struct governor *governor)
+/* The shortest call that fires a trigger in windows, or UINT64_MAX. */
+static uint64_t shortest_trigger_ns(const struct governor *governor)
 {
-	uint64_t gap_ns = GAP_NS;
+	uint64_t shortest_ns = UINT64_MAX;
 
 	ARRAY_FOREACH (const struct given_up, item, governor->windowed) {
 		if (item->load.trigger_ns >= MIN_WINDOWED_TRIGGER_NS)
-			gap_ns = MIN(gap_ns, item->load.trigger_ns / GAPS_PER_TRIGGER);
+			shortest_ns = MIN(shortest_ns, item->load.trigger_ns);
 	}
-	return gap_ns;
+	return shortest_ns;
+}
+
+/* A window that closed late leaves a debt. A trigger cannot wait for all of that to be paid. */
+static bool is_window_overdue(const struct governor *governor, uint64_t now)
+{
+	return now - governor->window_changed_at >=
+		       MAX_GAP_OF_TRIGGER * shortest_trigger_ns(governor) &&
+	       -governor->window_credit_ns < governor->max_share * MAX_DEBT_NS;
 }
 
 /*
@@ -337,19 +348,26 @@ static void run_windows(struct governor *governor, struct period period,
 	double share =
 		MAX(WINDOWS_SHARE * governor->max_share - account->steady / account->available,
 		    MIN_WINDOWS_SHARE * governor->max_share);
-	double full_credit_ns = share * wanted_gap_ns(governor);
+	double full_credit_ns =
+		share * MIN(GAP_NS, shortest_trigger_ns(governor) / GAPS_PER_TRIGGER);
 	bool was_open = governor->window_is_open;
 	double earning_ns = account->available - governor->before.available_ns;
 
 	/* A target that is busy only at times would spend then what its idle time has earned. */
 	if (!was_open && windows_are_below(governor, RANK_TRIGGER))
 		earning_ns *= MAX(account->useful / account->available, MIN_USEFUL_SHARE);
-	governor->window_credit_ns = MIN(governor->window_credit_ns + share * earning_ns -
-						 (account->windowed - governor->before.windowed_ns),
-					 2 * full_credit_ns);
-	if (verdict->windowed->len)
+	double gain_ns = share * earning_ns - (account->windowed - governor->before.windowed_ns);
+
+	governor->window_credit_ns = MIN(governor->window_credit_ns + gain_ns, 2 * full_credit_ns);
+	if (verdict->windowed->len) {
 		governor->window_credit_ns = 0;
-	governor->window_is_open = governor->window_credit_ns > (was_open ? 0 : full_credit_ns);
+		governor->window_is_open = false;
+	} else if (was_open) {
+		governor->window_is_open = governor->window_credit_ns > 0 || gain_ns >= 0;
+	} else {
+		governor->window_is_open = governor->window_credit_ns > full_credit_ns ||
+					   is_window_overdue(governor, period.end);
+	}
 	if (governor->window_is_open != was_open || verdict->windowed->len)
 		governor->window_changed_at = period.end;
 	if (governor->window_is_open != was_open) {

@@ -9,6 +9,7 @@
 #include "user/record/overhead/coverage.h"
 
 #define CHECK_MS 10
+#define CHECK_IN_GAPS_MS 5
 #define CHECK_IN_WINDOWS_MS 2
 #define MAX_CHECK_MS 25
 #define PROBES_PER_MS 4000
@@ -27,6 +28,7 @@ struct monitor {
 	struct coverage *coverage;
 	struct announcer *announcer;
 	uint64_t interrupt_ns;
+	uint64_t window_placing_ns;
 	uint64_t placing_ns; /* in this period */
 	uint64_t checked_at;
 	uint64_t written_at;
@@ -139,7 +141,10 @@ unsigned monitor_patience_ms(const struct monitor *monitor)
 		return CHECK_UNGOVERNED_MS;
 	/* A check reads the count of every probe. */
 	return CLAMP(monitor->tasks->plan->probes->len / PROBES_PER_MS,
-		     governor->window_is_open ? CHECK_IN_WINDOWS_MS : CHECK_MS, MAX_CHECK_MS);
+		     governor->window_is_open  ? CHECK_IN_WINDOWS_MS
+		     : governor->windowed->len ? CHECK_IN_GAPS_MS
+					       : CHECK_MS,
+		     MAX_CHECK_MS);
 }
 
 static bool has_load_of_tasks(GArray *loads)
@@ -165,9 +170,13 @@ static void carry_out(struct monitor *monitor, const struct verdict *verdict, ui
 	SOURCES_CALL(sources, restore, verdict->resumed, true);
 	/* Each probe locks the target's memory and interrupts it, and does again as it goes. */
 	if (before_ns)
-		monitor->placing_ns += 2 * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
+		monitor->window_placing_ns = 2 * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
 	if (has_load_of_tasks(verdict->muted) || has_load_of_tasks(verdict->restored))
 		young_tasks_leave(collector, has_load_of_tasks(verdict->muted));
+	/* It is billed afterwards, so that it cannot close a window in which a slow call makes no
+	 * hits. */
+	if (verdict->paused->len)
+		monitor->placing_ns += monitor->window_placing_ns;
 	monitor->has_muted = verdict->muted->len || verdict->windowed->len || verdict->paused->len;
 	monitor->has_restored = verdict->restored->len || verdict->resumed->len;
 	monitor->wants_open_calls =
