@@ -87,9 +87,9 @@ same() {
 	diff -u --label expected --label actual <(printf '%s\n' "$2") <(printf '%s\n' "$1")
 }
 
-# The summary, less what tracing cost, which depends on the machine and its load.
+# The summary, less what tracing cost and what was sampled, which depend on the machine and its load.
 remarks() {
-	sed '/threads waited/d; /tracing cost the target/d' summary
+	sed '/threads waited/d; /tracing cost the target/d; /CPU time beneath the traced calls/d' summary
 }
 
 # Records a command, and checks that its output and exit status equal those of an untraced run.

@@ -26,6 +26,7 @@ get() {
 watch() {
 	rm -f summary
 	start "$BPUTRACE" stalls -p "$SERVICE" -t 300ms "$@" >stalls.out 2>summary
+	# shellcheck disable=SC2034 # detach reads it.
 	TRACER=$PID
 	eventually grep -qs '^bputrace: recording' summary
 }

@@ -2,8 +2,9 @@
 # What tests/programs/values.c and its kin must show, on any CPU.
 
 # calls [REPLAY OPTION...]: the calls in bputrace.data with their values, less the addresses.
+# On 32-bit Arm the C library is opaque, so samples come between the calls by chance.
 calls() {
-	"$BPUTRACE" replay --no-sched -f none "$@" 2>/dev/null | mask_addresses
+	"$BPUTRACE" replay --no-sched -f none "$@" 2>/dev/null | sed '\|^ */\* ~|d' | mask_addresses
 }
 
 mask_addresses() {
