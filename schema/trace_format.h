@@ -255,6 +255,19 @@ struct wait_record {
 };
 _Static_assert(sizeof(struct wait_record) == 16, "wait record");
 
+/*
+ * TID.costs: what tracing cost the thread between two of its entries or exits, by the index in
+ * TID.dat of the later one. Without a record that is half of the trace's cost of a call, or nothing
+ * if both have the same time.
+ */
+#define COSTS_MAGIC "BPUCOST"
+
+struct cost_record {
+	uint64_t index;
+	uint64_t cost_ns;
+};
+_Static_assert(sizeof(struct cost_record) == 16, "cost record");
+
 /* Ends the name of a side file whose layout is defined elsewhere. */
 #define SIDE_STREAM_SUFFIX ".side"
 
