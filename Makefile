@@ -69,6 +69,12 @@ $(BUILD)/obj/%.o: %.c | $(SKELETONS)
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
+# This code is copied into the targets, so it may call nothing and use no vector register.
+RUNTIME_FLAGS := -O2 -g -fPIC -ffreestanding -fno-stack-protector -fno-jump-tables -fno-lto \
+	-fcf-protection=none -mgeneral-regs-only -mno-red-zone
+$(BUILD)/%/x86_64/stub_runtime.o: override CFLAGS = $(if $(filter x86_64,$(CPU)),$(RUNTIME_FLAGS))
+$(BUILD)/%/x86_64/stub_runtime.o: override SANITIZE = $(CFLAGS)
+
 # Linux 6.1 rejects a loop whose end falls through to its start, which block placement makes.
 $(BUILD)/bpf/%.o: bpf/%.bpf.c
 	@mkdir -p $(@D)

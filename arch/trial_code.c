@@ -2,7 +2,7 @@
 
 #ifdef __x86_64__
 
-#define OPCODE_BREAKPOINT 0xcc
+#include "arch/x86_64/opcodes.h"
 
 extern const volatile uint8_t trial_nop5_site[], trial_call_site[];
 void trial_pass_nop5(void);

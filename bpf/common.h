@@ -14,6 +14,7 @@ const volatile __u32 task_id_offset;
 const volatile __u64 ring_limit;
 /* True for a launched command, whose parent is the keeper. See user/record/target/keeper.h. */
 const volatile bool has_keeper;
+const volatile bool has_stubs;
 const volatile bool sends_switches;
 
 __u32 armed;	      /* until the tracer sets it, hits are only counted */

@@ -61,6 +61,17 @@ static __always_inline bool add_flag(__u32 *slot, __u32 state, __u32 flag)
 	return __sync_val_compare_and_swap(slot, state, state | flag) == state;
 }
 
+/* For a thread that goes on without an answer. */
+static __always_inline void note_passed(__u64 cookie)
+{
+	struct wait_board *board = has_keeper ? the_board() : NULL;
+
+	if (!board)
+		return;
+	board->passed[COOKIE_PROBE(cookie) % PASSED_SLOTS] = true;
+	__sync_lock_test_and_set((__u32 *)&board->patch.length, 0);
+}
+
 /* Checks the wait's slot once. Returns whether the thread is to stop spinning. */
 __noinline int poll_wait(struct wait *wait)
 {
@@ -171,13 +182,14 @@ __noinline int hold_thread(struct thread_state *thread, struct ring_hold *hold, 
 	__u64 start = hold->hit.head.time;
 	struct wait wait = {
 		.report = { ticket, thread->tid },
-		.report_at = start + (flags & WAIT_SPAWN ? 0 : PARK_AFTER_NS),
+		.report_at = start + (flags & (WAIT_SPAWN | WAIT_LONG) ? 0 : PARK_AFTER_NS),
 		.deadline = start + (flags & WAIT_VITAL ? VITAL_SPIN_NS
 				     : has_keeper	? MAX_SPIN_NS
 							: ATTACHED_WAIT_NS),
-		.probe = COOKIE_PROBE(hold->hit.cookie),
+		.probe = thread->is_in_trap ? STUB_TRAP_PROBE : COOKIE_PROBE(hold->hit.cookie),
 	};
 
+	board->probes[WAIT_SLOT(ticket)] = COOKIE_PROBE(hold->hit.cookie);
 	board->slots[WAIT_SLOT(ticket)] = ticket | flags;
 	hold->ticket = ticket;
 	if (flags & WAIT_SPAWN) {

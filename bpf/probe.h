@@ -8,6 +8,7 @@
 #include "bpf/planned.h"
 #include "bpf/sampler.h"
 #include "bpf/stack_dump.h"
+#include "bpf/stubs.h"
 #include "bpf/values.h"
 
 /* In this time, hits on all CPUs together cannot fill the room above ring_limit. */
@@ -100,24 +101,36 @@ static __always_inline struct thread_state *begin_hit(void *context, struct ring
 {
 	__u64 cookie = bpf_get_attach_cookie(context);
 	__u32 id = COOKIE_PROBE(cookie);
+	struct thread_state *thread = armed ? current_thread() : NULL;
+	bool is_trap = has_stubs && id == STUB_TRAP_PROBE;
 
+	if (thread)
+		thread->is_in_trap = is_trap;
+	if (is_trap) {
+		if (!thread ||
+		    !take_trap(thread, ((const volatile arch_word *)context)[ARCH_FIRST_ARGUMENT],
+			       cookie))
+			return NULL;
+		id = COOKIE_PROBE(thread->trap.probe);
+		cookie += (__u64)id - STUB_TRAP_PROBE;
+	} else if (thread) {
+		copy_registers(thread->registers, context);
+	}
 	*spec = bpf_map_lookup_elem(&probes, &id);
 	/* Only the probes with which the tracer times a hit have no spec. */
 	if (!*spec || ++(*spec)->hits % HITS_PER_PACE == 0)
 		time_pace();
-	if (!*spec)
+	if (!*spec || !thread)
 		return NULL;
-	struct thread_state *thread = armed ? current_thread() : NULL;
-
-	if (!thread)
-		return NULL;
-	if (claim_stack_dump(thread))
-		send_stack_dump(thread, context);
-	thread->active = true;
 	thread->parked = NOT_PARKED;
+	if (has_stubs)
+		prepare_hit_among_stubs(thread, cookie);
+	if (claim_stack_dump(thread))
+		send_stack_dump(thread,
+				sizeof(arch_word) == sizeof(__u64) ? thread->registers : context);
+	thread->active = true;
 	hit->head = make_head(RING_HIT, thread);
 	hit->cookie = cookie;
-	copy_registers(thread->registers, context);
 	return thread;
 }
 
@@ -225,6 +238,8 @@ static __noinline void read_hit_and_wait(struct thread_state *thread, struct rin
 			break;
 		__u8 hit_flags = wait_for_growth(thread, hold, flags, round == 1);
 
+		if (hit_flags & RING_UNANSWERED)
+			note_passed(hit->cookie);
 		hit->head = make_head(RING_HIT, thread);
 		hit->head.flags = hit_flags;
 	}

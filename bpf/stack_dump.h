@@ -88,7 +88,7 @@ static __always_inline __u64 stack_pointer_in(const arch_word *registers)
 	return value;
 }
 
-/* `registers` is the current task's pt_regs, which is also a uprobe's context. */
+/* `registers` are the current task's, in the order of pt_regs. */
 static __always_inline void send_stack_dump(struct thread_state *thread, const arch_word *registers)
 {
 	send_stack(thread, NULL, stack_pointer_in(registers));

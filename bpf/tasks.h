@@ -46,12 +46,14 @@ static __always_inline void add_thread(__u32 key, const struct thread_state *thr
  * Without BTF, the tracer has to be in the initial pid namespace, and `task` has to be the current
  * task or its new child.
  */
-static __always_inline void add_task(struct task_struct *task, __u8 kind, __u32 former_tid,
-				     __u32 ticket, bool active)
+static __always_inline void add_task(struct task_struct *task, __u8 kind, __u8 flags,
+				     __u32 former_tid, __u32 ticket, bool active)
 {
 	struct task_ids ids = kernel_ids(task);
 	struct thread_state thread = { .tid = ids.tid, .pid = ids.pid, .active = active };
-	struct ring_task record = { .former_tid = former_tid, .ticket = ticket };
+	struct ring_task record = { .head.flags = flags,
+				    .former_tid = former_tid,
+				    .ticket = ticket };
 
 	if (has_btf) {
 		thread.tid = visible_id(task);
@@ -115,7 +117,7 @@ int adopt_threads(struct bpf_iter__task *context)
 		bool is_first = command_kernel_pid != (__u32)task->tgid;
 
 		command_kernel_pid = task->tgid;
-		add_task(task, RING_ADOPT, 0, 0, false);
+		add_task(task, RING_ADOPT, 0, 0, 0, false);
 		adopt_loop(task);
 		if (is_first)
 			send_handlers(task);
@@ -204,6 +206,16 @@ static __always_inline __u32 take_spawn_ticket(struct thread_state *thread)
 	return ticket;
 }
 
+static __always_inline __u8 sharing_flags(struct task_struct *child)
+{
+	struct task_struct *parent = (void *)bpf_get_current_task();
+
+	if (BPF_CORE_READ(child, mm) != BPF_CORE_READ(parent, mm))
+		return 0;
+	return RING_SHARES_MEMORY |
+	       (arch_thread_pointer(child) == arch_thread_pointer(parent) ? RING_SHARES_TLS : 0);
+}
+
 SEC("raw_tp/sched_process_fork")
 int on_fork(__u64 *arguments)
 {
@@ -214,8 +226,8 @@ int on_fork(__u64 *arguments)
 		return 0;
 	struct task_ids ids = kernel_ids(child);
 
-	add_task(child, RING_FORK, thread->tid, take_spawn_ticket(thread),
-		 thread->active && ids.tid == ids.pid);
+	add_task(child, RING_FORK, has_stubs ? sharing_flags(child) : 0, thread->tid,
+		 take_spawn_ticket(thread), thread->active && ids.tid == ids.pid);
 	return 0;
 }
 
@@ -229,7 +241,7 @@ int on_exec(__u64 *arguments)
 		__u32 former_tid = thread->tid, ticket = thread->spawn_ticket;
 
 		remove_thread(thread, arguments[1]);
-		add_task((void *)arguments[0], RING_EXEC, former_tid, ticket, false);
+		add_task((void *)arguments[0], RING_EXEC, 0, former_tid, ticket, false);
 	}
 	return 0;
 }

@@ -66,6 +66,8 @@ enum growth_pause {
  */
 #define COOKIE(probe, space, generation) \
 	((__u64)(probe) | (__u64)(space) << 24 | (__u64)(generation) << 48)
+/* BPF does nothing at a probe with this id but time bpf/pace.h. */
+#define PROBE_WITHOUT_ROW 0xffffff
 #define COOKIE_PROBE(cookie) ((__u32)(cookie)&0xffffff)
 #define COOKIE_SPACE(cookie) ((__u32)((cookie) >> 24) & 0xffffff)
 #define COOKIE_GENERATION(cookie) ((__u16)((cookie) >> 48))

@@ -3,6 +3,7 @@
 
 #include <linux/types.h>
 
+#include "schema/stubs.h"
 #include "schema/values.h"
 
 enum ring_kind {
@@ -25,15 +26,19 @@ enum ring_kind {
 	RING_UNPARK,  /* struct ring_head */
 	RING_HANDLER, /* struct ring_handler, after the first RING_ADOPT of a process */
 	RING_CAPTURE, /* struct ring_capture, before its hit */
+	RING_STUB,    /* struct ring_stub, before a hit or a wait */
 };
 
 enum ring_flag {
 	RING_UNANSWERED = 1 << 0,   /* hit: the thread went on without the new probes */
 	RING_WANTS_SWITCH = 1 << 1, /* hold: it only needs to be switched out once */
+	RING_WANTS_ROOM = 1 << 2,   /* hold: it only needs its records to be read */
 
-	RING_PREEMPTED = 1 << 2,  /* switch out, stack dump */
-	RING_OFF_CPU = 1 << 3,	  /* stack dump */
-	RING_GROUP_EXIT = 1 << 4, /* exit: the whole process is ending */
+	RING_PREEMPTED = 1 << 2,     /* switch out, stack dump */
+	RING_OFF_CPU = 1 << 3,	     /* stack dump */
+	RING_GROUP_EXIT = 1 << 4,    /* exit: the whole process is ending */
+	RING_SHARES_MEMORY = 1 << 0, /* fork */
+	RING_SHARES_TLS = 1 << 1,    /* fork: in that memory, it has its parent's thread pointer */
 	RING_WOKEN_BY_INTERRUPT = 1 << 5,
 	RING_WOKEN_WHILE_IDLE = 1 << 6, /* by an interrupt on a CPU that ran nothing */
 	RING_PARKED = 1 << 7,		/* hit: the wait goes on until RING_UNPARK */
@@ -120,6 +125,15 @@ struct ring_capture {
 };
 _Static_assert(sizeof(struct ring_capture) == 24, "ring capture");
 
+/* A thread's stubs have written so much. The head's flags are an enum stub_trap_reason. */
+struct ring_stub {
+	struct ring_head head;
+	__u64 ring; /* as in struct stub_trap */
+	__u64 position;
+	__u64 thread_pointer;
+};
+_Static_assert(sizeof(struct ring_stub) == 40, "ring stub");
+
 /* The head names the thread that is woken, and the rest the task that was running. */
 struct ring_wakeup {
 	struct ring_head head;
@@ -169,11 +183,14 @@ struct thread_state {
 	__u8 parked;		/* enum park_stage */
 	__u8 has_sampled_sleep; /* the tracer has a stack of it off the CPU, and awaits its return
 				 */
-	__u8 padding[3];
+	__u8 is_in_trap;	/* the current hit comes from a stub */
+	__u16 ringless_traps;
+	__u64 last_position; /* stands for the last struct ring_stub */
+	struct stub_trap trap;
 	/* The registers of the current hit. The BPF stack has no room for them beside V8's walk. */
 	__u64 registers[MAX_REGISTERS];
 };
-_Static_assert(sizeof(struct thread_state) == 88 + 8 * MAX_REGISTERS, "thread state");
+_Static_assert(sizeof(struct thread_state) == 120 + 8 * MAX_REGISTERS, "thread state");
 
 struct thread_slot {
 	struct thread_state thread;

@@ -23,6 +23,7 @@
 /* Room for a report from each slot. */
 #define WAIT_REPORTS_BYTES (256 << 10)
 #define MAX_PROBES (1 << 20)
+#define PASSED_SLOTS (1 << 17)
 
 /* A slot holds a ticket and these flags. All sides change it by compare-and-swap. */
 enum wait_flag {
@@ -39,9 +40,10 @@ enum wait_flag {
 	WAIT_PRIVILEGED = 1 << 7, /* it expired so that an exec could gain privileges */
 	WAIT_VITAL = 1 << 8,
 	WAIT_SPAWN = 1 << 9, /* the wait is for the fork or exec that follows the hit */
+	WAIT_LONG = 1 << 10, /* so the thread is parked at once */
 };
 
-#define WAIT_FLAG_BITS 10
+#define WAIT_FLAG_BITS 11
 /* A ticket has these bits clear, and is never 0. */
 #define WAIT_TICKET(state) ((state) >> WAIT_FLAG_BITS << WAIT_FLAG_BITS)
 #define WAIT_NEW_TICKET(count) ((__u32)(count) << WAIT_FLAG_BITS | 1U << 31)
@@ -53,7 +55,19 @@ struct wait_board {
 	__u32 serving;	      /* the ticket that the tracer works on */
 	__u32 progress;	      /* counts the steps of that work */
 	__u32 seized_threads; /* how many the keeper has under ptrace */
+	__u32 padding;
+	/*
+	 * The struct iovec with which the tracer patches code that waiting threads must not run.
+	 * Whoever lets one go without an answer clears the length, so that a tracer which was
+	 * stopped just before its write does not write later.
+	 */
+	struct {
+		__u64 source;
+		__u64 length;
+	} patch;
 	__u32 slots[WAIT_SLOTS];
+	__u32 probes[WAIT_SLOTS];  /* at which each slot's thread waits */
+	__u8 passed[PASSED_SLOTS]; /* by probe: a thread may have gone on there without an answer */
 	/*
 	 * A bit for each probe that the tracer is attaching. Before Linux 6.12, that blocks while a
 	 * thread waits at the same address.

@@ -67,6 +67,7 @@ struct task_struct {
 	unsigned long nvcsw;
 	unsigned long nivcsw;
 	char comm[16];
+	struct mm_struct *mm;
 	struct signal_struct *signal;
 	struct sighand_struct *sighand;
 	struct uprobe_task *utask;

@@ -10,6 +10,7 @@
 #define ARCH_SP AARCH64_SP
 #define ARCH_PC AARCH64_PC
 #define ARCH_FP AARCH64_FP
+#define ARCH_FIRST_ARGUMENT 0
 /* In the context of a perf-event program, the period follows this many registers. */
 #define ARCH_CONTEXT_WORDS 34
 
@@ -63,6 +64,12 @@ static __always_inline bool arch_may_be_interrupted(const void *user_registers
 /* Where a system call's first two arguments are kept until it has returned. */
 #define ARCH_SYSCALL_FIRST ARCH_REGISTER_COUNT /* orig_x0, which syscallno follows */
 #define ARCH_SYSCALL_SECOND 1
+
+/* Only stubs need it. */
+static __always_inline __u64 arch_thread_pointer(struct task_struct *task __attribute__((unused)))
+{
+	return 0;
+}
 
 static __always_inline long arch_syscall_number(const volatile arch_word *registers)
 {

@@ -10,6 +10,7 @@
 #define ARCH_SP ARM_SP
 #define ARCH_PC ARM_PC
 #define ARCH_FP ARM_FP
+#define ARCH_FIRST_ARGUMENT 0
 /* In the context of a perf-event program, the period follows this many registers. */
 #define ARCH_CONTEXT_WORDS 18
 
@@ -48,6 +49,12 @@ static __always_inline bool arch_may_be_interrupted(const void *user_registers
 /* Where a system call's first two arguments are kept until it has returned. */
 #define ARCH_SYSCALL_FIRST 17 /* ARM_ORIG_r0 */
 #define ARCH_SYSCALL_SECOND 1
+
+/* Only stubs need it. */
+static __always_inline __u64 arch_thread_pointer(struct task_struct *task __attribute__((unused)))
+{
+	return 0;
+}
 
 static __always_inline long arch_syscall_number(const volatile arch_word *registers)
 {

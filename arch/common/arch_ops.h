@@ -49,14 +49,17 @@ struct instruction {
 	uint8_t reference_age;	  /* how many instructions back the reference began to be built */
 	uint8_t stack_effect;	  /* enum stack_effect */
 	uint8_t size;
-	uint8_t kind; /* enum instruction_kind */
-	uint8_t fit;  /* enum probe_fit */
+	uint8_t relative_at; /* the offset of a displacement of data from the pc, or 0 */
+	uint8_t kind;	     /* enum instruction_kind */
+	uint8_t fit;	     /* enum probe_fit */
 	bool indirect;
 	bool switch_jump;	 /* it has the shape of a jump through a table of labels */
 	bool only_loads_address; /* so a refused call right after it can be probed here instead */
 	bool only_unwinds;	 /* it restores registers from the stack, and changes no result */
 	bool is_predicated;	 /* it and any probe on it are skipped unless its condition holds */
 	bool does_nothing; /* so if it is refused, the next instruction can be probed instead */
+	bool is_movable;   /* a stub can run it in its place */
+	bool may_fault;	   /* on a bad pointer, or a division by zero */
 	bool changes_flags;
 	bool changes_frame_pointer;
 	bool changes_link; /* the link register may no longer hold the return address */
@@ -64,6 +67,7 @@ struct instruction {
 
 struct abi;
 struct decoder;
+struct stub_ops;
 struct unwind_ops;
 
 struct arch_ops {
@@ -96,6 +100,7 @@ struct arch_ops {
 	unsigned stepped_hit_ns;
 	const struct abi *abi;
 	const struct unwind_ops *unwind;
+	const struct stub_ops *stubs; /* NULL if its code is never patched */
 
 	struct decoder *(*decoder_new)(void);
 	void (*decoder_free)(struct decoder *decoder);

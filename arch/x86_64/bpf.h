@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arch/common/bpf_memory.h"
+#include "arch/x86_64/condition.h"
 #include "arch/x86_64/float_registers.h"
 #include "arch/x86_64/registers.h"
 #include "vmlinux/core.h"
@@ -10,6 +11,7 @@
 #define ARCH_SP X86_64_RSP
 #define ARCH_PC X86_64_RIP
 #define ARCH_FP X86_64_RBP
+#define ARCH_FIRST_ARGUMENT X86_64_RDI
 /* In the context of a perf-event program, the period follows this many registers. */
 #define ARCH_CONTEXT_WORDS 21
 /* A breakpoint of one byte, whose trap leaves the pc after it. */
@@ -23,18 +25,6 @@
 typedef __u64 arch_word;
 
 DEFINE_READ_WORD(arch_word)
-
-/* `condition` is the low four bits of a Jcc opcode. */
-static __always_inline bool arch_condition_holds(const __u64 *registers, __u32 condition)
-{
-	__u32 flags = registers[X86_64_FLAGS];
-	__u32 carry = flags & 1, parity = flags >> 2 & 1, zero = flags >> 6 & 1;
-	__u32 sign = flags >> 7 & 1, overflow = flags >> 11 & 1, less = sign ^ overflow;
-	__u32 tests = overflow | carry << 1 | zero << 2 | (carry | zero) << 3 | sign << 4 |
-		      parity << 5 | less << 6 | (less | zero) << 7;
-
-	return ((tests >> (condition >> 1 & 7)) ^ condition) & 1;
-}
 
 static __always_inline __u64 arch_return_address(const __u64 *registers __attribute__((unused)),
 						 __u64 frame)
@@ -56,6 +46,11 @@ static __always_inline __u64 arch_longjmp_stack(const __u64 *registers)
 				     TCB_POINTER_GUARD_OFFSET);
 
 	return (saved >> POINTER_GUARD_ROTATION | saved << (64 - POINTER_GUARD_ROTATION)) ^ guard;
+}
+
+static __always_inline __u64 arch_thread_pointer(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, thread.fsbase);
 }
 
 /* Whether a task with these saved registers may be handling an interrupt on its own stack. */

@@ -6,21 +6,15 @@
 #include <string.h>
 
 #include "arch/x86_64/memo.h"
+#include "arch/x86_64/opcodes.h"
 #include "arch/x86_64/registers.h"
 #include "arch/x86_64/vector.h"
 
-#define PREFIX_OPERAND_SIZE 0x66
 #define PREFIX_NOTRACK 0x3e
 #define PREFIX_REP 0xf3
 #define REX_B 0x41
 #define REX_R 0x04
-#define OPCODE_NOP 0x90
-#define OPCODE_ESCAPE 0x0f
-#define OPCODE_RETURN 0xc3
-#define OPCODE_CALL 0xe8
-#define OPCODE_JUMP 0xe9
 #define REGISTER_UNREADABLE 0xfe
-#define CALL_BYTES 5
 
 struct decoder {
 	csh handle;
@@ -306,6 +300,64 @@ static bool does_nothing(const cs_insn *insn, const struct encoding *encoding)
 	}
 }
 
+/* The stack, the program's own data and thread-local storage are taken to be there. */
+static bool may_fault(const cs_insn *insn)
+{
+	const cs_x86 *x86 = &insn->detail->x86;
+
+	if (insn->id == X86_INS_LEA || insn->id == X86_INS_NOP)
+		return false;
+	for (const cs_x86_op *op = x86->operands; op < x86->operands + x86->op_count; op++) {
+		if (op->type == X86_OP_MEM && op->mem.segment != X86_REG_FS &&
+		    (op->mem.index != X86_REG_INVALID ||
+		     !(op->mem.base == X86_REG_RSP || op->mem.base == X86_REG_RIP ||
+		       (op->mem.base == X86_REG_RBP && op->mem.disp < 0))))
+			return true;
+	}
+	return insn->id == X86_INS_DIV || insn->id == X86_INS_IDIV;
+}
+
+static bool is_movable(const struct encoding *encoding, const struct instruction *instruction)
+{
+	uint8_t opcode = encoding->opcode[0];
+
+	switch (instruction->kind) {
+	case INSTRUCTION_PADDING:
+		return true;
+	case INSTRUCTION_CALL:
+		/* A stub pushes the return address before it reads the operand. */
+		return instruction->indirect ? instruction->operand.base != X86_64_RSP
+					     : !encoding->operand_size || encoding->rex;
+	case INSTRUCTION_JUMP:
+		return !encoding->operand_size;
+	case INSTRUCTION_PLAIN:
+	case INSTRUCTION_BRANCH:
+	case INSTRUCTION_RETURN:
+		return instruction->fit != FIT_REFUSED || opcode == PREFIX_VEX2 ||
+		       opcode == PREFIX_VEX3;
+	default:
+		return false;
+	}
+}
+
+/* Capstone's offset of a displacement is not always right, so it is checked against the bytes. */
+static void find_relative_operand(const cs_insn *insn, struct instruction *out)
+{
+	const cs_x86 *x86 = &insn->detail->x86;
+	unsigned at = x86->encoding.disp_offset;
+
+	for (const cs_x86_op *op = x86->operands; op < x86->operands + x86->op_count; op++) {
+		if (op->type != X86_OP_MEM ||
+		    (op->mem.base != X86_REG_RIP && op->mem.base != X86_REG_EIP))
+			continue;
+		out->relative_at = at;
+		out->is_movable &=
+			op->mem.base == X86_REG_RIP && at && at + sizeof(int32_t) <= insn->size &&
+			(insn->bytes[at - 1] & 0xc7) == 0x05 &&
+			memcmp(insn->bytes + at, &(int32_t){ op->mem.disp }, sizeof(int32_t)) == 0;
+	}
+}
+
 static bool decode_afresh(struct decoder *decoder, const uint8_t *bytes, size_t size,
 			  uint64_t address, struct instruction *out)
 {
@@ -325,10 +377,13 @@ static bool decode_afresh(struct decoder *decoder, const uint8_t *bytes, size_t 
 		.reference = reference_of(insn),
 		.only_loads_address = insn->id == X86_INS_LEA && operands[0].reg != X86_REG_RSP,
 		.does_nothing = does_nothing(insn, &encoding),
+		.may_fault = may_fault(insn),
 	};
 	if (out->kind == INSTRUCTION_CALL || out->kind == INSTRUCTION_JUMP ||
 	    out->kind == INSTRUCTION_BRANCH)
 		read_transfer(decoder, &encoding, out);
+	out->is_movable = is_movable(&encoding, out);
+	find_relative_operand(insn, out);
 	decoder->last_sum = insn->id == X86_INS_ADD && operands[0].type == X86_OP_REG &&
 					    operands[1].type == X86_OP_REG
 				    ? operands[0].reg
@@ -497,6 +552,7 @@ const struct arch_ops arch_x86_64 = {
 	.stepped_hit_ns = 9000,
 	.abi = &abi_x86_64,
 	.unwind = &unwind_x86_64,
+	.stubs = &stubs_x86_64,
 	.decoder_new = decoder_new,
 	.decoder_free = decoder_free,
 	.decode = decode,

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define PREFIX_VEX2 0xc5
-#define PREFIX_VEX3 0xc4
 #define MAP_0F 1
 #define MAP_0F3A 3
 

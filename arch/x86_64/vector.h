@@ -6,6 +6,8 @@
 
 #include "arch/common/arch_ops.h"
 
+#define PREFIX_VEX2 0xc5
+#define PREFIX_VEX3 0xc4
 #define PREFIX_EVEX 0x62
 
 /* False unless the bytes start with a valid VEX or EVEX prefix and hold the whole instruction. */

@@ -29,7 +29,8 @@ static void write_marks(unsigned marks)
 }
 
 static void write_entry(G_GNUC_UNUSED void *thread, uint64_t time, struct function *function,
-			unsigned marks, G_GNUC_UNUSED const struct entry_details *details)
+			unsigned marks, G_GNUC_UNUSED uint64_t cost_ns,
+			G_GNUC_UNUSED const struct entry_details *details)
 {
 	g_string_append_printf(world.text, " %s(%" PRIu64, function->name, time);
 	write_marks(marks);
@@ -37,7 +38,7 @@ static void write_entry(G_GNUC_UNUSED void *thread, uint64_t time, struct functi
 
 static void write_exit(G_GNUC_UNUSED void *thread, uint64_t time,
 		       G_GNUC_UNUSED struct function *function, unsigned marks,
-		       G_GNUC_UNUSED bool seen_returning)
+		       G_GNUC_UNUSED uint64_t cost_ns, G_GNUC_UNUSED bool seen_returning)
 {
 	g_string_append_printf(world.text, " )%" PRIu64, time);
 	write_marks(marks);

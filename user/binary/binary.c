@@ -182,6 +182,7 @@ struct error *binary_new(int fd, const char *path, struct binary **out)
 	map_image(binary);
 	binary->base = g_array_index(binary->segments, struct segment, 0).address & -PAGE_BYTES;
 	binary->entry = binary_code_address(binary, header.e_entry);
+	binary->relocates_code = has_dynamic_tag(binary, DT_TEXTREL);
 	binary->is_executable = header.e_type == ET_EXEC || has_dynamic_tag(binary, DT_DEBUG);
 	binary->is_loader = binary->entry && !binary->is_executable && !binary->has_interpreter &&
 			    has_dynamic_tag(binary, DT_SONAME) &&

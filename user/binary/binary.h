@@ -38,6 +38,7 @@ struct binary {
 	bool has_interpreter;
 	bool is_executable;  /* not a library, though a library may have an interpreter too */
 	bool is_loader;	     /* the dynamic loader, which can be run with a program to load */
+	bool relocates_code; /* the loader writes to it */
 	bool refuses_probes; /* set by its opener if this kernel cannot probe its tasks */
 };
 

@@ -79,8 +79,11 @@ bool code_read(struct code_reader *reader, struct instruction *out)
 	if (out->target && out->kind != INSTRUCTION_BRANCH &&
 	    code_is_retpoline_thunk(binary, reader->symtab, out->target))
 		follow_retpoline(binary, out);
-	if (g_hash_table_contains(binary->reserved, KEY(out->address)))
+	if (g_hash_table_size(binary->reserved) &&
+	    g_hash_table_contains(binary->reserved, KEY(out->address))) {
 		out->fit = FIT_REFUSED;
+		out->is_movable = false;
+	}
 	reader->next += out->size;
 	for (uint64_t end; reader->next < reader->end &&
 			   symtab_text_at(reader->symtab, reader->next, &end) == TEXT_DATA;)

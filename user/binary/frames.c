@@ -19,6 +19,7 @@ struct frames {
 /* What a CIE says about the FDEs that use it. */
 struct fde_format {
 	uint8_t encoding;
+	uint8_t table_encoding;
 	bool has_landing_pads;
 	bool is_signal_return;
 };
@@ -60,11 +61,26 @@ static struct fde_format *read_format(const Dwarf_CIE *cie, const struct binary 
 		if (*letter == 'R')
 			format->encoding = cie->augmentation_data[at++];
 		else if (*letter == 'L')
-			at++;
+			format->table_encoding = cie->augmentation_data[at++];
 		else if (*letter == 'P')
 			at += 1 + encoded_size(cie->augmentation_data[at], binary);
 	}
 	return format;
+}
+
+/* The pointer follows the range and a length, which takes one byte. */
+static uint32_t read_exception_table(const struct binary *binary, const Dwarf_FDE *fde,
+				     uint8_t encoding, size_t offset, uint64_t field_address)
+{
+	size_t size = encoded_size(encoding, binary);
+
+	if (!size || (size_t)(fde->end - fde->start) < offset + size)
+		return TABLE_UNKNOWN;
+	uint64_t table = read_encoded(fde->start + offset, size, encoding);
+
+	if (table && (encoding & 0x70) == DW_EH_PE_pcrel)
+		table += field_address + offset;
+	return table ? MIN(table - binary->base, TABLE_UNKNOWN) : 0;
 }
 
 static void add_range(struct frames *frames, const Dwarf_FDE *fde, const struct fde_format *format,
@@ -83,6 +99,9 @@ static void add_range(struct frames *frames, const Dwarf_FDE *fde, const struct 
 
 	if ((format->encoding & 0x70) == DW_EH_PE_pcrel)
 		range.start += field_address;
+	if (range.has_landing_pads)
+		range.exception_table = read_exception_table(
+			frames->binary, fde, format->table_encoding, 2 * size + 1, field_address);
 	if (range.size && binary_is_code(frames->binary, range.start) &&
 	    binary_bytes(frames->binary, range.start, range.size))
 		g_array_append_val(frames->ranges, range);

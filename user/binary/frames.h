@@ -5,9 +5,12 @@
 
 #include "user/binary/symtab.h"
 
+#define TABLE_UNKNOWN UINT32_MAX
+
 struct code_range {
 	uint64_t start;
 	uint32_t size;
+	uint32_t exception_table; /* from the file's base; 0 if it has none, or TABLE_UNKNOWN */
 	bool has_landing_pads;
 	bool is_signal_return;
 	bool is_thumb;

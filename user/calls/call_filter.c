@@ -9,6 +9,7 @@ struct call {
 	struct scope scope;
 	uint64_t start;
 	uint64_t own_start; /* on the clock of own_time() */
+	uint64_t start_cost_ns;
 	struct entry_details *details;
 	unsigned marks;
 	unsigned exit_marks;
@@ -27,6 +28,9 @@ struct call_filter {
 	uint64_t waiting_since; /* 0 while the thread runs */
 	uint64_t waited_ns;
 	struct wait_record last_wait;
+	uint64_t cost_ns; /* up to the time of the last hit */
+	uint64_t cost_after_ns;
+	uint64_t passed_cost_ns;
 };
 
 struct filter_state filter_state_initial(const struct filter_options *options,
@@ -96,6 +100,20 @@ static unsigned relevant_marks(const struct call *call, unsigned marks)
 	return marks & ~SEEN_AT_MASK & ~(call->scope.depth_left ? 0 : CHILD_MARKS);
 }
 
+void call_filter_charge(struct call_filter *filter, uint64_t before_ns, uint64_t after_ns)
+{
+	filter->cost_ns += filter->cost_after_ns + before_ns;
+	filter->cost_after_ns = after_ns;
+}
+
+static inline uint64_t pass_cost(struct call_filter *filter, uint64_t until_ns)
+{
+	uint64_t passed_ns = filter->passed_cost_ns;
+
+	filter->passed_cost_ns = MAX(passed_ns, until_ns);
+	return filter->passed_cost_ns - passed_ns;
+}
+
 /* An entry is held back until its call, or one beneath it, is known to pass -t and -C. */
 static void pass_on(struct call_filter *filter, unsigned depth)
 {
@@ -104,8 +122,9 @@ static void pass_on(struct call_filter *filter, unsigned depth)
 			&g_array_index(filter->calls, struct call, filter->passed_on);
 
 		if (call->shown)
-			filter->state->sink->entry(filter->thread, call->start, call->function,
-						   call->marks, call->details);
+			filter->state->sink->entry(
+				filter->thread, call->start, call->function, call->marks,
+				pass_cost(filter, call->start_cost_ns), call->details);
 	}
 }
 
@@ -148,6 +167,7 @@ static inline void reveal(struct call_filter *filter, uint64_t time)
 
 		call->shown = call->wanted;
 		call->start = start;
+		call->start_cost_ns = filter->cost_ns;
 		call->marks |= MARK_ENTERED_EARLIER;
 	}
 }
@@ -171,6 +191,7 @@ void call_filter_enter(struct call_filter *filter, uint64_t time, struct functio
 	struct filter_state *state = filter->state;
 	struct call call = { .function = function,
 			     .start = time,
+			     .start_cost_ns = filter->cost_ns,
 			     .scope = filter->calls->len
 					      ? ARRAY_LAST(struct call, filter->calls)->scope
 					      : state->outermost };
@@ -219,10 +240,10 @@ void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks)
 	if (has_qualified(filter, call, time))
 		pass_on(filter, depth);
 	if (call->shown && filter->passed_on == depth && !filter->state->finished)
-		filter->state->sink->exit(filter->thread, time, call->function,
-					  relevant_marks(call, marks | call->exit_marks) &
-						  ~call->marks,
-					  marks & SEEN_RETURNING);
+		filter->state->sink->exit(
+			filter->thread, time, call->function,
+			relevant_marks(call, marks | call->exit_marks) & ~call->marks,
+			pass_cost(filter, filter->cost_ns), marks & SEEN_RETURNING);
 	if ((actions_of(call->function) & ACTION_SNAPSHOT) && call->shown &&
 	    duration(filter, call, time) >= call->function->selection->rule.snapshot_ns &&
 	    filter->state->sink->slow)

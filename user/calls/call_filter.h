@@ -21,12 +21,15 @@ enum seen_at {
 /* What a sink keeps of the hit that began a call, such as its arguments. */
 struct entry_details;
 
-/* Where shown calls go. `thread` is the value given to call_filter_new(). */
+/*
+ * Where shown calls go. `thread` is the value given to call_filter_new(). `cost_ns` is what tracing
+ * has cost it since its last entry or exit here.
+ */
 struct call_sink {
 	void (*entry)(void *thread, uint64_t time, struct function *function, unsigned marks,
-		      const struct entry_details *details);
+		      uint64_t cost_ns, const struct entry_details *details);
 	void (*exit)(void *thread, uint64_t time, struct function *function, unsigned marks,
-		     bool seen_returning);
+		     uint64_t cost_ns, bool seen_returning);
 	void (*lost)(void *thread, uint64_t time, uint64_t calls);
 	/* Optional. Follows the exit of a call that fires its snapshot trigger. */
 	void (*slow)(void *thread, const struct function *function, uint64_t start, uint64_t end,
@@ -57,6 +60,8 @@ struct call_filter;
 struct call_filter *call_filter_new(struct filter_state *state, void *thread);
 void call_filter_free(struct call_filter *filter);
 
+/* Before each hit: what it costs the thread before the hit's time, and after it. */
+void call_filter_charge(struct call_filter *filter, uint64_t before_ns, uint64_t after_ns);
 /*
  * Marks about a call's children count only if those children would be shown. A call that begins
  * after trace_off is shown from the next trace_on, if it lasts until then.

@@ -9,6 +9,7 @@ struct mapping {
 	uint64_t bias;	       /* what to subtract to get the module's own address */
 	struct module *module; /* NULL for code that no file holds */
 	bool is_kernels;       /* the vDSO, or the page that signal handlers return to */
+	bool is_stubs;	       /* of this recording or another */
 	struct module *vdso;   /* a copy of that code, which can be unwound but not probed */
 };
 

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "schema/stubs.h"
 #include "user/base/containers.h"
 #include "user/base/files.h"
 
@@ -178,8 +179,9 @@ struct error *module_cache_map(struct module_cache *cache, const struct mapping_
 
 	*out = (struct mapping){ .start = listed->start,
 				 .end = listed->end,
-				 .is_kernels = is_vdso || g_str_equal(listed->path, "[sigpage]") };
-	if (listed->inode)
+				 .is_kernels = is_vdso || g_str_equal(listed->path, "[sigpage]"),
+				 .is_stubs = g_str_equal(listed->path, "/memfd:" STUB_FILE_NAME) };
+	if (listed->inode && !out->is_stubs)
 		TRY(find_mapped(cache, source, listed, &module));
 	if (module && proc_mapping_bias(listed, module->binary, &out->bias))
 		*(is_vdso ? &out->vdso : &out->module) = module;

@@ -31,6 +31,8 @@ struct runtime_ops {
 	bool has_small_stacks;
 	/* Its code without call frame information may run in its caller's frame. */
 	bool shares_frames;
+	/* Its handler of faults serves only the code that it generates. */
+	bool lets_native_faults_kill;
 	/* A dot is part of a function's name, and does not start a suffix such as .isra.0. */
 	bool has_dotted_names;
 	/* Its programs do not start by handing main to the C library. */

@@ -51,6 +51,7 @@ static void forget_module(void *module)
 	g_ptr_array_unref(plan->probes);
 	g_hash_table_unref(plan->probes_by_address);
 	module_values_free(plan->values);
+	g_free(plan->far_targets.bits);
 	g_free(plan);
 }
 

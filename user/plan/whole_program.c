@@ -147,6 +147,7 @@ void plan_deferred_body(struct plan *plan, struct function *function)
 	struct probe *entry = probe_at(function->module, function->address);
 
 	function->plan->is_deferred = false;
+	function->plan->body_number = ++plan->bodies_planned;
 	cover_by_entries(plan, function);
 	if (entry && !function->plan->exits_watched)
 		probe_set_flags(plan, entry, PROBE_HOLD_RETURN, 0);

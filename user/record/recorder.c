@@ -6,6 +6,7 @@
 
 #include "user/base/text.h"
 #include "user/events/events.h"
+#include "user/plan/patch/limits.h"
 #include "user/plan/unmatched.h"
 #include "user/proc/proc.h"
 #include "user/record/collect/dispatch.h"
@@ -13,6 +14,8 @@
 #include "user/record/event_loop.h"
 #include "user/record/kernel/adoption.h"
 #include "user/record/kernel/privileges.h"
+#include "user/record/stub/stub.h"
+#include "user/record/stub/trial.h"
 #include "user/record/target/descriptors.h"
 #include "user/record/target/target_plan.h"
 #include "user/record/uprobe/uprobe.h"
@@ -22,6 +25,7 @@
 /* Each operation goes to the sources in this order. */
 static const struct source_ops *const source_table[] = {
 	&usdt_source_ops,
+	&stub_source_ops,
 	&uprobe_source_ops,
 };
 
@@ -63,6 +67,8 @@ static void *load_tracer(void *context)
 		.probe_capacity = recorder->plan->capacity,
 		.waits = collector->waits,
 		.has_keeper = collector->launch,
+		.wants_stubs =
+			!recorder->outcome->reason_against_stubs && !recorder->plan->is_empty,
 		.sched_events = collector->sink.sched_events,
 		.uretprobes = recorder->plan->options.uretprobes,
 		.verbose = recorder->options->verbose,
@@ -113,6 +119,25 @@ static struct error *open_trace(struct recorder *recorder)
 	collector->sink.flight = flight_recorder_new(
 		&recorder->options->flight, collector->tasks.writer, recorder->request->directory);
 	return writer_flush(collector->tasks.writer);
+}
+
+static void try_stubs(struct recorder *recorder)
+{
+	struct outcome *outcome = recorder->outcome;
+
+	if (outcome->reason_against_stubs || recorder->plan->is_empty)
+		return;
+	if (!tracer_skeleton(recorder->collector.tracer)->rodata->has_stubs) {
+		outcome->reason_against_stubs = "stubs need uprobe_multi and BTF";
+		return;
+	}
+	AUTO(error) struct error *err = stub_trial_run(&recorder->costs.stub_ns);
+
+	if (!err)
+		return;
+	outcome->reason_against_stubs = "this host does not allow patching";
+	outcome_inform(outcome, "the command is traced with uprobes alone, which is slower: %s",
+		       error_text(err));
 }
 
 static struct error *open_sources(struct recorder *recorder)
@@ -201,12 +226,15 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 		.outcome = recorder->outcome,
 	};
 
+	recorder->outcome->reason_against_stubs =
+		plan_reason_against_stubs(recorder->plan) ?: stub_trial_check_host();
 	GThread *loader = g_thread_new("loader", load_tracer, recorder);
 	AUTO(error) struct error *plan_error = plan_target(recorder);
 	AUTO(error) struct error *load_error = g_thread_join(loader);
 
 	if (plan_error || load_error)
 		return plan_error ? TAKE(plan_error) : TAKE(load_error);
+	try_stubs(recorder);
 	TRY(open_sources(recorder));
 	result->exit_status = -event_loop_take_early_signals(recorder->loop);
 	if (result->exit_status)
@@ -393,6 +421,7 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 	collector->young.tasks = table_new(g_free);
 	collector->sink = (struct trace_sink){ .outcome = outcome,
 					       .watcher = request->watcher,
+					       .costs = &recorder.costs,
 					       .writer_modules = table_new(NULL),
 					       .nop = request->options->nop };
 	TRY(prepare(&recorder, result));

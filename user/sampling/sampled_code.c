@@ -55,7 +55,7 @@ static struct error *add_mapping(struct sampled_code *code, struct followed *pro
 	struct error *err = module_cache_map(code->cache, &source, listed, &mapping);
 
 	mappings_add(process->mappings, &mapping);
-	if (listed->inode && !mapping.module)
+	if (listed->inode && !mapping.module && !mapping.is_stubs)
 		frame_namers_add_other_file(code->runtimes, process->pid, listed->path);
 	tell_runtimes(code, process->pid, &mapping);
 	return err;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/code/mappings.h"
 #include "user/sampling/sampling_options.h"
 
 /* Room above the last stack pointer for the outermost frame's own contents. */
@@ -193,6 +194,12 @@ static void on_sample(struct sampled_thread *thread, GArray *mappings,
 		return;
 	thread->has_run = true;
 	forget_block(thread);
+	const struct mapping *mapping =
+		mappings_find(mappings, record->registers[arch_of_this_program()->pc_register]);
+
+	/* That time is not the program's. */
+	if (mapping && mapping->is_stubs)
+		return;
 	if (record->head.flags == CAUSE_CLOCK)
 		on_clock(thread, mappings, record);
 	else if (leaves_cpu)

@@ -43,6 +43,7 @@ struct function_plan {
 	bool has_all_callers; /* or else every call to it is probed */
 	bool exits_watched;   /* its returns and tail jumps are probed */
 	bool is_deferred;     /* only its entry is probed until its first call */
+	unsigned body_number; /* among the deferred bodies that have been planned, from 1; or 0 */
 	bool has_uretprobe;
 	bool has_unprobed_calls;
 

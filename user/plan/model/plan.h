@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "user/binary/code_bitmap.h"
 #include "user/code/module_cache.h"
 #include "user/plan/model/probe.h"
 #include "user/plan/model/value_sets.h"
@@ -14,6 +15,8 @@
 struct plan_options {
 	const struct filter_options *filter;
 	const char *symbol_directory;
+	const char *reason_against_stubs; /* or NULL; see patch/limits.h */
+	bool mutes_large_programs;
 	bool nest_libcall;
 	bool sampled; /* so without a pattern, nothing is planned rather than everything */
 	bool uretprobes;
@@ -43,12 +46,15 @@ struct plan {
 	unsigned destructor_depth;  /* and beneath exit and dlclose */
 	unsigned override_depth[OVERRIDE_KINDS];
 	unsigned unprobed_overrides; /* a bit for each kind; see overrides.h */
-	bool source_lines;	     /* asked for, or needed by a pattern */
-	bool watches_excluded;	     /* calls to -N functions are probed even under a depth limit */
-	bool is_empty;		     /* by choice: it places no probe at all, not even a hook */
-	bool grows_from_roots;	     /* as opposed to covering the whole program */
-	bool roots_are_live_calls;   /* in place of a whole program that is too large to govern */
-	bool lacks_libcalls;	     /* likewise, with -P */
+	unsigned bodies_planned;     /* of deferred functions */
+	unsigned modules_checked_for_faults;
+	bool keeps_faults;	   /* use module_keeps_faults() */
+	bool source_lines;	   /* asked for, or needed by a pattern */
+	bool watches_excluded;	   /* calls to -N functions are probed even under a depth limit */
+	bool is_empty;		   /* by choice: it places no probe at all, not even a hook */
+	bool grows_from_roots;	   /* as opposed to covering the whole program */
+	bool roots_are_live_calls; /* in place of a whole program that is too large to govern */
+	bool lacks_libcalls;	   /* likewise, with -P */
 	bool full;
 	bool concerns_all_processes; /* they all need the changes, and not all will wait for them */
 };
@@ -58,8 +64,9 @@ struct module_plan {
 	GPtrArray *functions; /* those that the planner has met */
 	GPtrArray *probes;    /* in the order they were planned */
 	GHashTable *probes_by_address;
-	struct module_values *values; /* NULL if none are wanted */
-	bool has_all_entries;	      /* a whole-program plan probes entries, not call sites */
+	struct module_values *values;	/* NULL if none are wanted */
+	struct code_bitmap far_targets; /* for patch/entry_points.h */
+	bool has_all_entries;		/* a whole-program plan probes entries, not call sites */
 };
 
 static inline struct plan *plan_of(const struct module *module)

@@ -54,12 +54,13 @@ static void handle(void *context, const struct ring_head *record)
 {
 	struct collector *collector = context;
 
+	SOURCES_CALL(collector->tasks.sources, read_before, record);
 	if (young_tasks_keep(collector, record))
 		return;
 	struct thread *thread = thread_find(&collector->tasks, record->tid);
 
 	if (thread)
-		thread->last_record_time = record->time;
+		thread->last_record_time = MAX(thread->last_record_time, record->time);
 	sampling_observe(collector->sink.sampling, record,
 			 thread && record->kind == RING_SAMPLE &&
 				 call_filter_is_inside(thread->filter));
@@ -81,6 +82,8 @@ bool dispatch_drain(struct collector *collector)
 
 	POINTERS_FOREACH (struct source, source, collector->tasks.sources)
 		has_more |= source->ops->drain && source->ops->drain(source, handle, collector);
+	POINTERS_FOREACH (struct source, source, collector->tasks.sources)
+		has_more |= source->ops->read_rest && source->ops->read_rest(source);
 	return has_more;
 }
 

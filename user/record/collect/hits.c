@@ -50,11 +50,10 @@ static bool leaves_details_to_entry(const struct probe *probe, struct function *
 	       (function_values(callee) || (actions_of(callee) & ACTION_STACK));
 }
 
-static void handle_hit(struct thread *thread, const struct probe *probe,
-		       const struct ring_hit *record)
+static void handle_hit(struct thread *thread, struct hit hit, uint16_t cpu)
 {
 	struct process *process = thread->process;
-	struct hit hit = plain_hit(probe, record);
+	const struct probe *probe = hit.probe;
 	struct function *owner = probe->owner;
 
 	if (hit.target && ((probe->roles & (ROLE_CALL | ROLE_TAIL)) || owner->import))
@@ -76,7 +75,7 @@ static void handle_hit(struct thread *thread, const struct probe *probe,
 	hit.unanswered |=
 		process->cannot_grow &&
 		(probe->spec.flags & (PROBE_HOLD_CALLEE | PROBE_HOLD_RETURN | PROBE_HOLD_EXITS));
-	thread_switch_in(thread, &record->head);
+	thread_switch_in(thread, &(struct ring_head){ .cpu = cpu, .time = hit.time });
 	hit_values_begin(thread, probe, hit.time);
 	shadow_stack_hit(thread->stack, &hit);
 	if (probe->roles & (ROLE_EVENT | ROLE_EVENT_END))
@@ -87,6 +86,30 @@ static void handle_hit(struct thread *thread, const struct probe *probe,
 		process_place(process, G_MAXUINT);
 }
 
+/* The kernel steps an instruction after BPF has read the time. */
+static void charge_trap(struct thread *thread, const struct probe *probe)
+{
+	const struct hit_costs *costs = thread->sink->costs;
+	bool is_stepped = probe->stepped && !process_has_stub(thread->process, probe);
+
+	call_filter_charge(thread->filter, costs->emulated_ns / 2,
+			   is_stepped ? costs->stepped_ns - costs->emulated_ns / 2
+				      : costs->emulated_ns / 2);
+}
+
+void hits_handle_from_stub(struct thread *thread, const struct hit *hit)
+{
+	uint64_t half_ns = thread->sink->costs->stub_ns / 2;
+
+	if (G_UNLIKELY(thread->waiting_since))
+		thread_end_wait(thread, hit->time);
+	call_filter_charge(thread->filter, half_ns, half_ns);
+	if (!thread_awaits_stack(thread) && !thread->sink->nop &&
+	    hit->probe->owner->module != thread->process->copied_module)
+		handle_hit(thread, *hit, thread->start.cpu);
+	thread->answer_was_late = thread->is_spawning = false;
+}
+
 void hits_handle(struct thread *thread, const struct ring_hit *record)
 {
 	const struct probe *probe = hits_probe(thread, record);
@@ -94,8 +117,10 @@ void hits_handle(struct thread *thread, const struct ring_hit *record)
 	if (G_UNLIKELY(thread->waiting_since))
 		thread_end_wait(thread, record->head.time);
 	if (probe && !thread_awaits_stack(thread) && !is_duplicate_hit(thread, record->cookie) &&
-	    !thread->sink->nop)
-		handle_hit(thread, probe, record);
+	    !thread->sink->nop) {
+		charge_trap(thread, probe);
+		handle_hit(thread, plain_hit(probe, record), record->head.cpu);
+	}
 	thread->answer_was_late = false;
 	thread->is_spawning = probe && (probe->roles & ROLE_SPAWN);
 	if (record->head.flags & RING_PARKED)

@@ -139,8 +139,18 @@ static void free_details(struct entry_details *details)
 	g_free(details);
 }
 
+/* The trace holds a cost only where it is not that of one ordinary hit. */
+static void write_cost(struct thread *thread, uint64_t time, uint64_t cost_ns)
+{
+	uint64_t usual_ns = time == thread->last_call_time ? 0 : thread->sink->usual_hit_ns;
+
+	thread->last_call_time = time;
+	if (cost_ns != usual_ns)
+		writer_cost(thread->output, time, cost_ns);
+}
+
 static void write_entry(void *context, uint64_t time, struct function *function, unsigned marks,
-			const struct entry_details *details)
+			uint64_t cost_ns, const struct entry_details *details)
 {
 	struct thread *thread = context;
 	const struct trace_sink *sink = thread->sink;
@@ -151,6 +161,7 @@ static void write_entry(void *context, uint64_t time, struct function *function,
 	outcome_count_marks(sink->outcome, function, marks);
 	uint64_t address = trace_address(thread, function);
 
+	write_cost(thread, time, cost_ns);
 	if (!details)
 		return writer_entry(thread->output, time, address, marks);
 	struct call_details call = { .values = details->arguments };
@@ -163,7 +174,7 @@ static void write_entry(void *context, uint64_t time, struct function *function,
 }
 
 static void write_exit(void *context, uint64_t time, struct function *function, unsigned marks,
-		       bool seen_returning)
+		       uint64_t cost_ns, bool seen_returning)
 {
 	struct thread *thread = context;
 	const struct function_values *values = function_final_values(function);
@@ -171,6 +182,7 @@ static void write_exit(void *context, uint64_t time, struct function *function, 
 
 	WATCH(thread->sink->watcher, exit, thread->tid, time, marks);
 	outcome_count_marks(thread->sink->outcome, function, marks);
+	write_cost(thread, time, cost_ns);
 	/* A call that was unwound, or is still running, has no result. */
 	if (!values || !values->result || !(seen_returning || (marks & MARK_END_UNSEEN)))
 		return writer_exit(thread->output, time, marks);

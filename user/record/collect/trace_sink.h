@@ -5,6 +5,7 @@
 #include "user/record/outcome/call_watcher.h"
 #include "user/record/outcome/flight_recorder.h"
 #include "user/record/sample/sampling.h"
+#include "user/record/source/source.h"
 
 /* Where the calls, events and switches of all threads go. */
 struct trace_sink {
@@ -15,6 +16,8 @@ struct trace_sink {
 	struct sampling *sampling;	    /* or NULL */
 	GHashTable *writer_modules;	    /* by module */
 	uint64_t flows;			    /* how many requests have been given a number */
+	const struct hit_costs *costs;
+	uint64_t usual_hit_ns;
 	bool sched_events;
 	bool nop; /* hits are dropped as they arrive */
 };

@@ -33,6 +33,10 @@ struct tracer {
 	record_handler *handle;
 	void *context;
 	uint64_t drain_until;
+	uint64_t drained_until;
+	uint64_t armed_until;
+	const unsigned long *consumed; /* the ring's positions */
+	const unsigned long *produced;
 };
 
 G_GNUC_PRINTF(2, 0)
@@ -111,6 +115,14 @@ static void leave_out_unused_maps(struct tracer_bpf *bpf)
 		bpf_map__set_autocreate(for_stacks[i], takes_stacks);
 }
 
+static void *map_ring_page(const struct tracer_bpf *bpf, int number)
+{
+	void *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, bpf_map__fd(bpf->maps.ring),
+			  (off_t)number * getpagesize());
+
+	return page == MAP_FAILED ? NULL : page;
+}
+
 static struct error *load(struct tracer *tracer, const struct tracer_options *options)
 {
 	const struct kernel_features *features = &tracer->features;
@@ -125,6 +137,7 @@ static struct error *load(struct tracer *tracer, const struct tracer_options *op
 		return bpf_load_error(errno);
 	bpf->rodata->ring_limit = MIN(options->buffer_bytes, ring_bytes - RING_HEADROOM);
 	bpf->rodata->has_keeper = options->has_keeper;
+	bpf->rodata->has_stubs = options->wants_stubs && features->uprobe_multi && features->btf;
 	bpf->rodata->sends_switches = options->sched_events;
 	if (options->waits &&
 	    (bpf_map__reuse_fd(bpf->maps.wait_board, options->waits->board_fd) ||
@@ -164,7 +177,9 @@ static struct error *load(struct tracer *tracer, const struct tracer_options *op
 	tracer->probes = probes;
 	tracer->probes_size = size;
 	tracer->ring = ring_buffer__new(bpf_map__fd(bpf->maps.ring), deliver, tracer, NULL);
-	return tracer->ring ? NULL : bpf_load_error(errno);
+	tracer->consumed = map_ring_page(bpf, 0);
+	tracer->produced = map_ring_page(bpf, 1);
+	return tracer->ring && tracer->consumed && tracer->produced ? NULL : bpf_load_error(errno);
 }
 
 struct error *tracer_attach(struct tracer *tracer, const struct bpf_program *program)
@@ -228,6 +243,10 @@ void tracer_free(struct tracer *tracer)
 	if (tracer->signal_link >= 0)
 		close_later(tracer->signal_link);
 	ring_buffer__free(tracer->ring);
+	if (tracer->consumed)
+		munmap((void *)tracer->consumed, getpagesize());
+	if (tracer->produced)
+		munmap((void *)tracer->produced, getpagesize());
 	if (tracer->probes)
 		munmap(tracer->probes, tracer->probes_size);
 	tracer_bpf__destroy(tracer->bpf);
@@ -259,11 +278,13 @@ uint64_t tracer_arm(struct tracer *tracer)
 {
 	waits_set_closed(tracer->waits, false);
 	tracer->bpf->bss->armed = true;
+	tracer->armed_until = UINT64_MAX;
 	return now_ns();
 }
 
 void tracer_disarm(struct tracer *tracer)
 {
+	tracer->armed_until = now_ns();
 	tracer->bpf->bss->armed = false;
 	waits_set_closed(tracer->waits, true);
 }
@@ -273,18 +294,38 @@ bool tracer_drain(struct tracer *tracer, record_handler *handle, void *context)
 	tracer->handle = handle;
 	tracer->context = context;
 	tracer->drain_until = now_ns();
-	return ring_buffer__consume(tracer->ring) == STOP_DRAINING;
+	unsigned long produced = __atomic_load_n(tracer->produced, __ATOMIC_ACQUIRE);
+	bool has_more = ring_buffer__consume(tracer->ring) == STOP_DRAINING;
+
+	/* A record that is still being written holds up those behind it. */
+	if ((long)(*tracer->consumed - produced) >= 0)
+		tracer->drained_until = tracer->drain_until;
+	return has_more;
+}
+
+uint64_t tracer_drained_until(const struct tracer *tracer)
+{
+	return tracer->drained_until;
+}
+
+uint64_t tracer_armed_until(const struct tracer *tracer)
+{
+	return tracer->armed_until;
+}
+
+void probe_spec_update(struct probe_spec *row, struct probe_spec spec, bool keeps_flags)
+{
+	uint16_t flags = spec.flags | (keeps_flags ? row->flags : 0);
+
+	/* The operands go before the flags that refer to them. */
+	spec.flags = row->flags & flags;
+	memcpy(row, &spec, offsetof(struct probe_spec, hits));
+	__atomic_store_n(&row->flags, flags, __ATOMIC_RELEASE);
 }
 
 void tracer_publish(struct tracer *tracer, uint32_t probe, struct probe_spec spec, bool keeps_flags)
 {
-	struct probe_spec *row = &tracer->probes[probe];
-	uint16_t flags = spec.flags | (keeps_flags ? row->flags : 0);
-
-	/* The probe may be firing, so the operands go before the flags that refer to them. */
-	spec.flags = row->flags & flags;
-	memcpy(row, &spec, offsetof(struct probe_spec, hits));
-	__atomic_store_n(&row->flags, flags, __ATOMIC_RELEASE);
+	probe_spec_update(&tracer->probes[probe], spec, keeps_flags);
 }
 
 uint32_t tracer_hit_count(const struct tracer *tracer, uint32_t probe)

@@ -15,6 +15,7 @@ struct tracer_options {
 	unsigned probe_capacity;
 	struct waits *waits; /* may be NULL if no thread will wait */
 	bool has_keeper;
+	bool wants_stubs;
 	bool sched_events;
 	bool uretprobes;
 	bool verbose; /* print libbpf's warnings and the verifier's effort */
@@ -64,7 +65,15 @@ void tracer_disarm(struct tracer *tracer);
 /* Handles the records made so far, in order. Returns whether more have come meanwhile. */
 bool tracer_drain(struct tracer *tracer, record_handler *handle, void *context);
 
-/* Sets a probe's row. With `keeps_flags` it loses no flag, so threads still wait where they did. */
+/* All the records from before this time have been handled. */
+uint64_t tracer_drained_until(const struct tracer *tracer);
+/* When it was last disarmed, or UINT64_MAX while it is armed. */
+uint64_t tracer_armed_until(const struct tracer *tracer);
+
+/* For a probe that may be firing. With `keeps_flags` it loses no flag, so threads still wait at it.
+ */
+void probe_spec_update(struct probe_spec *row, struct probe_spec spec, bool keeps_flags);
+/* The same for a probe's row in BPF. */
 void tracer_publish(struct tracer *tracer, uint32_t probe, struct probe_spec spec,
 		    bool keeps_flags);
 /* The count wraps around. */

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 
 #include "user/record/kernel/privileges.h"
 
@@ -11,15 +12,19 @@ struct error *waits_new(struct waits **out)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, mappable, .map_flags = BPF_F_MMAPABLE);
 	AUTO(waits) struct waits *waits = g_new(struct waits, 1);
+	int sockets[2] = { -1, -1 };
 
+	socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets);
 	*waits = (struct waits){
+		.tracers_socket = sockets[0],
+		.keepers_socket = sockets[1],
 		.answers_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.reports_fd = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "wait_reports", 0, 0,
 					     WAIT_REPORTS_BYTES, NULL),
 		.board_fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "wait_board", sizeof(uint32_t),
 					   sizeof(struct wait_board), 1, &mappable),
 	};
-	if (waits->answers_fd < 0 || waits->reports_fd < 0 || waits->board_fd < 0)
+	if (sockets[0] < 0 || waits->answers_fd < 0 || waits->reports_fd < 0 || waits->board_fd < 0)
 		return bpf_load_error(errno);
 	void *board = mmap(NULL, sizeof(struct wait_board), PROT_READ | PROT_WRITE, MAP_SHARED,
 			   waits->board_fd, 0);
@@ -40,6 +45,8 @@ void waits_free(struct waits *waits)
 	fd_cleanup(&waits->board_fd);
 	fd_cleanup(&waits->reports_fd);
 	fd_cleanup(&waits->answers_fd);
+	fd_cleanup(&waits->tracers_socket);
+	fd_cleanup(&waits->keepers_socket);
 	g_free(waits);
 }
 
@@ -66,6 +73,16 @@ bool wait_change(struct waits *waits, uint32_t ticket, unsigned set, unsigned cl
 			return true;
 	}
 	return false;
+}
+
+void wait_expire(struct waits *waits, uint32_t ticket, unsigned reason)
+{
+	struct wait_board *board = waits->board;
+
+	if (!wait_change(waits, ticket, WAIT_EXPIRED | reason, 0, WAIT_ANSWERED))
+		return;
+	board->passed[board->probes[WAIT_SLOT(ticket)] % PASSED_SLOTS] = true;
+	__atomic_store_n(&board->patch.length, 0, __ATOMIC_SEQ_CST);
 }
 
 uint32_t wait_take_ticket(struct waits *waits, unsigned flags)

@@ -13,6 +13,9 @@ struct waits {
 	int board_fd;	/* a BPF map */
 	int reports_fd; /* a BPF ring of struct wait_report, for the keeper */
 	int answers_fd; /* readable once the wait of a parked thread has been answered */
+	/* The two ends of the socket for remote_calls.h */
+	int tracers_socket;
+	int keepers_socket;
 };
 
 MUST_CHECK struct error *waits_new(struct waits **out);
@@ -24,6 +27,8 @@ unsigned wait_flags(const struct waits *waits, uint32_t ticket);
 /* Sets and clears flags, unless one of `unless` is set. Returns whether it did. */
 bool wait_change(struct waits *waits, uint32_t ticket, unsigned set, unsigned cleared,
 		 unsigned unless);
+/* For the keeper, before it lets a thread go without an answer. `reason` is more flags. */
+void wait_expire(struct waits *waits, uint32_t ticket, unsigned reason);
 /* Starts a wait from user space, for a thread that passes no probe before it has to wait. */
 uint32_t wait_take_ticket(struct waits *waits, unsigned flags);
 

@@ -17,6 +17,7 @@ struct outcome *outcome_new(void)
 	outcome->children_unseen = table_new(NULL);
 	outcome->end_unseen = table_new(NULL);
 	outcome->suspended = table_new(NULL);
+	outcome->has_stub = ARRAY_NEW(bool);
 	outcome->muted = table_new(NULL);
 	outcome->unwatched = table_new(g_free);
 	outcome->notes = g_ptr_array_new_with_free_func(g_free);
@@ -31,6 +32,7 @@ void outcome_free(struct outcome *outcome)
 	g_hash_table_unref(outcome->children_unseen);
 	g_hash_table_unref(outcome->end_unseen);
 	g_hash_table_unref(outcome->suspended);
+	g_array_unref(outcome->has_stub);
 	g_hash_table_unref(outcome->muted);
 	g_hash_table_unref(outcome->unwatched);
 	error_free(outcome->unwatched_trigger);
@@ -64,6 +66,20 @@ void outcome_count_marks(struct outcome *outcome, struct function *function, uns
 		add_count(outcome->end_unseen, function, 1);
 	if (marks & MARK_SUSPENDED)
 		add_count(outcome->suspended, function, 1);
+}
+
+void outcome_count_stub(struct outcome *outcome, const struct probe *probe)
+{
+	bool *has_stub = ARRAY_SLOT(bool, outcome->has_stub, probe->id);
+
+	outcome->stub_count += !*has_stub;
+	*has_stub = true;
+}
+
+bool outcome_has_stub(const struct outcome *outcome, const struct probe *probe)
+{
+	return probe->id < outcome->has_stub->len &&
+	       g_array_index(outcome->has_stub, bool, probe->id);
 }
 
 void outcome_count_muted(struct outcome *outcome, struct function *function, uint64_t cost_ns)

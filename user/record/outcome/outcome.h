@@ -12,10 +12,14 @@ struct outcome {
 	uint64_t lost_calls;
 	uint64_t lost_hits;
 	uint64_t hits;
-	uint64_t cost_ns;      /* to the target, as estimated */
-	uint64_t waited_ns;    /* the part of that spent waiting for probes */
-	uint64_t following_ns; /* and on new processes and threads */
-	uint64_t sampling_ns;  /* and on the samples that are taken by default */
+	uint64_t stub_hits; /* of those, the ones that took no trap */
+	GArray *has_stub;   /* bool by probe: in any process */
+	unsigned stub_count;
+	const char *reason_against_stubs; /* or NULL */
+	uint64_t cost_ns;		  /* to the target, as estimated */
+	uint64_t waited_ns;		  /* the part of that spent waiting for probes */
+	uint64_t following_ns;		  /* and on new processes and threads */
+	uint64_t sampling_ns;		  /* and on the samples that are taken by default */
 	uint64_t new_tasks;
 	uint64_t unprobed_processes; /* that ended while the governor left them alone */
 	GHashTable *children_unseen; /* function -> count */
@@ -39,6 +43,8 @@ void outcome_free(struct outcome *outcome);
 DEFINE_AUTO(outcome)
 
 void outcome_count_marks(struct outcome *outcome, struct function *function, unsigned marks);
+void outcome_count_stub(struct outcome *outcome, const struct probe *probe);
+bool outcome_has_stub(const struct outcome *outcome, const struct probe *probe);
 void outcome_count_muted(struct outcome *outcome, struct function *function, uint64_t cost_ns);
 /* `subject` is a function, or the name of an event. */
 void outcome_count_unwatched(struct outcome *outcome, const void *subject, uint64_t ns);

@@ -16,8 +16,6 @@
 #define CALLS_PER_BATCH 32
 #define MIN_PACES 16
 #define FUNCTION_BYTES 64
-/* For an id without a row, BPF only times bpf/pace.h, which costs about as much as a real hit. */
-#define UNUSED_PROBE 0xffffff
 
 #define CLOCK_PERIOD_NS (200 * NS_PER_US)
 #define CLOCK_TICKS 9
@@ -108,7 +106,8 @@ static int probe_own(struct tracer *tracer, const struct binary *own, void (*fun
 		     enum probe_fit fit)
 {
 	g_autofree char *path = descriptor_path(own->fd);
-	uint64_t offset = find_instruction(own, function, fit), cookie = COOKIE(UNUSED_PROBE, 0, 0);
+	uint64_t offset = find_instruction(own, function, fit),
+		 cookie = COOKIE(PROBE_WITHOUT_ROW, 0, 0);
 
 	return !offset ? -1
 		       : tracer_link(tracer, &(struct link_request){ .pid = getpid(),
@@ -150,7 +149,7 @@ static void place_probes(struct calibration *calibration)
 struct hit_costs calibration_time_hits(struct calibration *calibration)
 {
 	const struct arch_ops *arch = arch_of_this_program();
-	struct hit_costs costs = { arch->emulated_hit_ns, arch->stepped_hit_ns };
+	struct hit_costs costs = { arch->emulated_hit_ns, arch->stepped_hit_ns, 0 };
 	double pace = take_pace(calibration->tracer);
 
 	if (!calibration->own)

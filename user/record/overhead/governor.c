@@ -1,7 +1,6 @@
 #include "user/record/overhead/governor.h"
 
 #define LARGE_PROGRAM_PERCENT 10
-#define MIN_SLOW_CALL_NS NS_PER_MS
 #define PERIOD_NS (100 * NS_PER_MS)
 
 /* Shares of the limit. A trap also costs the target its caches, which no count shows. */
@@ -59,12 +58,8 @@ struct governor governor_for(const struct record_options *options, uint64_t min_
 	if (overhead_limit(options) > 0) {
 		governor.muting = MUTING_ANYWHERE;
 		governor.max_share = overhead_limit(options) / 100;
-	} else if (options->max_overhead_percent == OVERHEAD_DEFAULT &&
-		   min_time_ns >= MIN_SLOW_CALL_NS && !(actions & (ACTION_FILTER | ACTION_PATCH))) {
-		/*
-		 * Under -t, the calls that a large program makes all the time are too short to be
-		 * shown, yet their traps would be most of each duration that is.
-		 */
+	} else if (mutes_large_programs(options, min_time_ns,
+					actions & (ACTION_FILTER | ACTION_PATCH))) {
 		governor.muting = MUTING_IN_LARGE_PROGRAMS;
 		governor.max_share = LARGE_PROGRAM_PERCENT / 100.0;
 	}

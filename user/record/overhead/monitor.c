@@ -16,8 +16,8 @@
 #define CHECK_UNGOVERNED_MS 1000
 /* Hit counts wrap around, so they are added up this often even if nothing is governed. */
 #define UNGOVERNED_PERIOD_NS (60 * NS_PER_SEC)
-/* A call takes this many hits. Any more than that happened outside the recorded calls. */
 #define HITS_PER_CALL 2
+#define MIN_HITS_TO_TIME_AGAIN 10000
 #define WRITE_INTERVAL_NS (500 * NS_PER_MS)
 
 struct monitor {
@@ -103,6 +103,27 @@ static void start_period(struct monitor *monitor)
 	monitor->at_start.following_ns = monitor->tasks->outcome->following_ns;
 }
 
+static void declare_cost(const struct monitor *monitor)
+{
+	writer_set_cost(monitor->tasks->writer,
+			(struct tracing_cost){
+				.total_ns = monitor->tasks->outcome->cost_ns,
+				.per_call_ns = HITS_PER_CALL *
+					       monitor->setup.collector->sink.usual_hit_ns });
+}
+
+/* Half of a hit's cost comes before its time, and half after. */
+static void time_hits(struct monitor *monitor)
+{
+	struct hit_costs *costs = monitor->setup.costs;
+	uint64_t stub_ns = costs->stub_ns;
+
+	*costs = calibration_time_hits(monitor->calibration);
+	costs->stub_ns = stub_ns;
+	monitor->setup.collector->sink.usual_hit_ns = (stub_ns ?: costs->emulated_ns) / 2 * 2;
+	declare_cost(monitor);
+}
+
 struct monitor *monitor_new(const struct monitor_setup *setup)
 {
 	struct monitor *monitor = g_new(struct monitor, 1);
@@ -117,8 +138,8 @@ struct monitor *monitor_new(const struct monitor_setup *setup)
 		.announcer = announcer_new(setup->governor, collector->tasks.outcome,
 					   setup->has_display),
 	};
-	if (setup->governor->muting != NO_MUTING && !collector->tasks.plan->is_empty)
-		*setup->costs = calibration_time_hits(monitor->calibration);
+	if (!collector->tasks.plan->is_empty)
+		time_hits(monitor);
 	start_period(monitor);
 	return monitor;
 }
@@ -295,20 +316,19 @@ void monitor_finish(struct monitor *monitor, uint64_t time)
 	coverage_write(monitor->coverage, time, true);
 	announcer_finish(monitor->announcer);
 	start_period(monitor);
-	outcome->hits = monitor->emulated_hits + monitor->stepped_hits;
+	outcome->hits = monitor->emulated_hits + monitor->stepped_hits + outcome->stub_hits;
 	if (!outcome->hits && (monitor->tasks->plan->is_empty || !outcome->new_tasks))
 		return;
-	struct hit_costs costs = calibration_time_hits(monitor->calibration);
-	uint64_t traps_ns = monitor->emulated_hits * costs.emulated_ns +
-			    monitor->stepped_hits * costs.stepped_ns;
-	uint64_t per_call_ns = HITS_PER_CALL * traps_ns /
-			       MAX(MAX(outcome->hits, 1), HITS_PER_CALL * outcome->calls);
+	/* The targets' CPUs may have run at another pace than ours did at the start. */
+	struct hit_costs costs = outcome->hits - outcome->stub_hits < MIN_HITS_TO_TIME_AGAIN
+					 ? *monitor->setup.costs
+					 : calibration_time_hits(monitor->calibration);
 
 	outcome->following_ns += outcome->new_tasks * costs.emulated_ns;
 	outcome->sampling_ns += monitor->at_start.sampling_ns;
-	outcome->cost_ns =
-		traps_ns + outcome->waited_ns + outcome->following_ns + outcome->sampling_ns;
-	writer_set_cost(
-		monitor->tasks->writer,
-		(struct tracing_cost){ .total_ns = outcome->cost_ns, .per_call_ns = per_call_ns });
+	outcome->cost_ns = monitor->emulated_hits * costs.emulated_ns +
+			   monitor->stepped_hits * costs.stepped_ns +
+			   outcome->stub_hits * monitor->setup.costs->stub_ns + outcome->waited_ns +
+			   outcome->following_ns + outcome->sampling_ns;
+	declare_cost(monitor);
 }

@@ -9,6 +9,11 @@ enum exit_method {
 	EXITS_URETPROBE,
 };
 
+enum engine {
+	ENGINE_STUB,
+	ENGINE_UPROBE,
+};
+
 struct flight_options {
 	uint64_t ring_bytes;	/* 0 to write everything to disk */
 	unsigned max_snapshots; /* 0 if it was not given */
@@ -19,6 +24,7 @@ struct flight_options {
 #define OVERHEAD_DEFAULT 0.0
 #define OVERHEAD_OFF (-1.0)
 #define ATTACHED_OVERHEAD_PERCENT 5
+#define MIN_SLOW_CALL_NS 1000000
 
 struct record_options {
 	GArray *pids; /* int; NULL to launch a command */
@@ -28,6 +34,7 @@ struct record_options {
 	double max_overhead_percent; /* or OVERHEAD_DEFAULT or OVERHEAD_OFF */
 	struct flight_options flight;
 	enum exit_method exits;
+	enum engine engine;
 	struct sampling_options sampling;
 	const char *symbol_directory;
 	bool no_follow;
@@ -45,4 +52,15 @@ static inline double overhead_limit(const struct record_options *options)
 	if (options->max_overhead_percent != OVERHEAD_DEFAULT)
 		return options->max_overhead_percent;
 	return options->pids ? ATTACHED_OVERHEAD_PERCENT : OVERHEAD_OFF;
+}
+
+/*
+ * Under -t, the calls that a large program makes all the time are too short to be shown, yet their
+ * probes would be most of each duration that is.
+ */
+static inline bool mutes_large_programs(const struct record_options *options, uint64_t min_time_ns,
+					bool names_functions)
+{
+	return !options->pids && options->max_overhead_percent == OVERHEAD_DEFAULT &&
+	       min_time_ns >= MIN_SLOW_CALL_NS && !names_functions;
 }

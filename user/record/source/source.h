@@ -16,7 +16,10 @@ struct thread;
 struct hit_costs {
 	uint64_t emulated_ns;
 	uint64_t stepped_ns;
+	uint64_t stub_ns; /* 0 if there are no stubs */
 };
+
+#define NOT_PLANNED (-1)
 
 /* The first member of each source's own state. The recorder fills it in. */
 struct source {
@@ -68,12 +71,22 @@ struct source_ops {
 	void (*begin_process)(struct source *source, struct process *process, bool is_new);
 	/* Before the first `place` in an attached process: plans what it would wait for. */
 	void (*plan_ahead)(struct source *source, struct process *process);
+	/* Before each round of `place`: makes ready for the hits of the plan's new probes. */
+	void (*prepare)(struct source *source);
 	/* Places the missing probes, or about `limit` of them. Returns how many it placed. */
 	unsigned (*place)(struct source *source, struct process *process, unsigned limit);
+	/* After the round: the plan's changes to older probes take effect. */
+	void (*publish)(struct source *source);
+	/* No thread need wait for this address up to `depth_left` levels, unless that is
+	 * NOT_PLANNED. */
+	void (*set_planned)(struct source *source, struct process *process,
+			    const struct planned_key *key, int depth_left);
 	/* The process has unmapped a file, mapped more code, or both. */
 	void (*remap)(struct source *source, struct process *process, bool lost, bool gained);
 	/* A thread exits, and its process lives on. */
 	void (*lose_thread)(struct source *source, struct thread *thread);
+	/* A thread is about to be freed, for whatever reason. */
+	void (*end_thread)(struct source *source, struct thread *thread);
 	/* The process has made an exec. It is removed next, and then its successor begins. */
 	void (*exec)(struct source *source, struct process *process, bool by_main_thread);
 	/* Removes the probes by the next close_wait(). Unless `is_final`, `place` may follow. */
@@ -81,6 +94,12 @@ struct source_ops {
 
 	/* Passes on the records made so far, in order. Returns whether more are waiting. */
 	bool (*drain)(struct source *source, record_handler *handle, void *context);
+	/*
+	 * For a source with buffers of its own: hands over its hits from before this record, and
+	 * then those from before the end of the drain. It returns whether more are waiting.
+	 */
+	void (*read_before)(struct source *source, const struct ring_head *record);
+	bool (*read_rest)(struct source *source);
 	/* Gets the records that dispatch.c has no case for, and releases a thread that waits. */
 	void (*handle)(struct source *source, struct thread *thread,
 		       const struct ring_head *record);
@@ -109,4 +128,4 @@ struct source_ops {
 /* Calls an operation of each source in a GPtrArray that has it. */
 #define SOURCES_CALL(sources, op, ...)                  \
 	POINTERS_FOREACH (struct source, each, sources) \
-	each->ops->op ? each->ops->op(each, __VA_ARGS__) : (void)0
+	each->ops->op ? each->ops->op(each, ##__VA_ARGS__) : (void)0

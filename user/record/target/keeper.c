@@ -21,6 +21,7 @@ struct keeper {
 	struct keeper_setup setup;
 	struct parking *parking;
 	struct signal_relay relay;
+	struct remote_calls calls; /* that are still to be made, if there are any */
 	bool has_started;
 };
 
@@ -115,6 +116,18 @@ static bool take_requests(struct keeper *keeper)
 	return size < 0 && errno == EAGAIN;
 }
 
+/* The tracer hears of an exec before the process has stopped there. */
+static void make_calls(struct keeper *keeper)
+{
+	int socket = keeper->setup.waits->keepers_socket;
+
+	recv(socket, &keeper->calls, sizeof(keeper->calls), MSG_DONTWAIT);
+	if (!keeper->calls.count || !parking_make_calls(keeper->parking, &keeper->calls))
+		return;
+	send(socket, &keeper->calls, sizeof(keeper->calls), MSG_DONTWAIT | MSG_NOSIGNAL);
+	keeper->calls.count = 0;
+}
+
 /* Returns whether there is more to do within a tick. */
 static bool relay_signals(struct keeper *keeper)
 {
@@ -144,12 +157,14 @@ _Noreturn void keeper_run(const struct keeper_setup *setup)
 	sigemptyset(&no_signals);
 	struct pollfd sources[] = { { setup->socket, POLLIN, 0 },
 				    { setup->waits->reports_fd, POLLIN, 0 },
-				    { setup->waits->answers_fd, POLLIN, 0 } };
+				    { setup->waits->answers_fd, POLLIN, 0 },
+				    { setup->waits->keepers_socket, POLLIN, 0 } };
 
 	for (eventfd_t answers; reports && take_requests(&keeper);) {
 		eventfd_read(setup->waits->answers_fd, &answers);
 		ring_buffer__consume(reports);
 		handle_reaped(&keeper);
+		make_calls(&keeper);
 		bool is_busy = parking_release(keeper.parking);
 
 		is_busy |= relay_signals(&keeper);
@@ -167,6 +182,7 @@ _Noreturn void keeper_run(const struct keeper_setup *setup)
 		g_usleep(TICK_MS * 1000);
 	if (!keeper.has_started && !setup->job->has_ended && kill(setup->job->pid, SIGKILL) == 0)
 		waitpid(setup->job->pid, NULL, __WALL);
+	parking_finish(keeper.parking);
 	/* The kernel detaches from the threads that are left. */
 	_exit(0);
 }

@@ -66,6 +66,6 @@ bool lease_is_over(struct lease_terms *terms, struct lease *lease)
 	/* A vital wait ends only with its answer, or with the keeper once the probes are gone. */
 	if ((flags & WAIT_VITAL) || !has_run_out(terms, lease))
 		return false;
-	wait_change(terms->waits, lease->ticket, WAIT_EXPIRED, 0, WAIT_ANSWERED);
+	wait_expire(terms->waits, lease->ticket, 0);
 	return true;
 }

@@ -17,7 +17,6 @@
 #define SPAWN_OPTIONS                                                                          \
 	(PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | \
 	 PTRACE_O_TRACESYSGOOD)
-#define SYSTEM_CALL_STOP (SIGTRAP | 0x80)
 /* How many system calls the C library and atfork handlers may make before the fork or exec. */
 #define MAX_PREPARING_CALLS 64
 #define ERESTARTNOINTR 513
@@ -30,8 +29,12 @@ struct tracee {
 	bool is_spawning;      /* it is inside that system call */
 	bool is_seized;	       /* otherwise it spins, and only its lease is kept here */
 	bool is_stopped;
-	int signal; /* that it was about to take when it stopped */
-	int child;  /* it is released first, so that its parent can ptrace it at once */
+	int signal;	 /* that it was about to take when it stopped */
+	int child;	 /* it is released first, so that its parent can ptrace it at once */
+	bool is_in_exec; /* it has stopped there */
+	bool has_made_calls;
+	int opened[MAX_REMOTE_CALLS]; /* the descriptors that those gave it */
+	unsigned opened_count;
 };
 
 struct parking {
@@ -77,7 +80,7 @@ static void await(struct tracee *tracee, uint32_t ticket)
 
 static void stop_watching(struct parking *parking, struct tracee *tracee, unsigned reason)
 {
-	wait_change(parking->waits, tracee->spawn_ticket, WAIT_EXPIRED | reason, 0, WAIT_ANSWERED);
+	wait_expire(parking->waits, tracee->spawn_ticket, reason);
 	tracee->spawn_ticket = 0;
 }
 
@@ -183,6 +186,7 @@ static void hold_exec(struct parking *parking, struct tracee *tracee)
 	struct tracee *caller = tracee_of(parking, other_task_of_event(tracee));
 
 	await(tracee, caller->spawn_ticket);
+	tracee->is_in_exec = true;
 	caller->spawn_ticket = 0;
 	stop_watching(parking, tracee, 0);
 	set_seized(parking, caller, caller == tracee);
@@ -235,6 +239,43 @@ bool parking_handle(struct parking *parking, int tid, int status)
 	return true;
 }
 
+bool parking_make_calls(struct parking *parking, struct remote_calls *calls)
+{
+	struct tracee *tracee = g_hash_table_lookup(parking->tracees, KEY(calls->tid));
+
+	if (wait_flags(parking->waits, calls->ticket) & (WAIT_ANSWERED | WAIT_EXPIRED)) {
+		calls->count = 0;
+		return true;
+	}
+	if (!tracee || !tracee->is_in_exec || tracee->lease.ticket != calls->ticket)
+		return false;
+	remote_calls_make(calls, !tracee->has_made_calls);
+	tracee->has_made_calls = true;
+	for (unsigned i = 0; i < calls->opening_count; i++) {
+		if (calls->results[i] >= 0)
+			tracee->opened[tracee->opened_count++] = calls->results[i];
+	}
+	return true;
+}
+
+static void close_opened(struct tracee *tracee)
+{
+	struct remote_calls calls = { .tid = tracee->tid, .count = tracee->opened_count };
+
+	for (unsigned i = 0; i < calls.count; i++)
+		calls.calls[i] = (struct system_call){ SYS_close, { tracee->opened[i] } };
+	if (calls.count)
+		remote_calls_make(&calls, false);
+	tracee->opened_count = 0;
+	tracee->is_in_exec = tracee->has_made_calls = false;
+}
+
+void parking_finish(struct parking *parking)
+{
+	VALUES_FOREACH (struct tracee, tracee, parking->tracees)
+		close_opened(tracee);
+}
+
 /* Resumes a thread whose wait is over. Returns whether the keeper is done with it. */
 static int release(G_GNUC_UNUSED void *tid, void *pointer, void *context)
 {
@@ -250,6 +291,7 @@ static int release(G_GNUC_UNUSED void *tid, void *pointer, void *context)
 	if (!tracee->is_stopped || (child && child->is_seized))
 		return false;
 	tracee->is_stopped = false;
+	close_opened(tracee);
 	/* If this fails the thread was killed, and its end is still to be reported to us. */
 	if (ptrace(tracee->spawn_ticket ? PTRACE_SYSCALL : PTRACE_DETACH, tracee->tid, 0,
 		   tracee->signal) ||

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "user/record/kernel/wait_board.h"
+#include "user/record/target/remote_calls.h"
 
 struct parking;
 
@@ -16,3 +16,7 @@ void parking_take(struct parking *parking, const struct wait_report *report);
 bool parking_handle(struct parking *parking, int tid, int status);
 /* Lets go of the threads whose wait is over. Returns whether any still waits. */
 bool parking_release(struct parking *parking);
+/* Fills in the results. Returns false if the process has yet to stop at its exec. */
+bool parking_make_calls(struct parking *parking, struct remote_calls *calls);
+/* Before the keeper exits: undoes what would otherwise stay in the processes that it holds. */
+void parking_finish(struct parking *parking);

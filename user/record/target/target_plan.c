@@ -16,12 +16,24 @@
 /* With more, the process is hardly a service with workers, but the likes of init. */
 #define MAX_DESCENDANTS 256
 
+static const char *reason_against_stubs(const struct record_options *options)
+{
+	if (options->pids)
+		return "an attached process is never patched";
+	if (options->engine == ENGINE_UPROBE)
+		return "of --engine=uprobe";
+	return overhead_limit(options) > 0 ? "the governor has to be able to take probes out"
+					   : NULL;
+}
+
 struct error *target_plan_new(const struct record_options *options,
 			      const struct filter_options *filter, struct plan **out)
 {
 	struct plan_options plan_options = {
 		.filter = filter,
 		.symbol_directory = options->symbol_directory,
+		.reason_against_stubs = reason_against_stubs(options),
+		.mutes_large_programs = mutes_large_programs(options, filter->min_time_ns, false),
 		.nest_libcall = options->nest_libcall,
 		.sampled = sampling_is_on(&options->sampling),
 		.uretprobes = options->exits == EXITS_URETPROBE,
@@ -135,6 +147,20 @@ struct error *target_list_processes(const struct record_options *options, GArray
 	return NULL;
 }
 
+/* The kernel takes a probed instruction from the file, which would undo half of a patch. */
+static struct error *check_unpatched(int pid, GArray *mappings)
+{
+	ARRAY_FOREACH (const struct mapping, mapping, mappings) {
+		if (mapping->is_stubs)
+			return error_hint(
+				error_new(
+					"process %d has the stubs of the recording that launched it, and a probe could crash it",
+					pid),
+				"sample it with -g or stalls, restart it, or launch it with --engine=uprobe");
+	}
+	return NULL;
+}
+
 struct error *target_plan_processes(struct plan *plan, struct loaded_files *files,
 				    const struct record_options *options, GArray *pids,
 				    struct process_code *code)
@@ -151,6 +177,8 @@ struct error *target_plan_processes(struct plan *plan, struct loaded_files *file
 			return TAKE(err);
 		if (err)
 			warn_missing("not traced: %s", error_text(err));
+		if (!plan->is_empty)
+			TRY(check_unpatched(pid, mappings));
 		if (!i)
 			process_code_set(code, mappings);
 	}

@@ -28,6 +28,7 @@ struct process *process_new(struct tasks *tasks, int pid)
 	process->memory_fd = proc_open(pid, "mem", O_RDONLY);
 	process->code = process_code_new(tasks->plan, refresh_mappings, process);
 	process->suspended = suspended_new();
+	process->unstubbed = g_ptr_array_new();
 	process->categories = table_new(g_free);
 	process->spans = span_table_new(NULL);
 	process->trace_names = table_new(g_free);
@@ -41,6 +42,7 @@ void process_free(struct process *process)
 		writer_end_session(process->session);
 	SOURCES_CALL(process->tasks->sources, remove, process, true);
 	g_hash_table_remove(process->tasks->processes, KEY(process->pid));
+	g_ptr_array_unref(process->unstubbed);
 	g_hash_table_unref(process->categories);
 	span_table_free(process->spans);
 	g_clear_pointer(&process->pool_requests, g_hash_table_unref);
@@ -111,9 +113,14 @@ void process_begin(struct process *process, uint64_t time, const struct process 
 	process_update_command_line(process);
 }
 
+const struct mapping *process_program_mapping(const struct process *process)
+{
+	return program_mapping(process_code_mappings(process->code));
+}
+
 const struct module *process_program(const struct process *process)
 {
-	const struct mapping *mapping = program_mapping(process_code_mappings(process->code));
+	const struct mapping *mapping = process_program_mapping(process);
 
 	return mapping ? mapping->module : NULL;
 }
@@ -122,7 +129,10 @@ unsigned process_place(struct process *process, unsigned limit)
 {
 	unsigned placed = 0;
 
+	SOURCES_CALL(process->tasks->sources, prepare);
 	POINTERS_FOREACH (struct source, source, process->tasks->sources)
 		placed += source->ops->place(source, process, limit);
+	SOURCES_CALL(process->tasks->sources, publish);
+	plan_clear_changes(process->tasks->plan);
 	return placed;
 }

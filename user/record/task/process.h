@@ -21,6 +21,12 @@ struct tasks {
 	uint32_t last_space;
 };
 
+enum probe_engine {
+	NOT_PLACED,
+	BY_STUB,
+	BY_UPROBE,
+};
+
 struct process {
 	struct tasks *tasks;
 	int pid;
@@ -35,6 +41,9 @@ struct process {
 	unsigned runs_without_job; /* of V8's microtask queue */
 	bool has_run_job;
 	const struct module *copied_module; /* or NULL; see copied_code.h */
+	/* The stub source sets these. */
+	const GArray *engines; /* uint8_t by probe: enum probe_engine; NULL without stubs */
+	GPtrArray *unstubbed;  /* probes that have lost their stubs, and need uprobes */
 	struct suspended *suspended;
 	struct writer_session *session; /* NULL for a launched command before its exec */
 	GHashTable *trace_names;	/* by function; for trace_sink.h */
@@ -43,6 +52,12 @@ struct process {
 	uint64_t last_refresh;
 	bool cannot_grow; /* its main thread has exited, so the kernel places no more probes */
 };
+
+static inline bool process_has_stub(const struct process *process, const struct probe *probe)
+{
+	return process->engines && probe->id < process->engines->len &&
+	       process->engines->data[probe->id] == BY_STUB;
+}
 
 /* Adds it to `tasks`. It has no modules and no session yet. */
 struct process *process_new(struct tasks *tasks, int pid);
@@ -53,7 +68,8 @@ void process_free(struct process *process);
 void process_begin(struct process *process, uint64_t time, const struct process *parent);
 void process_reload_modules(struct process *process);
 void process_update_command_line(struct process *process);
-/* The module of its main program, or NULL. */
+/* The mapping and the module of its main program, or NULL. */
+const struct mapping *process_program_mapping(const struct process *process);
 const struct module *process_program(const struct process *process);
 
 /* Has each source place its missing probes, or about `limit` of them. Returns how many it did. */

@@ -22,6 +22,7 @@ void thread_free(struct thread *thread)
 {
 	struct process *process = thread->process;
 
+	SOURCES_CALL(process->tasks->sources, end_thread, thread);
 	g_hash_table_remove(process->tasks->threads, KEY(thread->tid));
 	process->tasks->last_found = NULL;
 	shadow_stack_free(thread->stack);

@@ -36,10 +36,11 @@ struct thread {
 	GArray *open_spans; /* of events; NULL until there is one */
 	uint64_t last_cookie;
 	uint64_t last_record_time;
-	uint64_t waiting_since; /* 0 unless it waits for the tracer */
-	struct wakeup wakeup;	/* the latest since it was switched in, if its time is not 0 */
-	bool answer_was_late;	/* its last wait expired, so probes may be missing */
-	bool is_spawning;	/* its last hit was on the way into a fork or an exec */
+	uint64_t last_call_time; /* of the last entry or exit in the trace */
+	uint64_t waiting_since;	 /* 0 unless it waits for the tracer */
+	struct wakeup wakeup;	 /* the latest since it was switched in, if its time is not 0 */
+	bool answer_was_late;	 /* its last wait expired, so probes may be missing */
+	bool is_spawning;	 /* its last hit was on the way into a fork or an exec */
 	bool switched_out;
 	bool preempted;
 };

@@ -66,19 +66,20 @@ void growth_plan_ahead(struct source *source, struct process *process)
  * A parked thread has left BPF, so it cannot read its hit again. It therefore spins until the
  * probe's row is final, which takes no link. If the row then asks for more than the thread has
  * read, the thread is answered, reads that and waits again. Otherwise the keeper may park it.
+ * Returns whether the thread is about to wait again.
  */
-static void finish_row(struct uprobe_source *uprobes, const struct probe *probe,
+static bool finish_row(struct uprobe_source *uprobes, const struct probe *probe,
 		       const struct ring_hold *hold)
 {
 	struct waits *waits = uprobes->source.waits;
 
 	if (!uprobes->source.is_launched || (wait_flags(waits, hold->ticket) & WAIT_PARKABLE))
-		return;
+		return false;
 	probe_rows_add_gains(uprobes, probe);
 	if (probe->spec.flags & ~hold->probe_flags)
-		wait_answer(waits, hold->ticket);
-	else
-		wait_change(waits, hold->ticket, WAIT_PARKABLE, WAIT_REPORTED, WAIT_PARKABLE);
+		return wait_answer(waits, hold->ticket) && !(hold->probe_flags & PROBE_HOLD_ALWAYS);
+	wait_change(waits, hold->ticket, WAIT_PARKABLE, WAIT_REPORTED, WAIT_PARKABLE);
+	return false;
 }
 
 /* Returns whether probes had to be placed. */
@@ -95,7 +96,9 @@ static bool grow(struct probed_process *probed, struct probe *probe, const struc
 	if (probe->roles & ROLE_TEXT_COPY)
 		copied_code_clear(probed, probe->owner);
 	plan_grow(process->tasks->plan, process->code, probe, hit->target, hit->return_address);
-	finish_row(probed->uprobes, probe, hold);
+	/* Code is patched more freely while its thread is known to wait. */
+	if (finish_row(probed->uprobes, probe, hold))
+		return false;
 	bool placed = place_growth(probed);
 
 	planned_add_wait(probed, probe, hit->target, hit->return_address);
@@ -109,7 +112,7 @@ void growth_handle(struct source *source, struct thread *thread, const struct ri
 	if (head->kind != RING_HOLD)
 		return;
 	const struct ring_hold *hold = (const void *)head;
-	struct probe *probe = hits_probe(thread, &hold->hit);
+	struct probe *probe = head->flags & RING_WANTS_ROOM ? NULL : hits_probe(thread, &hold->hit);
 	bool wants_growth = probe && !(head->flags & RING_WANTS_SWITCH), grew = false;
 
 	wait_take_up(source->waits, hold->ticket);

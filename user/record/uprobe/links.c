@@ -261,8 +261,8 @@ static unsigned link_length(const struct links *links, const struct probe *first
 				  : MAX_LASTING_LINK_PROBES;
 }
 
-struct error *links_place(struct links *links, struct module *module, unsigned limit,
-			  GHashTable *lingering, GPtrArray *placed)
+struct error *links_place(struct links *links, const struct process *process, struct module *module,
+			  unsigned limit, GHashTable *lingering, GPtrArray *placed)
 {
 	g_autoptr(GPtrArray) batch = g_ptr_array_new();
 	unsigned next = placed_count(links, module);
@@ -270,8 +270,10 @@ struct error *links_place(struct links *links, struct module *module, unsigned l
 	for (; next < module->plan->probes->len && batch->len < limit; next++) {
 		struct probe *probe = module->plan->probes->pdata[next];
 
+		if (process_has_stub(process, probe))
+			g_ptr_array_add(placed, probe);
 		/* A forked child has inherited the breakpoint of a lingering probe. */
-		if (!probe->muted || g_hash_table_contains(lingering, probe))
+		else if (!probe->muted || g_hash_table_contains(lingering, probe))
 			g_ptr_array_add(batch, probe);
 		else
 			g_hash_table_add(links->absent, probe);
@@ -308,18 +310,17 @@ static int compare_for_restoring(const void *left, const void *right)
 				  ?: COMPARE(b->address, a->address);
 }
 
-struct error *links_restore(struct links *links, GPtrArray *wanted)
+struct error *links_add(struct links *links, GPtrArray *wanted)
 {
 	g_autoptr(GPtrArray) batch = g_ptr_array_new();
 
 	POINTERS_FOREACH (struct probe, probe, wanted) {
-		if (g_hash_table_remove(links->absent, probe) &&
-		    placed_count(links, probe->owner->module) != EXCLUDED)
+		unsigned placed = placed_count(links, probe->owner->module);
+
+		if (placed && placed != EXCLUDED)
 			g_ptr_array_add(batch, probe);
 	}
 	g_ptr_array_sort(batch, compare_for_restoring);
-	/* The link that held them may not have finished closing. */
-	links->generation++;
 	for (unsigned start = 0, end = 0; start < batch->len; start = end) {
 		struct probe **probes = (struct probe **)batch->pdata;
 
@@ -330,6 +331,19 @@ struct error *links_restore(struct links *links, GPtrArray *wanted)
 		TRY(add_link(links, probes + start, end - start));
 	}
 	return NULL;
+}
+
+struct error *links_restore(struct links *links, GPtrArray *wanted)
+{
+	g_autoptr(GPtrArray) absent = g_ptr_array_new();
+
+	POINTERS_FOREACH (struct probe, probe, wanted) {
+		if (g_hash_table_remove(links->absent, probe))
+			g_ptr_array_add(absent, probe);
+	}
+	/* The link that held them may not have finished closing. */
+	links->generation++;
+	return links_add(links, absent);
 }
 
 bool links_outlive_thread(struct links *links, int tid)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/record/overhead/governor.h"
+#include "user/record/task/process.h"
 #include "user/record/uprobe/leftovers.h"
 
 struct links;
@@ -16,12 +17,15 @@ void links_remove_all(struct links *links);
 /* Whether the plan has probes in this module that are not in place. */
 bool links_have_unplaced(const struct links *links, const struct module *module);
 /*
- * Places up to `limit` of those and appends them to `placed`. A probe that the kernel refuses is
- * muted and counted. A process that has ended is no error. `lingering` is the set of muted probes
- * whose breakpoints a forked child may have inherited.
+ * Places up to `limit` of those and appends them to `placed`, also those that have stubs. A probe
+ * that the kernel refuses is muted and counted. A process that has ended is no error. `lingering`
+ * is the set of muted probes whose breakpoints a forked child may have inherited.
  */
-MUST_CHECK struct error *links_place(struct links *links, struct module *module, unsigned limit,
-				     GHashTable *lingering, GPtrArray *placed);
+MUST_CHECK struct error *links_place(struct links *links, const struct process *process,
+				     struct module *module, unsigned limit, GHashTable *lingering,
+				     GPtrArray *placed);
+/* Places those of these probes that links_place() has passed over. */
+MUST_CHECK struct error *links_add(struct links *links, GPtrArray *probes);
 /* Places those of these muted probes again that the process would have. */
 MUST_CHECK struct error *links_restore(struct links *links, GPtrArray *probes);
 /*

@@ -104,14 +104,15 @@ void loads_count(struct source *source, GArray *loads, bool restarts)
 		if (!hits)
 			continue;
 		const struct probe *probe = source->plan->probes->pdata[id];
+		bool is_stepped = probe->stepped && !outcome_has_stub(source->outcome, probe);
 		uint64_t hit_ns =
-			probe->stepped ? source->costs->stepped_ns : source->costs->emulated_ns;
+			is_stepped ? source->costs->stepped_ns : source->costs->emulated_ns;
 		struct probe_load load = {
 			.source = source,
 			.id = id,
 			.hits = hits,
 			.cost_ns = hits * hit_ns + count->waited_ns,
-			.is_stepped = probe->stepped,
+			.is_stepped = is_stepped,
 			.is_muted = probe->muted,
 			.is_windowed = count->is_windowed,
 			.is_vital = is_vital(source, probe),

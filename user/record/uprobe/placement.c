@@ -3,10 +3,10 @@
 #include <bpf/bpf.h>
 #include <tracer.skel.h>
 
+#include "user/plan/patch/limits.h"
 #include "user/proc/proc.h"
 #include "user/record/task/thread.h"
 #include "user/record/uprobe/planned_addresses.h"
-#include "user/record/uprobe/probe_rows.h"
 
 struct probed_process *probed_process_of(struct source *source, struct process *process)
 {
@@ -36,13 +36,16 @@ static unsigned place_probes(struct probed_process *probed, unsigned limit)
 	g_autoptr(GPtrArray) placed = g_ptr_array_new();
 	bool is_complete = true;
 
+	if (process->unstubbed->len)
+		outcome_fail(uprobes->source.outcome, links_add(probed->links, process->unstubbed));
+	g_ptr_array_set_size(process->unstubbed, 0);
 	ARRAY_FOREACH (const struct mapping, mapping, process_code_mappings(process->code)) {
 		struct module *module = mapping->module;
 
 		if (module && placed->len < limit && links_have_unplaced(probed->links, module))
 			outcome_fail(uprobes->source.outcome,
-				     links_place(probed->links, module, limit, uprobes->lingering,
-						 placed));
+				     links_place(probed->links, process, module, limit,
+						 uprobes->lingering, placed));
 		is_complete &= !module || !links_have_unplaced(probed->links, module);
 	}
 	if (placed->len && process->cannot_grow)
@@ -57,16 +60,12 @@ static unsigned place_probes(struct probed_process *probed, unsigned limit)
 
 unsigned placement_place(struct source *source, struct process *process, unsigned limit)
 {
-	struct uprobe_source *uprobes = (struct uprobe_source *)source;
-
-	probe_rows_add_new(uprobes);
 	unsigned placed = place_probes(probed_process_of(source, process), limit);
 
 	if (source->plan->concerns_all_processes) {
 		VALUES_FOREACH (struct probed_process, other, source->processes)
 			place_probes(other, limit);
 	}
-	probe_rows_update_changed(uprobes);
 	return placed;
 }
 
@@ -113,6 +112,9 @@ static const struct module *program_to_keep(const struct probed_process *probed)
 	/* USDT links are made anew, and only a new space tells the old ones' events apart. */
 	if (!program || !source->is_launched || source->plan->events ||
 	    tracer_single_probes(source->tracer))
+		return NULL;
+	/* The next run may give stubs to other probes. */
+	if (source->costs->stub_ns && !program_reason_against_stubs(program))
 		return NULL;
 	/* In the next run node may copy its code, or a library may come that uretprobes crash. */
 	return program->runtime->text_mover || source->plan->options.uretprobes ? NULL : program;

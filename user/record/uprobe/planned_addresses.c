@@ -42,6 +42,8 @@ void planned_clear(struct probed_process *probed)
 	for (g_hash_table_iter_init(&iter, probed->planned_depths);
 	     g_hash_table_iter_next(&iter, &key, NULL);) {
 		bpf_map_delete_elem(bpf_map__fd(bpf->maps.planned), key);
+		SOURCES_CALL(probed->process->tasks->sources, set_planned, probed->process, key,
+			     NOT_PLANNED);
 		__atomic_add_fetch(&bpf->bss->planned_deletions, 1, __ATOMIC_RELEASE);
 	}
 	g_hash_table_remove_all(probed->planned_depths);
@@ -65,6 +67,8 @@ static void add_key(struct probed_process *probed, const struct probe *probe, un
 		return;
 	}
 	g_hash_table_insert(probed->planned_depths, g_memdup2(&key, sizeof(key)), KEY(depth_left));
+	SOURCES_CALL(probed->process->tasks->sources, set_planned, probed->process, &key,
+		     depth_left);
 }
 
 void planned_add(struct probed_process *probed, const struct probe *probe, uint64_t target,

@@ -43,8 +43,9 @@ static void publish_value_sets(struct uprobe_source *uprobes)
 		uprobes->published_sets++;
 }
 
-void probe_rows_add_new(struct uprobe_source *uprobes)
+void probe_rows_add_new(struct source *source)
 {
+	struct uprobe_source *uprobes = (struct uprobe_source *)source;
 	const GPtrArray *probes = uprobes->source.plan->probes;
 
 	publish_value_sets(uprobes);
@@ -53,11 +54,10 @@ void probe_rows_add_new(struct uprobe_source *uprobes)
 			       row_of(probes->pdata[uprobes->published]), false);
 }
 
-void probe_rows_update_changed(struct uprobe_source *uprobes)
+void probe_rows_update_changed(struct source *source)
 {
-	POINTERS_FOREACH (const struct probe, probe, uprobes->source.plan->changed)
-		tracer_publish(uprobes->source.tracer, probe->id, row_of(probe), false);
-	plan_clear_changes(uprobes->source.plan);
+	POINTERS_FOREACH (const struct probe, probe, source->plan->changed)
+		tracer_publish(source->tracer, probe->id, row_of(probe), false);
 }
 
 void probe_rows_add_gains(struct uprobe_source *uprobes, const struct probe *probe)

@@ -4,6 +4,7 @@
 #include "user/record/uprobe/loads.h"
 #include "user/record/uprobe/muted_probes.h"
 #include "user/record/uprobe/placement.h"
+#include "user/record/uprobe/probe_rows.h"
 
 /* Refuses a plan that is too large for this kernel, and keeps it from growing to that. */
 static struct error *fit_plan(struct tracer *tracer, struct plan *plan)
@@ -63,7 +64,9 @@ const struct source_ops uprobe_source_ops = {
 	.close = close_source,
 	.begin_process = growth_begin_process,
 	.plan_ahead = growth_plan_ahead,
+	.prepare = probe_rows_add_new,
 	.place = placement_place,
+	.publish = probe_rows_update_changed,
 	.remap = placement_remap,
 	.lose_thread = placement_lose_thread,
 	.exec = placement_exec,

@@ -171,6 +171,7 @@ const struct runtime_ops runtime_v8 = {
 	.may_copy = may_copy,
 	.text_mover = "_ZN4node25MapStaticCodeToLargePagesEv",
 	.shares_frames = true,
+	.lets_native_faults_kill = true,
 	.namer = &(const struct frame_namer_ops){ start, finish, poll_records, begin_process,
 						  end_process, v8_name_site, v8_name_function },
 };

@@ -22,6 +22,7 @@ enum item_kind {
 	ITEM_THREAD_START, /* value: the pid */
 	ITEM_WAKEUP,	   /* body: struct wakeup_record */
 	ITEM_WAIT,	   /* body: struct wait_record */
+	ITEM_COST,	   /* value: nanoseconds; the entry or exit that it belongs to comes next */
 	ITEM_STREAM,	   /* it belongs to a stream rather than a thread; body: its bytes */
 };
 

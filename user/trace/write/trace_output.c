@@ -29,6 +29,7 @@ enum thread_file {
 	FILE_DETAILS,
 	FILE_WAKEUPS,
 	FILE_WAITS,
+	FILE_COSTS,
 	FILE_RECORDS,
 	THREAD_FILE_COUNT,
 };
@@ -41,6 +42,7 @@ static const struct {
 	{ "details", { DETAILS_MAGIC, SIDE_FILE_VERSION, sizeof(struct detail_record) } },
 	{ "wakeups", { WAKEUPS_MAGIC, SIDE_FILE_VERSION, sizeof(struct wakeup_record) } },
 	{ "waits", { WAITS_MAGIC, SIDE_FILE_VERSION, sizeof(struct wait_record) } },
+	{ "costs", { COSTS_MAGIC, SIDE_FILE_VERSION, sizeof(struct cost_record) } },
 	{ .suffix = "dat" },
 };
 
@@ -445,6 +447,10 @@ void trace_output_add(struct writer_thread *handle, const struct item *item, con
 		return add_side_record(thread, FILE_WAKEUPS, body, item->size);
 	case ITEM_WAIT:
 		return add_side_record(thread, FILE_WAITS, body, item->size);
+	case ITEM_COST:
+		return add_side_record(thread, FILE_COSTS,
+				       &(struct cost_record){ thread->record_count, item->value },
+				       sizeof(struct cost_record));
 	default:
 		return add_record(thread, *item, body);
 	}

@@ -318,6 +318,11 @@ void writer_wait(struct writer_thread *thread, uint64_t start, uint64_t end)
 		 &record);
 }
 
+void writer_cost(struct writer_thread *thread, uint64_t time, uint64_t cost_ns)
+{
+	add_bare_item(thread, ITEM_COST, time, cost_ns);
+}
+
 void writer_thread_name(struct writer_thread *thread, unsigned cpu, uint64_t time, const char *name)
 {
 	char body[THREAD_NAME_SIZE] = { 0 };

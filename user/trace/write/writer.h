@@ -72,6 +72,8 @@ void writer_switch_in(struct writer_thread *thread, unsigned cpu, uint64_t time)
 /* Says who ended the sleep. Call it just before the switch-in at `switch_in_time`. */
 void writer_wakeup(struct writer_thread *thread, uint64_t switch_in_time,
 		   const struct wakeup *wakeup);
+/* What tracing has cost up to the entry or exit that comes next, if that is not the usual. */
+void writer_cost(struct writer_thread *thread, uint64_t time, uint64_t cost_ns);
 /* Records a wait for the tracer. No record of the thread may lie between the two times. */
 void writer_wait(struct writer_thread *thread, uint64_t start, uint64_t end);
 void writer_thread_name(struct writer_thread *thread, unsigned cpu, uint64_t time,

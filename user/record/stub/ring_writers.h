@@ -1,0 +1,19 @@
+/*
+ * Gives rings to the threads that ask for one. A thread without a ring runs into the trap at each
+ * hit, which is slow but as exact.
+ */
+#pragma once
+
+#include "user/record/stub/ring_reader.h"
+
+/* The ring that a thread writes to, or NULL. */
+struct ring_reader *ring_writers_reader(const struct stub_source *stubs, int tid);
+/* Reads the hits that came before the record, and answers what it asks for. */
+void ring_writers_handle(struct stub_source *stubs, const struct ring_stub *record);
+/* For a new task that has its parent's thread pointer: neither can have a ring while it lives. */
+void ring_writers_share(struct stub_source *stubs, const struct ring_task *fork);
+/* A longjmp to this stack pointer may leave a signal handler that has interrupted a stub. */
+void ring_writers_note_longjmp(struct stub_source *stubs, int tid, uint64_t stack_pointer);
+
+/* This is an operation of struct source_ops. */
+void ring_writers_end_thread(struct source *source, struct thread *thread);

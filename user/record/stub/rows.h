@@ -1,0 +1,13 @@
+/* Keeps the rows and the planned addresses that the stubs read in step with BPF's. */
+#pragma once
+
+#include "user/record/stub/state.h"
+
+/* Adds a row, which stays silent until rows_publish(). Returns NULL if the area is full. */
+struct stub_row *rows_add(struct stub_source *stubs, struct family *family,
+			  const struct patched_module *module, const struct probe *probe);
+
+/* These are operations of struct source_ops. */
+void rows_publish(struct source *source);
+void rows_set_planned(struct source *source, struct process *process, const struct planned_key *key,
+		      int depth_left);
