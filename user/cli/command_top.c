@@ -70,6 +70,11 @@ static void on_exit_of_call(void *context, int tid, uint64_t time, unsigned mark
 		       !(marks & (MARK_END_UNSEEN | MARK_SUSPENDED)));
 }
 
+static void on_cost(void *context, int tid, uint64_t cost_ns)
+{
+	top_stats_cost(((struct top *)context)->stats, tid, cost_ns);
+}
+
 static void on_span(void *context, const struct named_event *end)
 {
 	struct top *top = context;
@@ -189,6 +194,7 @@ struct error *command_top(const struct config *config, int *exit_status)
 							       .events = table_new(NULL) };
 	struct call_watcher watcher = { .entry = on_entry,
 					.exit = on_exit_of_call,
+					.cost = on_cost,
 					.span = on_span,
 					.switch_out = on_switch_out,
 					.switch_in = on_switch_in,

@@ -12,7 +12,7 @@ const char *const annotation_names[ANNOTATION_COUNT] = {
 	[ANNOTATION_STACK] = "stack",	    [ANNOTATION_WAKER] = "woken_by",
 	[ANNOTATION_CPU_WAIT] = "cpu_wait", [ANNOTATION_PHASE] = "phase",
 	[ANNOTATION_RESULT] = "result",	    [ANNOTATION_DURATION] = "duration",
-	[ANNOTATION_WAITED] = "waited",
+	[ANNOTATION_WAITED] = "waited",	    [ANNOTATION_OVERHEAD] = "mostly_overhead",
 };
 
 static char *describe_stack(const GArray *stack)
@@ -74,6 +74,8 @@ void annotations_add(struct annotations *annotations, const struct export_job *j
 		text[ANNOTATION_WAKER] = waker_describe(event_wakeup(event));
 		text[ANNOTATION_CPU_WAIT] = duration_text(event->time - event_wakeup(event)->time);
 	}
+	if (call_is_mostly_overhead(event))
+		text[ANNOTATION_OVERHEAD] = duration_text(event->overhead_ns);
 	if (event->marks)
 		text[ANNOTATION_MARKS] = marks_describe(event->marks);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/export/export.h"
+#include "user/view/model/overhead.h"
 
 enum annotation {
 	ANNOTATION_SRCLINE,
@@ -17,6 +18,7 @@ enum annotation {
 	ANNOTATION_RESULT,
 	ANNOTATION_DURATION,
 	ANNOTATION_WAITED,
+	ANNOTATION_OVERHEAD,
 	ANNOTATION_COUNT,
 };
 
@@ -34,7 +36,7 @@ struct annotations {
 static inline bool annotations_possible(const struct export_job *job, const struct event *event)
 {
 	return event->details || event->marks || event->made_up || event->waited_ns ||
-	       job->view->srcline;
+	       job->view->srcline || call_is_mostly_overhead(event);
 }
 
 void annotations_add(struct annotations *annotations, const struct export_job *job,

@@ -8,7 +8,7 @@ static int compare_widths(const void *left, const void *right)
 	const struct call_node *b = *(const struct call_node *const *)right;
 
 	/* A caller has the lower id, so it never ranks behind its callee. */
-	return COMPARE(b->total_ns, a->total_ns) ?: COMPARE(a->id, b->id);
+	return COMPARE(call_node_net_ns(b), call_node_net_ns(a)) ?: COMPARE(a->id, b->id);
 }
 
 /* Returns the widest frame that does not fit in `limit`, or NULL if all fit. */
@@ -34,14 +34,14 @@ static void push_callees(GArray *pending, struct flame_frame caller, const struc
 	for (struct call_node *node = caller.node->first_child; node; node = node->next_sibling) {
 		if (!cut || compare_widths(&node, &cut) < 0) {
 			g_ptr_array_add(callees, node);
-			offset_ns += node->total_ns;
+			offset_ns += call_node_net_ns(node);
 		}
 	}
 	g_ptr_array_sort(callees, compare_widths);
 	for (unsigned i = callees->len; i-- > 0;) {
 		struct flame_frame frame = { .node = callees->pdata[i] };
 
-		offset_ns -= frame.node->total_ns;
+		offset_ns -= call_node_net_ns(frame.node);
 		frame.offset_ns = offset_ns;
 		g_array_append_val(pending, frame);
 	}

@@ -20,7 +20,7 @@ struct deep_function {
 
 static uint64_t all_samples(const struct call_node *node, uint64_t sample_ns)
 {
-	return sample_ns ? node->total_ns / sample_ns : node->calls;
+	return sample_ns ? call_node_net_ns(node) / sample_ns : node->calls;
 }
 
 /* The time that the callees lose to rounding goes to the caller, so that the samples add up. */

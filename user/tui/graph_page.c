@@ -190,7 +190,7 @@ static const struct call_node *longest_child(const struct call_node *node)
 	const struct call_node *longest = node->first_child;
 
 	for (const struct call_node *child = longest; child; child = child->next_sibling) {
-		if (child->total_ns > longest->total_ns)
+		if (call_node_net_ns(child) > call_node_net_ns(longest))
 			longest = child;
 	}
 	return longest ?: node;

@@ -41,7 +41,6 @@ static void print_title(struct page *page, struct output *output)
 static void print_line(struct page *page, unsigned row, struct output *output)
 {
 	report_text_row(output, table_of(page), row_at(page, row));
-	report_text_overhead(output, row_at(page, row));
 }
 
 static void print_status(struct page *page, struct output *output)

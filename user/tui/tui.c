@@ -6,6 +6,7 @@
 #include "user/base/text.h"
 #include "user/tui/pages.h"
 #include "user/tui/screen.h"
+#include "user/view/model/overhead.h"
 #include "user/view/text/graph_layout.h"
 #include "user/view/text/info.h"
 
@@ -260,6 +261,28 @@ static struct page *info_page_new(const struct summary *summary)
 	return text_page_new("Info", text->str, status);
 }
 
+static bool has_overhead_flags(const struct summary *summary)
+{
+	const struct trace_session *session;
+
+	for (unsigned i = 0; (session = reader_session(summary->reader, i)); i++) {
+		const struct call_node *root = call_graph_root(summary->graph, session);
+
+		for (const struct call_node *node = root; node; node = call_node_next(node, root)) {
+			if (is_mostly_overhead(node->total_ns, node->overhead_ns))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Appends to a list of remarks, unless `text` is NULL. */
+static void add_remark(GString *remarks, const char *text)
+{
+	if (text)
+		g_string_append_printf(remarks, "%s%s", remarks->len ? "; " : "", text);
+}
+
 static char *describe_caveats(const struct summary *summary)
 {
 	const struct sample_profile *profile = summary->profile;
@@ -267,10 +290,12 @@ static char *describe_caveats(const struct summary *summary)
 	if (!profile) {
 		g_autofree char *calls = caveats_describe(&summary->caveats, NULL);
 		g_autofree char *legend = graph_estimates_legend(summary->estimates);
+		GString *remarks = g_string_new(NULL);
 
-		if (calls && legend)
-			return g_strconcat(calls, "; ", legend, NULL);
-		return calls ? TAKE(calls) : TAKE(legend);
+		add_remark(remarks, calls);
+		add_remark(remarks, legend);
+		add_remark(remarks, has_overhead_flags(summary) ? OVERHEAD_LEGEND : NULL);
+		return g_string_free(remarks, !remarks->len);
 	}
 	g_autofree char *caveat = sample_profile_caveat(profile);
 

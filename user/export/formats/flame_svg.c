@@ -4,6 +4,7 @@
 #include "user/base/containers.h"
 #include "user/export/flame_layout.h"
 #include "user/export/formats/formats.h"
+#include "user/view/model/overhead.h"
 #include "user/view/output/format.h"
 
 #define FRAMES_MAX 10000
@@ -27,6 +28,9 @@ static void write_xml_text(struct output *output, const char *text)
 static void write_header(struct export_job *job, const char *layout_caveat, unsigned height)
 {
 	g_auto(GStrv) caveats = export_caveats(job);
+	const char *measure = reader_has_record_costs(job->reader)
+				      ? "wall time less tracing overhead"
+				      : "wall time";
 
 	output_printf(job->output,
 		      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -40,7 +44,7 @@ static void write_header(struct export_job *job, const char *layout_caveat, unsi
 		job->output,
 		"</text>\n<text x=\"1%%\" y=\"40\" fill=\"#5f6b7c\">width is %s%s · click a frame to zoom<tspan fill=\"#c2410c\">",
 		job->profile ? "sampled " : "",
-		job->profile ? sample_kind_text(job->profile->kind) : "wall time");
+		job->profile ? sample_kind_text(job->profile->kind) : measure);
 	for (char **caveat = caveats; *caveat; caveat++) {
 		output_text(job->output, " · ");
 		write_xml_text(job->output, *caveat);
@@ -57,18 +61,21 @@ static void write_frame(const struct export_job *job, const struct flame_frame *
 	struct output *output = job->output;
 	const struct call_node *node = frame->node;
 	double percent = 100.0 / MAX(whole_ns, 1);
+	double width = call_node_net_ns(node) * percent;
 	char duration[DURATION_WIDTH + 1];
 
 	*format_duration(duration, node->total_ns) = '\0';
 	output_printf(output,
 		      "<svg class=\"frame\" x=\"%.9f%%\" y=\"%u\" width=\"%.9f%%\" height=\"%d\">"
 		      "<title>",
-		      frame->offset_ns * percent, y, node->total_ns * percent, ROW_HEIGHT - 1);
+		      frame->offset_ns * percent, y, width, ROW_HEIGHT - 1);
 	write_xml_text(output, function_label(node->function));
-	output_printf(output, " (%s, %.2f%%, %" PRIu64 " %s%s%s)</title>",
-		      node->total_ns ? g_strchug(duration) : "0 us", node->total_ns * percent,
-		      node->calls, job->profile ? "sample" : "call", node->calls == 1 ? "" : "s",
-		      node->marks ? ", incomplete" : "");
+	output_printf(output, " (%s, %.2f%%, %" PRIu64 " %s%s%s%s)</title>",
+		      node->total_ns ? g_strchug(duration) : "0 us", width, node->calls,
+		      job->profile ? "sample" : "call", node->calls == 1 ? "" : "s",
+		      node->marks ? ", incomplete" : "",
+		      is_mostly_overhead(node->total_ns, node->overhead_ns) ? ", " OVERHEAD_WORDS
+									    : "");
 	output_text(output, "<rect width=\"100%\" height=\"100%\" stroke=\"#fff\" fill=\"");
 	if (function_is_off_cpu(node->function))
 		output_text(output, "#cdd3dc\"/>");
@@ -88,7 +95,7 @@ void export_svg(struct export_job *job)
 	AUTO(call_graph) struct call_graph *graph = export_call_graph(job, FORKS_APART);
 	g_autoptr(GArray) frames = flame_layout(graph, FRAMES_MAX);
 	g_autofree char *caveat = flame_layout_caveat(graph, frames);
-	uint64_t whole_ns = call_graph_root(graph, NULL)->total_ns;
+	uint64_t whole_ns = call_node_net_ns(call_graph_root(graph, NULL));
 	unsigned rows = 0;
 
 	ARRAY_FOREACH (const struct flame_frame, frame, frames)

@@ -148,11 +148,11 @@ static void write_functions(struct page *page)
 		output_printf(page->output,
 			      ",\"hue\":%u,\"offCpu\":%s,\"calls\":%" PRIu64 ",\"total\":%" PRIu64
 			      ",\"self\":%" PRIu64 ",\"mean\":%" PRIu64 ",\"min\":%" PRIu64
-			      ",\"max\":%" PRIu64 "}",
+			      ",\"max\":%" PRIu64 ",\"overhead\":%" PRIu64 "}",
 			      function_hue(row->function),
 			      function_is_off_cpu(row->function) ? "true" : "false", row->calls,
 			      row->total_ns, row->self_ns, row->all_calls_ns / MAX(row->calls, 1),
-			      row->total.min_ns, row->total.max_ns);
+			      row->total.min_ns, row->total.max_ns, row->overhead_ns);
 	}
 	if (page->wait) {
 		page->first_sampled = name_index_get(&page->names, page->wait) + 1;
@@ -189,6 +189,9 @@ static void add_annotations(struct page *page, char *const *text)
 			g_string_append_printf(warnings, "%s%s", warnings->len ? ", " : "",
 					       text[i]);
 	}
+	if (text[ANNOTATION_OVERHEAD])
+		g_string_append_printf(warnings, "%s" OVERHEAD_WORDS " (%s)",
+				       warnings->len ? ", " : "", text[ANNOTATION_OVERHEAD]);
 	add_text(page, warnings->str);
 	add_text(page, text[ANNOTATION_ARGUMENTS]);
 	add_text(page, text[ANNOTATION_RETVAL]);
@@ -224,6 +227,13 @@ static void write_instants(struct page *page)
 	end_list(page);
 }
 
+static const char *frame_warning(const struct call_node *node)
+{
+	if (is_mostly_overhead(node->total_ns, node->overhead_ns))
+		return node->marks ? "holds incomplete calls, " OVERHEAD_WORDS : OVERHEAD_WORDS;
+	return node->marks ? "holds incomplete calls" : NULL;
+}
+
 static void write_frames(struct page *page, const GArray *frames)
 {
 	begin_list(page, "frames");
@@ -231,9 +241,12 @@ static void write_frames(struct page *page, const GArray *frames)
 		const struct call_node *node = frame->node;
 
 		BEGIN_TUPLE(page, 0, node->depth - 1, name_index_get(&page->names, node->function),
-			    frame->offset_ns, node->total_ns, node->self_ns, node->calls);
-		if (node->marks)
-			add_text(page, "holds incomplete calls");
+			    frame->offset_ns, call_node_net_ns(node), node->self_ns, node->calls);
+		if (node->marks || node->overhead_ns)
+			add_text(page, frame_warning(node));
+		if (node->overhead_ns)
+			output_printf(page->output, ",\"\",\"\",\"\",0,%" PRIu64,
+				      node->overhead_ns);
 		end_list(page);
 	}
 	end_list(page);
@@ -303,7 +316,7 @@ static void write_data(struct page *page)
 	output_json_string(page->output, export_date(page->job));
 	output_printf(page->output, ",\"duration\":%" PRIu64 ",\"flameTotal\":%" PRIu64,
 		      page->job->last_time - page->job->first_time,
-		      call_graph_root(page->graph, NULL)->total_ns);
+		      call_node_net_ns(call_graph_root(page->graph, NULL)));
 	if (page->job->profile)
 		write_sampling(page->output, page->job->profile);
 	write_notices(page, calls, frames);

@@ -6,16 +6,17 @@
  * The entries for waits for the tracer and for the samples beneath calls have no figures. They are on
  * the timeline, but in no sum.
  * @typedef {{name: string, module: string, hue: number, offCpu: boolean, calls: number,
- *   total: number, self: number, mean: number, min: number, max: number, isWait?: boolean,
- *   isSampled?: boolean}} TraceFunction
+ *   total: number, self: number, mean: number, min: number, max: number, overhead: number,
+ *   isWait?: boolean, isSampled?: boolean}} TraceFunction
  */
 /** @typedef {{tid: number, pid: number, name: string, calls: number}} TraceThread */
 /**
  * A box of a chart. `count` is a call's direct callees, or a flame graph frame's calls.
- * Its `length` is its total time plus the time that it `waited` for the tracer.
+ * Its `length` is its total time plus the time that it `waited` for the tracer. That of a frame
+ * is its total time less the `overhead` of tracing.
  * @typedef {[group: number, depth: number, func: number, start: number, length: number,
  *   self: number, count: number, marks?: string, args?: string, retval?: string,
- *   srcline?: string, waited?: number]} Slice
+ *   srcline?: string, waited?: number, overhead?: number]} Slice
  */
 /** @typedef {[thread: number, time: number, isLoss: number, name: string]} Instant */
 /**

@@ -36,12 +36,12 @@ function makeFlameGraph() {
 
 /** @param {Slice} slice @returns {number} */
 function totalOf(slice) {
-  return slice[4] - (slice[11] ?? 0);
+  return slice[4] - (slice[11] ?? 0) + (slice[12] ?? 0);
 }
 
 /** @param {Slice} slice @param {string} place @returns {Description} */
 function describeSlice(slice, place) {
-  const [, , func, , length, self, , marks, args, retval, srcline, waited] = slice;
+  const [, , func, , length, self, , marks, args, retval, srcline, waited, overhead] = slice;
   const { name, module, isWait, isSampled } = trace.functions[func];
   if (isSampled)
     return { title: name, lines: [`estimated from samples · ${place}`, module].filter(Boolean), warnings: [] };
@@ -49,6 +49,7 @@ function describeSlice(slice, place) {
     isWait ? `${formatTime(length)} spent waiting for bputrace · ${place}`
       : `total ${formatTime(totalOf(slice))} · self ${formatTime(self)} · ${place}`,
     waited ? `not counting ${formatTime(waited)} spent waiting for bputrace` : "",
+    overhead ? `drawn without ${formatTime(overhead)} of tracing overhead` : "",
     args ? `arguments ${args}` : "",
     retval ? `returned ${retval}` : "",
     srcline ?? "",

@@ -4,7 +4,7 @@
 /** Laying out rows is slow, so the table starts with only this many. */
 const TABLE_PAGE = 300;
 
-/** @typedef {Exclude<keyof TraceFunction, "hue" | "offCpu" | "isWait" | "isSampled">} Column */
+/** @typedef {Exclude<keyof TraceFunction, "hue" | "overhead" | "offCpu" | "isWait" | "isSampled">} Column */
 /** @type {Column[]} */
 const COLUMNS = ["name", "module", "calls", "total", "self", "mean", "min", "max"];
 
@@ -42,7 +42,9 @@ class FunctionTable {
     const key = this.sortColumn;
     const sign = this.descending ? -1 : 1;
     const rows = this.trace.functions.filter((row, index) => isSummed(row) && (this.wanted?.[index] ?? true));
-    rows.sort((a, b) => sign * (Number(a[key] > b[key]) - Number(a[key] < b[key])));
+    /** @param {TraceFunction} row */
+    const rank = (row) => (key === "total" ? row.total - row.overhead : row[key]);
+    rows.sort((a, b) => sign * (Number(rank(a) > rank(b)) - Number(rank(a) < rank(b))));
     this.headings.forEach((heading, index) => {
       if (COLUMNS[index] !== this.sortColumn) heading.removeAttribute("aria-sort");
       else heading.setAttribute("aria-sort", this.descending ? "descending" : "ascending");
@@ -67,9 +69,14 @@ class FunctionTable {
         continue;
       }
       cell.append(column === "calls" ? NUMBER_FORMAT.format(content) : formatTime(content));
+      if (column === "total" && row.overhead > row.total / 2) {
+        cell.append("*");
+        cell.title = `mostly tracing overhead (${formatTime(row.overhead)})`;
+      }
       if (column === "total" || column === "self") {
         cell.className = "bar";
-        cell.style.setProperty("--share", `${100 * content / (this.trace.flameTotal || 1)}%`);
+        const net = column === "total" ? content - row.overhead : content;
+        cell.style.setProperty("--share", `${100 * net / (this.trace.flameTotal || 1)}%`);
       }
     }
   }

@@ -16,6 +16,9 @@ struct call_watcher {
 	void (*entry)(void *context, int tid, uint64_t time, const struct function *function,
 		      unsigned marks);
 	void (*exit)(void *context, int tid, uint64_t time, unsigned marks);
+	/* Optional. Precedes an entry or exit: what tracing has cost since the thread's last one.
+	 */
+	void (*cost)(void *context, int tid, uint64_t cost_ns);
 	/* Optional. A span has ended, and has passed -t. Its strings are not yet printable. */
 	void (*span)(void *context, const struct named_event *end);
 	void (*switch_out)(void *context, int tid, uint64_t time);

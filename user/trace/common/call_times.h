@@ -28,7 +28,17 @@ static inline uint64_t own_clock(const struct tracer_wait *wait, uint64_t time)
 struct call_times {
 	uint64_t start;
 	uint64_t child_ns;
-	uint64_t off_cpu_ns; /* at any depth */
+	uint64_t off_cpu_ns;	    /* at any depth */
+	uint64_t cost_ns;	    /* of tracing, while it was the innermost call */
+	uint64_t child_overhead_ns; /* the part of child_ns that went to tracing */
+	uint64_t excess_ns;	    /* the costs that its children were too short to hold */
+	const void *excess_of;	    /* the function of the latest such child */
+};
+
+/* A call's times, once the cost of tracing is taken out of its self time. */
+struct call_split {
+	uint64_t self_ns;
+	uint64_t overhead_ns; /* at any depth */
 };
 
 static inline uint64_t call_total_ns(const struct call_times *call, uint64_t now)
@@ -36,13 +46,47 @@ static inline uint64_t call_total_ns(const struct call_times *call, uint64_t now
 	return now - call->start;
 }
 
-static inline uint64_t call_self_ns(const struct call_times *call, uint64_t total_ns)
-{
-	return time_excess(total_ns, call->child_ns);
-}
-
 static inline void call_add_child(struct call_times *call, uint64_t total_ns, uint64_t off_cpu_ns)
 {
 	call->child_ns += total_ns;
 	call->off_cpu_ns += off_cpu_ns;
+}
+
+static inline struct call_split call_split(const struct call_times *call, uint64_t total_ns)
+{
+	uint64_t measured_ns = time_excess(total_ns, call->child_ns);
+	uint64_t taken_ns = MIN(measured_ns, call->cost_ns + call->excess_ns);
+
+	return (struct call_split){ measured_ns - taken_ns, call->child_overhead_ns + taken_ns };
+}
+
+/*
+ * Splits a call that has ended, and adds its overhead to its caller. A cost is an average, so a
+ * tiny call is often shorter than its cost. To drop that excess would inflate every sum. It comes
+ * off the function's next calls instead, at most doubling their cost, and then off the caller.
+ */
+static inline struct call_split call_settle(const struct call_times *call, uint64_t total_ns,
+					    const void *function, struct call_times *caller)
+{
+	struct call_split split = call_split(call, total_ns);
+	uint64_t excess_ns = time_excess(call->cost_ns, time_excess(total_ns, call->child_ns));
+	uint64_t owed_ns = (caller->excess_of == function) * caller->excess_ns;
+	uint64_t room_ns = MIN(split.self_ns, call->cost_ns);
+	uint64_t repaid_ns = MIN(owed_ns, room_ns);
+
+	split.self_ns -= repaid_ns;
+	split.overhead_ns += repaid_ns;
+	caller->excess_ns += excess_ns - repaid_ns;
+	caller->excess_of = excess_ns ? function : caller->excess_of;
+	caller->child_overhead_ns += split.overhead_ns;
+	return split;
+}
+
+/* Makes a call's self time, and the cost in it, its caller's. */
+static inline void call_merge_into(const struct call_times *call, struct call_times *caller)
+{
+	call_add_child(caller, call->child_ns, call->off_cpu_ns);
+	caller->cost_ns += call->cost_ns;
+	caller->child_overhead_ns += call->child_overhead_ns;
+	caller->excess_ns += call->excess_ns;
 }

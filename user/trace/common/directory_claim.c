@@ -71,7 +71,7 @@ static bool is_trace_file(const char *name)
 {
 	return g_regex_match_simple(
 		"^(info|(task|events|bputrace|manifest)\\.txt|default\\.opts|kallsyms|kernel_header|"
-		"next\\.tmp|.*\\.(dat|sym|dbg|map|marks|details|wakeups|waits|side))$",
+		"next\\.tmp|.*\\.(dat|sym|dbg|map|marks|details|wakeups|waits|costs|side))$",
 		name, G_REGEX_RAW, 0);
 }
 

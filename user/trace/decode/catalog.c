@@ -227,6 +227,7 @@ static bool parse_side_line(struct catalog *catalog, char *line)
 	} else if (g_str_equal(kind, "COST") && value) {
 		catalog->cost.total_ns = strtoull(value, &value, 10);
 		catalog->cost.per_call_ns = strtoull(value, NULL, 10);
+		catalog->has_record_costs |= !catalog->cost.total_ns;
 	} else if (g_str_equal(kind, "PROCESS") && value) {
 		struct session *session =
 			g_hash_table_lookup(catalog->sessions_by_id, strsep(&value, " "));

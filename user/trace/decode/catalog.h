@@ -30,6 +30,7 @@ struct catalog {
 	GPtrArray *notes;
 	GPtrArray *shortfalls; /* the notes that tell of something missing */
 	struct tracing_cost cost;
+	bool has_record_costs; /* the cost was known from the start, so it applies to each record */
 	bool recorded_by_bputrace;
 	uint64_t version;	  /* of the side files */
 	bool is_flight_recording; /* known only for version 1 */

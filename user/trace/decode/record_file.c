@@ -2,6 +2,9 @@
 
 #include "user/base/text.h"
 
+/* A few days. Anything longer is damage, and would soon overflow a sum. */
+#define MAX_COST_NS (UINT64_C(1) << 48)
+
 void record_file_init(struct record_file *file, const struct catalog *catalog,
 		      const struct task *task, size_t chunk)
 {
@@ -12,6 +15,8 @@ void record_file_init(struct record_file *file, const struct catalog *catalog,
 		       sizeof(struct mark_record));
 	side_file_init(&file->details, catalog->files, task->public.tid, "details", DETAILS_MAGIC,
 		       sizeof(struct detail_record));
+	side_file_init(&file->costs, catalog->files, task->public.tid, "costs", COSTS_MAGIC,
+		       sizeof(struct cost_record));
 }
 
 void record_file_clear(struct record_file *file)
@@ -19,6 +24,7 @@ void record_file_clear(struct record_file *file)
 	cursor_clear(&file->cursor);
 	cursor_clear(&file->marks.cursor);
 	cursor_clear(&file->details.cursor);
+	cursor_clear(&file->costs.cursor);
 }
 
 void record_file_set_limit(struct record_file *file, uint64_t limit)
@@ -26,7 +32,9 @@ void record_file_set_limit(struct record_file *file, uint64_t limit)
 	file->limit = limit;
 	file->view_until = 0;
 	file->plain_until_index = 0;
-	file->marks.has_ended = file->details.has_ended = false;
+	file->marks.has_ended = file->details.has_ended = file->costs.has_ended = false;
+	if (file->catalog->has_record_costs)
+		file->usual_cost_ns = MIN(file->catalog->cost.per_call_ns / 2, MAX_COST_NS);
 }
 
 /* Returns the index of the next record with marks. */
@@ -40,6 +48,27 @@ static uint64_t take_marks(struct record_file *file, struct record *record)
 			record->marks |=
 				TRACE_FIELD(cursor->files, cursor->next, struct mark_record, marks);
 		cursor->next += sizeof(struct mark_record);
+	}
+	return index;
+}
+
+/* Returns the index of the next record with a cost of its own. */
+static uint64_t take_cost(struct record_file *file, struct record *record)
+{
+	struct cursor *cursor = &file->costs.cursor;
+	uint64_t index;
+
+	while ((index = side_file_peek(&file->costs)) <= file->index) {
+		uint64_t cost_ns =
+			TRACE_FIELD(cursor->files, cursor->next, struct cost_record, cost_ns);
+
+		if (cost_ns > MAX_COST_NS) {
+			cursor_reject_record(cursor);
+			return UINT64_MAX;
+		}
+		if (index == file->index)
+			record->cost_ns = cost_ns;
+		cursor->next += sizeof(struct cost_record);
 	}
 	return index;
 }
@@ -201,12 +230,13 @@ static uint64_t take_details(struct record_file *file, struct record *record)
 	return index;
 }
 
-/* The writer flushes marks and details first, so those of a record within the limit are there. */
+/* The writer flushes the side files first, so the parts of a record within the limit are there. */
 static void take_side_records(struct record_file *file, struct record *record)
 {
 	uint64_t next_marks = take_marks(file, record), next_details = take_details(file, record);
+	uint64_t next_cost = take_cost(file, record);
 
-	file->plain_until_index = MIN(next_marks, next_details);
+	file->plain_until_index = MIN(MIN(next_marks, next_details), next_cost);
 }
 
 static void update_view(struct record_file *file, uint64_t time)
@@ -262,6 +292,10 @@ bool record_file_next(struct record_file *file, struct record *record)
 		return false;
 	if (text)
 		record->details = event_details_new(text);
+	if (record->type <= CALL_RECORD_EXIT) {
+		record->cost_ns = record->time != file->last_call_time ? file->usual_cost_ns : 0;
+		file->last_call_time = record->time;
+	}
 	if (file->index >= file->plain_until_index)
 		take_side_records(file, record);
 	cursor->next += size;

@@ -1,4 +1,4 @@
-/* Reads the records of one TID.dat, unfiltered, with their marks, payloads and details. */
+/* Reads the records of one TID.dat, unfiltered, with their marks, costs, payloads and details. */
 #pragma once
 
 #include "user/trace/decode/catalog.h"
@@ -10,6 +10,7 @@ struct record {
 	enum call_record_type type;
 	unsigned depth; /* modulo 1024 */
 	unsigned marks;
+	uint64_t cost_ns;	       /* of tracing, since the previous entry or exit */
 	struct event_details *details; /* or NULL; the caller's to release */
 };
 
@@ -17,13 +18,16 @@ struct record_file {
 	struct cursor cursor;
 	uint64_t limit; /* later records stay unread */
 	uint64_t last_time;
+	uint64_t last_call_time; /* of an entry or exit */
+	uint64_t usual_cost_ns;	 /* of an entry or exit that TID.costs does not list */
 	uint64_t index;
-	uint64_t plain_until_index; /* the next record with marks or details */
+	uint64_t plain_until_index; /* the next record that a side file lists */
 	uint64_t view_until;	    /* when `view` and `session` may change */
 	struct address_view *view;
 	struct session *session;
 	struct side_file marks;
 	struct side_file details;
+	struct side_file costs;
 	const struct catalog *catalog;
 	const struct task *task;
 };
@@ -55,12 +59,13 @@ static inline unsigned record_decode(const struct cursor *cursor, struct record 
 			   record);
 }
 
-/* The fast path: a run of buffered entries and exits that have no marks, payload or details. */
+/* The fast path: a run of buffered entries and exits with no payload and nothing in a side file. */
 struct plain_run {
 	const uint8_t *next;
 	const uint8_t *end;
 	uint64_t last_time;
 	uint64_t until;
+	uint64_t usual_cost_ns;
 };
 
 static inline struct plain_run record_file_begin_run(const struct record_file *file)
@@ -68,12 +73,13 @@ static inline struct plain_run record_file_begin_run(const struct record_file *f
 	const struct cursor *cursor = &file->cursor;
 	uint64_t unmarked = file->plain_until_index - MIN(file->plain_until_index, file->index);
 	size_t count = MIN((cursor->end - cursor->next) / sizeof(struct call_record), unmarked);
-	bool is_empty = !count || cursor->files->swapped;
+	/* A run has one last time, which a count of lost records may have moved on. */
+	bool is_empty = !count || cursor->files->swapped || file->last_time != file->last_call_time;
 
 	return (struct plain_run){ cursor->next,
 				   is_empty ? cursor->next
 					    : cursor->next + count * sizeof(struct call_record),
-				   file->last_time, file->view_until };
+				   file->last_time, file->view_until, file->usual_cost_ns };
 }
 
 static inline bool plain_run_peek(const struct plain_run *run, struct record *record)
@@ -89,6 +95,12 @@ static inline bool plain_run_peek(const struct plain_run *run, struct record *re
 	       raw.time < run->until;
 }
 
+/* Records with one time come from one hit, which is paid for once. */
+static inline uint64_t plain_run_cost(const struct plain_run *run, uint64_t time)
+{
+	return (time != run->last_time) * run->usual_cost_ns;
+}
+
 static inline void plain_run_skip(struct plain_run *run, uint64_t time)
 {
 	run->next += sizeof(struct call_record);
@@ -97,7 +109,9 @@ static inline void plain_run_skip(struct plain_run *run, uint64_t time)
 
 static inline void record_file_end_run(struct record_file *file, const struct plain_run *run)
 {
+	if (run->next == file->cursor.next)
+		return;
 	file->index += (run->next - file->cursor.next) / sizeof(struct call_record);
 	file->cursor.next = run->next;
-	file->last_time = run->last_time;
+	file->last_time = file->last_call_time = run->last_time;
 }

@@ -257,6 +257,11 @@ struct tracing_cost reader_cost(const struct reader *reader)
 	return reader->catalog->cost;
 }
 
+bool reader_has_record_costs(const struct reader *reader)
+{
+	return reader->catalog->has_record_costs;
+}
+
 unsigned reader_word_size(const struct reader *reader)
 {
 	return reader->header->word_size;

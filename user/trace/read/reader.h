@@ -64,6 +64,8 @@ struct stream_gaps {
 struct stream_gaps reader_gaps(const struct reader *reader);
 /* Zero if the trace has no estimate. */
 struct tracing_cost reader_cost(const struct reader *reader);
+/* Whether events have an overhead_ns. Older traces estimate only the cost of a whole call. */
+bool reader_has_record_costs(const struct reader *reader);
 /* Of the machine that recorded the trace, in bytes. */
 unsigned reader_word_size(const struct reader *reader);
 /* The time of the first call, from which elapsed time counts. */

@@ -23,6 +23,7 @@ struct step {
 		struct session *session;
 	};
 	struct event_details *details; /* or NULL */
+	uint64_t cost_ns;	       /* entry and exit: what tracing has cost the task so far */
 	uint32_t call_count;	       /* entry and exit: the task's entries so far; it wraps */
 	uint8_t marks;
 	uint8_t kind;

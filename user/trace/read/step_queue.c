@@ -105,6 +105,7 @@ ALWAYS_INLINE static struct step *open_call(struct step_queue *queue, bool looks
 	struct step *entry = append(queue, STEP_ENTRY, time, address);
 
 	entry->function = function;
+	entry->cost_ns = queue->cost_ns;
 	entry->call_count = ++queue->call_count;
 	if (!looks_ahead)
 		keep_all(queue);
@@ -168,6 +169,7 @@ ALWAYS_INLINE static struct step *close_call(struct step_queue *queue, bool look
 	}
 	struct step *exit = append(queue, STEP_EXIT, time, call->address);
 
+	exit->cost_ns = queue->cost_ns;
 	exit->call_count = queue->call_count;
 	keep_all(queue);
 	return exit;
@@ -270,6 +272,7 @@ static void add_call_record(struct step_queue *queue, const struct record *recor
 			? call->function
 			: address_view_function(queue->file.view, record->value);
 
+	queue->cost_ns += record->cost_ns;
 	repair_stack(queue, record, function);
 
 	struct step *step = is_exit ? close_call(queue, queue->lookahead->needed, record->time)
@@ -323,13 +326,15 @@ ALWAYS_INLINE static void add_plain_run(struct step_queue *queue, bool looks_ahe
 	while (queue->ready < queue->batch && plain_run_peek(&run, &record)) {
 		if (record.depth != (queue->height - record.type) % DEPTH_PERIOD)
 			break;
+		if (record.type == CALL_RECORD_EXIT &&
+		    !(queue->height && record.value && innermost(queue)->address == record.value))
+			break;
+		queue->cost_ns += plain_run_cost(&run, record.time);
 		if (record.type == CALL_RECORD_ENTRY)
 			open_call(queue, looks_ahead, record.time, record.value,
 				  address_view_function(view, record.value));
-		else if (queue->height && record.value && innermost(queue)->address == record.value)
-			close_call(queue, looks_ahead, record.time);
 		else
-			break;
+			close_call(queue, looks_ahead, record.time);
 		depths |= record.depth;
 		plain_run_skip(&run, record.time);
 	}

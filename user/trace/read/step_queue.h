@@ -27,6 +27,7 @@ struct step_queue {
 	struct unfinished_call *calls;
 	size_t height;
 	size_t calls_capacity;
+	uint64_t cost_ns; /* of all records so far, so that a dropped call leaves its cost behind */
 	uint32_t call_count;
 	bool started;
 	bool depths_recorded; /* a writer may leave the depth field at zero */

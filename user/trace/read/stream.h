@@ -33,6 +33,7 @@ struct event {
 	uint64_t total_ns; /* exit, and the end of a span */
 	/* Exit. As in uftrace, calls that -D, -N or -H leave out do not count as self time. */
 	uint64_t self_ns;
+	uint64_t overhead_ns;	/* exit: the part of total_ns that tracing took; in no self time */
 	uint64_t off_cpu_ns;	/* exit: the part of total_ns spent switched out */
 	uint64_t waited_ns;	/* exit: spent waiting for the tracer, and in none of the above */
 	uint64_t earlier_ns;	/* exit: how long the call had run when trace_on revealed it */

@@ -69,7 +69,7 @@ static inline void describe(const struct task_stack *stack, enum event_kind kind
 	event->made_up = step->made_up;
 	event->switched_off = false;
 	event->total_ns = event->self_ns = event->off_cpu_ns = event->earlier_ns = event->lost = 0;
-	event->calls_beneath = event->waited_ns = 0;
+	event->calls_beneath = event->waited_ns = event->overhead_ns = 0;
 	event->text = NULL;
 	event->details = step->details;
 }
@@ -196,11 +196,17 @@ G_GNUC_NO_INLINE static bool leave(struct task_stack *stack, const struct step *
 {
 	struct frame *frame = &stack->frames[--stack->height];
 	uint64_t total = call_total_ns(&frame->times, own_time(stack));
+	struct call_split split;
 
-	if (stack->height)
-		call_add_child(&frame[-1].times,
-			       frame->flags & FRAME_DISCARDED ? frame->times.child_ns : total,
-			       frame->times.off_cpu_ns);
+	if (G_UNLIKELY(!stack->height)) {
+		split = call_split(&frame->times, total);
+	} else if (G_UNLIKELY(frame->flags & FRAME_DISCARDED)) {
+		split = call_split(&frame->times, total);
+		call_merge_into(&frame->times, &frame[-1].times);
+	} else {
+		split = call_settle(&frame->times, total, frame->function, &frame[-1].times);
+		call_add_child(&frame[-1].times, total, frame->times.off_cpu_ns);
+	}
 	if (G_UNLIKELY(stack->revealed > stack->height))
 		stack->revealed = stack->height;
 	if (G_UNLIKELY(stack->inherited > stack->height))
@@ -217,7 +223,8 @@ G_GNUC_NO_INLINE static bool leave(struct task_stack *stack, const struct step *
 	event->marks = frame->marks | step->marks;
 	event->switched_off = !stack->rules->enabled;
 	event->total_ns = total;
-	event->self_ns = call_self_ns(&frame->times, total);
+	event->self_ns = split.self_ns;
+	event->overhead_ns = split.overhead_ns;
 	event->off_cpu_ns = frame->times.off_cpu_ns;
 	event->waited_ns = stack->waited_ns - frame->waited_ns;
 	event->earlier_ns = frame->earlier_ns;
@@ -334,6 +341,9 @@ bool task_stack_apply(struct task_stack *stack, const struct step *step, struct 
 	if (G_UNLIKELY(step->kind > STEP_EXIT))
 		return apply_other(stack, step, event);
 	stack->call_count = step->call_count;
+	if (G_LIKELY(stack->height))
+		stack->frames[stack->height - 1].times.cost_ns += step->cost_ns - stack->cost_ns;
+	stack->cost_ns = step->cost_ns;
 	if (step->kind == STEP_EXIT)
 		return leave(stack, step, event);
 	if (G_UNLIKELY(stack->rules->has_scopes | stack->rules->has_window | step->made_up) ||

@@ -41,6 +41,7 @@ struct task_stack {
 	bool is_hiding; /* it is in rules->hiding */
 	bool has_own_calls;
 	uint32_t call_count;
+	uint64_t cost_ns; /* of tracing, up to the latest entry or exit */
 	uint64_t last_time;
 	uint64_t waited_ns;
 	uint64_t wait_counted_until;

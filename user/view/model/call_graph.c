@@ -150,13 +150,15 @@ static struct call_node *root_of(struct call_graph *graph, const struct trace_se
 }
 
 static inline void add_time(struct call_node *node, uint64_t total_ns, uint64_t self_ns,
-			    unsigned marks)
+			    uint64_t overhead_ns, unsigned marks)
 {
 	node->total_ns += total_ns;
 	node->self_ns += self_ns;
+	node->overhead_ns += overhead_ns;
 	node->marks |= marks;
 	if (node->depth == 1) {
 		node->parent->total_ns += total_ns;
+		node->parent->overhead_ns += overhead_ns;
 		node->parent->marks |= marks;
 	}
 }
@@ -209,7 +211,7 @@ static inline struct call_node *leave(struct call_graph *graph, const struct eve
 	struct call_node **cursor = (struct call_node **)&graph->cursors->pdata[event->task->index];
 	struct call_node *node = *cursor;
 
-	add_time(node, event->total_ns, event->self_ns, gaps_of_exit(event));
+	add_time(node, event->total_ns, event->self_ns, event->overhead_ns, gaps_of_exit(event));
 	*cursor = event->depth ? node->parent : NULL;
 	return node;
 }
@@ -230,7 +232,7 @@ void call_graph_add_samples(struct call_graph *graph, const struct trace_session
 	for (unsigned level = 0; level < depth; level++) {
 		node = child_of(graph, node, frames[level], 0);
 		node->calls += count;
-		add_time(node, weight_ns, level == depth - 1 ? weight_ns : 0, 0);
+		add_time(node, weight_ns, level == depth - 1 ? weight_ns : 0, 0, 0);
 	}
 }
 
@@ -267,7 +269,7 @@ static int compare_totals(const void *first, const void *second)
 {
 	const struct call_node *a = *(void *const *)first, *b = *(void *const *)second;
 
-	return COMPARE(b->total_ns, a->total_ns)
+	return COMPARE(call_node_net_ns(b), call_node_net_ns(a))
 		       ?: strcmp(function_label(a->function), function_label(b->function));
 }
 
@@ -364,7 +366,8 @@ struct call_graph *call_graph_merge(const GPtrArray *nodes)
 				: child_of(graph, parent, source->function, source->address);
 
 		copy->calls += source->calls;
-		add_time(copy, source->total_ns, source->self_ns, source->marks);
+		add_time(copy, source->total_ns, source->self_ns, source->overhead_ns,
+			 source->marks);
 		*slot_at(copies, source->id) = copy;
 	}
 	return graph;

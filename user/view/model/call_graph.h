@@ -14,10 +14,11 @@ struct call_node {
 	uint64_t calls;
 	uint64_t total_ns; /* a root has the sum of its children */
 	uint64_t self_ns;
-	uint64_t address; /* of the first call */
-	unsigned id;	  /* dense from 0, for a view's own arrays; above that of the parent */
-	unsigned depth;	  /* 0 for a root */
-	unsigned marks;	  /* enum call_mark and enum gap, of any of the calls */
+	uint64_t overhead_ns; /* the part of total_ns that tracing took */
+	uint64_t address;     /* of the first call */
+	unsigned id;	      /* dense from 0, for a view's own arrays; above that of the parent */
+	unsigned depth;	      /* 0 for a root */
+	unsigned marks;	      /* enum call_mark and enum gap, of any of the calls */
 
 	/* These are private to call_graph.c. */
 	unsigned key;
@@ -28,6 +29,12 @@ struct call_node {
 static inline bool call_node_is_estimate(const struct call_node *node)
 {
 	return node->function && node->function->kind == FUNCTION_SAMPLED;
+}
+
+/* The total less the overhead. Nodes are ranked by it, and a flame graph is drawn to it. */
+static inline uint64_t call_node_net_ns(const struct call_node *node)
+{
+	return node->total_ns - node->overhead_ns;
 }
 
 /* With 0, the whole trace has one root and overloads are merged. */
@@ -61,7 +68,7 @@ const struct call_node *call_graph_add_estimate(struct call_graph *graph,
 						uint64_t total_ns, uint64_t self_ns);
 /* Adds these gaps to the marks of every node. */
 void call_graph_add_gaps(struct call_graph *graph, unsigned gaps);
-/* Puts the children of each node in order of their total time, the longest first. */
+/* Puts the children of each node in order of their net time, the longest first. */
 void call_graph_sort(struct call_graph *graph);
 /* Sorts an array of nodes in the same order. */
 void call_nodes_sort(GPtrArray *nodes);

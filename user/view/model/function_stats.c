@@ -125,6 +125,7 @@ static inline void count_call(struct function_stats *stats, const struct event *
 	row->gaps |= gaps_of_exit(event);
 	/* Multiplied, because a branch on recursion is hard to predict. */
 	row->total_ns += outermost * event->total_ns;
+	row->overhead_ns += outermost * event->overhead_ns;
 	row->off_cpu_ns += outermost * event->off_cpu_ns;
 	row->calls_beneath += outermost * event->calls_beneath;
 }

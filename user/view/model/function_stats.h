@@ -15,6 +15,7 @@ struct function_row {
 	uint64_t total_ns;     /* a call inside another to the same function is not added again */
 	uint64_t all_calls_ns; /* with those calls too: the average is this over `calls` */
 	uint64_t self_ns;
+	uint64_t overhead_ns;	/* the part of total_ns that tracing took */
 	uint64_t off_cpu_ns;	/* the part of total_ns spent switched out */
 	uint64_t calls_beneath; /* recorded during total_ns, at any depth */
 	uint64_t unwatched_ns;	/* the time of the recording in which its calls may have gone unseen

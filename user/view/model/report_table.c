@@ -5,6 +5,8 @@
 
 #include "user/base/containers.h"
 #include "user/base/text.h"
+#include "user/trace/common/call_times.h"
+#include "user/view/model/overhead.h"
 #include "user/view/model/row_pairs.h"
 
 #define TASK_FIELDS                                                        \
@@ -140,13 +142,21 @@ unsigned report_table_used_fields(const struct report_table *table)
 	return fields;
 }
 
-static void set_function_values(uint64_t *values, const struct function_row *row,
-				uint64_t per_call_ns)
+static uint64_t overhead_of(const struct function_row *row, const struct reader *reader)
 {
-	uint64_t overhead_ns;
+	uint64_t ns;
 
-	if (__builtin_mul_overflow(row->calls_beneath, per_call_ns, &overhead_ns))
-		overhead_ns = UINT64_MAX;
+	if (reader_has_record_costs(reader))
+		return row->overhead_ns;
+	/* An older trace keeps the figure that it was first shown with. */
+	if (__builtin_mul_overflow(row->calls_beneath, reader_cost(reader).per_call_ns, &ns))
+		return UINT64_MAX;
+	return ns;
+}
+
+static void set_function_values(uint64_t *values, const struct function_row *row,
+				uint64_t overhead_ns)
+{
 	values[REPORT_TOTAL] = row->total_ns;
 	values[REPORT_TOTAL_AVG] = row->all_calls_ns / row->calls;
 	values[REPORT_TOTAL_MIN] = row->total.min_ns;
@@ -180,7 +190,9 @@ static void add_side(struct report_row *row, const struct function_row *source,
 	}
 	row->gaps |= source->gaps;
 	row->unwatched_ns[side] = source->unwatched_ns;
-	set_function_values(row->values[side], source, reader_cost(summary->reader).per_call_ns);
+	row->overhead_ns[side] = source->overhead_ns;
+	row->has_callees[side] = source->calls_beneath;
+	set_function_values(row->values[side], source, overhead_of(source, summary->reader));
 }
 
 /* A trace may lack a function only because it did not watch it. */
@@ -216,11 +228,13 @@ static void add_tasks(GArray *rows, const struct summary *summary)
 	for (unsigned i = 0; (task = reader_task(summary->reader, i)); i++) {
 		const struct task_row *source = task_stats_row(summary->tasks, task);
 		struct report_row row = { .name = task->name,
+					  .overhead_ns = { source->overhead_ns },
 					  .gaps = summary->gaps | source->gaps };
 		uint64_t *values = row.values[DIFF_COLUMN_BASE];
 
 		values[REPORT_TOTAL] = source->total_ns;
-		values[REPORT_SELF] = source->total_ns - source->off_cpu_ns;
+		values[REPORT_SELF] =
+			time_excess(source->total_ns - source->off_cpu_ns, source->overhead_ns);
 		values[REPORT_TID] = task->tid;
 		values[REPORT_TASK_CALLS] = source->calls;
 		if (source->calls)
@@ -228,22 +242,46 @@ static void add_tasks(GArray *rows, const struct summary *summary)
 	}
 }
 
+bool report_row_is_mostly_overhead(const struct report_row *row, enum diff_column side)
+{
+	return is_mostly_overhead(row->values[side][REPORT_TOTAL], row->overhead_ns[side]);
+}
+
 unsigned report_row_overhead(const struct report_row *row, enum diff_column side)
 {
 	uint64_t overhead = row->values[side][REPORT_OVERHEAD],
 		 on_cpu = row->values[side][REPORT_ON_CPU];
 
-	return overhead > on_cpu / 2 ? lround(100.0 * overhead / on_cpu) : 0;
+	return row->has_callees[side] && is_mostly_overhead(on_cpu, overhead)
+		       ? lround(100.0 * overhead / on_cpu)
+		       : 0;
 }
 
-double report_row_change(const struct report_row *row, enum report_field field, bool percent)
+static double change_between(uint64_t base, uint64_t other, bool percent)
 {
-	uint64_t base = row->values[DIFF_COLUMN_BASE][field];
-	double change = (int64_t)(row->values[DIFF_COLUMN_OTHER][field] - base);
+	double change = (int64_t)(other - base);
 
 	if (!percent)
 		return change;
 	return base ? 100 * change / base : 0;
+}
+
+double report_row_change(const struct report_row *row, enum report_field field, bool percent)
+{
+	return change_between(row->values[DIFF_COLUMN_BASE][field],
+			      row->values[DIFF_COLUMN_OTHER][field], percent);
+}
+
+/* A total ranks without its overhead, or whatever makes the most calls would come first. */
+static uint64_t rank_of(const struct report_row *row, enum diff_column side, enum report_field key)
+{
+	return row->values[side][key] - (key == REPORT_TOTAL ? row->overhead_ns[side] : 0);
+}
+
+static double change_in_rank(const struct report_row *row, enum report_field key, bool percent)
+{
+	return change_between(rank_of(row, DIFF_COLUMN_BASE, key),
+			      rank_of(row, DIFF_COLUMN_OTHER, key), percent);
 }
 
 /* Returns a negative number if `a` comes first. */
@@ -257,9 +295,9 @@ static int compare_by(const struct report_options *options, enum report_field ke
 	if (key == REPORT_TID)
 		return COMPARE(a->values[DIFF_COLUMN_BASE][key], b->values[DIFF_COLUMN_BASE][key]);
 	if (column != DIFF_COLUMN_CHANGE)
-		return COMPARE(b->values[column][key], a->values[column][key]);
-	double change_a = report_row_change(a, key, options->diff_policy.percent);
-	double change_b = report_row_change(b, key, options->diff_policy.percent);
+		return COMPARE(rank_of(b, column, key), rank_of(a, column, key));
+	double change_a = change_in_rank(a, key, options->diff_policy.percent);
+	double change_b = change_in_rank(b, key, options->diff_policy.percent);
 
 	if (options->diff_policy.signed_order)
 		return COMPARE(change_b, change_a);
@@ -294,6 +332,8 @@ void report_table_fill(struct report_table *table, const struct summary *base,
 	table->recorded_ns[DIFF_COLUMN_BASE] = trace_coverage_recorded_ns(base->coverage);
 	table->recorded_ns[DIFF_COLUMN_OTHER] =
 		other ? trace_coverage_recorded_ns(other->coverage) : 0;
+	table->has_record_costs = reader_has_record_costs(base->reader) ||
+				  (other && reader_has_record_costs(other->reader));
 	table->gaps = base->gaps | (other ? other->gaps : 0);
 	if (table->options->by_task)
 		add_tasks(table->rows, base);

@@ -33,6 +33,8 @@ enum report_field {
 #define REPORT_USUAL_FIELDS (COLUMN(REPORT_TOTAL) | COLUMN(REPORT_SELF) | COLUMN(REPORT_CALLS))
 #define REPORT_PERCENTILES (COLUMN(REPORT_P50) | COLUMN(REPORT_P90) | COLUMN(REPORT_P99))
 #define REPORT_CPU_FIELDS (COLUMN(REPORT_ON_CPU) | COLUMN(REPORT_OFF_CPU))
+/* The fields that include the overhead. */
+#define REPORT_TOTAL_FIELDS ((COLUMN(REPORT_SELF) - 1) | REPORT_PERCENTILES | COLUMN(REPORT_ON_CPU))
 
 extern const struct column report_columns[];
 bool report_field_is_time(enum report_field field);
@@ -43,6 +45,8 @@ struct report_row {
 	uint64_t values[2][REPORT_FIELD_COUNT]; /* by DIFF_COLUMN_BASE and DIFF_COLUMN_OTHER */
 	const char *place;	  /* what tells it from another function of its name, or NULL */
 	uint64_t unwatched_ns[2]; /* of the table's recorded_ns */
+	uint64_t overhead_ns[2];  /* in the total and in no self time; 0 without record costs */
+	bool has_callees[2];
 	unsigned gaps;
 };
 
@@ -52,6 +56,7 @@ struct report_table {
 	GArray *sort_keys;	 /* enum report_field; never empty */
 	GArray *rows;		 /* struct report_row */
 	unsigned gaps;		 /* of the whole traces, so every row has them */
+	bool has_record_costs;	 /* on either side */
 	uint64_t recorded_ns[2]; /* by side; 0 if the governor gave nothing up there */
 };
 
@@ -68,6 +73,7 @@ void report_table_fill(struct report_table *table, const struct summary *base,
 		       const struct summary *other);
 void report_table_sort_by(struct report_table *table, enum report_field key);
 
+bool report_row_is_mostly_overhead(const struct report_row *row, enum diff_column side);
 /* Returns the percentage of its CPU time that the probes beneath it took, or 0 if at most half. */
 unsigned report_row_overhead(const struct report_row *row, enum diff_column side);
 /* Returns the change from the base to the other trace. The percentage is 0 if the base is 0. */

@@ -23,5 +23,6 @@ void task_stats_add(GArray *rows, const struct event *event)
 		row->first_time = event->time - row->waited_ns - event->total_ns;
 	row->last_time = event->time - row->waited_ns;
 	row->total_ns += event->total_ns;
+	row->overhead_ns += event->overhead_ns;
 	row->off_cpu_ns += event->off_cpu_ns;
 }

@@ -5,10 +5,11 @@
 
 struct task_row {
 	uint64_t calls;
-	uint64_t total_ns;   /* inside its outermost calls */
-	uint64_t off_cpu_ns; /* the part of total_ns spent switched out */
-	uint64_t waited_ns;  /* for the tracer, and in neither of those */
-	uint64_t first_time; /* of a call, on a clock that stops during those waits */
+	uint64_t total_ns;    /* inside its outermost calls */
+	uint64_t off_cpu_ns;  /* the part of total_ns spent switched out */
+	uint64_t overhead_ns; /* the part of total_ns that tracing took */
+	uint64_t waited_ns;   /* for the tracer, and in none of those */
+	uint64_t first_time;  /* of a call, on a clock that stops during those waits */
 	uint64_t last_time;
 	unsigned gaps; /* of any of its calls */
 };

@@ -19,12 +19,17 @@ void top_table_free(struct top_table *table)
 	g_free(table);
 }
 
+static uint64_t rank_of(const struct top_row *row, enum top_key key)
+{
+	return row->values[key] - (key == TOP_TOTAL ? row->overhead_ns : 0);
+}
+
 static int compare_rows(const void *first, const void *second, void *context)
 {
 	const struct top_row *a = first, *b = second;
 	enum top_key key = *(enum top_key *)context;
 
-	return (key == TOP_NAME ? 0 : COMPARE(b->values[key], a->values[key]))
+	return (key == TOP_NAME ? 0 : COMPARE(rank_of(b, key), rank_of(a, key)))
 		       ?: strcmp(a->name, b->name);
 }
 

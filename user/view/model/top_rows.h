@@ -17,6 +17,7 @@ enum top_key {
 struct top_row {
 	const char *name;
 	uint64_t values[TOP_NAME];
+	uint64_t overhead_ns;  /* the part of its total that tracing took */
 	uint64_t unwatched_ns; /* of the table's recorded_ns */
 };
 

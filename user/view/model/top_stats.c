@@ -12,6 +12,7 @@ struct figures {
 	uint64_t calls;
 	uint64_t total_ns;
 	uint64_t self_ns;
+	uint64_t overhead_ns;
 	struct function_row returned; /* only what a percentile needs */
 };
 
@@ -29,6 +30,7 @@ struct open_frame {
 	struct call_times times;
 	uint64_t counted_total_ns;
 	uint64_t counted_self_ns;
+	uint64_t counted_overhead_ns;
 	bool is_new;
 	bool is_outermost; /* of the open calls to its function */
 };
@@ -209,35 +211,53 @@ static void count_sleep(struct top_stats *stats, struct watched_thread *thread, 
 	thread->sleep_counted_until = time;
 }
 
-/*
- * Adds what the call has gained since it was last counted, and returns its total so far. An open
- * child counts as if it returned at `now`.
- */
-static uint64_t count_frame(struct open_frame *frame, uint64_t now, uint64_t open_child_ns)
+/* Adds what the call has gained since it was last counted. */
+static void count_frame(struct open_frame *frame, uint64_t lasted, struct call_split split)
 {
-	struct call_times times = frame->times;
-	uint64_t lasted = call_total_ns(&times, MAX(now, times.start));
-
-	call_add_child(&times, open_child_ns, 0);
 	uint64_t total = time_excess(lasted, frame->counted_total_ns);
-	uint64_t self = time_excess(call_self_ns(&times, lasted), frame->counted_self_ns);
+	uint64_t self = time_excess(split.self_ns, frame->counted_self_ns);
+	uint64_t overhead = time_excess(split.overhead_ns, frame->counted_overhead_ns);
 
 	frame->counted_total_ns += total;
 	frame->counted_self_ns += self;
+	frame->counted_overhead_ns += overhead;
 	add(frame->function, 0, frame->is_outermost ? total : 0, self);
-	return lasted;
+	for (int period = 0; frame->is_outermost && period < PERIODS; period++)
+		frame->function->figures[period].overhead_ns += overhead;
 }
 
+static uint64_t lasted_until(const struct open_frame *frame, uint64_t now)
+{
+	return call_total_ns(&frame->times, MAX(now, frame->times.start));
+}
+
+/* An open child counts as if it returned at `time`. */
 static void count_open_calls(struct top_stats *stats, struct watched_thread *thread, uint64_t time)
 {
-	uint64_t child_ns = 0;
+	struct call_split split = { 0 };
+	uint64_t lasted = 0;
 
 	time = own_time(thread, MAX(time, thread->last_time));
 	count_sleep(stats, thread, time);
 	charge_sleeps(thread, time);
-	for (unsigned level = thread->frames->len; level-- > 0;)
-		child_ns = count_frame(&g_array_index(thread->frames, struct open_frame, level),
-				       time, child_ns);
+	for (unsigned level = thread->frames->len; level-- > 0;) {
+		struct open_frame *frame = &g_array_index(thread->frames, struct open_frame, level);
+		struct call_times times = frame->times;
+
+		call_add_child(&times, lasted, 0);
+		times.child_overhead_ns += split.overhead_ns;
+		lasted = lasted_until(frame, time);
+		split = call_split(&times, lasted);
+		count_frame(frame, lasted, split);
+	}
+}
+
+void top_stats_cost(struct top_stats *stats, int tid, uint64_t cost_ns)
+{
+	struct watched_thread *thread = thread_at(stats, tid, 0);
+
+	if (thread->frames->len)
+		ARRAY_LAST(struct open_frame, thread->frames)->times.cost_ns += cost_ns;
 }
 
 void top_stats_enter(struct top_stats *stats, int tid, uint64_t time, struct top_function *function,
@@ -263,8 +283,12 @@ void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool return
 	forget_waits(thread, time);
 	time = own_time(thread, time);
 	charge_sleeps(thread, time);
-	uint64_t lasted = count_frame(frame, time, 0);
+	uint64_t lasted = lasted_until(frame, time);
 
+	count_frame(frame, lasted,
+		    thread->frames->len > 1
+			    ? call_settle(&frame->times, lasted, frame->function, &frame[-1].times)
+			    : call_split(&frame->times, lasted));
 	if (frame->is_new && returned)
 		add_duration(frame->function, lasted);
 	if (frame->is_outermost)
@@ -351,6 +375,8 @@ void top_stats_take(struct top_stats *stats, enum top_period period, uint64_t ti
 			  [TOP_TOTAL] = figures->total_ns,
 			  [TOP_SELF] = figures->self_ns,
 			  [TOP_P99] = function_row_percentile(&figures->returned, 99) },
+			/* A cost is reported after its time, which may lie in the period before. */
+			.overhead_ns = MIN(figures->overhead_ns, figures->total_ns),
 			.unwatched_ns = function->unwatched_ns - function->unwatched_before[period]
 		};
 

@@ -29,6 +29,8 @@ void top_stats_enter(struct top_stats *stats, int tid, uint64_t time, struct top
 		     bool is_new);
 /* If the call has not `returned` at `time`, its duration is unknown and is left out of the p99. */
 void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool returned);
+/* What tracing has cost the thread since its last entry or exit. */
+void top_stats_cost(struct top_stats *stats, int tid, uint64_t cost_ns);
 /* A span counts when it ends. It takes nothing off the times of calls. */
 struct top_function *top_stats_span(struct top_stats *stats, const struct named_event *end);
 void top_stats_switch_out(struct top_stats *stats, int tid, uint64_t time);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "user/base/text.h"
+#include "user/view/output/format.h"
 
 char gaps_sign(unsigned gaps)
 {
@@ -43,4 +44,17 @@ unsigned damage_print(struct output *output, const struct reader *reader, unsign
 	for (const char *damage; (damage = reader_damage(reader, first)); first++)
 		output_printf(output, "# INCOMPLETE: %s\n", damage);
 	return first;
+}
+
+void overhead_explain_sign(struct output *output)
+{
+	output_text(output, "# " OVERHEAD_LEGEND "\n");
+}
+
+void output_self_time(struct output *output, uint64_t self_ns, uint64_t overhead_ns)
+{
+	if (self_ns || !overhead_ns)
+		output_duration(output, self_ns);
+	else
+		output_printf(output, "%*s", DURATION_WIDTH, "0.000 us");
 }

@@ -109,8 +109,11 @@ void graph_free(struct graph *graph)
 	g_free(graph);
 }
 
-static void print_backtraces(struct output *output, const GPtrArray *found, bool sampled)
+/* Returns whether a time was flagged as mostly overhead. */
+static bool print_backtraces(struct output *output, const GPtrArray *found, bool sampled)
 {
+	bool has_flags = false;
+
 	output_text(output, "=============== BACKTRACE ===============\n");
 	for (unsigned i = 0; i < found->len && !output->stopped; i++) {
 		const struct call_node *node = found->pdata[sampled ? i : found->len - 1 - i];
@@ -126,6 +129,10 @@ static void print_backtraces(struct output *output, const GPtrArray *found, bool
 				      node->calls);
 			output_duration(output, node->total_ns);
 		}
+		if (is_mostly_overhead(node->total_ns, node->overhead_ns)) {
+			output_char(output, OVERHEAD_SIGN);
+			has_flags = true;
+		}
 		output_char(output, '\n');
 		for (unsigned level = length; level--; node = node->parent)
 			path[level] = node;
@@ -140,6 +147,7 @@ static void print_backtraces(struct output *output, const GPtrArray *found, bool
 		}
 		output_char(output, '\n');
 	}
+	return has_flags;
 }
 
 /* Applies -D beneath the function. `levels` has the depth left at each node of the path. */
@@ -164,12 +172,14 @@ static bool shows_children(const struct graph *graph, const struct call_node *no
 	return *left > 1;
 }
 
-static void print_tree(const struct graph *graph, struct output *output,
+/* Returns whether a time was flagged as mostly overhead. */
+static bool print_tree(const struct graph *graph, struct output *output,
 		       const struct call_graph *calls, const struct call_node *top,
 		       const char *top_name)
 {
 	AUTO(graph_layout) struct graph_layout *layout = graph_layout_new(calls, top);
 	g_autoptr(GArray) levels = ARRAY_NEW(unsigned);
+	bool has_flags = false;
 
 	output_text(output, "========== FUNCTION CALL GRAPH ==========\n");
 	graph_print_titles(output, "# ", graph->fields,
@@ -180,7 +190,7 @@ static void print_tree(const struct graph *graph, struct output *output,
 			graph_layout_indent(layout, output, &graph_ascii_guides, node, true);
 			output_char(output, '\n');
 		}
-		graph_print_fields(output, graph->fields, node);
+		has_flags |= graph_print_fields(output, graph->fields, node);
 		graph_layout_indent(layout, output, &graph_ascii_guides, node, false);
 		graph_print_calls(output, node);
 		output_text(output, node->function ? function_label(node->function) : top_name);
@@ -191,6 +201,7 @@ static void print_tree(const struct graph *graph, struct output *output,
 							   : call_node_skip(node, top);
 	}
 	output_char(output, '\n');
+	return has_flags;
 }
 
 static void print_sampling(struct output *output, const struct sample_profile *profile)
@@ -213,7 +224,8 @@ static void print_process_type(struct output *output, const struct trace_session
 			      (int)(strchrnul(type + 1, ' ') - type), type);
 }
 
-static void print_session(const struct graph *graph, struct output *output,
+/* Returns whether a time was flagged as mostly overhead. */
+static bool print_session(const struct graph *graph, struct output *output,
 			  const struct trace_session *session)
 {
 	const struct call_node *root = call_graph_root(graph->summary->graph, session);
@@ -228,27 +240,30 @@ static void print_session(const struct graph *graph, struct output *output,
 		print_sampling(output, graph->summary->profile);
 	if (legend)
 		output_printf(output, "# %s\n", legend);
-	if (!graph->function) {
-		print_tree(graph, output, graph->summary->graph, root, program);
-		return;
-	}
+	if (!graph->function)
+		return print_tree(graph, output, graph->summary->graph, root, program);
 	g_autoptr(GPtrArray) found = call_node_find_outermost(root, graph->function);
 	AUTO(call_graph) struct call_graph *merged = summary_merge_calls(graph->summary, found);
+	bool has_flags = print_backtraces(output, found, graph->summary->profile);
 
-	print_backtraces(output, found, graph->summary->profile);
 	/* Each function of that name has a tree. */
 	for (const struct call_node *top = call_graph_root(merged, NULL)->first_child; top;
 	     top = top->next_sibling)
-		print_tree(graph, output, merged, top, graph->function);
+		has_flags |= print_tree(graph, output, merged, top, graph->function);
+	return has_flags;
 }
 
 void graph_print(const struct graph *graph, struct output *output)
 {
+	bool has_flags = false;
+
 	damage_print(output, graph->summary->reader, 0);
 	if (graph->options->by_task)
 		graph_tasks_print(output, graph->summary, graph->fields, graph->min_task_ns);
 	POINTERS_FOREACH (const struct trace_session, session, graph->sessions)
-		print_session(graph, output, session);
+		has_flags |= print_session(graph, output, session);
+	if (has_flags)
+		overhead_explain_sign(output);
 }
 
 unsigned graph_gaps(const struct graph *graph)

@@ -81,12 +81,19 @@ void graph_layout_indent(struct graph_layout *layout, struct output *output,
 	}
 }
 
-void graph_print_cells(struct output *output, unsigned fields, const struct graph_cells *cells)
+bool graph_print_cells(struct output *output, unsigned fields, const struct graph_cells *cells)
 {
+	bool is_flagged = cells && (fields & COLUMN(GRAPH_TOTAL)) &&
+			  is_mostly_overhead(cells->values[GRAPH_TOTAL], cells->overhead_ns);
+	char sign = gaps_sign(cells ? cells->gaps : 0);
+	bool flag_is_last = is_flagged && fields == COLUMN(GRAPH_TOTAL);
+	/* A flag takes a blank from beside its figure, so that the tree stays aligned. */
+	size_t gap = flag_is_last && sign != ' ' ? 1 : 2;
+
 	for (unsigned field = 0; columns_next(fields, &field); field++) {
 		int width = strlen(graph_columns[field].title);
 
-		output_text(output, "  ");
+		output_repeat(output, ' ', gap);
 		if (!cells || (cells->is_estimate && field == GRAPH_ADDRESS))
 			output_repeat(output, ' ', width);
 		else if (field == GRAPH_ADDRESS)
@@ -95,11 +102,20 @@ void graph_print_cells(struct output *output, unsigned fields, const struct grap
 			output_printf(output, "[%6d]", (int)cells->values[field]);
 		else if (cells->is_estimate)
 			output_estimate(output, cells->values[field]);
+		else if (field == GRAPH_SELF)
+			output_self_time(output, cells->values[field], cells->overhead_ns);
 		else
 			output_duration(output, cells->values[field]);
+		gap = 2;
+		if (is_flagged && field == GRAPH_TOTAL) {
+			output_char(output, OVERHEAD_SIGN);
+			gap = 1;
+		}
 	}
-	if (fields)
-		output_printf(output, "%c: ", gaps_sign(cells ? cells->gaps : 0));
+	if (fields && !(flag_is_last && sign == ' '))
+		output_char(output, sign);
+	output_text(output, fields ? ": " : "");
+	return is_flagged;
 }
 
 /* As in uftrace, a root shows the address of the first call. */
@@ -108,13 +124,14 @@ static uint64_t address_of(const struct call_node *node)
 	return !node->function && node->first_child ? node->first_child->address : node->address;
 }
 
-void graph_print_fields(struct output *output, unsigned fields, const struct call_node *node)
+bool graph_print_fields(struct output *output, unsigned fields, const struct call_node *node)
 {
-	graph_print_cells(
+	return graph_print_cells(
 		output, fields,
 		node ? &(struct graph_cells){ { node->total_ns, node->self_ns, address_of(node) },
 					      node->marks,
-					      call_node_is_estimate(node) }
+					      call_node_is_estimate(node),
+					      node->overhead_ns }
 		     : NULL);
 }
 

@@ -22,6 +22,7 @@ struct graph_cells {
 	uint64_t values[GRAPH_TID + 1];
 	unsigned gaps;
 	bool is_estimate;
+	uint64_t overhead_ns;
 };
 
 /* The pieces of the guides, the lines that join siblings. Each is three columns wide. */
@@ -46,9 +47,12 @@ void graph_layout_indent(struct graph_layout *layout, struct output *output,
 			 const struct graph_guides *guides, const struct call_node *node,
 			 bool spacer);
 
-/* These write a line's columns, or blanks for NULL. They write nothing if `fields` is empty. */
-void graph_print_cells(struct output *output, unsigned fields, const struct graph_cells *cells);
-void graph_print_fields(struct output *output, unsigned fields, const struct call_node *node);
+/*
+ * These write a line's columns, or blanks for NULL. They write nothing if `fields` is empty. They
+ * return whether the total was flagged as mostly overhead.
+ */
+bool graph_print_cells(struct output *output, unsigned fields, const struct graph_cells *cells);
+bool graph_print_fields(struct output *output, unsigned fields, const struct call_node *node);
 /* Writes "(CALLS) " before a name, or "(~) " for an estimate, since samples count no calls. */
 void graph_print_calls(struct output *output, const struct call_node *node);
 /* Writes the titles between `before` and `after`, or nothing at all if `fields` is empty. */

@@ -1,6 +1,8 @@
 #include "user/view/text/graph_tasks.h"
 
 #include "user/base/containers.h"
+#include "user/trace/common/call_times.h"
+#include "user/view/text/gap_marks.h"
 #include "user/view/text/graph_layout.h"
 
 struct task_node {
@@ -38,7 +40,9 @@ static GPtrArray *collect_nodes(const struct summary *summary)
 		node->task = task;
 		node->cells.gaps = summary->gaps | row->gaps;
 		node->cells.values[GRAPH_TOTAL] = lifetime_ns;
-		node->cells.values[GRAPH_SELF] = lifetime_ns - MIN(row->off_cpu_ns, lifetime_ns);
+		node->cells.values[GRAPH_SELF] =
+			time_excess(lifetime_ns, row->off_cpu_ns + row->overhead_ns);
+		node->cells.overhead_ns = row->overhead_ns;
 		node->cells.values[GRAPH_TID] = task->tid;
 		g_ptr_array_add(nodes, node);
 	}
@@ -69,8 +73,11 @@ static struct task_node *link_nodes(const GPtrArray *nodes, uint64_t min_ns)
 	return first_root;
 }
 
-/* A process is indented further than a thread, and has a spacer line above and below it. */
-static void print_node(struct output *output, unsigned fields, struct task_node *node,
+/*
+ * A process is indented further than a thread, and has a spacer line above and below it. Returns
+ * whether its time was flagged as mostly overhead.
+ */
+static bool print_node(struct output *output, unsigned fields, struct task_node *node,
 		       bool after_process, GString *guides)
 {
 	bool thread = is_thread(node);
@@ -80,7 +87,8 @@ static void print_node(struct output *output, unsigned fields, struct task_node 
 		graph_print_cells(output, fields, NULL);
 		output_printf(output, "%s | %s\n", guides->str, thread ? "" : "   ");
 	}
-	graph_print_cells(output, fields, &node->cells);
+	bool is_flagged = graph_print_cells(output, fields, &node->cells);
+
 	if (node->parent) {
 		output_printf(output, "%s +-%s", guides->str, thread ? "" : "---");
 		g_string_append_printf(guides, "%s%s", node->next_sibling ? " | " : "   ",
@@ -91,6 +99,7 @@ static void print_node(struct output *output, unsigned fields, struct task_node 
 	output_text(output, node->task->name);
 	output_color(output, thread ? ANSI_RESET : "");
 	output_char(output, '\n');
+	return is_flagged;
 }
 
 void graph_tasks_print(struct output *output, const struct summary *summary, unsigned fields,
@@ -98,12 +107,12 @@ void graph_tasks_print(struct output *output, const struct summary *summary, uns
 {
 	g_autoptr(GPtrArray) nodes = collect_nodes(summary);
 	g_autoptr(GString) guides = g_string_new(NULL);
-	bool after_process = false;
+	bool after_process = false, has_flags = false;
 
 	output_text(output, "========== TASK GRAPH ==========\n");
 	graph_print_titles(output, "# ", fields, "   TASK NAME\n");
 	for (struct task_node *node = link_nodes(nodes, min_ns); node;) {
-		print_node(output, fields, node, after_process, guides);
+		has_flags |= print_node(output, fields, node, after_process, guides);
 		if (node->first_child) {
 			after_process = false;
 			node = node->first_child;
@@ -115,4 +124,6 @@ void graph_tasks_print(struct output *output, const struct summary *summary, uns
 		node = node->next_sibling;
 	}
 	output_char(output, '\n');
+	if (has_flags)
+		overhead_explain_sign(output);
 }

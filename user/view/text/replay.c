@@ -6,6 +6,7 @@
 #include "user/base/inline.h"
 #include "user/view/model/caveats.h"
 #include "user/view/output/format.h"
+#include "user/view/text/gap_marks.h"
 #include "user/view/text/replay_estimates.h"
 #include "user/view/text/replay_fields.h"
 
@@ -34,6 +35,7 @@ struct replay {
 	struct event held; /* an entry that is held back, to share a line with its exit */
 	bool is_holding;
 	bool held_while_idle;
+	bool has_overhead_flags;
 	uint64_t flat_lines;
 	struct replay_estimates *estimates; /* NULL without samples */
 };
@@ -94,7 +96,7 @@ static void separate_tasks(struct replay *replay, const struct trace_task *task)
 }
 
 static void begin_any_line(struct replay *replay, const struct event *event, uint64_t duration_ns,
-			   uint64_t waited_ns)
+			   uint64_t waited_ns, bool is_flagged)
 {
 	struct replay_task *state = task_state(replay, event->task);
 	bool is_switch_out =
@@ -107,10 +109,12 @@ static void begin_any_line(struct replay *replay, const struct event *event, uin
 		.delta_ns = event->time - MIN(state->last_time ?: event->time, event->time),
 		.duration_ns = duration_ns,
 		.waited_ns = waited_ns,
+		.is_mostly_overhead = is_flagged,
 	};
 	size_t levels = event->indent;
 
 	state->last_time = event->time;
+	replay->has_overhead_flags |= is_flagged && replay->fields.has_duration;
 	if (replay->options->column_view) {
 		state->column = state->column ? state->column : ++replay->columns;
 		levels += (size_t)(state->column - 1) * replay->options->column_offset;
@@ -125,9 +129,11 @@ ALWAYS_INLINE static void begin_line(struct replay *replay, const struct event *
 				     const struct event *exit)
 {
 	uint64_t duration_ns = exit ? exit->total_ns + exit->earlier_ns : 0;
+	bool is_flagged = exit && call_is_mostly_overhead(exit) &&
+			  is_mostly_overhead(duration_ns, exit->overhead_ns);
 
-	if (G_UNLIKELY(!replay->is_plain)) {
-		begin_any_line(replay, event, duration_ns, exit ? exit->waited_ns : 0);
+	if (G_UNLIKELY(!replay->is_plain || is_flagged)) {
+		begin_any_line(replay, event, duration_ns, exit ? exit->waited_ns : 0, is_flagged);
 		return;
 	}
 	const struct replay_task *state = task_state(replay, event->task);
@@ -531,6 +537,8 @@ struct error *replay_run(struct replay *replay)
 	TRY(reader_take_error(replay->reader));
 	if (replay->estimates)
 		replay_estimates_finish(replay->estimates);
+	if (replay->has_overhead_flags)
+		overhead_explain_sign(replay->output);
 	print_open_calls(replay);
 	return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "user/view/model/overhead.h"
 #include "user/view/options/columns.h"
 #include "user/view/output/format.h"
 
@@ -45,6 +46,7 @@ struct error *replay_fields_init(struct replay_fields *fields, const char *text,
 			reader_range_is_elapsed(reader) ? FIELD_ELAPSED : FIELD_TIME;
 		chosen &= ~COLUMN(fields->list[0]);
 	}
+	fields->has_duration = chosen & COLUMN(FIELD_DURATION);
 	fields->is_default = !fields->count && chosen == DEFAULT_FIELDS;
 	for (unsigned i = 0; i < REPLAY_FIELD_COUNT; i++) {
 		if (chosen & 1U << i)
@@ -119,10 +121,15 @@ static void print_field(const struct replay_fields *fields, struct output *outpu
 void replay_fields_print(const struct replay_fields *fields, struct output *output,
 			 const struct replay_row *row)
 {
+	if (!fields->count)
+		return;
+	output_char(output, ' ');
 	for (unsigned i = 0; i < fields->count; i++) {
-		output_char(output, ' ');
+		bool is_flagged =
+			fields->list[i] == FIELD_DURATION && row && row->is_mostly_overhead;
+
 		print_field(fields, output, fields->list[i], row);
+		output_char(output, is_flagged ? OVERHEAD_SIGN : ' ');
 	}
-	if (fields->count)
-		output_text(output, " | ");
+	output_text(output, "| ");
 }

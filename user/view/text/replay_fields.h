@@ -22,6 +22,7 @@ struct replay_fields {
 	enum replay_field list[REPLAY_FIELD_COUNT];
 	unsigned count;
 	bool is_default; /* the duration and the tid alone */
+	bool has_duration;
 	const struct reader *reader;
 };
 
@@ -35,6 +36,7 @@ struct replay_row {
 	uint64_t duration_ns;
 	uint64_t waited_ns;
 	bool is_backtrace;
+	bool is_mostly_overhead;
 };
 
 /* `text` is the value of -f, or NULL. With `has_range`, the default starts with the time. */

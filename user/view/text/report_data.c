@@ -49,6 +49,16 @@ static void put_coverage(struct record_writer *writer, const struct report_table
 	}
 }
 
+static void put_overhead_flags(struct record_writer *writer, const struct report_row *row,
+			       bool is_diff)
+{
+	record_put_flag(writer, is_diff ? "base_mostly_overhead" : "mostly_overhead",
+			report_row_is_mostly_overhead(row, DIFF_COLUMN_BASE));
+	if (is_diff)
+		record_put_flag(writer, "other_mostly_overhead",
+				report_row_is_mostly_overhead(row, DIFF_COLUMN_OTHER));
+}
+
 static void put_row(struct record_writer *writer, const struct report_table *table,
 		    const struct report_row *row)
 {
@@ -69,6 +79,8 @@ static void put_row(struct record_writer *writer, const struct report_table *tab
 		record_put_text(writer, "place", row->place);
 	gaps_put(writer, row->gaps);
 	put_coverage(writer, table, row);
+	if (table->has_record_costs && (table->fields & REPORT_TOTAL_FIELDS))
+		put_overhead_flags(writer, row, options->diff_directory);
 	record_end(writer);
 }
 

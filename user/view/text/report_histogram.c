@@ -4,6 +4,7 @@
 
 #include "user/base/containers.h"
 #include "user/view/model/gaps.h"
+#include "user/view/model/overhead.h"
 #include "user/view/output/format.h"
 
 #define BAR_WIDTH 40
@@ -68,4 +69,6 @@ void report_histogram_print(struct output *output, const struct function_row *ro
 		output_repeat(output, '#', (bin->calls * BAR_WIDTH + tallest - 1) / tallest);
 		output_char(output, '\n');
 	}
+	if (is_mostly_overhead(row->total_ns, row->overhead_ns))
+		output_text(output, "# these times are " OVERHEAD_WORDS "\n");
 }

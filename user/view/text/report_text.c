@@ -132,25 +132,57 @@ void report_text_source(struct output *output, const struct trace_function *func
 	output_color(output, ANSI_RESET);
 }
 
+/* Returns the field that the row's flag follows, as a set. It is empty if there is no flag. */
+static unsigned flagged_field(const struct report_table *table, const struct report_row *row)
+{
+	unsigned totals = table->fields & REPORT_TOTAL_FIELDS;
+
+	if (!report_row_is_mostly_overhead(row, DIFF_COLUMN_BASE) &&
+	    !report_row_is_mostly_overhead(row, DIFF_COLUMN_OTHER))
+		return 0;
+	return totals & -totals;
+}
+
+/* A flag takes the first column of the gap after its figure. */
+static void print_figures(struct output *output, const struct report_table *table,
+			  const struct report_row *row)
+{
+	const struct report_options *options = table->options;
+	int gap = gap_width(options);
+
+	for (unsigned field = 0; columns_next(table->fields, &field); field++) {
+		uint64_t value = row->values[DIFF_COLUMN_BASE][field];
+		bool is_self = field >= REPORT_SELF && field <= REPORT_SELF_MAX;
+
+		output_repeat(output, ' ', gap);
+		if (options->diff_directory)
+			print_diff_field(output, &options->diff_policy, row, field);
+		else if (is_self)
+			output_self_time(output, value, row->overhead_ns[DIFF_COLUMN_BASE]);
+		else if (report_field_is_time(field))
+			output_duration(output, value);
+		else
+			output_printf(output, "%*" PRIu64, field_width(options, field), value);
+		gap = gap_width(options);
+		if (flagged_field(table, row) == COLUMN(field)) {
+			output_char(output, OVERHEAD_SIGN);
+			gap--;
+		}
+	}
+	if (table->fields && gaps_sign(row->gaps) != ' ') {
+		output_char(output, gaps_sign(row->gaps));
+		gap--;
+	}
+	output_repeat(output, ' ', MAX(gap, 1));
+}
+
 void report_text_row(struct output *output, const struct report_table *table,
 		     const struct report_row *row)
 {
 	const struct report_options *options = table->options;
 
-	for (unsigned field = 0; columns_next(table->fields, &field); field++) {
-		uint64_t value = row->values[DIFF_COLUMN_BASE][field];
-
-		output_repeat(output, ' ', gap_width(options));
-		if (options->diff_directory)
-			print_diff_field(output, &options->diff_policy, row, field);
-		else if (report_field_is_time(field))
-			output_duration(output, value);
-		else
-			output_printf(output, "%*" PRIu64, field_width(options, field), value);
-	}
-	output_printf(output, "%-*c%-*s", gap_width(options),
-		      table->fields ? gaps_sign(row->gaps) : ' ',
-		      options->by_task ? TASK_NAME_WIDTH : 0, row->name);
+	print_figures(output, table, row);
+	output_printf(output, "%-*s", options->by_task ? TASK_NAME_WIDTH : 0, row->name);
 	if (row->place)
 		output_printf(output, " [%s]", row->place);
 	if (options->srcline)
@@ -168,17 +200,6 @@ void report_text_row(struct output *output, const struct report_table *table,
 	output_text(output, " of the time)");
 }
 
-void report_text_overhead(struct output *output, const struct report_row *row)
-{
-	unsigned percent = report_row_overhead(row, DIFF_COLUMN_BASE);
-
-	if (!percent)
-		return;
-	output_color(output, ANSI_YELLOW);
-	output_printf(output, " [%u%% tracing overhead]", percent);
-	output_color(output, ANSI_RESET);
-}
-
 static void print_origin(struct output *output, const char *label, const struct summary *summary)
 {
 	g_autofree char *directory = text_printable(summary->directory);
@@ -190,6 +211,8 @@ static void print_origin(struct output *output, const char *label, const struct 
 void report_text_print(struct output *output, const struct report_table *table,
 		       const struct summary *base, const struct summary *other)
 {
+	bool has_flags = false;
+
 	if (other) {
 		/* Scripts written for uftrace look for this heading. */
 		output_text(output, "#\n# uftrace diff\n");
@@ -201,9 +224,9 @@ void report_text_print(struct output *output, const struct report_table *table,
 		print_titles(output, table);
 	ARRAY_FOREACH (struct report_row, row, table->rows) {
 		report_text_row(output, table, row);
-		/* Only on a colour terminal, because scripts expect the name to end the line. */
-		if (output->color && !other)
-			report_text_overhead(output, row);
 		output_char(output, '\n');
+		has_flags |= flagged_field(table, row) != 0;
 	}
+	if (has_flags)
+		overhead_explain_sign(output);
 }

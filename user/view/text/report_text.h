@@ -12,5 +12,3 @@ void report_text_row(struct output *output, const struct report_table *table,
 		     const struct report_row *row);
 /* " [file:line]", if the function has one. */
 void report_text_source(struct output *output, const struct trace_function *function);
-/* Flags a row whose CPU time is mostly the cost of tracing its children. */
-void report_text_overhead(struct output *output, const struct report_row *row);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "user/base/containers.h"
 #include "user/base/units.h"
 #include "user/view/options/columns.h"
 #include "user/view/output/format.h"
@@ -35,6 +36,20 @@ static double per_second(const struct top_table *table, uint64_t count)
 	return (double)count * NS_PER_SEC / MAX(table->end_ns - table->start_ns, 1);
 }
 
+static bool is_flagged(const struct top_row *row)
+{
+	return is_mostly_overhead(row->values[TOP_TOTAL], row->overhead_ns);
+}
+
+static bool has_flags(const struct top_table *table)
+{
+	ARRAY_FOREACH (const struct top_row, row, table->rows) {
+		if (is_flagged(row))
+			return true;
+	}
+	return false;
+}
+
 void top_print_status(struct output *output, const struct top_table *table)
 {
 	if (table->is_whole_run)
@@ -49,6 +64,8 @@ void top_print_status(struct output *output, const struct top_table *table)
 			      table->lost_calls == 1 ? "call" : "calls");
 	if (table->muted)
 		output_printf(output, "; probes muted in %s", table->muted);
+	if (has_flags(table))
+		output_text(output, "; " OVERHEAD_LEGEND);
 }
 
 void top_print_titles(struct output *output, int marked)
@@ -68,7 +85,8 @@ void top_print_row(struct output *output, const struct top_table *table, unsigne
 		      per_second(table, row->values[TOP_CALLS]), CELL_WIDTH,
 		      row->values[TOP_CALLS]);
 	for (int key = TOP_TOTAL; key < TOP_NAME; key++) {
-		output_text(output, "  ");
+		output_char(output, key == TOP_TOTAL + 1 && is_flagged(row) ? OVERHEAD_SIGN : ' ');
+		output_char(output, ' ');
 		/* A time is always two words, so that a script can split the line on spaces. */
 		if (row->values[key])
 			output_duration(output, row->values[key]);
