@@ -7,6 +7,9 @@
 #include <glib.h>
 #include <stdint.h>
 
+/* In a loop, interrupts stretch some hits this many times. A call that is longer still is slow. */
+#define MAX_COST_STRETCH 64
+
 static inline uint64_t time_excess(uint64_t ns, uint64_t over_ns)
 {
 	return ns - MIN(ns, over_ns);
@@ -29,10 +32,9 @@ struct call_times {
 	uint64_t start;
 	uint64_t child_ns;
 	uint64_t off_cpu_ns;	    /* at any depth */
-	uint64_t cost_ns;	    /* of tracing, while it was the innermost call */
 	uint64_t child_overhead_ns; /* the part of child_ns that went to tracing */
-	uint64_t excess_ns;	    /* the costs that its children were too short to hold */
-	const void *excess_of;	    /* the function of the latest such child */
+	uint64_t cost_ns;	    /* of tracing; it comes off the self time */
+	const void *last_callee;
 };
 
 /* A call's times, once the cost of tracing is taken out of its self time. */
@@ -55,31 +57,34 @@ static inline void call_add_child(struct call_times *call, uint64_t total_ns, ui
 static inline struct call_split call_split(const struct call_times *call, uint64_t total_ns)
 {
 	uint64_t measured_ns = time_excess(total_ns, call->child_ns);
-	uint64_t taken_ns = MIN(measured_ns, call->cost_ns + call->excess_ns);
+	uint64_t taken_ns = MIN(measured_ns, call->cost_ns);
 
 	return (struct call_split){ measured_ns - taken_ns, call->child_overhead_ns + taken_ns };
 }
 
 /*
- * Splits a call that has ended, and adds its overhead to its caller. A cost is an average, so a
- * tiny call is often shorter than its cost. To drop that excess would inflate every sum. It comes
- * off the function's next calls instead, at most doubling their cost, and then off the caller.
+ * Splits a call that has ended, and adds it to its caller. A cost is an average, and a hit does not
+ * fall evenly on the two sides of its timestamp. So a tiny call, or the loop around it, is often
+ * shorter than its cost, and to drop that excess would inflate every sum. It goes to the other side
+ * instead, but no more of it than `hit_ns`, the cost of the exit, can explain.
  */
-static inline struct call_split call_settle(const struct call_times *call, uint64_t total_ns,
-					    const void *function, struct call_times *caller)
+static inline struct call_split call_return(const struct call_times *call, uint64_t total_ns,
+					    uint64_t hit_ns, const void *function,
+					    struct call_times *caller)
 {
-	struct call_split split = call_split(call, total_ns);
-	uint64_t excess_ns = time_excess(call->cost_ns, time_excess(total_ns, call->child_ns));
-	uint64_t owed_ns = (caller->excess_of == function) * caller->excess_ns;
-	uint64_t room_ns = MIN(split.self_ns, call->cost_ns);
-	uint64_t repaid_ns = MIN(owed_ns, room_ns);
+	uint64_t measured_ns = time_excess(total_ns, call->child_ns);
+	uint64_t caller_ns = time_excess(call->start - caller->start, caller->child_ns);
+	uint64_t owed_ns = time_excess(caller->cost_ns, caller_ns);
+	uint64_t limit_ns = caller->last_callee == function ? MAX_COST_STRETCH * hit_ns : hit_ns;
+	uint64_t taken_ns = MIN(measured_ns, call->cost_ns + MIN(owed_ns, limit_ns));
+	uint64_t settled_ns = MIN(call->cost_ns, taken_ns + hit_ns);
+	uint64_t overhead_ns = call->child_overhead_ns + taken_ns;
 
-	split.self_ns -= repaid_ns;
-	split.overhead_ns += repaid_ns;
-	caller->excess_ns += excess_ns - repaid_ns;
-	caller->excess_of = excess_ns ? function : caller->excess_of;
-	caller->child_overhead_ns += split.overhead_ns;
-	return split;
+	call_add_child(caller, total_ns, call->off_cpu_ns);
+	caller->child_overhead_ns += overhead_ns;
+	caller->cost_ns += settled_ns - taken_ns;
+	caller->last_callee = function;
+	return (struct call_split){ measured_ns - taken_ns, overhead_ns };
 }
 
 /* Makes a call's self time, and the cost in it, its caller's. */
@@ -88,5 +93,4 @@ static inline void call_merge_into(const struct call_times *call, struct call_ti
 	call_add_child(caller, call->child_ns, call->off_cpu_ns);
 	caller->cost_ns += call->cost_ns;
 	caller->child_overhead_ns += call->child_overhead_ns;
-	caller->excess_ns += call->excess_ns;
 }

@@ -175,7 +175,8 @@ bool reader_next(struct reader *reader, struct event *event)
 	if (!timeline_next(reader->timeline, event))
 		return false;
 	event->is_cut_short = false;
-	if (G_UNLIKELY(event->marks || event->made_up || event->kind == EVENT_LOST)) {
+	/* With ||, gcc reads two fields in one load, which stalls until both are stored. */
+	if (G_UNLIKELY(event->marks | event->made_up | (event->kind == EVENT_LOST))) {
 		event->is_cut_short =
 			event->made_up && event->kind == EVENT_EXIT && reader->cuts_calls;
 		reader->gaps.marks |= event->marks;

@@ -192,7 +192,7 @@ G_GNUC_NO_INLINE static bool enter(struct task_stack *stack, const struct step *
 
 /* Inlined, it would make task_stack_apply() save registers for entries too. */
 G_GNUC_NO_INLINE static bool leave(struct task_stack *stack, const struct step *step,
-				   struct event *event)
+				   uint64_t hit_ns, struct event *event)
 {
 	struct frame *frame = &stack->frames[--stack->height];
 	uint64_t total = call_total_ns(&frame->times, own_time(stack));
@@ -204,8 +204,8 @@ G_GNUC_NO_INLINE static bool leave(struct task_stack *stack, const struct step *
 		split = call_split(&frame->times, total);
 		call_merge_into(&frame->times, &frame[-1].times);
 	} else {
-		split = call_settle(&frame->times, total, frame->function, &frame[-1].times);
-		call_add_child(&frame[-1].times, total, frame->times.off_cpu_ns);
+		split = call_return(&frame->times, total, hit_ns, frame->function,
+				    &frame[-1].times);
 	}
 	if (G_UNLIKELY(stack->revealed > stack->height))
 		stack->revealed = stack->height;
@@ -275,7 +275,7 @@ static bool switch_in(struct task_stack *stack, struct step step, struct event *
 	/* A switch from TID.dat was decoded as an event, and its name is no return value. */
 	if (step.details && step.details->text)
 		step.details = NULL;
-	return leave(stack, &step, event);
+	return leave(stack, &step, 0, event);
 }
 
 static bool is_named_event(const struct step *step)
@@ -340,12 +340,14 @@ bool task_stack_apply(struct task_stack *stack, const struct step *step, struct 
 	stack->last_time = MAX(stack->last_time, step->time);
 	if (G_UNLIKELY(step->kind > STEP_EXIT))
 		return apply_other(stack, step, event);
+	uint64_t hit_ns = step->cost_ns - stack->cost_ns;
+
 	stack->call_count = step->call_count;
 	if (G_LIKELY(stack->height))
-		stack->frames[stack->height - 1].times.cost_ns += step->cost_ns - stack->cost_ns;
+		stack->frames[stack->height - 1].times.cost_ns += hit_ns;
 	stack->cost_ns = step->cost_ns;
 	if (step->kind == STEP_EXIT)
-		return leave(stack, step, event);
+		return leave(stack, step, hit_ns, event);
 	if (G_UNLIKELY(stack->rules->has_scopes | stack->rules->has_window | step->made_up) ||
 	    G_UNLIKELY(stack->height == stack->capacity || step->function->forks))
 		return enter(stack, step, event);
@@ -466,7 +468,7 @@ bool task_stack_unwind(struct task_stack *stack, uint64_t time, struct event *ev
 	if (count_wait(stack, event) || switch_in(stack, step, event))
 		return true;
 	while (stack->height) {
-		if (leave(stack, &step, event))
+		if (leave(stack, &step, 0, event))
 			return true;
 	}
 	return false;

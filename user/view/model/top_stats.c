@@ -50,6 +50,7 @@ struct watched_thread {
 	uint64_t last_time;
 	GArray *waits; /* those that a late entry, as under -t, may still precede */
 	uint64_t waited_ns;
+	uint64_t hit_ns;	/* the latest cost */
 	uint64_t waiting_since; /* 0 while it runs */
 };
 
@@ -256,6 +257,7 @@ void top_stats_cost(struct top_stats *stats, int tid, uint64_t cost_ns)
 {
 	struct watched_thread *thread = thread_at(stats, tid, 0);
 
+	thread->hit_ns = cost_ns;
 	if (thread->frames->len)
 		ARRAY_LAST(struct open_frame, thread->frames)->times.cost_ns += cost_ns;
 }
@@ -285,16 +287,16 @@ void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool return
 	charge_sleeps(thread, time);
 	uint64_t lasted = lasted_until(frame, time);
 
-	count_frame(frame, lasted,
-		    thread->frames->len > 1
-			    ? call_settle(&frame->times, lasted, frame->function, &frame[-1].times)
-			    : call_split(&frame->times, lasted));
+	if (thread->frames->len > 1)
+		count_frame(frame, lasted,
+			    call_return(&frame->times, lasted, thread->hit_ns, frame->function,
+					&frame[-1].times));
+	else
+		count_frame(frame, lasted, call_split(&frame->times, lasted));
 	if (frame->is_new && returned)
 		add_duration(frame->function, lasted);
 	if (frame->is_outermost)
 		g_hash_table_remove(thread->open_functions, frame->function);
-	if (thread->frames->len > 1)
-		call_add_child(&frame[-1].times, lasted, frame->times.off_cpu_ns);
 	array_drop_last(thread->frames);
 }
 
