@@ -82,6 +82,12 @@ static inline struct plain_run record_file_begin_run(const struct record_file *f
 				   file->last_time, file->view_until, file->usual_cost_ns };
 }
 
+static inline void plain_run_limit(struct plain_run *run, size_t count)
+{
+	if ((size_t)(run->end - run->next) > count * sizeof(struct call_record))
+		run->end = run->next + count * sizeof(struct call_record);
+}
+
 static inline bool plain_run_peek(const struct plain_run *run, struct record *record)
 {
 	struct call_record raw;

@@ -186,6 +186,16 @@ bool reader_next(struct reader *reader, struct event *event)
 	return true;
 }
 
+bool reader_begin_run(struct reader *reader, struct call_run *run)
+{
+	return timeline_begin_run(reader->timeline, run);
+}
+
+bool reader_end_run(struct reader *reader, const struct call_run *run)
+{
+	return timeline_end_run(reader->timeline, run);
+}
+
 bool reader_is_at_end(const struct reader *reader)
 {
 	return timeline_is_at_end(reader->timeline);

@@ -26,6 +26,13 @@ DEFINE_AUTO(reader)
 
 /* False at the end of the trace or on an error. Tasks and functions live as long as the reader. */
 bool reader_next(struct reader *reader, struct event *event);
+/*
+ * Between events, a view that sums calls up may take a run (call_run.h) in place of the events that
+ * it holds. The first returns whether there is one, and the second whether any of it was taken.
+ */
+struct call_run;
+bool reader_begin_run(struct reader *reader, struct call_run *run);
+bool reader_end_run(struct reader *reader, const struct call_run *run);
 /* Whether the records have ended, so that only the exits of calls still open can follow. */
 bool reader_is_at_end(const struct reader *reader);
 /* NULL at a clean end. */

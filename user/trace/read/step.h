@@ -27,6 +27,7 @@ struct step {
 	uint32_t call_count;	       /* entry and exit: the task's entries so far; it wraps */
 	uint8_t marks;
 	uint8_t kind;
-	bool made_up;
-	bool too_short; /* a switch-out that -t leaves out */
+	bool is_plain; /* an entry or exit as recorded, with no marks or details */
+	bool made_up : 1;
+	bool too_short : 1; /* a switch-out that -t leaves out */
 };

@@ -2,6 +2,9 @@
 
 #include "user/base/inline.h"
 
+_Static_assert((int)STEP_ENTRY == CALL_RECORD_ENTRY && (int)STEP_EXIT == CALL_RECORD_EXIT,
+	       "a plain record's type is its step's kind");
+
 #define DEPTH_PERIOD (CALL_RECORD_DEPTH_MASK + 1)
 #define MAX_BATCH 256
 #define SMALLEST_ARRAY 8
@@ -282,6 +285,7 @@ static void add_call_record(struct step_queue *queue, const struct record *recor
 	if (step) {
 		step->marks = record->marks;
 		step->details = record->details;
+		step->is_plain = !record->marks && !record->details;
 	} else {
 		event_details_unref(record->details);
 	}
@@ -312,29 +316,77 @@ static void add_other_record(struct step_queue *queue, const struct record *reco
 }
 
 /*
- * Nearly every record goes through this loop: those that continue the stack and need no repair.
- * `looks_ahead` is a constant at each call, so the compiler drops the lookahead from the usual
- * case.
+ * Nearly every record goes through one of the next two loops: those that continue the stack and
+ * need no repair. Whether an entry or an exit comes next is unpredictable, so the first loop does
+ * the same work for both.
  */
-ALWAYS_INLINE static void add_plain_run(struct step_queue *queue, bool looks_ahead)
+static void add_plain_run(struct step_queue *queue)
+{
+	struct plain_run run = record_file_begin_run(&queue->file);
+	const struct address_view view = *queue->file.view;
+	struct step *step = queue->steps + queue->count;
+	struct unfinished_call *calls = queue->calls;
+	size_t height = queue->height, room = queue->calls_capacity;
+	unsigned depths = 0;
+	uint64_t cost_ns = queue->cost_ns;
+	uint32_t call_count = queue->call_count;
+	struct record record;
+
+	plain_run_limit(&run, MIN(queue->capacity, MAX(queue->batch, queue->count)) - queue->count);
+	for (; height < room && plain_run_peek(&run, &record) && height >= record.type; step++) {
+		size_t level = height - record.type;
+		struct resolved_function *function =
+			address_view_slot(&view, record.value)->function;
+
+		/* An entry is then compared with itself, and an exit with its entry. */
+		calls[height].address = record.value;
+		calls[height].function = function;
+		if (record.depth != level % DEPTH_PERIOD || calls[level].address != record.value ||
+		    !function || !record.value)
+			break;
+		depths |= record.depth;
+		height = level + !record.type;
+		call_count += !record.type;
+		cost_ns += plain_run_cost(&run, record.time);
+		*step = (struct step){ .time = record.time,
+				       .address = record.value,
+				       .function = function,
+				       .cost_ns = cost_ns,
+				       .call_count = call_count,
+				       .kind = record.type,
+				       .is_plain = true };
+		plain_run_skip(&run, record.time);
+	}
+	queue->count = queue->ready = step - queue->steps;
+	queue->depths_recorded |= depths != 0;
+	queue->height = height;
+	queue->cost_ns = cost_ns;
+	queue->call_count = call_count;
+	record_file_end_run(&queue->file, &run);
+}
+
+static void add_plain_run_looking_ahead(struct step_queue *queue)
 {
 	struct plain_run run = record_file_begin_run(&queue->file);
 	struct address_view *view = queue->file.view;
+	uint64_t cost_ns = queue->cost_ns;
 	unsigned depths = 0;
 	struct record record;
 
 	while (queue->ready < queue->batch && plain_run_peek(&run, &record)) {
 		if (record.depth != (queue->height - record.type) % DEPTH_PERIOD)
 			break;
-		if (record.type == CALL_RECORD_EXIT &&
-		    !(queue->height && record.value && innermost(queue)->address == record.value))
-			break;
-		queue->cost_ns += plain_run_cost(&run, record.time);
-		if (record.type == CALL_RECORD_ENTRY)
-			open_call(queue, looks_ahead, record.time, record.value,
+		if (record.type == CALL_RECORD_ENTRY) {
+			queue->cost_ns = cost_ns += plain_run_cost(&run, record.time);
+			open_call(queue, true, record.time, record.value,
 				  address_view_function(view, record.value));
-		else
-			close_call(queue, looks_ahead, record.time);
+		} else if (queue->height && record.value &&
+			   innermost(queue)->address == record.value) {
+			queue->cost_ns = cost_ns += plain_run_cost(&run, record.time);
+			close_call(queue, true, record.time);
+		} else {
+			break;
+		}
 		depths |= record.depth;
 		plain_run_skip(&run, record.time);
 	}
@@ -347,9 +399,9 @@ static void add_plain_records(struct step_queue *queue)
 	if (queue->session != queue->file.session)
 		return;
 	if (queue->lookahead->needed)
-		add_plain_run(queue, true);
-	else
-		add_plain_run(queue, false);
+		add_plain_run_looking_ahead(queue);
+	else if (queue->file.view && queue->steps)
+		add_plain_run(queue);
 }
 
 /* When the records run out, keeps the open calls that already pass -t, or all at the very end. */

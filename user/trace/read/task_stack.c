@@ -1,29 +1,8 @@
 #include "user/trace/read/task_stack.h"
 
 #include "user/base/inline.h"
-#include "user/trace/common/call_times.h"
 
 #define SMALLEST_STACK 8
-
-enum frame_flag {
-	FRAME_WANTED = 1 << 0,	   /* the filters pass it */
-	FRAME_SHOWN = 1 << 1,	   /* its entry is in the stream */
-	FRAME_INDENTS = 1 << 2,	   /* inherited from a fork, never exits, and only indents */
-	FRAME_DISCARDED = 1 << 3,  /* as if never recorded: its time is its caller's self time */
-	FRAME_UNRECORDED = 1 << 4, /* its entry lies outside the trace or -r */
-};
-
-struct frame {
-	struct resolved_function *function;
-	uint64_t address;
-	struct call_times times;
-	uint64_t waited_ns; /* the task's, at its start */
-	uint64_t earlier_ns;
-	uint32_t call_count; /* at its start */
-	uint16_t marks;
-	uint16_t flags;
-	struct scope scope; /* only with rules->has_scopes */
-};
 
 void task_stack_clear(struct task_stack *stack)
 {
@@ -355,6 +334,35 @@ bool task_stack_apply(struct task_stack *stack, const struct step *step, struct 
 	stack->has_own_calls = true;
 	show_entry(stack, push_in_place(stack, step, step->function), step, event);
 	return true;
+}
+
+bool task_stack_begin_run(struct task_stack *stack, struct call_run *run)
+{
+	if (task_stack_needs_preparing(stack) || stack->rules->has_scopes || !stack->depth ||
+	    !stack->has_own_calls || run->next->time < stack->last_time)
+		return false;
+	size_t outermost = stack->height - stack->depth;
+
+	run->task = &stack->task->public;
+	run->top = &stack->frames[stack->height - 1];
+	run->lowest = &stack->frames[MAX(outermost + 1, stack->inherited) - 1];
+	run->highest = &stack->frames[stack->capacity - 1];
+	run->last_time = stack->last_time;
+	run->waited_ns = stack->waited_ns;
+	run->cost_ns = stack->cost_ns;
+	return true;
+}
+
+void task_stack_end_run(struct task_stack *stack, const struct call_run *run)
+{
+	size_t height = run->top - stack->frames + 1;
+
+	stack->depth += height - stack->height;
+	stack->indent += height - stack->height;
+	stack->height = height;
+	stack->last_time = run->last_time;
+	stack->cost_ns = run->cost_ns;
+	stack->call_count = run->next[-1].call_count;
 }
 
 /* Returns whether the step ends the trace. */

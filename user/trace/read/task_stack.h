@@ -5,9 +5,8 @@
  */
 #pragma once
 
-#include "user/filter/scope.h"
+#include "user/trace/read/call_run.h"
 #include "user/trace/read/spans.h"
-#include "user/trace/read/step.h"
 
 #define WINDOW_ACTIONS (ACTION_TRACE_ON | ACTION_TRACE_OFF)
 
@@ -63,6 +62,10 @@ static inline bool task_stack_needs_preparing(const struct task_stack *stack)
 {
 	return stack->switched_out | stack->is_waiting | stack->rules->has_window;
 }
+
+/* Fills in the stack's side of a run. Returns false if its steps need more than a run does. */
+bool task_stack_begin_run(struct task_stack *stack, struct call_run *run);
+void task_stack_end_run(struct task_stack *stack, const struct call_run *run);
 
 /* Shows the next of the calls that are open at the start of -r. False when there is no more. */
 bool task_stack_open_window(struct task_stack *stack, struct event *event);

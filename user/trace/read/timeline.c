@@ -432,6 +432,36 @@ bool timeline_next(struct timeline *timeline, struct event *event)
 	return find_event_with_text(timeline, event);
 }
 
+bool timeline_begin_run(struct timeline *timeline, struct call_run *run)
+{
+	if (timeline->next_pick != timeline->last_pick || timeline->end.details ||
+	    timeline->phase != PHASE_READING || timeline->options.follower ||
+	    timeline->files->error)
+		return false;
+	if (timeline->drained)
+		refill_drained(timeline);
+	if (!timeline->heap.count)
+		return false;
+	struct thread *thread = timeline->threads->pdata[timeline->heap.items[0].source];
+
+	run->next = thread->queue.steps + thread->queue.next;
+	run->end = thread->queue.steps + thread->queue.ready;
+	run->until = schedule_peek(&timeline->schedule).steps_before;
+	return task_stack_begin_run(&thread->stack, run);
+}
+
+bool timeline_end_run(struct timeline *timeline, const struct call_run *run)
+{
+	struct thread *thread = timeline->threads->pdata[run->task->index];
+
+	if (run->next == thread->queue.steps + thread->queue.next)
+		return false;
+	task_stack_end_run(&thread->stack, run);
+	time_heap_pop(&timeline->heap);
+	requeue(timeline, thread, run->next);
+	return true;
+}
+
 bool timeline_selects(const struct timeline *timeline, int tid, uint64_t time)
 {
 	return is_selected(timeline, tid) && time >= timeline->options.rules.start_time &&

@@ -22,6 +22,9 @@ void timeline_free(struct timeline *timeline);
 
 /* False at the end, and once the trace's files hold an error. */
 bool timeline_next(struct timeline *timeline, struct event *event);
+/* See reader_begin_run(). */
+bool timeline_begin_run(struct timeline *timeline, struct call_run *run);
+bool timeline_end_run(struct timeline *timeline, const struct call_run *run);
 bool timeline_is_at_end(const struct timeline *timeline);
 uint64_t timeline_start_time(const struct timeline *timeline);
 /* See reader_selects(). */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/trace/read/call_run.h"
 #include "user/view/model/gaps.h"
 #include "user/view/model/name_index.h"
 
@@ -221,6 +222,49 @@ const struct call_node *call_graph_add(struct call_graph *graph, const struct ev
 	if (event->kind == EVENT_ENTRY)
 		return enter(graph, event);
 	return event->kind == EVENT_EXIT ? leave(graph, event) : NULL;
+}
+
+/* Returns NULL if the function has not been called from there. */
+static inline struct call_node *find_callee(const struct call_graph *graph,
+					    const struct call_node *caller,
+					    const struct trace_function *function)
+{
+	if (graph->flags & CALL_GRAPH_KEEP_OVERLOADS)
+		return find_child(graph, caller, function->index);
+	unsigned known = name_index_find(&graph->names, function);
+
+	return known ? find_child(graph, caller, known - 1) : NULL;
+}
+
+/* Nodes are in the order of their first calls, so the run ends before one. */
+void call_graph_add_run(struct call_graph *graph, struct call_run *shared)
+{
+	struct call_run run = *shared;
+	struct call_node **cursor = slot_at(graph->cursors, run.task->index);
+	struct call_node *node = *cursor;
+
+	while (call_run_goes_on(&run)) {
+		if (call_run_is_at_entry(&run)) {
+			const struct trace_function *function = call_run_entering(&run);
+			struct call_node *callee =
+				function ? find_callee(graph, node, function) : NULL;
+
+			if (!callee)
+				break;
+			node = callee;
+			node->calls++;
+			call_run_enter(&run);
+		} else {
+			if (!call_run_leaving(&run))
+				break;
+			struct event exit = call_run_leave(&run);
+
+			add_time(node, exit.total_ns, exit.self_ns, exit.overhead_ns, 0);
+			node = node->parent;
+		}
+	}
+	*cursor = node;
+	*shared = run;
 }
 
 void call_graph_add_samples(struct call_graph *graph, const struct trace_session *session,

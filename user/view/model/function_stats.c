@@ -2,6 +2,7 @@
 
 #include "user/base/containers.h"
 #include "user/base/inline.h"
+#include "user/trace/read/call_run.h"
 #include "user/view/model/gaps.h"
 #include "user/view/model/name_index.h"
 
@@ -50,11 +51,8 @@ void function_stats_free(struct function_stats *stats)
 	g_free(stats);
 }
 
-G_GNUC_NO_INLINE static unsigned *add_page(struct function_stats *stats, unsigned task,
-					   unsigned page)
+G_GNUC_NO_INLINE static unsigned *add_page(struct open_counts *counts, unsigned page)
 {
-	struct open_counts *counts = ARRAY_SLOT(struct open_counts, stats->open, task);
-
 	if (page >= counts->length)
 		counts->pages = g_renew(unsigned *, counts->pages, page + 1);
 	while (page >= counts->length)
@@ -62,24 +60,27 @@ G_GNUC_NO_INLINE static unsigned *add_page(struct function_stats *stats, unsigne
 	return counts->pages[page] = g_new0(unsigned, PAGE_FUNCTIONS);
 }
 
+/* Returns NULL if the count has no page yet. */
+static inline unsigned *find_open_calls(struct open_counts counts,
+					const struct trace_function *called)
+{
+	/* Overloads share a row, so one that calls another must not add its time twice. */
+	unsigned function = function_identity(called)->index;
+	unsigned page = function / PAGE_FUNCTIONS;
+
+	return G_LIKELY(page < counts.length && counts.pages[page])
+		       ? counts.pages[page] + function % PAGE_FUNCTIONS
+		       : NULL;
+}
+
 static inline unsigned *open_calls(struct function_stats *stats, const struct event *event)
 {
-	unsigned task = event->task->index;
-	/* Overloads share a row, so one that calls another must not add its time twice. */
+	struct open_counts *counts =
+		ARRAY_SLOT(struct open_counts, stats->open, event->task->index);
 	unsigned function = function_identity(event->function)->index;
-	unsigned page = function / PAGE_FUNCTIONS;
-	unsigned *found = NULL;
 
-	if (G_LIKELY(task < stats->open->len)) {
-		const struct open_counts *counts =
-			&g_array_index(stats->open, struct open_counts, task);
-
-		if (G_LIKELY(page < counts->length))
-			found = counts->pages[page];
-	}
-	if (G_UNLIKELY(!found))
-		found = add_page(stats, task, page);
-	return found + function % PAGE_FUNCTIONS;
+	return find_open_calls(*counts, event->function)
+		       ?: add_page(counts, function / PAGE_FUNCTIONS) + function % PAGE_FUNCTIONS;
 }
 
 static inline void widen(struct duration_range *range, uint64_t ns)
@@ -95,45 +96,54 @@ G_GNUC_NO_INLINE static void add_row(struct function_stats *stats)
 	g_array_append_val(stats->rows, row);
 }
 
-/* Adds what calls and spans have in common, and returns their row. */
-ALWAYS_INLINE static struct function_row *count(struct function_stats *stats,
-						const struct trace_function *function,
-						const struct event *event)
+static inline struct function_row *row_of(struct function_stats *stats,
+					  const struct trace_function *function)
 {
 	unsigned name = name_index_get(&stats->names, function);
 
 	if (G_UNLIKELY(name == stats->rows->len))
 		add_row(stats);
-	struct function_row *row = &g_array_index(stats->rows, struct function_row, name);
+	return &g_array_index(stats->rows, struct function_row, name);
+}
 
-	row->function = function;
+/* Adds what calls and spans have in common. */
+ALWAYS_INLINE static void count(const struct function_stats *stats, struct function_row *row,
+				const struct event *event)
+{
 	row->calls++;
 	row->all_calls_ns += event->total_ns;
 	row->self_ns += event->self_ns;
 	widen(&row->total, event->total_ns);
 	widen(&row->self, event->self_ns);
-	if (stats->with_histograms)
+	if (G_UNLIKELY(stats->with_histograms))
 		histogram_add(&row->histogram, event->total_ns);
-	return row;
 }
 
-static inline void count_call(struct function_stats *stats, const struct event *event,
-			      bool outermost)
+ALWAYS_INLINE static void count_call(const struct function_stats *stats, struct function_row *row,
+				     const struct event *event, bool outermost)
 {
-	struct function_row *row = count(stats, event->function, event);
+	/* Masked, because a branch on recursion is hard to predict. */
+	uint64_t mask = -(uint64_t)outermost;
 
+	count(stats, row, event);
+	/* A run may have counted a later call already. */
+	if (G_LIKELY(event->time >= row->last_return) || event->made_up) {
+		row->function = event->function;
+		row->last_return = event->time;
+	}
 	row->gaps |= gaps_of_exit(event);
-	/* Multiplied, because a branch on recursion is hard to predict. */
-	row->total_ns += outermost * event->total_ns;
-	row->overhead_ns += outermost * event->overhead_ns;
-	row->off_cpu_ns += outermost * event->off_cpu_ns;
-	row->calls_beneath += outermost * event->calls_beneath;
+	row->total_ns += mask & event->total_ns;
+	row->overhead_ns += mask & event->overhead_ns;
+	row->off_cpu_ns += mask & event->off_cpu_ns;
+	row->calls_beneath += mask & event->calls_beneath;
 }
 
 G_GNUC_NO_INLINE static void count_span(struct function_stats *stats, const struct event *end)
 {
-	struct function_row *row = count(stats, event_ended_span(end), end);
+	struct function_row *row = row_of(stats, event_ended_span(end));
 
+	count(stats, row, end);
+	row->function = event_ended_span(end);
 	row->gaps |= end->details->named.ending == SPAN_STILL_OPEN ? GAP_STILL_OPEN : 0;
 	row->total_ns += end->details->named.times.fresh_ns;
 }
@@ -143,9 +153,41 @@ void function_stats_add(struct function_stats *stats, const struct event *event)
 	if (event->kind == EVENT_ENTRY)
 		++*open_calls(stats, event);
 	else if (event->kind == EVENT_EXIT)
-		count_call(stats, event, --*open_calls(stats, event) == 0);
+		count_call(stats, row_of(stats, event->function), event,
+			   --*open_calls(stats, event) == 0);
 	else if (event_ended_span(event))
 		count_span(stats, event);
+}
+
+/* Rows are in the order of their first returns, so the run ends before one. */
+void function_stats_add_run(struct function_stats *stats, struct call_run *shared)
+{
+	struct call_run run = *shared;
+	struct open_counts counts = *ARRAY_SLOT(struct open_counts, stats->open, run.task->index);
+	struct function_row *rows = (struct function_row *)stats->rows->data;
+
+	while (call_run_goes_on(&run)) {
+		if (call_run_is_at_entry(&run)) {
+			const struct trace_function *function = call_run_entering(&run);
+			unsigned *open = function ? find_open_calls(counts, function) : NULL;
+
+			if (!open)
+				break;
+			++*open;
+			call_run_enter(&run);
+		} else {
+			const struct trace_function *function = call_run_leaving(&run);
+			unsigned *open = function ? find_open_calls(counts, function) : NULL;
+			unsigned known = open ? name_index_find(&stats->names, function) : 0;
+
+			if (!known)
+				break;
+			struct event exit = call_run_leave(&run);
+
+			count_call(stats, &rows[known - 1], &exit, --*open == 0);
+		}
+	}
+	*shared = run;
 }
 
 void function_stats_add_samples(struct function_stats *stats,

@@ -11,6 +11,7 @@ struct duration_range {
 
 struct function_row {
 	const struct trace_function *function; /* the last of its overloads to return */
+	uint64_t last_return;
 	uint64_t calls;
 	uint64_t total_ns;     /* a call inside another to the same function is not added again */
 	uint64_t all_calls_ns; /* with those calls too: the average is this over `calls` */
@@ -33,6 +34,8 @@ DEFINE_AUTO(function_stats)
 
 /* Takes every event of the stream. */
 void function_stats_add(struct function_stats *stats, const struct event *event);
+/* Takes as much of a run as it can. */
+void function_stats_add_run(struct function_stats *stats, struct call_run *run);
 
 /* Adds samples of one stack, outermost frame first. A row's `calls` then counts samples. */
 void function_stats_add_samples(struct function_stats *stats,

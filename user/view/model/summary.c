@@ -3,6 +3,28 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/trace/read/call_run.h"
+
+/* A run goes to one part, and what needs every event in order cannot do without its events. */
+static bool takes_runs(const struct summary *summary)
+{
+	return !summary->functions != !summary->graph && !summary->tasks && !summary->estimates;
+}
+
+static void add_runs(struct summary *summary)
+{
+	struct call_run run;
+
+	/* After a loss, each exit has to be checked for whether its call spanned it. */
+	while (!summary->caveats.open_at_loss && reader_begin_run(summary->reader, &run)) {
+		if (summary->functions)
+			function_stats_add_run(summary->functions, &run);
+		else
+			call_graph_add_run(summary->graph, &run);
+		if (!reader_end_run(summary->reader, &run))
+			break;
+	}
+}
 
 struct error *summary_new(const struct trace_source *source, unsigned parts, struct summary **out)
 {
@@ -24,6 +46,8 @@ struct error *summary_new(const struct trace_source *source, unsigned parts, str
 		TRY(graph_estimates_new(summary->graph, summary->reader, source,
 					&summary->estimates));
 	}
+	bool with_runs = takes_runs(summary);
+
 	while (reader_next(summary->reader, &event)) {
 		if (summary->functions)
 			function_stats_add(summary->functions, &event);
@@ -35,6 +59,8 @@ struct error *summary_new(const struct trace_source *source, unsigned parts, str
 			task_stats_add(summary->tasks, &event);
 		caveats_add(&summary->caveats, &event);
 		shown_tid = event.task->tid;
+		if (with_runs)
+			add_runs(summary);
 	}
 	TRY(reader_take_error(summary->reader));
 	if (summary->functions) {
