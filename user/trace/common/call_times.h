@@ -7,8 +7,8 @@
 #include <glib.h>
 #include <stdint.h>
 
-/* In a loop, interrupts stretch some hits this many times. A call that is longer still is slow. */
-#define MAX_COST_STRETCH 64
+/* In a loop, interrupts stretch some hits up to 64 times. A call that is longer still is slow. */
+#define LOOP_STRETCH_BITS 6
 
 static inline uint64_t time_excess(uint64_t ns, uint64_t over_ns)
 {
@@ -75,7 +75,7 @@ static inline struct call_split call_return(const struct call_times *call, uint6
 	uint64_t measured_ns = time_excess(total_ns, call->child_ns);
 	uint64_t caller_ns = time_excess(call->start - caller->start, caller->child_ns);
 	uint64_t owed_ns = time_excess(caller->cost_ns, caller_ns);
-	uint64_t limit_ns = caller->last_callee == function ? MAX_COST_STRETCH * hit_ns : hit_ns;
+	uint64_t limit_ns = hit_ns << ((caller->last_callee == function) * LOOP_STRETCH_BITS);
 	uint64_t taken_ns = MIN(measured_ns, call->cost_ns + MIN(owed_ns, limit_ns));
 	uint64_t settled_ns = MIN(call->cost_ns, taken_ns + hit_ns);
 	uint64_t overhead_ns = call->child_overhead_ns + taken_ns;

@@ -47,9 +47,7 @@ ALWAYS_INLINE static const struct trace_function *call_run_leaving(const struct 
 {
 	const struct frame *frame = run->top;
 
-	return frame != run->lowest && !frame->marks && (frame->flags & FRAME_SHOWN)
-		       ? &frame->function->public
-		       : NULL;
+	return frame != run->lowest && frame_is_plain(frame) ? &frame->function->public : NULL;
 }
 
 /* Returns the step's cost. */
@@ -69,16 +67,7 @@ ALWAYS_INLINE static void call_run_enter(struct call_run *run)
 	const struct step *step = run->next;
 
 	call_run_advance(run);
-	struct frame *frame = ++run->top;
-
-	frame->function = step->function;
-	frame->address = step->address;
-	frame->times = (struct call_times){ .start = step->time - run->waited_ns };
-	frame->waited_ns = run->waited_ns;
-	frame->earlier_ns = 0;
-	frame->call_count = step->call_count;
-	frame->marks = 0;
-	frame->flags = FRAME_SHOWN;
+	frame_begin_plain(++run->top, step, run->waited_ns);
 }
 
 /* Returns an exit that has its function, its time and the figures that views add up. */

@@ -24,3 +24,22 @@ struct frame {
 	uint16_t flags;
 	struct scope scope; /* only with rules->has_scopes */
 };
+
+/* Opens a call that is shown, at a plain step. */
+static inline void frame_begin_plain(struct frame *frame, const struct step *step,
+				     uint64_t waited_ns)
+{
+	frame->function = step->function;
+	frame->address = step->address;
+	frame->times = (struct call_times){ .start = step->time - waited_ns };
+	frame->waited_ns = waited_ns;
+	frame->earlier_ns = 0;
+	frame->call_count = step->call_count;
+	frame->marks = 0;
+	frame->flags = FRAME_SHOWN;
+}
+
+static inline bool frame_is_plain(const struct frame *frame)
+{
+	return !frame->marks && (frame->flags & FRAME_SHOWN);
+}

@@ -24,8 +24,6 @@ struct reader {
 	struct function_table *functions;
 	struct catalog *catalog;
 	GHashTable *tids;
-	struct stream_gaps gaps;
-	bool cuts_calls;
 };
 
 static struct error *select_tids(struct reader *reader, const char *list)
@@ -120,6 +118,7 @@ static void start_timeline(struct reader *reader, const struct reader_options *o
 		.range = reader->range,
 		.tids = reader->tids,
 		.follower = options->follower,
+		.cuts_calls = !options->time_range && outlasts_recording(reader),
 		.complete_until = complete_until,
 	};
 
@@ -150,7 +149,6 @@ struct error *reader_new(const char *directory, const struct filter_options *fil
 		if (!follower && !options->no_notes)
 			trace_warn("%s", note);
 	}
-	reader->cuts_calls = !options->time_range && outlasts_recording(reader);
 	start_timeline(reader, options, complete_until);
 	*out = TAKE(reader);
 	return NULL;
@@ -172,18 +170,7 @@ void reader_free(struct reader *reader)
 
 bool reader_next(struct reader *reader, struct event *event)
 {
-	if (!timeline_next(reader->timeline, event))
-		return false;
-	event->is_cut_short = false;
-	/* With ||, gcc reads two fields in one load, which stalls until both are stored. */
-	if (G_UNLIKELY(event->marks | event->made_up | (event->kind == EVENT_LOST))) {
-		event->is_cut_short =
-			event->made_up && event->kind == EVENT_EXIT && reader->cuts_calls;
-		reader->gaps.marks |= event->marks;
-		reader->gaps.has_loss |= event->kind == EVENT_LOST;
-		reader->gaps.has_cut_call |= event->is_cut_short;
-	}
-	return true;
+	return timeline_next(reader->timeline, event);
 }
 
 bool reader_begin_run(struct reader *reader, struct call_run *run)
@@ -203,7 +190,7 @@ bool reader_is_at_end(const struct reader *reader)
 
 struct stream_gaps reader_gaps(const struct reader *reader)
 {
-	return reader->gaps;
+	return timeline_gaps(reader->timeline);
 }
 
 struct error *reader_take_error(struct reader *reader)

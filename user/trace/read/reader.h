@@ -61,13 +61,6 @@ const char *reader_note(const struct reader *reader, unsigned index);
 /* Only the notes that tell of something that was not recorded. */
 const char *reader_shortfall(const struct reader *reader, unsigned index);
 
-/* Summarises what is incomplete in the events read so far. */
-struct stream_gaps {
-	unsigned marks; /* enum call_mark, of any of them */
-	bool has_loss;
-	bool has_cut_call;
-};
-
 struct stream_gaps reader_gaps(const struct reader *reader);
 /* Zero if the trace has no estimate. */
 struct tracing_cost reader_cost(const struct reader *reader);

@@ -6,7 +6,7 @@ _Static_assert((int)STEP_ENTRY == CALL_RECORD_ENTRY && (int)STEP_EXIT == CALL_RE
 	       "a plain record's type is its step's kind");
 
 #define DEPTH_PERIOD (CALL_RECORD_DEPTH_MASK + 1)
-#define MAX_BATCH 256
+#define MAX_BATCH 512
 #define SMALLEST_ARRAY 8
 /* Events are pending along with the call that they are in. Past this many, the call is kept. */
 #define MAX_PENDING_EVENTS 4096
@@ -369,24 +369,27 @@ static void add_plain_run_looking_ahead(struct step_queue *queue)
 {
 	struct plain_run run = record_file_begin_run(&queue->file);
 	struct address_view *view = queue->file.view;
-	uint64_t cost_ns = queue->cost_ns;
 	unsigned depths = 0;
 	struct record record;
 
 	while (queue->ready < queue->batch && plain_run_peek(&run, &record)) {
 		if (record.depth != (queue->height - record.type) % DEPTH_PERIOD)
 			break;
+		struct step *step;
+
 		if (record.type == CALL_RECORD_ENTRY) {
-			queue->cost_ns = cost_ns += plain_run_cost(&run, record.time);
-			open_call(queue, true, record.time, record.value,
-				  address_view_function(view, record.value));
+			queue->cost_ns += plain_run_cost(&run, record.time);
+			step = open_call(queue, true, record.time, record.value,
+					 address_view_function(view, record.value));
 		} else if (queue->height && record.value &&
 			   innermost(queue)->address == record.value) {
-			queue->cost_ns = cost_ns += plain_run_cost(&run, record.time);
-			close_call(queue, true, record.time);
+			queue->cost_ns += plain_run_cost(&run, record.time);
+			step = close_call(queue, true, record.time);
 		} else {
 			break;
 		}
+		if (step)
+			step->is_plain = true;
 		depths |= record.depth;
 		plain_run_skip(&run, record.time);
 	}

@@ -56,6 +56,13 @@ static inline const struct wakeup *event_wakeup(const struct event *event)
 	return event->details && event->details->wakeup.time ? &event->details->wakeup : NULL;
 }
 
+/* Summarises what is incomplete in the events read so far. */
+struct stream_gaps {
+	unsigned marks; /* enum call_mark, of any of them */
+	bool has_loss;
+	bool has_cut_call;
+};
+
 struct open_call {
 	const struct trace_function *function;
 	uint64_t address;

@@ -64,20 +64,6 @@ static inline void show_entry(struct task_stack *stack, struct frame *frame,
 	stack->indent++;
 }
 
-static inline struct frame *push_in_place(struct task_stack *stack, const struct step *step,
-					  struct resolved_function *function)
-{
-	struct frame *frame = &stack->frames[stack->height++];
-
-	frame->function = function;
-	frame->address = step->address;
-	start_timing(stack, frame);
-	frame->earlier_ns = 0;
-	frame->marks = step->marks;
-	frame->flags = 0;
-	return frame;
-}
-
 static inline struct frame *push(struct task_stack *stack, const struct step *step,
 				 struct resolved_function *function)
 {
@@ -87,7 +73,15 @@ static inline struct frame *push(struct task_stack *stack, const struct step *st
 	}
 	if (stack->rules->has_scopes)
 		stack->frames[stack->height].scope = *current_scope(stack);
-	return push_in_place(stack, step, function);
+	struct frame *frame = &stack->frames[stack->height++];
+
+	frame->function = function;
+	frame->address = step->address;
+	start_timing(stack, frame);
+	frame->earlier_ns = 0;
+	frame->marks = step->marks;
+	frame->flags = 0;
+	return frame;
 }
 
 static inline unsigned pass_scope(const struct call_rules *rules, struct frame *frame)
@@ -325,15 +319,8 @@ bool task_stack_apply(struct task_stack *stack, const struct step *step, struct 
 	if (G_LIKELY(stack->height))
 		stack->frames[stack->height - 1].times.cost_ns += hit_ns;
 	stack->cost_ns = step->cost_ns;
-	if (step->kind == STEP_EXIT)
-		return leave(stack, step, hit_ns, event);
-	if (G_UNLIKELY(stack->rules->has_scopes | stack->rules->has_window | step->made_up) ||
-	    G_UNLIKELY(stack->height == stack->capacity || step->function->forks))
-		return enter(stack, step, event);
-	/* The fast path: what enter() does when there is no filter, without a function call. */
-	stack->has_own_calls = true;
-	show_entry(stack, push_in_place(stack, step, step->function), step, event);
-	return true;
+	return step->kind == STEP_EXIT ? leave(stack, step, hit_ns, event)
+				       : enter(stack, step, event);
 }
 
 bool task_stack_begin_run(struct task_stack *stack, struct call_run *run)

@@ -1,5 +1,6 @@
 #include "user/trace/read/timeline.h"
 
+#include "user/trace/read/plain_step.h"
 #include "user/trace/read/schedule.h"
 
 /* The tasks share a budget for buffers, so that many threads take no more memory than a few. */
@@ -39,6 +40,7 @@ struct timeline {
 	unsigned opened_threads;
 	unsigned unwound_threads;
 	enum phase phase;
+	struct stream_gaps gaps;
 	struct event_details *details; /* of the latest step that had any */
 	struct event_details *late_begin;
 	struct event end; /* that follows it; no details unless it is still to come */
@@ -418,8 +420,8 @@ G_GNUC_NO_INLINE static bool find_event_with_text(struct timeline *timeline, str
 	return found;
 }
 
-/* The common case is tried first and apart, so that it does not pay for the rare ones. */
-bool timeline_next(struct timeline *timeline, struct event *event)
+/* The common case under a filter is tried first, so that it does not pay for the rare ones. */
+static inline bool find_any_event(struct timeline *timeline, struct event *event)
 {
 	const struct pick *pick = timeline->next_pick;
 
@@ -430,6 +432,39 @@ bool timeline_next(struct timeline *timeline, struct event *event)
 			return true;
 	}
 	return find_event_with_text(timeline, event);
+}
+
+G_GNUC_NO_INLINE static bool find_event_and_gaps(struct timeline *timeline, struct event *event)
+{
+	if (!find_any_event(timeline, event))
+		return false;
+	event->is_cut_short = false;
+	/* With ||, gcc reads two fields in one load, which stalls until both are stored. */
+	if (G_UNLIKELY(event->marks | event->made_up | (event->kind == EVENT_LOST))) {
+		event->is_cut_short =
+			event->made_up && event->kind == EVENT_EXIT && timeline->options.cuts_calls;
+		timeline->gaps.marks |= event->marks;
+		timeline->gaps.has_loss |= event->kind == EVENT_LOST;
+		timeline->gaps.has_cut_call |= event->is_cut_short;
+	}
+	return true;
+}
+
+bool timeline_next(struct timeline *timeline, struct event *event)
+{
+	const struct pick *pick = timeline->next_pick;
+	const struct call_rules *rules = &timeline->options.rules;
+
+	if (G_UNLIKELY(pick == timeline->last_pick || rules->has_scopes || rules->has_window ||
+		       timeline->end.details || !plain_step_take(pick->stack, pick->step, event)))
+		return find_event_and_gaps(timeline, event);
+	timeline->next_pick = pick + 1;
+	return true;
+}
+
+struct stream_gaps timeline_gaps(const struct timeline *timeline)
+{
+	return timeline->gaps;
 }
 
 bool timeline_begin_run(struct timeline *timeline, struct call_run *run)

@@ -14,6 +14,7 @@ struct timeline_options {
 	struct time_range range;
 	GHashTable *tids; /* NULL for all */
 	const struct trace_follower *follower;
+	bool cuts_calls;	 /* the calls that are open at the end went on after it */
 	uint64_t complete_until; /* UINT64_MAX unless the trace is growing */
 };
 
@@ -22,6 +23,7 @@ void timeline_free(struct timeline *timeline);
 
 /* False at the end, and once the trace's files hold an error. */
 bool timeline_next(struct timeline *timeline, struct event *event);
+struct stream_gaps timeline_gaps(const struct timeline *timeline);
 /* See reader_begin_run(). */
 bool timeline_begin_run(struct timeline *timeline, struct call_run *run);
 bool timeline_end_run(struct timeline *timeline, const struct call_run *run);
