@@ -59,6 +59,7 @@ static void check_balance(struct reader *reader)
 			g_assert(event.time - ARRAY_LAST(struct event, stack)->time ==
 				 event.total_ns);
 			g_assert(event.self_ns <= event.total_ns &&
+				 event.overhead_ns <= event.total_ns - event.self_ns &&
 				 event.off_cpu_ns <= event.total_ns);
 			g_array_set_size(stack, stack->len - 1);
 		}

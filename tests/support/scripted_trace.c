@@ -1,5 +1,6 @@
 #include "tests/support/scripted_trace.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -120,6 +121,10 @@ static void add_line(struct scripted_trace *trace, char *rest)
 	g_assert(rest);
 	if (g_str_equal(first, "note")) {
 		writer_note(trace->writer, rest);
+	} else if (g_str_equal(first, "cost")) {
+		writer_set_cost(
+			trace->writer,
+			(struct tracing_cost){ .per_call_ns = parse_time(rest) - SCRIPT_EPOCH_NS });
 	} else if (g_str_equal(first, "process")) {
 		int pid = strtol(rest, &rest, 10), parent = strtol(rest, &rest, 10);
 
@@ -151,6 +156,20 @@ void scripted_trace_add(struct scripted_trace *trace, const char *script)
 			add_line(trace, line);
 	}
 	must_succeed(writer_close(trace->writer));
+}
+
+void scripted_trace_add_cost(struct scripted_trace *trace, int tid, uint64_t index,
+			     uint64_t cost_ns)
+{
+	struct side_header header = { COSTS_MAGIC, SIDE_FILE_VERSION, sizeof(struct cost_record) };
+	struct cost_record record = { index, cost_ns };
+	g_autofree char *path = g_strdup_printf("%s/%d.costs", trace->path, tid);
+	bool is_new = !g_file_test(path, G_FILE_TEST_EXISTS);
+	FILE *file = fopen(path, "ae");
+
+	if (!file || (is_new && !fwrite(&header, sizeof(header), 1, file)) ||
+	    !fwrite(&record, sizeof(record), 1, file) || fclose(file))
+		g_error("cannot write %s", path);
 }
 
 struct scripted_trace *scripted_trace_new(const char *script)

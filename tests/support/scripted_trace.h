@@ -4,6 +4,7 @@
  *     process PID PARENT PATH   a session and its main thread; PARENT is 0 unless it was forked
  *     thread TID                the thread that the next lines are about, made if it is new
  *     note TEXT
+ *     cost TIME                 what tracing costs a call, as a recorder declares at its start
  *     TIME > NAME               an entry; NAME@plt is a library call
  *     TIME <                    the exit of the innermost call
  *     TIME out | preempt | in   a context switch
@@ -33,6 +34,9 @@ DEFINE_AUTO(scripted_trace)
 
 /* Goes on with more lines and puts them on disk. */
 void scripted_trace_add(struct scripted_trace *trace, const char *script);
+/* Appends to TID.costs. */
+void scripted_trace_add_cost(struct scripted_trace *trace, int tid, uint64_t index,
+			     uint64_t cost_ns);
 const char *scripted_trace_path(const struct scripted_trace *trace);
 /* The path of one of its files, valid as long as the trace. */
 const char *scripted_trace_file(struct scripted_trace *trace, const char *name);

@@ -25,8 +25,9 @@ enum {
 
 static const char script[] = "note one\n 1 >1 a\n 2 > b\n 3 out\n 4 in\n 5 <\n 6 > c\n 7 <2\n 8 <";
 static const char *const file_names[] = {
-	"info",	   "task.txt",	"bputrace.txt",	 "sid-0000006400000000.map", "app.sym", "app.dbg",
-	"100.dat", "100.marks", "perf-cpu0.dat",
+	"info",	     "task.txt",      "bputrace.txt", "sid-0000006400000000.map",
+	"app.sym",   "app.dbg",	      "100.dat",      "100.marks",
+	"100.costs", "perf-cpu0.dat",
 };
 
 static void put(struct scripted_trace *trace, const char *name, const void *bytes, gssize size)
@@ -103,6 +104,7 @@ static void every_cut_and_every_flipped_byte(G_GNUC_UNUSED void **state)
 {
 	CHECKED_TRACE(script);
 
+	scripted_trace_add_cost(trace, SCRIPT_PID, 2, 500);
 	for (size_t i = 0; i < G_N_ELEMENTS(file_names); i++) {
 		size_t size = 0;
 		g_autofree char *bytes = get(trace, file_names[i], &size);

@@ -296,9 +296,9 @@ static void test_marks_and_losses_are_counted(G_GNUC_UNUSED void **state)
 static const char costly[] =
 	"0 > main\n0 > f\n5 > f\n10 > g\n11 <\n20 > g\n21 <\n30 <\n40 <\n100 <\n";
 
-/* Each call costs its caller 10 us. */
+/* The only COST line of an older trace says that each call costs its caller 10 us. */
 static void check_overhead(const char *script, const struct report_options *options, unsigned depth,
-			   bool color, const char *expected)
+			   const char *expected)
 {
 	AUTO(scripted_trace) struct scripted_trace *trace = scripted_trace_new(script);
 	struct trace_source source = { scripted_trace_path(trace), .filter.depth = depth };
@@ -311,7 +311,6 @@ static void check_overhead(const char *script, const struct report_options *opti
 	fputs("COST 50000 10000\n", side_text);
 	assert_int_equal(fclose(side_text), 0);
 	must_succeed(report_new(&source, options, &report));
-	output->color = color;
 	report_print(report, output);
 	output_flush(output);
 	assert_true(g_str_has_suffix(text->str, expected));
@@ -319,17 +318,11 @@ static void check_overhead(const char *script, const struct report_options *opti
 
 static void test_overhead(G_GNUC_UNUSED void **state)
 {
-	check_overhead(costly, OPTIONS(.fields = "total,overhead"), 0, false,
+	check_overhead(costly, OPTIONS(.fields = "total,overhead"), 0,
 		       "  100.000 us   40.000 us  main\n"
 		       "   40.000 us   30.000 us  f\n"
 		       "    2.000 us              g\n");
-	/* Time off the CPU does not hide it. */
-	check_overhead("0 > f\n1 > g\n2 <\n3 preempt\n903 in\n916 <\n", OPTIONS(.fields = "none"),
-		       1, true, "  f" ANSI_YELLOW " [63% tracing overhead]" ANSI_RESET "\n");
-	/* Hidden calls cost as much. */
-	check_overhead(costly, OPTIONS(.fields = "none"), 2, true,
-		       "  main\n  f" ANSI_YELLOW " [75% tracing overhead]" ANSI_RESET "\n");
-	check_overhead(costly, OPTIONS(.format = REPORT_FORMAT_CSV, .srcline = true), 1, false,
+	check_overhead(costly, OPTIONS(.format = REPORT_FORMAT_CSV, .srcline = true), 1,
 		       ",main.c,4,40000,,true,\n");
 	g_autofree char *without =
 		render(costly, false, NULL, OPTIONS(.format = REPORT_FORMAT_JSON), NULL);

@@ -162,6 +162,26 @@ static void test_losses_and_mutes_are_in_the_status(G_GNUC_UNUSED void **state)
 			    "0.0 s to 1.0 s; no calls; 7 calls lost; probes muted in f, g");
 }
 
+static void test_costs_come_off_self_time_and_the_ranking(G_GNUC_UNUSED void **state)
+{
+	AUTO(top_stats) struct top_stats *stats = top_stats_new();
+
+	enter(stats, 1, 0, "chatty");
+	top_stats_cost(stats, 1, 90 * NS_PER_MS);
+	enter(stats, 1, 100, "tiny");
+	top_stats_cost(stats, 1, 95 * NS_PER_MS);
+	leave(stats, 1, 200);
+	leave(stats, 1, 200);
+	enter(stats, 1, 200, "heavy");
+	top_stats_cost(stats, 1, 10 * NS_PER_MS);
+	leave(stats, 1, 250);
+	check(stats, TOP_INTERVAL, 0, 1000,
+	      "# 0.0 s to 1.0 s; times with * are mostly tracing overhead\n" TITLES
+	      "         1.0           1   50.000 ms   40.000 ms   50.000 ms  heavy\n"
+	      "         1.0           1  200.000 ms*  10.000 ms  200.000 ms  chatty\n"
+	      "         1.0           1  100.000 ms*   5.000 ms  100.000 ms  tiny\n\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -169,6 +189,7 @@ int main(void)
 		cmocka_unit_test(test_recursion_counts_once_and_threads_add_up),
 		cmocka_unit_test(test_a_late_entry_gets_the_sleeps_inside_it),
 		cmocka_unit_test(test_waits_count_towards_nothing),
+		cmocka_unit_test(test_costs_come_off_self_time_and_the_ranking),
 		cmocka_unit_test(test_p99_leaves_out_the_slowest_of_a_hundred),
 		cmocka_unit_test(test_losses_and_mutes_are_in_the_status),
 	};

@@ -149,8 +149,7 @@ G_GNUC_NO_INLINE static bool enter_made_up(struct task_stack *stack, const struc
 	return show_if_wanted(stack, frame, step, event);
 }
 
-G_GNUC_NO_INLINE static bool enter(struct task_stack *stack, const struct step *step,
-				   struct event *event)
+static inline bool enter(struct task_stack *stack, const struct step *step, struct event *event)
 {
 	if (G_UNLIKELY(step->made_up))
 		return enter_made_up(stack, step, event);
@@ -163,9 +162,8 @@ G_GNUC_NO_INLINE static bool enter(struct task_stack *stack, const struct step *
 	return show_if_wanted(stack, frame, step, event);
 }
 
-/* Inlined, it would make task_stack_apply() save registers for entries too. */
-G_GNUC_NO_INLINE static bool leave(struct task_stack *stack, const struct step *step,
-				   uint64_t hit_ns, struct event *event)
+ALWAYS_INLINE static bool leave(struct task_stack *stack, const struct step *step, uint64_t hit_ns,
+				struct event *event)
 {
 	struct frame *frame = &stack->frames[--stack->height];
 	uint64_t total = call_total_ns(&frame->times, own_time(stack));

@@ -423,11 +423,11 @@ G_GNUC_NO_INLINE static bool find_event_with_text(struct timeline *timeline, str
 /* The common case under a filter is tried first, so that it does not pay for the rare ones. */
 static inline bool find_any_event(struct timeline *timeline, struct event *event)
 {
-	const struct pick *pick = timeline->next_pick;
-
-	if (G_LIKELY(pick != timeline->last_pick && !task_stack_needs_preparing(pick->stack) &&
-		     !pick->step->details && !timeline->end.details)) {
-		timeline->next_pick++;
+	for (const struct pick *pick = timeline->next_pick;
+	     pick != timeline->last_pick && !task_stack_needs_preparing(pick->stack) &&
+	     !pick->step->details && !timeline->end.details;
+	     pick++) {
+		timeline->next_pick = pick + 1;
 		if (task_stack_apply(pick->stack, pick->step, event))
 			return true;
 	}

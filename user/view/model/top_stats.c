@@ -293,6 +293,7 @@ void top_stats_exit(struct top_stats *stats, int tid, uint64_t time, bool return
 					&frame[-1].times));
 	else
 		count_frame(frame, lasted, call_split(&frame->times, lasted));
+	thread->hit_ns = 0;
 	if (frame->is_new && returned)
 		add_duration(frame->function, lasted);
 	if (frame->is_outermost)
