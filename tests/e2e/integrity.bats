@@ -204,7 +204,7 @@ one_is_left() {
 	rm whole/manifest.txt
 	open_terminal tui -d whole --strict
 	end_later "$(terminal display-message -p '#{pid}')"
-	expect screen 's\?: \(100\) step.*whole was not closed properly'
+	expect screen 's\*?\?: \(100\) step.*whole was not closed properly'
 	press q
 	expect screen 'exit status 3'
 }

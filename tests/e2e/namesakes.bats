@@ -48,6 +48,8 @@ workers() {
 	same "$("$BPUTRACE" report --hist worker | grep -o '(. calls)')" $'(3 calls)\n(5 calls)\n(7 calls)'
 	same "$("$BPUTRACE" report --hist worker --format=json |
 		jq -c 'group_by(.place) | map(map(.calls) | add) | sort')" '[3,5,7]'
+	# A folded stack that is all overhead has no line.
+	forget_costs bputrace.data
 	for format in '--flame-graph --sample-time=1ns' --graphviz --mermaid --svg --html --pprof; do
 		read -ra words <<<"$format"
 		same "$("$BPUTRACE" dump "${words[@]}" | zcat -f | grep -aoE 'worker \[[a-z0-9.+]*\]' | sort -u | wc -l)" 3

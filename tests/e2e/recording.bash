@@ -67,6 +67,24 @@ tree() {
 	"$BPUTRACE" replay --no-event "$@" 2>/dev/null | as_tree
 }
 
+# blank_side_files FILE...: zeroes their records. The trace lists its files' sizes, so those stay.
+blank_side_files() {
+	local file size
+
+	for file; do
+		[[ -e $file ]] || continue
+		size=$(stat -c %s "$file")
+		truncate -s 16 "$file"
+		truncate -s "$size" "$file"
+	done
+}
+
+# forget_costs DIRECTORY: leaves the cost of tracing in the trace's self times, and flags nothing.
+forget_costs() {
+	sed -i 's/^COST /NONE /' "$1/bputrace.txt"
+	blank_side_files "$1"/*.costs
+}
+
 # count_calls PATH [REPLAY OPTION...]: how many calls have a path that ends in, say, main/work.
 count_calls() {
 	"$BPUTRACE" replay --no-event "${@:2}" 2>/dev/null | awk -v wanted="/$1" '

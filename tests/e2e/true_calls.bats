@@ -73,6 +73,7 @@ counted() {
 @test "an overload that calls another adds its time to their row once" {
 	g++ -x c++ - -o overloads <<<'void work(long) {} void work(int) { work(1L); } int main() { work(1); }'
 	"$BPUTRACE" record --no-event ./overloads
+	forget_costs bputrace.data
 	read -r total unit self self_unit calls _ < <("$BPUTRACE" report | grep ' work$')
 	same "$total $unit $calls" "$self $self_unit 2"
 }
