@@ -26,6 +26,13 @@ DEFINE_AUTO(reader)
 
 /* False at the end of the trace or on an error. Tasks and functions live as long as the reader. */
 bool reader_next(struct reader *reader, struct event *event);
+/*
+ * Between events, a view that sums calls up may take a run (call_run.h) in place of the events that
+ * it holds. The first returns whether there is one, and the second whether any of it was taken.
+ */
+struct call_run;
+bool reader_begin_run(struct reader *reader, struct call_run *run);
+bool reader_end_run(struct reader *reader, const struct call_run *run);
 /* Whether the records have ended, so that only the exits of calls still open can follow. */
 bool reader_is_at_end(const struct reader *reader);
 /* NULL at a clean end. */
@@ -54,16 +61,11 @@ const char *reader_note(const struct reader *reader, unsigned index);
 /* Only the notes that tell of something that was not recorded. */
 const char *reader_shortfall(const struct reader *reader, unsigned index);
 
-/* Summarises what is incomplete in the events read so far. */
-struct stream_gaps {
-	unsigned marks; /* enum call_mark, of any of them */
-	bool has_loss;
-	bool has_cut_call;
-};
-
 struct stream_gaps reader_gaps(const struct reader *reader);
 /* Zero if the trace has no estimate. */
 struct tracing_cost reader_cost(const struct reader *reader);
+/* Whether events have an overhead_ns. Older traces estimate only the cost of a whole call. */
+bool reader_has_record_costs(const struct reader *reader);
 /* Of the machine that recorded the trace, in bytes. */
 unsigned reader_word_size(const struct reader *reader);
 /* The time of the first call, from which elapsed time counts. */

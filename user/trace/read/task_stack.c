@@ -1,29 +1,8 @@
 #include "user/trace/read/task_stack.h"
 
 #include "user/base/inline.h"
-#include "user/trace/common/call_times.h"
 
 #define SMALLEST_STACK 8
-
-enum frame_flag {
-	FRAME_WANTED = 1 << 0,	   /* the filters pass it */
-	FRAME_SHOWN = 1 << 1,	   /* its entry is in the stream */
-	FRAME_INDENTS = 1 << 2,	   /* inherited from a fork, never exits, and only indents */
-	FRAME_DISCARDED = 1 << 3,  /* as if never recorded: its time is its caller's self time */
-	FRAME_UNRECORDED = 1 << 4, /* its entry lies outside the trace or -r */
-};
-
-struct frame {
-	struct resolved_function *function;
-	uint64_t address;
-	struct call_times times;
-	uint64_t waited_ns; /* the task's, at its start */
-	uint64_t earlier_ns;
-	uint32_t call_count; /* at its start */
-	uint16_t marks;
-	uint16_t flags;
-	struct scope scope; /* only with rules->has_scopes */
-};
 
 void task_stack_clear(struct task_stack *stack)
 {
@@ -69,7 +48,7 @@ static inline void describe(const struct task_stack *stack, enum event_kind kind
 	event->made_up = step->made_up;
 	event->switched_off = false;
 	event->total_ns = event->self_ns = event->off_cpu_ns = event->earlier_ns = event->lost = 0;
-	event->calls_beneath = event->waited_ns = 0;
+	event->calls_beneath = event->waited_ns = event->overhead_ns = 0;
 	event->text = NULL;
 	event->details = step->details;
 }
@@ -85,20 +64,6 @@ static inline void show_entry(struct task_stack *stack, struct frame *frame,
 	stack->indent++;
 }
 
-static inline struct frame *push_in_place(struct task_stack *stack, const struct step *step,
-					  struct resolved_function *function)
-{
-	struct frame *frame = &stack->frames[stack->height++];
-
-	frame->function = function;
-	frame->address = step->address;
-	start_timing(stack, frame);
-	frame->earlier_ns = 0;
-	frame->marks = step->marks;
-	frame->flags = 0;
-	return frame;
-}
-
 static inline struct frame *push(struct task_stack *stack, const struct step *step,
 				 struct resolved_function *function)
 {
@@ -108,7 +73,15 @@ static inline struct frame *push(struct task_stack *stack, const struct step *st
 	}
 	if (stack->rules->has_scopes)
 		stack->frames[stack->height].scope = *current_scope(stack);
-	return push_in_place(stack, step, function);
+	struct frame *frame = &stack->frames[stack->height++];
+
+	frame->function = function;
+	frame->address = step->address;
+	start_timing(stack, frame);
+	frame->earlier_ns = 0;
+	frame->marks = step->marks;
+	frame->flags = 0;
+	return frame;
 }
 
 static inline unsigned pass_scope(const struct call_rules *rules, struct frame *frame)
@@ -176,8 +149,7 @@ G_GNUC_NO_INLINE static bool enter_made_up(struct task_stack *stack, const struc
 	return show_if_wanted(stack, frame, step, event);
 }
 
-G_GNUC_NO_INLINE static bool enter(struct task_stack *stack, const struct step *step,
-				   struct event *event)
+static inline bool enter(struct task_stack *stack, const struct step *step, struct event *event)
 {
 	if (G_UNLIKELY(step->made_up))
 		return enter_made_up(stack, step, event);
@@ -190,17 +162,22 @@ G_GNUC_NO_INLINE static bool enter(struct task_stack *stack, const struct step *
 	return show_if_wanted(stack, frame, step, event);
 }
 
-/* Inlined, it would make task_stack_apply() save registers for entries too. */
-G_GNUC_NO_INLINE static bool leave(struct task_stack *stack, const struct step *step,
-				   struct event *event)
+ALWAYS_INLINE static bool leave(struct task_stack *stack, const struct step *step, uint64_t hit_ns,
+				struct event *event)
 {
 	struct frame *frame = &stack->frames[--stack->height];
 	uint64_t total = call_total_ns(&frame->times, own_time(stack));
+	struct call_split split;
 
-	if (stack->height)
-		call_add_child(&frame[-1].times,
-			       frame->flags & FRAME_DISCARDED ? frame->times.child_ns : total,
-			       frame->times.off_cpu_ns);
+	if (G_UNLIKELY(!stack->height)) {
+		split = call_split(&frame->times, total);
+	} else if (G_UNLIKELY(frame->flags & FRAME_DISCARDED)) {
+		split = call_split(&frame->times, total);
+		call_merge_into(&frame->times, &frame[-1].times);
+	} else {
+		split = call_return(&frame->times, total, hit_ns, frame->function,
+				    &frame[-1].times);
+	}
 	if (G_UNLIKELY(stack->revealed > stack->height))
 		stack->revealed = stack->height;
 	if (G_UNLIKELY(stack->inherited > stack->height))
@@ -217,7 +194,8 @@ G_GNUC_NO_INLINE static bool leave(struct task_stack *stack, const struct step *
 	event->marks = frame->marks | step->marks;
 	event->switched_off = !stack->rules->enabled;
 	event->total_ns = total;
-	event->self_ns = call_self_ns(&frame->times, total);
+	event->self_ns = split.self_ns;
+	event->overhead_ns = split.overhead_ns;
 	event->off_cpu_ns = frame->times.off_cpu_ns;
 	event->waited_ns = stack->waited_ns - frame->waited_ns;
 	event->earlier_ns = frame->earlier_ns;
@@ -268,7 +246,7 @@ static bool switch_in(struct task_stack *stack, struct step step, struct event *
 	/* A switch from TID.dat was decoded as an event, and its name is no return value. */
 	if (step.details && step.details->text)
 		step.details = NULL;
-	return leave(stack, &step, event);
+	return leave(stack, &step, 0, event);
 }
 
 static bool is_named_event(const struct step *step)
@@ -333,16 +311,43 @@ bool task_stack_apply(struct task_stack *stack, const struct step *step, struct 
 	stack->last_time = MAX(stack->last_time, step->time);
 	if (G_UNLIKELY(step->kind > STEP_EXIT))
 		return apply_other(stack, step, event);
+	uint64_t hit_ns = step->cost_ns - stack->cost_ns;
+
 	stack->call_count = step->call_count;
-	if (step->kind == STEP_EXIT)
-		return leave(stack, step, event);
-	if (G_UNLIKELY(stack->rules->has_scopes | stack->rules->has_window | step->made_up) ||
-	    G_UNLIKELY(stack->height == stack->capacity || step->function->forks))
-		return enter(stack, step, event);
-	/* The fast path: what enter() does when there is no filter, without a function call. */
-	stack->has_own_calls = true;
-	show_entry(stack, push_in_place(stack, step, step->function), step, event);
+	if (G_LIKELY(stack->height))
+		stack->frames[stack->height - 1].times.cost_ns += hit_ns;
+	stack->cost_ns = step->cost_ns;
+	return step->kind == STEP_EXIT ? leave(stack, step, hit_ns, event)
+				       : enter(stack, step, event);
+}
+
+bool task_stack_begin_run(struct task_stack *stack, struct call_run *run)
+{
+	if (task_stack_needs_preparing(stack) || stack->rules->has_scopes || !stack->depth ||
+	    !stack->has_own_calls || run->next->time < stack->last_time)
+		return false;
+	size_t outermost = stack->height - stack->depth;
+
+	run->task = &stack->task->public;
+	run->top = &stack->frames[stack->height - 1];
+	run->lowest = &stack->frames[MAX(outermost + 1, stack->inherited) - 1];
+	run->highest = &stack->frames[stack->capacity - 1];
+	run->last_time = stack->last_time;
+	run->waited_ns = stack->waited_ns;
+	run->cost_ns = stack->cost_ns;
 	return true;
+}
+
+void task_stack_end_run(struct task_stack *stack, const struct call_run *run)
+{
+	size_t height = run->top - stack->frames + 1;
+
+	stack->depth += height - stack->height;
+	stack->indent += height - stack->height;
+	stack->height = height;
+	stack->last_time = run->last_time;
+	stack->cost_ns = run->cost_ns;
+	stack->call_count = run->next[-1].call_count;
 }
 
 /* Returns whether the step ends the trace. */
@@ -456,7 +461,7 @@ bool task_stack_unwind(struct task_stack *stack, uint64_t time, struct event *ev
 	if (count_wait(stack, event) || switch_in(stack, step, event))
 		return true;
 	while (stack->height) {
-		if (leave(stack, &step, event))
+		if (leave(stack, &step, 0, event))
 			return true;
 	}
 	return false;

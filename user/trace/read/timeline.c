@@ -1,5 +1,6 @@
 #include "user/trace/read/timeline.h"
 
+#include "user/trace/read/plain_step.h"
 #include "user/trace/read/schedule.h"
 
 /* The tasks share a budget for buffers, so that many threads take no more memory than a few. */
@@ -39,6 +40,7 @@ struct timeline {
 	unsigned opened_threads;
 	unsigned unwound_threads;
 	enum phase phase;
+	struct stream_gaps gaps;
 	struct event_details *details; /* of the latest step that had any */
 	struct event_details *late_begin;
 	struct event end; /* that follows it; no details unless it is still to come */
@@ -418,18 +420,81 @@ G_GNUC_NO_INLINE static bool find_event_with_text(struct timeline *timeline, str
 	return found;
 }
 
-/* The common case is tried first and apart, so that it does not pay for the rare ones. */
-bool timeline_next(struct timeline *timeline, struct event *event)
+/* The common case under a filter is tried first, so that it does not pay for the rare ones. */
+static inline bool find_any_event(struct timeline *timeline, struct event *event)
 {
-	const struct pick *pick = timeline->next_pick;
-
-	if (G_LIKELY(pick != timeline->last_pick && !task_stack_needs_preparing(pick->stack) &&
-		     !pick->step->details && !timeline->end.details)) {
-		timeline->next_pick++;
+	for (const struct pick *pick = timeline->next_pick;
+	     pick != timeline->last_pick && !task_stack_needs_preparing(pick->stack) &&
+	     !pick->step->details && !timeline->end.details;
+	     pick++) {
+		timeline->next_pick = pick + 1;
 		if (task_stack_apply(pick->stack, pick->step, event))
 			return true;
 	}
 	return find_event_with_text(timeline, event);
+}
+
+G_GNUC_NO_INLINE static bool find_event_and_gaps(struct timeline *timeline, struct event *event)
+{
+	if (!find_any_event(timeline, event))
+		return false;
+	event->is_cut_short = false;
+	/* With ||, gcc reads two fields in one load, which stalls until both are stored. */
+	if (G_UNLIKELY(event->marks | event->made_up | (event->kind == EVENT_LOST))) {
+		event->is_cut_short =
+			event->made_up && event->kind == EVENT_EXIT && timeline->options.cuts_calls;
+		timeline->gaps.marks |= event->marks;
+		timeline->gaps.has_loss |= event->kind == EVENT_LOST;
+		timeline->gaps.has_cut_call |= event->is_cut_short;
+	}
+	return true;
+}
+
+bool timeline_next(struct timeline *timeline, struct event *event)
+{
+	const struct pick *pick = timeline->next_pick;
+	const struct call_rules *rules = &timeline->options.rules;
+
+	if (G_UNLIKELY(pick == timeline->last_pick || rules->has_scopes || rules->has_window ||
+		       timeline->end.details || !plain_step_take(pick->stack, pick->step, event)))
+		return find_event_and_gaps(timeline, event);
+	timeline->next_pick = pick + 1;
+	return true;
+}
+
+struct stream_gaps timeline_gaps(const struct timeline *timeline)
+{
+	return timeline->gaps;
+}
+
+bool timeline_begin_run(struct timeline *timeline, struct call_run *run)
+{
+	if (timeline->next_pick != timeline->last_pick || timeline->end.details ||
+	    timeline->phase != PHASE_READING || timeline->options.follower ||
+	    timeline->files->error)
+		return false;
+	if (timeline->drained)
+		refill_drained(timeline);
+	if (!timeline->heap.count)
+		return false;
+	struct thread *thread = timeline->threads->pdata[timeline->heap.items[0].source];
+
+	run->next = thread->queue.steps + thread->queue.next;
+	run->end = thread->queue.steps + thread->queue.ready;
+	run->until = schedule_peek(&timeline->schedule).steps_before;
+	return task_stack_begin_run(&thread->stack, run);
+}
+
+bool timeline_end_run(struct timeline *timeline, const struct call_run *run)
+{
+	struct thread *thread = timeline->threads->pdata[run->task->index];
+
+	if (run->next == thread->queue.steps + thread->queue.next)
+		return false;
+	task_stack_end_run(&thread->stack, run);
+	time_heap_pop(&timeline->heap);
+	requeue(timeline, thread, run->next);
+	return true;
 }
 
 bool timeline_selects(const struct timeline *timeline, int tid, uint64_t time)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/trace/read/call_run.h"
 #include "user/view/model/gaps.h"
 #include "user/view/model/name_index.h"
 
@@ -150,13 +151,15 @@ static struct call_node *root_of(struct call_graph *graph, const struct trace_se
 }
 
 static inline void add_time(struct call_node *node, uint64_t total_ns, uint64_t self_ns,
-			    unsigned marks)
+			    uint64_t overhead_ns, unsigned marks)
 {
 	node->total_ns += total_ns;
 	node->self_ns += self_ns;
+	node->overhead_ns += overhead_ns;
 	node->marks |= marks;
 	if (node->depth == 1) {
 		node->parent->total_ns += total_ns;
+		node->parent->overhead_ns += overhead_ns;
 		node->parent->marks |= marks;
 	}
 }
@@ -209,7 +212,7 @@ static inline struct call_node *leave(struct call_graph *graph, const struct eve
 	struct call_node **cursor = (struct call_node **)&graph->cursors->pdata[event->task->index];
 	struct call_node *node = *cursor;
 
-	add_time(node, event->total_ns, event->self_ns, gaps_of_exit(event));
+	add_time(node, event->total_ns, event->self_ns, event->overhead_ns, gaps_of_exit(event));
 	*cursor = event->depth ? node->parent : NULL;
 	return node;
 }
@@ -221,6 +224,49 @@ const struct call_node *call_graph_add(struct call_graph *graph, const struct ev
 	return event->kind == EVENT_EXIT ? leave(graph, event) : NULL;
 }
 
+/* Returns NULL if the function has not been called from there. */
+static inline struct call_node *find_callee(const struct call_graph *graph,
+					    const struct call_node *caller,
+					    const struct trace_function *function)
+{
+	if (graph->flags & CALL_GRAPH_KEEP_OVERLOADS)
+		return find_child(graph, caller, function->index);
+	unsigned known = name_index_find(&graph->names, function);
+
+	return known ? find_child(graph, caller, known - 1) : NULL;
+}
+
+/* Nodes are in the order of their first calls, so the run ends before one. */
+void call_graph_add_run(struct call_graph *graph, struct call_run *shared)
+{
+	struct call_run run = *shared;
+	struct call_node **cursor = slot_at(graph->cursors, run.task->index);
+	struct call_node *node = *cursor;
+
+	while (call_run_goes_on(&run)) {
+		if (call_run_is_at_entry(&run)) {
+			const struct trace_function *function = call_run_entering(&run);
+			struct call_node *callee =
+				function ? find_callee(graph, node, function) : NULL;
+
+			if (!callee)
+				break;
+			node = callee;
+			node->calls++;
+			call_run_enter(&run);
+		} else {
+			if (!call_run_leaving(&run))
+				break;
+			struct event exit = call_run_leave(&run);
+
+			add_time(node, exit.total_ns, exit.self_ns, exit.overhead_ns, 0);
+			node = node->parent;
+		}
+	}
+	*cursor = node;
+	*shared = run;
+}
+
 void call_graph_add_samples(struct call_graph *graph, const struct trace_session *session,
 			    const struct trace_function *const *frames, unsigned depth,
 			    uint64_t count, uint64_t weight_ns)
@@ -230,7 +276,7 @@ void call_graph_add_samples(struct call_graph *graph, const struct trace_session
 	for (unsigned level = 0; level < depth; level++) {
 		node = child_of(graph, node, frames[level], 0);
 		node->calls += count;
-		add_time(node, weight_ns, level == depth - 1 ? weight_ns : 0, 0);
+		add_time(node, weight_ns, level == depth - 1 ? weight_ns : 0, 0, 0);
 	}
 }
 
@@ -267,7 +313,7 @@ static int compare_totals(const void *first, const void *second)
 {
 	const struct call_node *a = *(void *const *)first, *b = *(void *const *)second;
 
-	return COMPARE(b->total_ns, a->total_ns)
+	return COMPARE(call_node_net_ns(b), call_node_net_ns(a))
 		       ?: strcmp(function_label(a->function), function_label(b->function));
 }
 
@@ -364,7 +410,8 @@ struct call_graph *call_graph_merge(const GPtrArray *nodes)
 				: child_of(graph, parent, source->function, source->address);
 
 		copy->calls += source->calls;
-		add_time(copy, source->total_ns, source->self_ns, source->marks);
+		add_time(copy, source->total_ns, source->self_ns, source->overhead_ns,
+			 source->marks);
 		*slot_at(copies, source->id) = copy;
 	}
 	return graph;
