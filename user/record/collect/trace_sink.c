@@ -143,8 +143,11 @@ static void free_details(struct entry_details *details)
 static void write_cost(struct thread *thread, uint64_t time, uint64_t cost_ns)
 {
 	uint64_t usual_ns = time == thread->last_call_time ? 0 : thread->sink->usual_hit_ns;
+	const struct call_watcher *watcher = thread->sink->watcher;
 
 	thread->last_call_time = time;
+	if (watcher && watcher->cost)
+		watcher->cost(watcher->context, thread->tid, cost_ns);
 	if (cost_ns != usual_ns)
 		writer_cost(thread->output, time, cost_ns);
 }
@@ -155,13 +158,13 @@ static void write_entry(void *context, uint64_t time, struct function *function,
 	struct thread *thread = context;
 	const struct trace_sink *sink = thread->sink;
 
+	write_cost(thread, time, cost_ns);
 	WATCH(sink->watcher, entry, thread->tid, time, function, marks);
 	sink->outcome->calls++;
 	sink->outcome->new_calls += !(marks & MARK_ENTERED_EARLIER);
 	outcome_count_marks(sink->outcome, function, marks);
 	uint64_t address = trace_address(thread, function);
 
-	write_cost(thread, time, cost_ns);
 	if (!details)
 		return writer_entry(thread->output, time, address, marks);
 	struct call_details call = { .values = details->arguments };
@@ -180,9 +183,9 @@ static void write_exit(void *context, uint64_t time, struct function *function, 
 	const struct function_values *values = function_final_values(function);
 	struct value_payload payload;
 
+	write_cost(thread, time, cost_ns);
 	WATCH(thread->sink->watcher, exit, thread->tid, time, marks);
 	outcome_count_marks(thread->sink->outcome, function, marks);
-	write_cost(thread, time, cost_ns);
 	/* A call that was unwound, or is still running, has no result. */
 	if (!values || !values->result || !(seen_returning || (marks & MARK_END_UNSEEN)))
 		return writer_exit(thread->output, time, marks);
