@@ -19,14 +19,22 @@ struct stub_ops {
 	uint8_t near_reach; /* how far a near jump leads, either way */
 	uint32_t reach;
 
-	/* Reports what looks like a branch or a pointer to code: the near ones, or the others. */
-	void (*guess_branches)(const uint8_t *bytes, size_t size, uint64_t address, bool near,
-			       branch_handler *found, void *context);
+	/* Reports what looks like a call, a jump with a long distance, or a pointer to code. */
+	void (*guess_far_branches)(const uint8_t *bytes, size_t size, uint64_t address,
+				   branch_handler *found, void *context);
+	/* The same for the near jumps that lead from `start` to before `end`. */
+	void (*guess_near_branches)(const uint8_t *bytes, size_t size, uint64_t address,
+				    uint64_t start, uint64_t end, branch_handler *found,
+				    void *context);
+	/* False only if these bytes hold no jump through a register or a table. */
+	bool (*may_jump_indirectly)(const uint8_t *bytes, size_t size);
 
-	/* Starts a stub, and returns its entry. It was entered by a call if `is_called`. */
-	uint64_t (*begin)(struct code_buffer *code, bool is_called);
-	/* Sends the stub whose entry `code` is at to another. Threads may be running in it. */
-	void (*redirect)(struct code_buffer *code, uint64_t to);
+	/* Starts a stub that is entered by a call: takes its return address off the stack. */
+	void (*undo_call)(struct code_buffer *code);
+	/* A gap does nothing until it is filled. Its bytes differ for each tag. */
+	void (*gap)(struct code_buffer *code, unsigned tag);
+	/* Makes the gap at `code` a jump, while threads may be running it. */
+	void (*fill_gap)(struct code_buffer *code, uint64_t to);
 	/* Calls the runtime, whose address is stored at `runtime_slot`, with a struct stub_row. */
 	void (*hit)(struct code_buffer *code, uint64_t row, uint64_t runtime_slot);
 	/* Copies an instruction. A call still returns to the place that it was moved from. */

@@ -3,88 +3,139 @@
 #include <glib.h>
 #include <string.h>
 
-#define SLOT_BITS 12
+#define SLOT_BITS 15
 #define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
-/* This many leading bytes nearly always determine an instruction's length. */
-#define LEADING_BYTES 3
+/* The last byte of a key is its length. */
+#define MAX_KEY_BYTES 7
+
+struct entry {
+	uint64_t key;
+	struct shape shape;
+};
 
 struct slot {
-	uint64_t key; /* the instruction's bytes, less any distance */
-	uint8_t key_bytes;
-	struct decoded decoded;
+	uint16_t tag; /* more of the hash, so that a miss seldom reads an entry */
+	uint16_t entry;
 };
 
 struct memo {
-	uint8_t transfer_key_bytes[UINT8_MAX + 1]; /* by first byte, if a transfer starts so */
-	uint8_t key_bytes[1 << SLOT_BITS];	   /* a guess, by the leading bytes */
+	GArray *entries;
+	uint8_t shortest_key[UINT8_MAX + 1]; /* by first byte; 0 if none is known */
 	struct slot slots[1 << SLOT_BITS];
 };
 
 struct memo *memo_new(void)
 {
-	return g_new0(struct memo, 1);
+	struct memo *memo = g_new0(struct memo, 1);
+
+	/* Empty slots lead to the first entry, which matches nothing. */
+	memo->entries = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct entry)), 1);
+	return memo;
 }
 
-static uint64_t first_bytes(const uint8_t *bytes, unsigned count)
+void memo_free(struct memo *memo)
 {
-	uint64_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return word & (UINT64_MAX >> (64 - 8 * count));
+	g_array_unref(memo->entries);
+	g_free(memo);
 }
 
-static unsigned hash(uint64_t key)
+static uint64_t first_word(const uint8_t *bytes, size_t size)
+{
+	uint64_t word = 0;
+
+	if (G_LIKELY(size >= sizeof(word)))
+		memcpy(&word, bytes, sizeof(word));
+	else
+		memcpy(&word, bytes, size);
+	return word;
+}
+
+static uint64_t key_of(uint64_t word, unsigned length)
+{
+	return (word & (UINT64_MAX >> (64 - 8 * length))) | (uint64_t)length << 8 * MAX_KEY_BYTES;
+}
+
+static unsigned slot_of(uint64_t key)
 {
 	return key * HASH_FACTOR >> (64 - SLOT_BITS);
 }
 
-void memo_store(struct memo *memo, const uint8_t *bytes, size_t size, unsigned distance_bytes,
-		const struct decoded *decoded)
+static uint16_t tag_of(uint64_t key)
 {
-	unsigned key_bytes = decoded->instruction.size - distance_bytes;
+	return key * HASH_FACTOR >> (64 - SLOT_BITS - 16);
+}
 
-	if (size < sizeof(uint64_t) || decoded->instruction.size > sizeof(uint64_t))
+static inline void fill_in(const struct shape *shape, const uint8_t *bytes, uint64_t address,
+			   struct instruction *out)
+{
+	const uint8_t *numbers = bytes + shape->key_bytes;
+	uint64_t end = address + shape->instruction.size;
+	int32_t displacement = shape->displacement_bytes == 1 ? (int8_t)*numbers : 0;
+
+	if (shape->displacement_bytes == sizeof(displacement))
+		memcpy(&displacement, numbers, sizeof(displacement));
+	*out = shape->instruction;
+	out->address = address;
+	out->target = out->target ? end + displacement : 0;
+	if (shape->is_in_frame)
+		out->may_fault = displacement >= 0;
+	if (out->operand.in_memory)
+		out->operand.displacement = displacement + (out->relative_at ? out->size : 0);
+	if (shape->reference == REFERS_BY_IMMEDIATE)
+		out->reference = first_word(numbers + shape->displacement_bytes,
+					    out->size - shape->key_bytes - shape->displacement_bytes);
+	else if (shape->reference)
+		out->reference = (shape->reference == REFERS_FROM_PC ? end : 0) + displacement;
+}
+
+static bool are_equal(const struct instruction *a, const struct instruction *b)
+{
+	return a->target == b->target && a->reference == b->reference &&
+	       a->may_fault == b->may_fault && a->operand.displacement == b->operand.displacement;
+}
+
+void memo_store(struct memo *memo, const uint8_t *bytes, const struct shape *shape)
+{
+	const struct instruction *instruction = &shape->instruction;
+	uint8_t *shortest = &memo->shortest_key[*bytes];
+	struct instruction recalled;
+
+	if (shape->key_bytes > MAX_KEY_BYTES ||
+	    shape->key_bytes + shape->displacement_bytes > instruction->size)
 		return;
-	uint64_t key = first_bytes(bytes, key_bytes);
+	struct entry entry = { key_of(first_word(bytes, instruction->size), shape->key_bytes), *shape };
+	struct slot *slot = &memo->slots[slot_of(entry.key)];
 
-	if (distance_bytes)
-		memo->transfer_key_bytes[*bytes] = key_bytes;
-	else
-		memo->key_bytes[hash(first_bytes(bytes, LEADING_BYTES))] = key_bytes;
-	memo->slots[hash(key)] = (struct slot){ key, key_bytes, *decoded };
+	fill_in(shape, bytes, instruction->address, &recalled);
+	if (!are_equal(&recalled, instruction))
+		return;
+	if (!slot->entry) {
+		slot->entry = memo->entries->len;
+		g_array_append_val(memo->entries, entry);
+	}
+	g_array_index(memo->entries, struct entry, slot->entry) = entry;
+	slot->tag = tag_of(entry.key);
+	*shortest = *shortest ? MIN(*shortest, shape->key_bytes) : shape->key_bytes;
 }
 
-/* No instruction starts with another, so equal bytes are the same instruction. */
-static const struct slot *find(const struct memo *memo, const uint8_t *bytes, unsigned key_bytes)
+/* No shape starts with another, so the first that matches is the one. */
+const struct shape *memo_recall(const struct memo *memo, const uint8_t *bytes, size_t size,
+				uint64_t address, struct instruction *out)
 {
-	uint64_t key = key_bytes ? first_bytes(bytes, key_bytes) : 0;
-	const struct slot *slot = &memo->slots[hash(key)];
+	uint64_t word = first_word(bytes, size);
 
-	return key_bytes && slot->key_bytes == key_bytes && slot->key == key ? slot : NULL;
-}
+	for (unsigned length = memo->shortest_key[(uint8_t)word]; length && length <= MAX_KEY_BYTES;
+	     length++) {
+		uint64_t key = key_of(word, length);
+		struct slot slot = memo->slots[slot_of(key)];
+		const struct entry *entry = &g_array_index(memo->entries, struct entry, slot.entry);
 
-bool memo_recall(const struct memo *memo, const uint8_t *bytes, size_t size, uint64_t address,
-		 struct decoded *out)
-{
-	if (size < sizeof(uint64_t))
-		return false;
-	const struct slot *slot = find(memo, bytes, memo->transfer_key_bytes[*bytes]);
-
-	if (!slot)
-		slot = find(memo, bytes, memo->key_bytes[hash(first_bytes(bytes, LEADING_BYTES))]);
-	if (!slot)
-		return false;
-	struct instruction *instruction = &out->instruction;
-	const uint8_t *distance = bytes + slot->key_bytes;
-	int32_t far = 0;
-
-	*out = slot->decoded;
-	instruction->address = address;
-	if (instruction->size == slot->key_bytes + sizeof(far))
-		memcpy(&far, distance, sizeof(far));
-	if (instruction->size > slot->key_bytes)
-		instruction->target =
-			address + instruction->size +
-			(instruction->size == slot->key_bytes + 1 ? (int8_t)*distance : far);
-	return true;
+		if (slot.tag != tag_of(key) || entry->key != key)
+			continue;
+		if (entry->shape.instruction.size > size)
+			return NULL;
+		fill_in(&entry->shape, bytes, address, out);
+		return &entry->shape;
+	}
+	return NULL;
 }

@@ -47,7 +47,7 @@ static struct decoder *decoder_new(void)
 
 static void decoder_free(struct decoder *decoder)
 {
-	g_free(decoder->memo);
+	memo_free(decoder->memo);
 	cs_free(decoder->insn, 1);
 	cs_close(&decoder->handle);
 	g_free(decoder);
@@ -260,10 +260,12 @@ static void read_transfer(const struct decoder *decoder, const struct encoding *
 			    (source->type == X86_OP_REG && source->reg == decoder->last_sum));
 }
 
-static uint64_t reference_of(const cs_insn *insn)
+/* Sets the reference, and returns where it comes from. */
+static enum reference_source find_reference(const cs_insn *insn, struct instruction *out)
 {
 	const cs_x86 *x86 = &insn->detail->x86;
-	uint64_t location = 0;
+	enum reference_source source = REFERS_TO_NOTHING;
+	unsigned constant_bytes = x86->encoding.imm_size;
 
 	for (const cs_x86_op *op = x86->operands; op < x86->operands + x86->op_count; op++) {
 		/*
@@ -272,14 +274,22 @@ static uint64_t reference_of(const cs_insn *insn)
 		 */
 		if (op->type == X86_OP_IMM &&
 		    (insn->id == X86_INS_MOV || insn->id == X86_INS_MOVABS ||
-		     insn->id == X86_INS_PUSH))
-			return op->imm;
-		if (op->type == X86_OP_MEM && op->mem.base == X86_REG_RIP)
-			location = insn->address + insn->size + op->mem.disp;
-		else if (op->type == X86_OP_MEM && op->mem.base == X86_REG_INVALID)
-			location = op->mem.disp;
+		     insn->id == X86_INS_PUSH)) {
+			out->reference = constant_bytes == sizeof(uint64_t)   ? (uint64_t)op->imm
+					 : constant_bytes == sizeof(uint32_t) ? (uint32_t)op->imm
+									      : 0;
+			return constant_bytes < sizeof(uint32_t) ? REFERS_TO_NOTHING
+								 : REFERS_BY_IMMEDIATE;
+		}
+		if (op->type == X86_OP_MEM && op->mem.base == X86_REG_RIP) {
+			out->reference = insn->address + insn->size + op->mem.disp;
+			source = REFERS_FROM_PC;
+		} else if (op->type == X86_OP_MEM && op->mem.base == X86_REG_INVALID) {
+			out->reference = op->mem.disp;
+			source = REFERS_BY_DISPLACEMENT;
+		}
 	}
-	return location;
+	return source;
 }
 
 /* Whether the kernel's insn_is_nop() accepts it. decode() adds the jumps that it accepts. */
@@ -301,7 +311,7 @@ static bool does_nothing(const cs_insn *insn, const struct encoding *encoding)
 }
 
 /* The stack, the program's own data and thread-local storage are taken to be there. */
-static bool may_fault(const cs_insn *insn)
+static bool may_fault(const cs_insn *insn, bool frame_is_there)
 {
 	const cs_x86 *x86 = &insn->detail->x86;
 
@@ -311,7 +321,7 @@ static bool may_fault(const cs_insn *insn)
 		if (op->type == X86_OP_MEM && op->mem.segment != X86_REG_FS &&
 		    (op->mem.index != X86_REG_INVALID ||
 		     !(op->mem.base == X86_REG_RSP || op->mem.base == X86_REG_RIP ||
-		       (op->mem.base == X86_REG_RBP && op->mem.disp < 0))))
+		       (op->mem.base == X86_REG_RBP && frame_is_there))))
 			return true;
 	}
 	return insn->id == X86_INS_DIV || insn->id == X86_INS_IDIV;
@@ -358,6 +368,47 @@ static void find_relative_operand(const cs_insn *insn, struct instruction *out)
 	}
 }
 
+/* Finds where the instruction's numbers start. Returns false if its meaning may depend on them. */
+static bool find_numbers(const cs_insn *insn, const struct encoding *encoding, struct shape *shape)
+{
+	const cs_x86 *x86 = &insn->detail->x86;
+	const cs_x86_op *to = &x86->operands[0];
+	unsigned at = x86->encoding.modrm_offset;
+	uint8_t opcode = encoding->opcode[0];
+
+	if (!at) {
+		shape->key_bytes = encoding->opcode - insn->bytes + (opcode == OPCODE_ESCAPE ? 2 : 1);
+		shape->displacement_bytes = shape->instruction.target ? insn->size - shape->key_bytes : 0;
+		return opcode != PREFIX_VEX2 && opcode != PREFIX_VEX3 && (opcode & 0xfc) != 0xa0 &&
+		       shape->displacement_bytes != sizeof(uint16_t);
+	}
+	unsigned mod = insn->bytes[at] >> 6, base = insn->bytes[at] & 7;
+
+	if (mod != 3 && base == 4)
+		base = insn->bytes[++at] & 7;
+	shape->key_bytes = at + 1;
+	shape->displacement_bytes = mod == 1 ? 1 : mod == 2 || (mod == 0 && base == 5) ? 4 : 0;
+	/* xbegin has its distance there, 3DNow! its opcode, and a lea by 0 is a NOP. */
+	return !shape->instruction.target && !(opcode == OPCODE_ESCAPE && encoding->opcode[1] == 0x0f) &&
+	       !(insn->id == X86_INS_LEA && to->reg == to[1].mem.base);
+}
+
+static void remember(struct decoder *decoder, const struct encoding *encoding,
+		     const struct instruction *instruction, enum reference_source reference)
+{
+	const cs_insn *insn = decoder->insn;
+	struct shape shape = { *instruction, decoder->last_sum, .reference = reference,
+			       .is_in_frame = may_fault(insn, false) != may_fault(insn, true) };
+
+	/* It is then known by all its bytes. */
+	if (!find_numbers(insn, encoding, &shape)) {
+		if (instruction->target || reference)
+			return;
+		shape = (struct shape){ *instruction, decoder->last_sum, .key_bytes = insn->size };
+	}
+	memo_store(decoder->memo, insn->bytes, &shape);
+}
+
 static bool decode_afresh(struct decoder *decoder, const uint8_t *bytes, size_t size,
 			  uint64_t address, struct instruction *out)
 {
@@ -374,10 +425,9 @@ static bool decode_afresh(struct decoder *decoder, const uint8_t *bytes, size_t 
 		.kind = kind_of(insn, &encoding),
 		.fit = fit_of(&encoding),
 		.condition = CONDITION_ALWAYS,
-		.reference = reference_of(insn),
 		.only_loads_address = insn->id == X86_INS_LEA && operands[0].reg != X86_REG_RSP,
 		.does_nothing = does_nothing(insn, &encoding),
-		.may_fault = may_fault(insn),
+		.may_fault = may_fault(insn, insn->detail->x86.disp < 0),
 	};
 	if (out->kind == INSTRUCTION_CALL || out->kind == INSTRUCTION_JUMP ||
 	    out->kind == INSTRUCTION_BRANCH)
@@ -388,51 +438,26 @@ static bool decode_afresh(struct decoder *decoder, const uint8_t *bytes, size_t 
 					    operands[1].type == X86_OP_REG
 				    ? operands[0].reg
 				    : X86_REG_INVALID;
+	enum reference_source reference = find_reference(insn, out);
+
+	remember(decoder, &encoding, out, reference);
 	return true;
-}
-
-static bool is_relative_to_pc(const cs_x86 *x86)
-{
-	for (const cs_x86_op *op = x86->operands; op < x86->operands + x86->op_count; op++) {
-		if (op->type == X86_OP_MEM &&
-		    (op->mem.base == X86_REG_RIP || op->mem.base == X86_REG_EIP))
-			return true;
-	}
-	return false;
-}
-
-/* How many bytes of an unprefixed call or jump are its distance. 0 for any other instruction. */
-static unsigned distance_bytes(const uint8_t *bytes, const struct instruction *instruction)
-{
-	if (!instruction->target)
-		return 0;
-	if (instruction->size == 2)
-		return 1;
-	return *bytes == OPCODE_CALL || *bytes == OPCODE_JUMP || *bytes == OPCODE_ESCAPE ? 4 : 0;
 }
 
 static bool decode_or_recall(struct decoder *decoder, const uint8_t *bytes, size_t size,
 			     uint64_t address, struct instruction *out)
 {
-	struct decoded known;
+	const struct shape *known = memo_recall(decoder->memo, bytes, size, address, out);
 
-	if (memo_recall(decoder->memo, bytes, size, address, &known)) {
-		*out = known.instruction;
-		decoder->last_sum = known.sum;
+	if (known) {
+		decoder->last_sum = known->sum;
 		return true;
 	}
 	/* Capstone gets the length of some EVEX instructions wrong, so it is not asked. */
-	if (!size || *bytes == PREFIX_EVEX || !decode_afresh(decoder, bytes, size, address, out)) {
-		decoder->last_sum = X86_REG_INVALID;
-		return size && vector_decode(bytes, size, address, out);
-	}
-	unsigned distance = distance_bytes(bytes, out);
-
-	if (distance || ((out->kind < INSTRUCTION_CALL || out->kind > INSTRUCTION_BRANCH) &&
-			 !is_relative_to_pc(&decoder->insn->detail->x86)))
-		memo_store(decoder->memo, bytes, size, distance,
-			   &(struct decoded){ *out, decoder->last_sum });
-	return true;
+	if (size && *bytes != PREFIX_EVEX && decode_afresh(decoder, bytes, size, address, out))
+		return true;
+	decoder->last_sum = X86_REG_INVALID;
+	return size && vector_decode(bytes, size, address, out);
 }
 
 /*

@@ -6,9 +6,9 @@
 #include "arch/x86_64/ops.h"
 
 #define NEAR_JUMP_BYTES 2
-/* A stub's entry does nothing, until one byte of it is changed to make it a jump back so far. */
-#define REDIRECT_BYTES 8
-#define ENTRY_BYTES 2
+/* With another ModRM byte, the NOP of a gap ends there. */
+#define GAP_MODRM_AT 2
+#define MODRM_RAX 0xc0
 #define MODRM_REGISTER_FIELD 0x38
 #define MODRM_JUMP 0x20
 
@@ -60,28 +60,27 @@ static void call(struct code_buffer *code, uint64_t to)
 	put_distance(code, to, 0);
 }
 
-static uint64_t begin(struct code_buffer *code, bool is_called)
+static void undo_call(struct code_buffer *code)
 {
-	put(code, (const uint8_t[REDIRECT_BYTES]){ 0 }, REDIRECT_BYTES);
-	uint64_t entry = code->address;
-
-	/* mov %dh, %dh */
-	PUT(code, 0x88, (uint8_t) - (REDIRECT_BYTES + ENTRY_BYTES));
 	/* lea 8(%rsp), %rsp */
-	if (is_called)
-		PUT(code, 0x48, 0x8d, 0x64, 0x24, 8);
-	return entry;
+	PUT(code, 0x48, 0x8d, 0x64, 0x24, 8);
 }
 
-static void redirect(struct code_buffer *code, uint64_t to)
+/* A long NOP whose last five bytes, which it ignores, are a jump. No compiler emits this one. */
+static void gap(struct code_buffer *code, unsigned tag)
 {
-	struct code_buffer before = { code->next - REDIRECT_BYTES, code->next,
-				      code->address - REDIRECT_BYTES, false };
+	PUT(code, OPCODE_ESCAPE, 0x1f, 0x84, OPCODE_JUMP, tag, tag >> 8, 0xb7, 0x5b);
+}
 
-	jump(&before, to);
-	code->has_failed |= before.has_failed;
+static void fill_gap(struct code_buffer *code, uint64_t to)
+{
+	uint8_t *modrm = code->next + GAP_MODRM_AT;
+
+	code->next += GAP_MODRM_AT + 1;
+	code->address += GAP_MODRM_AT + 1;
+	jump(code, to);
 	if (!code->has_failed)
-		__atomic_store_n(code->next, OPCODE_NEAR_JUMP, __ATOMIC_SEQ_CST);
+		__atomic_store_n(modrm, MODRM_RAX, __ATOMIC_SEQ_CST);
 }
 
 /* The runtime takes the row's distance from its return address off the stack, and the red zone. */
@@ -165,62 +164,98 @@ static void move(struct code_buffer *code, const uint8_t *bytes,
 	}
 }
 
-static void guess_near_branches(const uint8_t *bytes, size_t size, uint64_t address,
-				branch_handler *found, void *context)
+static bool may_jump_indirectly(const uint8_t *bytes, size_t size)
 {
-	for (size_t at = 0; at + NEAR_JUMP_BYTES <= size; at++) {
-		if ((bytes[at] & 0xf0) == 0x70 || bytes[at] == OPCODE_NEAR_JUMP ||
-		    (bytes[at] & 0xfc) == 0xe0)
-			found(context, address + at,
-			      address + at + NEAR_JUMP_BYTES + (int8_t)bytes[at + 1]);
+	const uint8_t *last = bytes + size - 1;
+
+	for (; bytes < last && (bytes = memchr(bytes, OPCODE_INDIRECT, last - bytes)); bytes++) {
+		if ((bytes[1] & MODRM_REGISTER_FIELD) == MODRM_JUMP)
+			return true;
+	}
+	return false;
+}
+
+/* A large program has tens of megabytes to search, so these take them by the vector. */
+typedef uint8_t byte_vector __attribute__((vector_size(16), aligned(1), may_alias));
+
+/* Copies the chunk if it, or the byte before it or a distance after it, lies outside the bytes. */
+struct padded_chunk {
+	uint8_t bytes[1 + sizeof(byte_vector) + sizeof(int32_t)];
+};
+
+static inline const uint8_t *chunk_at(const uint8_t *bytes, size_t size, size_t at,
+				      struct padded_chunk *padded)
+{
+	if (G_LIKELY(at && size - at >= sizeof(*padded)))
+		return bytes + at;
+	*padded = (struct padded_chunk){ 0 };
+	memcpy(padded->bytes + !at, bytes + at - !!at, MIN(size - at, sizeof(*padded) - 1) + !!at);
+	return padded->bytes + 1;
+}
+
+/* Each byte is 0 or 1. */
+union matches {
+	byte_vector vector;
+	uint64_t words[2];
+};
+
+static inline int next_match(union matches *matches)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(matches->words); i++) {
+		uint64_t word = matches->words[i];
+
+		if (word) {
+			matches->words[i] &= word - 1;
+			return i * sizeof(word) + __builtin_ctzll(word) / 8;
+		}
+	}
+	return -1;
+}
+
+static void guess_near_branches(const uint8_t *bytes, size_t size, uint64_t address, uint64_t start,
+				uint64_t end, branch_handler *found, void *context)
+{
+	const byte_vector offsets = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
+	struct padded_chunk padded;
+
+	for (size_t at = 0; at < size; at += sizeof(byte_vector)) {
+		const uint8_t *chunk = chunk_at(bytes, size, at, &padded);
+		byte_vector opcode = *(const byte_vector *)chunk;
+		byte_vector past_start = *(const byte_vector *)(chunk + 1) + offsets +
+					 (uint8_t)(address + at + NEAR_JUMP_BYTES - start);
+		union matches matches = { (((opcode & 0xf0) == 0x70) | (opcode == OPCODE_NEAR_JUMP) |
+					   ((opcode & 0xfc) == 0xe0)) &
+					  (past_start < (uint8_t)MIN(end - start, UINT8_MAX)) & 1 };
+
+		for (int i; (i = next_match(&matches)) >= 0;) {
+			uint64_t from = address + at + i;
+			uint64_t to = from + NEAR_JUMP_BYTES + (int8_t)chunk[i + 1];
+
+			if (to >= start && to < end)
+				found(context, from, to);
+		}
 	}
 }
 
-typedef uint8_t byte_vector __attribute__((vector_size(16), aligned(1), may_alias));
-
-/* Which of the bytes end the opcode of a call, a jump, a jcc, or a lea relative to the pc. */
-static byte_vector precede_distances(const uint8_t *bytes)
-{
-	byte_vector last = *(const byte_vector *)bytes, first = *(const byte_vector *)(bytes - 1);
-
-	return ((last & 0xfe) == OPCODE_CALL) |
-	       ((first == OPCODE_ESCAPE) & ((last & 0xf0) == 0x80)) |
-	       ((first == 0x8d) & ((last & 0xc7) == 0x05));
-}
-
-/* A large program has tens of megabytes to search, so this takes them by the vector. */
+/* It looks for the last byte of the opcode of a call, a jump, a jcc, or a lea from the pc. */
 static void guess_far_branches(const uint8_t *bytes, size_t size, uint64_t address,
 			       branch_handler *found, void *context)
 {
+	struct padded_chunk padded;
+
 	for (size_t at = 0; at < size; at += sizeof(byte_vector)) {
-		uint8_t padded[1 + sizeof(byte_vector) + sizeof(int32_t)];
-		const uint8_t *chunk = bytes + at;
-		uint64_t halves[2];
+		const uint8_t *chunk = chunk_at(bytes, size, at, &padded);
+		byte_vector last = *(const byte_vector *)chunk;
+		byte_vector first = *(const byte_vector *)(chunk - 1);
+		union matches matches = { (((last & 0xfe) == OPCODE_CALL) |
+					   ((first == OPCODE_ESCAPE) & ((last & 0xf0) == 0x80)) |
+					   ((first == 0x8d) & ((last & 0xc7) == 0x05))) &
+					  1 };
 
-		if (!at || size - at < sizeof(padded)) {
-			memset(padded, 0, sizeof(padded));
-			memcpy(padded + !at, chunk - !!at,
-			       MIN(size - at, sizeof(padded) - 1) + !!at);
-			chunk = padded + 1;
-		}
-		byte_vector matches = precede_distances(chunk) & 1;
-
-		memcpy(halves, &matches, sizeof(halves));
-		for (size_t half = 0; half < G_N_ELEMENTS(halves); half++) {
-			for (uint64_t bits = halves[half]; bits; bits &= bits - 1) {
-				size_t i = half * sizeof(bits) + __builtin_ctzll(bits) / 8;
-
-				found(context, address + at + i,
-				      address + at + i + CALL_BYTES + int32_at(chunk + i + 1));
-			}
-		}
+		for (int i; (i = next_match(&matches)) >= 0;)
+			found(context, address + at + i,
+			      address + at + i + CALL_BYTES + int32_at(chunk + i + 1));
 	}
-}
-
-static void guess_branches(const uint8_t *bytes, size_t size, uint64_t address, bool near,
-			   branch_handler *found, void *context)
-{
-	(near ? guess_near_branches : guess_far_branches)(bytes, size, address, found, context);
 }
 
 const struct stub_ops stubs_x86_64 = {
@@ -228,9 +263,12 @@ const struct stub_ops stubs_x86_64 = {
 	.near_jump_bytes = NEAR_JUMP_BYTES,
 	.near_reach = INT8_MAX - NEAR_JUMP_BYTES,
 	.reach = INT32_MAX,
-	.guess_branches = guess_branches,
-	.begin = begin,
-	.redirect = redirect,
+	.guess_far_branches = guess_far_branches,
+	.guess_near_branches = guess_near_branches,
+	.may_jump_indirectly = may_jump_indirectly,
+	.undo_call = undo_call,
+	.gap = gap,
+	.fill_gap = fill_gap,
 	.hit = hit,
 	.move = move,
 	.jump = jump,

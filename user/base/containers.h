@@ -14,6 +14,23 @@ static inline void array_drop_last(GArray *array)
 	array->len--;
 }
 
+/*
+ * Appends an element without filling it in, and quicker than g_array_append_val(). `*room` starts at
+ * 0, and keeps how many elements the array has had.
+ */
+static inline void *array_push(GArray *array, unsigned *room, size_t size)
+{
+	if (G_UNLIKELY(array->len >= *room)) {
+		unsigned length = array->len;
+
+		g_array_set_size(array, *room = 2 * length + 1);
+		array->len = length;
+	}
+	return array->data + array->len++ * size;
+}
+
+#define ARRAY_PUSH(type, array, room) ((type *)array_push(array, room, sizeof(type)))
+
 /* Returns the element at `index`, growing the array if need be. It must zero new elements. */
 static inline void *array_slot(GArray *array, unsigned index, size_t size)
 {
@@ -74,17 +91,12 @@ static inline GHashTable *table_new(GDestroyNotify free_value)
 /* In a GArray sorted by a leading uint64_t: how many elements have one at or below `key`. */
 static inline size_t array_count_up_to(GArray *array, uint64_t key)
 {
-	size_t size = g_array_get_element_size(array), low = 0, high = array->len;
+	size_t size = g_array_get_element_size(array), low = 0;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (*(const uint64_t *)(array->data + middle * size) <= key)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	/* Without a branch, since the CPU would guess half of them wrong. */
+	for (size_t left = array->len; left > 1; left -= left / 2)
+		low += *(const uint64_t *)(array->data + (low + left / 2) * size) <= key ? left / 2 : 0;
+	return array->len ? low + (*(const uint64_t *)(array->data + low * size) <= key) : 0;
 }
 
 /* The last element of such an array at or below `key`, or NULL. */

@@ -157,7 +157,6 @@ struct error *binary_new(int fd, const char *path, struct binary **out)
 	binary->path = g_strdup(path);
 	binary->name = basename(binary->path);
 	binary->segments = ARRAY_NEW(struct segment);
-	binary->reserved = table_new(NULL);
 	elf_version(EV_CURRENT);
 	binary->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	if (!gelf_getehdr(binary->elf, &header))
@@ -201,7 +200,7 @@ void binary_free(struct binary *binary)
 	elf_end(binary->elf);
 	close(binary->fd);
 	g_array_unref(binary->segments);
-	g_hash_table_unref(binary->reserved);
+	g_clear_pointer(&binary->reserved, g_hash_table_unref);
 	g_free(binary->build_id);
 	g_free(binary->loader);
 	g_free(binary->path);

@@ -33,7 +33,7 @@ struct binary {
 	uint64_t dynamic;     /* the dynamic section, or 0 */
 	char *loader;	      /* the path in PT_INTERP, or NULL */
 	char *build_id;	      /* hex, or NULL */
-	GHashTable *reserved; /* addresses that other probes take; the planner adds to it */
+	GHashTable *reserved; /* addresses that other probes take, or NULL; the planner sets it */
 	bool owns_image;
 	bool has_interpreter;
 	bool is_executable;  /* not a library, though a library may have an interpreter too */

@@ -1,7 +1,5 @@
 #include "user/binary/code.h"
 
-#include <string.h>
-
 #include "user/base/containers.h"
 
 /* The bytes from `address` to the end of its segment. */
@@ -41,14 +39,12 @@ bool code_is_retpoline(const struct binary *binary, uint64_t address)
 bool code_is_retpoline_thunk(const struct binary *binary, const struct symtab *symtab,
 			     uint64_t address)
 {
-	if (!binary->arch->follow_retpoline)
+	if (!binary->arch->follow_retpoline || !symtab_may_have_thunks(symtab))
 		return false;
 	/* The name spares reading a page of the file for every callee. */
 	const struct symbol *symbol = symtab_find(symtab, address);
 
-	return (!symbol || strncmp(symbol->name, "__x86_", 6) == 0 ||
-		strncmp(symbol->name, "__llvm_", 7) == 0) &&
-	       code_is_retpoline(binary, address);
+	return (!symbol || symbol_is_thunk(symbol)) && code_is_retpoline(binary, address);
 }
 
 static bool is_known_code(const struct code_reader *reader, uint64_t address)
@@ -61,12 +57,16 @@ static bool is_known_code(const struct code_reader *reader, uint64_t address)
 bool code_read(struct code_reader *reader, struct instruction *out)
 {
 	const struct binary *binary = reader->binary;
-	size_t size;
-	const uint8_t *bytes = bytes_from(binary, reader->next, &size);
+	const struct segment *segment = reader->segment;
+	/* Only the Arm CPUs mark data among the code. */
+	bool has_marks = binary->arch->link_register != REGISTER_NONE;
 
-	if (!bytes || !is_known_code(reader, reader->next) ||
-	    !binary->arch->decode(reader->decoder, bytes, MIN(size, reader->end - reader->next),
-				  reader->next, out))
+	if (!segment || reader->next - segment->address >= segment->size)
+		segment = reader->segment = binary_segment_at(binary, reader->next);
+	if (!segment || (has_marks && !is_known_code(reader, reader->next)) ||
+	    !binary->arch->decode(
+		    reader->decoder, binary->image + segment->offset + (reader->next - segment->address),
+		    MIN(segment->address + segment->size, reader->end) - reader->next, reader->next, out))
 		return false;
 	/* If it loads a literal from supposed code, its mapping symbols were stripped. */
 	if (out->literal_distance && is_known_code(reader, out->address + out->literal_distance))
@@ -79,13 +79,12 @@ bool code_read(struct code_reader *reader, struct instruction *out)
 	if (out->target && out->kind != INSTRUCTION_BRANCH &&
 	    code_is_retpoline_thunk(binary, reader->symtab, out->target))
 		follow_retpoline(binary, out);
-	if (g_hash_table_size(binary->reserved) &&
-	    g_hash_table_contains(binary->reserved, KEY(out->address))) {
+	if (binary->reserved && g_hash_table_contains(binary->reserved, KEY(out->address))) {
 		out->fit = FIT_REFUSED;
 		out->is_movable = false;
 	}
 	reader->next += out->size;
-	for (uint64_t end; reader->next < reader->end &&
+	for (uint64_t end; has_marks && reader->next < reader->end &&
 			   symtab_text_at(reader->symtab, reader->next, &end) == TEXT_DATA;)
 		reader->next = MIN(end, reader->end);
 	return true;

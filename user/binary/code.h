@@ -9,6 +9,7 @@ struct code_reader {
 	struct decoder *decoder;
 	uint64_t next; /* where to go on; the end when nothing is left */
 	uint64_t end;
+	const struct segment *segment; /* that it last read from, or NULL */
 };
 
 /* Returns false if the bytes are no instruction, or might be data or Thumb code. */

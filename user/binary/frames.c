@@ -300,7 +300,7 @@ static void follow_stack(struct frames *frames, const struct code_range *range)
 {
 	const struct arch_ops *arch = frames->binary->arch;
 	struct code_reader reader = { frames->binary, frames->symtab, arch->decoder_new(),
-				      range->start, range->start + range->size };
+				      range->start, .end = range->start + range->size };
 	bool is_called = !range->is_thumb && frames_is_bare_at(frames, range->start);
 
 	stack_flow_free(frames->flow);

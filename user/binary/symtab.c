@@ -22,6 +22,8 @@ struct symtab {
 	GHashTable *exported;	 /* name -> symbol, made on first use */
 	GHashTable *cold_owners; /* piece -> symbol, likewise */
 	GHashTable *cold_pieces; /* address -> list of pieces */
+	bool is_full;
+	bool has_thunks;
 };
 
 struct symtab *symtab_new(void)
@@ -102,6 +104,7 @@ static void add_section(struct symtab *symtab, const struct binary *binary,
 			.is_thumb = address != cursor.symbol.st_value,
 		};
 
+		symtab->has_thunks |= symbol_is_thunk(&symbol);
 		g_array_append_val(symtab->symbols, symbol);
 	}
 }
@@ -117,6 +120,7 @@ bool symtab_add_elf(struct symtab *symtab, const struct binary *binary, Elf *elf
 		add_section(
 			symtab, binary, elf_symbols(elf, SHT_DYNSYM),
 			elf_getdata(elf_find_section_of_type(elf, SHT_GNU_versym, &header), NULL));
+	symtab->is_full |= full.entries != NULL;
 	return full.entries;
 }
 
@@ -290,6 +294,17 @@ const struct symbol *symtab_find_exported(struct symtab *symtab, const char *nam
 		}
 	}
 	return g_hash_table_lookup(symtab->exported, name);
+}
+
+bool symbol_is_thunk(const struct symbol *symbol)
+{
+	return symbol->name[1] == '_' &&
+	       (g_str_has_prefix(symbol->name, "__x86_") || g_str_has_prefix(symbol->name, "__llvm_"));
+}
+
+bool symtab_may_have_thunks(const struct symtab *symtab)
+{
+	return symtab->has_thunks || !symtab->is_full;
 }
 
 static const char *cold_suffix(const struct symbol *symbol)

@@ -47,6 +47,10 @@ enum text_kind symtab_text_at(const struct symtab *symtab, uint64_t address, uin
 /* Positive if callers are likelier to write the name of `a` than that of `b`. */
 int symbol_compare_names(const struct symbol *a, const struct symbol *b);
 
+/* Whether it is named as a retpoline thunk is, and whether the file may have one. */
+bool symbol_is_thunk(const struct symbol *symbol);
+bool symtab_may_have_thunks(const struct symtab *symtab);
+
 /* The compiler moves a function's unlikely code into a NAME.cold piece. */
 bool symbol_is_cold(const struct symbol *symbol);
 /* The function that a cold piece belongs to, or NULL. */

@@ -21,6 +21,7 @@ struct call_filter {
 	struct filter_state *state;
 	void *thread;
 	GArray *calls;
+	unsigned room;
 	unsigned passed_on; /* calls below this depth have been written, if they are shown */
 	unsigned revealed;  /* calls from this depth on began while tracing was off */
 	unsigned wanted_count;
@@ -219,7 +220,7 @@ void call_filter_enter(struct call_filter *filter, uint64_t time, struct functio
 			state->sink->keep_details(filter->thread, function, marks & SEEN_AT_MASK);
 	filter->wanted_count += call.wanted;
 	filter->last_time = time;
-	g_array_append_val(filter->calls, call);
+	*ARRAY_PUSH(struct call, filter->calls, &filter->room) = call;
 	if (has_qualified(filter, &call, time))
 		pass_on(filter, filter->calls->len);
 	state->finished |= (rule.actions & ACTION_FINISH) && !call.scope.excluded;

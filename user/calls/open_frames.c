@@ -14,7 +14,7 @@ void stack_push(struct shadow_stack *stack, uint64_t time, const struct frame *f
 	suspended_overwrite(stack->suspended, frame->caller_address);
 	stack->handlers += frame->is_handler;
 	stack->hijacked += frame->hijacked;
-	g_array_append_vals(stack->frames, frame, 1);
+	*ARRAY_PUSH(struct frame, stack->frames, &stack->room) = *frame;
 	call_filter_enter(stack->filter, time, frame->callee.shown, marks);
 }
 

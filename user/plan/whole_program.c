@@ -3,6 +3,7 @@
 #include "user/base/containers.h"
 #include "user/base/progress.h"
 #include "user/filter/scope.h"
+#include "user/plan/patch/limits.h"
 #include "user/plan/place/placement.h"
 #include "user/plan/sites/callbacks.h"
 
@@ -111,7 +112,10 @@ static void cover_by_entries(struct plan *plan, struct function *function)
 	function_forget_body(function);
 }
 
-/* If the first instruction is emulated, the entry probe goes there without decoding the rest. */
+/*
+ * If the first instruction is emulated, the entry probe goes there without decoding the rest. To a
+ * stub, any instruction is as cheap.
+ */
 static bool starts_cheaply(struct function *function)
 {
 	struct module *module = function->module;
@@ -120,7 +124,8 @@ static bool starts_cheaply(struct function *function)
 	struct instruction first;
 
 	return !skip_reason_of(function) && code_read(&reader, &first) &&
-	       first.fit == FIT_EMULATED && first.kind < INSTRUCTION_CALL && !first.is_predicated;
+	       (first.fit == FIT_EMULATED || (first.fit == FIT_STEPPED && module->plan->expects_stubs)) &&
+	       first.kind < INSTRUCTION_CALL && !first.is_predicated;
 }
 
 /*
@@ -156,11 +161,14 @@ void plan_deferred_body(struct plan *plan, struct function *function)
 static void cover_large_program(struct plan *plan, struct module *module)
 {
 	bool defers = plan->options.defers_bodies && !plan_wants_details(plan) && !plan->events;
+
+	module->plan->has_all_entries = true;
+	module->plan->expects_stubs =
+		!plan_reason_against_stubs(plan) && !program_reason_against_stubs(module);
 	g_autoptr(GPtrArray) functions =
 		list_functions_lazily(module, defers ? starts_cheaply : NULL);
 	unsigned done = 0;
 
-	module->plan->has_all_entries = true;
 	POINTERS_FOREACH (struct function, function, functions) {
 		progress_show("planning", done++, functions->len);
 		/* A hook may be there already. */

@@ -66,6 +66,7 @@ struct module_plan {
 	GHashTable *probes_by_address;
 	struct module_values *values;	/* NULL if none are wanted */
 	struct code_bitmap far_targets; /* for patch/entry_points.h */
+	bool expects_stubs;
 	bool has_all_entries;		/* a whole-program plan probes entries, not call sites */
 };
 

@@ -115,9 +115,9 @@ static const struct code_bitmap *far_targets(struct module *module)
 	*targets = code_bitmap_new(binary);
 	ARRAY_FOREACH (const struct segment, segment, binary->segments) {
 		if (segment->executable && segment->size)
-			binary->arch->stubs->guess_branches(
+			binary->arch->stubs->guess_far_branches(
 				binary_bytes(binary, segment->address, segment->size),
-				segment->size, segment->address, false, note_target, targets);
+				segment->size, segment->address, note_target, targets);
 	}
 	/* Some linkers leave a table of labels empty for the loader to fill in. */
 	for (int i = 0; gelf_getrela(relocations, i, &relocation); i++)
@@ -128,8 +128,6 @@ static const struct code_bitmap *far_targets(struct module *module)
 struct near_search {
 	struct module *module;
 	const struct sweep *sweep;
-	uint64_t start;
-	uint64_t end;
 	bool has_found;
 };
 
@@ -154,7 +152,7 @@ static void check_near_branch(void *context, uint64_t from, uint64_t to)
 {
 	struct near_search *search = context;
 
-	if (to >= search->start && to < search->end && !search->has_found &&
+	if (!search->has_found &&
 	    !(search->sweep && sweep_contains(search->sweep, from)))
 		search->has_found = may_hold_branch(search->module, from, to);
 }
@@ -166,7 +164,7 @@ bool entry_points_from_elsewhere(struct module *module, const struct sweep *swee
 	const struct stub_ops *ops = binary->arch->stubs;
 	const struct segment *segment = binary_segment_at(binary, start);
 	uint64_t margin = ops->near_reach + 3 * ops->near_jump_bytes;
-	struct near_search search = { module, sweep, start, end, false };
+	struct near_search search = { module, sweep, false };
 
 	if (start >= end)
 		return false;
@@ -175,7 +173,7 @@ bool entry_points_from_elsewhere(struct module *module, const struct sweep *swee
 	uint64_t first = start - MIN(margin, start - segment->address);
 	uint64_t size = MIN(end + margin, segment->address + segment->size) - first;
 
-	ops->guess_branches(binary_bytes(binary, first, size), size, first, true, check_near_branch,
+	ops->guess_near_branches(binary_bytes(binary, first, size), size, first, start, end, check_near_branch,
 			    &search);
 	return search.has_found;
 }

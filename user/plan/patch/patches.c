@@ -164,39 +164,50 @@ static bool may_be_entered(const struct chooser *chooser, uint64_t start, uint64
 	       (timing && chooser->is_idle && timing->was_interrupted(timing->context, start, end));
 }
 
-/*
- * Most of a large program's functions never run, and are not decoded until they do. No table can
- * lead into a prologue, since the push that follows would be repeated.
- */
-static bool patch_prologue(struct chooser *chooser, uint64_t address)
+/* No table can lead into a prologue, since the push that follows would be repeated. */
+static bool precedes_push(const struct chooser *chooser, struct instruction instruction)
 {
-	struct instruction first, last, next;
-
-	if (!chooser->is_idle || address != chooser->function->address ||
-	    !decode(chooser, address, &first))
-		return false;
-	last = next = first;
-	for (unsigned count = 0; count < MAX_PROLOGUE && next.kind == INSTRUCTION_PLAIN; count++) {
-		bool moves = next.address < address + chooser->ops->jump_bytes;
-
-		if (moves && (!next.is_movable || next.may_fault))
-			return false;
-		last = moves ? next : last;
-		struct patch patch = patch_of(chooser, &first, &last);
-
+	for (unsigned count = 0; count < MAX_PROLOGUE && instruction.kind == INSTRUCTION_PLAIN; count++) {
 		/* The only plain instruction that the kernel emulates is a push. */
-		if (patch.size >= patch.overwritten && next.fit == FIT_EMULATED) {
-			if (!is_in_one_page(address, patch.overwritten) ||
-			    !is_free(chooser, address, address + patch.size) ||
-			    may_be_entered(chooser, address + 1, last.address + 1))
-				return false;
-			add(chooser, &patch);
+		if (instruction.fit == FIT_EMULATED)
 			return true;
-		}
-		if (!decode(chooser, next.address + next.size, &next))
-			return false;
+		if (!decode(chooser, instruction.address + instruction.size, &instruction))
+			break;
 	}
 	return false;
+}
+
+static bool may_jump_by_table(const struct chooser *chooser)
+{
+	const struct function *function = chooser->function;
+	const uint8_t *bytes = binary_bytes(chooser->module->binary, function->address, function->size);
+
+	return !bytes || chooser->ops->may_jump_indirectly(bytes, function->size);
+}
+
+/* Most of a large program's functions never run, so their entries are patched without a sweep. */
+static bool patch_start(struct chooser *chooser, uint64_t address)
+{
+	const struct function *function = chooser->function;
+	struct instruction first, last;
+
+	if (!chooser->is_idle || !function->plan->is_deferred || !decode(chooser, address, &first))
+		return false;
+	for (last = first; last.address + last.size < address + chooser->ops->jump_bytes;) {
+		if (!can_move(chooser, &last) || !falls_through(&last) ||
+		    !decode(chooser, last.address + last.size, &last))
+			return false;
+	}
+	struct patch patch = patch_of(chooser, &first, &last);
+
+	if (!can_move(chooser, &last) || patch.size > function->size ||
+	    !is_in_one_page(address, patch.overwritten) ||
+	    !is_free(chooser, address, address + patch.size) ||
+	    (!precedes_push(chooser, last) && may_jump_by_table(chooser)) ||
+	    may_be_entered(chooser, address + 1, last.address + 1))
+		return false;
+	add(chooser, &patch);
+	return true;
 }
 
 static struct swept *swept_at(struct chooser *chooser, uint64_t address)
@@ -327,7 +338,7 @@ static void patch_directly(struct chooser *chooser, uint64_t address)
 {
 	struct patch patch;
 
-	if (patch_alone(chooser, address) || patch_prologue(chooser, address))
+	if (patch_alone(chooser, address) || patch_start(chooser, address))
 		return;
 	const struct swept *probed = swept_at(chooser, address);
 

@@ -25,7 +25,7 @@ struct patch {
 	/* For whoever writes it */
 	GSList *rows;
 	uint64_t stub;
-	uint64_t latest_stub;
+	uint32_t stub_size;
 };
 
 /* What has been done to one module's code in one address space. */

@@ -40,15 +40,19 @@ static bool is_direct_jump(const struct instruction *instruction)
 static bool decode_range(struct module *module, struct code_range range, GArray *instructions)
 {
 	struct code_reader reader = module_reader(module, range.start, range.start + range.size);
-	struct swept swept = { 0 };
+	unsigned room = instructions->len;
 
 	while (reader.next < reader.end) {
-		if (!code_read(&reader, &swept.instruction))
+		struct swept *swept = ARRAY_PUSH(struct swept, instructions, &room);
+
+		if (!code_read(&reader, &swept->instruction)) {
+			array_drop_last(instructions);
 			return false;
-		swept.ends_piece =
+		}
+		swept->is_code = swept->is_target = swept->is_referenced = false;
+		swept->ends_piece =
 			reader.next == reader.end ||
-			reader.next != swept.instruction.address + swept.instruction.size;
-		g_array_append_val(instructions, swept);
+			reader.next != swept->instruction.address + swept->instruction.size;
 	}
 	return true;
 }

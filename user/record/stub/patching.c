@@ -126,7 +126,7 @@ static void note_full_area(const struct batch *batch)
 		batch->module->code.module->binary->name);
 }
 
-/* A probe may fall among instructions that have moved already. Their stub is then written anew. */
+/* A probe may fall among instructions that have moved already. */
 static void add_rows(struct batch *batch)
 {
 	POINTERS_FOREACH (const struct probe, probe, batch->probes) {
@@ -138,7 +138,7 @@ static void add_rows(struct batch *batch)
 
 		if (row)
 			patch->rows = g_slist_prepend(patch->rows, row);
-		if (!row || (patch->stub && !stub_code_write(batch->module, patch)))
+		if (!row || (patch->stub && !stub_code_add(batch->module, patch, row)))
 			note_full_area(batch);
 	}
 }

@@ -1,20 +1,35 @@
 #include "user/record/stub/stub_code.h"
 
+#include <string.h>
+
+#define MAX_GAP_BYTES 16
+
 static const struct stub_ops *ops_of(const struct patched_module *module)
 {
 	return module->code.module->binary->arch->stubs;
 }
 
-static void report_rows(const struct patched_module *module, const struct patch *patch,
+static void report(const struct patched_module *module, const struct stub_row *row,
+		   struct code_buffer *code)
+{
+	ops_of(module)->hit(code, stub_area_address(module->area, row), module->area->runtime_slot);
+}
+
+/* Returns whether one of them is a probe's. */
+static bool report_rows(const struct patched_module *module, const struct patch *patch,
 			struct code_buffer *code, uint64_t address)
 {
+	bool has_probe = false;
+
 	for (const GSList *item = patch->rows; item; item = item->next) {
 		const struct stub_row *row = item->data;
 
-		if (row->address == module->bias + address)
-			ops_of(module)->hit(code, stub_area_address(module->area, row),
-					    module->area->runtime_slot);
+		if (row->address != module->bias + address)
+			continue;
+		report(module, row, code);
+		has_probe |= row->mode < STUB_GUARDS_PRCTL;
 	}
+	return has_probe;
 }
 
 bool stub_code_write(const struct patched_module *module, struct patch *patch)
@@ -25,33 +40,51 @@ bool stub_code_write(const struct patched_module *module, struct patch *patch)
 	struct code_reader reader = module_reader(module->code.module, patch->start, end);
 	struct stub_area *area = module->area;
 	struct code_buffer code = area->room;
-	uint64_t entry = ops->begin(&code, patch->form == PATCH_CALL);
-	struct instruction instruction = { 0 };
+	struct instruction instruction;
 
-	/* The decoder is quickest with bytes to spare. */
-	reader.end += sizeof(uint64_t);
+	if (patch->form == PATCH_CALL)
+		ops->undo_call(&code);
 	while (reader.next < end) {
 		if (!code_read(&reader, &instruction))
 			return false;
-		report_rows(module, patch, &code, instruction.address);
+		if (!report_rows(module, patch, &code, instruction.address))
+			ops->gap(&code, instruction.address - patch->start);
 		ops->move(&code, binary_bytes(binary, instruction.address, instruction.size),
 			  &instruction, module->bias);
 	}
-	if (patch->form != PATCH_CALL) {
-		report_rows(module, patch, &code, end);
+	if (patch->reaches_end && !report_rows(module, patch, &code, end))
+		ops->gap(&code, patch->size);
+	if (patch->form != PATCH_CALL)
 		ops->jump(&code, module->bias + end);
-	}
 	if (code.has_failed)
 		return false;
+	patch->stub = area->room.address;
+	patch->stub_size = code.address - patch->stub;
 	area->room = code;
-	if (patch->stub) {
-		uint8_t *former = area->start + (patch->latest_stub - area->address);
+	return true;
+}
 
-		ops->redirect(&(struct code_buffer){ former, former, patch->latest_stub, false },
-			      entry);
-	}
-	patch->stub = patch->stub ?: entry;
-	patch->latest_stub = entry;
+bool stub_code_add(const struct patched_module *module, const struct patch *patch,
+		   const struct stub_row *row)
+{
+	const struct stub_ops *ops = ops_of(module);
+	struct stub_area *area = module->area;
+	uint8_t wanted[MAX_GAP_BYTES];
+	struct code_buffer pattern = { wanted, wanted + sizeof(wanted), 0, false }, code = area->room;
+
+	ops->gap(&pattern, row->address - module->bias - patch->start);
+	size_t size = pattern.next - wanted;
+	uint8_t *gap = memmem(area->start + (patch->stub - area->address), patch->stub_size, wanted, size);
+
+	if (!gap)
+		return false;
+	report(module, row, &code);
+	ops->jump(&code, stub_area_address(area, gap + size));
+	if (code.has_failed)
+		return false;
+	ops->fill_gap(&(struct code_buffer){ gap, gap + size, stub_area_address(area, gap), false },
+		      area->room.address);
+	area->room = code;
 	return true;
 }
 

@@ -35,7 +35,7 @@ static uint64_t write_stub(struct stub_area *area)
 {
 	const struct arch_ops *arch = arch_of_this_program();
 	struct stub_row *row = stub_area_allocate(area, sizeof(*row));
-	uint64_t entry = arch->stubs->begin(&area->room, false);
+	uint64_t entry = area->room.address;
 
 	g_assert(row);
 	*row = (struct stub_row){ .spec = { .frame = frame_rule_at_entry(arch).operand,

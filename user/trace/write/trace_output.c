@@ -63,6 +63,7 @@ struct thread_files {
 	int pid;
 	int tid;
 	GArray *open_addresses;
+	unsigned open_room;
 	GString *buffers[THREAD_FILE_COUNT]; /* NULL while nothing waits to be written */
 	uint64_t record_count;
 	bool is_begun[THREAD_FILE_COUNT];
@@ -329,7 +330,7 @@ ALWAYS_INLINE static void add_entry(struct thread_files *thread, struct item ite
 	struct info_contents *contents = &thread->output->contents;
 
 	add_record(thread, item, body);
-	g_array_append_val(thread->open_addresses, item.value);
+	*ARRAY_PUSH(uint64_t, thread->open_addresses, &thread->open_room) = item.value;
 	contents->deepest_stack = MAX(contents->deepest_stack, thread->open_addresses->len);
 }
 
