@@ -27,7 +27,7 @@ waited_in() {
 	waited=$(waited_in quick)
 	((waited > 0))
 	same "$own" "$((whole - waited))"
-	"$BPUTRACE" replay -f duration,wait | grep -E '^ +[0-9.]+ .s +[0-9.]+ .s \| +\} /\* quick'
+	"$BPUTRACE" replay -f duration,wait | grep -E '^ +[0-9.]+ .s\*? *[0-9.]+ .s \| +\} /\* quick'
 	same "$(tree -t "${own}ns" -D 2)" $'request\n  quick\n  slow'
 	[[ $(tree -t "$((own + 1))ns" -D 2) != *quick* ]]
 	for view in replay report graph "dump --flame-graph"; do

@@ -67,6 +67,7 @@ static void compare_nodes(const struct call_node *our_root, const struct call_no
 {
 	const struct call_node *own = our_root;
 
+	assert_true(root->overhead_ns > 0);
 	for (const struct call_node *node = root; node; node = call_node_next(node, root)) {
 		assert_memory_equal(&own->calls, &node->calls,
 				    offsetof(struct call_node, key) -
@@ -74,7 +75,6 @@ static void compare_nodes(const struct call_node *our_root, const struct call_no
 		own = call_node_next(own, our_root);
 	}
 	assert_null(own);
-	assert_true(root->overhead_ns > 0);
 }
 
 static void check_seed(unsigned seed)

@@ -239,6 +239,7 @@ static inline struct call_node *find_callee(const struct call_graph *graph,
 /* Nodes are in the order of their first calls, so the run ends before one. */
 void call_graph_add_run(struct call_graph *graph, struct call_run *shared)
 {
+	/* A local copy stays in registers. */
 	struct call_run run = *shared;
 	struct call_node **cursor = slot_at(graph->cursors, run.task->index);
 	struct call_node *node = *cursor;

@@ -57,7 +57,7 @@ void call_graph_graft_forks(struct call_graph *graph, const struct reader *reade
 /* Takes every event of the stream. Returns the node of an entry or an exit, else NULL. */
 const struct call_node *call_graph_add(struct call_graph *graph, const struct event *event);
 /* Takes as much of a run as it can. */
-void call_graph_add_run(struct call_graph *graph, struct call_run *run);
+void call_graph_add_run(struct call_graph *graph, struct call_run *shared);
 
 /* Adds samples of one stack, outermost frame first. A node's `calls` then counts samples. */
 void call_graph_add_samples(struct call_graph *graph, const struct trace_session *session,

@@ -162,6 +162,7 @@ void function_stats_add(struct function_stats *stats, const struct event *event)
 /* Rows are in the order of their first returns, so the run ends before one. */
 void function_stats_add_run(struct function_stats *stats, struct call_run *shared)
 {
+	/* A local copy stays in registers. */
 	struct call_run run = *shared;
 	struct open_counts counts = *ARRAY_SLOT(struct open_counts, stats->open, run.task->index);
 	struct function_row *rows = (struct function_row *)stats->rows->data;

@@ -35,7 +35,7 @@ DEFINE_AUTO(function_stats)
 /* Takes every event of the stream. */
 void function_stats_add(struct function_stats *stats, const struct event *event);
 /* Takes as much of a run as it can. */
-void function_stats_add_run(struct function_stats *stats, struct call_run *run);
+void function_stats_add_run(struct function_stats *stats, struct call_run *shared);
 
 /* Adds samples of one stack, outermost frame first. A row's `calls` then counts samples. */
 void function_stats_add_samples(struct function_stats *stats,
