@@ -89,3 +89,36 @@ ALWAYS_INLINE static struct event call_run_leave(struct call_run *run)
 			       .off_cpu_ns = frame->times.off_cpu_ns,
 			       .calls_beneath = step->call_count - frame->call_count };
 }
+
+/* At an entry: whether its exit comes next. Most calls are such leaves, and they need no frame. */
+ALWAYS_INLINE static bool call_run_is_at_leaf(const struct call_run *run)
+{
+	const struct step *exit = run->next + 1;
+
+	return exit != run->end && exit->kind == STEP_EXIT && exit->is_plain &&
+	       exit->time < run->until;
+}
+
+/* Takes both steps of a leaf. Returns its exit as call_run_leave() does. */
+ALWAYS_INLINE static struct event call_run_take_leaf(struct call_run *run)
+{
+	const struct step *entry = run->next, *exit = entry + 1;
+	struct call_times times = { .start = entry->time - run->waited_ns,
+				    .cost_ns = exit->cost_ns - entry->cost_ns };
+	uint64_t total_ns = exit->time - entry->time;
+
+	call_run_advance(run);
+	run->next++;
+	run->cost_ns = exit->cost_ns;
+	run->last_time = exit->time;
+	struct call_split split =
+		call_return(&times, total_ns, times.cost_ns, entry->function, &run->top->times);
+
+	return (struct event){ .kind = EVENT_EXIT,
+			       .function = &entry->function->public,
+			       .time = exit->time,
+			       .total_ns = total_ns,
+			       .self_ns = split.self_ns,
+			       .overhead_ns = split.overhead_ns,
+			       .calls_beneath = exit->call_count - entry->call_count };
+}

@@ -174,8 +174,16 @@ void function_stats_add_run(struct function_stats *stats, struct call_run *share
 
 			if (!open)
 				break;
-			++*open;
-			call_run_enter(&run);
+			unsigned known = name_index_find(&stats->names, function);
+
+			if (known && call_run_is_at_leaf(&run)) {
+				struct event exit = call_run_take_leaf(&run);
+
+				count_call(stats, &rows[known - 1], &exit, *open == 0);
+			} else {
+				++*open;
+				call_run_enter(&run);
+			}
 		} else {
 			const struct trace_function *function = call_run_leaving(&run);
 			unsigned *open = function ? find_open_calls(counts, function) : NULL;
