@@ -162,6 +162,7 @@ void function_stats_add(struct function_stats *stats, const struct event *event)
 /* Rows are in the order of their first returns, so the run ends before one. */
 void function_stats_add_run(struct function_stats *stats, struct call_run *shared)
 {
+	/* A local copy stays in registers. */
 	struct call_run run = *shared;
 	struct open_counts counts = *ARRAY_SLOT(struct open_counts, stats->open, run.task->index);
 	struct function_row *rows = (struct function_row *)stats->rows->data;
@@ -173,8 +174,16 @@ void function_stats_add_run(struct function_stats *stats, struct call_run *share
 
 			if (!open)
 				break;
-			++*open;
-			call_run_enter(&run);
+			unsigned known = name_index_find(&stats->names, function);
+
+			if (known && call_run_is_at_leaf(&run)) {
+				struct event exit = call_run_take_leaf(&run);
+
+				count_call(stats, &rows[known - 1], &exit, *open == 0);
+			} else {
+				++*open;
+				call_run_enter(&run);
+			}
 		} else {
 			const struct trace_function *function = call_run_leaving(&run);
 			unsigned *open = function ? find_open_calls(counts, function) : NULL;
