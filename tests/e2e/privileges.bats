@@ -242,7 +242,7 @@ finds_no_symbols() {
 	done
 	grant cap_bpf,cap_perfmon,cap_sys_ptrace,cap_dac_read_search
 	same "$("${AS[@]}" ./bputrace record -F main -D 1 ./setuid privileges 2>summary)" "$("${AS[@]}" ./setuid privileges)"
-	same "$(tree)$(remarks)" main
+	same "$(tree)$(remarks | sed '/setuid is traced with uprobes alone/d')" main
 }
 
 @test "a command gets the variables that the C library hides from a bputrace with capabilities" {

@@ -87,6 +87,8 @@ static void begin_late(struct collector *collector, struct thread *thread, uint3
 {
 	const struct tasks *tasks = &collector->tasks;
 
+	if (collector->sink.filters.finished)
+		return;
 	if (wait_flags(collector->waits, ticket) & WAIT_PRIVILEGED)
 		outcome_note(
 			tasks->outcome,

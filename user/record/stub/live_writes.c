@@ -44,8 +44,7 @@ static int write_all(void *context)
 static void write_in_helper(struct live_job *job)
 {
 	g_autofree char *stack = g_malloc(HELPER_STACK_BYTES);
-	int pid = clone(write_all, stack + HELPER_STACK_BYTES, CLONE_VM | CLONE_FILES | CLONE_VFORK,
-			job);
+	int pid = clone(write_all, stack + HELPER_STACK_BYTES, CLONE_VM | CLONE_FILES, job);
 
 	if (pid > 0)
 		waitpid(pid, NULL, __WALL);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/proc/proc.h"
+#include "user/record/kernel/scheduling.h"
 
 /* Every C library keeps the thread's id this near to the thread pointer. */
 #define SEARCHED_TLS_WORDS 256
@@ -198,8 +199,11 @@ void ring_writers_handle(struct stub_source *stubs, const struct ring_stub *reco
 		ring_read_to(stubs, writer->reader, record->position, time);
 	if (record->head.flags == TRAP_FOR_RING)
 		give_ring(space, thread, writer, record->thread_pointer);
-	else if (record->head.flags == TRAP_FOR_READING)
-		offer_large_ring(space, thread, writer);
+	if (record->head.flags != TRAP_FOR_READING)
+		return;
+	offer_large_ring(space, thread, writer);
+	/* The scheduler would wake us on the writer's CPU, and the two would take turns. */
+	scheduling_avoid_cpu(record->head.cpu);
 }
 
 void ring_writers_share(struct stub_source *stubs, const struct ring_task *fork)

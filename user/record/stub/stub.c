@@ -65,7 +65,6 @@ static void note_hit(struct stub_source *stubs, const struct ring_hit *hit)
 static bool is_part_of_hit(const struct ring_head *record)
 {
 	return record->kind == RING_HIT || record->kind == RING_HOLD ||
-	       record->kind == RING_VALUE || record->kind == RING_CAPTURE ||
 	       (record->kind == RING_STUB && record->flags != TRAP_FOR_RING);
 }
 
