@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# For tests of stubs. They record with -v, which says how many hits the stubs logged.
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	[[ $(uname -m) == x86_64 ]] || skip "stubs exist only for x86-64"
+	needs_bpf
+}
+
+stub_hits() {
+	awk '/probes had stubs/ { hits = $(NF - 3) } END { print hits + 0 }' summary
+}
+
+# The summary, less what -v adds and what depends on the machine.
+warnings() {
+	remarks | sed '/instructions verified$/d; /probes had stubs/d'
+}
+
+# with_stubs [OPTION...] -- COMMAND...: the command runs unharmed, and not on uprobes alone.
+with_stubs() {
+	echo "recording $*"
+	record_unharmed -v "$@" 2>/dev/null || { cat summary && return 1; }
+	sed '/instructions verified$/d' summary
+	(($(stub_hits) > 0))
+}
+
+# counts FUNCTION...: how many calls of each there are in the trace.
+counts() {
+	"$BPUTRACE" report --no-event -f call ${TID:+--tid "$TID"} 2>/dev/null | awk -v names="$*" '
+		{ calls[$2] = $1 }
+		END { for (i = 1; i <= split(names, name); i++) printf "%s%d", (i > 1 ? " " : ""), calls[name[i]] }'
+}
+
+# The calls with their marks and ends, and without times.
+marked_tree() {
+	"$BPUTRACE" replay --no-event -f none "$@" 2>/dev/null | sed '\|^ */\* ~|d'
+}

@@ -1,0 +1,95 @@
+/*
+ * A timer interrupts a loop of calls, mostly inside their stubs. The argument says what the handler
+ * does. Prints how many calls of work() and of in_handler() there were.
+ */
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/time.h>
+
+#include "cases.h"
+
+#define SIGNALS 3000
+#define STACK_BYTES (64 << 10)
+/* The loop sets the timer, so a slow handler cannot starve it. */
+#define DELAY_US 20
+
+static volatile long works, handler_calls, signals;
+static volatile sig_atomic_t is_armed;
+static sigjmp_buf landing;
+
+static KEEP void work(void)
+{
+	works++;
+}
+
+static KEEP void in_handler(void)
+{
+	handler_calls++;
+}
+
+static KEEP void only_return(int number)
+{
+	signals += number == SIGALRM;
+	is_armed = 0;
+}
+
+static KEEP void make_calls(int number)
+{
+	in_handler();
+	in_handler();
+	only_return(number);
+}
+
+static KEEP void jump_out(int number)
+{
+	make_calls(number);
+	if (signals % 2)
+		siglongjmp(landing, 1);
+}
+
+/* The interrupted stub goes on afterwards. */
+static KEEP void jump_within(int number)
+{
+	sigjmp_buf inside;
+
+	if (!sigsetjmp(inside, 0))
+		siglongjmp(inside, 1);
+	make_calls(number);
+}
+
+static KEEP void storm(void (*handler)(int), int flags)
+{
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = handler, .sa_flags = flags }, NULL);
+	sigsetjmp(landing, 1);
+	while (signals < SIGNALS) {
+		if (!__atomic_exchange_n(&is_armed, 1, __ATOMIC_RELAXED))
+			setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = DELAY_US },
+				  NULL);
+		work();
+	}
+	signal(SIGALRM, SIG_IGN);
+	printf("%ld %ld\n", works, handler_calls);
+}
+
+/* With a second argument, the handler's stack lies above the frames that it interrupts. */
+static KEEP void storm_on_either_stack(void (*handler)(int))
+{
+	char above[STACK_BYTES];
+
+	sigaltstack(&(stack_t){ .ss_sp = above, .ss_size = sizeof(above) }, NULL);
+	storm(handler, arguments[0] ? SA_ONSTACK : 0);
+	sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL);
+}
+
+#define STORM(handler)                          \
+	static void run_##handler(void)         \
+	{                                       \
+		storm_on_either_stack(handler); \
+	}
+STORM(only_return)
+STORM(make_calls)
+STORM(jump_out)
+STORM(jump_within)
+
+CASES(CASE(only_return), CASE(make_calls), CASE(jump_out), CASE(jump_within))
