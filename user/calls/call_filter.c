@@ -29,9 +29,7 @@ struct call_filter {
 	uint64_t waiting_since; /* 0 while the thread runs */
 	uint64_t waited_ns;
 	struct wait_record last_wait;
-	uint64_t cost_ns; /* up to the time of the last hit */
-	uint64_t cost_after_ns;
-	uint64_t passed_cost_ns;
+	struct cost_clock costs;
 };
 
 struct filter_state filter_state_initial(const struct filter_options *options,
@@ -43,6 +41,8 @@ struct filter_state filter_state_initial(const struct filter_options *options,
 		.sink = sink,
 		.outermost = scope_outermost(options, selector),
 		.callers_only = selector_actions(selector) & ACTION_CALLER,
+		.has_switches = selector_actions(selector) &
+				(ACTION_TRACE_ON | ACTION_TRACE_OFF | ACTION_FINISH),
 		.enabled = !options->start_disabled,
 	};
 }
@@ -103,16 +103,16 @@ static unsigned relevant_marks(const struct call *call, unsigned marks)
 
 void call_filter_charge(struct call_filter *filter, uint64_t before_ns, uint64_t after_ns)
 {
-	filter->cost_ns += filter->cost_after_ns + before_ns;
-	filter->cost_after_ns = after_ns;
+	filter->costs.cost_ns += filter->costs.after_ns + before_ns;
+	filter->costs.after_ns = after_ns;
 }
 
 static inline uint64_t pass_cost(struct call_filter *filter, uint64_t until_ns)
 {
-	uint64_t passed_ns = filter->passed_cost_ns;
+	uint64_t passed_ns = filter->costs.passed_ns;
 
-	filter->passed_cost_ns = MAX(passed_ns, until_ns);
-	return filter->passed_cost_ns - passed_ns;
+	filter->costs.passed_ns = MAX(passed_ns, until_ns);
+	return filter->costs.passed_ns - passed_ns;
 }
 
 /* An entry is held back until its call, or one beneath it, is known to pass -t and -C. */
@@ -129,14 +129,16 @@ static void pass_on(struct call_filter *filter, unsigned depth)
 	}
 }
 
-static bool has_qualified(const struct call_filter *filter, const struct call *call, uint64_t time)
+static inline bool has_qualified(const struct call_filter *filter, const struct call *call,
+				 uint64_t time)
 {
 	unsigned actions = actions_of(call->function);
 
 	if (!call->shown)
 		return false;
 	return (actions & ACTION_TRACE) ||
-	       (duration(filter, call, time) >= call->scope.min_time_ns &&
+	       ((!call->scope.min_time_ns ||
+		 duration(filter, call, time) >= call->scope.min_time_ns) &&
 		(!filter->state->callers_only || (actions & ACTION_CALLER)));
 }
 
@@ -155,6 +157,29 @@ static inline bool is_on(const struct filter_state *state)
 	return state->enabled && !state->finished;
 }
 
+struct cost_clock *call_filter_costs(struct call_filter *filter)
+{
+	return &filter->costs;
+}
+
+/* Another thread could switch tracing on or off in the middle of such calls. */
+bool call_filter_takes_plain_calls(const struct call_filter *filter, struct scope *scope)
+{
+	const struct filter_state *state = filter->state;
+
+	if (!filter->calls->len || !is_on(state) || state->callers_only || state->has_switches ||
+	    filter->waiting_since)
+		return false;
+	*scope = ARRAY_LAST(struct call, filter->calls)->scope;
+	return scope->selected && !scope->excluded && !scope->min_size &&
+	       (scope->min_time_ns || filter->passed_on == filter->calls->len);
+}
+
+void call_filter_note_time(struct call_filter *filter, uint64_t time)
+{
+	filter->last_time = time;
+}
+
 /* Shows the calls that began while tracing was off, from when any thread switched it on. */
 static inline void reveal(struct call_filter *filter, uint64_t time)
 {
@@ -168,7 +193,7 @@ static inline void reveal(struct call_filter *filter, uint64_t time)
 
 		call->shown = call->wanted;
 		call->start = start;
-		call->start_cost_ns = filter->cost_ns;
+		call->start_cost_ns = filter->costs.cost_ns;
 		call->marks |= MARK_ENTERED_EARLIER;
 	}
 }
@@ -190,40 +215,49 @@ void call_filter_enter(struct call_filter *filter, uint64_t time, struct functio
 		       unsigned marks)
 {
 	struct filter_state *state = filter->state;
-	struct call call = { .function = function,
-			     .start = time,
-			     .start_cost_ns = filter->cost_ns,
-			     .scope = filter->calls->len
-					      ? ARRAY_LAST(struct call, filter->calls)->scope
-					      : state->outermost };
-	struct rule rule = function->selection->rule;
+	const struct rule *rule = &function->selection->rule;
+	struct scope scope = filter->calls->len ? ARRAY_LAST(struct call, filter->calls)->scope
+						: state->outermost;
+	struct rule split_rule;
 
 	note_running(filter, time);
-	call.own_start = own_time(filter, time);
 	/* The split-off part of an -F function is no second call of it. */
-	if (function->is_split_part && call.scope.selected && call.scope.depth_left)
-		rule.actions &= ~ACTION_FILTER;
-	call.wanted = scope_enter(&call.scope, state->options, &rule, function->size);
-	reveal(filter, time);
-	if (!call.scope.excluded && !(marks & (MARK_ENTERED_EARLIER | MARK_RESUMED)))
-		apply_switches(state, rule.actions, time);
-	reveal(filter, time);
-	if (G_LIKELY(is_on(state))) {
-		call.shown = call.wanted;
-		filter->revealed++;
-	} else if (call.wanted) {
-		mark_caller_of_hidden_call(filter);
+	if (function->is_split_part && scope.selected && scope.depth_left) {
+		split_rule = *rule;
+		split_rule.actions &= ~ACTION_FILTER;
+		rule = &split_rule;
 	}
-	call.marks = relevant_marks(&call, marks);
-	if (call.shown && (marks & SEEN_AT_MASK) && state->sink->keep_details)
-		call.details =
-			state->sink->keep_details(filter->thread, function, marks & SEEN_AT_MASK);
-	filter->wanted_count += call.wanted;
+	bool wanted = scope_enter(&scope, state->options, rule, function->size);
+
+	reveal(filter, time);
+	if (rule->actions && !scope.excluded && !(marks & (MARK_ENTERED_EARLIER | MARK_RESUMED))) {
+		apply_switches(state, rule->actions, time);
+		reveal(filter, time);
+	}
+	if (G_LIKELY(is_on(state)))
+		filter->revealed++;
+	else if (wanted)
+		mark_caller_of_hidden_call(filter);
+	struct call *call = ARRAY_PUSH(struct call, filter->calls, &filter->room);
+
+	call->function = function;
+	call->scope = scope;
+	call->start = time;
+	call->own_start = own_time(filter, time);
+	call->start_cost_ns = filter->costs.cost_ns;
+	call->marks = relevant_marks(call, marks);
+	call->exit_marks = 0;
+	call->wanted = wanted;
+	call->shown = wanted && is_on(state);
+	call->details =
+		call->shown && (marks & SEEN_AT_MASK) && state->sink->keep_details
+			? state->sink->keep_details(filter->thread, function, marks & SEEN_AT_MASK)
+			: NULL;
+	filter->wanted_count += wanted;
 	filter->last_time = time;
-	*ARRAY_PUSH(struct call, filter->calls, &filter->room) = call;
-	if (has_qualified(filter, &call, time))
+	if (has_qualified(filter, call, time))
 		pass_on(filter, filter->calls->len);
-	state->finished |= (rule.actions & ACTION_FINISH) && !call.scope.excluded;
+	state->finished |= (rule->actions & ACTION_FINISH) && !scope.excluded;
 }
 
 void call_filter_backdate(struct call_filter *filter, uint64_t ns)
@@ -244,7 +278,7 @@ void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks)
 		filter->state->sink->exit(
 			filter->thread, time, call->function,
 			relevant_marks(call, marks | call->exit_marks) & ~call->marks,
-			pass_cost(filter, filter->cost_ns), marks & SEEN_RETURNING);
+			pass_cost(filter, filter->costs.cost_ns), marks & SEEN_RETURNING);
 	if ((actions_of(call->function) & ACTION_SNAPSHOT) && call->shown &&
 	    duration(filter, call, time) >= call->function->selection->rule.snapshot_ns &&
 	    filter->state->sink->slow)

@@ -46,6 +46,7 @@ struct filter_state {
 	const struct call_sink *sink;
 	struct scope outermost;
 	bool callers_only; /* -C */
+	bool has_switches; /* there are triggers that set the next two */
 	bool enabled;	   /* the trace_on and trace_off triggers */
 	bool finished;	   /* the finish trigger */
 	uint64_t enabled_since;
@@ -59,6 +60,19 @@ struct call_filter;
 
 struct call_filter *call_filter_new(struct filter_state *state, void *thread);
 void call_filter_free(struct call_filter *filter);
+
+/* What tracing has cost a thread. */
+struct cost_clock {
+	uint64_t cost_ns;   /* up to the time of its last hit */
+	uint64_t after_ns;  /* the rest of that hit */
+	uint64_t passed_ns; /* up to its last entry or exit in the sink */
+};
+
+/* These three are for calls that go straight to the trace. */
+struct cost_clock *call_filter_costs(struct call_filter *filter);
+/* Whether a call without a rule of its own would be shown, as far as `scope` lets it. */
+bool call_filter_takes_plain_calls(const struct call_filter *filter, struct scope *scope);
+void call_filter_note_time(struct call_filter *filter, uint64_t time);
 
 /* Before each hit: what it costs the thread before the hit's time, and after it. */
 void call_filter_charge(struct call_filter *filter, uint64_t before_ns, uint64_t after_ns);

@@ -21,6 +21,18 @@ struct frame {
 	bool is_handler;   /* of a signal, so the frames below it may lie on another stack */
 };
 
+static inline bool has_unseen_children(const struct function *actual)
+{
+	return skip_is_gap(skip_reason_of(actual)) || actual->plan->has_unprobed_calls ||
+	       (actual->plan->needs_following && !actual->plan->probed_depth);
+}
+
+static inline bool function_gets_no_mark(const struct function *actual)
+{
+	return !has_unseen_children(actual) && !actual->muting->muted_calls &&
+	       !actual->muting->muted_exits;
+}
+
 static inline bool frame_runs(const struct frame *frame, const struct function *function)
 {
 	return frame->callee.actual == function || frame->callee.shown == function;

@@ -5,8 +5,7 @@ void stack_push(struct shadow_stack *stack, uint64_t time, const struct frame *f
 {
 	const struct function *actual = frame->callee.actual;
 
-	if (actual && (skip_is_gap(skip_reason_of(actual)) || actual->plan->has_unprobed_calls ||
-		       (actual->plan->needs_following && !actual->plan->probed_depth)))
+	if (actual && has_unseen_children(actual))
 		marks |= MARK_CHILDREN_UNSEEN;
 	if (actual && actual->muting->muted_calls)
 		marks |= MARK_MUTED;

@@ -82,6 +82,12 @@ static bool is_switching(const struct shadow_stack *stack)
 	return top(stack) && top(stack)->callee.shown->plan->switches_stacks;
 }
 
+bool shadow_stack_is_quiet(const struct shadow_stack *stack)
+{
+	return top(stack) && !top(stack)->is_throwing && !is_switching(stack) && !stack->handlers &&
+	       !stack->after_loss;
+}
+
 static bool lost_its_exit(const struct frame *frame)
 {
 	const struct function *actual = frame->callee.actual;

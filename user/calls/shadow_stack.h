@@ -39,6 +39,8 @@ void shadow_stack_lose(struct shadow_stack *stack, uint64_t time, uint64_t calls
 void shadow_stack_inherit(struct shadow_stack *stack, uint64_t time, const struct frame *frame);
 /* The open frames, outermost first: struct frame. */
 GArray *shadow_stack_frames(const struct shadow_stack *stack);
+/* Whether it has a frame, and nothing is under way that changes what the next hit means. */
+bool shadow_stack_is_quiet(const struct shadow_stack *stack);
 /*
  * After probes were muted: marks the open frames that depend on them. Returns how many of the
  * frames can stay open; the ends of the others would not be seen.

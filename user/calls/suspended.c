@@ -27,6 +27,11 @@ void suspended_free(struct suspended *suspended)
 	g_free(suspended);
 }
 
+bool suspended_is_empty(const struct suspended *suspended)
+{
+	return !suspended->frame_count;
+}
+
 void suspended_overwrite(struct suspended *suspended, uint64_t address)
 {
 	GArray *chain = suspended->frame_count

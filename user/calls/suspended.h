@@ -10,6 +10,7 @@ struct suspended;
 
 struct suspended *suspended_new(void);
 void suspended_free(struct suspended *suspended);
+bool suspended_is_empty(const struct suspended *suspended);
 void suspended_add(struct suspended *suspended, const struct frame *frames, unsigned count);
 /*
  * The frames that a hit on `probe` in the frame at `address` continues, or NULL. The caller owns

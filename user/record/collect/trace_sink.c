@@ -100,6 +100,16 @@ static uint64_t trace_address(struct thread *thread, struct function *function)
 							      : add_trace_name(thread, function);
 }
 
+uint64_t trace_sink_known_address(const struct process *process, struct callee callee)
+{
+	const struct trace_name *name = g_hash_table_lookup(process->trace_names, callee.shown);
+	bool names_library =
+		callee.shown->import && callee.shown->is_libcall && callee.actual->module->binary;
+
+	return name && (!names_library || name->library == callee.actual->module) ? name->address
+										  : 0;
+}
+
 /* Returns NULL if the call is recorded with neither arguments nor a stack. */
 static struct entry_details *keep_details(void *context, struct function *function,
 					  enum seen_at seen_at)
@@ -162,7 +172,8 @@ static void write_entry(void *context, uint64_t time, struct function *function,
 	WATCH(sink->watcher, entry, thread->tid, time, function, marks);
 	sink->outcome->calls++;
 	sink->outcome->new_calls += !(marks & MARK_ENTERED_EARLIER);
-	outcome_count_marks(sink->outcome, function, marks);
+	if (marks)
+		outcome_count_marks(sink->outcome, function, marks);
 	uint64_t address = trace_address(thread, function);
 
 	if (!details)
@@ -185,7 +196,8 @@ static void write_exit(void *context, uint64_t time, struct function *function, 
 
 	write_cost(thread, time, cost_ns);
 	WATCH(thread->sink->watcher, exit, thread->tid, time, marks);
-	outcome_count_marks(thread->sink->outcome, function, marks);
+	if (marks)
+		outcome_count_marks(thread->sink->outcome, function, marks);
 	/* A call that was unwound, or is still running, has no result. */
 	if (!values || !values->result || !(seen_returning || (marks & MARK_END_UNSEEN)))
 		return writer_exit(thread->output, time, marks);

@@ -24,3 +24,6 @@ struct trace_sink {
 
 /* Its context is a struct thread. */
 extern const struct call_sink trace_sink_ops;
+
+/* What the process's records have for a call whose `actual` is known. 0 before its first one. */
+uint64_t trace_sink_known_address(const struct process *process, struct callee callee);

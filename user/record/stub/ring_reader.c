@@ -4,10 +4,7 @@
 
 #include "user/record/collect/hit_values.h"
 #include "user/record/collect/hits.h"
-
-#define HEAD_WORDS (sizeof(struct stub_record) / sizeof(uint64_t))
-/* The writer's CPU has the lines that it wrote, and they take long to come. */
-#define PREFETCHED_WORDS 64
+#include "user/record/stub/plain_runs.h"
 
 /* The target can write anything to a ring, as a stray pointer of its own might. */
 static void skip_damage(struct ring_reader *reader, uint64_t head)
@@ -32,11 +29,6 @@ static bool has_records(struct ring_reader *reader)
 	return reader->tail != reader->head;
 }
 
-static const __u64 *next_record(const struct ring_reader *reader)
-{
-	return reader->words + (reader->tail & (reader->size - 1));
-}
-
 static void add_values(struct thread *thread, const __u64 *word, const __u64 *end, uint64_t time)
 {
 	for (; end - word >= 2; word += 2) {
@@ -48,52 +40,60 @@ static void add_values(struct thread *thread, const __u64 *word, const __u64 *en
 	}
 }
 
-/* Reads up to `position`, or to the first hit after `until`. Times are cut off at `latest`. */
-static void read_hits(struct stub_source *stubs, struct ring_reader *reader, uint64_t position,
-		      uint64_t until, uint64_t latest)
+struct read_limits {
+	uint64_t position;
+	uint64_t turn_end; /* after this, other threads have hits that must come first */
+	uint64_t until;
+	uint64_t latest; /* times are cut off here */
+};
+
+/* Returns false at the end of the thread's turn. */
+static bool read_hit(struct stub_source *stubs, struct ring_reader *reader,
+		     const struct read_limits *limits)
 {
 	struct thread *thread = reader->thread;
-	const GPtrArray *probes = stubs->source.plan->probes;
-	uint64_t count = 0;
+	const __u64 *words = record_at(reader, reader->tail);
+	struct stub_record record = *(const volatile struct stub_record *)words;
+	uint64_t time = tick_clock_ns(&stubs->clock, record.ticks);
+	struct hit hit = { .time = MAX(MIN(time, limits->latest), thread->last_record_time) };
 
-	for (; (int64_t)(position - reader->tail) > 0; count++) {
-		const __u64 *words = next_record(reader), *word = words + HEAD_WORDS;
-		struct stub_record record = *(const volatile struct stub_record *)words;
-		uint64_t time = tick_clock_ns(&stubs->clock, record.ticks);
-		uint64_t length = record.contents >> STUB_RECORD_WORDS_SHIFT;
-		uint32_t id = STUB_RECORD_PROBE(record.contents);
+	if (time > limits->turn_end)
+		return false;
+	const __u64 *values = record_decode(&record, words, limits->position - reader->tail,
+					    stubs->source.plan->probes, &hit);
 
-		__builtin_prefetch(words + PREFETCHED_WORDS);
-		if (time > until)
-			break;
-		if (G_UNLIKELY(length < HEAD_WORDS || length > reader->head - reader->tail ||
-			       id >= probes->len)) {
-			skip_damage(reader, reader->head);
-			break;
-		}
-		struct hit hit = { .probe = probes->pdata[id],
-				   .time = MAX(MIN(time, latest), thread->last_record_time),
-				   .frame = record.stack_pointer + record.frame,
-				   .stack_pointer = record.stack_pointer };
+	if (!values) {
+		skip_damage(reader, reader->head);
+		return false;
+	}
+	add_values(thread, values, words + record_length(&record), hit.time);
+	reader->tail += record_length(&record);
+	thread->last_record_time = hit.time;
+	hits_handle_from_stub(thread, &hit);
+	stubs->source.outcome->stub_hits++;
+	return true;
+}
 
-		hit.target = record.contents & STUB_RECORD_HAS_TARGET ? *word++ : 0;
-		hit.return_address = record.contents & STUB_RECORD_HAS_RETURN ? *word++ : 0;
-		if (G_UNLIKELY(word < words + length))
-			add_values(thread, word, words + length, hit.time);
-		reader->tail += length;
-		thread->last_record_time = hit.time;
-		hits_handle_from_stub(thread, &hit);
-		if (G_UNLIKELY(reader->tail - reader->ring->tail >=
-			       reader->size / STUB_WAKE_FRACTION))
-			__atomic_store_n(&reader->ring->tail, reader->tail, __ATOMIC_RELEASE);
+static void read_hits(struct stub_source *stubs, struct ring_reader *reader,
+		      struct read_limits limits)
+{
+	uint64_t told = reader->tail;
+
+	while (reader->tail != limits.position && read_hit(stubs, reader, &limits)) {
+		if (stubs->plain_runs)
+			stubs->source.outcome->stub_hits +=
+				plain_runs_take(stubs->plain_runs, reader, limits.position,
+						limits.until, limits.latest);
+		if (reader->tail - told >= reader->size / STUB_WAKE_FRACTION)
+			__atomic_store_n(&reader->ring->tail, told = reader->tail,
+					 __ATOMIC_RELEASE);
 	}
 	__atomic_store_n(&reader->ring->tail, reader->tail, __ATOMIC_RELEASE);
-	stubs->source.outcome->stub_hits += count;
 }
 
 static uint64_t next_time(struct stub_source *stubs, struct ring_reader *reader)
 {
-	return has_records(reader) ? tick_clock_ns(&stubs->clock, *next_record(reader))
+	return has_records(reader) ? tick_clock_ns(&stubs->clock, *record_at(reader, reader->tail))
 				   : UINT64_MAX;
 }
 
@@ -110,7 +110,8 @@ void rings_read_until(struct stub_source *stubs, uint64_t time, const struct rin
 		uint64_t next = reader == skipped ? UINT64_MAX : next_time(stubs, reader);
 
 		if (next <= time && count == G_N_ELEMENTS(due))
-			read_hits(stubs, reader, reader->head, time, time);
+			read_hits(stubs, reader,
+				  (struct read_limits){ reader->head, time, time, time });
 		else if (next <= time)
 			due[count++] = (typeof(*due)){ reader, next };
 	}
@@ -124,7 +125,7 @@ void rings_read_until(struct stub_source *stubs, uint64_t time, const struct rin
 		}
 		struct ring_reader *reader = due[first].reader;
 
-		read_hits(stubs, reader, reader->head, until, until);
+		read_hits(stubs, reader, (struct read_limits){ reader->head, until, time, time });
 		due[first].time = next_time(stubs, reader);
 		if (due[first].time > time)
 			due[first] = due[--count];
@@ -139,8 +140,9 @@ void ring_read_to(struct stub_source *stubs, struct ring_reader *reader, uint64_
 		shadow_stack_mark(reader->thread->stack, MARK_CHILDREN_UNSEEN);
 	while ((int64_t)(position - reader->tail) > 0 && has_records(reader))
 		read_hits(stubs, reader,
-			  (int64_t)(position - reader->head) > 0 ? reader->head : position,
-			  UINT64_MAX, time);
+			  (struct read_limits){
+				  (int64_t)(position - reader->head) > 0 ? reader->head : position,
+				  UINT64_MAX, UINT64_MAX, time });
 }
 
 bool rings_are_filling(const struct stub_source *stubs)

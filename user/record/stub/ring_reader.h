@@ -1,17 +1,8 @@
 /* Reads the rings that stubs write, and hands their hits to the collector in the order of time. */
 #pragma once
 
+#include "user/record/stub/records.h"
 #include "user/record/stub/state.h"
-
-struct ring_reader {
-	struct stub_ring *ring;
-	const __u64 *words;
-	uint64_t size;
-	uint64_t tail;
-	uint64_t head; /* as last seen */
-	struct thread *thread;
-	uint8_t index;
-};
 
 /* Reads all rings but `skipped`, which may be NULL, up to this time. */
 void rings_read_until(struct stub_source *stubs, uint64_t time, const struct ring_reader *skipped);

@@ -67,6 +67,7 @@ struct stub_source {
 	GHashTable *writers;	/* struct ring_writer, by tid */
 	GPtrArray *readers;	/* struct ring_reader, of the rings in use */
 	struct tick_clock clock;
+	struct plain_runs *plain_runs; /* or NULL */
 };
 
 static inline struct stubbed_process *stubbed_process_of(const struct stub_source *stubs, int pid)

@@ -5,6 +5,7 @@
 #include "user/record/collect/hits.h"
 #include "user/record/stub/idleness.h"
 #include "user/record/stub/patching.h"
+#include "user/record/stub/plain_runs.h"
 #include "user/record/stub/ring_writers.h"
 #include "user/record/stub/rows.h"
 #include "user/record/stub/spaces.h"
@@ -18,8 +19,10 @@ static struct error *open_source(struct source *source)
 	stubs->writers = table_new(g_free);
 	stubs->readers = g_ptr_array_new();
 	stubs->is_on = source->costs->stub_ns;
-	if (stubs->is_on)
-		tick_clock_update(&stubs->clock);
+	if (!stubs->is_on)
+		return NULL;
+	tick_clock_update(&stubs->clock);
+	stubs->plain_runs = plain_runs_new(source->plan, &stubs->clock);
 	return NULL;
 }
 
@@ -31,6 +34,7 @@ static void close_source(struct source *source, G_GNUC_UNUSED bool targets_ended
 	g_ptr_array_unref(stubs->silent_rows);
 	g_hash_table_unref(stubs->writers);
 	g_ptr_array_unref(stubs->readers);
+	g_free(stubs->plain_runs);
 }
 
 /* A module that was patched while its process waited has never run without its entry probes. */
@@ -45,6 +49,13 @@ static void publish(struct source *source)
 		return;
 	POINTERS_FOREACH (struct patched_module, module, held->space->modules)
 		module->was_idle = true;
+}
+
+static void remap(struct source *source, struct process *process, bool lost, bool gained)
+{
+	if (lost)
+		plain_runs_forget(((struct stub_source *)source)->plain_runs);
+	spaces_remap(source, process, lost, gained);
 }
 
 static void note_hit(struct stub_source *stubs, const struct ring_hit *hit)
@@ -113,7 +124,7 @@ const struct source_ops stub_source_ops = {
 	.place = patching_place,
 	.publish = publish,
 	.set_planned = rows_set_planned,
-	.remap = spaces_remap,
+	.remap = remap,
 	.end_thread = ring_writers_end_thread,
 	.remove = spaces_remove,
 	.read_before = read_before,

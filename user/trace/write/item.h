@@ -34,6 +34,15 @@ struct item {
 	uint16_t kind;
 };
 
+/* Balanced entries and exits, with neither marks nor details. */
+struct call_run {
+	const struct call_record *records;
+	size_t count;
+	struct cost_record *costs; /* their indexes count from the first record, and are changed */
+	size_t cost_count;
+	unsigned height; /* how deep they nest */
+};
+
 /* The first member of a struct thread_files, or in the history of a struct thread_past. */
 struct writer_thread {
 	struct writer *writer;

@@ -22,6 +22,11 @@
 /* What listing a file adds to the manifest, for any file but a module's. */
 #define NEW_FILE_BYTES MANIFEST_LINE_BYTES(sizeof("4294967295.details"))
 #define PAYLOAD_ALIGNMENT 8
+/* Nearer than this to --max-size, records go one by one, so that they use all the room. */
+#define MAX_RUN_BYTES (128 << 10)
+/* A buffer this large is kept for the next records, since fresh memory has to be faulted in. */
+#define LARGE_BUFFER_BYTES (64 << 10)
+#define MAX_SPARE_BUFFERS 8
 
 /* In the order of flushing, so that a record never reaches the disk before its marks or details. */
 enum thread_file {
@@ -77,6 +82,7 @@ struct trace_output {
 	struct info_header info_header; /* as last written */
 	GHashTable *threads;
 	GPtrArray *unwritten_threads;
+	GPtrArray *spare_buffers;
 	GPtrArray *cpu_records;
 	GHashTable *streams; /* file name -> GString */
 	GString *texts[TEXT_FILE_COUNT];
@@ -127,6 +133,7 @@ struct trace_output *trace_output_new(struct trace_directory *directory,
 	output->contents.tids = ARRAY_NEW(int);
 	output->threads = table_new(thread_files_free);
 	output->unwritten_threads = g_ptr_array_new();
+	output->spare_buffers = g_ptr_array_new_with_free_func(string_free);
 	output->cpu_records = g_ptr_array_new_with_free_func(string_free);
 	output->streams = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, string_free);
 	for (int i = 0; i < TEXT_FILE_COUNT; i++)
@@ -150,6 +157,7 @@ void trace_output_free(struct trace_output *output)
 	g_array_unref(output->contents.tids);
 	g_hash_table_unref(output->threads);
 	g_ptr_array_unref(output->unwritten_threads);
+	g_ptr_array_unref(output->spare_buffers);
 	g_ptr_array_unref(output->cpu_records);
 	g_hash_table_unref(output->streams);
 	for (int i = 0; i < TEXT_FILE_COUNT; i++)
@@ -242,7 +250,11 @@ struct writer_thread *trace_output_thread(struct trace_output *output, int tid)
 
 static void open_buffer(struct thread_files *thread, enum thread_file file)
 {
-	thread->buffers[file] = g_string_new(NULL);
+	GPtrArray *spares = thread->output->spare_buffers;
+
+	thread->buffers[file] = file == FILE_RECORDS && spares->len
+					? g_ptr_array_steal_index(spares, spares->len - 1)
+					: g_string_new(NULL);
 	if (file != FILE_RECORDS && !thread->is_begun[file])
 		g_string_append_len(thread->buffers[file],
 				    (const char *)&thread_file_kinds[file].header,
@@ -258,7 +270,14 @@ static inline void append(struct thread_files *thread, enum thread_file file, co
 {
 	if (G_UNLIKELY(!thread->buffers[file]))
 		open_buffer(thread, file);
-	g_string_append_len(thread->buffers[file], bytes, size);
+	GString *buffer = thread->buffers[file];
+
+	if (G_UNLIKELY(buffer->len + size >= buffer->allocated_len)) {
+		g_string_append_len(buffer, bytes, size);
+		return;
+	}
+	memcpy(buffer->str + buffer->len, bytes, size);
+	buffer->len += size;
 }
 
 /* What `size` more bytes of a file add to the trace. A new file has a header and is listed. */
@@ -354,6 +373,36 @@ void trace_output_exit(struct writer_thread *thread, uint64_t time, unsigned mar
 {
 	add_exit((struct thread_files *)thread,
 		 (struct item){ .kind = ITEM_EXIT, .time = time, .marks = marks }, NULL);
+}
+
+bool trace_output_takes_calls(const struct writer_thread *handle, unsigned *depth)
+{
+	const struct thread_files *thread = (const struct thread_files *)handle;
+
+	*depth = thread->open_addresses->len;
+	return !thread->output->full &&
+	       thread->output->buffered + MAX_RUN_BYTES < thread->output->room;
+}
+
+void trace_output_add_calls(struct writer_thread *handle, const struct call_run *run)
+{
+	struct thread_files *thread = (struct thread_files *)handle;
+	struct info_contents *contents = &thread->output->contents;
+	size_t size = run->count * sizeof(*run->records),
+	       cost_size = run->cost_count * sizeof(*run->costs);
+
+	if (!trace_output_make_room(thread->output,
+				    added_bytes(thread, FILE_RECORDS, size) +
+					    added_bytes(thread, FILE_COSTS, cost_size)))
+		return;
+	for (size_t i = 0; i < run->cost_count; i++)
+		run->costs[i].index += thread->record_count;
+	if (cost_size)
+		append(thread, FILE_COSTS, run->costs, cost_size);
+	append(thread, FILE_RECORDS, run->records, size);
+	thread->record_count += run->count;
+	contents->deepest_stack =
+		MAX(contents->deepest_stack, thread->open_addresses->len + run->height);
 }
 
 static void start_thread(struct thread_files *thread, uint64_t time, int pid)
@@ -495,6 +544,9 @@ static struct error *flush_thread(struct thread_files *thread)
 			g_strdup_printf("%d.%s", thread->tid, thread_file_kinds[i].suffix);
 
 		TRY(trace_directory_append(thread->output->directory, name, buffer));
+		if (buffer->allocated_len >= LARGE_BUFFER_BYTES &&
+		    thread->output->spare_buffers->len < MAX_SPARE_BUFFERS)
+			g_ptr_array_add(thread->output->spare_buffers, TAKE(buffer));
 	}
 	return NULL;
 }

@@ -37,6 +37,9 @@ void trace_output_add(struct writer_thread *handle, const struct item *item, con
 void trace_output_entry(struct writer_thread *thread, uint64_t time, uint64_t address,
 			unsigned marks);
 void trace_output_exit(struct writer_thread *thread, uint64_t time, unsigned marks);
+/* See writer_takes_calls(). */
+bool trace_output_takes_calls(const struct writer_thread *handle, unsigned *depth);
+void trace_output_add_calls(struct writer_thread *handle, const struct call_run *run);
 
 bool trace_output_wants_flush(const struct trace_output *output);
 /* `symbols` is NULL while no record needs them. A routine flush may leave info's time stale. */

@@ -318,6 +318,16 @@ void writer_wait(struct writer_thread *thread, uint64_t start, uint64_t end)
 		 &record);
 }
 
+bool writer_takes_calls(const struct writer_thread *thread, unsigned *depth)
+{
+	return !thread->is_in_history && trace_output_takes_calls(thread, depth);
+}
+
+void writer_add_calls(struct writer_thread *thread, const struct call_run *run)
+{
+	trace_output_add_calls(thread, run);
+}
+
 void writer_cost(struct writer_thread *thread, uint64_t time, uint64_t cost_ns)
 {
 	add_bare_item(thread, ITEM_COST, time, cost_ns);

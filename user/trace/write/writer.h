@@ -9,6 +9,7 @@
 #include "user/base/error.h"
 #include "user/trace/common/details.h"
 #include "user/trace/common/directory_claim.h"
+#include "user/trace/write/item.h"
 #include "user/trace/write/writer_symbol.h"
 
 struct writer;
@@ -72,6 +73,9 @@ void writer_switch_in(struct writer_thread *thread, unsigned cpu, uint64_t time)
 /* Says who ended the sleep. Call it just before the switch-in at `switch_in_time`. */
 void writer_wakeup(struct writer_thread *thread, uint64_t switch_in_time,
 		   const struct wakeup *wakeup);
+/* Whether there is room for a run of calls. If so, sets the depth of its outermost records. */
+bool writer_takes_calls(const struct writer_thread *thread, unsigned *depth);
+void writer_add_calls(struct writer_thread *thread, const struct call_run *run);
 /* What tracing has cost up to the entry or exit that comes next, if that is not the usual. */
 void writer_cost(struct writer_thread *thread, uint64_t time, uint64_t cost_ns);
 /* Records a wait for the tracer. No record of the thread may lie between the two times. */
