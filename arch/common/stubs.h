@@ -31,10 +31,10 @@ struct stub_ops {
 
 	/* Starts a stub that is entered by a call: takes its return address off the stack. */
 	void (*undo_call)(struct code_buffer *code);
-	/* A gap does nothing until it is filled. Its bytes differ for each tag. */
-	void (*gap)(struct code_buffer *code, unsigned tag);
-	/* Makes the gap at `code` a jump, while threads may be running it. */
-	void (*fill_gap)(struct code_buffer *code, uint64_t to);
+	/* A socket does nothing until it is filled. Its bytes differ for each tag. */
+	void (*socket)(struct code_buffer *code, unsigned tag);
+	/* Makes the socket at `code` a jump, while threads may be running it. */
+	void (*fill_socket)(struct code_buffer *code, uint64_t to);
 	/* Calls the runtime, whose address is stored at `runtime_slot`, with a struct stub_row. */
 	void (*hit)(struct code_buffer *code, uint64_t row, uint64_t runtime_slot);
 	/* Copies an instruction. A call still returns to the place that it was moved from. */

@@ -6,8 +6,8 @@
 #include "arch/x86_64/ops.h"
 
 #define NEAR_JUMP_BYTES 2
-/* With another ModRM byte, the NOP of a gap ends there. */
-#define GAP_MODRM_AT 2
+/* With another ModRM byte, the NOP of a socket ends there. */
+#define SOCKET_MODRM_AT 2
 #define MODRM_RAX 0xc0
 #define MODRM_REGISTER_FIELD 0x38
 #define MODRM_JUMP 0x20
@@ -67,17 +67,17 @@ static void undo_call(struct code_buffer *code)
 }
 
 /* A long NOP whose last five bytes, which it ignores, are a jump. No compiler emits this one. */
-static void gap(struct code_buffer *code, unsigned tag)
+static void socket(struct code_buffer *code, unsigned tag)
 {
 	PUT(code, OPCODE_ESCAPE, 0x1f, 0x84, OPCODE_JUMP, tag, tag >> 8, 0xb7, 0x5b);
 }
 
-static void fill_gap(struct code_buffer *code, uint64_t to)
+static void fill_socket(struct code_buffer *code, uint64_t to)
 {
-	uint8_t *modrm = code->next + GAP_MODRM_AT;
+	uint8_t *modrm = code->next + SOCKET_MODRM_AT;
 
-	code->next += GAP_MODRM_AT + 1;
-	code->address += GAP_MODRM_AT + 1;
+	code->next += SOCKET_MODRM_AT + 1;
+	code->address += SOCKET_MODRM_AT + 1;
 	jump(code, to);
 	if (!code->has_failed)
 		__atomic_store_n(modrm, MODRM_RAX, __ATOMIC_SEQ_CST);
@@ -223,7 +223,8 @@ static void guess_near_branches(const uint8_t *bytes, size_t size, uint64_t addr
 		byte_vector opcode = *(const byte_vector *)chunk;
 		byte_vector past_start = *(const byte_vector *)(chunk + 1) + offsets +
 					 (uint8_t)(address + at + NEAR_JUMP_BYTES - start);
-		union matches matches = { (((opcode & 0xf0) == 0x70) | (opcode == OPCODE_NEAR_JUMP) |
+		union matches matches = { (((opcode & 0xf0) == 0x70) |
+					   (opcode == OPCODE_NEAR_JUMP) |
 					   ((opcode & 0xfc) == 0xe0)) &
 					  (past_start < (uint8_t)MIN(end - start, UINT8_MAX)) & 1 };
 
@@ -267,8 +268,8 @@ const struct stub_ops stubs_x86_64 = {
 	.guess_near_branches = guess_near_branches,
 	.may_jump_indirectly = may_jump_indirectly,
 	.undo_call = undo_call,
-	.gap = gap,
-	.fill_gap = fill_gap,
+	.socket = socket,
+	.fill_socket = fill_socket,
 	.hit = hit,
 	.move = move,
 	.jump = jump,

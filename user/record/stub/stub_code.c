@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define MAX_GAP_BYTES 16
+#define MAX_SOCKET_BYTES 16
 
 static const struct stub_ops *ops_of(const struct patched_module *module)
 {
@@ -48,12 +48,12 @@ bool stub_code_write(const struct patched_module *module, struct patch *patch)
 		if (!code_read(&reader, &instruction))
 			return false;
 		if (!report_rows(module, patch, &code, instruction.address))
-			ops->gap(&code, instruction.address - patch->start);
+			ops->socket(&code, instruction.address - patch->start);
 		ops->move(&code, binary_bytes(binary, instruction.address, instruction.size),
 			  &instruction, module->bias);
 	}
 	if (patch->reaches_end && !report_rows(module, patch, &code, end))
-		ops->gap(&code, patch->size);
+		ops->socket(&code, patch->size);
 	if (patch->form != PATCH_CALL)
 		ops->jump(&code, module->bias + end);
 	if (code.has_failed)
@@ -69,21 +69,24 @@ bool stub_code_add(const struct patched_module *module, const struct patch *patc
 {
 	const struct stub_ops *ops = ops_of(module);
 	struct stub_area *area = module->area;
-	uint8_t wanted[MAX_GAP_BYTES];
-	struct code_buffer pattern = { wanted, wanted + sizeof(wanted), 0, false }, code = area->room;
+	uint8_t wanted[MAX_SOCKET_BYTES];
+	struct code_buffer pattern = { wanted, wanted + sizeof(wanted), 0, false },
+			   code = area->room;
 
-	ops->gap(&pattern, row->address - module->bias - patch->start);
+	ops->socket(&pattern, row->address - module->bias - patch->start);
 	size_t size = pattern.next - wanted;
-	uint8_t *gap = memmem(area->start + (patch->stub - area->address), patch->stub_size, wanted, size);
+	uint8_t *socket =
+		memmem(area->start + (patch->stub - area->address), patch->stub_size, wanted, size);
 
-	if (!gap)
+	if (!socket)
 		return false;
 	report(module, row, &code);
-	ops->jump(&code, stub_area_address(area, gap + size));
+	ops->jump(&code, stub_area_address(area, socket + size));
 	if (code.has_failed)
 		return false;
-	ops->fill_gap(&(struct code_buffer){ gap, gap + size, stub_area_address(area, gap), false },
-		      area->room.address);
+	ops->fill_socket(&(struct code_buffer){ socket, socket + size,
+						stub_area_address(area, socket), false },
+			 area->room.address);
 	area->room = code;
 	return true;
 }
