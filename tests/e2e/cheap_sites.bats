@@ -7,9 +7,9 @@ load plans
 
 ONE_ROUND='step .look_up .store ..mix .mix'
 
-# probes_in FUNCTION OPTION...: each probe's kind and role.
+# probes_in FUNCTION OPTION...: each uprobe's kind and role.
 probes_in() {
-	"$BPUTRACE" plan "${@:2}" | awk -v name="$1" '/^  [^ ]/ { inside = $1 == name; next }
+	"$BPUTRACE" plan --engine=uprobe "${@:2}" | awk -v name="$1" '/^  [^ ]/ { inside = $1 == name; next }
 		inside && $1 ~ /^0x/ { $1 = ""; print substr($0, 2) }' | paste -sd ,
 }
 

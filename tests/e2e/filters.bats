@@ -195,7 +195,7 @@ replayed() {
 	run "${nobody[@]}" "$public/bputrace" plan -F main -D 3 -U jump_if "$public/odd_code"
 	rm -r "$public"
 	((status == 0))
-	grep -qE '^ +0x[0-9a-f]+ +emulated +tail target$' <<<"$output"
+	grep -qE '^ +0x[0-9a-f]+ +(stub|emulated) +tail target$' <<<"$output"
 	same "$(sed -n '/^Not looked into/,$p' <<<"$output" | sed '$d')" "Not looked into:
   jump_if: excluded by -U
   sum_of_table: in part: some of its calls cannot be probed safely

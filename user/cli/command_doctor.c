@@ -7,6 +7,7 @@
 #include "user/record/kernel/features.h"
 #include "user/record/kernel/privileges.h"
 #include "user/record/kernel/tracer.h"
+#include "user/record/stub/trial.h"
 
 #define YAMA_NO_ATTACH '3'
 
@@ -108,6 +109,25 @@ static void check_x86_hazards(void)
 		    "xchg %rax,%r8 and pause, which older kernels skip, are never probed");
 }
 
+static void check_stubs(const struct kernel_features *features)
+{
+	const char *reason = stub_trial_check_host();
+	uint64_t hit_ns;
+
+	if (!reason && !(features->uprobe_multi && features->btf))
+		reason = "stubs need uprobe_multi and BTF";
+	AUTO(error) struct error *err = reason ? NULL : stub_trial_run(&hit_ns);
+	g_autofree char *detail =
+		reason ? g_strconcat("uprobes only, because ", reason, NULL)
+		: err  ? g_strconcat(
+				 "uprobes only, because bputrace could not patch its own process: ",
+				 error_text(err), NULL)
+		      : NULL;
+
+	print_check(!detail, false, "stubs",
+		    detail ?: "a launched command can be patched, so that its calls take no trap");
+}
+
 static struct error *check_features(const struct tracer *tracer)
 {
 	const struct single_probes *singles = tracer_single_probes(tracer);
@@ -131,6 +151,7 @@ static struct error *check_features(const struct tracer *tracer)
 		lockless
 			? "a site can be linked while a thread waits in it"
 			: "absent or unknown, so a thread stops waiting at a site that has to be linked; use Linux 6.12 or later, with BTF");
+	check_stubs(tracer_features(tracer));
 	if (trial_nop5.site)
 		check_x86_hazards();
 	return err;

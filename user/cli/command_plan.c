@@ -3,6 +3,7 @@
 #include "user/plan/describe.h"
 #include "user/plan/event_probes.h"
 #include "user/plan/unmatched.h"
+#include "user/record/stub/trial.h"
 #include "user/record/target/launch.h"
 #include "user/record/target/target_plan.h"
 #include "user/view/output/output.h"
@@ -39,8 +40,9 @@ struct error *command_plan(const struct config *config)
 		TRY(plan_command(files, config->operands, code));
 	TRY(plan_check_patterns(plan, MATCH_NOW));
 	plan_grow_ahead(plan, code, plan->capacity);
-	g_autofree char *text =
-		config->filter.list_events ? plan_list_events(plan) : plan_describe(plan);
+	g_autofree char *text = config->filter.list_events
+					? plan_list_events(plan)
+					: plan_describe(plan, stub_trial_check_host());
 	AUTO(output) struct output *output = output_new(&config->view);
 
 	output_text(output, text);

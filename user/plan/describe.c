@@ -5,6 +5,17 @@
 #include "user/base/containers.h"
 #include "user/base/text.h"
 #include "user/events/events.h"
+#include "user/plan/patch/limits.h"
+#include "user/plan/patch/patches.h"
+
+enum probe_way {
+	WAY_STUB,
+	WAY_EMULATED,
+	WAY_STEPPED,
+	WAY_COUNT,
+};
+
+static const char *const way_names[WAY_COUNT] = { "stub", "emulated", "stepped" };
 
 static const char *const role_names[] = { "entry",     "call",	 "tail",    "resume", "leave",
 					  "uretprobe", "catch",	 "longjmp", "loader", "spawn",
@@ -55,7 +66,7 @@ static GPtrArray *sorted_modules(const struct plan *plan, GCompareFunc compare)
 	return modules;
 }
 
-static void describe_probe(GString *text, const struct probe *probe)
+static void describe_probe(GString *text, const struct probe *probe, enum probe_way way)
 {
 	g_autoptr(GString) roles = g_string_new(NULL);
 
@@ -64,8 +75,8 @@ static void describe_probe(GString *text, const struct probe *probe)
 			g_string_append_printf(roles, "%s%s", roles->len ? "+" : "",
 					       role_names[bit]);
 	}
-	g_string_append_printf(text, "    %#10" PRIx64 "  %-8s  %s", probe->address,
-			       probe->stepped ? "stepped" : "emulated", roles->str);
+	g_string_append_printf(text, "    %#10" PRIx64 "  %-8s  %s", probe->address, way_names[way],
+			       roles->str);
 	if (probe->roles & (ROLE_CALL | ROLE_TAIL)) {
 		g_autofree char *callee = probe->callee
 						  ? function_display_name(probe->callee)
@@ -76,20 +87,30 @@ static void describe_probe(GString *text, const struct probe *probe)
 	g_string_append_c(text, '\n');
 }
 
-static void describe_probes(GString *text, const struct module *module)
+static void describe_probes(GString *text, struct module *module, bool has_stubs, unsigned *counts)
 {
 	g_autoptr(GPtrArray) probes = g_ptr_array_copy(module->plan->probes, NULL, NULL);
+	g_autoptr(GPtrArray) patches = g_ptr_array_new_with_free_func(patch_free);
+	__attribute__((cleanup(patched_code_clear))) struct patched_code code =
+		patched_code_new(module);
 	const struct function *owner = NULL;
 
+	if (has_stubs && probes->len && module_can_be_patched(module))
+		patches_choose(&code, probes, NULL, patches);
 	g_ptr_array_sort(probes, compare_probes);
 	POINTERS_FOREACH (const struct probe, probe, probes) {
+		enum probe_way way = patched_code_find(&code, probe->address) ? WAY_STUB
+				     : probe->stepped			      ? WAY_STEPPED
+									      : WAY_EMULATED;
+
 		if (probe->owner != owner) {
 			g_autofree char *name = function_display_name(probe->owner);
 
 			g_string_append_printf(text, "  %s\n", name);
 		}
 		owner = probe->owner;
-		describe_probe(text, probe);
+		describe_probe(text, probe, way);
+		counts[way]++;
 	}
 }
 
@@ -124,19 +145,45 @@ static void describe_omissions(GString *text, struct module *module)
 	}
 }
 
-char *plan_describe(struct plan *plan)
+static const char *reason_against_stubs(const struct plan *plan)
+{
+	const char *reason = plan_reason_against_stubs(plan);
+
+	POINTERS_FOREACH (const struct module, module, plan->modules) {
+		if (!reason && module->is_program)
+			reason = program_reason_against_stubs(module);
+	}
+	return reason;
+}
+
+static void describe_counts(GString *text, const unsigned *counts, const char *reason)
+{
+	g_string_append_printf(
+		text, "%u probes: ", counts[WAY_STUB] + counts[WAY_EMULATED] + counts[WAY_STEPPED]);
+	if (!reason)
+		g_string_append_printf(text, "%u in stubs, ", counts[WAY_STUB]);
+	g_string_append_printf(
+		text, "%u on instructions that the kernel emulates, %u on ones that it steps",
+		counts[WAY_EMULATED], counts[WAY_STEPPED]);
+	if (reason)
+		g_string_append_printf(text, "; uprobes only, because %s", reason);
+	g_string_append_c(text, '\n');
+}
+
+char *plan_describe(struct plan *plan, const char *host_reason)
 {
 	g_autoptr(GPtrArray) modules = sorted_modules(plan, compare_modules);
 	g_autoptr(GString) omissions = g_string_new(NULL);
 	GString *text = g_string_new(NULL);
-	unsigned stepped = 0;
+	const char *reason = reason_against_stubs(plan) ?: host_reason;
+	unsigned counts[WAY_COUNT] = { 0 };
 
 	POINTERS_FOREACH (struct module, module, modules) {
 		g_autofree char *path = text_printable(module->binary->path);
 
 		if (module->plan->probes->len)
 			g_string_append_printf(text, "Probes in %s:\n", path);
-		describe_probes(text, module);
+		describe_probes(text, module, !reason, counts);
 		/*
 		 * A whole-program plan never comes across the functions that lack frame
 		 * information.
@@ -148,8 +195,6 @@ char *plan_describe(struct plan *plan)
 		if (!module->is_stdlib || plan->options.nest_libcall)
 			describe_omissions(omissions, module);
 	}
-	POINTERS_FOREACH (const struct probe, probe, plan->probes)
-		stepped += probe->stepped;
 	g_string_append_printf(text, "Not looked into:\n%s", omissions->str);
 	if (!plan->options.nest_libcall)
 		g_string_append_printf(text, "  the C and C++ libraries: %s\n",
@@ -160,10 +205,7 @@ char *plan_describe(struct plan *plan)
 	if (plan->full)
 		g_string_append_printf(text, "  whatever did not fit in %u probes\n",
 				       plan->capacity);
-	g_string_append_printf(
-		text,
-		"%u probes: %u on instructions that the kernel emulates, %u on ones that it steps\n",
-		plan->probes->len, plan->probes->len - stepped, stepped);
+	describe_counts(text, counts, reason);
 	return g_string_free(text, FALSE);
 }
 

@@ -18,6 +18,7 @@ struct outcome *outcome_new(void)
 	outcome->end_unseen = table_new(NULL);
 	outcome->suspended = table_new(NULL);
 	outcome->has_stub = ARRAY_NEW(bool);
+	outcome->engine_use.hits = ARRAY_NEW(uint64_t);
 	outcome->muted = table_new(NULL);
 	outcome->unwatched = table_new(g_free);
 	outcome->notes = g_ptr_array_new_with_free_func(g_free);
@@ -33,6 +34,7 @@ void outcome_free(struct outcome *outcome)
 	g_hash_table_unref(outcome->end_unseen);
 	g_hash_table_unref(outcome->suspended);
 	g_array_unref(outcome->has_stub);
+	g_array_unref(outcome->engine_use.hits);
 	g_hash_table_unref(outcome->muted);
 	g_hash_table_unref(outcome->unwatched);
 	error_free(outcome->unwatched_trigger);
@@ -173,6 +175,7 @@ void outcome_close(struct outcome *outcome)
 {
 	g_autofree char *muted = outcome_muted_names(outcome);
 
+	outcome->engine_use.tracer = NULL;
 	if (outcome->lost_hits)
 		outcome_note(outcome,
 			     "%" PRIu64
@@ -219,7 +222,7 @@ static void print_cost(const struct outcome *outcome)
 	const struct {
 		uint64_t ns;
 		const char *purpose;
-	} parts[] = { { outcome->waited_ns, "waiting for probes" },
+	} parts[] = { { outcome->waited_ns, "waiting for bputrace" },
 		      { outcome->following_ns, "following new processes and threads" },
 		      { outcome->sampling_ns, "sampling" } };
 	g_autofree char *cost = milliseconds(outcome->cost_ns);

@@ -4,6 +4,17 @@
 #include "user/plan/model/function_plan.h"
 #include "user/trace/write/writer.h"
 
+struct tracer;
+typedef uint32_t hit_counter(const struct tracer *tracer, uint32_t probe);
+
+/* What engine_use.h keeps. */
+struct engine_use {
+	const struct plan *plan;
+	hit_counter *count_hits;
+	const struct tracer *tracer; /* NULL after outcome_close() */
+	GArray *hits;		     /* uint64_t by probe: those that BPF saw */
+};
+
 struct outcome {
 	uint64_t calls;
 	uint64_t new_calls; /* not entered before the recording */
@@ -15,9 +26,10 @@ struct outcome {
 	uint64_t stub_hits; /* of those, the ones that took no trap */
 	GArray *has_stub;   /* bool by probe: in any process */
 	unsigned stub_count;
+	struct engine_use engine_use;
 	const char *reason_against_stubs; /* or NULL */
 	uint64_t cost_ns;		  /* to the target, as estimated */
-	uint64_t waited_ns;		  /* the part of that spent waiting for probes */
+	uint64_t waited_ns;		  /* the part of that spent waiting for bputrace */
 	uint64_t following_ns;		  /* and on new processes and threads */
 	uint64_t sampling_ns;		  /* and on the samples that are taken by default */
 	uint64_t new_tasks;

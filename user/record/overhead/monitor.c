@@ -4,6 +4,7 @@
 
 #include "user/record/collect/windows.h"
 #include "user/record/collect/young_tasks.h"
+#include "user/record/outcome/engine_use.h"
 #include "user/record/overhead/announcer.h"
 #include "user/record/overhead/calibration.h"
 #include "user/record/overhead/coverage.h"
@@ -96,6 +97,8 @@ static void start_period(struct monitor *monitor)
 	ARRAY_FOREACH (const struct probe_load, load, loads)
 		*(load->is_stepped ? &monitor->stepped_hits : &monitor->emulated_hits) +=
 			load->hits;
+	engine_use_count(monitor->tasks->outcome, monitor->tasks->plan, monitor->tasks->writer,
+			 tracer_hit_count, monitor->setup.collector->tracer);
 	monitor->at_start.sampling_ns = sampling_ns(monitor);
 	monitor->at_start.time = now_ns();
 	monitor->at_start.cpu_ns = targets_cpu_ns(monitor);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "user/base/text.h"
 #include "user/base/units.h"
 
 #define TASK_FILE "task.txt"
@@ -236,6 +237,54 @@ static bool parse_side_line(struct catalog *catalog, char *line)
 			session->public.command_line = keep(catalog, value);
 	}
 	return catalog->recorded_by_bputrace;
+}
+
+static void parse_engine_line(struct engine_figures *figures, char *value)
+{
+	const char *kind = strsep(&value, " ");
+
+	if (g_str_equal(kind, "ENGINES") && value) {
+		figures->stub_sites = strtoull(value, &value, 10);
+		figures->uprobe_sites = strtoull(value, &value, 10);
+		figures->stub_hits = strtoull(value, &value, 10);
+		figures->traps = strtoull(value, &value, 10);
+		figures->uprobe_hits = strtoull(value, NULL, 10);
+	} else if (g_str_equal(kind, "NOSTUBS") && value && !figures->reason_against_stubs) {
+		figures->reason_against_stubs = text_printable(value);
+	} else if (g_str_equal(kind, "SITE") && value) {
+		struct busy_site site = { .hits = strtoull(strsep(&value, " "), NULL, 10) };
+
+		site.has_stub = g_strcmp0(strsep(&value, " "), "stub") == 0;
+		site.name = value ? text_printable(value) : NULL;
+		if (site.name)
+			g_array_append_val(figures->busiest, site);
+	}
+}
+
+struct engine_figures catalog_read_engines(const char *directory)
+{
+	AUTO(trace_files) struct trace_files *files = NULL;
+	AUTO(error) struct error *err = trace_files_new(directory, &files);
+	struct engine_figures figures = { .busiest = ARRAY_NEW(struct busy_site) };
+
+	if (err)
+		return figures;
+	/* The catalog has already warned of a line that is cut off. */
+	files->growing = true;
+	g_autoptr(GString) text = trace_files_read(files, SIDE_TEXT_FILE, 0);
+	struct lines lines = lines_of(files, SIDE_TEXT_FILE, text);
+
+	for (char *line; (line = lines_next(&lines));)
+		parse_engine_line(&figures, line);
+	return figures;
+}
+
+void engine_figures_clear(struct engine_figures *figures)
+{
+	ARRAY_FOREACH (struct busy_site, site, figures->busiest)
+		g_free(site->name);
+	g_array_unref(figures->busiest);
+	g_free(figures->reason_against_stubs);
 }
 
 static void read_new_lines(struct catalog *catalog, const char *name, uint64_t *offset,

@@ -41,6 +41,28 @@ struct catalog {
 	uint64_t side_file_offset;
 };
 
+/* A site whose hits entered the kernel. */
+struct busy_site {
+	uint64_t hits;
+	bool has_stub;
+	char *name;
+};
+
+/* Which sites and hits went which way. Its texts are printable. */
+struct engine_figures {
+	uint64_t stub_sites;
+	uint64_t uprobe_sites;
+	uint64_t stub_hits;
+	uint64_t traps;
+	uint64_t uprobe_hits;
+	char *reason_against_stubs; /* or NULL */
+	GArray *busiest;	    /* struct busy_site */
+};
+
+/* Only `info` needs these, so no catalog keeps them. All are 0 if the trace does not say. */
+struct engine_figures catalog_read_engines(const char *directory);
+void engine_figures_clear(struct engine_figures *figures);
+
 struct catalog *catalog_new(struct function_table *functions, bool no_values);
 void catalog_free(struct catalog *catalog);
 /* Reads the lines added since the last call. */

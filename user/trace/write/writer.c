@@ -45,6 +45,8 @@ struct writer {
 	GHashTable *event_ids;
 	GPtrArray *notes; /* as lines of the side text file */
 	struct tracing_cost cost;
+	void (*describe)(void *context, GPtrArray *lines); /* or NULL */
+	void *describe_context;
 	GString *scratch;
 	uint64_t min_time_ns;
 	unsigned sessions_added;
@@ -414,6 +416,23 @@ void writer_set_cost(struct writer *writer, struct tracing_cost cost)
 		declare_cost(writer->output, cost);
 }
 
+void writer_set_closing_lines(struct writer *writer,
+			      void (*describe)(void *context, GPtrArray *lines), void *context)
+{
+	writer->describe = describe;
+	writer->describe_context = context;
+}
+
+static void add_closing_lines(const struct writer *writer, struct trace_output *output)
+{
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+
+	if (writer->describe)
+		writer->describe(writer->describe_context, lines);
+	POINTERS_FOREACH (const char, line, lines)
+		trace_output_add_note(output, line);
+}
+
 void writer_set_exit(struct writer *writer, int status, const struct rusage *usage)
 {
 	info_file_set_exit(writer->info, status, usage);
@@ -449,11 +468,13 @@ struct error *writer_close(struct writer *writer)
 	if (err && error_code(err) != EFBIG)
 		return TAKE(err);
 	/* This last flush met the limit, so the recorder has had no chance to note that. */
-	if (err) {
+	if (err)
 		writer_note(writer, "the recording ended early, at --max-size");
-		TRY(writer_flush(writer));
-	}
-	return writer->output ? trace_directory_write_manifest(writer->directory) : NULL;
+	if (!writer->output)
+		return NULL;
+	add_closing_lines(writer, writer->output);
+	TRY(writer_flush(writer));
+	return trace_directory_write_manifest(writer->directory);
 }
 
 static struct error *write_history(struct writer *writer, struct trace_output *output)
@@ -493,6 +514,7 @@ struct error *writer_snapshot(struct writer *writer, unsigned number, const char
 	POINTERS_FOREACH (const char, earlier, writer->notes)
 		trace_output_add_note(output, earlier);
 	declare_cost(output, writer->cost);
+	add_closing_lines(writer, output);
 	/* With info written first, even a snapshot that is cut off is recognised as a trace. */
 	TRY(trace_output_flush(output, NULL, false));
 	TRY(write_history(writer, output));

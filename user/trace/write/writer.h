@@ -98,6 +98,12 @@ void writer_note(struct writer *writer, const char *text);
 /* Adds a note that is only information, and does not make the trace incomplete. */
 void writer_inform(struct writer *writer, const char *text);
 void writer_set_cost(struct writer *writer, struct tracing_cost cost);
+/*
+ * `describe` appends lines of text, which the array then owns, for each snapshot and for the close.
+ * They follow the notes in the side text file, and so get only the room that those leave.
+ */
+void writer_set_closing_lines(struct writer *writer,
+			      void (*describe)(void *context, GPtrArray *lines), void *context);
 /* How a launched command ended: a wait status. */
 void writer_set_exit(struct writer *writer, int status, const struct rusage *usage);
 

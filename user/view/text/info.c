@@ -6,6 +6,7 @@
 
 #include "user/base/containers.h"
 #include "user/base/text.h"
+#include "user/trace/decode/catalog.h"
 #include "user/trace/read/sample_reader.h"
 #include "user/view/output/format.h"
 #include "user/view/text/gap_marks.h"
@@ -74,6 +75,30 @@ static void print_cost(struct output *output, struct tracing_cost cost)
 			      per_call);
 }
 
+static void print_engines(struct output *output, const char *directory)
+{
+	__attribute__((cleanup(engine_figures_clear))) struct engine_figures figures =
+		catalog_read_engines(directory);
+	const char *label = "busiest in kernel";
+
+	if (!figures.stub_sites && !figures.uprobe_sites)
+		return;
+	output_printf(output, LABEL "%" PRIu64 " / %" PRIu64 " (stub / uprobe)\n", "probed sites",
+		      figures.stub_sites, figures.uprobe_sites);
+	output_printf(output,
+		      LABEL "%" PRIu64 " / %" PRIu64 " / %" PRIu64 " (stub / trap / uprobe)\n",
+		      "hits", figures.stub_hits, figures.traps, figures.uprobe_hits);
+	if (figures.reason_against_stubs)
+		output_printf(output, LABEL "uprobes only, because %s\n", "engine",
+			      figures.reason_against_stubs);
+	ARRAY_FOREACH (const struct busy_site, site, figures.busiest) {
+		output_printf(output, LABEL "%" PRIu64 " %s%s at %s\n", label, site->hits,
+			      site->has_stub ? "trap" : "uprobe hit", site->hits == 1 ? "" : "s",
+			      site->name);
+		label = "";
+	}
+}
+
 static void print_sampling(struct output *output, struct sampling_mode mode)
 {
 	if (mode.sampled)
@@ -104,6 +129,7 @@ static void print_process(struct reader *reader, struct output *output)
 		output_printf(output, LABEL "%.3f / %.3f sec (sys / user)\n", "cpu time",
 			      g_ascii_strtod(system_time, NULL), g_ascii_strtod(user_time, NULL));
 	print_cost(output, reader_cost(reader));
+	print_engines(output, reader_directory(reader));
 	print_value(reader, output, "context switch", "usageinfo:ctxsw", "");
 	print_value(reader, output, "max rss", "usageinfo:maxrss", " KB");
 	print_value(reader, output, "page fault", "usageinfo:pagefault", "");
