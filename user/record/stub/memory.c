@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "user/proc/proc.h"
@@ -61,6 +62,19 @@ static struct system_call map_call(uint64_t address, uint64_t size, int protecti
 #endif
 }
 
+/* PR_SET_TSC lasts across an exec, where no guard of the new program can have seen it. */
+static struct error *check_clock(const struct memory_request *request, uint64_t scratch)
+{
+	struct remote_calls calls = { .count = 1, .calls = { { SYS_prctl, { PR_GET_TSC, scratch } } } };
+	int mode = PR_TSC_ENABLE;
+
+	TRY(make_calls(request, &calls));
+	if (calls.results[0] == 0 && pread(request->memory_fd, &mode, sizeof(mode), scratch) > 0 &&
+	    mode != PR_TSC_ENABLE)
+		return error_new("it may not read the CPU's clock");
+	return NULL;
+}
+
 /* The process makes the two files itself, since it may be unable to open any of ours. */
 static struct error *create_files(const struct memory_request *request, struct remote_calls *calls)
 {
@@ -75,6 +89,7 @@ static struct error *create_files(const struct memory_request *request, struct r
 	struct system_call create = { SYS_memfd_create,
 				      { address, MFD_CLOEXEC | MFD_ALLOW_SEALING } };
 
+	TRY(check_clock(request, address));
 	if (pwrite(request->memory_fd, STUB_FILE_NAME, sizeof(STUB_FILE_NAME), address) < 0)
 		return error_errno(errno, "its memory cannot be written");
 	*calls = (struct remote_calls){ .count = 2,
