@@ -23,6 +23,7 @@
 enum stub_mode {
 	STUB_LOGS,
 	STUB_TRAPS,	/* only BPF can read what the probe needs */
+	STUB_TRAPS_AT_LONGJMP,
 	STUB_IS_SILENT, /* until the probes that it relies on are in place */
 	/* These are no probes. They notice that a thread is about to lose the CPU's clock. */
 	STUB_GUARDS_PRCTL,
@@ -78,8 +79,7 @@ _Static_assert(sizeof(struct stub_record) == 24, "stub record");
 struct stub_ring {
 	__u64 head;
 	__u64 check_at; /* where the writer next looks at the tail; 0 until BPF knows of the ring */
-	__u64 writer;	/* its stack pointer while it writes a record, and otherwise 0 */
-	__u64 padding[5];
+	__u64 padding[6];
 	__u64 tail; /* on a cache line of its own, since the tracer writes it */
 	__u64 more_padding[7];
 };
@@ -101,10 +101,15 @@ struct stub_thread {
 	__u64 key; /* the thread pointer plus 1, or 0 */
 	__u64 tid_address;
 	__u32 tid;
-	__u8 ring;
-	__u8 padding[11];
+	__u8 ring; /* the tracer may change it at any time */
+	/* The rest is the thread's own, and so is the cache line. */
+	__u8 ring_in_use;
+	__u8 was_interrupted; /* by a signal handler, while it wrote a record */
+	__u8 padding;
+	__u64 writer; /* its stack pointer while it writes a record, and otherwise 0 */
+	__u64 more_padding[4];
 };
-_Static_assert(sizeof(struct stub_thread) == 32, "stub thread");
+_Static_assert(sizeof(struct stub_thread) == 64, "stub thread");
 
 #define STUB_THREAD_BITS 9
 #define STUB_PLANNED_BITS 17
@@ -123,6 +128,7 @@ struct stub_memory {
 	/* A fork clears it. */
 	struct stub_process {
 		__u64 space;
+		__u64 padding[7];
 		struct stub_thread threads[(1 << STUB_THREAD_BITS) + STUB_SLOTS_TRIED];
 	} PAGE_ALIGNED process;
 	struct stub_code {

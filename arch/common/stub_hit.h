@@ -34,11 +34,10 @@ static __always_inline __u64 evaluate(const __u64 *registers, const struct opera
 	return operand->in_memory ? *(const __u64 *)value : value;
 }
 
-static __always_inline const struct stub_thread *find_thread(const struct stub_memory *memory,
-							     __u64 thread_pointer)
+static __always_inline struct stub_thread *find_thread(struct stub_memory *memory,
+						       __u64 thread_pointer)
 {
-	const struct stub_thread *thread =
-		&memory->process.threads[stub_thread_slot(thread_pointer)];
+	struct stub_thread *thread = &memory->process.threads[stub_thread_slot(thread_pointer)];
 
 	for (int i = 0; i < STUB_SLOTS_TRIED; i++, thread++) {
 		if (__atomic_load_n(&thread->key, __ATOMIC_ACQUIRE) == thread_pointer + 1)
@@ -91,8 +90,18 @@ static __always_inline __u64 *write_values(__u64 *word, const struct value_set *
 	return word;
 }
 
+/* A signal handler's hits come before the record that it interrupts, so they must be earlier. */
+static __always_inline void write_time(struct stub_thread *thread, struct stub_record *record)
+{
+	ONCE(record->ticks) = arch_ticks();
+	while (UNLIKELY(ONCE(thread->was_interrupted))) {
+		ONCE(thread->was_interrupted) = false;
+		ONCE(record->ticks) = arch_ticks();
+	}
+}
+
 /* Returns the record's length in words, or 0 if BPF has to take the hit. */
-static __always_inline __u32 write_record(const struct stub_memory *memory,
+static __always_inline __u32 write_record(const struct stub_memory *memory, struct stub_thread *thread,
 					  const struct stub_row *row, const __u64 *registers,
 					  struct stub_record *record)
 {
@@ -105,7 +114,7 @@ static __always_inline __u32 write_record(const struct stub_memory *memory,
 
 	if (UNLIKELY(ONCE(row->mode) != STUB_LOGS || frame_bytes != (__s32)frame_bytes))
 		return 0;
-	record->ticks = arch_ticks();
+	write_time(thread, record);
 	if ((flags & PROBE_READ_TARGET) && (spec->condition == CONDITION_ALWAYS ||
 					    arch_condition_holds(registers, spec->condition))) {
 		*word++ = target = evaluate(registers, &spec->target);
@@ -146,44 +155,77 @@ static __always_inline bool check_room(struct stub_ring *ring, __u64 head, __u64
 	return !is_new && head - tail < step;
 }
 
-/* Returns false, and sets the trap's reason, if the hit was not logged. */
-static __always_inline bool log_hit(struct stub_memory *memory, const struct stub_row *row,
-				    struct stub_frame *frame)
+static __always_inline struct stub_record *record_at(struct stub_memory *memory, __u8 ring, __u64 position)
 {
-	struct stub_trap *trap = &frame->trap;
-	const struct stub_thread *thread = find_thread(memory, trap->thread_pointer);
+	return (void *)(stub_ring_words(&memory->rings, ring) + (position & (stub_ring_size(ring) - 1)));
+}
 
-	if (UNLIKELY(!thread)) {
-		trap->reason = TRAP_FOR_RING;
-		trap->ring = 0;
-		return false;
-	}
+/* Returns false, and sets `*reason`, if the hit was not logged. */
+static __always_inline bool log_hit(struct stub_memory *memory, struct stub_thread *thread,
+				    const struct stub_row *row, const __u64 *registers, __u32 *reason)
+{
+	ONCE(thread->writer) = registers[ARCH_SP];
 	__u8 index = ONCE(thread->ring);
 	struct stub_ring *ring = &memory->rings.all[index];
-	__u64 size = stub_ring_size(index);
-	__u32 length = 0, reason = TRAP_FOR_HIT;
+	__u32 length = 0;
 
-	/* Otherwise this is a signal handler, which has interrupted the writing of a record. */
-	if (!UNLIKELY(ONCE(ring->writer) || memory->clock_is_off)) {
-		ONCE(ring->writer) = frame->registers[ARCH_SP];
-		__atomic_signal_fence(__ATOMIC_SEQ_CST);
-		__u64 head = ONCE(ring->head);
+	ONCE(thread->ring_in_use) = index;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	__u64 head = ONCE(ring->head);
 
-		if (!UNLIKELY(head >= ring->check_at) || check_room(ring, head, size, &reason)) {
-			reason = TRAP_FOR_HIT;
-			length = write_record(memory, row, frame->registers,
-					      (void *)(stub_ring_words(&memory->rings, index) +
-						       (head & (size - 1))));
-		}
-		__atomic_store_n(&ring->head, head + length, __ATOMIC_RELEASE);
-		__atomic_signal_fence(__ATOMIC_SEQ_CST);
-		ONCE(ring->writer) = 0;
+	if (!UNLIKELY(head >= ring->check_at) || check_room(ring, head, stub_ring_size(index), reason)) {
+		*reason = TRAP_FOR_HIT;
+		length = write_record(memory, thread, row, registers, record_at(memory, index, head));
 	}
-	if (!UNLIKELY(!length))
+	__atomic_store_n(&ring->head, head + length, __ATOMIC_RELEASE);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	ONCE(thread->writer) = 0;
+	return length;
+}
+
+/* The handler's stack may lie above or below the frames that it interrupted. */
+static __always_inline bool jumps_past_writer(const struct stub_thread *thread,
+					      const struct stub_row *row, const __u64 *registers)
+{
+	if (row->mode != STUB_TRAPS_AT_LONGJMP)
+		return false;
+	__u64 target = arch_longjmp_stack(registers);
+
+	return target - thread->writer < target - registers[ARCH_SP];
+}
+
+/* Ends the hit of a signal handler that has interrupted the writing of a record. */
+static __always_inline void end_nested_hit(struct stub_memory *memory, struct stub_thread *thread,
+					   const struct stub_row *row, const __u64 *registers)
+{
+	__u8 index = thread->ring_in_use;
+
+	thread->was_interrupted = true;
+	if (jumps_past_writer(thread, row, registers))
+		ONCE(thread->writer) = 0;
+	else if (!memory->clock_is_off)
+		ONCE(record_at(memory, index, memory->rings.all[index].head)->ticks) = arch_ticks();
+}
+
+/* Returns false if the thread has only waited for room. */
+static __always_inline bool try_hit(struct stub_memory *memory, const struct stub_row *row,
+				    struct stub_frame *frame, bool may_wait)
+{
+	struct stub_trap *trap = &frame->trap;
+	struct stub_thread *thread = find_thread(memory, trap->thread_pointer);
+	bool is_nested = thread && ONCE(thread->writer);
+	__u32 reason = thread ? TRAP_FOR_HIT : TRAP_FOR_RING;
+
+	if (!UNLIKELY(!thread || is_nested || memory->clock_is_off ||
+		      !log_hit(memory, thread, row, frame->registers, &reason)))
 		return true;
-	trap->reason = reason;
-	trap->ring = (__u64)ring;
-	return false;
+	trap->ring = thread ? (__u64)&memory->rings.all[ONCE(thread->ring_in_use)] : 0;
+	trap->probe = row->probe;
+	trap->reason = reason == TRAP_FOR_ROOM && !may_wait ? TRAP_FOR_HIT : reason;
+	arch_trap(trap);
+	if (is_nested)
+		end_nested_hit(memory, thread, row, frame->registers);
+	return trap->reason != TRAP_FOR_ROOM;
 }
 
 /* Strict seccomp and PR_SET_TSC both make reading the CPU's clock a fatal fault. */
@@ -211,12 +253,6 @@ static __always_inline void stub_hit(struct stub_memory *memory, const struct st
 	}
 	frame->registers[ARCH_PC] = row->address;
 	frame->trap.thread_pointer = arch_thread_pointer();
-	for (bool has_waited = false; !log_hit(memory, row, frame); has_waited = true) {
-		frame->trap.probe = row->probe;
-		if (has_waited && frame->trap.reason == TRAP_FOR_ROOM)
-			frame->trap.reason = TRAP_FOR_HIT;
-		arch_trap(&frame->trap);
-		if (frame->trap.reason != TRAP_FOR_ROOM)
-			return;
-	}
+	for (bool may_wait = true; UNLIKELY(!try_hit(memory, row, frame, may_wait));)
+		may_wait = false;
 }

@@ -3,6 +3,7 @@
 
 #include "arch/common/bpf_memory.h"
 #include "arch/x86_64/condition.h"
+#include "arch/x86_64/jump_buffer.h"
 #include "arch/x86_64/float_registers.h"
 #include "arch/x86_64/registers.h"
 #include "vmlinux/core.h"
@@ -17,9 +18,6 @@
 /* A breakpoint of one byte, whose trap leaves the pc after it. */
 #define ARCH_PASSED_BREAKPOINT 0xcc
 
-#define JMP_BUF_RSP_OFFSET 48
-#define TCB_POINTER_GUARD_OFFSET 0x30
-#define POINTER_GUARD_ROTATION 17
 
 /* The type of an element of pt_regs, and of a pointer in the traced process. */
 typedef __u64 arch_word;
@@ -45,7 +43,7 @@ static __always_inline __u64 arch_longjmp_stack(const __u64 *registers)
 	__u64 guard = arch_read_word(bpf_get_current_task_btf()->thread.fsbase +
 				     TCB_POINTER_GUARD_OFFSET);
 
-	return (saved >> POINTER_GUARD_ROTATION | saved << (64 - POINTER_GUARD_ROTATION)) ^ guard;
+	return demangle_pointer(saved, guard);
 }
 
 static __always_inline __u64 arch_thread_pointer(struct task_struct *task)

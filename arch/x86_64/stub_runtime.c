@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #include "arch/x86_64/condition.h"
+#include "arch/x86_64/jump_buffer.h"
 #include "arch/x86_64/opcodes.h"
 #include "schema/stubs.h"
 
@@ -44,6 +45,13 @@ static __always_inline bool arch_return_address(const __u64 *registers, __u64 fr
 		return false;
 	*address = *slot;
 	return true;
+}
+
+/* longjmp is about to read the same two words. */
+static __always_inline __u64 arch_longjmp_stack(const __u64 *registers)
+{
+	return demangle_pointer(*(const __u64 *)(registers[X86_64_RDI] + JMP_BUF_RSP_OFFSET),
+				*(const __u64 *)(arch_thread_pointer() + TCB_POINTER_GUARD_OFFSET));
 }
 
 static __always_inline __u64 arch_read_float(__u8 number)

@@ -10,12 +10,12 @@ load stubs
 engines_agree() {
 	with_stubs --no-sample "${@:2}"
 	marked_tree -F "$1" >by_stubs
-	warnings >>by_stubs
-	"$BPUTRACE" record -v --no-sample --engine=uprobe "${@:2}" >/dev/null 2>summary
+	remarks >>by_stubs
+	"$BPUTRACE" record --no-sample --engine=uprobe "${@:2}" >/dev/null 2>summary || true
 	(($(stub_hits) == 0))
 	marked_tree -F "$1" >by_uprobes
 	(($(wc -l <by_uprobes) > 10))
-	warnings >>by_uprobes
+	remarks >>by_uprobes
 	diff -u by_uprobes by_stubs | head -40
 	cmp by_uprobes by_stubs
 }

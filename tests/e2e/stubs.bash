@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For tests of stubs. They record with -v, which says how many hits the stubs logged.
+# For tests of stubs, which must not pass on the fallback to uprobes.
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -7,20 +7,15 @@ setup() {
 	needs_bpf
 }
 
+# How many hits took no trap.
 stub_hits() {
-	awk '/probes had stubs/ { hits = $(NF - 3) } END { print hits + 0 }' summary
-}
-
-# The summary, less what -v adds and what depends on the machine.
-warnings() {
-	remarks | sed '/instructions verified$/d; /probes had stubs/d'
+	"$BPUTRACE" info | awk '/^# hits / { print $4 }'
 }
 
 # with_stubs [OPTION...] -- COMMAND...: the command runs unharmed, and not on uprobes alone.
 with_stubs() {
 	echo "recording $*"
-	record_unharmed -v "$@" 2>/dev/null || { cat summary && return 1; }
-	sed '/instructions verified$/d' summary
+	record_unharmed "$@"
 	(($(stub_hits) > 0))
 }
 
@@ -33,5 +28,5 @@ counts() {
 
 # The calls with their marks and ends, and without times.
 marked_tree() {
-	"$BPUTRACE" replay --no-event -f none "$@" 2>/dev/null | sed '\|^ */\* ~|d'
+	"$BPUTRACE" replay --no-event -f none "$@" 2>/dev/null | sed '\|^ */\* ~|d; /^task: /d'
 }

@@ -21,7 +21,7 @@ start_batches() {
 	build batches.c
 	mkfifo input
 	# shellcheck disable=SC2016
-	start bash -c 'exec "$@" <input >output 2>summary' - "$BPUTRACE" record -v "$@" ./batches
+	start bash -c 'exec "$@" <input >output 2>summary' - "$BPUTRACE" record "$@" ./batches
 	exec 8>input
 	run_batch 8
 	read -r TARGET _ <output
@@ -66,9 +66,9 @@ end_batches() {
 # storm HANDLER [above]: sets WORKS and HANDLER_CALLS to what the program counted.
 storm() {
 	echo "storm $*"
-	"$BPUTRACE" record -v ./signal_storm "$@" >output 2>summary
+	"$BPUTRACE" record ./signal_storm "$@" >output 2>summary
 	read -r WORKS HANDLER_CALLS <output
-	tail -n 3 summary
+	cat summary
 	(($(stub_hits) > WORKS))
 }
 
@@ -78,6 +78,7 @@ storm() {
 		# shellcheck disable=SC2086
 		storm $handler
 		same "$(counts work in_handler)" "$WORKS $HANDLER_CALLS"
+		same "$(remarks)" ""
 	done
 }
 
@@ -120,14 +121,16 @@ storm() {
 	build stub_tasks.c
 	for way in fork vfork spawn exec clone; do
 		with_stubs -- ./stub_tasks "$way"
-		same "$(counts_by_thread in_parent in_child)$(warnings)" "0 20000,60000 0"
+		same "$(counts_by_thread in_parent in_child)" "0 20000,60000 0"
+		# Under either engine, a child of clone() leaves its parent's calls for a stack of its own.
+		same "$(remarks | sed '/changed stacks: .*by_clone/d')" ""
 	done
 }
 
 @test "a program has stubs again after an exec" {
 	build stub_tasks.c
 	with_stubs -- ./stub_tasks replace
-	same "$(counts in_parent in_child)$(warnings)" "20000 20000"
+	same "$(counts in_parent in_child)$(remarks)" "20000 20000"
 	(($(stub_hits) > 3 * 20000))
 }
 
@@ -135,8 +138,8 @@ storm() {
 	build stub_tasks.c
 	for way in churn crowd; do
 		with_stubs -- ./stub_tasks "$way"
-		same "$("$BPUTRACE" replay --no-event -f tid | awk -F '|' '/in_thread/ { calls[$1]++ }
-			END { for (tid in calls) print calls[tid] }' | uniq -c | xargs)$(warnings)" "300 1000"
+		same "$("$BPUTRACE" replay --no-event -f tid | awk -F '|' '/in_thread\(/ { calls[$1]++ }
+			END { for (tid in calls) print calls[tid] }' | uniq -c | xargs)$(remarks)" "300 1000"
 	done
 }
 
@@ -152,21 +155,21 @@ storm() {
 		gcc -O2 -shared -fPIC -DNAME=$name -DHELPER=${name}_helper "$PROGRAMS/plugin.c" -o $name.so
 	done
 	with_stubs -F load_plugins -- ./stub_tasks plugins
-	same "$(counts first first_helper second second_helper)$(warnings)" "1000 1000 1000 1000"
+	same "$(counts first first_helper second second_helper)$(remarks)" "1000 1000 1000 1000"
 	with_stubs -F load_plugins -- ./stub_tasks plugins_in_threads
-	same "$(counts first first_helper second second_helper)$(warnings)" "3000 3000 3000 3000"
+	same "$(counts first first_helper second second_helper)$(remarks)" "3000 3000 3000 3000"
 }
 
 @test "the plan grows into code that other threads are running" {
 	build stub_tasks.c
 	with_stubs -F grow -- ./stub_tasks growth
-	same "$(counts stage11 inner11 stage23 inner23 stage44 inner44)$(warnings)" "1000 2000 1000 2000 1000 2000"
+	same "$(counts stage11 inner11 stage23 inner23 stage44 inner44)$(remarks)" "1000 2000 1000 2000 1000 2000"
 }
 
 @test "a seccomp filter that forbids every new system call does not kill" {
 	build confined.c
 	with_stubs -- ./confined filter
-	same "$(counts work)$(warnings)" 100000
+	same "$(counts work)$(remarks)" 100000
 	(($(stub_hits) > 3 * 50000))
 }
 
@@ -174,7 +177,7 @@ storm() {
 	build confined.c
 	for way in strict strict_by_syscall clock; do
 		with_stubs -F make_calls -- ./confined "$way"
-		same "$(counts work)$(warnings)" 100000
+		same "$(counts work)$(remarks)" 100000
 	done
 }
 
@@ -182,6 +185,7 @@ storm() {
 	build confined.c -static
 	with_stubs -F make_calls -- ./confined clock_then_exec
 	same "$(counts work)" 100000
+	grep "traced with uprobes alone.*CPU's clock" summary
 }
 
 @test "a seccomp filter that is inherited across an exec leaves uprobes, and the summary says so" {
@@ -234,7 +238,7 @@ storm() {
 	start_batches
 	run_batch 2000000
 	end_batches
-	same "$(counts step)$(warnings)" 2000008
+	same "$(counts step)$(remarks)" 2000008
 	(($(stub_hits) > 2000000))
 }
 

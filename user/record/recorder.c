@@ -1,7 +1,6 @@
 #include "user/record/recorder.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <sys/wait.h>
 #include <tracer.skel.h>
 
@@ -439,9 +438,6 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 		outcome_fail(outcome,
 			     flight_recorder_finish(collector->sink.flight, outcome, target_ended));
 	close_trace(&recorder, started, result);
-	if (request->options->verbose && outcome->stub_count)
-		notice("%u probes had stubs, which logged %" PRIu64 " of %" PRIu64 " hits",
-		       outcome->stub_count, outcome->stub_hits, outcome->hits);
 	if (started) {
 		outcome_fail(outcome, plan_check_patterns(recorder.plan, MATCH_NOW));
 		if (outcome->unwatched_trigger)

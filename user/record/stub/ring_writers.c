@@ -150,7 +150,7 @@ static void give_ring(struct space *space, struct thread *thread, struct ring_wr
 				  STUB_RINGS);
 	if (!writer->reader && !writer->offered)
 		return;
-	entry.ring = (writer->offered ?: writer->reader)->index;
+	entry.ring = entry.ring_in_use = (writer->offered ?: writer->reader)->index;
 	write_slot(space, slot, &entry, sizeof(entry.key), sizeof(entry));
 	write_slot(space, slot, &entry, 0, sizeof(entry.key));
 	space->has_thread[slot] = true;
@@ -168,7 +168,7 @@ static void offer_large_ring(struct space *space, struct thread *thread, struct 
 		write_slot(space, writer->slot,
 			   &(struct stub_thread){ .ring = writer->offered->index },
 			   offsetof(struct stub_thread, ring),
-			   offsetof(struct stub_thread, padding));
+			   offsetof(struct stub_thread, ring_in_use));
 }
 
 static bool is_at(const struct space *space, const struct ring_reader *reader, uint64_t address)
@@ -223,14 +223,6 @@ void ring_writers_share(struct stub_source *stubs, const struct ring_task *fork)
 	clear_slot(space, parent);
 	parent->sharers++;
 	writer_of(stubs, fork->head.tid)->owner_tid = fork->parent_tid;
-}
-
-void ring_writers_note_longjmp(struct stub_source *stubs, int tid, uint64_t stack_pointer)
-{
-	const struct ring_reader *reader = ring_writers_reader(stubs, tid);
-
-	if (reader && reader->ring->writer && reader->ring->writer <= stack_pointer)
-		__atomic_store_n(&reader->ring->writer, 0, __ATOMIC_RELEASE);
 }
 
 void ring_writers_end_thread(struct source *source, struct thread *thread)

@@ -12,8 +12,6 @@ struct ring_reader *ring_writers_reader(const struct stub_source *stubs, int tid
 void ring_writers_handle(struct stub_source *stubs, const struct ring_stub *record);
 /* For a new task that has its parent's thread pointer: neither can have a ring while it lives. */
 void ring_writers_share(struct stub_source *stubs, const struct ring_task *fork);
-/* A longjmp to this stack pointer may leave a signal handler that has interrupted a stub. */
-void ring_writers_note_longjmp(struct stub_source *stubs, int tid, uint64_t stack_pointer);
 
 /* This is an operation of struct source_ops. */
 void ring_writers_end_thread(struct source *source, struct thread *thread);

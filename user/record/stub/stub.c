@@ -58,18 +58,17 @@ static void remap(struct source *source, struct process *process, bool lost, boo
 	spaces_remap(source, process, lost, gained);
 }
 
-static void note_hit(struct stub_source *stubs, const struct ring_hit *hit)
+static void note_hold(struct stub_source *stubs, const struct ring_hold *hold)
 {
+	const struct ring_hit *hit = &hold->hit;
 	const struct thread *thread = thread_find(stubs->tasks, hit->head.tid);
 	const struct probe *probe = thread && hit->stack_pointer ? hits_probe(thread, hit) : NULL;
 
-	if (probe && hit->head.kind == RING_HOLD)
+	if (probe)
 		stubs->held =
 			(struct held_thread){ thread->process->pid,
-					      ((const struct ring_hold *)hit)->ticket,
+					      hold->ticket,
 					      hit->stack_pointer, probe->roles & ROLE_LOADER };
-	else if (probe && (probe->roles & ROLE_LONGJMP))
-		ring_writers_note_longjmp(stubs, thread->tid, hit->target);
 }
 
 /* Before these, BPF says exactly how much of the thread's own ring came first. */
@@ -97,8 +96,8 @@ static void read_before(struct source *source, const struct ring_head *record)
 		rings_read_until(stubs, time, is_exact ? own : NULL);
 	if (record->kind == RING_STUB)
 		ring_writers_handle(stubs, (const void *)record);
-	else if (record->kind == RING_HIT || record->kind == RING_HOLD)
-		note_hit(stubs, (const void *)record);
+	else if (record->kind == RING_HOLD)
+		note_hold(stubs, (const void *)record);
 	else if (record->kind == RING_FORK && (record->flags & RING_SHARES_TLS))
 		ring_writers_share(stubs, task);
 }
