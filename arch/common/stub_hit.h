@@ -71,7 +71,10 @@ static __always_inline bool is_in_one_page(__u64 first, __u64 last)
 	return (first ^ last) < STUB_PAGE_BYTES;
 }
 
-/* Returns the end of the values, or NULL if one lies where the stack may have ended. */
+/*
+ * Returns the end of the values. Returns NULL if one lies where the stack may have ended, or may
+ * point to a string that is wanted.
+ */
 static __always_inline __u64 *write_values(__u64 *word, const struct value_set *set,
 					   const __u64 *registers, __u64 frame)
 {
@@ -86,6 +89,8 @@ static __always_inline __u64 *write_values(__u64 *word, const struct value_set *
 		else if (is_in_one_page(base - 1, base + read->offset + sizeof(*word) - 1))
 			*word++ = *(const __u64 *)(base + read->offset);
 		else
+			return NULL;
+		if (read->follow && word[-1] >= STUB_PAGE_BYTES && word[-1] < ARCH_USER_SPACE_END)
 			return NULL;
 	}
 	return word;

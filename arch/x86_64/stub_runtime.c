@@ -15,6 +15,7 @@
 #define ARCH_REGISTER_COUNT X86_64_REGISTER_COUNT
 #define ARCH_SP X86_64_RSP
 #define ARCH_PC X86_64_RIP
+#define ARCH_USER_SPACE_END (1ULL << 56)
 
 static __always_inline __u64 arch_ticks(void)
 {

@@ -169,7 +169,8 @@ static bool may_jump_indirectly(const uint8_t *bytes, size_t size)
 	const uint8_t *last = bytes + size - 1;
 
 	for (; bytes < last && (bytes = memchr(bytes, OPCODE_INDIRECT, last - bytes)); bytes++) {
-		if ((bytes[1] & MODRM_REGISTER_FIELD) == MODRM_JUMP)
+		/* Through a register, or with an index. The other forms go through a vtable. */
+		if ((bytes[1] & MODRM_REGISTER_FIELD) == MODRM_JUMP && (bytes[1] >> 6 == 3 || (bytes[1] & 7) == 4))
 			return true;
 	}
 	return false;

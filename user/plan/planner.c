@@ -12,6 +12,7 @@
 #include "user/plan/overrides.h"
 #include "user/plan/place/placement.h"
 #include "user/plan/place/uretprobe_safety.h"
+#include "user/plan/sites/sweep.h"
 #include "user/plan/whole_program.h"
 #include "user/runtime/runtimes.h"
 
@@ -51,6 +52,7 @@ static void forget_module(void *module)
 	g_ptr_array_unref(plan->probes);
 	g_hash_table_unref(plan->probes_by_address);
 	module_values_free(plan->values);
+	sweep_free(plan->kept_sweep);
 	g_free(plan->far_targets.bits);
 	g_free(plan);
 }

@@ -160,11 +160,11 @@ void plan_deferred_body(struct plan *plan, struct function *function)
 
 static void cover_large_program(struct plan *plan, struct module *module)
 {
-	bool defers = plan->options.defers_bodies && !plan_wants_details(plan) && !plan->events;
-
 	module->plan->has_all_entries = true;
 	module->plan->expects_stubs =
 		!plan_reason_against_stubs(plan) && !program_reason_against_stubs(module);
+	bool defers = plan->options.defers_bodies && !plan->events &&
+		      (module->plan->expects_stubs || !plan_wants_details(plan));
 	g_autoptr(GPtrArray) functions =
 		list_functions_lazily(module, defers ? starts_cheaply : NULL);
 	unsigned done = 0;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/signalfd.h>
 #include <tracer.skel.h>
@@ -15,6 +16,7 @@
 #include "user/record/target/target_plan.h"
 
 #define TICK_MS 25
+#define SPIN_NS (100 * NS_PER_US)
 #define PROBES_PER_STEP 1000
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
 /* A hit is stamped a moment before it reaches the ring. */
@@ -36,6 +38,8 @@ struct event_loop {
 	uint64_t last_tick;
 	uint64_t last_flush;
 	uint64_t command_end; /* 0 before, and UINT64_MAX once stragglers were mentioned */
+	uint32_t last_served; /* a ticket */
+	bool has_spare_cpu;
 	bool announced;
 	bool stopping;
 	bool timed_out;
@@ -288,13 +292,27 @@ static void suspend(struct event_loop *loop)
 	loop->announced = false;
 }
 
+/* A program that starts up waits again and again, and waking us takes longer than it runs. */
+static bool awaits_next_wait(struct event_loop *loop)
+{
+	const struct collector *collector = loop->parts.collector;
+	uint32_t served = collector->waits->board->serving;
+	bool has_just_served = served != loop->last_served;
+
+	loop->last_served = served;
+	return has_just_served && collector->launch && loop->has_spare_cpu &&
+	       tracer_spin(collector->tracer, now_ns() + SPIN_NS);
+}
+
 void event_loop_run(struct event_loop *loop, uint64_t duration_ns)
 {
 	struct collector *collector = loop->parts.collector;
 	const struct tracer_bpf *bpf = tracer_skeleton(collector->tracer);
 	uint64_t start = now_ns();
 	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
+	cpu_set_t cpus;
 
+	loop->has_spare_cpu = !sched_getaffinity(0, sizeof(cpus), &cpus) && CPU_COUNT(&cpus) > 1;
 	scheduling_ask_for_priority();
 	epoll_ctl(loop->epoll_fd, EPOLL_CTL_ADD, bpf_map__fd(bpf->maps.ring), &event);
 	if (collector->launch)
@@ -325,7 +343,7 @@ void event_loop_run(struct event_loop *loop, uint64_t duration_ns)
 			   launch_has_stopped(collector->launch)) {
 			flush(loop, now);
 			launch_stop_too(collector->launch);
-		} else if (!busy) {
+		} else if (!busy && !awaits_next_wait(loop)) {
 			epoll_wait(loop->epoll_fd, &event, 1,
 				   MIN(TICK_MS, monitor_patience_ms(loop->monitor)));
 		}

@@ -66,6 +66,9 @@ struct module_plan {
 	GHashTable *probes_by_address;
 	struct module_values *values;	/* NULL if none are wanted */
 	struct code_bitmap far_targets; /* for patch/entry_points.h */
+	/* The sweep of the deferred function that was planned last, which its patches need too */
+	struct sweep *kept_sweep;
+	const struct function *swept;
 	bool expects_stubs;
 	bool has_all_entries;		/* a whole-program plan probes entries, not call sites */
 };

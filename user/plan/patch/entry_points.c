@@ -1,5 +1,7 @@
 #include "user/plan/patch/entry_points.h"
 
+#include <string.h>
+
 #include "arch/common/stubs.h"
 #include "user/binary/landing_pads.h"
 #include "user/plan/model/plan.h"
@@ -22,9 +24,14 @@ static bool mark_table(struct sweep *sweep, const struct binary *binary, uint64_
 {
 	unsigned size = is_relative ? sizeof(int32_t) : binary->arch->word_bytes;
 	unsigned labels = 0;
+	const struct segment *segment = binary_segment_at(binary, table);
+	const uint8_t *at = binary_bytes(binary, table, 0);
+	const uint8_t *end = at + (segment->address + segment->size - table);
 
-	for (uint64_t at = table, misses = 0; misses < MAX_MISSES_IN_TABLE; at += size) {
-		uint64_t entry = binary_number_at(binary, at, size);
+	for (unsigned misses = 0; misses < MAX_MISSES_IN_TABLE && at + size <= end; at += size) {
+		uint64_t entry = 0;
+
+		memcpy(&entry, at, size);
 		bool is_label = mark(sweep, is_relative ? table + (int32_t)entry : entry);
 
 		misses = is_label ? 0 : misses + 1;

@@ -24,6 +24,7 @@ struct chooser {
 	bool keeps_faults;
 	/* Of the current function */
 	struct function *function;
+	const struct segment *segment;
 	struct sweep *sweep; /* NULL until it is needed, and if its entries are not all known */
 	bool is_swept;
 	bool is_idle;
@@ -123,6 +124,7 @@ static bool decode(const struct chooser *chooser, uint64_t address, struct instr
 	struct code_reader reader =
 		module_reader(chooser->module, address, address + MAX_INSTRUCTION_BYTES);
 
+	reader.segment = chooser->segment;
 	return code_read(&reader, out);
 }
 
@@ -214,7 +216,11 @@ static struct swept *swept_at(struct chooser *chooser, uint64_t address)
 {
 	if (!chooser->is_swept && !chooser->function->import &&
 	    skip_reason_of(chooser->function) <= SKIP_RUNTIME) {
-		chooser->sweep = sweep_new(chooser->function);
+		struct module_plan *plan = chooser->module->plan;
+
+		chooser->sweep = plan->swept == chooser->function && plan->kept_sweep
+					 ? TAKE(plan->kept_sweep)
+					 : sweep_new(chooser->function);
 		if (chooser->sweep && !entry_points_mark(chooser->sweep, chooser->module))
 			sweep_free(TAKE(chooser->sweep));
 	}
@@ -434,6 +440,7 @@ static void choose_in_function(struct chooser *chooser, struct probe **probes, u
 	const struct patch_timing *timing = chooser->timing;
 
 	chooser->function = probes[0]->owner;
+	chooser->segment = binary_segment_at(chooser->module->binary, probes[0]->address);
 	chooser->is_swept = false;
 	chooser->is_idle = !timing || timing->is_idle(timing->context, chooser->function);
 	chooser->first_added = chooser->added->len;

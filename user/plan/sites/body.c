@@ -283,11 +283,17 @@ const struct body *function_body(struct function *function)
 	if (function->plan->body || function->import || skip_reason_of(function) > SKIP_RUNTIME)
 		return function->plan->body;
 	AUTO(sweep) struct sweep *sweep = sweep_new(function);
+	struct module_plan *module_plan = function->module->plan;
 
 	if (sweep)
 		function->plan->body = body_new(sweep, function);
 	else if (!skip_reason_of(function))
 		function->plan->skip_reason = SKIP_UNSURE;
+	if (function->plan->body_number && module_plan->expects_stubs) {
+		sweep_free(module_plan->kept_sweep);
+		module_plan->kept_sweep = TAKE(sweep);
+		module_plan->swept = function;
+	}
 	return function->plan->body;
 }
 

@@ -303,6 +303,15 @@ bool tracer_drain(struct tracer *tracer, record_handler *handle, void *context)
 	return has_more;
 }
 
+bool tracer_spin(const struct tracer *tracer, uint64_t until)
+{
+	while (__atomic_load_n(tracer->produced, __ATOMIC_ACQUIRE) == *tracer->consumed) {
+		if (now_ns() >= until)
+			return false;
+	}
+	return true;
+}
+
 uint64_t tracer_drained_until(const struct tracer *tracer)
 {
 	return tracer->drained_until;

@@ -65,6 +65,8 @@ void tracer_disarm(struct tracer *tracer);
 /* Handles the records made so far, in order. Returns whether more have come meanwhile. */
 bool tracer_drain(struct tracer *tracer, record_handler *handle, void *context);
 
+/* Spins until there is a record, or until this time. Returns whether there is one. */
+bool tracer_spin(const struct tracer *tracer, uint64_t until);
 /* All the records from before this time have been handled. */
 uint64_t tracer_drained_until(const struct tracer *tracer);
 /* When it was last disarmed, or UINT64_MAX while it is armed. */

@@ -38,7 +38,7 @@ static uint64_t share_value_set(const struct plan *plan, struct family *family, 
 	if (address)
 		return address;
 	for (unsigned i = 0; i < set->count; i++) {
-		if (set->reads[i].follow || set->reads[i].source >= VALUE_V8_HANDLE)
+		if (set->reads[i].source >= VALUE_V8_HANDLE)
 			return 0;
 	}
 	struct value_set *copy = stub_area_allocate(area, sizeof(*set));

@@ -296,7 +296,7 @@ static struct error *write_slots(struct history *history, size_t offset, size_t 
 		else
 			write_item(history, ((const struct thread_past *)slot->owner)->copy,
 				   slot->item, slot + 1);
-		if (trace_output_wants_flush(output))
+		if (trace_output_wants_flush(output, symbols))
 			TRY(trace_output_flush(output, symbols, true));
 		offset += slot_size(&slot->item);
 	}

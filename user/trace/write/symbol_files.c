@@ -351,6 +351,15 @@ uint64_t symbol_files_features(const struct symbol_files *files)
 	return features;
 }
 
+size_t symbol_files_count_unwritten(const struct symbol_files *files)
+{
+	size_t count = 0;
+
+	POINTERS_FOREACH (const struct writer_module, module, files->modules)
+		count += module->changed ? g_tree_nnodes(module->symbols) : 0;
+	return count;
+}
+
 void symbol_files_mark_unwritten(struct symbol_files *files)
 {
 	POINTERS_FOREACH (struct writer_module, module, files->modules)
@@ -370,6 +379,17 @@ static void add_debug_lines(GString *text, const struct stored_symbol *stored)
 				       symbol->source_file);
 	if (stored->spec_lines)
 		g_string_append(text, stored->spec_lines);
+}
+
+/* The whole file is written again and again, and printf() would take most of that time. */
+static void add_symbol_line(GString *text, uint64_t offset, char type, const char *name)
+{
+	char start[] = "0123456789abcdef T ";
+
+	for (int i = 15; i >= 0; i--, offset >>= 4)
+		start[i] = "0123456789abcdef"[offset & 0xf];
+	start[17] = type;
+	g_string_append_c(g_string_append(g_string_append_len(text, start, sizeof(start) - 1), name), '\n');
 }
 
 static struct error *write_module(const struct writer_module *module,
@@ -394,11 +414,10 @@ static struct error *write_module(const struct writer_module *module,
 		if (symbol->library)
 			g_string_append_printf(sym, SYMBOL_LIBRARY_TAG "%s\n",
 					       path_base_name(symbol->library->path));
-		g_string_append_printf(sym, "%016" PRIx64 " %c %s\n", symbol->offset, symbol->type,
-				       symbol->name);
+		add_symbol_line(sym, symbol->offset, symbol->type, symbol->name);
 		/* A symbol runs to the next line, so this gives it its size. */
 		if (!next || end < (uintptr_t)g_tree_node_key(next))
-			g_string_append_printf(sym, "%016" PRIx64 " ? __sym_end\n", end);
+			add_symbol_line(sym, end, '?', "__sym_end");
 		add_debug_lines(dbg, stored);
 	}
 	if (module->features)

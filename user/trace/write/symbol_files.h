@@ -21,6 +21,8 @@ size_t session_map_symbol_bytes(const struct session_map *map, const struct writ
 uint64_t session_map_add_symbol(struct session_map *map, struct writer_module *module,
 				uint64_t base, const struct writer_symbol *symbol);
 /* The enum info_feature bits that the .dbg files call for. */
+/* How many symbols the next flush will write: a file that has a new one is written whole. */
+size_t symbol_files_count_unwritten(const struct symbol_files *files);
 uint64_t symbol_files_features(const struct symbol_files *files);
 /* Makes the next flush write every file. */
 void symbol_files_mark_unwritten(struct symbol_files *files);

@@ -9,7 +9,9 @@
 #include "user/base/units.h"
 #include "user/trace/common/details.h"
 
-#define FLUSH_BYTES (2 << 20)
+/* The buffers stay in the CPU's cache. */
+#define FLUSH_BYTES (512 << 10)
+#define FLUSH_BYTES_PER_SYMBOL 1024
 /* Kept free below --max-size: for the exit status in info, and for notes. */
 #define EXIT_STATUS_BYTES 512
 #define NOTE_BYTES 1024
@@ -506,9 +508,12 @@ void trace_output_add(struct writer_thread *handle, const struct item *item, con
 	}
 }
 
-bool trace_output_wants_flush(const struct trace_output *output)
+/* Writing the symbols is to stay a small part of each flush. */
+bool trace_output_wants_flush(const struct trace_output *output, const struct symbol_files *symbols)
 {
-	return output->buffered >= FLUSH_BYTES || (output->full && !output->failed);
+	return (output->buffered >= FLUSH_BYTES &&
+		output->buffered >= symbol_files_count_unwritten(symbols) * FLUSH_BYTES_PER_SYMBOL) ||
+	       (output->full && !output->failed);
 }
 
 static struct error *flush_metadata(struct trace_output *output, struct symbol_files *symbols,

@@ -450,7 +450,7 @@ void writer_set_exit(struct writer *writer, int status, const struct rusage *usa
 
 bool writer_wants_flush(const struct writer *writer)
 {
-	return writer->output && trace_output_wants_flush(writer->output);
+	return writer->output && trace_output_wants_flush(writer->output, writer->symbols);
 }
 
 static struct error *flush(struct writer *writer, bool is_routine)
