@@ -21,6 +21,7 @@ struct ring_reader {
 	uint64_t hard_calls[MAX_PLAIN_DEPTH];
 	unsigned hard_count;
 	uint8_t index;
+	uint64_t quiet_until; /* no unread record is earlier */
 };
 
 static inline const __u64 *record_at(const struct ring_reader *reader, uint64_t position)

@@ -107,8 +107,11 @@ void rings_read_until(struct stub_source *stubs, uint64_t time, const struct rin
 	unsigned count = 0;
 
 	POINTERS_FOREACH (struct ring_reader, reader, stubs->readers) {
-		uint64_t next = reader == skipped ? UINT64_MAX : next_time(stubs, reader);
+		if (reader == skipped || time < reader->quiet_until)
+			continue;
+		uint64_t next = next_time(stubs, reader);
 
+		reader->quiet_until = next == UINT64_MAX ? 0 : next;
 		if (next <= time && count == G_N_ELEMENTS(due))
 			read_hits(stubs, reader,
 				  (struct read_limits){ reader->head, time, time, time });

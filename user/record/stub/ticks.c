@@ -40,10 +40,17 @@ void tick_clock_update(struct tick_clock *clock)
 uint64_t tick_clock_search(struct tick_clock *clock, uint64_t ticks)
 {
 	tick_clock_update(clock);
-	uint64_t later = clock->count - 1, oldest = clock->count - MIN(clock->count, TICK_READINGS);
+	uint64_t later = clock->count - 1,
+		 earlier = clock->count - MIN(clock->count, TICK_READINGS);
 
-	while (later > oldest + 1 && ticks < reading(clock, later - 1)->ticks)
-		later--;
+	while (later > earlier + 1) {
+		uint64_t middle = earlier + (later - earlier) / 2;
+
+		if (ticks < reading(clock, middle)->ticks)
+			later = middle;
+		else
+			earlier = middle;
+	}
 	const struct tick_reading *start = reading(clock, later - 1), *end = reading(clock, later);
 
 	clock->ns_per_tick = (double)(end->ns - start->ns) / (double)(end->ticks - start->ticks);

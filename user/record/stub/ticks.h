@@ -7,7 +7,8 @@
 #include <glib.h>
 #include <stdint.h>
 
-#define TICK_READINGS 512
+/* They must reach back to the oldest unread record, or hits would be put in the wrong order. */
+#define TICK_READINGS (1 << 14)
 
 struct tick_reading {
 	uint64_t ticks;
