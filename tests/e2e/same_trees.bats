@@ -29,12 +29,12 @@ agree_in_plan() {
 	esac
 }
 
-# random_programs EXTENSION COMPILER: each level takes the next seed and the next plan.
+# random_programs EXTENSION COMPILER SEED: each level takes the next seed and the next plan.
 random_programs() {
 	local flags seed first
 
 	gcc -fcf-protection -c "$PROGRAMS/text_padding.c"
-	for first in ${SEEDS:-${#2}}; do
+	for first in ${SEEDS:-$3}; do
 		seed=$((first * 10))
 		for flags in -O0 "-O1 -fno-pie -no-pie" -O2 "-O3 -fcf-protection" -Os; do
 			echo "seed $((++seed)): $2 $flags"
@@ -51,19 +51,19 @@ random_programs() {
 }
 
 @test "random C from gcc" {
-	random_programs c gcc
+	random_programs c gcc 1
 }
 
 @test "random C from clang" {
-	random_programs c clang
+	random_programs c clang 2
 }
 
 @test "random C++ from gcc" {
-	random_programs cc g++
+	random_programs cc g++ 3
 }
 
 @test "random C++ from clang" {
-	random_programs cc clang++
+	random_programs cc clang++ 4
 }
 
 @test "every kind of call, and exceptions, in each plan" {
