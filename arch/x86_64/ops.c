@@ -377,8 +377,10 @@ static bool find_numbers(const cs_insn *insn, const struct encoding *encoding, s
 	uint8_t opcode = encoding->opcode[0];
 
 	if (!at) {
-		shape->key_bytes = encoding->opcode - insn->bytes + (opcode == OPCODE_ESCAPE ? 2 : 1);
-		shape->displacement_bytes = shape->instruction.target ? insn->size - shape->key_bytes : 0;
+		shape->key_bytes =
+			encoding->opcode - insn->bytes + (opcode == OPCODE_ESCAPE ? 2 : 1);
+		shape->displacement_bytes =
+			shape->instruction.target ? insn->size - shape->key_bytes : 0;
 		return opcode != PREFIX_VEX2 && opcode != PREFIX_VEX3 && (opcode & 0xfc) != 0xa0 &&
 		       shape->displacement_bytes != sizeof(uint16_t);
 	}
@@ -389,7 +391,8 @@ static bool find_numbers(const cs_insn *insn, const struct encoding *encoding, s
 	shape->key_bytes = at + 1;
 	shape->displacement_bytes = mod == 1 ? 1 : mod == 2 || (mod == 0 && base == 5) ? 4 : 0;
 	/* xbegin has its distance there, 3DNow! its opcode, and a lea by 0 is a NOP. */
-	return !shape->instruction.target && !(opcode == OPCODE_ESCAPE && encoding->opcode[1] == 0x0f) &&
+	return !shape->instruction.target &&
+	       !(opcode == OPCODE_ESCAPE && encoding->opcode[1] == 0x0f) &&
 	       !(insn->id == X86_INS_LEA && to->reg == to[1].mem.base);
 }
 
@@ -400,6 +403,10 @@ static void remember(struct decoder *decoder, const struct encoding *encoding,
 	struct shape shape = { *instruction, decoder->last_sum, .reference = reference,
 			       .is_in_frame = may_fault(insn, false) != may_fault(insn, true) };
 
+	/* Whether a jump through a register is a switch depends on the instruction before it. */
+	if (instruction->kind == INSTRUCTION_JUMP &&
+	    insn->detail->x86.operands[0].type == X86_OP_REG)
+		return;
 	/* It is then known by all its bytes. */
 	if (!find_numbers(insn, encoding, &shape)) {
 		if (instruction->target || reference)
