@@ -22,7 +22,7 @@
 
 enum stub_mode {
 	STUB_LOGS,
-	STUB_TRAPS,	/* only BPF can read what the probe needs */
+	STUB_TRAPS, /* only BPF can read what the probe needs */
 	STUB_TRAPS_AT_LONGJMP,
 	STUB_IS_SILENT, /* until the probes that it relies on are in place */
 	/* These are no probes. They notice that a thread is about to lose the CPU's clock. */

@@ -106,9 +106,9 @@ static __always_inline void write_time(struct stub_thread *thread, struct stub_r
 }
 
 /* Returns the record's length in words, or 0 if BPF has to take the hit. */
-static __always_inline __u32 write_record(const struct stub_memory *memory, struct stub_thread *thread,
-					  const struct stub_row *row, const __u64 *registers,
-					  struct stub_record *record)
+static __always_inline __u32 write_record(const struct stub_memory *memory,
+					  struct stub_thread *thread, const struct stub_row *row,
+					  const __u64 *registers, struct stub_record *record)
 {
 	const struct probe_spec *spec = &row->spec;
 	__u32 flags = __atomic_load_n(&spec->flags, __ATOMIC_ACQUIRE), contents = row->probe;
@@ -160,14 +160,17 @@ static __always_inline bool check_room(struct stub_ring *ring, __u64 head, __u64
 	return !is_new && head - tail < step;
 }
 
-static __always_inline struct stub_record *record_at(struct stub_memory *memory, __u8 ring, __u64 position)
+static __always_inline struct stub_record *record_at(struct stub_memory *memory, __u8 ring,
+						     __u64 position)
 {
-	return (void *)(stub_ring_words(&memory->rings, ring) + (position & (stub_ring_size(ring) - 1)));
+	return (void *)(stub_ring_words(&memory->rings, ring) +
+			(position & (stub_ring_size(ring) - 1)));
 }
 
 /* Returns false, and sets `*reason`, if the hit was not logged. */
 static __always_inline bool log_hit(struct stub_memory *memory, struct stub_thread *thread,
-				    const struct stub_row *row, const __u64 *registers, __u32 *reason)
+				    const struct stub_row *row, const __u64 *registers,
+				    __u32 *reason)
 {
 	ONCE(thread->writer) = registers[ARCH_SP];
 	__u8 index = ONCE(thread->ring);
@@ -178,9 +181,11 @@ static __always_inline bool log_hit(struct stub_memory *memory, struct stub_thre
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	__u64 head = ONCE(ring->head);
 
-	if (!UNLIKELY(head >= ring->check_at) || check_room(ring, head, stub_ring_size(index), reason)) {
+	if (!UNLIKELY(head >= ring->check_at) ||
+	    check_room(ring, head, stub_ring_size(index), reason)) {
 		*reason = TRAP_FOR_HIT;
-		length = write_record(memory, thread, row, registers, record_at(memory, index, head));
+		length = write_record(memory, thread, row, registers,
+				      record_at(memory, index, head));
 	}
 	__atomic_store_n(&ring->head, head + length, __ATOMIC_RELEASE);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);

@@ -3,8 +3,8 @@
 
 #include "arch/common/bpf_memory.h"
 #include "arch/x86_64/condition.h"
-#include "arch/x86_64/jump_buffer.h"
 #include "arch/x86_64/float_registers.h"
+#include "arch/x86_64/jump_buffer.h"
 #include "arch/x86_64/registers.h"
 #include "vmlinux/core.h"
 
@@ -17,7 +17,6 @@
 #define ARCH_CONTEXT_WORDS 21
 /* A breakpoint of one byte, whose trap leaves the pc after it. */
 #define ARCH_PASSED_BREAKPOINT 0xcc
-
 
 /* The type of an element of pt_regs, and of a pointer in the traced process. */
 typedef __u64 arch_word;

@@ -104,5 +104,5 @@ random_programs() {
 
 	needs_command node
 	engines_agree "$root" -F "$root" -D 5 -- node --predictable \
-		-e 'for (let i = 0; i < 20; i++) console.log(JSON.parse(`{"a": [${i}, 2.5, "x"], "b": {}}`))'
+		-e 'for (let i = 0; i < 20; i++) console.log(JSON.parse(JSON.stringify({ a: [i, 2.5, "x"], b: {} })))'
 }

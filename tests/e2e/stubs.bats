@@ -33,12 +33,25 @@ has_lines() {
 	(($(wc -l <output) == $1))
 }
 
-# run_batch COUNT: the count is a multiple of 8.
-run_batch() {
+# begin_batch COUNT: the count is a multiple of 8.
+begin_batch() {
 	BATCHES=$((${BATCHES:-0} + 1))
+	SUM=$(($1 * 7 / 8)).00
 	echo "$1" >&8
+}
+
+finish_batch() {
 	eventually has_lines "$BATCHES"
-	same "$(tail -1 output | cut -d ' ' -f 2)" "$(($1 * 7 / 8)).00"
+	same "$(tail -1 output | cut -d ' ' -f 2)" "$SUM"
+}
+
+run_batch() {
+	begin_batch "$1"
+	finish_batch
+}
+
+is_hot() {
+	(($(stat -c %s "bputrace.data/$TARGET.dat") > 100000))
 }
 
 end_batches() {
@@ -74,7 +87,7 @@ storm() {
 
 @test "signal handlers that interrupt stubs and return leave the counts exact" {
 	build signal_storm.c
-	for handler in only_return make_calls "make_calls above" jump_within "jump_within above"; do
+	for handler in only_return make_calls "make_calls above" jump_within "jump_within above" in_thread; do
 		# shellcheck disable=SC2086
 		storm $handler
 		same "$(counts work in_handler)" "$WORKS $HANDLER_CALLS"
@@ -92,6 +105,7 @@ storm() {
 		# A jump can end a call before that has counted itself.
 		works=$(counts work)
 		((works >= WORKS && works <= WORKS + $(counts siglongjmp)))
+		same "$(remarks)" ""
 	done
 }
 
@@ -203,9 +217,9 @@ storm() {
 }
 
 @test "builds with sanitizers" {
+	# Older sanitizers fail at random with the address randomisation of newer kernels.
 	for sanitizer in address thread undefined; do
 		build stub_tasks.c -fsanitize=$sanitizer
-		setarch -R ./stub_tasks child
 		with_stubs --no-libcall -- setarch -R ./stub_tasks fork
 		same "$(counts in_parent in_child)" "60000 20000"
 	done
@@ -213,23 +227,26 @@ storm() {
 
 @test "a hot target runs on when the tracer is killed" {
 	start_batches
-	echo 80000000 >&8
-	BATCHES=2
+	begin_batch 40000000
+	eventually is_hot
 	kill -KILL "$PID"
-	eventually has_lines 2
-	same "$(tail -1 output)" "$TARGET 70000000.00"
+	finish_batch
 	run_batch 8000
 }
 
 @test "a target runs on while the tracer is stopped, and the calls that are lost are marked" {
 	start_batches -b 64K
+	begin_batch 800000
+	eventually is_hot
 	kill -STOP "$PID"
+	finish_batch
+	# The first batch may have ended before the stop.
 	run_batch 200000
 	kill -CONT "$PID"
 	run_batch 8
 	end_batches
 	cat summary
-	(($(stub_hits) > 0 && $(counts step) < 200016))
+	(($(stub_hits) > 0 && $(counts step) < 1000016))
 	grep -q lost summary
 	"$BPUTRACE" replay | grep -qi lost
 }

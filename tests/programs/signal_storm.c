@@ -2,6 +2,7 @@
  * A timer interrupts a loop of calls, mostly inside their stubs. The argument says what the handler
  * does. Prints how many calls of work() and of in_handler() there were.
  */
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -92,4 +93,24 @@ STORM(make_calls)
 STORM(jump_out)
 STORM(jump_within)
 
-CASES(CASE(only_return), CASE(make_calls), CASE(jump_out), CASE(jump_within))
+static void *storm_in_thread(void *alarm)
+{
+	pthread_sigmask(SIG_UNBLOCK, alarm, NULL);
+	run_make_calls();
+	return NULL;
+}
+
+/* A later thread starts on a small ring, and moves to a large one during the storm. */
+static void run_in_thread(void)
+{
+	pthread_t thread;
+	sigset_t alarm;
+
+	sigemptyset(&alarm);
+	sigaddset(&alarm, SIGALRM);
+	pthread_sigmask(SIG_BLOCK, &alarm, NULL);
+	if (pthread_create(&thread, NULL, storm_in_thread, &alarm) == 0)
+		pthread_join(thread, NULL);
+}
+
+CASES(CASE(in_thread), CASE(only_return), CASE(make_calls), CASE(jump_out), CASE(jump_within))

@@ -71,8 +71,9 @@ static KEEP int by_spawn(void)
 {
 	int pid;
 
-	return posix_spawn(&pid, SELF, NULL, NULL, (char *[]){ SELF, "child", NULL }, environ) ? -1
-											       : pid;
+	return posix_spawn(&pid, SELF, NULL, NULL, (char *[]){ SELF, "child", NULL }, environ)
+		       ? -1
+		       : pid;
 }
 
 static KEEP int by_exec(void)

@@ -81,9 +81,11 @@ static bool names_pointer_calls(const struct plan *plan)
 }
 
 /* Whether this call shows up through the callee's own probes. Assembly may jump past its entry. */
-static bool announces_itself(const struct plan *plan, const struct site *site, const struct function *callee)
+static bool announces_itself(const struct plan *plan, const struct site *site,
+			     const struct function *callee)
 {
-	return !callee->import && site->target == callee->address && !skip_reason_of(callee) && is_traced(plan, callee);
+	return !callee->import && site->target == callee->address && !skip_reason_of(callee) &&
+	       is_traced(plan, callee);
 }
 
 static void cover_by_entries(struct plan *plan, struct function *function)
@@ -103,7 +105,8 @@ static void cover_by_entries(struct plan *plan, struct function *function)
 
 		if (site->kind == SITE_LEAVE && by_returns)
 			function->plan->exits_watched &= place_leave(plan, function, site) != NULL;
-		else if (site->kind == SITE_LEAVE || (callee && announces_itself(plan, site, callee)))
+		else if (site->kind == SITE_LEAVE ||
+			 (callee && announces_itself(plan, site, callee)))
 			continue;
 		else if ((callee ? is_observed(plan, callee) : names_pointer_calls(plan)) ||
 			 (site->kind == SITE_TAIL && by_returns))
@@ -124,7 +127,8 @@ static bool starts_cheaply(struct function *function)
 	struct instruction first;
 
 	return !skip_reason_of(function) && code_read(&reader, &first) &&
-	       (first.fit == FIT_EMULATED || (first.fit == FIT_STEPPED && module->plan->expects_stubs)) &&
+	       (first.fit == FIT_EMULATED ||
+		(first.fit == FIT_STEPPED && module->plan->expects_stubs)) &&
 	       first.kind < INSTRUCTION_CALL && !first.is_predicated;
 }
 

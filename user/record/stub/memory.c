@@ -65,7 +65,8 @@ static struct system_call map_call(uint64_t address, uint64_t size, int protecti
 /* PR_SET_TSC lasts across an exec, where no guard of the new program can have seen it. */
 static struct error *check_clock(const struct memory_request *request, uint64_t scratch)
 {
-	struct remote_calls calls = { .count = 1, .calls = { { SYS_prctl, { PR_GET_TSC, scratch } } } };
+	struct remote_calls calls = { .count = 1,
+				      .calls = { { SYS_prctl, { PR_GET_TSC, scratch } } } };
 	int mode = PR_TSC_ENABLE;
 
 	TRY(make_calls(request, &calls));

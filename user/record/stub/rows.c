@@ -68,7 +68,9 @@ static void publish(const struct plan *plan, struct family *family, struct stub_
 		     (target_may_fault(probe) && module_keeps_faults(probe->owner->module));
 
 	if (traps) {
-		__atomic_store_n(&row->mode, probe->roles & ROLE_LONGJMP ? STUB_TRAPS_AT_LONGJMP : STUB_TRAPS, __ATOMIC_RELEASE);
+		__atomic_store_n(&row->mode,
+				 probe->roles & ROLE_LONGJMP ? STUB_TRAPS_AT_LONGJMP : STUB_TRAPS,
+				 __ATOMIC_RELEASE);
 		return;
 	}
 	__atomic_store_n(&row->values, values, __ATOMIC_RELEASE);

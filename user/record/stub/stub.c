@@ -66,8 +66,7 @@ static void note_hold(struct stub_source *stubs, const struct ring_hold *hold)
 
 	if (probe)
 		stubs->held =
-			(struct held_thread){ thread->process->pid,
-					      hold->ticket,
+			(struct held_thread){ thread->process->pid, hold->ticket,
 					      hit->stack_pointer, probe->roles & ROLE_LOADER };
 }
 
