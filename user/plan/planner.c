@@ -108,7 +108,8 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	plan->probes = g_ptr_array_new_with_free_func(probe_free);
 	plan->changed = g_ptr_array_new();
 	plan->value_sets = value_sets_new();
-	plan->any_result_probes = g_ptr_array_new();
+	for (int i = 0; i < RESULT_SOURCES; i++)
+		plan->any_results[i].probes = g_ptr_array_new();
 	plan->is_empty = options->sampled && !actions && !plan_wants_details(plan) && !plan->events;
 	plan->grows_from_roots =
 		(actions & ACTION_FILTER) && !(actions & ACTION_PATCH) && !options->uretprobes;
@@ -131,7 +132,8 @@ void plan_free(struct plan *plan)
 	free_stand_in(plan->jit->module);
 	free_stand_in(plan->vdso->module);
 	module_cache_free(plan->cache);
-	g_ptr_array_unref(plan->any_result_probes);
+	for (int i = 0; i < RESULT_SOURCES; i++)
+		g_ptr_array_unref(plan->any_results[i].probes);
 	value_sets_free(plan->value_sets);
 	values_free(plan->values);
 	events_free(plan->events);

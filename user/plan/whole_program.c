@@ -5,6 +5,7 @@
 #include "user/filter/scope.h"
 #include "user/plan/patch/limits.h"
 #include "user/plan/place/placement.h"
+#include "user/plan/place/value_reads.h"
 #include "user/plan/sites/callbacks.h"
 
 /* Call and resume sites are cheaper to hit, but a program has some ten times as many of them. */
@@ -124,7 +125,8 @@ static bool starts_cheaply(struct function *function)
 	struct instruction first;
 
 	return !skip_reason_of(function) && code_read(&reader, &first) &&
-	       (first.fit == FIT_EMULATED || (first.fit == FIT_STEPPED && module->plan->expects_stubs)) &&
+	       (first.fit == FIT_EMULATED ||
+		(first.fit == FIT_STEPPED && module->plan->expects_stubs)) &&
 	       first.kind < INSTRUCTION_CALL && !first.is_predicated;
 }
 
@@ -153,6 +155,8 @@ void plan_deferred_body(struct plan *plan, struct function *function)
 
 	function->plan->is_deferred = false;
 	function->plan->body_number = ++plan->bodies_planned;
+	if (entry)
+		read_at_entry(plan, entry);
 	cover_by_entries(plan, function);
 	if (entry && !function->plan->exits_watched)
 		probe_set_flags(plan, entry, PROBE_HOLD_RETURN, 0);

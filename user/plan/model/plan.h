@@ -26,6 +26,18 @@ struct plan_options {
 	bool hold_spawns;   /* probe fork and exec, so that children can be held */
 };
 
+/* Whose call a return may end. */
+enum result_source {
+	FROM_ANYWHERE,
+	FROM_PROGRAM,
+	RESULT_SOURCES,
+};
+
+struct any_result {
+	uint16_t set; /* reads the result of any such function */
+	GPtrArray *probes;
+};
+
 struct plan {
 	struct plan_options options;
 	struct selector *selector;
@@ -39,8 +51,7 @@ struct plan {
 	GPtrArray *changed;    /* probes whose spec has changed since plan_clear_changes() */
 	GPtrArray *unexpanded; /* functions whose depth_on_entry has yet to be planned */
 	struct value_sets *value_sets;
-	uint16_t any_result; /* the set that reads the result of any function */
-	GPtrArray *any_result_probes;
+	struct any_result any_results[RESULT_SOURCES];
 	unsigned capacity;
 	unsigned constructor_depth; /* levels that are probed beneath dlopen */
 	unsigned destructor_depth;  /* and beneath exit and dlclose */
@@ -70,7 +81,7 @@ struct module_plan {
 	struct sweep *kept_sweep;
 	const struct function *swept;
 	bool expects_stubs;
-	bool has_all_entries;		/* a whole-program plan probes entries, not call sites */
+	bool has_all_entries; /* a whole-program plan probes entries, not call sites */
 };
 
 static inline struct plan *plan_of(const struct module *module)

@@ -68,6 +68,6 @@ struct probe {
 	/* Which values the registers hold at this instruction */
 	bool sees_own_arguments;
 	bool sees_callee_arguments;
-	uint8_t sees_result; /* enum result_owner */
-	bool reads_any_result;
+	uint8_t sees_result;	  /* enum result_owner */
+	uint8_t reads_any_result; /* a bit for each enum result_source */
 };

@@ -96,7 +96,8 @@ static struct probe *place_entry(struct plan *plan, struct function *function,
 					  .in_memory = true,
 					  .displacement = import->slot - point.address };
 	probe_set_flags(plan, probe, PROBE_READ_RETURN | (import ? PROBE_READ_TARGET : 0), 0);
-	read_at_entry(plan, probe);
+	if (!function->plan->is_deferred)
+		read_at_entry(plan, probe);
 	return probe;
 }
 

@@ -31,29 +31,72 @@ static void add_reads(struct plan *plan, struct probe *probe, const struct value
  * A tail callee returns for its callers too, and a pointer can lead anywhere. Such returns make
  * every read that any result needs, but for floats, which cost a context switch.
  */
-static void read_any_result(struct plan *plan, struct probe *probe)
+static void read_any_result(struct plan *plan, struct probe *probe, enum result_source source)
 {
-	if (probe->reads_any_result)
+	struct any_result *any = &plan->any_results[source];
+
+	if (probe->reads_any_result & 1 << source)
 		return;
-	probe->reads_any_result = true;
-	g_ptr_array_add(plan->any_result_probes, probe);
-	add_reads(plan, probe, value_sets_at(plan->value_sets, plan->any_result));
+	probe->reads_any_result |= 1 << source;
+	g_ptr_array_add(any->probes, probe);
+	add_reads(plan, probe, value_sets_at(plan->value_sets, any->set));
 }
 
+static void add_any_result(struct plan *plan, enum result_source source, struct value_read read)
+{
+	struct any_result *any = &plan->any_results[source];
+	uint16_t before = any->set;
+
+	any->set = value_sets_extend(plan->value_sets, before, &read, 1);
+	if (any->set == before)
+		return;
+	POINTERS_FOREACH (struct probe, probe, any->probes)
+		add_reads(plan, probe, value_sets_at(plan->value_sets, any->set));
+}
+
+static bool may_return_for_another(struct function *callee)
+{
+	const struct body *body = callee && !skip_reason_of(callee) ? function_body(callee) : NULL;
+
+	if (!body)
+		return !callee || (callee->import && !function_values(callee));
+	ARRAY_FOREACH (const struct site, site, body->sites) {
+		if (site->kind == SITE_TAIL)
+			return true;
+	}
+	return false;
+}
+
+static bool may_end_in_program(struct function *function)
+{
+	if (function->is_libcall)
+		return false;
+	const struct body *body = function_body(function);
+
+	if (!body)
+		return true;
+	ARRAY_FOREACH (const struct site, site, body->sites) {
+		if (site->kind == SITE_TAIL && !(site->import && !site->import->defined_here))
+			return true;
+	}
+	return false;
+}
+
+/* A string costs a stub a trap, so it is read only if a tail call can lead to the return. */
 static void expect_result(struct plan *plan, struct function *function)
 {
 	const struct value_list *result = result_of(function);
-	uint16_t before = plan->any_result;
 
 	for (unsigned i = 0; result && i < result->reads.count; i++) {
-		if (result->reads.reads[i].source == VALUE_IN_REGISTER)
-			plan->any_result = value_sets_extend(plan->value_sets, plan->any_result,
-							     &result->reads.reads[i], 1);
+		struct value_read read = result->reads.reads[i];
+
+		if (read.source != VALUE_IN_REGISTER)
+			continue;
+		add_any_result(plan, FROM_ANYWHERE, read);
+		if (read.follow && !may_end_in_program(function))
+			read.follow = FOLLOW_NOTHING;
+		add_any_result(plan, FROM_PROGRAM, read);
 	}
-	if (plan->any_result == before)
-		return;
-	POINTERS_FOREACH (struct probe, probe, plan->any_result_probes)
-		add_reads(plan, probe, value_sets_at(plan->value_sets, plan->any_result));
 }
 
 void read_result(struct plan *plan, struct probe *resume, struct function *function)
@@ -78,19 +121,6 @@ static void read_beginning(struct plan *plan, struct probe *probe, struct functi
 	for (unsigned i = 0; at_call && i < reads.count; i++)
 		reads.reads[i] = read_at_call(reads.reads[i]);
 	add_reads(plan, probe, &reads);
-}
-
-static bool may_return_for_another(struct function *callee)
-{
-	const struct body *body = callee && !skip_reason_of(callee) ? function_body(callee) : NULL;
-
-	if (!body)
-		return !callee || (callee->import && !function_values(callee));
-	ARRAY_FOREACH (const struct site, site, body->sites) {
-		if (site->kind == SITE_TAIL)
-			return true;
-	}
-	return false;
 }
 
 static bool wants_results(const struct plan *plan)
@@ -139,7 +169,7 @@ void read_at_resume(struct plan *plan, struct probe *probe, struct function *cal
 	probe->sees_result |= RESULT_OF_CALLEE;
 	read_result(plan, probe, callee);
 	if (may_return_for_another(callee))
-		read_any_result(plan, probe);
+		read_any_result(plan, probe, FROM_ANYWHERE);
 }
 
 void read_at_leave(struct plan *plan, struct probe *probe)
@@ -148,7 +178,8 @@ void read_at_leave(struct plan *plan, struct probe *probe)
 		return;
 	probe->sees_result |= RESULT_OF_OWNER;
 	read_result(plan, probe, probe->owner);
-	read_any_result(plan, probe);
+	read_any_result(plan, probe,
+			probe->owner->module->plan->has_all_entries ? FROM_PROGRAM : FROM_ANYWHERE);
 }
 
 void read_at_transfer(struct plan *plan, struct probe *probe, const struct site *site)

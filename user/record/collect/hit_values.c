@@ -10,11 +10,15 @@ void hit_values_add(struct thread *thread, const struct ring_value *record)
 		values->readings = g_array_new(FALSE, FALSE, sizeof(struct ring_string));
 	/* Readings with another time belong to a hit that was lost. */
 	if (values->time != record->head.time)
-		g_array_set_size(values->readings, 0);
+		values->readings->len = 0;
 	values->time = record->head.time;
-	g_array_set_size(values->readings, values->readings->len + 1);
-	memcpy(ARRAY_LAST(struct ring_string, values->readings), record,
-	       record->read.follow ? sizeof(struct ring_string) : sizeof(*record));
+	struct ring_string *reading =
+		ARRAY_PUSH(struct ring_string, values->readings, &values->room);
+
+	if (record->read.follow)
+		memcpy(reading, record, sizeof(*reading));
+	else
+		reading->value = *record;
 }
 
 void hit_values_begin(struct thread *thread, const struct probe *probe, uint64_t time)
@@ -29,7 +33,7 @@ void hit_values_end(struct thread *thread)
 {
 	thread->values.probe = NULL;
 	if (thread->values.readings)
-		g_array_set_size(thread->values.readings, 0);
+		thread->values.readings->len = 0;
 }
 
 /* BPF cannot read a page that is not resident, but a string literal can be read from the file. */

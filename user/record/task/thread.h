@@ -20,6 +20,7 @@ struct hit_values {
 	const struct probe *probe; /* NULL between hits */
 	uint64_t time;
 	GArray *readings; /* struct ring_string; NULL until there is one */
+	unsigned room;
 };
 
 struct thread {

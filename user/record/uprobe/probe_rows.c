@@ -9,7 +9,8 @@ static bool may_change(const struct probe *probe)
 {
 	const struct body *body = probe->owner->plan->body;
 
-	if (probe->spec.flags & PROBE_HOLD_VALUES)
+	if ((probe->spec.flags & PROBE_HOLD_VALUES) ||
+	    (probe->owner->plan->is_deferred && plan_wants_details(plan_of(probe->owner->module))))
 		return true;
 	if (!body || !(probe->roles & ROLE_ENTRY) || (probe->spec.flags & PROBE_READ_TARGET))
 		return false;
