@@ -125,6 +125,7 @@ static struct error *share_files(struct shared_memory *memory, int pid, const in
 		     (void **)&memory->code_file));
 	TRY(map_here(pid, their_fds[RINGS_FILE], sizeof(*memory->rings), &rings_fd,
 		     (void **)&memory->rings));
+	g_assert(memory->code_file);
 	memory->code = (void *)(memory->code_file + STUB_RUNTIME_BYTES);
 	g_assert(stub_host->runtime_end - stub_host->runtime <= STUB_PAGE_BYTES);
 	memcpy(memory->code_file, stub_host->runtime, stub_host->runtime_end - stub_host->runtime);
