@@ -76,11 +76,11 @@ end_batches() {
 	with_stubs -- env --block-signal=USR1 ./stub_state surroundings
 }
 
-# storm HANDLER [above]: sets WORKS and HANDLER_CALLS to what the program counted.
+# storm HANDLER [above]: sets WORKS and HANDLER_CALLS to what the thread TID counted.
 storm() {
 	echo "storm $*"
 	"$BPUTRACE" record ./signal_storm "$@" >output 2>summary
-	read -r WORKS HANDLER_CALLS <output
+	read -r WORKS HANDLER_CALLS TID <output
 	cat summary
 	(($(stub_hits) > WORKS))
 }
@@ -107,6 +107,13 @@ storm() {
 		((works >= WORKS && works <= WORKS + $(counts siglongjmp)))
 		same "$(remarks)" ""
 	done
+}
+
+@test "a child that is forked in a signal handler leaves its parent's ring alone" {
+	skip "known fault: the child finishes the interrupted record, in its parent's ring"
+	build signal_storm.c
+	storm fork_and_return
+	same "$(counts work in_handler)$(remarks)" "$WORKS $HANDLER_CALLS"
 }
 
 @test "backtrace sees the true return addresses, also from the handler of a fault" {
