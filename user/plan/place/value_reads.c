@@ -67,7 +67,17 @@ static bool may_return_for_another(struct function *callee)
 	return false;
 }
 
-static bool may_end_in_program(struct function *function)
+static bool has_read(const struct value_list *list, const struct value_read *read)
+{
+	for (unsigned i = 0; list && i < list->reads.count; i++) {
+		if (read_covers(&list->reads.reads[i], read))
+			return true;
+	}
+	return false;
+}
+
+/* Whether a tail call may lead to a function of the program that does not make this read itself. */
+static bool may_end_without(struct function *function, const struct value_read *read)
 {
 	if (function->is_libcall)
 		return false;
@@ -76,7 +86,11 @@ static bool may_end_in_program(struct function *function)
 	if (!body)
 		return true;
 	ARRAY_FOREACH (const struct site, site, body->sites) {
-		if (site->kind == SITE_TAIL && !(site->import && !site->import->defined_here))
+		struct function *callee =
+			site->kind == SITE_TAIL ? site_callee(function->module, site) : NULL;
+
+		if (site->kind == SITE_TAIL &&
+		    !(callee && (callee->is_libcall || has_read(result_of(callee), read))))
 			return true;
 	}
 	return false;
@@ -93,7 +107,7 @@ static void expect_result(struct plan *plan, struct function *function)
 		if (read.source != VALUE_IN_REGISTER)
 			continue;
 		add_any_result(plan, FROM_ANYWHERE, read);
-		if (read.follow && !may_end_in_program(function))
+		if (read.follow && !may_end_without(function, &read))
 			read.follow = FOLLOW_NOTHING;
 		add_any_result(plan, FROM_PROGRAM, read);
 	}
