@@ -16,7 +16,8 @@
 struct known_site {
 	uint64_t address;
 	uint32_t space;
-	uint32_t probe; /* twice its id, plus 1 for an entry */
+	uint32_t probe;	  /* twice its id, plus 1 for an entry */
+	uint64_t version; /* of the plan, when its function was last found to get no mark */
 	struct callee callee;
 	const struct return_site *return_site;
 	uint64_t trace_word;
@@ -38,6 +39,7 @@ struct plain_frame {
 struct plain_runs {
 	const struct plan *plan;
 	struct tick_clock *clock;
+	uint64_t version;
 	/* The first is the innermost frame of the shadow stack. */
 	struct plain_frame frames[MAX_PLAIN_DEPTH + 1];
 	struct call_record records[MAX_RECORDS + MAX_PLAIN_DEPTH + 2];
@@ -66,6 +68,7 @@ struct run {
 	const struct plain_frame *limit;
 	uint64_t depth_word; /* of a record that lies directly beneath the first frame */
 	uint64_t usual_ns;
+	uint32_t space;
 	bool has_suspended;
 };
 
@@ -76,6 +79,7 @@ struct plain_runs *plain_runs_new(const struct plan *plan, struct tick_clock *cl
 	struct plain_runs *runs = g_new0(struct plain_runs, 1);
 
 	runs->plan = plan;
+	runs->version = 1;
 	runs->clock = clock;
 	return runs;
 }
@@ -84,6 +88,12 @@ void plain_runs_forget(struct plain_runs *runs)
 {
 	if (runs)
 		memset(runs->sites, 0, sizeof(runs->sites));
+}
+
+void plain_runs_note_change(struct plain_runs *runs)
+{
+	if (runs)
+		runs->version++;
 }
 
 /* Only a function that the trace has already named can be plain. */
@@ -117,7 +127,7 @@ G_GNUC_NO_INLINE static bool learn_site(struct thread *thread, struct known_site
 ALWAYS_INLINE static const struct known_site *find_site(struct run *run, const struct probe *probe,
 							uint64_t address, bool is_entry)
 {
-	uint32_t key = 2 * probe->id + is_entry, space = run->thread->process->space;
+	uint32_t key = 2 * probe->id + is_entry, space = run->space;
 	struct known_site *site =
 		&run->runs->sites[(address + ((uint64_t)key << 20)) * HASH_MULTIPLIER >>
 				  (64 - SITE_BITS)];
@@ -125,7 +135,12 @@ ALWAYS_INLINE static const struct known_site *find_site(struct run *run, const s
 	if (G_UNLIKELY(site->address != address || site->probe != key || site->space != space) &&
 	    !learn_site(run->thread, site, probe, address, is_entry))
 		return NULL;
-	return function_gets_no_mark(site->callee.actual) ? site : NULL;
+	if (G_LIKELY(site->version == run->runs->version))
+		return site;
+	if (!function_gets_no_mark(site->callee.actual))
+		return NULL;
+	site->version = run->runs->version;
+	return site;
 }
 
 ALWAYS_INLINE static void add_record(struct run *run, unsigned kind)
@@ -440,6 +455,7 @@ static bool take_run(struct plain_runs *runs, struct ring_reader *reader, struct
 		.limit = runs->frames + MIN(scope.depth_left, MAX_PLAIN_DEPTH - 1),
 		.depth_word = scope.min_time_ns ? 0 : (uint64_t)depth << CALL_RECORD_DEPTH_SHIFT,
 		.usual_ns = usual_ns,
+		.space = thread->process->space,
 		.has_suspended = !suspended_is_empty(thread->process->suspended),
 	};
 

@@ -15,6 +15,8 @@ struct plain_runs;
 struct plain_runs *plain_runs_new(const struct plan *plan, struct tick_clock *clock);
 /* Forgets what hits lead to, for when a process has unloaded code. Accepts NULL. */
 void plain_runs_forget(struct plain_runs *runs);
+/* The same for the marks that calls get, for when the plan has changed. */
+void plain_runs_note_change(struct plain_runs *runs);
 
 /*
  * Takes the plain calls at the ring's tail that end before `position` and by `until`, with their

@@ -44,6 +44,7 @@ static void publish(struct source *source)
 	const struct stubbed_process *held = stubbed_process_of(stubs, stubs->held.pid);
 
 	rows_publish(source);
+	plain_runs_note_change(stubs->plain_runs);
 	if (!held || stubs->held.stack_pointer || stubs->birth.head.kind != RING_EXEC ||
 	    !process_is_held(stubs, held->process))
 		return;

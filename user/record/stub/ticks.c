@@ -45,12 +45,20 @@ uint64_t tick_clock_search(struct tick_clock *clock, uint64_t ticks)
 	while (later > oldest + 1 && ticks < reading(clock, later - 1)->ticks)
 		later--;
 	const struct tick_reading *start = reading(clock, later - 1), *end = reading(clock, later);
+	double rate = (double)(end->ns - start->ns) / (double)(end->ticks - start->ticks);
+	uint64_t longest = UINT64_C(1) << TICK_RATE_BITS;
+	uint64_t stop =
+		ticks < end->ticks ? end->ticks : end->ticks + (uint64_t)(MIN_INTERVAL_NS / rate);
 
-	clock->ns_per_tick = (double)(end->ns - start->ns) / (double)(end->ticks - start->ticks);
-	clock->start = ticks < end->ticks ? *start : *end;
-	clock->length = ticks < end->ticks ? end->ticks - start->ticks
-					   : (uint64_t)(MIN_INTERVAL_NS / clock->ns_per_tick);
-	int64_t passed = MIN(ticks, stub_host->ticks()) - clock->start.ticks;
+	ticks = MIN(ticks, stub_host->ticks());
+	start = ticks < end->ticks ? start : end;
+	int64_t passed = ticks - start->ticks;
+	struct tick_reading found = {
+		ticks, MAX((int64_t)start->ns + (int64_t)((double)passed * rate), 0)
+	};
 
-	return MAX((int64_t)clock->start.ns + (int64_t)((double)passed * clock->ns_per_tick), 0);
+	clock->start = stop - start->ticks <= longest ? *start : found;
+	clock->length = MIN(stop - MIN(stop, clock->start.ticks), longest);
+	clock->ns_per_tick = rate * (double)longest + 0.5;
+	return found.ns;
 }

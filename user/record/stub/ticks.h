@@ -8,6 +8,8 @@
 #include <stdint.h>
 
 #define TICK_READINGS 512
+/* A stretch is at most 2 to this power long, so that the product fits. */
+#define TICK_RATE_BITS 30
 
 struct tick_reading {
 	uint64_t ticks;
@@ -18,7 +20,7 @@ struct tick_clock {
 	/* The stretch that was last used */
 	struct tick_reading start;
 	uint64_t length;
-	double ns_per_tick;
+	uint64_t ns_per_tick;			     /* shifted left by TICK_RATE_BITS */
 	struct tick_reading readings[TICK_READINGS]; /* the latest ones */
 	uint64_t count;
 };
@@ -34,5 +36,5 @@ static inline uint64_t tick_clock_ns(struct tick_clock *clock, uint64_t ticks)
 
 	if (G_UNLIKELY(passed >= clock->length))
 		return tick_clock_search(clock, ticks);
-	return clock->start.ns + (int64_t)((double)(int64_t)passed * clock->ns_per_tick);
+	return clock->start.ns + (passed * clock->ns_per_tick >> TICK_RATE_BITS);
 }
