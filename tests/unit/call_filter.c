@@ -22,26 +22,28 @@ static struct world {
 	GString *text;
 } world;
 
-static void write_marks(unsigned marks)
+static void write_marks(unsigned marks, uint64_t cost_ns)
 {
+	if (cost_ns)
+		g_string_append_printf(world.text, "$%" PRIu64, cost_ns);
 	g_string_append(world.text, marks & MARK_ENTERED_EARLIER ? ":earlier" : "");
 	g_string_append(world.text, marks & MARK_CHILDREN_UNSEEN ? ":partial" : "");
 }
 
 static void write_entry(G_GNUC_UNUSED void *thread, uint64_t time, struct function *function,
-			unsigned marks, G_GNUC_UNUSED uint64_t cost_ns,
+			unsigned marks, uint64_t cost_ns,
 			G_GNUC_UNUSED const struct entry_details *details)
 {
 	g_string_append_printf(world.text, " %s(%" PRIu64, function->name, time);
-	write_marks(marks);
+	write_marks(marks, cost_ns);
 }
 
 static void write_exit(G_GNUC_UNUSED void *thread, uint64_t time,
-		       G_GNUC_UNUSED struct function *function, unsigned marks,
-		       G_GNUC_UNUSED uint64_t cost_ns, G_GNUC_UNUSED bool seen_returning)
+		       G_GNUC_UNUSED struct function *function, unsigned marks, uint64_t cost_ns,
+		       G_GNUC_UNUSED bool seen_returning)
 {
 	g_string_append_printf(world.text, " )%" PRIu64, time);
-	write_marks(marks);
+	write_marks(marks, cost_ns);
 }
 
 static void write_snapshot(G_GNUC_UNUSED void *thread,
@@ -120,6 +122,22 @@ static void a_call_does_not_qualify_during_a_wait(G_GNUC_UNUSED void **state)
 	expect("");
 }
 
+static void the_cost_of_a_call_that_is_left_out_goes_to_the_next_record(G_GNUC_UNUSED void **state)
+{
+	begin((struct filter_options){ .min_time_ns = 10 });
+	call_filter_charge(world.first, 1, 2);
+	enter(world.first, 'a', 10);
+	call_filter_charge(world.first, 10, 20);
+	enter(world.first, 'b', 20);
+	call_filter_charge(world.first, 100, 200);
+	call_filter_exit(world.first, 21, 0);
+	enter(world.first, 'c', 21);
+	call_filter_charge(world.first, 1000, 2000);
+	call_filter_exit(world.first, 40, 0);
+	call_filter_exit(world.first, 40, 0);
+	expect(" a(10$1 c(21$132 )40$1200 )40");
+}
+
 static void a_wait_fires_no_snapshot(G_GNUC_UNUSED void **state)
 {
 	begin((struct filter_options){ 0 });
@@ -176,6 +194,7 @@ int main(void)
 		cmocka_unit_test(a_wait_does_not_count_towards_a_threshold),
 		cmocka_unit_test(a_call_does_not_qualify_during_a_wait),
 		cmocka_unit_test(a_wait_fires_no_snapshot),
+		cmocka_unit_test(the_cost_of_a_call_that_is_left_out_goes_to_the_next_record),
 		cmocka_unit_test(trace_on_reveals_its_callers_and_trace_off_marks_them),
 		cmocka_unit_test(another_threads_calls_count_from_the_switch),
 		cmocka_unit_test(a_threshold_judges_a_revealed_call_by_its_whole_time),

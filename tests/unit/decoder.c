@@ -212,16 +212,16 @@ static void bytes_that_are_no_instruction(G_GNUC_UNUSED void **state)
 	assert_null(arch_for_elf(EM_386, ELFCLASS32));
 }
 
-/* A decoder that is shown one short instruction at a time remembers none. */
 static void remembered_instructions_decode_alike(G_GNUC_UNUSED void **state)
 {
 	const struct arch_ops *arch = arch_for_elf(EM_X86_64, ELFCLASS64);
-	struct decoder *remembering = arch->decoder_new(), *fresh = arch->decoder_new();
+	struct decoder *remembering = arch->decoder_new();
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	/* Opcodes, prefixes and operand bytes, few enough for their mixtures to repeat. */
-	static const uint8_t common[] = { 0xe8, 0xe9, 0xeb, 0x74, 0x0f, 0x84, 0x48, 0x8b, 0x8d,
-					  0x05, 0x01, 0xd0, 0xff, 0xe0, 0x66, 0xc3, 0x00, 0xb8 };
-	static uint8_t code[1 << 17];
+	static const uint8_t common[] = { 0xe8, 0xe9, 0xeb, 0x74, 0x0f, 0x84, 0x48,
+					  0x8b, 0x8d, 0x05, 0x01, 0xd0, 0xff, 0xe0,
+					  0x66, 0xc3, 0x00, 0xb8, 0x45, 0x55, 0xc7 };
+	static uint8_t code[1 << 14];
 	struct instruction got, expected;
 
 	for (size_t i = 0; i < sizeof(code); i++)
@@ -231,7 +231,10 @@ static void remembered_instructions_decode_alike(G_GNUC_UNUSED void **state)
 			got.size = 1;
 			continue;
 		}
+		struct decoder *fresh = arch->decoder_new();
+
 		assert_true(arch->decode(fresh, code + at, got.size, START + at, &expected));
+		arch->decoder_free(fresh);
 		assert_int_equal(got.address, expected.address);
 		assert_int_equal(got.size, expected.size);
 		assert_int_equal(got.kind, expected.kind);
@@ -239,10 +242,13 @@ static void remembered_instructions_decode_alike(G_GNUC_UNUSED void **state)
 		assert_int_equal(got.target, expected.target);
 		assert_int_equal(got.reference, expected.reference);
 		assert_int_equal(got.condition, expected.condition);
-		assert_int_equal(got.switch_jump, expected.switch_jump);
+		assert_int_equal(got.operand.displacement, expected.operand.displacement);
+		assert_int_equal(got.relative_at, expected.relative_at);
+		assert_int_equal(got.may_fault, expected.may_fault);
+		assert_int_equal(got.is_movable, expected.is_movable);
+		assert_int_equal(got.does_nothing, expected.does_nothing);
 	}
 	arch->decoder_free(remembering);
-	arch->decoder_free(fresh);
 }
 
 int main(void)

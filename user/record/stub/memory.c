@@ -110,7 +110,8 @@ static struct error *share_files(struct shared_memory *memory, int pid, const in
 	TRY(map_here(pid, their_fds[RINGS_FILE], sizeof(*memory->rings), &rings_fd,
 		     (void **)&memory->rings));
 	memory->code = (void *)(memory->code_file + STUB_RUNTIME_BYTES);
-	g_assert(stub_host->runtime_end - stub_host->runtime <= STUB_PAGE_BYTES);
+	g_assert(memory->code_file &&
+		 stub_host->runtime_end - stub_host->runtime <= STUB_PAGE_BYTES);
 	memcpy(memory->code_file, stub_host->runtime, stub_host->runtime_end - stub_host->runtime);
 	if (fcntl(memory->code_fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_FUTURE_WRITE) ||
 	    fcntl(rings_fd, F_ADD_SEALS, F_SEAL_SHRINK))

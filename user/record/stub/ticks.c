@@ -1,5 +1,7 @@
 #include "user/record/stub/ticks.h"
 
+#include <math.h>
+
 #include "arch/stub_host.h"
 #include "user/base/clock.h"
 
@@ -59,6 +61,6 @@ uint64_t tick_clock_search(struct tick_clock *clock, uint64_t ticks)
 
 	clock->start = stop - start->ticks <= longest ? *start : found;
 	clock->length = MIN(stop - MIN(stop, clock->start.ticks), longest);
-	clock->ns_per_tick = rate * (double)longest + 0.5;
+	clock->ns_per_tick = llround(rate * (double)longest);
 	return found.ns;
 }
