@@ -80,6 +80,7 @@ end_batches() {
 storm() {
 	echo "storm $*"
 	"$BPUTRACE" record ./signal_storm "$@" >output 2>summary
+	# shellcheck disable=SC2034
 	read -r WORKS HANDLER_CALLS TID <output
 	cat summary
 	(($(stub_hits) > WORKS))
