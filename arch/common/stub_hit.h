@@ -173,6 +173,11 @@ static __always_inline bool log_hit(struct stub_memory *memory, struct stub_thre
 				    __u32 *reason)
 {
 	ONCE(thread->writer) = registers[ARCH_SP];
+	/* A signal handler has just forked, and this is the child. */
+	if (UNLIKELY(!ONCE(thread->key))) {
+		ONCE(thread->writer) = 0;
+		return false;
+	}
 	__u8 index = ONCE(thread->ring);
 	struct stub_ring *ring = &memory->rings.all[index];
 	__u32 length = 0;
@@ -187,7 +192,12 @@ static __always_inline bool log_hit(struct stub_memory *memory, struct stub_thre
 		length = write_record(memory, thread, row, registers,
 				      record_at(memory, index, head));
 	}
-	__atomic_store_n(&ring->head, head + length, __ATOMIC_RELEASE);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	/* In such a child the mark is gone, and the hit is its own. */
+	if (UNLIKELY(!ONCE(thread->writer)))
+		return false;
+	if (!UNLIKELY(!length))
+		__atomic_store_n(&ring->head, head + length, __ATOMIC_RELEASE);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	ONCE(thread->writer) = 0;
 	return length;

@@ -111,7 +111,6 @@ storm() {
 }
 
 @test "a child that is forked in a signal handler leaves its parent's ring alone" {
-	skip "known fault: the child finishes the interrupted record, in its parent's ring"
 	build signal_storm.c
 	storm fork_and_return
 	same "$(counts work in_handler)$(remarks)" "$WORKS $HANDLER_CALLS"

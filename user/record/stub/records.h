@@ -20,6 +20,7 @@ struct ring_reader {
 	 * last */
 	uint64_t hard_calls[MAX_PLAIN_DEPTH];
 	unsigned hard_count;
+	bool is_spoiled; /* a child may yet write to it, so its times are not trusted */
 	uint8_t index;
 	uint64_t quiet_until; /* no unread record is earlier */
 };

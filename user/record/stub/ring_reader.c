@@ -93,8 +93,9 @@ static void read_hits(struct stub_source *stubs, struct ring_reader *reader,
 
 static uint64_t next_time(struct stub_source *stubs, struct ring_reader *reader)
 {
-	return has_records(reader) ? tick_clock_ns(&stubs->clock, *record_at(reader, reader->tail))
-				   : UINT64_MAX;
+	return !reader->is_spoiled && has_records(reader)
+		       ? tick_clock_ns(&stubs->clock, *record_at(reader, reader->tail))
+		       : UINT64_MAX;
 }
 
 /* Triggers, and fibers that move between threads, need the hits of all threads in order. */

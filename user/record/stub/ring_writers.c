@@ -67,7 +67,8 @@ static void return_ring(struct stub_source *stubs, struct family *family,
 {
 	if (!reader)
 		return;
-	family->has_ring[reader->index] = false;
+	/* A spoiled ring is never used again. */
+	family->has_ring[reader->index] = reader->is_spoiled;
 	g_ptr_array_remove_fast(stubs->readers, reader);
 	g_free(reader);
 }
@@ -140,15 +141,17 @@ static void give_ring(struct space *space, struct thread *thread, struct ring_wr
 			return;
 		entry.tid_address = slot_address(space, slot) + offsetof(struct stub_thread, tid);
 	}
+	bool needs_ring = !writer->offered && (!writer->reader || writer->reader->is_spoiled);
+
 	/* The first thread of a program is the likeliest to be busy. */
-	if (!writer->reader && !writer->offered)
+	if (needs_ring)
 		writer->offered =
 			take_ring(space->family, thread,
 				  space->family->spaces == 1 && thread->tid == thread->process->pid
 					  ? 0
 					  : STUB_LARGE_RINGS,
 				  STUB_RINGS);
-	if (!writer->reader && !writer->offered)
+	if (needs_ring && !writer->offered)
 		return;
 	entry.ring = entry.ring_in_use = (writer->offered ?: writer->reader)->index;
 	write_slot(space, slot, &entry, sizeof(entry.key), sizeof(entry));
@@ -158,17 +161,16 @@ static void give_ring(struct space *space, struct thread *thread, struct ring_wr
 	writer->thread_pointer = thread_pointer;
 }
 
-static void offer_large_ring(struct space *space, struct thread *thread, struct ring_writer *writer)
+static bool offer_ring(struct space *space, struct thread *thread, struct ring_writer *writer,
+		       unsigned first, unsigned end)
 {
-	if (!writer->reader || writer->reader->index < STUB_LARGE_RINGS || writer->offered ||
-	    writer->slot == NO_SLOT)
-		return;
-	writer->offered = take_ring(space->family, thread, 0, STUB_LARGE_RINGS);
+	writer->offered = take_ring(space->family, thread, first, end);
 	if (writer->offered)
 		write_slot(space, writer->slot,
 			   &(struct stub_thread){ .ring = writer->offered->index },
 			   offsetof(struct stub_thread, ring),
 			   offsetof(struct stub_thread, ring_in_use));
+	return writer->offered;
 }
 
 static bool is_at(const struct space *space, const struct ring_reader *reader, uint64_t address)
@@ -201,7 +203,9 @@ void ring_writers_handle(struct stub_source *stubs, const struct ring_stub *reco
 		give_ring(space, thread, writer, record->thread_pointer);
 	if (record->head.flags != TRAP_FOR_READING)
 		return;
-	offer_large_ring(space, thread, writer);
+	if (writer->reader && writer->reader->index >= STUB_LARGE_RINGS && !writer->offered &&
+	    writer->slot != NO_SLOT)
+		offer_ring(space, thread, writer, 0, STUB_LARGE_RINGS);
 	/* The scheduler would wake us on the writer's CPU, and the two would take turns. */
 	scheduling_avoid_cpu(record->head.cpu);
 }
@@ -223,6 +227,27 @@ void ring_writers_share(struct stub_source *stubs, const struct ring_task *fork)
 	clear_slot(space, parent);
 	parent->sharers++;
 	writer_of(stubs, fork->head.tid)->owner_tid = fork->parent_tid;
+}
+
+void ring_writers_fork(struct stub_source *stubs, const struct ring_task *fork)
+{
+	struct thread *thread = thread_find(stubs->tasks, fork->parent_tid);
+	struct ring_writer *writer = g_hash_table_lookup(stubs->writers, KEY(fork->parent_tid));
+	struct space *space = space_of(stubs, thread);
+	struct stub_thread entry = { 0 };
+
+	if (!space || !writer || writer->slot == NO_SLOT ||
+	    pread(space->memory_fd, &entry, sizeof(entry), slot_address(space, writer->slot)) <=
+		    0 ||
+	    !entry.writer)
+		return;
+	if (writer->reader)
+		writer->reader->is_spoiled = true;
+	if (writer->offered)
+		writer->offered->is_spoiled = true;
+	return_ring(stubs, space->family, TAKE(writer->offered));
+	if (!offer_ring(space, thread, writer, STUB_LARGE_RINGS, STUB_RINGS))
+		clear_slot(space, writer);
 }
 
 void ring_writers_end_thread(struct source *source, struct thread *thread)

@@ -96,10 +96,14 @@ static void read_before(struct source *source, const struct ring_head *record)
 		rings_read_until(stubs, time, is_exact ? own : NULL);
 	if (record->kind == RING_STUB)
 		ring_writers_handle(stubs, (const void *)record);
+	else if (record->kind == RING_EXIT && own && own->is_spoiled)
+		ring_read_to(stubs, own, own->ring->head, time);
 	else if (record->kind == RING_HOLD)
 		note_hold(stubs, (const void *)record);
 	else if (record->kind == RING_FORK && (record->flags & RING_SHARES_TLS))
 		ring_writers_share(stubs, task);
+	else if (record->kind == RING_FORK && !(record->flags & RING_SHARES_MEMORY))
+		ring_writers_fork(stubs, task);
 }
 
 static bool read_rest(struct source *source)
