@@ -17,12 +17,15 @@ static long stop_at_once(__u32 index __attribute__((unused)), void *context __at
 	return 1;
 }
 
-/* Tries BTF and bpf_loop(). A callback needs support from the JIT, which 32-bit Arm's lacks. */
-SEC("?tp_btf/sched_switch")
+/*
+ * Tries BTF and bpf_loop(). A callback needs support from the JIT, which 32-bit Arm's lacks. It is
+ * no tp_btf program, since libbpf would parse all of the kernel's BTF to load that.
+ */
+SEC("?raw_tp")
 int try_btf(void *context __attribute__((unused)))
 {
 	bpf_loop(1, stop_at_once, NULL, 0);
-	return 0;
+	return !bpf_get_current_task_btf();
 }
 
 /* Without BTF, the tracer searches this copy of its task_struct for its own pid and tgid. */

@@ -9,6 +9,9 @@
 #define RADIX_BITS 13
 #define RADIX (1U << RADIX_BITS)
 #define VERSION_HIDDEN 0x8000
+#define NAMES_AHEAD 16
+#define CACHE_LINE_BYTES 64
+#define NAME_CHUNK_BYTES (64 << 10)
 
 struct text_mark {
 	uint64_t address;
@@ -32,7 +35,7 @@ struct symtab *symtab_new(void)
 
 	symtab->symbols = ARRAY_NEW(struct symbol);
 	symtab->marks = ARRAY_NEW(struct text_mark);
-	symtab->names = g_string_chunk_new(4096);
+	symtab->names = g_string_chunk_new(NAME_CHUNK_BYTES);
 	return symtab;
 }
 
@@ -215,6 +218,24 @@ static int compare_marks(const void *left, const void *right)
 					: COMPARE(a->kind, b->kind);
 }
 
+/*
+ * A dozen passes read every name in the order of addresses. In the file's string table each name
+ * would miss the cache, in each pass.
+ */
+static void pack_names(struct symtab *symtab)
+{
+	struct symbol *symbols = (struct symbol *)symtab->symbols->data;
+	unsigned count = symtab->symbols->len;
+
+	for (unsigned i = 0; i < count; i++) {
+		const char *ahead = symbols[MIN(i + NAMES_AHEAD, count - 1)].name;
+
+		__builtin_prefetch(ahead);
+		__builtin_prefetch(ahead + CACHE_LINE_BYTES);
+		symbols[i].name = g_string_chunk_insert(symtab->names, symbols[i].name);
+	}
+}
+
 void symtab_finish(struct symtab *symtab)
 {
 	uint64_t used_bits = 0;
@@ -227,6 +248,7 @@ void symtab_finish(struct symtab *symtab)
 
 		symtab->symbols = sorted_by_digit(unsorted, shift);
 	}
+	pack_names(symtab);
 	struct symbol *symbols = (struct symbol *)symtab->symbols->data;
 
 	for (unsigned start = 0, end = 0; start < symtab->symbols->len; start = end) {
@@ -298,8 +320,8 @@ const struct symbol *symtab_find_exported(struct symtab *symtab, const char *nam
 
 bool symbol_is_thunk(const struct symbol *symbol)
 {
-	return symbol->name[1] == '_' &&
-	       (g_str_has_prefix(symbol->name, "__x86_") || g_str_has_prefix(symbol->name, "__llvm_"));
+	return symbol->name[1] == '_' && (g_str_has_prefix(symbol->name, "__x86_") ||
+					  g_str_has_prefix(symbol->name, "__llvm_"));
 }
 
 bool symtab_may_have_thunks(const struct symtab *symtab)

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <tracer.skel.h>
 
+#include "user/base/heap.h"
 #include "user/base/text.h"
 #include "user/events/events.h"
 #include "user/plan/patch/limits.h"
@@ -13,10 +14,12 @@
 #include "user/record/collect/idle_time.h"
 #include "user/record/event_loop.h"
 #include "user/record/kernel/adoption.h"
+#include "user/record/kernel/closer.h"
 #include "user/record/kernel/privileges.h"
 #include "user/record/stub/stub.h"
 #include "user/record/stub/trial.h"
 #include "user/record/target/descriptors.h"
+#include "user/record/target/probe_closer.h"
 #include "user/record/target/target_plan.h"
 #include "user/record/uprobe/uprobe.h"
 #include "user/record/usdt/usdt.h"
@@ -76,6 +79,7 @@ static void *load_tracer(void *context)
 		.context = recorder,
 	};
 
+	heap_expect_growth();
 	return tracer_new(&options, &collector->tracer);
 }
 
@@ -228,6 +232,7 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 
 	recorder->outcome->reason_against_stubs =
 		plan_reason_against_stubs(recorder->plan) ?: stub_trial_check_host();
+	heap_expect_growth();
 	GThread *loader = g_thread_new("loader", load_tracer, recorder);
 	AUTO(error) struct error *plan_error = plan_target(recorder);
 	AUTO(error) struct error *load_error = g_thread_join(loader);
@@ -268,6 +273,11 @@ static struct error *attach(struct recorder *recorder)
 	return NULL;
 }
 
+static bool has_no_threads(void *tasks)
+{
+	return !g_hash_table_size(((const struct tasks *)tasks)->threads);
+}
+
 static struct error *start_command(struct recorder *recorder)
 {
 	struct collector *collector = &recorder->collector;
@@ -279,7 +289,11 @@ static struct error *start_command(struct recorder *recorder)
 	lifecycle_arm(collector);
 	monitor_resume(recorder->monitor);
 	descriptors_release(kept);
-	return launch_start(collector->launch);
+	TRY(launch_start(collector->launch));
+	/* Single probes that lingered would hold up the placing of the next recording's. */
+	if (!tracer_single_probes(collector->tracer))
+		close_postpone_when(has_no_threads, &collector->tasks);
+	return NULL;
 }
 
 static struct error *start(struct recorder *recorder)
@@ -370,11 +384,13 @@ static void close_trace(struct recorder *recorder, bool started, struct recorder
 	/* The last JIT files have only now been read, and may have been refused. */
 	outcome_write(outcome, writer);
 	bool command_runs = launch_is_running(collector->launch);
-	AUTO(fd) int signal_link = command_runs ? tracer_take_signal_link(collector->tracer) : -1;
+	int signal_link = command_runs ? tracer_take_signal_link(collector->tracer) : -1;
 
 	tracer_free(TAKE(collector->tracer));
 	bool was_ended = event_loop_await_command(recorder->loop);
 
+	if (signal_link >= 0)
+		close_later(signal_link);
 	if (collector->launch && started && !launch_is_running(collector->launch))
 		outcome_fail(outcome, take_exit_status(collector, was_ended, result));
 	outcome_fail(outcome, writer_close(writer));
@@ -390,6 +406,8 @@ static void release(struct recorder *recorder)
 	g_hash_table_unref(collector->young.tasks);
 	g_ptr_array_unref(collector->tasks.sources);
 	tracer_free(collector->tracer);
+	GArray *links = close_take_postponed();
+
 	launch_free(collector->launch);
 	stop_watcher_free(recorder->stop_watcher);
 	waits_free(collector->waits);
@@ -405,6 +423,8 @@ static void release(struct recorder *recorder)
 	g_hash_table_unref(collector->sink.writer_modules);
 	g_clear_pointer(&recorder->pids, g_array_unref);
 	g_free(recorder->program_path);
+	/* It comes last, since a fork takes less time with less memory. */
+	probe_closer_start(links);
 }
 
 struct error *recorder_run(const struct recorder_request *request, struct recorder_result *result)
@@ -432,6 +452,9 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 		event_loop_run(recorder.loop, request->options->duration_ns);
 	bool target_ended = !g_hash_table_size(collector->tasks.processes);
 
+	/* The probes of a process that lives on have to be gone when we return. */
+	if (!target_ended)
+		close_postpone_when(NULL, NULL);
 	detach(&recorder);
 	close_sources(collector, target_ended);
 	if (started)

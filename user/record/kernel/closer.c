@@ -1,9 +1,9 @@
 #include "user/record/kernel/closer.h"
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <unistd.h>
 
+#include "user/base/containers.h"
 #include "user/base/progress.h"
 
 /* More than a process has links: a close that waits for a held thread must not delay the others. */
@@ -21,6 +21,12 @@ struct job {
 static GMutex lock;
 static GQueue jobs, retired;
 static unsigned threads;
+
+static struct {
+	bool (*is_due)(void *context);
+	void *context;
+	GQueue links;
+} postponing;
 
 static void *run_jobs(G_GNUC_UNUSED void *unused)
 {
@@ -60,7 +66,30 @@ static void close_one(void *fd)
 
 void close_later(int fd)
 {
-	release_later(close_one, GINT_TO_POINTER(fd));
+	g_queue_push_tail(&postponing.links, GINT_TO_POINTER(fd));
+	if (postponing.is_due && postponing.is_due(postponing.context))
+		return;
+	while (postponing.links.length)
+		release_later(close_one, g_queue_pop_head(&postponing.links));
+}
+
+void close_postpone_when(bool (*has_no_target)(void *context), void *context)
+{
+	postponing.is_due = has_no_target;
+	postponing.context = context;
+}
+
+GArray *close_take_postponed(void)
+{
+	GArray *links = ARRAY_NEW(int);
+
+	postponing.is_due = NULL;
+	while (postponing.links.length) {
+		int fd = GPOINTER_TO_INT(g_queue_pop_head(&postponing.links));
+
+		g_array_append_val(links, fd);
+	}
+	return links;
 }
 
 void close_retire(int fd)

@@ -65,7 +65,7 @@ static bool has_btf(void)
 {
 	g_autoptr(features_bpf) bpf = load_alone("try_btf");
 
-	return bpf;
+	return bpf && access(KERNEL_BTF, R_OK) == 0;
 }
 
 /* Searches only the strings of the kernel's BTF: libbpf would take 6 to 20 ms to parse it all. */

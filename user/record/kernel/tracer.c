@@ -107,8 +107,8 @@ static void leave_out_unused_maps(struct tracer_bpf *bpf)
 					 bpf->maps.call_scratch, bpf->maps.v8_layouts,
 					 bpf->maps.v8_known,	 bpf->maps.v8_ring,
 					 bpf->maps.loops };
-	bool takes_stacks = bpf_program__autoload(bpf->progs.on_clock) ||
-			    bpf_program__autoload(bpf->progs.on_tick) ||
+	bool takes_stacks = bpf->rodata->watches_turns ||
+			    bpf_program__autoload(bpf->progs.on_clock) ||
 			    bpf_program__autoload(bpf->progs.on_probe_with_stack);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(for_stacks); i++)

@@ -19,6 +19,22 @@ static unsigned frequency_of(const struct sampling_setup *setup)
 	return setup->by_default ? SLOW_FREQUENCY : sampling_frequency(setup->options);
 }
 
+/* Most launched commands never need the default sampler, whose programs are slow to verify. */
+static bool loads_late(const struct sampling_setup *setup, const struct tracer_bpf *bpf)
+{
+	return setup->by_default && setup->command_pid && !follows_all(setup) &&
+	       bpf->rodata->has_btf;
+}
+
+static void choose_programs(const struct tracer_bpf *configured, struct tracer_bpf *bpf)
+{
+	bpf_program__set_autoload(configured->rodata->tick_period_ns ? bpf->progs.on_tick
+								     : bpf->progs.on_clock,
+				  true);
+	bpf_program__set_autoattach(bpf->progs.on_tick, false);
+	turns_choose_programs(bpf);
+}
+
 void sampling_configure(const struct sampling_setup *setup, struct tracer_bpf *bpf)
 {
 	const struct sampling_options *options = setup->options;
@@ -33,12 +49,9 @@ void sampling_configure(const struct sampling_setup *setup, struct tracer_bpf *b
 	if (bpf->rodata->has_btf && (setup->by_default || options->only_turns) &&
 	    clocks_tick_suffices(NS_PER_SEC / frequency_of(setup)))
 		bpf->rodata->tick_period_ns = NS_PER_SEC / frequency_of(setup);
-	bpf_program__set_autoload(bpf->progs.on_tick, bpf->rodata->tick_period_ns);
-	bpf_program__set_autoattach(bpf->progs.on_tick, false);
-	bpf_program__set_autoload(bpf->progs.on_clock,
-				  has_clock(setup) && !bpf->rodata->tick_period_ns);
-	if (has_clock(setup))
-		turns_configure(bpf);
+	bpf->rodata->watches_turns = has_clock(setup) && bpf->rodata->has_btf;
+	if (has_clock(setup) && !loads_late(setup, bpf))
+		choose_programs(bpf, bpf);
 }
 
 /* Above its limit the kernel would drop samples without a word. */
@@ -141,6 +154,7 @@ void sampling_free(struct sampling *sampling)
 	if (!sampling)
 		return;
 	clocks_free(sampling->clocks);
+	late_programs_free(sampling->late);
 	turns_free(sampling->turns);
 	g_hash_table_unref(sampling->threads);
 	g_hash_table_unref(sampling->thread_counts);
@@ -161,7 +175,7 @@ static void cut_sleep(void *sampling, int tid, uint64_t time)
 		sampled_thread_cut_sleep(thread, time);
 }
 
-static struct error *begin_samples(struct sampling *sampling)
+static struct error *begin_samples(struct sampling *sampling, const struct tracer_bpf *programs)
 {
 	struct sample_settings settings = {
 		.cpu = arch_of_this_program()->name,
@@ -175,11 +189,11 @@ static struct error *begin_samples(struct sampling *sampling)
 
 	sampling->has_begun = true;
 	if (!sampling->clocks)
-		TRY(clocks_new(bpf_program__fd(sampling->bpf->progs.on_clock), &sampling->clocks));
+		TRY(clocks_new(bpf_program__fd(programs->progs.on_clock), &sampling->clocks));
 	if (uses_tick(sampling))
-		TRY(tracer_attach(sampling->tracer, sampling->bpf->progs.on_tick));
+		TRY(tracer_attach(sampling->tracer, programs->progs.on_tick));
 	sample_writer_begin(sampling->collector.samples, &settings);
-	return turns_start(sampling->turns);
+	return turns_start(sampling->turns, programs);
 }
 
 /* Nobody asked for these samples, so the recording goes on without them. */
@@ -193,10 +207,22 @@ static void give_up_default(struct sampling *sampling, struct error *err)
 	sampling->setup.by_default = false;
 }
 
+static struct error *begin_once_loaded(struct sampling *sampling)
+{
+	const struct tracer_bpf *programs = NULL;
+
+	if (!loads_late(&sampling->setup, sampling->bpf))
+		return begin_samples(sampling, sampling->bpf);
+	if (!sampling->late)
+		TRY(late_programs_new(sampling->bpf, choose_programs, &sampling->late));
+	TRY(late_programs_poll(sampling->late, &programs));
+	return programs ? begin_samples(sampling, programs) : NULL;
+}
+
 void sampling_start_default(struct sampling *sampling)
 {
 	if (sampling && sampling->code && !sampling->has_begun && sampling->setup.by_default)
-		give_up_default(sampling, begin_samples(sampling));
+		give_up_default(sampling, begin_once_loaded(sampling));
 }
 
 struct error *sampling_start(struct sampling *sampling, struct writer *writer)
@@ -214,7 +240,7 @@ struct error *sampling_start(struct sampling *sampling, struct writer *writer)
 							   setup->outcome, setup->watcher,
 							   cut_sleep, sampling });
 	if (sampling_is_on(sampling->options))
-		TRY(begin_samples(sampling));
+		TRY(begin_samples(sampling, sampling->bpf));
 	if (setup->pids)
 		sampling_start_default(sampling);
 	return sampled_tasks_follow(sampling);
@@ -282,6 +308,8 @@ void sampling_catch_up(struct sampling *sampling, uint64_t time)
 		return;
 	uint64_t lost = sampling->bpf->bss->lost_samples;
 
+	if (sampling->late && tracer_armed_until(sampling->tracer) == UINT64_MAX)
+		sampling_start_default(sampling);
 	sampled_tasks_apply_changes(sampling, time);
 	if (sampling->has_begun && sampling->armed_at && sampling->setup.by_default)
 		give_up_default(sampling, sampled_tasks_give_clocks(sampling, time));

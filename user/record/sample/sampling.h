@@ -17,7 +17,8 @@ void sampling_free(struct sampling *sampling);
 
 /* Call it before any thread is adopted. */
 MUST_CHECK struct error *sampling_start(struct sampling *sampling, struct writer *writer);
-/* Starts the default sampler in a launched command, which has turned out to need it. */
+/* Starts the default sampler in a launched command, which has turned out to need it. Its programs
+ * are loaded in the background, and it begins once they are. */
 void sampling_start_default(struct sampling *sampling);
 /* The tracer was armed at `time`, from which blocked time counts. */
 void sampling_arm(struct sampling *sampling, uint64_t time);

@@ -4,6 +4,7 @@
 #include <tracer.skel.h>
 
 #include "user/base/containers.h"
+#include "user/record/sample/late_programs.h"
 #include "user/record/sample/setup.h"
 #include "user/record/sample/turns.h"
 #include "user/sampling/sampled_code.h"
@@ -14,6 +15,7 @@ struct sampling {
 	const struct sampling_options *options;
 	struct tracer *tracer;
 	struct tracer_bpf *bpf;
+	struct late_programs *late; /* the default sampler's, in a launched command */
 	struct clocks *clocks;
 	struct frame_namers *runtimes;
 	struct sampled_code *code;

@@ -47,12 +47,11 @@ struct turns {
 	uint64_t checked_at;
 };
 
-void turns_configure(struct tracer_bpf *bpf)
+void turns_choose_programs(struct tracer_bpf *bpf)
 {
 	struct bpf_program *programs[] = { bpf->progs.on_syscall, bpf->progs.on_syscall_return,
 					   bpf->progs.on_blocking, bpf->progs.on_woken };
 
-	bpf->rodata->watches_turns = bpf->rodata->has_btf;
 	for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
 		bpf_program__set_autoload(programs[i], true);
 		bpf_program__set_autoattach(programs[i], false);
@@ -90,7 +89,7 @@ void turns_free(struct turns *turns)
 	g_free(turns);
 }
 
-struct error *turns_start(struct turns *turns)
+struct error *turns_start(struct turns *turns, const struct tracer_bpf *programs)
 {
 	if (!turns)
 		return NULL;
@@ -99,10 +98,10 @@ struct error *turns_start(struct turns *turns)
 						  .wall_time = clock_ns(CLOCK_REALTIME) };
 
 	/* The end of each interval is watched before its start, so that none is left open. */
-	TRY(tracer_attach(turns->setup.tracer, turns->bpf->progs.on_syscall));
-	TRY(tracer_attach(turns->setup.tracer, turns->bpf->progs.on_blocking));
-	TRY(tracer_attach(turns->setup.tracer, turns->bpf->progs.on_woken));
-	TRY(tracer_attach(turns->setup.tracer, turns->bpf->progs.on_syscall_return));
+	TRY(tracer_attach(turns->setup.tracer, programs->progs.on_syscall));
+	TRY(tracer_attach(turns->setup.tracer, programs->progs.on_blocking));
+	TRY(tracer_attach(turns->setup.tracer, programs->progs.on_woken));
+	TRY(tracer_attach(turns->setup.tracer, programs->progs.on_syscall_return));
 	turns->is_started = true;
 	sample_writer_wall_clock(turns->setup.samples, clock);
 	if (watcher)

@@ -11,8 +11,8 @@ struct leftovers {
 	unsigned probes;
 };
 
-/* With `may_linger` a helper process closes them. Otherwise they are gone by close_wait(). */
-void leftovers_close(struct leftovers *leftovers, bool may_linger);
+/* Passes them to close_later(). */
+void leftovers_close(struct leftovers *leftovers);
 /* Closes them in the background if they have piled up. */
 void leftovers_make_room(struct leftovers *leftovers);
 void leftovers_add(struct leftovers *leftovers, int fd, unsigned probes);

@@ -39,11 +39,11 @@ static struct error *open_source(struct source *source)
 	return fit_plan(source->tracer, source->plan);
 }
 
-static void close_source(struct source *source, bool targets_ended)
+static void close_source(struct source *source, G_GNUC_UNUSED bool targets_ended)
 {
 	struct uprobe_source *uprobes = (struct uprobe_source *)source;
 
-	leftovers_close(&uprobes->leftovers, targets_ended);
+	leftovers_close(&uprobes->leftovers);
 	g_array_unref(uprobes->leftovers.links);
 	g_array_unref(uprobes->past_waits);
 	g_array_unref(uprobes->counts);
