@@ -209,9 +209,15 @@ void binary_free(struct binary *binary)
 
 const struct segment *binary_segment_at(const struct binary *binary, uint64_t address)
 {
-	const struct segment *segment = array_floor(binary->segments, address);
+	const struct segment *segments = (const struct segment *)binary->segments->data;
+	unsigned count = binary->segments->len;
 
-	return segment && address - segment->address < segment->size ? segment : NULL;
+	/* A file has few, and most look-ups end in the same one, so this beats a binary search. */
+	while (count && segments[count - 1].address > address)
+		count--;
+	return count && address - segments[count - 1].address < segments[count - 1].size
+		       ? &segments[count - 1]
+		       : NULL;
 }
 
 uint64_t binary_file_offset(const struct binary *binary, uint64_t address)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/base/radix_sort.h"
 #include "user/binary/stack_flow.h"
 
 struct frames {
@@ -215,7 +216,7 @@ struct frames *frames_new(const struct binary *binary, const struct symtab *symt
 	}
 	if (binary->arch->has_thumb)
 		use_symbols_as_ranges(frames);
-	g_array_sort(frames->ranges, compare_leading_key);
+	radix_sort(&frames->ranges);
 	return frames;
 }
 

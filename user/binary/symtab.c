@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/base/radix_sort.h"
 #include "user/binary/sym_line.h"
 
-#define RADIX_BITS 13
-#define RADIX (1U << RADIX_BITS)
+#define SKETCH_BITS 16
 #define VERSION_HIDDEN 0x8000
 #define NAMES_AHEAD 16
 #define CACHE_LINE_BYTES 64
@@ -153,7 +153,7 @@ static bool is_legacy_name(const char *name)
 					     "wcstoq", "wcstouq", "drem",   "dremf",	 "dreml",
 					     "gamma",  "gammaf",  "gammal", "timelocal", NULL };
 
-	return g_strv_contains(names, name);
+	return *name != '_' && g_strv_contains(names, name);
 }
 
 static size_t leading_underscores(const char *name)
@@ -192,23 +192,6 @@ static void rank_aliases(struct symbol *aliases, size_t count)
 		best->size = aliases[i].size;
 }
 
-/* One pass of a radix sort, which for node's 78,000 symbols is much faster than comparing. */
-static GArray *sorted_by_digit(GArray *symbols, unsigned shift)
-{
-	GArray *sorted = g_array_sized_new(FALSE, FALSE, sizeof(struct symbol), symbols->len);
-	unsigned starts[RADIX + 1] = { 0 };
-
-	g_array_set_size(sorted, symbols->len);
-	ARRAY_FOREACH (const struct symbol, symbol, symbols)
-		starts[(symbol->address >> shift) % RADIX + 1]++;
-	for (unsigned digit = 1; digit < RADIX; digit++)
-		starts[digit] += starts[digit - 1];
-	ARRAY_FOREACH (const struct symbol, symbol, symbols)
-		g_array_index(sorted, struct symbol, starts[(symbol->address >> shift) % RADIX]++) =
-			*symbol;
-	return sorted;
-}
-
 /* Of two marks at one address the later counts, so the more cautious kind sorts last. */
 static int compare_marks(const void *left, const void *right)
 {
@@ -238,16 +221,8 @@ static void pack_names(struct symtab *symtab)
 
 void symtab_finish(struct symtab *symtab)
 {
-	uint64_t used_bits = 0;
-
 	g_array_sort(symtab->marks, compare_marks);
-	ARRAY_FOREACH (const struct symbol, symbol, symtab->symbols)
-		used_bits |= symbol->address;
-	for (unsigned shift = 0; shift < g_bit_storage(used_bits); shift += RADIX_BITS) {
-		g_autoptr(GArray) unsorted = symtab->symbols;
-
-		symtab->symbols = sorted_by_digit(unsorted, shift);
-	}
+	radix_sort(&symtab->symbols);
 	pack_names(symtab);
 	struct symbol *symbols = (struct symbol *)symtab->symbols->data;
 
@@ -349,25 +324,40 @@ static void prepend(GHashTable *table, void *key, const void *item)
 	g_hash_table_insert(table, key, g_slist_prepend(list, (void *)item));
 }
 
+/* A poor hash that is quick to take, to rule most names out. */
+static unsigned sketch_of(const char *name, size_t length)
+{
+	uint64_t middle = 0;
+
+	if (length >= 2 * sizeof(middle))
+		memcpy(&middle, name + length / 2, sizeof(middle));
+	return (middle + length) * HASH_MULTIPLIER >> (64 - SKETCH_BITS);
+}
+
 static void pair_cold_pieces(struct symtab *symtab)
 {
 	g_autoptr(GHashTable) by_name =
 		g_hash_table_new_full(hash_name, g_str_equal, NULL, (GDestroyNotify)g_slist_free);
+	g_autofree bool *has_sketch = g_new0(bool, 1 << SKETCH_BITS);
 
 	symtab->cold_owners = table_new(NULL);
 	symtab->cold_pieces = table_new((GDestroyNotify)g_slist_free);
 	ARRAY_FOREACH (const struct symbol, symbol, symtab->symbols) {
 		const char *suffix = cold_suffix(symbol);
 
-		if (suffix)
-			prepend(by_name,
-				g_string_chunk_insert_len(symtab->names, symbol->name,
-							  suffix - symbol->name),
-				symbol);
+		if (!suffix)
+			continue;
+		has_sketch[sketch_of(symbol->name, suffix - symbol->name)] = true;
+		prepend(by_name,
+			g_string_chunk_insert_len(symtab->names, symbol->name,
+						  suffix - symbol->name),
+			symbol);
 	}
 	if (!g_hash_table_size(by_name))
 		return;
 	ARRAY_FOREACH (struct symbol, symbol, symtab->symbols) {
+		if (!has_sketch[sketch_of(symbol->name, strlen(symbol->name))])
+			continue;
 		for (const GSList *item = g_hash_table_lookup(by_name, symbol->name); item;
 		     item = item->next) {
 			const struct symbol *piece = item->data;

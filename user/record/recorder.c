@@ -7,6 +7,7 @@
 #include "user/base/heap.h"
 #include "user/base/text.h"
 #include "user/events/events.h"
+#include "user/plan/patch/entry_points.h"
 #include "user/plan/patch/limits.h"
 #include "user/plan/unmatched.h"
 #include "user/proc/proc.h"
@@ -99,6 +100,23 @@ static struct error *plan_target(struct recorder *recorder)
 					&recorder->program));
 	}
 	return NULL;
+}
+
+/* The first patch has all the program's code searched for jumps. Here that overlaps the load. */
+static void prepare_for_patches(const struct recorder *recorder)
+{
+	struct module *program = recorder->program;
+
+	if (!program || recorder->outcome->reason_against_stubs ||
+	    program_reason_against_stubs(program) || !module_can_be_patched(program))
+		return;
+	POINTERS_FOREACH (const struct probe, probe, program->plan->probes) {
+		if (probe_can_be_patched(probe)) {
+			entry_points_from_elsewhere(program, NULL, probe->address,
+						    probe->address + 1);
+			return;
+		}
+	}
 }
 
 static struct error *open_trace(struct recorder *recorder)
@@ -235,6 +253,9 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 	heap_expect_growth();
 	GThread *loader = g_thread_new("loader", load_tracer, recorder);
 	AUTO(error) struct error *plan_error = plan_target(recorder);
+
+	if (!plan_error)
+		prepare_for_patches(recorder);
 	AUTO(error) struct error *load_error = g_thread_join(loader);
 
 	if (plan_error || load_error)

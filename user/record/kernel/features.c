@@ -15,7 +15,6 @@
 #include "user/record/kernel/uprobes.h"
 
 #define WITHOUT "BPUTRACE_WITHOUT"
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define CHUNK_BYTES 4096 /* sysfs gives no more in one read */
 #define OWN_FILE "/proc/self/exe"
 

@@ -6,6 +6,8 @@
 
 #include "user/base/error.h"
 
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+
 struct kernel_features {
 	bool uprobe_multi; /* one link for many probes, which sees all threads of a process */
 	bool btf;	   /* with a JIT: kernel structures, task iterators and bpf_loop() */

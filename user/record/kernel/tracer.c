@@ -4,6 +4,7 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <tracer.skel.h>
@@ -11,6 +12,7 @@
 #include "user/base/clock.h"
 #include "user/base/containers.h"
 #include "user/base/files.h"
+#include "user/record/kernel/btf_excerpt.h"
 #include "user/record/kernel/closer.h"
 #include "user/record/kernel/privileges.h"
 
@@ -22,6 +24,7 @@
 struct tracer {
 	struct kernel_features features;
 	struct tracer_bpf *bpf;
+	int btf_fd;		    /* the kernel's types, as far as the programs need them */
 	struct bpf_program *on_hit; /* with or without the stack */
 	struct single_probes singles;
 	struct waits *waits;
@@ -72,16 +75,30 @@ static int deliver(void *context, void *data, G_GNUC_UNUSED size_t size)
 }
 
 /* With an empty BTF in place of the kernel's, only the relocations that a program reaches fail. */
-static int open_empty_btf(void)
+static bool write_empty_btf(int fd)
 {
 	struct btf *btf = btf__new_empty();
-	AUTO(fd) int fd = memfd_create("btf", MFD_CLOEXEC);
 	uint32_t size = 0;
 	const void *bytes = btf ? btf__raw_data(btf, &size) : NULL;
 	bool written = bytes && write(fd, bytes, size) == (ssize_t)size;
 
 	btf__free(btf);
-	return written ? take_fd(&fd) : -1;
+	return written;
+}
+
+/* libbpf reads the file for its relocations only when it loads the object. */
+static struct tracer_bpf *open_object(int btf_fd)
+{
+	g_autofree char *path = descriptor_path(btf_fd);
+	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = path);
+
+	return btf_fd < 0 ? NULL : tracer_bpf__open_opts(&options);
+}
+
+struct tracer_bpf *tracer_open_copy(const struct tracer *tracer, int *btf_fd)
+{
+	*btf_fd = fcntl(tracer->btf_fd, F_DUPFD_CLOEXEC, 0);
+	return open_object(*btf_fd);
 }
 
 static void do_without_btf(struct tracer_bpf *bpf)
@@ -113,6 +130,11 @@ static void leave_out_unused_maps(struct tracer_bpf *bpf)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(for_stacks); i++)
 		bpf_map__set_autocreate(for_stacks[i], takes_stacks);
+	/* The kernel sets up a hash map's buckets at once, which takes a millisecond. */
+	if (bpf->rodata->has_btf)
+		bpf_map__set_max_entries(bpf->maps.stack_gaps, 1);
+	if (!bpf->rodata->reads_values)
+		bpf_map__set_max_entries(bpf->maps.value_sets, 1);
 }
 
 static void *map_ring_page(const struct tracer_bpf *bpf, int number)
@@ -126,14 +148,15 @@ static void *map_ring_page(const struct tracer_bpf *bpf, int number)
 static struct error *load(struct tracer *tracer, const struct tracer_options *options)
 {
 	const struct kernel_features *features = &tracer->features;
-	AUTO(fd) int empty_btf = features->btf ? -1 : open_empty_btf();
-	g_autofree char *btf_path = features->btf ? NULL : descriptor_path(empty_btf);
-	LIBBPF_OPTS(bpf_object_open_opts, open_options, .btf_custom_path = btf_path);
-	struct tracer_bpf *bpf = tracer->bpf = tracer_bpf__open_opts(&open_options);
+
+	tracer->btf_fd = memfd_create("btf", MFD_CLOEXEC);
+	struct tracer_bpf *bpf = tracer->bpf = open_object(tracer->btf_fd);
 	uint64_t ring_bytes =
 		MAX(UINT64_C(1) << g_bit_storage(options->buffer_bytes - 1), 2 * RING_HEADROOM);
 
-	if (!bpf)
+	if (!bpf || !(features->btf ? btf_excerpt_write(tracer->btf_fd, KERNEL_BTF,
+							bpf_object__btf(bpf->obj))
+				    : write_empty_btf(tracer->btf_fd)))
 		return bpf_load_error(errno);
 	bpf->rodata->ring_limit = MIN(options->buffer_bytes, ring_bytes - RING_HEADROOM);
 	bpf->rodata->has_keeper = options->has_keeper;
@@ -219,7 +242,7 @@ struct error *tracer_new(const struct tracer_options *options, struct tracer **o
 
 	tracer->tracepoints = ARRAY_NEW(int);
 	tracer->waits = options->waits;
-	tracer->signal_link = -1;
+	tracer->signal_link = tracer->btf_fd = -1;
 	libbpf_set_print(options->verbose ? print_libbpf : NULL);
 	TRY(privileges_check());
 	/* libbpf would mistake a lack of descriptors for a lack of kernel features. */
@@ -250,6 +273,7 @@ void tracer_free(struct tracer *tracer)
 	if (tracer->probes)
 		munmap(tracer->probes, tracer->probes_size);
 	tracer_bpf__destroy(tracer->bpf);
+	fd_cleanup(&tracer->btf_fd);
 	close_wait();
 	g_free(tracer);
 }

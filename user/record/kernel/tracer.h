@@ -49,6 +49,11 @@ DEFINE_AUTO(tracer)
 
 struct tracer_bpf *tracer_skeleton(const struct tracer *tracer);
 const struct kernel_features *tracer_features(const struct tracer *tracer);
+/*
+ * Opens a second copy of the BPF object, or returns NULL. The caller closes `*btf_fd` once the copy
+ * is loaded.
+ */
+struct tracer_bpf *tracer_open_copy(const struct tracer *tracer, int *btf_fd);
 /* NULL where the kernel has uprobe_multi. */
 const struct single_probes *tracer_single_probes(const struct tracer *tracer);
 

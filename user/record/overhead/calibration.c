@@ -13,6 +13,7 @@
 
 #define OWN_FILE "/proc/self/exe"
 #define BATCHES 9
+#define ROUGH_BATCHES 3
 #define CALLS_PER_BATCH 32
 #define MIN_PACES 16
 #define FUNCTION_BYTES 64
@@ -62,11 +63,12 @@ static double take_pace(struct tracer *tracer)
 }
 
 /* The time of one call, scaled to the speed at which the targets' CPUs ran, if that is known. */
-static uint64_t time_call(struct tracer *tracer, void (*function)(void), double targets_pace)
+static uint64_t time_call(struct tracer *tracer, void (*function)(void), int batches,
+			  double targets_pace)
 {
 	g_autoptr(GArray) times = ARRAY_NEW(uint64_t);
 
-	for (int batch = 0; batch < BATCHES; batch++) {
+	for (int batch = 0; batch < batches; batch++) {
 		uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 		for (int i = 0; i < CALLS_PER_BATCH; i++)
@@ -79,7 +81,7 @@ static uint64_t time_call(struct tracer *tracer, void (*function)(void), double 
 		g_array_append_val(times, elapsed);
 	}
 	g_array_sort(times, compare_leading_key);
-	return g_array_index(times, uint64_t, BATCHES / 2) / CALLS_PER_BATCH;
+	return g_array_index(times, uint64_t, batches / 2) / CALLS_PER_BATCH;
 }
 
 /* The file offset of the first instruction in the function with this fit, or 0. */
@@ -146,19 +148,20 @@ static void place_probes(struct calibration *calibration)
 		probe_own(calibration->tracer, calibration->own, run_stepped, FIT_STEPPED);
 }
 
-struct hit_costs calibration_time_hits(struct calibration *calibration)
+struct hit_costs calibration_time_hits(struct calibration *calibration, bool roughly)
 {
 	const struct arch_ops *arch = arch_of_this_program();
 	struct hit_costs costs = { arch->emulated_hit_ns, arch->stepped_hit_ns, 0 };
+	int batches = roughly ? ROUGH_BATCHES : BATCHES;
 	double pace = take_pace(calibration->tracer);
 
 	if (!calibration->own)
 		place_probes(calibration);
 	if (calibration->emulated_link >= 0)
-		costs.emulated_ns = time_call(calibration->tracer, run_emulated, pace);
+		costs.emulated_ns = time_call(calibration->tracer, run_emulated, batches, pace);
 	if (calibration->stepped_link >= 0)
-		costs.stepped_ns =
-			MAX(time_call(calibration->tracer, run_stepped, pace), costs.emulated_ns);
+		costs.stepped_ns = MAX(time_call(calibration->tracer, run_stepped, batches, pace),
+				       costs.emulated_ns);
 	return costs;
 }
 

@@ -118,7 +118,8 @@ static void time_hits(struct monitor *monitor)
 	struct hit_costs *costs = monitor->setup.costs;
 	uint64_t stub_ns = costs->stub_ns;
 
-	*costs = calibration_time_hits(monitor->calibration);
+	/* Beside stubs few hits trap, and if many do, they are timed again at the end. */
+	*costs = calibration_time_hits(monitor->calibration, stub_ns);
 	costs->stub_ns = stub_ns;
 	monitor->setup.collector->sink.usual_hit_ns = (stub_ns ?: costs->emulated_ns) / 2 * 2;
 	declare_cost(monitor);
@@ -322,7 +323,7 @@ void monitor_finish(struct monitor *monitor, uint64_t time)
 	/* The targets' CPUs may have run at another pace than ours did at the start. */
 	struct hit_costs costs = outcome->hits - outcome->stub_hits < MIN_HITS_TO_TIME_AGAIN
 					 ? *monitor->setup.costs
-					 : calibration_time_hits(monitor->calibration);
+					 : calibration_time_hits(monitor->calibration, false);
 
 	outcome->following_ns += outcome->new_tasks * costs.emulated_ns;
 	outcome->sampling_ns += monitor->at_start.sampling_ns;

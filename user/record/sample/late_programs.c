@@ -13,12 +13,16 @@
 /* The thread and the owner each hold a reference. */
 struct late_programs {
 	struct tracer_bpf *bpf;
+	int btf_fd;
 	int code; /* LOADING, 0 or an errno value */
 };
 
-static void clear(void *late)
+static void clear(void *pointer)
 {
-	tracer_bpf__destroy(((struct late_programs *)late)->bpf);
+	struct late_programs *late = pointer;
+
+	tracer_bpf__destroy(late->bpf);
+	fd_cleanup(&late->btf_fd);
 }
 
 void late_programs_free(struct late_programs *late)
@@ -53,16 +57,18 @@ static struct error *share_maps(const struct tracer_bpf *first, struct tracer_bp
 	return NULL;
 }
 
-struct error *late_programs_new(const struct tracer_bpf *first,
+struct error *late_programs_new(const struct tracer *tracer,
 				void (*choose)(const struct tracer_bpf *first,
 					       struct tracer_bpf *copy),
 				struct late_programs **out)
 {
 	AUTO(late_programs) struct late_programs *late = g_atomic_rc_box_new(struct late_programs);
+	const struct tracer_bpf *first = tracer_skeleton(tracer);
 	struct bpf_program *program;
 	pthread_t thread;
 
-	*late = (struct late_programs){ tracer_bpf__open(), LOADING };
+	late->code = LOADING;
+	late->bpf = tracer_open_copy(tracer, &late->btf_fd);
 	if (!late->bpf)
 		return bpf_load_error(errno);
 	TRY(share_maps(first, late->bpf));

@@ -214,7 +214,7 @@ static struct error *begin_once_loaded(struct sampling *sampling)
 	if (!loads_late(&sampling->setup, sampling->bpf))
 		return begin_samples(sampling, sampling->bpf);
 	if (!sampling->late)
-		TRY(late_programs_new(sampling->bpf, choose_programs, &sampling->late));
+		TRY(late_programs_new(sampling->tracer, choose_programs, &sampling->late));
 	TRY(late_programs_poll(sampling->late, &programs));
 	return programs ? begin_samples(sampling, programs) : NULL;
 }
