@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <tracer.skel.h>
 
-#include "user/base/heap.h"
 #include "user/record/kernel/privileges.h"
 
 #define LOADING (-1)
@@ -36,7 +35,6 @@ static void *load(void *context)
 {
 	struct late_programs *late = context;
 
-	heap_expect_growth();
 	g_atomic_int_set(&late->code, -bpf_object__load(late->bpf->obj));
 	late_programs_free(late);
 	/* The event loop wakes for any signal, and ignores those that bputrace sent itself. */
