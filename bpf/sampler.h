@@ -28,6 +28,8 @@ const volatile bool samples_only_turns;
 /* The CPU time between two samples of on_tick(). */
 const volatile __u64 tick_period_ns;
 
+/* on_blocking() is attached, so on_turn_switch() has nothing left to do. */
+__u32 samples_sleeps;
 __u64 lost_samples;
 __u64 sampling_ns; /* spent in taking samples, for the governor */
 __u64 sleep_sampled_at[1 << SLEEP_PLACE_BITS];
@@ -329,8 +331,15 @@ static __always_inline bool is_sleep_due(__u64 stack_pointer)
 	return true;
 }
 
-SEC("?tp_btf/sched_switch")
-int on_blocking(__u64 *arguments)
+struct switch_out {
+	struct thread_state *thread; /* NULL if the switch is of no interest */
+	__u64 stack_pointer;
+	__u64 turn_start;
+	bool blocks;
+};
+
+/* Doing this twice for one switch does no harm. */
+static __always_inline struct switch_out follow_turns(__u64 *arguments)
 {
 	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
 	struct thread_state *thread = armed ? find_thread(next->pid) : NULL;
@@ -339,19 +348,38 @@ int on_blocking(__u64 *arguments)
 		follow_switch_in(thread);
 	thread = armed ? find_thread(previous->pid) : NULL;
 	if (!thread || is_waiting(thread) || is_stopped_by_keeper(previous->__state))
-		return 0;
+		return (struct switch_out){ 0 };
 	bool blocks = !(bool)arguments[0] && previous->__state != TASK_RUNNING;
 	__u64 stack_pointer = ((const volatile arch_word *)bpf_task_pt_regs(previous))[ARCH_SP];
-	__u64 turn_start = turn_switch_out(thread, blocks, stack_pointer);
-	union sample_scratch *scratch = scratch_of_cpu();
 
-	if (!scratch || !(samples_off_cpu || (blocks && turn_start && is_sleep_due(stack_pointer))))
+	return (struct switch_out){ thread, stack_pointer,
+				    turn_switch_out(thread, blocks, stack_pointer), blocks };
+}
+
+/* Stands in while on_blocking() is being verified, so that the first turns are timed too. */
+SEC("?tp_btf/sched_switch")
+int on_turn_switch(__u64 *arguments)
+{
+	if (!samples_sleeps)
+		follow_turns(arguments);
+	return 0;
+}
+
+SEC("?tp_btf/sched_switch")
+int on_blocking(__u64 *arguments)
+{
+	struct switch_out out = follow_turns(arguments);
+	struct thread_state *thread = out.thread;
+	union sample_scratch *scratch = thread ? scratch_of_cpu() : NULL;
+
+	if (!scratch ||
+	    !(samples_off_cpu || (out.blocks && out.turn_start && is_sleep_due(out.stack_pointer))))
 		return 0;
 	begin_sample(&scratch->sample, make_head(RING_SAMPLE, thread),
-		     blocks ? CAUSE_BLOCKING : CAUSE_PREEMPTION);
+		     out.blocks ? CAUSE_BLOCKING : CAUSE_PREEMPTION);
 	read_user_state(&scratch->sample);
-	scratch->sample.in_kernel = blocks;
-	scratch->sample.turn_start = turn_start;
+	scratch->sample.in_kernel = out.blocks;
+	scratch->sample.turn_start = out.turn_start;
 	if (send_sample(scratch, thread))
 		thread->has_sampled_sleep = true;
 	else

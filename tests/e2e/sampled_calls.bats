@@ -26,6 +26,17 @@ load sampling
 	done
 }
 
+@test "a launched node's stall is timed and named, even in the first turn of its loop" {
+	needs_command node
+	! node_is_launcher || skip "main is not in the same file as the rest of this node"
+	cat >early.js <<-'END'
+		function slow() { for (const start = Date.now(); Date.now() - start < 1500;); }
+		require("fs").stat(".", slow);
+	END
+	"$BPUTRACE" record -F main -D 3 node early.js
+	same "$("$BPUTRACE" stalls -t 1400ms --format=json 2>/dev/null | jq -r .cause)" slow
+}
+
 has_blocks() {
 	(($(grep -c ' samples in ' printed) >= $1))
 }

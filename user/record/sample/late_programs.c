@@ -56,12 +56,9 @@ static struct error *share_maps(const struct tracer_bpf *first, struct tracer_bp
 }
 
 struct error *late_programs_new(const struct tracer *tracer,
-				void (*choose)(const struct tracer_bpf *first,
-					       struct tracer_bpf *copy),
-				struct late_programs **out)
+				void (*choose)(struct tracer_bpf *copy), struct late_programs **out)
 {
 	AUTO(late_programs) struct late_programs *late = g_atomic_rc_box_new(struct late_programs);
-	const struct tracer_bpf *first = tracer_skeleton(tracer);
 	struct bpf_program *program;
 	pthread_t thread;
 
@@ -69,12 +66,12 @@ struct error *late_programs_new(const struct tracer *tracer,
 	late->bpf = tracer_open_copy(tracer, &late->btf_fd);
 	if (!late->bpf)
 		return bpf_load_error(errno);
-	TRY(share_maps(first, late->bpf));
+	TRY(share_maps(tracer_skeleton(tracer), late->bpf));
 	bpf_object__for_each_program(program, late->bpf->obj)
 	{
 		bpf_program__set_autoload(program, false);
 	}
-	choose(first, late->bpf);
+	choose(late->bpf);
 	int code = pthread_create(&thread, NULL, load, g_atomic_rc_box_acquire(late));
 
 	if (code) {

@@ -10,8 +10,7 @@ struct late_programs;
 
 /* `choose` turns on the programs to load. The event loop is woken once they are. */
 MUST_CHECK struct error *late_programs_new(const struct tracer *tracer,
-					   void (*choose)(const struct tracer_bpf *first,
-							  struct tracer_bpf *copy),
+					   void (*choose)(struct tracer_bpf *copy),
 					   struct late_programs **out);
 /* Does not wait for a load that is under way. Accepts NULL. */
 void late_programs_free(struct late_programs *late);

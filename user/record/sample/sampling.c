@@ -23,16 +23,24 @@ static unsigned frequency_of(const struct sampling_setup *setup)
 static bool loads_late(const struct sampling_setup *setup, const struct tracer_bpf *bpf)
 {
 	return setup->by_default && setup->command_pid && !follows_all(setup) &&
-	       bpf->rodata->has_btf;
+	       bpf->rodata->tick_period_ns;
 }
 
-static void choose_programs(const struct tracer_bpf *configured, struct tracer_bpf *bpf)
+/* These take stacks, so each holds the runtimes' walkers. */
+static void choose_programs(struct tracer_bpf *bpf, bool uses_tick)
 {
-	bpf_program__set_autoload(configured->rodata->tick_period_ns ? bpf->progs.on_tick
-								     : bpf->progs.on_clock,
-				  true);
-	bpf_program__set_autoattach(bpf->progs.on_tick, false);
-	turns_choose_programs(bpf);
+	struct bpf_program *programs[] = { uses_tick ? bpf->progs.on_tick : bpf->progs.on_clock,
+					   bpf->progs.on_blocking };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
+		bpf_program__set_autoload(programs[i], true);
+		bpf_program__set_autoattach(programs[i], false);
+	}
+}
+
+static void choose_late_programs(struct tracer_bpf *bpf)
+{
+	choose_programs(bpf, true);
 }
 
 void sampling_configure(const struct sampling_setup *setup, struct tracer_bpf *bpf)
@@ -49,9 +57,10 @@ void sampling_configure(const struct sampling_setup *setup, struct tracer_bpf *b
 	if (bpf->rodata->has_btf && (setup->by_default || options->only_turns) &&
 	    clocks_tick_suffices(NS_PER_SEC / frequency_of(setup)))
 		bpf->rodata->tick_period_ns = NS_PER_SEC / frequency_of(setup);
-	bpf->rodata->watches_turns = has_clock(setup) && bpf->rodata->has_btf;
 	if (has_clock(setup) && !loads_late(setup, bpf))
-		choose_programs(bpf, bpf);
+		choose_programs(bpf, bpf->rodata->tick_period_ns);
+	if (has_clock(setup))
+		turns_configure(bpf);
 }
 
 /* Above its limit the kernel would drop samples without a word. */
@@ -175,7 +184,7 @@ static void cut_sleep(void *sampling, int tid, uint64_t time)
 		sampled_thread_cut_sleep(thread, time);
 }
 
-static struct error *begin_samples(struct sampling *sampling, const struct tracer_bpf *programs)
+static struct error *begin_samples(struct sampling *sampling)
 {
 	struct sample_settings settings = {
 		.cpu = arch_of_this_program()->name,
@@ -189,11 +198,13 @@ static struct error *begin_samples(struct sampling *sampling, const struct trace
 
 	sampling->has_begun = true;
 	if (!sampling->clocks)
-		TRY(clocks_new(bpf_program__fd(programs->progs.on_clock), &sampling->clocks));
-	if (uses_tick(sampling))
-		TRY(tracer_attach(sampling->tracer, programs->progs.on_tick));
+		TRY(clocks_new(bpf_program__fd(sampling->bpf->progs.on_clock), &sampling->clocks));
+	if (loads_late(&sampling->setup, sampling->bpf))
+		TRY(late_programs_new(sampling->tracer, choose_late_programs, &sampling->late));
+	else if (uses_tick(sampling))
+		TRY(tracer_attach(sampling->tracer, sampling->bpf->progs.on_tick));
 	sample_writer_begin(sampling->collector.samples, &settings);
-	return turns_start(sampling->turns, programs);
+	return turns_start(sampling->turns);
 }
 
 /* Nobody asked for these samples, so the recording goes on without them. */
@@ -207,22 +218,25 @@ static void give_up_default(struct sampling *sampling, struct error *err)
 	sampling->setup.by_default = false;
 }
 
-static struct error *begin_once_loaded(struct sampling *sampling)
+static struct error *attach_once_loaded(struct sampling *sampling)
 {
-	const struct tracer_bpf *programs = NULL;
+	const struct tracer_bpf *late = NULL;
 
-	if (!loads_late(&sampling->setup, sampling->bpf))
-		return begin_samples(sampling, sampling->bpf);
-	if (!sampling->late)
-		TRY(late_programs_new(sampling->tracer, choose_programs, &sampling->late));
-	TRY(late_programs_poll(sampling->late, &programs));
-	return programs ? begin_samples(sampling, programs) : NULL;
+	TRY(late_programs_poll(sampling->late, &late));
+	if (!late)
+		return NULL;
+	TRY(tracer_attach(sampling->tracer, late->progs.on_tick));
+	TRY(tracer_attach(sampling->tracer, late->progs.on_blocking));
+	sampling->bpf->bss->samples_sleeps = true;
+	/* The links keep their programs. */
+	late_programs_free(TAKE(sampling->late));
+	return NULL;
 }
 
 void sampling_start_default(struct sampling *sampling)
 {
 	if (sampling && sampling->code && !sampling->has_begun && sampling->setup.by_default)
-		give_up_default(sampling, begin_once_loaded(sampling));
+		give_up_default(sampling, begin_samples(sampling));
 }
 
 struct error *sampling_start(struct sampling *sampling, struct writer *writer)
@@ -240,7 +254,7 @@ struct error *sampling_start(struct sampling *sampling, struct writer *writer)
 							   setup->outcome, setup->watcher,
 							   cut_sleep, sampling });
 	if (sampling_is_on(sampling->options))
-		TRY(begin_samples(sampling, sampling->bpf));
+		TRY(begin_samples(sampling));
 	if (setup->pids)
 		sampling_start_default(sampling);
 	return sampled_tasks_follow(sampling);
@@ -308,8 +322,8 @@ void sampling_catch_up(struct sampling *sampling, uint64_t time)
 		return;
 	uint64_t lost = sampling->bpf->bss->lost_samples;
 
-	if (sampling->late && tracer_armed_until(sampling->tracer) == UINT64_MAX)
-		sampling_start_default(sampling);
+	if (sampling->late && sampling->setup.by_default)
+		give_up_default(sampling, attach_once_loaded(sampling));
 	sampled_tasks_apply_changes(sampling, time);
 	if (sampling->has_begun && sampling->armed_at && sampling->setup.by_default)
 		give_up_default(sampling, sampled_tasks_give_clocks(sampling, time));

@@ -17,8 +17,7 @@ void sampling_free(struct sampling *sampling);
 
 /* Call it before any thread is adopted. */
 MUST_CHECK struct error *sampling_start(struct sampling *sampling, struct writer *writer);
-/* Starts the default sampler in a launched command, which has turned out to need it. Its programs
- * are loaded in the background, and it begins once they are. */
+/* Starts the default sampler in a launched command, which has turned out to need it. */
 void sampling_start_default(struct sampling *sampling);
 /* The tracer was armed at `time`, from which blocked time counts. */
 void sampling_arm(struct sampling *sampling, uint64_t time);

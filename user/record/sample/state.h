@@ -15,7 +15,7 @@ struct sampling {
 	const struct sampling_options *options;
 	struct tracer *tracer;
 	struct tracer_bpf *bpf;
-	struct late_programs *late; /* the default sampler's, in a launched command */
+	struct late_programs *late; /* the default sampler's, until they are attached */
 	struct clocks *clocks;
 	struct frame_namers *runtimes;
 	struct sampled_code *code;

@@ -47,11 +47,18 @@ struct turns {
 	uint64_t checked_at;
 };
 
-void turns_choose_programs(struct tracer_bpf *bpf)
+static struct bpf_program *switch_program(const struct tracer_bpf *bpf)
+{
+	return bpf_program__autoload(bpf->progs.on_blocking) ? bpf->progs.on_blocking
+							     : bpf->progs.on_turn_switch;
+}
+
+void turns_configure(struct tracer_bpf *bpf)
 {
 	struct bpf_program *programs[] = { bpf->progs.on_syscall, bpf->progs.on_syscall_return,
-					   bpf->progs.on_blocking, bpf->progs.on_woken };
+					   switch_program(bpf), bpf->progs.on_woken };
 
+	bpf->rodata->watches_turns = bpf->rodata->has_btf;
 	for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
 		bpf_program__set_autoload(programs[i], true);
 		bpf_program__set_autoattach(programs[i], false);
@@ -89,7 +96,7 @@ void turns_free(struct turns *turns)
 	g_free(turns);
 }
 
-struct error *turns_start(struct turns *turns, const struct tracer_bpf *programs)
+struct error *turns_start(struct turns *turns)
 {
 	if (!turns)
 		return NULL;
@@ -98,10 +105,10 @@ struct error *turns_start(struct turns *turns, const struct tracer_bpf *programs
 						  .wall_time = clock_ns(CLOCK_REALTIME) };
 
 	/* The end of each interval is watched before its start, so that none is left open. */
-	TRY(tracer_attach(turns->setup.tracer, programs->progs.on_syscall));
-	TRY(tracer_attach(turns->setup.tracer, programs->progs.on_blocking));
-	TRY(tracer_attach(turns->setup.tracer, programs->progs.on_woken));
-	TRY(tracer_attach(turns->setup.tracer, programs->progs.on_syscall_return));
+	TRY(tracer_attach(turns->setup.tracer, turns->bpf->progs.on_syscall));
+	TRY(tracer_attach(turns->setup.tracer, switch_program(turns->bpf)));
+	TRY(tracer_attach(turns->setup.tracer, turns->bpf->progs.on_woken));
+	TRY(tracer_attach(turns->setup.tracer, turns->bpf->progs.on_syscall_return));
 	turns->is_started = true;
 	sample_writer_wall_clock(turns->setup.samples, clock);
 	if (watcher)

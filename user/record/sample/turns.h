@@ -18,12 +18,12 @@ struct turns_setup {
 
 struct turns;
 
-/* Turns on the programs that turns_start() needs, before they are loaded. */
-void turns_choose_programs(struct tracer_bpf *bpf);
+/* Call it before the BPF programs are loaded. Without on_blocking, a stand-in is loaded. */
+void turns_configure(struct tracer_bpf *bpf);
 /* NULL without BTF, which the calls below accept. Nothing is watched until turns_start(). */
 struct turns *turns_new(const struct turns_setup *setup);
 void turns_free(struct turns *turns);
-MUST_CHECK struct error *turns_start(struct turns *turns, const struct tracer_bpf *programs);
+MUST_CHECK struct error *turns_start(struct turns *turns);
 
 /* It must see every record of the ring. */
 void turns_observe(struct turns *turns, const struct ring_head *record);
