@@ -64,13 +64,17 @@ static void close_one(void *fd)
 	close(GPOINTER_TO_INT(fd));
 }
 
+void close_postponed(void)
+{
+	while (postponing.links.length)
+		release_later(close_one, g_queue_pop_head(&postponing.links));
+}
+
 void close_later(int fd)
 {
 	g_queue_push_tail(&postponing.links, GINT_TO_POINTER(fd));
-	if (postponing.is_due && postponing.is_due(postponing.context))
-		return;
-	while (postponing.links.length)
-		release_later(close_one, g_queue_pop_head(&postponing.links));
+	if (!postponing.is_due || !postponing.is_due(postponing.context))
+		close_postponed();
 }
 
 void close_postpone_when(bool (*has_no_target)(void *context), void *context)

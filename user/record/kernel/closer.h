@@ -7,12 +7,11 @@
 void close_later(int fd);
 /* The same for links that a library holds. */
 void release_later(GDestroyNotify release, void *links);
-/*
- * Whenever `has_no_target` holds, close_later() only sets its link aside. Those links are closed
- * with the next one for which it does not hold, unless they are taken first.
- */
+/* Whenever `has_no_target` holds, close_later() only sets its link aside. It may be NULL. */
 void close_postpone_when(bool (*has_no_target)(void *context), void *context);
-/* Ends that, and returns the descriptors that were set aside. */
+/* Starts to close the links that were set aside. */
+void close_postponed(void);
+/* Ends the postponing, and returns the descriptors that were set aside. */
 GArray *close_take_postponed(void);
 /* Takes a link that does no harm in place, and leaves it open until the next close_wait(). */
 void close_retire(int fd);

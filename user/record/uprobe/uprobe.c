@@ -1,5 +1,6 @@
 #include "user/record/uprobe/uprobe.h"
 
+#include "user/record/kernel/closer.h"
 #include "user/record/uprobe/growth.h"
 #include "user/record/uprobe/loads.h"
 #include "user/record/uprobe/muted_probes.h"
@@ -53,6 +54,13 @@ static void close_source(struct source *source, G_GNUC_UNUSED bool targets_ended
 	g_hash_table_unref(uprobes->lingering);
 }
 
+static void begin_process(struct source *source, struct process *process, bool is_new)
+{
+	/* An exec looks like the command's end, but links that lingered then could fire again. */
+	close_postponed();
+	growth_begin_process(source, process, is_new);
+}
+
 static bool drain(struct source *source, record_handler *handle, void *context)
 {
 	return tracer_drain(source->tracer, handle, context);
@@ -62,7 +70,7 @@ const struct source_ops uprobe_source_ops = {
 	.size = sizeof(struct uprobe_source),
 	.open = open_source,
 	.close = close_source,
-	.begin_process = growth_begin_process,
+	.begin_process = begin_process,
 	.plan_ahead = growth_plan_ahead,
 	.prepare = probe_rows_add_new,
 	.place = placement_place,
