@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <sched.h>
 #include <sys/wait.h>
 #include <tracer.skel.h>
 
@@ -17,6 +18,7 @@
 #include "user/record/kernel/adoption.h"
 #include "user/record/kernel/closer.h"
 #include "user/record/kernel/privileges.h"
+#include "user/record/kernel/scheduling.h"
 #include "user/record/stub/stub.h"
 #include "user/record/stub/trial.h"
 #include "user/record/target/descriptors.h"
@@ -53,6 +55,7 @@ struct recorder {
 	char *program_path;
 	struct module *program; /* NULL for a script */
 	bool is_script;
+	int planning_cpu; /* which the loader keeps off */
 };
 
 static void configure_tracer(void *context, struct tracer_bpf *bpf)
@@ -83,6 +86,7 @@ static void *load_tracer(void *context)
 		.context = recorder,
 	};
 
+	scheduling_leave_cpu(recorder->planning_cpu);
 	return tracer_new(&options, &collector->tracer);
 }
 
@@ -260,7 +264,11 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 	recorder->outcome->reason_against_stubs =
 		plan_reason_against_stubs(recorder->plan) ?: stub_trial_check_host();
 	keep_freed_memory();
+	recorder->planning_cpu = sched_getcpu();
 	GThread *loader = g_thread_new("loader", load_tracer, recorder);
+
+	/* If it was queued on this CPU, it has to run before it can leave. */
+	sched_yield();
 	AUTO(error) struct error *plan_error = plan_target(recorder);
 
 	if (!plan_error)

@@ -55,3 +55,15 @@ void scheduling_visit_cpu(unsigned cpu)
 	    sched_setaffinity(0, sizeof(only), &only) == 0)
 		sched_setaffinity(0, sizeof(before), &before);
 }
+
+void scheduling_leave_cpu(int cpu)
+{
+	cpu_set_t allowed, others;
+
+	if (cpu < 0 || sched_getaffinity(0, sizeof(allowed), &allowed))
+		return;
+	others = allowed;
+	CPU_CLR(cpu, &others);
+	if (sched_setaffinity(0, sizeof(others), &others) == 0)
+		sched_setaffinity(0, sizeof(allowed), &allowed);
+}

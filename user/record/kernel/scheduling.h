@@ -11,3 +11,9 @@ void scheduling_ask_for_priority(void);
 void scheduling_avoid_cpu(unsigned cpu);
 /* Runs on `cpu` for a moment, which switches out the thread that is there. */
 void scheduling_visit_cpu(unsigned cpu);
+
+/*
+ * Moves the calling thread off this CPU, if it may run on another. The kernel can leave a new
+ * thread beside its busy parent for 200 ms while another CPU is idle.
+ */
+void scheduling_leave_cpu(int cpu);

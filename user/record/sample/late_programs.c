@@ -6,6 +6,7 @@
 #include <tracer.skel.h>
 
 #include "user/record/kernel/privileges.h"
+#include "user/record/kernel/scheduling.h"
 
 #define LOADING (-1)
 
@@ -13,6 +14,7 @@
 struct late_programs {
 	struct tracer_bpf *bpf;
 	int btf_fd;
+	int owners_cpu;
 	int code; /* LOADING, 0 or an errno value */
 };
 
@@ -35,6 +37,7 @@ static void *load(void *context)
 {
 	struct late_programs *late = context;
 
+	scheduling_leave_cpu(late->owners_cpu);
 	g_atomic_int_set(&late->code, -bpf_object__load(late->bpf->obj));
 	late_programs_free(late);
 	/* The event loop wakes for any signal, and ignores those that bputrace sent itself. */
@@ -63,6 +66,7 @@ struct error *late_programs_new(const struct tracer *tracer,
 	pthread_t thread;
 
 	late->code = LOADING;
+	late->owners_cpu = sched_getcpu();
 	late->bpf = tracer_open_copy(tracer, &late->btf_fd);
 	if (!late->bpf)
 		return bpf_load_error(errno);
