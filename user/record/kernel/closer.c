@@ -11,6 +11,7 @@
 /* Their stacks have to fit into a 32-bit address space. */
 #define MAX_THREADS_32_BITS 64
 #define POLL_US 1000
+#define MAX_IDLE_LINKS 8
 
 struct job {
 	GList in_queue;
@@ -74,6 +75,13 @@ void close_later(int fd)
 {
 	g_queue_push_tail(&postponing.links, GINT_TO_POINTER(fd));
 	if (!postponing.is_due || !postponing.is_due(postponing.context))
+		close_postponed();
+}
+
+void close_postpone(int fd)
+{
+	g_queue_push_tail(&postponing.links, GINT_TO_POINTER(fd));
+	if (!postponing.is_due || postponing.links.length > MAX_IDLE_LINKS)
 		close_postponed();
 }
 
