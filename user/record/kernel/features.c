@@ -15,7 +15,6 @@
 #include "user/record/kernel/uprobes.h"
 
 #define WITHOUT "BPUTRACE_WITHOUT"
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define CHUNK_BYTES 4096 /* sysfs gives no more in one read */
 #define OWN_FILE "/proc/self/exe"
 
@@ -65,7 +64,7 @@ static bool has_btf(void)
 {
 	g_autoptr(features_bpf) bpf = load_alone("try_btf");
 
-	return bpf;
+	return bpf && access(KERNEL_BTF, R_OK) == 0;
 }
 
 /* Searches only the strings of the kernel's BTF: libbpf would take 6 to 20 ms to parse it all. */

@@ -19,6 +19,30 @@ static unsigned frequency_of(const struct sampling_setup *setup)
 	return setup->by_default ? SLOW_FREQUENCY : sampling_frequency(setup->options);
 }
 
+/* Most launched commands never need the default sampler, whose programs are slow to verify. */
+static bool loads_late(const struct sampling_setup *setup, const struct tracer_bpf *bpf)
+{
+	return setup->by_default && setup->command_pid && !follows_all(setup) &&
+	       bpf->rodata->tick_period_ns;
+}
+
+/* These take stacks, so each holds the runtimes' walkers. */
+static void choose_programs(struct tracer_bpf *bpf, bool uses_tick)
+{
+	struct bpf_program *programs[] = { uses_tick ? bpf->progs.on_tick : bpf->progs.on_clock,
+					   bpf->progs.on_blocking };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
+		bpf_program__set_autoload(programs[i], true);
+		bpf_program__set_autoattach(programs[i], false);
+	}
+}
+
+static void choose_late_programs(struct tracer_bpf *bpf)
+{
+	choose_programs(bpf, true);
+}
+
 void sampling_configure(const struct sampling_setup *setup, struct tracer_bpf *bpf)
 {
 	const struct sampling_options *options = setup->options;
@@ -33,10 +57,8 @@ void sampling_configure(const struct sampling_setup *setup, struct tracer_bpf *b
 	if (bpf->rodata->has_btf && (setup->by_default || options->only_turns) &&
 	    clocks_tick_suffices(NS_PER_SEC / frequency_of(setup)))
 		bpf->rodata->tick_period_ns = NS_PER_SEC / frequency_of(setup);
-	bpf_program__set_autoload(bpf->progs.on_tick, bpf->rodata->tick_period_ns);
-	bpf_program__set_autoattach(bpf->progs.on_tick, false);
-	bpf_program__set_autoload(bpf->progs.on_clock,
-				  has_clock(setup) && !bpf->rodata->tick_period_ns);
+	if (has_clock(setup) && !loads_late(setup, bpf))
+		choose_programs(bpf, bpf->rodata->tick_period_ns);
 	if (has_clock(setup))
 		turns_configure(bpf);
 }
@@ -141,6 +163,7 @@ void sampling_free(struct sampling *sampling)
 	if (!sampling)
 		return;
 	clocks_free(sampling->clocks);
+	late_programs_free(sampling->late);
 	turns_free(sampling->turns);
 	g_hash_table_unref(sampling->threads);
 	g_hash_table_unref(sampling->thread_counts);
@@ -176,7 +199,9 @@ static struct error *begin_samples(struct sampling *sampling)
 	sampling->has_begun = true;
 	if (!sampling->clocks)
 		TRY(clocks_new(bpf_program__fd(sampling->bpf->progs.on_clock), &sampling->clocks));
-	if (uses_tick(sampling))
+	if (loads_late(&sampling->setup, sampling->bpf))
+		TRY(late_programs_new(sampling->tracer, choose_late_programs, &sampling->late));
+	else if (uses_tick(sampling))
 		TRY(tracer_attach(sampling->tracer, sampling->bpf->progs.on_tick));
 	sample_writer_begin(sampling->collector.samples, &settings);
 	return turns_start(sampling->turns);
@@ -191,6 +216,21 @@ static void give_up_default(struct sampling *sampling, struct error *err)
 		       "some threads have no samples beneath their calls: %s", error_text(err));
 	error_free(err);
 	sampling->setup.by_default = false;
+}
+
+static struct error *attach_once_loaded(struct sampling *sampling)
+{
+	const struct tracer_bpf *late = NULL;
+
+	TRY(late_programs_poll(sampling->late, &late));
+	if (!late)
+		return NULL;
+	TRY(tracer_attach(sampling->tracer, late->progs.on_tick));
+	TRY(tracer_attach(sampling->tracer, late->progs.on_blocking));
+	sampling->bpf->bss->samples_sleeps = true;
+	/* The links keep their programs. */
+	late_programs_free(TAKE(sampling->late));
+	return NULL;
 }
 
 void sampling_start_default(struct sampling *sampling)
@@ -282,6 +322,8 @@ void sampling_catch_up(struct sampling *sampling, uint64_t time)
 		return;
 	uint64_t lost = sampling->bpf->bss->lost_samples;
 
+	if (sampling->late && sampling->setup.by_default)
+		give_up_default(sampling, attach_once_loaded(sampling));
 	sampled_tasks_apply_changes(sampling, time);
 	if (sampling->has_begun && sampling->armed_at && sampling->setup.by_default)
 		give_up_default(sampling, sampled_tasks_give_clocks(sampling, time));

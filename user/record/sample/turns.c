@@ -47,10 +47,16 @@ struct turns {
 	uint64_t checked_at;
 };
 
+static struct bpf_program *switch_program(const struct tracer_bpf *bpf)
+{
+	return bpf_program__autoload(bpf->progs.on_blocking) ? bpf->progs.on_blocking
+							     : bpf->progs.on_turn_switch;
+}
+
 void turns_configure(struct tracer_bpf *bpf)
 {
 	struct bpf_program *programs[] = { bpf->progs.on_syscall, bpf->progs.on_syscall_return,
-					   bpf->progs.on_blocking, bpf->progs.on_woken };
+					   switch_program(bpf), bpf->progs.on_woken };
 
 	bpf->rodata->watches_turns = bpf->rodata->has_btf;
 	for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
@@ -100,7 +106,7 @@ struct error *turns_start(struct turns *turns)
 
 	/* The end of each interval is watched before its start, so that none is left open. */
 	TRY(tracer_attach(turns->setup.tracer, turns->bpf->progs.on_syscall));
-	TRY(tracer_attach(turns->setup.tracer, turns->bpf->progs.on_blocking));
+	TRY(tracer_attach(turns->setup.tracer, switch_program(turns->bpf)));
 	TRY(tracer_attach(turns->setup.tracer, turns->bpf->progs.on_woken));
 	TRY(tracer_attach(turns->setup.tracer, turns->bpf->progs.on_syscall_return));
 	turns->is_started = true;

@@ -18,7 +18,7 @@ struct turns_setup {
 
 struct turns;
 
-/* Call it before the BPF programs are loaded. */
+/* Call it before the BPF programs are loaded. Without on_blocking, a stand-in is loaded. */
 void turns_configure(struct tracer_bpf *bpf);
 /* NULL without BTF, which the calls below accept. Nothing is watched until turns_start(). */
 struct turns *turns_new(const struct turns_setup *setup);
