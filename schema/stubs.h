@@ -36,7 +36,12 @@ struct stub_row {
 	__u64 values;  /* where its struct value_set lies, or 0 */
 	__u32 probe;
 	__u32 mode; /* enum stub_mode */
-	__u64 padding;
+	/*
+	 * Not 0 if all that a hit needs is the stack or frame pointer, and a target that is a
+	 * constant or lies at one. It is then the frame's distance from that pointer, with the
+	 * record's `contents` and the STUB_SIMPLE_ flags in the upper half.
+	 */
+	__u64 simple;
 };
 _Static_assert(sizeof(struct stub_row) == 64, "stub row");
 
@@ -71,6 +76,8 @@ _Static_assert(sizeof(struct stub_record) == 24, "stub record");
 #define STUB_RECORD_PROBE(contents) ((contents)&0xfffff)
 #define STUB_RECORD_HAS_TARGET (1 << 20)
 #define STUB_RECORD_HAS_RETURN (1 << 21)
+#define STUB_SIMPLE_FROM_FRAME_POINTER (1 << 22)
+#define STUB_SIMPLE_TARGET_IN_MEMORY (1 << 23)
 #define STUB_RECORD_WORDS_SHIFT 26
 /* More than a record can have. One that starts near the end of a ring runs on past it. */
 #define STUB_RECORD_WORDS 64

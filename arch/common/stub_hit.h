@@ -167,23 +167,45 @@ static __always_inline struct stub_record *record_at(struct stub_memory *memory,
 			(position & (stub_ring_size(ring) - 1)));
 }
 
+/* Returns false in the child of a signal handler that has just forked. */
+static __always_inline bool begin_record(struct stub_thread *thread, __u64 stack_pointer,
+					 __u8 *ring)
+{
+	ONCE(thread->writer) = stack_pointer;
+	if (UNLIKELY(!ONCE(thread->key))) {
+		ONCE(thread->writer) = 0;
+		return false;
+	}
+	ONCE(thread->ring_in_use) = *ring = ONCE(thread->ring);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	return true;
+}
+
+/* In such a child the mark is gone, and the hit is its own. Returns whether it was logged. */
+static __always_inline bool end_record(struct stub_thread *thread, struct stub_ring *ring,
+				       __u64 head, __u32 length)
+{
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (UNLIKELY(!ONCE(thread->writer)))
+		return false;
+	if (!UNLIKELY(!length))
+		__atomic_store_n(&ring->head, head + length, __ATOMIC_RELEASE);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	ONCE(thread->writer) = 0;
+	return length;
+}
+
 /* Returns false, and sets `*reason`, if the hit was not logged. */
 static __always_inline bool log_hit(struct stub_memory *memory, struct stub_thread *thread,
 				    const struct stub_row *row, const __u64 *registers,
 				    __u32 *reason)
 {
-	ONCE(thread->writer) = registers[ARCH_SP];
-	/* A signal handler has just forked, and this is the child. */
-	if (UNLIKELY(!ONCE(thread->key))) {
-		ONCE(thread->writer) = 0;
-		return false;
-	}
-	__u8 index = ONCE(thread->ring);
-	struct stub_ring *ring = &memory->rings.all[index];
 	__u32 length = 0;
+	__u8 index;
 
-	ONCE(thread->ring_in_use) = index;
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (!begin_record(thread, registers[ARCH_SP], &index))
+		return false;
+	struct stub_ring *ring = &memory->rings.all[index];
 	__u64 head = ONCE(ring->head);
 
 	if (!UNLIKELY(head >= ring->check_at) ||
@@ -192,15 +214,42 @@ static __always_inline bool log_hit(struct stub_memory *memory, struct stub_thre
 		length = write_record(memory, thread, row, registers,
 				      record_at(memory, index, head));
 	}
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	/* In such a child the mark is gone, and the hit is its own. */
-	if (UNLIKELY(!ONCE(thread->writer)))
+	return end_record(thread, ring, head, length);
+}
+
+/* Takes most hits, without the other registers. Returns false if stub_hit() has to. */
+static __always_inline bool stub_simple_hit(struct stub_memory *memory, const struct stub_row *row,
+					    __u64 stack_pointer, __u64 frame_pointer)
+{
+	__u64 simple = __atomic_load_n(&row->simple, __ATOMIC_ACQUIRE);
+	__u32 contents = simple >> 32;
+	__s64 frame = (__s32)simple;
+	__u8 index;
+
+	if (contents & STUB_SIMPLE_FROM_FRAME_POINTER)
+		frame += frame_pointer - stack_pointer;
+	struct stub_thread *thread = simple ? find_thread(memory, arch_thread_pointer()) : NULL;
+
+	if (UNLIKELY(!thread || frame != (__s32)frame || ONCE(thread->writer) ||
+		     memory->clock_is_off || !begin_record(thread, stack_pointer, &index)))
 		return false;
-	if (!UNLIKELY(!length))
-		__atomic_store_n(&ring->head, head + length, __ATOMIC_RELEASE);
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	ONCE(thread->writer) = 0;
-	return length;
+	struct stub_ring *ring = &memory->rings.all[index];
+	__u64 head = ONCE(ring->head);
+	struct stub_record *record = record_at(memory, index, head);
+
+	if (UNLIKELY(head >= ring->check_at))
+		return end_record(thread, ring, head, 0);
+	record->stack_pointer = stack_pointer;
+	record->frame = frame;
+	record->contents = contents;
+	if (contents & STUB_RECORD_HAS_TARGET) {
+		__u64 target = row->address + row->spec.target.displacement;
+
+		*(__u64 *)(record + 1) =
+			contents & STUB_SIMPLE_TARGET_IN_MEMORY ? *(const __u64 *)target : target;
+	}
+	write_time(thread, record);
+	return end_record(thread, ring, head, contents >> STUB_RECORD_WORDS_SHIFT);
 }
 
 /* The handler's stack may lie above or below the frames that it interrupted. */

@@ -92,9 +92,10 @@ _Static_assert(sizeof(struct stub_frame) == 184 && X86_64_RDI == 14 && X86_64_RS
 	       "the entry knows the frame's layout");
 
 /*
- * The entry saves the registers as a struct stub_frame. lahf and seto take a fraction of the time
- * of pushf and popf. The kernel takes the trap's breakpoint out when the tracer ends, however it
- * ends, and from then on the entry returns at once. jrcxz tests that without touching the flags.
+ * The entry saves the registers as a struct stub_frame, but only a few for a simple hit. lahf and
+ * seto take a fraction of the time of pushf and popf. The kernel takes the trap's breakpoint out
+ * when the tracer ends, however it ends, and from then on the entry returns at once. jrcxz tests
+ * that without touching the flags.
  */
 __asm__(".pushsection stub_runtime, \"ax\"\n"
 	".globl stub_runtime_entry, stub_runtime_trap\n"
@@ -109,7 +110,31 @@ __asm__(".pushsection stub_runtime, \"ax\"\n"
 	"	mov 112(%rsp), %rcx\n"
 	"	lea 184(%rsp), %rsp\n"
 	"	ret $136\n"
-	"1:	mov %r15, 24(%rsp)\n"
+	"1:	mov %rax, 104(%rsp)\n"
+	"	mov %rdx, 120(%rsp)\n"
+	"	mov %rsi, 128(%rsp)\n"
+	"	mov %rdi, 136(%rsp)\n"
+	"	lahf\n"
+	"	seto %al\n"
+	"	mov %eax, 144(%rsp)\n"
+	"	mov 184(%rsp), %rdi\n"
+	"	add 192(%rsp), %rdi\n"
+	"	lea 328(%rsp), %rsi\n"
+	"	mov %rbp, %rdx\n"
+	"	call stub_runtime_simple_hit\n"
+	"	test %al, %al\n"
+	"	jz 3f\n"
+	"2:	mov 144(%rsp), %eax\n"
+	"	add $0x7f, %al\n" /* overflows if seto gave 1 */
+	"	sahf\n"
+	"	mov 104(%rsp), %rax\n"
+	"	mov 112(%rsp), %rcx\n"
+	"	mov 120(%rsp), %rdx\n"
+	"	mov 128(%rsp), %rsi\n"
+	"	mov 136(%rsp), %rdi\n"
+	"	lea 184(%rsp), %rsp\n"
+	"	ret $136\n"
+	"3:	mov %r15, 24(%rsp)\n"
 	"	mov %r14, 32(%rsp)\n"
 	"	mov %r13, 40(%rsp)\n"
 	"	mov %r12, 48(%rsp)\n"
@@ -119,48 +144,45 @@ __asm__(".pushsection stub_runtime, \"ax\"\n"
 	"	mov %r10, 80(%rsp)\n"
 	"	mov %r9, 88(%rsp)\n"
 	"	mov %r8, 96(%rsp)\n"
-	"	mov %rax, 104(%rsp)\n"
-	"	mov %rdx, 120(%rsp)\n"
-	"	mov %rsi, 128(%rsp)\n"
-	"	mov %rdi, 136(%rsp)\n"
-	"	lahf\n"
-	"	seto %cl\n"
-	"	movzbl %ah, %eax\n"
+	"	movzbl 145(%rsp), %eax\n"
+	"	movzbl 144(%rsp), %ecx\n"
 	"	shl $11, %ecx\n"
 	"	or %ecx, %eax\n"
 	"	mov %rax, 168(%rsp)\n"
 	"	lea 328(%rsp), %rax\n"
 	"	mov %rax, 176(%rsp)\n"
-	"	lea stub_runtime_entry(%rip), %rdi\n"
-	"	and $-4096, %rdi\n"
-	"	mov 184(%rsp), %rsi\n"
-	"	add 192(%rsp), %rsi\n"
-	"	mov %rsp, %rdx\n"
+	"	mov 184(%rsp), %rdi\n"
+	"	add 192(%rsp), %rdi\n"
+	"	mov %rsp, %rsi\n"
 	"	call stub_runtime_hit\n"
-	"	mov 168(%rsp), %eax\n"
-	"	xchg %al, %ah\n"
-	"	add $0x78, %al\n" /* overflows if the saved flag, which is now bit 3, is set */
-	"	sahf\n"
 	"	mov 72(%rsp), %r11\n"
 	"	mov 80(%rsp), %r10\n"
 	"	mov 88(%rsp), %r9\n"
 	"	mov 96(%rsp), %r8\n"
-	"	mov 104(%rsp), %rax\n"
-	"	mov 112(%rsp), %rcx\n"
-	"	mov 120(%rsp), %rdx\n"
-	"	mov 128(%rsp), %rsi\n"
-	"	mov 136(%rsp), %rdi\n"
-	"	lea 184(%rsp), %rsp\n"
-	"	ret $136\n"
+	"	jmp 2b\n"
 	"stub_runtime_trap:\n"
 	"	nop\n"
 	"	ret\n"
 	".popsection\n");
 
-__attribute__((section("stub_runtime"), used)) static void
-stub_runtime_hit(struct stub_memory *memory, const struct stub_row *row, struct stub_frame *frame)
+static __always_inline struct stub_memory *own_memory(void)
 {
-	stub_hit(memory, row, frame);
+	__u64 entry;
+
+	__asm__("lea stub_runtime_entry(%%rip), %0" : "=r"(entry));
+	return (struct stub_memory *)(entry & -STUB_PAGE_BYTES);
+}
+
+__attribute__((section("stub_runtime"), used, no_caller_saved_registers)) static bool
+stub_runtime_simple_hit(const struct stub_row *row, __u64 stack_pointer, __u64 frame_pointer)
+{
+	return stub_simple_hit(own_memory(), row, stack_pointer, frame_pointer);
+}
+
+__attribute__((section("stub_runtime"), used)) static void
+stub_runtime_hit(const struct stub_row *row, struct stub_frame *frame)
+{
+	stub_hit(own_memory(), row, frame);
 }
 
 #endif

@@ -127,8 +127,8 @@ static struct error *share_files(struct shared_memory *memory, int pid, const in
 		     (void **)&memory->rings));
 	g_assert(memory->code_file);
 	memory->code = (void *)(memory->code_file + STUB_RUNTIME_BYTES);
-	g_assert(memory->code_file &&
-		 stub_host->runtime_end - stub_host->runtime <= STUB_PAGE_BYTES);
+	g_assert(memory->code_file && stub_host->entry - stub_host->runtime < STUB_PAGE_BYTES &&
+		 stub_host->runtime_end - stub_host->runtime <= STUB_RUNTIME_BYTES);
 	memcpy(memory->code_file, stub_host->runtime, stub_host->runtime_end - stub_host->runtime);
 	if (fcntl(memory->code_fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_FUTURE_WRITE) ||
 	    fcntl(rings_fd, F_ADD_SEALS, F_SEAL_SHRINK))

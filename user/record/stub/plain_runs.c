@@ -10,6 +10,8 @@
 #define MAX_RECORDS 2048
 /* Well within one stack. */
 #define MAX_PLAIN_FRAME_BYTES (1 << 20)
+#define DEPTH_UNIT (1 << CALL_RECORD_DEPTH_SHIFT)
+#define DEPTH_BITS (CALL_RECORD_DEPTH_MASK << CALL_RECORD_DEPTH_SHIFT)
 #define PLAIN_ROLES (ROLE_ENTRY | ROLE_CALL | ROLE_TAIL | ROLE_RESUME | ROLE_LEAVE)
 
 /* What a probe's hit opens in one process, given its target or its return address. */
@@ -30,7 +32,7 @@ struct plain_frame {
 	uint64_t ends_with;
 	uint64_t return_address;
 	const struct probe *exit;
-	uint64_t trace_word;
+	uint64_t word; /* of its records, less their type */
 	uint64_t position;
 	bool entered;
 	bool end_assured;
@@ -53,8 +55,7 @@ struct progress {
 	uint64_t hits;
 	uint64_t time;
 	uint64_t record_time;
-	uint64_t cost_ns;
-	uint64_t passed_ns;
+	int64_t unpassed_ns; /* the cost since the last record */
 	unsigned records;
 	unsigned costs;
 };
@@ -66,8 +67,7 @@ struct run {
 	struct plain_frame *top;
 	const struct plain_frame *deepest;
 	const struct plain_frame *limit;
-	uint64_t depth_word; /* of a record that lies directly beneath the first frame */
-	uint64_t usual_ns;
+	int64_t usual_ns;
 	uint32_t space;
 	bool has_suspended;
 };
@@ -117,11 +117,13 @@ G_GNUC_NO_INLINE static bool learn_site(struct thread *thread, struct known_site
 	    (is_entry &&
 	     (found.return_site->ends_signal_handler || found.return_site->is_anonymous)))
 		return false;
-	found.trace_word = trace_sink_known_address(process, found.callee)
-			   << CALL_RECORD_ADDRESS_SHIFT;
-	if (found.trace_word)
+	uint64_t trace_address = trace_sink_known_address(process, found.callee);
+
+	found.trace_word = trace_address << CALL_RECORD_ADDRESS_SHIFT |
+			   CALL_RECORD_MAGIC << CALL_RECORD_MAGIC_SHIFT;
+	if (trace_address)
 		*site = found;
-	return found.trace_word;
+	return trace_address;
 }
 
 ALWAYS_INLINE static const struct known_site *find_site(struct run *run, const struct probe *probe,
@@ -146,31 +148,24 @@ ALWAYS_INLINE static const struct known_site *find_site(struct run *run, const s
 ALWAYS_INLINE static void add_record(struct run *run, unsigned kind)
 {
 	struct progress *now = &run->now;
-	uint64_t depth = run->depth_word +
-			 ((uint64_t)(run->top - run->runs->frames - 1) << CALL_RECORD_DEPTH_SHIFT);
-	uint64_t cost_ns = now->cost_ns - now->passed_ns;
 
-	if (G_UNLIKELY(cost_ns != (now->time == now->record_time ? 0 : run->usual_ns)))
-		run->runs->costs[now->costs++] = (struct cost_record){ now->records, cost_ns };
-	now->passed_ns = now->cost_ns;
+	if (G_UNLIKELY(now->unpassed_ns != (now->time == now->record_time ? 0 : run->usual_ns)))
+		run->runs->costs[now->costs++] =
+			(struct cost_record){ now->records, now->unpassed_ns };
+	now->unpassed_ns = 0;
 	now->record_time = now->time;
-	run->runs->records[now->records++] = (struct call_record){
-		now->time, kind | CALL_RECORD_MAGIC << CALL_RECORD_MAGIC_SHIFT |
-				   (depth & CALL_RECORD_DEPTH_MASK << CALL_RECORD_DEPTH_SHIFT) |
-				   run->top->trace_word
-	};
+	run->runs->records[now->records++] =
+		(struct call_record){ now->time, run->top->word | kind };
 }
 
 /* The caller has filled in the frame after the top, but for its callee. */
-ALWAYS_INLINE static bool push(struct run *run, const struct known_site *site,
+ALWAYS_INLINE static void push(struct run *run, const struct known_site *site,
 			       uint64_t caller_address)
 {
-	if (G_UNLIKELY(run->top == run->limit))
-		return false;
 	struct plain_frame *frame = ++run->top;
 
 	frame->callee = site->callee;
-	frame->trace_word = site->trace_word;
+	frame->word = ((frame[-1].word + DEPTH_UNIT) & DEPTH_BITS) | site->trace_word;
 	frame->position = run->now.position;
 	run->deepest = MAX(run->deepest, frame);
 	if (G_UNLIKELY(run->has_suspended)) {
@@ -178,7 +173,6 @@ ALWAYS_INLINE static bool push(struct run *run, const struct known_site *site,
 		suspended_overwrite(run->thread->process->suspended, caller_address);
 	}
 	add_record(run, CALL_RECORD_ENTRY);
-	return true;
 }
 
 /* Ends the frames beneath `address`. The first frame is never one of them. */
@@ -238,11 +232,11 @@ ALWAYS_INLINE static bool enter(struct run *run, const struct hit *hit)
 	frame->exit = is_jump && top->end_assured ? top->exit : site->return_site->probe;
 	frame->end_assured = frame->exit || (is_jump && top->end_assured);
 	frame->entered = true;
-	if (is_jump && frame->end_assured != top->end_assured)
+	if ((is_jump && frame->end_assured != top->end_assured) ||
+	    !(frame->end_assured || hit->probe->owner->plan->exits_watched))
 		return false;
-	return (frame->exit ? !frame->exit->mutings
-			    : frame->end_assured || hit->probe->owner->plan->exits_watched) &&
-	       push(run, site, 0);
+	push(run, site, 0);
+	return true;
 }
 
 ALWAYS_INLINE static bool transfer(struct run *run, const struct hit *hit)
@@ -252,7 +246,7 @@ ALWAYS_INLINE static bool transfer(struct run *run, const struct hit *hit)
 	struct plain_frame *top = run->top, *frame = top + 1;
 	bool is_call = probe->roles & ROLE_CALL, shares_end = !is_call || probe->ends_with_caller;
 
-	if (!site || top == run->limit || !runs_function(top, hit) ||
+	if (!site || top == run->limit ||
 	    (shares_end && (top == run->runs->frames || !top->end_assured)) ||
 	    (!is_call && site->callee.actual == probe->owner))
 		return false;
@@ -264,8 +258,10 @@ ALWAYS_INLINE static bool transfer(struct run *run, const struct hit *hit)
 	frame->exit = shares_end ? top->exit : probe->resume;
 	frame->entered = false;
 	frame->end_assured = true;
-	return frame->address <= top->address && !(frame->exit && frame->exit->mutings) &&
-	       push(run, site, hit->frame);
+	if (frame->address > top->address)
+		return false;
+	push(run, site, hit->frame);
+	return true;
 }
 
 ALWAYS_INLINE static bool leave(struct run *run, const struct hit *hit)
@@ -342,21 +338,20 @@ static struct progress read_run(struct run *shared, struct ring_reader *reader,
 		if (time > bounds->until ||
 		    record_decode(&record, words, bounds->position - run.now.position, probes,
 				  &hit) != words + record_length(&record) ||
-		    (hit.probe->roles & ~PLAIN_ROLES) || hit.probe->mutings)
+		    (hit.probe->roles & ~PLAIN_ROLES))
 			break;
 		run.now.time = MAX(MIN(time, bounds->latest), run.now.time);
-		run.now.cost_ns += run.usual_ns;
+		run.now.unpassed_ns += run.usual_ns;
 		if (!arrive(&run, &hit))
 			break;
-		/* The shadow stack can take the same hit again, if it also opens a call that is
-		 * hard. */
+		/* If the hit also opens a call that is hard, the shadow stack takes it again. */
 		if (run.top == first) {
-			run.now.cost_ns -= run.usual_ns;
+			run.now.unpassed_ns -= run.usual_ns;
 			if (!keep(&run, &kept, bounds->min_time_ns) ||
 			    (G_UNLIKELY(reader->hard_count) &&
 			     is_hard_call(reader, run.now.position)))
 				break;
-			run.now.cost_ns += run.usual_ns;
+			run.now.unpassed_ns += run.usual_ns;
 		}
 		if (!go_on(&run, &hit))
 			break;
@@ -411,13 +406,13 @@ static void finish(const struct run *run, const struct progress *kept, bool is_s
 	struct thread *thread = run->thread;
 	struct cost_clock *costs = call_filter_costs(thread->filter);
 
-	costs->cost_ns = kept->cost_ns;
+	costs->cost_ns += costs->after_ns - run->usual_ns / 2 + kept->hits * run->usual_ns;
 	costs->after_ns = run->usual_ns / 2;
 	thread->last_record_time = kept->time;
 	thread->is_spawning = false;
 	if (!is_shown || !kept->records)
 		return;
-	costs->passed_ns = kept->passed_ns;
+	costs->passed_ns = costs->cost_ns - kept->unpassed_ns;
 	thread->last_call_time = kept->record_time;
 	call_filter_note_time(thread->filter, kept->record_time);
 	thread->sink->outcome->calls += kept->records / 2;
@@ -432,7 +427,7 @@ static bool take_run(struct plain_runs *runs, struct ring_reader *reader, struct
 {
 	struct thread *thread = reader->thread;
 	struct scope scope;
-	unsigned depth;
+	unsigned depth = 0;
 
 	if (!is_quiet(thread) || !call_filter_takes_plain_calls(thread->filter, &scope))
 		return false;
@@ -449,18 +444,19 @@ static bool take_run(struct plain_runs *runs, struct ring_reader *reader, struct
 		thread,
 		/* As if the last hit had been a stub's too. */
 		.now = { reader->tail, 0, thread->last_record_time, thread->last_call_time,
-			 costs->cost_ns + costs->after_ns - usual_ns / 2, costs->passed_ns, 0, 0 },
+			 costs->cost_ns + costs->after_ns - usual_ns / 2 - costs->passed_ns, 0, 0 },
 		.top = runs->frames,
 		.deepest = runs->frames,
 		.limit = runs->frames + MIN(scope.depth_left, MAX_PLAIN_DEPTH - 1),
-		.depth_word = scope.min_time_ns ? 0 : (uint64_t)depth << CALL_RECORD_DEPTH_SHIFT,
 		.usual_ns = usual_ns,
 		.space = thread->process->space,
 		.has_suspended = !suspended_is_empty(thread->process->suspended),
 	};
 
 	runs->frames[0] =
-		(struct plain_frame){ .callee = parent->callee, .address = parent->address };
+		(struct plain_frame){ .callee = parent->callee,
+				      .address = parent->address,
+				      .word = (uint64_t)(depth - 1) << CALL_RECORD_DEPTH_SHIFT };
 	bounds->min_time_ns = scope.min_time_ns;
 	struct progress kept = read_run(&run, reader, bounds);
 

@@ -58,6 +58,27 @@ static bool target_may_fault(const struct probe *probe)
 	       target->base != probe->owner->module->binary->arch->pc_register;
 }
 
+uint64_t rows_simple_form(const struct arch_ops *arch, const struct stub_row *row)
+{
+	const struct probe_spec *spec = &row->spec;
+	const struct operand *frame = &spec->frame, *target = &spec->target;
+	bool has_target = spec->flags & PROBE_READ_TARGET;
+	uint64_t contents =
+		row->probe | (sizeof(struct stub_record) / sizeof(uint64_t) + has_target)
+				     << STUB_RECORD_WORDS_SHIFT;
+
+	if (row->values || (spec->flags & ~PROBE_READ_TARGET) || frame->in_memory ||
+	    frame->index != REGISTER_NONE ||
+	    (frame->base != arch->stack_register && frame->base != arch->frame_register) ||
+	    (has_target &&
+	     (target->base != arch->pc_register || spec->condition != CONDITION_ALWAYS)))
+		return 0;
+	contents |= (frame->base == arch->frame_register ? STUB_SIMPLE_FROM_FRAME_POINTER : 0) |
+		    (has_target ? STUB_RECORD_HAS_TARGET : 0) |
+		    (has_target && target->in_memory ? STUB_SIMPLE_TARGET_IN_MEMORY : 0);
+	return contents << 32 | (uint32_t)(frame->displacement + spec->frame_addend);
+}
+
 static void publish(const struct plan *plan, struct family *family, struct stub_row *row)
 {
 	const struct probe *probe = plan->probes->pdata[row->probe];
@@ -67,6 +88,7 @@ static void publish(const struct plan *plan, struct family *family, struct stub_
 		     (probe->spec.values && !values) ||
 		     (target_may_fault(probe) && module_keeps_faults(probe->owner->module));
 
+	__atomic_store_n(&row->simple, 0, __ATOMIC_RELEASE);
 	if (traps) {
 		__atomic_store_n(&row->mode,
 				 probe->roles & ROLE_LONGJMP ? STUB_TRAPS_AT_LONGJMP : STUB_TRAPS,
@@ -76,6 +98,8 @@ static void publish(const struct plan *plan, struct family *family, struct stub_
 	__atomic_store_n(&row->values, values, __ATOMIC_RELEASE);
 	probe_spec_update(&row->spec, probe->spec, false);
 	__atomic_store_n(&row->mode, STUB_LOGS, __ATOMIC_RELEASE);
+	__atomic_store_n(&row->simple, rows_simple_form(probe->owner->module->binary->arch, row),
+			 __ATOMIC_RELEASE);
 }
 
 /* A probe that ends calls goes first, and so does a callee, which was planned after its caller. */

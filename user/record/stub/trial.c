@@ -8,7 +8,7 @@
 #include "user/base/clock.h"
 #include "user/base/containers.h"
 #include "user/proc/proc.h"
-#include "user/record/stub/memory.h"
+#include "user/record/stub/rows.h"
 
 #define CLOCK_SOURCES "/sys/devices/system/clocksource/clocksource0/available_clocksource"
 #define BATCHES 9
@@ -41,6 +41,7 @@ static uint64_t write_stub(struct stub_area *area)
 	*row = (struct stub_row){ .spec = { .frame = frame_rule_at_entry(arch).operand,
 					    .condition = CONDITION_ALWAYS },
 				  .mode = STUB_LOGS };
+	row->simple = rows_simple_form(arch, row);
 	arch->stubs->hit(&area->room, stub_area_address(area, row), area->runtime_slot);
 	*area->room.next = stub_host->return_instruction;
 	return entry;
