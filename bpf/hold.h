@@ -69,7 +69,7 @@ static __always_inline void note_passed(__u64 cookie)
 	if (!board)
 		return;
 	board->passed[COOKIE_PROBE(cookie) % PASSED_SLOTS] = true;
-	__sync_lock_test_and_set((__u32 *)&board->patch.length, 0);
+	__sync_lock_test_and_set((__u32 *)&board->patch[IOVEC_LENGTH], 0);
 }
 
 /* Checks the wait's slot once. Returns whether the thread is to stop spinning. */

@@ -49,6 +49,12 @@ enum wait_flag {
 #define WAIT_NEW_TICKET(count) ((__u32)(count) << WAIT_FLAG_BITS | 1U << 31)
 #define WAIT_SLOT(ticket) (((ticket) >> WAIT_FLAG_BITS) % WAIT_SLOTS)
 
+enum {
+	IOVEC_BASE,
+	IOVEC_LENGTH,
+	IOVEC_WORDS
+};
+
 struct wait_board {
 	__u32 tickets_taken;
 	__u32 closed;	      /* the tracer answers no more */
@@ -61,10 +67,7 @@ struct wait_board {
 	 * Whoever lets one go without an answer clears the length, so that a tracer which was
 	 * stopped just before its write does not write later.
 	 */
-	struct {
-		__u64 source;
-		__u64 length;
-	} patch;
+	__u64 patch[IOVEC_WORDS];
 	__u32 slots[WAIT_SLOTS];
 	__u32 probes[WAIT_SLOTS];  /* at which each slot's thread waits */
 	__u8 passed[PASSED_SLOTS]; /* by probe: a thread may have gone on there without an answer */

@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Reads the samples in bputrace.data.
 
+# A thread blocks only in the kernel, but it can be pre-empted anywhere.
+export NAPPING='nap(;usleep;.*;\[kernel\]|(;.*)?;\[waiting for a CPU\])$'
+
 # stacks [DUMP OPTION...]: a line for each stack, outermost frame first, and its weight.
 stacks() {
 	"$BPUTRACE" dump --flame-graph --samples "$@" 2>/dev/null

@@ -125,7 +125,7 @@ attach_to_last() {
 
 @test "--off-cpu weighs a stack by the time that it was blocked" {
 	sample --off-cpu "$BATS_FILE_TMPDIR/sampled" nap,shares 200
-	at_least 100 ';nap' "$MAIN;nap;usleep;.*;\\[kernel\\](;\\[waiting for a CPU\\])?\$" --off-cpu
+	at_least 100 ';nap' "$MAIN;$NAPPING" --off-cpu
 	(($("$BPUTRACE" report --off-cpu --raw-period | awk '$NF == "nap" && !seen++ { print $1 }') >= 199000000))
 	# On a busy machine it may wait for a CPU, but it never blocks.
 	same "$(share . 'shares.*\[kernel\]$' --off-cpu)" 0

@@ -13,7 +13,7 @@ load guest
 	cross_build sampled.c "${flags[@]}"
 	guest bputrace record --off-cpu --freq 99 -F nap -D 1 -T nap@stack ./sampled "$SHAPES,nap" 1000
 	check_shapes
-	at_least 100 ';usleep'  '^_start;.*;main;nap;usleep;.*;\[kernel\](;\[waiting for a CPU\])?$' --off-cpu
+	at_least 100 ';usleep'  "^_start;.*;main;$NAPPING" --off-cpu
 	[[ $("$BPUTRACE" replay) == *"nap()"*"at main "*"at _start "* ]]
 }
 

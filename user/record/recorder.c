@@ -118,8 +118,7 @@ static void prepare_for_patches(const struct recorder *recorder)
 		return;
 	POINTERS_FOREACH (const struct probe, probe, program->plan->probes) {
 		if (probe_can_be_patched(probe)) {
-			entry_points_from_elsewhere(program, NULL, probe->address,
-						    probe->address + 1);
+			entry_points_prepare(program);
 			return;
 		}
 	}
@@ -195,10 +194,10 @@ static struct error *open_sources(struct recorder *recorder)
 	return NULL;
 }
 
-static void close_sources(struct collector *collector, bool targets_ended)
+static void close_sources(struct collector *collector)
 {
 	POINTERS_FOREACH (struct source, source, collector->tasks.sources) {
-		source->ops->close(source, targets_ended);
+		source->ops->close(source);
 		g_hash_table_unref(source->processes);
 		g_free(source);
 	}
@@ -439,7 +438,7 @@ static void release(struct recorder *recorder)
 	struct collector *collector = &recorder->collector;
 
 	sampling_free(collector->sink.sampling);
-	close_sources(collector, false);
+	close_sources(collector);
 	governor_clear(&recorder->governor);
 	g_hash_table_unref(collector->young.tasks);
 	g_ptr_array_unref(collector->tasks.sources);
@@ -494,7 +493,7 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 	if (!target_ended)
 		close_postpone_when(NULL, NULL);
 	detach(&recorder);
-	close_sources(collector, target_ended);
+	close_sources(collector);
 	if (started)
 		outcome_fail(outcome,
 			     flight_recorder_finish(collector->sink.flight, outcome, target_ended));

@@ -132,6 +132,11 @@ static const struct code_bitmap *far_targets(struct module *module)
 	return targets;
 }
 
+void entry_points_prepare(struct module *module)
+{
+	far_targets(module);
+}
+
 struct near_search {
 	struct module *module;
 	const struct sweep *sweep;
@@ -159,8 +164,7 @@ static void check_near_branch(void *context, uint64_t from, uint64_t to)
 {
 	struct near_search *search = context;
 
-	if (!search->has_found &&
-	    !(search->sweep && sweep_contains(search->sweep, from)))
+	if (!search->has_found && !(search->sweep && sweep_contains(search->sweep, from)))
 		search->has_found = may_hold_branch(search->module, from, to);
 }
 
@@ -180,7 +184,7 @@ bool entry_points_from_elsewhere(struct module *module, const struct sweep *swee
 	uint64_t first = start - MIN(margin, start - segment->address);
 	uint64_t size = MIN(end + margin, segment->address + segment->size) - first;
 
-	ops->guess_near_branches(binary_bytes(binary, first, size), size, first, start, end, check_near_branch,
-			    &search);
+	ops->guess_near_branches(binary_bytes(binary, first, size), size, first, start, end,
+				 check_near_branch, &search);
 	return search.has_found;
 }

@@ -11,6 +11,8 @@
  * function may have entries that cannot be found.
  */
 bool entry_points_mark(struct sweep *sweep, struct module *module);
+/* Searches the whole module now, which the first question about it would have to do. */
+void entry_points_prepare(struct module *module);
 /*
  * Whether a branch or a pointer from elsewhere in the module leads to an address from `start` to
  * before `end`. The branches in `sweep`, which may be NULL, are left out.

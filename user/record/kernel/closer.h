@@ -9,8 +9,7 @@ void close_later(int fd);
 void release_later(GDestroyNotify release, void *links);
 /* Whenever `has_no_target` holds, close_later() only sets its link aside. It may be NULL. */
 void close_postpone_when(bool (*has_no_target)(void *context), void *context);
-/* Sets aside a link that no longer fires, since our exit would wait for a close that is under way.
- */
+/* Sets aside a link that no longer fires. Our exit would wait for a close that is under way. */
 void close_postpone(int fd);
 /* Starts to close the links that were set aside. */
 void close_postponed(void);

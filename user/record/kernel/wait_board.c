@@ -82,7 +82,7 @@ void wait_expire(struct waits *waits, uint32_t ticket, unsigned reason)
 	if (!wait_change(waits, ticket, WAIT_EXPIRED | reason, 0, WAIT_ANSWERED))
 		return;
 	board->passed[board->probes[WAIT_SLOT(ticket)] % PASSED_SLOTS] = true;
-	__atomic_store_n(&board->patch.length, 0, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&board->patch[IOVEC_LENGTH], 0, __ATOMIC_SEQ_CST);
 }
 
 uint32_t wait_take_ticket(struct waits *waits, unsigned flags)

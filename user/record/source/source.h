@@ -64,8 +64,8 @@ struct probe_load {
 struct source_ops {
 	size_t size; /* of its state, which starts zeroed */
 	struct error *(*open)(struct source *source);
-	/* It follows even a failed `open`. The probes of targets that have ended may linger. */
-	void (*close)(struct source *source, bool targets_ended);
+	/* It follows even a failed `open`. */
+	void (*close)(struct source *source);
 
 	/* The process has its mappings. If `is_new`, it waits at its fork or exec. */
 	void (*begin_process)(struct source *source, struct process *process, bool is_new);

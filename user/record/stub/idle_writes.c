@@ -21,14 +21,14 @@ static bool write_if_idle(const struct idle_writer *writer, const uint8_t *bytes
 	ssize_t written = 0;
 
 	while (!written) {
-		board->patch.source = (uintptr_t)bytes;
-		__atomic_store_n(&board->patch.length, size, __ATOMIC_SEQ_CST);
+		board->patch[IOVEC_BASE] = (uintptr_t)bytes;
+		__atomic_store_n(&board->patch[IOVEC_LENGTH], size, __ATOMIC_SEQ_CST);
 		if (!writer->is_idle(writer->context))
 			return false;
-		written = pwritev(writer->memory_fd, (const struct iovec *)&board->patch, 1,
+		written = pwritev(writer->memory_fd, (const struct iovec *)board->patch, 1,
 				  writer->module->bias + address);
 		/* The memory of a process that has ended takes no bytes either. */
-		if (!written && __atomic_load_n(&board->patch.length, __ATOMIC_SEQ_CST))
+		if (!written && __atomic_load_n(&board->patch[IOVEC_LENGTH], __ATOMIC_SEQ_CST))
 			return false;
 	}
 	return written == (ssize_t)size;

@@ -103,10 +103,16 @@ void live_writes_apply(struct tracer *tracer, const struct stubbed_process *stub
 			g_array_append_val(writes, write);
 	}
 	write_in_helper(&job);
-	/* The kernel leaves an instruction alone once its breakpoint is gone. */
-	close_later(link);
+	unsigned covered = untouched->len;
+
 	ARRAY_FOREACH (const struct live_write, write, writes) {
 		if (write->is_written)
 			g_ptr_array_add(written, write->patch);
+		covered -= write->is_written;
 	}
+	/* The kernel leaves an instruction alone once its breakpoint is gone. */
+	if (covered)
+		close_later(link);
+	else
+		close_postpone(link);
 }

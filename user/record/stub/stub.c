@@ -26,7 +26,7 @@ static struct error *open_source(struct source *source)
 	return NULL;
 }
 
-static void close_source(struct source *source, G_GNUC_UNUSED bool targets_ended)
+static void close_source(struct source *source)
 {
 	struct stub_source *stubs = (struct stub_source *)source;
 

@@ -40,7 +40,7 @@ static struct error *open_source(struct source *source)
 	return fit_plan(source->tracer, source->plan);
 }
 
-static void close_source(struct source *source, G_GNUC_UNUSED bool targets_ended)
+static void close_source(struct source *source)
 {
 	struct uprobe_source *uprobes = (struct uprobe_source *)source;
 

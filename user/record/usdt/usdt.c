@@ -385,7 +385,7 @@ static struct error *open_source(struct source *source)
 	return NULL;
 }
 
-static void close_source(struct source *source, G_GNUC_UNUSED bool targets_ended)
+static void close_source(struct source *source)
 {
 	g_array_unref(((struct usdt_source *)source)->counts);
 }
