@@ -1,11 +1,11 @@
 #include "user/record/recorder.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <sched.h>
 #include <sys/wait.h>
 #include <tracer.skel.h>
 
+#include "user/base/heap.h"
 #include "user/base/text.h"
 #include "user/events/events.h"
 #include "user/plan/patch/entry_points.h"
@@ -27,9 +27,6 @@
 #include "user/record/uprobe/uprobe.h"
 #include "user/record/usdt/usdt.h"
 #include "user/unwind/unwinder.h"
-
-/* The most that glibc accepts, and only on a 64-bit CPU. */
-#define MAX_HEAP_BLOCK (32 << 20)
 
 /* Each operation goes to the sources in this order. */
 static const struct source_ops *const source_table[] = {
@@ -204,13 +201,6 @@ static void close_sources(struct collector *collector)
 	g_ptr_array_set_size(collector->tasks.sources, 0);
 }
 
-/* The start frees and allocates many large blocks, and fresh pages cost a fault each. */
-static void keep_freed_memory(void)
-{
-	if (mallopt(M_MMAP_THRESHOLD, MAX_HEAP_BLOCK))
-		mallopt(M_TRIM_THRESHOLD, MAX_HEAP_BLOCK);
-}
-
 /* Does all that can fail on bad input, before a probe is placed or an earlier trace is moved. */
 static struct error *prepare(struct recorder *recorder, struct recorder_result *result)
 {
@@ -262,7 +252,9 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 
 	recorder->outcome->reason_against_stubs =
 		plan_reason_against_stubs(recorder->plan) ?: stub_trial_check_host();
-	keep_freed_memory();
+	heap_keep_freed_memory();
+	if (collector->launch)
+		heap_use_huge_pages();
 	recorder->planning_cpu = sched_getcpu();
 	GThread *loader = g_thread_new("loader", load_tracer, recorder);
 
