@@ -80,8 +80,14 @@ struct sample_frame_record {
 	uint32_t script_text;
 	uint32_t line;
 	uint64_t offset; /* of a static function in its object, else 0; version 1 ends before it */
+	uint32_t column; /* from 1, where it tells functions on one line apart; else 0 */
+	uint32_t flags;	 /* enum sample_frame_flag */
 };
-_Static_assert(sizeof(struct sample_frame_record) == 32, "sample frame record");
+_Static_assert(sizeof(struct sample_frame_record) == 40, "sample frame record");
+
+enum sample_frame_flag {
+	FRAME_INLINED = 1 << 0, /* the compiler put it into its caller, so it has no real frame */
+};
 
 struct sample_pc_frame_record {
 	struct sample_record_head head;

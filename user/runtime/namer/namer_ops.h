@@ -5,7 +5,7 @@
 #include "user/binary/binary.h"
 #include "user/runtime/jit/code_map.h"
 
-#define MAX_FRAMES_OF_SITE 2
+#define MAX_FRAMES_OF_SITE 64
 
 /* A frame that has no call frame information. Its caller is found by the frame pointer. */
 struct runtime_site {

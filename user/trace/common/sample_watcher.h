@@ -13,6 +13,8 @@ struct sample_frame_name {
 	const char *script; /* for JavaScript, else NULL */
 	unsigned line;	    /* in the script, from 1; 0 if unknown */
 	uint64_t offset;    /* of a static function in its object, which may have two of one name */
+	unsigned column;    /* from 1, where it tells functions on one line apart; else 0 */
+	unsigned flags;	    /* enum sample_frame_flag */
 };
 
 struct watched_sample {

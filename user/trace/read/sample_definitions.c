@@ -227,8 +227,12 @@ static void read_frame(struct sample_definitions *definitions)
 		.object = *object ? object : keep(definitions, SAMPLE_UNKNOWN),
 	};
 
-	if (definitions->file->head.size >= sizeof(struct sample_frame_record))
+	if (definitions->file->head.size >= offsetof(struct sample_frame_record, column))
 		frame.function.offset = DEFINED(struct sample_frame_record, offset);
+	if (definitions->file->head.size >= sizeof(struct sample_frame_record)) {
+		frame.column = DEFINED(struct sample_frame_record, column);
+		frame.flags = DEFINED(struct sample_frame_record, flags);
+	}
 	struct key by_symbol = { (uintptr_t)symbol, (uintptr_t)frame.object, 0 };
 	const uint64_t *first_offset = g_hash_table_lookup(definitions->first_offsets, &by_symbol);
 

@@ -9,6 +9,8 @@ struct sample_frame {
 	const char *symbol;		/* as stored: mangled, and without the script */
 	const char *object;		/* the whole path */
 	uint64_t twin_offset; /* not 0 if an earlier function of the object has the same symbol */
+	unsigned column;
+	unsigned flags; /* enum sample_frame_flag */
 };
 
 /* Adds to `rule` the actions of each pattern that matches the frame. */

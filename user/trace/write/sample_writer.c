@@ -137,6 +137,8 @@ uint32_t sample_writer_frame(struct sample_writer *samples, const struct sample_
 		.head = HEAD(SAMPLE_RECORD_FRAME, sample_frame_record),
 		.line = name->line,
 		.offset = name->offset,
+		.column = name->column,
+		.flags = name->flags,
 	};
 
 	record.symbol_text = text_id(samples, name->symbol);
@@ -194,8 +196,11 @@ struct sample_frame_name sample_writer_name(const struct sample_writer *samples,
 
 	return (struct sample_frame_name){ text_of(samples, named->symbol_text),
 					   text_of(samples, named->object_text),
-					   text_of(samples, named->script_text), named->line,
-					   named->offset };
+					   text_of(samples, named->script_text),
+					   named->line,
+					   named->offset,
+					   named->column,
+					   named->flags };
 }
 
 struct stack_frame sample_writer_describe(const struct sample_writer *samples, uint32_t frame,
