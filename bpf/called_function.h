@@ -80,7 +80,7 @@ __noinline int send_function(const struct value_read *read, const struct ring_hi
 		__u64 word = register_value(thread->registers, read->number);
 
 		v8_begin(c, layout, pid, bpf_get_current_pid_tgid());
-		word = read->source == VALUE_V8_HANDLE ? v8_word(c, word)
+		word = read->source == VALUE_V8_HANDLE ? v8_word(c, word + read->offset)
 						       : v8_resumed_function(c, word, read->offset);
 		value.head.kind = RING_VALUE;
 		c->found = V8_NO_FRAME;

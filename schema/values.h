@@ -13,7 +13,7 @@ enum value_source {
 	VALUE_ON_STACK,		 /* 8 bytes, `offset` above the callee's canonical frame address */
 	VALUE_ON_CALLEE_STACK,	 /* the same slot from a call site: above the stack pointer */
 	/* For these two the word that is sent is the id of a JavaScript function. */
-	VALUE_V8_HANDLE,  /* the register points to the function */
+	VALUE_V8_HANDLE,  /* the register plus `offset` points to the function */
 	VALUE_V8_HANDLER, /* it holds a promise's handler; `offset` holds two types of async object
 			   */
 };

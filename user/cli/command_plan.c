@@ -4,6 +4,7 @@
 #include "user/plan/event_probes.h"
 #include "user/plan/unmatched.h"
 #include "user/record/stub/trial.h"
+#include "user/record/target/js_target.h"
 #include "user/record/target/launch.h"
 #include "user/record/target/target_plan.h"
 #include "user/view/output/output.h"
@@ -38,6 +39,8 @@ struct error *command_plan(const struct config *config)
 		TRY(target_plan_processes(plan, files, &config->record, pids, code));
 	else if (*config->operands)
 		TRY(plan_command(files, config->operands, code));
+	if (*config->operands)
+		TRY(js_target_check_program(plan, *config->operands));
 	TRY(plan_check_patterns(plan, MATCH_NOW));
 	plan_grow_ahead(plan, code, plan->capacity);
 	g_autofree char *text = config->filter.list_events

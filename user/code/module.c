@@ -72,6 +72,15 @@ struct module *module_new_stand_in(const char *path, const char *function_name)
 	return module;
 }
 
+struct function *module_add_to_stand_in(struct module *module, const char *function_name)
+{
+	uint64_t address = g_hash_table_size(module->functions);
+	const char *name = g_string_chunk_insert(module->names, function_name);
+
+	return add_function(module, address,
+			    (struct function){ .address = address, .size = 1, .name = name });
+}
+
 void module_free(struct module *module)
 {
 	if (!module)

@@ -54,6 +54,8 @@ struct module *module_new(const struct module_options *options, struct binary *b
 			  bool is_program);
 /* Stands for code that no file holds. Its one function is at address 0. */
 struct module *module_new_stand_in(const char *path, const char *function_name);
+/* Gives it one more, at the next address. */
+struct function *module_add_to_stand_in(struct module *module, const char *function_name);
 void module_free(struct module *module);
 DEFINE_AUTO(module)
 /* Reads its symbols, unless that is done. Everything below needs them. */

@@ -202,6 +202,12 @@ void selector_free(struct selector *selector)
 	g_free(selector);
 }
 
+void selector_prefer_js(struct selector *selector)
+{
+	POINTERS_FOREACH (struct pattern, pattern, selector->patterns)
+		pattern->status.wants_js = !pattern->status.module && !pattern->is_for_spans;
+}
+
 unsigned selector_actions(const struct selector *selector)
 {
 	return selector->actions;
@@ -217,6 +223,8 @@ static bool names_file(const struct pattern *pattern, const char *path)
 
 static bool covers_module(const struct pattern *pattern, const struct candidate *candidate)
 {
+	if (pattern->status.wants_js)
+		return candidate->is_js;
 	if (!pattern->status.module)
 		return !candidate->only_if_named;
 	if (g_ascii_strcasecmp(pattern->status.module, IMPORTS_MODULE) == 0)

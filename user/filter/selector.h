@@ -12,6 +12,7 @@ struct candidate {
 	const char *module; /* the path of its file */
 	bool is_import;	    /* a library call, which NAME@plt selects */
 	bool only_if_named; /* only a pattern with NAME@module may select it */
+	bool is_js;
 };
 
 /* A pattern as the user wrote it. */
@@ -24,6 +25,7 @@ struct pattern_status {
 	const char *remark; /* to append to "matches nothing"; may be empty */
 	unsigned actions;
 	bool is_name; /* it is taken as a name and not as an expression, so far */
+	bool wants_js; /* it matches only JavaScript functions */
 	bool matched; /* by any selector_match() so far */
 };
 
@@ -35,6 +37,8 @@ MUST_CHECK struct error *selector_new_for_names(const struct filter_options *opt
 void selector_free(struct selector *selector);
 DEFINE_AUTO(selector)
 
+/* For --js: from now on, a pattern matches a native function only as NAME@FILE. */
+void selector_prefer_js(struct selector *selector);
 /* The actions of all patterns together. */
 unsigned selector_actions(const struct selector *selector);
 /*

@@ -2,11 +2,13 @@
 
 #include "user/base/containers.h"
 #include "user/events/events.h"
+#include "user/filter/js_call_name.h"
 #include "user/filter/scope.h"
 #include "user/plan/event_probes.h"
 #include "user/plan/growth.h"
 #include "user/plan/handlers.h"
 #include "user/plan/hooks.h"
+#include "user/plan/js/js_probes.h"
 #include "user/plan/leaves.h"
 #include "user/plan/model/muting.h"
 #include "user/plan/overrides.h"
@@ -52,6 +54,7 @@ static void forget_module(void *module)
 	g_ptr_array_unref(plan->probes);
 	g_hash_table_unref(plan->probes_by_address);
 	module_values_free(plan->values);
+	g_clear_pointer(&plan->compiler_switches, g_ptr_array_unref);
 	sweep_free(plan->kept_sweep);
 	g_free(plan->far_targets.bits);
 	g_free(plan);
@@ -87,6 +90,8 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	struct plan *plan = g_new0(struct plan, 1);
 	unsigned actions = selector_actions(selector);
 
+	if (options->js)
+		selector_prefer_js(selector);
 	plan->options = *options;
 	plan->selector = selector;
 	plan->events = TAKE(events);
@@ -104,13 +109,14 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	plan->modules = g_ptr_array_new_with_free_func(forget_module);
 	plan->jit = new_stand_in(plan, "/[anonymous]", "[jit]", SKIP_GENERATED);
 	plan->vdso = new_stand_in(plan, "/[vdso]", "[vdso]", SKIP_KERNEL);
+	plan->js = new_stand_in(plan, JS_MODULE, "[js]", SKIP_NONE);
 	plan->unexpanded = g_ptr_array_new();
 	plan->probes = g_ptr_array_new_with_free_func(probe_free);
 	plan->changed = g_ptr_array_new();
 	plan->value_sets = value_sets_new();
 	for (int i = 0; i < RESULT_SOURCES; i++)
 		plan->any_results[i].probes = g_ptr_array_new();
-	plan->is_empty = options->sampled && !actions && !plan_wants_details(plan) && !plan->events;
+	plan->is_empty = options->sampled && !options->js && !actions && !plan_wants_details(plan) && !plan->events;
 	plan->grows_from_roots =
 		(actions & ACTION_FILTER) && !(actions & ACTION_PATCH) && !options->uretprobes;
 	plan->capacity = plan->grows_from_roots && options->filter->depth ? CAPACITY_FROM_ROOTS
@@ -131,6 +137,7 @@ void plan_free(struct plan *plan)
 	g_ptr_array_unref(plan->modules);
 	free_stand_in(plan->jit->module);
 	free_stand_in(plan->vdso->module);
+	free_stand_in(plan->js->module);
 	module_cache_free(plan->cache);
 	for (int i = 0; i < RESULT_SOURCES; i++)
 		g_ptr_array_unref(plan->any_results[i].probes);
@@ -275,7 +282,7 @@ static struct error *plan_module(struct plan *plan, struct module *module)
 	bool has_patches = selector_actions(plan->selector) & ACTION_PATCH;
 	bool only_patches =
 		has_patches && filter->no_libcall && selected->len < MAX_SEPARATE_PATCHES;
-	bool covers_program = module->is_program && !only_patches &&
+	bool covers_program = module->is_program && !only_patches && !plan->options.js &&
 			      (!plan->grows_from_roots || plan->roots_are_live_calls);
 
 	if (plan->events)
@@ -332,5 +339,10 @@ struct error *plan_add_module(struct plan *plan, struct module *module)
 	if (plan->values)
 		module->plan->values = module_values_new(plan->values, module->binary,
 							 module->symtab, module->units);
-	return plan->is_empty ? NULL : plan_module(plan, module);
+	if (plan->is_empty)
+		return NULL;
+	struct error *err = plan->options.js ? plan_js_calls(plan, module) : NULL;
+
+	error_keep_first(&err, plan_module(plan, module));
+	return err;
 }

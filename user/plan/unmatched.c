@@ -3,6 +3,10 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/base/text.h"
+#include "user/filter/js_call_name.h"
+#include "user/plan/js/js_probes.h"
+#include "user/plan/model/selection.h"
 
 #define MAX_SUGGESTIONS 3
 #define MAX_NAME_LENGTH 100
@@ -59,10 +63,27 @@ static void consider(GArray *best, const char *wanted, const char *symbol, const
 	g_array_append_val(best, suggestion);
 }
 
+/* Returns NULL if there are none. Frees the names of the suggestions. */
+static char *list_nearest(GArray *best)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+
+	g_array_sort(best, compare_leading_key);
+	ARRAY_FOREACH (const struct suggestion, suggestion, best) {
+		if (names->len < MAX_SUGGESTIONS &&
+		    !g_ptr_array_find_with_equal_func(names, suggestion->name, g_str_equal, NULL))
+			g_ptr_array_add(names, suggestion->name);
+	}
+	char *text = names->len ? g_strjoinv(", ", (char **)names->pdata) : NULL;
+
+	ARRAY_FOREACH (const struct suggestion, suggestion, best)
+		g_free(suggestion->name);
+	return text;
+}
+
 static char *near_names(struct plan *plan, const char *wanted)
 {
 	g_autoptr(GArray) best = ARRAY_NEW(struct suggestion);
-	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
 
 	POINTERS_FOREACH (struct module, module, plan->modules) {
 		bool needs_naming =
@@ -79,17 +100,7 @@ static char *near_names(struct plan *plan, const char *wanted)
 				consider(best, wanted, import->name, NULL);
 		}
 	}
-	g_array_sort(best, compare_leading_key);
-	ARRAY_FOREACH (const struct suggestion, suggestion, best) {
-		if (names->len < MAX_SUGGESTIONS &&
-		    !g_ptr_array_find_with_equal_func(names, suggestion->name, g_str_equal, NULL))
-			g_ptr_array_add(names, suggestion->name);
-	}
-	char *text = names->len ? g_strjoinv(", ", (char **)names->pdata) : NULL;
-
-	ARRAY_FOREACH (const struct suggestion, suggestion, best)
-		g_free(suggestion->name);
-	return text;
+	return list_nearest(best);
 }
 
 static bool is_loaded(const struct plan *plan, const char *prefix)
@@ -117,7 +128,7 @@ struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadlin
 	for (size_t i = 0; (pattern = selector_pattern(plan->selector, i)); i++) {
 		bool unloaded = pattern->module && !is_loaded(plan, pattern->module);
 
-		if (pattern->matched || pattern->letter == 'L' ||
+		if (pattern->matched || pattern->letter == 'L' || pattern->wants_js ||
 		    (unloaded && deadline == MATCH_IF_LOADED))
 			continue;
 		if (looks_like_span(pattern->name))
@@ -148,8 +159,47 @@ bool plan_has_unmatched(const struct plan *plan)
 	const struct pattern_status *pattern;
 
 	for (size_t i = 0; (pattern = selector_pattern(plan->selector, i)); i++) {
-		if (!pattern->matched)
+		if (!pattern->matched && !pattern->wants_js)
 			return true;
 	}
 	return false;
+}
+
+static char *near_js_names(const struct plan *plan, const char *wanted)
+{
+	g_autoptr(GArray) best = ARRAY_NEW(struct suggestion);
+
+	POINTERS_FOREACH (const struct function, function, plan->js->module->plan->functions) {
+		struct js_call_name name = { function->name, function->selection->script, 0 };
+		g_autofree char *own = g_strndup(name.whole, js_call_name_own_length(&name));
+		g_autofree char *printable = text_printable(own);
+
+		consider(best, wanted, printable, NULL);
+	}
+	return list_nearest(best);
+}
+
+GPtrArray *plan_describe_uncalled(const struct plan *plan)
+{
+	GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+	const struct module *engine = plan_js_engine(plan);
+	const struct pattern_status *pattern;
+
+	for (size_t i = 0; engine && (pattern = selector_pattern(plan->selector, i)); i++) {
+		if (pattern->matched || !pattern->wants_js)
+			continue;
+		bool is_name = pattern->letter != 'L';
+		g_autofree char *names = is_name ? near_js_names(plan, pattern->name) : NULL;
+		GString *text = g_string_new(NULL);
+
+		g_string_printf(text, "-%c %s matches no JavaScript function that was called",
+				pattern->letter, pattern->text);
+		if (names)
+			g_string_append_printf(text, "; did you mean %s?", names);
+		else if (is_name)
+			g_string_append_printf(text, "; for a native one, write %s@%s",
+					       pattern->name, engine->binary->name);
+		g_ptr_array_add(sentences, g_string_free(text, FALSE));
+	}
+	return sentences;
 }

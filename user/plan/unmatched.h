@@ -14,3 +14,8 @@ enum match_deadline {
  */
 MUST_CHECK struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadline);
 bool plan_has_unmatched(const struct plan *plan);
+/*
+ * A JavaScript function is known only once it is called, so the two above pass its patterns over.
+ * This gives a sentence for each of those that has matched nothing.
+ */
+GPtrArray *plan_describe_uncalled(const struct plan *plan);

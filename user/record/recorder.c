@@ -15,6 +15,7 @@
 #include "user/record/collect/dispatch.h"
 #include "user/record/collect/idle_time.h"
 #include "user/record/event_loop.h"
+#include "user/record/js/optimisers.h"
 #include "user/record/kernel/adoption.h"
 #include "user/record/kernel/closer.h"
 #include "user/record/kernel/privileges.h"
@@ -22,6 +23,7 @@
 #include "user/record/stub/stub.h"
 #include "user/record/stub/trial.h"
 #include "user/record/target/descriptors.h"
+#include "user/record/target/js_target.h"
 #include "user/record/target/probe_closer.h"
 #include "user/record/target/target_plan.h"
 #include "user/record/uprobe/uprobe.h"
@@ -30,6 +32,7 @@
 
 /* Each operation goes to the sources in this order. */
 static const struct source_ops *const source_table[] = {
+	&optimisers_source_ops,
 	&usdt_source_ops,
 	&stub_source_ops,
 	&uprobe_source_ops,
@@ -61,7 +64,7 @@ static void configure_tracer(void *context, struct tracer_bpf *bpf)
 
 	bpf_program__set_autoload(bpf->progs.on_waking, recorder->collector.sink.sched_events);
 	sampling_configure(&recorder->sampling, bpf);
-	bpf->rodata->reads_values = plan_wants_details(recorder->plan) || recorder->plan->events;
+	bpf->rodata->reads_values = plan_wants_details(recorder->plan) || recorder->plan->events || recorder->options->js;
 }
 
 /* Runs on a thread, since verifying takes about as long as reading a large program's symbols. */
@@ -101,6 +104,8 @@ static struct error *plan_target(struct recorder *recorder)
 	} else if (!recorder->is_script) {
 		TRY(target_plan_program(recorder->plan, files, recorder->program_path,
 					&recorder->program));
+	} else {
+		TRY(js_target_check_script(recorder->plan, recorder->program_path));
 	}
 	return NULL;
 }
@@ -243,7 +248,7 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 		.has_trace = request->directory,
 		.watcher = request->sample_watcher,
 		.captures_calls = (selector_actions(recorder->plan->selector) & ACTION_STACK) ||
-				  events_name_functions(recorder->plan->events),
+				  events_name_functions(recorder->plan->events) || request->options->js,
 		.cache = recorder->plan->cache,
 		.pids = recorder->pids,
 		.command_pid = collector->launch ? launch_pid(collector->launch) : 0,
@@ -450,6 +455,7 @@ static void release(struct recorder *recorder)
 	g_hash_table_unref(collector->tasks.processes);
 	g_hash_table_unref(collector->tasks.threads);
 	g_hash_table_unref(collector->sink.writer_modules);
+	g_array_unref(collector->sink.js_functions);
 	g_clear_pointer(&recorder->pids, g_array_unref);
 	g_free(recorder->program_path);
 	/* It comes last, since a fork takes less time with less memory. */
@@ -472,6 +478,7 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 					       .watcher = request->watcher,
 					       .costs = &recorder.costs,
 					       .writer_modules = table_new(NULL),
+					       .js_functions = ARRAY_NEW(struct function *),
 					       .nop = request->options->nop };
 	TRY(prepare(&recorder, result));
 	outcome_fail(outcome, start(&recorder));

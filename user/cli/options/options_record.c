@@ -86,6 +86,8 @@ const struct option_spec record_option_table[] = {
 	OPTION("engine", 0, "ENGINE", CMD_WITH_TARGET, parse_choice, record.engine,
 	       "how a launched command is probed: stub, or uprobe to leave its code unpatched",
 	       CHOICES("stub", "uprobe"), .initial = "stub"),
+	FLAG("js", 0, CMD_WITH_TARGET, record.js,
+	     "trace a launched node's JavaScript call by call, with its optimisers off"),
 	FLAG("nest-libcall", 'l', CMD_WITH_TARGET, record.nest_libcall,
 	     "follow calls into the C and C++ libraries too"),
 	FLAG("nop", 0, CMD_TRACERS, record.nop,

@@ -17,6 +17,7 @@ struct plan_options {
 	const char *symbol_directory;
 	const char *reason_against_stubs; /* or NULL; see patch/limits.h */
 	bool mutes_large_programs;
+	bool js;
 	bool nest_libcall;
 	bool sampled; /* so without a pattern, nothing is planned rather than everything */
 	bool uretprobes;
@@ -47,6 +48,7 @@ struct plan {
 	GPtrArray *modules;
 	struct function *jit;  /* stands for all code that no file holds */
 	struct function *vdso; /* and this for the kernel's */
+	struct function *js;   /* and this for JavaScript without a name; the rest share its module */
 	GPtrArray *probes;     /* by id */
 	GPtrArray *changed;    /* probes whose spec has changed since plan_clear_changes() */
 	GPtrArray *unexpanded; /* functions whose depth_on_entry has yet to be planned */
@@ -80,6 +82,7 @@ struct module_plan {
 	/* The sweep of the deferred function that was planned last, which its patches need too */
 	struct sweep *kept_sweep;
 	const struct function *swept;
+	GPtrArray *compiler_switches; /* for --js: the functions of V8 that must return false */
 	bool expects_stubs;
 	bool has_all_entries; /* a whole-program plan probes entries, not call sites */
 };

@@ -24,7 +24,14 @@ enum probe_role {
 	ROLE_SIGACTION = 1 << 15,   /* its target is a signal handler */
 	ROLE_LANDING = 1 << 16,	    /* its target is where an exception is about to land */
 	ROLE_HIDES_CALLS = 1 << 17, /* the innermost open call is about to have unseen children */
+	/* For --js */
+	ROLE_JS_ENTRY = 1 << 18,
+	ROLE_JS_EXIT = 1 << 19,	   /* deeper frames have returned or were unwound */
+	ROLE_JS_BINDING = 1 << 20, /* its target is a native function that JavaScript calls */
+	ROLE_JS_ESCAPE = 1 << 21,  /* JavaScript is about to run outside the interpreter */
 };
+
+#define JS_ROLES (ROLE_JS_ENTRY | ROLE_JS_EXIT | ROLE_JS_BINDING | ROLE_JS_ESCAPE)
 
 /*
  * The target's safety or the following of it depends on these. The governor mutes none but the

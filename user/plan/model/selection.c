@@ -76,17 +76,24 @@ unsigned module_symbol_actions(struct module *module, const char *name, bool is_
 	return rule.actions;
 }
 
-static void hide_if_unselected(struct function *function)
+void selection_hide_unpatched(struct function *function)
 {
 	const struct plan *plan = plan_of(function->module);
 	unsigned actions = function->selection->rule.actions;
 	bool asked_for = actions & (ACTION_FILTER | ACTION_PATCH);
 	bool left_out = function->is_libcall ? plan->options.filter->no_libcall
 					     : (selector_actions(plan->selector) & ACTION_PATCH);
-	unsigned line;
 
 	if ((actions & ACTION_UNPATCH) || (left_out && !asked_for))
 		function->selection->rule.actions |= ACTION_HIDE;
+}
+
+static void hide_if_unselected(struct function *function)
+{
+	const struct plan *plan = plan_of(function->module);
+	unsigned line;
+
+	selection_hide_unpatched(function);
 	if (selector_actions(plan->selector) & ACTION_LOCATION)
 		selector_match_location(
 			plan->selector,

@@ -7,6 +7,8 @@ struct selection {
 	struct rule rule;
 	const char *name; /* the alias that a pattern asks for, or else the function's own */
 	char type;	  /* as in a .sym file */
+	unsigned script_line;
+	const char *script; /* of a JavaScript function, or NULL */
 	struct function *original; /* for a thunk that holds a copy of it */
 };
 
@@ -23,6 +25,8 @@ static inline struct function *function_shown(struct function *function)
 
 /* Fills in function->selection. */
 void selection_make(struct function *function);
+/* Hides it if -P, -U or --no-libcall leaves it out. */
+void selection_hide_unpatched(struct function *function);
 /* Adds what the patterns say about the IFUNC in `definer` that an import leads to. */
 void selection_match_definition(struct function *import, struct module *definer);
 /* What the patterns say about one of a module's symbols, without making a function of it. */

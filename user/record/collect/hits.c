@@ -3,6 +3,7 @@
 #include "user/plan/growth.h"
 #include "user/record/collect/hit_values.h"
 #include "user/record/collect/idle_time.h"
+#include "user/record/collect/js_calls.h"
 #include "user/record/collect/named_events.h"
 #include "user/record/collect/trace_sink.h"
 
@@ -78,6 +79,8 @@ static void handle_hit(struct thread *thread, struct hit hit, uint16_t cpu)
 	thread_switch_in(thread, &(struct ring_head){ .cpu = cpu, .time = hit.time });
 	hit_values_begin(thread, probe, hit.time);
 	shadow_stack_hit(thread->stack, &hit);
+	if (probe->roles & JS_ROLES)
+		js_calls_hit(thread, &hit);
 	if (probe->roles & (ROLE_EVENT | ROLE_EVENT_END))
 		named_events_hit(thread, &hit);
 	hit_values_end(thread);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "user/filter/js_call_name.h"
 #include "user/record/collect/hit_values.h"
 
 /* Each call is an entry and an exit. */
@@ -19,9 +20,11 @@ static struct writer_module *writer_module_of(const struct thread *thread, struc
 	const struct binary *binary = module->binary;
 
 	if (!found) {
+		uint64_t stand_in_size = g_str_equal(module->path, JS_MODULE) ? JS_MODULE_SIZE : 1;
+
 		found = writer_add_module(thread->process->tasks->writer, module->path,
 					  binary ? binary->build_id : NULL,
-					  binary ? binary->end - binary->base : 1);
+					  binary ? binary->end - binary->base : stand_in_size);
 		g_hash_table_insert(thread->sink->writer_modules, module, found);
 	}
 	return found;
@@ -81,7 +84,8 @@ G_GNUC_NO_INLINE static uint64_t add_trace_name(struct thread *thread, struct fu
 		symbol.library = writer_module_of(thread, library);
 	add_specs(&symbol, function_final_values(function));
 	mappings_bias(process_code_mappings(process->code), module, &bias);
-	symbol.source_file = module_source_file(module, function->address, &symbol.source_line);
+	symbol.source_line = function->selection->script_line;
+	symbol.source_file = function->selection->script ?: module_source_file(module, function->address, &symbol.source_line);
 	name->library = library;
 	name->address = writer_add_symbol(process->session, writer_module_of(thread, module),
 					  bias + base, &symbol);

@@ -295,6 +295,9 @@ void sampling_observe(struct sampling *sampling, const struct ring_head *record,
 		sampled_tasks_begin(sampling, (const void *)record);
 	} else if (record->kind == RING_EXIT) {
 		sampled_tasks_end(sampling, record->tid);
+	} else if (record->kind == RING_HOLD && sampling->setup.captures_calls) {
+		/* BPF has to know a runtime that was just loaded before that makes a call. */
+		sampled_tasks_apply_changes(sampling, record->time);
 	} else if (concerns_stacks(record->kind)) {
 		struct sampled_thread *thread = find_thread(sampling, record->tid);
 		struct ring_task *unclocked =
@@ -410,5 +413,15 @@ bool sampling_function(struct sampling *sampling, int pid, uint64_t id, uint64_t
 
 	if (frame)
 		*function = sample_writer_describe(sampling->collector.samples, frame, pid, time);
+	return frame;
+}
+
+uint32_t sampling_function_frame(struct sampling *sampling, int pid, uint64_t id, uint64_t time,
+				 struct sample_frame_name *name)
+{
+	uint32_t frame = frame_namers_name_function(sampling->runtimes, pid, id);
+
+	if (frame)
+		*name = sample_writer_name(sampling->collector.samples, frame, pid, time);
 	return frame;
 }

@@ -43,3 +43,6 @@ GArray *sampling_call_stack(struct sampling *sampling, int tid, uint64_t hit_tim
 /* Describes the function that BPF has given this id. Returns false if it is unknown. */
 bool sampling_function(struct sampling *sampling, int pid, uint64_t id, uint64_t time,
 		       struct stack_frame *function);
+/* The same as a sampled frame. Returns the frame's number, which is dense, or 0. */
+uint32_t sampling_function_frame(struct sampling *sampling, int pid, uint64_t id, uint64_t time,
+				 struct sample_frame_name *name);

@@ -13,16 +13,25 @@
 /* As much of a #! line as the kernel reads. */
 #define MAX_SCRIPT_LINE 256
 
-char *script_interpreter(const char *path)
+char *script_first_line(const char *path)
 {
 	AUTO(fd) int fd = open_regular_file(AT_FDCWD, path);
 	char line[MAX_SCRIPT_LINE] = { 0 };
 
 	if (fd < 0 || read(fd, line, sizeof(line) - 1) < 0 || !g_str_has_prefix(line, "#!"))
 		return NULL;
+	return g_strndup(line, strcspn(line, "\n"));
+}
+
+char *script_interpreter(const char *path)
+{
+	g_autofree char *line = script_first_line(path);
+
+	if (!line)
+		return NULL;
 	const char *start = line + 2 + strspn(line + 2, " \t");
 
-	return g_strndup(start, strcspn(start, " \t\n"));
+	return g_strndup(start, strcspn(start, " \t"));
 }
 
 static char *path_as_seen_by(int tid, int directory_fd, const char *path)

@@ -7,7 +7,8 @@
 /* How deep the kernel lets #! lines nest. */
 #define MAX_INTERPRETERS 5
 
-/* What the #! line of a script names, for g_free(). Returns NULL for any other file. */
+/* The #! line of a script, and what it names, for g_free(). NULL for any other file. */
+char *script_first_line(const char *path);
 char *script_interpreter(const char *path);
 
 /*

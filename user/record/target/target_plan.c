@@ -5,10 +5,12 @@
 
 #include "user/base/containers.h"
 #include "user/base/warnings.h"
+#include "user/plan/js/js_probes.h"
 #include "user/plan/unmatched.h"
 #include "user/proc/proc.h"
 #include "user/record/target/cpu_shadow_stacks.h"
 #include "user/record/target/exec_file.h"
+#include "user/record/target/js_target.h"
 #include "user/record/target/launch.h"
 #include "user/record/target/unprobeable.h"
 
@@ -34,6 +36,7 @@ struct error *target_plan_new(const struct record_options *options,
 		.symbol_directory = options->symbol_directory,
 		.reason_against_stubs = reason_against_stubs(options),
 		.mutes_large_programs = mutes_large_programs(options, filter->min_time_ns, false),
+		.js = options->js,
 		.nest_libcall = options->nest_libcall,
 		.sampled = sampling_is_on(&options->sampling),
 		.uretprobes = options->exits == EXITS_URETPROBE,
@@ -100,6 +103,7 @@ struct error *target_check_choice(const struct record_options *options, char **c
 				  "give one of them; several ids are written -p PID,PID");
 	if (!options->pids && !*command)
 		return error_hint(error_new("nothing to trace"), "give a command, or -p PID");
+	TRY(js_target_check_options(options));
 	return proc_check_mounted();
 }
 
@@ -206,8 +210,10 @@ struct error *target_plan_program(struct plan *plan, struct loaded_files *files,
 	TRY(check_startable((*program)->binary, path));
 	if (!plan->is_empty)
 		TRY(cpu_shadow_stacks_check_program((*program)->binary));
-	if (plan_has_unmatched(plan) || plan->options.uretprobes)
+	if (plan_has_unmatched(plan) || plan->options.uretprobes ||
+	    (plan->options.js && !plan_js_engine(plan)))
 		TRY(loaded_files_add_libraries(files, *program, code));
+	TRY(js_target_check_program(plan, path));
 	TRY(unprobeable_check(plan));
 	return may_be_launcher(*program) ? NULL : plan_check_patterns(plan, MATCH_IF_LOADED);
 }
@@ -242,6 +248,10 @@ static void note_stripped_files(const struct plan *plan)
 
 void target_note_gaps(struct plan *plan, struct outcome *outcome)
 {
+	g_autoptr(GPtrArray) uncalled = plan_describe_uncalled(plan);
+
+	POINTERS_FOREACH (const char, sentence, uncalled)
+		outcome_inform(outcome, "%s", sentence);
 	note_stripped_files(plan);
 	unprobeable_note(plan, outcome);
 	if (plan->roots_are_live_calls)

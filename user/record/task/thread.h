@@ -36,6 +36,7 @@ struct thread {
 	struct hit_values values;
 	GArray *open_spans; /* of events; NULL until there is one */
 	uint64_t last_cookie;
+	uint32_t capture_ns; /* what BPF last spent on reading a hit's stack or function */
 	uint64_t last_record_time;
 	uint64_t last_call_time; /* of the last entry or exit in the trace */
 	uint64_t waiting_since;	 /* 0 unless it waits for the tracer */

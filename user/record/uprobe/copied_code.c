@@ -12,7 +12,7 @@
 #define TO_LARGE_PAGES \
 	"copies its code to large pages, where probes cannot work, so its functions are not seen; start it without --use-largepages"
 #define OF_BUILTINS \
-	"copied V8's builtins, as it does once its file is replaced, so its probes were taken out and nothing later is seen; record without -E node:job"
+	"copied V8's builtins, as it does once its file is replaced, so its probes were taken out and nothing later is seen; record without -E node:job and --js, or give node --no-short-builtin-calls"
 
 static void exclude(struct probed_process *probed, const struct module *module, const char *reason)
 {

@@ -107,8 +107,10 @@ static bool grow(struct probed_process *probed, struct probe *probe, const struc
 
 void growth_handle(struct source *source, struct thread *thread, const struct ring_head *head)
 {
-	if (head->kind == RING_CAPTURE)
+	if (head->kind == RING_CAPTURE) {
 		loads_add_capture((struct uprobe_source *)source, (const void *)head);
+		thread->capture_ns = ((const struct ring_capture *)head)->ns;
+	}
 	if (head->kind != RING_HOLD)
 		return;
 	const struct ring_hold *hold = (const void *)head;

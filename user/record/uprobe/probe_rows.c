@@ -25,7 +25,7 @@ static struct probe_spec row_of(const struct probe *probe)
 {
 	struct probe_spec spec = probe->spec;
 
-	spec.flags |= (probe->roles & ROLE_ENTRY ? EFFECT_ENTRY : 0) |
+	spec.flags |= (probe->roles & (ROLE_ENTRY | ROLE_JS_ENTRY) ? EFFECT_ENTRY : 0) |
 		      (probe->roles & ROLE_CALL ? EFFECT_CALL : 0) |
 		      (probe->roles & ROLE_TAIL ? EFFECT_TAIL : 0) |
 		      (probe->roles & ROLE_LEAVE ? EFFECT_LEAVE : 0) |

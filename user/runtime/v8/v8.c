@@ -167,7 +167,7 @@ static bool may_copy(const char *name, bool has_frame_info)
 const struct runtime_ops runtime_v8 = {
 	.recognise = recognise,
 	.uretprobe_hazard = "contains V8",
-	.pattern_advice = " (JavaScript cannot be probed; sample it with record -g)",
+	.pattern_advice = " (for JavaScript, launch with --js, or sample it with record -g)",
 	.may_copy = may_copy,
 	.text_mover = "_ZN4node25MapStaticCodeToLargePagesEv",
 	.shares_frames = true,

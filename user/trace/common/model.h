@@ -45,6 +45,7 @@ struct trace_function {
 	enum function_kind kind;
 	const char *name;
 	size_t name_length;
+	size_t js_name_length; /* of a traced JavaScript function's name without its script; else 0 */
 	const char *module;	 /* the file's base name */
 	const char *source_file; /* NULL if unknown */
 	unsigned source_line;
@@ -80,6 +81,9 @@ static inline bool function_answers_to(const struct trace_function *function, co
 {
 	if (function->kind == FUNCTION_SPAN)
 		return span_answers_to(function->name, function->place, name);
+	if (function->js_name_length && function->js_name_length == strlen(name) &&
+	    g_str_has_prefix(function->name, name))
+		return true;
 	return g_str_equal(function->name, name) || g_str_equal(function_label(function), name);
 }
 

@@ -1,5 +1,6 @@
 #include "user/trace/read/pattern_check.h"
 
+#include "user/filter/js_call_name.h"
 #include "user/trace/read/sample_reader.h"
 
 #define MAX_SUGGESTIONS 3
@@ -15,8 +16,31 @@ static bool all_matched(const struct selector *selector)
 	return true;
 }
 
+static struct js_call_name js_name_of(struct symbol_file *file, const struct trace_symbol *symbol)
+{
+	const struct debug_entry *debug = symbol_file_debug_entry(file, symbol->offset);
+
+	return (struct js_call_name){ symbol->name, debug ? debug->source_file : NULL,
+				      debug ? debug->source_line : 0 };
+}
+
+static void learn_js_module(struct selector *selector, struct symbol_file *file)
+{
+	ARRAY_FOREACH (const struct trace_symbol, symbol, symbol_file_symbols(file))
+		js_call_name_learn((struct js_call_name[]){ js_name_of(file, symbol) }, selector);
+}
+
+static void match_js_module(struct selector *selector, struct symbol_file *file)
+{
+	ARRAY_FOREACH (const struct trace_symbol, symbol, symbol_file_symbols(file))
+		js_call_name_match((struct js_call_name[]){ js_name_of(file, symbol) }, selector,
+				   &(struct rule){ 0 });
+}
+
 static void learn_module(struct selector *selector, struct symbol_file *file)
 {
+	if (g_str_equal(file->path, JS_MODULE))
+		return learn_js_module(selector, file);
 	ARRAY_FOREACH (const struct trace_symbol, symbol, symbol_file_symbols(file))
 		selector_learn(selector, &(struct candidate){ .symbol = symbol->name,
 							      .module = file->path,
@@ -25,6 +49,8 @@ static void learn_module(struct selector *selector, struct symbol_file *file)
 
 static void match_module(struct selector *selector, struct symbol_file *file)
 {
+	if (g_str_equal(file->path, JS_MODULE))
+		return match_js_module(selector, file);
 	ARRAY_FOREACH (const struct trace_symbol, symbol, symbol_file_symbols(file)) {
 		struct candidate candidate = { .symbol = symbol->name,
 					       .module = file->path,

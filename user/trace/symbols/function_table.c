@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "user/base/text.h"
+#include "user/filter/js_call_name.h"
 
 static const char *const fork_names[] = { "fork", "vfork", "daemon", "posix.fork", NULL };
 static const char *const exec_names[] = { "execl",  "execlp", "execle",	 "execv",
@@ -106,6 +107,14 @@ static void apply_patterns(struct function_table *table, struct resolved_functio
 	public->rule.actions |= ACTION_HIDE;
 }
 
+static void apply_js_patterns(struct function_table *table, struct trace_function *function)
+{
+	struct js_call_name name = { function->name, function->source_file, function->source_line };
+
+	function->js_name_length = js_call_name_own_length(&name);
+	js_call_name_match(&name, table->selector, &function->rule);
+}
+
 struct resolved_function *function_table_find(struct function_table *table,
 					      struct symbol_file *file, uint64_t offset)
 {
@@ -136,7 +145,10 @@ struct resolved_function *function_table_find(struct function_table *table,
 	}
 	if (symbol->library)
 		function->library = function_table_keep(table, symbol->library);
-	apply_patterns(table, function, file->path);
+	if (g_str_equal(file->path, JS_MODULE))
+		apply_js_patterns(table, &function->public);
+	else
+		apply_patterns(table, function, file->path);
 	namesakes_add(table->namesakes, function, symbol);
 	g_hash_table_insert(file->functions, &function->offset, function);
 	return function;

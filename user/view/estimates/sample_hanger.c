@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/filter/js_call_name.h"
 #include "user/trace/common/time_range.h"
 #include "user/trace/parse/files.h"
 #include "user/trace/read/sample_reader.h"
@@ -157,9 +158,19 @@ static inline const struct sampled_function *frame_at(const struct sample_hanger
 	return hanger->stack->pdata[level];
 }
 
+/* A stack does not tell whether a JavaScript function was resumed. */
+static size_t sampled_length(const struct trace_function *function)
+{
+	bool is_resumed = function->js_name_length && g_str_has_suffix(function->name, JS_RESUMED);
+
+	return function->name_length - (is_resumed ? strlen(JS_RESUMED) : 0);
+}
+
 static bool is_namesake(const struct trace_function *a, const struct trace_function *b)
 {
-	return a == b || (a->name_length == b->name_length && g_str_equal(a->name, b->name));
+	size_t length = sampled_length(a);
+
+	return a == b || (length == sampled_length(b) && memcmp(a->name, b->name, length) == 0);
 }
 
 /*

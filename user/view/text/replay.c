@@ -274,7 +274,8 @@ ALWAYS_INLINE static void print_entry(struct replay *replay, const struct event 
 		output_color(output, ANSI_RESET);
 	if (G_UNLIKELY(entry->text))
 		output_printf(output, "(%s)", entry->text);
-	else if (!function->name_length || function->name[function->name_length - 1] != ')')
+	else if (!function->js_name_length &&
+		 (!function->name_length || function->name[function->name_length - 1] != ')'))
 		output_text(output, "()");
 	if (G_UNLIKELY(exit && exit->text))
 		output_printf(output, " = %s", exit->text);
