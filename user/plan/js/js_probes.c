@@ -36,8 +36,10 @@ static const char *const unwinders[] = { "Builtins_CEntry_*", "Builtins_WasmCEnt
 /* These call the native functions that node and its addons give to JavaScript. */
 static const char *const binding_builtins[] = { "Builtins_CallApiCallback*", NULL };
 static const char *const binding_callers[] = {
-	INTERNAL "25FunctionCallbackArguments*",
-	INTERNAL "12_GLOBAL__N_119HandleApiCallHelper*",
+	INTERNAL "25FunctionCallbackArguments4CallE*",
+	INTERNAL "25FunctionCallbackArguments15CallOrConstructE*",
+	INTERNAL "12_GLOBAL__N_1*HandleApiCallHelper*",
+	INTERNAL "L*HandleApi*",
 	NULL,
 };
 
