@@ -82,8 +82,9 @@ static inline void fill_in(const struct shape *shape, const uint8_t *bytes, uint
 	if (out->operand.in_memory)
 		out->operand.displacement = displacement + (out->relative_at ? out->size : 0);
 	if (shape->reference == REFERS_BY_IMMEDIATE)
-		out->reference = first_word(numbers + shape->displacement_bytes,
-					    out->size - shape->key_bytes - shape->displacement_bytes);
+		out->reference =
+			first_word(numbers + shape->displacement_bytes,
+				   out->size - shape->key_bytes - shape->displacement_bytes);
 	else if (shape->reference)
 		out->reference = (shape->reference == REFERS_FROM_PC ? end : 0) + displacement;
 }
@@ -103,7 +104,8 @@ void memo_store(struct memo *memo, const uint8_t *bytes, const struct shape *sha
 	if (shape->key_bytes > MAX_KEY_BYTES ||
 	    shape->key_bytes + shape->displacement_bytes > instruction->size)
 		return;
-	struct entry entry = { key_of(first_word(bytes, instruction->size), shape->key_bytes), *shape };
+	struct entry entry = { key_of(first_word(bytes, instruction->size), shape->key_bytes),
+			       *shape };
 	struct slot *slot = &memo->slots[slot_of(entry.key)];
 
 	fill_in(shape, bytes, instruction->address, &recalled);

@@ -170,7 +170,8 @@ static bool may_jump_indirectly(const uint8_t *bytes, size_t size)
 
 	for (; bytes < last && (bytes = memchr(bytes, OPCODE_INDIRECT, last - bytes)); bytes++) {
 		/* Through a register, or with an index. The other forms go through a vtable. */
-		if ((bytes[1] & MODRM_REGISTER_FIELD) == MODRM_JUMP && (bytes[1] >> 6 == 3 || (bytes[1] & 7) == 4))
+		if ((bytes[1] & MODRM_REGISTER_FIELD) == MODRM_JUMP &&
+		    (bytes[1] >> 6 == 3 || (bytes[1] & 7) == 4))
 			return true;
 	}
 	return false;

@@ -15,8 +15,8 @@ static inline void array_drop_last(GArray *array)
 }
 
 /*
- * Appends an element without filling it in, and quicker than g_array_append_val(). `*room` starts at
- * 0, and keeps how many elements the array has had.
+ * Appends an element without filling it in, and quicker than g_array_append_val(). `*room` starts
+ * at 0, and keeps how many elements the array has had.
  */
 static inline void *array_push(GArray *array, unsigned *room, size_t size)
 {
@@ -95,7 +95,8 @@ static inline size_t array_count_up_to(GArray *array, uint64_t key)
 
 	/* Without a branch, since the CPU would guess half of them wrong. */
 	for (size_t left = array->len; left > 1; left -= left / 2)
-		low += *(const uint64_t *)(array->data + (low + left / 2) * size) <= key ? left / 2 : 0;
+		low += *(const uint64_t *)(array->data + (low + left / 2) * size) <= key ? left / 2
+											 : 0;
 	return array->len ? low + (*(const uint64_t *)(array->data + low * size) <= key) : 0;
 }
 

@@ -64,9 +64,11 @@ bool code_read(struct code_reader *reader, struct instruction *out)
 	if (!segment || reader->next - segment->address >= segment->size)
 		segment = reader->segment = binary_segment_at(binary, reader->next);
 	if (!segment || (has_marks && !is_known_code(reader, reader->next)) ||
-	    !binary->arch->decode(
-		    reader->decoder, binary->image + segment->offset + (reader->next - segment->address),
-		    MIN(segment->address + segment->size, reader->end) - reader->next, reader->next, out))
+	    !binary->arch->decode(reader->decoder,
+				  binary->image + segment->offset +
+					  (reader->next - segment->address),
+				  MIN(segment->address + segment->size, reader->end) - reader->next,
+				  reader->next, out))
 		return false;
 	/* If it loads a literal from supposed code, its mapping symbols were stripped. */
 	if (out->literal_distance && is_known_code(reader, out->address + out->literal_distance))

@@ -13,7 +13,7 @@ struct shadow_stack {
 	struct suspended *suspended;
 	GArray *frames;
 	unsigned room; /* of the frames */
-	GArray *cut; /* the frames that the last shadow_stack_cut() ended */
+	GArray *cut;   /* the frames that the last shadow_stack_cut() ended */
 	bool has_seen_trigger;
 	unsigned handlers;
 	unsigned hijacked;

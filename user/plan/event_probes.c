@@ -10,7 +10,8 @@ static void reserve_usdt_places(struct plan *plan, struct binary *binary)
 
 	POINTERS_FOREACH (const struct usdt_event, event, events) {
 		ARRAY_FOREACH (const struct usdt_note, note, event->notes)
-			g_hash_table_add(binary->reserved = binary->reserved ?: table_new(NULL), KEY(note->address));
+			g_hash_table_add(binary->reserved = binary->reserved ?: table_new(NULL),
+					 KEY(note->address));
 	}
 }
 

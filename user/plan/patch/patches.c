@@ -169,7 +169,8 @@ static bool may_be_entered(const struct chooser *chooser, uint64_t start, uint64
 /* No table can lead into a prologue, since the push that follows would be repeated. */
 static bool precedes_push(const struct chooser *chooser, struct instruction instruction)
 {
-	for (unsigned count = 0; count < MAX_PROLOGUE && instruction.kind == INSTRUCTION_PLAIN; count++) {
+	for (unsigned count = 0; count < MAX_PROLOGUE && instruction.kind == INSTRUCTION_PLAIN;
+	     count++) {
 		/* The only plain instruction that the kernel emulates is a push. */
 		if (instruction.fit == FIT_EMULATED)
 			return true;
@@ -182,7 +183,8 @@ static bool precedes_push(const struct chooser *chooser, struct instruction inst
 static bool may_jump_by_table(const struct chooser *chooser)
 {
 	const struct function *function = chooser->function;
-	const uint8_t *bytes = binary_bytes(chooser->module->binary, function->address, function->size);
+	const uint8_t *bytes =
+		binary_bytes(chooser->module->binary, function->address, function->size);
 
 	return !bytes || chooser->ops->may_jump_indirectly(bytes, function->size);
 }

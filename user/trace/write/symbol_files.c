@@ -389,7 +389,8 @@ static void add_symbol_line(GString *text, uint64_t offset, char type, const cha
 	for (int i = 15; i >= 0; i--, offset >>= 4)
 		start[i] = "0123456789abcdef"[offset & 0xf];
 	start[17] = type;
-	g_string_append_c(g_string_append(g_string_append_len(text, start, sizeof(start) - 1), name), '\n');
+	g_string_append_c(
+		g_string_append(g_string_append_len(text, start, sizeof(start) - 1), name), '\n');
 }
 
 static struct error *write_module(const struct writer_module *module,

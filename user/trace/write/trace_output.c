@@ -512,7 +512,8 @@ void trace_output_add(struct writer_thread *handle, const struct item *item, con
 bool trace_output_wants_flush(const struct trace_output *output, const struct symbol_files *symbols)
 {
 	return (output->buffered >= FLUSH_BYTES &&
-		output->buffered >= symbol_files_count_unwritten(symbols) * FLUSH_BYTES_PER_SYMBOL) ||
+		output->buffered >=
+			symbol_files_count_unwritten(symbols) * FLUSH_BYTES_PER_SYMBOL) ||
 	       (output->full && !output->failed);
 }
 

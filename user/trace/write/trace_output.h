@@ -41,7 +41,8 @@ void trace_output_exit(struct writer_thread *thread, uint64_t time, unsigned mar
 bool trace_output_takes_calls(const struct writer_thread *handle, unsigned *depth);
 void trace_output_add_calls(struct writer_thread *handle, const struct call_run *run);
 
-bool trace_output_wants_flush(const struct trace_output *output, const struct symbol_files *symbols);
+bool trace_output_wants_flush(const struct trace_output *output,
+			      const struct symbol_files *symbols);
 /* `symbols` is NULL while no record needs them. A routine flush may leave info's time stale. */
 MUST_CHECK struct error *trace_output_flush(struct trace_output *output,
 					    struct symbol_files *symbols, bool is_routine);
