@@ -42,6 +42,9 @@ struct stub_ops {
 		     const struct instruction *instruction, uint64_t bias);
 	void (*jump)(struct code_buffer *code, uint64_t to);
 	void (*near_jump)(struct code_buffer *code, uint64_t to);
-	/* Fills the rest of the buffer, so that the call returns to its end. */
+	/*
+	 * Fills the rest of the buffer, so that the call returns to its end. It is one instruction,
+	 * since the rules for unwinding at any later address would be those of the moved code.
+	 */
 	void (*call)(struct code_buffer *code, uint64_t to);
 };

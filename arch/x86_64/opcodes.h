@@ -1,6 +1,7 @@
 /* The bytes of x86-64 instructions that both the decoder and the stubs need. */
 #pragma once
 
+#define PREFIX_CODE_SEGMENT 0x2e
 #define PREFIX_OPERAND_SIZE 0x66
 #define OPCODE_NOP 0x90
 #define OPCODE_ESCAPE 0x0f

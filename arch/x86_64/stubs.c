@@ -50,12 +50,8 @@ static void near_jump(struct code_buffer *code, uint64_t to)
 
 static void call(struct code_buffer *code, uint64_t to)
 {
-	for (size_t spare; (spare = code->end - code->next - CALL_BYTES);) {
-		/* Some CPUs are slow to decode more than three prefixes. */
-		for (size_t i = 1; i < MIN(spare, 4); i++)
-			PUT(code, PREFIX_OPERAND_SIZE);
-		PUT(code, OPCODE_NOP);
-	}
+	for (size_t spare = code->end - code->next - CALL_BYTES; spare; spare--)
+		PUT(code, PREFIX_CODE_SEGMENT);
 	PUT(code, OPCODE_CALL);
 	put_distance(code, to, 0);
 }

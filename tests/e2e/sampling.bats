@@ -141,12 +141,22 @@ attach_to_last() {
 	(($(heading 'Time in ns' --off-cpu) >= 600000000))
 }
 
-@test "a thread that is trapping on probes keeps its stack" {
-	sample --freq 4999 -F tiny -t 1s "$BATS_FILE_TMPDIR/sampled" edges 500
-	at_least 30 . ';\[kernel\]$'
+# keeps_stack_under_probes OPTION...
+keeps_stack_under_probes() {
+	sample "$@" --freq 4999 -F tiny -t 1s "$BATS_FILE_TMPDIR/sampled" edges 500
 	at_least 98 ';(edges|tiny|[^;]*getpagesize)' "$MAIN;repeat;edges"
-	at_least 95 . "$MAIN"
 	same "$(stacks | grep -F 'edges;[unknown]')" ""
+}
+
+@test "a thread that is trapping on probes keeps its stack" {
+	keeps_stack_under_probes --engine=uprobe
+	at_least 30 . ';\[kernel\]$'
+	at_least 95 . "$MAIN"
+}
+
+@test "a thread that runs patched code keeps its stack" {
+	keeps_stack_under_probes
+	same "$(stacks | grep -E 'broken.*;(edges|tiny)')" ""
 }
 
 @test "samples that do not fit in the buffer are counted" {

@@ -128,6 +128,15 @@ storm() {
 	done
 }
 
+@test "a backtrace from a timer meets no false address, wherever it interrupts a patch" {
+	build_both timer_backtraces.c
+	for plan in "-F calls_at_once -- ./timer_backtraces" "-- ./timer_backtraces" \
+		"-- ./timer_backtraces-large"; do
+		# shellcheck disable=SC2086
+		with_stubs -t 100us $plan
+	done
+}
+
 @test "with -fnon-call-exceptions, a fault beside a probe is caught" {
 	build_both faults.cc -DTHROWS -fnon-call-exceptions
 	same "$(./faults | grep -c caught)" 10

@@ -30,7 +30,7 @@ printed_calls() {
 	tell 'work 200'
 	eventually printed_calls step 500
 	# The only files open for writing are the test's own.
-	same "$(find "/proc/$TRACER/fd" -perm -u+w -xtype f -lname '/*' ! -lname '*.out' ! -name '[12]')" ''
+	same "$(find "/proc/$TRACER/fd" -perm -u+w -xtype f -lname '/*' ! -lname '*.out' ! -lname '/memfd:*' ! -name '[12]')" ''
 	detach
 	same "$(whole_run <tables | calls_of work) $(whole_run <tables | calls_of step)" '2 500'
 	same "$(ls -A . scratch)" $'.:\nscratch\nservice\nservice.in\nservice.out\nsummary\ntables\n\nscratch:'
@@ -66,7 +66,7 @@ printed_calls() {
 	tell 'work 2000'
 	kill -CONT "$TRACER"
 	detach
-	grep -E '^# whole run, [0-9.]+ s; [0-9]+ calls lost$' tables
+	grep -E '^# whole run, [0-9.]+ s; [0-9]+ calls lost(;|$)' tables
 }
 
 @test "top: on a terminal it sorts, follows a resize, and q restores the screen" {

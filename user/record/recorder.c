@@ -266,8 +266,11 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 		prepare_for_patches(recorder);
 	AUTO(error) struct error *load_error = g_thread_join(loader);
 
-	if (plan_error || load_error)
-		return plan_error ? TAKE(plan_error) : TAKE(load_error);
+	/* A lack of descriptors may have failed the planning too, with a misleading remedy. */
+	if (load_error && (!plan_error || error_code(load_error) == EMFILE))
+		return TAKE(load_error);
+	if (plan_error)
+		return TAKE(plan_error);
 	try_stubs(recorder);
 	TRY(open_sources(recorder));
 	result->exit_status = -event_loop_take_early_signals(recorder->loop);

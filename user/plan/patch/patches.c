@@ -1,5 +1,7 @@
 #include "user/plan/patch/patches.h"
 
+#include <string.h>
+
 #include "arch/common/stubs.h"
 #include "schema/stubs.h"
 #include "user/plan/patch/entry_points.h"
@@ -61,6 +63,22 @@ struct patch *patched_code_find(const struct patched_code *code, uint64_t addres
 			return address < start + patch->size + patch->reaches_end ? patch : NULL;
 	}
 	return NULL;
+}
+
+bool patched_code_is_island(const struct patched_code *code, uint64_t address)
+{
+	if (!code_bitmap_has(&code->taken, address) ||
+	    g_hash_table_contains(code->patches, KEY(address)))
+		return false;
+	unsigned reach = code->module->binary->arch->stubs->near_reach + MAX_PATCH_BYTES;
+
+	for (uint64_t start = address - reach; start != address + reach; start++) {
+		const struct patch *patch = g_hash_table_lookup(code->patches, KEY(start));
+
+		if (patch && patch->island == address)
+			return true;
+	}
+	return false;
 }
 
 static void set_taken(struct patched_code *code, const struct patch *patch, bool is_taken)
@@ -205,6 +223,7 @@ static bool patch_start(struct chooser *chooser, uint64_t address)
 	struct patch patch = patch_of(chooser, &first, &last);
 
 	if (!can_move(chooser, &last) || patch.size > function->size ||
+	    patch.overwritten > MAX_INSTRUCTION_BYTES ||
 	    !is_in_one_page(address, patch.overwritten) ||
 	    !is_free(chooser, address, address + patch.size) ||
 	    (!precedes_push(chooser, last) && may_jump_by_table(chooser)) ||
@@ -270,7 +289,8 @@ static bool is_safe(const struct chooser *chooser, const struct patch *patch,
 {
 	uint64_t end = patch->start + patch->size;
 
-	return patch->size <= MAX_PATCH_BYTES && (chooser->is_idle || patch->is_whole) &&
+	return patch->size <= MAX_PATCH_BYTES && patch->overwritten <= MAX_INSTRUCTION_BYTES &&
+	       (chooser->is_idle || patch->is_whole) &&
 	       is_in_one_page(patch->start, patch->overwritten) &&
 	       is_free(chooser, patch->start, end + patch->reaches_end) &&
 	       (patch->size >= patch->overwritten ||
@@ -382,6 +402,17 @@ static uint64_t make_island(struct chooser *chooser, const struct swept *first, 
 	return 0;
 }
 
+/* A signal may stop a thread on the island, and its handler may walk the stack. */
+static bool unwinds_alike(const struct chooser *chooser, uint64_t from, uint64_t island)
+{
+	struct frames *frames = module_frames(chooser->module);
+	struct frame_rule here, there;
+
+	return !frames_range_at(frames, island) ||
+	       (frames_rule_at(frames, from, &here) && frames_rule_at(frames, island, &there) &&
+		memcmp(&here, &there, sizeof(here)) == 0);
+}
+
 enum island_kind {
 	IN_PADDING,
 	IN_MOVED_CODE,
@@ -402,11 +433,14 @@ static uint64_t find_island(struct chooser *chooser, uint64_t from)
 
 			if (MAX(end, start + jump_bytes) > from + reach)
 				break;
-			if (kind != IN_PADDING)
+			if (kind != IN_PADDING && unwinds_alike(chooser, from, start + jump_bytes))
 				island =
 					make_island(chooser, swept, kind == IN_CODE_THAT_MAY_FAULT);
-			else if (swept->is_code && is_in_one_page(end, jump_bytes) &&
-				 has_padding_after(chooser, &swept->instruction, end + jump_bytes))
+			else if (kind == IN_PADDING && swept->is_code &&
+				 is_in_one_page(end, jump_bytes) &&
+				 has_padding_after(chooser, &swept->instruction,
+						   end + jump_bytes) &&
+				 unwinds_alike(chooser, from, end))
 				island = end;
 			if (island)
 				return island;

@@ -40,6 +40,7 @@ struct patched_code patched_code_copy(const struct patched_code *code);
 void patched_code_clear(struct patched_code *code);
 /* The patch that reports any probe at `address`, or NULL. */
 struct patch *patched_code_find(const struct patched_code *code, uint64_t address);
+bool patched_code_is_island(const struct patched_code *code, uint64_t address);
 /* Its bytes are free again. */
 void patched_code_remove(struct patched_code *code, const struct patch *patch);
 void patch_free(void *patch);

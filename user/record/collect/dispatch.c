@@ -50,6 +50,22 @@ static void dispatch_to(struct collector *collector, struct thread *thread,
 	}
 }
 
+/* Its time is not the program's, and the rules for unwinding do not fit its address. */
+static bool is_sample_of_our_code(const struct collector *collector, const struct thread *thread,
+				  const struct ring_head *record)
+{
+	if (!thread || record->kind != RING_SAMPLE)
+		return false;
+	const struct ring_sample *sample = (const void *)record;
+	uint64_t pc = sample->registers[arch_of_this_program()->pc_register];
+
+	POINTERS_FOREACH (struct source, source, collector->tasks.sources) {
+		if (source->ops->owns_code && source->ops->owns_code(source, thread->process, pc))
+			return true;
+	}
+	return false;
+}
+
 static void handle(void *context, const struct ring_head *record)
 {
 	struct collector *collector = context;
@@ -61,9 +77,10 @@ static void handle(void *context, const struct ring_head *record)
 
 	if (thread)
 		thread->last_record_time = MAX(thread->last_record_time, record->time);
-	sampling_observe(collector->sink.sampling, record,
-			 thread && record->kind == RING_SAMPLE &&
-				 call_filter_is_inside(thread->filter));
+	if (!is_sample_of_our_code(collector, thread, record))
+		sampling_observe(collector->sink.sampling, record,
+				 thread && record->kind == RING_SAMPLE &&
+					 call_filter_is_inside(thread->filter));
 	if (record->kind == RING_ADOPT)
 		lifecycle_adopt(collector, (const void *)record);
 	else if (record->kind == RING_FORK)

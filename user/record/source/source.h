@@ -104,6 +104,9 @@ struct source_ops {
 	void (*handle)(struct source *source, struct thread *thread,
 		       const struct ring_head *record);
 
+	/* Whether the instruction is one that it has put among the program's own. */
+	bool (*owns_code)(struct source *source, const struct process *process, uint64_t address);
+
 	/*
 	 * Appends a struct probe_load for each probe that was hit since the last call that
 	 * `restarts`. Of two equal loads, the governor mutes the earlier one first.

@@ -119,6 +119,20 @@ static bool read_rest(struct source *source)
 	return time < end && rings_are_filling(stubs);
 }
 
+static bool owns_code(struct source *source, const struct process *process, uint64_t address)
+{
+	const struct stubbed_process *stubbed =
+		stubbed_process_of((struct stub_source *)source, process->pid);
+
+	if (!stubbed)
+		return false;
+	POINTERS_FOREACH (const struct patched_module, module, stubbed->space->modules) {
+		if (patched_code_is_island(&module->code, address - module->bias))
+			return true;
+	}
+	return false;
+}
+
 const struct source_ops stub_source_ops = {
 	.size = sizeof(struct stub_source),
 	.open = open_source,
@@ -132,4 +146,5 @@ const struct source_ops stub_source_ops = {
 	.remove = spaces_remove,
 	.read_before = read_before,
 	.read_rest = read_rest,
+	.owns_code = owns_code,
 };
