@@ -47,3 +47,8 @@ lacks() {
 	"$BPUTRACE" report -d calls-v2 --csv | diff -u calls-v2.csv -
 	"$BPUTRACE" report -d samples-v2 -n -g --brief-callgraph | diff -u samples-v2.report -
 }
+
+@test "version 2 keeps the costs that self time leaves out" {
+	cd "$ROOT/tests/traces"
+	"$BPUTRACE" report -d stubs-v2 --csv | diff -u stubs-v2.csv -
+}
