@@ -5,8 +5,8 @@
 
 /* As the interpreter enters a function, this holds new.target, or the generator that goes on. */
 #define X86_64_V8_GENERATOR_REGISTER X86_64_RDX
-/* The condition of the jump that tests the stack for a pending interrupt: jbe. */
-#define X86_64_V8_INTERRUPT_CONDITION 6
+/* The condition of the jump that tests the stack for a pending interrupt: jb. */
+#define X86_64_V8_INTERRUPT_CONDITION 2
 /* xor %eax,%eax; ret */
 #define X86_64_RETURN_FALSE "\x31\xc0\xc3"
 #define X86_64_RETURN_FALSE_BYTES 3
