@@ -18,6 +18,7 @@ struct frame {
 	bool end_assured;  /* a probe will see its end, whatever it tail-calls */
 	bool hijacked;	   /* the kernel holds a uretprobe for it */
 	bool is_throwing;  /* so it is no surprise if it ends without returning */
+	bool is_js;	   /* of JavaScript or a binding, which a forked child never returns to */
 	bool is_handler;   /* of a signal, so the frames below it may lie on another stack */
 };
 

@@ -248,7 +248,8 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 		.has_trace = request->directory,
 		.watcher = request->sample_watcher,
 		.captures_calls = (selector_actions(recorder->plan->selector) & ACTION_STACK) ||
-				  events_name_functions(recorder->plan->events) || request->options->js,
+				  events_name_functions(recorder->plan->events),
+		.names_js_calls = request->options->js,
 		.cache = recorder->plan->cache,
 		.pids = recorder->pids,
 		.command_pid = collector->launch ? launch_pid(collector->launch) : 0,

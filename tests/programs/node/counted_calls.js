@@ -100,6 +100,11 @@ function runElsewhere() {
 	return counts.elsewhere;
 }
 
+function spawner() {
+	count('spawner');
+	count('elsewhere', Number(execFileSync(process.execPath, [__filename, 'child'])));
+}
+
 async function main() {
 	counts.fibonacci = counts.bottomless = 0;
 	fibonacci(19);
@@ -121,7 +126,7 @@ async function main() {
 	const worker = new Worker(__filename, { execArgv: process.execArgv });
 
 	count('elsewhere', await new Promise(resolve => worker.once('message', resolve)));
-	count('elsewhere', Number(execFileSync(process.execPath, [__filename, 'child'])));
+	spawner();
 	console.log(JSON.stringify({ counts, execArgv: process.execArgv }));
 	process.exitCode = 3;
 }

@@ -127,8 +127,10 @@ static void begin_process(struct collector *collector, const struct ring_task *r
 		return begin_late(collector, thread, ticket);
 	if (!parent)
 		return;
-	ARRAY_FOREACH (const struct frame, frame, shadow_stack_frames(parent->stack))
-		shadow_stack_inherit(thread->stack, record->head.time, frame);
+	ARRAY_FOREACH (const struct frame, frame, shadow_stack_frames(parent->stack)) {
+		if (!frame->is_js)
+			shadow_stack_inherit(thread->stack, record->head.time, frame);
+	}
 }
 
 void lifecycle_begin_thread(struct collector *collector, struct process *process,

@@ -51,9 +51,9 @@ void sampling_configure(const struct sampling_setup *setup, struct tracer_bpf *b
 	bpf->rodata->sample_pages = options->stack_bytes / STACK_PAGE_BYTES + 2;
 	bpf->rodata->samples_off_cpu = options->off_cpu;
 	bpf->rodata->samples_only_turns = options->only_turns;
-	if (setup->captures_calls)
+	if (probes_capture(setup))
 		bpf_map__set_max_entries(bpf->maps.call_scratch, CALLS_AT_ONCE);
-	bpf_program__set_autoload(bpf->progs.on_probe_with_stack, setup->captures_calls);
+	bpf_program__set_autoload(bpf->progs.on_probe_with_stack, probes_capture(setup));
 	if (bpf->rodata->has_btf && (setup->by_default || options->only_turns) &&
 	    clocks_tick_suffices(NS_PER_SEC / frequency_of(setup)))
 		bpf->rodata->tick_period_ns = NS_PER_SEC / frequency_of(setup);
@@ -125,7 +125,7 @@ struct error *sampling_new(const struct sampling_setup *setup, struct tracer *tr
 	const struct sampling_options *options = setup->options;
 	struct tracer_bpf *bpf = tracer_skeleton(tracer);
 
-	if (!has_clock(setup) && !setup->captures_calls)
+	if (!has_clock(setup) && !probes_capture(setup))
 		return NULL;
 	if (options->off_cpu && !bpf->rodata->has_btf)
 		return error_hint(error_new("--off-cpu needs a kernel with BTF"),
@@ -295,7 +295,7 @@ void sampling_observe(struct sampling *sampling, const struct ring_head *record,
 		sampled_tasks_begin(sampling, (const void *)record);
 	} else if (record->kind == RING_EXIT) {
 		sampled_tasks_end(sampling, record->tid);
-	} else if (record->kind == RING_HOLD && sampling->setup.captures_calls) {
+	} else if (record->kind == RING_HOLD && probes_capture(&sampling->setup)) {
 		/* BPF has to know a runtime that was just loaded before that makes a call. */
 		sampled_tasks_apply_changes(sampling, record->time);
 	} else if (concerns_stacks(record->kind)) {
@@ -378,7 +378,7 @@ void sampling_finish(struct sampling *sampling, uint64_t time)
 		outcome_note(outcome,
 			     "the stacks of %" PRIu64 " calls were lost; raise -b or trace less",
 			     counts->calls_without_stack);
-	if (counts->too_deep && follows_all(&sampling->setup))
+	if (counts->too_deep && (sampling_is_on(sampling->options) || sampling->setup.captures_calls))
 		outcome_note(outcome,
 			     "%" PRIu64 " stacks are broken because they are deeper than %" PRIu64
 			     "K; raise --stack-size",

@@ -10,6 +10,7 @@ struct sampling_setup {
 	const struct sampling_options *options;
 	bool by_default;     /* the options ask for no samples, and do not forbid them */
 	bool captures_calls; /* some function has the stack trigger */
+	bool names_js_calls;
 	bool has_trace;
 	struct module_cache *cache;
 	GArray *pids;	 /* of the processes to attach to, or NULL */

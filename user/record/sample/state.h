@@ -31,10 +31,16 @@ struct sampling {
 	uint64_t lost;
 };
 
+/* Whether a probe reads a stack or a runtime's heap. */
+static inline bool probes_capture(const struct sampling_setup *setup)
+{
+	return setup->captures_calls || setup->names_js_calls;
+}
+
 /* Whether each thread is followed from its start, by perf events that it inherits. */
 static inline bool follows_all(const struct sampling_setup *setup)
 {
-	return sampling_is_on(setup->options) || setup->captures_calls;
+	return sampling_is_on(setup->options) || probes_capture(setup);
 }
 
 static inline bool uses_tick(const struct sampling *sampling)
