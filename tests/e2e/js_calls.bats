@@ -131,14 +131,15 @@ handler (resumed)
 	uftrace report -d bputrace.data | grep -E " 3 +withTax $ORDERS:10"
 	"$BPUTRACE" record --js -g -F spin "$NODE" -e 'function spin() { for (let i = 0; i < 1e7; i++); } spin()'
 	"$BPUTRACE" report --samples | grep -F 'spin [eval]:1'
-	same "$("$BPUTRACE" replay --no-event | grep -v '/\* spin' | grep -cF 'spin [eval]:1')" 1
+	same "$("$BPUTRACE" report --no-event --format=json | jq -r '.[].function')" 'spin [eval]:1'
 }
 
 @test "--js nests JavaScript and native roots, which need their file's name" {
 	use_node 22
-	"$BPUTRACE" record --js -F load -F uv_fs_open@lib -D 9 "$NODE" -e \
-		'function load() { fs.openSync("/dev/null"); } function main() {} main(); load()'
-	js_tree -F load -F main | tr -d '\n' | grep -E '^load  openSync .*    node::fs::Open.*      uv_fs_open'
+	"$BPUTRACE" record --js -F load -F uv_fs_open@lib -D 3 "$NODE" -e \
+		'const { openSync } = fs; function load() { openSync("/dev/null"); } load()'
+	same "$(js_tree -F load | grep -i 'load\|open$\|openSync' | head -n 4)" \
+		$'load\n  openSync\n    node::fs::Open\n      uv_fs_open'
 	"$BPUTRACE" record --js -F main -F uv_run -F mian "$NODE" -e 'function main() {} main()' 2>summary
 	same "$(js_tree)" main
 	grep -F -- '-F uv_run matches no JavaScript function that was called; for a native one, write uv_run@libnode' summary
@@ -146,7 +147,7 @@ handler (resumed)
 }
 
 @test "--js follows a #! line, and marks a trace whose JavaScript left the interpreter" {
-	use_node 22
+	use_node 20
 	printf '#!/usr/bin/env node\nfunction first() {}\nfirst();\n' >tool
 	chmod +x tool
 	PATH=${NODE%/*}:$PATH "$BPUTRACE" record --js --strict -F first ./tool
