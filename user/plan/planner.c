@@ -96,8 +96,9 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	plan->selector = selector;
 	plan->events = TAKE(events);
 	plan->values = TAKE(values);
-	plan->source_lines = options->source_lines || (actions & ACTION_LOCATION) ||
-			     selector_needs_source_lines(selector);
+	/* Under --js, a place in a pattern is a script's, which needs no DWARF. */
+	plan->source_lines = options->source_lines || (!options->js && ((actions & ACTION_LOCATION) ||
+			     selector_needs_source_lines(selector)));
 	plan->cache = module_cache_new(&(struct module_options){
 		.runtimes = runtimes,
 		.symbol_directory = options->symbol_directory,

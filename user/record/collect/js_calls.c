@@ -37,7 +37,9 @@ static void call_binding(struct thread *thread, const struct hit *hit)
 	struct callee callee = process_code_callee(thread->process->code, hit->probe->owner->module,
 						   NULL, hit->target);
 
-	js_frames_call_binding(thread->stack, hit, callee.shown);
+	/* The functions that call a binding also ask whether V8's own tracing is on. */
+	if (!strstr(callee.shown->name, "TracingController"))
+		js_frames_call_binding(thread->stack, hit, callee.shown);
 }
 
 static void note_escape(struct thread *thread, const struct hit *hit)
