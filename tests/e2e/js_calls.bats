@@ -96,6 +96,7 @@ handler (resumed)
 	done
 	same "$(js_tree -d whole -F handler -L orders.js)" "$ORDERS_TREE"
 	same "$(js_tree -d whole -F "total $ORDERS:17" -D 1 | xargs)" 'total total'
+	same "$(js_tree -d whole -F 'total [orders.js:17]' -D 1 | xargs)" 'total total'
 	same "$("$BPUTRACE" --js -F handler -L orders.js "$NODE" "$ORDERS" | as_js_tree)" "$ORDERS_TREE"
 }
 

@@ -17,7 +17,8 @@ static void push(struct shadow_stack *stack, const struct hit *hit, struct funct
 	struct frame frame = { .callee = { function, NULL },
 			       .address = address,
 			       .since = hit->time,
-			       .end_assured = true, .is_js = true };
+			       .end_assured = true,
+			       .is_js = true };
 
 	end_below(stack, address + 1, hit->time, MARK_END_UNSEEN);
 	stack_push(stack, hit->time, &frame, seen_at);

@@ -24,9 +24,9 @@ struct pattern_status {
 	const char *values; /* its words that ask for values, as "arg1/s,retval", or NULL */
 	const char *remark; /* to append to "matches nothing"; may be empty */
 	unsigned actions;
-	bool is_name; /* it is taken as a name and not as an expression, so far */
+	bool is_name;  /* it is taken as a name and not as an expression, so far */
 	bool wants_js; /* it matches only JavaScript functions */
-	bool matched; /* by any selector_match() so far */
+	bool matched;  /* by any selector_match() so far */
 };
 
 struct selector;

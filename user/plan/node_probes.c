@@ -56,8 +56,9 @@ static bool place_jobs(struct plan *plan, const struct event_hook *queue, struct
 		if (kind == &hook_job)
 			v8_hook_read_handler(module->binary, &hook->reads);
 		placed |=
-			hook_ends_at(hook, place_builtin_probe(plan, loop, builtin_point_after(reader),
-							       ROLE_EVENT_END)) &&
+			hook_ends_at(hook,
+				     place_builtin_probe(plan, loop, builtin_point_after(reader),
+							 ROLE_EVENT_END)) &&
 			hook_begins_at(plan, hook, place_builtin_probe(plan, loop, at, ROLE_EVENT));
 	}
 	return placed;
@@ -174,7 +175,9 @@ void plan_pool(struct plan *plan, const struct event_hook *queue_work, struct fu
 	struct function *done = module_function_named(module, "uv__work_done");
 
 	submit = submit ?: find_submit(module_function_named(module, "uv_getnameinfo"));
-	done = done ?: find_dispatcher(module_function_named(module, "uv_loop_init"), "uv_mutex_lock", 1);
+	done = done
+		       ?: find_dispatcher(module_function_named(module, "uv_loop_init"),
+					  "uv_mutex_lock", 1);
 	struct function *worker = find_dispatcher(submit, "uv_cond_wait", MAX_STEPS_TO_WORKER);
 
 	if (submit && worker && done && hook_dispatch(plan, queue_work, &hook_pool_done, done) &&
@@ -183,7 +186,8 @@ void plan_pool(struct plan *plan, const struct event_hook *queue_work, struct fu
 		    plan,
 		    events_add_hook(plan->events, module->binary, &hook_pool_submit, queue_work),
 		    submit) &&
-	    (function_calls_named(function, submit->name) || hook_at_entry(plan, queue_work, function)))
+	    (function_calls_named(function, submit->name) ||
+	     hook_at_entry(plan, queue_work, function)))
 		return;
 	warn_missing(
 		"node:pool lacks requests: the thread pool of %s was not found, or takes no probes",

@@ -97,8 +97,9 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	plan->events = TAKE(events);
 	plan->values = TAKE(values);
 	/* Under --js, a place in a pattern is a script's, which needs no DWARF. */
-	plan->source_lines = options->source_lines || (!options->js && ((actions & ACTION_LOCATION) ||
-			     selector_needs_source_lines(selector)));
+	plan->source_lines =
+		options->source_lines || (!options->js && ((actions & ACTION_LOCATION) ||
+							   selector_needs_source_lines(selector)));
 	plan->cache = module_cache_new(&(struct module_options){
 		.runtimes = runtimes,
 		.symbol_directory = options->symbol_directory,
@@ -117,7 +118,8 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	plan->value_sets = value_sets_new();
 	for (int i = 0; i < RESULT_SOURCES; i++)
 		plan->any_results[i].probes = g_ptr_array_new();
-	plan->is_empty = options->sampled && !options->js && !actions && !plan_wants_details(plan) && !plan->events;
+	plan->is_empty = options->sampled && !options->js && !actions &&
+			 !plan_wants_details(plan) && !plan->events;
 	plan->grows_from_roots =
 		(actions & ACTION_FILTER) && !(actions & ACTION_PATCH) && !options->uretprobes;
 	plan->capacity = plan->grows_from_roots && options->filter->depth ? CAPACITY_FROM_ROOTS

@@ -64,7 +64,8 @@ static void configure_tracer(void *context, struct tracer_bpf *bpf)
 
 	bpf_program__set_autoload(bpf->progs.on_waking, recorder->collector.sink.sched_events);
 	sampling_configure(&recorder->sampling, bpf);
-	bpf->rodata->reads_values = plan_wants_details(recorder->plan) || recorder->plan->events || recorder->options->js;
+	bpf->rodata->reads_values = plan_wants_details(recorder->plan) || recorder->plan->events ||
+				    recorder->options->js;
 }
 
 /* Runs on a thread, since verifying takes about as long as reading a large program's symbols. */

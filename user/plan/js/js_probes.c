@@ -15,9 +15,9 @@
 const struct value_read js_function_id_read = { .source = VALUE_V8_HANDLE,
 						.number = X86_64_RBP,
 						.offset = V8_FRAME_FUNCTION };
-const struct value_read js_function_object_read = { .source = VALUE_ON_STACK,
-						    .offset = V8_FRAME_FUNCTION -
-							      FRAME_RECORD_BYTES };
+const struct value_read js_function_object_read = {
+	.source = VALUE_ON_STACK, .offset = V8_FRAME_FUNCTION - FRAME_RECORD_BYTES
+};
 
 /* V8 asks these before it optimises a function, and before it compiles baseline code. */
 static const char *const compiler_switches[] = { INTERNAL "7Isolate13use_optimizerEv",

@@ -48,9 +48,9 @@ struct plan {
 	GPtrArray *modules;
 	struct function *jit;  /* stands for all code that no file holds */
 	struct function *vdso; /* and this for the kernel's */
-	struct function *js;   /* and this for JavaScript without a name; the rest share its module */
-	GPtrArray *probes;     /* by id */
-	GPtrArray *changed;    /* probes whose spec has changed since plan_clear_changes() */
+	struct function *js; /* and this for JavaScript without a name; the rest share its module */
+	GPtrArray *probes;   /* by id */
+	GPtrArray *changed;  /* probes whose spec has changed since plan_clear_changes() */
 	GPtrArray *unexpanded; /* functions whose depth_on_entry has yet to be planned */
 	struct value_sets *value_sets;
 	struct any_result any_results[RESULT_SOURCES];

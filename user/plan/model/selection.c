@@ -39,7 +39,8 @@ static void match_name_at(struct module *module, const char *name, bool is_impor
 	bool needs_naming =
 		module->is_stdlib ||
 		(!module->is_program && (is_import || (selector_actions(selector) & ACTION_PATCH)));
-	struct candidate candidate = { name, module->binary->path, is_import, .only_if_named = needs_naming };
+	struct candidate candidate = { name, module->binary->path, is_import,
+				       .only_if_named = needs_naming };
 
 	if (needs_naming && is_import) {
 		/* -N and the triggers do apply to the calls that a library makes. */

@@ -8,7 +8,7 @@ struct selection {
 	const char *name; /* the alias that a pattern asks for, or else the function's own */
 	char type;	  /* as in a .sym file */
 	unsigned script_line;
-	const char *script; /* of a JavaScript function, or NULL */
+	const char *script;	   /* of a JavaScript function, or NULL */
 	struct function *original; /* for a thunk that holds a copy of it */
 };
 

@@ -85,7 +85,9 @@ G_GNUC_NO_INLINE static uint64_t add_trace_name(struct thread *thread, struct fu
 	add_specs(&symbol, function_final_values(function));
 	mappings_bias(process_code_mappings(process->code), module, &bias);
 	symbol.source_line = function->selection->script_line;
-	symbol.source_file = function->selection->script ?: module_source_file(module, function->address, &symbol.source_line);
+	symbol.source_file =
+		function->selection->script
+			?: module_source_file(module, function->address, &symbol.source_line);
 	name->library = library;
 	name->address = writer_add_symbol(process->session, writer_module_of(thread, module),
 					  bias + base, &symbol);

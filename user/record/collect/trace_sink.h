@@ -15,7 +15,7 @@ struct trace_sink {
 	struct flight_recorder *flight;	    /* or NULL */
 	struct sampling *sampling;	    /* or NULL */
 	GHashTable *writer_modules;	    /* by module */
-	GArray *js_functions; /* for js_calls.h: two for each sampled frame */
+	GArray *js_functions;		    /* for js_calls.h: two for each sampled frame */
 	uint64_t flows;			    /* how many requests have been given a number */
 	const struct hit_costs *costs;
 	uint64_t usual_hit_ns;

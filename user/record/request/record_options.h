@@ -62,6 +62,7 @@ static inline double overhead_limit(const struct record_options *options)
 static inline bool mutes_large_programs(const struct record_options *options, uint64_t min_time_ns,
 					bool names_functions)
 {
-	return !options->pids && !options->js && options->max_overhead_percent == OVERHEAD_DEFAULT &&
+	return !options->pids && !options->js &&
+	       options->max_overhead_percent == OVERHEAD_DEFAULT &&
 	       min_time_ns >= MIN_SLOW_CALL_NS && !names_functions;
 }

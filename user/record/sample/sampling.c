@@ -378,7 +378,8 @@ void sampling_finish(struct sampling *sampling, uint64_t time)
 		outcome_note(outcome,
 			     "the stacks of %" PRIu64 " calls were lost; raise -b or trace less",
 			     counts->calls_without_stack);
-	if (counts->too_deep && (sampling_is_on(sampling->options) || sampling->setup.captures_calls))
+	if (counts->too_deep &&
+	    (sampling_is_on(sampling->options) || sampling->setup.captures_calls))
 		outcome_note(outcome,
 			     "%" PRIu64 " stacks are broken because they are deeper than %" PRIu64
 			     "K; raise --stack-size",

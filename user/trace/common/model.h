@@ -45,8 +45,9 @@ struct trace_function {
 	enum function_kind kind;
 	const char *name;
 	size_t name_length;
-	size_t js_name_length; /* of a traced JavaScript function's name without its script; else 0 */
-	const char *module;	 /* the file's base name */
+	size_t js_name_length; /* of a traced JavaScript function's name without its script; else 0
+				*/
+	const char *module;    /* the file's base name */
 	const char *source_file; /* NULL if unknown */
 	unsigned source_line;
 	uint64_t size;
