@@ -2,14 +2,11 @@
 # --js traces a launched node's JavaScript call by call.
 
 load common
+load nodes
 load recording
 
 COUNTED=$PROGRAMS/node/counted_calls.js
 ORDERS=$ROOT/examples/orders.js
-
-use_node() {
-	NODE=$("$ROOT/scripts/fetch-node" "$1") || cannot_run "node $1 is not available"
-}
 
 # Turns replay text on stdin into one indented name for each call, without its script.
 as_js_tree() {
@@ -157,6 +154,17 @@ handler (resumed)
 		run ! "$BPUTRACE" record --js --strict -F first "$NODE" "$flag" tool
 		[[ $output == *"calls are missing where JavaScript ran outside V8's interpreter"* ]]
 	done
+}
+
+@test "--js leaves a node unharmed that starts a worker after its file was deleted" {
+	use_private_node
+	timeout 45 "$BPUTRACE" record --js -F first "$NODE" -e 'function first() {}
+		first();
+		fs.rmSync(process.argv[1]);
+		new worker_threads.Worker("console.log(42)", { eval: true })' "$V8_FILE" >output 2>summary
+	same "$(<output)" 42
+	same "$(js_tree)" first
+	grep -q "copied V8's builtins" summary
 }
 
 @test "--js refuses a running process, another program and a stripped node" {

@@ -2,15 +2,12 @@
 # node's callbacks, jobs and pool requests, and spans in report, -t, top and snapshots.
 
 load common
+load nodes
 load recording
 load service
 
 SCRIPT=$PROGRAMS/node/spans.js
 export UV_THREADPOOL_SIZE=1
-
-use_node() {
-	NODE=$("$ROOT/scripts/fetch-node" "$1") || cannot_run "node $1 is not available"
-}
 
 # figure KEY TITLE [REPORT OPTION...]: the sum over the spans whose title matches.
 figure() {
@@ -220,21 +217,6 @@ long_spans() {
 	# One job runs at a time, so only a span that took in a gap could exceed the time watched.
 	"$BPUTRACE" report --format=json | jq -e '.[] | select(.place // "" | test("^flood ")) |
 		.watched_ns < .recorded_ns and .total_ns < .watched_ns and (.complete | not)'
-}
-
-# Copies the file that holds V8, so that the test can replace it. Sets V8_FILE.
-use_private_node() {
-	local library
-
-	use_node 20
-	library=$(ldd "$NODE" | awk '/libnode/ { print $3 }')
-	V8_FILE=$PWD/$(basename "${library:-$NODE}")
-	cp "${library:-$NODE}" "$V8_FILE"
-	if [[ $library ]]; then
-		printf '#!/bin/sh\nLD_LIBRARY_PATH=%s LD_PRELOAD=%s exec %s "$@"\n' "$(dirname "$library")" "$V8_FILE" "$NODE" >node
-		chmod +x node
-	fi
-	NODE=$PWD/node
 }
 
 @test "node:job leaves a node unharmed that starts a worker after its file was replaced" {

@@ -11,7 +11,8 @@ function count(name, times = 1) {
 	counts[name] = (counts[name] || 0) + times;
 }
 
-/** Hot enough for every one of V8's compilers. @param {number} n @returns {number} */
+// It is hot enough for every one of V8's compilers.
+/** @param {number} n @returns {number} */
 function fibonacci(n) {
 	counts.fibonacci++;
 	return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);

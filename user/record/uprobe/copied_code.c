@@ -86,7 +86,9 @@ void copied_code_clear(struct probed_process *probed, const struct function *cop
 	POINTERS_FOREACH (const struct probe, probe, module->plan->probes) {
 		uint8_t original = *binary_bytes(module->binary, probe->address, 1), current;
 
-		while (pread(process->memory_fd, &current, 1, bias + probe->address) == 1 &&
+		/* A stub's patch is no breakpoint, and is never taken out. */
+		while (!process_has_stub(process, probe) &&
+		       pread(process->memory_fd, &current, 1, bias + probe->address) == 1 &&
 		       current != original && now_ns() < deadline)
 			g_usleep(REMOVAL_POLL_US);
 	}
