@@ -38,6 +38,9 @@ enum sample_record_type {
 	SAMPLE_RECORD_SHORT_TURNS,
 	/* A definition, which says that event loops were watched */
 	SAMPLE_RECORD_WALL_CLOCK,
+	/* More definitions */
+	SAMPLE_RECORD_SITE_FRAME,
+	SAMPLE_RECORD_INLINED,
 };
 
 /* The names shown for a frame with an empty name, in a script and elsewhere. */
@@ -48,7 +51,7 @@ enum sample_record_type {
 #define SAMPLE_DEPTH_MAX 16384
 
 /*
- * Texts, frames (of both kinds together) and stacks are each numbered from 1 in the order of their
+ * Texts, frames (of all kinds together) and stacks are each numbered from 1 in the order of their
  * records. A record refers only to earlier ones. Text 0 is empty.
  */
 struct sample_record_head {
@@ -96,6 +99,26 @@ struct sample_pc_frame_record {
 	uint32_t padding;
 };
 _Static_assert(sizeof(struct sample_pc_frame_record) == 24, "sample pc frame record");
+
+/* A place in a native function, whose inlined frames were not known yet. */
+struct sample_site_frame_record {
+	struct sample_record_head head;
+	uint32_t frame;	 /* of the function */
+	uint32_t number; /* tells it from the others */
+};
+_Static_assert(sizeof(struct sample_site_frame_record) == 16, "sample site frame record");
+
+#define SAMPLE_INLINED_MAX 64
+
+/*
+ * The rest of the record is the 32-bit ids of the frames that are inlined at a site, innermost
+ * first. It applies to earlier samples too. A site without such a record has none.
+ */
+struct sample_inlined_record {
+	struct sample_record_head head;
+	uint32_t site_frame;
+};
+_Static_assert(sizeof(struct sample_inlined_record) == 12, "sample inlined record");
 
 struct sample_stack_record {
 	struct sample_record_head head;

@@ -190,6 +190,18 @@ enum detail_kind {
 	DETAIL_STACK, /* innermost first: a 32-bit line, a name and a place, with terminators */
 	DETAIL_EVENT, /* struct event_body; name, title, category, arguments, with terminators */
 	DETAIL_SPAN,  /* struct span_body; it follows a DETAIL_EVENT */
+	DETAIL_FRAMES, /* struct frame_body for the first frames of the DETAIL_STACK before it */
+};
+
+struct frame_body {
+	uint32_t column; /* from 1, where it tells functions on one line apart; else 0 */
+	uint32_t flags;	 /* enum stack_frame_flag */
+};
+
+enum stack_frame_flag {
+	STACK_FRAME_INLINED = 1 << 0,
+	STACK_FRAME_COMPILED = 1 << 1, /* its place is a source file, and yet no script */
+	STACK_FRAME_UNREAD = 1 << 2,   /* the functions inlined in it were not known in time */
 };
 
 enum span_ending {

@@ -91,9 +91,9 @@ static void sleep_until(struct writer_thread *thread, unsigned us, struct wakeup
 
 static void write_sleeps(struct writer_thread *thread)
 {
-	static const struct stack_frame frames[] = { { "_ZN4node2fs4ReadEv", "node", 0 },
-						     { "handler", "/srv/\033app.js", 42 },
-						     { "[js]", NULL, 0 } };
+	static const struct stack_frame frames[] = { { "_ZN4node2fs4ReadEv", "node", .line = 0 },
+						     { "handler", "/srv/\033app.js", .line = 42 },
+						     { "[js]", NULL, .line = 0 } };
 
 	writer_entry_with(
 		thread, AT(200), function((struct writer_symbol){ .name = "read" }), 0,

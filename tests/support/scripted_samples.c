@@ -39,15 +39,19 @@ static uint32_t frame_of(struct script *script, char *text)
 			sample_writer_frame(
 				script->samples,
 				&(struct sample_frame_name){ .symbol = "[js]", .object = "[js]" }));
-	struct sample_frame_name name = { .symbol = strsep(&text, "@") };
+	bool is_inlined = *text == '+';
+
+	text += is_inlined;
+	struct sample_frame_name name = { .symbol = strsep(&text, "@"), .flags = is_inlined ? FRAME_INLINED : 0 };
 	const char *place = text ?: PROGRAM;
 
 	text = text ? strrchr(text, ':') : NULL;
 	if (text)
 		*text++ = '\0';
-	name.object = text ? "[js]" : place;
+	name.object = !text ? place : g_pattern_match_simple("*.h", place) ? PROGRAM : "[js]";
 	name.script = text ? place : NULL;
 	name.line = text ? take_number(&text) : 0;
+	name.column = text && *text == ',' ? strtoul(text + 1, NULL, 10) : 0;
 	return sample_writer_frame(script->samples, &name);
 }
 

@@ -14,7 +14,8 @@
  *
  * Times are milliseconds. A stack is its frames from the outermost on, with ";" between them, and
  * "?" before them if it is broken. A frame is NAME, NAME@OBJECT, NAME@SCRIPT:LINE or a pc, as in
- * 0x1000. A script starts in the thread "app", 100, of /bin/app.
+ * 0x1000. ",COLUMN" may follow a line, and "+" comes before an inlined frame. A SCRIPT that ends
+ * in .h is the source of native code. A script starts in the thread "app", 100, of /bin/app.
  */
 #pragma once
 

@@ -10,6 +10,8 @@
 #include <glib/gstdio.h>
 
 #include "user/base/containers.h"
+#include "user/binary/debug/inline_table.h"
+#include "user/binary/debug/inlined.h"
 #include "user/binary/debug/source_lines.h"
 #include "user/values/debug_info.h"
 
@@ -29,6 +31,16 @@ static void run_in(const char *directory, const char *script, const char *argume
 
 	g_spawn_sync(directory, (char **)command, NULL, 0, NULL, NULL, NULL, NULL, &status, NULL);
 	assert_int_equal(status, 0);
+}
+
+static void read_inlined(struct debug_units *units, const struct binary *binary, const struct symtab *symtab)
+{
+	struct inline_tables *tables = inline_tables_new(units);
+
+	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(symtab))
+		inline_table_find(inline_tables_read(tables, symbol->address), symbol->address);
+	inline_tables_free(tables);
+	inlined_copies_named(units, binary, "e");
 }
 
 /* Returns how many functions have both a line and a signature. */
@@ -51,6 +63,7 @@ static unsigned read_all(const char *path)
 		count += source_lines_find(units, symbol->address, &line) &&
 			 debug_info_signature(info, symbol->address, false, &signature);
 	debug_info_enum(info, "mood");
+	read_inlined(units, binary, symtab);
 	debug_info_free(info);
 	debug_units_free(units);
 	symtab_free(symtab);

@@ -65,9 +65,9 @@ static void write_randomly(struct recorded *trace, unsigned seed, uint64_t steps
 		int i = g_rand_int_range(random, 0, THREADS),
 		    choice = g_rand_int_range(random, 0, 10);
 		g_autofree char *text = g_strnfill(g_rand_int_range(random, 1, 1000), 'x');
-		struct stack_frame frames[] = { { text, text, 1 },
-						{ text, text, 2 },
-						{ text, text, 3 } };
+		struct stack_frame frames[] = { { text, text, .line = 1 },
+						{ text, text, .line = 2 },
+						{ text, text, .line = 3 } };
 
 		if (asleep[i]) {
 			writer_wakeup(threads[i], time, &(struct wakeup){ .time = time, .tid = 7 });

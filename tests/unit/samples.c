@@ -152,6 +152,48 @@ static void test_a_frame_is_described_by_the_code_known_so_far(G_GNUC_UNUSED voi
 	assert_int_equal(sample_writer_describe(samples, pc, 1, 10).line, 3);
 }
 
+static const struct sample_stack *stack_of_sample(const struct sample_reader *reader, unsigned index)
+{
+	return g_array_index(sample_reader_recording(reader)->samples, struct sample, index).stack;
+}
+
+static void test_inlined_frames_reach_the_samples_before_them(G_GNUC_UNUSED void **state)
+{
+	AUTO(writer) struct writer *writer = NULL;
+	AUTO(sample_reader) struct sample_reader *live = NULL;
+	AUTO(sample_reader) struct sample_reader *later = NULL;
+
+	must_succeed(writer_new(trace, &(struct writer_options){ .exe_name = "app", .command_line = "app" }, &writer));
+	AUTO(sample_writer) struct sample_writer *samples = sample_writer_new(writer);
+	uint32_t host = sample_writer_frame(samples, &(struct sample_frame_name){ "host", .object = "/app" });
+	uint32_t site = sample_writer_site_frame(samples, host);
+	struct new_sample sample = { .time = 1, .frames = &site, .frame_count = 1 };
+
+	assert_int_equal(sample_writer_describe(samples, site, 0, 0).flags, STACK_FRAME_UNREAD);
+	sample_writer_add(samples, &sample);
+	must_succeed(writer_flush(writer));
+	must_succeed(sample_reader_follow(trace, DEMANGLE_SIMPLE, &live));
+	must_succeed(sample_reader_update(live, 0));
+	assert_string_equal(stack_of_sample(live, 0)->frame->function.name, "host");
+
+	uint32_t inlined[] = {
+		sample_writer_frame(samples, &(struct sample_frame_name){ "_Z5innerv", "/app", "/src/a.h", 3, .flags = FRAME_INLINED }),
+		sample_writer_frame(samples, &(struct sample_frame_name){ "outer", "/app", .flags = FRAME_INLINED }),
+	};
+
+	sample_writer_add(samples, &sample);
+	sample_writer_inlined(samples, site, inlined, G_N_ELEMENTS(inlined));
+	must_succeed(writer_close(writer));
+	must_succeed(sample_reader_update(live, 1));
+	assert_int_equal(stack_of_sample(live, 0)->depth, 3);
+	must_succeed(sample_reader_new(trace, DEMANGLE_SIMPLE, &later));
+	const struct sample_stack *first = stack_of_sample(later, 0);
+
+	assert_string_equal(first->frame->function.name, "inner a.h:3 (inlined)");
+	assert_string_equal(first->caller->frame->function.name, "outer (inlined)");
+	assert_string_equal(first->caller->caller->frame->function.name, "host");
+}
+
 #define FLOWN_SAMPLES 20000
 #define FLOWN_DEPTH 16
 #define RING_BYTES (128 << 10)
@@ -294,6 +336,7 @@ int main(void)
 		TEST(test_code_moves_with_its_name_and_size),
 		TEST(test_code_belongs_to_its_process_until_an_exec),
 		TEST(test_a_frame_is_described_by_the_code_known_so_far),
+		TEST(test_inlined_frames_reach_the_samples_before_them),
 		TEST(test_a_flight_recorder_evicts_stacks_with_their_samples),
 		TEST(test_a_file_cut_off_anywhere_opens_up_to_there),
 		TEST(test_damage_is_named),

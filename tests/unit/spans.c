@@ -80,11 +80,11 @@ static void test_names(G_GNUC_UNUSED void **state)
 
 static void check_kind(const char *symbol, const char *expected)
 {
-	const struct stack_frame frames[] = { { "uv__work_submit", "/bin/node", 0 },
-					      { symbol, "/bin/node", 0 },
-					      { "inner", "node:internal/crypto/scrypt", 3 },
-					      { "wrap", "/srv/node_modules/hash/index.js", 5 },
-					      { "login", "/srv/app.js", 9 } };
+	const struct stack_frame frames[] = { { "uv__work_submit", "/bin/node", .line = 0 },
+					      { symbol, "/bin/node", .line = 0 },
+					      { "inner", "node:internal/crypto/scrypt", .line = 3 },
+					      { "wrap", "/srv/node_modules/hash/index.js", .line = 5 },
+					      { "login", "/srv/app.js", .line = 9 } };
 	g_autoptr(GArray) stack =
 		g_array_append_vals(ARRAY_NEW(struct stack_frame), frames, G_N_ELEMENTS(frames));
 	enum code_origin origin;

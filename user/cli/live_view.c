@@ -93,6 +93,7 @@ static struct filter_options display_filter(const struct filter_options *recorde
 		.specs = ARRAY_NEW(struct filter_spec),
 		.match = recorded->match,
 		.demangle = recorded->demangle,
+		.folding = recorded->folding,
 		.min_time_ns = recorded->min_time_ns,
 		/* -E overrides --no-event. */
 		.no_event = recorded->no_event && !recorded->event_specs,

@@ -147,8 +147,7 @@ void module_load(struct module *module)
 		return;
 	const struct module_options *options = module->options;
 	const struct binary *binary = module->binary;
-	AUTO(fd) int root = take_fd(&module->root_fd);
-	struct debug_search search = { root, options->symbol_directory };
+	struct debug_search search = { module->root_fd, .directory = options->symbol_directory };
 	bool is_stripped = !symtab_add_elf(module->symtab, binary, binary->elf);
 
 	module->decoder = binary->arch->decoder_new();
@@ -165,6 +164,8 @@ void module_load(struct module *module)
 	if (options->reads_dwarf)
 		module->units = debug_units_new(binary, module->debug_file, &search, is_stripped,
 						module->is_stdlib);
+	if (module->is_stdlib)
+		fd_cleanup(&module->root_fd);
 }
 
 bool module_is_large(const struct module *module)

@@ -27,7 +27,7 @@ struct module {
 	const struct module_options *options;
 	struct binary *binary; /* NULL in a stand-in */
 	const char *path;
-	int root_fd; /* where its debug files are looked for, until it is loaded */
+	int root_fd; /* where its debug files are looked for */
 	bool is_program;
 	bool is_stdlib; /* a C or C++ runtime library, or the loader */
 

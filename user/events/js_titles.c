@@ -10,12 +10,6 @@
 /* How far above libuv the function that tells the kind may lie. */
 #define MAX_KIND_FRAMES 6
 
-/* A native frame has a file but no line, and a built-in function has "[js]" for its file. */
-static bool is_script(const struct stack_frame *frame)
-{
-	return frame->place && frame->line;
-}
-
 char *js_title_of_function(const struct stack_frame *function)
 {
 	if (!function->place || *function->place == '[')
@@ -23,6 +17,8 @@ char *js_title_of_function(const struct stack_frame *function)
 	const char *package = g_strrstr(function->place, PACKAGES);
 	struct stack_frame brief = *function;
 
+	/* A title is the same whichever way its function ran. */
+	brief.flags = 0;
 	if (package)
 		brief.place = package + strlen(PACKAGES);
 	else if (*function->place == '/')
@@ -76,23 +72,24 @@ static char *kind_of_symbol(const char *symbol)
 
 char *js_request_kind(const GArray *stack)
 {
-	for (unsigned i = 0; i < MIN(stack->len, MAX_KIND_FRAMES); i++) {
+	for (unsigned i = 0, real = 0; i < stack->len && real < MAX_KIND_FRAMES; i++) {
 		const struct stack_frame *frame = &g_array_index(stack, struct stack_frame, i);
-		char *kind = is_script(frame) ? NULL : kind_of_symbol(frame->name);
+		char *kind = stack_frame_is_script(frame) ? NULL : kind_of_symbol(frame->name);
 
 		if (kind)
 			return kind;
+		real += !(frame->flags & STACK_FRAME_INLINED);
 	}
 	/* A stripped node names none of its own functions, but its scripts have a module each. */
 	ARRAY_FOREACH (const struct stack_frame, frame, stack) {
-		if (is_script(frame) && g_str_has_prefix(frame->place, "node:"))
+		if (stack_frame_is_script(frame) && g_str_has_prefix(frame->place, "node:"))
 			return g_strdelimit(
 				g_strdup(frame->place +
 					 strlen(g_str_has_prefix(frame->place, "node:internal/")
 							? "node:internal/"
 							: "node:")),
 				"/", '.');
-		if (is_script(frame))
+		if (stack_frame_is_script(frame))
 			break;
 	}
 	return g_strdup("work");
@@ -102,13 +99,13 @@ GArray *js_own_frames(const GArray *stack, enum code_origin *origin)
 {
 	*origin = ORIGIN_NATIVE;
 	ARRAY_FOREACH (const struct stack_frame, frame, stack) {
-		if (is_script(frame))
+		if (stack_frame_is_script(frame))
 			*origin = MIN(*origin, code_origin_of(NULL, frame->place));
 	}
 	GArray *own = *origin == ORIGIN_NATIVE ? NULL : ARRAY_NEW(struct stack_frame);
 
 	ARRAY_FOREACH (const struct stack_frame, frame, stack) {
-		if (own && own->len < MAX_OWN_FRAMES && is_script(frame) &&
+		if (own && own->len < MAX_OWN_FRAMES && stack_frame_is_script(frame) &&
 		    code_origin_of(NULL, frame->place) == *origin)
 			g_array_append_vals(own, frame, 1);
 	}

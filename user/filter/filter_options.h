@@ -18,12 +18,19 @@ struct filter_spec {
 	char *text;
 };
 
+/* Which frames of a stack count as their callers. */
+struct folding {
+	bool runtime; /* in a stack that has frames of a script, all the others */
+	bool inlined;
+};
+
 struct filter_options {
 	GArray *specs;	     /* struct filter_spec, in command line order; may be NULL */
 	GArray *value_specs; /* the same for -A and -R */
 	GArray *event_specs; /* and for -E */
 	enum match_type match;
 	enum demangle_mode demangle;
+	struct folding folding;
 	unsigned depth; /* 0 for no limit */
 	uint64_t min_time_ns;
 	bool min_time_given; /* so that -t 0 overrides the threshold stored in a trace */

@@ -5,5 +5,9 @@
 
 #include "user/plan/model/function_plan.h"
 
-/* A sentence for each reason. */
+/* Whether -F chose it, and it has code of its own that something calls. */
+bool function_is_root(const struct function *function);
+/* The reason and the first few names, which it sorts, for g_free(). NULL if there are none. */
+char *missed_roots_sentence(const char *reason, GPtrArray *names);
+/* A sentence for each reason but inlining. */
 GPtrArray *plan_describe_missed_roots(struct plan *plan);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/plan/inlined_roots.h"
 
 #define MAX_SUGGESTIONS 3
 #define MAX_NAME_LENGTH 100
@@ -133,6 +134,13 @@ struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadlin
 		if (unloaded)
 			return error_hint(err, "no loaded file has a name that starts with %s",
 					  pattern->module);
+		unsigned copies = inlined_roots_without_symbol(plan, pattern->name);
+
+		if (copies)
+			return error_hint(
+				err,
+				"the compiler inlined it, in %u place%s; mark it noinline, choose its callers, or sample it with -g",
+				copies, copies == 1 ? "" : "s");
 		if (names)
 			return error_hint(err, "did you mean %s?%s", names, runtime_advice(plan));
 		return error_hint(

@@ -19,6 +19,7 @@
 #include "user/record/kernel/closer.h"
 #include "user/record/kernel/privileges.h"
 #include "user/record/kernel/scheduling.h"
+#include "user/record/outcome/inlined_calls.h"
 #include "user/record/stub/stub.h"
 #include "user/record/stub/trial.h"
 #include "user/record/target/descriptors.h"
@@ -244,6 +245,9 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 		.watcher = request->sample_watcher,
 		.captures_calls = (selector_actions(recorder->plan->selector) & ACTION_STACK) ||
 				  events_name_functions(recorder->plan->events),
+		.omits_inlined = request->filter->folding.inlined,
+		.shows_stacks = selector_actions(recorder->plan->selector) & ACTION_STACK,
+		.modules = recorder->plan->modules,
 		.cache = recorder->plan->cache,
 		.pids = recorder->pids,
 		.command_pid = collector->launch ? launch_pid(collector->launch) : 0,
@@ -341,6 +345,9 @@ static struct error *start(struct recorder *recorder)
 	recorder->monitor = monitor_new(&(struct monitor_setup){
 		&recorder->governor, collector, &recorder->costs, collector->sink.watcher });
 	event_loop_set_monitor(recorder->loop, recorder->monitor);
+	/* A snapshot cannot wait for the end. */
+	if (recorder->options->flight.ring_bytes)
+		inlined_calls_note(tasks->plan, tasks->outcome, tasks->writer);
 	TRY(sampling_start(collector->sink.sampling, collector->tasks.writer));
 	return collector->launch ? start_command(recorder) : attach(recorder);
 }
@@ -486,6 +493,8 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 		close_postpone_when(NULL, NULL);
 	detach(&recorder);
 	close_sources(collector);
+	inlined_calls_note(recorder.plan, outcome, collector->tasks.writer);
+	sampling_finish_inlined(collector->sink.sampling);
 	if (started)
 		outcome_fail(outcome,
 			     flight_recorder_finish(collector->sink.flight, outcome, target_ended));

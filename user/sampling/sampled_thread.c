@@ -304,11 +304,14 @@ GArray *sampled_thread_call_stack(struct sampled_thread *thread, GArray *mapping
 	}
 	struct named_stack walked = walk(thread, mappings, thread->call, &thread->call_pages);
 
-	for (size_t i = skipped; i < walked.count; i++) {
+	for (size_t i = 0; i < walked.count; i++) {
 		struct stack_frame frame = sample_writer_describe(
 			thread->collector->samples, walked.frames[i], thread->pid, hit_time);
 
-		g_array_append_val(frames, frame);
+		if (!skipped)
+			g_array_append_val(frames, frame);
+		else if (!(frame.flags & STACK_FRAME_INLINED))
+			skipped--;
 	}
 	if (!walked.is_whole)
 		g_array_append_vals(frames, &(struct stack_frame){ .name = "[broken call chain]" },

@@ -42,7 +42,7 @@ void sampled_thread_cut_sleep(struct sampled_thread *thread, uint64_t time);
 void sampled_thread_pause(struct sampled_thread *thread, uint64_t time);
 /*
  * The stack that came with the hit at `hit_time`, as struct stack_frame from the innermost on, less
- * the first `skipped`. The last frame says so if it is broken or was lost.
+ * the first `skipped` real ones. The last frame says so if it is broken or was lost.
  */
 GArray *sampled_thread_call_stack(struct sampled_thread *thread, GArray *mappings,
 				  uint64_t hit_time, unsigned skipped);

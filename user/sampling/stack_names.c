@@ -13,6 +13,7 @@ struct stack_namer {
 	struct frame_namers *runtimes;
 	struct sample_writer *samples;
 	GArray *frames;
+	struct inlined_frames *inlined; /* or NULL */
 	uint32_t kernel_frame;
 };
 
@@ -20,7 +21,7 @@ struct stack_namer *stack_namer_new(struct sample_writer *samples, struct frame_
 {
 	struct stack_namer *namer = g_new(struct stack_namer, 1);
 
-	*namer = (struct stack_namer){ unwinder_new(), runtimes, samples, ARRAY_NEW(uint32_t), 0 };
+	*namer = (struct stack_namer){ unwinder_new(), runtimes, samples, .frames = ARRAY_NEW(uint32_t) };
 	return namer;
 }
 
@@ -31,6 +32,11 @@ void stack_namer_free(struct stack_namer *namer)
 	unwinder_free(namer->unwinder);
 	g_array_unref(namer->frames);
 	g_free(namer);
+}
+
+void stack_namer_add_inlined(struct stack_namer *namer, struct inlined_frames *inlined)
+{
+	namer->inlined = inlined;
 }
 
 static uint32_t add_frame(const struct stack_namer *namer, const char *symbol, const char *object,
@@ -150,9 +156,16 @@ struct named_stack stack_name(struct stack_namer *namer, const struct captured_s
 	g_array_set_size(namer->frames, 0);
 	if (sample->in_kernel)
 		g_array_append_vals(namer->frames, stack_of_kernel(namer).frames, 1);
-	for (unsigned i = 0; i < stack.frames->len; i++)
-		name_frame(namer, captured, &g_array_index(stack.frames, struct native_frame, i),
-			   !i);
+	for (unsigned i = 0; i < stack.frames->len; i++) {
+		const struct native_frame *frame = &g_array_index(stack.frames, struct native_frame, i);
+		unsigned before = namer->frames->len;
+
+		name_frame(namer, captured, frame, !i);
+		/* A site that a runtime has named in its own way is left alone. */
+		if (namer->inlined && namer->frames->len == before + 1 &&
+		    *ARRAY_LAST(uint32_t, namer->frames) == frame->site->cookie)
+			inlined_frames_expand(namer->inlined, frame, namer->frames);
+	}
 	if (!namer->frames->len)
 		g_array_append_vals(namer->frames,
 				    &(uint32_t){ add_frame(namer, "", "[unknown]", 0) }, 1);

@@ -3,6 +3,7 @@
 
 #include "schema/sample_ring.h"
 #include "user/runtime/frame_namers.h"
+#include "user/sampling/inlined_frames.h"
 
 struct captured_stack {
 	int pid;
@@ -23,6 +24,8 @@ struct named_stack {
 /* Both must outlive it. */
 struct stack_namer *stack_namer_new(struct sample_writer *samples, struct frame_namers *runtimes);
 void stack_namer_free(struct stack_namer *namer);
+/* From now on, stacks have the frames of inlined native functions. `inlined` must outlive it. */
+void stack_namer_add_inlined(struct stack_namer *namer, struct inlined_frames *inlined);
 /* For a thread that has no user stack. */
 struct named_stack stack_of_kernel(struct stack_namer *namer);
 struct named_stack stack_name(struct stack_namer *namer, const struct captured_stack *captured);

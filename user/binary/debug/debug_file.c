@@ -51,6 +51,11 @@ static struct debug_file *open_elf(int fd, const char *path)
 	return elf_kind(file->elf) == ELF_K_ELF ? TAKE(file) : NULL;
 }
 
+struct debug_file *debug_file_reopen(const struct debug_file *file)
+{
+	return open_elf(fcntl(file->fd, F_DUPFD_CLOEXEC, 0), file->path);
+}
+
 static uint32_t checksum(int fd)
 {
 	uint8_t bytes[1 << 16];
@@ -253,7 +258,7 @@ struct debug_file *debug_file_find(const struct binary *binary, const struct deb
 		return NULL;
 	if (!file)
 		file = find_installed(binary, search->root_fd);
-	if (!file)
+	if (!file && !search->is_offline)
 		file = try_descriptor(binary, download(binary->build_id), DOWNLOADED, false);
 	if (!file && symtab)
 		file = unpack_mini_debug_info(binary);
@@ -307,7 +312,7 @@ struct debug_file *debug_file_find_supplement(const struct binary *binary,
 		if (has_build_id(files->pdata[i], build_id))
 			return g_ptr_array_steal_index(files, i);
 	}
-	AUTO(debug_file) struct debug_file *file = open_elf(download(build_id), DOWNLOADED);
+	AUTO(debug_file) struct debug_file *file = open_elf(search->is_offline ? -1 : download(build_id), DOWNLOADED);
 
 	return has_build_id(file, build_id) ? TAKE(file) : NULL;
 }

@@ -6,6 +6,7 @@
 struct debug_search {
 	int root_fd;	       /* the target's root directory, or -1 */
 	const char *directory; /* --with-syms, or NULL */
+	bool is_offline; /* debuginfod is not asked */
 };
 
 /* Read-only for its users. */
@@ -35,6 +36,8 @@ struct debug_file *debug_file_find_supplement(const struct binary *binary,
  */
 GPtrArray *debug_files_named(const struct binary *binary, const struct debug_search *search,
 			     const char *path);
+/* Another handle for the same file. NULL for MiniDebugInfo. */
+struct debug_file *debug_file_reopen(const struct debug_file *file);
 void debug_file_free(struct debug_file *file);
 
 bool elf_has_dwarf(Elf *elf);

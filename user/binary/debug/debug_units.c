@@ -260,6 +260,16 @@ const struct debug_unit *debug_units_find(struct debug_units *units, uint64_t ad
 	return found;
 }
 
+const struct debug_unit *debug_units_at(struct debug_units *units, unsigned index)
+{
+	load(units);
+	struct unit *unit = index < units->all->len ? units->all->pdata[index] : NULL;
+
+	if (unit && unit->is_skeleton)
+		read_unit(units, unit);
+	return unit ? &unit->public : NULL;
+}
+
 static void append_units(GArray *dies, Dwarf *dwarf)
 {
 	UNITS_FOREACH (unit, dwarf) {

@@ -29,6 +29,8 @@ void debug_units_expect(struct debug_units *units, const char *consequence);
 /* Returns the unit that covers `address`, or NULL. `*function` starts there, or is NULL. */
 const struct debug_unit *debug_units_find(struct debug_units *units, uint64_t address,
 					  Dwarf_Die **function);
+/* The unit of this number, from 0, or NULL past the last. */
+const struct debug_unit *debug_units_at(struct debug_units *units, unsigned index);
 /* The entries of all units, type units too, as an array of Dwarf_Die for g_array_unref(). */
 GArray *debug_units_all(struct debug_units *units);
 /* The ELF file that holds the DWARF, or NULL. */

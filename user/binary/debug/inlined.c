@@ -1,86 +1,154 @@
 #include "user/binary/debug/inlined.h"
 
+#include <string.h>
+
+#include "user/base/clock.h"
 #include "user/base/containers.h"
 #include "user/binary/debug/die.h"
-#include "user/binary/debug/dwarf_file.h"
+#include "user/binary/debug/function_name.h"
+#include "user/binary/demangle.h"
 
-/* A walk through more than this would hold up the end of a recording. */
-#define MAX_BYTES_FOR_ALL_UNITS (8 << 20)
+#define MAX_SEARCH_NS NS_PER_SEC
 #define MAX_NESTING 256
 
 struct search {
-	GHashTable *wanted;
-	GHashTable *counts;
+	const struct binary *binary;
+	GHashTable *hosts; /* the addresses of the functions that have been searched */
+	void (*visit)(void *context, Dwarf_Die *copy);
+	void *context;
 };
 
-static const char *symbol_name(Dwarf_Die *die)
+/* Each unit describes its own copy of a C++ inline function, of which the linker keeps one. */
+static bool is_new_host(const struct search *search, Dwarf_Die *function)
 {
-	Dwarf_Attribute attribute;
+	Dwarf_Addr base, start, end;
 
-	if (dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute) ||
-	    dwarf_attr_integrate(die, DW_AT_name, &attribute))
-		return dwarf_formstring(&attribute);
-	return NULL;
+	return dwarf_ranges(function, 0, &base, &start, &end) > 0 && start > 1 &&
+	       binary_is_code(search->binary, start) && g_hash_table_add(search->hosts, KEY(start));
 }
 
 /* A function that was split and joined again, and a thunk's copy, are seen as the function. */
-static void count_copy(const struct search *search, Dwarf_Die *copy, Dwarf_Die *host)
+static bool is_seen_as_call(Dwarf_Die *copy, Dwarf_Die *host)
 {
-	const char *name = symbol_name(copy);
-	void *key;
+	const char *name = die_symbol(host) ?: "";
 
-	if (!name || !g_hash_table_lookup_extended(search->wanted, name, &key, NULL))
-		return;
-	const char *host_name = host ? symbol_name(host) : NULL;
-
-	if (!host_name || !(g_str_equal(host_name, name) || g_str_has_prefix(host_name, "_ZT")))
-		g_hash_table_insert(search->counts, key,
-				    KEY((uintptr_t)g_hash_table_lookup(search->counts, key) + 1));
+	return g_str_has_prefix(name, "_ZT") ||
+	       (!g_strcmp0(name, die_symbol(copy)) &&
+		die_number(host, DW_AT_decl_line, 0) == die_number(copy, DW_AT_decl_line, 0));
 }
 
+/* `host` is NULL outside the functions that have code. */
 static void search_children(const struct search *search, Dwarf_Die *parent, Dwarf_Die *host,
 			    unsigned nesting)
 {
 	if (nesting > MAX_NESTING)
 		return;
 	DIE_CHILDREN_FOREACH (die, parent) {
-		int tag = dwarf_tag(&die);
-
-		if (tag == DW_TAG_inlined_subroutine)
-			count_copy(search, &die, host);
-		if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
-			search_children(search, &die, &die, nesting + 1);
-		else if (tag == DW_TAG_lexical_block || tag == DW_TAG_namespace)
+		switch (dwarf_tag(&die)) {
+		case DW_TAG_inlined_subroutine:
+			if (host && !is_seen_as_call(&die, host))
+				search->visit(search->context, &die);
+			search_children(search, &die, host ? &die : NULL, nesting + 1);
+			break;
+		case DW_TAG_subprogram:
+			search_children(search, &die, is_new_host(search, &die) ? &die : NULL,
+					nesting + 1);
+			break;
+		case DW_TAG_lexical_block:
+		case DW_TAG_namespace:
+		case DW_TAG_module:
+		case DW_TAG_class_type:
+		case DW_TAG_structure_type:
+		case DW_TAG_union_type:
 			search_children(search, &die, host, nesting + 1);
+			break;
+		default:
+			break;
+		}
 	}
 }
 
-static bool defines_any(Dwarf_Die *unit, GHashTable *wanted)
+static void search_unit(const struct search *search, const struct debug_unit *unit)
 {
-	VALUES_FOREACH (const void, address, wanted) {
-		if (dwarf_haspc(unit, (uintptr_t)address) > 0)
-			return true;
-	}
-	return false;
+	Dwarf_Die die = unit->die;
+
+	search_children(search, &die, NULL, 0);
 }
 
-GHashTable *inlined_copies_count(const struct binary *binary, const struct debug_file *debug_file,
-				 GHashTable *wanted)
+/* Leaves out the units in `done`, which may be NULL. Returns false if time ran out. */
+static bool search_units(const struct search *search, struct debug_units *units, GHashTable *done)
 {
-	struct search search = { wanted, g_hash_table_new(g_str_hash, g_str_equal) };
-	Elf *elf = debug_file ? debug_file->elf : binary->elf;
-	struct debug_search where = { .root_fd = -1 };
-	AUTO(dwarf_file) struct dwarf_file *file = NULL;
-	GElf_Shdr header;
+	const struct debug_unit *unit = debug_units_at(units, 0);
+	uint64_t deadline = now_ns() + MAX_SEARCH_NS;
 
-	/* Nobody asked for debug information, so what cannot be read is worth no warning. */
-	if (elf_find_section(elf, ".debug_info", &header))
-		error_free(dwarf_file_new(elf, debug_file ? debug_file->path : binary->path, binary,
-					  &where, &file));
-	UNITS_FOREACH (unit, file ? file->dwarf : NULL) {
-		if (unit.type == DW_UT_compile &&
-		    (header.sh_size <= MAX_BYTES_FOR_ALL_UNITS || defines_any(&unit.die, wanted)))
-			search_children(&search, &unit.die, NULL, 0);
+	for (unsigned i = 1; unit && now_ns() < deadline; unit = debug_units_at(units, i++)) {
+		if (!done || !g_hash_table_contains(done, unit))
+			search_unit(search, unit);
 	}
-	return search.counts;
+	return !unit;
+}
+
+/* `wanted` maps a name to a GPtrArray of struct copy_count. */
+static void count_copy(void *wanted, Dwarf_Die *copy)
+{
+	GPtrArray *namesakes = g_hash_table_lookup(wanted, die_symbol(copy) ?: "");
+
+	if (!namesakes)
+		return;
+	POINTERS_FOREACH (struct copy_count, count, namesakes)
+		count->copies += !count->line || count->line == die_number(copy, DW_AT_decl_line, 0);
+}
+
+bool inlined_copies_count(struct debug_units *units, const struct binary *binary, GArray *counts)
+{
+	g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+							     (GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GHashTable) own_units = table_new(NULL);
+	g_autoptr(GHashTable) hosts = table_new(NULL);
+	struct search search = { binary, hosts, count_copy, wanted };
+
+	ARRAY_FOREACH (struct copy_count, count, counts) {
+		Dwarf_Die *function;
+		const struct debug_unit *unit = debug_units_find(units, count->address, &function);
+		const char *name = (function ? die_symbol(function) : NULL) ?: count->symbol;
+
+		count->line = function ? die_number(function, DW_AT_decl_line, 0) : 0;
+		if (!g_hash_table_contains(wanted, name))
+			g_hash_table_insert(wanted, (char *)name, g_ptr_array_new());
+		g_ptr_array_add(g_hash_table_lookup(wanted, name), count);
+		if (unit)
+			g_hash_table_add(own_units, (void *)unit);
+	}
+	VALUES_FOREACH (const struct debug_unit, unit, own_units)
+		search_unit(&search, unit);
+	return search_units(&search, units, own_units);
+}
+
+struct named_count {
+	const char *name;
+	const char *last_part;
+	unsigned copies;
+};
+
+static void count_named(void *context, Dwarf_Die *copy)
+{
+	struct named_count *count = context;
+
+	/* This spares most copies the search for their scopes. */
+	if (!strstr(die_symbol(copy) ?: "", count->last_part))
+		return;
+	g_autofree char *symbol = die_scoped_symbol(copy);
+	g_autofree char *name = demangle(symbol ?: "", DEMANGLE_SIMPLE);
+
+	count->copies += g_str_equal(name, count->name);
+}
+
+unsigned inlined_copies_named(struct debug_units *units, const struct binary *binary,
+			      const char *name)
+{
+	struct named_count count = { name, strrchr(name, ':') ? strrchr(name, ':') + 1 : name, 0 };
+	g_autoptr(GHashTable) hosts = table_new(NULL);
+
+	search_units(&(struct search){ binary, hosts, count_named, &count }, units, NULL);
+	return count.copies;
 }

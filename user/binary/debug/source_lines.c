@@ -5,7 +5,7 @@
 #define FIRST_VERSION_WITH_FILE_ZERO 5
 
 /* dwarf_decl_file() takes file 0 for none, but from DWARF 5 on that is the unit's own file. */
-static const char *declared_file(const struct debug_unit *unit, Dwarf_Die *function)
+const char *source_lines_declared_file(const struct debug_unit *unit, Dwarf_Die *function)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word index;
@@ -63,7 +63,7 @@ const char *source_lines_find(struct debug_units *units, uint64_t address, unsig
 {
 	Dwarf_Die *function;
 	const struct debug_unit *unit = debug_units_find(units, address, &function);
-	const char *file = function ? declared_file(unit, function) : NULL;
+	const char *file = function ? source_lines_declared_file(unit, function) : NULL;
 	int number = 0;
 
 	debug_units_expect(units, "its functions have no source lines");

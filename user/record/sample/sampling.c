@@ -170,6 +170,7 @@ void sampling_free(struct sampling *sampling)
 	g_hash_table_unref(sampling->unclocked);
 	g_array_unref(sampling->frame_names);
 	stack_namer_free(sampling->collector.namer);
+	inlined_frames_free(sampling->inlined);
 	frame_namers_free(sampling->runtimes);
 	sampled_code_free(sampling->code);
 	sample_writer_free(sampling->collector.samples);
@@ -239,6 +240,18 @@ void sampling_start_default(struct sampling *sampling)
 		give_up_default(sampling, begin_samples(sampling));
 }
 
+static void start_inlined(struct sampling *sampling)
+{
+	bool is_urgent = sampling->setup.shows_stacks || sampling->options->only_turns;
+
+	sampling->inlined = inlined_frames_new(sampling->collector.samples, is_urgent);
+	stack_namer_add_inlined(sampling->collector.namer, sampling->inlined);
+	POINTERS_FOREACH (struct module, module, sampling->setup.modules) {
+		if (is_urgent && module->is_program)
+			inlined_frames_prepare(sampling->inlined, module);
+	}
+}
+
 struct error *sampling_start(struct sampling *sampling, struct writer *writer)
 {
 	if (!sampling)
@@ -249,6 +262,8 @@ struct error *sampling_start(struct sampling *sampling, struct writer *writer)
 	collector->samples = sample_writer_new(writer);
 	TRY(frame_namers_new(sampling->bpf->obj, collector->samples, &sampling->runtimes));
 	collector->namer = stack_namer_new(collector->samples, sampling->runtimes);
+	if (!setup->omits_inlined)
+		start_inlined(sampling);
 	sampling->code = sampled_code_new(setup->cache, sampling->runtimes);
 	sampling->turns = turns_new(&(struct turns_setup){ sampling->tracer, collector->samples,
 							   setup->outcome, setup->watcher,
@@ -328,6 +343,8 @@ void sampling_catch_up(struct sampling *sampling, uint64_t time)
 	if (sampling->has_begun && sampling->armed_at && sampling->setup.by_default)
 		give_up_default(sampling, sampled_tasks_give_clocks(sampling, time));
 	frame_namers_poll(sampling->runtimes);
+	if (sampling->inlined)
+		inlined_frames_poll(sampling->inlined);
 	turns_catch_up(sampling->turns, time, sampling->setup.pids ? sampling->armed_at : 0);
 	if (lost > sampling->lost)
 		sample_writer_lost(sampling->collector.samples, time, lost - sampling->lost);
@@ -385,6 +402,17 @@ void sampling_finish(struct sampling *sampling, uint64_t time)
 		outcome_inform(outcome, "no thread ran long enough to be sampled%s",
 			       sampling->options->off_cpu ? ""
 							  : "; --off-cpu shows where they wait");
+}
+
+void sampling_finish_inlined(struct sampling *sampling)
+{
+	if (!sampling || !sampling->inlined)
+		return;
+	g_autoptr(GPtrArray) reasons = inlined_frames_finish(sampling->inlined);
+
+	POINTERS_FOREACH (const char, reason, reasons)
+		outcome_inform(sampling->setup.outcome,
+			       "some inlined functions count as their callers: %s", reason);
 }
 
 uint64_t sampling_default_count(const struct sampling *sampling)

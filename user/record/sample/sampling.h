@@ -31,6 +31,8 @@ void sampling_catch_up(struct sampling *sampling, uint64_t time);
 void sampling_pause(struct sampling *sampling, bool paused, uint64_t time);
 /* Ends the sampling and the blocked time of sleeping threads, and notes what is missing. */
 void sampling_finish(struct sampling *sampling, uint64_t time);
+/* Completes the inlined frames. That can take seconds, so the probes should be gone. */
+void sampling_finish_inlined(struct sampling *sampling);
 /* How many samples the default sampler has taken, which the governor's budget pays for. */
 uint64_t sampling_default_count(const struct sampling *sampling);
 

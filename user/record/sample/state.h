@@ -18,6 +18,7 @@ struct sampling {
 	struct late_programs *late; /* the default sampler's, until they are attached */
 	struct clocks *clocks;
 	struct frame_namers *runtimes;
+	struct inlined_frames *inlined; /* or NULL */
 	struct sampled_code *code;
 	struct turns *turns;
 	struct sample_collector collector;

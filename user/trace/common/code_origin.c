@@ -11,12 +11,26 @@ static bool is_system_library(const char *path)
 	       strstr(strrchr(path, '/'), ".so");
 }
 
+/* What is inlined from these is the standard library's code, whichever file it ends up in. */
+static bool is_system_source(const char *path)
+{
+	return g_str_has_prefix(path, "/usr/include/") || g_str_has_prefix(path, "/usr/lib/") ||
+	       g_str_has_prefix(path, "/rustc/") || strstr(path, "/include/c++/");
+}
+
+bool code_is_script(const char *object, const char *script)
+{
+	return script && *script && (!object || !*object || *object == '[');
+}
+
 enum code_origin code_origin_of(const char *object, const char *script)
 {
-	if (script && *script)
+	if (code_is_script(object, script))
 		return g_str_has_prefix(script, "node:")  ? ORIGIN_RUNTIME_SCRIPT
 		       : strstr(script, "/node_modules/") ? ORIGIN_PACKAGE
 							  : ORIGIN_SCRIPT;
+	if (script && is_system_source(script))
+		return ORIGIN_SYSTEM;
 	return !object || !*object || *object == '[' || is_system_library(object) ? ORIGIN_SYSTEM
 										  : ORIGIN_NATIVE;
 }

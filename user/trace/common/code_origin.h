@@ -1,6 +1,8 @@
 /* Tells the user's own code from the code that it builds on, by the names that a trace holds. */
 #pragma once
 
+#include <stdbool.h>
+
 /* A stack's own code is the frames of the lowest origin that it has. */
 enum code_origin {
 	ORIGIN_SCRIPT,
@@ -12,3 +14,5 @@ enum code_origin {
 
 /* `object` is the path of a frame's file, or a name such as "[js]". Either may be NULL or empty. */
 enum code_origin code_origin_of(const char *object, const char *script);
+/* Code that a file holds is compiled, and its `script` is only its source. */
+bool code_is_script(const char *object, const char *script);

@@ -76,11 +76,23 @@ char *named_event_describe_phase(const struct named_event *event)
 	return named_event_describe(event, phase_words[event->phase]);
 }
 
+char *source_position_describe(const char *file, unsigned line, unsigned column)
+{
+	if (!line)
+		return g_strdup(file);
+	return column ? g_strdup_printf("%s:%u:%u", file, line, column)
+		      : g_strdup_printf("%s:%u", file, line);
+}
+
 char *stack_frame_describe(const struct stack_frame *frame)
 {
-	if (frame->place && frame->line)
-		return g_strdup_printf("%s %s:%u", frame->name, frame->place, frame->line);
-	return g_strjoin(" ", frame->name, frame->place, NULL);
+	g_autofree char *place =
+		frame->place ? source_position_describe(frame->place, frame->line, frame->column) : NULL;
+	const char *mark = frame->flags & STACK_FRAME_INLINED  ? INLINED_MARK
+			   : frame->flags & STACK_FRAME_UNREAD ? " (inlined frames unknown)"
+							       : "";
+
+	return g_strconcat(frame->name, place ? " " : "", place ?: "", mark, NULL);
 }
 
 char *waker_describe(const struct wakeup *wakeup)

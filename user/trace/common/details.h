@@ -29,9 +29,19 @@ struct call_values {
 
 struct stack_frame {
 	const char *name;
-	const char *place; /* a module or a script, or NULL */
+	const char *place; /* a module, a script or a source file, or NULL */
 	unsigned line;	   /* 0 if unknown */
+	unsigned column;
+	unsigned flags; /* enum stack_frame_flag */
 };
+
+#define INLINED_MARK " (inlined)"
+
+/* A module has no line, and a built-in function has "[js]" for its place. */
+static inline bool stack_frame_is_script(const struct stack_frame *frame)
+{
+	return frame->place && frame->line && !(frame->flags & STACK_FRAME_COMPILED);
+}
 
 struct call_details {
 	struct call_values values;	  /* none if its size is 0 */
@@ -113,6 +123,8 @@ static inline bool named_event_is_remark(const struct named_event *event)
 char *named_event_describe(const struct named_event *event, const char *phase);
 char *named_event_describe_phase(const struct named_event *event);
 char *stack_frame_describe(const struct stack_frame *frame);
+/* "FILE:LINE:COLUMN", as far as those are not 0. */
+char *source_position_describe(const char *file, unsigned line, unsigned column);
 char *waker_describe(const struct wakeup *wakeup);
 
 /* An estimate of what tracing cost the target. */

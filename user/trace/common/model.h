@@ -45,6 +45,7 @@ struct trace_function {
 	enum function_kind kind;
 	const char *name;
 	size_t name_length;
+	const char *plain_name; /* of inlined code, whose name says more; else NULL */
 	const char *module;	 /* the file's base name */
 	const char *source_file; /* NULL if unknown */
 	unsigned source_line;
@@ -80,7 +81,8 @@ static inline bool function_answers_to(const struct trace_function *function, co
 {
 	if (function->kind == FUNCTION_SPAN)
 		return span_answers_to(function->name, function->place, name);
-	return g_str_equal(function->name, name) || g_str_equal(function_label(function), name);
+	return g_str_equal(function->name, name) || g_str_equal(function_label(function), name) ||
+	       !g_strcmp0(function->plain_name, name);
 }
 
 static inline bool function_is_off_cpu(const struct trace_function *function)

@@ -54,6 +54,7 @@ struct catalog *catalog_new(struct function_table *functions, bool no_values)
 	catalog->sessions = g_ptr_array_new_with_free_func(session_free);
 	catalog->tasks = g_ptr_array_new_with_free_func(task_free);
 	catalog->notes = g_ptr_array_new();
+	catalog->inlined_copies = g_hash_table_new(g_str_hash, g_str_equal);
 	catalog->shortfalls = g_ptr_array_new();
 	catalog->sessions_by_id = g_hash_table_new(g_str_hash, g_str_equal);
 	catalog->tasks_by_tid = table_new(NULL);
@@ -69,6 +70,7 @@ void catalog_free(struct catalog *catalog)
 	g_ptr_array_unref(catalog->sessions);
 	g_ptr_array_unref(catalog->tasks);
 	g_ptr_array_unref(catalog->notes);
+	g_hash_table_unref(catalog->inlined_copies);
 	g_ptr_array_unref(catalog->shortfalls);
 	g_hash_table_unref(catalog->sessions_by_id);
 	g_hash_table_unref(catalog->tasks_by_tid);
@@ -225,6 +227,12 @@ static bool parse_side_line(struct catalog *catalog, char *line)
 		trace_files_check_version(catalog->files, SIDE_TEXT_FILE, catalog->version);
 	} else if ((g_str_equal(kind, "NOTE") || g_str_equal(kind, "INFO")) && value) {
 		add_note(catalog, value, g_str_equal(kind, "INFO"));
+	} else if (g_str_equal(kind, "INLINED") && value) {
+		unsigned copies = strtoul(strsep(&value, " "), NULL, 10);
+
+		if (value)
+			g_hash_table_insert(catalog->inlined_copies, (char *)keep(catalog, value),
+					    KEY(copies));
 	} else if (g_str_equal(kind, "COST") && value) {
 		catalog->cost.total_ns = strtoull(value, &value, 10);
 		catalog->cost.per_call_ns = strtoull(value, NULL, 10);

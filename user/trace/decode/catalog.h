@@ -29,6 +29,7 @@ struct catalog {
 	GPtrArray *tasks;
 	GPtrArray *notes;
 	GPtrArray *shortfalls; /* the notes that tell of something missing */
+	GHashTable *inlined_copies; /* their number, by "OFFSET MODULE" */
 	struct tracing_cost cost;
 	bool has_record_costs; /* the cost was known from the start, so it applies to each record */
 	bool recorded_by_bputrace;

@@ -1,6 +1,7 @@
 #include "user/trace/decode/record_file.h"
 
 #include "user/base/text.h"
+#include "user/trace/decode/stack_details.h"
 
 /* A few days. Anything longer is damage, and would soon overflow a sum. */
 #define MAX_COST_NS (UINT64_C(1) << 48)
@@ -197,6 +198,8 @@ static bool decode_detail(struct record_file *file, struct record *record, size_
 	case DETAIL_STACK:
 		return decode_stack(cursor->files, body, size,
 				    file->catalog->functions->filter->demangle, record->details);
+	case DETAIL_FRAMES:
+		return stack_details_decode(cursor->files, body, size, record->details->stack);
 	case DETAIL_EVENT:
 		return record->type == CALL_RECORD_EVENT && record->value >= EVENT_ID_FIRST_USER &&
 		       decode_event(cursor->files, body, size, file->catalog->payloads->no_values,
@@ -236,6 +239,8 @@ static void take_side_records(struct record_file *file, struct record *record)
 	uint64_t next_marks = take_marks(file, record), next_details = take_details(file, record);
 	uint64_t next_cost = take_cost(file, record);
 
+	if (record->details)
+		stack_details_fold(record->details->stack, file->catalog->functions->filter->folding);
 	file->plain_until_index = MIN(MIN(next_marks, next_details), next_cost);
 }
 

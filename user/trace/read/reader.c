@@ -250,6 +250,17 @@ const char *reader_shortfall(const struct reader *reader, unsigned index)
 	return item_at(reader->catalog->shortfalls, index);
 }
 
+unsigned reader_inlined_copies(const struct reader *reader, const struct trace_function *function)
+{
+	GHashTable *copies = reader->catalog->inlined_copies;
+
+	if (!g_hash_table_size(copies) || function->kind != FUNCTION_PLAIN)
+		return 0;
+	g_autofree char *key = g_strdup_printf("%" PRIx64 " %s", function->offset, function->module);
+
+	return GPOINTER_TO_UINT(g_hash_table_lookup(copies, key));
+}
+
 struct tracing_cost reader_cost(const struct reader *reader)
 {
 	return reader->catalog->cost;

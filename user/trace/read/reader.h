@@ -60,6 +60,8 @@ void reader_add_truncated_file(struct reader *reader, const char *name);
 const char *reader_note(const struct reader *reader, unsigned index);
 /* Only the notes that tell of something that was not recorded. */
 const char *reader_shortfall(const struct reader *reader, unsigned index);
+/* In how many places the compiler inlined an -F function. The trace lacks those calls. */
+unsigned reader_inlined_copies(const struct reader *reader, const struct trace_function *function);
 
 struct stream_gaps reader_gaps(const struct reader *reader);
 /* Zero if the trace has no estimate. */

@@ -3,6 +3,7 @@
 #include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/base/text.h"
+#include "user/trace/common/frame_name.h"
 #include "user/trace/common/sample_code_map.h"
 #include "user/trace/symbols/labels.h"
 
@@ -10,6 +11,11 @@ struct stored_frame {
 	const struct sample_frame *named; /* for a pc, the fallback */
 	uint64_t pc;
 	bool is_pc;
+	bool is_site;
+	bool is_inlined;
+	/* Of a site: its part of `inlined`. */
+	unsigned first_inlined;
+	unsigned inlined_count;
 };
 
 struct stored_stack {
@@ -17,9 +23,11 @@ struct stored_stack {
 	uint32_t frame;
 	unsigned depth;
 	bool has_pc;
-	/* If the stack has a pc frame, this is valid only while `code_state` is the current one. */
+	bool has_site;
+	/* With a pc or a site frame, this is valid only while its state is the current one. */
 	const struct sample_stack *resolved;
 	uint64_t code_state;
+	unsigned site_state;
 };
 
 struct sample_definitions {
@@ -30,6 +38,7 @@ struct sample_definitions {
 	GPtrArray *texts;
 	GArray *stored_frames;
 	GArray *stored_stacks;
+	GArray *inlined; /* uint32_t: the frames at sites. Its length is their state. */
 	GArray *code_events;
 	GHashTable *listed_stacks; /* caller and frame -> id, for stacks that samples list */
 
@@ -86,7 +95,7 @@ static gboolean stacks_equal(const void *first, const void *second)
 {
 	const struct sample_stack *a = first, *b = second;
 
-	return a->frame == b->frame && a->caller == b->caller;
+	return a->frame == b->frame && a->caller == b->caller && a->is_inlined == b->is_inlined;
 }
 
 static const char *keep(struct sample_definitions *definitions, const char *raw)
@@ -108,6 +117,7 @@ struct sample_definitions *sample_definitions_new(struct sample_file *file,
 	g_ptr_array_add(definitions->texts, (char *)keep(definitions, ""));
 	definitions->stored_frames = g_array_set_size(ARRAY_NEW(struct stored_frame), 1);
 	definitions->stored_stacks = g_array_set_size(ARRAY_NEW(struct stored_stack), 1);
+	definitions->inlined = ARRAY_NEW(uint32_t);
 	definitions->code_events = ARRAY_NEW(struct sample_code_record);
 	definitions->listed_stacks = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL);
 	definitions->frames = g_ptr_array_new_with_free_func(g_free);
@@ -133,6 +143,7 @@ void sample_definitions_free(struct sample_definitions *definitions)
 	g_ptr_array_unref(definitions->frames);
 	g_hash_table_unref(definitions->listed_stacks);
 	g_array_unref(definitions->code_events);
+	g_array_unref(definitions->inlined);
 	g_array_unref(definitions->stored_stacks);
 	g_array_unref(definitions->stored_frames);
 	g_ptr_array_unref(definitions->texts);
@@ -180,22 +191,17 @@ static void read_text(struct sample_definitions *definitions)
 	g_ptr_array_add(definitions->texts, (char *)keep(definitions, raw));
 }
 
-static const char *display_name(struct sample_definitions *definitions, const char *symbol,
-				const char *script, unsigned line)
+static void name_function(struct sample_definitions *definitions, struct trace_function *function,
+			  const struct sample_frame_name *name)
 {
-	/* A JavaScript name is never mangled, even if it looks so. */
+	enum demangle_mode mode =
+		demangling_for_version(definitions->demangle, definitions->file->version);
+	g_autofree char *whole = frame_name_whole(name, mode);
 	g_autofree char *plain =
-		demangle(*symbol   ? symbol
-			 : *script ? SAMPLE_ANONYMOUS
-				   : SAMPLE_UNKNOWN,
-			 *script ? DEMANGLE_NONE
-				 : demangling_for_version(definitions->demangle,
-							  definitions->file->version));
-	g_autoptr(GString) name = g_string_new(plain);
+		frame_name_is_inlined_code(name) ? frame_name_plain(name, mode) : NULL;
 
-	if (*script)
-		g_string_append_printf(name, line ? " %s:%u" : " %s", script, line);
-	return keep(definitions, name->str);
+	function->name = keep(definitions, whole);
+	function->plain_name = plain ? keep(definitions, plain) : NULL;
 }
 
 static void label_frame(struct sample_definitions *definitions, struct trace_function *function)
@@ -220,11 +226,11 @@ static void read_frame(struct sample_definitions *definitions)
 		return;
 	struct sample_frame frame = {
 		.function = { .index = definitions->frames->len,
-			      .name = display_name(definitions, symbol, script, line),
 			      .source_file = *script ? script : NULL,
 			      .source_line = line },
 		.symbol = symbol,
 		.object = *object ? object : keep(definitions, SAMPLE_UNKNOWN),
+		.origin = code_origin_of(object, script),
 	};
 
 	if (definitions->file->head.size >= offsetof(struct sample_frame_record, column))
@@ -233,7 +239,12 @@ static void read_frame(struct sample_definitions *definitions)
 		frame.column = DEFINED(struct sample_frame_record, column);
 		frame.flags = DEFINED(struct sample_frame_record, flags);
 	}
-	struct key by_symbol = { (uintptr_t)symbol, (uintptr_t)frame.object, 0 };
+	struct sample_frame_name name = { symbol, object, script, line, 0, frame.column, frame.flags };
+
+	name_function(definitions, &frame.function, &name);
+	if (!frame_name_is_inlined_code(&name))
+		frame.flags &= ~FRAME_INLINED;
+	struct key by_symbol = { (uintptr_t)symbol, (uintptr_t)frame.object, frame.flags & FRAME_INLINED };
 	const uint64_t *first_offset = g_hash_table_lookup(definitions->first_offsets, &by_symbol);
 
 	/*
@@ -248,7 +259,7 @@ static void read_frame(struct sample_definitions *definitions)
 	struct key by_name = { (uintptr_t)frame.function.name, (uintptr_t)frame.object,
 			       frame.twin_offset };
 	struct stored_frame stored = { .named = g_hash_table_lookup(definitions->frames_by_name,
-								    &by_name) };
+								    &by_name), .is_inlined = name.flags & FRAME_INLINED };
 
 	if (!stored.named) {
 		frame.function.name_length = strlen(frame.function.name);
@@ -271,9 +282,42 @@ static void read_pc_frame(struct sample_definitions *definitions)
 	if (!sample_file_check(definitions->file, fallback, SAMPLE_UNDEFINED))
 		return;
 	struct stored_frame stored = { fallback->named, DEFINED(struct sample_pc_frame_record, pc),
-				       true };
+				       .is_pc = true };
 
 	g_array_append_val(definitions->stored_frames, stored);
+}
+
+static void read_site_frame(struct sample_definitions *definitions)
+{
+	const struct stored_frame *host =
+		frame_at(definitions, DEFINED(struct sample_site_frame_record, frame));
+
+	if (sample_file_check(definitions->file, host, SAMPLE_UNDEFINED))
+		g_array_append_vals(definitions->stored_frames,
+				    &(struct stored_frame){ host->named, .is_site = true }, 1);
+}
+
+static void read_inlined(struct sample_definitions *definitions)
+{
+	struct sample_file *file = definitions->file;
+	struct stored_frame *site =
+		frame_at(definitions, DEFINED(struct sample_inlined_record, site_frame));
+	const uint8_t *ids = file->cursor.next + sizeof(struct sample_inlined_record);
+	size_t count = (file->head.size - sizeof(struct sample_inlined_record)) / sizeof(uint32_t);
+	unsigned first = definitions->inlined->len;
+
+	if (!sample_file_check(file, site && site->is_site && count <= SAMPLE_INLINED_MAX,
+			       "is not a possible list of inlined frames"))
+		return;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t id = trace_files_integer(file->cursor.files, ids + i * sizeof(id), sizeof(id));
+
+		if (!sample_file_check(file, frame_at(definitions, id), SAMPLE_UNDEFINED))
+			return;
+		g_array_append_val(definitions->inlined, id);
+	}
+	site->first_inlined = first;
+	site->inlined_count = count;
 }
 
 /* Returns the id of the new stack, or 0 if it is malformed. */
@@ -289,7 +333,8 @@ static uint32_t add_stack(struct sample_definitions *definitions, uint32_t calle
 				      .frame = frame_id,
 				      .depth = stack_at(definitions, caller)->depth + 1,
 				      .has_pc = frame->is_pc ||
-						stack_at(definitions, caller)->has_pc };
+						stack_at(definitions, caller)->has_pc,
+				      .has_site = frame->is_site || stack_at(definitions, caller)->has_site };
 
 	if (!sample_file_check(definitions->file, stack.depth <= SAMPLE_DEPTH_MAX,
 			       "is a stack of more than " G_STRINGIFY(SAMPLE_DEPTH_MAX) " frames"))
@@ -355,6 +400,8 @@ void sample_definitions_read(struct sample_definitions *definitions)
 		[SAMPLE_RECORD_FRAME] = { offsetof(struct sample_frame_record, offset),
 					  read_frame },
 		[SAMPLE_RECORD_PC_FRAME] = { sizeof(struct sample_pc_frame_record), read_pc_frame },
+		[SAMPLE_RECORD_SITE_FRAME] = { sizeof(struct sample_site_frame_record), read_site_frame },
+		[SAMPLE_RECORD_INLINED] = { sizeof(struct sample_inlined_record), read_inlined },
 		[SAMPLE_RECORD_STACK] = { sizeof(struct sample_stack_record), read_stack },
 		[SAMPLE_RECORD_CODE_ADDED] = { sizeof(struct sample_code_record), read_code_event },
 		[SAMPLE_RECORD_CODE_MOVED] = { sizeof(struct sample_code_record), read_code_event },
@@ -368,7 +415,7 @@ void sample_definitions_read(struct sample_definitions *definitions)
 		types[type].read(definitions);
 }
 
-static const struct sample_frame *name_frame(const struct sample_definitions *definitions,
+static const struct stored_frame *name_frame(const struct sample_definitions *definitions,
 					     uint32_t id, uint64_t time)
 {
 	const struct stored_frame *frame = frame_at(definitions, id);
@@ -376,12 +423,14 @@ static const struct sample_frame *name_frame(const struct sample_definitions *de
 							    definitions->code_pid, frame->pc, time)
 				     : 0;
 
-	return frame_at(definitions, code ?: id)->named;
+	return frame_at(definitions, code ?: id);
 }
 
 static const struct sample_stack *intern_stack(struct sample_definitions *definitions,
-					       struct sample_stack wanted)
+					       const struct sample_stack *caller, const struct sample_frame *frame, bool is_inlined)
 {
+	struct sample_stack wanted = { frame, caller, caller ? caller->depth + 1 : 1, is_inlined,
+				       caller ? MIN(caller->own, frame->origin) : frame->origin };
 	struct sample_stack *stack = g_hash_table_lookup(definitions->stacks, &wanted);
 
 	if (!stack) {
@@ -389,6 +438,28 @@ static const struct sample_stack *intern_stack(struct sample_definitions *defini
 		g_hash_table_add(definitions->stacks, stack);
 	}
 	return stack;
+}
+
+/* Returns the stack with a frame on top of it, and the frames that are inlined there. */
+static const struct sample_stack *push_frame(struct sample_definitions *definitions,
+					     const struct sample_stack *caller,
+					     const struct stored_frame *frame)
+{
+	const struct sample_stack *stack =
+		intern_stack(definitions, caller, frame->named, frame->is_inlined);
+
+	for (unsigned i = frame->inlined_count; i-- > 0 && stack->depth < SAMPLE_DEPTH_MAX;) {
+		uint32_t id = g_array_index(definitions->inlined, uint32_t, frame->first_inlined + i);
+
+		stack = intern_stack(definitions, stack, frame_at(definitions, id)->named, true);
+	}
+	return stack;
+}
+
+static bool is_resolved(const struct sample_definitions *definitions, const struct stored_stack *stack)
+{
+	return stack->resolved && (!stack->has_pc || stack->code_state == definitions->code_state) &&
+	       (!stack->has_site || stack->site_state == definitions->inlined->len);
 }
 
 static int compare_code_times(const void *first, const void *second)
@@ -431,8 +502,7 @@ const struct sample_stack *sample_definitions_resolve(struct sample_definitions 
 
 	if (stack->has_pc)
 		advance_code(definitions, pid, time);
-	for (; stack->depth && (!stack->resolved ||
-				(stack->has_pc && stack->code_state != definitions->code_state));
+	for (; stack->depth && !is_resolved(definitions, stack);
 	     stack = stack_at(definitions, stack->caller))
 		g_ptr_array_add(unresolved, stack);
 	while (unresolved->len) {
@@ -440,10 +510,26 @@ const struct sample_stack *sample_definitions_resolve(struct sample_definitions 
 
 		stack = g_ptr_array_remove_index_fast(unresolved, unresolved->len - 1);
 		stack->code_state = definitions->code_state;
-		stack->resolved = intern_stack(
-			definitions,
-			(struct sample_stack){ name_frame(definitions, stack->frame, time), caller,
-					       stack->depth });
+		stack->site_state = definitions->inlined->len;
+		stack->resolved = push_frame(definitions, caller, name_frame(definitions, stack->frame, time));
 	}
 	return stack->resolved;
+}
+
+const struct sample_stack *sample_definitions_fold(struct sample_definitions *definitions,
+						   const struct sample_stack *whole, struct folding folding)
+{
+	g_autoptr(GPtrArray) kept = g_ptr_array_sized_new(whole->depth);
+	const struct sample_stack *folded = NULL;
+
+	for (const struct sample_stack *part = whole; part; part = part->caller) {
+		if (!sample_stack_folds(whole, part, folding))
+			g_ptr_array_add(kept, (void *)part);
+	}
+	for (unsigned i = kept->len; i-- > 0;) {
+		const struct sample_stack *part = kept->pdata[i];
+
+		folded = intern_stack(definitions, folded, part->frame, part->is_inlined);
+	}
+	return folded ?: whole;
 }

@@ -198,6 +198,23 @@ struct error *sample_reader_new(const char *directory, enum demangle_mode demang
 	return NULL;
 }
 
+void sample_reader_fold(struct sample_reader *reader, struct folding folding)
+{
+	g_autoptr(GHashTable) known = table_new(NULL);
+
+	if (!folding_is_on(folding))
+		return;
+	ARRAY_FOREACH (struct sample, sample, reader->recording.samples) {
+		const struct sample_stack *folded = g_hash_table_lookup(known, sample->stack);
+
+		if (!folded) {
+			folded = sample_definitions_fold(reader->definitions, sample->stack, folding);
+			g_hash_table_insert(known, (void *)sample->stack, (void *)folded);
+		}
+		sample->stack = folded;
+	}
+}
+
 void sample_file_match(const char *directory, enum demangle_mode demangle,
 		       struct selector *selector)
 {

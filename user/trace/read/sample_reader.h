@@ -63,6 +63,8 @@ MUST_CHECK struct error *sample_reader_follow(const char *directory, enum demang
  * gained. After an error, the samples before it are there, and no more can be read.
  */
 MUST_CHECK struct error *sample_reader_update(struct sample_reader *reader, unsigned used);
+/* Folds the stacks of the samples that have been read. */
+void sample_reader_fold(struct sample_reader *reader, struct folding folding);
 void sample_reader_free(struct sample_reader *reader);
 DEFINE_AUTO(sample_reader)
 

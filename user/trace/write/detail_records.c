@@ -46,6 +46,23 @@ static void add_frame(GString *body, const struct stack_frame *frame)
 	add_text(body, frame->place);
 }
 
+/* Most stacks need no such record. */
+static void add_frame_bodies(GString *body, const struct stack_frame *frames, size_t count)
+{
+	while (count && !frames[count - 1].column && !frames[count - 1].flags)
+		count--;
+	if (!count)
+		return;
+	size_t start = begin_detail(body);
+
+	for (size_t i = 0; i < count; i++) {
+		struct frame_body frame = { frames[i].column, frames[i].flags };
+
+		g_string_append_len(body, (const char *)&frame, sizeof(frame));
+	}
+	end_detail(body, start, DETAIL_FRAMES);
+}
+
 static void add_stack(GString *body, const struct stack_frame *frames, size_t count)
 {
 	size_t start = begin_detail(body);
@@ -55,6 +72,7 @@ static void add_stack(GString *body, const struct stack_frame *frames, size_t co
 	if (count > MAX_FRAMES)
 		add_frame(body, &(struct stack_frame){ .name = CUT_MARK });
 	end_detail(body, start, DETAIL_STACK);
+	add_frame_bodies(body, frames, MIN(count, MAX_FRAMES));
 }
 
 void detail_records_add_call(GString *body, const struct call_details *details)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/trace/common/code_origin.h"
 #include "user/trace/common/sample_code_map.h"
 
 #define TEXT_BYTES_MAX (SAMPLE_RECORD_BYTES_MAX - sizeof(struct sample_record_head))
@@ -158,6 +159,36 @@ uint32_t sample_writer_pc_frame(struct sample_writer *samples, uint64_t pc, uint
 	return definition_id(samples, samples->frames, &record);
 }
 
+uint32_t sample_writer_site_frame(struct sample_writer *samples, uint32_t frame)
+{
+	struct sample_site_frame_record record = {
+		HEAD(SAMPLE_RECORD_SITE_FRAME, sample_site_frame_record), frame, samples->frames->len
+	};
+
+	return definition_id(samples, samples->frames, &record);
+}
+
+void sample_writer_inlined(struct sample_writer *samples, uint32_t site_frame,
+			   const uint32_t *frames, size_t count)
+{
+	struct sample_inlined_record record = {
+		{ SAMPLE_RECORD_INLINED, sizeof(record) + count * sizeof(*frames) }, site_frame
+	};
+	g_autofree char *bytes = g_malloc(record.head.size);
+
+	memcpy(mempcpy(bytes, &record, sizeof(record)), frames, count * sizeof(*frames));
+	writer_stream_define(stream_of(samples), bytes, record.head.size);
+}
+
+/* Returns NULL if it is a frame of another kind. */
+static const struct sample_site_frame_record *site_frame_of(const struct sample_writer *samples,
+							    uint32_t frame)
+{
+	const struct sample_site_frame_record *site = samples->frames->pdata[frame - 1];
+
+	return site->head.type == SAMPLE_RECORD_SITE_FRAME ? site : NULL;
+}
+
 static uint32_t stack_id(struct sample_writer *samples, const uint32_t *frames, size_t count)
 {
 	struct sample_stack_record record = { .head = HEAD(SAMPLE_RECORD_STACK,
@@ -183,6 +214,8 @@ static const char *text_of(const struct sample_writer *samples, uint32_t id)
 struct sample_frame_name sample_writer_name(const struct sample_writer *samples, uint32_t frame,
 					    int pid, uint64_t time)
 {
+	if (site_frame_of(samples, frame))
+		frame = site_frame_of(samples, frame)->frame;
 	const struct sample_record_head *head = samples->frames->pdata[frame - 1];
 
 	while (head->type == SAMPLE_RECORD_PC_FRAME) {
@@ -207,10 +240,14 @@ struct stack_frame sample_writer_describe(const struct sample_writer *samples, u
 					  int pid, uint64_t time)
 {
 	struct sample_frame_name name = sample_writer_name(samples, frame, pid, time);
+	bool is_compiled = name.script && !code_is_script(name.object, name.script);
+	unsigned flags = (name.flags & FRAME_INLINED ? STACK_FRAME_INLINED : 0) |
+			 (is_compiled ? STACK_FRAME_COMPILED : 0) |
+			 (site_frame_of(samples, frame) ? STACK_FRAME_UNREAD : 0);
 
 	return (struct stack_frame){ name.symbol
 					     ?: (name.script ? SAMPLE_ANONYMOUS : SAMPLE_UNKNOWN),
-				     name.script ?: name.object, name.line };
+				     name.script ?: name.object, name.line, name.column, flags };
 }
 
 void sample_writer_add(struct sample_writer *samples, const struct new_sample *sample)

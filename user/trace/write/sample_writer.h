@@ -32,6 +32,11 @@ uint32_t sample_writer_frame(struct sample_writer *samples, const struct sample_
  * less one.
  */
 uint32_t sample_writer_pc_frame(struct sample_writer *samples, uint64_t pc, uint32_t fallback);
+/* A new frame that stands for `frame`, and for the frames that sample_writer_inlined() may add. */
+uint32_t sample_writer_site_frame(struct sample_writer *samples, uint32_t frame);
+/* `frames` are from sample_writer_frame(), innermost first, and at most SAMPLE_INLINED_MAX. */
+void sample_writer_inlined(struct sample_writer *samples, uint32_t site_frame,
+			   const uint32_t *frames, size_t count);
 
 /* A pc is named after the code events written so far. The strings live as long as `samples`. */
 struct sample_frame_name sample_writer_name(const struct sample_writer *samples, uint32_t frame,

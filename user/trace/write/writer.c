@@ -410,6 +410,14 @@ void writer_inform(struct writer *writer, const char *text)
 	add_note(writer, "INFO", text);
 }
 
+void writer_inlined_copies(struct writer *writer, const char *module, uint64_t offset, unsigned copies)
+{
+	g_autofree char *name = trace_path(module);
+	g_autofree char *text = g_strdup_printf("%u %" PRIx64 " %s", copies, offset, name);
+
+	add_note(writer, "INLINED", text);
+}
+
 static void declare_cost(struct trace_output *output, struct tracing_cost cost)
 {
 	g_autofree char *text =

@@ -45,7 +45,7 @@ static struct sampled_function *add_function(struct own_frames *own, struct samp
 
 static bool is_generated(const struct sample_frame *frame)
 {
-	return frame->function.source_file ||
+	return frame->origin < ORIGIN_NATIVE ||
 	       g_strv_contains((const char *const[]){ "[js]", "[jit]", "[anonymous]", NULL },
 			       frame->object);
 }
@@ -61,7 +61,8 @@ const struct sampled_function *own_frames_function(struct own_frames *own,
 	struct sampled_function like = {
 		.function = frame->function,
 		.symbol = frame->symbol,
-		.origin = code_origin_of(frame->object, frame->function.source_file),
+		.origin = frame->origin,
+		.is_inlined_code = frame->flags & FRAME_INLINED,
 		.is_opaque = is_generated(frame),
 		.is_kernel = g_str_equal(frame->object, "[kernel]"),
 	};

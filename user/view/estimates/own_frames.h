@@ -11,6 +11,7 @@ struct sampled_function {
 	enum code_origin origin;
 	bool is_opaque; /* no probe can be placed in it */
 	bool is_kernel;
+	bool is_inlined_code;
 };
 
 static inline const struct sampled_function *

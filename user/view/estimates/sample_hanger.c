@@ -25,6 +25,7 @@ struct sample_hanger {
 	struct time_range range;
 	uint64_t first_time;
 	bool hides_outside;
+	struct folding folding;
 
 	GHashTable *tasks; /* by tid */
 	unsigned task_count;
@@ -84,6 +85,7 @@ struct error *sample_hanger_new(const struct reader *reader, const struct trace_
 	AUTO(sample_hanger) struct sample_hanger *hanger = g_new0(struct sample_hanger, 1);
 
 	hanger->reader = reader;
+	hanger->folding = source->filter.folding;
 	hanger->tasks = table_new(NULL);
 	hanger->open_calls = ARRAY_NEW(GArray *);
 	hanger->stack = g_ptr_array_new();
@@ -233,13 +235,17 @@ static bool load_stack(struct sample_hanger *hanger, const struct sample_stack *
 	return true;
 }
 
-/* Leaves only the frames from `cut` on that -H and -L do not hide. */
-static void trim_stack(struct sample_hanger *hanger, unsigned cut)
+/* Leaves only the frames from `cut` on that are not folded, and that -H and -L do not hide. */
+static void trim_stack(struct sample_hanger *hanger, const struct sample_stack *whole, unsigned cut)
 {
 	unsigned kept = 0;
 
+	for (const struct sample_stack *part = whole; part; part = part->caller) {
+		if (sample_stack_folds(whole, part, hanger->folding))
+			hanger->stack->pdata[part->depth - 1] = NULL;
+	}
 	for (unsigned level = cut; level < hanger->stack->len; level++) {
-		if (!(frame_at(hanger, level)->function.rule.actions & ACTION_HIDE))
+		if (frame_at(hanger, level) && !(frame_at(hanger, level)->function.rule.actions & ACTION_HIDE))
 			hanger->stack->pdata[kept++] = hanger->stack->pdata[level];
 	}
 	g_ptr_array_set_size(hanger->stack, kept);
@@ -253,6 +259,9 @@ static enum sample_finding finding_of(const struct sample_hanger *hanger, bool i
 		return FOUND_NOTHING;
 	bool is_in_kernel = frame_at(hanger, count - 1)->is_kernel;
 
+	/* A probe traps in inlined code too, which is no callee. */
+	POINTERS_FOREACH (const struct sampled_function, frame, hanger->stack)
+		count -= frame->is_inlined_code;
 	if (is_in_kernel && count == 1)
 		return FOUND_KERNEL;
 	POINTERS_FOREACH (const struct sampled_function, frame, hanger->stack) {
@@ -288,7 +297,7 @@ static bool hang(struct sample_hanger *hanger, const struct sample *sample, stru
 	/* While a trace grows, a sample can reach it after a later call. */
 	while (count && calls[count - 1].start > sample->time)
 		count--;
-	trim_stack(hanger,
+	trim_stack(hanger, sample->stack,
 		   count ? find_cut(hanger, calls, count, sample->broken) : find_root(hanger));
 	*out = (struct hung_sample){
 		.task = task,

@@ -310,6 +310,23 @@ void call_graph_add_gaps(struct call_graph *graph, unsigned gaps)
 		node->marks |= gaps;
 }
 
+void call_graph_mark_inlined(struct call_graph *graph, const struct reader *reader)
+{
+	g_autoptr(GHashTable) inlined = table_new(NULL);
+	const struct trace_function *function;
+
+	for (unsigned i = 0; (function = reader_function(reader, i)); i++) {
+		if (reader_inlined_copies(reader, function))
+			g_hash_table_add(inlined, (void *)function_identity(function));
+	}
+	if (!g_hash_table_size(inlined))
+		return;
+	POINTERS_FOREACH (struct call_node, node, graph->nodes) {
+		if (node->function && g_hash_table_contains(inlined, function_identity(node->function)))
+			node->marks |= GAP_INLINED;
+	}
+}
+
 static int compare_totals(const void *first, const void *second)
 {
 	const struct call_node *a = *(void *const *)first, *b = *(void *const *)second;

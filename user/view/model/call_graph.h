@@ -70,6 +70,8 @@ const struct call_node *call_graph_add_estimate(struct call_graph *graph,
 						uint64_t total_ns, uint64_t self_ns);
 /* Adds these gaps to the marks of every node. */
 void call_graph_add_gaps(struct call_graph *graph, unsigned gaps);
+/* Marks the nodes of the functions that have inlined copies. */
+void call_graph_mark_inlined(struct call_graph *graph, const struct reader *reader);
 /* Puts the children of each node in order of their net time, the longest first. */
 void call_graph_sort(struct call_graph *graph);
 /* Sorts an array of nodes in the same order. */

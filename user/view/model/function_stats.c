@@ -228,10 +228,12 @@ void function_stats_add_coverage(struct function_stats *stats, const struct read
 	ARRAY_FOREACH (struct function_row, row, stats->rows)
 		g_hash_table_insert(rows, (void *)function_identity(row->function), row);
 	/* A row of overloads is as incomplete as the least watched of them. */
-	for (unsigned i = 0; coverage && (function = reader_function(reader, i)); i++) {
+	for (unsigned i = 0; (function = reader_function(reader, i)); i++) {
 		struct function_row *row = g_hash_table_lookup(rows, function_identity(function));
 		uint64_t unwatched_ns = trace_coverage_unwatched_ns(coverage, function);
 
+		if (row && reader_inlined_copies(reader, function))
+			row->gaps |= GAP_INLINED;
 		if (!row || unwatched_ns <= row->unwatched_ns)
 			continue;
 		row->unwatched_ns = unwatched_ns;

@@ -42,7 +42,7 @@ void function_stats_add_samples(struct function_stats *stats,
 				const struct trace_function *const *frames, unsigned depth,
 				uint64_t count, uint64_t weight_ns);
 
-/* Call it after the last event. */
+/* Marks the rows that lack some calls. Call it after the last event. */
 void function_stats_add_coverage(struct function_stats *stats, const struct reader *reader,
 				 const struct trace_coverage *coverage);
 

@@ -7,6 +7,7 @@ static const struct {
 	enum gap gap;
 	const char *words;
 } gap_words[] = {
+	{ GAP_INLINED, "inlined copies unseen" },
 	{ GAP_PART_WATCHED, "watched part of the time" },
 	{ GAP_STILL_OPEN, "still open" },
 	{ GAP_DAMAGE, "trace not whole" },

@@ -113,6 +113,8 @@ static bool frame_is_listed(struct sample_filter *filter, const struct sample_fr
 	has_object |= is_listed(filter, LIST_DSOS, frame->function.module);
 	has_symbol |= is_listed(filter, LIST_SYMBOLS, frame->symbol);
 	has_symbol |= is_listed(filter, LIST_SYMBOLS, function_label(&frame->function));
+	if (frame->function.plain_name)
+		has_symbol |= is_listed(filter, LIST_SYMBOLS, frame->function.plain_name);
 	return has_object && has_symbol;
 }
 

@@ -183,6 +183,7 @@ struct error *sample_profile_new(const struct trace_source *source, struct sampl
 		return NULL;
 	TRY(reader_take_error(profile->reader));
 	TRY(sample_reader_new(source->directory, source->filter.demangle, &profile->samples));
+	sample_reader_fold(profile->samples, source->filter.folding);
 	profile->recording = sample_reader_recording(profile->samples);
 	if (profile->recording->is_truncated)
 		reader_add_truncated_file(profile->reader, SAMPLE_FILE);

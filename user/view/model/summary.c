@@ -68,8 +68,10 @@ struct error *summary_new(const struct trace_source *source, unsigned parts, str
 		function_stats_add_coverage(summary->functions, summary->reader, summary->coverage);
 	}
 	summary->gaps = gaps_of_trace(summary->reader);
-	if (summary->graph)
+	if (summary->graph) {
 		call_graph_add_gaps(summary->graph, summary->gaps);
+		call_graph_mark_inlined(summary->graph, summary->reader);
+	}
 	if (summary->estimates)
 		graph_estimates_finish(summary->estimates);
 	*out = TAKE(summary);

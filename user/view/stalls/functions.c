@@ -3,6 +3,7 @@
 #include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/base/text.h"
+#include "user/trace/common/frame_name.h"
 
 #define STAND_IN(text)                                    \
 	{                                                 \
@@ -25,7 +26,7 @@ static unsigned hash_name(const void *key)
 {
 	const struct sample_frame_name *name = key;
 
-	return ((uintptr_t)name->symbol + (uintptr_t)name->script + name->line) * HASH_MULTIPLIER >>
+	return ((uintptr_t)name->symbol + (uintptr_t)name->script + name->line + name->column) * HASH_MULTIPLIER >>
 	       32;
 }
 
@@ -34,7 +35,7 @@ static gboolean names_equal(const void *first, const void *second)
 	const struct sample_frame_name *a = first, *b = second;
 
 	return a->symbol == b->symbol && a->object == b->object && a->script == b->script &&
-	       a->line == b->line;
+	       a->line == b->line && a->column == b->column && a->flags == b->flags;
 }
 
 static void free_function(void *pointer)
@@ -73,36 +74,34 @@ static bool is_collection(const char *symbol)
 	       g_str_has_prefix(symbol, V8_INTERNAL "18IncrementalMarking");
 }
 
-static char *place_of(const struct sample_frame_name *name)
+static char *file_of(const struct sample_frame_name *name)
 {
-	if (name->script)
-		return name->line ? g_strdup_printf("%s:%u", name->script, name->line)
-				  : g_strdup(name->script);
 	return name->object && *name->object != '[' ? g_strdup(path_base_name(name->object)) : NULL;
+}
+
+static char *label_of(const struct sample_frame_name *name, const char *file, enum demangle_mode mode)
+{
+	g_autofree char *whole = frame_name_whole(name, mode);
+
+	/* A function without a symbol is named after its file. */
+	if (name->script || !file || (g_str_has_prefix(whole, file) && whole[strlen(file)] == '+'))
+		return TAKE(whole);
+	return g_strconcat(whole, " (", file, ")", NULL);
 }
 
 static struct sampled_function *new_function(const struct sample_frame_name *name,
 					     enum demangle_mode mode)
 {
-	const char *symbol = name->symbol && *name->symbol ? name->symbol
-			     : name->script		   ? SAMPLE_ANONYMOUS
-							   : SAMPLE_UNKNOWN;
-	g_autofree char *plain = demangle(symbol, name->script ? DEMANGLE_NONE : mode);
-	g_autofree char *place = place_of(name);
+	g_autofree char *plain = frame_name_plain(name, mode);
+	g_autofree char *place = frame_name_source(name) ?: file_of(name);
+	g_autofree char *label = label_of(name, place, mode);
 	struct sampled_function *function = g_new(struct sampled_function, 1);
 
 	*function = (struct sampled_function){ .name = text_printable(plain),
 					       .place = place ? text_printable(place) : NULL,
+					       .label = text_printable(label),
 					       .origin = code_origin_of(name->object, name->script),
-					       .is_collection = is_collection(symbol) };
-	/* A function without a symbol is named after its file. */
-	if (place && !name->script && g_str_has_prefix(plain, place) && plain[strlen(place)] == '+')
-		function->label = g_strdup(function->name);
-	else
-		function->label =
-			place && !name->script
-				? g_strconcat(function->name, " (", function->place, ")", NULL)
-				: g_strjoin(" ", function->name, function->place, NULL);
+					       .is_collection = is_collection(name->symbol ?: "") };
 	return function;
 }
 

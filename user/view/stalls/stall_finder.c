@@ -43,10 +43,8 @@ static void add_own_time(struct stall_finder *finder, const struct watched_sampl
 	time->samples++;
 }
 
-static void on_sample(void *context, const struct watched_sample *sample)
+static void add_sample(struct stall_finder *finder, const struct watched_sample *sample)
 {
-	struct stall_finder *finder = context;
-
 	if (sample->is_in_call && !sample->is_sleep)
 		add_own_time(finder, sample);
 	if (!sample->turn_start)
@@ -58,6 +56,38 @@ static void on_sample(void *context, const struct watched_sample *sample)
 		*turn = (struct open_turn){ sample->turn_start, turn_samples_new() };
 	}
 	turn_samples_add(turn->samples, finder->functions, sample);
+}
+
+/* A collection has a figure of its own, so its frames stay. */
+static void add_folded(struct stall_finder *finder, struct watched_sample sample)
+{
+	g_autoptr(GArray) kept = ARRAY_NEW(struct sample_frame_name);
+	enum code_origin own = ORIGIN_SYSTEM;
+
+	for (size_t i = 0; i < sample.frame_count; i++)
+		own = MIN(own, sampled_functions_find(finder->functions, &sample.frames[i])->origin);
+	for (size_t i = 0; i < sample.frame_count; i++) {
+		const struct sampled_function *function =
+			sampled_functions_find(finder->functions, &sample.frames[i]);
+
+		if (function->is_collection ||
+		    !folding_drops(finder->options.folding, own, function->origin,
+				   sample.frames[i].flags & FRAME_INLINED))
+			g_array_append_val(kept, sample.frames[i]);
+	}
+	sample.frames = (const struct sample_frame_name *)kept->data;
+	sample.frame_count = kept->len;
+	add_sample(finder, &sample);
+}
+
+static void on_sample(void *context, const struct watched_sample *sample)
+{
+	struct stall_finder *finder = context;
+
+	if (folding_is_on(finder->options.folding))
+		add_folded(finder, *sample);
+	else
+		add_sample(finder, sample);
 }
 
 static struct loop_sum *loop_of(struct stall_finder *finder, int tid, const char name[16])

@@ -1,6 +1,7 @@
 /* Picks the stalls out of a stream of samples and turns, and sums it up in bounded memory. */
 #pragma once
 
+#include "user/trace/common/folding.h"
 #include "user/trace/common/histogram.h"
 #include "user/view/stalls/stall.h"
 
@@ -10,6 +11,7 @@ struct stall_finder_options {
 	/* Called for each stall, and with `lasts` for one that is still going on. May be NULL. */
 	void (*found)(void *context, const struct stall *stall, bool lasts);
 	void *context;
+	struct folding folding;
 };
 
 struct cause_sum {
