@@ -187,9 +187,9 @@ _Static_assert(sizeof(struct detail_record) == 16, "detail record");
 
 enum detail_kind {
 	DETAIL_VALUES = 1, /* a 64-bit mask of the unavailable values, then the payload */
-	DETAIL_STACK, /* innermost first: a 32-bit line, a name and a place, with terminators */
-	DETAIL_EVENT, /* struct event_body; name, title, category, arguments, with terminators */
-	DETAIL_SPAN,  /* struct span_body; it follows a DETAIL_EVENT */
+	DETAIL_STACK,  /* innermost first: a 32-bit line, a name and a place, with terminators */
+	DETAIL_EVENT,  /* struct event_body; name, title, category, arguments, with terminators */
+	DETAIL_SPAN,   /* struct span_body; it follows a DETAIL_EVENT */
 	DETAIL_FRAMES, /* struct frame_body for the first frames of the DETAIL_STACK before it */
 };
 

@@ -25,14 +25,14 @@ template <typename Function> ALWAYS inline void twice(Function function)
 	function();
 	function();
 }
-}
+} // namespace
 
 REAL void pay(const Cart &cart)
 {
 	cart.price();
 	twice([&]() ALWAYS { WORK(cart.rounds); });
 }
-}
+} // namespace shop
 
 int main(int argc, char **argv)
 {

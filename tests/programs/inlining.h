@@ -9,7 +9,7 @@
 static volatile unsigned sink;
 
 /* A macro, so that the time is the function's own. */
-#define WORK(rounds)                                      \
+#define WORK(rounds)                                     \
 	for (unsigned step = 0; step < (rounds); step++) \
 	sink = sink * 31 + step
 

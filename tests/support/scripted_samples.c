@@ -42,7 +42,8 @@ static uint32_t frame_of(struct script *script, char *text)
 	bool is_inlined = *text == '+';
 
 	text += is_inlined;
-	struct sample_frame_name name = { .symbol = strsep(&text, "@"), .flags = is_inlined ? FRAME_INLINED : 0 };
+	struct sample_frame_name name = { .symbol = strsep(&text, "@"),
+					  .flags = is_inlined ? FRAME_INLINED : 0 };
 	const char *place = text ?: PROGRAM;
 
 	text = text ? strrchr(text, ':') : NULL;

@@ -33,7 +33,8 @@ static void run_in(const char *directory, const char *script, const char *argume
 	assert_int_equal(status, 0);
 }
 
-static void read_inlined(struct debug_units *units, const struct binary *binary, const struct symtab *symtab)
+static void read_inlined(struct debug_units *units, const struct binary *binary,
+			 const struct symtab *symtab)
 {
 	struct inline_tables *tables = inline_tables_new(units);
 

@@ -152,7 +152,8 @@ static void test_a_frame_is_described_by_the_code_known_so_far(G_GNUC_UNUSED voi
 	assert_int_equal(sample_writer_describe(samples, pc, 1, 10).line, 3);
 }
 
-static const struct sample_stack *stack_of_sample(const struct sample_reader *reader, unsigned index)
+static const struct sample_stack *stack_of_sample(const struct sample_reader *reader,
+						  unsigned index)
 {
 	return g_array_index(sample_reader_recording(reader)->samples, struct sample, index).stack;
 }
@@ -163,9 +164,12 @@ static void test_inlined_frames_reach_the_samples_before_them(G_GNUC_UNUSED void
 	AUTO(sample_reader) struct sample_reader *live = NULL;
 	AUTO(sample_reader) struct sample_reader *later = NULL;
 
-	must_succeed(writer_new(trace, &(struct writer_options){ .exe_name = "app", .command_line = "app" }, &writer));
+	must_succeed(writer_new(
+		trace, &(struct writer_options){ .exe_name = "app", .command_line = "app" },
+		&writer));
 	AUTO(sample_writer) struct sample_writer *samples = sample_writer_new(writer);
-	uint32_t host = sample_writer_frame(samples, &(struct sample_frame_name){ "host", .object = "/app" });
+	uint32_t host = sample_writer_frame(
+		samples, &(struct sample_frame_name){ "host", .object = "/app" });
 	uint32_t site = sample_writer_site_frame(samples, host);
 	struct new_sample sample = { .time = 1, .frames = &site, .frame_count = 1 };
 
@@ -177,8 +181,11 @@ static void test_inlined_frames_reach_the_samples_before_them(G_GNUC_UNUSED void
 	assert_string_equal(stack_of_sample(live, 0)->frame->function.name, "host");
 
 	uint32_t inlined[] = {
-		sample_writer_frame(samples, &(struct sample_frame_name){ "_Z5innerv", "/app", "/src/a.h", 3, .flags = FRAME_INLINED }),
-		sample_writer_frame(samples, &(struct sample_frame_name){ "outer", "/app", .flags = FRAME_INLINED }),
+		sample_writer_frame(samples,
+				    &(struct sample_frame_name){ "_Z5innerv", "/app", "/src/a.h", 3,
+								 .flags = FRAME_INLINED }),
+		sample_writer_frame(samples, &(struct sample_frame_name){ "outer", "/app",
+									  .flags = FRAME_INLINED }),
 	};
 
 	sample_writer_add(samples, &sample);

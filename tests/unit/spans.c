@@ -83,7 +83,8 @@ static void check_kind(const char *symbol, const char *expected)
 	const struct stack_frame frames[] = { { "uv__work_submit", "/bin/node", .line = 0 },
 					      { symbol, "/bin/node", .line = 0 },
 					      { "inner", "node:internal/crypto/scrypt", .line = 3 },
-					      { "wrap", "/srv/node_modules/hash/index.js", .line = 5 },
+					      { "wrap", "/srv/node_modules/hash/index.js",
+						.line = 5 },
 					      { "login", "/srv/app.js", .line = 9 } };
 	g_autoptr(GArray) stack =
 		g_array_append_vals(ARRAY_NEW(struct stack_frame), frames, G_N_ELEMENTS(frames));

@@ -26,7 +26,8 @@ static struct error *record(const struct config *config, const char *directory,
 static struct stall_finder *new_finder(const struct config *config)
 {
 	return stall_finder_new(&(struct stall_finder_options){
-		DEFAULT_STALL_NS, .demangle = config->filter.demangle, .folding = config->filter.folding });
+		DEFAULT_STALL_NS, .demangle = config->filter.demangle,
+		.folding = config->filter.folding });
 }
 
 /* Samples that show the program at work need no hint on where to find it. */

@@ -44,7 +44,8 @@ static struct error *watch(const struct config *config, struct printer *printer,
 	return recorder_run(
 		&(struct recorder_request){
 			.options = &options,
-			.filter = &(struct filter_options){ .demangle = config->filter.demangle, .folding = config->filter.folding },
+			.filter = &(struct filter_options){ .demangle = config->filter.demangle,
+							    .folding = config->filter.folding },
 			.command = config->operands,
 			.command_line = command_line,
 			.directory =
@@ -98,8 +99,9 @@ struct error *command_stalls(const struct config *config, int *exit_status)
 	AUTO(output) struct output *output = output_new(&view);
 	struct printer printer = { output, config->report.format == REPORT_FORMAT_JSON, is_live };
 	AUTO(stall_finder)
-	struct stall_finder *finder = stall_finder_new(&(struct stall_finder_options){
-		config->filter.min_time_ns, config->filter.demangle, print_stall, &printer, config->filter.folding });
+	struct stall_finder *finder = stall_finder_new(
+		&(struct stall_finder_options){ config->filter.min_time_ns, config->filter.demangle,
+						print_stall, &printer, config->filter.folding });
 	struct recorder_result result = { 0 };
 	AUTO(error)
 	struct error *err =

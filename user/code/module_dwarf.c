@@ -44,8 +44,9 @@ static uint64_t megabytes_to_load(Elf *elf, bool is_mapped)
 static struct error *check_size(const struct module_dwarf *dwarf)
 {
 	uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize() >> 20;
-	uint64_t needed = megabytes_to_load(
-		dwarf->debug_file ? dwarf->debug_file->elf : dwarf->binary->elf, !dwarf->debug_file);
+	uint64_t needed =
+		megabytes_to_load(dwarf->debug_file ? dwarf->debug_file->elf : dwarf->binary->elf,
+				  !dwarf->debug_file);
 
 	if (needed <= memory / MEMORY_DIVISOR)
 		return NULL;

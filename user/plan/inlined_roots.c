@@ -67,10 +67,10 @@ static void search_module(struct module *module, struct inlined_roots *roots, GP
 		g_array_append_val(roots->found, root);
 		/* Each clone is marked, but the function is listed once. */
 		if (g_hash_table_add(listed, g_strdup_printf("%s:%u", count->symbol, count->line)))
-			g_ptr_array_add(names, g_strdup_printf("%s (in %s%u place%s)", name,
-							       problem ? "at least " : "",
-							       root.copies,
-							       root.copies == 1 ? "" : "s"));
+			g_ptr_array_add(names,
+					g_strdup_printf("%s (in %s%u place%s)", name,
+							problem ? "at least " : "", root.copies,
+							root.copies == 1 ? "" : "s"));
 	}
 }
 

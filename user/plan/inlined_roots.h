@@ -9,8 +9,8 @@ struct inlined_root {
 };
 
 struct inlined_roots {
-	GArray *found;	      /* struct inlined_root */
-	char *summary;	      /* NULL if none was found */
+	GArray *found;	       /* struct inlined_root */
+	char *summary;	       /* NULL if none was found */
 	GPtrArray *unsearched; /* sentences that say why there may be more */
 };
 

@@ -171,10 +171,10 @@ unsigned inline_reader_pending(const struct inline_reader *reader)
 bool inline_reader_take(struct inline_reader *reader, uint64_t timeout_ns,
 			struct inline_answer *out)
 {
-	struct job *job = !reader->pending ? NULL
-			  : timeout_ns
-				  ? g_async_queue_timeout_pop(reader->answers, timeout_ns / NS_PER_US)
-				  : g_async_queue_try_pop(reader->answers);
+	struct job *job =
+		!reader->pending ? NULL
+		: timeout_ns ? g_async_queue_timeout_pop(reader->answers, timeout_ns / NS_PER_US)
+			     : g_async_queue_try_pop(reader->answers);
 
 	if (!job)
 		return false;

@@ -1,6 +1,6 @@
 /*
- * Reads functions' tables of inlined code on a thread of its own. Opening large DWARF takes seconds,
- * and the ring would overflow meanwhile.
+ * Reads functions' tables of inlined code on a thread of its own. Opening large DWARF takes
+ * seconds, and the ring would overflow meanwhile.
  */
 #pragma once
 

@@ -209,9 +209,11 @@ GPtrArray *inlined_frames_finish(struct inlined_frames *inlined)
 	}
 	progress_clear();
 	if (left)
-		g_ptr_array_add(sentences,
-				g_strdup_printf("the debug information of %u function%s was not read in time",
-						left, left == 1 ? "" : "s"));
+		g_ptr_array_add(
+			sentences,
+			g_strdup_printf(
+				"the debug information of %u function%s was not read in time", left,
+				left == 1 ? "" : "s"));
 	POINTERS_FOREACH (const char, problem, inline_reader_problems(inlined->reader))
 		g_ptr_array_add(sentences, g_strdup(problem));
 	return sentences;

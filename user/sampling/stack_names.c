@@ -21,7 +21,8 @@ struct stack_namer *stack_namer_new(struct sample_writer *samples, struct frame_
 {
 	struct stack_namer *namer = g_new(struct stack_namer, 1);
 
-	*namer = (struct stack_namer){ unwinder_new(), runtimes, samples, .frames = ARRAY_NEW(uint32_t) };
+	*namer = (struct stack_namer){ unwinder_new(), runtimes, samples,
+				       .frames = ARRAY_NEW(uint32_t) };
 	return namer;
 }
 
@@ -157,7 +158,8 @@ struct named_stack stack_name(struct stack_namer *namer, const struct captured_s
 	if (sample->in_kernel)
 		g_array_append_vals(namer->frames, stack_of_kernel(namer).frames, 1);
 	for (unsigned i = 0; i < stack.frames->len; i++) {
-		const struct native_frame *frame = &g_array_index(stack.frames, struct native_frame, i);
+		const struct native_frame *frame =
+			&g_array_index(stack.frames, struct native_frame, i);
 		unsigned before = namer->frames->len;
 
 		name_frame(namer, captured, frame, !i);

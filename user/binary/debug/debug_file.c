@@ -312,7 +312,9 @@ struct debug_file *debug_file_find_supplement(const struct binary *binary,
 		if (has_build_id(files->pdata[i], build_id))
 			return g_ptr_array_steal_index(files, i);
 	}
-	AUTO(debug_file) struct debug_file *file = open_elf(search->is_offline ? -1 : download(build_id), DOWNLOADED);
+	AUTO(debug_file)
+	struct debug_file *file =
+		open_elf(search->is_offline ? -1 : download(build_id), DOWNLOADED);
 
 	return has_build_id(file, build_id) ? TAKE(file) : NULL;
 }

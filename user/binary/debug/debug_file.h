@@ -6,7 +6,7 @@
 struct debug_search {
 	int root_fd;	       /* the target's root directory, or -1 */
 	const char *directory; /* --with-syms, or NULL */
-	bool is_offline; /* debuginfod is not asked */
+	bool is_offline;       /* debuginfod is not asked */
 };
 
 /* Read-only for its users. */

@@ -96,7 +96,8 @@ static void count_copy(void *wanted, Dwarf_Die *copy)
 	if (!namesakes)
 		return;
 	POINTERS_FOREACH (struct copy_count, count, namesakes)
-		count->copies += !count->line || count->line == die_number(copy, DW_AT_decl_line, 0);
+		count->copies +=
+			!count->line || count->line == die_number(copy, DW_AT_decl_line, 0);
 }
 
 bool inlined_copies_count(struct debug_units *units, const struct binary *binary, GArray *counts)

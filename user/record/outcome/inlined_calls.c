@@ -19,7 +19,8 @@ void inlined_calls_note(struct plan *plan, struct outcome *outcome, struct write
 		outcome_note(outcome, "%s", roots.summary);
 	POINTERS_FOREACH (const char, reason, roots.unsearched) {
 		g_autofree char *text = g_strconcat(
-			"an -F function may have inlined copies that were not found: ", reason, NULL);
+			"an -F function may have inlined copies that were not found: ", reason,
+			NULL);
 
 		if (!g_ptr_array_find_with_equal_func(outcome->notes, text, g_str_equal, NULL))
 			outcome_inform(outcome, "%s", text);

@@ -10,7 +10,7 @@ struct sampling_setup {
 	const struct sampling_options *options;
 	bool by_default;     /* the options ask for no samples, and do not forbid them */
 	bool captures_calls; /* some function has the stack trigger */
-	bool shows_stacks; /* and they are not only for the titles of events */
+	bool shows_stacks;   /* and they are not only for the titles of events */
 	bool omits_inlined;
 	bool has_trace;
 	GPtrArray *modules; /* those that the plan has met */

@@ -87,7 +87,8 @@ char *source_position_describe(const char *file, unsigned line, unsigned column)
 char *stack_frame_describe(const struct stack_frame *frame)
 {
 	g_autofree char *place =
-		frame->place ? source_position_describe(frame->place, frame->line, frame->column) : NULL;
+		frame->place ? source_position_describe(frame->place, frame->line, frame->column)
+			     : NULL;
 	const char *mark = frame->flags & STACK_FRAME_INLINED  ? INLINED_MARK
 			   : frame->flags & STACK_FRAME_UNREAD ? " (inlined frames unknown)"
 							       : "";

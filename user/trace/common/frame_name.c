@@ -24,10 +24,9 @@ char *frame_name_source(const struct sample_frame_name *name)
 	if (!name->script || !*name->script)
 		return NULL;
 	/* The paths of headers are long, and a C++ stack has many of them. */
-	return source_position_describe(frame_name_is_inlined_code(name)
-						? path_base_name(name->script)
-						: name->script,
-					name->line, name->column);
+	return source_position_describe(
+		frame_name_is_inlined_code(name) ? path_base_name(name->script) : name->script,
+		name->line, name->column);
 }
 
 char *frame_name_whole(const struct sample_frame_name *name, enum demangle_mode mode)

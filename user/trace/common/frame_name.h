@@ -1,4 +1,5 @@
-/* How views write the name of a sampled frame. Each result is for g_free(), and not yet printable. */
+/* How views write the name of a sampled frame. Each result is for g_free(), and not yet printable.
+ */
 #pragma once
 
 #include "user/binary/demangle.h"

@@ -45,7 +45,7 @@ struct trace_function {
 	enum function_kind kind;
 	const char *name;
 	size_t name_length;
-	const char *plain_name; /* of inlined code, whose name says more; else NULL */
+	const char *plain_name;	 /* of inlined code, whose name says more; else NULL */
 	const char *module;	 /* the file's base name */
 	const char *source_file; /* NULL if unknown */
 	unsigned source_line;

@@ -28,7 +28,7 @@ struct catalog {
 	GPtrArray *sessions;
 	GPtrArray *tasks;
 	GPtrArray *notes;
-	GPtrArray *shortfalls; /* the notes that tell of something missing */
+	GPtrArray *shortfalls;	    /* the notes that tell of something missing */
 	GHashTable *inlined_copies; /* their number, by "OFFSET MODULE" */
 	struct tracing_cost cost;
 	bool has_record_costs; /* the cost was known from the start, so it applies to each record */

@@ -240,7 +240,8 @@ static void take_side_records(struct record_file *file, struct record *record)
 	uint64_t next_cost = take_cost(file, record);
 
 	if (record->details)
-		stack_details_fold(record->details->stack, file->catalog->functions->filter->folding);
+		stack_details_fold(record->details->stack,
+				   file->catalog->functions->filter->folding);
 	file->plain_until_index = MIN(MIN(next_marks, next_details), next_cost);
 }
 

@@ -7,7 +7,8 @@
 bool stack_details_decode(const struct trace_files *files, const uint8_t *body, size_t size,
 			  GArray *stack)
 {
-	if (!stack || size % sizeof(struct frame_body) || size / sizeof(struct frame_body) > stack->len)
+	if (!stack || size % sizeof(struct frame_body) ||
+	    size / sizeof(struct frame_body) > stack->len)
 		return false;
 	for (size_t i = 0; i < size / sizeof(struct frame_body); i++) {
 		struct stack_frame *frame = &g_array_index(stack, struct stack_frame, i);

@@ -256,7 +256,8 @@ unsigned reader_inlined_copies(const struct reader *reader, const struct trace_f
 
 	if (!g_hash_table_size(copies) || function->kind != FUNCTION_PLAIN)
 		return 0;
-	g_autofree char *key = g_strdup_printf("%" PRIx64 " %s", function->offset, function->module);
+	g_autofree char *key =
+		g_strdup_printf("%" PRIx64 " %s", function->offset, function->module);
 
 	return GPOINTER_TO_UINT(g_hash_table_lookup(copies, key));
 }

@@ -239,12 +239,15 @@ static void read_frame(struct sample_definitions *definitions)
 		frame.column = DEFINED(struct sample_frame_record, column);
 		frame.flags = DEFINED(struct sample_frame_record, flags);
 	}
-	struct sample_frame_name name = { symbol, object, script, line, 0, frame.column, frame.flags };
+	struct sample_frame_name name = {
+		symbol, object, script, line, 0, frame.column, frame.flags
+	};
 
 	name_function(definitions, &frame.function, &name);
 	if (!frame_name_is_inlined_code(&name))
 		frame.flags &= ~FRAME_INLINED;
-	struct key by_symbol = { (uintptr_t)symbol, (uintptr_t)frame.object, frame.flags & FRAME_INLINED };
+	struct key by_symbol = { (uintptr_t)symbol, (uintptr_t)frame.object,
+				 frame.flags & FRAME_INLINED };
 	const uint64_t *first_offset = g_hash_table_lookup(definitions->first_offsets, &by_symbol);
 
 	/*
@@ -259,7 +262,8 @@ static void read_frame(struct sample_definitions *definitions)
 	struct key by_name = { (uintptr_t)frame.function.name, (uintptr_t)frame.object,
 			       frame.twin_offset };
 	struct stored_frame stored = { .named = g_hash_table_lookup(definitions->frames_by_name,
-								    &by_name), .is_inlined = name.flags & FRAME_INLINED };
+								    &by_name),
+				       .is_inlined = name.flags & FRAME_INLINED };
 
 	if (!stored.named) {
 		frame.function.name_length = strlen(frame.function.name);
@@ -310,7 +314,8 @@ static void read_inlined(struct sample_definitions *definitions)
 			       "is not a possible list of inlined frames"))
 		return;
 	for (size_t i = 0; i < count; i++) {
-		uint32_t id = trace_files_integer(file->cursor.files, ids + i * sizeof(id), sizeof(id));
+		uint32_t id =
+			trace_files_integer(file->cursor.files, ids + i * sizeof(id), sizeof(id));
 
 		if (!sample_file_check(file, frame_at(definitions, id), SAMPLE_UNDEFINED))
 			return;
@@ -329,12 +334,13 @@ static uint32_t add_stack(struct sample_definitions *definitions, uint32_t calle
 	if (!sample_file_check(definitions->file, frame && caller < definitions->stored_stacks->len,
 			       SAMPLE_UNDEFINED))
 		return 0;
-	struct stored_stack stack = { .caller = caller,
-				      .frame = frame_id,
-				      .depth = stack_at(definitions, caller)->depth + 1,
-				      .has_pc = frame->is_pc ||
-						stack_at(definitions, caller)->has_pc,
-				      .has_site = frame->is_site || stack_at(definitions, caller)->has_site };
+	struct stored_stack stack = {
+		.caller = caller,
+		.frame = frame_id,
+		.depth = stack_at(definitions, caller)->depth + 1,
+		.has_pc = frame->is_pc || stack_at(definitions, caller)->has_pc,
+		.has_site = frame->is_site || stack_at(definitions, caller)->has_site
+	};
 
 	if (!sample_file_check(definitions->file, stack.depth <= SAMPLE_DEPTH_MAX,
 			       "is a stack of more than " G_STRINGIFY(SAMPLE_DEPTH_MAX) " frames"))
@@ -400,7 +406,8 @@ void sample_definitions_read(struct sample_definitions *definitions)
 		[SAMPLE_RECORD_FRAME] = { offsetof(struct sample_frame_record, offset),
 					  read_frame },
 		[SAMPLE_RECORD_PC_FRAME] = { sizeof(struct sample_pc_frame_record), read_pc_frame },
-		[SAMPLE_RECORD_SITE_FRAME] = { sizeof(struct sample_site_frame_record), read_site_frame },
+		[SAMPLE_RECORD_SITE_FRAME] = { sizeof(struct sample_site_frame_record),
+					       read_site_frame },
 		[SAMPLE_RECORD_INLINED] = { sizeof(struct sample_inlined_record), read_inlined },
 		[SAMPLE_RECORD_STACK] = { sizeof(struct sample_stack_record), read_stack },
 		[SAMPLE_RECORD_CODE_ADDED] = { sizeof(struct sample_code_record), read_code_event },
@@ -427,7 +434,8 @@ static const struct stored_frame *name_frame(const struct sample_definitions *de
 }
 
 static const struct sample_stack *intern_stack(struct sample_definitions *definitions,
-					       const struct sample_stack *caller, const struct sample_frame *frame, bool is_inlined)
+					       const struct sample_stack *caller,
+					       const struct sample_frame *frame, bool is_inlined)
 {
 	struct sample_stack wanted = { frame, caller, caller ? caller->depth + 1 : 1, is_inlined,
 				       caller ? MIN(caller->own, frame->origin) : frame->origin };
@@ -449,16 +457,19 @@ static const struct sample_stack *push_frame(struct sample_definitions *definiti
 		intern_stack(definitions, caller, frame->named, frame->is_inlined);
 
 	for (unsigned i = frame->inlined_count; i-- > 0 && stack->depth < SAMPLE_DEPTH_MAX;) {
-		uint32_t id = g_array_index(definitions->inlined, uint32_t, frame->first_inlined + i);
+		uint32_t id =
+			g_array_index(definitions->inlined, uint32_t, frame->first_inlined + i);
 
 		stack = intern_stack(definitions, stack, frame_at(definitions, id)->named, true);
 	}
 	return stack;
 }
 
-static bool is_resolved(const struct sample_definitions *definitions, const struct stored_stack *stack)
+static bool is_resolved(const struct sample_definitions *definitions,
+			const struct stored_stack *stack)
 {
-	return stack->resolved && (!stack->has_pc || stack->code_state == definitions->code_state) &&
+	return stack->resolved &&
+	       (!stack->has_pc || stack->code_state == definitions->code_state) &&
 	       (!stack->has_site || stack->site_state == definitions->inlined->len);
 }
 
@@ -511,13 +522,15 @@ const struct sample_stack *sample_definitions_resolve(struct sample_definitions 
 		stack = g_ptr_array_remove_index_fast(unresolved, unresolved->len - 1);
 		stack->code_state = definitions->code_state;
 		stack->site_state = definitions->inlined->len;
-		stack->resolved = push_frame(definitions, caller, name_frame(definitions, stack->frame, time));
+		stack->resolved = push_frame(definitions, caller,
+					     name_frame(definitions, stack->frame, time));
 	}
 	return stack->resolved;
 }
 
 const struct sample_stack *sample_definitions_fold(struct sample_definitions *definitions,
-						   const struct sample_stack *whole, struct folding folding)
+						   const struct sample_stack *whole,
+						   struct folding folding)
 {
 	g_autoptr(GPtrArray) kept = g_ptr_array_sized_new(whole->depth);
 	const struct sample_stack *folded = NULL;

@@ -26,4 +26,5 @@ const struct sample_stack *sample_definitions_resolve(struct sample_definitions 
 						      uint32_t id, int pid, uint64_t time);
 /* Returns the stack without the frames that `folding` drops, unless none would be left. */
 const struct sample_stack *sample_definitions_fold(struct sample_definitions *definitions,
-						   const struct sample_stack *whole, struct folding folding);
+						   const struct sample_stack *whole,
+						   struct folding folding);

@@ -208,7 +208,8 @@ void sample_reader_fold(struct sample_reader *reader, struct folding folding)
 		const struct sample_stack *folded = g_hash_table_lookup(known, sample->stack);
 
 		if (!folded) {
-			folded = sample_definitions_fold(reader->definitions, sample->stack, folding);
+			folded = sample_definitions_fold(reader->definitions, sample->stack,
+							 folding);
 			g_hash_table_insert(known, (void *)sample->stack, (void *)folded);
 		}
 		sample->stack = folded;

@@ -1,6 +1,7 @@
 /* The frames and stacks that samples refer to. */
 #pragma once
 
+#include "schema/sample_format.h"
 #include "user/trace/common/folding.h"
 #include "user/trace/common/model.h"
 

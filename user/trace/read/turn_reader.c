@@ -36,10 +36,14 @@ static void give_sample(struct turn_reader *reader, const struct sample *sample,
 	g_array_set_size(reader->frames, 0);
 	for (const struct sample_stack *stack = sample->stack; stack; stack = stack->caller) {
 		const struct sample_frame *frame = stack->frame;
-		struct sample_frame_name name = { frame->symbol, frame->object,
-						  frame->function.source_file,
-						  .line = frame->function.source_line, .column = frame->column,
- .flags = frame->flags | (stack->is_inlined ? FRAME_INLINED : 0) };
+		struct sample_frame_name name = {
+			frame->symbol,
+			frame->object,
+			frame->function.source_file,
+			.line = frame->function.source_line,
+			.column = frame->column,
+			.flags = frame->flags | (stack->is_inlined ? FRAME_INLINED : 0)
+		};
 
 		g_array_append_val(reader->frames, name);
 	}

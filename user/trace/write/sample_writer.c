@@ -161,9 +161,9 @@ uint32_t sample_writer_pc_frame(struct sample_writer *samples, uint64_t pc, uint
 
 uint32_t sample_writer_site_frame(struct sample_writer *samples, uint32_t frame)
 {
-	struct sample_site_frame_record record = {
-		HEAD(SAMPLE_RECORD_SITE_FRAME, sample_site_frame_record), frame, samples->frames->len
-	};
+	struct sample_site_frame_record record = { HEAD(SAMPLE_RECORD_SITE_FRAME,
+							sample_site_frame_record),
+						   frame, samples->frames->len };
 
 	return definition_id(samples, samples->frames, &record);
 }

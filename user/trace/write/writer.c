@@ -410,7 +410,8 @@ void writer_inform(struct writer *writer, const char *text)
 	add_note(writer, "INFO", text);
 }
 
-void writer_inlined_copies(struct writer *writer, const char *module, uint64_t offset, unsigned copies)
+void writer_inlined_copies(struct writer *writer, const char *module, uint64_t offset,
+			   unsigned copies)
 {
 	g_autofree char *name = trace_path(module);
 	g_autofree char *text = g_strdup_printf("%u %" PRIx64 " %s", copies, offset, name);

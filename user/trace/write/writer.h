@@ -102,7 +102,8 @@ void writer_note(struct writer *writer, const char *text);
 /* Adds a note that is only information, and does not make the trace incomplete. */
 void writer_inform(struct writer *writer, const char *text);
 /* The function at `offset` in the module of this base name has inlined copies. */
-void writer_inlined_copies(struct writer *writer, const char *module, uint64_t offset, unsigned copies);
+void writer_inlined_copies(struct writer *writer, const char *module, uint64_t offset,
+			   unsigned copies);
 void writer_set_cost(struct writer *writer, struct tracing_cost cost);
 /*
  * `describe` appends lines of text, which the array then owns, for each snapshot and for the close.

@@ -245,7 +245,8 @@ static void trim_stack(struct sample_hanger *hanger, const struct sample_stack *
 			hanger->stack->pdata[part->depth - 1] = NULL;
 	}
 	for (unsigned level = cut; level < hanger->stack->len; level++) {
-		if (frame_at(hanger, level) && !(frame_at(hanger, level)->function.rule.actions & ACTION_HIDE))
+		if (frame_at(hanger, level) &&
+		    !(frame_at(hanger, level)->function.rule.actions & ACTION_HIDE))
 			hanger->stack->pdata[kept++] = hanger->stack->pdata[level];
 	}
 	g_ptr_array_set_size(hanger->stack, kept);

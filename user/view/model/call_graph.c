@@ -322,7 +322,8 @@ void call_graph_mark_inlined(struct call_graph *graph, const struct reader *read
 	if (!g_hash_table_size(inlined))
 		return;
 	POINTERS_FOREACH (struct call_node, node, graph->nodes) {
-		if (node->function && g_hash_table_contains(inlined, function_identity(node->function)))
+		if (node->function &&
+		    g_hash_table_contains(inlined, function_identity(node->function)))
 			node->marks |= GAP_INLINED;
 	}
 }

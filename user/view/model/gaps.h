@@ -5,7 +5,7 @@
 
 /* A set of gaps has these bits, and in its low bits the enum call_mark of the summed calls. */
 enum gap {
-	GAP_INLINED = 1 << 14, /* the function has inlined copies, which no probe sees */
+	GAP_INLINED = 1 << 14,	    /* the function has inlined copies, which no probe sees */
 	GAP_PART_WATCHED = 1 << 15, /* the governor left some of the function's calls unseen */
 	GAP_STILL_OPEN = 1 << 16,
 	/* The rest apply to a whole trace, so they may affect any figure. */

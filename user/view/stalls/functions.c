@@ -26,7 +26,8 @@ static unsigned hash_name(const void *key)
 {
 	const struct sample_frame_name *name = key;
 
-	return ((uintptr_t)name->symbol + (uintptr_t)name->script + name->line + name->column) * HASH_MULTIPLIER >>
+	return ((uintptr_t)name->symbol + (uintptr_t)name->script + name->line + name->column) *
+		       HASH_MULTIPLIER >>
 	       32;
 }
 
@@ -79,7 +80,8 @@ static char *file_of(const struct sample_frame_name *name)
 	return name->object && *name->object != '[' ? g_strdup(path_base_name(name->object)) : NULL;
 }
 
-static char *label_of(const struct sample_frame_name *name, const char *file, enum demangle_mode mode)
+static char *label_of(const struct sample_frame_name *name, const char *file,
+		      enum demangle_mode mode)
 {
 	g_autofree char *whole = frame_name_whole(name, mode);
 

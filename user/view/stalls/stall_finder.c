@@ -65,7 +65,8 @@ static void add_folded(struct stall_finder *finder, struct watched_sample sample
 	enum code_origin own = ORIGIN_SYSTEM;
 
 	for (size_t i = 0; i < sample.frame_count; i++)
-		own = MIN(own, sampled_functions_find(finder->functions, &sample.frames[i])->origin);
+		own = MIN(own,
+			  sampled_functions_find(finder->functions, &sample.frames[i])->origin);
 	for (size_t i = 0; i < sample.frame_count; i++) {
 		const struct sampled_function *function =
 			sampled_functions_find(finder->functions, &sample.frames[i]);
