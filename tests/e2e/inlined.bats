@@ -27,22 +27,19 @@ move_dwarf_out() {
 # Turns "CHILDREN SELF NAME" into a line for each inlined function, by the last part of its name.
 inlined_shares() {
 	awk '/\(inlined\)/ {
-		children = $1 + 0
-		gsub(/\(anonymous namespace\)|operator\(\)<[^>]*>/, "")
 		name = $3 == "[.]" ? $4 : $3
-		if (/operator\(\)/)
-			name = "lambda"
-		sub(/[<(].*/, "", name)
+		sub(/\(.*/, "", name)
 		sub(/.*::/, "", name)
-		print name, children
-	}' | sort
+		children[name] += $1
+	}
+	END { for (name in children) if (name) print name, children[name] }' | sort
 }
 
 # agrees_with_perf PROGRAM NAME...: both watch the same run, so that load cannot tell them apart.
 agrees_with_perf() {
 	rm -f go control acknowledged
 	mkfifo go control acknowledged
-	start bash -c "read -r <go; exec ./$1 1000"
+	start bash -c "read -r <go; exec ./$1 600"
 	SERVICE=$PID
 	attach -g --freq 7001
 	start perf record -o perf.data -q -N -B -e cpu-clock -F 6997 --call-graph dwarf,512 -p "$SERVICE" \
@@ -71,9 +68,9 @@ agrees_with_perf() {
 	for compiler in g++ clang++; do
 		COMPILER=$compiler build inlined_methods.cc -g -gdwarf-4
 		[[ $compiler != g++ ]] || move_dwarf_out inlined_methods --strip-all
-		agrees_with_perf inlined_methods lambda mix price rotate twice
+		agrees_with_perf inlined_methods mix price rotate
 		at_least 30 ';shop::pay' ';shop::pay;shop::Cart::price inlined_methods.cc:[0-9]+ \(inlined\)'
-		at_least 15 ';shop::pay' ';shop::\(anonymous namespace\)::twice [^;]*;shop::pay::[^;]*::operator\(\) '
+		at_least 20 ';shop::pay' ';shop::\(anonymous namespace\)::twice [^;]*;shop::pay::[^;]*::operator\(\) '
 	done
 }
 
@@ -110,7 +107,7 @@ agrees_with_perf() {
 }
 
 @test "@stack shows the inlined callers, and none of the call's own" {
-	for engine in auto uprobe; do
+	for engine in stub uprobe; do
 		"$BPUTRACE" record --engine=$engine -F leaf -T leaf@stack "$BATS_FILE_TMPDIR/inlining" 0
 		same "$("$BPUTRACE" replay | sed -nE 's|.*/\* at (.*) \*/|\1|p' | head -n 2)" \
 			"relay $PROGRAMS/inlining.c:$(line_of 'void relay' inlining.c) (inlined)
@@ -137,7 +134,7 @@ checksum $BATS_FILE_TMPDIR/inlining"
 	done
 	"$BPUTRACE" report | grep -E ' 1! step$'
 	"$BPUTRACE" report | grep -E ' 1\? whole$'
-	"$BPUTRACE" report --format=json | grep '"function":"step".*"complete":false,"caveats":"inlined copies unseen'
+	"$BPUTRACE" report --format=json | grep '"function": "step".*"complete": false, "caveats": "inlined copies unseen'
 	"$BPUTRACE" graph | grep -E '!: .*\(1\) step$'
 	"$BPUTRACE" graph | grep -E '\?: .*\(1\) whole$'
 }

@@ -21,7 +21,7 @@ namespace
 {
 template <typename Function> ALWAYS inline void twice(Function function)
 {
-	WORK(10000);
+	WORK(200000);
 	function();
 	function();
 }
@@ -37,6 +37,6 @@ REAL void pay(const Cart &cart)
 int main(int argc, char **argv)
 {
 	do
-		shop::pay({ 20000U + argc });
+		shop::pay({ 400000U + argc });
 	while (!has_run_for(strtol(argv[1], nullptr, 10)));
 }

@@ -31,7 +31,7 @@ int main(int argc, char **argv)
 	if (argc > 2)
 		poll(NULL, 0, 1);
 	do
-		checksum(20000 + argc);
+		checksum(400000 + argc);
 	while (!has_run_for(strtol(argv[1], NULL, 10)));
 	if (argc > 2)
 		poll(NULL, 0, 1);

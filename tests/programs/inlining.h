@@ -3,7 +3,12 @@
 
 #include <time.h>
 
+/* perf's addr2line misnames a C++ function that has no symbol, as GCC's static ones do not. */
+#ifdef __cplusplus
+#define INLINED inline __attribute__((always_inline))
+#else
 #define INLINED static inline __attribute__((always_inline))
+#endif
 #define REAL __attribute__((noinline))
 
 static volatile unsigned sink;
