@@ -70,7 +70,7 @@ agrees_with_perf() {
 		[[ $compiler != g++ ]] || move_dwarf_out inlined_methods --strip-all
 		agrees_with_perf inlined_methods mix price rotate
 		at_least 30 ';shop::pay' ';shop::pay;shop::Cart::price inlined_methods.cc:[0-9]+ \(inlined\)'
-		at_least 20 ';shop::pay' ';shop::\(anonymous namespace\)::twice [^;]*;shop::pay::[^;]*::operator\(\) '
+		at_least 20 ';shop::pay' ';shop::\(anonymous namespace\)::twice [^;]*;shop::pay::[^;]*::operator\(\) inlined_methods.cc:[0-9]+ '
 	done
 }
 

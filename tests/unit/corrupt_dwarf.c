@@ -41,7 +41,7 @@ static void read_inlined(struct debug_units *units, const struct binary *binary,
 	ARRAY_FOREACH (const struct symbol, symbol, symtab_symbols(symtab))
 		inline_table_find(inline_tables_read(tables, symbol->address), symbol->address);
 	inline_tables_free(tables);
-	inlined_copies_named(units, binary, "e");
+	inlined_copies_named(units, binary, "e", &(unsigned){ 0 });
 }
 
 /* Returns how many functions have both a line and a signature. */

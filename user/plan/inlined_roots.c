@@ -47,6 +47,12 @@ static char *count_copies(struct module *module, GArray *counts)
 			       module->binary->name);
 }
 
+static char *describe_places(unsigned copies, bool is_whole)
+{
+	return g_strdup_printf("in %s%u place%s", is_whole ? "" : "at least ", copies,
+			       copies == 1 ? "" : "s");
+}
+
 static void search_module(struct module *module, struct inlined_roots *roots, GPtrArray *names)
 {
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(1024);
@@ -63,14 +69,12 @@ static void search_module(struct module *module, struct inlined_roots *roots, GP
 		if (!root.copies)
 			continue;
 		g_autofree char *name = function_display_name(root.function);
+		g_autofree char *places = describe_places(root.copies, !problem);
 
 		g_array_append_val(roots->found, root);
 		/* Each clone is marked, but the function is listed once. */
 		if (g_hash_table_add(listed, g_strdup_printf("%s:%u", count->symbol, count->line)))
-			g_ptr_array_add(names,
-					g_strdup_printf("%s (in %s%u place%s)", name,
-							problem ? "at least " : "", root.copies,
-							root.copies == 1 ? "" : "s"));
+			g_ptr_array_add(names, g_strdup_printf("%s (%s)", name, places));
 	}
 }
 
@@ -95,10 +99,11 @@ void inlined_roots_clear(struct inlined_roots *roots)
 	g_ptr_array_unref(roots->unsearched);
 }
 
-unsigned inlined_roots_without_symbol(struct plan *plan, const char *name)
+char *inlined_roots_without_symbol(struct plan *plan, const char *name)
 {
 	g_autofree char *ignored = NULL;
 	unsigned copies = 0;
+	bool is_whole = true;
 
 	POINTERS_FOREACH (struct module, module, plan->modules) {
 		AUTO(module_dwarf) struct module_dwarf *dwarf = NULL;
@@ -106,8 +111,9 @@ unsigned inlined_roots_without_symbol(struct plan *plan, const char *name)
 		if (module->is_program)
 			error_free(module_dwarf_new(module, &dwarf));
 		warnings_divert(&ignored);
-		copies += dwarf ? inlined_copies_named(dwarf->units, dwarf->binary, name) : 0;
+		is_whole &=
+			!dwarf || inlined_copies_named(dwarf->units, dwarf->binary, name, &copies);
 		warnings_divert(NULL);
 	}
-	return copies;
+	return copies ? describe_places(copies, is_whole) : NULL;
 }

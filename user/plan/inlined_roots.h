@@ -18,5 +18,6 @@ struct inlined_roots {
 struct inlined_roots inlined_roots_find(struct plan *plan);
 void inlined_roots_clear(struct inlined_roots *roots);
 
-/* In how many places the program has inlined a function of this name that has no symbol. */
-unsigned inlined_roots_without_symbol(struct plan *plan, const char *name);
+/* Where the program inlined a function that has no symbol, as "in 2 places" for g_free(), or NULL.
+ */
+char *inlined_roots_without_symbol(struct plan *plan, const char *name);

@@ -134,13 +134,13 @@ struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadlin
 		if (unloaded)
 			return error_hint(err, "no loaded file has a name that starts with %s",
 					  pattern->module);
-		unsigned copies = inlined_roots_without_symbol(plan, pattern->name);
+		g_autofree char *places = inlined_roots_without_symbol(plan, pattern->name);
 
-		if (copies)
+		if (places)
 			return error_hint(
 				err,
-				"the compiler inlined it, in %u place%s; mark it noinline, choose its callers, or sample it with -g",
-				copies, copies == 1 ? "" : "s");
+				"the compiler inlined it, %s; mark it noinline, choose its callers, or sample it with -g",
+				places);
 		if (names)
 			return error_hint(err, "did you mean %s?%s", names, runtime_advice(plan));
 		return error_hint(

@@ -54,6 +54,22 @@ static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *inner)
 	return scope->addr != parent.addr;
 }
 
+bool die_declaring_scope(Dwarf_Die *function, Dwarf_Die *scope)
+{
+	Dwarf_Die declaration = declaration_of(*function), inner;
+
+	if (!dwarf_diecu(&declaration, &inner, NULL, NULL))
+		return false;
+	for (unsigned i = 0; i < MAX_SCOPES; i++) {
+		*scope = inner;
+		if (!step_towards(&inner, &declaration))
+			return false;
+		if (inner.addr == declaration.addr)
+			return true;
+	}
+	return false;
+}
+
 static size_t length_without_template(const char *name)
 {
 	size_t length = strlen(name), end = length;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <elfutils/libdw.h>
+#include <stdbool.h>
 
 /* Its symbol if DWARF gives one, else its name without a scope, else NULL. */
 const char *die_symbol(Dwarf_Die *function);
@@ -10,3 +11,5 @@ const char *die_symbol(Dwarf_Die *function);
  * to a C++ function that is local to its file.
  */
 char *die_scoped_symbol(Dwarf_Die *function);
+/* The entry that the function is declared in. GCC gives a lambda's line only to its class. */
+bool die_declaring_scope(Dwarf_Die *function, Dwarf_Die *scope);

@@ -60,7 +60,13 @@ static const struct inlined_function *describe(struct inline_tables *tables,
 	if (function)
 		return function;
 	g_autofree char *symbol = die_scoped_symbol(origin);
-	const char *file = source_lines_declared_file(unit, origin);
+	Dwarf_Die scope;
+	Dwarf_Die *declared = dwarf_hasattr_integrate(origin, DW_AT_decl_line) ||
+					      !die_flag(origin, DW_AT_artificial) ||
+					      !die_declaring_scope(origin, &scope)
+				      ? origin
+				      : &scope;
+	const char *file = source_lines_declared_file(unit, declared);
 	/* clang reaches the system's headers by a path full of "..". */
 	g_autofree char *path =
 		file && *file == '/' ? g_canonicalize_filename(file, NULL) : g_strdup(file);
@@ -69,7 +75,7 @@ static const struct inlined_function *describe(struct inline_tables *tables,
 	*function = (struct inlined_function){
 		g_string_chunk_insert_const(tables->strings, symbol ?: ""),
 		path ? g_string_chunk_insert_const(tables->strings, path) : NULL,
-		path ? die_number(origin, DW_AT_decl_line, 0) : 0,
+		path ? die_number(declared, DW_AT_decl_line, 0) : 0,
 	};
 	g_hash_table_insert(tables->functions, origin->addr, function);
 	return function;

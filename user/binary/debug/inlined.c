@@ -144,12 +144,14 @@ static void count_named(void *context, Dwarf_Die *copy)
 	count->copies += g_str_equal(name, count->name);
 }
 
-unsigned inlined_copies_named(struct debug_units *units, const struct binary *binary,
-			      const char *name)
+bool inlined_copies_named(struct debug_units *units, const struct binary *binary, const char *name,
+			  unsigned *copies)
 {
 	struct named_count count = { name, strrchr(name, ':') ? strrchr(name, ':') + 1 : name, 0 };
 	g_autoptr(GHashTable) hosts = table_new(NULL);
+	bool is_whole =
+		search_units(&(struct search){ binary, hosts, count_named, &count }, units, NULL);
 
-	search_units(&(struct search){ binary, hosts, count_named, &count }, units, NULL);
-	return count.copies;
+	*copies += count.copies;
+	return is_whole;
 }

@@ -16,6 +16,6 @@ struct copy_count {
  * functions' own units first, and then returns false.
  */
 bool inlined_copies_count(struct debug_units *units, const struct binary *binary, GArray *counts);
-/* The same for a function that has no symbol, by its demangled name. */
-unsigned inlined_copies_named(struct debug_units *units, const struct binary *binary,
-			      const char *name);
+/* The same for a function that has no symbol, by its demangled name. Adds to `*copies`. */
+bool inlined_copies_named(struct debug_units *units, const struct binary *binary, const char *name,
+			  unsigned *copies);
