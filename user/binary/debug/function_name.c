@@ -75,7 +75,7 @@ static size_t length_without_template(const char *name)
 	size_t length = strlen(name), end = length;
 	int depth = 0;
 
-	if (!g_str_has_suffix(name, ">") || g_str_equal(name, "operator<=>"))
+	if (!length || name[length - 1] != '>' || g_str_equal(name, "operator<=>"))
 		return length;
 	do {
 		end--;
