@@ -3,6 +3,7 @@
 
 #include "bpf/called_function.h"
 #include "bpf/common.h"
+#include "bpf/go/hits.h"
 #include "bpf/hold.h"
 #include "bpf/pace.h"
 #include "bpf/planned.h"
@@ -76,8 +77,10 @@ static __always_inline void send_hit(struct thread_state *thread, struct ring_hi
 			       : effects & EFFECT_CALL ? hit->stack_pointer
 						       : hit->frame;
 	loss->calls -= call_was_lost;
-	if (report_loss(thread) && write_hit(thread, hit))
+	if (report_loss(thread) && report_goroutine_loss(hit) && write_hit(thread, hit))
 		return;
+	if (hit->stack_pointer & POSITION_TAG)
+		goroutine_hits_are_lost = true;
 	if (!loss->hits) {
 		*loss = (struct ring_loss){ .head = hit->head };
 		loss->head.kind = RING_LOSS;
@@ -234,6 +237,7 @@ static __noinline void read_hit_and_wait(struct thread_state *thread, struct rin
 		 * wait starts.
 		 */
 		floats_are_saved = capture_values(thread, hold, spec, floats_are_saved);
+		place_on_goroutine(thread, hit, spec);
 		if (round == 2 || hit->head.flags || !needs_growth(hit, spec, flags))
 			break;
 		__u8 hit_flags = wait_for_growth(thread, hold, flags, round == 1);
@@ -302,6 +306,8 @@ static __always_inline int handle_hit(void *context, bool with_stack)
 		read_hit(hit, thread->registers, spec, flags);
 	if (!is_plain || needs_growth(hit, spec, flags))
 		read_hit_and_wait(thread, &hold, spec);
+	else
+		place_on_goroutine(thread, hit, spec);
 	if (with_stack && (spec->flags & PROBE_READ_STACK))
 		capture_call_stack(thread, &hit->head, thread->registers);
 	if (with_stack && (capture_function(find_value_set(spec->values), hit, thread) ||

@@ -144,7 +144,7 @@ static __always_inline bool send_sample(union sample_scratch *scratch,
 	runtimes_capture(&scratch->capture, thread->pid, sample->registers, stack_end);
 	bpf_probe_read_user(sample->code, sizeof(sample->code), (void *)sample->registers[ARCH_PC]);
 	if (!send_sample_pages(sample->head.tid, sample->head.flags, sample->head.time,
-			       sample->registers[ARCH_SP], stack_end))
+			       sample->registers[ARCH_SP], sample->runtime.end ?: stack_end))
 		return false;
 	__u64 size = sizeof(scratch->before) + RUNTIME_STACK_SIZE((__u64)sample->runtime.count);
 

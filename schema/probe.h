@@ -43,7 +43,10 @@ enum probe_flag {
 struct probe_spec {
 	struct operand frame; /* with frame_addend, the canonical frame address */
 	struct operand target;
-	__s32 frame_addend;
+	__s16 frame_addend;
+	/* In Go code, two offsets of struct go_layout. The second is 0 except in the scheduler. */
+	__u8 goroutine_id;
+	__u8 current_goroutine;
 	__u16 flags;
 	__u16 depth_left;
 	__u16 values;	 /* the id of a struct value_set, or 0 */

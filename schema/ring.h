@@ -27,6 +27,7 @@ enum ring_kind {
 	RING_HANDLER, /* struct ring_handler, after the first RING_ADOPT of a process */
 	RING_CAPTURE, /* struct ring_capture, before its hit */
 	RING_STUB,    /* struct ring_stub, before a hit or a wait */
+	RING_GOROUTINE_LOSS, /* struct ring_head: some thread has dropped a goroutine's hit */
 };
 
 enum ring_flag {
@@ -186,11 +187,12 @@ struct thread_state {
 	__u8 is_in_trap;	/* the current hit comes from a stub */
 	__u16 ringless_traps;
 	__u64 last_position; /* stands for the last struct ring_stub */
+	__u64 last_goroutine; /* the address of the runtime.g that made its last hit */
 	struct stub_trap trap;
 	/* The registers of the current hit. The BPF stack has no room for them beside V8's walk. */
 	__u64 registers[MAX_REGISTERS];
 };
-_Static_assert(sizeof(struct thread_state) == 120 + 8 * MAX_REGISTERS, "thread state");
+_Static_assert(sizeof(struct thread_state) == 128 + 8 * MAX_REGISTERS, "thread state");
 
 struct thread_slot {
 	struct thread_state thread;

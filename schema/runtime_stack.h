@@ -15,9 +15,11 @@ struct runtime_stack {
 	__u32 count;
 	__u32 padding;
 	__u64 leaf; /* the function that runs without a frame of its own, or 0 */
+	__u64 task; /* the id of the goroutine that the thread works for, or 0 */
+	__u64 end;  /* of the stack that is in use, if the runtime knows it; else 0 */
 	struct runtime_frame frames[MAX_RUNTIME_FRAMES];
 };
 
-#define RUNTIME_STACK_SIZE(count) (16 + (count) * sizeof(struct runtime_frame))
+#define RUNTIME_STACK_SIZE(count) (32 + (count) * sizeof(struct runtime_frame))
 _Static_assert(sizeof(struct runtime_stack) == RUNTIME_STACK_SIZE(MAX_RUNTIME_FRAMES),
 	       "runtime stack");

@@ -11,6 +11,9 @@
 #define ARCH_PC AARCH64_PC
 #define ARCH_FP AARCH64_FP
 #define ARCH_FIRST_ARGUMENT 0
+#define ARCH_HAS_LINK_REGISTER true
+/* Go keeps the running goroutine in this register. */
+#define ARCH_GOROUTINE AARCH64_X28
 /* In the context of a perf-event program, the period follows this many registers. */
 #define ARCH_CONTEXT_WORDS 34
 

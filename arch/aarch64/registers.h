@@ -4,7 +4,8 @@
 enum aarch64_register {
 	AARCH64_X0, /* and so on, to x30 */
 	AARCH64_X8 = 8,
-	AARCH64_FP = 29,
+	AARCH64_X28 = 28,
+	AARCH64_FP,
 	AARCH64_LR,
 	AARCH64_SP,
 	AARCH64_PC,

@@ -13,6 +13,10 @@
 #define ARCH_PC X86_64_RIP
 #define ARCH_FP X86_64_RBP
 #define ARCH_FIRST_ARGUMENT X86_64_RDI
+#define ARCH_HAS_LINK_REGISTER false
+/* Go keeps the running goroutine in this register, and this far below the thread pointer. */
+#define ARCH_GOROUTINE X86_64_R14
+#define ARCH_GOROUTINE_BELOW_TLS 8
 /* In the context of a perf-event program, the period follows this many registers. */
 #define ARCH_CONTEXT_WORDS 21
 /* A breakpoint of one byte, whose trap leaves the pc after it. */

@@ -119,15 +119,14 @@ marks() {
 	run -9 "$BPUTRACE" record ./control_flow seccomp
 }
 
-@test "a Go program whose stacks grow runs unharmed, and its unpaired calls are marked" {
+@test "a Go program whose stacks grow runs unharmed, and each call counts once" {
 	needs_command go
 	GOCACHE=${GOCACHE:-$BATS_SUITE_TMPDIR/go} go build "$PROGRAMS/growing_stacks.go"
 	for selection in "-F main.descend" ""; do
 		# shellcheck disable=SC2086
 		record_unharmed $selection -- ./growing_stacks
 		# A call that finds its stack too small starts again on a larger one.
-		(($(count_calls main.descend) >= 400))
-		grep -q "marked because the thread changed stacks: main.descend" summary
-		[[ $(marks) == *suspended* ]]
+		same "$(count_calls main.descend)" 400
+		[[ $(marks) != *suspended* ]]
 	done
 }

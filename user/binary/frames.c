@@ -14,7 +14,8 @@ struct frames {
 	const struct code_range *followed; /* the function that `flow` is about */
 	struct stack_flow *flow;
 	Dwarf_CFI *eh_frame;
-	Dwarf *dwarf; /* only for .debug_frame, which is where Go keeps it */
+	Dwarf *dwarf; /* only for .debug_frame */
+	struct go_table *go;
 };
 
 /* What a CIE says about the FDEs that use it. */
@@ -197,6 +198,17 @@ static void use_symbols_as_ranges(struct frames *frames)
 	}
 }
 
+static void add_go_functions(struct frames *frames)
+{
+	g_autoptr(GArray) functions = go_table_functions(frames->go);
+
+	ARRAY_FOREACH (const struct go_function, function, functions) {
+		struct code_range range = { .start = function->address, .size = function->size };
+
+		g_array_append_val(frames->ranges, range);
+	}
+}
+
 struct frames *frames_new(const struct binary *binary, const struct symtab *symtab)
 {
 	struct frames *frames = g_new0(struct frames, 1);
@@ -207,7 +219,10 @@ struct frames *frames_new(const struct binary *binary, const struct symtab *symt
 	frames->eh_frame = dwarf_getcfi_elf(binary->elf);
 	if (!add_section(frames, ".eh_frame", true))
 		add_from_index(frames);
-	if (elf_has_section(binary->elf, ".debug_frame") ||
+	frames->go = go_table_new(binary);
+	if (frames->go) {
+		add_go_functions(frames);
+	} else if (elf_has_section(binary->elf, ".debug_frame") ||
 	    elf_has_section(binary->elf, ".zdebug_frame")) {
 		/* This also unpacks the section. */
 		frames->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
@@ -227,6 +242,7 @@ void frames_free(struct frames *frames)
 	stack_flow_free(frames->flow);
 	dwarf_cfi_end(frames->eh_frame);
 	dwarf_end(frames->dwarf);
+	go_table_free(frames->go);
 	g_array_unref(frames->ranges);
 	g_free(frames);
 }
@@ -266,7 +282,7 @@ static bool translate_rule(const struct arch_ops *arch, const Dwarf_Op *op, size
 	}
 	if (op < end && op->atom == DW_OP_plus_uconst)
 		rule->addend = op++->number;
-	return op == end;
+	return op == end && rule->addend == (int16_t)rule->addend;
 }
 
 Dwarf_Frame *frames_row_at(const struct frames *frames, uint64_t address)
@@ -277,6 +293,11 @@ Dwarf_Frame *frames_row_at(const struct frames *frames, uint64_t address)
 	    dwarf_cfi_addrframe(dwarf_getcfi(frames->dwarf), address, &frame))
 		return NULL;
 	return frame;
+}
+
+const struct go_table *frames_go_table(const struct frames *frames)
+{
+	return frames->go;
 }
 
 static bool recorded_rule_at(const struct frames *frames, uint64_t address, struct frame_rule *rule)
@@ -315,8 +336,13 @@ bool frames_rule_at(struct frames *frames, uint64_t address, struct frame_rule *
 	const struct arch_ops *arch = frames->binary->arch;
 	const struct code_range *range =
 		arch->link_register == REGISTER_NONE ? NULL : frames_range_at(frames, address);
+	uint32_t size;
 
 	*rule = frame_rule_at_entry(arch);
+	if (go_table_frame_size(frames->go, address, &size)) {
+		rule->operand.displacement += size;
+		return true;
+	}
 	if (range && address == range->start && arch->has_thumb)
 		return !symbol_is_cold(symtab_find(frames->symtab, address));
 	if (range && address != range->start) {

@@ -3,6 +3,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "user/binary/go_table.h"
 #include "user/binary/symtab.h"
 
 #define TABLE_UNKNOWN UINT32_MAX
@@ -32,6 +33,8 @@ GArray *frames_ranges(const struct frames *frames);
 const struct code_range *frames_range_at(const struct frames *frames, uint64_t address);
 /* The table's row for `address`, for free(), or NULL. */
 Dwarf_Frame *frames_row_at(const struct frames *frames, uint64_t address);
+/* Go's own table, which serves its functions in place of those rows, or NULL. */
+const struct go_table *frames_go_table(const struct frames *frames);
 /* False if there is no rule that a probe can evaluate. */
 bool frames_rule_at(struct frames *frames, uint64_t address, struct frame_rule *rule);
 /* The rule at a function's first instruction. */

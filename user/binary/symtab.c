@@ -146,6 +146,14 @@ void symtab_add_text(struct symtab *symtab, const struct binary *binary, const c
 	}
 }
 
+void symtab_add(struct symtab *symtab, uint64_t address, uint32_t size, const char *name)
+{
+	struct symbol symbol = { address, g_string_chunk_insert(symtab->names, name), size,
+				 .binding = STB_GLOBAL };
+
+	g_array_append_val(symtab->symbols, symbol);
+}
+
 /* The C library keeps these for old programs, at the address of a standard function. */
 static bool is_legacy_name(const char *name)
 {

@@ -31,6 +31,8 @@ void symtab_free(struct symtab *symtab);
 bool symtab_add_elf(struct symtab *symtab, const struct binary *binary, Elf *elf);
 /* Adds the text of a uftrace .sym file. */
 void symtab_add_text(struct symtab *symtab, const struct binary *binary, const char *text);
+/* Adds one function. The name is copied. */
+void symtab_add(struct symtab *symtab, uint64_t address, uint32_t size, const char *name);
 /* Call it after the last addition. */
 void symtab_finish(struct symtab *symtab);
 

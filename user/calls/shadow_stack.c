@@ -144,7 +144,8 @@ static void make_way(struct shadow_stack *stack, const struct hit *hit, uint64_t
 	unsigned depth;
 
 	/* Where stacks are small and lie side by side, nearness means nothing. */
-	if (is_switching(stack) || hit->probe->owner->module->runtime->has_small_stacks ||
+	if (is_switching(stack) ||
+	    (hit->probe->owner->module->runtime->has_small_stacks && !hit->is_on_goroutine) ||
 	    !stack_locate(stack, address, &depth))
 		stack_suspend_to(stack, 0, hit->time, MARK_SUSPENDED);
 	else

@@ -18,6 +18,7 @@ struct hit {
 	struct callee callee; /* empty unless a call or a jump to another function follows */
 	uint64_t return_address;
 	const struct return_site *return_site; /* NULL unless the return address was read */
+	bool is_on_goroutine; /* whose stack this is, so its addresses are all on that */
 	bool unanswered;		       /* the plan may not have grown in time */
 };
 

@@ -155,11 +155,17 @@ void module_load(struct module *module)
 	if (is_stripped && (!module->is_stdlib || options->names_stdlib ||
 			    selector_names_module(options->selector, binary->path)))
 		module->debug_file = debug_file_find(binary, &search, module->symtab);
+	for (const struct runtime_ops *const *runtime = options->runtimes; *runtime; runtime++) {
+		if (is_stripped && !module->debug_file && (*runtime)->add_symbols)
+			(*runtime)->add_symbols(module->symtab, binary);
+	}
 	symtab_finish(module->symtab);
 	for (const struct runtime_ops *const *runtime = options->runtimes; *runtime; runtime++) {
 		if ((*runtime)->recognise(binary, module->symtab))
 			module->runtime = *runtime;
 	}
+	if (module->runtime->find_goroutines)
+		module->runtime->find_goroutines(binary, &module->goroutines);
 	if (module->is_program)
 		module->main = find_main(module);
 	if (options->reads_dwarf)
@@ -170,6 +176,13 @@ void module_load(struct module *module)
 bool module_is_large(const struct module *module)
 {
 	return module->binary->code_size > LARGE_CODE_BYTES;
+}
+
+bool module_runs_on_goroutines(struct module *module, uint64_t address)
+{
+	return module->goroutines.layout.id &&
+	       go_table_frame_size(frames_go_table(module_frames(module)), address,
+				   &(uint32_t){ 0 });
 }
 
 struct frames *module_frames(struct module *module)

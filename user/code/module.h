@@ -37,6 +37,7 @@ struct module {
 	struct debug_units *units; /* NULL unless DWARF is read */
 	struct decoder *decoder;
 	const struct runtime_ops *runtime; /* never NULL */
+	struct goroutine_access goroutines;
 	uint64_t main;
 
 	struct frames *frames;	 /* use module_frames() */
@@ -61,6 +62,8 @@ void module_load(struct module *module);
 
 /* Whether it has so much code that searching it, or waiting in it, would be felt. */
 bool module_is_large(const struct module *module);
+/* Whether the code at `address` is Go's, in a file whose goroutines can be followed. */
+bool module_runs_on_goroutines(struct module *module, uint64_t address);
 struct frames *module_frames(struct module *module);
 struct imports *module_imports(struct module *module);
 const struct ifuncs *module_ifuncs(struct module *module);

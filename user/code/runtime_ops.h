@@ -5,10 +5,41 @@
  */
 #pragma once
 
+#include "schema/goroutine.h"
 #include "user/binary/symtab.h"
+
+struct goroutine_access {
+	struct go_layout layout; /* all 0 unless goroutines can be followed */
+	uint8_t register_number; /* that holds the running one, as in pt_regs */
+};
+
+enum goroutine_change {
+	GOROUTINE_STAYS,
+	GOROUTINE_RUNS,
+	GOROUTINE_PARKS,
+	GOROUTINE_YIELDS, /* it could go on, but has to wait for a thread */
+	GOROUTINE_ENDS,	  /* without returning from its calls */
+};
+
+/* A place in a runtime that its thread's current goroutine passes when it changes. */
+struct scheduler_hook {
+	const char *function;
+	const char *callee; /* how the name of what it calls there starts; NULL for its entry */
+	enum goroutine_change change;
+};
+
+/* What a function does to the stack, besides calling and returning. */
+enum stack_use {
+	STACK_PLAIN,
+	STACK_SWITCHES,	  /* it saves a goroutine's registers, and goes to the system stack */
+	STACK_BORROWS,	  /* it goes there and saves nothing, but keeps a frame pointer */
+	STACK_INTERRUPTS, /* a signal handler has made up the call to it */
+};
 
 struct runtime_ops {
 	bool (*recognise)(const struct binary *binary, const struct symtab *symtab);
+	/* Names the functions of a stripped file, if it is one of this runtime's. */
+	void (*add_symbols)(struct symtab *symtab, const struct binary *binary);
 	/* Follows a file's name in the refusal of uretprobes, as in "is a Go program". */
 	const char *uretprobe_hazard;
 	/* Ends the error about a pattern that matches nothing. */
@@ -24,6 +55,12 @@ struct runtime_ops {
 	const char *text_mover;
 	/* Functions at which a stack starts, though their call frame information goes on. */
 	const char *const *stack_starts;
+	enum stack_use (*stack_use_of)(const char *name);
+
+	/* Returns false, with a warning, if this file's goroutines cannot be followed. */
+	bool (*find_goroutines)(const struct binary *binary, struct goroutine_access *access);
+	/* Ends with an empty one. That for GOROUTINE_RUNS comes before those that stop one. */
+	const struct scheduler_hook *scheduler_hooks;
 
 	/*
 	 * Its stacks are small and side by side, so only a call site tells which one a call is on.

@@ -12,6 +12,7 @@
 #include "user/plan/overrides.h"
 #include "user/plan/place/placement.h"
 #include "user/plan/place/uretprobe_safety.h"
+#include "user/plan/scheduler_hooks.h"
 #include "user/plan/sites/sweep.h"
 #include "user/plan/whole_program.h"
 #include "user/runtime/runtimes.h"
@@ -107,6 +108,7 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	plan->unexpanded = g_ptr_array_new();
 	plan->probes = g_ptr_array_new_with_free_func(probe_free);
 	plan->changed = g_ptr_array_new();
+	plan->scheduler_probes = g_ptr_array_new();
 	plan->value_sets = value_sets_new();
 	for (int i = 0; i < RESULT_SOURCES; i++)
 		plan->any_results[i].probes = g_ptr_array_new();
@@ -127,6 +129,7 @@ void plan_free(struct plan *plan)
 		return;
 	g_ptr_array_unref(plan->probes);
 	g_ptr_array_unref(plan->changed);
+	g_ptr_array_unref(plan->scheduler_probes);
 	g_ptr_array_unref(plan->unexpanded);
 	g_ptr_array_unref(plan->modules);
 	free_stand_in(plan->jit->module);
@@ -295,6 +298,7 @@ static struct error *plan_module(struct plan *plan, struct module *module)
 	plan_constructors(plan, module);
 	plan_overrides_in_new_module(plan, module);
 	plan_hiding_functions(plan, module);
+	plan_scheduler_hooks(plan, module);
 	plan_expand_queued(plan);
 	if (plan->options.uretprobes) {
 		TRY(uretprobes_check_module(module));

@@ -10,6 +10,7 @@
 #include "user/base/progress.h"
 #include "user/base/text.h"
 #include "user/record/collect/dispatch.h"
+#include "user/record/collect/goroutines.h"
 #include "user/record/collect/young_tasks.h"
 #include "user/record/kernel/scheduling.h"
 #include "user/record/target/own_signals.h"
@@ -135,6 +136,11 @@ int event_loop_take_early_signals(struct event_loop *loop)
 	return loop->ending_signal;
 }
 
+static void catch_up(struct thread *thread, uint64_t time)
+{
+	call_filter_catch_up(thread->filter, time);
+}
+
 static void flush(struct event_loop *loop, uint64_t drained_until)
 {
 	struct collector *collector = loop->parts.collector;
@@ -145,7 +151,8 @@ static void flush(struct event_loop *loop, uint64_t drained_until)
 	uint64_t settled = drained_until - RING_LAG_NS;
 
 	VALUES_FOREACH (struct thread, thread, collector->tasks.threads)
-		call_filter_catch_up(thread->filter, settled);
+		catch_up(thread, settled);
+	goroutines_visit(&collector->tasks, catch_up, settled);
 	VALUES_FOREACH (struct process, process, collector->tasks.processes) {
 		if (drained_until - process->start_time < RETITLE_NS)
 			process_update_command_line(process);

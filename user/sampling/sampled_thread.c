@@ -122,7 +122,8 @@ static struct named_stack walk(struct sampled_thread *thread, GArray *mappings,
 
 	collector->counts.too_deep += !walked.is_whole && past_copy < END_GUESS_BYTES &&
 				      pages->bytes->len >= collector->stack_bytes;
-	learn_stack_end(thread, &walked, sample->registers[arch_of_this_program()->stack_register]);
+	if (!sample->runtime.end)
+		learn_stack_end(thread, &walked, sample->registers[arch_of_this_program()->stack_register]);
 	return walked;
 }
 
@@ -158,6 +159,8 @@ static void on_clock(struct sampled_thread *thread, GArray *mappings,
 		return;
 	struct new_sample sample = describe(thread, mappings, record, SAMPLE_ON_CPU);
 
+	/* A view looks for the sample's call in that task, which may be a goroutine. */
+	sample.tid = thread->collector->calling_tid ?: sample.tid;
 	thread->collector->counts.samples++;
 	thread->collector->take(thread->collector->context, &sample, record->turn_start);
 }

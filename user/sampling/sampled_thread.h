@@ -21,6 +21,7 @@ struct sample_collector {
 	/* Gets each sample, with the start of the event loop's turn that it lies in, or 0. */
 	void (*take)(void *context, const struct new_sample *sample, uint64_t turn_start);
 	void *context;
+	int calling_tid; /* the task in whose traced call the current record lies, or 0 */
 	struct sample_counts counts;
 };
 

@@ -45,8 +45,16 @@ static enum site_shape shape_of(struct module *module, uint64_t address,
 	return SHAPE_UNKNOWN;
 }
 
-static struct unwind_rule *rule_at(struct module *module, uint64_t address)
+static struct unwind_rule *rule_at(struct module *module, uint64_t address, enum stack_use use)
 {
+	uint32_t size;
+
+	/* Only the frame pointer leads back from a borrowed stack. */
+	if (go_table_frame_size(frames_go_table(module_frames(module)), address, &size))
+		return use == STACK_BORROWS && size
+			       ? NULL
+			       : unwind_rule_for_go(module->binary->arch, size,
+						    use == STACK_INTERRUPTS);
 	Dwarf_Frame *row = frames_row_at(module_frames(module), address);
 	struct unwind_rule *rule = row ? unwind_rule_new(row, module->binary->arch) : NULL;
 
@@ -77,12 +85,14 @@ struct code_site *code_site_new(struct module *module, uint64_t address)
 	const struct symbol *symbol = site->symbol = symtab_find(module->symtab, address);
 	const char *const *starts = module->runtime->stack_starts;
 
-	site->rule = rule_at(module, address);
+	if (symbol && module->runtime->stack_use_of)
+		site->stack_use = module->runtime->stack_use_of(symbol->name);
+	site->rule = rule_at(module, address, site->stack_use);
 	if (is_signal_return(module->binary, address, site->rule))
 		site->shape = SHAPE_SIGNAL_RETURN;
 	else if (starts && symbol && g_strv_contains(starts, symbol->name))
 		site->shape = SHAPE_OUTERMOST;
-	else if (!site->rule)
+	else if (!site->rule && site->stack_use != STACK_BORROWS)
 		site->shape = shape_of(module, address, symbol);
 	if (site->shape != SHAPE_UNKNOWN)
 		g_free(TAKE(site->rule));

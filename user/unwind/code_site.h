@@ -17,6 +17,7 @@ struct code_site {
 	struct unwind_rule *rule;    /* NULL without call frame information */
 	const struct symbol *symbol; /* NULL if none covers it */
 	enum site_shape shape;
+	enum stack_use stack_use;
 	uint32_t cookie; /* 0 at first; the unwinder's user may keep the site's name here */
 };
 

@@ -220,6 +220,34 @@ struct unwind_rule *unwind_rule_new(Dwarf_Frame *frame, const struct arch_ops *a
 	return rule;
 }
 
+/*
+ * With a link register, a frame has the return address at its bottom and the frame pointer just
+ * beneath that. Otherwise both are at its top, as in C.
+ */
+struct unwind_rule *unwind_rule_for_go(const struct arch_ops *arch, uint32_t size, bool interrupts)
+{
+	const struct unwind_ops *ops = arch->unwind;
+	bool has_link = ops->link_register != NO_LINK_REGISTER;
+	int32_t word = arch->word_bytes, return_offset = has_link ? -(int32_t)size : -word;
+	struct unwind_rule *rule = g_malloc(sizeof(*rule) + 2 * sizeof(*rule->saved));
+
+	*rule = (struct unwind_rule){
+		.frame_address = { .kind = PLACE_REGISTER,
+				   .source = arch->dwarf_stack_register,
+				   .offset = arch->entry_frame_offset + size },
+		.stack_register = arch->dwarf_stack_register,
+		.frame_pointer = ops->frame_pointer,
+		.return_register = has_link ? ops->link_register : MAX_DWARF_REGISTERS - 1,
+		.saved_count = size ? 2 : !has_link,
+		.is_signal = interrupts,
+	};
+	rule->saved[0] =
+		(struct place){ .offset = return_offset, .destination = rule->return_register };
+	rule->saved[1] =
+		(struct place){ .offset = return_offset - word, .destination = ops->frame_pointer };
+	return rule;
+}
+
 /* The frame pointer points at where the caller's is saved, which gives the frame's address. */
 static bool address_from_frame_pointer(const struct unwind_rule *rule,
 				       const struct frame_state *state, uint64_t *frame_address)

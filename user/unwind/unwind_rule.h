@@ -35,6 +35,8 @@ struct unwind_rule;
 
 /* For g_free(). NULL if `frame` is unusable. It points into the table that `frame` came from. */
 struct unwind_rule *unwind_rule_new(Dwarf_Frame *frame, const struct arch_ops *arch);
+/* For g_free(). The rule for Go code that has put `size` bytes on the stack. */
+struct unwind_rule *unwind_rule_for_go(const struct arch_ops *arch, uint32_t size, bool interrupts);
 /* Turns the state of a frame into that of its caller. */
 enum unwind_step unwind_rule_apply(const struct unwind_rule *rule, struct stack_memory *memory,
 				   struct frame_state *state);

@@ -168,6 +168,47 @@ static uint64_t plain_address(const struct walk *walk, uint64_t pc)
 		       : pc;
 }
 
+static bool leads_to_goroutine(const struct walk *walk, const struct code_site *site)
+{
+	const struct runtime_stack *goroutine = walk->copy->goroutine;
+
+	return goroutine &&
+	       site->stack_use == (goroutine->frames[0].function ? STACK_SWITCHES : STACK_BORROWS);
+}
+
+/* Returns NULL if the pc lies in no file. The runtime's stand-in for a switch is left out. */
+static const struct code_site *add_listed_frame(struct walk *walk, uint64_t pc, bool *is_bare)
+{
+	struct native_frame frame = { .pc = pc };
+
+	if (!locate(walk, &frame) || !frame.module)
+		return NULL;
+	if (frame.site->stack_use != STACK_SWITCHES)
+		g_array_append_val(walk->unwinder->frames, frame);
+	if (is_bare)
+		*is_bare = frames_is_bare_at(module_frames(frame.module), pc - frame.bias);
+	return frame.site;
+}
+
+/* Returns whether it reached the start of the goroutine. */
+static bool add_goroutine_frames(struct walk *walk)
+{
+	const struct runtime_stack *goroutine = walk->copy->goroutine;
+	const struct runtime_frame *saved = goroutine->frames;
+	const struct code_site *last = NULL;
+	bool is_bare = false;
+
+	if (saved->function && !(last = add_listed_frame(walk, saved->function, &is_bare)))
+		return false;
+	if (is_bare && !(last = add_listed_frame(walk, saved->frame_pointer - 1, NULL)))
+		return false;
+	for (unsigned i = 1; i < MIN(goroutine->count, MAX_RUNTIME_FRAMES); i++) {
+		if (!(last = add_listed_frame(walk, goroutine->frames[i].function - 1, NULL)))
+			return false;
+	}
+	return last && last->shape == SHAPE_OUTERMOST;
+}
+
 /* Returns whether it reached the start of the thread. */
 static bool walk_frames(struct walk *walk)
 {
@@ -184,6 +225,10 @@ static bool walk_frames(struct walk *walk)
 
 		if (!locate(walk, &frame) && !is_live(walk))
 			return false;
+		if (leads_to_goroutine(walk, frame.site)) {
+			g_array_append_val(frames, frame);
+			return add_goroutine_frames(walk);
+		}
 		enum unwind_step result =
 			is_live(walk) ? step_in_live_stack(walk, &frame) : step(walk, &frame);
 

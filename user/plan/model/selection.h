@@ -28,4 +28,4 @@ void selection_match_definition(struct function *import, struct module *definer)
 /* What the patterns say about one of a module's symbols, without making a function of it. */
 unsigned module_symbol_actions(struct module *module, const char *name, bool is_import);
 /* NULL if source lines are not wanted or not known. */
-const char *module_source_file(const struct module *module, uint64_t address, unsigned *line);
+const char *module_source_file(struct module *module, uint64_t address, unsigned *line);

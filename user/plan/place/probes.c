@@ -26,6 +26,8 @@ static struct probe *new_probe(struct plan *plan, struct function *owner, struct
 		.id = plan->probes->len,
 		.stepped = point.fit == FIT_STEPPED,
 	};
+	if (module_runs_on_goroutines(owner->module, point.address))
+		probe->spec.goroutine_id = owner->module->goroutines.layout.id;
 	g_ptr_array_add(plan->probes, probe);
 	g_ptr_array_add(owner->module->plan->probes, probe);
 	return probe;

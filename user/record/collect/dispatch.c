@@ -4,6 +4,7 @@
 #include "user/base/clock.h"
 #include "user/plan/growth.h"
 #include "user/plan/handlers.h"
+#include "user/record/collect/goroutines.h"
 #include "user/record/collect/hit_values.h"
 #include "user/record/collect/hits.h"
 #include "user/record/collect/idle_time.h"
@@ -26,6 +27,8 @@ static void dispatch_to(struct collector *collector, struct thread *thread,
 		return hit_values_add(thread, (const void *)record);
 	case RING_LOSS:
 		return hits_lose(thread, (const void *)record);
+	case RING_GOROUTINE_LOSS:
+		return goroutines_lose(&collector->tasks, record->time);
 	case RING_SWITCH_OUT:
 		return thread_switch_out(thread, record);
 	case RING_SWITCH_IN:
@@ -50,6 +53,18 @@ static void dispatch_to(struct collector *collector, struct thread *thread,
 	}
 }
 
+/* Returns the thread, or its goroutine, if the record is a sample within a traced call. */
+static const struct thread *sampled_caller(const struct thread *thread,
+					   const struct ring_head *record)
+{
+	if (!thread || record->kind != RING_SAMPLE)
+		return NULL;
+	const struct ring_sample *sample = (const void *)record;
+	const struct thread *task = goroutines_find(thread->process, sample->runtime.task) ?: thread;
+
+	return call_filter_is_inside(task->filter) ? task : NULL;
+}
+
 static void handle(void *context, const struct ring_head *record)
 {
 	struct collector *collector = context;
@@ -61,9 +76,9 @@ static void handle(void *context, const struct ring_head *record)
 
 	if (thread)
 		thread->last_record_time = MAX(thread->last_record_time, record->time);
-	sampling_observe(collector->sink.sampling, record,
-			 thread && record->kind == RING_SAMPLE &&
-				 call_filter_is_inside(thread->filter));
+	const struct thread *caller = sampled_caller(thread, record);
+
+	sampling_observe(collector->sink.sampling, record, caller ? caller->tid : 0);
 	if (record->kind == RING_ADOPT)
 		lifecycle_adopt(collector, (const void *)record);
 	else if (record->kind == RING_FORK)

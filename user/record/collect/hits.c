@@ -1,6 +1,7 @@
 #include "user/record/collect/hits.h"
 
 #include "user/plan/growth.h"
+#include "user/record/collect/goroutines.h"
 #include "user/record/collect/hit_values.h"
 #include "user/record/collect/idle_time.h"
 #include "user/record/collect/named_events.h"
@@ -110,13 +111,30 @@ void hits_handle_from_stub(struct thread *thread, const struct hit *hit)
 	thread->answer_was_late = thread->is_spawning = false;
 }
 
+/* A goroutine's calls do not depend on its thread's stack, which may be yet to arrive. */
+static void handle_go_hit(struct thread *thread, const struct probe *probe,
+			  const struct ring_hit *record)
+{
+	struct hit hit = plain_hit(probe, record);
+	struct thread *owner = goroutines_begin_hit(thread, &hit, &record->head);
+
+	if (owner && !thread_awaits_stack(owner)) {
+		charge_trap(owner, probe);
+		handle_hit(owner, hit, record->head.cpu);
+	}
+	goroutines_end_hit(thread, owner, &hit);
+}
+
 void hits_handle(struct thread *thread, const struct ring_hit *record)
 {
 	const struct probe *probe = hits_probe(thread, record);
 
 	if (G_UNLIKELY(thread->waiting_since))
 		thread_end_wait(thread, record->head.time);
-	if (probe && !thread_awaits_stack(thread) && !is_duplicate_hit(thread, record->cookie) &&
+	if (G_UNLIKELY(probe && probe->spec.goroutine_id)) {
+		if (!is_duplicate_hit(thread, record->cookie) && !thread->sink->nop)
+			handle_go_hit(thread, probe, record);
+	} else if (probe && !thread_awaits_stack(thread) && !is_duplicate_hit(thread, record->cookie) &&
 	    !thread->sink->nop) {
 		charge_trap(thread, probe);
 		handle_hit(thread, plain_hit(probe, record), record->head.cpu);
@@ -129,16 +147,24 @@ void hits_handle(struct thread *thread, const struct ring_hit *record)
 
 void hits_hold(struct thread *thread, const struct probe *probe, const struct ring_hit *record)
 {
-	if (thread_awaits_stack(thread))
-		return;
-	hit_values_begin(thread, probe, record->head.time);
-	shadow_stack_hold(thread->stack, (struct hit[]){ plain_hit(probe, record) });
-	hit_values_end(thread);
+	struct hit hit = plain_hit(probe, record);
+	struct thread *owner = probe->spec.goroutine_id
+				       ? goroutines_begin_hit(thread, &hit, &record->head)
+				       : thread;
+
+	if (owner && !thread_awaits_stack(owner)) {
+		hit_values_begin(owner, probe, record->head.time);
+		shadow_stack_hold(owner->stack, &hit);
+		hit_values_end(owner);
+	}
+	goroutines_end_hit(thread, owner, &hit);
 }
 
 void hits_lose(struct thread *thread, const struct ring_loss *record)
 {
 	thread_end_wait(thread, record->head.time);
+	if (record->dead_below & POSITION_TAG)
+		goroutines_lose(thread->process->tasks, record->head.time);
 	if (thread_awaits_stack(thread))
 		return;
 	thread->sink->outcome->lost_hits += record->hits;

@@ -1,4 +1,7 @@
-/* Records when a thread does not run its program: it is switched out, or waits for the tracer. */
+/*
+ * Records when a thread does not run its program: it is switched out, or waits for the tracer. That
+ * holds for the goroutine that it runs too.
+ */
 #pragma once
 
 #include "user/record/task/thread.h"

@@ -3,6 +3,7 @@
 #include "user/base/clock.h"
 #include "user/plan/handlers.h"
 #include "user/proc/proc.h"
+#include "user/record/collect/goroutines.h"
 #include "user/record/collect/idle_time.h"
 #include "user/record/collect/named_events.h"
 #include "user/record/kernel/closer.h"
@@ -24,6 +25,7 @@ static void remove_thread(struct collector *collector, struct thread *thread, ui
 			  bool leave_open)
 {
 	named_events_end_thread(thread, time);
+	goroutines_end_thread(thread, time, leave_open);
 	(leave_open ? shadow_stack_finish : shadow_stack_unwind)(thread->stack, time);
 	WATCH(collector->sink.watcher, thread_end, thread->tid);
 	stack_dump_cancel(&collector->dumps, thread);
@@ -188,6 +190,8 @@ void lifecycle_exit(struct collector *collector, struct thread *thread,
 	if (thread->output)
 		writer_thread_exit(thread->output, head->cpu, head->time);
 	if (process->thread_count == 1)
+		goroutines_exit(process, head);
+	if (process->thread_count == 1)
 		flight_recorder_process_ended(collector->sink.flight, process->pid,
 					      head->flags & RING_GROUP_EXIT ? record->wait_status
 									    : STATUS_UNKNOWN,
@@ -228,6 +232,7 @@ void lifecycle_suspend(struct collector *collector)
 		shadow_stack_unwind(thread->stack, time);
 		mark_gap(thread, time, EVENT_PHASE_BEGIN);
 	}
+	goroutines_lose(&collector->tasks, time);
 	VALUES_FOREACH (struct process, process, collector->tasks.processes)
 		SOURCES_CALL(collector->tasks.sources, remove, process, false);
 	close_wait();

@@ -13,6 +13,7 @@
 #include "user/plan/ahead.h"
 #include "user/plan/describe.h"
 #include "user/plan/growth.h"
+#include "user/record/collect/goroutines.h"
 #include "user/record/collect/idle_time.h"
 #include "user/record/kernel/adoption.h"
 #include "user/record/kernel/closer.h"
@@ -204,15 +205,19 @@ static char *describe_stack(struct process *process, GArray *native)
 		path->str, process->pid, quoted, HINT_DEPTH);
 }
 
-static void inherit(struct thread *thread, const struct ring_head *head, GArray *frames,
+static void inherit(struct thread *thread, const struct ring_stack_dump *dump, GArray *frames,
 		    unsigned probes_before)
 {
+	const struct ring_head *head = &dump->head;
+
 	ARRAY_FOREACH (struct frame, frame, frames) {
 		/* The call may have returned while the probe for its exit was being placed. */
 		if (frame->exit && frame->exit->id >= probes_before)
 			frame->marks |= MARK_CHILDREN_UNSEEN | MARK_END_UNSEEN;
-		shadow_stack_inherit(thread->stack, head->time, frame);
 	}
+	goroutines_inherit(thread, dump, frames);
+	ARRAY_FOREACH (const struct frame, frame, frames)
+		shadow_stack_inherit(thread->stack, head->time, frame);
 	if (head->flags & RING_OFF_CPU)
 		thread_switch_out(thread, head);
 }
@@ -277,5 +282,5 @@ void stack_dump_finish(struct stack_dumps *dumps, struct thread *thread,
 	if (!outcome->stack_hint && thread->tid == process->pid && !dumps->is_launched)
 		outcome->stack_hint = describe_stack(process, native.frames);
 	stack_dump_cancel(dumps, thread);
-	inherit(thread, &stack_dump->head, frames, probes_before);
+	inherit(thread, stack_dump, frames, probes_before);
 }

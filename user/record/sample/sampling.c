@@ -98,7 +98,7 @@ static void watch_sample(struct sampling *sampling, const struct new_sample *sam
 		.turn_start = turn_start,
 		.weight_ns = sample->weight_ns,
 		.is_sleep = sample->kind != SAMPLE_ON_CPU,
-		.is_in_call = sampling->is_in_call,
+		.is_in_call = sampling->collector.calling_tid,
 		.frames = (const struct sample_frame_name *)sampling->frame_names->data,
 		.frame_count = sample->frame_count,
 	};
@@ -286,7 +286,7 @@ static bool concerns_stacks(unsigned kind)
 	}
 }
 
-void sampling_observe(struct sampling *sampling, const struct ring_head *record, bool is_in_call)
+void sampling_observe(struct sampling *sampling, const struct ring_head *record, int calling_tid)
 {
 	if (!sampling || !sampling->code)
 		return;
@@ -301,7 +301,7 @@ void sampling_observe(struct sampling *sampling, const struct ring_head *record,
 			g_hash_table_lookup(sampling->unclocked, KEY(record->tid));
 
 		sampled_tasks_apply_changes(sampling, record->time);
-		sampling->is_in_call = is_in_call;
+		sampling->collector.calling_tid = calling_tid;
 		if (thread)
 			sampled_thread_handle(thread, mappings_of(sampling, thread), record);
 		if (unclocked && record->kind == RING_RENAME)

@@ -21,8 +21,8 @@ MUST_CHECK struct error *sampling_start(struct sampling *sampling, struct writer
 void sampling_start_default(struct sampling *sampling);
 /* The tracer was armed at `time`, from which blocked time counts. */
 void sampling_arm(struct sampling *sampling, uint64_t time);
-/* It must see every record of the ring. `is_in_call` says whether a traced call is open. */
-void sampling_observe(struct sampling *sampling, const struct ring_head *record, bool is_in_call);
+/* It must see every record of the ring. `calling_tid` is the task with a traced call open, or 0. */
+void sampling_observe(struct sampling *sampling, const struct ring_head *record, int calling_tid);
 /* The thread has waited for the tracer. */
 void sampling_add_wait(struct sampling *sampling, int tid, uint64_t ns);
 /* Call it when the ring has been drained up to `time`. */

@@ -26,7 +26,6 @@ struct sampling {
 	GHashTable *unclocked; /* struct ring_task, by tid: those that the default sampler lacks */
 	GArray *frame_names;   /* struct sample_frame_name */
 	bool has_begun;
-	bool is_in_call; /* the thread of the record that is being handled */
 	uint64_t armed_at;
 	uint64_t lost;
 };

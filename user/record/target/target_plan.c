@@ -11,6 +11,7 @@
 #include "user/record/target/exec_file.h"
 #include "user/record/target/launch.h"
 #include "user/record/target/unprobeable.h"
+#include "user/runtime/namer/namer_ops.h"
 
 #define MAX_LAUNCHER_CODE (2 << 20)
 /* With more, the process is hardly a service with workers, but the likes of init. */
@@ -257,7 +258,7 @@ void target_note_gaps(struct plan *plan, struct outcome *outcome)
 bool target_has_opaque_code(const struct plan *plan, const struct outcome *outcome)
 {
 	POINTERS_FOREACH (const struct module, module, plan->modules) {
-		if (module->runtime->namer ||
+		if ((module->runtime->namer && module->runtime->namer->name_site) ||
 		    (module->is_program && module->binary->arch->has_thumb))
 			return true;
 	}

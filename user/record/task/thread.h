@@ -40,6 +40,10 @@ struct thread {
 	uint64_t last_call_time; /* of the last entry or exit in the trace */
 	uint64_t waiting_since;	 /* 0 unless it waits for the tracer */
 	struct wakeup wakeup;	 /* the latest since it was switched in, if its time is not 0 */
+	/* For goroutines.h: what a thread last ran, and the thread of a goroutine. Else NULL. */
+	struct thread *goroutine;
+	struct thread *carrier;
+	bool keeps_goroutine; /* it will be seen to leave that one, so they share its sleeps */
 	bool answer_was_late;	 /* its last wait expired, so probes may be missing */
 	bool is_spawning;	 /* its last hit was on the way into a fork or an exec */
 	bool switched_out;

@@ -66,6 +66,10 @@ static void rank(struct uprobe_source *uprobes, struct probe_load *load, GPtrArr
 	load->rank = event ? rank_of_event(uprobes->source.plan, event) : RANK_CHILD;
 	load->group = load->name = event;
 	load->function = event ? NULL : probe->owner;
+	if (probe->roles == ROLE_SCHEDULER) {
+		load->name = "the waits of goroutines";
+		load->function = NULL;
+	}
 	if (probe->roles & ROLE_LOADER) {
 		load->name = "the first calls into new libraries";
 		load->function = NULL;

@@ -6,6 +6,17 @@
 #define MAX_LINGERING_HITS 50000
 #define MODULE_POLL_NS (250 * NS_PER_MS)
 
+/* The probes in a scheduler are of use only all together. */
+static void add_scheduler(GHashTable *costs, const struct plan *plan, const struct probe *chosen)
+{
+	if (!g_ptr_array_find(plan->scheduler_probes, chosen, NULL))
+		return;
+	POINTERS_FOREACH (struct probe, probe, plan->scheduler_probes) {
+		if (!g_hash_table_contains(costs, probe))
+			g_hash_table_insert(costs, probe, KEY(1));
+	}
+}
+
 /* The set of the loads' probes and of all others that their named functions need. */
 static GHashTable *probes_of(struct source *source, GArray *loads)
 {
@@ -17,6 +28,7 @@ static GHashTable *probes_of(struct source *source, GArray *loads)
 			continue;
 		g_hash_table_insert(costs, source->plan->probes->pdata[load->id],
 				    KEY(MAX(load->cost_ns, 1)));
+		add_scheduler(costs, source->plan, source->plan->probes->pdata[load->id]);
 		if (!load->rank || !load->function ||
 		    !g_hash_table_add(groups, (void *)load->function))
 			continue;

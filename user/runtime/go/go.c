@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#include "user/binary/go_table.h"
+#include "user/runtime/go/go_samples.h"
+#include "user/runtime/go/go_symbols.h"
+#include "user/runtime/go/go_version.h"
+
 static bool recognise(const struct binary *binary, G_GNUC_UNUSED const struct symtab *symtab)
 {
-	GElf_Shdr header;
-
-	return elf_find_section(binary->elf, ".go.buildinfo", &header) ||
-	       elf_find_section(binary->elf, ".gopclntab", &header);
+	return binary_has_go(binary);
 }
 
 /* The runtime's maps call the functions that the compiler makes to hash and compare each type. */
@@ -26,7 +28,13 @@ static const char *const hiding_functions[] = {
 	"runtime.doInit",	 NULL,
 };
 
+/* The scheduler runs beneath mcall or morestack, and a signal handler has a stack of its own. */
 static const char *const stack_starts[] = {
+	"runtime.mcall",
+	"runtime.morestack",
+	"runtime.morestack.abi0",
+	"runtime.sigtramp",
+	"runtime.sigtramp.abi0",
 	"runtime.goexit",
 	"runtime.goexit.abi0",
 	"runtime.mstart",
@@ -36,13 +44,57 @@ static const char *const stack_starts[] = {
 	NULL,
 };
 
+static enum stack_use stack_use_of(const char *name)
+{
+	static const struct {
+		const char *name;
+		enum stack_use use;
+	} functions[] = {
+		{ "runtime.systemstack", STACK_SWITCHES },
+		{ "runtime.systemstack_switch", STACK_SWITCHES },
+		{ "runtime.morestack", STACK_SWITCHES },
+		{ "runtime.asmcgocall", STACK_SWITCHES },
+		{ "runtime.nanotime1", STACK_BORROWS },
+		{ "runtime.walltime", STACK_BORROWS },
+		{ "runtime.vgetrandom1", STACK_BORROWS },
+		{ "time.now", STACK_BORROWS },
+		{ "runtime.asyncPreempt", STACK_INTERRUPTS },
+		{ "runtime.sigpanic", STACK_INTERRUPTS },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
+		size_t length = strlen(functions[i].name);
+
+		if (strncmp(name, functions[i].name, length) == 0 &&
+		    (!name[length] || g_str_equal(name + length, ".abi0")))
+			return functions[i].use;
+	}
+	return STACK_PLAIN;
+}
+
+/* At each of these the goroutine is the thread's m.curg. */
+static const struct scheduler_hook scheduler_hooks[] = {
+	{ "runtime.execute", "runtime.gogo", GOROUTINE_RUNS },
+	{ "runtime.park_m", NULL, GOROUTINE_PARKS },
+	{ "runtime.goschedImpl", NULL, GOROUTINE_YIELDS },
+	{ "runtime.goyield_m", NULL, GOROUTINE_YIELDS },
+	{ "runtime.preemptPark", NULL, GOROUTINE_YIELDS },
+	{ "runtime.Goexit", "runtime.goexit1", GOROUTINE_ENDS },
+	{ 0 },
+};
+
 const struct runtime_ops runtime_go = {
 	.recognise = recognise,
+	.add_symbols = go_symbols_add,
 	.uretprobe_hazard = "is a Go program",
 	.is_library_function = is_library_function,
 	.hiding_functions = hiding_functions,
 	.stack_starts = stack_starts,
+	.stack_use_of = stack_use_of,
+	.find_goroutines = go_version_find_goroutines,
+	.scheduler_hooks = scheduler_hooks,
 	.has_small_stacks = true,
 	.has_dotted_names = true,
 	.has_own_start = true,
+	.namer = &go_namer,
 };

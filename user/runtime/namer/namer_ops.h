@@ -27,13 +27,13 @@ struct frame_namer_ops {
 	void (*finish)(void *state);
 	/* Reads what BPF has sent. */
 	void (*poll)(void *state);
-	/* Returns what the two below get, or NULL if the file does not hold this runtime. */
+	/* Returns what the three below get, or NULL if the file does not hold this runtime. */
 	void *(*begin_process)(void *state, int pid, const struct binary *binary, uint64_t bias,
 			       struct code_map *code);
 	void (*end_process)(void *process);
 	/*
 	 * For a site in that file or in anonymous memory. Sets the sample writer's frames that
-	 * stand for it, leaf first, and returns how many, which may be 0.
+	 * stand for it, leaf first, and returns how many, which may be 0. It and the next may be NULL.
 	 */
 	size_t (*name_site)(void *process, const struct runtime_site *site,
 			    uint32_t frames[MAX_FRAMES_OF_SITE]);
