@@ -186,7 +186,7 @@ struct thread_state {
 				 */
 	__u8 is_in_trap;	/* the current hit comes from a stub */
 	__u16 ringless_traps;
-	__u64 last_position; /* stands for the last struct ring_stub */
+	__u64 last_position;  /* stands for the last struct ring_stub */
 	__u64 last_goroutine; /* the address of the runtime.g that made its last hit */
 	struct stub_trap trap;
 	/* The registers of the current hit. The BPF stack has no room for them beside V8's walk. */

@@ -223,7 +223,7 @@ struct frames *frames_new(const struct binary *binary, const struct symtab *symt
 	if (frames->go) {
 		add_go_functions(frames);
 	} else if (elf_has_section(binary->elf, ".debug_frame") ||
-	    elf_has_section(binary->elf, ".zdebug_frame")) {
+		   elf_has_section(binary->elf, ".zdebug_frame")) {
 		/* This also unpacks the section. */
 		frames->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
 		add_section(frames, ".debug_frame", false);

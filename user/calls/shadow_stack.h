@@ -19,7 +19,7 @@ struct hit {
 	uint64_t return_address;
 	const struct return_site *return_site; /* NULL unless the return address was read */
 	bool is_on_goroutine; /* whose stack this is, so its addresses are all on that */
-	bool unanswered;		       /* the plan may not have grown in time */
+	bool unanswered;      /* the plan may not have grown in time */
 };
 
 struct shadow_stack;

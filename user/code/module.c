@@ -212,7 +212,8 @@ const struct ifuncs *module_ifuncs(struct module *module)
 
 struct code_reader module_reader(const struct module *module, uint64_t start, uint64_t end)
 {
-	return (struct code_reader){ module->binary, module->symtab, module->decoder, start, .end = end };
+	return (struct code_reader){ module->binary, module->symtab, module->decoder, start,
+				     .end = end };
 }
 
 struct reference_search {

@@ -17,10 +17,11 @@ enum probe_way {
 
 static const char *const way_names[WAY_COUNT] = { "stub", "emulated", "stepped" };
 
-static const char *const role_names[] = { "entry",     "call",	 "tail",    "resume", "leave",
-					  "uretprobe", "catch",	 "longjmp", "loader", "spawn",
-					  "text-copy", "throw",	 "setjmp",  "event",  "event-end",
-					  "sigaction", "landing", "hides-calls", "scheduler" };
+static const char *const role_names[] = { "entry",   "call",	    "tail",	 "resume",
+					  "leave",   "uretprobe",   "catch",	 "longjmp",
+					  "loader",  "spawn",	    "text-copy", "throw",
+					  "setjmp",  "event",	    "event-end", "sigaction",
+					  "landing", "hides-calls", "scheduler" };
 
 char *function_display_name(const struct function *function)
 {

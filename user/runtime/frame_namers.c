@@ -137,7 +137,8 @@ size_t frame_namers_name(struct frame_namers *namers, int pid, const struct runt
 {
 	struct named_process *process = find_process(namers, pid);
 
-	if (process && process->runtime.state && process->runtime.ops->name_site && (!site->binary || site->binary == process->binary))
+	if (process && process->runtime.state && process->runtime.ops->name_site &&
+	    (!site->binary || site->binary == process->binary))
 		return process->runtime.ops->name_site(process->runtime.state, site, frames);
 	frames[0] = site->native_frame;
 	if (process && !site->binary)

@@ -123,7 +123,8 @@ static struct named_stack walk(struct sampled_thread *thread, GArray *mappings,
 	collector->counts.too_deep += !walked.is_whole && past_copy < END_GUESS_BYTES &&
 				      pages->bytes->len >= collector->stack_bytes;
 	if (!sample->runtime.end)
-		learn_stack_end(thread, &walked, sample->registers[arch_of_this_program()->stack_register]);
+		learn_stack_end(thread, &walked,
+				sample->registers[arch_of_this_program()->stack_register]);
 	return walked;
 }
 

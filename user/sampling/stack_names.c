@@ -144,7 +144,8 @@ struct named_stack stack_name(struct stack_namer *namer, const struct captured_s
 		.stepped_copy = sample->stepped_copy,
 		.after_breakpoint = sample->after_breakpoint,
 		.has_runtime_frames = sample->runtime.count || sample->runtime.leaf,
-		.goroutine = sample->runtime.task && sample->runtime.count ? &sample->runtime : NULL,
+		.goroutine =
+			sample->runtime.task && sample->runtime.count ? &sample->runtime : NULL,
 	};
 	struct unwound_stack stack = unwinder_walk(namer->unwinder, captured->mappings, &copy);
 

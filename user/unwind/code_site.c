@@ -51,10 +51,9 @@ static struct unwind_rule *rule_at(struct module *module, uint64_t address, enum
 
 	/* Only the frame pointer leads back from a borrowed stack. */
 	if (go_table_frame_size(frames_go_table(module_frames(module)), address, &size))
-		return use == STACK_BORROWS && size
-			       ? NULL
-			       : unwind_rule_for_go(module->binary->arch, size,
-						    use == STACK_INTERRUPTS);
+		return use == STACK_BORROWS && size ? NULL
+						    : unwind_rule_for_go(module->binary->arch, size,
+									 use == STACK_INTERRUPTS);
 	Dwarf_Frame *row = frames_row_at(module_frames(module), address);
 	struct unwind_rule *rule = row ? unwind_rule_new(row, module->binary->arch) : NULL;
 

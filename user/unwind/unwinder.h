@@ -23,9 +23,9 @@ struct stack_copy {
 	bool after_breakpoint;	 /* the byte before the pc is a one-byte breakpoint */
 	bool has_runtime_frames; /* a runtime knows where its code is in a prologue or epilogue */
 	/*
-	 * If this is a system stack, the goroutine that it works for; else NULL. Its first frame has
-	 * where that would return to without a frame, and its saved pc or 0. The rest have return
-	 * addresses.
+	 * If this is a system stack, the goroutine that it works for; else NULL. Its first frame
+	 * has where that would return to without a frame, and its saved pc or 0. The rest have
+	 * return addresses.
 	 */
 	const struct runtime_stack *goroutine;
 };

@@ -45,11 +45,11 @@ struct plan {
 	struct events *events; /* NULL without -E */
 	struct module_cache *cache;
 	GPtrArray *modules;
-	struct function *jit;  /* stands for all code that no file holds */
-	struct function *vdso; /* and this for the kernel's */
-	GPtrArray *probes;     /* by id */
-	GPtrArray *changed;    /* probes whose spec has changed since plan_clear_changes() */
-	GPtrArray *unexpanded; /* functions whose depth_on_entry has yet to be planned */
+	struct function *jit;	     /* stands for all code that no file holds */
+	struct function *vdso;	     /* and this for the kernel's */
+	GPtrArray *probes;	     /* by id */
+	GPtrArray *changed;	     /* probes whose spec has changed since plan_clear_changes() */
+	GPtrArray *unexpanded;	     /* functions whose depth_on_entry has yet to be planned */
 	GPtrArray *scheduler_probes; /* those that show goroutines stop and go on */
 	struct value_sets *value_sets;
 	struct any_result any_results[RESULT_SOURCES];

@@ -24,7 +24,7 @@ enum probe_role {
 	ROLE_SIGACTION = 1 << 15,   /* its target is a signal handler */
 	ROLE_LANDING = 1 << 16,	    /* its target is where an exception is about to land */
 	ROLE_HIDES_CALLS = 1 << 17, /* the innermost open call is about to have unseen children */
-	ROLE_SCHEDULER = 1 << 18, /* a goroutine stops, goes on or ends */
+	ROLE_SCHEDULER = 1 << 18,   /* a goroutine stops, goes on or ends */
 };
 
 /*
@@ -60,7 +60,7 @@ struct probe {
 	uint32_t id;
 	uint32_t roles;
 	uint32_t mutings; /* how often it has been muted; no span may last across one */
-	uint8_t change; /* enum goroutine_change, with ROLE_SCHEDULER */
+	uint8_t change;	  /* enum goroutine_change, with ROLE_SCHEDULER */
 	bool stepped;
 	bool ends_with_caller; /* its call needs no resume site: the owner returns right after it */
 	bool standalone;       /* its call counts even when the owner's own call was not seen */

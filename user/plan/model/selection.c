@@ -10,7 +10,8 @@ const char *module_source_file(struct module *module, uint64_t address, unsigned
 	if (!plan_of(module)->source_lines || !module->binary)
 		return NULL;
 	return go_table_source(frames_go_table(module_frames(module)), address, line)
-		       ?: module->units ? source_lines_find(module->units, address, line) : NULL;
+		       ?: module->units ? source_lines_find(module->units, address, line)
+					: NULL;
 }
 
 /* Where the compiler's suffix for a copy of a function starts, as in NAME.isra.0, or NULL. */

@@ -60,7 +60,8 @@ static const struct thread *sampled_caller(const struct thread *thread,
 	if (!thread || record->kind != RING_SAMPLE)
 		return NULL;
 	const struct ring_sample *sample = (const void *)record;
-	const struct thread *task = goroutines_find(thread->process, sample->runtime.task) ?: thread;
+	const struct thread *task =
+		goroutines_find(thread->process, sample->runtime.task) ?: thread;
 
 	return call_filter_is_inside(task->filter) ? task : NULL;
 }

@@ -46,9 +46,9 @@ static struct goroutine_task *add_task(struct goroutine_tasks *tasks, int tid, u
 	struct goroutine_task *task = g_new(struct goroutine_task, 1);
 	const struct process *process = tasks->process;
 	/* A task's name has room for 15 characters. */
-	g_autofree char *name = owner ? g_strdup_printf("%s %" PRIu64,
-							owner < OWN_IDS ? "goroutine" : "go", owner)
-				      : g_strdup("goroutines");
+	g_autofree char *name =
+		owner ? g_strdup_printf("%s %" PRIu64, owner < OWN_IDS ? "goroutine" : "go", owner)
+		      : g_strdup("goroutines");
 
 	*task = (struct goroutine_task){
 		tid, writer_add_thread(process->tasks->writer, head->time, process->pid, tid),

@@ -106,10 +106,11 @@ static void follow_scheduler(struct thread *thread, struct thread *goroutine,
 	if (!goroutine || change == GOROUTINE_RUNS || !thread->keeps_goroutine)
 		return;
 	detach(goroutine, head->time);
-	thread_switch_out(goroutine,
-			  &(struct ring_head){ .flags = change == GOROUTINE_YIELDS ? RING_PREEMPTED : 0,
-					       .cpu = head->cpu,
-					       .time = head->time });
+	thread_switch_out(
+		goroutine,
+		&(struct ring_head){ .flags = change == GOROUTINE_YIELDS ? RING_PREEMPTED : 0,
+				     .cpu = head->cpu,
+				     .time = head->time });
 }
 
 static void swap_values(struct thread *thread, struct thread *goroutine)

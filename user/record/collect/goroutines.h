@@ -8,7 +8,8 @@
 
 /*
  * For a hit on Go code. Returns whose hit it is: a goroutine, `thread` itself if it is on the
- * system stack, or NULL if it can neither open nor close a call. Makes the hit's positions addresses.
+ * system stack, or NULL if it can neither open nor close a call. Makes the hit's positions
+ * addresses.
  */
 struct thread *goroutines_begin_hit(struct thread *thread, struct hit *hit,
 				    const struct ring_head *head);
@@ -17,7 +18,8 @@ void goroutines_end_hit(struct thread *thread, struct thread *owner, const struc
 /* Returns NULL unless that goroutine has a call open. */
 struct thread *goroutines_find(const struct process *process, uint64_t id);
 
-/* Takes the frames of Go code out of a thread's rebuilt `frames`, and opens them in its goroutine. */
+/* Takes the frames of Go code out of a thread's rebuilt `frames`, and opens them in its goroutine.
+ */
 void goroutines_inherit(struct thread *thread, const struct ring_stack_dump *dump, GArray *frames);
 /* Calls `visit` for each goroutine that has a call open. It may end those calls. */
 void goroutines_visit(struct tasks *tasks, void (*visit)(struct thread *goroutine, uint64_t time),

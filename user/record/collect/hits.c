@@ -134,8 +134,8 @@ void hits_handle(struct thread *thread, const struct ring_hit *record)
 	if (G_UNLIKELY(probe && probe->spec.goroutine_id)) {
 		if (!is_duplicate_hit(thread, record->cookie) && !thread->sink->nop)
 			handle_go_hit(thread, probe, record);
-	} else if (probe && !thread_awaits_stack(thread) && !is_duplicate_hit(thread, record->cookie) &&
-	    !thread->sink->nop) {
+	} else if (probe && !thread_awaits_stack(thread) &&
+		   !is_duplicate_hit(thread, record->cookie) && !thread->sink->nop) {
 		charge_trap(thread, probe);
 		handle_hit(thread, plain_hit(probe, record), record->head.cpu);
 	}

@@ -136,7 +136,8 @@ static struct entry_details *keep_details(void *context, struct function *functi
 		details->arguments.payload =
 			memcpy(details->payload, arguments.payload, arguments.size);
 	details->stack =
-		has_stack ? sampling_call_stack(thread->sink->sampling, (thread->carrier ?: thread)->tid,
+		has_stack ? sampling_call_stack(thread->sink->sampling,
+						(thread->carrier ?: thread)->tid,
 						thread->values.time, seen_at == SEEN_AT_ENTRY)
 			  : NULL;
 	return details;

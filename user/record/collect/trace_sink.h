@@ -16,7 +16,7 @@ struct trace_sink {
 	struct sampling *sampling;	    /* or NULL */
 	GHashTable *writer_modules;	    /* by module */
 	uint64_t flows;			    /* how many requests have been given a number */
-	unsigned go_processes; /* and how many processes have had goroutines */
+	unsigned go_processes;		    /* and how many processes have had goroutines */
 	const struct hit_costs *costs;
 	uint64_t usual_hit_ns;
 	bool sched_events;

@@ -123,7 +123,7 @@ static void leave_out_unused_maps(struct tracer_bpf *bpf)
 	struct bpf_map *for_stacks[] = { bpf->maps.stack_ends,	 bpf->maps.cpu_scratch,
 					 bpf->maps.call_scratch, bpf->maps.v8_layouts,
 					 bpf->maps.v8_known,	 bpf->maps.v8_ring,
-					 bpf->maps.loops, bpf->maps.go_layouts };
+					 bpf->maps.loops,	 bpf->maps.go_layouts };
 	bool takes_stacks = bpf->rodata->watches_turns ||
 			    bpf_program__autoload(bpf->progs.on_clock) ||
 			    bpf_program__autoload(bpf->progs.on_probe_with_stack);

@@ -45,7 +45,7 @@ struct process {
 	const GArray *engines; /* uint8_t by probe: enum probe_engine; NULL without stubs */
 	GPtrArray *unstubbed;  /* probes that have lost their stubs, and need uprobes */
 	struct suspended *suspended;
-	struct goroutines *goroutines; /* for goroutines.h; NULL until one has made a call */
+	struct goroutines *goroutines;	/* for goroutines.h; NULL until one has made a call */
 	struct writer_session *session; /* NULL for a launched command before its exec */
 	GHashTable *trace_names;	/* by function; for trace_sink.h */
 	uint64_t start_time;

@@ -44,8 +44,8 @@ struct thread {
 	struct thread *goroutine;
 	struct thread *carrier;
 	bool keeps_goroutine; /* it will be seen to leave that one, so they share its sleeps */
-	bool answer_was_late;	 /* its last wait expired, so probes may be missing */
-	bool is_spawning;	 /* its last hit was on the way into a fork or an exec */
+	bool answer_was_late; /* its last wait expired, so probes may be missing */
+	bool is_spawning;     /* its last hit was on the way into a fork or an exec */
 	bool switched_out;
 	bool preempted;
 };

@@ -30,18 +30,9 @@ static const char *const hiding_functions[] = {
 
 /* The scheduler runs beneath mcall or morestack, and a signal handler has a stack of its own. */
 static const char *const stack_starts[] = {
-	"runtime.mcall",
-	"runtime.morestack",
-	"runtime.morestack.abi0",
-	"runtime.sigtramp",
-	"runtime.sigtramp.abi0",
-	"runtime.goexit",
-	"runtime.goexit.abi0",
-	"runtime.mstart",
-	"runtime.mstart.abi0",
-	"runtime.rt0_go",
-	"runtime.rt0_go.abi0",
-	NULL,
+	"runtime.mcall",	 "runtime.morestack", "runtime.morestack.abi0", "runtime.sigtramp",
+	"runtime.sigtramp.abi0", "runtime.goexit",    "runtime.goexit.abi0",	"runtime.mstart",
+	"runtime.mstart.abi0",	 "runtime.rt0_go",    "runtime.rt0_go.abi0",	NULL,
 };
 
 static enum stack_use stack_use_of(const char *name)

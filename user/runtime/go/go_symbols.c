@@ -16,9 +16,8 @@ static bool is_wrapper(const struct go_table *table, const struct go_function *f
  * Assembly has a calling convention of its own, and a wrapper of the same name leads from one to
  * the other. Returns whichever of the two has assembly's, or NULL if they are no such pair.
  */
-static const struct go_function *old_abi_of(const struct go_table *table,
-					    const struct go_function *a,
-					    const struct go_function *b)
+static const struct go_function *
+old_abi_of(const struct go_table *table, const struct go_function *a, const struct go_function *b)
 {
 	if (a->is_assembly != b->is_assembly)
 		return a->is_assembly ? a : b;

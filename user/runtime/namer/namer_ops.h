@@ -33,7 +33,8 @@ struct frame_namer_ops {
 	void (*end_process)(void *process);
 	/*
 	 * For a site in that file or in anonymous memory. Sets the sample writer's frames that
-	 * stand for it, leaf first, and returns how many, which may be 0. It and the next may be NULL.
+	 * stand for it, leaf first, and returns how many, which may be 0. It and the next may be
+	 * NULL.
 	 */
 	size_t (*name_site)(void *process, const struct runtime_site *site,
 			    uint32_t frames[MAX_FRAMES_OF_SITE]);
