@@ -50,12 +50,8 @@ static void near_jump(struct code_buffer *code, uint64_t to)
 
 static void call(struct code_buffer *code, uint64_t to)
 {
-	for (size_t spare; (spare = code->end - code->next - CALL_BYTES);) {
-		/* Some CPUs are slow to decode more than three prefixes. */
-		for (size_t i = 1; i < MIN(spare, 4); i++)
-			PUT(code, PREFIX_OPERAND_SIZE);
-		PUT(code, OPCODE_NOP);
-	}
+	for (size_t spare = code->end - code->next - CALL_BYTES; spare; spare--)
+		PUT(code, PREFIX_CODE_SEGMENT);
 	PUT(code, OPCODE_CALL);
 	put_distance(code, to, 0);
 }
@@ -170,7 +166,8 @@ static bool may_jump_indirectly(const uint8_t *bytes, size_t size)
 
 	for (; bytes < last && (bytes = memchr(bytes, OPCODE_INDIRECT, last - bytes)); bytes++) {
 		/* Through a register, or with an index. The other forms go through a vtable. */
-		if ((bytes[1] & MODRM_REGISTER_FIELD) == MODRM_JUMP && (bytes[1] >> 6 == 3 || (bytes[1] & 7) == 4))
+		if ((bytes[1] & MODRM_REGISTER_FIELD) == MODRM_JUMP &&
+		    (bytes[1] >> 6 == 3 || (bytes[1] & 7) == 4))
 			return true;
 	}
 	return false;

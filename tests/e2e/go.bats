@@ -41,7 +41,7 @@ has_the_queries() {
 	same "$calls" 40
 	((shortest >= 20000000))
 	((longest <= $(sed -n 's/^longest //p' "$1")))
-	same "$(grep -E 'changed stacks|end was not seen|not seen to' summary)" ""
+	same "$(grep -E 'changed stacks|return was not seen' summary)" ""
 }
 
 # attach_to MODE... : starts the program, and attaches with OPTIONS while it awaits its input.

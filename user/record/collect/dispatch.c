@@ -66,6 +66,22 @@ static const struct thread *sampled_caller(const struct thread *thread,
 	return call_filter_is_inside(task->filter) ? task : NULL;
 }
 
+/* Its time is not the program's, and the rules for unwinding do not fit its address. */
+static bool is_sample_of_our_code(const struct collector *collector, const struct thread *thread,
+				  const struct ring_head *record)
+{
+	if (!thread || record->kind != RING_SAMPLE)
+		return false;
+	const struct ring_sample *sample = (const void *)record;
+	uint64_t pc = sample->registers[arch_of_this_program()->pc_register];
+
+	POINTERS_FOREACH (struct source, source, collector->tasks.sources) {
+		if (source->ops->owns_code && source->ops->owns_code(source, thread->process, pc))
+			return true;
+	}
+	return false;
+}
+
 static void handle(void *context, const struct ring_head *record)
 {
 	struct collector *collector = context;
@@ -79,7 +95,8 @@ static void handle(void *context, const struct ring_head *record)
 		thread->last_record_time = MAX(thread->last_record_time, record->time);
 	const struct thread *caller = sampled_caller(thread, record);
 
-	sampling_observe(collector->sink.sampling, record, caller ? caller->tid : 0);
+	if (!is_sample_of_our_code(collector, thread, record))
+		sampling_observe(collector->sink.sampling, record, caller ? caller->tid : 0);
 	if (record->kind == RING_ADOPT)
 		lifecycle_adopt(collector, (const void *)record);
 	else if (record->kind == RING_FORK)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/record/collect/trace_sink.h"
+#include "user/record/task/process.h"
 
 struct goroutine_task {
 	int tid;
