@@ -10,7 +10,7 @@ BUILDS=(debian debian-stripped newest newest-stripped)
 
 # go_build GO NAME [FLAG...]
 go_build() {
-	GOCACHE=$BATS_SUITE_TMPDIR/go CGO_ENABLED=0 \
+	GOCACHE=${GO_TEST_CACHE:-$BATS_SUITE_TMPDIR/go} CGO_ENABLED=0 \
 		"$1" build -o "$BATS_FILE_TMPDIR/$2" "${@:3}" "$PROGRAMS/goroutines.go"
 }
 
@@ -66,7 +66,7 @@ attach_to() {
 	for program in debian newest-stripped; do
 		"$BPUTRACE" record -F main.query -F main.blockThread -D 1 "$program" query block 2>summary
 		"$BPUTRACE" report --task >tasks
-		same "$(grep -cE ' 50*([0-9]+) .* goroutine \1$' tasks)" 10
+		same "$(grep -cE ' 50*([0-9]+) .* goroutine \1 *$' tasks)" 10
 		for function in main.query main.blockThread; do
 			read -r total self < <(figures "$function" total,self)
 			((self < total / 4))
@@ -107,8 +107,8 @@ attach_to() {
 	"$BPUTRACE" record -F main.brief -D 1 debian many 2>summary
 	same "$(figures main.brief call)" 1500
 	"$BPUTRACE" report --task >tasks
-	same "$(grep -c ' goroutine [0-9]*$' tasks)" 1000
-	shared=$(grep -c ' goroutines$' tasks)
+	same "$(grep -c ' goroutine [0-9]' tasks)" 1000
+	shared=$(grep -c ' goroutines' tasks)
 	((shared >= 1 && shared <= 20))
 	grep -q 'take turns at the tasks named "goroutines"' summary
 }
@@ -137,7 +137,7 @@ attach_to() {
 }
 
 @test "sampled stacks of Go are whole, also from the system stack and the vDSO" {
-	start='^runtime.goexit[^;]*;main.inGoroutines.func1;main.main.func1;(main.descend;){20}main.burn;'
+	start="^runtime.goexit;main.inGoroutines.func1;main.main.func1;$(printf 'main.descend;%.0s' {1..20})main.burn;"
 	for program in debian-stripped newest-stripped; do
 		"$BPUTRACE" record -g --freq 2000 "$program" burn 2>summary
 		at_least 100 'main.compute' "${start}main.compute"
@@ -149,7 +149,7 @@ attach_to() {
 }
 
 @test "samples hang beneath the calls of their goroutine, and its stack is captured" {
-	"$BPUTRACE" record -F main.burn -D 1 -T main.burn@stack newest-stripped burn 2>summary
+	"$BPUTRACE" record -g -F main.burn -D 1 -T main.burn@stack newest-stripped burn 2>summary
 	"$BPUTRACE" replay >calls
 	grep -qE '\[50+[0-9]+\] \| +.*main.compute' calls
 	same "$(grep -c main.descend calls)" 20

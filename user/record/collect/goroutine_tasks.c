@@ -45,16 +45,18 @@ static struct goroutine_task *add_task(struct goroutine_tasks *tasks, int tid, u
 {
 	struct goroutine_task *task = g_new(struct goroutine_task, 1);
 	const struct process *process = tasks->process;
+	/* Views would list the naming as an event within a call that has the same time. */
+	uint64_t time = head->time - 1;
 	/* A task's name has room for 15 characters. */
 	g_autofree char *name =
 		owner ? g_strdup_printf("%s %" PRIu64, owner < OWN_IDS ? "goroutine" : "go", owner)
 		      : g_strdup("goroutines");
 
 	*task = (struct goroutine_task){
-		tid, writer_add_thread(process->tasks->writer, head->time, process->pid, tid),
+		tid, writer_add_thread(process->tasks->writer, time, process->pid, tid),
 		.owner = owner
 	};
-	writer_thread_name(task->output, head->cpu, head->time, name);
+	writer_thread_name(task->output, head->cpu, time, name);
 	g_hash_table_insert(tasks->by_tid, KEY(tid), task);
 	return task;
 }
