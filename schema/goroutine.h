@@ -22,6 +22,9 @@ struct go_layout {
 	__u8 saved_frame_pointer; /* g.sched.bp */
 };
 
+/* g.syscallsp follows g.sched, and is 0 unless the goroutine is in a system call or in C. */
+#define GO_G_SYSCALL_SP(layout) ((layout)->saved_frame_pointer + 8)
+
 /*
  * Go moves a stack when it grows or shrinks, but a frame keeps its distance from the top. So a
  * goroutine's hit has a position in place of each address: a tag, the goroutine's id, and that

@@ -68,18 +68,18 @@ __noinline int go_capture_from(struct runtime_stack *out, const struct go_layout
 	__u64 thread = go_word(g + GO_G_THREAD), system = go_word(thread + GO_M_SYSTEM_G);
 	__u64 current = go_word(thread + layout->current);
 
-	if (is_on_its_stack) {
-		if (g != system || !current)
-			return true;
+	if (is_on_its_stack && (g != system || !current))
+		return true;
+	/* On the way to C or the vDSO, the register may keep the goroutine. */
+	if (!is_on_its_stack && (g != current || !go_runs_on(system, sp, &walk.stack)))
+		return false;
+	out->end = walk.stack.high;
+	/* To call the vDSO, a goroutine borrows the system stack and saves nothing. */
+	out->frames[0] = (struct runtime_frame){ 0 };
+	if (is_on_its_stack || go_word(current + GO_G_SYSCALL_SP(layout))) {
 		out->frames[0] = (struct runtime_frame){ go_saved_return(current, layout),
 							 go_word(current + GO_G_SAVED_PC) };
 		walk.frame_pointer = go_word(current + layout->saved_frame_pointer);
-	} else {
-		/* To call the vDSO, a goroutine borrows the system stack and saves nothing. */
-		if (g != current || !go_runs_on(system, sp, &walk.stack))
-			return false;
-		out->end = walk.stack.high;
-		out->frames[0] = (struct runtime_frame){ 0 };
 	}
 	out->task = go_word(current + layout->id);
 	out->count = 1;

@@ -97,6 +97,21 @@ attach_to() {
 	grep -q "their waits count as self time" summary
 }
 
+@test "a whole program leaves no call open, though it reads the clock on the system stack" {
+	"$BPUTRACE" record newest-stripped query 2>summary
+	has_the_queries summary
+	"$BPUTRACE" replay >calls 2>&1
+	run ! grep -E 'remaining functions|began before' calls
+}
+
+@test "with C linked in, calls back into Go are paired and samples in C lead to their goroutine" {
+	GOCACHE=$BATS_SUITE_TMPDIR/go go build -buildmode=pie -ldflags='-s -w' "$PROGRAMS/go_with_c.go"
+	"$BPUTRACE" record -F main.callC -F main.nap --no-libcall ./go_with_c 2>summary
+	same "$(count_calls main.callC/main._Cfunc_work/main.nap)" 6
+	"$BPUTRACE" record -g ./go_with_c 2>summary
+	at_least 70 . '^runtime.goexit;main.main.func1;main.callC;.*;runtime.cgocall;runtime.asmcgocall'
+}
+
 @test "Goexit ends a goroutine's calls" {
 	"$BPUTRACE" record -F main.leave -D 1 newest leave 2>summary
 	same "$(figures main.leave call)" 3

@@ -29,6 +29,15 @@ const char *skip_reason_text(enum skip_reason reason)
 	return texts[reason];
 }
 
+/* A call that it makes on another stack could not be matched with its own frame. */
+static bool leaves_its_stack(const struct function *function)
+{
+	enum stack_use (*use_of)(const char *) = function->module->runtime->stack_use_of;
+	enum stack_use use = use_of ? use_of(function->name) : STACK_PLAIN;
+
+	return use == STACK_SWITCHES || use == STACK_BORROWS;
+}
+
 static enum skip_reason find_skip_reason(const struct function *function)
 {
 	const struct module *module = function->module;
@@ -40,6 +49,7 @@ static enum skip_reason find_skip_reason(const struct function *function)
 	bool is_leaf = function->is_libcall && !plan_of(module)->options.nest_libcall &&
 		       !(actions_of(function) & (ACTION_FILTER | ACTION_PATCH));
 
+	is_leaf |= leaves_its_stack(function);
 	if (module->runtime->may_copy && module->runtime->may_copy(function->name, range))
 		reason = SKIP_BUILTIN;
 	/* A 32-bit Arm C library is all Thumb, which is no gap in a leaf. */

@@ -1,4 +1,4 @@
-/* The symbols of a stripped Go file, under the names that its symbol table had. */
+/* The symbols of a stripped Go file, from the table that its runtime keeps. */
 #pragma once
 
 #include "user/binary/symtab.h"
