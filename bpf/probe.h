@@ -44,6 +44,27 @@ static __always_inline bool report_loss(struct thread_state *thread)
 	return true;
 }
 
+/* A thread reports its own losses, but a goroutine may go on elsewhere before that. */
+__u32 goroutine_hits_are_lost;
+
+/* Returns false if the hit must not be sent, since the tracer does not know of an earlier loss. */
+static __always_inline bool report_goroutine_loss(const struct ring_hit *hit)
+{
+	if (!(hit->stack_pointer & POSITION_TAG) || !goroutine_hits_are_lost)
+		return true;
+	struct ring_head *record = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) <= ring_limit
+					   ? bpf_ringbuf_reserve(&ring, sizeof(*record), 0)
+					   : NULL;
+
+	if (!record)
+		return false;
+	goroutine_hits_are_lost = false;
+	*record = hit->head;
+	record->kind = RING_GOROUTINE_LOSS;
+	bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
+	return true;
+}
+
 /* Each helper call adds a percent or two to a hit, so the ring's fill is checked only at times. */
 static __always_inline bool write_hit(struct thread_state *thread, struct ring_hit *hit)
 {

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "bpf/go/memory.h"
-
-/* A thread reports its own losses, but the goroutine may go on elsewhere before that. */
-__u32 goroutine_hits_are_lost;
+#include "schema/probe.h"
+#include "schema/ring.h"
 
 #ifdef ARCH_GOROUTINE
 /* It is global, so that it is verified once. */
@@ -43,21 +42,3 @@ static __always_inline void place_on_goroutine(struct thread_state *thread, stru
 #else
 #define place_on_goroutine(thread, hit, spec) ((void)0)
 #endif
-
-/* Returns false if the hit must not be sent, since the tracer does not know of an earlier loss. */
-static __always_inline bool report_goroutine_loss(const struct ring_hit *hit)
-{
-	if (!(hit->stack_pointer & POSITION_TAG) || !goroutine_hits_are_lost)
-		return true;
-	struct ring_head *record = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) <= ring_limit
-					   ? bpf_ringbuf_reserve(&ring, sizeof(*record), 0)
-					   : NULL;
-
-	if (!record)
-		return false;
-	goroutine_hits_are_lost = false;
-	*record = hit->head;
-	record->kind = RING_GOROUTINE_LOSS;
-	bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
-	return true;
-}

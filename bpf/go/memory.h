@@ -1,7 +1,7 @@
 /* Reads Go's runtime structures without faulting a page in. */
 #pragma once
 
-#include "bpf/common.h"
+#include ARCH_BPF_HEADER
 #include "schema/goroutine.h"
 
 /* Returns 0 on failure. */

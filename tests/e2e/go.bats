@@ -10,7 +10,7 @@ BUILDS=(debian debian-stripped newest newest-stripped)
 
 # go_build GO NAME [FLAG...]
 go_build() {
-	GOCACHE=${GO_TEST_CACHE:-$BATS_SUITE_TMPDIR/go} CGO_ENABLED=0 \
+	GOCACHE=$BATS_SUITE_TMPDIR/go CGO_ENABLED=0 \
 		"$1" build -o "$BATS_FILE_TMPDIR/$2" "${@:3}" "$PROGRAMS/goroutines.go"
 }
 
@@ -105,7 +105,7 @@ attach_to() {
 }
 
 @test "with C linked in, calls back into Go are paired and samples in C lead to their goroutine" {
-	GOCACHE=$BATS_SUITE_TMPDIR/go go build -buildmode=pie -ldflags='-s -w' "$PROGRAMS/go_with_c.go"
+	GOCACHE=$BATS_SUITE_TMPDIR/go go build -ldflags='-s -w' "$PROGRAMS/go_with_c.go"
 	"$BPUTRACE" record -F main.callC -F main.nap --no-libcall ./go_with_c 2>summary
 	same "$(count_calls main.callC/main._Cfunc_work/main.nap)" 6
 	"$BPUTRACE" record -g ./go_with_c 2>summary
