@@ -95,6 +95,9 @@ attach_to() {
 	wait "$PID"
 	has_the_queries truth
 	grep -q "their waits count as self time" summary
+	"$BPUTRACE" record "${OPTIONS[@]}" debian switch burn query 2>summary
+	has_the_queries summary
+	grep -q "their waits count as self time" summary
 }
 
 @test "a whole program leaves no call open, though it reads the clock on the system stack" {

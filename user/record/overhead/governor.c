@@ -63,7 +63,16 @@ struct governor governor_for(const struct record_options *options, uint64_t min_
 		governor.muting = MUTING_IN_LARGE_PROGRAMS;
 		governor.max_share = LARGE_PROGRAM_PERCENT / 100.0;
 	}
+	governor.has_default_limit = options->max_overhead_percent == OVERHEAD_DEFAULT;
 	return governor;
+}
+
+void governor_note_scheduler(struct governor *governor)
+{
+	if (governor->muting != NO_MUTING || !governor->has_default_limit)
+		return;
+	governor->muting = MUTING_IN_SCHEDULERS;
+	governor->max_share = LARGE_PROGRAM_PERCENT / 100.0;
 }
 
 void governor_clear(struct governor *governor)

@@ -13,6 +13,7 @@
 enum muting {
 	NO_MUTING,
 	MUTING_IN_LARGE_PROGRAMS, /* only the probes that are incidental there, and for good */
+	MUTING_IN_SCHEDULERS, /* likewise, only those that show goroutines switch */
 	MUTING_ANYWHERE,
 };
 
@@ -25,6 +26,7 @@ struct period_so_far {
 /* Read-only for its users. */
 struct governor {
 	enum muting muting;
+	bool has_default_limit;
 	double max_share;
 	uint64_t growth_paid_until; /* when the time spent on growth will have been earned */
 	uint64_t growth_rests_until;
@@ -74,6 +76,8 @@ struct verdict {
 /* `min_time_ns` is -t, and `actions` are those of all patterns and triggers. */
 struct governor governor_for(const struct record_options *options, uint64_t min_time_ns,
 			     unsigned actions);
+/* For when Go's scheduler is probed. Nobody has asked for that, so by default it has a limit. */
+void governor_note_scheduler(struct governor *governor);
 void governor_clear(struct governor *governor);
 
 /* `loads` is an array of struct probe_load, counted from the start of the period. */

@@ -253,6 +253,8 @@ bool monitor_check(struct monitor *monitor)
 	struct stack_dumps *dumps = &monitor->setup.collector->dumps;
 	uint64_t now = now_ns();
 
+	if (monitor->tasks->plan->scheduler_probes->len)
+		governor_note_scheduler(monitor->setup.governor);
 	if (now - monitor->checked_at < monitor_patience_ms(monitor) * NS_PER_MS)
 		return false;
 	monitor->checked_at = now;

@@ -224,6 +224,9 @@ static int kind_of(const struct probe *probe)
 		return 0;
 	if (probe->muted)
 		return 3;
+	/* These are often muted, and only a whole link can be taken out. */
+	if (probe->roles == ROLE_SCHEDULER)
+		return 4;
 	return probe->owner->module->plan->has_all_entries && (probe->roles & ROLE_ENTRY) ? 2 : 1;
 }
 

@@ -66,10 +66,6 @@ static void rank(struct uprobe_source *uprobes, struct probe_load *load, GPtrArr
 	load->rank = event ? rank_of_event(uprobes->source.plan, event) : RANK_CHILD;
 	load->group = load->name = event;
 	load->function = event ? NULL : probe->owner;
-	if (probe->roles == ROLE_SCHEDULER) {
-		load->name = "the waits of goroutines";
-		load->function = NULL;
-	}
 	if (probe->roles & ROLE_LOADER) {
 		load->name = "the first calls into new libraries";
 		load->function = NULL;
@@ -91,6 +87,13 @@ static bool is_vital(const struct source *source, const struct probe *probe)
 	bool can_poll = !source->is_launched && !source->plan->options.uretprobes;
 
 	return probe->roles & VITAL_ROLES & ~(can_poll ? ROLE_LOADER : 0);
+}
+
+static bool is_incidental(const struct source *source, const struct probe *probe)
+{
+	return probe->roles == ROLE_SCHEDULER ||
+	       (source->governor->muting == MUTING_IN_LARGE_PROGRAMS &&
+		probe->owner->module->plan->has_all_entries && !actions_of(probe->owner));
 }
 
 /* BPF does the counting, so the hits that the ring lost are included. */
@@ -120,13 +123,16 @@ void loads_count(struct source *source, GArray *loads, bool restarts)
 			.is_muted = probe->muted,
 			.is_windowed = count->is_windowed,
 			.is_vital = is_vital(source, probe),
-			.is_incidental = probe->owner->module->plan->has_all_entries &&
-					 !actions_of(probe->owner),
+			.is_incidental = is_incidental(source, probe),
 			.function = probe->owner,
 		};
 
 		if (source->governor->muting == MUTING_ANYWHERE && !restarts)
 			rank(uprobes, &load, dependants);
+		if (probe->roles == ROLE_SCHEDULER) {
+			load.name = "the waits of goroutines";
+			load.function = NULL;
+		}
 		g_array_append_val(loads, load);
 		if (restarts)
 			*count = (struct probe_count){ count->hits + hits, 0, count->is_windowed };
@@ -179,7 +185,7 @@ void loads_economise(struct source *source, GArray *loads)
 	VALUES_FOREACH (struct probed_process, probed, source->processes)
 		process_place(probed->process, G_MAXUINT);
 	ARRAY_FOREACH (struct probe_load, load, loads) {
-		if (load->source == source)
+		if (load->source == source && !load->is_incidental)
 			rank(uprobes, load, dependants);
 	}
 }
