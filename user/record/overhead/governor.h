@@ -13,7 +13,7 @@
 enum muting {
 	NO_MUTING,
 	MUTING_IN_LARGE_PROGRAMS, /* only the probes that are incidental there, and for good */
-	MUTING_IN_SCHEDULERS, /* likewise, only those that show goroutines switch */
+	MUTING_IN_SCHEDULERS,	  /* likewise, only those that show goroutines switch */
 	MUTING_ANYWHERE,
 };
 
