@@ -144,16 +144,21 @@ checksum $BATS_FILE_TMPDIR/inlining"
 	[[ $output == *'matches no function'*'the compiler inlined it, in 2 places'* ]]
 }
 
-@test "--fold-runtime folds node's frames in @stack and in stalls" {
+@test "--fold-runtime folds node's frames in the live report, @stack and stalls" {
 	cat >app.js <<-'END'
 		function encode() {
-			for (const end = Date.now() + 150; Date.now() < end; ) JSON.parse(JSON.stringify(process.versions));
+			for (const start = process.cpuUsage(); process.cpuUsage(start).user < 200e3; )
+				JSON.parse(JSON.stringify(Array(100).fill(process.versions)));
 			process.chdir(".");
+			setTimeout(() => {}, 20);
 		}
-		setTimeout(encode, 20);
-		setTimeout(() => {}, 400);
+		setTimeout(() => setTimeout(encode, 20), 20);
 	END
-	"$BPUTRACE" record -g -F uv_chdir -T uv_chdir@stack -D 1 node app.js
+	"$BPUTRACE" -d bputrace.data -g --fold-runtime -F uv_chdir -T uv_chdir@stack -D 1 node app.js >live
+	grep -E '%.* encode .*/app.js:1' live
+	# A few samples lie in the event loop and in no script, so uv_run may have a small row.
+	same "$(awk '$NF == "uv_run" && $1 + 0 > 20' live)" ""
+	"$BPUTRACE" report --samples | awk '$NF == "uv_run" && $1 + 0 > 20' | grep .
 	"$BPUTRACE" replay | grep 'at uv_run'
 	"$BPUTRACE" replay --fold-runtime | grep -F '/* at ' >folded
 	grep 'at encode .*/app.js:1' folded

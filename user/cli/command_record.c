@@ -73,7 +73,8 @@ static struct error *report_samples(const struct config *config, const char *dir
 	struct config shown = *config;
 
 	shown.directory = directory;
-	shown.filter = (struct filter_options){ .demangle = config->filter.demangle };
+	shown.filter = (struct filter_options){ .demangle = config->filter.demangle,
+						.folding = config->filter.folding };
 	shown.reader.symbol_directory = NULL;
 	shown.reader.no_notes = true;
 	shown.report.samples.wanted = true;
