@@ -3,6 +3,7 @@
 
 #include "bpf/called_function.h"
 #include "bpf/common.h"
+#include "bpf/go/hits.h"
 #include "bpf/hold.h"
 #include "bpf/pace.h"
 #include "bpf/planned.h"
@@ -43,6 +44,27 @@ static __always_inline bool report_loss(struct thread_state *thread)
 	return true;
 }
 
+/* A thread reports its own losses, but a goroutine may go on elsewhere before that. */
+__u32 goroutine_hits_are_lost;
+
+/* Returns false if the hit must not be sent, since the tracer does not know of an earlier loss. */
+static __always_inline bool report_goroutine_loss(const struct ring_hit *hit)
+{
+	if (!(hit->stack_pointer & POSITION_TAG) || !goroutine_hits_are_lost)
+		return true;
+	struct ring_head *record = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) <= ring_limit
+					   ? bpf_ringbuf_reserve(&ring, sizeof(*record), 0)
+					   : NULL;
+
+	if (!record)
+		return false;
+	goroutine_hits_are_lost = false;
+	*record = hit->head;
+	record->kind = RING_GOROUTINE_LOSS;
+	bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
+	return true;
+}
+
 /* Each helper call adds a percent or two to a hit, so the ring's fill is checked only at times. */
 static __always_inline bool write_hit(struct thread_state *thread, struct ring_hit *hit)
 {
@@ -76,8 +98,10 @@ static __always_inline void send_hit(struct thread_state *thread, struct ring_hi
 			       : effects & EFFECT_CALL ? hit->stack_pointer
 						       : hit->frame;
 	loss->calls -= call_was_lost;
-	if (report_loss(thread) && write_hit(thread, hit))
+	if (report_loss(thread) && report_goroutine_loss(hit) && write_hit(thread, hit))
 		return;
+	if (hit->stack_pointer & POSITION_TAG)
+		goroutine_hits_are_lost = true;
 	if (!loss->hits) {
 		*loss = (struct ring_loss){ .head = hit->head };
 		loss->head.kind = RING_LOSS;
@@ -234,6 +258,7 @@ static __noinline void read_hit_and_wait(struct thread_state *thread, struct rin
 		 * wait starts.
 		 */
 		floats_are_saved = capture_values(thread, hold, spec, floats_are_saved);
+		place_on_goroutine(thread, hit, spec);
 		if (round == 2 || hit->head.flags || !needs_growth(hit, spec, flags))
 			break;
 		__u8 hit_flags = wait_for_growth(thread, hold, flags, round == 1);
@@ -302,6 +327,8 @@ static __always_inline int handle_hit(void *context, bool with_stack)
 		read_hit(hit, thread->registers, spec, flags);
 	if (!is_plain || needs_growth(hit, spec, flags))
 		read_hit_and_wait(thread, &hold, spec);
+	else
+		place_on_goroutine(thread, hit, spec);
 	if (with_stack && (spec->flags & PROBE_READ_STACK))
 		capture_call_stack(thread, &hit->head, thread->registers);
 	if (with_stack && (capture_function(find_value_set(spec->values), hit, thread) ||

@@ -156,29 +156,43 @@ void module_load(struct module *module)
 		return;
 	const struct module_options *options = module->options;
 	const struct binary *binary = module->binary;
-	AUTO(fd) int root = take_fd(&module->root_fd);
-	struct debug_search search = { root, options->symbol_directory };
+	struct debug_search search = { module->root_fd, .directory = options->symbol_directory };
 	bool is_stripped = !symtab_add_elf(module->symtab, binary, binary->elf);
 
 	module->decoder = binary->arch->decoder_new();
 	if (is_stripped && (!module->is_stdlib || options->names_stdlib ||
 			    selector_names_module(options->selector, binary->path)))
 		module->debug_file = debug_file_find(binary, &search, module->symtab);
+	for (const struct runtime_ops *const *runtime = options->runtimes; *runtime; runtime++) {
+		if (is_stripped && !module->debug_file && (*runtime)->add_symbols)
+			(*runtime)->add_symbols(module->symtab, binary);
+	}
 	symtab_finish(module->symtab);
 	for (const struct runtime_ops *const *runtime = options->runtimes; *runtime; runtime++) {
 		if ((*runtime)->recognise(binary, module->symtab))
 			module->runtime = *runtime;
 	}
+	if (module->runtime->find_goroutines)
+		module->runtime->find_goroutines(binary, &module->goroutines);
 	if (module->is_program)
 		module->main = find_main(module);
 	if (options->reads_dwarf)
 		module->units = debug_units_new(binary, module->debug_file, &search, is_stripped,
 						module->is_stdlib);
+	if (module->is_stdlib)
+		fd_cleanup(&module->root_fd);
 }
 
 bool module_is_large(const struct module *module)
 {
 	return module->binary->code_size > LARGE_CODE_BYTES;
+}
+
+bool module_runs_on_goroutines(struct module *module, uint64_t address)
+{
+	return module->goroutines.layout.id &&
+	       go_table_frame_size(frames_go_table(module_frames(module)), address,
+				   &(uint32_t){ 0 });
 }
 
 struct frames *module_frames(struct module *module)

@@ -17,8 +17,8 @@ struct js_call_name {
 	unsigned line;
 };
 
-/* The length of the function's own name, with which the whole one starts. */
-size_t js_call_name_own_length(const struct js_call_name *name);
+/* The function's own name, with which the whole one starts. For g_free(). */
+char *js_call_name_plain(const struct js_call_name *name);
 /* As selector_learn(). */
 void js_call_name_learn(const struct js_call_name *name, struct selector *selector);
 /* Adds what the patterns say, -L included. A pattern for a function covers its resumed part. */

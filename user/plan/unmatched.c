@@ -5,6 +5,7 @@
 #include "user/base/containers.h"
 #include "user/base/text.h"
 #include "user/filter/js_call_name.h"
+#include "user/plan/inlined_roots.h"
 #include "user/plan/js/js_probes.h"
 #include "user/plan/model/selection.h"
 
@@ -144,6 +145,13 @@ struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadlin
 		if (unloaded)
 			return error_hint(err, "no loaded file has a name that starts with %s",
 					  pattern->module);
+		g_autofree char *places = inlined_roots_without_symbol(plan, pattern->name);
+
+		if (places)
+			return error_hint(
+				err,
+				"the compiler inlined it, %s; mark it noinline, choose its callers, or sample it with -g",
+				places);
 		if (names)
 			return error_hint(err, "did you mean %s?%s", names, runtime_advice(plan));
 		return error_hint(
@@ -171,7 +179,7 @@ static char *near_js_names(const struct plan *plan, const char *wanted)
 
 	POINTERS_FOREACH (const struct function, function, plan->js->module->plan->functions) {
 		struct js_call_name name = { function->name, function->selection->script, 0 };
-		g_autofree char *own = g_strndup(name.whole, js_call_name_own_length(&name));
+		g_autofree char *own = js_call_name_plain(&name);
 		g_autofree char *printable = text_printable(own);
 
 		consider(best, wanted, printable, NULL);

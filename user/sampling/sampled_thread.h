@@ -21,6 +21,7 @@ struct sample_collector {
 	/* Gets each sample, with the start of the event loop's turn that it lies in, or 0. */
 	void (*take)(void *context, const struct new_sample *sample, uint64_t turn_start);
 	void *context;
+	int calling_tid; /* the task in whose traced call the current record lies, or 0 */
 	struct sample_counts counts;
 };
 
@@ -42,7 +43,7 @@ void sampled_thread_cut_sleep(struct sampled_thread *thread, uint64_t time);
 void sampled_thread_pause(struct sampled_thread *thread, uint64_t time);
 /*
  * The stack that came with the hit at `hit_time`, as struct stack_frame from the innermost on, less
- * the first `skipped`. The last frame says so if it is broken or was lost.
+ * the first `skipped` real ones. The last frame says so if it is broken or was lost.
  */
 GArray *sampled_thread_call_stack(struct sampled_thread *thread, GArray *mappings,
 				  uint64_t hit_time, unsigned skipped);

@@ -24,11 +24,12 @@ enum probe_role {
 	ROLE_SIGACTION = 1 << 15,   /* its target is a signal handler */
 	ROLE_LANDING = 1 << 16,	    /* its target is where an exception is about to land */
 	ROLE_HIDES_CALLS = 1 << 17, /* the innermost open call is about to have unseen children */
+	ROLE_SCHEDULER = 1 << 18,   /* a goroutine stops, goes on or ends */
 	/* For --js */
-	ROLE_JS_ENTRY = 1 << 18,
-	ROLE_JS_EXIT = 1 << 19,	   /* deeper frames have returned or were unwound */
-	ROLE_JS_BINDING = 1 << 20, /* its target is a native function that JavaScript calls */
-	ROLE_JS_ESCAPE = 1 << 21,  /* JavaScript is about to run outside the interpreter */
+	ROLE_JS_ENTRY = 1 << 19,
+	ROLE_JS_EXIT = 1 << 20,	   /* deeper frames have returned or were unwound */
+	ROLE_JS_BINDING = 1 << 21, /* its target is a native function that JavaScript calls */
+	ROLE_JS_ESCAPE = 1 << 22,  /* JavaScript is about to run outside the interpreter */
 };
 
 #define JS_ROLES (ROLE_JS_ENTRY | ROLE_JS_EXIT | ROLE_JS_BINDING | ROLE_JS_ESCAPE)
@@ -66,6 +67,7 @@ struct probe {
 	uint32_t id;
 	uint32_t roles;
 	uint32_t mutings; /* how often it has been muted; no span may last across one */
+	uint8_t change;	  /* enum goroutine_change, with ROLE_SCHEDULER */
 	bool stepped;
 	bool ends_with_caller; /* its call needs no resume site: the owner returns right after it */
 	bool standalone;       /* its call counts even when the owner's own call was not seen */

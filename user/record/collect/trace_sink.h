@@ -17,6 +17,7 @@ struct trace_sink {
 	GHashTable *writer_modules;	    /* by module */
 	GArray *js_functions;		    /* for js_calls.h: two for each sampled frame */
 	uint64_t flows;			    /* how many requests have been given a number */
+	unsigned go_processes;		    /* and how many processes have had goroutines */
 	const struct hit_costs *costs;
 	uint64_t usual_hit_ns;
 	bool sched_events;

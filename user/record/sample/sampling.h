@@ -21,8 +21,8 @@ MUST_CHECK struct error *sampling_start(struct sampling *sampling, struct writer
 void sampling_start_default(struct sampling *sampling);
 /* The tracer was armed at `time`, from which blocked time counts. */
 void sampling_arm(struct sampling *sampling, uint64_t time);
-/* It must see every record of the ring. `is_in_call` says whether a traced call is open. */
-void sampling_observe(struct sampling *sampling, const struct ring_head *record, bool is_in_call);
+/* It must see every record of the ring. `calling_tid` is the task with a traced call open, or 0. */
+void sampling_observe(struct sampling *sampling, const struct ring_head *record, int calling_tid);
 /* The thread has waited for the tracer. */
 void sampling_add_wait(struct sampling *sampling, int tid, uint64_t ns);
 /* Call it when the ring has been drained up to `time`. */
@@ -31,6 +31,8 @@ void sampling_catch_up(struct sampling *sampling, uint64_t time);
 void sampling_pause(struct sampling *sampling, bool paused, uint64_t time);
 /* Ends the sampling and the blocked time of sleeping threads, and notes what is missing. */
 void sampling_finish(struct sampling *sampling, uint64_t time);
+/* Completes the inlined frames. That can take seconds, so the probes should be gone. */
+void sampling_finish_inlined(struct sampling *sampling);
 /* How many samples the default sampler has taken, which the governor's budget pays for. */
 uint64_t sampling_default_count(const struct sampling *sampling);
 

@@ -18,6 +18,7 @@ struct sampling {
 	struct late_programs *late; /* the default sampler's, until they are attached */
 	struct clocks *clocks;
 	struct frame_namers *runtimes;
+	struct inlined_frames *inlined; /* or NULL */
 	struct sampled_code *code;
 	struct turns *turns;
 	struct sample_collector collector;
@@ -26,7 +27,6 @@ struct sampling {
 	GHashTable *unclocked; /* struct ring_task, by tid: those that the default sampler lacks */
 	GArray *frame_names;   /* struct sample_frame_name */
 	bool has_begun;
-	bool is_in_call; /* the thread of the record that is being handled */
 	uint64_t armed_at;
 	uint64_t lost;
 };

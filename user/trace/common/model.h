@@ -45,9 +45,8 @@ struct trace_function {
 	enum function_kind kind;
 	const char *name;
 	size_t name_length;
-	size_t js_name_length; /* of a traced JavaScript function's name without its script; else 0
-				*/
-	const char *module;    /* the file's base name */
+	const char *plain_name;	 /* of inlined code or traced JavaScript; else NULL */
+	const char *module;	 /* the file's base name */
 	const char *source_file; /* NULL if unknown */
 	unsigned source_line;
 	uint64_t size;
@@ -82,10 +81,15 @@ static inline bool function_answers_to(const struct trace_function *function, co
 {
 	if (function->kind == FUNCTION_SPAN)
 		return span_answers_to(function->name, function->place, name);
-	if (function->js_name_length && function->js_name_length == strlen(name) &&
-	    g_str_has_prefix(function->name, name))
-		return true;
-	return g_str_equal(function->name, name) || g_str_equal(function_label(function), name);
+	return g_str_equal(function->name, name) || g_str_equal(function_label(function), name) ||
+	       !g_strcmp0(function->plain_name, name);
+}
+
+/* Its name ends in its script and line. */
+static inline bool function_is_traced_js(const struct trace_function *function)
+{
+	return function->plain_name && function->kind == FUNCTION_PLAIN &&
+	       g_str_equal(function->module, "[js]");
 }
 
 static inline bool function_is_off_cpu(const struct trace_function *function)

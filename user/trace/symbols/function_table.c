@@ -110,8 +110,9 @@ static void apply_patterns(struct function_table *table, struct resolved_functio
 static void apply_js_patterns(struct function_table *table, struct trace_function *function)
 {
 	struct js_call_name name = { function->name, function->source_file, function->source_line };
+	g_autofree char *plain = js_call_name_plain(&name);
 
-	function->js_name_length = js_call_name_own_length(&name);
+	function->plain_name = g_string_chunk_insert_const(table->strings, plain);
 	js_call_name_match(&name, table->selector, &function->rule);
 }
 
