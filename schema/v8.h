@@ -99,6 +99,7 @@ struct v8_record {
 		struct {
 			__u64 script; /* 0 for a built-in function */
 			__u32 position;
+			__u32 thread; /* as the ids count it */
 		} function;
 	};
 };

@@ -41,6 +41,7 @@ static __always_inline bool v8_introduce(struct v8_capture *c, __u32 kind, __u64
 
 	c->record.kind = kind;
 	c->record.id = id;
+	c->record.function.thread = c->thread;
 	if (!slot || !v8_send_record(c, 0))
 		return false;
 	*slot = id;
@@ -136,18 +137,9 @@ V8_STEP int v8_describe(struct v8_capture *c, __u64 name, __u64 script, __u64 id
 	return v8_introduce(c, V8_RECORD_FUNCTION, id);
 }
 
-/* A known function takes three or four reads. The verifier lets a step return only an int. */
-V8_STEP int v8_find_function(struct v8_capture *c, __u64 function)
+static __always_inline bool v8_find_shared_info(struct v8_capture *c, __u64 shared_info)
 {
-	if (!c || !v8_load(c, function, c->layout.function_shared + 8))
-		return false;
-	if (c->object[0] != c->function_map) {
-		if (v8_type_of_map(c, c->object[0]) - c->layout.function_type >=
-		    V8_FUNCTION_TYPE_COUNT)
-			return false;
-		c->function_map = c->object[0];
-	}
-	if (!v8_load(c, v8_field(c, c->layout.function_shared), c->layout.shared_flags + 8))
+	if (!v8_load(c, shared_info, c->layout.shared_flags + 8))
 		return false;
 	__u64 name = v8_field(c, c->layout.shared_name);
 	__u64 script = v8_field(c, c->layout.shared_script);
@@ -159,6 +151,20 @@ V8_STEP int v8_find_function(struct v8_capture *c, __u64 function)
 	return id >= V8_FIRST_ID &&
 	       (v8_is_known(c, id) || (v8_type_of_map(c, c->object[0]) == c->layout.shared_type &&
 				       v8_describe(c, name, script, id, literal == 0)));
+}
+
+/* A known function takes three or four reads. The verifier lets a step return only an int. */
+V8_STEP int v8_find_function(struct v8_capture *c, __u64 function)
+{
+	if (!c || !v8_load(c, function, c->layout.function_shared + 8))
+		return false;
+	if (c->object[0] != c->function_map) {
+		if (v8_type_of_map(c, c->object[0]) - c->layout.function_type >=
+		    V8_FUNCTION_TYPE_COUNT)
+			return false;
+		c->function_map = c->object[0];
+	}
+	return v8_find_shared_info(c, v8_field(c, c->layout.function_shared));
 }
 
 static __always_inline __u64 v8_function_id(struct v8_capture *c, __u64 function)

@@ -9,13 +9,13 @@
 #include "schema/v8.h"
 
 #define V8_STEP static
-#define V8_READER_SLOTS 256
 
 struct v8_reader {
 	struct v8_capture capture;
 	void (*send)(void *context, const struct v8_record *record);
+	bool (*is_known)(void *context, __u64 id);
 	void *context;
-	__u64 known[V8_READER_SLOTS];
+	__u64 slot;
 };
 
 static bool v8_read(struct v8_capture *c, void *to, __u64 size, __u64 address)
@@ -41,5 +41,8 @@ static void v8_repeat(__u32 limit, long (*step)(__u32, void *), struct v8_captur
 
 static __u64 *v8_known_slot(struct v8_capture *c, __u64 id)
 {
-	return &((struct v8_reader *)c)->known[id % V8_READER_SLOTS];
+	struct v8_reader *reader = (struct v8_reader *)c;
+
+	reader->slot = reader->is_known(reader->context, id) ? id : 0;
+	return &reader->slot;
 }

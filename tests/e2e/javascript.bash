@@ -3,6 +3,15 @@
 
 export SCRIPTS=$ROOT/tests/programs/node
 
+use_node() {
+	echo "node $1"
+	NODE=$("$ROOT/scripts/fetch-node" "$1") || cannot_run "node $1 could not be fetched"
+}
+
+sample_node() {
+	"$BPUTRACE" record -g -- "$NODE" "$@" 2>summary
+}
+
 # Each distinct stack, outermost frame first, and its count. Time in the kernel goes to its caller.
 stacks() {
 	"$BPUTRACE" dump --flame-graph 2>/dev/null | sed -E "s|$SCRIPTS/||g; s|/[^; ]*/(tiny_calls.js)|\1|g; s/;\[kernel\]( [0-9]+)$/\1/"

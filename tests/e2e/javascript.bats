@@ -7,15 +7,6 @@ load javascript
 
 VERSIONS=(18 20 22 24)
 
-use_node() {
-	echo "node $1"
-	NODE=$("$ROOT/scripts/fetch-node" "$1") || cannot_run "node $1 could not be fetched"
-}
-
-sample_node() {
-	"$BPUTRACE" record -g -- "$NODE" "$@" 2>summary
-}
-
 has_a_second_of_samples() {
 	(($(samples_matching .) >= 1000))
 }
@@ -42,16 +33,21 @@ check_three_to_one() {
 	share_is "$(samples_matching '\[js\]')" $((heavy + light)) 0 1
 }
 
-# doctor SYMBOL BYTE: makes ./node a copy of $NODE whose metadata has that value.
-doctor() {
+# set_byte FILE SYMBOL BYTE: changes the first byte of the symbol whose name starts so.
+set_byte() {
 	local address offset start size
 
-	cp "$NODE" node
-	address=0x$(nm --dynamic node | awk -v name="v8dbg_$1" 'index($3, name) == 1 { print $1 }')
+	address=0x$(nm --no-sort "$1" | grep -m1 " $2" | cut -d ' ' -f 1)
 	while read -r _ offset start _ size _; do
 		((address < start || address >= start + size)) || break
-	done < <(readelf --segments --wide node | grep LOAD)
-	printf '%b' "\\x$2" | dd of=node bs=1 seek=$((address - start + offset)) conv=notrunc status=none
+	done < <(readelf --segments --wide "$1" | grep LOAD)
+	printf '%b' "\\x$3" | dd of="$1" bs=1 seek=$((address - start + offset)) conv=notrunc status=none
+}
+
+# doctor SYMBOL BYTE: makes ./node a copy of $NODE whose metadata has that value.
+doctor() {
+	cp "$NODE" node
+	set_byte node "v8dbg_$1" "$2"
 	NODE=$PWD/node
 }
 
@@ -96,7 +92,7 @@ doctor() {
 }
 
 @test "every kind of function and string gives its name, script and line" {
-	for version in "${VERSIONS[@]}"; do
+	for version in "${VERSIONS[@]}" 26; do
 		use_node "$version"
 		sample_node "$SCRIPTS/names.js"
 		check_names
@@ -119,7 +115,7 @@ doctor() {
 }
 
 @test "a function caught in its prologue or epilogue is named, under its caller" {
-	for version in "${VERSIONS[@]}"; do
+	for version in "${VERSIONS[@]}" 26; do
 		use_node "$version"
 		options=(--no-turbo-inlining)
 		((version < 24)) || options+=(--no-maglev-inlining)
@@ -144,6 +140,23 @@ doctor() {
 		(($(samples_matching '\[js\]$') > 100))
 		same "$(samples_matching 'heavy|light|\.js:[0-9]+;.*\.js:')" 0
 	done
+}
+
+@test "a V8 that is newer than any known is read, and said to be" {
+	use_node 26
+	cp "${NODE%/bin/node}"/lib/libnode.so.* libnode.so
+	set_byte libnode.so _ZN2v88internal7Version6major_E 0f
+	"$BPUTRACE" record -g -- env LD_PRELOAD="$PWD/libnode.so" "$NODE" "$SCRIPTS/inlined.js" 400 2>summary
+	grep 'V8 15\.[0-9]*, which is newer' summary
+	share_is "$(samples_matching 'route inlined.js:29;')" "$(samples_matching 'serve inlined.js:38')" 90 100
+}
+
+@test "an unknown layout of code is reported, and costs only the inlined frames" {
+	use_node 20
+	doctor CodeKindFieldMask 1f
+	sample_node "$SCRIPTS/inlined.js" 400
+	grep 'CodeKindFieldMask is unexpected.*count as their callers' summary
+	(($(samples_matching 'work inlined.js:46') > 100))
 }
 
 @test "node's perf map and jitdump name what an unknown layout hides" {

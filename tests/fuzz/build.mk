@@ -1,6 +1,6 @@
 # `make fuzz-NAME` runs libFuzzer on one parser. An input that fails is left in $(BUILD)/fuzz.
 FUZZ_SECONDS ?= 60
-FUZZERS := reader options perf_map jitdump
+FUZZERS := reader options perf_map jitdump source_map
 
 # Unlike gcc, clang warns of the { NULL } that ends a table, and of a variable kept for its cleanup.
 FUZZ_COMPILE = $(CLANG) $(COMPILE_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link \
@@ -37,6 +37,8 @@ $(BUILD)/fuzz/reader_seeds: tests/fuzz/make-seeds $(BUILD)/write_samples $(BUILD
 
 # Option files and the specs in them
 fuzz-options: FUZZ_SEEDS = tests/fuzz/option-seeds
+
+fuzz-source_map: FUZZ_SEEDS = tests/fuzz/map-seeds
 
 # The files in which a JIT lists its code
 fuzz-perf_map fuzz-jitdump: FUZZ_FLAGS = -max_len=10000 -len_control=20

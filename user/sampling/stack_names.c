@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "arch/arch.h"
 #include "user/base/containers.h"
 #include "user/code/thunks.h"
 #include "user/unwind/function_start.h"
@@ -98,6 +99,26 @@ static uint32_t name_site(const struct stack_namer *namer, const struct native_f
 			 frame->site->symbol ? static_offset(module, address) : 0);
 }
 
+/* A leaf without a frame has its return address where the call left it, or beneath one push. */
+static uint64_t generated_caller(const struct captured_stack *captured)
+{
+	const struct arch_ops *arch = arch_of_this_program();
+	const __u64 *registers = captured->sample->registers;
+	uint64_t offset = registers[arch->stack_register] - captured->address, words[2] = { 0 };
+
+	if (arch->link_register != REGISTER_NONE)
+		words[0] = registers[arch->link_register];
+	else if (offset < captured->bytes->len && captured->bytes->len - offset >= sizeof(words))
+		memcpy(words, captured->bytes->data + offset, sizeof(words));
+	for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+		const struct mapping *mapping = mappings_find(captured->mappings, words[i]);
+
+		if (mapping)
+			return mapping->module ? 0 : words[i] - 1;
+	}
+	return 0;
+}
+
 static void name_frame(struct stack_namer *namer, const struct captured_stack *captured,
 		       const struct native_frame *frame, bool is_leaf)
 {
@@ -118,6 +139,7 @@ static void name_frame(struct stack_namer *namer, const struct captured_stack *c
 		.binary = frame->module ? frame->module->binary : NULL,
 		.symbol = site->symbol ? site->symbol->name : NULL,
 		.native_frame = site->cookie,
+		.leaf_caller = is_leaf ? generated_caller(captured) : 0,
 	};
 
 	g_array_append_vals(namer->frames, frames,

@@ -12,6 +12,7 @@ struct examined_file {
 	bool has_v8;
 	bool is_understood;
 	struct v8_layout layout;
+	struct v8_code_layout code_layout;
 };
 
 struct v8_state {
@@ -21,6 +22,7 @@ struct v8_state {
 	struct ring_buffer *records;
 	GHashTable *files;     /* struct examined_file, by binary */
 	GHashTable *processes; /* by pid; those whose layout is known */
+	struct map_loader *source_maps;
 	uint64_t images;
 };
 
@@ -42,6 +44,7 @@ static struct error *start(struct bpf_object *object, struct sample_writer *samp
 	state->samples = samples;
 	state->files = table_new(g_free);
 	state->processes = table_new(NULL);
+	state->source_maps = map_loader_new();
 	state->layouts = bpf_object__find_map_by_name(object, "v8_layouts");
 	state->known_ids = bpf_object__find_map_by_name(object, "v8_known");
 	state->records = ring_buffer__new(bpf_object__find_map_fd_by_name(object, "v8_ring"),
@@ -57,6 +60,7 @@ static void finish(void *pointer)
 	ring_buffer__free(state->records);
 	g_hash_table_unref(state->processes);
 	g_hash_table_unref(state->files);
+	map_loader_free(state->source_maps);
 	g_free(state);
 }
 
@@ -72,7 +76,8 @@ static const struct examined_file *examine(struct v8_state *state, const struct 
 	if (file)
 		return file;
 	file = g_new0(struct examined_file, 1);
-	AUTO(error) struct error *err = v8_layout_read(binary, &file->has_v8, &file->layout);
+	AUTO(error) struct error *err =
+		v8_layout_read(binary, &file->has_v8, &file->layout, &file->code_layout);
 
 	if (err)
 		warn_missing("%s; JavaScript functions are shown as " JS_OBJECT
@@ -96,9 +101,10 @@ static void forget_id(void *context, uint64_t id)
 				     sizeof(known), BPF_ANY);
 }
 
-static void begin_naming(struct v8_process *process, struct v8_layout layout, uint64_t bias)
+static void begin_naming(struct v8_process *process, const struct examined_file *file, uint64_t bias)
 {
 	struct v8_state *state = process->state;
+	struct v8_layout layout = file->layout;
 
 	layout.image = ++state->images;
 	int failure = bpf_map__update_elem(state->layouts, &process->pid, sizeof(process->pid),
@@ -110,8 +116,11 @@ static void begin_naming(struct v8_process *process, struct v8_layout layout, ui
 		return;
 	}
 	process->names = v8_names_new(&(struct v8_names_options){
-		state->samples, process->pid, process->binary, bias, forget_id, state });
+		state->samples, process->pid, process->binary, bias, forget_id, state, state->source_maps });
 	process->live = v8_live_new(process->pid, &layout, process->names);
+	if (file->code_layout.is_known)
+		process->inlined = v8_inlined_new(&(struct v8_inlined_options){
+			process->pid, &file->code_layout, process->live, process->names, state->samples });
 	g_hash_table_insert(state->processes, KEY(process->pid), process);
 }
 
@@ -129,7 +138,7 @@ static void *begin_process(void *pointer, int pid, const struct binary *binary, 
 					binary,		code,
 					state->samples, .records = state->records };
 	if (file->is_understood)
-		begin_naming(process, file->layout, bias);
+		begin_naming(process, file, bias);
 	return process;
 }
 
@@ -144,6 +153,7 @@ static void end_process(void *pointer)
 	if (g_hash_table_remove(process->state->processes, KEY(process->pid)))
 		bpf_map__delete_elem(process->state->layouts, &process->pid, sizeof(process->pid),
 				     0);
+	v8_inlined_free(process->inlined);
 	v8_live_free(process->live);
 	v8_names_free(process->names);
 	g_free(process);

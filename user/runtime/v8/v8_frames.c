@@ -70,12 +70,20 @@ static bool has_function_above(const struct runtime_site *site)
 	return false;
 }
 
-/* Appends what a frame holds, and returns the new count. A stub's time is its caller's. */
+/*
+ * Appends what a frame holds, and returns the new count. A stub's time is its caller's. `pc` is where
+ * the function is in its generated code, or 0.
+ */
 static size_t append(struct v8_process *v8, const struct runtime_site *site, uint64_t function,
-		     uint32_t *frames, size_t count)
+		     uint64_t pc, uint32_t *frames, size_t count)
 {
 	if (function >= V8_FIRST_ID) {
-		frames[count] = function_frame(v8, function);
+		uint32_t frame = function_frame(v8, function);
+
+		if (pc && v8->inlined)
+			count += v8_inlined_frames(v8->inlined, pc, function, frames + count,
+						   MAX_FRAMES_OF_SITE - 1 - count);
+		frames[count] = frame;
 	} else if (function == V8_STUB) {
 		if (has_function_above(site))
 			return count;
@@ -116,12 +124,12 @@ size_t v8_name_site(void *process, const struct runtime_site *site,
 		if (!is_builtin)
 			return count;
 	} else if (!site->binary && site->is_leaf && site->stack && site->stack->leaf) {
-		count = append(v8, site, site->stack->leaf, frames, count);
+		count = append(v8, site, site->stack->leaf, 0, frames, count);
 	} else {
-		return append(v8, site, function, frames, count);
+		return append(v8, site, function, site->binary ? site->leaf_caller : site->pc, frames, count);
 	}
 	/*
 	 * If the leaf has no frame, `function` is its caller's, which the frame pointer would skip.
 	 */
-	return function >= V8_FIRST_ID ? append(v8, site, function, frames, count) : count;
+	return function >= V8_FIRST_ID ? append(v8, site, function, site->leaf_caller, frames, count) : count;
 }

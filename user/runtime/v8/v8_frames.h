@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/runtime/namer/namer_ops.h"
-#include "user/runtime/v8/v8_live.h"
+#include "user/runtime/v8/v8_inlined.h"
 
 struct v8_process {
 	struct v8_state *state;
@@ -13,6 +13,7 @@ struct v8_process {
 	struct ring_buffer *records; /* which feeds `names` */
 	struct v8_names *names;	     /* NULL if its layout is unknown */
 	struct v8_live *live;
+	struct v8_inlined *inlined; /* NULL if the layout of its code is unknown */
 	uint64_t named_frames;
 	uint64_t unreadable_frames;
 };

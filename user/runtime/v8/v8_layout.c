@@ -3,16 +3,18 @@
 #include <string.h>
 
 #include "user/base/containers.h"
+#include "user/base/warnings.h"
 
 #define METADATA_PREFIX "v8dbg_"
 #define VERSION_PREFIX "_ZN2v88internal7Version6"
 #define V8_VERSION(major, minor) ((major)*100 + (minor))
 
-/* Some offsets have no metadata. They were checked against these versions and three in between. */
+/* Some offsets have no metadata. They were checked against the first two versions and some between. */
 enum {
 	OLDEST_VERSION = V8_VERSION(10, 2),
 	NEWEST_VERSION = V8_VERSION(14, 6),
 	POSITION_FIRST_VERSION = V8_VERSION(12, 8),
+	BREAKABLE_FLAG_VERSION = V8_VERSION(14, 0),
 	LARGEST_OFFSET = sizeof(((struct v8_capture *)NULL)->object) - 8,
 };
 
@@ -174,7 +176,71 @@ static void fill(struct metadata *metadata, int version, struct v8_layout *layou
 				      layout->shared_script + 16, layout->shared_script + 16);
 }
 
-struct error *v8_layout_read(const struct binary *binary, bool *has_v8, struct v8_layout *layout)
+/* Older versions lack the metadata for some values. */
+static int value_or(struct metadata *metadata, const char *name, int older, int highest)
+{
+	return has(metadata, name) ? within(metadata, name, 0, highest) : older;
+}
+
+static void fill_code_object(struct metadata *metadata, struct v8_code_layout *code)
+{
+	const int last = V8_CODE_OBJECT_BYTES - 8;
+
+	if (has(metadata, "type_InstructionStream")) {
+		code->stream_type = object_type(metadata, "type_InstructionStream");
+		code->header_size =
+			within(metadata, "class_InstructionStream__instruction_start", 16, 256);
+		code->deopt_data = value_or(metadata, "class_Code__deoptimization_data", 8, last - 8);
+	} else {
+		code->header_size = within(metadata, "class_Code__instruction_start", 64, 256);
+		code->deopt_data = 16;
+	}
+	if (code->header_size % 8 && !metadata->unusable)
+		metadata->unusable = "class_InstructionStream__instruction_start";
+	/* The two arrays come first, so a field that is added to them moves this one. */
+	if (has(metadata, "class_Code__wrapper"))
+		within(metadata, "class_Code__wrapper", 24, 24);
+	code->code_type = object_type(metadata, "type_Code");
+	code->start =
+		code->stream_type ? value_or(metadata, "class_Code__instruction_start", 40, last) : 0;
+	code->size = value_or(metadata, "class_Code__instruction_size", 56, last);
+	code->flags = value_or(metadata, "class_Code__flags", 48, last);
+}
+
+static void fill_code(struct metadata *metadata, int version, struct v8_code_layout *code)
+{
+	static const char *const wrapped_names[] = {
+		"DeoptimizationDataWrappedSharedFunctionInfoIndex",
+		"DeoptimizationDataSharedFunctionInfoWrapperIndex",
+	};
+
+	*code = (struct v8_code_layout){
+		.is_untested = version > NEWEST_VERSION,
+		.baseline_kind = within(metadata, "CodeKindBaseline", 1, V8_CODE_KIND_MASK - 2),
+		.position_flag_bits = version < BREAKABLE_FLAG_VERSION ? 1 : 2,
+		.literals_index = value_or(metadata, "DeoptimizationDataLiteralArrayIndex", 2, 64),
+		.shared_index = value_or(metadata, "DeoptimizationDataSharedFunctionInfoIndex", 6, 64),
+		.inlinings_index = value_or(metadata, "DeoptimizationDataInliningPositionsIndex", 7, 64),
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(wrapped_names); i++) {
+		code->shared_index = value_or(metadata, wrapped_names[i], code->shared_index, 64);
+		code->wraps_shared_info |= has(metadata, wrapped_names[i]);
+	}
+	within(metadata, "CodeKindFieldMask", V8_CODE_KIND_MASK, V8_CODE_KIND_MASK);
+	within(metadata, "CodeKindFieldShift", 0, 0);
+	within(metadata, "class_FixedArrayBase__length", 8, 8);
+	within(metadata, "class_FixedArray__data", 16, 16);
+	fill_code_object(metadata, code);
+	code->is_known = !metadata->unusable;
+}
+
+static const char *fault(const struct metadata *metadata)
+{
+	return has(metadata, metadata->unusable) ? "unexpected" : "missing";
+}
+
+struct error *v8_layout_read(const struct binary *binary, bool *has_v8, struct v8_layout *layout,
+			     struct v8_code_layout *code)
 {
 	g_autoptr(GHashTable) values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct metadata metadata = { values, NULL };
@@ -190,13 +256,20 @@ struct error *v8_layout_read(const struct binary *binary, bool *has_v8, struct v
 
 	if (metadata.unusable)
 		return error_new("%s does not tell its V8's version", binary->path);
-	if (version < OLDEST_VERSION || version > NEWEST_VERSION)
+	if (version < OLDEST_VERSION)
 		return error_new("%s holds V8 %d.%d, whose layout is unknown", binary->path, major,
 				 minor);
 	fill(&metadata, version, layout);
 	if (metadata.unusable)
 		return error_new("%s holds a V8 of unknown layout (%s%s is %s)", binary->path,
-				 METADATA_PREFIX, metadata.unusable,
-				 has(&metadata, metadata.unusable) ? "unexpected" : "missing");
+				 METADATA_PREFIX, metadata.unusable, fault(&metadata));
+	if (version > NEWEST_VERSION)
+		warn_missing("%s holds V8 %d.%d, which is newer than any that was tested; it is read "
+			     "as its metadata describes",
+			     binary->path, major, minor);
+	fill_code(&metadata, version, code);
+	if (metadata.unusable)
+		warn_missing("%s holds a V8 whose code has an unknown layout (%s%s is %s); " INLINED_ARE_MISSING,
+			     binary->path, METADATA_PREFIX, metadata.unusable, fault(&metadata));
 	return NULL;
 }

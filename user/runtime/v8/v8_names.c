@@ -4,9 +4,8 @@
 #include <sys/uio.h>
 
 #include "user/base/containers.h"
+#include "user/runtime/js/js_script.h"
 
-#define LINE_SEPARATOR 0x2028
-#define PARAGRAPH_SEPARATOR 0x2029
 /* About what an entry costs beside its text or its lines. */
 #define ENTRY_BYTES 128
 /*
@@ -24,11 +23,11 @@ struct entry {
 	GArray *units; /* of a text that is still arriving, in UTF-16 */
 	bool has_gaps;
 
-	char *script_name;
-	GArray *line_starts; /* uint64_t; NULL if the source was out of reach */
-	int line_offset;
+	struct js_script *script;
+	bool has_source;
 
 	uint32_t frame; /* of a function */
+	uint32_t thread;
 };
 
 struct v8_names {
@@ -36,6 +35,7 @@ struct v8_names {
 	GHashTable *entries[V8_RECORD_FUNCTION + 1]; /* by kind, then by id */
 	GQueue by_use;				     /* the latest first */
 	size_t bytes;
+	struct user_files *files;
 };
 
 static void entry_free(struct entry *entry)
@@ -43,8 +43,7 @@ static void entry_free(struct entry *entry)
 	if (!entry)
 		return;
 	g_clear_pointer(&entry->units, g_array_unref);
-	g_clear_pointer(&entry->line_starts, g_array_unref);
-	g_free(entry->script_name);
+	js_script_free(entry->script);
 	g_free(entry);
 }
 DEFINE_AUTO(entry)
@@ -54,6 +53,8 @@ struct v8_names *v8_names_new(const struct v8_names_options *options)
 	struct v8_names *names = g_new0(struct v8_names, 1);
 
 	names->options = *options;
+	if (options->source_maps)
+		names->files = user_files_new(options->pid);
 	for (size_t kind = 0; kind < G_N_ELEMENTS(names->entries); kind++)
 		names->entries[kind] = g_hash_table_new_full(g_int64_hash, g_int64_equal,
 							     (GDestroyNotify)entry_free, NULL);
@@ -66,6 +67,7 @@ void v8_names_free(struct v8_names *names)
 		return;
 	for (size_t kind = 0; kind < G_N_ELEMENTS(names->entries); kind++)
 		g_hash_table_unref(names->entries[kind]);
+	user_files_free(names->files);
 	g_free(names);
 }
 
@@ -93,11 +95,6 @@ static const struct entry *use(struct v8_names *names, enum v8_record_kind kind,
 	return entry;
 }
 
-static size_t array_bytes(GArray *array)
-{
-	return array ? (size_t)array->len * g_array_get_element_size(array) : 0;
-}
-
 /* Each eval, and each move of a function in the heap, makes a new id, so old ones have to go. */
 static void keep(struct v8_names *names, const struct v8_record *record, struct entry *entry)
 {
@@ -105,8 +102,8 @@ static void keep(struct v8_names *names, const struct v8_record *record, struct 
 	entry->id = record->id;
 	entry->kind = record->kind;
 	entry->link.data = entry;
-	entry->bytes = ENTRY_BYTES + array_bytes(entry->units) + array_bytes(entry->line_starts) +
-		       (entry->script_name ? strlen(entry->script_name) : 0);
+	entry->bytes = ENTRY_BYTES + (entry->units ? entry->units->len * sizeof(gunichar2) : 0) +
+		       (entry->script ? js_script_bytes(entry->script) : 0);
 	g_hash_table_add(names->entries[entry->kind], entry);
 	g_queue_push_head_link(&names->by_use, &entry->link);
 	names->bytes += entry->bytes;
@@ -201,64 +198,53 @@ static char *take_name(struct v8_names *names, uint64_t id, const char *if_empty
 	return g_string_free(name, FALSE);
 }
 
-static GArray *find_line_starts(const GArray *source)
-{
-	const gunichar2 *units = (const gunichar2 *)source->data;
-	GArray *starts = ARRAY_NEW(uint64_t);
-
-	for (uint64_t next = 1; next <= source->len; next++) {
-		gunichar2 unit = units[next - 1];
-
-		if (unit == '\n' || unit == LINE_SEPARATOR || unit == PARAGRAPH_SEPARATOR ||
-		    (unit == '\r' && (next == source->len || units[next] != '\n')))
-			g_array_append_val(starts, next);
-	}
-	return starts;
-}
-
 static void add_script(struct v8_names *names, const struct v8_record *record)
 {
-	AUTO(entry) struct entry *source = take(names, V8_RECORD_SOURCE, record->id);
+	AUTO(entry) struct entry *text = take(names, V8_RECORD_SOURCE, record->id);
 	g_autofree char *name = take_name(names, record->id, "<eval>");
+	const struct entry *known = use(names, V8_RECORD_SCRIPT, record->id);
+
+	/* If BPF and the tracer have both sent it, the first has taken some of the second's pieces. */
+	if (known && known->has_source)
+		return;
+	/* An ES module goes by its URL. */
+	g_autofree char *path = name && g_str_has_prefix(name, "file:///")
+					? g_filename_from_uri(name, NULL, NULL)
+					: NULL;
+	struct js_source source = { path ?: name, .line_offset = record->script.line_offset };
 	struct entry *script = g_new0(struct entry, 1);
 
-	/* An ES module goes by its URL. */
-	if (name && g_str_has_prefix(name, "file:///"))
-		script->script_name = g_filename_from_uri(name, NULL, NULL);
-	if (!script->script_name)
-		script->script_name = TAKE(name);
-	script->line_offset = record->script.line_offset;
-	if (record->script.has_source && source && !source->has_gaps &&
-	    source->units->len < V8_MAX_SOURCE_LENGTH)
-		script->line_starts = find_line_starts(source->units);
+	script->has_source = record->script.has_source && text && !text->has_gaps &&
+			     text->units->len < V8_MAX_SOURCE_LENGTH;
+	if (script->has_source) {
+		source.text = (const uint16_t *)text->units->data;
+		source.length = text->units->len;
+	}
+	script->script = js_script_new(&source, names->options.source_maps, names->files);
 	keep(names, record, script);
-}
-
-static unsigned line_at(const struct entry *script, uint32_t position)
-{
-	if (!script || !script->line_starts)
-		return 0;
-	int64_t line =
-		(int64_t)array_count_up_to(script->line_starts, position) + 1 + script->line_offset;
-
-	return MAX(line, 0);
 }
 
 static void add_function(struct v8_names *names, const struct v8_record *record)
 {
 	const struct entry *script = use(names, V8_RECORD_SCRIPT, record->function.script);
-	g_autofree char *name = take_name(names, record->id, JS_ANONYMOUS);
+	g_autofree char *name = take_name(names, record->id, "");
 
-	if (!name)
+	if (!name || use(names, V8_RECORD_FUNCTION, record->id))
 		return;
-	struct sample_frame_name frame = { .symbol = name,
+	struct js_function found =
+		script ? js_script_function(script->script, name, record->function.position)
+		       : (struct js_function){ .name = TAKE(name) };
+	struct sample_frame_name frame = { .symbol = *found.name ? found.name : JS_ANONYMOUS,
 					   .object = JS_OBJECT,
-					   .script = script ? script->script_name : NULL,
-					   .line = line_at(script, record->function.position) };
+					   .script = found.file,
+					   .line = found.line,
+					   .column = found.column };
 	struct entry *function = g_new0(struct entry, 1);
 
 	function->frame = sample_writer_frame(names->options.samples, &frame);
+	function->thread = record->function.thread;
 	keep(names, record, function);
+	g_free(found.name);
 }
 
 void v8_names_add(struct v8_names *names, const struct v8_record *record)
@@ -276,4 +262,16 @@ uint32_t v8_names_frame(struct v8_names *names, uint64_t id)
 	const struct entry *function = use(names, V8_RECORD_FUNCTION, id);
 
 	return function ? function->frame : 0;
+}
+
+uint32_t v8_names_thread(struct v8_names *names, uint64_t id)
+{
+	const struct entry *function = use(names, V8_RECORD_FUNCTION, id);
+
+	return function ? function->thread : 0;
+}
+
+bool v8_names_has(struct v8_names *names, uint64_t id)
+{
+	return use(names, V8_RECORD_FUNCTION, id) || use(names, V8_RECORD_SCRIPT, id);
 }
