@@ -1,6 +1,7 @@
 #include "user/runtime/js/map_loader.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/stat.h>
 
