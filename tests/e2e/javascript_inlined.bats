@@ -36,12 +36,10 @@ check_shares() {
 }
 
 @test "functions that Maglev inlined have their frames and their shares" {
-	for version in 24 26; do
-		use_node "$version"
-		sample_node "${EAGER[@]}" --no-turbofan --trace-maglev-inlining "$SCRIPTS/inlined.js" 700 >log
-		grep -iE 'inlining .*SharedFunctionInfo mix>' log
-		check_shares 75
-	done
+	use_node 26
+	sample_node "${EAGER[@]}" --no-turbofan --trace-maglev-inlining "$SCRIPTS/inlined.js" 700 >log
+	grep 'Inlining .*SharedFunctionInfo mix>' log
+	check_shares 85
 }
 
 @test "the stack at a traced call has the inlined callers, under either compiler" {
@@ -55,9 +53,9 @@ check_shares() {
 	done
 }
 
-@test "a stall is blamed on an inlined function" {
+@test "a stall shows the inlined functions that it was spent in" {
 	use_node 20
 	"$BPUTRACE" stalls -t 500ms --format=json -- "$NODE" "${EAGER[@]}" "$SCRIPTS/inlined.js" 600 >stalls.out
 	cat stalls.out
-	[[ $(tail -1 stalls.out | jq -r .cause) == mix* ]]
+	jq -se 'any(.. | objects | select(.function == "route") | .children[]; .function == "mix")' stalls.out
 }

@@ -8,7 +8,7 @@
 #include "user/runtime/js/js_script.h"
 
 /* Line 0 maps columns 0 and 9 to a.ts, and nothing from 20 on. Line 2 maps column 4 to b.ts. */
-#define MAP                                                                              \
+#define MAP                                                                             \
 	"{\"version\":3,\"sourceRoot\":\"src\",\"sources\":[\"a.ts\",\"../b%20c.ts\"]," \
 	"\"names\":[\"total\"],\"mappings\":\"AAIA,SAAgBA,W;;ICDd\"}"
 
@@ -44,11 +44,12 @@ static void mappings_are_found(void **state G_GNUC_UNUSED)
 
 static void sections_are_shifted(void **state G_GNUC_UNUSED)
 {
-	AUTO(source_map) struct source_map *map =
-		parse("{\"version\":3,\"sections\":["
-		      "{\"offset\":{\"line\":0,\"column\":5},\"map\":{\"sources\":[\"webpack://app/x.ts\"],"
-		      "\"mappings\":\"AAAA\"}},"
-		      "{\"offset\":{\"line\":1,\"column\":100},\"map\":" MAP "}]}");
+	AUTO(source_map)
+	struct source_map *map = parse(
+		"{\"version\":3,\"sections\":["
+		"{\"offset\":{\"line\":0,\"column\":5},\"map\":{\"sources\":[\"webpack://app/x.ts\"],"
+		"\"mappings\":\"AAAA\"}},"
+		"{\"offset\":{\"line\":1,\"column\":100},\"map\":" MAP "}]}");
 
 	assert_false(source_map_find(map, 0, 4, &(struct source_mapping){ 0 }));
 	assert_origin(map, 0, 5, "webpack://app/x.ts:0:0 -");
@@ -126,11 +127,12 @@ static void assert_function(const char *marked, const char *name, const char *ex
 		}
 	}
 	if (mappings->len)
-		g_string_append_printf(text,
-				       "\n//# sourceMappingURL=data:application/json,{\"version\":3,"
-				       "\"sources\":[\"a.ts\"],\"names\":[\"original\"],"
-				       "\"mappings\":\"%s\"}\n",
-				       mappings->str + 1);
+		g_string_append_printf(
+			text,
+			"\n//# sourceMappingURL=data:application/json,{\"version\":3,"
+			"\"sources\":[\"a.ts\"],\"names\":[\"original\"],"
+			"\"mappings\":\"%s\"}\n",
+			mappings->str + 1);
 	g_autofree gunichar2 *units = g_utf8_to_utf16(text->str, -1, NULL, NULL, NULL);
 	struct map_loader *loader = map_loader_new();
 	struct user_files *files = user_files_new(getpid());

@@ -90,8 +90,9 @@ static void refresh(struct user_files *files)
 	}
 	files->uid = uid;
 	files->gid = gid;
-	files->capabilities =
-		shares_user_namespace(files->pid) ? capabilities : capabilities & ~READING_CAPABILITIES;
+	files->capabilities = shares_user_namespace(files->pid)
+				      ? capabilities
+				      : capabilities & ~READING_CAPABILITIES;
 	g_free(files->groups);
 	files->groups = TAKE(groups);
 }
@@ -123,7 +124,8 @@ static bool take_groups(const char *listed)
 
 	for (char **word = words; *word; word++) {
 		if (**word)
-			g_array_append_vals(groups, &(gid_t){ g_ascii_strtoull(*word, NULL, 10) }, 1);
+			g_array_append_vals(groups, &(gid_t){ g_ascii_strtoull(*word, NULL, 10) },
+					    1);
 	}
 	return !strcmp(ours, listed) || !syscall(SET_THREAD_GROUPS, groups->len, groups->data);
 }
@@ -140,7 +142,8 @@ static bool take_capabilities(uint32_t wanted)
 	return !syscall(SYS_capset, &header, sets);
 }
 
-/* Credentials belong to a thread, so these end with it, and the kernel itself applies every rule. */
+/* Credentials belong to a thread, so these end with it, and the kernel itself applies every rule.
+ */
 static void *open_as_user(void *pointer)
 {
 	struct attempt *attempt = pointer;

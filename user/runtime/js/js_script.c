@@ -89,7 +89,8 @@ size_t js_script_bytes(const struct js_script *script)
 	if (script->line_starts)
 		bytes += (script->line_starts->len + script->first_bodies->len) * sizeof(uint64_t);
 	if (loaded->map)
-		bytes += loaded->code_length + (loaded->is_inline ? source_map_bytes(loaded->map) : 0);
+		bytes += loaded->code_length +
+			 (loaded->is_inline ? source_map_bytes(loaded->map) : 0);
 	return bytes;
 }
 
@@ -112,7 +113,8 @@ static size_t find_mapping(const struct js_script *script, size_t offset,
 	if (!source_map_find(script->loaded.map, line, offset - line_start(script, line), mapping))
 		return NO_TOKEN;
 	/* A map may give columns beyond the end of a line. */
-	return MIN((uint64_t)line_start(script, mapping->generated_line) + mapping->generated_column,
+	return MIN((uint64_t)line_start(script, mapping->generated_line) +
+			   mapping->generated_column,
 		   offset);
 }
 
@@ -136,7 +138,8 @@ static bool follows_function(const struct js_script *script, size_t position,
 	for (size_t end = position; end > 0;) {
 		size_t start = find_mapping(script, end - 1, &earlier);
 
-		if (start == NO_TOKEN || earlier.file != origin->file || earlier.line != origin->line)
+		if (start == NO_TOKEN || earlier.file != origin->file ||
+		    earlier.line != origin->line)
 			break;
 		while (end > start) {
 			if (may_open_function(script->text, --end))
@@ -164,7 +167,8 @@ static void restore_name(const struct js_script *script, const struct function_h
 	function->name = g_strjoinv(".", parts);
 }
 
-static void apply_map(const struct js_script *script, uint32_t position, struct js_function *function)
+static void apply_map(const struct js_script *script, uint32_t position,
+		      struct js_function *function)
 {
 	g_auto(GStrv) parts = g_strsplit(function->name, ".", MAX_NAME_PARTS);
 	struct function_head head = function_head_read(script->text, position, parts);

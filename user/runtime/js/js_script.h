@@ -13,7 +13,7 @@ struct js_source {
 };
 
 struct js_function {
-	char *name; /* for g_free() */
+	char *name;	  /* for g_free() */
 	const char *file; /* lives as long as the script */
 	unsigned line;	  /* from 1; 0 if unknown */
 	unsigned column;  /* from 1; 0 unless another function may start before it on that line */

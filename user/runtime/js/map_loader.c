@@ -60,7 +60,8 @@ static char *find_url(const char *text, size_t *length)
 
 		if (*line && !g_str_has_prefix(line, "//"))
 			break;
-		if (g_str_has_prefix(line, "//#" URL_LABEL) || g_str_has_prefix(line, "//@" URL_LABEL)) {
+		if (g_str_has_prefix(line, "//#" URL_LABEL) ||
+		    g_str_has_prefix(line, "//@" URL_LABEL)) {
 			*length = start;
 			return g_strdup(line + strlen("//#" URL_LABEL));
 		}
@@ -160,7 +161,8 @@ static size_t next_ascii(const char *text, size_t length, size_t at)
  * After a deployment, the map on disk describes other code than the process runs. Comparing only
  * ASCII spares a guess at how node decoded the file.
  */
-static bool has_changed(struct user_files *files, const char *script, const char *text, size_t length)
+static bool has_changed(struct user_files *files, const char *script, const char *text,
+			size_t length)
 {
 	AUTO(fd) int fd = -1;
 	g_autofree char *stored = NULL;

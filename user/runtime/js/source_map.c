@@ -192,14 +192,16 @@ static struct error *add_segments(struct source_map *map, const char *at,
 					 section->line + line + 1);
 		if (map->segments->len >= MAX_SEGMENTS)
 			return error_new("it has over %d mappings", MAX_SEGMENTS);
-		segment.generated = place_key(section->line + line,
-					      fields[GENERATED_COLUMN] + (line ? 0 : section->column));
+		segment.generated =
+			place_key(section->line + line,
+				  fields[GENERATED_COLUMN] + (line ? 0 : section->column));
 		g_array_append_val(map->segments, segment);
 	}
 	return NULL;
 }
 
-static struct error *add_section(struct source_map *map, json_object *object, struct section section)
+static struct error *add_section(struct source_map *map, json_object *object,
+				 struct section section)
 {
 	json_object *mappings = member(object, "mappings", json_type_string);
 
@@ -226,7 +228,8 @@ static struct error *add_sections(struct source_map *map, json_object *sections,
 		/* The previous section's last mapping ends here. */
 		g_array_append_vals(
 			map->segments,
-			&(struct segment){ .generated = place_key(section.line, section.column) }, 1);
+			&(struct segment){ .generated = place_key(section.line, section.column) },
+			1);
 		TRY(add_section(map, member(part, "map", json_type_object), section));
 	}
 	return NULL;
@@ -243,7 +246,8 @@ static bool has_too_many_values(const char *json, size_t size)
 		else if (json[i] == '\\')
 			i++;
 		else if (!in_string)
-			count += json[i] == '{' || json[i] == '[' ? VALUES_OF_OBJECT : json[i] == ',';
+			count += json[i] == '{' || json[i] == '[' ? VALUES_OF_OBJECT
+								  : json[i] == ',';
 	}
 	return count > MAX_JSON_VALUES;
 }
@@ -270,7 +274,8 @@ static struct error *parse_json(const char *json, size_t size, json_object **out
 	g_autoptr(json_tokener) tokener = json_tokener_new();
 	size_t skipped = preamble_size(json, size);
 
-	/* Otherwise it takes comments and single quotes, in which values could hide from the count. */
+	/* Otherwise it takes comments and single quotes, in which values could hide from the count.
+	 */
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
 	*out = json_tokener_parse_ex(tokener, json + skipped, (int)(size - skipped));
 	enum json_tokener_error result = json_tokener_get_error(tokener);

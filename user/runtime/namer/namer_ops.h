@@ -16,7 +16,8 @@ struct runtime_site {
 	const struct binary *binary; /* that holds the pc; NULL in anonymous memory */
 	const char *symbol;	     /* that covers the pc, or NULL */
 	uint32_t native_frame;	     /* how it would be shown otherwise */
-	uint64_t leaf_caller; /* the pc of generated code that seems to have just called the leaf, or 0 */
+	uint64_t leaf_caller; /* the pc of generated code that seems to have just called the leaf,
+				 or 0 */
 };
 
 struct bpf_object;

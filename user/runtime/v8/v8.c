@@ -76,7 +76,8 @@ static const struct examined_file *examine(struct v8_state *state, const struct 
 	if (file)
 		return file;
 	file = g_new0(struct examined_file, 1);
-	AUTO(error) struct error *err =
+	AUTO(error)
+	struct error *err =
 		v8_layout_read(binary, &file->has_v8, &file->layout, &file->code_layout);
 
 	if (err)
@@ -101,7 +102,8 @@ static void forget_id(void *context, uint64_t id)
 				     sizeof(known), BPF_ANY);
 }
 
-static void begin_naming(struct v8_process *process, const struct examined_file *file, uint64_t bias)
+static void begin_naming(struct v8_process *process, const struct examined_file *file,
+			 uint64_t bias)
 {
 	struct v8_state *state = process->state;
 	struct v8_layout layout = file->layout;
@@ -115,12 +117,14 @@ static void begin_naming(struct v8_process *process, const struct examined_file 
 			     g_strerror(-failure));
 		return;
 	}
-	process->names = v8_names_new(&(struct v8_names_options){
-		state->samples, process->pid, process->binary, bias, forget_id, state, state->source_maps });
+	process->names = v8_names_new(&(struct v8_names_options){ state->samples, process->pid,
+								  process->binary, bias, forget_id,
+								  state, state->source_maps });
 	process->live = v8_live_new(process->pid, &layout, process->names);
 	if (file->code_layout.is_known)
 		process->inlined = v8_inlined_new(&(struct v8_inlined_options){
-			process->pid, &file->code_layout, process->live, process->names, state->samples });
+			process->pid, &file->code_layout, process->live, process->names,
+			state->samples });
 	g_hash_table_insert(state->processes, KEY(process->pid), process);
 }
 

@@ -46,8 +46,9 @@ static uint64_t field(struct v8_live *live, uint64_t object, unsigned offset)
 {
 	uint64_t value;
 
-	return v8_live_read(live, &value, sizeof(value), object - V8_HEAP_OBJECT_TAG + offset) ? value
-											       : 0;
+	return v8_live_read(live, &value, sizeof(value), object - V8_HEAP_OBJECT_TAG + offset)
+		       ? value
+		       : 0;
 }
 
 static bool read_code(struct v8_live *live, const struct v8_code_layout *layout, uint64_t header,
@@ -76,8 +77,8 @@ static bool read_code(struct v8_live *live, const struct v8_code_layout *layout,
 }
 
 /* Nothing leads from a frame to its code, so this looks for the nearest header before the pc. */
-enum code_search v8_code_find(struct v8_live *live, const struct v8_code_layout *layout, uint64_t pc,
-			      struct v8_code *out)
+enum code_search v8_code_find(struct v8_live *live, const struct v8_code_layout *layout,
+			      uint64_t pc, struct v8_code *out)
 {
 	uint64_t first = (pc & -(uint64_t)CODE_ALIGNMENT) - layout->header_size;
 	uint64_t block = 0;
@@ -120,7 +121,8 @@ static GByteArray *read_array(struct v8_live *live, uint64_t array, unsigned ele
 	if (array % 8 != V8_HEAP_OBJECT_TAG || !v8_live_read(live, head, sizeof(head), address) ||
 	    number_in(head, ARRAY_LENGTH - 4, 4))
 		return NULL;
-	return read_bytes(live, address + ARRAY_ELEMENTS, number_in(head, ARRAY_LENGTH, 4) * element_size);
+	return read_bytes(live, address + ARRAY_ELEMENTS,
+			  number_in(head, ARRAY_LENGTH, 4) * element_size);
 }
 
 /* 0 beyond the end. */
@@ -142,14 +144,16 @@ static bool read_inlinings(struct v8_live *live, const struct v8_code_layout *la
 	g_autoptr(GByteArray) literals =
 		read_array(live, element(deopt_data, layout->literals_index), 8);
 
-	for (size_t at = 0; literals && at < positions->len; at += sizeof(struct inlining_position)) {
+	for (size_t at = 0; literals && at < positions->len;
+	     at += sizeof(struct inlining_position)) {
 		struct inlining_position position;
 
 		memcpy(&position, positions->data + at, sizeof(position));
 		struct inlining inlining = { position_inlining(position.call),
 					     position.literal == -1
 						     ? out->shared_info
-						     : element(literals, position.literal) & ~WEAK_TAG };
+						     : element(literals, position.literal) &
+							       ~WEAK_TAG };
 
 		if (inlining.caller >= (int)out->inlinings->len)
 			return false;
@@ -165,7 +169,8 @@ static GArray *read_maglev_ranges(struct v8_live *live, const struct v8_code_lay
 	size_t base = layout->inlinings_index, first = base + DEOPT_FIRST_ENTRY;
 	uint64_t count = (element(deopt_data, base + DEOPT_EAGER_COUNT) >> V8_SMI_SHIFT) +
 			 (element(deopt_data, base + DEOPT_LAZY_COUNT) >> V8_SMI_SHIFT);
-	g_autoptr(GByteArray) body = read_bytes(live, code->start, code->size + code->metadata_size);
+	g_autoptr(GByteArray) body =
+		read_bytes(live, code->start, code->size + code->metadata_size);
 	g_autoptr(GByteArray) relocations =
 		read_array(live, field(live, code->header, STREAM_RELOCATIONS), 1);
 	g_autoptr(GArray) exits = ARRAY_NEW(uint64_t);
@@ -173,15 +178,17 @@ static GArray *read_maglev_ranges(struct v8_live *live, const struct v8_code_lay
 	if (!body || !relocations || deopt_data->len / 8 != first + count * DEOPT_ENTRY_WORDS)
 		return NULL;
 	for (size_t i = 0; i < count; i++) {
-		uint64_t exit = element(deopt_data, first + i * DEOPT_ENTRY_WORDS + DEOPT_ENTRY_EXIT) >>
-				V8_SMI_SHIFT;
+		uint64_t exit =
+			element(deopt_data, first + i * DEOPT_ENTRY_WORDS + DEOPT_ENTRY_EXIT) >>
+			V8_SMI_SHIFT;
 
 		g_array_append_val(exits, exit);
 	}
 	const struct arch_ops *arch = arch_of_this_program();
 	struct decoder *decoder = arch->decoder_new();
 	GArray *ranges = maglev_ranges(
-		&(struct maglev_code){ body, code->size, relocations, exits, inlinings }, arch, decoder);
+		&(struct maglev_code){ body, code->size, relocations, exits, inlinings }, arch,
+		decoder);
 
 	arch->decoder_free(decoder);
 	return ranges;
@@ -192,7 +199,8 @@ static GArray *read_turbofan_ranges(struct v8_live *live, const struct v8_code_l
 {
 	g_autoptr(GByteArray) table = read_array(live, code->positions, 1);
 
-	return table ? turbofan_ranges(table, layout->position_flag_bits, code->size, inlinings) : NULL;
+	return table ? turbofan_ranges(table, layout->position_flag_bits, code->size, inlinings)
+		     : NULL;
 }
 
 bool v8_code_read_functions(struct v8_live *live, const struct v8_code_layout *layout,

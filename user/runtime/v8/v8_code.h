@@ -12,7 +12,7 @@
 struct v8_code {
 	uint64_t start; /* of the instructions */
 	uint64_t size;
-	uint64_t header; /* a tagged pointer, as are the next two */
+	uint64_t header;     /* a tagged pointer, as are the next two */
 	uint64_t deopt_data; /* 0 unless the code is optimised */
 	uint64_t positions;
 	uint32_t metadata_size;
@@ -25,8 +25,8 @@ enum code_search {
 	CODE_UNREADABLE, /* errno says why */
 };
 
-enum code_search v8_code_find(struct v8_live *live, const struct v8_code_layout *layout, uint64_t pc,
-			      struct v8_code *out);
+enum code_search v8_code_find(struct v8_live *live, const struct v8_code_layout *layout,
+			      uint64_t pc, struct v8_code *out);
 
 struct v8_code_functions {
 	uint64_t shared_info; /* of the function that was compiled */

@@ -71,8 +71,8 @@ static bool has_function_above(const struct runtime_site *site)
 }
 
 /*
- * Appends what a frame holds, and returns the new count. A stub's time is its caller's. `pc` is where
- * the function is in its generated code, or 0.
+ * Appends what a frame holds, and returns the new count. A stub's time is its caller's. `pc` is
+ * where the function is in its generated code, or 0.
  */
 static size_t append(struct v8_process *v8, const struct runtime_site *site, uint64_t function,
 		     uint64_t pc, uint32_t *frames, size_t count)
@@ -126,10 +126,13 @@ size_t v8_name_site(void *process, const struct runtime_site *site,
 	} else if (!site->binary && site->is_leaf && site->stack && site->stack->leaf) {
 		count = append(v8, site, site->stack->leaf, 0, frames, count);
 	} else {
-		return append(v8, site, function, site->binary ? site->leaf_caller : site->pc, frames, count);
+		return append(v8, site, function, site->binary ? site->leaf_caller : site->pc,
+			      frames, count);
 	}
 	/*
 	 * If the leaf has no frame, `function` is its caller's, which the frame pointer would skip.
 	 */
-	return function >= V8_FIRST_ID ? append(v8, site, function, site->leaf_caller, frames, count) : count;
+	return function >= V8_FIRST_ID
+		       ? append(v8, site, function, site->leaf_caller, frames, count)
+		       : count;
 }

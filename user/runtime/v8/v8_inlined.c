@@ -78,7 +78,8 @@ void v8_inlined_free(struct v8_inlined *inlined)
 		return;
 	if (inlined->missed_frames >= MIN_MISSED_FRAMES &&
 	    inlined->missed_frames * 100 >= inlined->frames * MIN_MISSED_PERCENT)
-		warn_missing("the code of %" PRIu64 "%% of the JavaScript frames of process %d could "
+		warn_missing("the code of %" PRIu64
+			     "%% of the JavaScript frames of process %d could "
 			     "not be read; " INLINED_ARE_MISSING,
 			     inlined->missed_frames * 100 / inlined->frames, inlined->options.pid);
 	g_tree_unref(inlined->code);
@@ -99,7 +100,8 @@ static uint32_t frame_of(const struct v8_inlined *inlined, uint64_t shared_info,
 }
 
 /* All are named at once, since the process may have ended when a sample needs one. */
-static bool name_functions(const struct v8_inlined *inlined, struct known_code *known, uint32_t thread)
+static bool name_functions(const struct v8_inlined *inlined, struct known_code *known,
+			   uint32_t thread)
 {
 	const GArray *inlinings = known->functions.inlinings;
 	struct sample_writer *samples = inlined->options.samples;
@@ -190,12 +192,14 @@ static const struct known_code *code_at(struct v8_inlined *inlined, uint64_t pc,
 		return known;
 	enum code_search result = search(inlined, pc, now, &code);
 
-	/* The sample is older than this look, so what has gone since was most likely still there. */
+	/* The sample is older than this look, so what has gone since was most likely still there.
+	 */
 	if (result != CODE_FOUND && known && known->last_frame == frame)
 		return known;
 	if (result != CODE_FOUND) {
 		/* V8 may run its builtins from a copy, which has no headers. */
-		inlined->missed_frames += result == CODE_UNREADABLE || !g_tree_nnodes(inlined->code);
+		inlined->missed_frames +=
+			result == CODE_UNREADABLE || !g_tree_nnodes(inlined->code);
 		return NULL;
 	}
 	if (!known || !known->is_read || memcmp(&known->code, &code, sizeof(code)) != 0)
@@ -219,7 +223,8 @@ size_t v8_inlined_frames(struct v8_inlined *inlined, uint64_t pc, uint64_t funct
 	inlined->missed_frames += known && !known->is_read;
 	if (!known || known->own_frame != frame)
 		return 0;
-	const struct inlined_range *range = array_floor(known->functions.ranges, pc - known->code.start);
+	const struct inlined_range *range =
+		array_floor(known->functions.ranges, pc - known->code.start);
 
 	for (int at = range ? range->inlining : NOT_INLINED; at != NOT_INLINED && count < room;
 	     at = g_array_index(known->functions.inlinings, struct inlining, at).caller)

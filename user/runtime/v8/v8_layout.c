@@ -9,7 +9,8 @@
 #define VERSION_PREFIX "_ZN2v88internal7Version6"
 #define V8_VERSION(major, minor) ((major)*100 + (minor))
 
-/* Some offsets have no metadata. They were checked against the first two versions and some between. */
+/* Some offsets have no metadata. They were checked against the first two versions and some between.
+ */
 enum {
 	OLDEST_VERSION = V8_VERSION(10, 2),
 	NEWEST_VERSION = V8_VERSION(14, 6),
@@ -190,7 +191,8 @@ static void fill_code_object(struct metadata *metadata, struct v8_code_layout *c
 		code->stream_type = object_type(metadata, "type_InstructionStream");
 		code->header_size =
 			within(metadata, "class_InstructionStream__instruction_start", 16, 256);
-		code->deopt_data = value_or(metadata, "class_Code__deoptimization_data", 8, last - 8);
+		code->deopt_data =
+			value_or(metadata, "class_Code__deoptimization_data", 8, last - 8);
 	} else {
 		code->header_size = within(metadata, "class_Code__instruction_start", 64, 256);
 		code->deopt_data = 16;
@@ -201,8 +203,9 @@ static void fill_code_object(struct metadata *metadata, struct v8_code_layout *c
 	if (has(metadata, "class_Code__wrapper"))
 		within(metadata, "class_Code__wrapper", 24, 24);
 	code->code_type = object_type(metadata, "type_Code");
-	code->start =
-		code->stream_type ? value_or(metadata, "class_Code__instruction_start", 40, last) : 0;
+	code->start = code->stream_type
+			      ? value_or(metadata, "class_Code__instruction_start", 40, last)
+			      : 0;
 	code->size = value_or(metadata, "class_Code__instruction_size", 56, last);
 	code->flags = value_or(metadata, "class_Code__flags", 48, last);
 }
@@ -219,8 +222,10 @@ static void fill_code(struct metadata *metadata, int version, struct v8_code_lay
 		.baseline_kind = within(metadata, "CodeKindBaseline", 1, V8_CODE_KIND_MASK - 2),
 		.position_flag_bits = version < BREAKABLE_FLAG_VERSION ? 1 : 2,
 		.literals_index = value_or(metadata, "DeoptimizationDataLiteralArrayIndex", 2, 64),
-		.shared_index = value_or(metadata, "DeoptimizationDataSharedFunctionInfoIndex", 6, 64),
-		.inlinings_index = value_or(metadata, "DeoptimizationDataInliningPositionsIndex", 7, 64),
+		.shared_index =
+			value_or(metadata, "DeoptimizationDataSharedFunctionInfoIndex", 6, 64),
+		.inlinings_index =
+			value_or(metadata, "DeoptimizationDataInliningPositionsIndex", 7, 64),
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(wrapped_names); i++) {
 		code->shared_index = value_or(metadata, wrapped_names[i], code->shared_index, 64);
@@ -264,12 +269,14 @@ struct error *v8_layout_read(const struct binary *binary, bool *has_v8, struct v
 		return error_new("%s holds a V8 of unknown layout (%s%s is %s)", binary->path,
 				 METADATA_PREFIX, metadata.unusable, fault(&metadata));
 	if (version > NEWEST_VERSION)
-		warn_missing("%s holds V8 %d.%d, which is newer than any that was tested; it is read "
-			     "as its metadata describes",
-			     binary->path, major, minor);
+		warn_missing(
+			"%s holds V8 %d.%d, which is newer than any that was tested; it is read "
+			"as its metadata describes",
+			binary->path, major, minor);
 	fill_code(&metadata, version, code);
 	if (metadata.unusable)
-		warn_missing("%s holds a V8 whose code has an unknown layout (%s%s is %s); " INLINED_ARE_MISSING,
-			     binary->path, METADATA_PREFIX, metadata.unusable, fault(&metadata));
+		warn_missing(
+			"%s holds a V8 whose code has an unknown layout (%s%s is %s); " INLINED_ARE_MISSING,
+			binary->path, METADATA_PREFIX, metadata.unusable, fault(&metadata));
 	return NULL;
 }

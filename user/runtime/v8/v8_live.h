@@ -14,7 +14,8 @@ void v8_live_free(struct v8_live *live);
  * that frame.
  */
 uint64_t v8_live_function(struct v8_live *live, uint64_t frame_pointer);
-/* The same for a SharedFunctionInfo. With v8_names_thread(), its script keeps the id that BPF gave. */
+/* The same for a SharedFunctionInfo. With v8_names_thread(), its script keeps the id that BPF gave.
+ */
 uint64_t v8_live_shared_info(struct v8_live *live, uint64_t shared_info, uint32_t thread);
 
 /* Sets errno if it fails. */

@@ -204,7 +204,8 @@ static void add_script(struct v8_names *names, const struct v8_record *record)
 	g_autofree char *name = take_name(names, record->id, "<eval>");
 	const struct entry *known = use(names, V8_RECORD_SCRIPT, record->id);
 
-	/* If BPF and the tracer have both sent it, the first has taken some of the second's pieces. */
+	/* If BPF and the tracer have both sent it, the first has taken some of the second's pieces.
+	 */
 	if (known && known->has_source)
 		return;
 	/* An ES module goes by its URL. */

@@ -32,7 +32,8 @@ struct landmark {
 
 static void add_range(GArray *ranges, uint64_t offset, int inlining)
 {
-	if (inlining != (ranges->len ? ARRAY_LAST(struct inlined_range, ranges)->inlining : NOT_INLINED))
+	if (inlining !=
+	    (ranges->len ? ARRAY_LAST(struct inlined_range, ranges)->inlining : NOT_INLINED))
 		g_array_append_vals(ranges, &(struct inlined_range){ offset, inlining }, 1);
 }
 
@@ -172,7 +173,8 @@ static void add_checks(const struct maglev_code *code, const struct arch_ops *ar
 			instruction.size = 1;
 		else if (instruction.kind == INSTRUCTION_RETURN)
 			add_landmark(landmarks, at, NOT_INLINED);
-		else if (instruction.kind == INSTRUCTION_BRANCH || instruction.kind == INSTRUCTION_JUMP)
+		else if (instruction.kind == INSTRUCTION_BRANCH ||
+			 instruction.kind == INSTRUCTION_JUMP)
 			add_landmark(landmarks, at, inlining_of_exit(exits, instruction.target));
 	}
 }
