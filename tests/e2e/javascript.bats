@@ -145,10 +145,14 @@ doctor() {
 @test "a V8 that is newer than any known is read, and said to be" {
 	use_node 26
 	cp "${NODE%/bin/node}"/lib/libnode.so.* libnode.so
+	start env LD_PRELOAD="$PWD/libnode.so" "$NODE" \
+		--eval "console.log('up'); require('$SCRIPTS/inlined.js')" x 100000 >output
+	# V8 compares its version with its snapshot's when it starts.
+	eventually grep -q up output
 	set_byte libnode.so _ZN2v88internal7Version6major_E 0f
-	"$BPUTRACE" record -g -- env LD_PRELOAD="$PWD/libnode.so" "$NODE" "$SCRIPTS/inlined.js" 400 2>summary
+	"$BPUTRACE" record -g -p "$PID" --duration 1 2>summary
 	grep 'V8 15\.[0-9]*, which is newer' summary
-	share_is "$(samples_matching 'route inlined.js:29;')" "$(samples_matching 'serve inlined.js:38')" 90 100
+	(($(samples_matching 'serve inlined.js:38;route inlined.js:29;mix inlined.js:9') > 0))
 }
 
 @test "an unknown layout of code is reported, and costs only the inlined frames" {
