@@ -248,7 +248,7 @@ struct loaded_map map_loader_load(struct map_loader *loader, struct user_files *
 					      : g_strconcat(script, ".map", NULL);
 	if (path) {
 		loaded.map = load_beside(loader, files, script, path, url, text, length);
-	} else {
+	} else if (url) {
 		err = error_new("only local files are read");
 		warn(loader, script, url, err);
 	}
