@@ -255,8 +255,9 @@ static const char *probe_v8(struct plan *plan, struct module *module)
 struct error *plan_js_calls(struct plan *plan, struct module *module)
 {
 	struct v8_layout layout;
+	struct v8_code_layout code;
 	bool has_v8 = false;
-	struct error *err = v8_layout_read(module->binary, &has_v8, &layout);
+	struct error *err = v8_layout_read(module->binary, &has_v8, &layout, &code);
 	const char *obstacle = has_v8 && !err ? probe_v8(plan, module) : NULL;
 
 	if (obstacle)
