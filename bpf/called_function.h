@@ -57,6 +57,7 @@ V8_STEP int v8_describe_uncompiled(struct v8_capture *c, __u64 function)
 		return false;
 	c->record.function.script = script;
 	c->record.function.position = positions;
+	c->record.function.is_initializer = false;
 	return v8_introduce(c, V8_RECORD_FUNCTION, c->found);
 }
 

@@ -99,7 +99,8 @@ struct v8_record {
 		struct {
 			__u64 script; /* 0 for a built-in function */
 			__u32 position;
-			__u32 thread; /* as the ids count it */
+			__u32 thread;	      /* as the ids count it */
+			__u32 is_initializer; /* of a class's fields or static blocks */
 		} function;
 	};
 };

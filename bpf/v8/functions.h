@@ -10,6 +10,8 @@
 /* Constructors of various kinds follow the plain function's type. */
 #define V8_FUNCTION_TYPE_COUNT 17
 /* node's v8dbg_ symbols do not give these. */
+#define V8_FUNCTION_KIND_MASK 31
+#define V8_FIRST_INITIALIZER_KIND 24
 #define V8_DEBUG_INFO_SCRIPT 24
 #define V8_SCOPE_OLD_FIRST_LOCAL_SLOT 3
 #define V8_SCOPE_NEW_POSITION_SLOT 3
@@ -107,10 +109,12 @@ static __always_inline int v8_describe_scope(struct v8_capture *c, __u64 scope_i
 	return start < 0 ? 0 : start >> V8_SMI_SHIFT;
 }
 
-V8_STEP int v8_describe(struct v8_capture *c, __u64 name, __u64 script, __u64 id, __u32 top_level)
+/* `flags` has the function's flags, and above them its number in its script. */
+V8_STEP int v8_describe(struct v8_capture *c, __u64 name, __u64 script, __u64 id, __u64 flags)
 {
 	if (!c)
 		return false;
+	bool top_level = !(flags >> 32);
 	__u32 type = v8_type(c, script);
 	__u64 script_id = 0;
 	int position = 0;
@@ -134,6 +138,8 @@ V8_STEP int v8_describe(struct v8_capture *c, __u64 name, __u64 script, __u64 id
 	}
 	c->record.function.script = script_id;
 	c->record.function.position = position;
+	c->record.function.is_initializer =
+		(flags & V8_FUNCTION_KIND_MASK) >= V8_FIRST_INITIALIZER_KIND;
 	return v8_introduce(c, V8_RECORD_FUNCTION, id);
 }
 
@@ -144,13 +150,14 @@ static __always_inline bool v8_find_shared_info(struct v8_capture *c, __u64 shar
 	__u64 name = v8_field(c, c->layout.shared_name);
 	__u64 script = v8_field(c, c->layout.shared_script);
 	/* The function's number in its script is the field after the flags. */
-	__u32 literal = v8_field(c, c->layout.shared_flags) >> 32;
+	__u64 flags = v8_field(c, c->layout.shared_flags);
+	__u32 literal = flags >> 32;
 	__u64 id = hash_mix(hash_mix(hash_mix(v8_script_id(c, script), c->address), name), literal);
 
 	c->found = id;
 	return id >= V8_FIRST_ID &&
 	       (v8_is_known(c, id) || (v8_type_of_map(c, c->object[0]) == c->layout.shared_type &&
-				       v8_describe(c, name, script, id, literal == 0)));
+				       v8_describe(c, name, script, id, flags)));
 }
 
 /* A known function takes three or four reads. The verifier lets a step return only an int. */

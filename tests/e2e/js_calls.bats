@@ -26,7 +26,7 @@ traced() {
 	"$BPUTRACE" report --format=json | jq -S --argjson counts "$(counted)" '
 		map(select(.function | test("counted_calls.js")) |
 			{ key: (.function | sub(" [^ ]+:[0-9]+"; "")), value: .calls } | select($counts[.key])) |
-		from_entries'
+		reduce .[] as $row ({}; .[$row.key] += $row.value)'
 }
 
 counts_match_counters() {
@@ -130,6 +130,16 @@ handler (resumed)
 	"$BPUTRACE" record --js -g -F spin "$NODE" -e 'function spin() { for (let i = 0; i < 1e7; i++); } spin()'
 	"$BPUTRACE" report --samples | grep -F 'spin [eval]:1'
 	same "$("$BPUTRACE" report --no-event --format=json | jq -r '.[].function')" 'spin [eval]:1'
+}
+
+@test "--js chooses and names functions by a source map" {
+	use_node 22
+	printf 'function a() {}\na();\n' >bundle.js
+	# The declaration and its identifier come from line 3 of cart.ts.
+	echo '{"version": 3, "sources": ["cart.ts"], "names": ["checkOut"], "mappings": "AAEA,SAASA"}' >bundle.js.map
+	"$BPUTRACE" record --js -F checkOut "$NODE" bundle.js
+	same "$("$BPUTRACE" report --no-event --format=json | jq -r '.[] | "\(.calls) \(.function)"')" \
+		"1 checkOut $PWD/cart.ts:3"
 }
 
 @test "--js nests JavaScript and native roots, which need their file's name" {

@@ -75,6 +75,9 @@ async function waiter(fails) {
 }
 
 class Point {
+	static origin = count('<initializer>');
+	x = count('<initializer>');
+
 	constructor() {
 		count('Point');
 	}

@@ -242,6 +242,9 @@ static void add_function(struct v8_names *names, const struct v8_record *record)
 					   .column = found.column };
 	struct entry *function = g_new0(struct entry, 1);
 
+	/* From node 22 it has its class's name, and would count as the constructor. */
+	if (record->function.is_initializer)
+		frame.symbol = "<initializer>";
 	function->frame = sample_writer_frame(names->options.samples, &frame);
 	function->thread = record->function.thread;
 	keep(names, record, function);
