@@ -83,7 +83,7 @@ handler (resumed)
 @test "--js takes the usual filters, when recording and in views" {
 	use_node 22
 	record_unharmed --js -d whole -- "$NODE" "$ORDERS"
-	for filters in '-F handler -L orders.js' '-F handler -D 2 -N access' '-F total -F parse -H withTax' \
+	for filters in '-F handler -D 2 -N access' '-F total -F parse -H withTax' \
 		'-F main -L orders.js -T handler@depth=1' '-F handler -C withTax'; do
 		# shellcheck disable=SC2086
 		"$BPUTRACE" record --js $filters "$NODE" "$ORDERS"

@@ -95,6 +95,7 @@ prepare() {
 	prepare
 	cc -g -o word_count "$ROOT/examples/word_count.c"
 	strip -o stripped word_count
+	ln -s "$ROOT/examples" .
 	bputrace record -d first ./word_count
 	ran=0
 	for page in "${PAGES[@]}"; do

@@ -74,18 +74,20 @@ async function waiter(fails) {
 		thrower(1);
 }
 
-class Point {
-	static origin = count('<initializer>');
-	x = count('<initializer>');
+function definePoint() {
+	return class Point {
+		static origin = count('<initializer>');
+		x = count('<initializer>');
 
-	constructor() {
-		count('Point');
-	}
+		constructor() {
+			count('Point');
+		}
 
-	get norm() {
-		count('get norm');
-		return 0;
-	}
+		get norm() {
+			count('get norm');
+			return 0;
+		}
+	};
 }
 
 /** @param {string} _key @param {unknown} value */
@@ -110,6 +112,8 @@ function spawner() {
 }
 
 async function main() {
+	const Point = definePoint();
+
 	counts.fibonacci = counts.bottomless = 0;
 	fibonacci(19);
 	if (process.argv[2] === 'overflow') {
