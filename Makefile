@@ -47,8 +47,9 @@ LINK_LIBRARIES := -Wl,-Bstatic $(LIBRARIES) \
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -I. -Wall -Wextra -Werror \
 	-DARCH_BPF_HEADER='"arch/$(CPU)/bpf.h"' -DV8_CPU_HEADER='"bpf/v8/$(CPU).h"' \
 	-idirafter /usr/include/$(HOST_TRIPLE)
-BPF_SOURCES := $(wildcard bpf/*.bpf.c)
-SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/include/%.skel.h)
+BPF_SOURCES := $(wildcard bpf/*.bpf.c bpf/*/*.bpf.c)
+SKELETONS := $(patsubst %.bpf.c,$(BUILD)/include/%.skel.h,$(notdir $(BPF_SOURCES)))
+vpath %.bpf.c $(dir $(BPF_SOURCES))
 
 SOURCES := $(sort $(shell find user arch -name "*.c"))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
@@ -76,7 +77,7 @@ $(BUILD)/%/x86_64/stub_runtime.o: override CFLAGS = $(if $(filter x86_64,$(CPU))
 $(BUILD)/%/x86_64/stub_runtime.o: override SANITIZE = $(CFLAGS)
 
 # Linux 6.1 rejects a loop whose end falls through to its start, which block placement makes.
-$(BUILD)/bpf/%.o: bpf/%.bpf.c
+$(BUILD)/bpf/%.o: %.bpf.c
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -mllvm -disable-block-placement -MD -MP -c -o $@ $<
 

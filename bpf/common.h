@@ -81,22 +81,23 @@ static __always_inline bool send_urgent(void *record, __u64 size)
 	return bpf_ringbuf_output(&ring, record, size, BPF_RB_FORCE_WAKEUP) == 0;
 }
 
-/*
- * Sends a frequent kind of record. Returns false if the ring is too full. Waking the tracer costs
- * more than a hit, so that is done only once the ring starts to fill.
- */
+/* Waking the tracer costs more than a hit, so that is done only once the ring starts to fill. */
+static __always_inline __u64 bulk_wake_flag(__u64 filled)
+{
+	if (filled <= ring_limit / 8 || !tracer_asleep)
+		return BPF_RB_NO_WAKEUP;
+	tracer_asleep = 0;
+	return BPF_RB_FORCE_WAKEUP;
+}
+
+/* Sends a frequent kind of record. Returns false if the ring is too full. */
 static __always_inline bool send_bulk(void *record, __u64 size)
 {
 	__u64 filled = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
-	__u64 wake = BPF_RB_NO_WAKEUP;
 
 	if (filled > ring_limit)
 		return false;
-	if (filled > ring_limit / 8 && tracer_asleep) {
-		tracer_asleep = 0;
-		wake = BPF_RB_FORCE_WAKEUP;
-	}
-	return bpf_ringbuf_output(&ring, record, size, wake) == 0;
+	return bpf_ringbuf_output(&ring, record, size, bulk_wake_flag(filled)) == 0;
 }
 
 static __always_inline void end_parking(struct thread_state *thread)

@@ -3,6 +3,7 @@
 
 #include "bpf/common.h"
 #include "bpf/runtimes.h"
+#include "bpf/stack_dump.h"
 #include "bpf/turns.h"
 #include "schema/hash.h"
 #include "schema/sample_ring.h"
@@ -262,6 +263,8 @@ int on_clock(struct clock_context *context)
 	sample->in_kernel = context->registers[ARCH_PC] != sample->registers[ARCH_PC];
 	sample->after_breakpoint =
 		sample->in_kernel && follows_breakpoint(sample->registers[ARCH_PC]);
+	if (sample->in_kernel)
+		send_kernel_stack(context, thread->tid, sample->head.time, STACK_OF_CLOCK);
 	end_clock_sample(scratch, thread);
 	return 0;
 }
@@ -272,7 +275,7 @@ int on_clock(struct clock_context *context)
  * interrupt it anyway, above all the scheduler's tick, cost nothing more.
  */
 SEC("?tp_btf/hrtimer_expire_exit")
-int on_tick(void *arguments __attribute__((unused)))
+int on_tick(void *arguments)
 {
 	struct thread_state *thread = armed ? current_thread() : NULL;
 
@@ -298,6 +301,8 @@ int on_tick(void *arguments __attribute__((unused)))
 	sample->period_ns = tick_period_ns;
 	sample->in_kernel = arch_syscall_number((const void *)bpf_task_pt_regs(task)) >= 0;
 	sample->after_breakpoint = follows_breakpoint(sample->registers[ARCH_PC]);
+	if (sample->in_kernel)
+		send_kernel_stack(arguments, thread->tid, sample->head.time, STACK_OF_TICK);
 	end_clock_sample(scratch, thread);
 	return 0;
 }
@@ -380,6 +385,9 @@ int on_blocking(__u64 *arguments)
 	read_user_state(&scratch->sample);
 	scratch->sample.in_kernel = out.blocks;
 	scratch->sample.turn_start = out.turn_start;
+	if (out.blocks)
+		send_kernel_stack(arguments, thread->tid, scratch->sample.head.time,
+				  STACK_OF_SWITCH);
 	if (send_sample(scratch, thread))
 		thread->has_sampled_sleep = true;
 	else

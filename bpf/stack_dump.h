@@ -7,6 +7,10 @@
 #pragma once
 
 #include "bpf/common.h"
+#include "schema/sample_ring.h"
+
+/* Samples and stack dumps are to come with the kernel's part of their stacks. */
+const volatile bool takes_kernel_stacks;
 
 /*
  * The threads to dump, by the tid that the tracer sees. The program that deletes an entry sends
@@ -99,6 +103,28 @@ static __always_inline void send_stack_dump(struct thread_state *thread, const a
 		bpf_ringbuf_submit(dump, BPF_RB_FORCE_WAKEUP);
 }
 
+/* `subject` is the program's context, or for STACK_OF_SLEEPER a task. */
+static __always_inline void send_kernel_stack(void *subject, __u32 tid, __u64 time,
+					      enum kernel_stack_origin origin)
+{
+	struct ring_kernel_stack *stack =
+		takes_kernel_stacks && bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) <= ring_limit
+			? bpf_ringbuf_reserve(&ring, sizeof(*stack), 0)
+			: NULL;
+
+	if (!stack)
+		return;
+	long size = origin == STACK_OF_SLEEPER
+			    ? bpf_get_task_stack(subject, stack->addresses, sizeof(stack->addresses), 0)
+			    : bpf_get_stack(subject, stack->addresses, sizeof(stack->addresses), 0);
+
+	stack->head = (struct ring_head){
+		.kind = RING_KERNEL_STACK, .flags = origin, .tid = tid, .time = time
+	};
+	stack->count = size > 0 ? (__u64)size / sizeof(*stack->addresses) : 0;
+	bpf_ringbuf_submit(stack, BPF_RB_NO_WAKEUP);
+}
+
 /* While a thread single-steps a probed instruction, its pc lies in the kernel's XOL page. */
 static __always_inline bool is_stepping(struct task_struct *task)
 {
@@ -124,6 +150,7 @@ int stack_dump_sleeper(struct bpf_iter__task *context)
 	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) || is_stepping(task))
 		return 0;
 	send_stack(thread, task, stack_pointer_in(user_registers(task)));
+	send_kernel_stack(task, thread->tid, 0, STACK_OF_SLEEPER);
 	/* Have its next switch-in sent, which ends the time off the CPU that this dump starts. */
 	thread->active = true;
 	thread->switched_out = true;

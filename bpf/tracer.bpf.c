@@ -6,6 +6,7 @@
  * it. The "keeper" is the parent of a launched command, which can stop ("park") a waiting thread
  * with ptrace. schema/waiting.h describes those waits.
  */
+#include "bpf/kernel_calls.h"
 #include "bpf/probe.h"
 #include "bpf/sampler.h"
 #include "bpf/signals.h"

@@ -176,6 +176,9 @@ struct thread_state {
 	__u32 pid;
 	__u32 last_ticket;  /* it does not wait again until the tracer has handled this ticket */
 	__u32 spawn_ticket; /* of the last fork or exec that it asked the keeper to watch */
+	__u64 fault_start;  /* of its current page fault, under -k */
+	__u32 lost_kernel_calls;
+	__u32 is_in_syscall; /* one that was sent */
 	__u8 active;	    /* it has had a hit or a stack dump, so its switches are sent */
 	/* It is spinning in hold_thread(). */
 	__u8 holding;
@@ -190,7 +193,7 @@ struct thread_state {
 	/* The registers of the current hit. The BPF stack has no room for them beside V8's walk. */
 	__u64 registers[MAX_REGISTERS];
 };
-_Static_assert(sizeof(struct thread_state) == 120 + 8 * MAX_REGISTERS, "thread state");
+_Static_assert(sizeof(struct thread_state) == 136 + 8 * MAX_REGISTERS, "thread state");
 
 struct thread_slot {
 	struct thread_state thread;

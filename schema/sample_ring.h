@@ -9,6 +9,7 @@ enum sample_ring_kind {
 	RING_SAMPLE,	       /* struct ring_sample, after its pages */
 	RING_SAMPLE_RESUME,    /* struct ring_head: the thread is on a CPU again */
 	RING_SAMPLE_WOKEN,     /* struct ring_head: it now only waits for a CPU */
+	RING_KERNEL_STACK,     /* struct ring_kernel_stack, before its sample or stack dump */
 };
 
 /* The head's flags. */
@@ -32,6 +33,22 @@ struct ring_sample_page {
 	__u8 bytes[STACK_PAGE_BYTES];
 };
 _Static_assert(sizeof(struct ring_sample_page) == 32 + STACK_PAGE_BYTES, "ring sample page");
+
+#define MAX_KERNEL_FRAMES 127
+
+/* The head's flags of a kernel stack. They say which frames come before the thread's own. */
+enum kernel_stack_origin {
+	STACK_OF_CLOCK,	  /* none */
+	STACK_OF_TICK,	  /* those of the timer's interrupt */
+	STACK_OF_SWITCH,  /* those of the tracepoint and the scheduler */
+	STACK_OF_SLEEPER, /* perhaps the scheduler's */
+};
+
+struct ring_kernel_stack {
+	struct ring_head head;
+	__u64 count;
+	__u64 addresses[MAX_KERNEL_FRAMES]; /* innermost first */
+};
 
 /* It ends after the last frame of `runtime`. */
 struct ring_sample {

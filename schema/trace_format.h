@@ -126,6 +126,9 @@ enum perf_record_type {
 /* In a .sym file, a comment that names the library which the next line's library call reached. */
 #define SYMBOL_LIBRARY_TAG "# library: "
 
+/* The base name of the module of system calls and page faults, and the object of kernel frames. */
+#define KERNEL_MODULE "[kernel]"
+
 /* Side files, which uftrace ignores */
 
 /* Version 2 added waits, without which durations are too long, and the manifest. */

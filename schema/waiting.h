@@ -61,7 +61,7 @@ struct wait_board {
 	__u32 serving;	      /* the ticket that the tracer works on */
 	__u32 progress;	      /* counts the steps of that work */
 	__u32 seized_threads; /* how many the keeper has under ptrace */
-	__u32 padding;
+	__u32 borrowed_thread; /* the tid that makes system calls for the keeper, or 0 */
 	/*
 	 * The struct iovec with which the tracer patches code that waiting threads must not run.
 	 * Whoever lets one go without an answer clears the length, so that a tracer which was

@@ -64,6 +64,18 @@ static __always_inline bool arch_may_be_interrupted(const void *user_registers
 /* Where a system call's first two arguments are kept until it has returned. */
 #define ARCH_SYSCALL_FIRST ARCH_REGISTER_COUNT /* orig_x0, which syscallno follows */
 #define ARCH_SYSCALL_SECOND 1
+/* Where all its arguments are as it starts, and how many words of pt_regs say what it is. */
+#define ARCH_SYSCALL_ARGUMENTS { ARCH_SYSCALL_FIRST, 1, 2, 3, 4, 5 }
+#define ARCH_SYSCALL_WORDS (ARCH_SYSCALL_FIRST + 2)
+
+#define PSR_MODE32_BIT 0x10
+
+/* Whether it has the numbers of 32-bit Arm. */
+static __always_inline bool arch_is_foreign_syscall(const arch_word *registers,
+						    const void *task __attribute__((unused)))
+{
+	return registers[AARCH64_PSTATE] & PSR_MODE32_BIT;
+}
 
 /* Only stubs need it. */
 static __always_inline __u64 arch_thread_pointer(struct task_struct *task __attribute__((unused)))

@@ -65,6 +65,28 @@ static __always_inline bool arch_may_be_interrupted(const void *user_registers)
 #define ARCH_SYSCALL_FIRST X86_64_RDI
 #define ARCH_SYSCALL_SECOND X86_64_RSI
 
+/* Where all its arguments are as it starts, and how many words of pt_regs say what it is. */
+#define ARCH_SYSCALL_ARGUMENTS                                                      \
+	{                                                                           \
+		X86_64_RDI, X86_64_RSI, X86_64_RDX, X86_64_R10, X86_64_R8, X86_64_R9 \
+	}
+#define ARCH_SYSCALL_WORDS ARCH_REGISTER_COUNT
+
+#define X86_64_USER_CS 0x33
+#define TS_COMPAT 0x2
+
+struct thread_info___x86 {
+	__u32 status;
+} __attribute__((preserve_access_index));
+
+/* Whether it has the numbers of i386, as in a 32-bit process or after an `int $0x80`. */
+static __always_inline bool arch_is_foreign_syscall(const arch_word *registers, const void *task)
+{
+	/* A task_struct starts with its thread_info. */
+	return has_btf ? BPF_CORE_READ((const struct thread_info___x86 *)task, status) & TS_COMPAT
+		       : (__u16)registers[X86_64_CS] != X86_64_USER_CS;
+}
+
 static __always_inline long arch_syscall_number(const volatile arch_word *registers)
 {
 	return registers[X86_64_ORIG_RAX];

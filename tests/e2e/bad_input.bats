@@ -168,7 +168,7 @@ is_zombie() {
 	refused '--no-s is short for several options; *--no-sched*' --no-s ./shop
 	refused '-F needs a value; write -F FUNC' -F
 	refused '--nop=1 takes no value; *' --nop=1 ./shop
-	refused '-k/--kernel: bputrace does not support this option; *' -k ./shop
+	refused '-K/--kernel-depth: bputrace does not support this option; *' -K 2 ./shop
 	refused '--with-syms: missing is not a directory; *' --with-syms missing ./shop
 	refused 'cannot read missing: No such file or directory; *' --opt-file missing ./shop
 	echo '--opt-file loop' >loop

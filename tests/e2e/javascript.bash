@@ -5,7 +5,7 @@ export SCRIPTS=$ROOT/tests/programs/node
 
 # Each distinct stack, outermost frame first, and its count. Time in the kernel goes to its caller.
 stacks() {
-	"$BPUTRACE" dump --flame-graph 2>/dev/null | sed -E "s|$SCRIPTS/||g; s|/[^; ]*/(tiny_calls.js)|\1|g; s/;\[kernel\]( [0-9]+)$/\1/"
+	"$BPUTRACE" dump --flame-graph 2>/dev/null | sed -E "s|$SCRIPTS/||g; s|/[^; ]*/(tiny_calls.js)|\1|g; s/;\[kernel\][^ ]*( [0-9]+)$/\1/"
 }
 
 # samples_matching REGEX: how many samples have such a stack.

@@ -5,8 +5,10 @@
 export NAPPING='nap(;usleep;.*;\[kernel\]|(;.*)?;\[waiting for a CPU\])$'
 
 # stacks [DUMP OPTION...]: a line for each stack, outermost frame first, and its weight.
+# The functions beneath [kernel] differ from kernel to kernel, and are left out.
 stacks() {
-	"$BPUTRACE" dump --flame-graph --samples "$@" 2>/dev/null
+	"$BPUTRACE" dump --flame-graph --samples "$@" 2>/dev/null |
+		sed -E 's/(\[kernel\]);[^ ]*(;\[waiting for a CPU\])? ([0-9]+)$/\1\2 \3/'
 }
 
 # share WHOLE PART [DUMP OPTION...]: of the stacks that match WHOLE, the percentage that match PART.

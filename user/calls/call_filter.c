@@ -333,6 +333,11 @@ bool call_filter_is_inside(const struct call_filter *filter)
 	return filter->wanted_count && is_on(filter->state) && !filter->waiting_since;
 }
 
+uint64_t call_filter_last_time(const struct call_filter *filter)
+{
+	return filter->last_time;
+}
+
 uint64_t call_filter_waited_ns(const struct call_filter *filter)
 {
 	return filter->waited_ns;

@@ -97,5 +97,7 @@ bool call_filter_wait(struct call_filter *filter, uint64_t start, uint64_t end);
 void call_filter_catch_up(struct call_filter *filter, uint64_t time);
 /* Whether the thread is inside a call that is shown, or will be if it lasts, and is not waiting. */
 bool call_filter_is_inside(const struct call_filter *filter);
+/* Of its latest entry, exit or loss. */
+uint64_t call_filter_last_time(const struct call_filter *filter);
 /* The sum of the waits that have ended. */
 uint64_t call_filter_waited_ns(const struct call_filter *filter);

@@ -5,6 +5,7 @@ void stack_push(struct shadow_stack *stack, uint64_t time, const struct frame *f
 {
 	const struct function *actual = frame->callee.actual;
 
+	stack_end_kernel_call(stack, time, MARK_END_UNSEEN);
 	if (actual && has_unseen_children(actual))
 		marks |= MARK_CHILDREN_UNSEEN;
 	if (actual && actual->muting->muted_calls)
@@ -23,6 +24,7 @@ void stack_pop_to(struct shadow_stack *stack, unsigned depth, uint64_t time, uns
 		const struct frame *frame = top(stack);
 		const struct function *actual = frame->callee.actual;
 
+		stack_end_kernel_call(stack, time, MARK_END_UNSEEN);
 		stack->handlers -= frame->is_handler;
 		stack->hijacked -= frame->hijacked;
 		call_filter_exit(stack->filter, time,

@@ -14,6 +14,7 @@ struct shadow_stack {
 	GArray *frames;
 	unsigned room; /* of the frames */
 	GArray *cut; /* the frames that the last shadow_stack_cut() ended */
+	struct function *kernel_call; /* the one that is open beneath the frames, or NULL */
 	bool has_seen_trigger;
 	unsigned handlers;
 	unsigned hijacked;
@@ -29,6 +30,15 @@ static inline struct frame *frame_at(const struct shadow_stack *stack, unsigned 
 static inline struct frame *top(const struct shadow_stack *stack)
 {
 	return stack->frames->len ? ARRAY_LAST(struct frame, stack->frames) : NULL;
+}
+
+/* Any sign of the thread's own code shows that its kernel call is over. */
+static inline void stack_end_kernel_call(struct shadow_stack *stack, uint64_t time, unsigned marks)
+{
+	if (G_LIKELY(!stack->kernel_call))
+		return;
+	stack->kernel_call = NULL;
+	call_filter_exit(stack->filter, time, marks);
 }
 
 void stack_push(struct shadow_stack *stack, uint64_t time, const struct frame *frame,

@@ -85,7 +85,7 @@ static bool is_switching(const struct shadow_stack *stack)
 bool shadow_stack_is_quiet(const struct shadow_stack *stack)
 {
 	return top(stack) && !top(stack)->is_throwing && !is_switching(stack) && !stack->handlers &&
-	       !stack->after_loss;
+	       !stack->after_loss && !stack->kernel_call;
 }
 
 static bool lost_its_exit(const struct frame *frame)
@@ -497,6 +497,34 @@ void shadow_stack_lose(struct shadow_stack *stack, uint64_t time, uint64_t calls
 	stack->after_loss = true;
 }
 
+void shadow_stack_enter_kernel(struct shadow_stack *stack, uint64_t time, struct function *function,
+			       unsigned marks)
+{
+	stack->kernel_call = function;
+	call_filter_enter(stack->filter, time, function, marks);
+}
+
+void shadow_stack_leave_kernel(struct shadow_stack *stack, uint64_t time, unsigned marks)
+{
+	stack_end_kernel_call(stack, time, marks);
+}
+
+const struct function *shadow_stack_kernel_call(const struct shadow_stack *stack)
+{
+	return stack->kernel_call;
+}
+
+void shadow_stack_end_returned(struct shadow_stack *stack, uint64_t time, uint64_t stack_pointer,
+			       const struct function *running)
+{
+	const struct frame *frame = top(stack);
+
+	if (frame && frame->exit && frame->exit->owner == running &&
+	    stack_pointer >= frame->address && stack_pointer < frame->caller_address)
+		stack_pop_to(stack, stack_depth_at(stack, stack->frames->len, stack_pointer + 1),
+			     time, 0);
+}
+
 void shadow_stack_inherit(struct shadow_stack *stack, uint64_t time, const struct frame *frame)
 {
 	stack->has_seen_trigger |= rank_of(frame->callee.shown) == RANK_TRIGGER;
@@ -571,6 +599,7 @@ void shadow_stack_mark(struct shadow_stack *stack, unsigned marks)
 
 void shadow_stack_unwind(struct shadow_stack *stack, uint64_t time)
 {
+	stack_end_kernel_call(stack, time, MARK_END_UNSEEN);
 	report_orphans(stack, time);
 	while (top(stack))
 		stack_pop_to(stack, stack->frames->len - 1, time,

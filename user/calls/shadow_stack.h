@@ -35,6 +35,15 @@ void shadow_stack_hold(struct shadow_stack *stack, const struct hit *hit);
  */
 void shadow_stack_lose(struct shadow_stack *stack, uint64_t time, uint64_t calls,
 		       uint64_t dead_below);
+/* A system call or a page fault has no frame, and only one may be open at a time. */
+void shadow_stack_enter_kernel(struct shadow_stack *stack, uint64_t time, struct function *function,
+			       unsigned marks);
+void shadow_stack_leave_kernel(struct shadow_stack *stack, uint64_t time, unsigned marks);
+/* The open one, or NULL. */
+const struct function *shadow_stack_kernel_call(const struct shadow_stack *stack);
+/* Ends a call that has returned to `running`, if the thread has yet to reach its slid probe. */
+void shadow_stack_end_returned(struct shadow_stack *stack, uint64_t time, uint64_t stack_pointer,
+			       const struct function *running);
 /* Opens a frame that was entered before it could be seen. Outermost first. */
 void shadow_stack_inherit(struct shadow_stack *stack, uint64_t time, const struct frame *frame);
 /* The open frames, outermost first: struct frame. */

@@ -68,8 +68,19 @@ struct module *module_new_stand_in(const char *path, const char *function_name)
 {
 	struct module *module = allocate(path);
 
-	add_function(module, 0, (struct function){ .size = 1, .name = function_name });
+	if (function_name)
+		module_add_stand_in(module, 0, 1, function_name);
 	return module;
+}
+
+struct function *module_add_stand_in(struct module *module, uint64_t address, uint64_t size,
+				     const char *name)
+{
+	module->stand_in_bytes = MAX(module->stand_in_bytes, address + size);
+	return add_function(module, address,
+			    (struct function){ .address = address,
+					       .size = size,
+					       .name = g_string_chunk_insert(module->names, name) });
 }
 
 void module_free(struct module *module)

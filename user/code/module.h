@@ -38,6 +38,7 @@ struct module {
 	struct decoder *decoder;
 	const struct runtime_ops *runtime; /* never NULL */
 	uint64_t main;
+	uint64_t stand_in_bytes; /* how far the functions of a stand-in reach */
 
 	struct frames *frames;	 /* use module_frames() */
 	struct imports *imports; /* use module_imports() */
@@ -52,8 +53,11 @@ struct module {
 /* Takes `binary` over. `root_fd` is the root directory of a process that maps it, or -1. */
 struct module *module_new(const struct module_options *options, struct binary *binary, int root_fd,
 			  bool is_program);
-/* Stands for code that no file holds. Its one function is at address 0. */
+/* Stands for code that no file holds. Its one function, if it is named, is at address 0. */
 struct module *module_new_stand_in(const char *path, const char *function_name);
+/* A stand-in without functions takes them from this. The name is copied. */
+struct function *module_add_stand_in(struct module *module, uint64_t address, uint64_t size,
+				     const char *name);
 void module_free(struct module *module);
 DEFINE_AUTO(module)
 /* Reads its symbols, unless that is done. Everything below needs them. */

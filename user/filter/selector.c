@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "schema/trace_format.h"
 #include "user/base/containers.h"
 #include "user/base/files.h"
 #include "user/filter/function_pattern.h"
@@ -211,6 +212,9 @@ static bool names_file(const struct pattern *pattern, const char *path)
 {
 	const char *module = pattern->status.module;
 
+	if (module && g_str_equal(module, "kernel") && path &&
+	    g_str_equal(path_base_name(path), KERNEL_MODULE))
+		return true;
 	return module && path &&
 	       g_str_has_prefix(strchr(module, '/') ? path : path_base_name(path), module);
 }

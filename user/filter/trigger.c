@@ -62,7 +62,7 @@ static struct error *parse_value(const char *value, struct rule *rule)
 
 static bool is_unsupported(const char *word)
 {
-	return strchr(word, '=') || g_str_equal(word, "recover") || g_str_equal(word, "kernel");
+	return strchr(word, '=') || g_str_equal(word, "recover");
 }
 
 bool trigger_names_values(const char *word)

@@ -1,5 +1,6 @@
 #include "user/plan/planner.h"
 
+#include "schema/trace_format.h"
 #include "user/base/containers.h"
 #include "user/events/events.h"
 #include "user/filter/scope.h"
@@ -8,6 +9,7 @@
 #include "user/plan/handlers.h"
 #include "user/plan/hooks.h"
 #include "user/plan/leaves.h"
+#include "user/plan/model/kernel_functions.h"
 #include "user/plan/model/muting.h"
 #include "user/plan/overrides.h"
 #include "user/plan/place/placement.h"
@@ -104,13 +106,20 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	plan->modules = g_ptr_array_new_with_free_func(forget_module);
 	plan->jit = new_stand_in(plan, "/[anonymous]", "[jit]", SKIP_GENERATED);
 	plan->vdso = new_stand_in(plan, "/[vdso]", "[vdso]", SKIP_KERNEL);
+	if (options->kernel) {
+		struct module *kernel = module_new_stand_in("/" KERNEL_MODULE, NULL);
+
+		meet_module(plan, kernel);
+		plan->kernel = kernel_functions_new(kernel);
+	}
 	plan->unexpanded = g_ptr_array_new();
 	plan->probes = g_ptr_array_new_with_free_func(probe_free);
 	plan->changed = g_ptr_array_new();
 	plan->value_sets = value_sets_new();
 	for (int i = 0; i < RESULT_SOURCES; i++)
 		plan->any_results[i].probes = g_ptr_array_new();
-	plan->is_empty = options->sampled && !actions && !plan_wants_details(plan) && !plan->events;
+	plan->is_empty = options->sampled && !actions && !plan_wants_details(plan) && !plan->events &&
+			 !plan->kernel;
 	plan->grows_from_roots =
 		(actions & ACTION_FILTER) && !(actions & ACTION_PATCH) && !options->uretprobes;
 	plan->capacity = plan->grows_from_roots && options->filter->depth ? CAPACITY_FROM_ROOTS
@@ -131,6 +140,9 @@ void plan_free(struct plan *plan)
 	g_ptr_array_unref(plan->modules);
 	free_stand_in(plan->jit->module);
 	free_stand_in(plan->vdso->module);
+	if (plan->kernel)
+		free_stand_in(plan->kernel->module);
+	g_free(plan->kernel);
 	module_cache_free(plan->cache);
 	for (int i = 0; i < RESULT_SOURCES; i++)
 		g_ptr_array_unref(plan->any_results[i].probes);
@@ -284,6 +296,10 @@ static struct error *plan_module(struct plan *plan, struct module *module)
 	/* Whoever asks for events alone does not want a large program probed whole. */
 	if (plan->events && !has_patches &&
 	    (plan->options.sampled || module->binary->code_size > MAX_GOVERNED_CODE))
+		covers_program = false;
+	/* Nor does -k make -g trace calls. */
+	if (plan->kernel && plan->options.sampled && !selector_actions(plan->selector) &&
+	    !plan->values)
 		covers_program = false;
 	if (covers_program && !plan->options.uretprobes && plan->options.governed &&
 	    module->binary->code_size > MAX_GOVERNED_CODE) {

@@ -98,7 +98,7 @@ static bool is_loaded(const struct plan *plan, const char *prefix)
 		if (g_str_has_prefix(module->binary->name, prefix))
 			return true;
 	}
-	return g_ascii_strcasecmp(prefix, "plt") == 0;
+	return g_ascii_strcasecmp(prefix, "plt") == 0 || g_str_equal(prefix, "kernel");
 }
 
 static const char *runtime_advice(const struct plan *plan)
@@ -128,6 +128,10 @@ struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadlin
 				"choose a span with -E, and give it a trigger with -T; --list-event shows those of a program");
 		struct error *err = error_new("-%c %s matches no function%s", pattern->letter,
 					      pattern->text, pattern->remark);
+
+		if (g_strcmp0(pattern->module, "kernel") == 0)
+			return error_hint(err, plan->kernel ? "name page_fault, or a system call such as sys_openat"
+							    : "give -k to trace system calls");
 		g_autofree char *names = unloaded ? NULL : near_names(plan, pattern->name);
 
 		if (unloaded)

@@ -21,6 +21,7 @@
 #include "user/record/kernel/scheduling.h"
 #include "user/record/stub/stub.h"
 #include "user/record/stub/trial.h"
+#include "user/record/syscall/syscall.h"
 #include "user/record/target/descriptors.h"
 #include "user/record/target/probe_closer.h"
 #include "user/record/target/target_plan.h"
@@ -33,6 +34,7 @@ static const struct source_ops *const source_table[] = {
 	&usdt_source_ops,
 	&stub_source_ops,
 	&uprobe_source_ops,
+	&syscall_source_ops,
 };
 
 /* Only the recorder and its event loop know all the parts of a recording. */
@@ -61,6 +63,7 @@ static void configure_tracer(void *context, struct tracer_bpf *bpf)
 
 	bpf_program__set_autoload(bpf->progs.on_waking, recorder->collector.sink.sched_events);
 	sampling_configure(&recorder->sampling, bpf);
+	syscall_source_configure(recorder->plan, bpf);
 	bpf->rodata->reads_values = plan_wants_details(recorder->plan) || recorder->plan->events;
 }
 

@@ -26,6 +26,7 @@ struct sampled_thread {
 	struct stack_pages pages;
 	struct stack_pages call_pages;
 	struct ring_sample *call; /* unwound only if the call turns out to be shown */
+	struct ring_kernel_stack *kernel; /* the latest, or NULL */
 	uint64_t stack_end;
 	uint64_t clock_period_ns;
 	struct new_sample blocked; /* owns its frames, which are NULL while the thread runs */
@@ -61,6 +62,7 @@ void sampled_thread_free(struct sampled_thread *thread)
 	g_byte_array_unref(thread->pages.bytes);
 	g_byte_array_unref(thread->call_pages.bytes);
 	g_free(thread->call);
+	g_free(thread->kernel);
 	forget_block(thread);
 	g_free(thread);
 }
@@ -107,6 +109,13 @@ static void learn_stack_end(struct sampled_thread *thread, const struct named_st
 	bpf_map_update_elem(thread->collector->stack_ends_fd, &thread->tid, &end, BPF_ANY);
 }
 
+static const struct ring_kernel_stack *kernel_stack_of(const struct sampled_thread *thread,
+						       const struct ring_sample *sample)
+{
+	return thread->kernel && thread->kernel->head.time == sample->head.time ? thread->kernel
+										: NULL;
+}
+
 static struct named_stack walk(struct sampled_thread *thread, GArray *mappings,
 			       const struct ring_sample *sample, struct stack_pages *pages)
 {
@@ -117,7 +126,7 @@ static struct named_stack walk(struct sampled_thread *thread, GArray *mappings,
 	struct named_stack walked = stack_name(
 		collector->namer,
 		&(struct captured_stack){ thread->pid, mappings, sample, pages->address,
-					  pages->bytes, .still_sleeps = !sample->head.time });
+					  pages->bytes, kernel_stack_of(thread, sample), .still_sleeps = !sample->head.time });
 	uint64_t past_copy = walked.stack_end - (pages->address + pages->bytes->len);
 
 	collector->counts.too_deep += !walked.is_whole && past_copy < END_GUESS_BYTES &&
@@ -130,7 +139,7 @@ static struct new_sample describe(struct sampled_thread *thread, GArray *mapping
 				  const struct ring_sample *sample, enum sample_kind kind)
 {
 	struct named_stack walked = thread->is_in_exec
-					    ? stack_of_kernel(thread->collector->namer)
+					    ? stack_of_kernel(thread->collector->namer, kernel_stack_of(thread, sample))
 					    : walk(thread, mappings, sample, &thread->pages);
 
 	return (struct new_sample){
@@ -273,6 +282,10 @@ void sampled_thread_handle(struct sampled_thread *thread, GArray *mappings,
 				record->time, page->address, page->bytes, page->size);
 	case RING_SAMPLE:
 		return on_sample(thread, mappings, (const void *)record);
+	case RING_KERNEL_STACK:
+		g_free(thread->kernel);
+		thread->kernel = g_memdup2(record, sizeof(*thread->kernel));
+		return;
 	case RING_SAMPLE_RESUME:
 		return resume(thread, record->time);
 	case RING_SAMPLE_WOKEN:

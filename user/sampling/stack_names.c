@@ -5,6 +5,7 @@
 
 #include "user/base/containers.h"
 #include "user/code/thunks.h"
+#include "user/sampling/kernel_frames.h"
 #include "user/unwind/function_start.h"
 #include "user/unwind/unwinder.h"
 
@@ -13,6 +14,7 @@ struct stack_namer {
 	struct frame_namers *runtimes;
 	struct sample_writer *samples;
 	GArray *frames;
+	struct kernel_frames *kernel;
 	uint32_t kernel_frame;
 };
 
@@ -20,7 +22,8 @@ struct stack_namer *stack_namer_new(struct sample_writer *samples, struct frame_
 {
 	struct stack_namer *namer = g_new(struct stack_namer, 1);
 
-	*namer = (struct stack_namer){ unwinder_new(), runtimes, samples, ARRAY_NEW(uint32_t), 0 };
+	*namer = (struct stack_namer){ unwinder_new(), runtimes, samples, ARRAY_NEW(uint32_t),
+ .kernel = kernel_frames_new(samples) };
 	return namer;
 }
 
@@ -29,6 +32,7 @@ void stack_namer_free(struct stack_namer *namer)
 	if (!namer)
 		return;
 	unwinder_free(namer->unwinder);
+	kernel_frames_free(namer->kernel);
 	g_array_unref(namer->frames);
 	g_free(namer);
 }
@@ -124,11 +128,17 @@ static void name_frame(struct stack_namer *namer, const struct captured_stack *c
 			    frame_namers_name(namer->runtimes, captured->pid, &generated, frames));
 }
 
-struct named_stack stack_of_kernel(struct stack_namer *namer)
+struct named_stack stack_of_kernel(struct stack_namer *namer,
+				   const struct ring_kernel_stack *kernel)
 {
 	if (!namer->kernel_frame)
-		namer->kernel_frame = add_frame(namer, "[kernel]", "[kernel]", 0);
-	return (struct named_stack){ .frames = &namer->kernel_frame, .count = 1, .is_whole = true };
+		namer->kernel_frame = add_frame(namer, KERNEL_MODULE, KERNEL_MODULE, 0);
+	g_array_set_size(namer->frames, 0);
+	if (kernel)
+		kernel_frames_name(namer->kernel, kernel, namer->frames);
+	g_array_append_val(namer->frames, namer->kernel_frame);
+	return (struct named_stack){ (const uint32_t *)namer->frames->data, namer->frames->len,
+				     .is_whole = true };
 }
 
 struct named_stack stack_name(struct stack_namer *namer, const struct captured_stack *captured)
@@ -149,7 +159,7 @@ struct named_stack stack_name(struct stack_namer *namer, const struct captured_s
 
 	g_array_set_size(namer->frames, 0);
 	if (sample->in_kernel)
-		g_array_append_vals(namer->frames, stack_of_kernel(namer).frames, 1);
+		stack_of_kernel(namer, captured->kernel);
 	for (unsigned i = 0; i < stack.frames->len; i++)
 		name_frame(namer, captured, &g_array_index(stack.frames, struct native_frame, i),
 			   !i);

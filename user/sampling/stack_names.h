@@ -10,6 +10,7 @@ struct captured_stack {
 	const struct ring_sample *sample;
 	uint64_t address;
 	const GByteArray *bytes;
+	const struct ring_kernel_stack *kernel; /* or NULL */
 	bool still_sleeps; /* it was copied from outside, so `sample` has only registers */
 };
 
@@ -23,6 +24,7 @@ struct named_stack {
 /* Both must outlive it. */
 struct stack_namer *stack_namer_new(struct sample_writer *samples, struct frame_namers *runtimes);
 void stack_namer_free(struct stack_namer *namer);
-/* For a thread that has no user stack. */
-struct named_stack stack_of_kernel(struct stack_namer *namer);
+/* For a thread that has no user stack. `kernel` may be NULL. */
+struct named_stack stack_of_kernel(struct stack_namer *namer,
+				   const struct ring_kernel_stack *kernel);
 struct named_stack stack_name(struct stack_namer *namer, const struct captured_stack *captured);

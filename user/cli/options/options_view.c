@@ -9,7 +9,7 @@
 
 #define KERNEL_OPTION(option)                   \
 	UNSUPPORTED(option, 0, NULL, CMD_VIEWS, \
-		    "kernel functions are not shown; use uftrace for them")
+		    "for the calls that -k recorded, give -F .@kernel; for uftrace's, use uftrace")
 
 static struct error *parse_color(const struct option_spec *spec, const char *text, void *field)
 {

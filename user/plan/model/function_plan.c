@@ -62,7 +62,7 @@ static void count_thunk_as_original(struct function *function)
 	function->selection->rule = original->selection->rule;
 }
 
-static struct function *meet(struct function *function)
+struct function *plan_meet_function(struct function *function)
 {
 	if (function->plan)
 		return function;
@@ -85,12 +85,12 @@ static struct function *meet(struct function *function)
 
 struct function *plan_function_at(struct module *module, uint64_t address)
 {
-	return meet(module_function_at(module, address));
+	return plan_meet_function(module_function_at(module, address));
 }
 
 struct function *plan_import_function(struct module *module, const struct import *import)
 {
-	return meet(module_import_function(module, import));
+	return plan_meet_function(module_import_function(module, import));
 }
 
 void function_plan_free(struct function *function)

@@ -79,6 +79,7 @@ const char *skip_reason_text(enum skip_reason reason);
 /* As module_function_at() and module_import_function(), with the planner's state filled in. */
 struct function *plan_function_at(struct module *module, uint64_t address);
 struct function *plan_import_function(struct module *module, const struct import *import);
+struct function *plan_meet_function(struct function *function);
 /* Frees that state, except the body. */
 void function_plan_free(struct function *function);
 

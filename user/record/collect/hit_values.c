@@ -29,36 +29,49 @@ void hit_values_begin(struct thread *thread, const struct probe *probe, uint64_t
 	thread->values.time = time;
 }
 
+void hit_values_begin_encoded(struct thread *thread, uint64_t time, struct call_values values)
+{
+	hit_values_begin(thread, NULL, time);
+	thread->values.encoded = values;
+}
+
 void hit_values_end(struct thread *thread)
 {
+	thread->values.encoded.payload = NULL;
 	thread->values.probe = NULL;
 	if (thread->values.readings)
 		thread->values.readings->len = 0;
 }
 
 /* BPF cannot read a page that is not resident, but a string literal can be read from the file. */
-static bool read_literal(const struct process *process, struct value_sample *sample)
+const char *hit_values_literal(const struct process *process, uint64_t address, size_t most,
+			       size_t *length)
 {
 	ARRAY_FOREACH (const struct mapping, mapping, process_code_mappings(process->code)) {
 		const struct binary *binary = mapping->module ? mapping->module->binary : NULL;
-		uint64_t address = sample->word - mapping->bias, bias;
-		const struct segment *segment = binary ? binary_segment_at(binary, address) : NULL;
+		uint64_t linked = address - mapping->bias, bias;
+		const struct segment *segment = binary ? binary_segment_at(binary, linked) : NULL;
 
 		if (!segment || segment->writable ||
 		    !mappings_bias(process_code_mappings(process->code), mapping->module, &bias) ||
 		    bias != mapping->bias)
 			continue;
-		size_t size = MIN(MAX_STRING_BYTES + 1, segment->address + segment->size - address);
-		const char *text = (const char *)binary_bytes(binary, address, size);
-		size_t length = text ? strnlen(text, size) : 0;
+		size_t size = MIN(most + 1, segment->address + segment->size - linked);
+		const char *text = (const char *)binary_bytes(binary, linked, size);
 
-		if (!text || (length == size && length <= MAX_STRING_BYTES))
-			return false;
-		sample->text = text;
-		sample->text_length = length;
-		return true;
+		*length = text ? strnlen(text, size) : 0;
+		return *length < size || *length > most ? text : NULL;
 	}
-	return false;
+	return NULL;
+}
+
+static bool read_literal(const struct process *process, struct value_sample *sample)
+{
+	size_t length = 0;
+
+	sample->text = hit_values_literal(process, sample->word, MAX_STRING_BYTES, &length);
+	sample->text_length = sample->text ? length : 0;
+	return sample->text;
 }
 
 static void add_text(const struct thread *thread, const struct ring_string *reading,
@@ -103,6 +116,8 @@ struct call_values hit_values_encode(const struct thread *thread, const struct v
 {
 	struct value_sample samples[MAX_VALUE_READS];
 
+	if (thread->values.encoded.payload)
+		return thread->values.encoded;
 	for (unsigned i = 0; was_read && i < list->reads.count; i++)
 		samples[i] = hit_values_sample(thread, at_call ? read_at_call(list->reads.reads[i])
 							       : list->reads.reads[i]);

@@ -4,6 +4,7 @@
 #include "user/plan/handlers.h"
 #include "user/proc/proc.h"
 #include "user/record/collect/idle_time.h"
+#include "user/record/collect/kernel_calls.h"
 #include "user/record/collect/named_events.h"
 #include "user/record/kernel/closer.h"
 
@@ -162,7 +163,10 @@ void lifecycle_fork(struct collector *collector, const struct ring_task *record)
 void lifecycle_exec(struct collector *collector, const struct ring_task *record)
 {
 	struct process *process = g_hash_table_lookup(collector->tasks.processes, KEY(record->pid));
+	struct thread *caller = thread_find(&collector->tasks, record->former_tid);
 
+	if (caller)
+		kernel_call_leave(caller, &record->head, &(long){ 0 });
 	if (process)
 		SOURCES_CALL(collector->tasks.sources, exec, process,
 			     record->former_tid == record->pid);
@@ -185,6 +189,7 @@ void lifecycle_exit(struct collector *collector, struct thread *thread,
 		SOURCES_CALL(collector->tasks.sources, lose_thread, thread);
 	thread_end_wait(thread, head->time);
 	thread_switch_in(thread, head);
+	kernel_call_leave(thread, head, NULL);
 	if (thread->output)
 		writer_thread_exit(thread->output, head->cpu, head->time);
 	if (process->thread_count == 1)

@@ -204,6 +204,15 @@ static char *describe_stack(struct process *process, GArray *native)
 		path->str, process->pid, quoted, HINT_DEPTH);
 }
 
+static void resume_sleep(struct thread *thread, const struct ring_head *head)
+{
+	if (!(head->flags & RING_OFF_CPU))
+		return;
+	thread->stack_dump.time = head->time;
+	thread_switch_out(thread, head);
+	SOURCES_CALL(thread->process->tasks->sources, find_sleeper, thread);
+}
+
 static void inherit(struct thread *thread, const struct ring_head *head, GArray *frames,
 		    unsigned probes_before)
 {
@@ -213,8 +222,7 @@ static void inherit(struct thread *thread, const struct ring_head *head, GArray 
 			frame->marks |= MARK_CHILDREN_UNSEEN | MARK_END_UNSEEN;
 		shadow_stack_inherit(thread->stack, head->time, frame);
 	}
-	if (head->flags & RING_OFF_CPU)
-		thread_switch_out(thread, head);
+	resume_sleep(thread, head);
 }
 
 static void rejoin(struct stack_dumps *dumps, struct thread *thread, const struct ring_head *head,
@@ -226,8 +234,7 @@ static void rejoin(struct stack_dumps *dumps, struct thread *thread, const struc
 	stack_dump_cancel(dumps, thread);
 	thread_switch_in(thread, head);
 	shadow_stack_rejoin(thread->stack, head->time, frames, gap_start);
-	if (head->flags & RING_OFF_CPU)
-		thread_switch_out(thread, head);
+	resume_sleep(thread, head);
 }
 
 void stack_dump_finish(struct stack_dumps *dumps, struct thread *thread,

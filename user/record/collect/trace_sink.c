@@ -21,7 +21,7 @@ static struct writer_module *writer_module_of(const struct thread *thread, struc
 	if (!found) {
 		found = writer_add_module(thread->process->tasks->writer, module->path,
 					  binary ? binary->build_id : NULL,
-					  binary ? binary->end - binary->base : 1);
+					  binary ? binary->end - binary->base : module->stand_in_bytes);
 		g_hash_table_insert(thread->sink->writer_modules, module, found);
 	}
 	return found;
@@ -118,13 +118,13 @@ static struct entry_details *keep_details(void *context, struct function *functi
 	const struct function_values *values = function_final_values(function);
 	const struct probe *probe = thread->values.probe;
 	bool has_arguments = values && values->arguments;
-	bool has_stack = actions_of(function) & ACTION_STACK;
+	bool has_stack = (actions_of(function) & ACTION_STACK) && thread->values.time;
 	struct value_payload payload;
 
 	if (!has_arguments && !has_stack)
 		return NULL;
-	bool was_read =
-		seen_at == SEEN_AT_ENTRY ? probe->sees_own_arguments : probe->sees_callee_arguments;
+	bool was_read = probe && (seen_at == SEEN_AT_ENTRY ? probe->sees_own_arguments
+							   : probe->sees_callee_arguments);
 	struct call_values arguments =
 		has_arguments ? hit_values_encode(thread, values->arguments, was_read,
 						  seen_at == SEEN_AT_CALL, &payload)
@@ -201,7 +201,8 @@ static void write_exit(void *context, uint64_t time, struct function *function, 
 	/* A call that was unwound, or is still running, has no result. */
 	if (!values || !values->result || !(seen_returning || (marks & MARK_END_UNSEEN)))
 		return writer_exit(thread->output, time, marks);
-	bool was_read = !(marks & MARK_END_UNSEEN) && thread->values.probe->sees_result;
+	const struct probe *probe = thread->values.probe;
+	bool was_read = !(marks & MARK_END_UNSEEN) && probe && probe->sees_result;
 	struct call_values result =
 		hit_values_encode(thread, values->result, was_read, false, &payload);
 

@@ -224,7 +224,8 @@ static void print_cost(const struct outcome *outcome)
 		const char *purpose;
 	} parts[] = { { outcome->waited_ns, "waiting for bputrace" },
 		      { outcome->following_ns, "following new processes and threads" },
-		      { outcome->sampling_ns, "sampling" } };
+		      { outcome->sampling_ns, "sampling" },
+		      { outcome->kernel_ns, "watching system calls and page faults" } };
 	g_autofree char *cost = milliseconds(outcome->cost_ns);
 	g_autoptr(GString) text = g_string_new(NULL);
 

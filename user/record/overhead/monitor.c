@@ -96,7 +96,7 @@ static void start_period(struct monitor *monitor)
 	SOURCES_CALL(monitor->tasks->sources, count_hits, loads, true);
 	ARRAY_FOREACH (const struct probe_load, load, loads)
 		*(load->is_stepped ? &monitor->stepped_hits : &monitor->emulated_hits) +=
-			load->hits;
+			load->takes_no_trap ? 0 : load->hits;
 	engine_use_count(monitor->tasks->outcome, monitor->tasks->plan, monitor->tasks->writer,
 			 tracer_hit_count, monitor->setup.collector->tracer);
 	monitor->at_start.sampling_ns = sampling_ns(monitor);
@@ -321,7 +321,8 @@ void monitor_finish(struct monitor *monitor, uint64_t time)
 	announcer_finish(monitor->announcer);
 	start_period(monitor);
 	outcome->hits = monitor->emulated_hits + monitor->stepped_hits + outcome->stub_hits;
-	if (!outcome->hits && (monitor->tasks->plan->is_empty || !outcome->new_tasks))
+	if (!outcome->hits && !outcome->kernel_ns &&
+	    (monitor->tasks->plan->is_empty || !outcome->new_tasks))
 		return;
 	/* The targets' CPUs may have run at another pace than ours did at the start. */
 	struct hit_costs costs = outcome->hits - outcome->stub_hits < MIN_HITS_TO_TIME_AGAIN
@@ -333,6 +334,6 @@ void monitor_finish(struct monitor *monitor, uint64_t time)
 	outcome->cost_ns = monitor->emulated_hits * costs.emulated_ns +
 			   monitor->stepped_hits * costs.stepped_ns +
 			   outcome->stub_hits * monitor->setup.costs->stub_ns + outcome->waited_ns +
-			   outcome->following_ns + outcome->sampling_ns;
+			   outcome->following_ns + outcome->sampling_ns + outcome->kernel_ns;
 	declare_cost(monitor);
 }

@@ -39,6 +39,7 @@ struct record_options {
 	const char *symbol_directory;
 	bool no_follow;
 	bool nest_libcall;
+	bool kernel;
 	bool source_lines;
 	bool nop;
 	bool fixed_addresses;

@@ -4,6 +4,7 @@
 
 #include "user/base/clock.h"
 #include "user/record/sample/sampled_tasks.h"
+#include "user/sampling/kernel_frames.h"
 
 /* Threads that can be capturing the stack of a call at one moment. */
 #define CALLS_AT_ONCE 256
@@ -59,8 +60,12 @@ void sampling_configure(const struct sampling_setup *setup, struct tracer_bpf *b
 		bpf->rodata->tick_period_ns = NS_PER_SEC / frequency_of(setup);
 	if (has_clock(setup) && !loads_late(setup, bpf))
 		choose_programs(bpf, bpf->rodata->tick_period_ns);
-	if (has_clock(setup))
-		turns_configure(bpf);
+	if (!has_clock(setup))
+		return;
+	AUTO(error) struct error *without_symbols = kernel_frames_check();
+
+	bpf->rodata->takes_kernel_stacks = !without_symbols;
+	turns_configure(bpf);
 }
 
 /* Above its limit the kernel would drop samples without a word. */
@@ -239,6 +244,15 @@ void sampling_start_default(struct sampling *sampling)
 		give_up_default(sampling, begin_samples(sampling));
 }
 
+static void explain_kernel_leaf(struct outcome *outcome)
+{
+	AUTO(error) struct error *err = kernel_frames_check();
+
+	if (err)
+		outcome_inform(outcome, "time in the kernel is shown only as " KERNEL_MODULE ": %s",
+			       error_text(err));
+}
+
 struct error *sampling_start(struct sampling *sampling, struct writer *writer)
 {
 	if (!sampling)
@@ -255,6 +269,8 @@ struct error *sampling_start(struct sampling *sampling, struct writer *writer)
 							   cut_sleep, sampling });
 	if (sampling_is_on(sampling->options))
 		TRY(begin_samples(sampling));
+	if (sampling_is_on(sampling->options) && !sampling->bpf->rodata->takes_kernel_stacks)
+		explain_kernel_leaf(setup->outcome);
 	if (setup->pids)
 		sampling_start_default(sampling);
 	return sampled_tasks_follow(sampling);
@@ -275,6 +291,7 @@ static bool concerns_stacks(unsigned kind)
 	switch (kind) {
 	case RING_SAMPLE_PAGE:
 	case RING_SAMPLE:
+	case RING_KERNEL_STACK:
 	case RING_SAMPLE_RESUME:
 	case RING_SAMPLE_WOKEN:
 	case RING_STACK_PAGE:

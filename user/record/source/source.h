@@ -53,6 +53,7 @@ struct probe_load {
 	const char *name;		 /* else this, or NULL for the following of new tasks */
 	uint64_t trigger_ns;		 /* the shortest call that fires its trigger */
 	bool is_stepped;		 /* the kernel single-steps its instruction */
+	bool takes_no_trap; /* its source adds its cost to the outcome */
 	bool is_muted;
 	bool is_windowed;
 	bool is_vital;	    /* without it the target is not safe, or not followed */
@@ -60,7 +61,7 @@ struct probe_load {
 	bool is_spare;	    /* nothing depends on it any longer */
 };
 
-/* Only `open`, `close` and `place` are required. A failure after `open` goes to outcome_fail(). */
+/* Only `open` and `close` are required. A failure after `open` goes to outcome_fail(). */
 struct source_ops {
 	size_t size; /* of its state, which starts zeroed */
 	struct error *(*open)(struct source *source);
@@ -83,6 +84,8 @@ struct source_ops {
 			    const struct planned_key *key, int depth_left);
 	/* The process has unmapped a file, mapped more code, or both. */
 	void (*remap)(struct source *source, struct process *process, bool lost, bool gained);
+	/* The thread was off the CPU at the stack dump that has just given it its open calls. */
+	void (*find_sleeper)(struct source *source, struct thread *thread);
 	/* A thread exits, and its process lives on. */
 	void (*lose_thread)(struct source *source, struct thread *thread);
 	/* A thread is about to be freed, for whatever reason. */

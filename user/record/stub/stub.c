@@ -2,6 +2,7 @@
 
 #include <tracer.skel.h>
 
+#include "schema/kernel_calls.h"
 #include "user/record/collect/hits.h"
 #include "user/record/stub/idleness.h"
 #include "user/record/stub/patching.h"
@@ -75,6 +76,8 @@ static void note_hold(struct stub_source *stubs, const struct ring_hold *hold)
 static bool is_part_of_hit(const struct ring_head *record)
 {
 	return record->kind == RING_HIT || record->kind == RING_HOLD ||
+	       record->kind == RING_SYSCALL || record->kind == RING_SYSCALL_RETURN ||
+	       record->kind == RING_PAGE_FAULT ||
 	       (record->kind == RING_STUB && record->flags != TRAP_FOR_RING);
 }
 

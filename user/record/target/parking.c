@@ -239,6 +239,14 @@ bool parking_handle(struct parking *parking, int tid, int status)
 	return true;
 }
 
+/* The board tells BPF that these system calls are not the program's. */
+static void make_calls(struct parking *parking, struct remote_calls *calls, bool is_in_exec)
+{
+	__atomic_store_n(&parking->waits->board->borrowed_thread, calls->tid, __ATOMIC_SEQ_CST);
+	remote_calls_make(calls, is_in_exec);
+	__atomic_store_n(&parking->waits->board->borrowed_thread, 0, __ATOMIC_SEQ_CST);
+}
+
 bool parking_make_calls(struct parking *parking, struct remote_calls *calls)
 {
 	struct tracee *tracee = g_hash_table_lookup(parking->tracees, KEY(calls->tid));
@@ -249,7 +257,7 @@ bool parking_make_calls(struct parking *parking, struct remote_calls *calls)
 	}
 	if (!tracee || !tracee->is_in_exec || tracee->lease.ticket != calls->ticket)
 		return false;
-	remote_calls_make(calls, !tracee->has_made_calls);
+	make_calls(parking, calls, !tracee->has_made_calls);
 	tracee->has_made_calls = true;
 	for (unsigned i = 0; i < calls->opening_count; i++) {
 		if (calls->results[i] >= 0)
@@ -258,14 +266,14 @@ bool parking_make_calls(struct parking *parking, struct remote_calls *calls)
 	return true;
 }
 
-static void close_opened(struct tracee *tracee)
+static void close_opened(struct parking *parking, struct tracee *tracee)
 {
 	struct remote_calls calls = { .tid = tracee->tid, .count = tracee->opened_count };
 
 	for (unsigned i = 0; i < calls.count; i++)
 		calls.calls[i] = (struct system_call){ SYS_close, { tracee->opened[i] } };
 	if (calls.count)
-		remote_calls_make(&calls, false);
+		make_calls(parking, &calls, false);
 	tracee->opened_count = 0;
 	tracee->is_in_exec = tracee->has_made_calls = false;
 }
@@ -273,7 +281,7 @@ static void close_opened(struct tracee *tracee)
 void parking_finish(struct parking *parking)
 {
 	VALUES_FOREACH (struct tracee, tracee, parking->tracees)
-		close_opened(tracee);
+		close_opened(parking, tracee);
 }
 
 /* Resumes a thread whose wait is over. Returns whether the keeper is done with it. */
@@ -291,7 +299,7 @@ static int release(G_GNUC_UNUSED void *tid, void *pointer, void *context)
 	if (!tracee->is_stopped || (child && child->is_seized))
 		return false;
 	tracee->is_stopped = false;
-	close_opened(tracee);
+	close_opened(parking, tracee);
 	/* If this fails the thread was killed, and its end is still to be reported to us. */
 	if (ptrace(tracee->spawn_ticket ? PTRACE_SYSCALL : PTRACE_DETACH, tracee->tid, 0,
 		   tracee->signal) ||

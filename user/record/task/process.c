@@ -131,7 +131,7 @@ unsigned process_place(struct process *process, unsigned limit)
 
 	SOURCES_CALL(process->tasks->sources, prepare);
 	POINTERS_FOREACH (struct source, source, process->tasks->sources)
-		placed += source->ops->place(source, process, limit);
+		placed += source->ops->place ? source->ops->place(source, process, limit) : 0;
 	SOURCES_CALL(process->tasks->sources, publish);
 	plan_clear_changes(process->tasks->plan);
 	return placed;

@@ -10,6 +10,7 @@ struct stack_dump_state {
 	uint64_t gap_start; /* if not 0, the dump only looks for the calls that a gap hid */
 	unsigned attempts;
 	uint64_t asked_at;
+	uint64_t time; /* of the dump that gave the thread its open calls */
 	int timer_fd;
 	uint64_t stack_address;
 	GByteArray *stack;
@@ -21,6 +22,7 @@ struct hit_values {
 	uint64_t time;
 	GArray *readings; /* struct ring_string; NULL until there is one */
 	unsigned room;
+	struct call_values encoded; /* those of a kernel call, which has no probe */
 };
 
 struct thread {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "user/base/text.h"
 #include "user/trace/common/details.h"
@@ -10,6 +11,7 @@
 #define ALIGN_UP(size, unit) (((size) + (unit)-1) / (unit) * (unit))
 #define LENGTH_BYTES sizeof(uint16_t)
 #define EVENTS_FILE "events.txt"
+#define FIRST_RESTART_CODE 512
 #define FIRST_BUILTIN_EVENT 100001
 /* With no format given, uftrace takes a larger number for an address. */
 #define LARGEST_DECIMAL 100000
@@ -255,9 +257,28 @@ static size_t measure(const struct payload_decoder *decoder, const GArray *layou
 	return offset;
 }
 
-static char *format_values(struct payload_decoder *decoder, struct address_view *view,
-			   const GArray *layout, bool exit, struct call_values values)
+/* Returns the name of the error if this is the result of a system call that failed, or NULL. */
+static const char *syscall_error(const struct payload_decoder *decoder,
+				 const struct resolved_function *function, const uint8_t *bytes,
+				 size_t size)
 {
+	/* With these the kernel restarts a call that a signal interrupted, or makes it EINTR. */
+	static const char *const restarts[] = { "ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND",
+						"ENOIOCTLCMD", "ERESTART_RESTARTBLOCK" };
+
+	if (size != sizeof(int64_t) || !g_str_equal(function->public.module, KERNEL_MODULE))
+		return NULL;
+	uint64_t code = -trace_files_integer(decoder->files, bytes, size);
+
+	if (code - FIRST_RESTART_CODE < G_N_ELEMENTS(restarts))
+		return restarts[code - FIRST_RESTART_CODE];
+	return code && code < FIRST_RESTART_CODE ? strerrorname_np(code) : NULL;
+}
+
+static char *format_values(struct payload_decoder *decoder, struct address_view *view,
+			   struct resolved_function *function, bool exit, struct call_values values)
+{
+	const GArray *layout = layout_of(decoder, function, exit);
 	const uint8_t *bytes = values.payload;
 
 	if (decoder->no_values)
@@ -266,10 +287,13 @@ static char *format_values(struct payload_decoder *decoder, struct address_view 
 	for (unsigned i = 0; i < (exit ? 1 : layout->len); i++, values.unavailable >>= 1) {
 		const struct value_spec *spec = &g_array_index(layout, struct value_spec, i);
 		size_t size = value_size(decoder, spec, bytes);
+		const char *error = exit ? syscall_error(decoder, function, bytes, size) : NULL;
 
 		g_string_append(decoder->text, i ? ", " : "");
 		if (values.unavailable & 1)
 			format_unavailable(decoder, spec, bytes, size);
+		else if (error)
+			g_string_append_printf(decoder->text, "-%s", error);
 		else
 			format_value(decoder, view, spec, bytes, size);
 		bytes += ALIGN_UP(size, 4);
@@ -297,7 +321,7 @@ size_t payload_read_values(struct payload_decoder *decoder, struct cursor *curso
 		if (!cursor_need(cursor, ALIGN_UP(start + size, 8)))
 			return 0;
 	} while (size > available);
-	*text = format_values(decoder, view, layout, exit,
+	*text = format_values(decoder, view, function, exit,
 			      (struct call_values){ .payload = cursor->next + start });
 	return ALIGN_UP(start + size, 8);
 }
@@ -315,7 +339,7 @@ bool payload_decode_detail(struct payload_decoder *decoder, const uint8_t *body,
 
 	if (measure(decoder, layout, values.payload, values.size) > values.size)
 		return false;
-	*text = format_values(decoder, view, layout, exit, values);
+	*text = format_values(decoder, view, function, exit, values);
 	return true;
 }
 

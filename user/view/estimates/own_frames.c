@@ -63,7 +63,7 @@ const struct sampled_function *own_frames_function(struct own_frames *own,
 		.symbol = frame->symbol,
 		.origin = code_origin_of(frame->object, frame->function.source_file),
 		.is_opaque = is_generated(frame),
-		.is_kernel = g_str_equal(frame->object, "[kernel]"),
+		.is_kernel = g_str_equal(frame->object, KERNEL_MODULE),
 	};
 
 	/* The frame's label changes if a later frame has its name. */

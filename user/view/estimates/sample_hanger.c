@@ -157,6 +157,15 @@ static inline const struct sampled_function *frame_at(const struct sample_hanger
 	return hanger->stack->pdata[level];
 }
 
+static unsigned count_user_frames(const struct sample_hanger *hanger)
+{
+	unsigned count = hanger->stack->len;
+
+	while (count && frame_at(hanger, count - 1)->is_kernel)
+		count--;
+	return count;
+}
+
 static bool is_namesake(const struct trace_function *a, const struct trace_function *b)
 {
 	return a == b || (a->name_length == b->name_length && g_str_equal(a->name, b->name));
@@ -189,6 +198,8 @@ static unsigned level_beneath(const struct sample_hanger *hanger, const struct h
 static unsigned find_cut(const struct sample_hanger *hanger, const struct hanging_call *calls,
 			 unsigned count, bool is_broken)
 {
+	if (g_str_equal(calls[count - 1].function->module, KERNEL_MODULE))
+		return level_beneath(hanger, calls, count - 1) ?: count_user_frames(hanger);
 	for (unsigned back = 1; back <= MIN(count, TAIL_CALLS_MAX); back++) {
 		unsigned level = level_beneath(hanger, calls, count - back);
 
@@ -247,19 +258,18 @@ static void trim_stack(struct sample_hanger *hanger, unsigned cut)
 
 static enum sample_finding finding_of(const struct sample_hanger *hanger, bool is_broken)
 {
-	unsigned count = hanger->stack->len;
+	unsigned count = count_user_frames(hanger);
+	bool is_in_kernel = count < hanger->stack->len;
 
-	if (!count)
+	if (!hanger->stack->len)
 		return FOUND_NOTHING;
-	bool is_in_kernel = frame_at(hanger, count - 1)->is_kernel;
-
-	if (is_in_kernel && count == 1)
+	if (!count)
 		return FOUND_KERNEL;
 	POINTERS_FOREACH (const struct sampled_function, frame, hanger->stack) {
 		if (frame->is_opaque || is_broken)
 			return FOUND_OPAQUE_CODE;
 	}
-	return is_in_kernel && count == 2 ? FOUND_KERNEL_IN_CALLEE : FOUND_CALLEE;
+	return is_in_kernel && count == 1 ? FOUND_KERNEL_IN_CALLEE : FOUND_CALLEE;
 }
 
 /* In a trace without calls the reader has no -r to apply, and it counts from the first sample. */

@@ -73,11 +73,18 @@ static bool is_collection(const char *symbol)
 	       g_str_has_prefix(symbol, V8_INTERNAL "18IncrementalMarking");
 }
 
+static bool is_in_kernel(const struct sample_frame_name *name)
+{
+	return !g_strcmp0(name->object, KERNEL_MODULE);
+}
+
 static char *place_of(const struct sample_frame_name *name)
 {
 	if (name->script)
 		return name->line ? g_strdup_printf("%s:%u", name->script, name->line)
 				  : g_strdup(name->script);
+	if (is_in_kernel(name) && g_strcmp0(name->symbol, KERNEL_MODULE))
+		return g_strdup("kernel");
 	return name->object && *name->object != '[' ? g_strdup(path_base_name(name->object)) : NULL;
 }
 
@@ -94,6 +101,7 @@ static struct sampled_function *new_function(const struct sample_frame_name *nam
 	*function = (struct sampled_function){ .name = text_printable(plain),
 					       .place = place ? text_printable(place) : NULL,
 					       .origin = code_origin_of(name->object, name->script),
+					       .is_kernel = is_in_kernel(name),
 					       .is_collection = is_collection(symbol) };
 	/* A function without a symbol is named after its file. */
 	if (place && !name->script && g_str_has_prefix(plain, place) && plain[strlen(place)] == '+')

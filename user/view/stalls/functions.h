@@ -12,6 +12,7 @@ struct sampled_function {
 	char *place; /* "/srv/app.js:12", the base name of a file, or NULL */
 	char *label; /* both */
 	enum code_origin origin;
+	bool is_kernel;
 	bool is_collection; /* what runs beneath it is garbage collection */
 };
 

@@ -141,7 +141,24 @@ static bool is_glue(const struct sampled_function *function)
 	return *function->name == '[';
 }
 
-/* Keeps the stack's own code, and of the rest only the function that it called last. */
+/* The innermost kernel function that is more than a way to sleep, or NULL. */
+static const struct sampled_function *awaited_in_kernel(const struct stack_sum *stack)
+{
+	static const char *const ways[] = { "*schedule*", "wait_woken", "*wait_for_co*",
+					    "*wait_on_bit*", "bit_wait*", "[*" };
+
+	for (unsigned i = stack->count; i-- > 0 && stack->frames[i]->is_kernel;) {
+		bool is_way = false;
+
+		for (size_t j = 0; j < G_N_ELEMENTS(ways); j++)
+			is_way |= g_pattern_match_simple(ways[j], stack->frames[i]->name);
+		if (!is_way)
+			return stack->frames[i];
+	}
+	return NULL;
+}
+
+/* Keeps the stack's own code, the function that it called last, and what a sleep waited for. */
 static void add_folded(struct stall_node *node, const struct stack_sum *stack, double ns)
 {
 	unsigned count = count_until_collection(stack), callee = count;
@@ -151,7 +168,7 @@ static void add_folded(struct stall_node *node, const struct stack_sum *stack, d
 		own = MIN(own, stack->frames[i]->origin);
 	/* A native stack says nothing of why a collection runs. */
 	for (unsigned i = 0; i < count && (count == stack->count || own < ORIGIN_NATIVE); i++) {
-		if (stack->frames[i]->origin == own) {
+		if (stack->frames[i]->origin == own && !stack->frames[i]->is_kernel) {
 			node = descend(node, stack->frames[i], ns);
 			callee = i + 1;
 		}
@@ -162,8 +179,11 @@ static void add_folded(struct stall_node *node, const struct stack_sum *stack, d
 		node = descend(node, &function_of_collections, ns);
 	else if (callee < count)
 		node = descend(node, stack->frames[callee], ns);
-	if (stack->is_sleep)
-		descend(node, &function_of_sleeps, ns);
+	if (!stack->is_sleep)
+		return;
+	const struct sampled_function *awaited = awaited_in_kernel(stack);
+
+	descend(awaited ? descend(node, awaited, ns) : node, &function_of_sleeps, ns);
 }
 
 static int compare_nodes(const void *left, const void *right)

@@ -1,0 +1,127 @@
+#include "user/record/syscall/loads.h"
+
+#include <tracer.skel.h>
+
+#include "user/base/clock.h"
+#include "user/values/syscalls/table.h"
+
+void kernel_loads_publish(struct syscall_source *syscalls)
+{
+	for (unsigned id = 0; id < SYSCALL_IDS; id++) {
+		const struct function *function = syscalls->source.plan->kernel->by_id[id];
+		const struct kernel_call *call = kernel_call_of(syscalls, function);
+		struct syscall_spec spec = syscall_reads(call->format);
+
+		if (call->is_wanted && !call->is_muted && !syscall_serves_probes(id))
+			spec.flags |= SYSCALL_WANTED;
+		if (actions_of(function) & ACTION_STACK)
+			spec.flags |= SYSCALL_WANTS_STACK;
+		syscalls->source.bpf->bss->syscall_specs[id] = spec;
+	}
+}
+
+/* BPF times every page fault, and sends only the slow ones. */
+static void count_faults(struct syscall_source *syscalls)
+{
+	struct kernel_call *call = &syscalls->calls[PAGE_FAULT_ID];
+	uint64_t count = syscalls->source.bpf->bss->faults_timed - syscalls->faults_counted;
+
+	syscalls->faults_counted += count;
+	call->hits += count;
+	call->cost_ns += count * syscalls->fault_ns;
+	syscalls->source.outcome->kernel_ns += count * syscalls->fault_ns;
+}
+
+/* A call that begins between two windows is not found later, so no trigger can be watched so. */
+static struct probe_load load_of(struct source *source, const struct kernel_call *call)
+{
+	const struct function *function = call->function;
+	enum probe_rank rank = rank_of(function);
+
+	return (struct probe_load){
+		source,
+		kernel_function_id(function),
+		call->hits,
+		call->cost_ns,
+		rank,
+		call->depth,
+		.group = rank ? function : NULL,
+		.function = rank ? function : NULL,
+		.name = function->name,
+		.is_muted = call->is_muted && !call->is_windowed,
+		.is_windowed = call->is_windowed,
+		.takes_no_trap = true,
+	};
+}
+
+void kernel_loads_count(struct source *source, GArray *loads, bool restarts)
+{
+	struct syscall_source *syscalls = (struct syscall_source *)source;
+
+	if (!syscalls->calls)
+		return;
+	count_faults(syscalls);
+	for (struct kernel_call *call = syscalls->calls;
+	     call < syscalls->calls + KERNEL_FUNCTION_IDS; call++) {
+		if (call->hits)
+			g_array_append_vals(loads, (struct probe_load[]){ load_of(source, call) }, 1);
+		if (restarts)
+			call->hits = call->cost_ns = 0;
+	}
+}
+
+static void set_muted(struct source *source, GArray *loads, bool is_muted, bool in_windows)
+{
+	struct syscall_source *syscalls = (struct syscall_source *)source;
+	bool has_changed = false;
+
+	ARRAY_FOREACH (const struct probe_load, load, loads) {
+		if (load->source != source)
+			continue;
+		struct kernel_call *call = &syscalls->calls[load->id];
+
+		call->is_muted = is_muted;
+		call->is_windowed = in_windows;
+		has_changed = true;
+		if (load->id == PAGE_FAULT_ID) {
+			fault_events_pause(syscalls->faults, is_muted);
+			syscalls->faults_resumed_at = is_muted ? syscalls->faults_resumed_at : now_ns();
+		}
+		if (is_muted && !in_windows)
+			outcome_note(source->outcome,
+				     "the governor muted %s; --max-overhead=off would keep it",
+				     call->function->name);
+	}
+	if (has_changed)
+		kernel_loads_publish(syscalls);
+}
+
+void kernel_loads_mute(struct source *source, GArray *loads, bool in_windows)
+{
+	set_muted(source, loads, true, in_windows);
+}
+
+void kernel_loads_restore(struct source *source, GArray *loads, bool in_windows)
+{
+	set_muted(source, loads, false, in_windows);
+}
+
+/* Any function may make any system call, so none is seen whole while an -F function is not. */
+void kernel_loads_list_unwatched(struct source *source, GHashTable *functions,
+				 G_GNUC_UNUSED GHashTable *events)
+{
+	const struct syscall_source *syscalls = (struct syscall_source *)source;
+	bool lacks_root = false;
+
+	if (!syscalls->calls)
+		return;
+	VALUES_FOREACH (const struct function, function, functions)
+		lacks_root |= actions_of(function) & ACTION_FILTER;
+	for (unsigned id = 0; id < KERNEL_FUNCTION_IDS; id++) {
+		const struct kernel_call *call = &syscalls->calls[id];
+
+		if (call->is_muted ||
+		    (lacks_root && call->was_seen && !(actions_of(call->function) & ACTION_FILTER)))
+			g_hash_table_add(functions, call->function);
+	}
+}

@@ -1,0 +1,134 @@
+#include "user/record/syscall/records.h"
+
+#include "user/record/collect/hit_values.h"
+#include "user/record/collect/idle_time.h"
+#include "user/record/collect/kernel_calls.h"
+#include "user/record/collect/trace_sink.h"
+
+static bool is_recorded(const struct thread *thread)
+{
+	return thread->output && !thread_awaits_stack(thread) && !thread->sink->nop;
+}
+
+/* BPF reads the time as it starts, so its own work comes after that. */
+static void charge(struct syscall_source *syscalls, struct thread *thread, struct kernel_call *call,
+		   uint64_t bpf_ns)
+{
+	uint64_t before_ns = syscalls->tracepoint_ns / 2;
+
+	call->cost_ns += before_ns + bpf_ns;
+	syscalls->source.outcome->kernel_ns += before_ns + bpf_ns;
+	call_filter_charge(thread->filter, before_ns, bpf_ns);
+}
+
+static void note_call(struct kernel_call *call, const struct thread *thread)
+{
+	call->was_seen = true;
+	call->depth = shadow_stack_frames(thread->stack)->len + 1;
+}
+
+static const char *find_literal(void *process, uint64_t address, int *length)
+{
+	size_t found = 0;
+	const char *text = hit_values_literal(process, address, MAX_PATH_BYTES, &found);
+
+	*length = found;
+	return text;
+}
+
+static void enter(struct syscall_source *syscalls, struct thread *thread,
+		  const struct ring_syscall *record)
+{
+	struct function *function = syscalls->source.plan->kernel->by_id[record->id];
+	struct kernel_call *call = kernel_call_of(syscalls, function);
+	bool began_earlier = record->head.flags & RING_BEGAN_EARLIER;
+	struct ring_head head = record->head;
+	struct value_payload arguments;
+
+	call->hits++;
+	charge(syscalls, thread, call, record->cost_ns);
+	if (!is_recorded(thread) || (began_earlier && shadow_stack_kernel_call(thread->stack)))
+		return;
+	note_call(call, thread);
+	/* The sleep that the stack dump found is in this call. */
+	if (began_earlier) {
+		head.time = MAX(thread->stack_dump.time, call_filter_last_time(thread->filter));
+	} else {
+		thread_end_wait(thread, head.time);
+		thread_switch_in(thread, &head);
+	}
+	if (record->lost)
+		kernel_calls_lose(thread, head.time, record->lost);
+	if (kernel_function_id(function) == record->id) {
+		syscall_encode(call->format, record,
+			       (struct text_finder){ find_literal, thread->process }, &arguments);
+	} else {
+		arguments.size = arguments.unavailable = 0;
+		payload_add_integer(&arguments, record->id, sizeof(int64_t));
+	}
+	kernel_call_enter(thread, &(struct kernel_entry){ head.time, function, &arguments, began_earlier, !began_earlier });
+	if (began_earlier && !thread->switched_out)
+		thread_switch_out(thread, &(struct ring_head){ .cpu = head.cpu, .time = head.time });
+}
+
+static void leave(struct syscall_source *syscalls, struct thread *thread,
+		  const struct ring_syscall_return *record)
+{
+	const struct function *function = shadow_stack_kernel_call(thread->stack);
+
+	if (!function)
+		return;
+	charge(syscalls, thread, kernel_call_of(syscalls, function), record->cost_ns);
+	kernel_call_leave(thread, &record->head, &(long){ record->result });
+}
+
+/* The stubs' memory is faulted in too: their code as it runs, and the rings by the stub runtime. */
+static bool is_fault_of_stubs(GArray *mappings, const struct ring_page_fault *record)
+{
+	const struct mapping *code = mappings_find(mappings, record->pc);
+	const struct mapping *data = mappings_find(mappings, record->address);
+
+	return (data && data->is_stubs) ||
+	       (code && code->is_stubs &&
+		code->end - code->start <= offsetof(struct stub_memory, process));
+}
+
+static void fault(struct syscall_source *syscalls, struct thread *thread,
+		  const struct ring_page_fault *record)
+{
+	struct kernel_call *call = &syscalls->calls[PAGE_FAULT_ID];
+	GArray *mappings = process_code_mappings(thread->process->code);
+	const char *kind = record->head.flags & RING_MAJOR_FAULT ? "major" : "minor";
+	struct value_payload arguments;
+
+	if (!is_recorded(thread) || record->start < syscalls->faults_resumed_at ||
+	    is_fault_of_stubs(mappings, record))
+		return;
+	const struct mapping *code = mappings_find(mappings, record->pc);
+	uint64_t start = MAX(record->start, call_filter_last_time(thread->filter));
+
+	thread_end_wait(thread, start);
+	/* Where results are read, no probe is slid. */
+	if (code && code->module && code->module->plan && !values_want_results(syscalls->source.plan->values))
+		shadow_stack_end_returned(thread->stack, start, record->stack_pointer,
+					  module_function_at(code->module, record->pc - code->bias));
+	note_call(call, thread);
+	arguments.size = arguments.unavailable = 0;
+	payload_add_integer(&arguments, record->address, sizeof(uint64_t));
+	payload_add_text(&arguments, kind, strlen(kind));
+	payload_end(&arguments);
+	kernel_call_enter(thread, &(struct kernel_entry){ start, call->function, .arguments = &arguments });
+	kernel_call_leave(thread, &record->head, NULL);
+}
+
+void records_handle(struct source *source, struct thread *thread, const struct ring_head *record)
+{
+	struct syscall_source *syscalls = (struct syscall_source *)source;
+
+	if (record->kind == RING_SYSCALL)
+		enter(syscalls, thread, (const void *)record);
+	else if (record->kind == RING_SYSCALL_RETURN)
+		leave(syscalls, thread, (const void *)record);
+	else if (record->kind == RING_PAGE_FAULT)
+		fault(syscalls, thread, (const void *)record);
+}
