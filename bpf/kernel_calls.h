@@ -6,7 +6,8 @@
 
 #define TASK_SLEEPING 3 /* TASK_INTERRUPTIBLE and TASK_UNINTERRUPTIBLE */
 
-struct syscall_spec syscall_specs[SYSCALL_IDS];
+/* The skeleton's users would all need the type of a struct syscall_spec, so these are its bytes. */
+__u8 syscall_specs[SYSCALL_IDS][sizeof(struct syscall_spec)];
 __u64 lost_kernel_calls;
 __u64 faults_timed;
 
@@ -18,7 +19,7 @@ static __always_inline __u32 syscall_id(unsigned long number)
 static __always_inline struct syscall_spec spec_of(__u64 id)
 {
 	barrier_var(id);
-	return syscall_specs[id % SYSCALL_IDS];
+	return *(const struct syscall_spec *)syscall_specs[id % SYSCALL_IDS];
 }
 
 static __always_inline __u16 time_since(__u64 start)
@@ -166,8 +167,8 @@ static __always_inline bool is_keepers_call(const struct thread_state *thread)
 }
 
 static __noinline void capture_syscall_stack(struct thread_state *thread,
-						  const struct ring_head *head,
-						  const void *saved_registers)
+					     const struct ring_head *head,
+					     const void *saved_registers)
 {
 	const volatile arch_word *narrow = (const void *)thread->registers;
 

@@ -114,9 +114,10 @@ static __always_inline void send_kernel_stack(void *subject, __u32 tid, __u64 ti
 
 	if (!stack)
 		return;
-	long size = origin == STACK_OF_SLEEPER
-			    ? bpf_get_task_stack(subject, stack->addresses, sizeof(stack->addresses), 0)
-			    : bpf_get_stack(subject, stack->addresses, sizeof(stack->addresses), 0);
+	long size =
+		origin == STACK_OF_SLEEPER
+			? bpf_get_task_stack(subject, stack->addresses, sizeof(stack->addresses), 0)
+			: bpf_get_stack(subject, stack->addresses, sizeof(stack->addresses), 0);
 
 	stack->head = (struct ring_head){
 		.kind = RING_KERNEL_STACK, .flags = origin, .tid = tid, .time = time

@@ -179,7 +179,7 @@ struct thread_state {
 	__u64 fault_start;  /* of its current page fault, under -k */
 	__u32 lost_kernel_calls;
 	__u32 is_in_syscall; /* one that was sent */
-	__u8 active;	    /* it has had a hit or a stack dump, so its switches are sent */
+	__u8 active;	     /* it has had a hit or a stack dump, so its switches are sent */
 	/* It is spinning in hold_thread(). */
 	__u8 holding;
 	__u8 switched_out;

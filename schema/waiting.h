@@ -57,10 +57,10 @@ enum {
 
 struct wait_board {
 	__u32 tickets_taken;
-	__u32 closed;	      /* the tracer answers no more */
-	__u32 serving;	      /* the ticket that the tracer works on */
-	__u32 progress;	      /* counts the steps of that work */
-	__u32 seized_threads; /* how many the keeper has under ptrace */
+	__u32 closed;	       /* the tracer answers no more */
+	__u32 serving;	       /* the ticket that the tracer works on */
+	__u32 progress;	       /* counts the steps of that work */
+	__u32 seized_threads;  /* how many the keeper has under ptrace */
 	__u32 borrowed_thread; /* the tid that makes system calls for the keeper, or 0 */
 	/*
 	 * The struct iovec with which the tracer patches code that waiting threads must not run.

@@ -65,7 +65,10 @@ static __always_inline bool arch_may_be_interrupted(const void *user_registers
 #define ARCH_SYSCALL_FIRST ARCH_REGISTER_COUNT /* orig_x0, which syscallno follows */
 #define ARCH_SYSCALL_SECOND 1
 /* Where all its arguments are as it starts, and how many words of pt_regs say what it is. */
-#define ARCH_SYSCALL_ARGUMENTS { ARCH_SYSCALL_FIRST, 1, 2, 3, 4, 5 }
+#define ARCH_SYSCALL_ARGUMENTS                    \
+	{                                         \
+		ARCH_SYSCALL_FIRST, 1, 2, 3, 4, 5 \
+	}
 #define ARCH_SYSCALL_WORDS (ARCH_SYSCALL_FIRST + 2)
 
 #define PSR_MODE32_BIT 0x10

@@ -50,7 +50,10 @@ static __always_inline bool arch_may_be_interrupted(const void *user_registers
 #define ARCH_SYSCALL_FIRST 17 /* ARM_ORIG_r0 */
 #define ARCH_SYSCALL_SECOND 1
 /* Where all its arguments are as it starts, and how many words of pt_regs say what it is. */
-#define ARCH_SYSCALL_ARGUMENTS { ARCH_SYSCALL_FIRST, 1, 2, 3, 4, 5 }
+#define ARCH_SYSCALL_ARGUMENTS                    \
+	{                                         \
+		ARCH_SYSCALL_FIRST, 1, 2, 3, 4, 5 \
+	}
 #define ARCH_SYSCALL_WORDS (ARCH_SYSCALL_FIRST + 1)
 
 static __always_inline bool arch_is_foreign_syscall(const arch_word *registers

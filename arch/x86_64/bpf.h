@@ -66,8 +66,8 @@ static __always_inline bool arch_may_be_interrupted(const void *user_registers)
 #define ARCH_SYSCALL_SECOND X86_64_RSI
 
 /* Where all its arguments are as it starts, and how many words of pt_regs say what it is. */
-#define ARCH_SYSCALL_ARGUMENTS                                                      \
-	{                                                                           \
+#define ARCH_SYSCALL_ARGUMENTS                                                       \
+	{                                                                            \
 		X86_64_RDI, X86_64_RSI, X86_64_RDX, X86_64_R10, X86_64_R8, X86_64_R9 \
 	}
 #define ARCH_SYSCALL_WORDS ARCH_REGISTER_COUNT

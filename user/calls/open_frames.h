@@ -12,8 +12,8 @@ struct shadow_stack {
 	struct call_filter *filter;
 	struct suspended *suspended;
 	GArray *frames;
-	unsigned room; /* of the frames */
-	GArray *cut; /* the frames that the last shadow_stack_cut() ended */
+	unsigned room;		      /* of the frames */
+	GArray *cut;		      /* the frames that the last shadow_stack_cut() ended */
 	struct function *kernel_call; /* the one that is open beneath the frames, or NULL */
 	bool has_seen_trigger;
 	unsigned handlers;

@@ -77,10 +77,11 @@ struct function *module_add_stand_in(struct module *module, uint64_t address, ui
 				     const char *name)
 {
 	module->stand_in_bytes = MAX(module->stand_in_bytes, address + size);
-	return add_function(module, address,
-			    (struct function){ .address = address,
-					       .size = size,
-					       .name = g_string_chunk_insert(module->names, name) });
+	return add_function(
+		module, address,
+		(struct function){ .address = address,
+				   .size = size,
+				   .name = g_string_chunk_insert(module->names, name) });
 }
 
 void module_free(struct module *module)
@@ -210,7 +211,8 @@ const struct ifuncs *module_ifuncs(struct module *module)
 
 struct code_reader module_reader(const struct module *module, uint64_t start, uint64_t end)
 {
-	return (struct code_reader){ module->binary, module->symtab, module->decoder, start, .end = end };
+	return (struct code_reader){ module->binary, module->symtab, module->decoder, start,
+				     .end = end };
 }
 
 struct reference_search {

@@ -118,8 +118,8 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	plan->value_sets = value_sets_new();
 	for (int i = 0; i < RESULT_SOURCES; i++)
 		plan->any_results[i].probes = g_ptr_array_new();
-	plan->is_empty = options->sampled && !actions && !plan_wants_details(plan) && !plan->events &&
-			 !plan->kernel;
+	plan->is_empty = options->sampled && !actions && !plan_wants_details(plan) &&
+			 !plan->events && !plan->kernel;
 	plan->grows_from_roots =
 		(actions & ACTION_FILTER) && !(actions & ACTION_PATCH) && !options->uretprobes;
 	plan->capacity = plan->grows_from_roots && options->filter->depth ? CAPACITY_FROM_ROOTS

@@ -130,8 +130,11 @@ struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadlin
 					      pattern->text, pattern->remark);
 
 		if (g_strcmp0(pattern->module, "kernel") == 0)
-			return error_hint(err, plan->kernel ? "name page_fault, or a system call such as sys_openat"
-							    : "give -k to trace system calls");
+			return error_hint(
+				err,
+				plan->kernel
+					? "name page_fault, or a system call such as sys_openat"
+					: "give -k to trace system calls");
 		g_autofree char *names = unloaded ? NULL : near_names(plan, pattern->name);
 
 		if (unloaded)

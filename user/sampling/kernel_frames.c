@@ -45,18 +45,19 @@ struct error *kernel_frames_check(void)
 		i++;
 	fclose(file);
 	return address ? NULL
-		       : error_hint(error_new(SYMBOLS_FILE " hides the kernel's symbols"),
-				    "run it with sudo or CAP_SYSLOG, and kernel.kptr_restrict below 2");
+		       : error_hint(
+				 error_new(SYMBOLS_FILE " hides the kernel's symbols"),
+				 "run it with sudo or CAP_SYSLOG, and kernel.kptr_restrict below 2");
 }
 
 struct kernel_frames *kernel_frames_new(struct sample_writer *samples)
 {
 	struct kernel_frames *frames = g_new(struct kernel_frames, 1);
 
-	*frames = (struct kernel_frames){
-		samples, .symbols = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-		.names = g_string_chunk_new(4096)
-	};
+	*frames = (struct kernel_frames){ samples,
+					  .symbols = g_hash_table_new_full(
+						  g_int64_hash, g_int64_equal, g_free, NULL),
+					  .names = g_string_chunk_new(4096) };
 	return frames;
 }
 
@@ -74,20 +75,13 @@ static enum frame_role role_of(const char *name)
 		const char *pattern;
 		enum frame_role role;
 	} roles[] = {
-		{ "entry_SYSCALL_*", ROLE_ENTRY_CODE },
-		{ "do_syscall_64", ROLE_ENTRY_CODE },
-		{ "x64_sys_call", ROLE_ENTRY_CODE },
-		{ "asm_exc_*", ROLE_ENTRY_CODE },
-		{ "el0t_64_sync*", ROLE_ENTRY_CODE },
-		{ "*el0_svc*", ROLE_ENTRY_CODE },
-		{ "invoke_syscall*", ROLE_ENTRY_CODE },
-		{ "ret_fast_syscall", ROLE_ENTRY_CODE },
-		{ "asm_sysvec_*", ROLE_INTERRUPT },
-		{ "asm_common_interrupt", ROLE_INTERRUPT },
-		{ "el??_64_irq", ROLE_INTERRUPT },
-		{ "__schedule", ROLE_SCHEDULER },
-		{ "schedule", ROLE_SCHEDULER },
-		{ "__switch_to", ROLE_SCHEDULER },
+		{ "entry_SYSCALL_*", ROLE_ENTRY_CODE }, { "do_syscall_64", ROLE_ENTRY_CODE },
+		{ "x64_sys_call", ROLE_ENTRY_CODE },	{ "asm_exc_*", ROLE_ENTRY_CODE },
+		{ "el0t_64_sync*", ROLE_ENTRY_CODE },	{ "*el0_svc*", ROLE_ENTRY_CODE },
+		{ "invoke_syscall*", ROLE_ENTRY_CODE }, { "ret_fast_syscall", ROLE_ENTRY_CODE },
+		{ "asm_sysvec_*", ROLE_INTERRUPT },	{ "asm_common_interrupt", ROLE_INTERRUPT },
+		{ "el??_64_irq", ROLE_INTERRUPT },	{ "__schedule", ROLE_SCHEDULER },
+		{ "schedule", ROLE_SCHEDULER },		{ "__switch_to", ROLE_SCHEDULER },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {

@@ -25,7 +25,7 @@ struct sampled_thread {
 	char name[16];
 	struct stack_pages pages;
 	struct stack_pages call_pages;
-	struct ring_sample *call; /* unwound only if the call turns out to be shown */
+	struct ring_sample *call;	  /* unwound only if the call turns out to be shown */
 	struct ring_kernel_stack *kernel; /* the latest, or NULL */
 	uint64_t stack_end;
 	uint64_t clock_period_ns;
@@ -123,10 +123,11 @@ static struct named_stack walk(struct sampled_thread *thread, GArray *mappings,
 
 	if (pages->time != sample->head.time)
 		g_byte_array_set_size(pages->bytes, 0);
-	struct named_stack walked = stack_name(
-		collector->namer,
-		&(struct captured_stack){ thread->pid, mappings, sample, pages->address,
-					  pages->bytes, kernel_stack_of(thread, sample), .still_sleeps = !sample->head.time });
+	struct named_stack walked =
+		stack_name(collector->namer,
+			   &(struct captured_stack){ thread->pid, mappings, sample, pages->address,
+						     pages->bytes, kernel_stack_of(thread, sample),
+						     .still_sleeps = !sample->head.time });
 	uint64_t past_copy = walked.stack_end - (pages->address + pages->bytes->len);
 
 	collector->counts.too_deep += !walked.is_whole && past_copy < END_GUESS_BYTES &&
@@ -138,9 +139,10 @@ static struct named_stack walk(struct sampled_thread *thread, GArray *mappings,
 static struct new_sample describe(struct sampled_thread *thread, GArray *mappings,
 				  const struct ring_sample *sample, enum sample_kind kind)
 {
-	struct named_stack walked = thread->is_in_exec
-					    ? stack_of_kernel(thread->collector->namer, kernel_stack_of(thread, sample))
-					    : walk(thread, mappings, sample, &thread->pages);
+	struct named_stack walked =
+		thread->is_in_exec
+			? stack_of_kernel(thread->collector->namer, kernel_stack_of(thread, sample))
+			: walk(thread, mappings, sample, &thread->pages);
 
 	return (struct new_sample){
 		.kind = kind,

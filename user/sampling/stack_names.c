@@ -23,7 +23,7 @@ struct stack_namer *stack_namer_new(struct sample_writer *samples, struct frame_
 	struct stack_namer *namer = g_new(struct stack_namer, 1);
 
 	*namer = (struct stack_namer){ unwinder_new(), runtimes, samples, ARRAY_NEW(uint32_t),
- .kernel = kernel_frames_new(samples) };
+				       .kernel = kernel_frames_new(samples) };
 	return namer;
 }
 

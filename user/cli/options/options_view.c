@@ -7,9 +7,10 @@
 #define CMD_REPLAYS (CMD_LIVE | CMD_REPLAY)
 #define MAX_COLUMN_OFFSET 1000
 
-#define KERNEL_OPTION(option)                   \
-	UNSUPPORTED(option, 0, NULL, CMD_VIEWS, \
-		    "for the calls that -k recorded, give -F .@kernel; for uftrace's, use uftrace")
+#define KERNEL_OPTION(option)               \
+	UNSUPPORTED(                        \
+		option, 0, NULL, CMD_VIEWS, \
+		"for the calls that -k recorded, give -F .@kernel; for uftrace's, use uftrace")
 
 static struct error *parse_color(const struct option_spec *spec, const char *text, void *field)
 {

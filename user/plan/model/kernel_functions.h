@@ -1,4 +1,5 @@
-/* The functions that stand for system calls and page faults under -k. No probe is placed for them. */
+/* The functions that stand for system calls and page faults under -k. No probe is placed for them.
+ */
 #pragma once
 
 #include "schema/kernel_calls.h"

@@ -18,7 +18,7 @@ struct plan_options {
 	const char *reason_against_stubs; /* or NULL; see patch/limits.h */
 	bool mutes_large_programs;
 	bool nest_libcall;
-	bool kernel; /* system calls and page faults are calls too */
+	bool kernel;  /* system calls and page faults are calls too */
 	bool sampled; /* so without a pattern, nothing is planned rather than everything */
 	bool uretprobes;
 	bool source_lines;
@@ -42,8 +42,8 @@ struct any_result {
 struct plan {
 	struct plan_options options;
 	struct selector *selector;
-	struct values *values; /* NULL if none are wanted */
-	struct events *events; /* NULL without -E */
+	struct values *values;		 /* NULL if none are wanted */
+	struct events *events;		 /* NULL without -E */
 	struct kernel_functions *kernel; /* NULL without -k */
 	struct module_cache *cache;
 	GPtrArray *modules;

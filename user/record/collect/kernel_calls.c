@@ -9,11 +9,11 @@ void kernel_call_enter(struct thread *thread, const struct kernel_entry *entry)
 
 	/* Its return was lost. */
 	shadow_stack_leave_kernel(thread->stack, entry->time, MARK_END_UNSEEN);
-	hit_values_begin_encoded(thread, entry->may_have_stack ? entry->time : 0,
-				 (struct call_values){ arguments->bytes, arguments->size,
-						       arguments->unavailable });
+	hit_values_begin_encoded(
+		thread, entry->may_have_stack ? entry->time : 0,
+		(struct call_values){ arguments->bytes, arguments->size, arguments->unavailable });
 	shadow_stack_enter_kernel(thread->stack, entry->time, entry->function,
- SEEN_AT_CALL | (entry->began_earlier ? MARK_ENTERED_EARLIER : 0));
+				  SEEN_AT_CALL | (entry->began_earlier ? MARK_ENTERED_EARLIER : 0));
 	hit_values_end(thread);
 }
 

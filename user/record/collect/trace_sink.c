@@ -21,7 +21,8 @@ static struct writer_module *writer_module_of(const struct thread *thread, struc
 	if (!found) {
 		found = writer_add_module(thread->process->tasks->writer, module->path,
 					  binary ? binary->build_id : NULL,
-					  binary ? binary->end - binary->base : module->stand_in_bytes);
+					  binary ? binary->end - binary->base
+						 : module->stand_in_bytes);
 		g_hash_table_insert(thread->sink->writer_modules, module, found);
 	}
 	return found;

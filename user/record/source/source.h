@@ -53,7 +53,7 @@ struct probe_load {
 	const char *name;		 /* else this, or NULL for the following of new tasks */
 	uint64_t trigger_ns;		 /* the shortest call that fires its trigger */
 	bool is_stepped;		 /* the kernel single-steps its instruction */
-	bool takes_no_trap; /* its source adds its cost to the outcome */
+	bool takes_no_trap;		 /* its source adds its cost to the outcome */
 	bool is_muted;
 	bool is_windowed;
 	bool is_vital;	    /* without it the target is not safe, or not followed */

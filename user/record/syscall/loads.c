@@ -1,5 +1,6 @@
 #include "user/record/syscall/loads.h"
 
+#include <string.h>
 #include <tracer.skel.h>
 
 #include "user/base/clock.h"
@@ -16,7 +17,7 @@ void kernel_loads_publish(struct syscall_source *syscalls)
 			spec.flags |= SYSCALL_WANTED;
 		if (actions_of(function) & ACTION_STACK)
 			spec.flags |= SYSCALL_WANTS_STACK;
-		syscalls->source.bpf->bss->syscall_specs[id] = spec;
+		memcpy(syscalls->source.bpf->bss->syscall_specs[id], &spec, sizeof(spec));
 	}
 }
 
@@ -64,7 +65,8 @@ void kernel_loads_count(struct source *source, GArray *loads, bool restarts)
 	for (struct kernel_call *call = syscalls->calls;
 	     call < syscalls->calls + KERNEL_FUNCTION_IDS; call++) {
 		if (call->hits)
-			g_array_append_vals(loads, (struct probe_load[]){ load_of(source, call) }, 1);
+			g_array_append_vals(loads, (struct probe_load[]){ load_of(source, call) },
+					    1);
 		if (restarts)
 			call->hits = call->cost_ns = 0;
 	}
@@ -85,7 +87,8 @@ static void set_muted(struct source *source, GArray *loads, bool is_muted, bool 
 		has_changed = true;
 		if (load->id == PAGE_FAULT_ID) {
 			fault_events_pause(syscalls->faults, is_muted);
-			syscalls->faults_resumed_at = is_muted ? syscalls->faults_resumed_at : now_ns();
+			syscalls->faults_resumed_at =
+				is_muted ? syscalls->faults_resumed_at : now_ns();
 		}
 		if (is_muted && !in_windows)
 			outcome_note(source->outcome,

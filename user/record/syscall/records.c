@@ -66,9 +66,11 @@ static void enter(struct syscall_source *syscalls, struct thread *thread,
 		arguments.size = arguments.unavailable = 0;
 		payload_add_integer(&arguments, record->id, sizeof(int64_t));
 	}
-	kernel_call_enter(thread, &(struct kernel_entry){ head.time, function, &arguments, began_earlier, !began_earlier });
+	kernel_call_enter(thread, &(struct kernel_entry){ head.time, function, &arguments,
+							  began_earlier, !began_earlier });
 	if (began_earlier && !thread->switched_out)
-		thread_switch_out(thread, &(struct ring_head){ .cpu = head.cpu, .time = head.time });
+		thread_switch_out(thread,
+				  &(struct ring_head){ .cpu = head.cpu, .time = head.time });
 }
 
 static void leave(struct syscall_source *syscalls, struct thread *thread,
@@ -109,15 +111,18 @@ static void fault(struct syscall_source *syscalls, struct thread *thread,
 
 	thread_end_wait(thread, start);
 	/* Where results are read, no probe is slid. */
-	if (code && code->module && code->module->plan && !values_want_results(syscalls->source.plan->values))
-		shadow_stack_end_returned(thread->stack, start, record->stack_pointer,
-					  module_function_at(code->module, record->pc - code->bias));
+	if (code && code->module && code->module->plan &&
+	    !values_want_results(syscalls->source.plan->values))
+		shadow_stack_end_returned(
+			thread->stack, start, record->stack_pointer,
+			module_function_at(code->module, record->pc - code->bias));
 	note_call(call, thread);
 	arguments.size = arguments.unavailable = 0;
 	payload_add_integer(&arguments, record->address, sizeof(uint64_t));
 	payload_add_text(&arguments, kind, strlen(kind));
 	payload_end(&arguments);
-	kernel_call_enter(thread, &(struct kernel_entry){ start, call->function, .arguments = &arguments });
+	kernel_call_enter(thread,
+			  &(struct kernel_entry){ start, call->function, .arguments = &arguments });
 	kernel_call_leave(thread, &record->head, NULL);
 }
 

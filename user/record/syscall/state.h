@@ -32,7 +32,8 @@ struct syscall_source {
 	uint64_t tracepoint_ns;	     /* what a system call pays to get to BPF and back */
 	uint64_t fault_ns;	     /* what timing a page fault costs */
 	uint64_t faults_counted;
-	uint64_t faults_resumed_at; /* an earlier start may be that of a fault from before a pause */
+	uint64_t
+		faults_resumed_at; /* an earlier start may be that of a fault from before a pause */
 };
 
 static inline struct kernel_call *kernel_call_of(const struct syscall_source *syscalls,

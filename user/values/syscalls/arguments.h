@@ -1,4 +1,5 @@
-/* What follows from a system call's signature: its specs for BPF and the trace, and its payloads. */
+/* What follows from a system call's signature: its specs for BPF and the trace, and its payloads.
+ */
 #pragma once
 
 #include <glib.h>

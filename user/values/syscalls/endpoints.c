@@ -13,7 +13,8 @@ static void add_ip_address(GString *text, int family, const uint8_t *bytes, uint
 	if (family == AF_INET6)
 		memcpy(&wide, bytes, sizeof(wide));
 	if (IN6_IS_ADDR_V4MAPPED(&wide))
-		return add_ip_address(text, AF_INET, bytes + sizeof(wide) - sizeof(in_addr_t), port);
+		return add_ip_address(text, AF_INET, bytes + sizeof(wide) - sizeof(in_addr_t),
+				      port);
 	inet_ntop(family, bytes, name, sizeof(name));
 	g_string_append_printf(text, family == AF_INET6 ? "[%s]:%u" : "%s:%u", name, ntohs(port));
 }
@@ -79,7 +80,8 @@ void socket_address_describe(GString *text, const void *bytes, size_t size)
 			       address.ip.sin_port);
 	else if (address.ip.sin_family == AF_INET6 &&
 		 size >= offsetof(struct sockaddr_in6, sin6_scope_id))
-		add_ip_address(text, AF_INET6, address.ip6.sin6_addr.s6_addr, address.ip6.sin6_port);
+		add_ip_address(text, AF_INET6, address.ip6.sin6_addr.s6_addr,
+			       address.ip6.sin6_port);
 	else if (address.ip.sin_family == AF_UNIX && size >= sizeof(sa_family_t))
 		add_unix_path(text, address.local.sun_path,
 			      MIN(size, sizeof(address.local)) - sizeof(sa_family_t));

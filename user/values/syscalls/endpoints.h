@@ -1,4 +1,5 @@
-/* Texts for what a descriptor stands for, and for a socket address. They may hold any byte but 0. */
+/* Texts for what a descriptor stands for, and for a socket address. They may hold any byte but 0.
+ */
 #pragma once
 
 #include <glib.h>

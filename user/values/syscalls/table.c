@@ -12,15 +12,9 @@ static const struct {
 #include <syscall_names.h>
 #undef SYSCALL
 	/* These are newer than Debian 12's headers, and have one number on every CPU. */
-	{ 451, "cachestat" },
-	{ 452, "fchmodat2" },
-	{ 453, "map_shadow_stack" },
-	{ 454, "futex_wake" },
-	{ 455, "futex_wait" },
-	{ 456, "futex_requeue" },
-	{ 457, "statmount" },
-	{ 458, "listmount" },
-	{ 462, "mseal" },
+	{ 451, "cachestat" },  { 452, "fchmodat2" },  { 453, "map_shadow_stack" },
+	{ 454, "futex_wake" }, { 455, "futex_wait" }, { 456, "futex_requeue" },
+	{ 457, "statmount" },  { 458, "listmount" },  { 462, "mseal" },
 };
 
 /* Each list of names has a space at both ends. */
@@ -47,8 +41,9 @@ static const struct {
 	{ "f-i-n", " splice copy_file_range " },
 	{ "fa", " connect bind " },
 	{ "FTi", " socket socketpair " },
-	{ "s", " stat lstat stat64 lstat64 statfs creat unlink mkdir rmdir chdir chroot chmod chown"
-	       " lchown readlink mknod utime utimes execve umount2 memfd_create listxattr llistxattr " },
+	{ "s",
+	  " stat lstat stat64 lstat64 statfs creat unlink mkdir rmdir chdir chroot chmod chown"
+	  " lchown readlink mknod utime utimes execve umount2 memfd_create listxattr llistxattr " },
 	{ "sO", " open " },
 	{ "si", " access " },
 	{ "sn", " truncate " },

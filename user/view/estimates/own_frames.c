@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "schema/trace_format.h"
 #include "user/base/containers.h"
 
 #define PACKAGES "/node_modules/"

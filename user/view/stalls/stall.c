@@ -144,8 +144,8 @@ static bool is_glue(const struct sampled_function *function)
 /* The innermost kernel function that is more than a way to sleep, or NULL. */
 static const struct sampled_function *awaited_in_kernel(const struct stack_sum *stack)
 {
-	static const char *const ways[] = { "*schedule*", "wait_woken", "*wait_for_co*",
-					    "*wait_on_bit*", "bit_wait*", "[*" };
+	static const char *const ways[] = { "*schedule*",    "wait_woken", "*wait_for_co*",
+					    "*wait_on_bit*", "bit_wait*",  "[*" };
 
 	for (unsigned i = stack->count; i-- > 0 && stack->frames[i]->is_kernel;) {
 		bool is_way = false;
