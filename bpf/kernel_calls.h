@@ -51,38 +51,52 @@ static __always_inline __u64 argument_at(const struct ring_syscall *record, __u6
 	return index < SYSCALL_ARGUMENTS ? record->arguments[index] : 0;
 }
 
-static __always_inline void copy_path(struct ring_buffer_copy *copy, __u64 address)
+/* `sleeper` is the task to read, or NULL for the current one. */
+static __always_inline void copy_bytes(struct ring_buffer_copy *copy, __u64 address, __u64 size,
+				       struct task_struct *sleeper)
 {
-	long size = bpf_probe_read_user_str(copy->bytes, MAX_PATH_BYTES + 2, (void *)address);
-
-	copy->length = size > 0 ? size - 1 : -1;
-}
-
-static __always_inline void copy_socket_address(struct ring_buffer_copy *copy, __u64 address,
-						__u32 length)
-{
-	__u64 size = length;
-
 	barrier_var(size);
-	if (size <= MAX_PATH_BYTES && !bpf_probe_read_user(copy->bytes, size, (void *)address))
+	if (size <= MAX_PATH_BYTES + 1 &&
+	    !(sleeper ? bpf_copy_from_user_task(copy->bytes, size, (void *)address, sleeper, 0)
+		      : bpf_probe_read_user(copy->bytes, size, (void *)address)))
 		copy->length = size;
 }
 
-static __always_inline void copy_buffers(struct ring_syscall *record, struct syscall_spec spec)
+static __always_inline void copy_path(struct ring_buffer_copy *copy, __u64 address,
+				      struct task_struct *sleeper)
 {
+	if (!sleeper) {
+		long size =
+			bpf_probe_read_user_str(copy->bytes, MAX_PATH_BYTES + 2, (void *)address);
+
+		copy->length = size > 0 ? size - 1 : -1;
+		return;
+	}
+	/* No helper stops at the end of another task's string, and the next page may be unmapped.
+	 */
+	copy_bytes(copy, address, MAX_PATH_BYTES + 1, sleeper);
+	if (copy->length < 0)
+		copy_bytes(copy, address, STACK_PAGE_BYTES - address % STACK_PAGE_BYTES, sleeper);
+}
+
+static __always_inline void copy_buffers(struct ring_syscall *record, struct syscall_spec spec,
+					 struct task_struct *sleeper)
+{
+	record->buffers[0].length = record->buffers[1].length = -1;
 	if (spec.buffers[0])
-		copy_path(&record->buffers[0], argument_at(record, spec.buffers[0]));
+		copy_path(&record->buffers[0], argument_at(record, spec.buffers[0]), sleeper);
 	if (spec.flags & SYSCALL_HAS_ADDRESS)
-		copy_socket_address(&record->buffers[1], argument_at(record, spec.buffers[1]),
-				    argument_at(record, spec.buffers[1] + 1));
+		copy_bytes(&record->buffers[1], argument_at(record, spec.buffers[1]),
+			   (__u32)argument_at(record, spec.buffers[1] + 1), sleeper);
 	else if (spec.buffers[1])
-		copy_path(&record->buffers[1], argument_at(record, spec.buffers[1]));
+		copy_path(&record->buffers[1], argument_at(record, spec.buffers[1]), sleeper);
 }
 
 struct syscall_start {
 	const struct ring_head *head;
 	const arch_word *registers;
 	const void *task;
+	struct task_struct *sleeper;
 	unsigned long number;
 	__u32 id;
 	struct syscall_spec spec;
@@ -109,22 +123,20 @@ static __always_inline struct ring_syscall *reserve_sized(const struct syscall_s
 	    start->spec.descriptor)
 		describe_descriptor(&record->descriptor, start->task,
 				    argument_at(record, start->spec.descriptor));
-	if (size < sizeof(*record))
-		return record;
-	record->buffers[0].length = record->buffers[1].length = -1;
-	/* Another task's memory cannot be read from here. */
-	if (!(start->head->flags & RING_BEGAN_EARLIER))
-		copy_buffers(record, start->spec);
+	if (size == sizeof(*record))
+		copy_buffers(record, start->spec, start->sleeper);
 	return record;
 }
 
-/* Returns a record that is filled in, or NULL. */
+/* Returns a record that is filled in, or NULL. `sleeper` is NULL for the current task. */
 static __always_inline struct ring_syscall *reserve_syscall(const struct ring_head *head,
 							    const arch_word *registers,
-							    const void *task, unsigned long number)
+							    struct task_struct *sleeper,
+							    unsigned long number)
 {
+	const void *task = sleeper ?: (void *)bpf_get_current_task();
 	__u32 id = arch_is_foreign_syscall(registers, task) ? OTHER_SYSCALL : syscall_id(number);
-	struct syscall_start start = { head, registers, task, number, id, spec_of(id) };
+	struct syscall_start start = { head, registers, task, sleeper, number, id, spec_of(id) };
 
 	if (start.spec.buffers[0] || start.spec.buffers[1])
 		return reserve_sized(&start, sizeof(struct ring_syscall));
@@ -145,9 +157,7 @@ static __noinline void send_syscall(struct thread_state *thread, const struct ri
 
 	bpf_probe_read_kernel(registers, sizeof(registers), saved_registers);
 	struct ring_syscall *record =
-		filled > ring_limit
-			? NULL
-			: reserve_syscall(head, registers, (void *)bpf_get_current_task(), number);
+		filled > ring_limit ? NULL : reserve_syscall(head, registers, NULL, number);
 
 	if (!record)
 		return lose_kernel_call(thread);
@@ -232,7 +242,7 @@ int on_kernel_return(const __u64 *arguments)
 }
 
 /* Sends the system call that a thread sleeps in. Nothing is sent if the thread runs meanwhile. */
-SEC("?iter/task")
+SEC("?iter.s/task")
 int find_open_syscall(struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;

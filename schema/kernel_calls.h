@@ -4,7 +4,7 @@
 #include "schema/ring.h"
 
 enum kernel_ring_kind {
-	RING_SYSCALL = 96,   /* struct ring_syscall */
+	RING_SYSCALL = 160,  /* struct ring_syscall */
 	RING_SYSCALL_RETURN, /* struct ring_syscall_return */
 	RING_PAGE_FAULT,     /* struct ring_page_fault */
 };
@@ -57,7 +57,7 @@ struct ring_descriptor {
 
 /* What an argument points to. */
 struct ring_buffer_copy {
-	__s32 length; /* without a terminator; -1 if unreadable; above MAX_PATH_BYTES if cut */
+	__s32 length; /* -1 if unreadable. A path may end sooner, and above MAX_PATH_BYTES is cut */
 	char bytes[MAX_PATH_BYTES + 4];
 };
 

@@ -517,12 +517,19 @@ const struct function *shadow_stack_kernel_call(const struct shadow_stack *stack
 void shadow_stack_end_returned(struct shadow_stack *stack, uint64_t time, uint64_t stack_pointer,
 			       const struct function *running)
 {
-	const struct frame *frame = top(stack);
+	unsigned depth = stack_depth_at(stack, stack->frames->len, stack_pointer + 1);
 
-	if (frame && frame->exit && frame->exit->owner == running &&
-	    stack_pointer >= frame->address && stack_pointer < frame->caller_address)
-		stack_pop_to(stack, stack_depth_at(stack, stack->frames->len, stack_pointer + 1),
-			     time, 0);
+	if (depth == stack->frames->len || frame_at(stack, depth)->is_handler)
+		return;
+	const struct frame *callee = frame_at(stack, depth);
+	const struct frame *caller = depth ? frame_at(stack, depth - 1) : NULL;
+	bool is_in_caller = callee->ends_with
+				    ? caller && (!running || frame_runs(caller, running))
+				    : stack_pointer < callee->caller_address && callee->exit &&
+					      (!running || callee->exit->owner == running);
+
+	if (is_in_caller)
+		stack_pop_to(stack, depth, time, 0);
 }
 
 void shadow_stack_inherit(struct shadow_stack *stack, uint64_t time, const struct frame *frame)

@@ -41,7 +41,10 @@ void shadow_stack_enter_kernel(struct shadow_stack *stack, uint64_t time, struct
 void shadow_stack_leave_kernel(struct shadow_stack *stack, uint64_t time, unsigned marks);
 /* The open one, or NULL. */
 const struct function *shadow_stack_kernel_call(const struct shadow_stack *stack);
-/* Ends a call that has returned to `running`, if the thread has yet to reach its slid probe. */
+/*
+ * Ends the calls that have returned to `running`, if the thread has yet to reach their slid probe.
+ * It may be NULL where a call always moves the stack pointer.
+ */
 void shadow_stack_end_returned(struct shadow_stack *stack, uint64_t time, uint64_t stack_pointer,
 			       const struct function *running);
 /* Opens a frame that was entered before it could be seen. Outermost first. */

@@ -94,6 +94,8 @@ static enum frame_role role_of(const char *name)
 /* Reading all of /proc/kallsyms would take a tenth of a second, so the kernel is asked for each. */
 static const char *ask_kernel(struct kernel_frames *frames, uint64_t address)
 {
+	static const char *const wrappers[] = { "__x64_sys_", "__ia32_sys_", "__arm64_sys_",
+						"__se_sys_", "__do_sys_" };
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &address, .ctx_size_in = sizeof(address));
 	char *name = frames->bpf->bss->name;
 
@@ -103,9 +105,11 @@ static const char *ask_kernel(struct kernel_frames *frames, uint64_t address)
 		return "";
 	/* It appends " [module]". */
 	name[strcspn(name, " ")] = '\0';
-	/* A system call's function then has the name that -k gives it, on every CPU. */
-	if (g_str_has_prefix(name, "__x64_sys_") || g_str_has_prefix(name, "__arm64_sys_"))
-		name = strstr(name, "sys_");
+	/* A system call's wrappers then have the name that -k gives it, on every CPU. */
+	for (size_t i = 0; i < G_N_ELEMENTS(wrappers); i++) {
+		if (g_str_has_prefix(name, wrappers[i]))
+			name = strstr(name, "sys_");
+	}
 	return g_string_chunk_insert_const(frames->names, name);
 }
 
@@ -171,6 +175,9 @@ void kernel_frames_name(struct kernel_frames *frames, const struct ring_kernel_s
 	while (count > first && symbols[count - 1]->role == ROLE_ENTRY_CODE)
 		count--;
 	for (unsigned i = first; i < count; i++) {
+		if (i > first && symbols[i]->name == symbols[i - 1]->name &&
+		    g_str_has_prefix(symbols[i]->name, "sys_"))
+			continue;
 		if (!symbols[i]->frame)
 			symbols[i]->frame = sample_writer_frame(
 				frames->samples,

@@ -165,8 +165,12 @@ void lifecycle_exec(struct collector *collector, const struct ring_task *record)
 	struct process *process = g_hash_table_lookup(collector->tasks.processes, KEY(record->pid));
 	struct thread *caller = thread_find(&collector->tasks, record->former_tid);
 
+	/* A reader needs the old session's symbols for the result, and the new one starts now. */
 	if (caller)
-		kernel_call_leave(caller, &record->head, &(long){ 0 });
+		kernel_call_leave(caller,
+				  &(struct ring_head){ .cpu = record->head.cpu,
+						       .time = record->head.time - 1 },
+				  &(long){ 0 });
 	if (process)
 		SOURCES_CALL(collector->tasks.sources, exec, process,
 			     record->former_tid == record->pid);

@@ -95,27 +95,36 @@ static bool is_fault_of_stubs(GArray *mappings, const struct ring_page_fault *re
 		code->end - code->start <= offsetof(struct stub_memory, process));
 }
 
+static void end_returned_calls(struct thread *thread, const struct ring_page_fault *record,
+			       uint64_t time)
+{
+	const struct mapping *code =
+		mappings_find(process_code_mappings(thread->process->code), record->pc);
+
+	if (code && code->is_stubs)
+		shadow_stack_end_returned(thread->stack, time, record->stack_pointer, NULL);
+	else if (code && code->module && code->module->plan)
+		shadow_stack_end_returned(
+			thread->stack, time, record->stack_pointer,
+			module_function_at(code->module, record->pc - code->bias));
+}
+
 static void fault(struct syscall_source *syscalls, struct thread *thread,
 		  const struct ring_page_fault *record)
 {
 	struct kernel_call *call = &syscalls->calls[PAGE_FAULT_ID];
-	GArray *mappings = process_code_mappings(thread->process->code);
 	const char *kind = record->head.flags & RING_MAJOR_FAULT ? "major" : "minor";
 	struct value_payload arguments;
 
 	if (!is_recorded(thread) || record->start < syscalls->faults_resumed_at ||
-	    is_fault_of_stubs(mappings, record))
+	    is_fault_of_stubs(process_code_mappings(thread->process->code), record))
 		return;
-	const struct mapping *code = mappings_find(mappings, record->pc);
 	uint64_t start = MAX(record->start, call_filter_last_time(thread->filter));
 
 	thread_end_wait(thread, start);
 	/* Where results are read, no probe is slid. */
-	if (code && code->module && code->module->plan &&
-	    !values_want_results(syscalls->source.plan->values))
-		shadow_stack_end_returned(
-			thread->stack, start, record->stack_pointer,
-			module_function_at(code->module, record->pc - code->bias));
+	if (!values_want_results(syscalls->source.plan->values))
+		end_returned_calls(thread, record, start);
 	note_call(call, thread);
 	arguments.size = arguments.unavailable = 0;
 	payload_add_integer(&arguments, record->address, sizeof(uint64_t));

@@ -110,7 +110,7 @@ static void add_buffer(struct encoder *encoder, char letter, uint64_t address)
 		encoder->payload->unavailable |= 1U << encoder->count;
 		payload_add_text(encoder->payload, (const char *)&address, sizeof(address));
 	} else if (letter == 's') {
-		payload_add_text(encoder->payload, bytes, length);
+		payload_add_text(encoder->payload, bytes, strnlen(bytes, length));
 	} else {
 		socket_address_describe(g_string_truncate(encoder->text, 0), bytes, length);
 		payload_add_text(encoder->payload, encoder->text->str, encoder->text->len);
