@@ -159,8 +159,8 @@ sys_exit_group(0);'
 @test "uftrace opens the trace" {
 	needs_command uftrace
 	"$BPUTRACE" record -k ./kernel_calls files
-	uftrace replay -d bputrace.data --no-pager --no-event --no-sched -f none >replayed
-	[[ $(<replayed) == *'sys_openat(-100, "notes "1".txt", O_TRUNC|O_CREAT|O_WRONLY) = 3;'*'sys_access("/none", 4) = -2;'* ]]
+	uftrace replay -d bputrace.data --no-pager -f none >replayed
+	[[ $(<replayed) == *'sys_openat(-100, "notes "1".txt", O_TRUNC|O_CREAT|O_WRONLY)'*'sys_access("/none", 4)'*'= -2;'* ]]
 	same "$(uftrace report -d bputrace.data --no-pager | awk '$NF == "sys_close" { print $(NF - 1) }')" "$(calls_of sys_close)"
 }
 

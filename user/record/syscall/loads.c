@@ -45,7 +45,8 @@ static struct probe_load load_of(struct source *source, const struct kernel_call
 		call->hits,
 		call->cost_ns,
 		rank,
-		call->depth,
+		/* -k asked for it, so it outlasts a deeper call of the same cost. */
+		.depth = 1,
 		.group = rank ? function : NULL,
 		.function = rank ? function : NULL,
 		.name = function->name,

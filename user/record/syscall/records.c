@@ -21,12 +21,6 @@ static void charge(struct syscall_source *syscalls, struct thread *thread, struc
 	call_filter_charge(thread->filter, before_ns, bpf_ns);
 }
 
-static void note_call(struct kernel_call *call, const struct thread *thread)
-{
-	call->was_seen = true;
-	call->depth = shadow_stack_frames(thread->stack)->len + 1;
-}
-
 static const char *find_literal(void *process, uint64_t address, int *length)
 {
 	size_t found = 0;
@@ -49,7 +43,7 @@ static void enter(struct syscall_source *syscalls, struct thread *thread,
 	charge(syscalls, thread, call, record->cost_ns);
 	if (!is_recorded(thread) || (began_earlier && shadow_stack_kernel_call(thread->stack)))
 		return;
-	note_call(call, thread);
+	call->was_seen = true;
 	/* The sleep that the stack dump found is in this call. */
 	if (began_earlier) {
 		head.time = MAX(thread->stack_dump.time, call_filter_last_time(thread->filter));
@@ -125,7 +119,7 @@ static void fault(struct syscall_source *syscalls, struct thread *thread,
 	/* Where results are read, no probe is slid. */
 	if (!values_want_results(syscalls->source.plan->values))
 		end_returned_calls(thread, record, start);
-	note_call(call, thread);
+	call->was_seen = true;
 	arguments.size = arguments.unavailable = 0;
 	payload_add_integer(&arguments, record->address, sizeof(uint64_t));
 	payload_add_text(&arguments, kind, strlen(kind));

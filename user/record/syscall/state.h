@@ -17,7 +17,6 @@ struct kernel_call {
 	bool is_muted;
 	bool is_windowed;
 	bool was_seen;
-	unsigned depth; /* of its latest call */
 	/* In the governor's period */
 	uint32_t hits;
 	uint64_t cost_ns;
