@@ -5,11 +5,20 @@
 #include "bpf/probe.h"
 
 #define TASK_SLEEPING 3 /* TASK_INTERRUPTIBLE and TASK_UNINTERRUPTIBLE */
+/* A total that all CPUs added to at each event would cost more than the event. */
+#define COUNT_BATCH 16
 
 /* The skeleton's users would all need the type of a struct syscall_spec, so these are its bytes. */
 __u8 syscall_specs[SYSCALL_IDS][sizeof(struct syscall_spec)];
 __u64 lost_kernel_calls;
-__u64 faults_timed;
+__u64 unsent_syscalls;
+__u64 timed_faults;
+
+static __always_inline void count_in_batches(__u8 *own, __u64 *total)
+{
+	if (++*own % COUNT_BATCH == 0)
+		__sync_fetch_and_add(total, COUNT_BATCH);
+}
 
 static __always_inline __u32 syscall_id(unsigned long number)
 {
@@ -225,8 +234,12 @@ int on_kernel_return(const __u64 *arguments)
 {
 	struct thread_state *thread = current_thread();
 
-	if (!thread || !thread->is_in_syscall)
+	if (!thread)
 		return 0;
+	if (!thread->is_in_syscall) {
+		count_in_batches(&thread->unsent_syscalls, &unsent_syscalls);
+		return 0;
+	}
 	thread->is_in_syscall = false;
 	struct ring_head head = make_head(RING_SYSCALL_RETURN, thread);
 	struct ring_syscall_return *record =
@@ -290,7 +303,7 @@ int on_fault(void *context __attribute__((unused)))
 	if (!thread)
 		return 0;
 	thread->fault_start = bpf_ktime_get_ns();
-	__sync_fetch_and_add(&faults_timed, 1);
+	count_in_batches(&thread->timed_faults, &timed_faults);
 	return 0;
 }
 

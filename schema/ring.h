@@ -178,8 +178,11 @@ struct thread_state {
 	__u32 spawn_ticket; /* of the last fork or exec that it asked the keeper to watch */
 	__u64 fault_start;  /* of its current page fault, under -k */
 	__u32 lost_kernel_calls;
-	__u32 is_in_syscall; /* one that was sent */
-	__u8 active;	     /* it has had a hit or a stack dump, so its switches are sent */
+	__u8 is_in_syscall;   /* one that was sent */
+	__u8 unsent_syscalls; /* these two counts are added to the totals in batches */
+	__u8 timed_faults;
+	__u8 padding;
+	__u8 active; /* it has had a hit or a stack dump, so its switches are sent */
 	/* It is spinning in hold_thread(). */
 	__u8 holding;
 	__u8 switched_out;
