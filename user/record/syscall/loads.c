@@ -6,6 +6,9 @@
 #include "user/base/clock.h"
 #include "user/values/syscalls/table.h"
 
+/* The id of the load of the system calls that are not sent. Only detaching takes it away. */
+#define TRACEPOINTS_ID KERNEL_FUNCTION_IDS
+
 void kernel_loads_publish(struct syscall_source *syscalls)
 {
 	for (unsigned id = 0; id < SYSCALL_IDS; id++) {
@@ -25,12 +28,30 @@ void kernel_loads_publish(struct syscall_source *syscalls)
 static void count_faults(struct syscall_source *syscalls)
 {
 	struct kernel_call *call = &syscalls->calls[PAGE_FAULT_ID];
-	uint64_t count = syscalls->source.bpf->bss->faults_timed - syscalls->faults_counted;
+	uint64_t count = syscalls->source.bpf->bss->timed_faults - syscalls->timed_faults;
 
-	syscalls->faults_counted += count;
+	syscalls->timed_faults += count;
 	call->hits += count;
 	call->cost_ns += count * syscalls->fault_ns;
 	syscalls->source.outcome->kernel_ns += count * syscalls->fault_ns;
+}
+
+static void count_unsent(struct syscall_source *syscalls, GArray *loads, bool restarts)
+{
+	uint64_t count = syscalls->source.bpf->bss->unsent_syscalls - syscalls->unsent_syscalls;
+	uint32_t hits = syscalls->unsent_in_period + count;
+
+	syscalls->unsent_syscalls += count;
+	syscalls->unsent_in_period = restarts ? 0 : hits;
+	syscalls->source.outcome->kernel_ns += count * syscalls->tracepoint_ns;
+	if (hits)
+		g_array_append_vals(loads,
+				    &(struct probe_load){ &syscalls->source, TRACEPOINTS_ID, hits,
+							  hits * syscalls->tracepoint_ns,
+							  RANK_NAMED, .name = "system calls",
+							  .is_muted = !syscalls->tracepoints.count,
+							  .takes_no_trap = true },
+				    1);
 }
 
 /* A call that begins between two windows is not found later, so no trigger can be watched so. */
@@ -63,6 +84,7 @@ void kernel_loads_count(struct source *source, GArray *loads, bool restarts)
 	if (!syscalls->calls)
 		return;
 	count_faults(syscalls);
+	count_unsent(syscalls, loads, restarts);
 	for (struct kernel_call *call = syscalls->calls;
 	     call < syscalls->calls + KERNEL_FUNCTION_IDS; call++) {
 		if (call->hits)
@@ -73,6 +95,19 @@ void kernel_loads_count(struct source *source, GArray *loads, bool restarts)
 	}
 }
 
+static void mute_tracepoints(struct syscall_source *syscalls, bool is_muted)
+{
+	struct source *source = &syscalls->source;
+
+	if (!is_muted)
+		return outcome_fail(source->outcome, syscall_tracepoints_attach(
+							     &syscalls->tracepoints, source->bpf));
+	syscall_tracepoints_detach(&syscalls->tracepoints);
+	outcome_note(
+		source->outcome,
+		"the governor muted all system calls, since even passing over the others cost too much; --max-overhead=off would keep them");
+}
+
 static void set_muted(struct source *source, GArray *loads, bool is_muted, bool in_windows)
 {
 	struct syscall_source *syscalls = (struct syscall_source *)source;
@@ -81,6 +116,10 @@ static void set_muted(struct source *source, GArray *loads, bool is_muted, bool 
 	ARRAY_FOREACH (const struct probe_load, load, loads) {
 		if (load->source != source)
 			continue;
+		if (load->id == TRACEPOINTS_ID) {
+			mute_tracepoints(syscalls, is_muted);
+			continue;
+		}
 		struct kernel_call *call = &syscalls->calls[load->id];
 
 		call->is_muted = is_muted;
@@ -124,7 +163,9 @@ void kernel_loads_list_unwatched(struct source *source, GHashTable *functions,
 	for (unsigned id = 0; id < KERNEL_FUNCTION_IDS; id++) {
 		const struct kernel_call *call = &syscalls->calls[id];
 
-		if (call->is_muted ||
+		bool is_detached = !syscalls->tracepoints.count && id != PAGE_FAULT_ID;
+
+		if (call->is_muted || (is_detached && call->is_wanted) ||
 		    (lacks_root && call->was_seen && !(actions_of(call->function) & ACTION_FILTER)))
 			g_hash_table_add(functions, call->function);
 	}

@@ -74,6 +74,10 @@ static void leave(struct syscall_source *syscalls, struct thread *thread,
 
 	if (!function)
 		return;
+	/* The open call ended while the programs were detached, and this is a later one's return.
+	 */
+	if (call_filter_last_time(thread->filter) < syscalls->tracepoints.attached_at)
+		return shadow_stack_leave_kernel(thread->stack, record->head.time, MARK_END_UNSEEN);
 	charge(syscalls, thread, kernel_call_of(syscalls, function), record->cost_ns);
 	kernel_call_leave(thread, &record->head, &(long){ record->result });
 }

@@ -4,6 +4,7 @@
 #include "user/plan/model/kernel_functions.h"
 #include "user/record/source/source.h"
 #include "user/record/syscall/fault_events.h"
+#include "user/record/syscall/tracepoints.h"
 #include "user/values/syscalls/arguments.h"
 
 /* What the source keeps for one of the plan's kernel functions. */
@@ -26,13 +27,16 @@ struct syscall_source {
 	struct source source;
 	struct kernel_call *calls; /* by id; NULL without -k */
 	GStringChunk *specs;
+	struct syscall_tracepoints tracepoints;
 	struct fault_events *faults; /* NULL if they are not wanted */
-	bool has_command;	     /* the launched command has its fault events */
-	uint64_t tracepoint_ns;	     /* what a system call pays to get to BPF and back */
-	uint64_t fault_ns;	     /* what timing a page fault costs */
-	uint64_t faults_counted;
-	uint64_t
-		faults_resumed_at; /* an earlier start may be that of a fault from before a pause */
+	bool has_begun;
+	uint64_t tracepoint_ns; /* what a system call pays to get to BPF and back */
+	uint64_t fault_ns;	/* what timing a page fault costs */
+	/* BPF's totals as last read, and the unsent system calls of the governor's period */
+	uint64_t timed_faults;
+	uint64_t unsent_syscalls;
+	uint32_t unsent_in_period;
+	uint64_t faults_resumed_at; /* an earlier start may be from before the pause */
 };
 
 static inline struct kernel_call *kernel_call_of(const struct syscall_source *syscalls,

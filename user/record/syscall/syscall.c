@@ -109,11 +109,6 @@ static struct error *open_source(struct source *source)
 		describe_values(syscalls, call, id);
 	}
 	kernel_loads_publish(syscalls);
-	uint64_t plain_ns = time_own_syscall();
-
-	TRY(tracer_attach(source->tracer, source->bpf->progs.on_kernel_return));
-	TRY(tracer_attach(source->tracer, entry_program(source->plan, source->bpf)));
-	syscalls->tracepoint_ns = increase(plain_ns, time_own_syscall());
 	if (syscalls->calls[PAGE_FAULT_ID].is_wanted)
 		go_without_faults(syscalls, watch_faults(syscalls));
 	return NULL;
@@ -130,23 +125,38 @@ static void close_source(struct source *source)
 			source->outcome,
 			"%llu system calls and page faults were lost because the buffer was full; raise -b, or leave the busiest out with -N",
 			source->bpf->bss->lost_kernel_calls);
+	syscall_tracepoints_detach(&syscalls->tracepoints);
 	fault_events_free(syscalls->faults);
 	g_string_chunk_free(syscalls->specs);
 	g_free(syscalls->calls);
 }
 
-/* Later threads and processes inherit the events. */
+/* The programs that watch event loops are attached by now, so only what these add is timed. */
+static struct error *watch_syscalls(struct syscall_source *syscalls)
+{
+	uint64_t plain_ns = time_own_syscall();
+
+	TRY(syscall_tracepoints_attach(&syscalls->tracepoints, syscalls->source.bpf));
+	syscalls->tracepoint_ns = increase(plain_ns, time_own_syscall());
+	return NULL;
+}
+
 static void begin_process(struct source *source, struct process *process, bool is_new)
 {
 	struct syscall_source *syscalls = (struct syscall_source *)source;
 
+	bool is_first = syscalls->calls && !syscalls->has_begun;
+
+	syscalls->has_begun = true;
+	if (is_first)
+		outcome_fail(source->outcome, watch_syscalls(syscalls));
+	/* Later threads and processes inherit the events. */
 	if (!syscalls->faults ||
-	    (source->is_launched ? syscalls->has_command : is_new || source->bpf->bss->armed))
+	    (source->is_launched ? !is_first : is_new || source->bpf->bss->armed))
 		return;
 	g_autoptr(GArray) tids = live_threads_of(process->pid);
 	struct error *err = NULL;
 
-	syscalls->has_command = true;
 	ARRAY_FOREACH (const int, tid, tids)
 		err = err ?: fault_events_add(syscalls->faults, *tid);
 	go_without_faults(syscalls, err);
