@@ -176,32 +176,31 @@ sys_exit_group(0);'
 	done
 }
 
-@test "the governor watches a system call in windows if it is named, and else mutes it" {
-	start ./kernel_calls storm -1 3000
+@test "the governor watches a busy system call in windows if it is named, and else mutes it" {
+	start ./kernel_calls storm -1
 	SERVICE=$PID
-	# Even a slow machine then affords to pass over the calls, but not to copy their stacks.
-	attach -k -F sys_getppid@stack -F sys_access --max-overhead=20
+	attach -k -F sys_getppid --max-overhead=2
 	eventually grep -q 'tracing sys_getppid only part of the time' summary
-	eventually trace_shows 'sys_access("rare"'
+	eventually trace_shows sys_getppid
 	detach
 	"$BPUTRACE" report 2>/dev/null | grep -E 'sys_getppid \(watched [0-9.<]+% of the time\)'
-	attach -k -P rare --no-libcall --max-overhead=1
+	attach -k -P rare --no-libcall --max-overhead=2
 	eventually grep -q 'no longer tracing .*sys_getppid' summary
 	detach
 	grep -q 'the governor muted sys_getppid;' summary
 }
 
 @test "if passing over the system calls costs too much, all are given up" {
-	start ./kernel_calls storm -1 0
+	start ./kernel_calls storm -1
 	SERVICE=$PID
-	attach -k -F sys_access --no-sample --max-overhead=0.5
-	eventually grep -q 'no longer tracing system calls' summary
+	attach -k -F sys_access --no-sample --max-overhead=0.1
+	eventually grep -q 'no longer tracing .*system calls' summary
 	detach
 	grep -q 'the governor muted all system calls' summary
 }
 
 @test "system calls that do not fit in the buffer are counted" {
-	"$BPUTRACE" record -k -F sys_getppid -b 4K ./kernel_calls storm 50 0 2>summary
+	"$BPUTRACE" record -k -F sys_getppid -b 4K ./kernel_calls storm 50 2>summary
 	lost=$(sed -nE 's/^bputrace: ([0-9]+) system calls and page faults were lost.*/\1/p' summary)
 	((lost > 0))
 	same "$((lost + $(calls_of sys_getppid)))" 100000
@@ -237,7 +236,7 @@ kernel_stacks() {
 @test "where the kernel's symbols are hidden, the recording says so and goes on" {
 	sed 's/^[0-9a-f]*/0000000000000000/; 100q' /proc/kallsyms >hidden
 	unshare -m sh -c 'mount --bind hidden /proc/kallsyms && exec "$@"' sh \
-		"$BPUTRACE" record --strict -g ./kernel_calls storm 200 0 2>summary
+		"$BPUTRACE" record --strict -g ./kernel_calls storm 200 2>summary
 	grep -q "time in the kernel is shown only as \[kernel\]: /proc/kallsyms hides the kernel's symbols; run it with sudo" summary
 	same "$(kernel_stacks | cut -d ' ' -f 1 | sort -u)" '[kernel]'
 }

@@ -154,15 +154,12 @@ KEEP int rare(void)
 	return access("rare", F_OK) + 1;
 }
 
-/* Without `work` between its calls, it is in the kernel for most of its time. */
-static void storm(long rounds, long work)
+/* It is in the kernel for most of its time. */
+static void storm(long rounds)
 {
 	for (long round = 0; round != rounds; round++) {
-		for (int i = 0; i < 2000; i++) {
+		for (int i = 0; i < 2000; i++)
 			getppid();
-			for (volatile long step = 0; step < work; step++)
-				continue;
-		}
 		rare();
 	}
 }
@@ -179,7 +176,7 @@ int main(int argc, char **argv)
 		faults();
 	else if (!strcmp(mode, "spawn"))
 		spawn(argv[0]);
-	else if (!strcmp(mode, "storm") && argc > 3)
-		storm(atol(argv[2]), atol(argv[3]));
+	else if (!strcmp(mode, "storm") && argc > 2)
+		storm(atol(argv[2]));
 	return 0;
 }
