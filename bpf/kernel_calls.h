@@ -189,13 +189,12 @@ static __noinline void capture_syscall_stack(struct thread_state *thread,
 					     const struct ring_head *head,
 					     const void *saved_registers)
 {
-	const volatile arch_word *narrow = (const void *)thread->registers;
-
 	bpf_probe_read_kernel(thread->registers, ARCH_REGISTER_COUNT * sizeof(arch_word),
 			      saved_registers);
 #pragma unroll
 	for (int i = ARCH_REGISTER_COUNT - 1; sizeof(arch_word) < sizeof(__u64) && i >= 0; i--)
-		*(volatile __u64 *)&thread->registers[i] = narrow[i];
+		*(volatile __u64 *)&thread->registers[i] =
+			((const volatile arch_word *)thread->registers)[i];
 	capture_call_stack(thread, head, thread->registers);
 }
 

@@ -222,7 +222,7 @@ kernel_stacks() {
 
 @test "so does a thread that has slept since before the attach" {
 	start_service
-	"$BPUTRACE" record --off-cpu -p "$SERVICE" --duration 0.2
+	"$BPUTRACE" record --off-cpu -p "$PID" --duration 0.2
 	kernel_stacks --off-cpu | grep -E '^\[kernel\];.*(ep_poll|epoll_wait)'
 }
 

@@ -134,7 +134,7 @@ static void add_argument(struct encoder *encoder, char letter, uint64_t word)
 void syscall_encode(struct syscall_format format, const struct ring_syscall *record,
 		    struct text_finder finder, struct value_payload *payload)
 {
-	g_autoptr(GString) text = strpbrk(format.signature, "fa") ? g_string_new(NULL) : NULL;
+	g_autoptr(GString) text = g_string_new(NULL);
 	struct encoder encoder = { record, finder, payload, text, 0, 0 };
 
 	payload->size = payload->unavailable = 0;
