@@ -122,7 +122,7 @@ static __always_inline struct ring_syscall *reserve_sized(const struct syscall_s
 		return NULL;
 	record->head = *start->head;
 	record->id = start->id;
-	record->cost_ns = record->lost = 0;
+	record->cost_ns = record->lost = record->goroutine = 0;
 #pragma unroll
 	for (int i = 0; i < SYSCALL_ARGUMENTS; i++)
 		record->arguments[i] = start->registers[places[i]];
@@ -170,6 +170,7 @@ static __noinline void send_syscall(struct thread_state *thread, const struct ri
 
 	if (!record)
 		return lose_kernel_call(thread);
+	record->goroutine = goroutine_in(thread, registers);
 	record->lost = thread->lost_kernel_calls;
 	thread->lost_kernel_calls = 0;
 	thread->is_in_syscall = thread->active = true;
@@ -312,14 +313,17 @@ static __always_inline int end_fault(const struct fault_context *context, __u8 f
 
 	if (!thread || !thread->fault_start)
 		return 0;
-	struct ring_page_fault record = { make_head(RING_PAGE_FAULT, thread), thread->fault_start,
-					  context->address, context->registers[ARCH_PC],
-					  context->registers[ARCH_SP] };
+	struct ring_page_fault record = {
+		make_head(RING_PAGE_FAULT, thread), thread->fault_start,	 context->address,
+		context->registers[ARCH_PC],	    context->registers[ARCH_SP], 0
+	};
 
 	thread->fault_start = 0;
 	record.head.flags = flags;
-	if (armed && (flags || record.head.time - record.start >= SLOW_FAULT_NS) &&
-	    !(send_preceding(thread) && send_bulk(&record, sizeof(record))))
+	if (!armed || (!flags && record.head.time - record.start < SLOW_FAULT_NS))
+		return 0;
+	record.goroutine = goroutine_in(thread, context->registers);
+	if (!(send_preceding(thread) && send_bulk(&record, sizeof(record))))
 		lose_kernel_call(thread);
 	return 0;
 }

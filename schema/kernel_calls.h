@@ -65,13 +65,14 @@ struct ring_buffer_copy {
 struct ring_syscall {
 	struct ring_head head;
 	__u16 id;
-	__u16 cost_ns; /* of making this record */
-	__u32 lost;    /* how many kernel calls the thread has dropped since its last record */
+	__u16 cost_ns;	 /* of making this record */
+	__u32 lost;	 /* how many kernel calls the thread has dropped since its last record */
+	__u64 goroutine; /* its id, or 0 */
 	__u64 arguments[SYSCALL_ARGUMENTS]; /* for OTHER_SYSCALL, the first is the number */
 	struct ring_descriptor descriptor;
 	struct ring_buffer_copy buffers[SYSCALL_BUFFERS];
 };
-_Static_assert(sizeof(struct ring_syscall) == 720, "ring system call");
+_Static_assert(sizeof(struct ring_syscall) == 728, "ring system call");
 
 struct ring_syscall_return {
 	struct ring_head head;
@@ -88,5 +89,6 @@ struct ring_page_fault {
 	__u64 address;
 	__u64 pc;
 	__u64 stack_pointer;
+	__u64 goroutine;
 };
-_Static_assert(sizeof(struct ring_page_fault) == 48, "ring page fault");
+_Static_assert(sizeof(struct ring_page_fault) == 56, "ring page fault");

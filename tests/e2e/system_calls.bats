@@ -156,6 +156,15 @@ sys_exit_group(0);'
 	[[ $output == *'matches no function; give -k to trace system calls' ]]
 }
 
+@test "a goroutine's system calls lie beneath its own calls, whether or not its waits are watched" {
+	needs_command go
+	GOCACHE=$BATS_SUITE_TMPDIR/go CGO_ENABLED=0 go build -o visits "$PROGRAMS/kernel_calls.go"
+	for option in --no-sample --no-event; do
+		"$BPUTRACE" record -k -F main.visit "$option" ./visits
+		same "$(calls_of main.visit) $(calls_of sys_getppid) $(calls_of sys_getuid)" '20 40 0'
+	done
+}
+
 @test "uftrace opens the trace" {
 	needs_command uftrace
 	"$BPUTRACE" record -k ./kernel_calls files

@@ -17,14 +17,23 @@ void kernel_call_enter(struct thread *thread, const struct kernel_entry *entry)
 	hit_values_end(thread);
 }
 
-void kernel_call_leave(struct thread *thread, const struct ring_head *head, const long *result)
+struct thread *kernel_call_owner(struct thread *thread)
 {
+	if (thread->goroutine && shadow_stack_kernel_call(thread->goroutine->stack))
+		return thread->goroutine;
+	return shadow_stack_kernel_call(thread->stack) ? thread : NULL;
+}
+
+void kernel_call_leave(struct thread *carrier, const struct ring_head *head, const long *result)
+{
+	struct thread *thread = kernel_call_owner(carrier);
 	int64_t value = result ? *result : 0;
 
-	if (!shadow_stack_kernel_call(thread->stack))
+	if (!thread)
 		return;
-	thread_end_wait(thread, head->time);
-	thread_switch_in(thread, head);
+	thread_end_wait(carrier, head->time);
+	thread_switch_in(carrier, head);
+	thread->last_record_time = MAX(thread->last_record_time, head->time);
 	hit_values_begin_encoded(thread, head->time,
 				 (struct call_values){ &value, sizeof(value), 0 });
 	shadow_stack_leave_kernel(thread->stack, head->time, result ? SEEN_RETURNING : 0);

@@ -12,7 +12,9 @@ struct kernel_entry {
 };
 
 void kernel_call_enter(struct thread *thread, const struct kernel_entry *entry);
-/* Ends the open one, if any. `result` is NULL for a call that has none. */
-void kernel_call_leave(struct thread *thread, const struct ring_head *head, const long *result);
+/* Returns the thread or its goroutine, whichever has one open, or NULL. */
+struct thread *kernel_call_owner(struct thread *thread);
+/* Ends that one, if any. `result` is NULL for a call that has none. */
+void kernel_call_leave(struct thread *carrier, const struct ring_head *head, const long *result);
 /* Marks a gap of this many calls, which BPF has dropped. */
 void kernel_calls_lose(struct thread *thread, uint64_t time, uint64_t calls);

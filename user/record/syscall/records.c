@@ -1,5 +1,6 @@
 #include "user/record/syscall/records.h"
 
+#include "user/record/collect/goroutines.h"
 #include "user/record/collect/hit_values.h"
 #include "user/record/collect/idle_time.h"
 #include "user/record/collect/kernel_calls.h"
@@ -30,55 +31,71 @@ static const char *find_literal(void *process, uint64_t address, int *length)
 	return text;
 }
 
+static void encode_arguments(const struct kernel_call *call, const struct ring_syscall *record,
+			     struct process *process, struct value_payload *arguments)
+{
+	if (kernel_function_id(call->function) == record->id)
+		return syscall_encode(call->format, record,
+				      (struct text_finder){ find_literal, process }, arguments);
+	/* BPF does not know that this number has no name. */
+	arguments->size = arguments->unavailable = 0;
+	payload_add_integer(arguments, record->id, sizeof(int64_t));
+}
+
+/* Returns the thread, or the goroutine that it runs. */
+static struct thread *begin_call(struct thread *thread, const struct ring_syscall *record)
+{
+	struct thread *stale = kernel_call_owner(thread);
+
+	thread_end_wait(thread, record->head.time);
+	thread_switch_in(thread, &record->head);
+	if (stale)
+		shadow_stack_leave_kernel(stale->stack, record->head.time, MARK_END_UNSEEN);
+	return goroutines_enter_kernel(thread, record->goroutine, &record->head);
+}
+
 static void enter(struct syscall_source *syscalls, struct thread *thread,
 		  const struct ring_syscall *record)
 {
 	struct function *function = syscalls->source.plan->kernel->by_id[record->id];
 	struct kernel_call *call = kernel_call_of(syscalls, function);
 	bool began_earlier = record->head.flags & RING_BEGAN_EARLIER;
-	struct ring_head head = record->head;
+	struct ring_head head = { .cpu = record->head.cpu, .time = record->head.time };
 	struct value_payload arguments;
 
 	call->hits++;
-	charge(syscalls, thread, call, record->cost_ns);
-	if (!is_recorded(thread) || (began_earlier && shadow_stack_kernel_call(thread->stack)))
-		return;
+	if (!is_recorded(thread) || (began_earlier && kernel_call_owner(thread)))
+		return charge(syscalls, thread, call, record->cost_ns);
+	struct thread *owner =
+		began_earlier ? thread->goroutine ?: thread : begin_call(thread, record);
+
+	charge(syscalls, owner, call, record->cost_ns);
 	call->was_seen = true;
 	/* The sleep that the stack dump found is in this call. */
-	if (began_earlier) {
-		head.time = MAX(thread->stack_dump.time, call_filter_last_time(thread->filter));
-	} else {
-		thread_end_wait(thread, head.time);
-		thread_switch_in(thread, &head);
-	}
+	if (began_earlier)
+		head.time = MAX(thread->stack_dump.time, call_filter_last_time(owner->filter));
 	if (record->lost)
-		kernel_calls_lose(thread, head.time, record->lost);
-	if (kernel_function_id(function) == record->id) {
-		syscall_encode(call->format, record,
-			       (struct text_finder){ find_literal, thread->process }, &arguments);
-	} else {
-		arguments.size = arguments.unavailable = 0;
-		payload_add_integer(&arguments, record->id, sizeof(int64_t));
-	}
-	kernel_call_enter(thread, &(struct kernel_entry){ head.time, function, &arguments,
-							  began_earlier, !began_earlier });
-	if (began_earlier && !thread->switched_out)
-		thread_switch_out(thread,
-				  &(struct ring_head){ .cpu = head.cpu, .time = head.time });
+		kernel_calls_lose(owner, head.time, record->lost);
+	encode_arguments(call, record, thread->process, &arguments);
+	kernel_call_enter(owner, &(struct kernel_entry){ head.time, function, &arguments,
+							 began_earlier, !began_earlier });
+	if (began_earlier && !owner->switched_out)
+		thread_switch_out(owner, &head);
 }
 
 static void leave(struct syscall_source *syscalls, struct thread *thread,
 		  const struct ring_syscall_return *record)
 {
-	const struct function *function = shadow_stack_kernel_call(thread->stack);
+	struct thread *owner = kernel_call_owner(thread);
 
-	if (!function)
+	if (!owner)
 		return;
 	/* The open call ended while the programs were detached, and this is a later one's return.
 	 */
-	if (call_filter_last_time(thread->filter) < syscalls->tracepoints.attached_at)
-		return shadow_stack_leave_kernel(thread->stack, record->head.time, MARK_END_UNSEEN);
-	charge(syscalls, thread, kernel_call_of(syscalls, function), record->cost_ns);
+	if (call_filter_last_time(owner->filter) < syscalls->tracepoints.attached_at)
+		return shadow_stack_leave_kernel(owner->stack, record->head.time, MARK_END_UNSEEN);
+	charge(syscalls, owner, kernel_call_of(syscalls, shadow_stack_kernel_call(owner->stack)),
+	       record->cost_ns);
 	kernel_call_leave(thread, &record->head, &(long){ record->result });
 }
 
@@ -117,18 +134,19 @@ static void fault(struct syscall_source *syscalls, struct thread *thread,
 	if (!is_recorded(thread) || record->start < syscalls->faults_resumed_at ||
 	    is_fault_of_stubs(process_code_mappings(thread->process->code), record))
 		return;
-	uint64_t start = MAX(record->start, call_filter_last_time(thread->filter));
+	thread_end_wait(thread, record->start);
+	struct thread *owner = goroutines_enter_kernel(thread, record->goroutine, &record->head);
+	uint64_t start = MAX(record->start, call_filter_last_time(owner->filter));
 
-	thread_end_wait(thread, start);
 	/* Where results are read, no probe is slid. */
-	if (!values_want_results(syscalls->source.plan->values))
+	if (owner == thread && !values_want_results(syscalls->source.plan->values))
 		end_returned_calls(thread, record, start);
 	call->was_seen = true;
 	arguments.size = arguments.unavailable = 0;
 	payload_add_integer(&arguments, record->address, sizeof(uint64_t));
 	payload_add_text(&arguments, kind, strlen(kind));
 	payload_end(&arguments);
-	kernel_call_enter(thread,
+	kernel_call_enter(owner,
 			  &(struct kernel_entry){ start, call->function, .arguments = &arguments });
 	kernel_call_leave(thread, &record->head, NULL);
 }
