@@ -33,13 +33,14 @@ static __always_inline void send_task(struct ring_task *record, __u8 kind,
 		__sync_fetch_and_add(&lost_task_records, 1);
 }
 
-static __always_inline void add_thread(__u32 key, const struct thread_state *thread, __u8 kind,
+static __always_inline void add_thread(__u32 key, struct new_thread thread, __u8 kind,
 				       struct ring_task *record)
 {
 	if (!store_thread(key, thread))
 		__sync_fetch_and_add(&lost_task_records, 1);
 	else
-		send_task(record, kind, thread);
+		send_task(record, kind,
+			  &(struct thread_state){ .tid = thread.tid, .pid = thread.pid });
 }
 
 /*
@@ -50,7 +51,7 @@ static __always_inline void add_task(struct task_struct *task, __u8 kind, __u8 f
 				     __u32 former_tid, __u32 ticket, bool active)
 {
 	struct task_ids ids = kernel_ids(task);
-	struct thread_state thread = { .tid = ids.tid, .pid = ids.pid, .active = active };
+	struct new_thread thread = { .tid = ids.tid, .pid = ids.pid, .active = active };
 	struct ring_task record = { .head.flags = flags,
 				    .former_tid = former_tid,
 				    .ticket = ticket };
@@ -62,7 +63,7 @@ static __always_inline void add_task(struct task_struct *task, __u8 kind, __u8 f
 	} else {
 		bpf_get_current_comm(record.name, sizeof(record.name));
 	}
-	add_thread(ids.tid, &thread, kind, &record);
+	add_thread(ids.tid, thread, kind, &record);
 }
 
 /* Sends any loss record even above ring_limit, since no later hit will send it. */
@@ -133,12 +134,12 @@ SEC("?raw_tp")
 int report_thread(const struct ring_task *seen)
 {
 	struct ring_task record = *seen;
-	struct thread_state added = { .tid = record.head.tid, .pid = record.pid };
+	struct new_thread added = { .tid = record.head.tid, .pid = record.pid };
 	struct thread_state *traced = find_thread(added.tid);
 
 	command_kernel_pid = record.pid;
 	if (record.head.kind == RING_ADOPT && !traced)
-		add_thread(added.tid, &added, RING_ADOPT, &record);
+		add_thread(added.tid, added, RING_ADOPT, &record);
 	if (record.head.kind == RING_EXIT && traced)
 		end_thread(traced, added.tid, &record);
 	return 0;

@@ -65,9 +65,24 @@ static __always_inline void forget_thread(__u32 kernel_tid)
 	__sync_val_compare_and_swap(&slot->kernel_tid, kernel_tid, 0);
 }
 
-/* Replaces any thread with this tid. Returns false if there is no room. */
-static __always_inline bool store_thread(__u32 kernel_tid, const struct thread_state *thread)
+/* What a thread starts with. A whole struct thread_state hardly fits on the BPF stack. */
+struct new_thread {
+	__u32 tid;
+	__u32 pid;
+	bool active;
+};
+
+static __always_inline void name_thread(struct thread_state *thread, struct new_thread named)
 {
+	thread->pid = named.pid;
+	thread->active = named.active;
+	thread->tid = named.tid;
+}
+
+/* Replaces any thread with this tid. Returns false if there is no room. */
+static __always_inline bool store_thread(__u32 kernel_tid, struct new_thread named)
+{
+	static struct thread_state blank;
 	struct thread_slot *slot = slot_of(kernel_tid);
 
 	if (!slot)
@@ -75,9 +90,18 @@ static __always_inline bool store_thread(__u32 kernel_tid, const struct thread_s
 	forget_thread(kernel_tid);
 	if (__sync_val_compare_and_swap(&slot->kernel_tid, 0, SLOT_BEING_FILLED)) {
 		slot->has_overflowed = true;
-		return bpf_map_update_elem(&other_threads, &kernel_tid, thread, BPF_ANY) == 0;
+		/* Until it is named, its records have the tid 0, and the tracer ignores them. */
+		struct thread_state *thread =
+			bpf_map_update_elem(&other_threads, &kernel_tid, &blank, BPF_ANY)
+				? NULL
+				: bpf_map_lookup_elem(&other_threads, &kernel_tid);
+
+		if (thread)
+			name_thread(thread, named);
+		return thread;
 	}
-	__builtin_memcpy(&slot->thread, thread, __builtin_offsetof(struct thread_state, registers));
+	__builtin_memset(&slot->thread, 0, __builtin_offsetof(struct thread_state, registers));
+	name_thread(&slot->thread, named);
 	__sync_val_compare_and_swap(&slot->kernel_tid, SLOT_BEING_FILLED, kernel_tid);
 	return true;
 }
