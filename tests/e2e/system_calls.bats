@@ -201,6 +201,7 @@ sys_exit_group(0);'
 
 @test "if passing over the system calls costs too much, all are given up" {
 	start ./kernel_calls storm -1
+	# shellcheck disable=SC2034 # attach reads it.
 	SERVICE=$PID
 	attach -k -F sys_access --no-sample --max-overhead=0.1
 	eventually grep -q 'no longer tracing .*system calls' summary
