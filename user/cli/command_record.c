@@ -26,7 +26,8 @@ static struct error *record(const struct config *config, const char *directory,
 static struct stall_finder *new_finder(const struct config *config)
 {
 	return stall_finder_new(&(struct stall_finder_options){
-		DEFAULT_STALL_NS, .demangle = config->filter.demangle });
+		DEFAULT_STALL_NS, .demangle = config->filter.demangle,
+		.folding = config->filter.folding });
 }
 
 /* Samples that show the program at work need no hint on where to find it. */
@@ -72,7 +73,8 @@ static struct error *report_samples(const struct config *config, const char *dir
 	struct config shown = *config;
 
 	shown.directory = directory;
-	shown.filter = (struct filter_options){ .demangle = config->filter.demangle };
+	shown.filter = (struct filter_options){ .demangle = config->filter.demangle,
+						.folding = config->filter.folding };
 	shown.reader.symbol_directory = NULL;
 	shown.reader.no_notes = true;
 	shown.report.samples.wanted = true;

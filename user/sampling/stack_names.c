@@ -15,6 +15,7 @@ struct stack_namer {
 	struct sample_writer *samples;
 	GArray *frames;
 	struct kernel_frames *kernel;
+	struct inlined_frames *inlined; /* or NULL */
 	uint32_t kernel_frame;
 };
 
@@ -35,6 +36,11 @@ void stack_namer_free(struct stack_namer *namer)
 	kernel_frames_free(namer->kernel);
 	g_array_unref(namer->frames);
 	g_free(namer);
+}
+
+void stack_namer_add_inlined(struct stack_namer *namer, struct inlined_frames *inlined)
+{
+	namer->inlined = inlined;
 }
 
 static uint32_t add_frame(const struct stack_namer *namer, const char *symbol, const char *object,
@@ -162,9 +168,17 @@ struct named_stack stack_name(struct stack_namer *namer, const struct captured_s
 	g_array_set_size(namer->frames, 0);
 	if (sample->in_kernel)
 		stack_of_kernel(namer, captured->kernel);
-	for (unsigned i = 0; i < stack.frames->len; i++)
-		name_frame(namer, captured, &g_array_index(stack.frames, struct native_frame, i),
-			   !i);
+	for (unsigned i = 0; i < stack.frames->len; i++) {
+		const struct native_frame *frame =
+			&g_array_index(stack.frames, struct native_frame, i);
+		unsigned before = namer->frames->len;
+
+		name_frame(namer, captured, frame, !i);
+		/* A site that a runtime has named in its own way is left alone. */
+		if (namer->inlined && namer->frames->len == before + 1 &&
+		    *ARRAY_LAST(uint32_t, namer->frames) == frame->site->cookie)
+			inlined_frames_expand(namer->inlined, frame, namer->frames);
+	}
 	if (!namer->frames->len)
 		g_array_append_vals(namer->frames,
 				    &(uint32_t){ add_frame(namer, "", "[unknown]", 0) }, 1);
