@@ -52,7 +52,8 @@ sys_unknown(999) = -ENOSYS;"
 }
 
 @test "a socket shows its peer" {
-	read -r server client < <("$BPUTRACE" record -k -F talk --no-libcall ./kernel_calls sockets)
+	"$BPUTRACE" record -k -F talk --no-libcall ./kernel_calls sockets >ports
+	read -r server client <ports
 	same "$(lines | grep -o 'sys_.*')" "sys_connect(N, \"tcp\", \"127.0.0.1:$server\") = 0;
 sys_accept(N, \"tcp :$server\") = N;
 sys_write(N, \"tcp 127.0.0.1:$server\", 4) = 4;
