@@ -6,6 +6,9 @@
 #include "schema/ring.h"
 
 #ifdef ARCH_GOROUTINE
+/* Serves a thread that has had no hit of its own. */
+__u8 any_goroutine_id_offset;
+
 /* It is global, so that it is verified once. */
 __noinline int go_place_hit(struct thread_state *thread, struct ring_hit *hit, __u8 id_offset,
 			    __u8 current_offset)
@@ -19,6 +22,8 @@ __noinline int go_place_hit(struct thread_state *thread, struct ring_hit *hit, _
 	if (!go_runs_on(g, sp, &stack) && !go_runs_on(g = thread->last_goroutine, sp, &stack))
 		return 0;
 	thread->last_goroutine = g;
+	if (!thread->goroutine_id_offset)
+		thread->goroutine_id_offset = any_goroutine_id_offset = id_offset;
 	__u64 id = go_word(g + id_offset);
 
 	if (id && hit->frame - sp <= stack.high - sp) {
@@ -39,6 +44,20 @@ static __always_inline void place_on_goroutine(struct thread_state *thread, stru
 	if (spec->goroutine_id)
 		go_place_hit(thread, hit, spec->goroutine_id, spec->current_goroutine);
 }
+
+/* For a thread that enters the kernel with these registers. Returns 0 unless a goroutine did so. */
+#define goroutine_in(thread, registers) \
+	goroutine_at(thread, (registers)[ARCH_GOROUTINE], (registers)[ARCH_SP])
+
+static __always_inline __u64 goroutine_at(const struct thread_state *thread, __u64 g, __u64 sp)
+{
+	__u8 offset = thread->goroutine_id_offset ?: any_goroutine_id_offset;
+	struct go_stack stack;
+
+	return offset && go_runs_on(g, sp, &stack) ? POSITION_ID(POSITION(go_word(g + offset), 0))
+						   : 0;
+}
 #else
+#define goroutine_in(thread, registers) 0
 #define place_on_goroutine(thread, hit, spec) ((void)0)
 #endif

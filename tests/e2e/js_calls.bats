@@ -148,6 +148,9 @@ handler (resumed)
 		'const { openSync } = fs; function load() { openSync("/dev/null"); } load()'
 	same "$(js_tree -F load | grep -i 'load\|open$\|openSync' | head -n 4)" \
 		$'load\n  openSync\n    node::fs::Open\n      uv_fs_open'
+	"$BPUTRACE" record --js -k -F load "$NODE" -e \
+		'const { openSync } = fs; function load() { openSync("/dev/null"); } load()'
+	"$BPUTRACE" replay --no-event --no-sample | sed -n '/node::fs::Open() {/,/} .. node::fs::Open/p' | grep 'open.*/dev/null'
 	"$BPUTRACE" record --js -F main -F uv_run -F mian "$NODE" -e 'function main() {} main()' 2>summary
 	same "$(js_tree)" main
 	grep -F -- '-F uv_run matches no JavaScript function that was called; for a native one, write uv_run@libnode' summary

@@ -23,6 +23,7 @@
 #include "user/record/outcome/inlined_calls.h"
 #include "user/record/stub/stub.h"
 #include "user/record/stub/trial.h"
+#include "user/record/syscall/syscall.h"
 #include "user/record/target/descriptors.h"
 #include "user/record/target/js_target.h"
 #include "user/record/target/probe_closer.h"
@@ -33,10 +34,8 @@
 
 /* Each operation goes to the sources in this order. */
 static const struct source_ops *const source_table[] = {
-	&optimisers_source_ops,
-	&usdt_source_ops,
-	&stub_source_ops,
-	&uprobe_source_ops,
+	&optimisers_source_ops, &usdt_source_ops,    &stub_source_ops,
+	&uprobe_source_ops,	&syscall_source_ops,
 };
 
 /* Only the recorder and its event loop know all the parts of a recording. */
@@ -65,6 +64,7 @@ static void configure_tracer(void *context, struct tracer_bpf *bpf)
 
 	bpf_program__set_autoload(bpf->progs.on_waking, recorder->collector.sink.sched_events);
 	sampling_configure(&recorder->sampling, bpf);
+	syscall_source_configure(recorder->plan, bpf);
 	bpf->rodata->reads_values = plan_wants_details(recorder->plan) || recorder->plan->events ||
 				    recorder->options->js;
 }

@@ -11,6 +11,7 @@ struct captured_stack {
 	const struct ring_sample *sample;
 	uint64_t address;
 	const GByteArray *bytes;
+	const struct ring_kernel_stack *kernel; /* or NULL */
 	bool still_sleeps; /* it was copied from outside, so `sample` has only registers */
 };
 
@@ -26,6 +27,7 @@ struct stack_namer *stack_namer_new(struct sample_writer *samples, struct frame_
 void stack_namer_free(struct stack_namer *namer);
 /* From now on, stacks have the frames of inlined native functions. `inlined` must outlive it. */
 void stack_namer_add_inlined(struct stack_namer *namer, struct inlined_frames *inlined);
-/* For a thread that has no user stack. */
-struct named_stack stack_of_kernel(struct stack_namer *namer);
+/* For a thread that has no user stack. `kernel` may be NULL. */
+struct named_stack stack_of_kernel(struct stack_namer *namer,
+				   const struct ring_kernel_stack *kernel);
 struct named_stack stack_name(struct stack_namer *namer, const struct captured_stack *captured);

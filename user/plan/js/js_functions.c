@@ -9,7 +9,8 @@ struct function *plan_js_function(struct plan *plan, const struct sample_frame_n
 	struct module *module = plan->js->module;
 	g_autofree char *sampled = frame_name_whole(frame, DEMANGLE_NONE);
 	g_autofree char *whole = g_strconcat(sampled, is_resumed ? JS_RESUMED : "", NULL);
-	struct function *function = plan_meet_function(module_add_to_stand_in(module, whole));
+	struct function *function = plan_meet_function(
+		module_add_stand_in(module, g_hash_table_size(module->functions), 1, whole));
 	struct selection *selection = function->selection;
 	struct js_call_name name = { whole, frame->script, frame->line };
 

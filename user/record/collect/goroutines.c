@@ -161,6 +161,14 @@ void goroutines_end_hit(struct thread *thread, struct thread *owner, const struc
 	close_if_idle(owner, hit->time);
 }
 
+struct thread *goroutines_enter_kernel(struct thread *thread, uint64_t id,
+				       const struct ring_head *head)
+{
+	if (id || !thread->keeps_goroutine)
+		attach(thread, goroutines_find(thread->process, id), head);
+	return thread->goroutine ?: thread;
+}
+
 static const struct goroutine_access *access_of(const struct frame *frame)
 {
 	const struct function *function = frame->callee.actual;

@@ -15,6 +15,9 @@ struct thread *goroutines_begin_hit(struct thread *thread, struct hit *hit,
 				    const struct ring_head *head);
 /* Follows the hit, with what that returned. It frees a goroutine that has no call open. */
 void goroutines_end_hit(struct thread *thread, struct thread *owner, const struct hit *hit);
+/* Returns whose system call or page fault it is. `id` is 0 if it came from another stack. */
+struct thread *goroutines_enter_kernel(struct thread *thread, uint64_t id,
+				       const struct ring_head *head);
 /* Returns NULL unless that goroutine has a call open. */
 struct thread *goroutines_find(const struct process *process, uint64_t id);
 

@@ -36,7 +36,8 @@ static void begin_sleep(struct thread *thread, const struct ring_head *record)
 void thread_switch_out(struct thread *thread, const struct ring_head *record)
 {
 	begin_sleep(thread, record);
-	if (thread->goroutine && thread->keeps_goroutine)
+	if (thread->goroutine &&
+	    (thread->keeps_goroutine || shadow_stack_kernel_call(thread->goroutine->stack)))
 		begin_sleep(thread->goroutine, record);
 }
 

@@ -5,6 +5,7 @@
 #include "user/proc/proc.h"
 #include "user/record/collect/goroutines.h"
 #include "user/record/collect/idle_time.h"
+#include "user/record/collect/kernel_calls.h"
 #include "user/record/collect/named_events.h"
 #include "user/record/kernel/closer.h"
 
@@ -166,7 +167,14 @@ void lifecycle_fork(struct collector *collector, const struct ring_task *record)
 void lifecycle_exec(struct collector *collector, const struct ring_task *record)
 {
 	struct process *process = g_hash_table_lookup(collector->tasks.processes, KEY(record->pid));
+	struct thread *caller = thread_find(&collector->tasks, record->former_tid);
 
+	/* A reader needs the old session's symbols for the result, and the new one starts now. */
+	if (caller)
+		kernel_call_leave(caller,
+				  &(struct ring_head){ .cpu = record->head.cpu,
+						       .time = record->head.time - 1 },
+				  &(long){ 0 });
 	if (process)
 		SOURCES_CALL(collector->tasks.sources, exec, process,
 			     record->former_tid == record->pid);
@@ -189,6 +197,7 @@ void lifecycle_exit(struct collector *collector, struct thread *thread,
 		SOURCES_CALL(collector->tasks.sources, lose_thread, thread);
 	thread_end_wait(thread, head->time);
 	thread_switch_in(thread, head);
+	kernel_call_leave(thread, head, NULL);
 	if (thread->output)
 		writer_thread_exit(thread->output, head->cpu, head->time);
 	if (process->thread_count == 1)

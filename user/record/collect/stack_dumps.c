@@ -205,6 +205,15 @@ static char *describe_stack(struct process *process, GArray *native)
 		path->str, process->pid, quoted, HINT_DEPTH);
 }
 
+static void resume_sleep(struct thread *thread, const struct ring_head *head)
+{
+	if (!(head->flags & RING_OFF_CPU))
+		return;
+	thread->stack_dump.time = head->time;
+	thread_switch_out(thread, head);
+	SOURCES_CALL(thread->process->tasks->sources, find_sleeper, thread);
+}
+
 static void inherit(struct thread *thread, const struct ring_stack_dump *dump, GArray *frames,
 		    unsigned probes_before)
 {
@@ -218,8 +227,7 @@ static void inherit(struct thread *thread, const struct ring_stack_dump *dump, G
 	goroutines_inherit(thread, dump, frames);
 	ARRAY_FOREACH (const struct frame, frame, frames)
 		shadow_stack_inherit(thread->stack, head->time, frame);
-	if (head->flags & RING_OFF_CPU)
-		thread_switch_out(thread, head);
+	resume_sleep(thread, head);
 }
 
 static void rejoin(struct stack_dumps *dumps, struct thread *thread, const struct ring_head *head,
@@ -231,8 +239,7 @@ static void rejoin(struct stack_dumps *dumps, struct thread *thread, const struc
 	stack_dump_cancel(dumps, thread);
 	thread_switch_in(thread, head);
 	shadow_stack_rejoin(thread->stack, head->time, frames, gap_start);
-	if (head->flags & RING_OFF_CPU)
-		thread_switch_out(thread, head);
+	resume_sleep(thread, head);
 }
 
 void stack_dump_finish(struct stack_dumps *dumps, struct thread *thread,

@@ -40,6 +40,7 @@ struct record_options {
 	bool js;
 	bool no_follow;
 	bool nest_libcall;
+	bool kernel;
 	bool source_lines;
 	bool nop;
 	bool fixed_addresses;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "schema/trace_format.h"
 #include "user/base/containers.h"
 
 #define PACKAGES "/node_modules/"
@@ -64,7 +65,7 @@ const struct sampled_function *own_frames_function(struct own_frames *own,
 		.origin = frame->origin,
 		.is_inlined_code = frame->flags & FRAME_INLINED,
 		.is_opaque = is_generated(frame),
-		.is_kernel = g_str_equal(frame->object, "[kernel]"),
+		.is_kernel = g_str_equal(frame->object, KERNEL_MODULE),
 	};
 
 	/* The frame's label changes if a later frame has its name. */

@@ -75,8 +75,15 @@ static bool is_collection(const char *symbol)
 	       g_str_has_prefix(symbol, V8_INTERNAL "18IncrementalMarking");
 }
 
+static bool is_in_kernel(const struct sample_frame_name *name)
+{
+	return !g_strcmp0(name->object, KERNEL_MODULE);
+}
+
 static char *file_of(const struct sample_frame_name *name)
 {
+	if (is_in_kernel(name) && g_strcmp0(name->symbol, KERNEL_MODULE))
+		return g_strdup("kernel");
 	return name->object && *name->object != '[' ? g_strdup(path_base_name(name->object)) : NULL;
 }
 
@@ -103,6 +110,7 @@ static struct sampled_function *new_function(const struct sample_frame_name *nam
 					       .place = place ? text_printable(place) : NULL,
 					       .label = text_printable(label),
 					       .origin = code_origin_of(name->object, name->script),
+					       .is_kernel = is_in_kernel(name),
 					       .is_collection = is_collection(name->symbol ?: "") };
 	return function;
 }
