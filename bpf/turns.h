@@ -154,10 +154,26 @@ static __always_inline void send_turn(const struct thread_state *thread,
 		__sync_fetch_and_add(&lost_turns, 1);
 }
 
+/* A program may go on after its loop, as after asyncio.run(), and the descriptor may be reused. */
+static __always_inline void end_if_closed(const volatile arch_word *registers)
+{
+	const struct thread_state *thread = current_thread();
+	struct loop_state *loop = thread ? loop_of(thread) : NULL;
+
+	if (!loop || loop->kind != LOOP_EPOLL ||
+	    loop->descriptor != (__s32)registers[ARCH_SYSCALL_FIRST])
+		return;
+	send_turn(thread, loop);
+	*loop = (struct loop_state){ .descriptor = -1 };
+	send_turn(thread, loop);
+}
+
 /* These two run for every system call on the machine, so they test its number first. */
 SEC("?tp_btf/sys_enter")
 int on_syscall(__u64 *arguments)
 {
+	if (arch_is_close(arguments[1]) && armed)
+		end_if_closed((const void *)arguments[0]);
 	const struct thread_state *thread =
 		kind_of_wait(arguments[1]) && armed ? current_thread() : NULL;
 

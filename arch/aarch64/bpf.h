@@ -76,6 +76,11 @@ static __always_inline long arch_syscall_number(const volatile arch_word *regist
 	return *(const volatile __s32 *)&registers[ARCH_SYSCALL_FIRST + 1];
 }
 
+static __always_inline bool arch_is_close(long number)
+{
+	return number == 57;
+}
+
 /* epoll_pwait and epoll_pwait2 */
 static __always_inline bool arch_is_epoll_wait(long number)
 {

@@ -61,6 +61,11 @@ static __always_inline long arch_syscall_number(const volatile arch_word *regist
 	return registers[7];
 }
 
+static __always_inline bool arch_is_close(long number)
+{
+	return number == 6;
+}
+
 /* epoll_wait, epoll_pwait and epoll_pwait2 */
 static __always_inline bool arch_is_epoll_wait(long number)
 {

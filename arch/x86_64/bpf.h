@@ -70,6 +70,11 @@ static __always_inline long arch_syscall_number(const volatile arch_word *regist
 	return registers[X86_64_ORIG_RAX];
 }
 
+static __always_inline bool arch_is_close(long number)
+{
+	return number == 3;
+}
+
 /* epoll_wait, epoll_pwait and epoll_pwait2 */
 static __always_inline bool arch_is_epoll_wait(long number)
 {
