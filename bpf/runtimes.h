@@ -1,12 +1,14 @@
 /* Has each language runtime that is read in the kernel list its frames on the current stack. */
 #pragma once
 
+#include "bpf/python/capture.h"
 #include "bpf/v8/capture.h"
 
 /* Each member starts with the result, and goes on with the runtime's working memory. */
 union runtime_capture {
 	struct runtime_stack stack;
 	struct v8_capture v8;
+	struct python_capture python;
 };
 
 /* `registers` are the thread's own in user mode, and `stack_end` may be 0. It never sleeps. */
@@ -15,4 +17,5 @@ static __always_inline void runtimes_capture(union runtime_capture *capture, __u
 {
 	capture->stack.count = capture->stack.leaf = 0;
 	v8_capture(&capture->v8, pid, registers, stack_end);
+	python_capture(&capture->python, pid);
 }

@@ -7,13 +7,7 @@
 /* Returns the task's id in the pid namespace of the tracer, which may run in a container. */
 static __always_inline __u32 visible_id(struct task_struct *task)
 {
-	struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	char *numbers = (char *)pid + bpf_core_field_offset(pid->numbers);
-	__u32 id = 0;
-
-	bpf_probe_read_kernel(&id, sizeof(id),
-			      numbers + tracer_namespace_level * bpf_core_type_size(struct upid));
-	return id;
+	return id_at_level(BPF_CORE_READ(task, thread_pid), tracer_namespace_level);
 }
 
 static __always_inline void send_task(struct ring_task *record, __u8 kind,

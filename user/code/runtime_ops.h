@@ -7,6 +7,12 @@
 
 #include "user/binary/symtab.h"
 
+enum evaluator_part {
+	EVALUATOR_NONE,
+	EVALUATOR_LOOP,	  /* runs interpreted functions, whose frames take the place of its own */
+	EVALUATOR_OPCODE, /* does one step of such a function */
+};
+
 struct runtime_ops {
 	bool (*recognise)(const struct binary *binary, const struct symtab *symtab);
 	/* Follows a file's name in the refusal of uretprobes, as in "is a Go program". */
@@ -24,6 +30,8 @@ struct runtime_ops {
 	const char *text_mover;
 	/* Functions at which a stack starts, though their call frame information goes on. */
 	const char *const *stack_starts;
+	/* For an interpreter that keeps its frames off the native stack. */
+	enum evaluator_part (*evaluator_part)(const char *name);
 
 	/*
 	 * Its stacks are small and side by side, so only a call site tells which one a call is on.

@@ -350,6 +350,13 @@ static uint64_t signal_set(const char *status, const char *label)
 	return line ? g_ascii_strtoull(line + strlen(label), NULL, 16) : 0;
 }
 
+int thread_own_id(int tid)
+{
+	g_autofree char *ids = proc_status_field(tid, "NSpid");
+
+	return g_ascii_strtoll(strrchr(ids, '\t') ?: ids, NULL, 10);
+}
+
 bool thread_has_signal(int tid)
 {
 	g_autofree char *status = proc_read_list(tid, "status");

@@ -54,6 +54,8 @@ struct thread_status {
 };
 
 struct thread_status thread_status(int pid, int tid);
+/* Its id in its own pid namespace, or 0 if it has ended. */
+int thread_own_id(int tid);
 /* Whether a signal is pending that the thread would act on. */
 bool thread_has_signal(int tid);
 /* The ids, as int, of the threads that are not on their way out. */

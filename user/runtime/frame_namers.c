@@ -137,7 +137,8 @@ size_t frame_namers_name(struct frame_namers *namers, int pid, const struct runt
 {
 	struct named_process *process = find_process(namers, pid);
 
-	if (process && process->runtime.state && (!site->binary || site->binary == process->binary))
+	if (process && process->runtime.state && process->runtime.ops->name_site &&
+	    (!site->binary || site->binary == process->binary))
 		return process->runtime.ops->name_site(process->runtime.state, site, frames);
 	frames[0] = site->native_frame;
 	if (process && !site->binary)
@@ -151,5 +152,17 @@ uint32_t frame_namers_name_function(struct frame_namers *namers, int pid, uint64
 
 	return process && process->runtime.state
 		       ? process->runtime.ops->name_function(process->runtime.state, id)
+		       : 0;
+}
+
+size_t frame_namers_name_interpreted(struct frame_namers *namers, int pid, int tid,
+				     const struct runtime_stack *stack,
+				     struct interpreted_frame frames[MAX_RUNTIME_FRAMES])
+{
+	struct named_process *process = find_process(namers, pid);
+
+	return process && process->runtime.state && process->runtime.ops->name_interpreted
+		       ? process->runtime.ops->name_interpreted(process->runtime.state, tid, stack,
+								frames)
 		       : 0;
 }

@@ -31,3 +31,7 @@ size_t frame_namers_name(struct frame_namers *namers, int pid, const struct runt
 			 uint32_t frames[MAX_FRAMES_OF_SITE]);
 /* As the name_function operation. */
 uint32_t frame_namers_name_function(struct frame_namers *namers, int pid, uint64_t id);
+/* As the name_interpreted operation, for any process. */
+size_t frame_namers_name_interpreted(struct frame_namers *namers, int pid, int tid,
+				     const struct runtime_stack *stack,
+				     struct interpreted_frame frames[MAX_RUNTIME_FRAMES]);

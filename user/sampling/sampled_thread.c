@@ -114,10 +114,11 @@ static struct named_stack walk(struct sampled_thread *thread, GArray *mappings,
 
 	if (pages->time != sample->head.time)
 		g_byte_array_set_size(pages->bytes, 0);
-	struct named_stack walked = stack_name(
-		collector->namer,
-		&(struct captured_stack){ thread->pid, mappings, sample, pages->address,
-					  pages->bytes, .still_sleeps = !sample->head.time });
+	struct named_stack walked =
+		stack_name(collector->namer,
+			   &(struct captured_stack){
+				   thread->pid, mappings, sample, pages->address, pages->bytes,
+				   .still_sleeps = !sample->head.time, .tid = thread->tid });
 	uint64_t past_copy = walked.stack_end - (pages->address + pages->bytes->len);
 
 	collector->counts.too_deep += !walked.is_whole && past_copy < END_GUESS_BYTES &&

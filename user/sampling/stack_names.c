@@ -5,6 +5,7 @@
 
 #include "user/base/containers.h"
 #include "user/code/thunks.h"
+#include "user/sampling/interleaving.h"
 #include "user/unwind/function_start.h"
 #include "user/unwind/unwinder.h"
 
@@ -124,6 +125,23 @@ static void name_frame(struct stack_namer *namer, const struct captured_stack *c
 			    frame_namers_name(namer->runtimes, captured->pid, &generated, frames));
 }
 
+static void name_frames(struct stack_namer *namer, const struct captured_stack *captured,
+			const struct unwound_stack *stack)
+{
+	struct interleaving interpreted;
+
+	interleaving_begin(&interpreted, namer->runtimes, captured->pid, captured->tid,
+			   captured->still_sleeps ? NULL : &captured->sample->runtime, stack);
+	for (unsigned i = 0; i < stack->frames->len; i++) {
+		const struct native_frame *frame =
+			&g_array_index(stack->frames, struct native_frame, i);
+
+		if (!interleaving_add(&interpreted, frame, namer->frames))
+			name_frame(namer, captured, frame, !i);
+	}
+	interleaving_end(&interpreted, namer->frames);
+}
+
 struct named_stack stack_of_kernel(struct stack_namer *namer)
 {
 	if (!namer->kernel_frame)
@@ -150,9 +168,7 @@ struct named_stack stack_name(struct stack_namer *namer, const struct captured_s
 	g_array_set_size(namer->frames, 0);
 	if (sample->in_kernel)
 		g_array_append_vals(namer->frames, stack_of_kernel(namer).frames, 1);
-	for (unsigned i = 0; i < stack.frames->len; i++)
-		name_frame(namer, captured, &g_array_index(stack.frames, struct native_frame, i),
-			   !i);
+	name_frames(namer, captured, &stack);
 	if (!namer->frames->len)
 		g_array_append_vals(namer->frames,
 				    &(uint32_t){ add_frame(namer, "", "[unknown]", 0) }, 1);

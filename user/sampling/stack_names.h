@@ -11,6 +11,7 @@ struct captured_stack {
 	uint64_t address;
 	const GByteArray *bytes;
 	bool still_sleeps; /* it was copied from outside, so `sample` has only registers */
+	int tid;
 };
 
 struct named_stack {

@@ -120,9 +120,11 @@ static void do_without_btf(struct tracer_bpf *bpf)
 /* The maps for taking stacks need several megabytes. */
 static void leave_out_unused_maps(struct tracer_bpf *bpf)
 {
-	struct bpf_map *for_stacks[] = { bpf->maps.stack_ends,	 bpf->maps.cpu_scratch,
-					 bpf->maps.call_scratch, bpf->maps.v8_layouts,
-					 bpf->maps.v8_known,	 bpf->maps.v8_ring,
+	struct bpf_map *for_stacks[] = { bpf->maps.stack_ends,	   bpf->maps.cpu_scratch,
+					 bpf->maps.call_scratch,   bpf->maps.v8_layouts,
+					 bpf->maps.v8_known,	   bpf->maps.v8_ring,
+					 bpf->maps.python_layouts, bpf->maps.python_threads,
+					 bpf->maps.python_known,   bpf->maps.python_ring,
 					 bpf->maps.loops };
 	bool takes_stacks = bpf->rodata->watches_turns ||
 			    bpf_program__autoload(bpf->progs.on_clock) ||

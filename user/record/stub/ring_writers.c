@@ -99,11 +99,10 @@ static void clear_slot(struct space *space, struct ring_writer *writer)
 static bool find_tid(const struct space *space, int tid, uint64_t thread_pointer,
 		     struct stub_thread *entry)
 {
-	g_autofree char *ids = proc_status_field(tid, "NSpid");
 	uint32_t words[SEARCHED_TLS_WORDS];
 	ssize_t size = pread(space->memory_fd, words, sizeof(words), thread_pointer);
 
-	entry->tid = strtoul(strrchr(ids, '\t') ?: ids, NULL, 10);
+	entry->tid = thread_own_id(tid);
 	for (ssize_t i = size / (ssize_t)sizeof(*words); entry->tid && i-- > 0;) {
 		entry->tid_address = thread_pointer + i * sizeof(*words);
 		if (words[i] == entry->tid)

@@ -18,6 +18,13 @@ struct runtime_site {
 	uint32_t native_frame;	     /* how it would be shown otherwise */
 };
 
+/* A frame that an interpreter keeps off the native stack. */
+struct interpreted_frame {
+	uint32_t frame; /* the sample writer's */
+	/* Within the native frame that runs it, if it is the outermost one there. Otherwise 0. */
+	uint64_t address;
+};
+
 struct bpf_object;
 
 struct frame_namer_ops {
@@ -39,4 +46,10 @@ struct frame_namer_ops {
 			    uint32_t frames[MAX_FRAMES_OF_SITE]);
 	/* The sample writer's frame for a function's id, as BPF sends it, or 0. */
 	uint32_t (*name_function)(void *process, uint64_t id);
+	/*
+	 * An interpreter has this in place of `name_site`. It sets the thread's frames, leaf first,
+	 * and returns how many. `stack` is as in struct runtime_site.
+	 */
+	size_t (*name_interpreted)(void *process, int tid, const struct runtime_stack *stack,
+				   struct interpreted_frame frames[MAX_RUNTIME_FRAMES]);
 };

@@ -173,5 +173,6 @@ const struct runtime_ops runtime_v8 = {
 	.shares_frames = true,
 	.lets_native_faults_kill = true,
 	.namer = &(const struct frame_namer_ops){ start, finish, poll_records, begin_process,
-						  end_process, v8_name_site, v8_name_function },
+						  end_process, v8_name_site,
+						  .name_function = v8_name_function },
 };

@@ -10,7 +10,7 @@
 struct sample_frame_name {
 	const char *symbol; /* as in the file: views demangle it */
 	const char *object; /* the path of the shared object, or a name such as "[js]" */
-	const char *script; /* for JavaScript, else NULL */
+	const char *script; /* for JavaScript and Python, else NULL */
 	unsigned line;	    /* in the script, from 1; 0 if unknown */
 	uint64_t offset;    /* of a static function in its object, which may have two of one name */
 	unsigned column;    /* from 1, where it tells functions on one line apart; else 0 */

@@ -4,8 +4,6 @@
 
 #include "user/base/containers.h"
 
-#define PACKAGES "/node_modules/"
-
 struct own_frames {
 	struct selector *selector;
 	GPtrArray *functions;
@@ -46,8 +44,9 @@ static struct sampled_function *add_function(struct own_frames *own, struct samp
 static bool is_generated(const struct sample_frame *frame)
 {
 	return frame->function.source_file ||
-	       g_strv_contains((const char *const[]){ "[js]", "[jit]", "[anonymous]", NULL },
-			       frame->object);
+	       g_strv_contains(
+		       (const char *const[]){ "[js]", "[python]", "[jit]", "[anonymous]", NULL },
+		       frame->object);
 }
 
 const struct sampled_function *own_frames_function(struct own_frames *own,
@@ -94,30 +93,23 @@ const struct sampled_function *own_frames_at(const struct own_frames *own, unsig
 	return index < own->functions->len ? own->functions->pdata[index] : NULL;
 }
 
-/* A package's name is the folder in node_modules, or two of them as in "@fastify/cors". */
 static const struct sampled_function *group_of(struct own_frames *own,
 					       const struct sampled_function *function)
 {
-	if (function->origin == ORIGIN_RUNTIME_SCRIPT)
-		return own_frames_group(own, "node", function->origin);
-	const char *start = g_strrstr(function->function.source_file, PACKAGES) + strlen(PACKAGES);
-	const char *end = strchrnul(start, '/');
-
-	if (*start == '@' && *end)
-		end = strchrnul(end + 1, '/');
-	g_autofree char *name = g_strndup(start, end - start);
+	g_autofree char *name = code_origin_group(function->function.source_file);
 
 	return own_frames_group(own, name, function->origin);
 }
 
-/* V8's stubs lie between a script and the function that it called, and say nothing of either. */
+/* Stubs lie between a script and the function that it called, and say nothing of either. */
 static const struct sampled_function *first_callee(const struct sampled_function *const *frames,
 						   unsigned count)
 {
 	unsigned level = 0;
 
-	while (level + 1 < count && g_str_has_prefix(frames[level]->function.name, "Builtins_") &&
-	       !frames[level + 1]->is_kernel)
+	while (level + 1 < count && !frames[level + 1]->is_kernel &&
+	       (g_str_has_prefix(frames[level]->function.name, "Builtins_") ||
+		code_is_python_glue(frames[level]->function.name)))
 		level++;
 	return frames[level];
 }

@@ -73,6 +73,14 @@ static bool is_collection(const char *symbol)
 	       g_str_has_prefix(symbol, V8_INTERNAL "18IncrementalMarking");
 }
 
+/* With another loop than asyncio's own, such as uvloop, only the runner is in Python. */
+static bool runs_loop(const char *symbol, const char *script)
+{
+	return script && strstr(script, "/asyncio/") &&
+	       (g_str_equal(symbol, "BaseEventLoop.run_forever") ||
+		g_str_equal(symbol, "Runner.run"));
+}
+
 static char *place_of(const struct sample_frame_name *name)
 {
 	if (name->script)
@@ -94,7 +102,8 @@ static struct sampled_function *new_function(const struct sample_frame_name *nam
 	*function = (struct sampled_function){ .name = text_printable(plain),
 					       .place = place ? text_printable(place) : NULL,
 					       .origin = code_origin_of(name->object, name->script),
-					       .is_collection = is_collection(symbol) };
+					       .is_collection = is_collection(symbol),
+					       .runs_loop = runs_loop(symbol, name->script) };
 	/* A function without a symbol is named after its file. */
 	if (place && !name->script && g_str_has_prefix(plain, place) && plain[strlen(place)] == '+')
 		function->label = g_strdup(function->name);

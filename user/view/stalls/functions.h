@@ -13,6 +13,7 @@ struct sampled_function {
 	char *label; /* both */
 	enum code_origin origin;
 	bool is_collection; /* what runs beneath it is garbage collection */
+	bool runs_loop;	    /* it and its callers are in every turn, so they cause none */
 };
 
 struct sampled_functions *sampled_functions_new(enum demangle_mode demangle);

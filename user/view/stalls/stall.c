@@ -67,9 +67,15 @@ void turn_samples_add(struct turn_samples *samples, struct sampled_functions *fu
 
 	stack->is_sleep = sample->is_sleep;
 	for (size_t i = sample->frame_count; i-- > 0;) {
-		if (stack->count < MAX_OUTER_FRAMES || i < MAX_INNER_FRAMES)
-			stack->frames[stack->count++] =
-				sampled_functions_find(functions, &sample->frames[i]);
+		if (stack->count >= MAX_OUTER_FRAMES && i >= MAX_INNER_FRAMES)
+			continue;
+		const struct sampled_function *function =
+			sampled_functions_find(functions, &sample->frames[i]);
+
+		if (function->runs_loop)
+			stack->count = 0;
+		else
+			stack->frames[stack->count++] = function;
 	}
 	struct stack_sum *sum = g_hash_table_lookup(samples->by_stack, stack);
 
@@ -138,7 +144,7 @@ static bool is_glue(const struct sampled_function *function)
 		if (g_pattern_match_simple(stubs[i], function->name))
 			return true;
 	}
-	return *function->name == '[';
+	return *function->name == '[' || code_is_python_glue(function->name);
 }
 
 /* Keeps the stack's own code, and of the rest only the function that it called last. */
