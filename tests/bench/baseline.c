@@ -4,7 +4,8 @@
  *     baseline empty FILE PID       an empty program at each offset, until a signal comes
  *     baseline count FILE ARG...    runs FILE, and prints how often the offsets were reached
  *     baseline switch               an empty program on context switches, until a signal comes
- *     baseline clock PID            a 999 Hz clock that takes no sample, until a signal comes
+ *     baseline clock PID            a 999 Hz clock in each thread that takes no sample, until a
+ * signal
  */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -96,11 +97,17 @@ static void start_clock(int pid)
 	struct perf_event_attr clock = { .type = PERF_TYPE_SOFTWARE,
 					 .size = sizeof(clock),
 					 .config = PERF_COUNT_SW_CPU_CLOCK,
-					 .sample_period = 1000000000 / 999 };
+					 .sample_period = 1000000000 / 999,
+					 .inherit = true };
+	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+	g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
 
-	if (pid <= 0)
+	if (!threads)
 		errx(1, "%d is no process", pid);
-	checked(syscall(SYS_perf_event_open, &clock, pid, -1, -1, 0), "opening the clock");
+	for (const char *tid; (tid = g_dir_read_name(threads));)
+		checked(syscall(SYS_perf_event_open, &clock, (int)g_ascii_strtoll(tid, NULL, 10),
+				-1, -1, 0),
+			"opening the clock");
 }
 
 int main(int argc, char **argv)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A node HTTP server on loopback, for the benchmarks that attach to one.
+# An HTTP server on loopback, for the benchmarks that attach to one. RUNTIME is node, python or go.
 # shellcheck source=common.bash
 source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 
@@ -11,8 +11,19 @@ LOAD=(nice -n -20 wrk)
 
 # Adds to SERVERS and URLS. Every server runs on CPU 0.
 start_server() {
+	local command programs=$ROOT/tests/programs
+
+	case ${RUNTIME:-node} in
+	node) command=(node "$programs/node/http_server.js") ;;
+	python) command=(/usr/bin/python3 "$programs/python/http_server.py") ;;
+	go)
+		[[ -e go_server ]] || go build -o go_server "$programs/go_server.go"
+		command=(./go_server)
+		;;
+	*) echo "RUNTIME is $RUNTIME; use node, python or go" >&2 && return 2 ;;
+	esac
 	rm -f port
-	taskset -c 0 node "$ROOT/tests/programs/node/http_server.js" >port &
+	taskset -c 0 "${command[@]}" >port &
 	SERVERS+=($!)
 	STARTED+=($!)
 	until [[ -s port ]]; do
