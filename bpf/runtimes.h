@@ -1,6 +1,7 @@
 /* Has each language runtime that is read in the kernel list its frames on the current stack. */
 #pragma once
 
+#include "bpf/go/capture.h"
 #include "bpf/python/capture.h"
 #include "bpf/v8/capture.h"
 
@@ -16,6 +17,8 @@ static __always_inline void runtimes_capture(union runtime_capture *capture, __u
 					     const __u64 *registers, __u64 stack_end)
 {
 	capture->stack.count = capture->stack.leaf = 0;
+	capture->stack.task = capture->stack.end = 0;
+	go_capture(&capture->stack, pid, registers);
 	v8_capture(&capture->v8, pid, registers, stack_end);
 	python_capture(&capture->python, pid);
 }

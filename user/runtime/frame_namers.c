@@ -150,7 +150,7 @@ uint32_t frame_namers_name_function(struct frame_namers *namers, int pid, uint64
 {
 	struct named_process *process = find_process(namers, pid);
 
-	return process && process->runtime.state
+	return process && process->runtime.state && process->runtime.ops->name_function
 		       ? process->runtime.ops->name_function(process->runtime.state, id)
 		       : 0;
 }

@@ -125,7 +125,7 @@ static void leave_out_unused_maps(struct tracer_bpf *bpf)
 					 bpf->maps.v8_known,	   bpf->maps.v8_ring,
 					 bpf->maps.python_layouts, bpf->maps.python_threads,
 					 bpf->maps.python_known,   bpf->maps.python_ring,
-					 bpf->maps.loops };
+					 bpf->maps.loops,	   bpf->maps.go_layouts };
 	bool takes_stacks = bpf->rodata->watches_turns ||
 			    bpf_program__autoload(bpf->progs.on_clock) ||
 			    bpf_program__autoload(bpf->progs.on_probe_with_stack);
