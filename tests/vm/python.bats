@@ -14,7 +14,7 @@ load ../e2e/python
 	cp "$tree/lib/$TRIPLE"/lib{expat,z}.so.1 lib
 	printf '%s\n' 'import time' 'def spin(_):' '  end = time.thread_time() + 1' \
 		'  while time.thread_time() < end: pass' 'def order(): [1].sort(key=spin)' 'order()' >order.py
-	guest env LD_LIBRARY_PATH=lib PYTHONHOME=. bputrace record -g --freq 199 -- ./python -S order.py
+	guest env LD_LIBRARY_PATH=lib PYTHONHOME=./ bputrace record -g --freq 199 -- ./python -S order.py
 	all_stacks >stacks
 	same "$(callers_of spin)" '* <module> order *'
 	grep -qE ';order [^;]*order.py:5;.*;spin [^;]*order.py:2' stacks
