@@ -40,14 +40,33 @@ static bool is_generated(const char *script)
 	return g_str_equal(script, "<string>");
 }
 
+static enum code_origin origin_of_script(const char *script)
+{
+	if (within_packages(script) || is_generated(script))
+		return ORIGIN_PACKAGE;
+	return g_str_has_prefix(script, "node:") || is_python_library(script)
+		       ? ORIGIN_RUNTIME_SCRIPT
+		       : ORIGIN_SCRIPT;
+}
+
+/* What is inlined from these is the standard library's code, whichever file it ends up in. */
+static bool is_system_source(const char *path)
+{
+	return g_str_has_prefix(path, "/usr/include/") || g_str_has_prefix(path, "/usr/lib/") ||
+	       g_str_has_prefix(path, "/rustc/") || strstr(path, "/include/c++/");
+}
+
+bool code_is_script(const char *object, const char *script)
+{
+	return script && *script && (!object || !*object || *object == '[');
+}
+
 enum code_origin code_origin_of(const char *object, const char *script)
 {
-	if (script && (within_packages(script) || is_generated(script)))
-		return ORIGIN_PACKAGE;
-	if (script && *script)
-		return g_str_has_prefix(script, "node:") || is_python_library(script)
-			       ? ORIGIN_RUNTIME_SCRIPT
-			       : ORIGIN_SCRIPT;
+	if (code_is_script(object, script))
+		return origin_of_script(script);
+	if (script && is_system_source(script))
+		return ORIGIN_SYSTEM;
 	return !object || !*object || *object == '[' || is_system_library(object) ? ORIGIN_SYSTEM
 										  : ORIGIN_NATIVE;
 }

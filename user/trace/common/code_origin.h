@@ -14,6 +14,8 @@ enum code_origin {
 
 /* `object` is the path of a frame's file, or a name such as "[js]". Either may be NULL or empty. */
 enum code_origin code_origin_of(const char *object, const char *script);
+/* Code that a file holds is compiled, and its `script` is only its source. */
+bool code_is_script(const char *object, const char *script);
 /* The name of the package or the runtime that a script of that origin is part of. For g_free(). */
 char *code_origin_group(const char *script);
 /* Whether a native function is CPython's, and only passes a call on or has no name to tell. */
