@@ -100,6 +100,12 @@ at main $(place shapes.py main)
 at <module> $SHAPES:1"
 }
 
+@test "a trace of calls has Python's samples beneath them without being asked" {
+	use_python debian
+	"$BPUTRACE" record -F Py_RunMain -D 1 -- "$PYTHON" "$SHAPES" long_spin
+	"$BPUTRACE" replay --no-event | grep -E "~[0-9]+% long_spin $(place shapes.py long_spin) "
+}
+
 stall() {
 	local before
 

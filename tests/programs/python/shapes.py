@@ -116,6 +116,10 @@ def deep() -> None:
     descend(400)
 
 
+def long_spin() -> None:
+    spin(0.8)
+
+
 def nap() -> None:
     time.sleep(0.2)
 

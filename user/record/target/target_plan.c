@@ -259,6 +259,7 @@ bool target_has_opaque_code(const struct plan *plan, const struct outcome *outco
 {
 	POINTERS_FOREACH (const struct module, module, plan->modules) {
 		if ((module->runtime->namer && module->runtime->namer->name_site) ||
+		    module->runtime->evaluator_part ||
 		    (module->is_program && module->binary->arch->has_thumb))
 			return true;
 	}
