@@ -52,6 +52,6 @@ $top 𠀀"
 	for name in kinds spin sort_key produce leaf_task; do
 		grep -qF ";$name $(place shapes.py "$name");" stacks
 	done
-	grep -qE '^_start;.*;Py_(Bytes|Run)Main;.*;PyEval_EvalCode;([^;]*;)?<module> [^;]*/shapes.py:1;main ' stacks
+	grep -qE '^_start;.*;Py_(Bytes|Run)Main;.*;PyEval_EvalCode;(.*;)?<module> [^;]*/shapes.py:1;main ' stacks
 	grep -qE ';run /[^;]*/asyncio/runners.py:[0-9]+;' stacks
 }

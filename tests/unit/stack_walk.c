@@ -109,7 +109,7 @@ static char *walk_child(struct fixture *fixture, struct stack_namer *namer, int 
 	g_byte_array_set_size(bytes, pread(memory, bytes->data, bytes->len, address));
 	struct named_stack walked =
 		stack_name(namer, &(struct captured_stack){ pid, fixture->mappings, sample, address,
-							    bytes, false });
+							    bytes, .still_sleeps = false });
 
 	for (size_t i = walked.count; i-- > 0;)
 		g_string_append_printf(

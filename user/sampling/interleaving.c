@@ -14,10 +14,13 @@ static enum evaluator_part part_of(const struct native_frame *frame)
 		       : EVALUATOR_NONE;
 }
 
-static bool evaluates(const struct unwound_stack *native)
+/* An evaluator without captured frames counts too, so that the runtime learns of its failure. */
+static bool may_have_frames(const struct runtime_stack *captured, const struct unwound_stack *native)
 {
+	if (captured && captured->count)
+		return true;
 	ARRAY_FOREACH (const struct native_frame, frame, native->frames) {
-		if (part_of(frame) == EVALUATOR_LOOP)
+		if (captured ? part_of(frame) == EVALUATOR_LOOP : is_in_interpreter(frame))
 			return true;
 	}
 	return false;
@@ -26,11 +29,9 @@ static bool evaluates(const struct unwound_stack *native)
 void interleaving_begin(struct interleaving *state, struct frame_namers *runtimes, int pid, int tid,
 			const struct runtime_stack *captured, const struct unwound_stack *native)
 {
-	state->next = 0;
-	state->count =
-		!captured || captured->count || evaluates(native)
-			? frame_namers_name_interpreted(runtimes, pid, tid, captured, state->frames)
-			: 0;
+	state->next = state->count = 0;
+	if (may_have_frames(captured, native))
+		state->count = frame_namers_name_interpreted(runtimes, pid, tid, captured, state->frames);
 }
 
 /* Where the frames end that one call of the evaluator runs. */
