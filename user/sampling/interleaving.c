@@ -15,7 +15,8 @@ static enum evaluator_part part_of(const struct native_frame *frame)
 }
 
 /* An evaluator without captured frames counts too, so that the runtime learns of its failure. */
-static bool may_have_frames(const struct runtime_stack *captured, const struct unwound_stack *native)
+static bool may_have_frames(const struct runtime_stack *captured,
+			    const struct unwound_stack *native)
 {
 	if (captured && captured->count)
 		return true;
@@ -31,7 +32,8 @@ void interleaving_begin(struct interleaving *state, struct frame_namers *runtime
 {
 	state->next = state->count = 0;
 	if (may_have_frames(captured, native))
-		state->count = frame_namers_name_interpreted(runtimes, pid, tid, captured, state->frames);
+		state->count =
+			frame_namers_name_interpreted(runtimes, pid, tid, captured, state->frames);
 }
 
 /* Where the frames end that one call of the evaluator runs. */
