@@ -36,6 +36,12 @@ enum stack_use {
 	STACK_INTERRUPTS, /* a signal handler has made up the call to it */
 };
 
+enum evaluator_part {
+	EVALUATOR_NONE,
+	EVALUATOR_LOOP,	  /* runs interpreted functions, whose frames take the place of its own */
+	EVALUATOR_OPCODE, /* does one step of such a function */
+};
+
 struct runtime_ops {
 	bool (*recognise)(const struct binary *binary, const struct symtab *symtab);
 	/* Names the functions of a stripped file, if it is one of this runtime's. */
@@ -55,6 +61,8 @@ struct runtime_ops {
 	const char *text_mover;
 	/* Functions at which a stack starts, though their call frame information goes on. */
 	const char *const *stack_starts;
+	/* For an interpreter that keeps its frames off the native stack. */
+	enum evaluator_part (*evaluator_part)(const char *name);
 	enum stack_use (*stack_use_of)(const char *name);
 
 	/* Returns false, with a warning, if this file's goroutines cannot be followed. */

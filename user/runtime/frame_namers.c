@@ -154,3 +154,15 @@ uint32_t frame_namers_name_function(struct frame_namers *namers, int pid, uint64
 		       ? process->runtime.ops->name_function(process->runtime.state, id)
 		       : 0;
 }
+
+size_t frame_namers_name_interpreted(struct frame_namers *namers, int pid, int tid,
+				     const struct runtime_stack *stack,
+				     struct interpreted_frame frames[MAX_RUNTIME_FRAMES])
+{
+	struct named_process *process = find_process(namers, pid);
+
+	return process && process->runtime.state && process->runtime.ops->name_interpreted
+		       ? process->runtime.ops->name_interpreted(process->runtime.state, tid, stack,
+								frames)
+		       : 0;
+}

@@ -6,6 +6,7 @@
 #include "arch/arch.h"
 #include "user/base/containers.h"
 #include "user/code/thunks.h"
+#include "user/sampling/interleaving.h"
 #include "user/sampling/kernel_frames.h"
 #include "user/unwind/function_start.h"
 #include "user/unwind/unwinder.h"
@@ -156,6 +157,30 @@ static void name_frame(struct stack_namer *namer, const struct captured_stack *c
 			    frame_namers_name(namer->runtimes, captured->pid, &generated, frames));
 }
 
+static void name_frames(struct stack_namer *namer, const struct captured_stack *captured,
+			const struct unwound_stack *stack)
+{
+	struct interleaving interpreted;
+
+	interleaving_begin(&interpreted, namer->runtimes, captured->pid, captured->tid,
+			   captured->still_sleeps ? NULL : &captured->sample->runtime, stack);
+	for (unsigned i = 0; i < stack->frames->len; i++) {
+		const struct native_frame *frame =
+			&g_array_index(stack->frames, struct native_frame, i);
+
+		if (interleaving_add(&interpreted, frame, namer->frames))
+			continue;
+		unsigned before = namer->frames->len;
+
+		name_frame(namer, captured, frame, !i);
+		/* A site that a runtime has named in its own way is left alone. */
+		if (namer->inlined && namer->frames->len == before + 1 &&
+		    *ARRAY_LAST(uint32_t, namer->frames) == frame->site->cookie)
+			inlined_frames_expand(namer->inlined, frame, namer->frames);
+	}
+	interleaving_end(&interpreted, namer->frames);
+}
+
 struct named_stack stack_of_kernel(struct stack_namer *namer,
 				   const struct ring_kernel_stack *kernel)
 {
@@ -190,17 +215,7 @@ struct named_stack stack_name(struct stack_namer *namer, const struct captured_s
 	g_array_set_size(namer->frames, 0);
 	if (sample->in_kernel)
 		stack_of_kernel(namer, captured->kernel);
-	for (unsigned i = 0; i < stack.frames->len; i++) {
-		const struct native_frame *frame =
-			&g_array_index(stack.frames, struct native_frame, i);
-		unsigned before = namer->frames->len;
-
-		name_frame(namer, captured, frame, !i);
-		/* A site that a runtime has named in its own way is left alone. */
-		if (namer->inlined && namer->frames->len == before + 1 &&
-		    *ARRAY_LAST(uint32_t, namer->frames) == frame->site->cookie)
-			inlined_frames_expand(namer->inlined, frame, namer->frames);
-	}
+	name_frames(namer, captured, &stack);
 	if (!namer->frames->len)
 		g_array_append_vals(namer->frames,
 				    &(uint32_t){ add_frame(namer, "", "[unknown]", 0) }, 1);
