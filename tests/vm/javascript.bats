@@ -11,3 +11,14 @@ load ../e2e/javascript
 	guest bputrace record -g --freq 199 -- node --no-turbo-inlining tiny_calls.js 3000
 	check_tiny_calls
 }
+
+# bats test_tags=arm64
+@test "functions that TurboFan inlined have their frames" {
+	local route='serve inlined.js:38;route inlined.js:29'
+
+	cp "$SCRIPTS"/{inlined,cpu_time}.js .
+	guest bputrace record -g --freq 199 -- node --no-concurrent-recompilation --no-use-osr \
+		--trace-turbo-inlining inlined.js 3000 >log
+	grep -E 'Inlining .*SharedFunctionInfo mix>.* into ' log
+	share_is "$(samples_matching "${route// / [^;]*};(mix|stir|lookUp) ")" "$(samples_matching ';serve ')" 80 100
+}
