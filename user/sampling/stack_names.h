@@ -13,6 +13,7 @@ struct captured_stack {
 	const GByteArray *bytes;
 	const struct ring_kernel_stack *kernel; /* or NULL */
 	bool still_sleeps; /* it was copied from outside, so `sample` has only registers */
+	int tid;
 };
 
 struct named_stack {

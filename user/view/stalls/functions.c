@@ -80,6 +80,14 @@ static bool is_in_kernel(const struct sample_frame_name *name)
 	return !g_strcmp0(name->object, KERNEL_MODULE);
 }
 
+/* With another loop than asyncio's own, such as uvloop, only the runner is in Python. */
+static bool runs_loop(const char *symbol, const char *script)
+{
+	return script && strstr(script, "/asyncio/") &&
+	       (g_str_equal(symbol, "BaseEventLoop.run_forever") ||
+		g_str_equal(symbol, "Runner.run"));
+}
+
 static char *file_of(const struct sample_frame_name *name)
 {
 	if (is_in_kernel(name) && g_strcmp0(name->symbol, KERNEL_MODULE))
@@ -111,7 +119,9 @@ static struct sampled_function *new_function(const struct sample_frame_name *nam
 					       .label = text_printable(label),
 					       .origin = code_origin_of(name->object, name->script),
 					       .is_kernel = is_in_kernel(name),
-					       .is_collection = is_collection(name->symbol ?: "") };
+					       .is_collection = is_collection(name->symbol ?: ""),
+					       .runs_loop = runs_loop(name->symbol ?: "",
+								      name->script) };
 	return function;
 }
 
