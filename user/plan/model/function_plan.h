@@ -76,8 +76,6 @@ static inline void plan_give_up_function(struct function *function)
 
 const char *skip_reason_text(enum skip_reason reason);
 
-/* Fills in the planner's state, unless that is done. Returns `function`. */
-struct function *plan_meet_function(struct function *function);
 /* As module_function_at() and module_import_function(), with the planner's state filled in. */
 struct function *plan_function_at(struct module *module, uint64_t address);
 struct function *plan_import_function(struct module *module, const struct import *import);

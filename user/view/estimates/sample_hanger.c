@@ -199,7 +199,9 @@ static unsigned level_beneath(const struct sample_hanger *hanger, const struct h
 	while (level < hanger->stack->len &&
 	       !is_namesake(&frame_at(hanger, level)->function, calls[0].function))
 		level++;
-	for (level %= hanger->stack->len; level < hanger->stack->len && times; level++) {
+	if (level == hanger->stack->len)
+		level = 0;
+	for (; level < hanger->stack->len && times; level++) {
 		if (is_namesake(&frame_at(hanger, level)->function, calls[index].function)) {
 			found = level + 1;
 			times--;
