@@ -53,7 +53,7 @@ int main(void)
 	void *frames[32];
 
 	outermost = frames[backtrace(frames, 32) - 1];
-	signal(SIGALRM, walk);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = walk, .sa_flags = SA_RESTART }, NULL);
 	setitimer(ITIMER_REAL, &timer, NULL);
 	for (long i = 0; walks < WALKS; i++)
 		sink = returns_early(i);
