@@ -116,7 +116,7 @@ one_is_left() {
 	wait "$PID" || true
 	every_view_says t 't was not closed properly'
 	same "$("$BPUTRACE" report -d t -f call --no-event | tail -n 1)" '         100? step'
-	"$BPUTRACE" graph -d t | grep -F 's?: (100) step'
+	"$BPUTRACE" graph -d t | grep -E 's\*?\?: \(100\) step'
 	"$BPUTRACE" report -d t --hist step | grep -F '(100 calls; incomplete: trace not whole)'
 	"$BPUTRACE" dump -d t --flame-graph --sample-time 1ns | grep '^\[incomplete trace\];step '
 	# The command has outlived its recorder, and does not keep the lock.
