@@ -119,3 +119,9 @@ check_accounts() {
 	(($(count_calls handle/work/step) >= 20))
 	"$BPUTRACE" info | grep -q 'the recording ended early'
 }
+
+@test "no descriptor is closed twice, which could close another in its place" {
+	build call_shapes.c -g
+	strace -Z -e trace=close -e signal=none -qq -o failed "$BPUTRACE" record -g -F main ./call_shapes
+	same "$(grep -v '^close(-1)' failed)" ""
+}

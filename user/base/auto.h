@@ -17,10 +17,11 @@
 #define TAKE(pointer) g_steal_pointer(&(pointer))
 
 /* For `AUTO(fd) int`. Not for written files, since a cleanup handler cannot report a full disk. */
-static inline void fd_cleanup(const int *fd)
+static inline void fd_cleanup(int *fd)
 {
 	if (*fd >= 0)
 		close(*fd);
+	*fd = -1;
 }
 
 static inline int take_fd(int *fd)
