@@ -14,11 +14,13 @@ load ../e2e/javascript
 
 # bats test_tags=arm64
 @test "functions that TurboFan inlined have their frames" {
-	local route='serve inlined.js:38;route inlined.js:29'
+	local route='serve inlined.js:38;route inlined.js:29' running
 
 	cp "$SCRIPTS"/{inlined,cpu_time}.js .
 	guest bputrace record -g --freq 199 -- node --no-concurrent-recompilation --no-use-osr \
 		--trace-turbo-inlining inlined.js 3000 >log
 	grep -E 'Inlining .*SharedFunctionInfo mix>.* into ' log
-	share_is "$(samples_matching "${route// / [^;]*};(mix|stir|lookUp) ")" "$(samples_matching ';serve ')" 80 100
+	# An emulated compiler takes up to a quarter of the run.
+	running=$(($(samples_matching ';serve ') - $(samples_matching ';serve .*Runtime_Compile')))
+	share_is "$(samples_matching "${route// / [^;]*};(mix|stir|lookUp) [^;]*(;Builtins.*)?$")" "$running" 80 100
 }
