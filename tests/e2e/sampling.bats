@@ -72,6 +72,12 @@ attach_to_last() {
 	check_shapes
 }
 
+@test "a sample in the epilogue of a realigned frame keeps all its callers" {
+	build sampled.c -fno-omit-frame-pointer
+	sample ./sampled epilogue 100
+	at_least 100 ';slow_epilogue' "$MAIN;repeat;leave_realigned;slow_epilogue"
+}
+
 @test "without call frame information, frame pointers serve, and with neither a stack is broken" {
 	build sampled.c -fno-asynchronous-unwind-tables -fno-omit-frame-pointer
 	sample ./sampled shares 200

@@ -149,6 +149,31 @@ KEEP static void realigned(void)
 	fixed[1] = varying[0];
 }
 
+#if defined(__x86_64__)
+/* GCC's realigned frame and its call frame information, with a countdown after `pop %rbp`. */
+void slow_epilogue(int count);
+__asm__(".text\n"
+	".type slow_epilogue, @function\n"
+	"slow_epilogue: .cfi_startproc\n"
+	"	lea 8(%rsp), %r10; .cfi_def_cfa %r10, 0\n"
+	"	and $-64, %rsp\n"
+	"	push -8(%r10)\n"
+	"	push %rbp\n"
+	"	mov %rsp, %rbp; .cfi_escape 0x10, 6, 2, 0x76, 0\n"
+	"	pop %rbp\n"
+	"1:	dec %edi\n"
+	"	jnz 1b\n"
+	"	lea -8(%r10), %rsp; .cfi_def_cfa %rsp, 8\n"
+	"	ret; .cfi_endproc\n"
+	".size slow_epilogue, . - slow_epilogue\n");
+
+KEEP static void leave_realigned(void)
+{
+	slow_epilogue(UNIT);
+	STAY();
+}
+#endif
+
 /* It keeps a frame pointer, and counts down in the middle. */
 #if defined(__x86_64__)
 static const unsigned char generated[] = { 0x55, 0x48, 0x89, 0xe5, 0xff,
@@ -262,6 +287,9 @@ static const struct {
 	{ "signal", interrupted, 1 },
 	{ "sparse", sparse, 1 },
 	{ "realigned", realigned, 1 },
+#if defined(__x86_64__)
+	{ "epilogue", leave_realigned, 1 },
+#endif
 	{ "generated", call_generated, 1 },
 	{ "deep", deep, 0 },
 	{ "threads", start_threads, 0 },

@@ -262,6 +262,21 @@ static bool address_from_frame_pointer(const struct unwind_rule *rule,
 	return false;
 }
 
+/*
+ * In a realigned frame GCC says where registers are saved from the frame pointer, and goes on
+ * saying so after the epilogue has restored them. By then the frame pointer lies outside the frame.
+ */
+static bool is_restored(const struct unwind_rule *rule, const struct place *place,
+			const struct frame_state *state, uint64_t frame_address)
+{
+	uint64_t frame_pointer = state->registers[rule->frame_pointer];
+
+	return place->kind == PLACE_AT_EXPRESSION &&
+	       place->ops[place->op_count - 1].atom == DW_OP_breg0 + rule->frame_pointer &&
+	       (frame_pointer < state->registers[rule->stack_register] ||
+		frame_pointer >= frame_address);
+}
+
 enum unwind_step unwind_rule_apply(const struct unwind_rule *rule, struct stack_memory *memory,
 				   struct frame_state *state)
 {
@@ -274,7 +289,9 @@ enum unwind_step unwind_rule_apply(const struct unwind_rule *rule, struct stack_
 	    !fetch(&rule->frame_address, memory, state, 0, &frame_address))
 		return STEP_FAILED;
 	for (unsigned i = 0; i < rule->saved_count; i++) {
-		if (fetch(&rule->saved[i], memory, state, frame_address, &values[i]))
+		values[i] = state->registers[rule->saved[i].destination];
+		if (is_restored(rule, &rule->saved[i], state, frame_address) ||
+		    fetch(&rule->saved[i], memory, state, frame_address, &values[i]))
 			continue;
 		if (rule->saved[i].destination == rule->return_register)
 			return STEP_FAILED;
