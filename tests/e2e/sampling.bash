@@ -40,12 +40,15 @@ export SHAPES=edges,vdso,kernel,signal,sparse,realigned,generated
 
 check_shapes() {
 	local start='^_start;__libc_start_main[^;]*;[^;]*;main;repeat'
+	local entering='^\[broken call chain\];handler;\[kernel\]'
 
 	at_least 100 ';tiny(;|$)' "$start;edges;tiny(;getpagesize@plt|;_*getpagesize)?(;\\[kernel\\])?\$"
 	at_least 100 ';read_clock' "$start;read_clock"
 	at_least 30 ';read_clock' ';read_clock;[^;]*clock_gettime[^;]*;[^;]*(vdso|clock_gettime)'
 	at_least 10 ';call_kernel' "$start;call_kernel;syscall;\\[kernel\\]\$"
-	at_least 100 ';handler' "$start;interrupted;.*;\\[signal\\];handler"
+	at_least 100 ';handler(;burn|$)' "$start;interrupted;.*;\\[signal\\];handler"
+	# The kernel enters a handler one register at a time, and a sample in between has no stack.
+	at_least 100 ';handler' "$start;interrupted;.*;\\[signal\\];handler|$entering"
 	at_least 100 ';realigned' "$start;realigned"
 	at_least 100 ';call_generated' "$start;call_generated"
 	at_least 20 ';call_generated' ';call_generated;[^;]+$'
@@ -53,5 +56,5 @@ check_shapes() {
 	at_least 1 'sparse' "$start;sparse;burn;spin\$"
 	at_least 100 'sparse' "$start;sparse|^\\[broken call chain\\];sparse"
 	same "$(stacks | grep -E '(edges|tiny|@plt|clock|handler|burn|spin|generated)' |
-		grep -vE "^_start;|sparse")" ""
+		grep -vE "^_start;|sparse|$entering")" ""
 }
