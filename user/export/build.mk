@@ -6,7 +6,16 @@ PACKAGES += libprotobuf-c zlib
 export_outputs = $(BUILD)/obj/user/export/formats/$(1).o \
 	$(BUILD)/asan/user/export/formats/$(1).o $(BUILD)/tidy/user/export/formats/$(1).c.ok
 
-$(call export_outputs,html): $(wildcard user/export/page/*)
+# In the order in which they run.
+PAGE_SCRIPTS := dom format trace activity tree call_sums sample_sums rows lanes chart painter \
+	chart_input descriptions tracks timeline flame table stalls overview search legend controls \
+	keys main
+
+$(BUILD)/include/page.js: $(PAGE_SCRIPTS:%=user/export/page/script/%.js)
+	@mkdir -p $(@D)
+	cat $^ >$@
+
+$(call export_outputs,html): $(BUILD)/include/page.js $(addprefix user/export/page/,body.html style.css)
 $(call export_outputs,flame_svg): user/export/formats/flame_svg.js
 $(foreach name,perfetto pprof messages,$(call export_outputs,$(name))): \
 	$(BUILD)/include/perfetto.pb-c.h $(BUILD)/include/pprof.pb-c.h

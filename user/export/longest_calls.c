@@ -126,6 +126,8 @@ static void leave(struct longest_calls *longest, struct task_calls *task, const 
 	array_drop_last(task->open);
 	call.length_ns = event->time - call.start;
 	call.waited_ns = event->waited_ns;
+	call.overhead_ns = event->overhead_ns;
+	call.marks = event->marks;
 	call.self_ns = MIN(event->self_ns, call.length_ns);
 	if (call.length_ns < longest->seen.longest_folded_ns) {
 		fold(longest, &call);

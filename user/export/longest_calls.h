@@ -10,9 +10,11 @@ struct kept_call {
 	uint64_t length_ns; /* on the timeline, which includes its waits for the tracer */
 	uint64_t waited_ns;
 	uint64_t self_ns;
+	uint64_t overhead_ns;
 	uint64_t callees; /* direct ones, kept or not */
 	unsigned task;
 	unsigned depth;
+	unsigned marks;
 	struct annotations *annotations; /* may be NULL */
 };
 

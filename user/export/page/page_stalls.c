@@ -1,0 +1,117 @@
+#include "user/export/page/page_stalls.h"
+
+#include <inttypes.h>
+
+#include "schema/turns.h"
+#include "user/base/containers.h"
+#include "user/base/text.h"
+#include "user/trace/read/turn_reader.h"
+#include "user/view/stalls/stall_finder.h"
+#include "user/view/stalls/stall_text.h"
+
+#define STALLS_MAX 10000
+
+struct kept_stall {
+	struct sample_turn_record turn;
+	char *json;
+};
+
+struct stall_list {
+	const struct export_job *job;
+	GArray *kept; /* cut back to the longest when there are twice as many */
+	uint64_t seen;
+};
+
+static void clear_stall(void *stall)
+{
+	g_free(((struct kept_stall *)stall)->json);
+}
+
+static int compare_durations(const void *left, const void *right)
+{
+	const struct kept_stall *a = left, *b = right;
+
+	return COMPARE(turn_duration(&b->turn), turn_duration(&a->turn));
+}
+
+static void keep_longest(GArray *kept)
+{
+	g_array_sort(kept, compare_durations);
+	g_array_set_size(kept, MIN(kept->len, STALLS_MAX));
+}
+
+/* A stall that only reaches into -r is kept whole. */
+static bool is_selected(const struct export_job *job, const struct sample_turn_record *turn)
+{
+	g_autofree char *name = text_printable(turn->thread_name);
+
+	if (job->profile)
+		return sample_profile_selects(
+			job->profile, &(struct sample){ .time = turn->start,
+							.weight_ns = turn->end - turn->start,
+							.thread_name = name,
+							.pid = turn->pid,
+							.tid = turn->tid,
+							.kind = SAMPLE_OFF_CPU });
+	return reader_selects(job->reader, turn->tid, turn->start) ||
+	       reader_selects(job->reader, turn->tid, turn->end) ||
+	       reader_selects(job->reader, turn->tid,
+			      CLAMP(job->first_time, turn->start, turn->end));
+}
+
+static void add_stall(void *context, const struct stall *stall, bool lasts)
+{
+	struct stall_list *list = context;
+
+	if (!is_selected(list->job, &stall->turn))
+		return;
+	g_autoptr(GString) json = g_string_new(NULL);
+	AUTO(output) struct output *output = output_new_string(json);
+
+	stall_print_json(output, stall, lasts);
+	output_flush(output);
+	struct kept_stall kept = { stall->turn, g_strchomp(g_strdup(json->str)) };
+
+	g_array_append_val(list->kept, kept);
+	list->seen++;
+	if (list->kept->len >= 2 * STALLS_MAX)
+		keep_longest(list->kept);
+}
+
+void page_write_stalls(struct page *page)
+{
+	const struct export_job *job = page->job;
+	uint64_t min_ns =
+		job->filter->min_time_ns >= LONG_TURN_NS ? job->filter->min_time_ns : DEFAULT_STALL_NS;
+	g_autoptr(GArray) kept = ARRAY_NEW(struct kept_stall);
+	struct stall_list list = { job, kept, 0 };
+	AUTO(stall_finder)
+	struct stall_finder *finder = stall_finder_new(&(struct stall_finder_options){
+		min_ns, job->filter->demangle, add_stall, &list, job->filter->folding });
+
+	g_array_set_clear_func(kept, clear_stall);
+	/* It fails if no loop was watched, and the page already tells of a damaged sample file. */
+	if (!job->source->samples.hidden && sample_file_exists(job->directory))
+		error_free(turns_read(job->directory, &finder->watcher));
+	keep_longest(kept);
+	output_printf(page->output, ",\"shortestStall\":%" PRIu64, min_ns);
+	page_begin_list(page, "stalls");
+	ARRAY_FOREACH (const struct kept_stall, stall, kept) {
+		const struct sample_turn_record *turn = &stall->turn;
+
+		page_begin_item(page);
+		output_printf(page->output,
+			      "{\"thread\":%u,\"start\":%" PRId64 ",\"end\":%" PRId64
+			      ",\"beganEarlier\":%s,\"report\":",
+			      page_thread(page, turn->pid, turn->tid, NULL),
+			      page_time(page, turn->start), page_time(page, turn->end),
+			      turn->flags & TURN_BEGAN_EARLIER ? "true" : "false");
+		output_text(page->output, stall->json);
+		output_char(page->output, '}');
+	}
+	page_end_list(page);
+	if (list.seen > kept->len)
+		page_omission(page, g_strdup_printf("the page has the %u longest of %" PRIu64
+						    " stalls",
+						    kept->len, list.seen));
+}
