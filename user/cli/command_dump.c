@@ -6,7 +6,7 @@
 #include "user/export/sample_slices.h"
 #include "user/view/output/destination.h"
 
-#define SAMPLE_FORMATS "--html, --svg, --flame-graph or --pprof"
+#define SAMPLE_FORMATS "--html, --svg, --flame-graph, --pprof, --cpuprofile or --perfetto"
 
 /* Leaves `*out` NULL if the export is of calls and not of samples. */
 static struct error *open_samples(const struct config *config, const struct format_spec *format,
@@ -14,7 +14,8 @@ static struct error *open_samples(const struct config *config, const struct form
 {
 	struct trace_source source = source_of(config);
 
-	if (format->flags & FORMAT_SAMPLES)
+	source.samples.timed = format->flags & FORMAT_TIMED_SAMPLES;
+	if ((format->flags & FORMAT_SAMPLES) || (source.samples.timed && source.samples.wanted))
 		return sample_profile_new(&source, out);
 	if (source.samples.wanted)
 		return error_hint(error_new("this format holds calls and no samples"),
@@ -32,11 +33,30 @@ static struct error *open_calls(const struct config *config, const struct format
 	TRY(reader_new(config->directory, &config->filter, &options, reader));
 	if (options.shows_samples)
 		TRY(sample_slices_new(*reader, &source, slices));
-	if (!(format->flags & FORMAT_SAMPLES) && !*slices && !source.samples.hidden &&
+	if (!(format->flags & (FORMAT_SAMPLES | FORMAT_TIMED_SAMPLES)) && !source.samples.hidden &&
 	    samples_were_asked_for(config->directory))
 		notice("this format leaves out the samples in %s; " SAMPLE_FORMATS " can show them",
 		       config->directory);
 	return NULL;
+}
+
+/* Returns NULL unless the format holds samples beside the calls, and the trace has some. */
+static struct sample_profile *open_beside_calls(const struct config *config,
+						const struct format_spec *format)
+{
+	struct trace_source source = source_of(config);
+	struct sample_profile *profile = NULL;
+
+	if ((format->flags & (FORMAT_SAMPLES | FORMAT_TIMED_SAMPLES)) != FORMAT_TIMED_SAMPLES ||
+	    source.samples.hidden || !sample_file_mode(config->directory).sampled)
+		return NULL;
+	source.samples.wanted = source.samples.timed = source.samples.beside_calls = true;
+	source.options.no_notes = true;
+	AUTO(error) struct error *err = sample_profile_new(&source, &profile);
+
+	if (err)
+		notice("%s; the export has no samples", error_text(err));
+	return profile;
 }
 
 struct error *command_dump(const struct config *config)
@@ -58,9 +78,12 @@ struct error *command_dump(const struct config *config)
 	if (!profile)
 		TRY(open_calls(config, format, &reader, &slices));
 	TRY(destination_new(&where, &destination));
+	AUTO(sample_profile)
+	struct sample_profile *beside = profile ? NULL : open_beside_calls(config, format);
 	struct export_job job = { .reader = profile ? profile->reader : reader,
 				  .profile = profile,
 				  .slices = slices,
+				  .timed = profile ?: beside,
 				  .output = destination_output(destination),
 				  .options = &config->export,
 				  .view = &config->view,
@@ -73,6 +96,8 @@ struct error *command_dump(const struct config *config)
 	TRY(reader_take_error(job.reader));
 	TRY(destination_commit(destination));
 	strict_check(config, profile ? gaps_of_samples(profile) : gaps_of_stream(reader));
+	if (beside && samples_were_asked_for(config->directory))
+		strict_check(config, gaps_of_samples(beside));
 	if (profile && !(format->flags & FORMAT_ON_AND_OFF_CPU))
 		sample_profile_mention_rest(profile);
 	else if (!profile && (format->flags & FORMAT_SAMPLES))

@@ -8,7 +8,7 @@ export_outputs = $(BUILD)/obj/user/export/formats/$(1).o \
 
 $(call export_outputs,html): $(wildcard user/export/page/*)
 $(call export_outputs,flame_svg): user/export/formats/flame_svg.js
-$(foreach name,perfetto pprof messages,$(call export_outputs,$(name))): \
+$(foreach name,perfetto perfetto_packets perfetto_samples pprof messages,$(call export_outputs,$(name))): \
 	$(BUILD)/include/perfetto.pb-c.h $(BUILD)/include/pprof.pb-c.h
 
 $(BUILD)/include/%.pb-c.h: user/export/%.proto

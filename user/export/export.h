@@ -10,6 +10,7 @@ struct export_job {
 	struct reader *reader;
 	const struct sample_profile *profile; /* NULL if the export is of calls */
 	struct sample_slices *slices;	      /* NULL unless a timeline has samples too */
+	const struct sample_profile *timed;   /* that profile, or one beside the calls, or NULL */
 	struct output *output;
 	const struct export_options *options;
 	const struct view_options *view;

@@ -6,6 +6,7 @@
 #include "user/base/units.h"
 #include "user/export/annotations.h"
 #include "user/export/extra_tracks.h"
+#include "user/export/formats/chrome_samples.h"
 #include "user/export/formats/formats.h"
 #include "user/export/sample_slices.h"
 #include "user/view/output/format.h"
@@ -345,16 +346,16 @@ static int compare_numbers(const void *a, const void *b, G_GNUC_UNUSED void *unu
 	return compare_leading_key(a, b);
 }
 
-static void write_footer(struct export_job *job)
+static void write_footer(struct export_job *job, const struct sample_tracks *samples)
 {
-	const char *note;
+	g_auto(GStrv) notes = sample_tracks_notes(samples, job);
 
 	output_text(job->output, "\n], \"displayTimeUnit\": \"ns\", \"metadata\": {\n"
 				 "\"version\":\"bputrace " VERSION "\",\n\"recorded_time\":");
 	output_json_string(job->output, export_date(job));
-	for (unsigned i = 0; (note = reader_note(job->reader, i)); i++) {
+	for (unsigned i = 0; notes[i]; i++) {
 		output_printf(job->output, ",\n\"note %u\":", i + 1);
-		output_json_string(job->output, note);
+		output_json_string(job->output, notes[i]);
 	}
 	output_text(job->output, ",\n\"command_line\":");
 	output_json_string(job->output, export_command_line(job));
@@ -383,7 +384,7 @@ void export_chrome(struct export_job *job)
 	output_text(job->output, "{\"traceEvents\":[\n");
 	for (unsigned i = 0; (task = reader_task(job->reader, i)); i++)
 		write_task_names(&chrome, task);
-	while (export_next_with_samples(job, &event)) {
+	while (!job->profile && export_next_with_samples(job, &event)) {
 		if (G_UNLIKELY(nesting->len) && event.kind == EVENT_EXIT)
 			leave_call(&chrome, &event);
 		if (event.kind == EVENT_ENTRY || event.kind == EVENT_EXIT)
@@ -394,7 +395,10 @@ void export_chrome(struct export_job *job)
 			write_other(&chrome, &event);
 	}
 	g_tree_foreach(spans, write_unended_span, &chrome);
-	write_footer(job);
+	AUTO(sample_tracks) struct sample_tracks *samples = sample_tracks_new(job, SAMPLES_EQUAL);
+
+	chrome_write_samples(job, samples, chrome.started);
+	write_footer(job, samples);
 	ARRAY_FOREACH (struct quoted_name, name, names)
 		g_free(name->text);
 }

@@ -1,29 +1,16 @@
-/* Perfetto's protobuf: one sequence of packets, with names interned as they first appear. */
-#include <perfetto.pb-c.h>
-
+/* Perfetto's protobuf: the calls and events, with names interned as they first appear. */
 #include "user/base/containers.h"
 #include "user/export/annotations.h"
 #include "user/export/extra_tracks.h"
 #include "user/export/formats/formats.h"
+#include "user/export/formats/perfetto_packets.h"
+#include "user/export/formats/perfetto_samples.h"
 #include "user/export/sample_slices.h"
 
-#define SEQUENCE_ID 1
-#define SEQUENCE_STATE_CLEARED 1
-#define SEQUENCE_NEEDS_STATE 2
-#define PROCESS_TRACK(pid) (UINT64_C(1) << 32 | (uint32_t)(pid))
-#define FIRST_SPAN_TRACK (UINT64_C(2) << 32)
-#define FIRST_DEPTH_TRACK (UINT64_C(3) << 32)
-#define NOTES_TRACK (UINT64_C(4) << 32)
 /* The arrows of wake-ups count from 1. */
 #define FIRST_REQUEST_FLOW (UINT64_C(1) << 56)
 /* Sampled functions have indexes of their own, so their names are numbered apart. */
 #define FIRST_SAMPLED_NAME (1U << 27)
-/* Perfetto reserves the id 0 for "none". */
-#define ID(index) ((uint64_t)(index) + 1)
-
-/* Sets an optional number. */
-#define SET(message, field, value) ((message).has_##field = true, (message).field = (value))
-
 /* Spans need not nest, so each has a track to itself while it lasts, beneath its thread's. */
 struct span_track {
 	uint64_t span;
@@ -43,29 +30,6 @@ struct perfetto {
 	uint64_t arrows;
 };
 
-/* Concatenated protobuf messages merge, so each packet is written as a Trace of its own. */
-static void write_packet(struct output *output, Perfetto__TracePacket *packet)
-{
-	Perfetto__Trace trace = PERFETTO__TRACE__INIT;
-
-	SET(*packet, trusted_packet_sequence_id, SEQUENCE_ID);
-	trace.n_packet = 1;
-	trace.packet = &packet;
-	size_t size = perfetto__trace__get_packed_size(&trace);
-	g_autofree uint8_t *bytes = g_malloc(size);
-
-	output_bytes(output, bytes, perfetto__trace__pack(&trace, bytes));
-}
-
-static Perfetto__InternedName interned_name(unsigned index, const char *text)
-{
-	Perfetto__InternedName name = PERFETTO__INTERNED_NAME__INIT;
-
-	SET(name, iid, ID(index));
-	name.name = (char *)text;
-	return name;
-}
-
 static void start_sequence(struct output *output)
 {
 	Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
@@ -74,23 +38,14 @@ static void start_sequence(struct output *output)
 	Perfetto__InternedName *list[ANNOTATION_COUNT];
 
 	for (int i = 0; i < ANNOTATION_COUNT; i++) {
-		names[i] = interned_name(i, annotation_names[i]);
+		names[i] = perfetto_name(ID(i), annotation_names[i]);
 		list[i] = &names[i];
 	}
 	interned.n_debug_annotation_names = ANNOTATION_COUNT;
 	interned.debug_annotation_names = list;
 	packet.interned_data = &interned;
 	SET(packet, sequence_flags, SEQUENCE_STATE_CLEARED);
-	write_packet(output, &packet);
-}
-
-static void write_track(struct output *output, uint64_t uuid, Perfetto__TrackDescriptor *track)
-{
-	Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
-
-	SET(*track, uuid, uuid);
-	packet.track_descriptor = track;
-	write_packet(output, &packet);
+	perfetto_write_packet(output, EVENT_SEQUENCE, &packet);
 }
 
 /* `parent` is NULL for a track at the top level. */
@@ -102,7 +57,7 @@ static void write_named_track(struct output *output, uint64_t uuid, const char *
 	track.name = (char *)name;
 	if (parent)
 		SET(track, parent_uuid, ID(parent->index));
-	write_track(output, uuid, &track);
+	perfetto_write_track(output, uuid, &track);
 }
 
 static void describe_process(struct output *output, const struct trace_task *task)
@@ -116,7 +71,7 @@ static void describe_process(struct output *output, const struct trace_task *tas
 	process.n_cmdline = command_line != NULL;
 	process.cmdline = &command_line;
 	track.process = &process;
-	write_track(output, PROCESS_TRACK(task->pid), &track);
+	perfetto_write_track(output, PROCESS_TRACK(task->pid), &track);
 }
 
 static void describe_task(struct perfetto *perfetto, const struct trace_task *task)
@@ -131,28 +86,7 @@ static void describe_task(struct perfetto *perfetto, const struct trace_task *ta
 	SET(thread, tid, task->tid);
 	thread.thread_name = (char *)task->name;
 	track.thread = &thread;
-	write_track(perfetto->job->output, ID(task->index), &track);
-}
-
-static Perfetto__TrackEvent track_event(uint64_t track, Perfetto__TrackEvent__Type type)
-{
-	Perfetto__TrackEvent message = PERFETTO__TRACK_EVENT__INIT;
-
-	SET(message, track_uuid, track);
-	SET(message, type, type);
-	return message;
-}
-
-static void write_track_event(struct output *output, uint64_t time, Perfetto__TrackEvent *message,
-			      Perfetto__InternedData *interned)
-{
-	Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
-
-	SET(packet, timestamp, time);
-	SET(packet, sequence_flags, SEQUENCE_NEEDS_STATE);
-	packet.track_event = message;
-	packet.interned_data = interned;
-	write_packet(output, &packet);
+	perfetto_write_track(perfetto->job->output, ID(task->index), &track);
 }
 
 static void write_annotated(struct export_job *job, const struct event *event,
@@ -163,7 +97,7 @@ static void write_annotated(struct export_job *job, const struct event *event,
 	struct annotations annotations = { 0 };
 
 	if (!annotations_possible(job, event)) {
-		write_track_event(job->output, event->time, &message, interned);
+		perfetto_write_event(job->output, event->time, &message, interned);
 		return;
 	}
 	annotations_add(&annotations, job, event);
@@ -176,7 +110,7 @@ static void write_annotated(struct export_job *job, const struct event *event,
 		list[message.n_debug_annotations++] = &values[i];
 	}
 	message.debug_annotations = list;
-	write_track_event(job->output, event->time, &message, interned);
+	perfetto_write_event(job->output, event->time, &message, interned);
 	annotations_clear(&annotations);
 }
 
@@ -194,7 +128,7 @@ static uint64_t track_of_slice(struct perfetto *perfetto, const struct event *ev
 
 static void write_entry(struct perfetto *perfetto, const struct event *event)
 {
-	Perfetto__TrackEvent begin = track_event(track_of_slice(perfetto, event),
+	Perfetto__TrackEvent begin = perfetto_event(track_of_slice(perfetto, event),
 						 PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN);
 	Perfetto__InternedData interned = PERFETTO__INTERNED_DATA__INIT;
 	const struct trace_function *function = event->function;
@@ -202,7 +136,7 @@ static void write_entry(struct perfetto *perfetto, const struct event *event)
 	bool *is_known = ARRAY_SLOT(bool, perfetto->interned, 2 * function->index + is_sampled);
 	g_autofree char *text = *is_known ? NULL : slice_name(function);
 	Perfetto__InternedName name =
-		interned_name(function->index + is_sampled * FIRST_SAMPLED_NAME, text);
+		perfetto_name(ID(function->index + is_sampled * FIRST_SAMPLED_NAME), text);
 	Perfetto__InternedName *names = &name;
 
 	SET(begin, name_iid, name.iid);
@@ -220,9 +154,9 @@ static void write_arrow(struct perfetto *perfetto, const struct event *event)
 	if (!waker)
 		return;
 	Perfetto__TrackEvent tail =
-		track_event(ID(waker->index), PERFETTO__TRACK_EVENT__TYPE__INSTANT);
+		perfetto_event(ID(waker->index), PERFETTO__TRACK_EVENT__TYPE__INSTANT);
 	Perfetto__TrackEvent head =
-		track_event(ID(event->task->index), PERFETTO__TRACK_EVENT__TYPE__INSTANT);
+		perfetto_event(ID(event->task->index), PERFETTO__TRACK_EVENT__TYPE__INSTANT);
 
 	if (is_new)
 		describe_task(perfetto, waker);
@@ -231,14 +165,14 @@ static void write_arrow(struct perfetto *perfetto, const struct event *event)
 	head.name = WOKEN_NAME;
 	tail.n_flow_ids = head.n_terminating_flow_ids = 1;
 	tail.flow_ids = head.terminating_flow_ids = &perfetto->arrows;
-	write_track_event(perfetto->job->output, event_wakeup(event)->time, &tail, NULL);
-	write_track_event(perfetto->job->output, event->time, &head, NULL);
+	perfetto_write_event(perfetto->job->output, event_wakeup(event)->time, &tail, NULL);
+	perfetto_write_event(perfetto->job->output, event->time, &head, NULL);
 }
 
 static void write_end(struct perfetto *perfetto, const struct event *event, uint64_t track)
 {
 	write_annotated(perfetto->job, event,
-			track_event(track, PERFETTO__TRACK_EVENT__TYPE__SLICE_END), NULL);
+			perfetto_event(track, PERFETTO__TRACK_EVENT__TYPE__SLICE_END), NULL);
 	if (event->details)
 		write_arrow(perfetto, event);
 }
@@ -317,24 +251,26 @@ static void write_event(struct perfetto *perfetto, const struct event *event)
 		write_wait(perfetto, event);
 	else if (!instant_span(event))
 		write_named(perfetto->job, event,
-			    track_event(thread_track, PERFETTO__TRACK_EVENT__TYPE__INSTANT));
+			    perfetto_event(thread_track, PERFETTO__TRACK_EVENT__TYPE__INSTANT));
 	else if (event_phase_begins(event->details->named.phase))
 		write_named(perfetto->job, event,
-			    track_event(take_span_track(perfetto, event),
+			    perfetto_event(take_span_track(perfetto, event),
 					PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN));
 	else
 		end_span(perfetto, *event);
 }
 
 /* Writes the trace's notes as instants at its start. */
-static void write_notes(struct export_job *job)
+static void write_notes(struct export_job *job, const struct sample_tracks *samples)
 {
-	Perfetto__TrackEvent note = track_event(NOTES_TRACK, PERFETTO__TRACK_EVENT__TYPE__INSTANT);
+	g_auto(GStrv) notes = sample_tracks_notes(samples, job);
+	uint64_t start = job->events ? job->first_time : samples->first_time;
+	Perfetto__TrackEvent note = perfetto_event(NOTES_TRACK, PERFETTO__TRACK_EVENT__TYPE__INSTANT);
 
-	if (reader_note(job->reader, 0))
+	if (*notes)
 		write_named_track(job->output, NOTES_TRACK, "bputrace notes", NULL);
-	for (unsigned i = 0; (note.name = (char *)reader_note(job->reader, i)); i++)
-		write_track_event(job->output, job->first_time, &note, NULL);
+	for (unsigned i = 0; (note.name = notes[i]); i++)
+		perfetto_write_event(job->output, start, &note, NULL);
 }
 
 void export_perfetto(struct export_job *job)
@@ -358,9 +294,12 @@ void export_perfetto(struct export_job *job)
 	reader_scan_tasks(job->reader);
 	for (unsigned i = 0; (task = reader_task(job->reader, i)); i++)
 		describe_task(&perfetto, task);
-	while (export_next_with_samples(job, &event))
+	while (!job->profile && export_next_with_samples(job, &event))
 		write_event(&perfetto, &event);
-	write_notes(job);
+	AUTO(sample_tracks) struct sample_tracks *samples = sample_tracks_new(job, SAMPLES_EQUAL);
+
+	perfetto_write_samples(job, samples);
+	write_notes(job, samples);
 	for (unsigned i = 0; i < idle->len; i++)
 		g_slist_free_full(g_array_index(idle, GSList *, i), g_free);
 }

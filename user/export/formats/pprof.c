@@ -5,6 +5,7 @@
 #include "user/base/containers.h"
 #include "user/base/units.h"
 #include "user/export/formats/formats.h"
+#include "user/export/ids.h"
 #include "user/export/stacks.h"
 
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
@@ -49,16 +50,6 @@ static void write_part(struct pprof *pprof, const Pprof__Profile *part)
 		part.field = &only;                         \
 		write_part(pprof, &part);                   \
 	} while (0)
-
-/* Numbers the keys from 1. Returns whether `key` is new. */
-static bool assign_id(GHashTable *table, const void *key, uint64_t *id)
-{
-	*id = GPOINTER_TO_UINT(g_hash_table_lookup(table, key));
-	if (*id)
-		return false;
-	*id = g_hash_table_size(table) + 1;
-	return g_hash_table_insert(table, (void *)key, KEY(*id));
-}
 
 /* `text` must last until the profile ends. */
 static int64_t string_index(struct pprof *pprof, const char *text)

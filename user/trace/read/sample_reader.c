@@ -198,13 +198,11 @@ struct error *sample_reader_new(const char *directory, enum demangle_mode demang
 	return NULL;
 }
 
-void sample_reader_fold(struct sample_reader *reader, struct folding folding)
+static void fold_samples(struct sample_reader *reader, GArray *samples, struct folding folding)
 {
 	g_autoptr(GHashTable) known = table_new(NULL);
 
-	if (!folding_is_on(folding))
-		return;
-	ARRAY_FOREACH (struct sample, sample, reader->recording.samples) {
+	ARRAY_FOREACH (struct sample, sample, samples) {
 		const struct sample_stack *folded = g_hash_table_lookup(known, sample->stack);
 
 		if (!folded) {
@@ -214,6 +212,14 @@ void sample_reader_fold(struct sample_reader *reader, struct folding folding)
 		}
 		sample->stack = folded;
 	}
+}
+
+void sample_reader_fold(struct sample_reader *reader, struct folding folding)
+{
+	if (!folding_is_on(folding))
+		return;
+	fold_samples(reader, reader->recording.samples, folding);
+	fold_samples(reader, reader->recording.turn_sleeps, folding);
 }
 
 void sample_file_match(const char *directory, enum demangle_mode demangle,

@@ -217,9 +217,11 @@ struct error *sample_filter_new(const struct trace_source *source,
 	match_frames(filter, samples);
 	ARRAY_FOREACH (const struct sample, sample, sample_reader_recording(samples)->samples)
 		thread_is_listed(filter, sample);
-	for (enum list list = 0; list < LIST_COUNT; list++)
-		TRY(check_list(filter, list));
-	TRY(check_patterns(filter));
+	if (!source->samples.beside_calls) {
+		for (enum list list = 0; list < LIST_COUNT; list++)
+			TRY(check_list(filter, list));
+		TRY(check_patterns(filter));
+	}
 	*out = TAKE(filter);
 	return NULL;
 }

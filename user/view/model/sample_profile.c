@@ -9,12 +9,15 @@
 
 #define BROKEN_CHAIN "[broken call chain]"
 #define CPU_WAIT "[waiting for a CPU]"
+#define BLOCKED "[blocked]"
 
 void sample_profile_free(struct sample_profile *profile)
 {
 	if (!profile)
 		return;
 	g_ptr_array_unref(profile->groups);
+	g_ptr_array_unref(profile->turn_sleep_groups);
+	g_array_unref(profile->timed);
 	g_free(profile->listed);
 	sample_reader_free(profile->samples);
 	reader_free(profile->reader);
@@ -81,9 +84,25 @@ static struct sample_group *group_new(struct sample_profile *profile, struct sam
 	group->depth = sample_filter_apply(filter, sample, group->frames);
 	if (!group->depth)
 		return NULL;
-	group->frames[group->depth] = &profile->cpu_wait.function;
-	g_ptr_array_add(profile->groups, group);
+	bool is_turn_sleep = sample->kind == SAMPLE_TURN_SLEEP;
+
+	group->frames[group->depth] =
+		is_turn_sleep ? &profile->blocked.function : &profile->cpu_wait.function;
+	g_ptr_array_add(is_turn_sleep ? profile->turn_sleep_groups : profile->groups, group);
 	return TAKE(group);
+}
+
+/* `known` remembers the answers. */
+static struct sample_group *find_group(struct sample_profile *profile, struct sample_filter *filter,
+				       GHashTable *known, struct sample *sample)
+{
+	void *found;
+
+	if (!g_hash_table_lookup_extended(known, sample, NULL, &found)) {
+		found = group_new(profile, filter, sample);
+		g_hash_table_insert(known, sample, found);
+	}
+	return found;
 }
 
 static void add_to(struct sample_sum *sum, uint64_t weight_ns)
@@ -100,18 +119,15 @@ static void add_samples(struct sample_profile *profile, struct sample_filter *fi
 	ARRAY_FOREACH (struct sample, sample, profile->recording->samples) {
 		struct window span = window;
 		uint64_t weight_ns;
-		void *found;
 
 		add_to(&profile->unfiltered[sample->kind], sample->weight_ns);
 		if (!clip(sample, &span, &weight_ns))
 			continue;
-		if (!g_hash_table_lookup_extended(groups, sample, NULL, &found)) {
-			found = group_new(profile, filter, sample);
-			g_hash_table_insert(groups, sample, found);
-		}
-		if (!found)
+		struct sample_group *group = find_group(profile, filter, groups, sample);
+
+		if (!group)
 			continue;
-		add_to(&((struct sample_group *)found)->sum, weight_ns);
+		add_to(&group->sum, weight_ns);
 		add_to(&profile->sums[sample->kind], weight_ns);
 		profile->broken[sample->kind] += sample->broken;
 		profile->first_time = profile->first_time ?: span.start;
@@ -121,6 +137,30 @@ static void add_samples(struct sample_profile *profile, struct sample_filter *fi
 		if (loss->time >= window.start && loss->time <= window.stop)
 			profile->lost += loss->count;
 	}
+}
+
+static void time_samples(struct sample_profile *profile, struct sample_filter *filter,
+			 struct window window)
+{
+	GArray *const lists[] = { profile->recording->samples, profile->recording->turn_sleeps };
+	g_autoptr(GHashTable) groups = g_hash_table_new(hash_sample, samples_alike);
+
+	POINTERS_FOREACH (struct sample_group, group, profile->groups)
+		g_hash_table_insert(groups, (void *)group->first, group);
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+		ARRAY_FOREACH (struct sample, sample, lists[i]) {
+			struct window span = window;
+			struct timed_sample timed;
+
+			if (!clip(sample, &span, &timed.weight_ns))
+				continue;
+			timed.time = span.start;
+			timed.group = find_group(profile, filter, groups, sample);
+			if (timed.group)
+				g_array_append_val(profile->timed, timed);
+		}
+	}
+	g_array_sort(profile->timed, compare_leading_key);
 }
 
 static struct sample_frame made_up_frame(const char *name, unsigned index)
@@ -146,10 +186,13 @@ static struct error *fill(struct sample_profile *profile, const struct trace_sou
 		frame_count++;
 	profile->broken_chain = made_up_frame(BROKEN_CHAIN, frame_count);
 	profile->cpu_wait = made_up_frame(CPU_WAIT, frame_count + 1);
+	profile->blocked = made_up_frame(BLOCKED, frame_count + 2);
 	profile->listed = g_new0(bool, frame_count);
 	TRY(find_window(profile, source->options.time_range, &window));
 	TRY(sample_filter_new(source, profile->samples, profile->listed, &filter));
 	add_samples(profile, filter, window);
+	if (source->samples.timed)
+		time_samples(profile, filter, window);
 	return NULL;
 }
 
@@ -175,6 +218,8 @@ struct error *sample_profile_new(const struct trace_source *source, struct sampl
 
 	profile->directory = source->directory;
 	profile->groups = g_ptr_array_new_with_free_func(g_free);
+	profile->turn_sleep_groups = g_ptr_array_new_with_free_func(g_free);
+	profile->timed = ARRAY_NEW(struct timed_sample);
 	TRY(reader_new(
 		source->directory, &(struct filter_options){ 0 },
 		&(struct reader_options){ .no_values = true, .no_notes = source->options.no_notes },

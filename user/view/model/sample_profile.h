@@ -24,6 +24,13 @@ struct sample_group {
 	const struct trace_function *storage[];
 };
 
+/* A sample that the filters keep. Of a sleep, it is the part within -r. */
+struct timed_sample {
+	uint64_t time;
+	uint64_t weight_ns;
+	const struct sample_group *group;
+};
+
 struct sample_profile {
 	const char *directory;
 	struct reader *reader; /* for the trace's info, notes and sessions */
@@ -42,6 +49,10 @@ struct sample_profile {
 	uint64_t last_time;
 	struct sample_frame broken_chain;
 	struct sample_frame cpu_wait; /* in a tree, the leaf of each runnable sample */
+	/* These are empty unless the view asks for timed samples. */
+	GArray *timed;		      /* struct timed_sample, by time; also the sleeps in turns */
+	GPtrArray *turn_sleep_groups; /* they are in no sum, since only some sleeps are sampled */
+	struct sample_frame blocked;  /* frames[depth] of those groups */
 };
 
 /*
