@@ -17,7 +17,7 @@ $(BUILD)/include/page.js: $(PAGE_SCRIPTS:%=user/export/page/script/%.js)
 
 $(call export_outputs,html): $(BUILD)/include/page.js $(addprefix user/export/page/,body.html style.css)
 $(call export_outputs,flame_svg): user/export/formats/flame_svg.js
-$(foreach name,perfetto pprof messages,$(call export_outputs,$(name))): \
+$(foreach name,perfetto perfetto_packets perfetto_samples pprof messages,$(call export_outputs,$(name))): \
 	$(BUILD)/include/perfetto.pb-c.h $(BUILD)/include/pprof.pb-c.h
 
 $(BUILD)/include/%.pb-c.h: user/export/%.proto
