@@ -1,10 +1,10 @@
 # shellcheck shell=bash
-# Drives headless Chromium through chromedriver, which speaks WebDriver on loopback.
+# Drives headless Chromium through chromedriver, which speaks WebDriver on loopback. It starts Firefox too.
 
 # webdriver METHOD PATH [JSON]: prints the value of the reply.
 webdriver() {
 	local body=()
-	[[ $1 != POST ]] || body=(--data-binary "$3")
+	[[ $1 != POST ]] || body=(--header "Content-Type: application/json" --data-binary "$3")
 	curl --silent --show-error --fail-with-body --noproxy '*' --max-time 120 \
 		--request "$1" "${body[@]}" "$BROWSER_URL$2" >"$BROWSER_DIR/reply" || {
 		cat "$BROWSER_DIR/reply" >&2
@@ -40,6 +40,36 @@ browser_stop() {
 	[[ ${BROWSER_DRIVER:-} ]] || return 0
 	webdriver DELETE '' || true
 	kill "$BROWSER_DRIVER"
+}
+
+# firefox_start DIR GECKODRIVER: as browser_start, and sets FIREFOX_URL. It serves webdriver.js.
+firefox_start() {
+	local port='' BROWSER_DIR=$1 BROWSER_URL
+	# Firefox's own window is otherwise at least 500 pixels wide.
+	mkdir -p "$1/profile/chrome"
+	echo ':root { min-width: 0 !important } #navigator-toolbox { display: none }' \
+		>"$1/profile/chrome/userChrome.css"
+	HOME=$1 TMPDIR=$1 MOZ_CRASHREPORTER_DISABLE=1 MOZ_REMOTE_SETTINGS_DEVTOOLS=1 \
+		"$2" --port 0 --websocket-port 0 \
+		--binary "$(command -v firefox-esr || command -v firefox)" >"$1/log" 2>&1 3>&- &
+	export FIREFOX_DRIVER=$! FIREFOX_DIR=$1
+	until [[ $port ]]; do
+		sleep 0.1
+		kill -0 "$FIREFOX_DRIVER" || return
+		port=$(sed -n 's/.*Listening on 127.0.0.1:\([0-9]*\).*/\1/p' "$1/log")
+	done
+	BROWSER_URL=http://127.0.0.1:$port/session
+	FIREFOX_URL=$BROWSER_URL/$(webdriver POST '' "$(jq --arg profile "$1/profile" '{capabilities: {alwaysMatch: {
+		"moz:firefoxOptions": {args: ["-headless", "-profile", $profile], prefs: .},
+		timeouts: {script: 100000}}}}' \
+		"${BASH_SOURCE[0]%/*}/firefox_prefs.json")" | jq --raw-output .sessionId)
+	export FIREFOX_URL
+}
+
+firefox_stop() {
+	[[ ${FIREFOX_DRIVER:-} ]] || return 0
+	BROWSER_DIR=$FIREFOX_DIR BROWSER_URL=$FIREFOX_URL webdriver DELETE '' || true
+	kill "$FIREFOX_DRIVER"
 }
 
 # browser_open FILE

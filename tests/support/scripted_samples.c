@@ -12,6 +12,7 @@
 #define FREQUENCY 1000
 #define MODULE_BASE 0x400000
 #define MODULE_SIZE 0x1000
+#define WALL_EPOCH_NS (1700000000 * NS_PER_SEC)
 
 struct script {
 	struct writer *writer;
@@ -95,6 +96,20 @@ static void enter(struct script *script, unsigned marks, const char *name)
 	writer_entry(script->thread, script->sample.time,
 		     writer_add_symbol(script->session, script->module, MODULE_BASE, &symbol),
 		     marks);
+}
+
+static void add_turn(struct script *script, uint64_t length, uint64_t blocked)
+{
+	const struct new_sample *sample = &script->sample;
+	struct sample_turn_record turn = { .start = sample->time,
+					   .end = sample->time + length * NS_PER_MS,
+					   .blocked_ns = blocked * NS_PER_MS,
+					   .pid = sample->pid,
+					   .tid = sample->tid };
+
+	g_strlcpy(turn.thread_name, sample->thread_name, sizeof(turn.thread_name));
+	sample_writer_wall_clock(script->samples, (struct sample_wall_clock_record){ .time = SCRIPT_EPOCH_NS, .wall_time = WALL_EPOCH_NS });
+	sample_writer_turn(script->samples, turn);
 }
 
 static void add_timed_line(struct script *script, char *rest)

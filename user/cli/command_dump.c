@@ -47,7 +47,7 @@ static struct sample_profile *open_beside_calls(const struct config *config,
 	struct trace_source source = source_of(config);
 	struct sample_profile *profile = NULL;
 
-	if ((format->flags & (FORMAT_SAMPLES | FORMAT_TIMED_SAMPLES)) != FORMAT_TIMED_SAMPLES ||
+	if (!(format->flags & FORMAT_TIMELINE) || !(format->flags & FORMAT_TIMED_SAMPLES) ||
 	    source.samples.hidden || !sample_file_mode(config->directory).sampled)
 		return NULL;
 	source.samples.wanted = source.samples.timed = source.samples.beside_calls = true;
@@ -62,6 +62,7 @@ static struct sample_profile *open_beside_calls(const struct config *config,
 struct error *command_dump(const struct config *config)
 {
 	const struct format_spec *format = NULL;
+	struct trace_source source = source_of(config);
 	AUTO(reader) struct reader *reader = NULL;
 	AUTO(sample_slices) struct sample_slices *slices = NULL;
 	AUTO(sample_profile) struct sample_profile *profile = NULL;
@@ -88,6 +89,7 @@ struct error *command_dump(const struct config *config)
 				  .options = &config->export,
 				  .view = &config->view,
 				  .filter = &config->filter,
+				  .source = &source,
 				  .directory = config->directory };
 
 	format->write(&job);
@@ -100,7 +102,7 @@ struct error *command_dump(const struct config *config)
 		strict_check(config, gaps_of_samples(beside));
 	if (profile && !(format->flags & FORMAT_ON_AND_OFF_CPU))
 		sample_profile_mention_rest(profile);
-	else if (!profile && (format->flags & FORMAT_SAMPLES))
+	else if (!profile && !beside && (format->flags & FORMAT_SAMPLES))
 		samples_mention(config->directory);
 	return NULL;
 }

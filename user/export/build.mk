@@ -8,7 +8,7 @@ export_outputs = $(BUILD)/obj/user/export/formats/$(1).o \
 
 # In the order in which they run.
 PAGE_SCRIPTS := dom format trace activity tree call_sums sample_sums rows lanes chart painter \
-	chart_input descriptions tracks timeline flame table stalls overview search legend controls \
+	chart_input descriptions tracks timeline flame list table stalls selection overview search legend controls \
 	keys main
 
 $(BUILD)/include/page.js: $(PAGE_SCRIPTS:%=user/export/page/script/%.js)
@@ -16,6 +16,7 @@ $(BUILD)/include/page.js: $(PAGE_SCRIPTS:%=user/export/page/script/%.js)
 	cat $^ >$@
 
 $(call export_outputs,html): $(BUILD)/include/page.js $(addprefix user/export/page/,body.html style.css)
+$(call export_outputs,html): private COMPILE_FLAGS += -DPAGE_SCRIPT='"$(BUILD)/include/page.js"'
 $(call export_outputs,flame_svg): user/export/formats/flame_svg.js
 $(foreach name,perfetto perfetto_packets perfetto_samples pprof messages,$(call export_outputs,$(name))): \
 	$(BUILD)/include/perfetto.pb-c.h $(BUILD)/include/pprof.pb-c.h

@@ -15,6 +15,7 @@ struct export_job {
 	const struct export_options *options;
 	const struct view_options *view;
 	const struct filter_options *filter;
+	const struct trace_source *source;
 	const char *directory;
 	struct error *error; /* for an error that is neither the reader's nor the output's */
 

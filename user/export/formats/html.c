@@ -7,7 +7,7 @@
 EMBED_TEXT(page_body, "user/export/page/body.html");
 EMBED_TEXT(page_style, "user/export/page/style.css");
 /* build.mk joins the files of ../page/script into this one. */
-EMBED_TEXT(page_script, "page.js");
+EMBED_TEXT(page_script, PAGE_SCRIPT);
 
 static char *sha256_base64(const char *text)
 {

@@ -6,9 +6,9 @@
 #include "user/base/text.h"
 #include "user/view/output/format.h"
 
-void page_init(struct page *page, struct export_job *job)
+void page_init(struct page_writer *page, struct export_job *job)
 {
-	*page = (struct page){ .job = job,
+	*page = (struct page_writer){ .job = job,
 			       .output = job->output,
 			       .threads = ARRAY_NEW(struct page_thread),
 			       .thread_by_id = table_new(NULL),
@@ -18,7 +18,7 @@ void page_init(struct page *page, struct export_job *job)
 	g_ptr_array_add(page->details, g_strdup(""));
 }
 
-void page_clear(struct page *page)
+void page_clear(struct page_writer *page)
 {
 	g_array_unref(page->threads);
 	g_hash_table_unref(page->thread_by_id);
@@ -27,24 +27,24 @@ void page_clear(struct page *page)
 	g_ptr_array_unref(page->notices);
 }
 
-void page_begin_list(struct page *page, const char *key)
+void page_begin_list(struct page_writer *page, const char *key)
 {
 	output_printf(page->output, ",\n\"%s\":[", key);
 	page->list_started = false;
 }
 
-void page_begin_item(struct page *page)
+void page_begin_item(struct page_writer *page)
 {
 	output_text(page->output, page->list_started ? ",\n" : "\n");
 	page->list_started = true;
 }
 
-void page_end_list(struct page *page)
+void page_end_list(struct page_writer *page)
 {
 	output_char(page->output, ']');
 }
 
-void page_tuple(struct page *page, size_t kept, const int64_t *numbers, size_t count)
+void page_tuple(struct page_writer *page, size_t kept, const int64_t *numbers, size_t count)
 {
 	while (count > kept && !numbers[count - 1])
 		count--;
@@ -59,38 +59,47 @@ void page_tuple(struct page *page, size_t kept, const int64_t *numbers, size_t c
 	page_end_list(page);
 }
 
-void page_text(struct page *page, const char *key, const char *text)
+void page_text(struct page_writer *page, const char *key, const char *text)
 {
 	output_printf(page->output, ",\"%s\":", key);
 	output_json_string(page->output, text ?: "");
 }
 
-static void add_thread(struct page *page, struct page_thread thread)
+static void add_thread(struct page_writer *page, struct page_thread thread)
 {
 	g_array_append_val(page->threads, thread);
 	g_hash_table_insert(page->thread_by_id, KEY(thread.tid), KEY(page->threads->len));
 }
 
-void page_add_tasks(struct page *page)
+void page_add_tasks(struct page_writer *page)
 {
 	const struct trace_task *task;
 
 	for (unsigned i = 0; (task = reader_task(page->job->reader, i)); i++)
-		add_thread(page, (struct page_thread){ task->tid, task->pid, task->name, 0 });
+		add_thread(page, (struct page_thread){ task->tid, task->pid, .name = task->name });
 }
 
-unsigned page_thread(struct page *page, int pid, int tid, const char *name)
+unsigned page_thread_index(struct page_writer *page, int pid, int tid, const char *sampled_as)
 {
 	if (!g_hash_table_contains(page->thread_by_id, KEY(tid)))
-		add_thread(page, (struct page_thread){ tid, pid, NULL, 0 });
+		add_thread(page, (struct page_thread){ .tid = tid, .pid = pid });
 	unsigned index = GPOINTER_TO_UINT(g_hash_table_lookup(page->thread_by_id, KEY(tid))) - 1;
+	struct page_thread *thread = &g_array_index(page->threads, struct page_thread, index);
 
-	if (name)
-		g_array_index(page->threads, struct page_thread, index).name = name;
+	thread->name = sampled_as ?: thread->name;
+	thread->is_sampled |= sampled_as != NULL;
 	return index;
 }
 
-void page_write_threads(struct page *page)
+bool page_shows_thread(const struct page_writer *page, int tid)
+{
+	unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(page->thread_by_id, KEY(tid)));
+	const struct page_thread *thread = known ? &g_array_index(page->threads, struct page_thread, known - 1) : NULL;
+
+	return thread && (thread->calls || thread->is_sampled);
+}
+
+void page_write_threads(struct page_writer *page)
 {
 	page_begin_list(page, "threads");
 	ARRAY_FOREACH (const struct page_thread, thread, page->threads) {
@@ -112,7 +121,7 @@ static void add_member(GString *members, const char *key, const char *text)
 	g_string_append_printf(members, "%s\"%s\":%s", members->len ? "," : "", key, quoted);
 }
 
-unsigned page_details(struct page *page, const struct annotations *annotations, const char *name)
+unsigned page_details(struct page_writer *page, const struct annotations *annotations, const char *name)
 {
 	/* The page has the others as numbers. */
 	static const enum annotation texts[] = {
@@ -138,7 +147,7 @@ unsigned page_details(struct page *page, const struct annotations *annotations, 
 	return index;
 }
 
-void page_write_details(struct page *page)
+void page_write_details(struct page_writer *page)
 {
 	page_begin_list(page, "details");
 	POINTERS_FOREACH (const char, members, page->details) {
@@ -150,13 +159,13 @@ void page_write_details(struct page *page)
 	page_end_list(page);
 }
 
-void page_notice(struct page *page, char *text)
+void page_notice(struct page_writer *page, char *text)
 {
 	if (text)
 		g_ptr_array_add(page->notices, text);
 }
 
-void page_omission(struct page *page, char *text)
+void page_omission(struct page_writer *page, char *text)
 {
 	if (text)
 		notice("%s", text);

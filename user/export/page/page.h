@@ -11,9 +11,10 @@ struct page_thread {
 	int pid;
 	const char *name;
 	uint64_t calls;
+	bool is_sampled;
 };
 
-struct page {
+struct page_writer {
 	struct export_job *job;
 	struct output *output;
 	uint64_t origin; /* what -r counts from, and the 0 of the page's clock */
@@ -26,36 +27,38 @@ struct page {
 	bool list_started;
 };
 
-void page_init(struct page *page, struct export_job *job);
-void page_clear(struct page *page);
+void page_init(struct page_writer *page, struct export_job *job);
+void page_clear(struct page_writer *page);
 
-static inline int64_t page_time(const struct page *page, uint64_t time)
+static inline int64_t page_time(const struct page_writer *page, uint64_t time)
 {
 	return (int64_t)(time - page->origin);
 }
 
-void page_begin_list(struct page *page, const char *key);
-void page_begin_item(struct page *page);
-void page_end_list(struct page *page);
+void page_begin_list(struct page_writer *page, const char *key);
+void page_begin_item(struct page_writer *page);
+void page_end_list(struct page_writer *page);
 /* Writes an item that is a list of numbers, without the zeroes at its end past the first `kept`. */
-void page_tuple(struct page *page, size_t kept, const int64_t *numbers, size_t count);
+void page_tuple(struct page_writer *page, size_t kept, const int64_t *numbers, size_t count);
 #define PAGE_TUPLE(page, kept, ...)                        \
 	page_tuple(page, kept, (int64_t[]){ __VA_ARGS__ }, \
 		   G_N_ELEMENTS(((int64_t[]){ __VA_ARGS__ })))
 /* Writes `,"key":"text"`. NULL is the empty text. */
-void page_text(struct page *page, const char *key, const char *text);
+void page_text(struct page_writer *page, const char *key, const char *text);
 
-/* Call it once the calls are read, and before page_thread(). */
-void page_add_tasks(struct page *page);
-/* Returns the thread's index, and adds it if it is new. A `name` that is not NULL renames it. */
-unsigned page_thread(struct page *page, int pid, int tid, const char *name);
-void page_write_threads(struct page *page);
+/* Call it once the calls are read, and before page_thread_index(). */
+void page_add_tasks(struct page_writer *page);
+/* Returns the thread's index, and adds it if it is new. `sampled_as` is a sample's name for it. */
+unsigned page_thread_index(struct page_writer *page, int pid, int tid, const char *sampled_as);
+/* Whether the filters have kept any of its calls or samples. */
+bool page_shows_thread(const struct page_writer *page, int tid);
+void page_write_threads(struct page_writer *page);
 
 /* Returns the index of these annotations and this `name` among the details. Both may be NULL. */
-unsigned page_details(struct page *page, const struct annotations *annotations, const char *name);
-void page_write_details(struct page *page);
+unsigned page_details(struct page_writer *page, const struct annotations *annotations, const char *name);
+void page_write_details(struct page_writer *page);
 
 /* These take ownership of `text`, which may be NULL. */
-void page_notice(struct page *page, char *text);
+void page_notice(struct page_writer *page, char *text);
 /* It also goes to stderr, because only whoever runs dump can narrow the export. */
-void page_omission(struct page *page, char *text);
+void page_omission(struct page_writer *page, char *text);

@@ -24,7 +24,7 @@ void page_activity_add(struct stretches *activity, const struct event *event)
 		    event->function->kind == FUNCTION_SCHEDULE ? BLOCKED : PREEMPTED);
 }
 
-void page_write_activity(struct page *page, struct stretches *activity)
+void page_write_activity(struct page_writer *page, struct stretches *activity)
 {
 	stretches_finish(activity);
 	page_begin_list(page, "activity");

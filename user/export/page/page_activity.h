@@ -6,4 +6,4 @@
 
 /* Takes every event of the stream. */
 void page_activity_add(struct stretches *activity, const struct event *event);
-void page_write_activity(struct page *page, struct stretches *activity);
+void page_write_activity(struct page_writer *page, struct stretches *activity);

@@ -56,7 +56,7 @@ static unsigned marks_of(const struct kept_call *call)
 }
 
 /* The words of each bit in a set of marks. */
-static void write_mark_words(struct page *page)
+static void write_mark_words(struct page_writer *page)
 {
 	page_begin_list(page, "markWords");
 	for (unsigned bit = 1; bit <= GAPS_OF_CALLS; bit <<= 1) {
@@ -69,11 +69,11 @@ static void write_mark_words(struct page *page)
 	page_end_list(page);
 }
 
-static void write_kept(struct page *page, const GArray *kept)
+static void write_kept(struct page_writer *page, const GArray *kept)
 {
 	page_begin_list(page, "calls");
 	ARRAY_FOREACH (const struct kept_call, call, kept)
-		PAGE_TUPLE(page, 6, call->task, call->depth, page_function(page, call->function),
+		PAGE_TUPLE(page, 6, call->task, call->depth, page_function_index(page, call->function),
 			   page_time(page, call->start), call->length_ns, call->self_ns,
 			   call->callees, call->overhead_ns, marks_of(call), call->waited_ns,
 			   page_details(page, call->annotations, NULL));
@@ -81,7 +81,7 @@ static void write_kept(struct page *page, const GArray *kept)
 }
 
 /* The page sums the calls up by itself, so it needs these only if it lacks some. */
-static void write_paths(struct page *page, struct call_graph *graph)
+static void write_paths(struct page_writer *page, struct call_graph *graph)
 {
 	g_autoptr(GArray) frames = flame_layout(graph, PAGE_ITEMS_MAX);
 
@@ -89,7 +89,7 @@ static void write_paths(struct page *page, struct call_graph *graph)
 	ARRAY_FOREACH (const struct flame_frame, frame, frames) {
 		const struct call_node *node = frame->node;
 
-		PAGE_TUPLE(page, 5, node->depth - 1, page_function(page, node->function),
+		PAGE_TUPLE(page, 5, node->depth - 1, page_function_index(page, node->function),
 			   node->calls, node->total_ns, node->self_ns, node->overhead_ns,
 			   node->marks & GAPS_OF_CALLS);
 	}
@@ -97,13 +97,13 @@ static void write_paths(struct page *page, struct call_graph *graph)
 	page_omission(page, flame_layout_caveat(graph, frames));
 }
 
-static void write_rows(struct page *page, const struct function_stats *stats)
+static void write_rows(struct page_writer *page, const struct function_stats *stats)
 {
 	const struct function_row *row;
 
 	page_begin_list(page, "rows");
 	for (unsigned i = 0; (row = function_stats_row(stats, i)); i++)
-		PAGE_TUPLE(page, 10, page_function(page, row->function), row->calls, row->total_ns,
+		PAGE_TUPLE(page, 10, page_function_index(page, row->function), row->calls, row->total_ns,
 			   row->self_ns, row->all_calls_ns, row->total.min_ns, row->total.max_ns,
 			   row->overhead_ns, row->gaps & GAPS_OF_CALLS, row->unwatched_ns);
 	page_end_list(page);
@@ -145,7 +145,7 @@ static char *describe_folding(const struct timeline_counts *counts, const GArray
 			       counts->longest_folded_ns);
 }
 
-void page_write_calls(struct page *page, struct page_calls *calls)
+void page_write_calls(struct page_writer *page, struct page_calls *calls)
 {
 	struct reader *reader = page->job->reader;
 	struct timeline_counts seen;

@@ -10,4 +10,4 @@ DEFINE_AUTO(page_calls)
 /* Takes every event of the stream, with the slices of samples. */
 void page_calls_add(struct page_calls *calls, const struct event *event);
 /* Leaves an error in the job. */
-void page_write_calls(struct page *page, struct page_calls *calls);
+void page_write_calls(struct page_writer *page, struct page_calls *calls);

@@ -48,9 +48,9 @@ static char *describe_part(const struct trace_source *source)
 	return g_string_free(options, FALSE);
 }
 
-static uint64_t find_origin(const struct export_job *job, const struct sample_profile *profile)
+static uint64_t find_origin(const struct export_job *job)
 {
-	const GArray *samples = profile ? profile->recording->samples : NULL;
+	const GArray *samples = job->timed ? job->timed->recording->samples : NULL;
 
 	if (reader_start_time(job->reader))
 		return reader_start_time(job->reader);
@@ -59,7 +59,7 @@ static uint64_t find_origin(const struct export_job *job, const struct sample_pr
 }
 
 /* The samples' caveats are left to their writer, which has those of every kind. */
-static void add_trace_caveats(struct page *page)
+static void add_trace_caveats(struct page_writer *page)
 {
 	struct export_job of_calls = *page->job;
 
@@ -71,7 +71,7 @@ static void add_trace_caveats(struct page *page)
 }
 
 /* Why any figure of the calls or of the samples may be too low. */
-static void write_gaps(struct page *page, const char *key, unsigned gaps)
+static void write_gaps(struct page_writer *page, const char *key, unsigned gaps)
 {
 	g_autofree char *words =
 		gaps_describe(gaps & ~(GAPS_OF_CALLS | GAP_NAMES | GAP_BROKEN_CHAINS));
@@ -79,7 +79,7 @@ static void write_gaps(struct page *page, const char *key, unsigned gaps)
 	page_text(page, key, words);
 }
 
-static void write_heading(struct page *page, const struct sample_profile *profile)
+static void write_heading(struct page_writer *page)
 {
 	const struct export_job *job = page->job;
 	g_autofree char *part = describe_part(job->source);
@@ -89,10 +89,10 @@ static void write_heading(struct page *page, const struct sample_profile *profil
 	page_text(page, "date", export_date(job));
 	page_text(page, "part", part);
 	write_gaps(page, "callGaps", gaps_of_trace(job->reader));
-	write_gaps(page, "sampleGaps", profile ? gaps_of_samples(profile) : 0);
+	write_gaps(page, "sampleGaps", job->timed ? gaps_of_samples(job->timed) : 0);
 }
 
-static void write_notices(struct page *page)
+static void write_notices(struct page_writer *page)
 {
 	page_begin_list(page, "notices");
 	POINTERS_FOREACH (const char, text, page->notices) {
@@ -109,7 +109,7 @@ void page_data_write(struct export_job *job)
 	AUTO(page_events) struct page_events *events = page_events_new();
 	AUTO(stretches) struct stretches *activity = stretches_new(PAGE_ITEMS_MAX / 2);
 	struct event event;
-	struct page page;
+	struct page_writer page;
 
 	while (!job->profile && export_next_with_samples(job, &event)) {
 		page_calls_add(calls, &event);
@@ -120,16 +120,12 @@ void page_data_write(struct export_job *job)
 	page.functions = functions;
 	page_add_tasks(&page);
 	add_trace_caveats(&page);
-	AUTO(sample_profile)
-	struct sample_profile *beside = job->profile ? NULL : page_samples_beside_calls(&page);
-	const struct sample_profile *profile = job->profile ?: beside;
-
-	page.origin = find_origin(job, profile);
-	write_heading(&page, profile);
+	page.origin = find_origin(job);
+	write_heading(&page);
 	page_write_calls(&page, calls);
 	page_write_activity(&page, activity);
 	page_write_events(&page, events);
-	page_write_samples(&page, profile);
+	page_write_samples(&page);
 	page_write_stalls(&page);
 	/* The lists above have added to these. */
 	page_write_functions(&page);

@@ -137,7 +137,7 @@ static gboolean show_lone_begin(G_GNUC_UNUSED void *span, void *data, void *even
 	return true;
 }
 
-void page_write_events(struct page *page, struct page_events *events)
+void page_write_events(struct page_writer *page, struct page_events *events)
 {
 	g_hash_table_foreach_steal(events->begun, show_lone_begin, events);
 	g_ptr_array_sort(events->instants, compare_starts);
@@ -152,7 +152,7 @@ void page_write_events(struct page *page, struct page_events *events)
 	g_ptr_array_sort(events->spans, compare_starts);
 	page_begin_list(page, "spans");
 	POINTERS_FOREACH (const struct marker, span, events->spans)
-		PAGE_TUPLE(page, 9, span->task, page_function(page, span->function),
+		PAGE_TUPLE(page, 9, span->task, page_function_index(page, span->function),
 			   page_time(page, span->start), span->end - span->start,
 			   span->times.total_ns, span->times.self_ns, span->times.fresh_ns,
 			   span->is_still_open ? GAP_STILL_OPEN : 0,

@@ -10,4 +10,4 @@ DEFINE_AUTO(page_events)
 /* Takes every event of the stream. */
 void page_events_add(struct page_events *events, const struct export_job *job,
 		     const struct event *event);
-void page_write_events(struct page *page, struct page_events *events);
+void page_write_events(struct page_writer *page, struct page_events *events);

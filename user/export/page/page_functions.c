@@ -34,13 +34,13 @@ void page_functions_free(struct page_functions *functions)
 	g_free(functions);
 }
 
-static unsigned find(const struct page *page, const struct trace_function *function)
+static unsigned find(const struct page_writer *page, const struct trace_function *function)
 {
 	return GPOINTER_TO_UINT(
 		g_hash_table_lookup(page->functions->indexes, function_identity(function)));
 }
 
-static unsigned add(struct page *page, struct listed_function listed)
+static unsigned add(struct page_writer *page, struct listed_function listed)
 {
 	struct page_functions *functions = page->functions;
 
@@ -62,7 +62,7 @@ static enum code_origin origin_of(const struct trace_function *function)
 	return code_origin_of(function->module, function->source_file);
 }
 
-unsigned page_function(struct page *page, const struct trace_function *function)
+unsigned page_function_index(struct page_writer *page, const struct trace_function *function)
 {
 	return (find(page, function)
 			?: add(page,
@@ -71,9 +71,9 @@ unsigned page_function(struct page *page, const struct trace_function *function)
 	       1;
 }
 
-unsigned page_sampled_frame(struct page *page, const struct sample_frame *frame)
+unsigned page_frame_index(struct page_writer *page, const struct sample_frame *frame)
 {
-	struct listed_function listed = { &frame->function, frame->origin, true };
+	struct listed_function listed = { &frame->function, *frame->object || frame->function.source_file ? frame->origin : ORIGIN_SYSTEM, true };
 
 	return (find(page, &frame->function) ?: add(page, listed)) - 1;
 }
@@ -122,7 +122,7 @@ static const char *category_of(const struct listed_function *listed)
 	return listed->origin == ORIGIN_SYSTEM || strstr(module, ".so") ? "library" : "own";
 }
 
-void page_write_functions(struct page *page)
+void page_write_functions(struct page_writer *page)
 {
 	page_begin_list(page, "functions");
 	ARRAY_FOREACH (const struct listed_function, listed, page->functions->list) {

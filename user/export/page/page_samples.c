@@ -15,31 +15,12 @@ struct series {
 };
 
 struct sample_writer {
-	struct page *page;
-	const struct sample_profile *profile;
+	struct page_writer *page;
 	GHashTable *stacks; /* by caller and function: index + 1 */
 	GHashTable *keys;   /* by group: key + 1 */
 	GArray *series;	    /* struct series, by key */
 	struct stretches *samples;
 };
-
-struct sample_profile *page_samples_beside_calls(struct page *page)
-{
-	struct trace_source source = *page->job->source;
-	struct sample_profile *profile = NULL;
-
-	if (source.samples.hidden || !sample_file_mode(source.directory).sampled)
-		return NULL;
-	source.samples.wanted = source.options.no_notes = true;
-	/* These choose among the calls, and do not cut the samples beneath them either. */
-	source.filter.depth = source.filter.min_time_ns = source.filter.min_size = 0;
-	AUTO(error) struct error *err = sample_profile_new(&source, &profile);
-
-	if (err)
-		page_notice(page, g_strconcat("the flame graph and the table have no samples: ",
-					      error_text(err), NULL));
-	return profile;
-}
 
 /* Writes the frames that no earlier stack has, and returns the index of the innermost. */
 static unsigned write_stack(struct sample_writer *writer, const struct sample_group *group)
@@ -48,7 +29,7 @@ static unsigned write_stack(struct sample_writer *writer, const struct sample_gr
 
 	for (int level = -group->lacks_callers; level < (int)group->depth; level++) {
 		unsigned function =
-			page_sampled_frame(writer->page, sample_frame_of(group->frames[level]));
+			page_frame_index(writer->page, sample_frame_of(group->frames[level]));
 		/* The multiplier spreads the bits, as GLib's hash only folds the two halves. */
 		uint64_t key = ((uint64_t)(caller + 1) << 32 | function) * HASH_MULTIPLIER;
 		unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(writer->stacks, &key));
@@ -66,18 +47,14 @@ static unsigned write_stack(struct sample_writer *writer, const struct sample_gr
 
 static void add_samples(struct sample_writer *writer, const GArray *samples)
 {
-	ARRAY_FOREACH (const struct sample, sample, samples) {
-		struct stretch stretch = { .count = 1 };
-		const struct sample_group *group = sample_profile_place(
-			writer->profile, sample, &stretch.start, &stretch.weight_ns);
-
-		if (!group)
-			continue;
+	ARRAY_FOREACH (const struct timed_sample, timed, samples) {
+		const struct sample_group *group = timed->group;
+		const struct sample *sample = group->first;
 		unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(writer->keys, group));
 
 		if (!known) {
 			struct series series = {
-				page_thread(writer->page, sample->pid, sample->tid,
+				page_thread_index(writer->page, sample->pid, sample->tid,
 					    sample->thread_name),
 				write_stack(writer, group),
 				sample->kind == SAMPLE_TURN_SLEEP ? SAMPLE_OFF_CPU : sample->kind,
@@ -87,14 +64,14 @@ static void add_samples(struct sample_writer *writer, const GArray *samples)
 			known = writer->series->len;
 			g_hash_table_insert(writer->keys, (void *)group, KEY(known));
 		}
-		stretch.key = known - 1;
-		stretch.end = stretch.start + (sample->kind == SAMPLE_ON_CPU ? 0 : stretch.weight_ns);
-		stretches_add(writer->samples, stretch);
+		uint64_t length_ns = sample->kind == SAMPLE_ON_CPU ? 0 : timed->weight_ns;
+
+		stretches_add(writer->samples, (struct stretch){ timed->time, timed->time + length_ns, timed->weight_ns, 1, known - 1 });
 	}
 }
 
 /* A profile words its caveats for one kind of time, and the page holds both. */
-static void add_caveats(struct page *page, const struct sample_profile *profile)
+static void add_caveats(struct page_writer *page, const struct sample_profile *profile)
 {
 	struct sample_profile on_cpu = *profile, off_cpu = *profile;
 
@@ -108,20 +85,19 @@ static void add_caveats(struct page *page, const struct sample_profile *profile)
 		page_notice(page, g_strconcat("off the CPU, ", of_sleeps, NULL));
 }
 
-void page_write_samples(struct page *page, const struct sample_profile *profile)
+void page_write_samples(struct page_writer *page)
 {
+	const struct sample_profile *profile = page->job->timed;
 	g_autoptr(GHashTable) stacks =
 		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	g_autoptr(GHashTable) keys = table_new(NULL);
 	g_autoptr(GArray) all_series = ARRAY_NEW(struct series);
 	AUTO(stretches) struct stretches *samples = stretches_new(PAGE_ITEMS_MAX);
-	struct sample_writer writer = { page, profile, stacks, keys, all_series, samples };
+	struct sample_writer writer = { page, stacks, keys, all_series, samples };
 
 	page_begin_list(page, "stacks");
-	if (profile) {
-		add_samples(&writer, profile->recording->samples);
-		add_samples(&writer, profile->recording->turn_sleeps);
-	}
+	if (profile)
+		add_samples(&writer, profile->timed);
 	page_end_list(page);
 
 	stretches_finish(samples);

@@ -4,7 +4,7 @@
 
 #include "schema/turns.h"
 #include "user/base/containers.h"
-#include "user/base/text.h"
+#include "user/trace/common/time_range.h"
 #include "user/trace/read/turn_reader.h"
 #include "user/view/stalls/stall_finder.h"
 #include "user/view/stalls/stall_text.h"
@@ -17,7 +17,8 @@ struct kept_stall {
 };
 
 struct stall_list {
-	const struct export_job *job;
+	const struct page_writer *page;
+	struct time_range range;
 	GArray *kept; /* cut back to the longest when there are twice as many */
 	uint64_t seen;
 };
@@ -41,29 +42,22 @@ static void keep_longest(GArray *kept)
 }
 
 /* A stall that only reaches into -r is kept whole. */
-static bool is_selected(const struct export_job *job, const struct sample_turn_record *turn)
+static bool is_selected(const struct page_writer *page, const struct time_range *range,
+			const struct sample_turn_record *turn)
 {
-	g_autofree char *name = text_printable(turn->thread_name);
+	const struct trace_source *source = page->job->source;
+	bool picks_threads = source->options.tids || source->samples.pids || source->samples.comms;
 
-	if (job->profile)
-		return sample_profile_selects(
-			job->profile, &(struct sample){ .time = turn->start,
-							.weight_ns = turn->end - turn->start,
-							.thread_name = name,
-							.pid = turn->pid,
-							.tid = turn->tid,
-							.kind = SAMPLE_OFF_CPU });
-	return reader_selects(job->reader, turn->tid, turn->start) ||
-	       reader_selects(job->reader, turn->tid, turn->end) ||
-	       reader_selects(job->reader, turn->tid,
-			      CLAMP(job->first_time, turn->start, turn->end));
+	return turn->end >= time_bound_resolve(range->start, page->origin) &&
+	       turn->start <= time_bound_resolve(range->stop, page->origin) &&
+	       (!picks_threads || page_shows_thread(page, turn->tid));
 }
 
 static void add_stall(void *context, const struct stall *stall, bool lasts)
 {
 	struct stall_list *list = context;
 
-	if (!is_selected(list->job, &stall->turn))
+	if (!is_selected(list->page, &list->range, &stall->turn))
 		return;
 	g_autoptr(GString) json = g_string_new(NULL);
 	AUTO(output) struct output *output = output_new_string(json);
@@ -78,21 +72,21 @@ static void add_stall(void *context, const struct stall *stall, bool lasts)
 		keep_longest(list->kept);
 }
 
-void page_write_stalls(struct page *page)
+void page_write_stalls(struct page_writer *page)
 {
 	const struct export_job *job = page->job;
 	uint64_t min_ns =
 		job->filter->min_time_ns >= LONG_TURN_NS ? job->filter->min_time_ns : DEFAULT_STALL_NS;
 	g_autoptr(GArray) kept = ARRAY_NEW(struct kept_stall);
-	struct stall_list list = { job, kept, 0 };
+	struct stall_list list = { .page = page, .kept = kept };
 	AUTO(stall_finder)
 	struct stall_finder *finder = stall_finder_new(&(struct stall_finder_options){
 		min_ns, job->filter->demangle, add_stall, &list, job->filter->folding });
 
 	g_array_set_clear_func(kept, clear_stall);
-	/* It fails if no loop was watched, and the page already tells of a damaged sample file. */
-	if (!job->source->samples.hidden && sample_file_exists(job->directory))
-		error_free(turns_read(job->directory, &finder->watcher));
+	/* The range has been checked, and a trace in which no loop was watched just has no stalls. */
+	if (job->timed)
+		error_free(time_range_parse(job->source->options.time_range, &list.range) ?: turns_read(job->directory, &finder->watcher));
 	keep_longest(kept);
 	output_printf(page->output, ",\"shortestStall\":%" PRIu64, min_ns);
 	page_begin_list(page, "stalls");
@@ -103,7 +97,7 @@ void page_write_stalls(struct page *page)
 		output_printf(page->output,
 			      "{\"thread\":%u,\"start\":%" PRId64 ",\"end\":%" PRId64
 			      ",\"beganEarlier\":%s,\"report\":",
-			      page_thread(page, turn->pid, turn->tid, NULL),
+			      page_thread_index(page, turn->pid, turn->tid, NULL),
 			      page_time(page, turn->start), page_time(page, turn->end),
 			      turn->flags & TURN_BEGAN_EARLIER ? "true" : "false");
 		output_text(page->output, stall->json);

@@ -3,4 +3,4 @@
 
 #include "user/export/page/page.h"
 
-void page_write_stalls(struct page *page);
+void page_write_stalls(struct page_writer *page);

@@ -1,0 +1,180 @@
+// Uses the page through a WebDriver session, with a real pointer and real keys.
+"use strict";
+
+const http = require("http");
+const { pathToFileURL } = require("url");
+
+/** @type {Record<string, string | undefined>} */
+const KEY_CODES = {
+  Tab: "\uE004", Enter: "\uE006", Shift: "\uE008", Control: "\uE009", Escape: "\uE00C", Space: "\uE00D",
+  Left: "\uE012", Up: "\uE013", Right: "\uE014", Down: "\uE015",
+};
+const DOWN = { type: "pointerDown", button: 0 };
+const UP = { type: "pointerUp", button: 0 };
+
+/** @typedef {{x: number, y: number}} Point */
+
+/** @param {Point} point */
+function moveTo({ x, y }) {
+  return { type: "pointerMove", duration: 0, x: Math.round(x), y: Math.round(y) };
+}
+
+class Browser {
+  /** @param {string} name @param {string} url of the session */
+  constructor(name, url) {
+    this.name = name;
+    this.url = url;
+    this.width = 0;
+  }
+
+  /** @param {string} path @param {object} [body] @returns {Promise<any>} */
+  request(path, body) {
+    return new Promise((resolve, reject) => {
+      const options = { method: body ? "POST" : "GET", headers: { "Content-Type": "application/json" } };
+      http.request(this.url + path, options, async (reply) => {
+        let text = "";
+        for await (const chunk of reply.setEncoding("utf8")) text += chunk;
+        if (reply.statusCode === 200) resolve(JSON.parse(text).value);
+        else reject(new Error(`${path}: ${text}`));
+      }).on("error", reject).end(body && JSON.stringify(body));
+    });
+  }
+
+  /**
+   * Runs a function in the page, once that has drawn what came before.
+   * @template {unknown[]} Arguments, Result
+   * @param {(...values: Arguments) => Result} action @param {Arguments} values
+   * @returns {Promise<Awaited<Result>>}
+   */
+  run(action, ...values) {
+    const script = `const values = arguments;
+      return new Promise(requestAnimationFrame).then(() => (${action})(...values))`;
+    return this.request("/execute/sync", { script, args: values });
+  }
+
+  /** @param {number} width @param {number} [height] of the window */
+  async resize(width, height = 900) {
+    await this.request("/window/rect", { width, height });
+    await this.run(async (wanted) => {
+      while (innerWidth !== wanted) await new Promise(requestAnimationFrame);
+    }, this.width = width);
+  }
+
+  /** @param {string} file @param {string} [tab] */
+  async open(file, tab) {
+    // A new query makes it a new page, where a new fragment alone would not.
+    await this.request("/url", { url: `${pathToFileURL(file)}?${process.hrtime.bigint()}${tab ? `#${tab}` : ""}` });
+    await this.run(() => {
+      // The last thing that the script does is to show a tab.
+      if (!document.querySelector("section:not([hidden])")) throw new Error("the page did not start");
+      addEventListener("error", ({ message }) => { document.body.dataset.error = message; });
+    });
+  }
+
+  /** @returns {Promise<string | null>} the last error of a script since the page opened */
+  lastError() {
+    return this.run(() => document.body.dataset.error ?? null);
+  }
+
+  /** @param {string} selector @returns {Promise<string[]>} of each visible match, with its parts between bars */
+  texts(selector) {
+    return this.run((all) => [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(all))]
+      .filter((element) => element.getClientRects().length)
+      .map(({ innerText }) => innerText.trim().replace(/\s*[\t\n]\s*/g, "|")), selector);
+  }
+
+  /** @param {string} selector @returns {Promise<string>} */
+  async text(selector) {
+    return (await this.texts(selector)).join("\n");
+  }
+
+  /**
+   * It fails if something else covers the place.
+   * @param {string} selector @param {number} [share] of its width @returns {Promise<Point>}
+   */
+  pointIn(selector, share = 0.5) {
+    return this.run((wanted, across) => {
+      const element = /** @type {HTMLElement} */ (document.querySelector(wanted));
+      element.scrollIntoView({ block: "nearest" });
+      const box = element.getBoundingClientRect();
+      const point = { x: box.x + box.width * across, y: box.y + box.height / 2 };
+      if (!element.contains(document.elementFromPoint(point.x, point.y))) throw new Error(`${wanted} is not in sight`);
+      return point;
+    }, selector, share);
+  }
+
+  /**
+   * A place in the chart that is shown, which it scrolls to.
+   * @param {number} row from 0, with the headings @param {number} share of the visible axis
+   * @returns {Promise<Point>}
+   */
+  pointAt(row, share) {
+    return this.run((index, across) => {
+      const scroller = /** @type {HTMLElement} */ (document.querySelector(".chart:not([hidden])"));
+      const { x, y } = scroller.getBoundingClientRect();
+      const [RULER_HEIGHT, ROW_HEIGHT, MARGIN] = [22, 20, 12];
+      const middle = RULER_HEIGHT + (index + 0.5) * ROW_HEIGHT;
+      scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, middle + ROW_HEIGHT - scroller.clientHeight), index * ROW_HEIGHT);
+      return { x: x + MARGIN + across * (scroller.clientWidth - 2 * MARGIN), y: y + middle - scroller.scrollTop };
+    }, row, share);
+  }
+
+  /** @param {object[]} actions */
+  usePointer(...actions) {
+    return this.request("/actions", { actions: [{ type: "pointer", id: "mouse", actions }] });
+  }
+
+  /** @param {string | Point} target @param {number} [times] */
+  async click(target, times = 1) {
+    const point = typeof target === "string" ? await this.pointIn(target) : target;
+    await this.usePointer(moveTo(point), ...Array(times).fill([DOWN, UP]).flat());
+  }
+
+  /** @param {Point} from @param {Point} to */
+  drag(from, to) {
+    return this.usePointer(moveTo(from), DOWN, moveTo(to), UP);
+  }
+
+  /** @param {Point} point @param {number} deltaY */
+  async wheel(point, deltaY) {
+    const { x, y } = moveTo(point);
+    // A browser may deliver the event after the action has returned.
+    await this.run(() => addEventListener("wheel", () => { document.body.dataset.wheeled = "yes"; }, { once: true }));
+    await this.request("/actions", { actions: [{ type: "wheel", id: "wheel", actions: [{ type: "scroll", x, y, deltaX: 0, deltaY }] }] });
+    await this.run(async () => {
+      while (!document.body.dataset.wheeled) await new Promise(requestAnimationFrame);
+      delete document.body.dataset.wheeled;
+    });
+  }
+
+  /** @param {Point} point @returns {Promise<string>} the tooltip */
+  async hover(point) {
+    await this.usePointer(moveTo(point));
+    return this.text("#tooltip");
+  }
+
+  /** @param {number} row @param {number} share @returns {Promise<string>} the tooltip */
+  async tooltipAt(row, share) {
+    return this.hover(await this.pointAt(row, share));
+  }
+
+  /** @param {string[]} words each a key's name, a chord such as "Shift+Enter", or text to type */
+  press(...words) {
+    const actions = words.flatMap((word) => {
+      const names = word.split("+");
+      const chords = KEY_CODES[names[0]] ? [names.map((name) => KEY_CODES[name] ?? name)] : [...word].map((letter) => [letter]);
+      return chords.flatMap((keys) => [
+        ...keys.map((value) => ({ type: "keyDown", value })), ...keys.reverse().map((value) => ({ type: "keyUp", value })),
+      ]);
+    });
+    return this.request("/actions", { actions: [{ type: "key", id: "keyboard", actions }] });
+  }
+
+  /** @returns {Promise<Buffer>} a PNG */
+  async screenshot() {
+    await this.run(() => new Promise(requestAnimationFrame));
+    return Buffer.from(await this.request("/screenshot"), "base64");
+  }
+}
+
+module.exports = { Browser };
