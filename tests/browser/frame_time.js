@@ -1,11 +1,24 @@
-// Zooms a page's timeline in and out with the wheel, one step a frame, and times the frames.
+// Zooms a page's flame graph and timeline in and out with the wheel, one step a frame, and times the frames.
 "use strict";
 
 /** @returns {Promise<string>} */
 async function measureFrameTime() {
-  const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("#view-timeline canvas"));
-  const { x, y, width } = canvas.getBoundingClientRect();
+  await new Promise(requestAnimationFrame);
   const loaded = performance.now();
+  const zooms = [];
+  for (const view of ["flame", "timeline"]) {
+    const before = performance.now();
+    /** @type {HTMLElement} */ (document.getElementById(`tab-${view}`)).click();
+    await new Promise(requestAnimationFrame);
+    zooms.push(`${view} shown in ${(performance.now() - before).toFixed(0)} ms, frame time: ${await measureZoom(view)}`);
+  }
+  return `opens in ${loaded.toFixed(0)} ms; ${zooms.join("; ")}`;
+}
+
+/** @param {string} view @returns {Promise<string>} */
+async function measureZoom(view) {
+  const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector(`#view-${view} canvas`));
+  const { x, y, width } = canvas.getBoundingClientRect();
   /** @type {number[]} */
   const intervals = [];
   await new Promise(requestAnimationFrame);
@@ -20,5 +33,5 @@ async function measureFrameTime() {
   intervals.sort((a, b) => a - b);
   /** @type {(share: number) => string} */
   const at = (share) => `${intervals[Math.floor(share * (intervals.length - 1))].toFixed(1)} ms`;
-  return `opens in ${loaded.toFixed(0)} ms; frame time: median ${at(0.5)}, p95 ${at(0.95)}, worst ${at(1)}`;
+  return `median ${at(0.5)}, p95 ${at(0.95)}, worst ${at(1)}`;
 }

@@ -332,8 +332,9 @@ main 0 30000'
 
 @test "html: the timeline has the samples, and the sums do not" {
 	sampled "$TIMELINE"
-	dump --html | sed -n '/^{"title"/,/^<\/script>/p' | sed '$d' >data
-	jq -r '.functions as $all | .calls[] | "\(.[1]) \($all[.[2]].name) \(.[3] / 1000) \(.[4] / 1000)"' data |
+	dump --html | page_data >data
+	jq -r '.functions as $all | .calls[] | $all[.[2]] as {$name, $isSampled} |
+		"\(.[1]) \(if $isSampled then "~ " else "" end)\($name) \(.[3] / 1000) \(.[4] / 1000)"' data |
 		is '0 main 0 30000
 1 step 10000 4000
 2 ~ a 10000 3500
@@ -341,7 +342,7 @@ main 0 30000'
 3 ~ c 11500 2000
 1 ~ f /a.js:1 19500 1000
 1 ~ f /a.js:1 29500 500'
-	jq -c '[.threads[0].calls, (.frames | length), .flameTotal]' data | is '[2,2,14000000]'
+	jq -c '[.threads[0].calls, .rows[][2]]' data | is '[2,4000000,14000000]'
 }
 
 @test "tui: estimates are in the graph, and lead to their callers" {

@@ -56,6 +56,11 @@ slices() {
 		if [.open[][]] != [] then error("unpaired begin") else .done[] end'
 }
 
+# The JSON in the page on stdin.
+page_data() {
+	sed -n '/^{"title"/,/^<\/script>/p' | sed '$d'
+}
+
 perfetto() {
 	dump --perfetto | protoc --proto_path="$ROOT/user/export" --decode=perfetto.Trace perfetto.proto
 }

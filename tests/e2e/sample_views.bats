@@ -341,7 +341,8 @@ main;read;[waiting for a CPU] 5000
 main;spin;[waiting for a CPU] 25000'
 	"$BPUTRACE" graph --off-cpu | grep -F 'waiting' | is '    5.000 ms :  | (1) [waiting for a CPU]
    25.000 ms :    (1) [waiting for a CPU]'
-	dump --html --off-cpu | grep -F '"sampling":{"kind":"time off the CPU","count":3}'
+	dump --html --off-cpu | page_data | jq -c '[.opensOffCpu, ([.samples[] | select(.[1] > 0)] | length)]' |
+		is '[true,3]'
 	dump --flame-graph 2>&1 | is 'main;spin 10
 bputrace: this is CPU time; --off-cpu shows where the threads were blocked or waited for a CPU'
 }

@@ -165,6 +165,23 @@ static void write_brief(unsigned count)
 	writer_exit(only, AT(count), 0);
 }
 
+/* Calls of 500 ns under main, where tracing took 400 ns of the time before each record. */
+static void write_costly(G_GNUC_UNUSED unsigned count)
+{
+	struct writer_thread *only = thread(PID, "app");
+	uint64_t main = function("main"), step = function("step");
+
+	writer_entry(only, START, main, 0);
+	for (unsigned i = 0; i < 100; i++) {
+		writer_cost(only, AT(i) + 500, 400);
+		writer_entry(only, AT(i) + 500, step, 0);
+		writer_cost(only, AT(i + 1), 400);
+		writer_exit(only, AT(i + 1), 0);
+	}
+	writer_exit(only, AT(101), 0);
+	writer_set_cost(writer, (struct tracing_cost){ 80000, 800 });
+}
+
 static const struct {
 	const char *name;
 	void (*write)(unsigned count);
@@ -172,7 +189,7 @@ static const struct {
 	{ "small", write_small },     { "incomplete", write_incomplete },
 	{ "named", write_named },     { "deep", write_deep },
 	{ "busy", write_busy },	      { "brief", write_brief },
-	{ "waiting", write_waiting },
+	{ "waiting", write_waiting }, { "costly", write_costly },
 };
 
 int main(int argc, char **argv)

@@ -12,7 +12,11 @@ const KEY_CODES = {
 const DOWN = { type: "pointerDown", button: 0 };
 const UP = { type: "pointerUp", button: 0 };
 
+/** In a chart, in pixels. */
+const LAYOUT = { ruler: 22, row: 20, margin: 12 };
+
 /** @typedef {{x: number, y: number}} Point */
+/** @typedef {Record<string, (page: Browser) => Promise<void>>} Scenarios */
 
 /** @param {Point} point */
 function moveTo({ x, y }) {
@@ -25,6 +29,7 @@ class Browser {
     this.name = name;
     this.url = url;
     this.width = 0;
+    this.hasPage = false;
   }
 
   /** @param {string} path @param {object} [body] @returns {Promise<any>} */
@@ -54,7 +59,8 @@ class Browser {
 
   /** @param {number} width @param {number} [height] of the window */
   async resize(width, height = 900) {
-    await this.request("/window/rect", { width, height });
+    const now = await this.request("/window/rect");
+    if (now.width !== width || now.height !== height) await this.request("/window/rect", { width, height });
     await this.run(async (wanted) => {
       while (innerWidth !== wanted) await new Promise(requestAnimationFrame);
     }, this.width = width);
@@ -62,18 +68,31 @@ class Browser {
 
   /** @param {string} file @param {string} [tab] */
   async open(file, tab) {
+    await this.checkErrors();
     // A new query makes it a new page, where a new fragment alone would not.
-    await this.request("/url", { url: `${pathToFileURL(file)}?${process.hrtime.bigint()}${tab ? `#${tab}` : ""}` });
-    await this.run(() => {
+    const query = `?${process.hrtime.bigint()}`;
+    await this.request("/url", { url: `${pathToFileURL(file)}${query}${tab ? `#${tab}` : ""}` });
+    /** @type {(wanted: string) => boolean} */
+    const watchErrors = (wanted) => {
+      if (location.search !== wanted || document.readyState !== "complete") return false;
       // The last thing that the script does is to show a tab.
       if (!document.querySelector("section:not([hidden])")) throw new Error("the page did not start");
       addEventListener("error", ({ message }) => { document.body.dataset.error = message; });
-    });
+      return true;
+    };
+    // Firefox can answer while it still shows the page before, which then goes away under the script.
+    for (let isOpen = false; !isOpen;) {
+      isOpen = await this.run(watchErrors, query).catch((error) => {
+        if (!error.message.includes("Document was unloaded")) throw error;
+        return false;
+      });
+    }
+    this.hasPage = true;
   }
 
-  /** @returns {Promise<string | null>} the last error of a script since the page opened */
-  lastError() {
-    return this.run(() => document.body.dataset.error ?? null);
+  async checkErrors() {
+    const error = this.hasPage && await this.run(() => document.body.dataset.error);
+    if (error) throw new Error(`the page threw ${error}`);
   }
 
   /** @param {string} selector @returns {Promise<string[]>} of each visible match, with its parts between bars */
@@ -109,14 +128,13 @@ class Browser {
    * @returns {Promise<Point>}
    */
   pointAt(row, share) {
-    return this.run((index, across) => {
+    return this.run((index, across, layout) => {
       const scroller = /** @type {HTMLElement} */ (document.querySelector(".chart:not([hidden])"));
       const { x, y } = scroller.getBoundingClientRect();
-      const [RULER_HEIGHT, ROW_HEIGHT, MARGIN] = [22, 20, 12];
-      const middle = RULER_HEIGHT + (index + 0.5) * ROW_HEIGHT;
-      scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, middle + ROW_HEIGHT - scroller.clientHeight), index * ROW_HEIGHT);
-      return { x: x + MARGIN + across * (scroller.clientWidth - 2 * MARGIN), y: y + middle - scroller.scrollTop };
-    }, row, share);
+      const middle = layout.ruler + (index + 0.5) * layout.row;
+      scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, middle + layout.row - scroller.clientHeight), index * layout.row);
+      return { x: x + layout.margin + across * (scroller.clientWidth - 2 * layout.margin), y: y + middle - scroller.scrollTop };
+    }, row, share, LAYOUT);
   }
 
   /** @param {object[]} actions */
@@ -168,6 +186,65 @@ class Browser {
       ]);
     });
     return this.request("/actions", { actions: [{ type: "key", id: "keyboard", actions }] });
+  }
+
+  /** @param {number} row @param {number} share @returns {Promise<string>} the name in the tooltip */
+  async nameAt(row, share) {
+    await this.usePointer(moveTo(await this.pointAt(row, share)));
+    return this.text("#tooltip b");
+  }
+
+  /** @param {number} row @returns {Promise<boolean>} without scrolling */
+  isRowInView(row) {
+    return this.run((index, layout) => {
+      const { scrollTop, clientHeight } = /** @type {HTMLElement} */ (document.querySelector(".chart:not([hidden])"));
+      return scrollTop <= index * layout.row && layout.ruler + (index + 1) * layout.row <= scrollTop + clientHeight;
+    }, row, LAYOUT);
+  }
+
+  /**
+   * The colours that are painted in the chart, by their names in style.css and without their shades.
+   * @param {[row: number, share: number, down?: number][]} places `down` is from the row's top
+   * @returns {Promise<string[]>}
+   */
+  async colorsAt(...places) {
+    const names = [];
+    for (const [row, share, down = 2] of places) {
+      const { x, y } = await this.pointAt(row, share);
+      // The chart draws in the frame after a scroll.
+      await this.run(() => {});
+      names.push(await this.run((left, top) => {
+        const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector(".chart:not([hidden]) canvas"));
+        const box = canvas.getBoundingClientRect();
+        const pixel = [...canvas.getContext("2d")?.getImageData(left - box.x, top - box.y, 1, 1).data ?? []];
+        const hex = `#${pixel.slice(0, 3).map((value) => value.toString(16).padStart(2, "0")).join("")}`;
+        const rules = document.querySelector("style")?.textContent?.replaceAll("#fff;", "#ffffff;");
+        return new RegExp(`--([a-z]+)(-\\d)?: ${hex};`).exec(rules ?? "")?.[1] ?? hex;
+      }, x, y - LAYOUT.row / 2 + down));
+    }
+    return names;
+  }
+
+  /** @returns {Promise<string[]>} the name, total, self time and count in each row of the table */
+  rows() {
+    return this.run(() => [...document.querySelectorAll("#rows tr")].map(({ children }) =>
+      [children[0].getAttribute("title"), ...[2, 3, 4].map((i) => children[i].textContent)].join(" ")));
+  }
+
+  /** @returns {Promise<string[]>} */
+  range() {
+    return this.run(() => [.../** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll("#range input"))].map(({ value }) => value));
+  }
+
+  /** @param {string} from @param {string} to */
+  typeRange(from, to) {
+    return this.press("r", from, "Tab", to, "Enter", "Escape");
+  }
+
+  /** @param {string} text @returns {Promise<string>} what is said of the first hit */
+  async find(text) {
+    await this.press("/", text, "Escape");
+    return this.text("#selection .about");
   }
 
   /** @returns {Promise<Buffer>} a PNG */

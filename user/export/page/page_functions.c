@@ -78,21 +78,21 @@ unsigned page_frame_index(struct page_writer *page, const struct sample_frame *f
 	return (find(page, &frame->function) ?: add(page, listed)) - 1;
 }
 
-static bool is_runtime(const struct trace_function *function)
+static bool is_runtime(const struct trace_function *function, const char *module)
 {
 	static const char *const modules[] = { "[js]",	  "[python]", "[jit]",	     "node",
 					       "nodejs",  "electron", "libnode.so*", "python",
 					       "python3*", "libpython3*", "*.cpython-3*" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(modules); i++) {
-		if (g_pattern_match_simple(modules[i], function->module ?: ""))
+		if (g_pattern_match_simple(modules[i], module))
 			return true;
 	}
 	/* Go links its runtime into the program. */
 	return g_str_has_prefix(function->name, "runtime.");
 }
 
-static const char *category_of(const struct listed_function *listed)
+static const char *category_of(const struct listed_function *listed, const char *module)
 {
 	static const char *const of_kinds[FUNCTION_SAMPLED + 1] = {
 		[FUNCTION_SCHEDULE] = "blocked",
@@ -106,7 +106,6 @@ static const char *category_of(const struct listed_function *listed)
 		[ORIGIN_RUNTIME_SCRIPT] = "runtime",
 	};
 	const struct trace_function *function = listed->function;
-	const char *module = function->module ?: "";
 
 	if (of_kinds[function->kind])
 		return of_kinds[function->kind];
@@ -114,7 +113,7 @@ static const char *category_of(const struct listed_function *listed)
 		return of_scripts[listed->origin];
 	if (g_str_equal(module, KERNEL_MODULE))
 		return "kernel";
-	if (is_runtime(function))
+	if (is_runtime(function, module))
 		return "runtime";
 	if (!*module)
 		return "unknown";
@@ -126,12 +125,16 @@ void page_write_functions(struct page_writer *page)
 {
 	page_begin_list(page, "functions");
 	ARRAY_FOREACH (const struct listed_function, listed, page->functions->list) {
+		const struct trace_function *function = listed->function;
+		const char *library = function->kind == FUNCTION_LIBCALL ? reader_library_of(page->job->reader, function) : NULL;
+		const char *module = library ?: function->module ?: "";
+
 		page_begin_item(page);
-		output_printf(page->output, "{\"category\":\"%s\"%s%s", category_of(listed),
+		output_printf(page->output, "{\"category\":\"%s\"%s%s", category_of(listed, module),
 			      listed->origin < ORIGIN_NATIVE ? ",\"isScript\":true" : "",
 			      listed->is_sampled ? ",\"isSampled\":true" : "");
-		page_text(page, "name", function_label(listed->function));
-		page_text(page, "module", listed->function->module);
+		page_text(page, "name", function_label(function));
+		page_text(page, "module", module);
 		output_char(page->output, '}');
 	}
 	page_end_list(page);

@@ -2,6 +2,8 @@
 // as shares of each pixel, so sleeps stay visible however far the view is zoomed out.
 "use strict";
 
+const KIND_NAMES = ["CPU", "blocked", "waiting for a CPU", "waiting for bputrace"];
+
 /** An amount that accrues over time. */
 class Accrual {
   constructor() {
@@ -38,7 +40,7 @@ class Activity {
   /** @param {Source} source */
   constructor(source) {
     this.source = source;
-    this.accruals = KINDS.map(() => new Accrual());
+    this.accruals = KIND_NAMES.map(() => new Accrual());
   }
 
   /** @param {number} from @param {number} to @returns {number[]} the time of each kind */
@@ -52,11 +54,11 @@ class Activity {
   }
 
   /**
-   * The time within calls includes their sleeps.
+   * The time within calls includes their sleeps and waits.
    * @param {number[]} times @returns {number[]}
    */
   separate(times) {
-    if (this.source === "calls") times[0] = Math.max(times[0] - times[1] - times[2], 0);
+    if (this.source === "calls") times[0] = Math.max(times[0] - times[1] - times[2] - times[3], 0);
     return times;
   }
 
@@ -93,33 +95,33 @@ function activityOf(thread, source) {
     : ACTIVITIES[source === "calls" ? "samples" : "calls"][thread];
 }
 
-const KIND_NAMES = ["CPU", "blocked", "waiting for a CPU"];
-
 /** @param {Activity} activity @param {number[]} times @returns {string} */
 function describeActivity(activity, times = activity.totals()) {
   return times.flatMap((ns, kind) => {
     const format = activity.source === "samples" && kind === 0 ? formatEstimate : formatTime;
-    return ns >= 0.5 ? [`${KIND_NAMES[kind]} ${format(ns)}`] : [];
+    const isPart = activity.source === "samples" && kind === 1 && !trace.hasEverySleep;
+    return ns >= 0.5 ? [`${KIND_NAMES[kind]} ${format(ns)}${isPart ? " in long turns" : ""}`] : [];
   }).join(" · ");
 }
 
 const ACTIVITY_COLUMN = 2;
 
 /**
- * Stacks the kinds from the bottom: CPU, waiting for a CPU, blocked.
+ * Stacks the kinds from the bottom: CPU, the two kinds of wait, blocked. Each gets at least a pixel.
  * @param {CanvasRenderingContext2D} pen @param {Activity[]} activities
  * @param {{x: number, y: number, width: number, height: number}} area
  * @param {number} from @param {number} to
  */
 function drawActivity(pen, activities, { x, y, width, height }, from, to) {
   const count = Math.max(Math.ceil(width / ACTIVITY_COLUMN), 1);
-  const columns = KINDS.map(() => new Float64Array(count));
+  const columns = KIND_NAMES.map(() => new Float64Array(count));
   for (const activity of activities) activity.addShares(columns, from, (to - from) / width * ACTIVITY_COLUMN);
   // Idle threads would dwarf the busy ones, so the scale is that of the most that ever wanted a CPU.
-  const full = columns[0].reduce((most, share, i) => Math.max(most, share + columns[2][i]), 1);
+  const peak = columns[0].reduce((most, share, i) => Math.max(most, share + columns[2][i]), 1);
+  const full = Math.min(peak, activities.length);
   const used = new Float64Array(count);
-  for (const kind of [0, 2, 1]) {
-    pen.fillStyle = themeColor(KINDS[kind]);
+  for (const kind of [0, 2, 3, 1]) {
+    pen.fillStyle = themeColor(KINDS[kind] ?? "wait");
     for (let i = 0; i < count; i++) {
       if (columns[kind][i] < 1e-6) continue;
       const above = kind === 0 && (columns[1][i] > 1e-6 || columns[2][i] > 1e-6) ? 2 : 0;

@@ -67,7 +67,7 @@ function treeOfPaths(paths) {
   const shape = new Shape();
   const open = [ROOT];
   const nodes = paths.map((path) => open[path[0] + 1] = shape.child(open[path[0]], path[1]));
-  const tree = new Tree(shape, "calls");
+  const tree = new Tree(shape, "call");
   paths.forEach(([, , count, total, self, overhead = 0, marks = 0], i) => {
     tree.net[nodes[i]] += total - overhead;
     tree.overhead[nodes[i]] += overhead;
@@ -81,7 +81,7 @@ function treeOfPaths(paths) {
 /** @returns {Tree} */
 function treeOfCalls() {
   const { shape, nodes } = pathsOfCalls();
-  const tree = new Tree(shape, "calls");
+  const tree = new Tree(shape, "call");
   visitChosenCalls((i, total, self, overhead) => {
     tree.net[nodes[i]] += total - overhead;
     tree.overhead[nodes[i]] += overhead;
@@ -94,30 +94,42 @@ function treeOfCalls() {
   return tree;
 }
 
-/**
- * Leaves only one kind of time in the tree.
- * @param {Tree} tree @param {Measure} measure
- */
-function keepMeasure(tree, measure) {
-  const { funcs, size } = tree.shape;
-  const sleeps = new Float64Array(size);
-  for (let node = 1; node < size; node++) {
-    if (measure === "cpu" ? isOffCpu(funcs[node]) : trace.functions[funcs[node]].category === measure)
-      sleeps[node] = tree.net[node];
-  }
-  if (measure !== "cpu") tree.self.set(sleeps);
+/** @param {Tree} tree */
+function dropSleeps(tree) {
+  const { funcs } = tree.shape;
+  const sleeps = tree.net.map((ns, node) => node !== ROOT && isOffCpu(funcs[node]) ? ns : 0);
   tree.addUp(sleeps);
-  for (let node = 1; node < size; node++) {
-    tree.net[node] = measure === "cpu" ? Math.max(tree.net[node] - sleeps[node], 0) : sleeps[node];
-    if (measure === "cpu" ? isOffCpu(funcs[node]) : !sleeps[node]) tree.count[node] = tree.self[node] = 0;
+  for (let node = 1; node < funcs.length; node++) {
+    tree.net[node] = Math.max(tree.net[node] - sleeps[node], 0);
+    if (isOffCpu(funcs[node])) tree.count[node] = tree.self[node] = 0;
   }
-  if (measure !== "cpu") tree.overhead.fill(0);
+}
+
+/**
+ * Sums up the sleeps of one kind as samples are: each is self time of the call that slept.
+ * @param {Tree} calls @param {Measure} kind @returns {Tree}
+ */
+function keepSleeps(calls, kind) {
+  const { parents, funcs, size } = calls.shape;
+  const tree = new Tree(calls.shape, "sleep");
+  tree.marks.set(calls.marks);
+  tree.caveat = calls.caveat;
+  for (let node = 1; node < size; node++) {
+    if (trace.functions[funcs[node]].category !== kind) continue;
+    const sleeper = parents[node] === ROOT ? node : parents[node];
+    tree.self[sleeper] += calls.net[node];
+    tree.count[sleeper] += calls.count[node];
+    tree.marks[sleeper] |= calls.marks[node];
+  }
+  tree.addUpSelves();
+  return tree;
 }
 
 /** @returns {Tree} */
 function sumCalls() {
   const tree = trace.paths && choice.isWhole ? treeOfPaths(trace.paths) : treeOfCalls();
-  if (choice.measure !== "all") keepMeasure(tree, choice.measure);
+  if (choice.measure === "cpu") dropSleeps(tree);
+  else if (choice.measure !== "all") return keepSleeps(tree, choice.measure);
   tree.shape.parents.forEach((parent, node) => {
     if (parent !== ROOT) return;
     tree.net[ROOT] += tree.net[node];

@@ -207,7 +207,6 @@ class Chart {
   }
 
   reset() {
-    for (const group of this.groups) group.isCollapsed = false;
     this.layOut();
     this.axis.reset();
     this.scroller.scrollTop = 0;

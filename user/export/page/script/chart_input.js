@@ -10,6 +10,7 @@ function showDescription(element, { title, lines, warnings = [], stack, func }, 
   const heading = addElement(element, "b");
   if (func !== undefined) addSwatch(heading, trace.functions[func].category);
   heading.append(title);
+  if (func !== undefined && trace.functions[func].module) addElement(element, "small", ` ${trace.functions[func].module}`, "faint");
   for (const line of lines) if (line) addElement(element, "div", line);
   for (const line of warnings) if (line) addElement(element, "div", line, "warning");
   if (!stack) return;

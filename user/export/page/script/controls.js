@@ -84,12 +84,14 @@ function showThreadPicker() {
 function makeControls() {
   makeSwitch("source", { calls: "Calls", samples: "Samples" }, (source) => { choice[sourceKey()] = source; });
   makeSwitch("measure", MEASURE_NAMES, (measure) => { choice.measures[choice.sumSource] = measure; });
-  for (const [id, key] of /** @type {const} */ ([["fold", "foldsRuntime"], ["invert", "isInverted"]])) {
-    byId(id).addEventListener("click", () => {
-      choice[key] = !choice[key];
-      update();
-    });
-  }
+  byId("fold").addEventListener("click", () => {
+    choice.folds[choice[sourceKey()]] = !choice.folds[choice[sourceKey()]];
+    update();
+  });
+  byId("invert").addEventListener("click", () => {
+    choice.isInverted = !choice.isInverted;
+    update();
+  });
   byId("threads").addEventListener("click", showThreadPicker);
   byId("all-threads").addEventListener("click", () => {
     dialogById("thread-picker").close();
@@ -107,7 +109,7 @@ function updateControls() {
   updateSwitch("source", viewName === "stalls" ? [] : SOURCES, choice[sourceKey()]);
   updateSwitch("measure", showsSums ? measuresOf(choice.sumSource) : [], choice.measure);
   byId("fold").hidden = !HAS_RUNTIME || !(showsSums || (viewName === "timeline" && choice.timelineSource === "samples"));
-  byId("fold").setAttribute("aria-pressed", String(choice.foldsRuntime));
+  byId("fold").setAttribute("aria-pressed", String(choice.folds[choice[sourceKey()]]));
   byId("invert").hidden = viewName !== "flame";
   byId("invert").setAttribute("aria-pressed", String(choice.isInverted));
   byId("threads").hidden = WHOLE.threads.length < 2;

@@ -36,10 +36,10 @@ function marksOfCall(call) {
 function describeCall(index) {
   const call = trace.calls[index];
   const [, , func, start, length, self, callees = 0, overhead = 0, , waited = 0, detailsIndex = 0] = call;
-  const { name, module, category, isSampled } = trace.functions[func];
+  const { name, category, isSampled } = trace.functions[func];
   const details = trace.details[detailsIndex];
   const place = `at ${formatTime(start, Math.min(length, Math.abs(start) / 1000))}`;
-  if (isSampled) return { title: `~ ${name}`, func, lines: [`estimated from samples · ${place}`, module] };
+  if (isSampled) return { title: `~ ${name}`, func, lines: [`estimated from samples · ${place}`] };
   if (category === "wait") return { title: name, func, lines: [`${formatTime(length)} spent waiting for bputrace · ${place}`] };
   const folded = callees - NESTING.calleesShown[index];
   return {
@@ -49,7 +49,6 @@ function describeCall(index) {
       `total ${formatTime(length - waited)} · self ${formatTime(self)} · ${place}`,
       waited ? `not counting ${formatTime(waited)} spent waiting for bputrace` : "",
       ...describeDetails(details),
-      module,
     ],
     warnings: [
       describeMarks(call[8] ?? 0, func).join(", "),
@@ -132,11 +131,6 @@ function warningsOfSum(func, marks) {
   ];
 }
 
-/** @param {number} count @returns {string} */
-function formatCounted(count) {
-  return formatCount(count, choice.sumSource === "calls" ? "call" : "sample");
-}
-
 /** @param {Tree} tree @param {number} node @returns {Description} */
 function describeFrame(tree, node) {
   const func = tree.shape.funcs[node];
@@ -150,9 +144,8 @@ function describeFrame(tree, node) {
     title: trace.functions[func].name,
     func,
     lines: [
-      `${times} · ${formatCounted(tree.count[node])} · ${formatShare(net, tree.net[ROOT])}`,
+      `${times} · ${formatCount(tree.count[node], tree.counted)} · ${formatShare(net, tree.net[ROOT])}`,
       overhead >= 0.5 ? `drawn without ${formatTime(overhead)} of tracing overhead` : "",
-      trace.functions[func].module,
     ],
     warnings: warningsOfSum(func, tree.marksOf(node)),
   };
@@ -164,9 +157,8 @@ function describeRow({ func, total, self, count, overhead, marks }) {
     title: trace.functions[func].name,
     func,
     lines: [
-      `total ${formatSum(total)} · self ${formatSum(self)} · ${formatCounted(count)}`,
+      `total ${formatSum(total)} · self ${formatSum(self)} · ${formatCount(count, trace.functions[func].category === "span" ? "span" : chosenTree().counted)}`,
       overhead >= 0.5 ? `${formatTime(overhead)} of the total is tracing overhead` : "",
-      trace.functions[func].module,
     ],
     warnings: warningsOfSum(func, marks),
   };

@@ -49,6 +49,11 @@ function formatShare(part, whole) {
   return `${(100 * part / (whole || 1)).toFixed(1)}%`;
 }
 
+/** @param {string} name @returns {string} "f app.js:1" for "f /srv/app.js:1" */
+function dropFolders(name) {
+  return name.replace(/ (?:file:\/\/)?\/\S*\//, " ");
+}
+
 /**
  * Cuts a name to `room` characters. It drops leading scopes and a script's folders first, as
  * neighbours often share them.
@@ -56,7 +61,7 @@ function formatShare(part, whole) {
  */
 function shorten(name, room) {
   if (name.length <= room) return name;
-  const short = name.replace(/ (?:file:\/\/)?\/\S*\//, " ");
+  const short = dropFolders(name);
   const prefix = /\w+::(?!$)/y;
   let skipped = 0;
   while (short.length - skipped > room && prefix.test(short)) skipped = prefix.lastIndex;

@@ -65,7 +65,7 @@ class Group {
     this.detail = detail;
     this.lanes = lanes.filter((lane) => lane.ids.length);
     this.activity = activity;
-    this.isCollapsed = false;
+    this.isCollapsed = this.startsCollapsed = false;
   }
 }
 

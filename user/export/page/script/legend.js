@@ -31,15 +31,16 @@ function showHeading() {
     calls || !samples ? formatCount(calls, "call") : "",
     samples ? formatCount(samples, "sample") : "",
     formatCount(WHOLE.threads.length, "thread"),
-    trace.date,
   ].filter(Boolean).join(" · ");
+  if (trace.date) addElement(byId("summary"), "time", ` · ${trace.date}`);
   byId("part").hidden = !trace.part;
   byId("part").textContent = `Part of a trace, exported with ${trace.part}. Times are on the whole trace's clock.`;
 
-  const notices = /** @type {HTMLDetailsElement} */ (byId("notices"));
+  const notices = byId("notices");
   notices.hidden = !trace.notices.length;
-  notices.open = trace.notices.length <= 3 && innerWidth > 700;
-  addElement(addElement(notices, "summary", formatCount(trace.notices.length, "caveat")), "span", trace.notices[0]);
+  const summary = addElement(addElement(notices, "summary"), "div");
+  addElement(summary, "b", formatCount(trace.notices.length, "caveat"));
+  addElement(summary, "span", trace.notices.join(" · "));
   const list = addElement(notices, "ul");
   for (const text of trace.notices) addElement(list, "li", text);
 }

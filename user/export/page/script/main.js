@@ -53,8 +53,8 @@ function reset() {
 function chooseFirstSums() {
   const scripts = trace.functions.filter(({ isScript, category }) => isScript && category !== "runtime");
   const tracesOwnCode = trace.rows.some(([func]) => trace.functions[func].category === "own");
-  choice.foldsRuntime = scripts.length > 0 && HAS_RUNTIME && !tracesOwnCode && SOURCES.includes("samples");
-  if (choice.foldsRuntime || (SOURCES.includes("samples") && !trace.calls.length)) choice.sumSource = "samples";
+  choice.folds.samples = scripts.length > 0 && HAS_RUNTIME;
+  if (SOURCES.includes("samples") && ((scripts.length && !tracesOwnCode) || !trace.calls.length)) choice.sumSource = "samples";
   if (!trace.opensOffCpu && trace.samples.length && trace.samples.every((sample) => sample[1])) choice.measures.samples = "all";
 }
 

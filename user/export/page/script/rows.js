@@ -47,7 +47,7 @@ function rowsOfTree(tree) {
     const isOutermost = open[funcs[node]]++ === 0;
     row.self += tree.self[node];
     row.marks |= tree.marksOf(node) & ~MOSTLY_OVERHEAD;
-    if (isOutermost || tree.source === "calls") row.count += tree.count[node];
+    if (isOutermost || tree.counted === "call") row.count += tree.count[node];
     if (!isOutermost) return;
     row.total += tree.net[node] + tree.overhead[node];
     row.overhead += tree.overhead[node];
@@ -79,10 +79,8 @@ function addDurations(rows) {
  */
 function addReportRows(rows) {
   for (const [func, count, total, self, sum, min, max, overhead, marks] of trace.rows) {
-    if (choice.foldsRuntime && !rows.has(func) && trace.functions[func].category !== "span") continue;
     const row = rowOf(rows, func);
-    Object.assign(row, { sum, min, max, marks: marks | row.marks });
-    if (!choice.foldsRuntime || !row.count) Object.assign(row, { count, total, self, overhead });
+    Object.assign(row, { count, total, self, sum, min, max, overhead, marks: marks | row.marks });
   }
 }
 
@@ -90,7 +88,7 @@ function addReportRows(rows) {
 function chosenRows() {
   const rows = rowsOfTree(chosenTree());
   if (choice.sumSource === "calls" && choice.measure === "all")
-    (choice.isWhole ? addReportRows : addDurations)(rows);
+    (choice.isWhole && !choice.foldsRuntime ? addReportRows : addDurations)(rows);
   for (const row of rows.values()) if (row.overhead > row.total / 2) row.marks |= MOSTLY_OVERHEAD;
   return [...rows.values()];
 }

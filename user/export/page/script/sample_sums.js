@@ -14,7 +14,7 @@ const SAMPLE_PATHS = (() => {
 
 /** @returns {Tree} */
 function sumSamples() {
-  const tree = new Tree(SAMPLE_PATHS.shape, "samples");
+  const tree = new Tree(SAMPLE_PATHS.shape, "sample");
   const { measure, threads } = choice;
   trace.samples.forEach((sample, i) => {
     if (!threads.has(sample[0]) || (measure !== "all" && measure !== KINDS[sample[1]])) return;
@@ -23,9 +23,7 @@ function sumSamples() {
     tree.self[node] += share * sample[4];
     tree.count[node] += Math.ceil(share * sample[6]);
   });
-  tree.net.set(tree.self);
-  tree.addUp(tree.net);
-  tree.addUp(tree.count);
+  tree.addUpSelves();
   if (!trace.hasEverySleep && (measure === "blocked" || measure === "all"))
     tree.caveat = "Only sleeps within long turns of an event loop were sampled. Record with -g --off-cpu to have them all.";
   return tree;

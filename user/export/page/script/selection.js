@@ -1,7 +1,7 @@
 // The panel beneath the views: what is selected, who calls it and what it calls.
 "use strict";
 
-const NEIGHBOURS_SHOWN = 6;
+const RANKED_MAX = 20;
 
 /**
  * A function has one entry as traced and others as sampled.
@@ -19,7 +19,7 @@ function isNamesakeOf(func) {
 function showFunction(view, func) {
   const source = trace.functions[func].isSampled && SOURCES.includes("samples") ? "samples" : "calls";
   const isWanted = isNamesakeOf(func);
-  if (func !== FOLDED_RUNTIME) choice[view === "timeline" ? "timelineSource" : "sumSource"] = source;
+  choice[view === "timeline" ? "timelineSource" : "sumSource"] = source;
   showView(view);
   if (view === "functions") {
     if (!views.functions.shown.some((row) => isWanted(row.func))) search.clear();
@@ -36,20 +36,53 @@ function showFunction(view, func) {
     showSelection({ title: trace.functions[func].name, lines: [], warnings: ["it is folded, or outside this range and these threads"] });
 }
 
-/** @param {string} caption @param {Map<number, number>} sums @param {number} whole */
-function addNeighbours(caption, sums, whole) {
+/**
+ * A column of the largest sums, each with its share.
+ * @template Key
+ * @param {string} caption @param {Map<Key, number>} sums @param {number} whole
+ * @param {(item: HTMLElement, key: Key) => HTMLElement} addName
+ */
+function addRanking(caption, sums, whole, addName) {
   if (!sums.size) return;
   const column = addElement(byId("selection"), "div", "", caption.toLowerCase());
   addElement(column, "p", caption, "caption");
   const list = addElement(column, "ul");
-  for (const [func, ns] of [...sums].sort((a, b) => b[1] - a[1]).slice(0, NEIGHBOURS_SHOWN)) {
+  for (const [key, ns] of [...sums].sort((a, b) => b[1] - a[1]).slice(0, RANKED_MAX)) {
     const item = addElement(list, "li");
     addElement(item, "span", formatShare(ns, whole), "share");
+    const name = addName(item, key);
+    name.title = `${formatSum(ns)} · ${name.textContent}`;
+  }
+  if (sums.size > RANKED_MAX) addElement(list, "li", `and ${sums.size - RANKED_MAX} more`, "faint");
+}
+
+/** @param {string} caption @param {Map<number, number>} sums @param {number} whole */
+function addNeighbours(caption, sums, whole) {
+  addRanking(caption, sums, whole, (item, func) => {
     const button = addButton(item, trace.functions[func].name, () => showFunction(viewName === "flame" ? "flame" : "functions", func));
     button.className = "link";
-    button.title = `${formatSum(ns)} · ${trace.functions[func].name}`;
-  }
-  if (sums.size > NEIGHBOURS_SHOWN) addElement(list, "li", `and ${sums.size - NEIGHBOURS_SHOWN} more`, "faint");
+    return button;
+  });
+}
+
+/**
+ * Who ended the sleeps beneath the function's calls.
+ * @param {number} func
+ */
+function addWakers(func) {
+  const { calls } = trace;
+  const isWithin = new Uint8Array(calls.length);
+  calls.forEach((call, i) => { isWithin[i] = call[2] === func ? 1 : call[1] && isWithin[NESTING.callers[i]]; });
+  /** @type {Map<string, number>} */
+  const wakers = new Map();
+  let whole = 0;
+  visitChosenCalls((i, total) => {
+    if (!isWithin[i] || trace.functions[calls[i][2]].category !== "blocked") return;
+    const waker = trace.details[calls[i][10] ?? 0].woken_by;
+    whole += total;
+    if (waker) wakers.set(waker, (wakers.get(waker) ?? 0) + total);
+  });
+  addRanking("Wakers", wakers, whole, (item, name) => addElement(item, "span", name));
 }
 
 /** @param {Description | undefined} description */
@@ -67,13 +100,15 @@ function showSelection(description = currentView().describeSelection()) {
   close.setAttribute("aria-label", "Close");
   const { func } = description;
   if (func === undefined || trace.functions[func].category === "wait") return;
-  const actions = addElement(about, "p", "", "actions");
+  if (viewName !== "timeline") {
+    const { total, callers, callees } = findNeighbours(chosenTree(), func);
+    addNeighbours("Callers", callers, total);
+    addNeighbours("Callees", callees, total);
+    if (choice.sumSource === "calls" && (choice.measure === "blocked" || isOffCpu(func))) addWakers(func);
+  }
+  const actions = addElement(panel, "p", "", "actions");
   for (const view of /** @type {const} */ (["timeline", "flame", "functions"])) {
     if (view !== viewName && !(view === "flame" && trace.functions[func].category === "span"))
       addButton(actions, { timeline: "In the timeline", flame: "In the flame graph", functions: "In the table" }[view], () => showFunction(view, func));
   }
-  if (viewName === "timeline") return;
-  const { total, callers, callees } = findNeighbours(chosenTree(), (other) => other === func);
-  addNeighbours("Callers", callers, total);
-  addNeighbours("Callees", callees, total);
 }

@@ -18,7 +18,7 @@ function addStallBar(parent, stall, whole) {
 function drawStallRow(line, stall) {
   const duration = addElement(line, "td", formatTime(stall.report.duration_ns), "number");
   addElement(duration, "span", stall.report.complete ? "" : "!", "sign");
-  const cause = addElement(line, "td", causeOf(stall), "name");
+  const cause = addElement(line, "td", dropFolders(causeOf(stall)), "name");
   cause.title = causeOf(stall);
   addStallBar(cause, stall, trace.stalls[0].report.duration_ns);
   addElement(line, "td", formatTime(stall.start), "number");

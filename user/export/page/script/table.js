@@ -11,9 +11,10 @@ function cellOf(row, column) {
   return column === "mean" ? row.sum / row.count : row[column];
 }
 
-/** @returns {Column[]} Samples say nothing of how long a call takes. */
+/** @returns {Column[]} only whole calls have a mean, a shortest and a longest */
 function chosenColumns() {
-  return choice.sumSource === "calls" && choice.measure === "all" ? COLUMNS : COLUMNS.slice(0, COLUMNS.indexOf("mean"));
+  const hasDurations = choice.sumSource === "calls" && choice.measure === "all" && !choice.foldsRuntime;
+  return hasDurations ? COLUMNS : COLUMNS.slice(0, COLUMNS.indexOf("mean"));
 }
 
 /** @param {HTMLElement} line @param {Row} row */
@@ -60,7 +61,7 @@ class TableView extends ListView {
     for (const column of chosenColumns()) {
       const isText = column === "name" || column === "module";
       const heading = addElement(byId("columns"), "th", "", isText ? column : "number");
-      addButton(heading, column === "name" ? "function" : column === "count" ? choice.sumSource : column, () => {
+      addButton(heading, column === "name" ? "function" : column === "count" ? `${chosenTree().counted}s` : column, () => {
         // Names start from A, numbers from the largest.
         this.isDescending = column === this.sortColumn ? !this.isDescending : !isText;
         this.pickedColumn = column;

@@ -77,12 +77,18 @@ class TimelineView extends ChartView {
   }
 
   update() {
-    const key = [choice.timelineSource, choice.timelineSource === "samples" && choice.foldsRuntime, ...choice.threads].join();
+    const key = [choice.timelineSource, choice.timelineSource === "samples" && choice.folds.samples, ...choice.threads].join();
     this.chart.redraw();
     if (!this.changeTo(key)) return;
     const groups = chosenTracks();
+    if (choice.threads.size === 1) for (const thread of choice.threads) groups[thread].isCollapsed = false;
     this.chart.setGroups(THREAD_ORDER.filter((thread) => choice.threads.has(thread)).map((thread) => groups[thread]));
     search.refresh();
+  }
+
+  reset() {
+    for (const group of [...knownTracks.values()].flat()) group.isCollapsed = group.startsCollapsed;
+    super.reset();
   }
 
   /** @param {Query | undefined} query @returns {number} */

@@ -26,7 +26,7 @@
  *   stack: number, count: number]} Sample
  */
 /**
- * Kind 0 is here all the time within calls, which includes the other two.
+ * Kind 0 is here all the time within calls, which includes the others. Kind 3 is a wait for the tracer.
  * @typedef {[thread: number, kind: number, start: number, length: number, weight: number]} Stretch
  */
 /**
@@ -194,11 +194,16 @@ const choice = {
   sumSource: SOURCES[0],
   /** @type {Record<Source, Measure>} */
   measures: { calls: "all", samples: trace.opensOffCpu ? "blocked" : "cpu" },
-  foldsRuntime: false,
+  /** @type {Record<Source, boolean>} */
+  folds: { calls: false, samples: false },
   isInverted: false,
 
   get measure() {
     return this.measures[this.sumSource];
+  },
+
+  get foldsRuntime() {
+    return this.folds[this.sumSource];
   },
 
   get isWhole() {

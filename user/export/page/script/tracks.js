@@ -69,8 +69,8 @@ function makeSampleLanes(folds) {
   trace.samples.forEach(([thread, , time, , weight], i) => {
     const track = tracks[thread];
     const { lanes, open } = track;
-    // The clock jitters, so samples that nearly touch are neighbours.
-    const touches = time - track.end < SAMPLE_PERIOD / 2;
+    // The clock jitters and stops during a sleep, so samples that nearly touch are neighbours.
+    const touches = time - track.end < 1.5 * SAMPLE_PERIOD;
     const start = touches ? track.end : time;
     const fresh = [];
     let node = folded?.target[SAMPLE_PATHS.leaves[i]] ?? SAMPLE_PATHS.leaves[i];
@@ -100,9 +100,8 @@ function newSampleLane() {
   const lane = new Lane({
     describe(index) {
       const func = lane.funcs[index];
-      const { name, module } = trace.functions[func];
       const figures = `in samples for ${formatEstimate(lengthOf({ lane, index }))} · at ${formatTime(lane.starts[index])}`;
-      return { title: `~ ${name}`, func, lines: [figures, module] };
+      return { title: `~ ${trace.functions[func].name}`, func, lines: [figures] };
     },
   });
   return lane;
@@ -114,24 +113,34 @@ const knownTracks = new Map();
 /** @returns {Group[]} by thread, for the timeline's source */
 function chosenTracks() {
   const source = choice.timelineSource;
-  const key = source === "calls" ? source : `${source} ${choice.foldsRuntime}`;
+  const key = source === "calls" ? source : `${source} ${choice.folds.samples}`;
   const groups = knownTracks.get(key) ??
-    (source === "calls" ? makeCallLanes() : makeSampleLanes(choice.foldsRuntime)).map((lanes, thread) => {
+    (source === "calls" ? makeCallLanes() : makeSampleLanes(choice.folds.samples)).map((lanes, thread) => {
       const { tid, pid, calls } = trace.threads[thread];
       const activity = activityOf(thread, source);
       const detail = [calls ? formatCount(calls, "call") : "", describeActivity(activity), tid === pid ? "" : `process ${pid}`];
-      return new Group(threadLabel(thread), detail.filter(Boolean).join(" · "), [...EVENT_LANES[thread], ...lanes], activity);
+      const group = new Group(threadLabel(thread), detail.filter(Boolean).join(" · "), [...EVENT_LANES[thread], ...lanes], activity);
+      // A few samples of a helper thread would take as much room as all of the busy one.
+      const hasOnlySamples = (source === "samples" || !calls) && EVENT_LANES[thread].every(({ ids }) => !ids.length);
+      group.isCollapsed = group.startsCollapsed = hasOnlySamples && BUSY_SHARES[thread] < IDLE_SHARE;
+      return group;
     });
   knownTracks.set(key, groups);
   return groups;
 }
 
+/** By thread: its CPU time against that of the busiest. */
+const BUSY_SHARES = (() => {
+  const busy = trace.threads.map((_, thread) => activityOf(thread, SOURCES[0]).totals()[0]);
+  const most = busy.reduce((a, b) => Math.max(a, b), 0);
+  return busy.map((ns) => most ? ns / most : 1);
+})();
+const IDLE_SHARE = 0.05;
+
 /** The threads with stalls come first, and then the busiest, within a factor of two. */
 const THREAD_ORDER = (() => {
   const stalled = new Set(trace.stalls.map(({ thread }) => thread));
-  const busy = trace.threads.map((_, thread) => activityOf(thread, SOURCES[0]).totals()[0]);
-  const most = busy.reduce((a, b) => Math.max(a, b), 1);
   /** @type {(thread: number) => number} */
-  const rank = (thread) => stalled.has(thread) ? -1 : Math.floor(Math.log2(most / (busy[thread] || 0.5)));
+  const rank = (thread) => stalled.has(thread) ? -1 : Math.floor(-Math.log2(BUSY_SHARES[thread] + 1e-12) + 1e-9);
   return [...WHOLE.threads].sort((a, b) => rank(a) - rank(b));
 })();

@@ -32,15 +32,15 @@ class Shape {
 }
 
 class Tree {
-  /** @param {Shape} shape it must be complete @param {Source} source */
-  constructor(shape, source) {
+  /** @param {Shape} shape it must be complete @param {"call" | "sample" | "sleep"} counted */
+  constructor(shape, counted) {
     this.shape = shape;
-    this.source = source;
+    this.counted = counted;
     /** Without the overhead of tracing. It is the width of a frame. */
     this.net = new Float64Array(shape.size);
     this.overhead = new Float64Array(shape.size);
     this.self = new Float64Array(shape.size);
-    /** Calls, or the samples that pass through. */
+    /** Its own calls, or all the samples or sleeps beneath it. */
     this.count = new Float64Array(shape.size);
     this.marks = new Uint32Array(shape.size);
     /** @type {string | undefined} what it lacks */ this.caveat = undefined;
@@ -54,6 +54,13 @@ class Tree {
   /** @param {Float64Array} values each then includes those beneath it */
   addUp(values) {
     for (let node = values.length - 1; node > ROOT; node--) values[this.shape.parents[node]] += values[node];
+  }
+
+  /** For a tree of samples or sleeps, of which only the self times and counts are set. */
+  addUpSelves() {
+    this.net.set(this.self);
+    this.addUp(this.net);
+    this.addUp(this.count);
   }
 
   /** @param {Float64Array} values @returns {Float64Array} each less those of its children */
@@ -107,24 +114,33 @@ const FUNCTION_MARKS = (() => {
   return new Map(trace.rows.filter((row) => row[8] & mask).map((row) => [row[0], row[8] & mask]));
 })();
 
+/** Frames that only pass a call on, or have no name to tell. */
+const GLUE = /^(Builtins_|_?Py(Object|Eval|Vectorcall|Function|_)|cfunction_|method_vectorcall|\[)|\+0x/;
+
 /**
- * Drops the runtime's frames, and the native code that it calls. What they did themselves goes to one
- * frame beneath the nearest caller that stays.
+ * Makes one frame of each run of the runtime's frames and the native code that they call, and drops
+ * it where it calls other code back. It is named after what that other code called.
  * @param {Shape} whole @param {(node: number) => boolean} isUsed
  * @returns {{shape: Shape, target: Int32Array}} with the new node of each old one
  */
 function foldShape({ parents, funcs, size }, isUsed) {
   const shape = new Shape();
-  const kept = new Int32Array(size);
   const target = new Int32Array(size);
-  const isDropped = new Uint8Array(size);
+  /** By old node: the new node of the nearest frame that stays, and the name of the run, or -1. */
+  const [kept, names] = [new Int32Array(size), new Int32Array(size).fill(-1)];
   for (let node = 1; node < size; node++) {
     if (!isUsed(node)) continue;
-    const { category, isScript } = trace.functions[funcs[node]];
+    const [parent, func] = [parents[node], funcs[node]];
+    const { name, category, isScript, isSampled } = trace.functions[func];
     const isNative = !isScript && (category === "library" || category === "kernel" || category === "unknown");
-    isDropped[node] = Number(category === "runtime" || (isNative && isDropped[parents[node]] > 0));
-    target[node] = shape.child(kept[parents[node]], isDropped[node] ? FOLDED_RUNTIME : funcs[node]);
-    kept[node] = isDropped[node] ? kept[parents[node]] : target[node];
+    if (category !== "runtime" && !(isNative && (names[parent] >= 0 || (parent === ROOT && isSampled && category === "library")))) {
+      kept[node] = target[node] = shape.child(isOffCpu(func) ? target[parent] : kept[parent], func);
+      continue;
+    }
+    kept[node] = kept[parent];
+    names[node] = names[parent] >= 0 && names[parent] !== FOLDED_RUNTIME ? names[parent]
+      : kept[node] === ROOT || category !== "runtime" || GLUE.test(name) ? FOLDED_RUNTIME : func;
+    target[node] = shape.child(kept[node], names[node]);
   }
   return { shape, target };
 }
@@ -133,19 +149,20 @@ function foldShape({ parents, funcs, size }, isUsed) {
 function foldRuntime(tree) {
   const { size } = tree.shape;
   const { shape, target } = foldShape(tree.shape, (node) => tree.has(node));
-  const folded = new Tree(shape, tree.source);
-  const isSampled = tree.source === "samples";
+  const folded = new Tree(shape, tree.counted);
+  const addsUp = tree.counted !== "call";
   const [net, overhead] = [tree.ownParts(tree.net), tree.ownParts(tree.overhead)];
-  const count = isSampled ? tree.ownParts(tree.count) : tree.count;
+  const count = addsUp ? tree.ownParts(tree.count) : tree.count;
   for (let node = 1; node < size; node++) {
     if (!target[node]) continue;
     folded.net[target[node]] += net[node];
     folded.overhead[target[node]] += overhead[node];
     folded.self[target[node]] += tree.self[node];
-    folded.count[target[node]] += count[node];
+    // The calls within a run are no calls of the frame that stands for it.
+    if (addsUp || target[node] !== target[tree.shape.parents[node]]) folded.count[target[node]] += count[node];
     folded.marks[target[node]] |= tree.marksOf(node) & ~MOSTLY_OVERHEAD;
   }
-  for (const values of [folded.net, folded.overhead, ...isSampled ? [folded.count] : []]) folded.addUp(values);
+  for (const values of [folded.net, folded.overhead, ...addsUp ? [folded.count] : []]) folded.addUp(values);
   folded.caveat = tree.caveat;
   return folded;
 }
@@ -161,7 +178,7 @@ const INVERTED_STEPS_MAX = 5000000;
 function invert(tree) {
   const { parents, funcs } = tree.shape;
   const shape = new Shape();
-  const count = tree.source === "samples" ? tree.ownParts(tree.count) : tree.count;
+  const count = tree.counted !== "call" ? tree.ownParts(tree.count) : tree.count;
   const leaves = [...tree.self.keys()].filter((node) => node !== ROOT && tree.self[node] > 0);
   const cursors = leaves.slice();
   const reached = new Int32Array(leaves.length);
@@ -178,7 +195,7 @@ function invert(tree) {
     }
     live = live.filter((i) => cursors[i] !== ROOT);
   }
-  const inverted = new Tree(shape, tree.source);
+  const inverted = new Tree(shape, tree.counted);
   leaves.forEach((leaf, i) => {
     inverted.net[reached[i]] += tree.self[leaf];
     inverted.count[reached[i]] += count[leaf];
@@ -193,13 +210,12 @@ function invert(tree) {
 
 /**
  * The time of a function by its direct callers and callees. Recursion counts once.
- * @param {Tree} tree @param {(func: number) => boolean} isWanted
+ * @param {Tree} tree @param {number} wanted
  * @returns {{total: number, callers: Map<number, number>, callees: Map<number, number>}}
  */
-function findNeighbours(tree, isWanted) {
+function findNeighbours(tree, wanted) {
   const { parents, funcs, size } = tree.shape;
   const found = { total: 0, callers: new Map(), callees: new Map() };
-  const wanted = trace.functions.map((_, func) => isWanted(func));
   const own = tree.ownParts(tree.net);
   const isWithin = new Uint8Array(size);
   // Each moment counts for the callee of the innermost call of the function.
@@ -210,9 +226,9 @@ function findNeighbours(tree, isWanted) {
   };
   for (let node = 1; node < size; node++) {
     const parent = parents[node];
-    const isIt = wanted[funcs[node]];
+    const isIt = funcs[node] === wanted;
     isWithin[node] = Number(isIt || isWithin[parent] > 0);
-    if (!isIt) callee[node] = wanted[funcs[parent]] ? funcs[node] : callee[parent];
+    if (!isIt) callee[node] = funcs[parent] === wanted ? funcs[node] : callee[parent];
     add(found.callees, callee[node], own[node]);
     if (!isIt || isWithin[parent]) continue;
     found.total += tree.net[node];
