@@ -142,10 +142,21 @@ class Browser {
     return this.request("/actions", { actions: [{ type: "pointer", id: "mouse", actions }] });
   }
 
-  /** @param {string | Point} target @param {number} [times] */
-  async click(target, times = 1) {
+  /** @param {string | Point} target */
+  async click(target) {
     const point = typeof target === "string" ? await this.pointIn(target) : target;
-    await this.usePointer(moveTo(point), ...Array(times).fill([DOWN, UP]).flat());
+    await this.usePointer(moveTo(point), DOWN, UP);
+  }
+
+  /**
+   * On a busy machine two real clicks can lie too far apart to count as one, so the second is made up.
+   * @param {Point} point
+   */
+  async doubleClick(point) {
+    await this.click(point);
+    await this.run(({ x, y }) => {
+      document.elementFromPoint(x, y)?.dispatchEvent(new MouseEvent("dblclick", { clientX: x, clientY: y, bubbles: true }));
+    }, point);
   }
 
   /** @param {Point} from @param {Point} to */

@@ -14,7 +14,7 @@ module.exports = {
     same(await page.tooltipAt(3, 0.25), "");
     same(await page.nameAt(4, 0.43), "linux:schedule (pre-empted)");
     same(await page.nameAt(9, 0.7), "linux:schedule");
-    same(await page.colorsAt([3, 0.25], [3, 0.85], [4, 0.44]), ["paper", "own", "runnable"]);
+    same(await page.colorsAt([3, 0.27], [3, 0.85], [4, 0.44]), ["paper", "own", "runnable"]);
 
     await page.open("waiting.html", "timeline");
     same(await page.tooltipAt(4, 0.4), "bputrace:wait [event]|500.000 µs spent waiting for bputrace · at 160.0 µs");

@@ -39,7 +39,7 @@ module.exports = {
     same(await page.nameAt(3, 0.8), "parse");
 
     await page.click("#reset");
-    await page.click(await page.pointAt(4, 0.53), 2);
+    await page.doubleClick(await page.pointAt(4, 0.53));
     same(await page.range(), ["500.000 µs", "560.000 µs"]);
     await page.drag(await page.pointAt(2, 0.1), await page.pointAt(2, 0.7));
     same([await page.nameAt(4, 0.3), await page.nameAt(4, 0.9)], ["", "step"]);

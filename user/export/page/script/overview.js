@@ -58,6 +58,8 @@ class Overview {
       // What is being typed stays.
       if (input === document.activeElement && input.value !== input.defaultValue) continue;
       input.value = input.defaultValue = formatTime(time, Math.min(span / 100, unitOf(time)[1] / 1000));
+      // Tab has selected its text, and typing should still replace that.
+      if (input === document.activeElement) input.select();
       input.style.minWidth = `${input.value.length + 2}ch`;
       input.setCustomValidity("");
     }
