@@ -39,6 +39,31 @@ static struct error *open_calls(const struct config *config, const struct format
 	return NULL;
 }
 
+static struct error *dump_diff(const struct config *config, const struct format_spec *format,
+			       const struct destination_options *where)
+{
+	struct trace_source source = source_of(config);
+	AUTO(export_diff) struct export_diff *diff = NULL;
+	AUTO(destination) struct destination *destination = NULL;
+
+	/* Plain text is only the default, unless the user has asked for it. */
+	if (format == export_formats && !config->export.format)
+		TRY(export_choose_format(&(struct export_options){ .format = "svg" }, &format));
+	if (!format->write_diff)
+		return error_hint(error_new("the format %s cannot hold a diff", format->name),
+				  "choose --svg or --flame-graph, or use bputrace report --diff");
+	TRY(export_diff_new(&source, &config->report, &diff));
+	TRY(destination_new(where, &destination));
+	format->write_diff(diff, &config->export, destination_output(destination));
+	TRY(destination_commit(destination));
+	strict_check(config, export_diff_gaps(diff));
+	if (diff->samples)
+		sample_profile_mention_rest(diff->samples->profiles[DIFF_COLUMN_OTHER]);
+	else
+		samples_mention(config->report.diff_directory);
+	return NULL;
+}
+
 struct error *command_dump(const struct config *config)
 {
 	const struct format_spec *format = NULL;
@@ -48,11 +73,14 @@ struct error *command_dump(const struct config *config)
 	AUTO(destination) struct destination *destination = NULL;
 	struct destination_options where = { .path = config->export.output_path,
 					     .trace_directory = config->directory,
+ .diff_directory = config->report.diff_directory,
 					     .view = &config->view };
 
 	TRY(export_choose_format(&config->export, &format));
 	if (config->export.sample_ns && !(format->flags & FORMAT_SAMPLE_TIME))
 		notice("--sample-time has an effect only on --flame-graph");
+	if (config->report.diff_directory)
+		return dump_diff(config, format, &where);
 	where.binary = format->flags & FORMAT_BINARY;
 	TRY(open_samples(config, format, &profile));
 	if (!profile)

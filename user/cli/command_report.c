@@ -15,6 +15,7 @@ static struct error *print(const struct config *config, const struct report *rep
 	AUTO(destination) struct destination *destination = NULL;
 	struct destination_options where = { .path = config->report.output_path,
 					     .trace_directory = config->directory,
+ .diff_directory = config->report.diff_directory,
 					     .view = &config->view };
 
 	TRY(destination_new(&where, &destination));
@@ -37,6 +38,8 @@ static struct error *print(const struct config *config, const struct report *rep
 	else
 		graph_warn(graph);
 	strict_check(config, report ? report_gaps(report) : graph_gaps(graph));
+	if (report && report_has_regression(report))
+		strict_note_regression();
 	return NULL;
 }
 

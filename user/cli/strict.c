@@ -6,9 +6,11 @@
 #include "user/view/model/sample_profile.h"
 
 #define EXIT_INCOMPLETE 3
+#define EXIT_REGRESSION 4
 
 /* One command can print several results. */
 static unsigned noted_gaps;
+static bool has_regression;
 
 void strict_check(const struct config *config, unsigned gaps)
 {
@@ -50,10 +52,17 @@ struct error *strict_check_trace(const struct config *config)
 	return NULL;
 }
 
+void strict_note_regression(void)
+{
+	has_regression = true;
+}
+
 int strict_finish(int status)
 {
 	g_autofree char *words = gaps_describe(noted_gaps);
 
+	if (has_regression && status == EXIT_SUCCESS)
+		status = EXIT_REGRESSION;
 	if (!words)
 		return status;
 	notice("--strict: the result is incomplete (%s)", words);

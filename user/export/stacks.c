@@ -1,7 +1,7 @@
 #include "user/export/stacks.h"
 
 #include "user/base/containers.h"
-#include "user/base/text.h"
+#include "user/trace/parse/files.h"
 
 static const struct trace_function deeper_calls = { .name = "[deeper calls]", .module = "" };
 
@@ -82,6 +82,6 @@ void stacks_walk(struct call_graph *graph, uint64_t sample_ns, stack_visitor *vi
 		}
 	}
 	if (shortened)
-		notice("calls nested more than %d deep are summed by function under %s",
+		trace_warn("calls nested more than %d deep are summed by function under %s",
 		       STACK_DEPTH_MAX, deeper_calls.name);
 }

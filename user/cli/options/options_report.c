@@ -1,4 +1,6 @@
 /* The options of report, graph and tui, and those that choose samples. */
+#include <math.h>
+
 #include "user/cli/options/tables.h"
 
 #define CMD_SAMPLE_VIEWS (CMD_REPORT | CMD_GRAPH | CMD_TUI | CMD_DUMP)
@@ -26,6 +28,32 @@ static struct error *parse_diff_policy(G_GNUC_UNUSED const struct option_spec *s
 			return error_hint(error_new("'%s' is not a policy", word),
 					  "use abs, no-abs, percent, no-percent, compact or full");
 	}
+	return NULL;
+}
+
+static struct error *parse_threshold(G_GNUC_UNUSED const struct option_spec *spec, const char *text,
+				     void *field)
+{
+	char *end;
+	double percent = g_ascii_strtod(text, &end);
+
+	if (end == text || !isfinite(percent) || percent < 0 || (*end && !g_str_equal(end, "%")))
+		return error_hint(error_new("'%s' is not a percentage", text),
+				  "give the growth to allow, such as 20%%");
+	*(struct diff_threshold *)field = (struct diff_threshold){ true, percent };
+	return NULL;
+}
+
+static struct error *parse_scale(G_GNUC_UNUSED const struct option_spec *spec, const char *text,
+				 void *field)
+{
+	char *end;
+	double factor = g_ascii_strtod(text, &end);
+
+	if (!g_str_equal(text, "auto") && (*end || !(factor >= 0.001 && factor <= 1000)))
+		return error_hint(error_new("'%s' is not a scale", text),
+				  "give auto, or a number from 0.001 to 1000, such as 1 for runs of the same work");
+	*(double *)field = factor;
 	return NULL;
 }
 
@@ -72,6 +100,12 @@ const struct option_spec report_option_table[] = {
 	       "show a histogram of how long the calls to FUNC took"),
 	OPTION("diff", 0, "DIR", CMD_REPORT, parse_text, report.diff_directory,
 	       "show how the trace in DIR differs"),
+	OPTION("diff", 0, "DIR", CMD_DUMP, parse_text, report.diff_directory,
+	       "draw how the trace in DIR differs, as --svg or --flame-graph"),
+	OPTION("diff-threshold", 0, "PERCENT", CMD_REPORT, parse_threshold, report.diff_threshold,
+	       "exit with status 4 if a row of the diff grew by more than this and its noise"),
+	OPTION("diff-scale", 0, "FACTOR", CMD_REPORT | CMD_DUMP, parse_scale, report.diff_scale,
+	       "how many times the work of the base the other trace did", .initial = "auto"),
 	OPTION("diff-policy", 0, "POLICY", CMD_REPORT, parse_diff_policy, report.diff_policy,
 	       "abs or no-abs, compact or full, percent or no-percent",
 	       .initial = "abs,compact,no-percent"),

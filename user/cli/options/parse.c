@@ -264,6 +264,16 @@ static struct error *apply_settings(struct config *config, const struct command_
 	return NULL;
 }
 
+/* A threshold that judged nothing would pass every build. */
+static struct error *check_diff(const struct report_options *options)
+{
+	if (options->diff_directory || (!options->diff_threshold.is_set && options->diff_scale <= 0))
+		return NULL;
+	return error_hint(error_new("%s needs two traces",
+				    options->diff_threshold.is_set ? "--diff-threshold" : "--diff-scale"),
+			  "give the base with -d and the other with --diff");
+}
+
 static struct error *check_operands(const struct command_spec *command, const GPtrArray *operands)
 {
 	unsigned allowed = *command->operands ? 1 : 0;
@@ -293,6 +303,7 @@ struct error *config_parse(struct config *config, const struct command_spec *com
 	const struct command_spec *command = whole->command ?: commands;
 
 	TRY(check_operands(command, whole->operands));
+	TRY(check_diff(&config->report));
 	TRY(apply_settings(config, command, whole->settings));
 	config->command = config->show_help && !whole->command ? NULL : command;
 	if (config->view.libname && !(command->bit & (CMD_LIVE | CMD_REPLAY)))

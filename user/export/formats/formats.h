@@ -1,7 +1,7 @@
 /* The formats of dump, and how one is chosen. */
 #pragma once
 
-#include "user/export/export.h"
+#include "user/export/export_diff.h"
 
 enum format_flag {
 	FORMAT_BINARY = 1 << 0,		/* it must not be written to a terminal */
@@ -11,12 +11,16 @@ enum format_flag {
 	FORMAT_TIMELINE = 1 << 4,	/* it shows job->slices beneath the calls */
 };
 
+typedef void diff_writer(const struct export_diff *diff, const struct export_options *options,
+ struct output *output);
+
 struct format_spec {
 	const char *name; /* gives both --NAME and --format=NAME */
 	void (*write)(struct export_job *job);
 	unsigned flags;
 	const char *help;	 /* NULL if there is no --NAME */
 	const char *suffixes[2]; /* an output file with one of these needs no format option */
+	diff_writer *write_diff; /* NULL if it cannot hold a diff */
 };
 
 /* The options of dump, their help and their completions all come from this table. */
@@ -33,6 +37,9 @@ void export_mermaid(struct export_job *job);
 void export_pprof(struct export_job *job);
 void export_svg(struct export_job *job);
 void export_html(struct export_job *job);
+
+diff_writer export_folded_diff;
+diff_writer export_svg_diff;
 
 /* Chooses the named format, else the one that the output file's suffix implies, else text. */
 MUST_CHECK struct error *export_choose_format(const struct export_options *options,

@@ -304,6 +304,15 @@ const struct call_node *call_graph_add_estimate(struct call_graph *graph,
 	return node;
 }
 
+unsigned call_graph_add_time(struct call_graph *graph, unsigned caller,
+			     const struct trace_function *function, uint64_t total_ns)
+{
+	struct call_node *node = child_of(graph, graph->nodes->pdata[caller], function, 0);
+
+	add_time(node, total_ns, 0, 0, 0);
+	return node->id;
+}
+
 void call_graph_add_gaps(struct call_graph *graph, unsigned gaps)
 {
 	POINTERS_FOREACH (struct call_node, node, graph->nodes)

@@ -68,6 +68,9 @@ const struct call_node *call_graph_add_estimate(struct call_graph *graph,
 						const struct call_node *parent,
 						const struct trace_function *function,
 						uint64_t total_ns, uint64_t self_ns);
+/* Adds time to a callee of the node with the id `caller`, even if it is new. Returns its id. */
+unsigned call_graph_add_time(struct call_graph *graph, unsigned caller,
+			     const struct trace_function *function, uint64_t total_ns);
 /* Adds these gaps to the marks of every node. */
 void call_graph_add_gaps(struct call_graph *graph, unsigned gaps);
 /* Marks the nodes of the functions that have inlined copies. */

@@ -188,6 +188,7 @@ static void add_side(struct report_row *row, const struct function_row *source,
 		row->function = source->function;
 		row->place = function_place(source->function);
 	}
+	row->sources[side] = source;
 	row->gaps |= source->gaps;
 	row->unwatched_ns[side] = source->unwatched_ns;
 	row->overhead_ns[side] = source->overhead_ns;

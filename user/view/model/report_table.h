@@ -46,7 +46,9 @@ struct report_row {
 	const char *place;	  /* what tells it from another function of its name, or NULL */
 	uint64_t unwatched_ns[2]; /* of the table's recorded_ns */
 	uint64_t overhead_ns[2];  /* in the total and in no self time; 0 without record costs */
+	const struct function_row *sources[2]; /* NULL for a task, or where a trace lacks it */
 	bool has_callees[2];
+	bool regressed; /* by --diff-threshold */
 	unsigned gaps;
 };
 

@@ -1,4 +1,4 @@
-/* Finds each function of one trace in another, which may be of a different build. */
+/* Puts the rows of two traces side by side. */
 #pragma once
 
 #include "user/view/model/function_stats.h"

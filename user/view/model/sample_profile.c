@@ -111,7 +111,10 @@ static void add_samples(struct sample_profile *profile, struct sample_filter *fi
 		}
 		if (!found)
 			continue;
-		add_to(&((struct sample_group *)found)->sum, weight_ns);
+		struct sample_group *group = found;
+
+		add_to(&group->sum, weight_ns);
+		group->squared_weights += (double)weight_ns * weight_ns;
 		add_to(&profile->sums[sample->kind], weight_ns);
 		profile->broken[sample->kind] += sample->broken;
 		profile->first_time = profile->first_time ?: span.start;

@@ -17,6 +17,7 @@ struct sample_sum {
 struct sample_group {
 	const struct sample *first; /* the others differ from it only in time and weight */
 	struct sample_sum sum;
+	double squared_weights; /* their sum, from which a diff tells the noise */
 	/* The frames that the filters show, outermost first. See sample_frame_of(). */
 	const struct trace_function **frames;
 	unsigned depth;

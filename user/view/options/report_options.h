@@ -22,6 +22,11 @@ struct diff_policy {
 	bool full;
 };
 
+struct diff_threshold {
+	bool is_set;
+	double percent;
+};
+
 /* How report lists samples. */
 enum sample_tree {
 	SAMPLE_TREE_NONE,
@@ -52,6 +57,8 @@ struct report_options {
 	const char *diff_directory;
 	struct diff_policy diff_policy;
 	enum diff_column sort_column;
+	struct diff_threshold diff_threshold;
+	double diff_scale; /* 0 to work it out from the traces */
 
 	struct sample_choice samples;
 	struct sample_layout sample_layout;

@@ -55,15 +55,19 @@ static struct error *terminal_refused(void)
 			  "add -o FILE or redirect the output");
 }
 
-static struct error *open_draft(struct destination *destination, const char *trace_directory)
+static struct error *open_draft(struct destination *destination,
+				const struct destination_options *options)
 {
 	g_autofree char *directory = g_path_get_dirname(destination->path);
 	g_autofree char *draft = g_build_filename(directory, "bputrace-dump.XXXXXX", NULL);
-	struct stat trace;
+	const char *const traces[] = { options->trace_directory, options->diff_directory, NULL };
+	struct stat status;
 
-	if (stat(trace_directory, &trace) == 0 && is_file(directory, &trace))
-		return error_hint(error_new("%s is inside the trace", destination->path),
-				  "give -o a file outside %s", trace_directory);
+	for (const char *const *trace = traces; *trace; trace++) {
+		if (stat(*trace, &status) == 0 && is_file(directory, &status))
+			return error_hint(error_new("%s is inside the trace", destination->path),
+					  "give -o a file outside %s", *trace);
+	}
 	AUTO(fd) int fd = mkostemp(draft, O_CLOEXEC);
 
 	if (fd < 0)
@@ -95,7 +99,7 @@ static struct error *open_path(struct destination *destination,
 	destination->path = exists ? realpath(path, NULL) : g_strdup(path);
 	if (!destination->path || (exists && access(path, W_OK) != 0))
 		return cannot_write(path);
-	return open_draft(destination, options->trace_directory);
+	return open_draft(destination, options);
 }
 
 static bool names_stdout(const char *path)

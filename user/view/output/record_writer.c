@@ -42,6 +42,14 @@ void record_put_change(struct record_writer *writer, const char *key, int64_t va
 		output_printf(writer->output, "%" PRId64, value);
 }
 
+void record_put_real(struct record_writer *writer, const char *key, double value)
+{
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+	if (begin_cell(writer, key))
+		output_text(writer->output, g_ascii_formatd(text, sizeof(text), "%.6g", value));
+}
+
 void record_put_flag(struct record_writer *writer, const char *key, bool value)
 {
 	if (begin_cell(writer, key))

@@ -2,10 +2,12 @@
 
 #include "user/base/containers.h"
 #include "user/base/text.h"
+#include "user/view/diff/call_threshold.h"
 #include "user/view/text/gap_marks.h"
 #include "user/view/text/report_data.h"
 #include "user/view/text/report_histogram.h"
 #include "user/view/text/report_text.h"
+#include "user/view/text/sample_diff_text.h"
 #include "user/view/text/sample_report.h"
 
 #define OVERHEAD_NAMES_MAX 10
@@ -18,13 +20,17 @@ struct report {
 	/* For a report of samples, these are set and the rest is NULL. */
 	struct sample_profile *profile;
 	struct sample_report *samples;
+	/* For a diff of samples, these are. */
+	struct sample_pair *pair;
+	struct sample_diff *sample_diff;
+	struct threshold *threshold; /* for either kind of diff */
 };
 
 static unsigned parts_needed(const struct report_table *table)
 {
 	if (table->options->by_task)
 		return SUMMARY_TASKS;
-	if (table->options->histogram_function ||
+	if (table->options->histogram_function || table->options->diff_threshold.is_set ||
 	    (report_table_used_fields(table) & REPORT_PERCENTILES))
 		return SUMMARY_FUNCTIONS | SUMMARY_HISTOGRAMS;
 	return SUMMARY_FUNCTIONS;
@@ -52,6 +58,8 @@ static struct error *read_calls(struct report *report, const struct trace_source
 		return error_hint(error_new("--task, --diff and --hist exclude each other"),
 				  "give one of them");
 	TRY(report_table_new(options, &report->table));
+	if (options->diff_threshold.is_set)
+		TRY(call_threshold_check(report->table));
 	TRY(summary_new(source, parts_needed(report->table), &report->base));
 	if (other.directory)
 		TRY(summary_new(&other, parts_needed(report->table), &report->other));
@@ -63,6 +71,18 @@ static struct error *read_calls(struct report *report, const struct trace_source
 	} else {
 		report_table_fill(report->table, report->base, report->other);
 	}
+	if (options->diff_threshold.is_set)
+		TRY(call_threshold_apply(report->table, report->base, report->other,
+					 &report->threshold));
+	return NULL;
+}
+
+static struct error *compare_samples(struct report *report, const struct report_options *options)
+{
+	TRY(sample_diff_new(report->pair, options, &report->sample_diff));
+	TRY(sample_report_check(options));
+	if (options->diff_threshold.is_set)
+		TRY(sample_diff_judge(report->sample_diff, &report->threshold));
 	return NULL;
 }
 
@@ -71,9 +91,14 @@ struct error *report_new(const struct trace_source *source, const struct report_
 {
 	AUTO(report) struct report *report = g_new0(struct report, 1);
 
-	TRY(sample_profile_new(source, &report->profile));
-	TRY(report->profile ? sample_report_new(report->profile, options, &report->samples)
-			    : read_calls(report, source, options));
+	TRY(options->diff_directory ? sample_pair_new(source, options, &report->pair)
+				    : sample_profile_new(source, &report->profile));
+	if (report->pair)
+		TRY(compare_samples(report, options));
+	else if (report->profile)
+		TRY(sample_report_new(report->profile, options, &report->samples));
+	else
+		TRY(read_calls(report, source, options));
 	*out = TAKE(report);
 	return NULL;
 }
@@ -82,6 +107,9 @@ void report_free(struct report *report)
 {
 	if (!report)
 		return;
+	threshold_free(report->threshold);
+	sample_diff_free(report->sample_diff);
+	sample_pair_free(report->pair);
 	sample_report_free(report->samples);
 	sample_profile_free(report->profile);
 	g_clear_pointer(&report->histogram_rows, g_ptr_array_unref);
@@ -122,7 +150,9 @@ static void print_calls(const struct report *report, struct output *output)
 
 void report_print(const struct report *report, struct output *output)
 {
-	if (report->samples)
+	if (report->sample_diff)
+		sample_diff_print(report->sample_diff, output);
+	else if (report->samples)
 		sample_report_print(report->samples, output);
 	else
 		print_calls(report, output);
@@ -176,6 +206,8 @@ static void warn_about(const struct report_table *table, const struct summary *s
 
 unsigned report_gaps(const struct report *report)
 {
+	if (report->sample_diff)
+		return sample_diff_gaps(report->sample_diff);
 	if (report->samples)
 		return sample_report_gaps(report->samples);
 	unsigned gaps = report->base->gaps | report->table->gaps;
@@ -191,7 +223,9 @@ unsigned report_gaps(const struct report *report)
 
 void report_warn(const struct report *report)
 {
-	if (report->samples)
+	if (report->sample_diff)
+		sample_diff_warn(report->sample_diff);
+	else if (report->samples)
 		sample_report_warn(report->samples);
 	else
 		warn_about(report->table, report->base, DIFF_COLUMN_BASE);
@@ -200,4 +234,11 @@ void report_warn(const struct report *report)
 	if (report->table && report->table->rows->len && report->table->fields &&
 	    report->table->options->format < REPORT_FORMAT_JSON)
 		gaps_explain_signs(report_gaps(report));
+	if (report->threshold)
+		threshold_tell(report->threshold);
+}
+
+bool report_has_regression(const struct report *report)
+{
+	return report->threshold && threshold_is_exceeded(report->threshold);
 }

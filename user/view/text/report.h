@@ -17,3 +17,5 @@ void report_print(const struct report *report, struct output *output);
 void report_warn(const struct report *report);
 /* The set of enum gap that any of its figures has. */
 unsigned report_gaps(const struct report *report);
+/* Whether a row is above --diff-threshold. report_warn() names it. */
+bool report_has_regression(const struct report *report);

@@ -81,6 +81,8 @@ static void put_row(struct record_writer *writer, const struct report_table *tab
 	put_coverage(writer, table, row);
 	if (table->has_record_costs && (table->fields & REPORT_TOTAL_FIELDS))
 		put_overhead_flags(writer, row, options->diff_directory);
+	if (options->diff_threshold.is_set)
+		record_put_flag(writer, "regressed", row->regressed);
 	record_end(writer);
 }
 

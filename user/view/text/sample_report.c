@@ -19,10 +19,9 @@ struct sample_report {
 	GPtrArray *rows[SAMPLE_KINDS]; /* NULL for a kind that is not shown */
 };
 
-static struct error *check_options(const struct report_options *options)
+struct error *sample_report_check(const struct report_options *options)
 {
-	const char *option = options->diff_directory	   ? "--diff"
-			     : options->histogram_function ? "--hist"
+	const char *option = options->histogram_function ? "--hist"
 			     : options->fields		   ? "-f"
 			     : options->avg_total	   ? "--avg-total"
 			     : options->avg_self	   ? "--avg-self"
@@ -58,7 +57,7 @@ struct error *sample_report_new(const struct sample_profile *profile,
 
 	/* A broken callchain lacks only callers, so it does not affect self time. */
 	report.gaps = gaps_of_samples(profile) & ~(report.no_children ? GAP_BROKEN_CHAINS : 0);
-	TRY(check_options(options));
+	TRY(sample_report_check(options));
 	TRY(sample_keys_parse(options->sort_keys
 				      ?: options->by_task ? "comm,pid,tid"
 							  : NULL,

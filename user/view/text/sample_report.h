@@ -5,6 +5,9 @@
 #include "user/view/options/report_options.h"
 #include "user/view/output/output.h"
 
+/* Refuses the options that no report of samples takes. */
+MUST_CHECK struct error *sample_report_check(const struct report_options *options);
+
 struct sample_report;
 /* The arguments must outlive the report. */
 MUST_CHECK struct error *sample_report_new(const struct sample_profile *profile,
