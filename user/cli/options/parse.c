@@ -303,8 +303,8 @@ struct error *config_parse(struct config *config, const struct command_spec *com
 	const struct command_spec *command = whole->command ?: commands;
 
 	TRY(check_operands(command, whole->operands));
-	TRY(check_diff(&config->report));
 	TRY(apply_settings(config, command, whole->settings));
+	TRY(check_diff(&config->report));
 	config->command = config->show_help && !whole->command ? NULL : command;
 	if (config->view.libname && !(command->bit & (CMD_LIVE | CMD_REPLAY)))
 		notice("--libname has an effect only on replay and live");

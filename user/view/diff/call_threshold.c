@@ -10,6 +10,11 @@
 /* The part of the estimated cost of tracing that may be wrong. */
 #define OVERHEAD_ERROR 0.1
 
+/* A shared machine can run the same code this much slower from one minute to the next. */
+#define DRIFT_MAX 1.5
+/* A function with less of the self time than this tells nothing about the machine. */
+#define DRIFT_SHARE_MIN 0.01
+
 static const struct measure {
 	enum report_field field;
 	const char *words;
@@ -148,19 +153,54 @@ static struct scale find_scale(const struct report_table *table, bool is_same_wo
 	return scale_of_counts(votes, is_same_work || !votes->len ? 1 : calls[1] / calls[0]);
 }
 
-static bool judge_row(struct threshold *threshold, const struct report_table *table,
-		      const struct report_row *row, const struct summary *const summaries[2],
-		      double scale, double whole)
+static double sum_of(const struct report_table *table, enum report_field field)
 {
-	const struct measure *measure = measure_of(table);
-	double divisors[2] = { watched_share(table, row, 0), watched_share(table, row, 1) * scale };
+	double sum = 0;
+
+	ARRAY_FOREACH (const struct report_row, row, table->rows)
+		sum += is_call(row) ? row->values[DIFF_COLUMN_BASE][field] : 0;
+	return sum;
+}
+
+/* Returns how many times as long a call to the typical function takes. */
+static double find_drift(const struct report_table *table)
+{
+	g_autoptr(GArray) votes = ARRAY_NEW(struct scale_vote);
+	double least_ns = DRIFT_SHARE_MIN * sum_of(table, REPORT_SELF);
+
+	ARRAY_FOREACH (const struct report_row, row, table->rows) {
+		const uint64_t *base = row->values[0], *other = row->values[1];
+		struct scale_vote vote = { { base[REPORT_SELF_AVG], other[REPORT_SELF_AVG] },
+					   { base[REPORT_SELF], base[REPORT_SELF] } };
+
+		if (is_call(row) && base[REPORT_SELF] >= least_ns)
+			g_array_append_val(votes, vote);
+	}
+	return scale_of_counts(votes, 1).factor;
+}
+
+struct judge {
+	const struct report_table *table;
+	const struct summary *summaries[2];
+	const struct measure *measure;
+	double scale;
+	double drift; /* the slowdown that is put down to the machine, from 1 */
+	double whole; /* the base's self time, or its calls */
+	struct threshold *threshold;
+};
+
+static bool judge_row(const struct judge *judge, const struct report_row *row)
+{
+	const struct measure *measure = judge->measure;
+	double divisors[2] = { watched_share(judge->table, row, DIFF_COLUMN_BASE),
+			       watched_share(judge->table, row, DIFF_COLUMN_OTHER) * judge->scale };
 	struct figure figures[2];
 
-	/* Nothing is known of a function that one trace lacks and did not watch throughout. */
 	for (int side = DIFF_COLUMN_BASE; side <= DIFF_COLUMN_OTHER; side++) {
+		/* Nothing is known of a function that a trace lacks and did not watch throughout. */
 		if (divisors[side] <= 0 || (!row->sources[side] && row->unwatched_ns[side]))
 			return false;
-		figures[side] = figure_of(measure, row, side, summaries[side]);
+		figures[side] = figure_of(measure, row, side, judge->summaries[side]);
 		figures[side].value /= measure->is_per_call ? 1 : divisors[side];
 		figures[side].noise /= measure->is_per_call ? 1 : divisors[side];
 	}
@@ -169,37 +209,42 @@ static bool judge_row(struct threshold *threshold, const struct report_table *ta
 		measure->is_per_call ? MAX(row->values[1][REPORT_CALLS] / divisors[1], 1) : 1;
 	struct change change = { figures[0].value, figures[1].value,
 				 hypot(figures[0].noise, figures[1].noise) };
+	double share = change_amount(change) * calls / MAX(judge->whole, 1);
 
 	if (measure->sum != REPORT_CALLS)
-		change.noise = MAX(change.noise, JITTER_NS / calls);
-	return threshold_judge(threshold, function_label(row->function), change,
-			       change_amount(change) * calls / MAX(whole, 1));
+		change.noise = MAX(change.noise + change.other * (1 - 1 / judge->drift),
+				   JITTER_NS / calls);
+	if (!function_is_off_cpu(row->function))
+		return threshold_judge(judge->threshold, function_label(row->function), change,
+				       share);
+	if (row->function->kind == FUNCTION_SCHEDULE && measure->sum == REPORT_SELF)
+		threshold_note_sleep(judge->threshold, change, share);
+	return false;
 }
 
 struct error *call_threshold_apply(struct report_table *table, const struct summary *base,
 				   const struct summary *other, struct threshold **out)
 {
-	const struct summary *const summaries[] = { base, other };
 	const struct measure *measure = measure_of(table);
 	bool is_time = measure->sum != REPORT_CALLS;
 	struct scale scale = find_scale(table, ran_to_the_end(base->reader, other->reader));
-	double whole = 0;
+	double drift = table->options->diff_scale > 0 ? 1 : find_drift(table);
+	struct judge judge = { table, { base, other }, measure, scale.factor,
+			       CLAMP(drift, 1, DRIFT_MAX),
+			       .whole = sum_of(table, is_time ? REPORT_SELF : REPORT_CALLS) };
 
-	for (size_t side = 0; side < G_N_ELEMENTS(summaries); side++) {
-		if (!function_stats_row(summaries[side]->functions, 0))
+	for (size_t side = 0; side < G_N_ELEMENTS(judge.summaries); side++) {
+		if (!function_stats_row(judge.summaries[side]->functions, 0))
 			return error_hint(error_new("--diff-threshold: %s shows no calls to judge",
-						    summaries[side]->directory),
+						    judge.summaries[side]->directory),
 					  "loosen the filters, or record it again");
 	}
-	ARRAY_FOREACH (const struct report_row, row, table->rows) {
-		if (is_call(row))
-			whole += row->values[0][is_time ? REPORT_SELF : REPORT_CALLS];
-	}
-	*out = threshold_new(table->options->diff_threshold.percent, measure->words, is_time,
-			     measure->is_per_call ? scale_given(1) : scale);
-	ARRAY_FOREACH (struct report_row, row, table->rows) {
-		if (!function_is_off_cpu(row->function))
-			row->regressed = judge_row(*out, table, row, summaries, scale.factor, whole);
-	}
+	if (measure->is_per_call)
+		scale = scale_given(1);
+	scale.factor *= is_time ? judge.drift : 1;
+	*out = judge.threshold = threshold_new(table->options->diff_threshold.percent,
+					       measure->words, is_time, scale);
+	ARRAY_FOREACH (struct report_row, row, table->rows)
+		row->regressed = judge_row(&judge, row);
 	return NULL;
 }

@@ -14,6 +14,7 @@ struct threshold {
 	struct scale scale;
 	GPtrArray *regressions; /* a line for each */
 	GPtrArray *doubts;	/* the same for rows that only their noise has excused */
+	bool sleeps_more;
 };
 
 struct threshold *threshold_new(double percent, const char *measure, bool is_time,
@@ -23,8 +24,8 @@ struct threshold *threshold_new(double percent, const char *measure, bool is_tim
 				       measure,
 				       is_time,
 				       scale,
-				       g_ptr_array_new_with_free_func(g_free),
-				       g_ptr_array_new_with_free_func(g_free) };
+				       .regressions = g_ptr_array_new_with_free_func(g_free),
+				       .doubts = g_ptr_array_new_with_free_func(g_free) };
 
 	return g_memdup2(&threshold, sizeof(threshold));
 }
@@ -43,10 +44,20 @@ static char *figure_text(const struct threshold *threshold, double figure)
 	return threshold->is_time ? scaled_time_text(figure) : g_strdup_printf("%.0f", figure);
 }
 
+static double excess_of(const struct threshold *threshold, struct change change)
+{
+	return change_amount(change) - change.base * threshold->percent / 100;
+}
+
+void threshold_note_sleep(struct threshold *threshold, struct change change, double share)
+{
+	threshold->sleeps_more = share >= SHARE_MIN && excess_of(threshold, change) > change.noise;
+}
+
 bool threshold_judge(struct threshold *threshold, const char *name, struct change change,
 		     double share)
 {
-	double excess = change_amount(change) - change.base * threshold->percent / 100;
+	double excess = excess_of(threshold, change);
 
 	if (excess <= 0 || share < SHARE_MIN)
 		return false;
@@ -83,6 +94,8 @@ void threshold_tell(const struct threshold *threshold)
 	if (doubts->len)
 		notice("longer runs would settle %u %s within the noise, such as %s", doubts->len,
 		       doubts->len == 1 ? "row" : "rows", (char *)doubts->pdata[0]);
+	if (threshold->sleeps_more)
+		notice("the time asleep grew by more than that; -s total judges it too");
 	if (scale->factor > scale->expected * (1 + threshold->percent / 100) &&
 	    scale->factor > scale->expected * (1 + NOISE_ERRORS * scale->error))
 		notice("the typical function grew %.2f times, which was put down to the run and not to the code; if both runs did the same work, give --diff-scale=1",

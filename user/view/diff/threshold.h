@@ -16,6 +16,8 @@ void threshold_free(struct threshold *threshold);
  */
 bool threshold_judge(struct threshold *threshold, const char *name, struct change change,
 		     double share);
+/* Takes the time asleep, where that is not judged, so that a pass can mention its growth. */
+void threshold_note_sleep(struct threshold *threshold, struct change change, double share);
 bool threshold_is_exceeded(const struct threshold *threshold);
 /* Names the regressions on stderr, or says that there are none and what could have hidden one. */
 void threshold_tell(const struct threshold *threshold);
