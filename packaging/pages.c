@@ -7,8 +7,8 @@
 #include "user/cli/options/help.h"
 
 #define SUMMARY "trace the function calls of unmodified programs"
-#define EXIT_STATUS                                                                              \
-	"A launched command's own; otherwise 0, 1 after an error, or 2 for a command line that " \
+#define EXIT_STATUS                                                                                 \
+	"A launched command's own; otherwise 0, 1 after an error, or 2 for a command line that "    \
 	"cannot be understood. With --strict, 3 takes the place of 0 if the result is incomplete. " \
 	"With --diff-threshold, 4 means a regression, and takes the place of both."
 

@@ -73,7 +73,7 @@ struct error *command_dump(const struct config *config)
 	AUTO(destination) struct destination *destination = NULL;
 	struct destination_options where = { .path = config->export.output_path,
 					     .trace_directory = config->directory,
- .diff_directory = config->report.diff_directory,
+					     .diff_directory = config->report.diff_directory,
 					     .view = &config->view };
 
 	TRY(export_choose_format(&config->export, &format));

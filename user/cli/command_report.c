@@ -15,7 +15,7 @@ static struct error *print(const struct config *config, const struct report *rep
 	AUTO(destination) struct destination *destination = NULL;
 	struct destination_options where = { .path = config->report.output_path,
 					     .trace_directory = config->directory,
- .diff_directory = config->report.diff_directory,
+					     .diff_directory = config->report.diff_directory,
 					     .view = &config->view };
 
 	TRY(destination_new(&where, &destination));

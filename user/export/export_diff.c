@@ -48,9 +48,9 @@ struct error *export_diff_new(const struct trace_source *source,
 	if (diff->samples)
 		scale = diff->samples->scale.factor;
 	if (diff->samples || options->diff_scale > 0)
-		diff->scale_text = scale_describe(
-			diff->samples ? diff->samples->scale : scale_given(scale),
-			options->diff_directory);
+		diff->scale_text =
+			scale_describe(diff->samples ? diff->samples->scale : scale_given(scale),
+				       options->diff_directory);
 	diff->merged = graph_diff_new(diff->graphs, diff->samples, scale);
 	*out = TAKE(diff);
 	return NULL;

@@ -83,5 +83,5 @@ void stacks_walk(struct call_graph *graph, uint64_t sample_ns, stack_visitor *vi
 	}
 	if (shortened)
 		trace_warn("calls nested more than %d deep are summed by function under %s",
-		       STACK_DEPTH_MAX, deeper_calls.name);
+			   STACK_DEPTH_MAX, deeper_calls.name);
 }

@@ -51,8 +51,9 @@ static struct error *parse_scale(G_GNUC_UNUSED const struct option_spec *spec, c
 	double factor = g_ascii_strtod(text, &end);
 
 	if (!g_str_equal(text, "auto") && (*end || !(factor >= 0.001 && factor <= 1000)))
-		return error_hint(error_new("'%s' is not a scale", text),
-				  "give auto, or a number from 0.001 to 1000, such as 1 for runs of the same work");
+		return error_hint(
+			error_new("'%s' is not a scale", text),
+			"give auto, or a number from 0.001 to 1000, such as 1 for runs of the same work");
 	*(double *)field = factor;
 	return NULL;
 }

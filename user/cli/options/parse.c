@@ -267,10 +267,12 @@ static struct error *apply_settings(struct config *config, const struct command_
 /* A threshold that judged nothing would pass every build. */
 static struct error *check_diff(const struct report_options *options)
 {
-	if (options->diff_directory || (!options->diff_threshold.is_set && options->diff_scale <= 0))
+	if (options->diff_directory ||
+	    (!options->diff_threshold.is_set && options->diff_scale <= 0))
 		return NULL;
-	return error_hint(error_new("%s needs two traces",
-				    options->diff_threshold.is_set ? "--diff-threshold" : "--diff-scale"),
+	return error_hint(error_new("%s needs two traces", options->diff_threshold.is_set
+								   ? "--diff-threshold"
+								   : "--diff-scale"),
 			  "give the base with -d and the other with --diff");
 }
 

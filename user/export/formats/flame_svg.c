@@ -47,7 +47,8 @@ static void write_xml_text(struct output *output, const char *text)
 /* Red for growth and blue for shrinkage, at their deepest from twice or half the time on. */
 static char *change_color(struct change change)
 {
-	double depth = MIN(2 * fabs(change_amount(change)) / MAX(MAX(change.base, change.other), 1), 1);
+	double depth =
+		MIN(2 * fabs(change_amount(change)) / MAX(MAX(change.base, change.other), 1), 1);
 
 	if (!change_direction(change))
 		return g_strdup(UNCHANGED_COLOR);
@@ -55,12 +56,14 @@ static char *change_color(struct change change)
 			       93 - 27 * depth);
 }
 
-static void write_swatch(struct output *output, unsigned index, const char *color, const char *words)
+static void write_swatch(struct output *output, unsigned index, const char *color,
+			 const char *words)
 {
-	output_printf(output,
-		      "<g class=\"swatch\" transform=\"translate(%u,0)\"><rect width=\"12\" height=\"12\" fill=\"%s\"/>"
-		      "<text x=\"16\" y=\"10\">%s</text></g>\n",
-		      index * SWATCH_WIDTH, color, words);
+	output_printf(
+		output,
+		"<g class=\"swatch\" transform=\"translate(%u,0)\"><rect width=\"12\" height=\"12\" fill=\"%s\"/>"
+		"<text x=\"16\" y=\"10\">%s</text></g>\n",
+		index * SWATCH_WIDTH, color, words);
 }
 
 static void write_legend(const struct picture *picture)
@@ -69,10 +72,8 @@ static void write_legend(const struct picture *picture)
 		struct change change;
 		const char *words;
 	} swatches[] = {
-		{ { 100, 200, 0 }, "+100% or new" },
-		{ { 100, 125, 0 }, "+25%" },
-		{ { 100, 100, 0 }, NULL },
-		{ { 100, 80, 0 }, "-20%" },
+		{ { 100, 200, 0 }, "+100% or new" }, { { 100, 125, 0 }, "+25%" },
+		{ { 100, 100, 0 }, NULL },	     { { 100, 80, 0 }, "-20%" },
 		{ { 100, 50, 0 }, "-50%" },
 	};
 
@@ -81,7 +82,9 @@ static void write_legend(const struct picture *picture)
 		g_autofree char *color = change_color(swatches[i].change);
 
 		write_swatch(picture->output, i, color,
-			     swatches[i].words ?: picture->is_sampled ? "within noise" : "unchanged");
+			     swatches[i].words
+				     ?: picture->is_sampled ? "within noise"
+							    : "unchanged");
 	}
 	write_swatch(picture->output, G_N_ELEMENTS(swatches), ONLY_IN_BASE_COLOR,
 		     "only in the base, at its time there");
@@ -115,6 +118,11 @@ static void write_header(const struct picture *picture, const char *layout_cavea
 	output_text(output, "</g>\n");
 }
 
+static bool has_marks(const struct call_node *node)
+{
+	return node && node->marks;
+}
+
 static const char *overhead_words(const struct call_node *node)
 {
 	return node && is_mostly_overhead(node->total_ns, node->overhead_ns) ? ", " OVERHEAD_WORDS
@@ -143,7 +151,8 @@ static void write_change(const struct picture *picture, const struct path_diff *
 				     nodes[DIFF_COLUMN_OTHER] ? "beneath it is " : "");
 	output_printf(picture->output, "%s to %s, %s%s, %" PRIu64 " to %" PRIu64 " %s", base, other,
 		      *percent ? percent : "unchanged",
-		      picture->is_sampled && !change_direction(path->change) ? ", within noise" : "",
+		      picture->is_sampled && !change_direction(path->change) ? ", within noise"
+									     : "",
 		      nodes[0] ? nodes[0]->calls : 0, nodes[1]->calls,
 		      picture->is_sampled ? "samples" : "calls");
 }
@@ -164,13 +173,13 @@ static void write_frame(const struct picture *picture, const struct flame_frame 
 {
 	struct output *output = picture->output;
 	const struct call_node *node = frame->node;
+	double percent = 100.0 / MAX(whole_ns, 1);
+	double width = call_node_net_ns(node) * percent;
 	const struct path_diff *path =
 		picture->paths ? &g_array_index(picture->paths, struct path_diff, node->id) : NULL;
 	const struct call_node *base = path ? path->nodes[DIFF_COLUMN_BASE] : NULL;
 	const struct call_node *other = path ? path->nodes[DIFF_COLUMN_OTHER] : node;
-	bool is_incomplete = (base && base->marks) || (other && other->marks);
-	double percent = 100.0 / MAX(whole_ns, 1);
-	double width = call_node_net_ns(node) * percent;
+	bool is_incomplete = has_marks(base) || has_marks(other);
 	g_autofree char *color = color_of(node, path);
 
 	output_printf(output,
@@ -186,7 +195,8 @@ static void write_frame(const struct picture *picture, const struct flame_frame 
 		write_figures(picture, node, width);
 	output_printf(output, "%s%s)</title>", is_incomplete ? ", incomplete" : "",
 		      overhead_words(*overhead_words(base) ? base : other));
-	output_printf(output, "<rect width=\"100%%\" height=\"100%%\" stroke=\"#fff\" fill=\"%s\"/>",
+	output_printf(output,
+		      "<rect width=\"100%%\" height=\"100%%\" stroke=\"#fff\" fill=\"%s\"/>",
 		      color);
 	if (is_incomplete)
 		output_printf(output,
@@ -208,7 +218,8 @@ static void write_picture(const struct picture *picture)
 		rows = MAX(rows, frame->node->depth);
 	write_header(picture, caveat, top + (rows + 1) * ROW_HEIGHT);
 	output_printf(picture->output,
-		      "<svg id=\"frames\" x=\"1%%\" y=\"%u\" width=\"98%%\" cursor=\"pointer\">\n", top);
+		      "<svg id=\"frames\" x=\"1%%\" y=\"%u\" width=\"98%%\" cursor=\"pointer\">\n",
+		      top);
 	ARRAY_FOREACH (const struct flame_frame, frame, frames)
 		write_frame(picture, frame, whole_ns);
 	output_printf(picture->output, "</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
@@ -244,12 +255,12 @@ void export_svg_diff(const struct export_diff *diff,
 	g_autofree char *base = text_printable(diff->jobs[DIFF_COLUMN_BASE].directory);
 	g_autofree char *other = text_printable(job->directory);
 	g_autofree char *width = describe_width(job);
-	g_autofree char *title =
-		g_strdup_printf("%s against the base %s: %s", other, base, export_command_line(job));
+	g_autofree char *title = g_strdup_printf("%s against the base %s: %s", other, base,
+						 export_command_line(job));
 	g_autofree char *subtitle =
 		g_strdup_printf("%s in %s · colour is its change%s%s", width, other,
 				diff->scale_text ? " · " : "", diff->scale_text ?: "");
 
-	write_picture(&(struct picture){ output, graph, title, subtitle, caveats, diff->samples,
-					 paths });
+	write_picture(
+		&(struct picture){ output, graph, title, subtitle, caveats, diff->samples, paths });
 }

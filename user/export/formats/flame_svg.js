@@ -168,11 +168,12 @@
   const goTo = (box) => {
     if (!box) return;
     choose(box);
-    const shown = Math.min(box.left + box.width, view.left + view.width) - Math.max(box.left, view.left);
-    if (shown < LEGIBLE * view.width) {
-      const width = Math.min(box.width / LEGIBLE / 5, WHOLE.width);
+    const right = Math.min(box.left + box.width, view.left + view.width);
+    if (right - Math.max(box.left, view.left) < LEGIBLE * view.width) {
+      // A thin frame gets a tenth of the view, in its middle.
+      const width = box.width < LEGIBLE * WHOLE.width ? 10 * box.width : WHOLE.width;
       const left = Math.max(box.left + (box.width - width) / 2, 0);
-      zoom(box.width >= LEGIBLE * WHOLE.width ? WHOLE : { left: Math.min(left, 100 - width), width });
+      zoom({ left: Math.min(left, WHOLE.width - width), width });
     }
     const y = number(area, "y") + box.y - scrollY;
     if (y < controls.getBoundingClientRect().bottom || y + 40 > innerHeight)
@@ -185,7 +186,9 @@
     hits = [];
     hitShare = 0;
     for (const box of boxes.values()) {
-      if (!box.element.classList.toggle("hit", wanted !== "" && box.name.includes(wanted))) continue;
+      const isHit = wanted !== "" && box.name.includes(wanted);
+      box.element.classList.toggle("hit", isHit);
+      if (!isHit) continue;
       hits.push(box);
       // A hit beneath another adds no width.
       hitShare += Math.max(box.left + box.width - Math.max(box.left, counted), 0);

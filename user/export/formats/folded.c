@@ -93,7 +93,8 @@ static void write_both(const struct stack *stack, void *context)
 	output_char(walk->output, '\n');
 }
 
-/* "main;work 12 30", as flamegraph.pl takes it. The counts are of time, as frequencies may differ. */
+/* "main;work 12 30", as flamegraph.pl takes it. The counts are of time, as frequencies may differ.
+ */
 void export_folded_diff(const struct export_diff *diff, const struct export_options *options,
 			struct output *output)
 {

@@ -12,7 +12,7 @@ enum format_flag {
 };
 
 typedef void diff_writer(const struct export_diff *diff, const struct export_options *options,
- struct output *output);
+			 struct output *output);
 
 struct format_spec {
 	const char *name; /* gives both --NAME and --format=NAME */

@@ -5,7 +5,8 @@
 #include "user/base/containers.h"
 #include "user/base/units.h"
 
-/* One interrupt or page fault can add this much to a row that has too few calls to show a spread. */
+/* One interrupt or page fault can add this much to a row that has too few calls to show a spread.
+ */
 #define JITTER_NS NS_PER_MS
 /* The part of the estimated cost of tracing that may be wrong. */
 #define OVERHEAD_ERROR 0.1
@@ -16,20 +17,20 @@
 #define DRIFT_SHARE_MIN 0.01
 
 static const struct measure {
-	enum report_field field;
 	const char *words;
+	enum report_field field;
 	enum report_field sum; /* the field that it is a figure of */
 	bool is_per_call;
 	unsigned percentile;
 } measures[] = {
-	{ REPORT_SELF, "self time", .sum = REPORT_SELF },
-	{ REPORT_SELF_AVG, "average self time", REPORT_SELF, .is_per_call = true },
-	{ REPORT_TOTAL, "total time", .sum = REPORT_TOTAL },
-	{ REPORT_TOTAL_AVG, "average total time", REPORT_TOTAL, .is_per_call = true },
-	{ REPORT_CALLS, "number of calls", .sum = REPORT_CALLS },
-	{ REPORT_P50, "p50", REPORT_TOTAL, true, 50 },
-	{ REPORT_P90, "p90", REPORT_TOTAL, true, 90 },
-	{ REPORT_P99, "p99", REPORT_TOTAL, true, 99 },
+	{ "self time", REPORT_SELF, .sum = REPORT_SELF },
+	{ "average self time", REPORT_SELF_AVG, REPORT_SELF, .is_per_call = true },
+	{ "total time", REPORT_TOTAL, .sum = REPORT_TOTAL },
+	{ "average total time", REPORT_TOTAL_AVG, REPORT_TOTAL, .is_per_call = true },
+	{ "number of calls", REPORT_CALLS, .sum = REPORT_CALLS },
+	{ "p50", REPORT_P50, REPORT_TOTAL, true, 50 },
+	{ "p90", REPORT_P90, REPORT_TOTAL, true, 90 },
+	{ "p99", REPORT_P99, REPORT_TOTAL, true, 99 },
 };
 
 static const struct measure *measure_of(const struct report_table *table)
@@ -49,8 +50,9 @@ struct error *call_threshold_check(const struct report_table *table)
 {
 	if (measure_of(table))
 		return NULL;
-	return error_hint(error_new("--diff-threshold judges the first key of -s, and cannot judge this one"),
-			  "begin -s with self, self-avg, total, total-avg, call, p50, p90 or p99");
+	return error_hint(
+		error_new("--diff-threshold judges the first key of -s, and cannot judge this one"),
+		"begin -s with self, self-avg, total, total-avg, call, p50, p90 or p99");
 }
 
 /* Of the total time of one call. */
@@ -80,7 +82,8 @@ static double self_deviation_of(const struct function_row *row)
 static double percentile_noise(const struct function_row *row, unsigned percent, int direction)
 {
 	double share = percent / 100.0, rank = ceil(row->calls * share);
-	double moved = rank + direction * ceil(NOISE_ERRORS * sqrt(row->calls * share * (1 - share)));
+	double moved =
+		rank + direction * ceil(NOISE_ERRORS * sqrt(row->calls * share * (1 - share)));
 
 	return fabs((double)histogram_value_at(&row->histogram, CLAMP(moved, 1, row->calls)) -
 		    histogram_value_at(&row->histogram, CLAMP(rank, 1, row->calls)));
@@ -197,7 +200,8 @@ static bool judge_row(const struct judge *judge, const struct report_row *row)
 	struct figure figures[2];
 
 	for (int side = DIFF_COLUMN_BASE; side <= DIFF_COLUMN_OTHER; side++) {
-		/* Nothing is known of a function that a trace lacks and did not watch throughout. */
+		/* Nothing is known of a function that a trace lacks and did not watch throughout.
+		 */
 		if (divisors[side] <= 0 || (!row->sources[side] && row->unwatched_ns[side]))
 			return false;
 		figures[side] = figure_of(measure, row, side, judge->summaries[side]);
@@ -229,7 +233,10 @@ struct error *call_threshold_apply(struct report_table *table, const struct summ
 	bool is_time = measure->sum != REPORT_CALLS;
 	struct scale scale = find_scale(table, ran_to_the_end(base->reader, other->reader));
 	double drift = table->options->diff_scale > 0 ? 1 : find_drift(table);
-	struct judge judge = { table, { base, other }, measure, scale.factor,
+	struct judge judge = { table,
+			       { base, other },
+			       measure,
+			       scale.factor,
 			       CLAMP(drift, 1, DRIFT_MAX),
 			       .whole = sum_of(table, is_time ? REPORT_SELF : REPORT_CALLS) };
 

@@ -21,7 +21,7 @@ char *change_percent_text(struct change change)
 {
 	if (change.base > 0 && change.other > 0)
 		/* Adding 0 turns -0 into 0. */
-		return g_strdup_printf("%+.1f%%",
-				       round(1000 * change_amount(change) / change.base) / 10 + 0.0);
+		return g_strdup_printf(
+			"%+.1f%%", round(1000 * change_amount(change) / change.base) / 10 + 0.0);
 	return g_strdup(change.other > 0 ? "new" : change.base > 0 ? "gone" : "");
 }

@@ -170,10 +170,9 @@ struct call_graph *graph_diff_flame(const struct graph_diff *diff, GArray *paths
 		if (!gone_ns[id])
 			continue;
 		tower[id] = call_graph_add_time(flame, tower[caller], node->function, gone_ns[id]);
-		*PATH_SLOT(paths, tower[id]) =
-			(struct path_diff){ { path->nodes[0], path->nodes[1] },
-					    { .base = gone_ns[id] },
-					    true };
+		*PATH_SLOT(paths, tower[id]) = (struct path_diff){
+			{ path->nodes[0], path->nodes[1] }, { .base = gone_ns[id] }, true
+		};
 	}
 	return flame;
 }

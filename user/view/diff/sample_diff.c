@@ -44,9 +44,9 @@ static struct sample_diff_row *row_of(struct builder *builder, enum diff_column 
 	struct sample_diff_row key = {
 		.comm = keys & COLUMN(SAMPLE_KEY_COMM) ? group->first->thread_name : NULL,
 		/* Code without a name is one function, whichever file it is in. */
-		.module = !(keys & COLUMN(SAMPLE_KEY_DSO))		 ? NULL
+		.module = !(keys & COLUMN(SAMPLE_KEY_DSO))		? NULL
 			  : g_str_equal(function->name, SAMPLE_UNKNOWN) ? function->module
-									 : paired->module,
+									: paired->module,
 		.function = keys & COLUMN(SAMPLE_KEY_SYMBOL) ? paired : NULL,
 	};
 	struct sample_diff_row *row = g_hash_table_lookup(builder->by_key, &key);
@@ -99,7 +99,9 @@ static int class_of(const struct builder *builder, const struct sample_diff_row 
 	if (own.base <= 0 && own.other <= 0)
 		return 0;
 	/* A runtime's idle threads are blocked for as long as the run lasts. */
-	return (direction > 0 ? 3 : direction < 0 ? 2 : 1) +
+	return (direction > 0	? 3
+		: direction < 0 ? 2
+				: 1) +
 	       3 * (builder->kind != SAMPLE_ON_CPU && is_script(row));
 }
 
@@ -159,7 +161,9 @@ struct error *sample_diff_new(const struct sample_pair *pair, const struct repor
 {
 	struct sample_diff diff = { pair, .options = options };
 
-	TRY(sample_keys_parse(options->sort_keys ?: options->by_task ? "comm" : "dso,symbol",
+	TRY(sample_keys_parse(options->sort_keys
+				      ?: options->by_task ? "comm"
+							  : "dso,symbol",
 			      &diff.keys));
 	if (diff.keys.set & (COLUMN(SAMPLE_KEY_PID) | COLUMN(SAMPLE_KEY_TID)))
 		return error_hint(error_new("-s: two runs share no pid or tid to compare by"),
@@ -203,9 +207,10 @@ struct error *sample_diff_judge(struct sample_diff *diff, struct threshold **out
 
 	for (int side = DIFF_COLUMN_BASE; side <= DIFF_COLUMN_OTHER; side++) {
 		if (!profiles[side]->sums[kind].count)
-			return error_hint(error_new("--diff-threshold: %s shows no samples of %s to judge",
-						    profiles[side]->directory, sample_kind_text(kind)),
-					  "loosen the filters, or record for longer");
+			return error_hint(
+				error_new("--diff-threshold: %s shows no samples of %s to judge",
+					  profiles[side]->directory, sample_kind_text(kind)),
+				"loosen the filters, or record for longer");
 	}
 	*out = threshold_new(diff->options->diff_threshold.percent, measure, true,
 			     diff->pair->scale);
@@ -213,9 +218,9 @@ struct error *sample_diff_judge(struct sample_diff *diff, struct threshold **out
 		struct change change = row->changes[MEASURE_OWN];
 		g_autofree char *name = name_of(row);
 
-		row->regressed = threshold_judge(
-			*out, name, change,
-			change_amount(change) / MAX(profiles[0]->sums[kind].weight_ns, 1));
+		row->regressed = threshold_judge(*out, name, change,
+						 change_amount(change) /
+							 MAX(profiles[0]->sums[kind].weight_ns, 1));
 	}
 	return NULL;
 }

@@ -1,4 +1,5 @@
-/* The rows of a diff of samples: the samples of one kind in both traces, summed by the sort keys. */
+/* The rows of a diff of samples: the samples of one kind in both traces, summed by the sort keys.
+ */
 #pragma once
 
 #include "user/view/diff/sample_pair.h"

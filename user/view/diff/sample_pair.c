@@ -70,7 +70,8 @@ static double step_of(const struct sample_pair *pair, enum sample_kind kind, enu
 struct change sample_pair_change(const struct sample_pair *pair, enum sample_kind kind,
 				 const struct sample_tally tallies[2])
 {
-	struct change change = { tallies[0].weight_ns, tallies[1].weight_ns / pair->scale.factor, 0 };
+	struct change change = { tallies[0].weight_ns, tallies[1].weight_ns / pair->scale.factor,
+				 0 };
 	double steps = step_of(pair, kind, DIFF_COLUMN_BASE, &tallies[0]) +
 		       step_of(pair, kind, DIFF_COLUMN_OTHER, &tallies[1]) / pair->scale.factor;
 
@@ -123,7 +124,8 @@ static double expected_scale(const struct sample_pair *pair, const struct trace_
 	if (base->last_time == base->first_time || other->last_time == other->first_time ||
 	    (ran_to_the_end(base->reader, other->reader) && !source->options.time_range))
 		return 1;
-	return (double)(other->last_time - other->first_time) / (base->last_time - base->first_time);
+	return (double)(other->last_time - other->first_time) /
+	       (base->last_time - base->first_time);
 }
 
 static struct scale estimate_scale(const struct sample_pair *pair,

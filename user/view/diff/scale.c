@@ -74,14 +74,15 @@ static double median_ratio(const GArray *votes, double expected)
 	ARRAY_FOREACH (const struct scale_vote, vote, votes) {
 		if (is_in_both(vote))
 			g_array_append_vals(
-				ratios, &(struct ratio){ ratio_of(vote), 1 / sqrt(variance_of(vote)) },
-				1);
+				ratios,
+				&(struct ratio){ ratio_of(vote), 1 / sqrt(variance_of(vote)) }, 1);
 	}
 	if (ratios->len < 2)
 		return expected;
 	/* The hottest function is the likeliest to have changed, so it must not win by itself. */
 	g_array_sort(ratios, compare_weights);
-	g_array_index(ratios, struct ratio, 0).weight = g_array_index(ratios, struct ratio, 1).weight;
+	g_array_index(ratios, struct ratio, 0).weight =
+		g_array_index(ratios, struct ratio, 1).weight;
 	g_array_append_vals(ratios, &(struct ratio){ expected, EXPECTED_WEIGHT }, 1);
 	g_array_sort(ratios, compare_values);
 	ARRAY_FOREACH (const struct ratio, ratio, ratios)

@@ -21,7 +21,8 @@ struct item {
 	GArray *landmarks;    /* of a file of the base: struct landmark, by position */
 };
 
-/* A function that has been paired by its name, and so shows how far the code around it has moved. */
+/* A function that has been paired by its name, and so shows how far the code around it has moved.
+ */
 struct landmark {
 	uint64_t position;
 	int64_t shift;
@@ -38,12 +39,16 @@ enum likeness {
 
 /* Each of these rounds pairs what the earlier ones left. */
 static const unsigned rounds[] = {
-	SAME_INLINING | SAME_FILE | SAME_MODULE,   SAME_INLINING | SAME_FILE,
-	SAME_INLINING | SAME_MODULE,		   SAME_INLINING | SAME_MODULE | SAME_OFFSET,
-	SAME_INLINING,				   SAME_MODULE,
+	SAME_INLINING | SAME_FILE | SAME_MODULE,
+	SAME_INLINING | SAME_FILE,
+	SAME_INLINING | SAME_MODULE,
+	SAME_INLINING | SAME_MODULE | SAME_OFFSET,
+	SAME_INLINING,
+	SAME_MODULE,
 };
 
-/* Returns the key that candidates for a pair share, or NULL if the item is to sit this round out. */
+/* Returns the key that candidates for a pair share, or NULL if the item is to sit this round out.
+ */
 typedef char *key_maker(const struct item *item, unsigned round);
 /* Takes the single items of each trace that have one key, in the order of their code. */
 typedef void group_matcher(const GPtrArray *base, const GPtrArray *other);
@@ -260,7 +265,8 @@ static void match_moved(const GPtrArray *base, const GPtrArray *other)
 
 	POINTERS_FOREACH (struct item, theirs, other)
 		g_hash_table_insert(by_position, &theirs->position, theirs);
-	/* Each has moved as the landmark before it has, or the one after it, or as they all have. */
+	/* Each has moved as the landmark before it has, or the one after it, or as they all have.
+	 */
 	for (unsigned guess = 0; guess < 3; guess++) {
 		POINTERS_FOREACH (struct item, ours, base) {
 			size_t after = array_count_up_to(landmarks, ours->position) + guess;
@@ -269,7 +275,8 @@ static void match_moved(const GPtrArray *base, const GPtrArray *other)
 			if (guess == 2)
 				expected += common;
 			else if (after && after <= landmarks->len)
-				expected += g_array_index(landmarks, struct landmark, after - 1).shift;
+				expected +=
+					g_array_index(landmarks, struct landmark, after - 1).shift;
 			else
 				continue;
 			struct item *theirs = g_hash_table_lookup(by_position, &expected);
@@ -285,7 +292,8 @@ static int64_t distance(const struct item *a, const struct item *b)
 	return ABS(a->position - b->position);
 }
 
-/* Each of the smaller group takes the nearest that keeps the order and leaves enough for the rest. */
+/* Each of the smaller group takes the nearest that keeps the order and leaves enough for the rest.
+ */
 static void match_nearest(const GPtrArray *base, const GPtrArray *other)
 {
 	const GPtrArray *few = base->len < other->len ? base : other;

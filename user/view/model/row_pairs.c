@@ -25,10 +25,9 @@ GArray *row_pairs_new(const struct function_stats *base, const struct function_s
 	g_autoptr(GHashTable) partners = other ? function_pairs_new(ours, theirs) : table_new(NULL);
 
 	POINTERS_FOREACH (const struct trace_function, function, ours) {
-		struct row_pair pair = {
-			g_hash_table_lookup(rows, function),
-			g_hash_table_lookup(rows, g_hash_table_lookup(partners, function))
-		};
+		struct row_pair pair = { g_hash_table_lookup(rows, function),
+					 g_hash_table_lookup(
+						 rows, g_hash_table_lookup(partners, function)) };
 
 		g_array_append_val(pairs, pair);
 	}

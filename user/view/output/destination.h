@@ -6,7 +6,7 @@
 struct destination_options {
 	const char *path;	     /* NULL or "-" for stdout */
 	const char *trace_directory; /* a path inside it is refused */
-	const char *diff_directory; /* the same for a second trace, or NULL */
+	const char *diff_directory;  /* the same for a second trace, or NULL */
 	const struct view_options *view;
 	bool binary; /* a terminal is refused */
 };

@@ -22,10 +22,10 @@ struct sample_report {
 struct error *sample_report_check(const struct report_options *options)
 {
 	const char *option = options->histogram_function ? "--hist"
-			     : options->fields		   ? "-f"
-			     : options->avg_total	   ? "--avg-total"
-			     : options->avg_self	   ? "--avg-self"
-							   : NULL;
+			     : options->fields		 ? "-f"
+			     : options->avg_total	 ? "--avg-total"
+			     : options->avg_self	 ? "--avg-self"
+							 : NULL;
 
 	if (option)
 		return error_hint(
