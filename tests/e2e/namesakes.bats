@@ -14,7 +14,7 @@ build_namesakes() {
 # workers [REPORT OPTION...]: the calls and the place of each worker, without offsets.
 workers() {
 	"$BPUTRACE" report --format=json "$@" | jq -r '.[] | select(.function == "worker") |
-		"\(.calls) \(.place | sub("0x.*"; "") | sub(".*/"; ""))"' | sort -n
+		"\(.calls) \(.place | sub(".*/"; "") | sub("0x.*"; ""))"' | sort -n
 }
 
 @test "statics of one name have a row each, told apart by source or else by module and offset" {
