@@ -57,7 +57,7 @@ noted() {
 	noted '--avg-total and --avg-self have no effect with -f' report -d calls --avg-self -f call
 	noted '--sample-time has an effect only on --flame-graph' dump -d calls --chrome --sample-time 1ms
 	noted '--libname has an effect only on replay and live' report -d calls --libname
-	noted 'this format leaves out the samples in samples' dump -d samples --chrome
+	noted 'this format leaves out the samples in samples' dump -d samples
 	noted 'samples has samples and no calls; bputrace report -g shows them' replay -d samples
 	echo '-D 1' >calls/default.opts
 	noted 'ignoring -D in calls/default.opts' replay -d calls

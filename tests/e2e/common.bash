@@ -6,21 +6,22 @@ bats_require_minimum_version 1.5.0
 ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 BPUTRACE=${BPUTRACE:-$ROOT/build/bputrace}
 export ROOT BPUTRACE
-# It multiplies node's start-up work.
+# It multiplies node's start-up work, so only npm gets it.
+export NPM_CA_CERTS=${NPM_CA_CERTS:-${NODE_EXTRA_CA_CERTS:-}}
 unset NODE_EXTRA_CA_CERTS
 # A test that wants a debuginfod server or a core file asks for it.
 unset DEBUGINFOD_URLS
 ulimit -Sc 0
 
 # Chromium, Go, perf and shells keep files in the home directory, so each file of tests has its own.
-# Links lead from there to the tests' cache, and to what rustup and micromamba need to read.
+# Links lead from there to the tests' cache, and to what rustup, micromamba and npm need to read.
 use_private_home() {
 	local home name
 
 	home=$(mktemp -d -p "$BATS_RUN_TMPDIR" home.XXXXXX)
 	mkdir "$home/.cache"
 	ln -s "${XDG_CACHE_HOME:-$HOME/.cache}/bputrace" "$home/.cache/bputrace"
-	for name in .rustup .condarc .mambarc; do
+	for name in .rustup .condarc .mambarc .npmrc; do
 		[[ ! -e $HOME/$name ]] || ln -s "$HOME/$name" "$home"
 	done
 	export HOME=$home FONTCONFIG_FILE=$ROOT/tests/browser/fonts.conf

@@ -326,7 +326,7 @@ work > step 2'
 @test "a flag, --format and a file's suffix choose the same format" {
 	sample small
 	for pair in chrome:json perfetto:pftrace flame-graph:folded graphviz:dot mermaid:mmd \
-		pprof:pb.gz svg:svg html:HTML; do
+		cpuprofile:cpuprofile pprof:pb.gz svg:svg html:HTML; do
 		dump "--${pair%:*}" >flag
 		dump --format "${pair%:*}" | cmp - flag
 		dump -o "my out.${pair#*:}"

@@ -187,8 +187,8 @@ bputrace: bputrace.data has samples too; --samples shows them'
 		report --hist main
 	refused "--percent-limit: '101' is not a percentage; give a number from 0 to 100" \
 		report --percent-limit 101
-	refused 'this format holds calls and no samples; choose --html, --svg, --flame-graph or --pprof' \
-		dump --chrome --samples
+	refused 'this format holds calls and no samples; choose --html, --svg, --flame-graph, --pprof, --cpuprofile or --perfetto' \
+		dump --samples
 	printf garbage | dd of=bputrace.data/samples.side conv=notrunc status=none
 	refused 'bputrace.data/samples.side is corrupt: it is not a sample file; copy or record the trace again' \
 		report

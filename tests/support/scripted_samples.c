@@ -108,6 +108,8 @@ static void add_timed_line(struct script *script, char *rest)
 		add_samples(script, *verb == 'c' ? SAMPLE_ON_CPU : SAMPLE_OFF_CPU, first, rest);
 	} else if (g_str_equal(verb, "runnable")) {
 		add_samples(script, SAMPLE_RUNNABLE, first, rest);
+	} else if (g_str_equal(verb, "nap")) {
+		add_samples(script, SAMPLE_TURN_SLEEP, first, rest);
 	} else if (g_str_equal(verb, "call")) {
 		enter(script, 0, rest);
 		writer_exit(script->thread, time + first * NS_PER_MS, 0);

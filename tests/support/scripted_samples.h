@@ -6,6 +6,7 @@
  *     TIME cpu COUNT STACK       samples of 1 ms each, one after another
  *     TIME off LENGTH STACK      a sleep
  *     TIME runnable LENGTH STACK a wait for a CPU
+ *     TIME nap LENGTH STACK      a sleep within a turn
  *     TIME lost COUNT
  *     TIME add ADDRESS SIZE FRAME | move FROM TO | remove ADDRESS SIZE     JIT code
  *     TIME call LENGTH NAME      a traced call

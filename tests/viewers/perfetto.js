@@ -68,6 +68,8 @@ async function startEngine(directory) {
 	}
 
 	Object.assign(globalThis, {self: worker, importScripts() {}, XMLHttpRequest});
+	// It reports its progress there.
+	console.warn = () => {};
 	vm.runInThisContext(fs.readFileSync(path.join(directory, 'engine_bundle.js'), 'utf8'));
 	// It finishes its start in a promise job.
 	await new Promise(setImmediate);

@@ -14,8 +14,8 @@ static struct error *open_samples(const struct config *config, const struct form
 {
 	struct trace_source source = source_of(config);
 
-	source.samples.timed = format->flags & FORMAT_TIMED_SAMPLES;
-	if ((format->flags & FORMAT_SAMPLES) || (source.samples.timed && source.samples.wanted))
+	if ((format->flags & FORMAT_SAMPLES) ||
+	    ((format->flags & FORMAT_TIMED_SAMPLES) && source.samples.wanted))
 		return sample_profile_new(&source, out);
 	if (source.samples.wanted)
 		return error_hint(error_new("this format holds calls and no samples"),
@@ -50,8 +50,10 @@ static struct sample_profile *open_beside_calls(const struct config *config,
 	if ((format->flags & (FORMAT_SAMPLES | FORMAT_TIMED_SAMPLES)) != FORMAT_TIMED_SAMPLES ||
 	    source.samples.hidden || !sample_file_mode(config->directory).sampled)
 		return NULL;
-	source.samples.wanted = source.samples.timed = source.samples.beside_calls = true;
+	source.samples.wanted = source.samples.beside_calls = true;
 	source.options.no_notes = true;
+	/* It counts traced calls, and a sample's stack has many frames above those. */
+	source.filter.depth = 0;
 	AUTO(error) struct error *err = sample_profile_new(&source, &profile);
 
 	if (err)

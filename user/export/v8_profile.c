@@ -38,7 +38,6 @@ struct v8_profile *v8_profile_new(void)
 	profile->steps = ARRAY_NEW(struct v8_step);
 	profile->children = g_hash_table_new_full(hash_child, children_equal, g_free, NULL);
 	profile->stacks = table_new(NULL);
-	profile->marks = table_new(NULL);
 	profile->script_ids = g_hash_table_new(g_str_hash, g_str_equal);
 	v8_profile_node(profile, V8_ROOT)->function = &root;
 	v8_profile_child(profile, V8_ROOT, &idle);
@@ -53,7 +52,6 @@ void v8_profile_free(struct v8_profile *profile)
 	g_array_unref(profile->steps);
 	g_hash_table_unref(profile->children);
 	g_hash_table_unref(profile->stacks);
-	g_hash_table_unref(profile->marks);
 	g_hash_table_unref(profile->script_ids);
 	g_free(profile);
 }
@@ -78,14 +76,6 @@ unsigned v8_profile_child(struct v8_profile *profile, unsigned parent,
 	g_array_append_val(profile->nodes, node);
 	g_hash_table_insert(profile->children, g_memdup2(&key, sizeof(key)), KEY(number));
 	return number;
-}
-
-void v8_profile_mark(struct v8_profile *profile, const struct trace_function *function,
-		     unsigned marks)
-{
-	function = function_identity(function);
-	g_hash_table_insert(profile->marks, (void *)function,
-			    KEY(marks | number_in(profile->marks, function)));
 }
 
 /* Times are rounded and lengths are not, so that the errors do not add up. */
@@ -114,15 +104,15 @@ void v8_profile_add_sample(struct v8_profile *profile, unsigned top,
 	unsigned node = number_in(profile->stacks, sample->group);
 
 	if (!node) {
-		unsigned depth;
-		const struct trace_function *const *frames = marked_frames(sample->group, &depth);
+		g_autoptr(GPtrArray) frames = marked_frames(sample->group);
 
 		node = top;
-		for (unsigned i = 0; i < depth; i++)
-			node = v8_profile_child(profile, node, frames[i]);
+		POINTERS_FOREACH (const struct trace_function, function, frames)
+			node = v8_profile_child(profile, node, function);
 		g_hash_table_insert(profile->stacks, (void *)sample->group, KEY(node));
 	}
-	/* The clock jitters, and a sliver of idle time would cut every frame of the chart in two. */
+	/* The clock jitters, and a sliver of idle time would cut every frame of the chart in two.
+	 */
 	bool follows = profile->end_ns && sample->group->first->kind == SAMPLE_ON_CPU &&
 		       sample->time < profile->end_ns + sample->weight_ns / 2;
 
@@ -163,12 +153,12 @@ static GString *name_without_place(const struct trace_function *function, unsign
 	return g_string_erase(name, start - name->str, end - start);
 }
 
-void v8_profile_begin_node(struct v8_profile *profile, struct output *output, unsigned number)
+void v8_profile_begin_node(struct v8_profile *profile, struct output *output, unsigned number,
+			   const char *remark)
 {
 	const struct trace_function *function = v8_profile_node(profile, number)->function;
 	const char *path = function->source_file;
 	unsigned line = path ? function->source_line : 0, column = line ? 1 : 0;
-	unsigned marks = number_in(profile->marks, function);
 	g_autoptr(GString) name = name_without_place(function, &column);
 	/* A name such as "node:fs" is no path, and stays as it is. */
 	g_autofree char *url = path ? g_filename_to_uri(path, NULL, NULL) : NULL;
@@ -177,11 +167,8 @@ void v8_profile_begin_node(struct v8_profile *profile, struct output *output, un
 	/* DevTools tells functions apart by the script's id, and not by its URL. */
 	if (path)
 		assign_id(profile->script_ids, path, &script_id);
-	if (marks) {
-		g_autofree char *words = marks_describe(marks);
-
-		g_string_append_printf(name, " [%s]", words);
-	}
+	if (remark)
+		g_string_append_printf(name, " [%s]", remark);
 	output_printf(output, "{\"id\":%u,\"callFrame\":{\"functionName\":", number);
 	output_json_string(output, name->str);
 	output_printf(output, ",\"scriptId\":\"%u\",\"url\":", (unsigned)script_id);

@@ -32,7 +32,6 @@ struct v8_profile {
 	uint64_t end_ns;
 	GHashTable *children;	/* by parent and function */
 	GHashTable *stacks;	/* the nodes of sample groups */
-	GHashTable *marks;	/* by function */
 	GHashTable *script_ids; /* by path */
 };
 
@@ -48,9 +47,6 @@ static inline struct v8_node *v8_profile_node(const struct v8_profile *profile, 
 /* Finds or adds a node. */
 unsigned v8_profile_child(struct v8_profile *profile, unsigned parent,
 			  const struct trace_function *function);
-/* Puts these marks of a call into the name of its function. */
-void v8_profile_mark(struct v8_profile *profile, const struct trace_function *function,
-		     unsigned marks);
 
 /* Gives a node `length_ns`, from `start` or else from the end of the last step if that is later. */
 void v8_profile_add(struct v8_profile *profile, unsigned node, uint64_t start, uint64_t length_ns);
@@ -60,8 +56,9 @@ void v8_profile_add_sample(struct v8_profile *profile, unsigned top,
 /* Ends the last step. There are then at least two. */
 void v8_profile_finish(struct v8_profile *profile);
 
-/* Writes a node's opening brace, "id" and "callFrame". */
-void v8_profile_begin_node(struct v8_profile *profile, struct output *output, unsigned number);
+/* Writes a node's opening brace, "id" and "callFrame". A remark, or NULL, follows its name. */
+void v8_profile_begin_node(struct v8_profile *profile, struct output *output, unsigned number,
+			   const char *remark);
 /* These write a JSON array, of the steps from `first` up to `end`. The first delta of all is 0. */
 void v8_profile_write_samples(const struct v8_profile *profile, struct output *output,
 			      unsigned first, unsigned end);

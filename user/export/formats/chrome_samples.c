@@ -59,7 +59,7 @@ static void write_nodes(struct v8_profile *profile, struct output *output)
 {
 	for (unsigned number = V8_ROOT; number < profile->nodes->len; number++) {
 		output_text(output, number == V8_ROOT ? "\"nodes\":[" : ",");
-		v8_profile_begin_node(profile, output, number);
+		v8_profile_begin_node(profile, output, number, NULL);
 		if (number != V8_ROOT)
 			output_printf(output, ",\"parent\":%u",
 				      v8_profile_node(profile, number)->parent);

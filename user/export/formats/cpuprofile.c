@@ -10,6 +10,7 @@
 #include "user/export/formats/formats.h"
 #include "user/export/v8_profile.h"
 #include "user/trace/parse/files.h"
+#include "user/view/model/overhead.h"
 #include "user/view/output/format.h"
 
 static const struct trace_function incomplete_trace = { .name = "[incomplete trace]" };
@@ -35,10 +36,18 @@ struct thread {
 	bool has_loss; /* since then */
 };
 
+/* What the name of a traced function has to warn of. */
+struct doubts {
+	unsigned marks;
+	uint64_t total_ns;
+	uint64_t overhead_ns;
+};
+
 struct cpuprofile {
 	struct export_job *job;
 	struct v8_profile *profile;
 	GPtrArray *threads;
+	GHashTable *doubts; /* by function */
 };
 
 static void thread_free(void *pointer)
@@ -81,8 +90,32 @@ static void advance(struct v8_profile *profile, struct thread *thread, uint64_t 
 	thread->has_loss = false;
 }
 
-static void add_event(struct v8_profile *profile, struct thread *thread, const struct event *event)
+static void add_doubts(GHashTable *table, const struct event *exit)
 {
+	const struct trace_function *function = function_identity(exit->function);
+	struct doubts *doubts = g_hash_table_lookup(table, function);
+
+	if (!doubts)
+		g_hash_table_insert(table, (void *)function, doubts = g_new0(struct doubts, 1));
+	doubts->marks |= exit->marks;
+	doubts->total_ns += exit->total_ns;
+	doubts->overhead_ns += exit->overhead_ns;
+}
+
+/* For g_free(), or NULL if there are none. */
+static char *describe_doubts(const struct doubts *doubts)
+{
+	g_autofree char *marks = doubts && doubts->marks ? marks_describe(doubts->marks) : NULL;
+
+	if (!doubts || !is_mostly_overhead(doubts->total_ns, doubts->overhead_ns))
+		return TAKE(marks);
+	return g_strconcat(marks ?: "", marks ? ", " : "", OVERHEAD_WORDS, NULL);
+}
+
+static void add_event(struct cpuprofile *out, struct thread *thread, const struct event *event)
+{
+	struct v8_profile *profile = out->profile;
+
 	if (event->kind == EVENT_LOST) {
 		thread->has_loss = true;
 	} else if (event->kind == EVENT_WAIT) {
@@ -94,8 +127,7 @@ static void add_event(struct v8_profile *profile, struct thread *thread, const s
 	} else if (event->kind == EVENT_EXIT) {
 		advance(profile, thread, event->time);
 		thread->innermost = v8_profile_node(profile, thread->innermost)->parent;
-		if (event->marks)
-			v8_profile_mark(profile, event->function, event->marks);
+		add_doubts(out->doubts, event);
 	}
 }
 
@@ -111,7 +143,7 @@ static void read_calls(struct cpuprofile *out)
 		if (!*thread && event.kind == EVENT_ENTRY)
 			*thread = add_thread(out, event.task->tid, event.task->name);
 		if (*thread)
-			add_event(out->profile, *thread, &event);
+			add_event(out, *thread, &event);
 	}
 }
 
@@ -153,13 +185,18 @@ static void lay_out(struct v8_profile *profile, struct thread *thread, bool keep
 }
 
 /* Some tools go by the hits and not by the steps, so those are in proportion to the time. */
-static void write_nodes(struct v8_profile *profile, struct output *output, uint64_t hit_ns)
+static void write_nodes(const struct cpuprofile *out, uint64_t hit_ns)
 {
+	struct v8_profile *profile = out->profile;
+	struct output *output = out->job->output;
+
 	for (unsigned number = V8_ROOT; number < profile->nodes->len; number++) {
 		const struct v8_node *node = v8_profile_node(profile, number);
+		g_autofree char *remark =
+			describe_doubts(g_hash_table_lookup(out->doubts, node->function));
 
 		output_text(output, number == V8_ROOT ? "" : ",\n");
-		v8_profile_begin_node(profile, output, number);
+		v8_profile_begin_node(profile, output, number, remark);
 		output_printf(output, ",\"hitCount\":%" PRIu64 ",\"children\":[",
 			      (uint64_t)((node->self_us * NS_PER_US + hit_ns / 2) / hit_ns));
 		for (unsigned child = node->first_child; child;
@@ -190,7 +227,7 @@ static void write_profile(const struct cpuprofile *out, uint64_t hit_ns)
 
 	/* DevTools recognises the format by these first bytes. */
 	output_text(output, "{\"nodes\":[\n");
-	write_nodes(out->profile, output, hit_ns);
+	write_nodes(out, hit_ns);
 	output_printf(output,
 		      "\n],\n\"startTime\":%" PRIu64 ",\n\"endTime\":%" PRIu64 ",\n\"samples\":",
 		      g_array_index(steps, struct v8_step, 0).time_us,
@@ -208,7 +245,8 @@ void export_cpuprofile(struct export_job *job)
 	AUTO(sample_tracks) struct sample_tracks *tracks = sample_tracks_new(job, SAMPLES_WEIGHTED);
 	AUTO(v8_profile) struct v8_profile *profile = v8_profile_new();
 	g_autoptr(GPtrArray) threads = g_ptr_array_new_with_free_func(thread_free);
-	struct cpuprofile out = { job, profile, threads };
+	g_autoptr(GHashTable) doubts = table_new(g_free);
+	struct cpuprofile out = { job, profile, threads, doubts };
 
 	if (job->profile)
 		read_samples(&out, tracks);

@@ -129,7 +129,7 @@ static uint64_t track_of_slice(struct perfetto *perfetto, const struct event *ev
 static void write_entry(struct perfetto *perfetto, const struct event *event)
 {
 	Perfetto__TrackEvent begin = perfetto_event(track_of_slice(perfetto, event),
-						 PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN);
+						    PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN);
 	Perfetto__InternedData interned = PERFETTO__INTERNED_DATA__INIT;
 	const struct trace_function *function = event->function;
 	bool is_sampled = function->kind == FUNCTION_SAMPLED;
@@ -255,7 +255,7 @@ static void write_event(struct perfetto *perfetto, const struct event *event)
 	else if (event_phase_begins(event->details->named.phase))
 		write_named(perfetto->job, event,
 			    perfetto_event(take_span_track(perfetto, event),
-					PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN));
+					   PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN));
 	else
 		end_span(perfetto, *event);
 }
@@ -265,7 +265,8 @@ static void write_notes(struct export_job *job, const struct sample_tracks *samp
 {
 	g_auto(GStrv) notes = sample_tracks_notes(samples, job);
 	uint64_t start = job->events ? job->first_time : samples->first_time;
-	Perfetto__TrackEvent note = perfetto_event(NOTES_TRACK, PERFETTO__TRACK_EVENT__TYPE__INSTANT);
+	Perfetto__TrackEvent note =
+		perfetto_event(NOTES_TRACK, PERFETTO__TRACK_EVENT__TYPE__INSTANT);
 
 	if (*notes)
 		write_named_track(job->output, NOTES_TRACK, "bputrace notes", NULL);

@@ -68,14 +68,13 @@ static uint64_t callstack_id(struct writer *writer, const struct sample_group *g
 
 	if (!assign_id(writer->callstacks, group, &callstack.iid))
 		return callstack.iid;
-	unsigned depth;
-	const struct trace_function *const *frames = marked_frames(group, &depth);
-	g_autofree uint64_t *ids = g_new(uint64_t, depth);
+	g_autoptr(GPtrArray) frames = marked_frames(group);
+	g_autofree uint64_t *ids = g_new(uint64_t, frames->len);
 
-	for (unsigned i = 0; i < depth; i++)
-		ids[i] = frame_id(writer, frames[i]);
+	for (unsigned i = 0; i < frames->len; i++)
+		ids[i] = frame_id(writer, frames->pdata[i]);
 	callstack.has_iid = true;
-	callstack.n_frame_ids = depth;
+	callstack.n_frame_ids = frames->len;
 	callstack.frame_ids = ids;
 	INTERN(writer, callstacks, callstack);
 	return callstack.iid;
@@ -90,7 +89,7 @@ static void start_sequence(struct writer *writer, enum sample_kind kind, uint64_
 	Perfetto__Timebase timebase = PERFETTO__TIMEBASE__INIT;
 
 	SET(timebase, period, period_ns);
-	timebase.name = (char *)sample_kind_name(kind);
+	timebase.name = (char *)sample_kind_text(kind);
 	sampling.timebase = &timebase;
 	defaults.perf_sample_defaults = &sampling;
 	packet.trace_packet_defaults = &defaults;
@@ -108,7 +107,8 @@ static void write_sample(struct writer *writer, uint64_t time, Perfetto__PerfSam
 	perfetto_write_packet(writer->output, SAMPLE_SEQUENCE, &packet);
 }
 
-/* Perfetto draws the timebase as a counter, which has to grow through the samples of all threads. */
+/* Perfetto draws the timebase as a counter, which has to grow through the samples of all threads.
+ */
 static void write_samples(struct writer *writer, const struct sample_tracks *tracks)
 {
 	g_autoptr(GArray) all = ARRAY_NEW(struct timed_sample);
@@ -132,12 +132,11 @@ static void write_samples(struct writer *writer, const struct sample_tracks *tra
 static char *describe_stack(const struct sample_group *group)
 {
 	GString *lines = g_string_new(NULL);
-	unsigned depth;
-	const struct trace_function *const *frames = marked_frames(group, &depth);
+	g_autoptr(GPtrArray) frames = marked_frames(group);
 
-	while (depth--)
-		g_string_append_printf(lines, "%s%s", function_label(frames[depth]),
-				       depth ? "\n" : "");
+	for (unsigned i = frames->len; i-- > 0;)
+		g_string_append_printf(lines, "%s%s", function_label(frames->pdata[i]),
+				       i ? "\n" : "");
 	return g_string_free(lines, FALSE);
 }
 
