@@ -278,6 +278,8 @@ work > step 2'
 	jq -r '.traceEvents[] | select(.ph == "B").name' out.json | is "$(awkward_names)"
 	jq -r .metadata.command_line out.json | is "$AWKWARD_COMMAND_LINE"
 
+	dump --cpuprofile | jq -r '.nodes[3:][].callFrame.functionName' | is "$(awkward_names)"
+
 	dump --graphviz | dot_labels | is "app"$'\n'"$(awkward_names)"
 
 	dump -o out.pprof

@@ -126,6 +126,8 @@ handler (resumed)
 		"$BPUTRACE" dump -o "out.$suffix"
 		grep -aqF "withTax $ORDERS:10" "out.$suffix"
 	done
+	"$BPUTRACE" dump --cpuprofile | jq -e 'any(.nodes[].callFrame;
+		(.functionName | test("^withTax( \\[|$)")) and (.url | test("^file:///.*js$")) and .lineNumber == 9)'
 	uftrace report -d bputrace.data | grep -E " 3 +withTax $ORDERS:10"
 	"$BPUTRACE" record --js -g -F spin "$NODE" -e 'function spin() { for (let i = 0; i < 1e7; i++); } spin()'
 	"$BPUTRACE" report --samples | grep -F 'spin [eval]:1'

@@ -24,6 +24,7 @@ figure() {
 	"$BPUTRACE" dump --chrome |
 		jq -e '[.traceEvents[] | select(.name == "run_second").args.mostly_overhead // empty] | length == 2'
 	"$BPUTRACE" dump --chrome | jq -e 'all(.traceEvents[] | select(.name == "worker"); .args.mostly_overhead | not)'
+	"$BPUTRACE" dump --cpuprofile | grep -qF '"run_second [mostly tracing overhead]"'
 	"$BPUTRACE" dump --html | grep -qE 'mostly tracing overhead \([0-9.]+ us\)'
 }
 

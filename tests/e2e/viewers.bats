@@ -141,6 +141,13 @@ thread|~ f /a.js:1|1000'
 	dump --chrome --samples | jq -c '[.traceEvents[].ph] | unique' | is '["I","M","P"]'
 }
 
+@test "a corrupt file of samples does not pass for an empty one" {
+	sampled
+	printf garbage | dd of=bputrace.data/samples.side conv=notrunc status=none
+	run -3 dump --strict -o out.json
+	[[ $output == *'the export has no samples: bputrace.data/samples.side is corrupt'* ]]
+}
+
 @test "chrome: DevTools finds each thread's samples, and Perfetto the sleeps" {
 	sampled
 	devtools --chrome | is '[100] app, off the CPU|blocked in run|30000

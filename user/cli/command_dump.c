@@ -48,16 +48,20 @@ static struct sample_profile *open_beside_calls(const struct config *config,
 	struct sample_profile *profile = NULL;
 
 	if ((format->flags & (FORMAT_SAMPLES | FORMAT_TIMED_SAMPLES)) != FORMAT_TIMED_SAMPLES ||
-	    source.samples.hidden || !sample_file_mode(config->directory).sampled)
+	    source.samples.hidden)
 		return NULL;
-	source.samples.wanted = source.samples.beside_calls = true;
+	/* A file that seems to have none may be corrupt, which only reading it shows. */
+	source.samples.wanted = sample_file_mode(config->directory).sampled;
+	source.samples.beside_calls = true;
 	source.options.no_notes = true;
 	/* It counts traced calls, and a sample's stack has many frames above those. */
 	source.filter.depth = 0;
 	AUTO(error) struct error *err = sample_profile_new(&source, &profile);
 
-	if (err)
-		notice("%s; the export has no samples", error_text(err));
+	if (err) {
+		notice("the export has no samples: %s", error_text(err));
+		strict_check(config, GAP_DAMAGE);
+	}
 	return profile;
 }
 

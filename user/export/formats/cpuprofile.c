@@ -77,6 +77,8 @@ static struct thread *add_thread(struct cpuprofile *out, int tid, const char *na
 /* Gives the time since the thread's last event to its innermost call, if it is in one. */
 static void advance(struct v8_profile *profile, struct thread *thread, uint64_t time)
 {
+	/* The format has no finer times, and what rounds to nothing then takes no memory. */
+	time -= time % NS_PER_US;
 	if (thread->innermost != thread->top && time > thread->edge) {
 		struct stretch stretch = { thread->edge, time - thread->edge, thread->innermost };
 
@@ -120,7 +122,7 @@ static void add_event(struct cpuprofile *out, struct thread *thread, const struc
 		thread->has_loss = true;
 	} else if (event->kind == EVENT_WAIT) {
 		advance(profile, thread, event->time - event->waited_ns);
-		thread->edge = MAX(thread->edge, event->time);
+		thread->edge = MAX(thread->edge, event->time - event->time % NS_PER_US);
 	} else if (event->kind == EVENT_ENTRY) {
 		advance(profile, thread, event->time);
 		thread->innermost = v8_profile_child(profile, thread->innermost, event->function);
