@@ -14,8 +14,8 @@ static struct error *open_samples(const struct config *config, const struct form
 {
 	struct trace_source source = source_of(config);
 
-	if ((format->flags & FORMAT_SAMPLES) ||
-	    ((format->flags & FORMAT_TIMED_SAMPLES) && source.samples.wanted))
+	source.samples.timed = format->flags & FORMAT_TIMED_SAMPLES;
+	if ((format->flags & FORMAT_SAMPLES) || (source.samples.timed && source.samples.wanted))
 		return sample_profile_new(&source, out);
 	if (source.samples.wanted)
 		return error_hint(error_new("this format holds calls and no samples"),
@@ -47,12 +47,12 @@ static struct sample_profile *open_beside_calls(const struct config *config,
 	struct trace_source source = source_of(config);
 	struct sample_profile *profile = NULL;
 
-	if ((format->flags & (FORMAT_SAMPLES | FORMAT_TIMED_SAMPLES)) != FORMAT_TIMED_SAMPLES ||
+	if (!(format->flags & FORMAT_TIMELINE) || !(format->flags & FORMAT_TIMED_SAMPLES) ||
 	    source.samples.hidden)
 		return NULL;
 	/* A file that seems to have none may be corrupt, which only reading it shows. */
 	source.samples.wanted = sample_file_mode(config->directory).sampled;
-	source.samples.beside_calls = true;
+	source.samples.timed = source.samples.beside_calls = true;
 	source.options.no_notes = true;
 	/* It counts traced calls, and a sample's stack has many frames above those. */
 	source.filter.depth = 0;

@@ -7,21 +7,6 @@
 /* How many more samples the sleeps may become. A pool of idle threads would make millions. */
 #define ADDED_SAMPLES_MAX 1e6
 
-static const struct sample_frame blocked = { .function.name = "[blocked]", .object = "" };
-
-static void place_samples(GArray *placed, const struct sample_profile *profile,
-			  const GArray *samples)
-{
-	ARRAY_FOREACH (const struct sample, sample, samples) {
-		struct timed_sample timed;
-
-		timed.group = sample_profile_place(profile, sample, &timed.time, &timed.weight_ns);
-		/* A sleep that ends where -r begins has no part in it. */
-		if (timed.group && timed.weight_ns)
-			g_array_append_val(placed, timed);
-	}
-}
-
 static bool is_shown(const struct sample_profile *profile, const struct timed_sample *sample)
 {
 	enum sample_kind kind = sample->group->first->kind;
@@ -30,16 +15,16 @@ static bool is_shown(const struct sample_profile *profile, const struct timed_sa
 	       (profile->kind == SAMPLE_ON_CPU);
 }
 
-static uint64_t choose_period(const struct sample_profile *profile, const GArray *samples)
+static uint64_t choose_period(const struct sample_profile *profile)
 {
 	uint64_t period = NS_PER_MS;
 	double total_ns = 0;
 
 	if (profile->kind == SAMPLE_ON_CPU)
 		period = MAX(NS_PER_SEC / MAX(profile->recording->frequency, 1), 1);
-	ARRAY_FOREACH (const struct timed_sample, sample, samples)
+	ARRAY_FOREACH (const struct timed_sample, sample, profile->timed)
 		total_ns += is_shown(profile, sample) ? sample->weight_ns : 0;
-	while (total_ns / period > ADDED_SAMPLES_MAX + samples->len)
+	while (total_ns / period > ADDED_SAMPLES_MAX + profile->timed->len)
 		period *= 10;
 	return period;
 }
@@ -103,19 +88,19 @@ struct sample_tracks *sample_tracks_new(const struct export_job *job, enum sampl
 {
 	struct sample_tracks *tracks = g_new0(struct sample_tracks, 1);
 	const struct sample_profile *profile = job->timed;
-	g_autoptr(GArray) samples = ARRAY_NEW(struct timed_sample);
 	g_autoptr(GHashTable) by_tid = table_new(NULL);
 	g_autoptr(GHashTable) remainders = table_new(g_free);
 
 	tracks->tracks = g_ptr_array_new_with_free_func(track_free);
 	if (!profile)
 		return tracks;
-	place_samples(samples, profile, profile->recording->samples);
-	place_samples(samples, profile, profile->recording->turn_sleeps);
-	g_array_sort(samples, compare_leading_key);
-	tracks->period_ns = choose_period(profile, samples);
-	ARRAY_FOREACH (const struct timed_sample, sample, samples) {
+	tracks->period_ns = choose_period(profile);
+	ARRAY_FOREACH (const struct timed_sample, sample, profile->timed) {
 		enum sample_kind kind = sample->group->first->kind;
+
+		/* A sleep that ends where -r begins has no part in it. */
+		if (!sample->weight_ns)
+			continue;
 		struct sample_track *track = track_of(tracks, by_tid, sample->group->first);
 
 		tracks->first_time = tracks->first_time ?: sample->time;
@@ -149,13 +134,20 @@ static void add_notes_of(GPtrArray *notes, const struct reader *reader)
 	}
 }
 
+static char *describe_period(const struct sample_tracks *tracks, enum sample_kind kind)
+{
+	g_autofree char *period = duration_text(tracks->period_ns);
+
+	return g_strconcat("a sample stands for ", period, " of ", sample_kind_text(kind),
+			   tracks->has_turn_sleeps ? ", or of a sleep if it ends in [blocked]" : "", NULL);
+}
+
 char **sample_tracks_notes(const struct sample_tracks *tracks, const struct export_job *job)
 {
 	GPtrArray *notes = g_ptr_array_new();
 
 	add_notes_of(notes, job->reader);
 	if (job->timed) {
-		g_autofree char *period = duration_text(tracks->period_ns);
 		char *caveat = sample_profile_caveat(job->timed);
 
 		/* Only this reader knows if the file of samples is truncated. */
@@ -163,28 +155,19 @@ char **sample_tracks_notes(const struct sample_tracks *tracks, const struct expo
 		if (caveat)
 			g_ptr_array_add(notes, caveat);
 		if (tracks->tracks->len)
-			g_ptr_array_add(
-				notes,
-				g_strdup_printf("a sample stands for %s of %s%s", period,
-						sample_kind_text(job->timed->kind),
-						tracks->has_turn_sleeps
-							? ", or of a sleep if it ends in [blocked]"
-							: ""));
+			g_ptr_array_add(notes, describe_period(tracks, job->timed->kind));
 	}
 	g_ptr_array_add(notes, NULL);
 	return (char **)g_ptr_array_free(notes, FALSE);
 }
 
-GPtrArray *marked_frames(const struct sample_group *group)
+const struct trace_function *const *marked_frames(const struct sample_group *group, unsigned *depth)
 {
-	GPtrArray *frames = g_ptr_array_sized_new(group->depth + 2);
-	int end = (int)group->depth + (group->first->kind == SAMPLE_RUNNABLE);
+	enum sample_kind kind = group->first->kind;
 
-	for (int level = -group->lacks_callers; level < end; level++)
-		g_ptr_array_add(frames, (void *)group->frames[level]);
-	if (group->first->kind == SAMPLE_TURN_SLEEP)
-		g_ptr_array_add(frames, (void *)&blocked.function);
-	return frames;
+	*depth = group->lacks_callers + group->depth +
+		 (kind == SAMPLE_RUNNABLE || kind == SAMPLE_TURN_SLEEP);
+	return group->frames - group->lacks_callers;
 }
 
 char *sleep_name(const struct sample_group *group)

@@ -1,16 +1,9 @@
-/* Sorts the samples into threads, for the formats that hold each sample. */
+/* Sorts the timed samples into threads, for the formats that hold each sample. */
 #pragma once
 
 #include "user/export/export.h"
 
 #define SLEEPS_TRACK_NAME "off the CPU"
-
-/* A sample that the filters keep. Of a sleep, it is the part within -r. */
-struct timed_sample {
-	uint64_t time;
-	uint64_t weight_ns;
-	const struct sample_group *group;
-};
 
 struct sample_track {
 	int pid;
@@ -49,7 +42,8 @@ DEFINE_AUTO(sample_tracks)
 /* The trace's notes, and what a reader of the samples has to know. Free with g_strfreev(). */
 char **sample_tracks_notes(const struct sample_tracks *tracks, const struct export_job *job);
 
-/* A new array of a group's functions, outermost first, with those that mark a gap or a wait. */
-GPtrArray *marked_frames(const struct sample_group *group);
+/* A group's frames, outermost first, with those that mark a broken chain or a wait. */
+const struct trace_function *const *marked_frames(const struct sample_group *group,
+						  unsigned *depth);
 /* The name of a sleep's slice, as in "blocked in handler /srv/app.js:42". For g_free(). */
 char *sleep_name(const struct sample_group *group);

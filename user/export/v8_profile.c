@@ -104,11 +104,12 @@ void v8_profile_add_sample(struct v8_profile *profile, unsigned top,
 	unsigned node = number_in(profile->stacks, sample->group);
 
 	if (!node) {
-		g_autoptr(GPtrArray) frames = marked_frames(sample->group);
+		unsigned depth;
+		const struct trace_function *const *frames = marked_frames(sample->group, &depth);
 
 		node = top;
-		POINTERS_FOREACH (const struct trace_function, function, frames)
-			node = v8_profile_child(profile, node, function);
+		for (unsigned i = 0; i < depth; i++)
+			node = v8_profile_child(profile, node, frames[i]);
 		g_hash_table_insert(profile->stacks, (void *)sample->group, KEY(node));
 	}
 	/* The clock jitters, and a sliver of idle time would cut every frame of the chart in two.

@@ -10,7 +10,7 @@ enum format_flag {
 	FORMAT_SAMPLE_TIME = 1 << 3,	/* it obeys --sample-time */
 	FORMAT_TIMELINE = 1 << 4,	/* it shows job->slices beneath the calls */
 	FORMAT_TIMED_SAMPLES =
-		1 << 8, /* it writes job->timed; without FORMAT_SAMPLES, with calls */
+		1 << 8, /* it writes job->timed; a timeline does so beside calls */
 };
 
 struct format_spec {

@@ -68,13 +68,14 @@ static uint64_t callstack_id(struct writer *writer, const struct sample_group *g
 
 	if (!assign_id(writer->callstacks, group, &callstack.iid))
 		return callstack.iid;
-	g_autoptr(GPtrArray) frames = marked_frames(group);
-	g_autofree uint64_t *ids = g_new(uint64_t, frames->len);
+	unsigned depth;
+	const struct trace_function *const *frames = marked_frames(group, &depth);
+	g_autofree uint64_t *ids = g_new(uint64_t, depth);
 
-	for (unsigned i = 0; i < frames->len; i++)
-		ids[i] = frame_id(writer, frames->pdata[i]);
+	for (unsigned i = 0; i < depth; i++)
+		ids[i] = frame_id(writer, frames[i]);
 	callstack.has_iid = true;
-	callstack.n_frame_ids = frames->len;
+	callstack.n_frame_ids = depth;
 	callstack.frame_ids = ids;
 	INTERN(writer, callstacks, callstack);
 	return callstack.iid;
@@ -107,8 +108,7 @@ static void write_sample(struct writer *writer, uint64_t time, Perfetto__PerfSam
 	perfetto_write_packet(writer->output, SAMPLE_SEQUENCE, &packet);
 }
 
-/* Perfetto draws the timebase as a counter, which has to grow through the samples of all threads.
- */
+/* Perfetto draws the timebase as a counter, which has to grow through the samples of all threads. */
 static void write_samples(struct writer *writer, const struct sample_tracks *tracks)
 {
 	g_autoptr(GArray) all = ARRAY_NEW(struct timed_sample);
@@ -132,11 +132,12 @@ static void write_samples(struct writer *writer, const struct sample_tracks *tra
 static char *describe_stack(const struct sample_group *group)
 {
 	GString *lines = g_string_new(NULL);
-	g_autoptr(GPtrArray) frames = marked_frames(group);
+	unsigned depth;
+	const struct trace_function *const *frames = marked_frames(group, &depth);
 
-	for (unsigned i = frames->len; i-- > 0;)
-		g_string_append_printf(lines, "%s%s", function_label(frames->pdata[i]),
-				       i ? "\n" : "");
+	while (depth--)
+		g_string_append_printf(lines, "%s%s", function_label(frames[depth]),
+				       depth ? "\n" : "");
 	return g_string_free(lines, FALSE);
 }
 

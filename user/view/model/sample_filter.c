@@ -96,7 +96,7 @@ static bool id_is_listed(struct sample_filter *filter, enum list list, int id)
 }
 
 /* These two do not short-circuit, so that every list records which of its words have matched. */
-bool sample_filter_keeps_thread(struct sample_filter *filter, const struct sample *sample)
+static bool thread_is_listed(struct sample_filter *filter, const struct sample *sample)
 {
 	int count = is_listed(filter, LIST_COMMS, sample->thread_name);
 
@@ -216,7 +216,7 @@ struct error *sample_filter_new(const struct trace_source *source,
 		TRY(parse_list(filter, list, texts[list], names));
 	match_frames(filter, samples);
 	ARRAY_FOREACH (const struct sample, sample, sample_reader_recording(samples)->samples)
-		sample_filter_keeps_thread(filter, sample);
+		thread_is_listed(filter, sample);
 	if (!source->samples.beside_calls) {
 		for (enum list list = 0; list < LIST_COUNT; list++)
 			TRY(check_list(filter, list));
@@ -251,5 +251,5 @@ unsigned sample_filter_apply(struct sample_filter *filter, const struct sample *
 		frames[depth++] = function;
 		listed = filter->listed[function->index] || (listed && !filter->leaves_only);
 	}
-	return listed && sample_filter_keeps_thread(filter, sample) ? depth : 0;
+	return listed && thread_is_listed(filter, sample) ? depth : 0;
 }

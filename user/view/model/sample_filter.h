@@ -15,7 +15,6 @@ MUST_CHECK struct error *sample_filter_new(const struct trace_source *source,
 void sample_filter_free(struct sample_filter *filter);
 DEFINE_AUTO(sample_filter)
 
-bool sample_filter_keeps_thread(struct sample_filter *filter, const struct sample *sample);
 /* Whether a stack is shown from its outermost frame on, which -F prevents. */
 bool sample_filter_selects_roots(const struct sample_filter *filter);
 /*

@@ -9,29 +9,15 @@
 
 #define BROKEN_CHAIN "[broken call chain]"
 #define CPU_WAIT "[waiting for a CPU]"
-
-struct window {
-	uint64_t start;
-	uint64_t stop;
-};
-
-struct sample_selection {
-	struct trace_source source; /* the filter points into it */
-	struct sample_filter *filter;
-	struct window window;
-	GHashTable *groups; /* by any of their samples; NULL for those that are hidden */
-};
+#define BLOCKED "[blocked]"
 
 void sample_profile_free(struct sample_profile *profile)
 {
 	if (!profile)
 		return;
-	if (profile->selection) {
-		sample_filter_free(profile->selection->filter);
-		g_hash_table_unref(profile->selection->groups);
-		g_free(profile->selection);
-	}
 	g_ptr_array_unref(profile->groups);
+	g_ptr_array_unref(profile->turn_sleep_groups);
+	g_array_unref(profile->timed);
 	g_free(profile->listed);
 	sample_reader_free(profile->samples);
 	reader_free(profile->reader);
@@ -52,6 +38,11 @@ static gboolean samples_alike(const void *first, const void *second)
 	return a->stack == b->stack && a->thread_name == b->thread_name && a->pid == b->pid &&
 	       a->tid == b->tid && a->kind == b->kind && a->broken == b->broken;
 }
+
+struct window {
+	uint64_t start;
+	uint64_t stop;
+};
 
 static struct error *find_window(const struct sample_profile *profile, const char *text,
 				 struct window *window)
@@ -80,8 +71,8 @@ static bool clip(const struct sample *sample, struct window *window, uint64_t *w
 }
 
 /* Returns NULL if the filters hide the sample. */
-static struct sample_group *group_new(const struct sample_profile *profile,
-				      struct sample_filter *filter, const struct sample *sample)
+static struct sample_group *group_new(struct sample_profile *profile, struct sample_filter *filter,
+				      const struct sample *sample)
 {
 	g_autofree struct sample_group *group =
 		g_malloc0(sizeof(*group) + (sample->stack->depth + 2) * sizeof(void *));
@@ -93,9 +84,25 @@ static struct sample_group *group_new(const struct sample_profile *profile,
 	group->depth = sample_filter_apply(filter, sample, group->frames);
 	if (!group->depth)
 		return NULL;
-	group->frames[group->depth] = &profile->cpu_wait.function;
-	g_ptr_array_add(profile->groups, group);
+	bool is_turn_sleep = sample->kind == SAMPLE_TURN_SLEEP;
+
+	group->frames[group->depth] =
+		is_turn_sleep ? &profile->blocked.function : &profile->cpu_wait.function;
+	g_ptr_array_add(is_turn_sleep ? profile->turn_sleep_groups : profile->groups, group);
 	return TAKE(group);
+}
+
+/* `known` remembers the answers. */
+static struct sample_group *find_group(struct sample_profile *profile, struct sample_filter *filter,
+				       GHashTable *known, struct sample *sample)
+{
+	void *found;
+
+	if (!g_hash_table_lookup_extended(known, sample, NULL, &found)) {
+		found = group_new(profile, filter, sample);
+		g_hash_table_insert(known, sample, found);
+	}
+	return found;
 }
 
 static void add_to(struct sample_sum *sum, uint64_t weight_ns)
@@ -104,52 +111,20 @@ static void add_to(struct sample_sum *sum, uint64_t weight_ns)
 	sum->weight_ns += weight_ns;
 }
 
-static struct sample_group *place(const struct sample_profile *profile, const struct sample *sample,
-				  struct window *span, uint64_t *weight_ns)
+static void add_samples(struct sample_profile *profile, struct sample_filter *filter,
+			struct window window)
 {
-	struct sample_selection *selection = profile->selection;
-	void *found;
+	g_autoptr(GHashTable) groups = g_hash_table_new(hash_sample, samples_alike);
 
-	*span = selection->window;
-	if (!clip(sample, span, weight_ns))
-		return NULL;
-	if (!g_hash_table_lookup_extended(selection->groups, sample, NULL, &found)) {
-		found = group_new(profile, selection->filter, sample);
-		g_hash_table_insert(selection->groups, (void *)sample, found);
-	}
-	return found;
-}
-
-const struct sample_group *sample_profile_place(const struct sample_profile *profile,
-						const struct sample *sample, uint64_t *start,
-						uint64_t *weight_ns)
-{
-	struct window span;
-	const struct sample_group *group = place(profile, sample, &span, weight_ns);
-
-	*start = span.start;
-	return group;
-}
-
-bool sample_profile_selects(const struct sample_profile *profile, const struct sample *sample)
-{
-	struct window span = profile->selection->window;
-	uint64_t weight_ns;
-
-	return clip(sample, &span, &weight_ns) &&
-	       sample_filter_keeps_thread(profile->selection->filter, sample);
-}
-
-static void add_samples(struct sample_profile *profile)
-{
-	struct window window = profile->selection->window;
-
-	ARRAY_FOREACH (const struct sample, sample, profile->recording->samples) {
-		struct window span;
+	ARRAY_FOREACH (struct sample, sample, profile->recording->samples) {
+		struct window span = window;
 		uint64_t weight_ns;
-		struct sample_group *group = place(profile, sample, &span, &weight_ns);
 
 		add_to(&profile->unfiltered[sample->kind], sample->weight_ns);
+		if (!clip(sample, &span, &weight_ns))
+			continue;
+		struct sample_group *group = find_group(profile, filter, groups, sample);
+
 		if (!group)
 			continue;
 		add_to(&group->sum, weight_ns);
@@ -164,24 +139,45 @@ static void add_samples(struct sample_profile *profile)
 	}
 }
 
+static void time_samples(struct sample_profile *profile, struct sample_filter *filter,
+			 struct window window)
+{
+	GArray *const lists[] = { profile->recording->samples, profile->recording->turn_sleeps };
+	g_autoptr(GHashTable) groups = g_hash_table_new(hash_sample, samples_alike);
+
+	POINTERS_FOREACH (struct sample_group, group, profile->groups)
+		g_hash_table_insert(groups, (void *)group->first, group);
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+		ARRAY_FOREACH (struct sample, sample, lists[i]) {
+			struct window span = window;
+			struct timed_sample timed;
+
+			if (!clip(sample, &span, &timed.weight_ns))
+				continue;
+			timed.time = span.start;
+			timed.group = find_group(profile, filter, groups, sample);
+			if (timed.group)
+				g_array_append_val(profile->timed, timed);
+		}
+	}
+	g_array_sort(profile->timed, compare_leading_key);
+}
+
 static struct sample_frame made_up_frame(const char *name, unsigned index)
 {
 	return (struct sample_frame){
 		.function = { index, .name = name, .name_length = strlen(name), .module = "" },
 		.symbol = name,
 		.object = "",
-		.origin = ORIGIN_SYSTEM,
 	};
 }
 
 static struct error *fill(struct sample_profile *profile, const struct trace_source *source)
 {
-	struct sample_selection *selection = profile->selection =
-		g_new0(struct sample_selection, 1);
+	AUTO(sample_filter) struct sample_filter *filter = NULL;
 	unsigned frame_count = 0;
+	struct window window;
 
-	selection->source = *source;
-	selection->groups = g_hash_table_new(hash_sample, samples_alike);
 	if (source->samples.off_cpu && !profile->recording->off_cpu)
 		return error_hint(error_new("%s has no samples off the CPU", source->directory),
 				  "record it with bputrace record -g --off-cpu");
@@ -190,11 +186,13 @@ static struct error *fill(struct sample_profile *profile, const struct trace_sou
 		frame_count++;
 	profile->broken_chain = made_up_frame(BROKEN_CHAIN, frame_count);
 	profile->cpu_wait = made_up_frame(CPU_WAIT, frame_count + 1);
+	profile->blocked = made_up_frame(BLOCKED, frame_count + 2);
 	profile->listed = g_new0(bool, frame_count);
-	TRY(find_window(profile, source->options.time_range, &selection->window));
-	TRY(sample_filter_new(&selection->source, profile->samples, profile->listed,
-			      &selection->filter));
-	add_samples(profile);
+	TRY(find_window(profile, source->options.time_range, &window));
+	TRY(sample_filter_new(source, profile->samples, profile->listed, &filter));
+	add_samples(profile, filter, window);
+	if (source->samples.timed)
+		time_samples(profile, filter, window);
 	return NULL;
 }
 
@@ -220,6 +218,8 @@ struct error *sample_profile_new(const struct trace_source *source, struct sampl
 
 	profile->directory = source->directory;
 	profile->groups = g_ptr_array_new_with_free_func(g_free);
+	profile->turn_sleep_groups = g_ptr_array_new_with_free_func(g_free);
+	profile->timed = ARRAY_NEW(struct timed_sample);
 	TRY(reader_new(
 		source->directory, &(struct filter_options){ 0 },
 		&(struct reader_options){ .no_values = true, .no_notes = source->options.no_notes },

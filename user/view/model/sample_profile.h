@@ -24,6 +24,13 @@ struct sample_group {
 	const struct trace_function *storage[];
 };
 
+/* A sample that the filters keep. Of a sleep, it is the part within -r. */
+struct timed_sample {
+	uint64_t time;
+	uint64_t weight_ns;
+	const struct sample_group *group;
+};
+
 struct sample_profile {
 	const char *directory;
 	struct reader *reader; /* for the trace's info, notes and sessions */
@@ -42,7 +49,10 @@ struct sample_profile {
 	uint64_t last_time;
 	struct sample_frame broken_chain;
 	struct sample_frame cpu_wait; /* in a tree, the leaf of each runnable sample */
-	struct sample_selection *selection;
+	/* These are empty unless the view asks for timed samples. */
+	GArray *timed;		      /* struct timed_sample, by time; also the sleeps in turns */
+	GPtrArray *turn_sleep_groups; /* they are in no sum, since only some sleeps are sampled */
+	struct sample_frame blocked;  /* frames[depth] of those groups */
 };
 
 /*
@@ -60,15 +70,6 @@ DEFINE_AUTO(sample_profile)
  */
 void sample_profile_sum(const struct sample_profile *profile, struct call_graph *graph,
 			struct function_stats *stats);
-/*
- * Returns the group of one of the recording's samples or turn sleeps, with the part of it that -r
- * keeps, or NULL if the filters hide it.
- */
-const struct sample_group *sample_profile_place(const struct sample_profile *profile,
-						const struct sample *sample, uint64_t *start,
-						uint64_t *weight_ns);
-/* Whether the filters keep the sample's thread and some of its time. It needs no stack. */
-bool sample_profile_selects(const struct sample_profile *profile, const struct sample *sample);
 /* The samples that sample_profile_sum() adds. */
 struct sample_sum sample_profile_shown(const struct sample_profile *profile);
 /* Whether the recording took samples of this kind, even if it found none. */

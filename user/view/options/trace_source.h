@@ -7,8 +7,9 @@ struct sample_choice {
 	bool wanted; /* even if the trace has calls */
 	bool hidden; /* --no-sample: none go beneath calls */
 	bool off_cpu;
-	bool beside_calls; /* the view shows calls too, so a filter need not match any sample */
-	bool no_children;  /* --dsos and --symbols look only at the function that ran */
+	bool timed;	   /* the view needs each sample, and not only their sums */
+	bool beside_calls; /* it shows calls too, so a filter need not match any sample */
+	bool no_children; /* --dsos and --symbols look only at the function that ran */
 	/* Each is NULL or a list, separated by commas or, for symbols, by semicolons. */
 	const char *comms;
 	const char *pids;
