@@ -139,7 +139,8 @@ static char *describe_period(const struct sample_tracks *tracks, enum sample_kin
 	g_autofree char *period = duration_text(tracks->period_ns);
 
 	return g_strconcat("a sample stands for ", period, " of ", sample_kind_text(kind),
-			   tracks->has_turn_sleeps ? ", or of a sleep if it ends in [blocked]" : "", NULL);
+			   tracks->has_turn_sleeps ? ", or of a sleep if it ends in [blocked]" : "",
+			   NULL);
 }
 
 char **sample_tracks_notes(const struct sample_tracks *tracks, const struct export_job *job)

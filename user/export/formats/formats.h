@@ -9,8 +9,7 @@ enum format_flag {
 	FORMAT_ON_AND_OFF_CPU = 1 << 2, /* it holds every kind of sample at once */
 	FORMAT_SAMPLE_TIME = 1 << 3,	/* it obeys --sample-time */
 	FORMAT_TIMELINE = 1 << 4,	/* it shows job->slices beneath the calls */
-	FORMAT_TIMED_SAMPLES =
-		1 << 8, /* it writes job->timed; a timeline does so beside calls */
+	FORMAT_TIMED_SAMPLES = 1 << 8,	/* it writes job->timed; a timeline does so beside calls */
 };
 
 struct format_spec {

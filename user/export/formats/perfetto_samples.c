@@ -108,7 +108,8 @@ static void write_sample(struct writer *writer, uint64_t time, Perfetto__PerfSam
 	perfetto_write_packet(writer->output, SAMPLE_SEQUENCE, &packet);
 }
 
-/* Perfetto draws the timebase as a counter, which has to grow through the samples of all threads. */
+/* Perfetto draws the timebase as a counter, which has to grow through the samples of all threads.
+ */
 static void write_samples(struct writer *writer, const struct sample_tracks *tracks)
 {
 	g_autoptr(GArray) all = ARRAY_NEW(struct timed_sample);

@@ -9,7 +9,7 @@ struct sample_choice {
 	bool off_cpu;
 	bool timed;	   /* the view needs each sample, and not only their sums */
 	bool beside_calls; /* it shows calls too, so a filter need not match any sample */
-	bool no_children; /* --dsos and --symbols look only at the function that ran */
+	bool no_children;  /* --dsos and --symbols look only at the function that ran */
 	/* Each is NULL or a list, separated by commas or, for symbols, by semicolons. */
 	const char *comms;
 	const char *pids;
