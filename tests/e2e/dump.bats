@@ -278,6 +278,8 @@ work > step 2'
 	jq -r '.traceEvents[] | select(.ph == "B").name' out.json | is "$(awkward_names)"
 	jq -r .metadata.command_line out.json | is "$AWKWARD_COMMAND_LINE"
 
+	dump --cpuprofile | jq -r '.nodes[3:][].callFrame.functionName' | is "$(awkward_names)"
+
 	dump --graphviz | dot_labels | is "app"$'\n'"$(awkward_names)"
 
 	dump -o out.pprof
@@ -326,7 +328,7 @@ work > step 2'
 @test "a flag, --format and a file's suffix choose the same format" {
 	sample small
 	for pair in chrome:json perfetto:pftrace flame-graph:folded graphviz:dot mermaid:mmd \
-		pprof:pb.gz svg:svg html:HTML; do
+		cpuprofile:cpuprofile pprof:pb.gz svg:svg html:HTML; do
 		dump "--${pair%:*}" >flag
 		dump --format "${pair%:*}" | cmp - flag
 		dump -o "my out.${pair#*:}"
