@@ -104,6 +104,7 @@ struct sample_tracks *sample_tracks_new(const struct export_job *job, enum sampl
 		struct sample_track *track = track_of(tracks, by_tid, sample->group->first);
 
 		tracks->first_time = tracks->first_time ?: sample->time;
+		tracks->has_turn_sleeps |= kind == SAMPLE_TURN_SLEEP;
 		track->cpu_ns += kind == SAMPLE_ON_CPU ? sample->weight_ns : 0;
 		if (shows_as_slice(job->filter, kind))
 			g_array_append_vals(track->sleeps, sample, 1);
@@ -133,21 +134,29 @@ static void add_notes_of(GPtrArray *notes, const struct reader *reader)
 	}
 }
 
+static char *describe_period(const struct sample_tracks *tracks, enum sample_kind kind)
+{
+	g_autofree char *period = duration_text(tracks->period_ns);
+
+	return g_strconcat("a sample stands for ", period, " of ", sample_kind_text(kind),
+			   tracks->has_turn_sleeps ? ", or of a sleep if it ends in [blocked]" : "",
+			   NULL);
+}
+
 char **sample_tracks_notes(const struct sample_tracks *tracks, const struct export_job *job)
 {
 	GPtrArray *notes = g_ptr_array_new();
 
 	add_notes_of(notes, job->reader);
 	if (job->timed) {
-		g_autofree char *period = duration_text(tracks->period_ns);
 		char *caveat = sample_profile_caveat(job->timed);
 
 		/* Only this reader knows if the file of samples is truncated. */
 		add_notes_of(notes, job->timed->reader);
 		if (caveat)
 			g_ptr_array_add(notes, caveat);
-		g_ptr_array_add(notes, g_strdup_printf("a sample stands for %s of %s", period,
-						       sample_kind_text(job->timed->kind)));
+		if (tracks->tracks->len)
+			g_ptr_array_add(notes, describe_period(tracks, job->timed->kind));
 	}
 	g_ptr_array_add(notes, NULL);
 	return (char **)g_ptr_array_free(notes, FALSE);

@@ -22,6 +22,7 @@ struct sample_tracks {
 	GPtrArray *tracks;
 	uint64_t period_ns;
 	uint64_t first_time;
+	bool has_turn_sleeps;
 };
 
 enum sample_weights {

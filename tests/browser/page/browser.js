@@ -58,7 +58,7 @@ class Browser {
   }
 
   /** @param {number} width @param {number} [height] of the window */
-  async resize(width, height = 900) {
+  async resize(width, height = width < 800 ? 900 : 720) {
     const now = await this.request("/window/rect");
     if (now.width !== width || now.height !== height) await this.request("/window/rect", { width, height });
     await this.run(async (wanted) => {

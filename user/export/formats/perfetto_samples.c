@@ -90,7 +90,7 @@ static void start_sequence(struct writer *writer, enum sample_kind kind, uint64_
 	Perfetto__Timebase timebase = PERFETTO__TIMEBASE__INIT;
 
 	SET(timebase, period, period_ns);
-	timebase.name = (char *)sample_kind_name(kind);
+	timebase.name = (char *)sample_kind_text(kind);
 	sampling.timebase = &timebase;
 	defaults.perf_sample_defaults = &sampling;
 	packet.trace_packet_defaults = &defaults;
@@ -108,7 +108,8 @@ static void write_sample(struct writer *writer, uint64_t time, Perfetto__PerfSam
 	perfetto_write_packet(writer->output, SAMPLE_SEQUENCE, &packet);
 }
 
-/* Perfetto draws the timebase as a counter, which has to grow through the samples of all threads. */
+/* Perfetto draws the timebase as a counter, which has to grow through the samples of all threads.
+ */
 static void write_samples(struct writer *writer, const struct sample_tracks *tracks)
 {
 	g_autoptr(GArray) all = ARRAY_NEW(struct timed_sample);

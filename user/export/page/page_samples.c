@@ -111,6 +111,8 @@ void page_write_samples(struct page_writer *page)
 			   sample->count);
 	}
 	page_end_list(page);
+	if (!profile && page->job->slices)
+		page_notice(page, g_strdup("the sample file is damaged, so the flame graph and the table have no samples"));
 	if (!profile)
 		return;
 	output_printf(page->output, ",\"hasEverySleep\":%s,\"opensOffCpu\":%s",
