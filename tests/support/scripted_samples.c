@@ -108,7 +108,9 @@ static void add_turn(struct script *script, uint64_t length, uint64_t blocked)
 					   .tid = sample->tid };
 
 	g_strlcpy(turn.thread_name, sample->thread_name, sizeof(turn.thread_name));
-	sample_writer_wall_clock(script->samples, (struct sample_wall_clock_record){ .time = SCRIPT_EPOCH_NS, .wall_time = WALL_EPOCH_NS });
+	sample_writer_wall_clock(script->samples,
+				 (struct sample_wall_clock_record){ .time = SCRIPT_EPOCH_NS,
+								    .wall_time = WALL_EPOCH_NS });
 	sample_writer_turn(script->samples, turn);
 }
 

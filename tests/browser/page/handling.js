@@ -15,7 +15,7 @@ function findCutParts() {
     const inner = text.getBoundingClientRect();
     const spills = inner.width > 0 && (inner.left < box.left - 1 || inner.right > box.right + 1);
     const scroller = element.closest("#stall-list, section") ?? document.documentElement;
-    const edge = scroller.getBoundingClientRect().left + scroller.clientWidth;
+    const edge = scroller.getBoundingClientRect().left + scroller.clientLeft + scroller.clientWidth;
     if (box.width && (spills || box.left < 0 || box.right > edge + 1 || element.scrollWidth > element.clientWidth + 1))
       problems.push(element.outerHTML);
   }

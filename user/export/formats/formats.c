@@ -2,7 +2,8 @@
 
 const struct format_spec export_formats[] = {
 	{ "text", export_text, 0, NULL, .suffixes = { ".txt" } },
-	{ "html", export_html, FORMAT_SAMPLES | FORMAT_ON_AND_OFF_CPU | FORMAT_TIMELINE | FORMAT_TIMED_SAMPLES,
+	{ "html", export_html,
+	  FORMAT_SAMPLES | FORMAT_ON_AND_OFF_CPU | FORMAT_TIMELINE | FORMAT_TIMED_SAMPLES,
 	  "a page with a timeline, a flame graph and a table", .suffixes = { ".html", ".htm" } },
 	{ "chrome", export_chrome, FORMAT_TIMELINE | FORMAT_TIMED_SAMPLES,
 	  "Chrome trace event JSON", .suffixes = { ".json" } },

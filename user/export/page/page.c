@@ -9,12 +9,12 @@
 void page_init(struct page_writer *page, struct export_job *job)
 {
 	*page = (struct page_writer){ .job = job,
-			       .output = job->output,
-			       .threads = ARRAY_NEW(struct page_thread),
-			       .thread_by_id = table_new(NULL),
-			       .details = g_ptr_array_new_with_free_func(g_free),
-			       .detail_by_text = g_hash_table_new(g_str_hash, g_str_equal),
-			       .notices = g_ptr_array_new_with_free_func(g_free) };
+				      .output = job->output,
+				      .threads = ARRAY_NEW(struct page_thread),
+				      .thread_by_id = table_new(NULL),
+				      .details = g_ptr_array_new_with_free_func(g_free),
+				      .detail_by_text = g_hash_table_new(g_str_hash, g_str_equal),
+				      .notices = g_ptr_array_new_with_free_func(g_free) };
 	g_ptr_array_add(page->details, g_strdup(""));
 }
 
@@ -94,7 +94,8 @@ unsigned page_thread_index(struct page_writer *page, int pid, int tid, const cha
 bool page_shows_thread(const struct page_writer *page, int tid)
 {
 	unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(page->thread_by_id, KEY(tid)));
-	const struct page_thread *thread = known ? &g_array_index(page->threads, struct page_thread, known - 1) : NULL;
+	const struct page_thread *thread =
+		known ? &g_array_index(page->threads, struct page_thread, known - 1) : NULL;
 
 	return thread && (thread->calls || thread->is_sampled);
 }
@@ -121,7 +122,8 @@ static void add_member(GString *members, const char *key, const char *text)
 	g_string_append_printf(members, "%s\"%s\":%s", members->len ? "," : "", key, quoted);
 }
 
-unsigned page_details(struct page_writer *page, const struct annotations *annotations, const char *name)
+unsigned page_details(struct page_writer *page, const struct annotations *annotations,
+		      const char *name)
 {
 	/* The page has the others as numbers. */
 	static const enum annotation texts[] = {

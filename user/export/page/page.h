@@ -19,7 +19,7 @@ struct page_writer {
 	struct output *output;
 	uint64_t origin; /* what -r counts from, and the 0 of the page's clock */
 	struct page_functions *functions;
-	GArray *threads;	  /* struct page_thread; the reader's tasks have their own indexes */
+	GArray *threads; /* struct page_thread; the reader's tasks have their own indexes */
 	GHashTable *thread_by_id; /* index + 1 */
 	GPtrArray *details;	  /* JSON objects, each once */
 	GHashTable *detail_by_text;
@@ -55,7 +55,8 @@ bool page_shows_thread(const struct page_writer *page, int tid);
 void page_write_threads(struct page_writer *page);
 
 /* Returns the index of these annotations and this `name` among the details. Both may be NULL. */
-unsigned page_details(struct page_writer *page, const struct annotations *annotations, const char *name);
+unsigned page_details(struct page_writer *page, const struct annotations *annotations,
+		      const char *name);
 void page_write_details(struct page_writer *page);
 
 /* These take ownership of `text`, which may be NULL. */

@@ -2,21 +2,32 @@
 
 #include "user/base/containers.h"
 
-/* Each thread has a key for each of these, and the first three are numbered as the kinds of samples are. */
-enum activity { IN_CALL, BLOCKED, PREEMPTED, WAITING_FOR_TRACER, ACTIVITIES };
+/* Each thread has a key for each of these, and the first three are numbered as the kinds of samples
+ * are. */
+enum activity {
+	IN_CALL,
+	BLOCKED,
+	PREEMPTED,
+	WAITING_FOR_TRACER,
+	ACTIVITIES
+};
 
 static void add(struct stretches *activity, const struct event *exit, enum activity kind)
 {
 	uint64_t length_ns = MIN(exit->total_ns + exit->waited_ns, exit->time);
 
-	stretches_add(activity, (struct stretch){ exit->time - length_ns, exit->time, length_ns,
-						  1, exit->task->index * ACTIVITIES + kind });
+	stretches_add(activity, (struct stretch){ exit->time - length_ns, exit->time, length_ns, 1,
+						  exit->task->index * ACTIVITIES + kind });
 }
 
 void page_activity_add(struct stretches *activity, const struct event *event)
 {
 	if (event->kind == EVENT_WAIT)
-		add(activity, &(struct event){ .task = event->task, .time = event->time, .waited_ns = event->waited_ns }, WAITING_FOR_TRACER);
+		add(activity,
+		    &(struct event){ .task = event->task,
+				     .time = event->time,
+				     .waited_ns = event->waited_ns },
+		    WAITING_FOR_TRACER);
 	if (event->kind != EVENT_EXIT || event->function->kind == FUNCTION_SAMPLED)
 		return;
 	if (!event->depth)

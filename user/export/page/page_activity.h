@@ -1,4 +1,5 @@
-/* When each thread was in a call, blocked or pre-empted. It counts the calls that are folded too. */
+/* When each thread was in a call, blocked or pre-empted. It counts the calls that are folded too.
+ */
 #pragma once
 
 #include "user/export/page/page.h"

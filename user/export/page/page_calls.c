@@ -73,9 +73,10 @@ static void write_kept(struct page_writer *page, const GArray *kept)
 {
 	page_begin_list(page, "calls");
 	ARRAY_FOREACH (const struct kept_call, call, kept)
-		PAGE_TUPLE(page, 6, call->task, call->depth, page_function_index(page, call->function),
-			   page_time(page, call->start), call->length_ns, call->self_ns,
-			   call->callees, call->overhead_ns, marks_of(call), call->waited_ns,
+		PAGE_TUPLE(page, 6, call->task, call->depth,
+			   page_function_index(page, call->function), page_time(page, call->start),
+			   call->length_ns, call->self_ns, call->callees, call->overhead_ns,
+			   marks_of(call), call->waited_ns,
 			   page_details(page, call->annotations, NULL));
 	page_end_list(page);
 }
@@ -103,9 +104,10 @@ static void write_rows(struct page_writer *page, const struct function_stats *st
 
 	page_begin_list(page, "rows");
 	for (unsigned i = 0; (row = function_stats_row(stats, i)); i++)
-		PAGE_TUPLE(page, 10, page_function_index(page, row->function), row->calls, row->total_ns,
-			   row->self_ns, row->all_calls_ns, row->total.min_ns, row->total.max_ns,
-			   row->overhead_ns, row->gaps & GAPS_OF_CALLS, row->unwatched_ns);
+		PAGE_TUPLE(page, 10, page_function_index(page, row->function), row->calls,
+			   row->total_ns, row->self_ns, row->all_calls_ns, row->total.min_ns,
+			   row->total.max_ns, row->overhead_ns, row->gaps & GAPS_OF_CALLS,
+			   row->unwatched_ns);
 	page_end_list(page);
 }
 

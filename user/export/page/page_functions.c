@@ -73,15 +73,18 @@ unsigned page_function_index(struct page_writer *page, const struct trace_functi
 
 unsigned page_frame_index(struct page_writer *page, const struct sample_frame *frame)
 {
-	struct listed_function listed = { &frame->function, *frame->object || frame->function.source_file ? frame->origin : ORIGIN_SYSTEM, true };
+	struct listed_function listed = {
+		&frame->function,
+		*frame->object || frame->function.source_file ? frame->origin : ORIGIN_SYSTEM, true
+	};
 
 	return (find(page, &frame->function) ?: add(page, listed)) - 1;
 }
 
 static bool is_runtime(const struct trace_function *function, const char *module)
 {
-	static const char *const modules[] = { "[js]",	  "[python]", "[jit]",	     "node",
-					       "nodejs",  "electron", "libnode.so*", "python",
+	static const char *const modules[] = { "[js]",	   "[python]",	  "[jit]",	 "node",
+					       "nodejs",   "electron",	  "libnode.so*", "python",
 					       "python3*", "libpython3*", "*.cpython-3*" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(modules); i++) {
@@ -117,7 +120,8 @@ static const char *category_of(const struct listed_function *listed, const char 
 		return "runtime";
 	if (!*module)
 		return "unknown";
-	/* A traced function has no path to tell whose library it is in, so all of them are alike. */
+	/* A traced function has no path to tell whose library it is in, so all of them are alike.
+	 */
 	return listed->origin == ORIGIN_SYSTEM || strstr(module, ".so") ? "library" : "own";
 }
 
@@ -126,7 +130,9 @@ void page_write_functions(struct page_writer *page)
 	page_begin_list(page, "functions");
 	ARRAY_FOREACH (const struct listed_function, listed, page->functions->list) {
 		const struct trace_function *function = listed->function;
-		const char *library = function->kind == FUNCTION_LIBCALL ? reader_library_of(page->job->reader, function) : NULL;
+		const char *library = function->kind == FUNCTION_LIBCALL
+					      ? reader_library_of(page->job->reader, function)
+					      : NULL;
 		const char *module = library ?: function->module ?: "";
 
 		page_begin_item(page);

@@ -55,7 +55,7 @@ static void add_samples(struct sample_writer *writer, const GArray *samples)
 		if (!known) {
 			struct series series = {
 				page_thread_index(writer->page, sample->pid, sample->tid,
-					    sample->thread_name),
+						  sample->thread_name),
 				write_stack(writer, group),
 				sample->kind == SAMPLE_TURN_SLEEP ? SAMPLE_OFF_CPU : sample->kind,
 			};
@@ -66,7 +66,9 @@ static void add_samples(struct sample_writer *writer, const GArray *samples)
 		}
 		uint64_t length_ns = sample->kind == SAMPLE_ON_CPU ? 0 : timed->weight_ns;
 
-		stretches_add(writer->samples, (struct stretch){ timed->time, timed->time + length_ns, timed->weight_ns, 1, known - 1 });
+		stretches_add(writer->samples,
+			      (struct stretch){ timed->time, timed->time + length_ns,
+						timed->weight_ns, 1, known - 1 });
 	}
 }
 
@@ -112,7 +114,10 @@ void page_write_samples(struct page_writer *page)
 	}
 	page_end_list(page);
 	if (!profile && page->job->slices)
-		page_notice(page, g_strdup("the sample file is damaged, so the flame graph and the table have no samples"));
+		page_notice(
+			page,
+			g_strdup(
+				"the sample file is damaged, so the flame graph and the table have no samples"));
 	if (!profile)
 		return;
 	output_printf(page->output, ",\"hasEverySleep\":%s,\"opensOffCpu\":%s",

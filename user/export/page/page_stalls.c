@@ -75,8 +75,8 @@ static void add_stall(void *context, const struct stall *stall, bool lasts)
 void page_write_stalls(struct page_writer *page)
 {
 	const struct export_job *job = page->job;
-	uint64_t min_ns =
-		job->filter->min_time_ns >= LONG_TURN_NS ? job->filter->min_time_ns : DEFAULT_STALL_NS;
+	uint64_t min_ns = job->filter->min_time_ns >= LONG_TURN_NS ? job->filter->min_time_ns
+								   : DEFAULT_STALL_NS;
 	g_autoptr(GArray) kept = ARRAY_NEW(struct kept_stall);
 	struct stall_list list = { .page = page, .kept = kept };
 	AUTO(stall_finder)
@@ -84,9 +84,11 @@ void page_write_stalls(struct page_writer *page)
 		min_ns, job->filter->demangle, add_stall, &list, job->filter->folding });
 
 	g_array_set_clear_func(kept, clear_stall);
-	/* The range has been checked, and a trace in which no loop was watched just has no stalls. */
+	/* The range has been checked, and a trace in which no loop was watched just has no stalls.
+	 */
 	if (job->timed)
-		error_free(time_range_parse(job->source->options.time_range, &list.range) ?: turns_read(job->directory, &finder->watcher));
+		error_free(time_range_parse(job->source->options.time_range, &list.range)
+				   ?: turns_read(job->directory, &finder->watcher));
 	keep_longest(kept);
 	output_printf(page->output, ",\"shortestStall\":%" PRIu64, min_ns);
 	page_begin_list(page, "stalls");
@@ -105,7 +107,7 @@ void page_write_stalls(struct page_writer *page)
 	}
 	page_end_list(page);
 	if (list.seen > kept->len)
-		page_omission(page, g_strdup_printf("the page has the %u longest of %" PRIu64
-						    " stalls",
-						    kept->len, list.seen));
+		page_omission(page,
+			      g_strdup_printf("the page has the %u longest of %" PRIu64 " stalls",
+					      kept->len, list.seen));
 }

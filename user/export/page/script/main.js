@@ -18,13 +18,20 @@ function focusView() {
   byId(`view-${viewName}`).focus({ preventScroll: true });
 }
 
+/** Sums that take longer than this wait for the end of a drag, so that the drag itself stays smooth. */
+const SLOW_UPDATE_MS = 60;
+let isSlowToUpdate = false;
+
 /** Brings all that is shown in line with the choice. */
 function update() {
   const view = views[viewName];
   const { key } = view;
   overview.update();
+  if (overview.drag && isSlowToUpdate) return;
+  const before = performance.now();
   view.update();
   updateControls();
+  if (view.key !== key) isSlowToUpdate = viewName !== "timeline" && performance.now() - before > SLOW_UPDATE_MS;
   if (view.key !== key) showSelection();
 }
 
@@ -35,6 +42,7 @@ function showView(wanted) {
     byId(`view-${name}`).hidden = name !== wanted;
     byId(`tab-${name}`).setAttribute("aria-selected", String(name === wanted));
   }
+  isSlowToUpdate = false;
   showTooltip(undefined);
   update();
   search.refresh();

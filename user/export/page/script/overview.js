@@ -11,6 +11,7 @@ class Overview {
     this.element = byId("overview");
     this.canvas = /** @type {HTMLCanvasElement} */ (this.element.querySelector("canvas"));
     this.key = "";
+    /** @type {{x: number, anchor: number, moves: boolean} | undefined} */ this.drag = undefined;
     new ResizeObserver(() => this.draw()).observe(this.element);
     this.listenToPointer();
     for (const id of ["from", "to"]) byId(id).addEventListener("change", () => this.readRange(id));
@@ -92,8 +93,6 @@ class Overview {
       const { left, width } = element.getBoundingClientRect();
       return range.low + clamp((event.clientX - left) / width, 0, 1) * (range.high - range.low);
     };
-    /** @type {{x: number, anchor: number, moves: boolean} | undefined} */
-    let drag;
     /** @type {(event: MouseEvent) => {anchor: number, moves: boolean, cursor: string}} */
     const gripAt = (event) => {
       const time = timeOf(event);
@@ -105,10 +104,11 @@ class Overview {
     };
     element.addEventListener("pointerdown", (event) => {
       if (event.button !== 0) return;
-      drag = { x: event.clientX, ...gripAt(event) };
+      this.drag = { x: event.clientX, ...gripAt(event) };
       element.setPointerCapture(event.pointerId);
     });
     element.addEventListener("pointermove", (event) => {
+      const { drag } = this;
       if (!drag) element.style.cursor = gripAt(event).cursor;
       if (!drag || Math.abs(event.clientX - drag.x) <= CLICK_SLACK) return;
       const time = timeOf(event);
@@ -116,7 +116,12 @@ class Overview {
       if (drag.moves) range.show(time - drag.anchor, range.span);
       else range.show(Math.min(time, drag.anchor), Math.abs(time - drag.anchor));
     });
-    for (const type of ["pointerup", "pointercancel"]) element.addEventListener(type, () => { drag = undefined; });
+    for (const type of ["pointerup", "pointercancel"]) {
+      element.addEventListener(type, () => {
+        this.drag = undefined;
+        range.onChange();
+      });
+    }
     element.addEventListener("dblclick", () => range.reset());
   }
 }
