@@ -205,6 +205,15 @@ class Browser {
     return this.text("#tooltip b");
   }
 
+  /** @param {string} selector @returns {Promise<boolean>} without scrolling */
+  isInSight(selector) {
+    return this.run((wanted) => {
+      const element = /** @type {HTMLElement} */ (document.querySelector(wanted));
+      const { x, y, width, height } = element.getBoundingClientRect();
+      return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+    }, selector);
+  }
+
   /** @param {number} row @returns {Promise<boolean>} without scrolling */
   isRowInView(row) {
     return this.run((index, layout) => {

@@ -22,7 +22,7 @@ module.exports = {
     same(await page.rows(), ["main 1.000 ms! 300.000 µs 1", "step 400.000 µs? 400.000 µs 1", "hot 300.000 µs! 300.000 µs 1"]);
     same(await page.texts("#rows .marks"), ["still open", "children unseen"]);
     same(await page.texts("#signs li"), legend);
-    await page.pointIn("#signs li:last-child", 0.1);
+    same(await page.isInSight("#signs li"), true);
   },
 
   async reportCaveats(page) {

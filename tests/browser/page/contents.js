@@ -59,7 +59,7 @@ module.exports = {
     await page.open("service.html");
     same(await page.text("[role=tab][aria-selected=true]"), "Stalls 2");
     same(await page.texts("#stall h2, #stall .parts"), ["40.000 ms in load /srv/app.js:17", "blocked 40.000 ms"]);
-    await page.pointIn("#stall h2");
+    same(await page.isInSight("#stall h2"), true);
     same((await page.texts("#stall .tree li")).slice(0, 3),
       ["~100%|handle /srv/app.js:20", "~100%|load /srv/app.js:17", "~100%|readFileSync node:fs:441"]);
     same(await page.texts("#stall-rows tr"), ["40.000 ms|load app.js:17|60.000 ms", "30.000 ms|hash app.js:13|20.000 ms"]);

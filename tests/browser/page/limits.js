@@ -10,9 +10,9 @@ module.exports = {
     ok((await page.text("#notices")).includes("200000 longest of 200006 calls"));
     same((await page.tooltipAt(2, 0.5)).split("|").pop(), "6 short calls folded into it");
     await page.press("2");
-    same(await page.tooltipAt(1, 0.5), "step app|total 180.005 ms · self 180.005 ms · 200,005 calls · 90.0%");
+    same(await page.tooltipAt(1, 0.5), "step app|total 180.004 ms · self 180.004 ms · 200,005 calls · 90.0%");
     await page.press("3");
-    same((await page.rows())[1], "step 180.005 ms 180.005 ms 200,005");
+    same((await page.rows())[1], "step 180.004 ms 180.004 ms 200,005");
     await page.typeRange("100ms", "");
     same((await page.rows())[1], "step 89.999 ms? 89.999 ms 99,999");
     ok((await page.text("#caveat")).startsWith("These sums lack the calls that the timeline folds."));

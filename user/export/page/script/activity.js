@@ -95,6 +95,15 @@ function activityOf(thread, source) {
     : ACTIVITIES[source === "calls" ? "samples" : "calls"][thread];
 }
 
+/**
+ * Calls are exact, but may cover little of what a thread did.
+ * @param {number} thread @returns {Activity}
+ */
+function fullestActivity(thread) {
+  const [inCalls, sampled] = [ACTIVITIES.calls, ACTIVITIES.samples].map((all) => all[thread].totals()[0]);
+  return activityOf(thread, trace.hasEverySleep || sampled > 2 * inCalls ? "samples" : "calls");
+}
+
 /** @param {Activity} activity @param {number[]} times @returns {string} */
 function describeActivity(activity, times = activity.totals()) {
   return times.flatMap((ns, kind) => {

@@ -16,9 +16,11 @@ function unitOf(ns) {
  */
 function formatTime(ns, step) {
   if (Math.abs(ns) < 0.5) return "0";
-  const [unit, size] = unitOf(ns);
+  const [unit, size] = unitOf(Math.round(ns));
+  // A duration is cut and not rounded, so that it reads as it does in `report`.
+  const value = step ? ns / size : Math.trunc(Math.round(ns) / (size / 1000)) / 1000;
   const decimals = step ? Math.ceil(Math.log10(size / Math.max(step, 1)) - 1e-9) : 3;
-  return `${(ns / size).toFixed(size === 1 ? 0 : Math.max(decimals, 0))} ${unit}`;
+  return `${(size === 1 ? ns : value).toFixed(size === 1 ? 0 : Math.max(decimals, 0))} ${unit}`;
 }
 
 /** @param {number} ns @returns {string} to three digits, since it comes from samples */

@@ -29,7 +29,7 @@ class Overview {
     const pen = preparePen(this.canvas, width, height);
     const top = OVERVIEW_LABELS + OVERVIEW_STALLS + 1;
     pen.clearRect(0, 0, width, height);
-    const activities = [...choice.threads].map((thread) => activityOf(thread, trace.hasEverySleep ? "samples" : SOURCES[0]));
+    const activities = [...choice.threads].map(fullestActivity);
     drawActivity(pen, activities, { x: 0, y: top, width, height: height - top }, low, high);
     pen.fillStyle = themeColor("stall-strong");
     for (const { thread, start, end } of trace.stalls) {
