@@ -39,6 +39,42 @@ static struct error *open_calls(const struct config *config, const struct format
 	return NULL;
 }
 
+static bool chooses_calls(const struct filter_options *filter)
+{
+	for (unsigned i = 0; filter->specs && i < filter->specs->len; i++) {
+		if (strchr("FC", g_array_index(filter->specs, struct filter_spec, i).letter))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A list of records has calls and samples together, unless the options ask for one of them. In a
+ * trace that has calls, the filters are for the calls, and a sample keeps its whole stack.
+ */
+static struct error *open_records(const struct config *config, struct reader **reader,
+				  struct sample_profile **profile, bool *only_in_calls)
+{
+	struct trace_source source = source_of(config);
+	struct reader_options options = config->reader;
+
+	if (!source.samples.hidden)
+		TRY(sample_profile_new(&source, profile));
+	if (*profile && source.samples.wanted)
+		return NULL;
+	options.typed_values = true;
+	options.shows_samples = options.no_notes = *profile;
+	TRY(reader_new(config->directory, &config->filter, &options, reader));
+	if (*profile || source.samples.hidden || !sample_file_mode(config->directory).sampled)
+		return NULL;
+	*only_in_calls = chooses_calls(&config->filter);
+	source.filter = (struct filter_options){ .demangle = config->filter.demangle,
+						 .folding = config->filter.folding };
+	source.options.tids = NULL;
+	source.options.no_notes = source.samples.wanted = true;
+	return sample_profile_new(&source, profile);
+}
+
 struct error *command_dump(const struct config *config)
 {
 	const struct format_spec *format = NULL;
@@ -54,28 +90,34 @@ struct error *command_dump(const struct config *config)
 	if (config->export.sample_ns && !(format->flags & FORMAT_SAMPLE_TIME))
 		notice("--sample-time has an effect only on --flame-graph");
 	where.binary = format->flags & FORMAT_BINARY;
-	TRY(open_samples(config, format, &profile));
-	if (!profile)
+	bool samples_only_in_calls = false;
+
+	if (format->flags & FORMAT_RECORDS)
+		TRY(open_records(config, &reader, &profile, &samples_only_in_calls));
+	else
+		TRY(open_samples(config, format, &profile));
+	if (!profile && !reader)
 		TRY(open_calls(config, format, &reader, &slices));
 	TRY(destination_new(&where, &destination));
-	struct export_job job = { .reader = profile ? profile->reader : reader,
+	struct export_job job = { .reader = reader ?: profile->reader,
 				  .profile = profile,
 				  .slices = slices,
 				  .output = destination_output(destination),
 				  .options = &config->export,
 				  .view = &config->view,
 				  .filter = &config->filter,
-				  .directory = config->directory };
+				  .directory = config->directory,
+				  .samples_only_in_calls = samples_only_in_calls };
 
 	format->write(&job);
 	caveats_clear(&job.caveats);
 	TRY(job.error);
 	TRY(reader_take_error(job.reader));
 	TRY(destination_commit(destination));
-	strict_check(config, profile ? gaps_of_samples(profile) : gaps_of_stream(reader));
+	strict_check(config, (profile ? gaps_of_samples(profile) : 0) | (reader ? gaps_of_stream(reader) : 0));
 	if (profile && !(format->flags & FORMAT_ON_AND_OFF_CPU))
 		sample_profile_mention_rest(profile);
-	else if (!profile && (format->flags & FORMAT_SAMPLES))
+	else if (!profile && (format->flags & FORMAT_SAMPLES) && !(format->flags & FORMAT_RECORDS))
 		samples_mention(config->directory);
 	return NULL;
 }

@@ -3,6 +3,7 @@
 #include "user/base/text.h"
 #include "user/cli/commands.h"
 #include "user/cli/live_view.h"
+#include "user/cli/script_view.h"
 #include "user/cli/strict.h"
 #include "user/cli/summary.h"
 #include "user/record/recorder.h"
@@ -53,18 +54,49 @@ static struct error *check_recording(const struct config *config, const char *di
 		&(struct config){ .directory = directory, .strict = config->strict });
 }
 
-struct error *command_record(const struct config *config, int *exit_status)
+static struct error *record_and_keep(const struct config *config, struct script *script,
+				     int *exit_status)
 {
+	AUTO(live_view)
+	struct live_view *view = script ? live_view_new(config, config->directory, script) : NULL;
 	struct recorder_result result = { 0 };
 	AUTO(stall_finder) struct stall_finder *finder = new_finder(config);
-	struct error *err = record(config, config->directory, NULL, finder, &result);
+	struct error *err = record(config, config->directory, view ? live_view_observer(view) : NULL,
+				   finder, &result);
 	AUTO(outcome) struct outcome *outcome = result.outcome;
+	struct error *script_error =
+		view && outcome ? live_view_finish_script(view, &result.exit_status) : NULL;
 
 	if (print_summary(outcome, expects_no_calls(config, finder), err) && isatty(STDERR_FILENO))
 		print_counts(outcome, config->directory);
 	stall_summary_notify(finder);
 	*exit_status = result.exit_status;
+	error_keep_first(&err, script_error);
 	return err ?: check_recording(config, config->directory);
+}
+
+struct error *command_record(const struct config *given, int *exit_status)
+{
+	struct config config = *given;
+	AUTO(script) struct script *script = NULL;
+
+	if (config.script.path || config.script.records)
+		TRY(script_view_start(&config, &script));
+	return record_and_keep(&config, script, exit_status);
+}
+
+struct error *command_script(const struct config *given, int *exit_status)
+{
+	if (given->script.records)
+		return command_record(given, exit_status);
+	struct config config = *given;
+	AUTO(script) struct script *script = NULL;
+
+	TRY(script_view_start(&config, &script));
+	struct error *err = script_view_feed(&config, script);
+
+	error_keep_first(&err, script_wait(script, exit_status));
+	return err;
 }
 
 /* The filters were meant for the traced calls, so the report of samples ignores them. */
@@ -82,18 +114,19 @@ static struct error *report_samples(const struct config *config, const char *dir
 }
 
 static struct error *record_and_show(const struct config *config, const char *directory,
-				     int *exit_status)
+				     struct script *script, int *exit_status)
 {
-	AUTO(live_view) struct live_view *view = live_view_new(config, directory);
+	AUTO(live_view) struct live_view *view = live_view_new(config, directory, script);
 	struct recorder_result result = { 0 };
 	AUTO(stall_finder) struct stall_finder *finder = new_finder(config);
 	AUTO(error)
 	struct error *err = record(config, directory, live_view_observer(view), finder, &result);
 	AUTO(outcome) struct outcome *outcome = result.outcome;
 	AUTO(error)
-	struct error *view_error =
-		live_view_finish(view, outcome && (outcome->calls || outcome->events));
+	struct error *view_error = outcome ? live_view_finish_script(view, &result.exit_status) : NULL;
 
+	error_keep_first(&view_error,
+			 live_view_finish(view, outcome && (outcome->calls || outcome->events)));
 	if (outcome && outcome->samples && !view_error)
 		view_error = report_samples(config, directory);
 	if (!err && !view_error)
@@ -104,17 +137,22 @@ static struct error *record_and_show(const struct config *config, const char *di
 	return err ? TAKE(err) : TAKE(view_error);
 }
 
-struct error *command_live(const struct config *config, int *exit_status)
+struct error *command_live(const struct config *given, int *exit_status)
 {
-	if (config->directory != default_directory)
-		return record_and_show(config, config->directory, exit_status);
+	struct config config = *given;
+	AUTO(script) struct script *script = NULL;
+
+	if (config.script.path)
+		TRY(script_view_start(&config, &script));
+	if (config.directory != default_directory)
+		return record_and_show(&config, config.directory, script, exit_status);
 	g_autoptr(GError) failure = NULL;
 	g_autofree char *directory = g_dir_make_tmp("bputrace-XXXXXX", &failure);
 
 	if (!directory)
 		return error_hint(error_new("%s", failure->message),
 				  "set TMPDIR, or name a place for the trace with -d");
-	AUTO(error) struct error *err = record_and_show(config, directory, exit_status);
+	AUTO(error) struct error *err = record_and_show(&config, directory, script, exit_status);
 	AUTO(error) struct error *removal = trace_directory_remove(directory);
 
 	return err ? TAKE(err) : TAKE(removal);

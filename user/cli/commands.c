@@ -19,6 +19,8 @@ const struct command_spec command_table[] = {
 	  .run = command_graph },
 	{ "tui", CMD_TUI, "", "browse a trace", .run = command_tui },
 	{ "dump", CMD_DUMP, "", "export a trace", .run = command_dump },
+	{ "script", CMD_SCRIPT, "-S FILE [ARGUMENT... | --record COMMAND... | -p PID]",
+	  "run a Python script on each call of a trace", .record = command_script },
 	{ "info", CMD_INFO, "", "describe a trace", .run = command_info },
 	{ "doctor", CMD_DOCTOR, "", "check the kernel and privileges", .run = command_doctor },
 	{ NULL },

@@ -8,6 +8,7 @@ extern const struct command_spec command_table[];
 
 MUST_CHECK struct error *command_live(const struct config *config, int *exit_status);
 MUST_CHECK struct error *command_record(const struct config *config, int *exit_status);
+MUST_CHECK struct error *command_script(const struct config *config, int *exit_status);
 MUST_CHECK struct error *command_top(const struct config *config, int *exit_status);
 MUST_CHECK struct error *command_stalls(const struct config *config, int *exit_status);
 MUST_CHECK struct error *command_plan(const struct config *config);

@@ -1,9 +1,11 @@
 #include "user/cli/live_view.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "user/base/containers.h"
 #include "user/cli/commands.h"
+#include "user/cli/script_view.h"
 #include "user/filter/trigger.h"
 #include "user/trace/read/sample_reader.h"
 #include "user/view/estimates/estimate_tree.h"
@@ -12,6 +14,7 @@
 
 struct live_view {
 	struct config config;
+	struct script *script; /* or NULL */
 	struct recorder_observer observer;
 	struct trace_follower follower;
 	/* Replays the files as they grow. A slow terminal must not hold up the collector. */
@@ -23,10 +26,32 @@ struct live_view {
 	bool printer_ended;
 };
 
+static struct error *feed_script(struct live_view *view)
+{
+	struct config config = view->config;
+	sigset_t all;
+
+	/* Signals are the main thread's, and so is the recorder's raised priority. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, NULL);
+	(void)!nice(SCRIPT_NICENESS);
+	config.reader.follower = &view->follower;
+	return script_view_feed(&config, view->script);
+}
+
+/*
+ * Nobody would see what is recorded after that, unless it is kept for later. A launched command is
+ * traced to its end whatever becomes of the script.
+ */
+static bool ends_with_script(const struct config *config)
+{
+	return config->record.pids && config->command->bit != CMD_RECORD;
+}
+
 static void *print_as_it_comes(void *context)
 {
 	struct live_view *view = context;
-	struct error *err = command_replay(&view->config);
+	struct error *err = view->script ? feed_script(view) : command_replay(&view->config);
 
 	g_mutex_lock(&view->lock);
 	view->printer_ended = true;
@@ -54,6 +79,9 @@ static bool advance(void *context, uint64_t time)
 	g_cond_signal(&view->advanced);
 	if (!view->printer)
 		view->printer = g_thread_new("printer", print_as_it_comes, view);
+	if (view->script)
+		return !ends_with_script(&view->config) ||
+		       !(view->printer_ended || script_has_ended(view->script));
 	return !view->printer_ended;
 }
 
@@ -120,7 +148,7 @@ static bool has_roots(const struct filter_options *filter)
 	return !err && (selector_actions(selector) & ACTION_FILTER);
 }
 
-struct live_view *live_view_new(const struct config *config, const char *directory)
+struct live_view *live_view_new(const struct config *config, const char *directory, struct script *script)
 {
 	struct live_view *view = g_new0(struct live_view, 1);
 
@@ -136,13 +164,17 @@ struct live_view *live_view_new(const struct config *config, const char *directo
 	view->config.view.recording_has_roots = has_roots(&config->filter);
 	view->observer = (struct recorder_observer){ advance, view };
 	view->follower = (struct trace_follower){ wait_for_more, view };
-	if (config->record.pids && !config->record.nop)
+	view->script = script;
+	if (script ? script_view_timing(config) == SCRIPT_WHILE_RECORDING
+		   : config->record.pids && !config->record.nop)
 		view->config.reader.follower = &view->follower;
 	return view;
 }
 
 void live_view_free(struct live_view *view)
 {
+	if (!view)
+		return;
 	ARRAY_FOREACH (struct filter_spec, spec, view->config.filter.specs)
 		g_free(spec->text);
 	g_array_unref(view->config.filter.specs);
@@ -163,6 +195,17 @@ static bool has_default_samples(const char *directory)
 	AUTO(error) struct error *err = sample_reader_new(directory, DEMANGLE_NONE, &samples);
 
 	return !err && sample_reader_recording(samples)->samples->len >= SUBSTANTIAL_SAMPLES;
+}
+
+struct error *live_view_finish_script(struct live_view *view, int *exit_status)
+{
+	if (!view->script)
+		return NULL;
+	advance(view, UINT64_MAX);
+	struct error *err = script_wait(view->script, exit_status);
+
+	error_keep_first(&err, g_thread_join(TAKE(view->printer)));
+	return err;
 }
 
 struct error *live_view_finish(struct live_view *view, bool has_calls)

@@ -15,6 +15,7 @@ struct export_job {
 	const struct view_options *view;
 	const struct filter_options *filter;
 	const char *directory;
+	bool samples_only_in_calls; /* for a list of records: the filters chose the calls */
 	struct error *error; /* for an error that is neither the reader's nor the output's */
 
 	/* These describe the events read so far. */
@@ -32,6 +33,13 @@ static inline void export_note_time(struct export_job *job, uint64_t time)
 	job->last_time = MAX(job->last_time, time);
 }
 
+static inline void export_count(struct export_job *job, const struct event *event)
+{
+	export_note_time(job, event->time);
+	job->open_calls += event->made_up && event->kind == EVENT_EXIT;
+	caveats_add(&job->caveats, event);
+}
+
 /* Reads the next event. It skips a task's start, end and renaming, which exports show as tracks. */
 static inline bool export_next(struct export_job *job, struct event *event)
 {
@@ -39,9 +47,7 @@ static inline bool export_next(struct export_job *job, struct event *event)
 		if (job->output->stopped || !reader_next(job->reader, event))
 			return false;
 	} while (event->kind == EVENT_INSTANT && g_str_has_prefix(event->text, "linux:task-"));
-	export_note_time(job, event->time);
-	job->open_calls += event->made_up && event->kind == EVENT_EXIT;
-	caveats_add(&job->caveats, event);
+	export_count(job, event);
 	return true;
 }
 

@@ -23,6 +23,7 @@ enum command {
 	CMD_TOP = 1 << 10,
 	CMD_STALLS = 1 << 11,
 	CMD_OTHER_VIEW = 1 << 12, /* shared by all views that have no options of their own */
+	CMD_SCRIPT = 1 << 13,
 };
 
 #define CMD_RECORDERS (CMD_LIVE | CMD_RECORD | CMD_PLAN)
@@ -30,7 +31,7 @@ enum command {
 #define CMD_MAY_RUN_TARGET (CMD_WITH_TARGET | CMD_STALLS)
 #define CMD_VIEWS                                                                         \
 	(CMD_LIVE | CMD_REPLAY | CMD_REPORT | CMD_GRAPH | CMD_INFO | CMD_DUMP | CMD_TUI | \
-	 CMD_OTHER_VIEW)
+	 CMD_OTHER_VIEW | CMD_SCRIPT)
 #define CMD_ALL (CMD_MAY_RUN_TARGET | CMD_VIEWS | CMD_DOCTOR)
 
 /* config.directory points at this string unless -d was given, so the pointers can be compared. */
@@ -48,6 +49,11 @@ struct command_spec {
 	struct error *(*record)(const struct config *config, int *exit_status);
 };
 
+struct script_options {
+	const char *path; /* -S */
+	bool records;	  /* --record, or script with -p */
+};
+
 struct config {
 	const struct command_spec *command; /* NULL for --help without a command */
 	char **operands;		    /* what follows the options, NULL-terminated */
@@ -62,4 +68,5 @@ struct config {
 	struct view_options view;
 	struct report_options report;
 	struct export_options export;
+	struct script_options script;
 };

@@ -8,7 +8,7 @@
 #define MAX_BYTES (1 << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static struct error *split_line(const char *line, GPtrArray *words)
+struct error *opt_file_split_line(const char *line, GPtrArray *words)
 {
 	while (true) {
 		while (g_ascii_isspace(*line))
@@ -53,7 +53,7 @@ struct error *opt_file_read(const char *path, GPtrArray *words)
 	g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", text + skipped, 0, 0);
 
 	for (int i = 0; lines[i]; i++) {
-		struct error *err = split_line(g_strchomp(lines[i]), words);
+		struct error *err = opt_file_split_line(g_strchomp(lines[i]), words);
 
 		if (err)
 			return error_wrap(err, "%s:%d", path, i + 1);

@@ -9,3 +9,5 @@
  * that one that stands alone at the end of a line is dropped.
  */
 MUST_CHECK struct error *opt_file_read(const char *path, GPtrArray *words);
+/* The same for one line. */
+MUST_CHECK struct error *opt_file_split_line(const char *line, GPtrArray *words);

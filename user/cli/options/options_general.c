@@ -23,7 +23,6 @@ const struct option_spec general_option_table[] = {
 	FLAG("version", 'V', CMD_ALL, show_version, "show the version"),
 	FLAG("usage", 0, CMD_ALL, show_help, NULL),
 	UNSUPPORTED("logfile", 0, "FILE", CMD_ALL, "redirect stderr instead"),
-	UNSUPPORTED("record", 0, NULL, CMD_ALL, "run bputrace record first"),
 	UNSUPPORTED("run-cmd", 0, "COMMAND", CMD_ALL, "run the command after bputrace"),
 	IGNORED("debug", 0, NULL, CMD_ALL),
 	IGNORED("debug-domain", 0, "DOMAIN", CMD_ALL),

@@ -99,7 +99,6 @@ const struct option_spec record_option_table[] = {
 	IGNORED("max-stack", 0, "DEPTH", CMD_RECORD | CMD_PLAN),
 	UNRECORDED("kernel-depth", 'K', "DEPTH",
 		   "-k shows system calls, and -g samples the functions beneath them"),
-	UNRECORDED("script", 'S', "FILE", "run the script on the trace with uftrace script"),
 	UNRECORDED("watch", 'W', "POINT", "leave it out"),
 	UNRECORDED("signal", 0, "TRIGGER", "end a recording with SIGINT, SIGTERM or --duration"),
 	UNRECORDED("clock", 0, "CLOCK", "traces use the monotonic clock; leave it out"),

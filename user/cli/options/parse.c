@@ -133,10 +133,10 @@ static struct error *bad_option(int code, const char *word)
 	return unknown_long_option(word);
 }
 
-/* uftrace has these two commands. Programs have the same names, but are unlikely to be meant. */
+/* uftrace has this command. A program may have the same name, but is unlikely to be meant. */
 static struct error *check_not_uftrace_command(const char *word)
 {
-	if (!g_str_equal(word, "script") && !g_str_equal(word, "recv"))
+	if (!g_str_equal(word, "recv"))
 		return NULL;
 	return error_hint(error_new("bputrace has no %s command", word),
 			  "use uftrace %s, or write -- %s to trace the program of that name", word,
@@ -191,7 +191,7 @@ static struct error *scan(char **words, struct request *request)
 		 * The words after a program are its own arguments. A view's options may follow its
 		 * operand.
 		 */
-		if (!request->command || (request->command->bit & CMD_MAY_RUN_TARGET))
+		if (!request->command || (request->command->bit & (CMD_MAY_RUN_TARGET | CMD_SCRIPT)))
 			break;
 	}
 	while (optind < count)
@@ -244,15 +244,29 @@ static struct error *apply(struct config *config, const struct option_spec *spec
 	return err ? error_wrap(err, "--%s", spec->name) : NULL;
 }
 
+/* A script that records takes the options of live. */
+static unsigned option_bits(const struct command_spec *command, const GArray *settings)
+{
+	ARRAY_FOREACH (const struct setting, setting, settings) {
+		if (command->bit == CMD_SCRIPT &&
+		    (g_str_equal(setting->name, "record") || g_str_equal(setting->name, "pid")))
+			return CMD_SCRIPT | CMD_LIVE;
+	}
+	return command->bit;
+}
+
 static struct error *apply_settings(struct config *config, const struct command_spec *command,
 				    GArray *settings)
 {
+	unsigned bits = option_bits(command, settings);
+
+	config->script.records = bits != command->bit;
 	ARRAY_FOREACH (const struct option_spec, spec, syntax.specs) {
-		if (spec->initial && (spec->commands & command->bit))
+		if (spec->initial && (spec->commands & bits))
 			TRY(apply(config, spec, spec->initial));
 	}
 	ARRAY_FOREACH (const struct setting, setting, settings) {
-		const struct option_spec *spec = find_spec(setting->name, command->bit);
+		const struct option_spec *spec = find_spec(setting->name, bits);
 
 		/* As in uftrace, one option file can serve recording and reading. */
 		if (spec)
@@ -268,7 +282,7 @@ static struct error *check_operands(const struct command_spec *command, const GP
 {
 	unsigned allowed = *command->operands ? 1 : 0;
 
-	if ((command->bit & CMD_MAY_RUN_TARGET) || operands->len <= allowed)
+	if ((command->bit & (CMD_MAY_RUN_TARGET | CMD_SCRIPT)) || operands->len <= allowed)
 		return NULL;
 	struct error *err = error_new("unexpected argument '%s'", (char *)operands->pdata[allowed]);
 
@@ -302,5 +316,38 @@ struct error *config_parse(struct config *config, const struct command_spec *com
 	config->record.verbose |= g_getenv("BPUTRACE_DEBUG") != NULL;
 	config->argv = argv;
 	config->operands = (char **)whole->operands->pdata;
+	return NULL;
+}
+
+static bool suits_script(const struct option_spec *spec)
+{
+	static const char *const others[] = { "nest-libcall", "kernel", "srcline", "watch", "js", NULL };
+	size_t filter = offsetof(struct config, filter);
+
+	return (spec->field >= filter && spec->field < filter + sizeof(struct filter_options)) ||
+	       spec->parse == parse_ignored || spec->parse == parse_unsupported ||
+	       g_strv_contains(others, spec->name);
+}
+
+struct error *config_add_script_options(struct config *config, const char *line)
+{
+	AUTO(request) struct request *request = request_new();
+	GPtrArray *words = new_kept_words(g_free);
+
+	g_ptr_array_add(words, g_strdup("uftrace-option"));
+	TRY(opt_file_split_line(line, words));
+	TRY(scan((char **)words->pdata, request));
+	if (request->command || request->operands->len)
+		return error_hint(error_new("it has a word that is no option"),
+				  "name the command on the command line");
+	ARRAY_FOREACH (const struct setting, setting, request->settings) {
+		const struct option_spec *spec =
+			find_spec(setting->name, CMD_RECORD) ?: find_spec(setting->name, CMD_LIVE);
+
+		if (!spec || !suits_script(spec))
+			return error_hint(error_new("a script may not set --%s", setting->name),
+					  "give it on the command line");
+		TRY(apply(config, spec, setting->text));
+	}
 	return NULL;
 }

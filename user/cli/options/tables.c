@@ -29,5 +29,6 @@ const GArray *option_list(void)
 	add_table(list, "Reports", report_option_table);
 	add_table(list, "Exports", format_option_table);
 	add_table(list, "Exports", export_option_table);
+	add_table(list, "Scripts", script_option_table);
 	return list;
 }

@@ -12,6 +12,7 @@ extern const struct option_spec values_option_table[];
 extern const struct option_spec view_option_table[];
 extern const struct option_spec report_option_table[];
 extern const struct option_spec export_option_table[];
+extern const struct option_spec script_option_table[];
 /* Makes a table from export_formats: --format, and a flag for each format. Free with g_free(). */
 struct option_spec *format_option_table_new(void);
 

@@ -9,6 +9,7 @@ enum format_flag {
 	FORMAT_ON_AND_OFF_CPU = 1 << 2, /* it holds every kind of sample at once */
 	FORMAT_SAMPLE_TIME = 1 << 3,	/* it obeys --sample-time */
 	FORMAT_TIMELINE = 1 << 4,	/* it shows job->slices beneath the calls */
+	FORMAT_RECORDS = 1 << 8,	/* it lists calls, typed values and job->profile together */
 };
 
 struct format_spec {
@@ -27,6 +28,7 @@ extern const unsigned export_format_count;
 void export_text(struct export_job *job);
 void export_chrome(struct export_job *job);
 void export_perfetto(struct export_job *job);
+void export_jsonl(struct export_job *job);
 void export_folded(struct export_job *job);
 void export_graphviz(struct export_job *job);
 void export_mermaid(struct export_job *job);

@@ -13,12 +13,6 @@
 #define HEADER "uftrace file header: "
 #define TID_WIDTH 5
 
-enum {
-	EVENT_ID_TASK_NEW = 200004,
-	EVENT_ID_TASK_EXIT,
-	EVENT_ID_TASK_NAME,
-};
-
 static const char *const feature_names[] = {
 	"PLTHOOK",	"TASK_SESSION",	   "KERNEL",   "ARGUMENT",   "RETVAL",
 	"SYM_REL_ADDR", "MAX_STACK",	   "EVENT",    "PERF_EVENT", "AUTO_ARGS",
@@ -89,13 +83,6 @@ static void write_line(struct output *output, const struct event *event, const c
 	output_char(output, '\n');
 }
 
-/* printf() is too slow for every record. */
-static void write_hex(struct output *output, uint64_t value)
-{
-	for (int shift = (63 - __builtin_clzll(value | 1)) & ~3; shift >= 0; shift -= 4)
-		output_char(output, "0123456789abcdef"[value >> shift & 15]);
-}
-
 static void write_call(struct output *output, const struct event *event)
 {
 	bool is_entry = event->kind == EVENT_ENTRY;
@@ -103,7 +90,7 @@ static void write_call(struct output *output, const struct event *event)
 	start_line(output, event->time, event->task->tid, is_entry ? "entry" : "exit ");
 	output_text(output, event->function->name);
 	output_char(output, '(');
-	write_hex(output, event->address);
+	output_hex(output, event->address);
 	output_text(output, ") depth: ");
 	output_decimal(output, event->indent);
 	output_char(output, '\n');

@@ -18,13 +18,17 @@ bool has_capability(int capability)
 	       (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability));
 }
 
-void drop_capabilities(void)
+bool drop_capabilities(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
 
-	if (geteuid() != 0 && syscall(SYS_capset, &header, none) == 0)
-		prctl(PR_SET_DUMPABLE, 1);
+	if (geteuid() == 0)
+		return true;
+	if (syscall(SYS_capset, &header, none))
+		return false;
+	prctl(PR_SET_DUMPABLE, 1);
+	return true;
 }
 
 struct error *privileges_check(void)

@@ -7,8 +7,8 @@
 #include "user/base/error.h"
 
 bool has_capability(int capability);
-/* Gives up all capabilities, unless the user is root. */
-void drop_capabilities(void);
+/* Gives up all capabilities, unless the user is root. Returns false if that fails. */
+bool drop_capabilities(void);
 /* Names the capabilities that recording needs and this process lacks. */
 MUST_CHECK struct error *privileges_check(void);
 /* Every link is a descriptor. This raises the hard limit too, if that is allowed. */

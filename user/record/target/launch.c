@@ -51,7 +51,7 @@ struct error *launch_find_program(const char *name, char **path, bool *is_script
 }
 
 /* In a program with capabilities, the C library hides LD_LIBRARY_PATH, TMPDIR and others. */
-static char **original_environment(void)
+char **launch_environment(void)
 {
 	GPtrArray *variables = g_ptr_array_new();
 	char *text;
@@ -75,7 +75,7 @@ static _Noreturn void run_command(int gate, const char *path, char **argv, bool 
 
 	/* The command gets none of the capabilities that were granted to bputrace. */
 	drop_capabilities();
-	char **environment = original_environment();
+	char **environment = launch_environment();
 
 	if (fixed_addresses)
 		personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);

@@ -39,3 +39,6 @@ void launch_pass_on(struct launch *launch, const struct signalfd_siginfo *signal
 bool launch_has_stopped(const struct launch *launch);
 /* Stops us with the same signal, so that the shell sees it. Returns when either is continued. */
 void launch_stop_too(struct launch *launch);
+
+/* The environment that the user gave, for a child that has dropped its capabilities to exec with. */
+char **launch_environment(void);

@@ -40,6 +40,7 @@ static void clear(void *pointer)
 
 	g_free(details->text);
 	g_clear_pointer(&details->stack, g_array_unref);
+	g_clear_pointer(&details->values, g_array_unref);
 	g_clear_pointer(&details->strings, g_ptr_array_unref);
 }
 
@@ -108,4 +109,17 @@ char *waker_describe(const struct wakeup *wakeup)
 
 	/* A thread outside the recorder's pid namespace has no id there. */
 	return wakeup->tid ? g_strdup_printf("[%d] %s", wakeup->tid, name) : TAKE(name);
+}
+
+char *event_split_text(const struct event_details *details, char **rest)
+{
+	const char *text = details->text;
+	const char *end = details->named.name ? text + strlen(details->named.name)
+					      : strstr(text, " (") ?: text + strlen(text);
+
+	if (g_str_has_prefix(end, " (") && g_str_has_suffix(end, ")"))
+		*rest = g_strndup(end + strlen(" ("), strlen(end) - strlen(" ()"));
+	else
+		*rest = g_strdup(end + (*end == ' '));
+	return g_strndup(text, end - text);
 }

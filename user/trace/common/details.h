@@ -102,6 +102,7 @@ struct event_details {
 	/* The end of a span that has a duration: the row that it counts towards. Otherwise NULL. */
 	const struct trace_function *function;
 	struct wakeup wakeup; /* the exit of linux:schedule: its time is 0 if there is none */
+	GArray *values; /* entry and exit: struct typed_value if the reader was asked, or NULL */
 	GPtrArray *strings;
 };
 
@@ -126,6 +127,8 @@ char *stack_frame_describe(const struct stack_frame *frame);
 /* "FILE:LINE:COLUMN", as far as those are not 0. */
 char *source_position_describe(const char *file, unsigned line, unsigned column);
 char *waker_describe(const struct wakeup *wakeup);
+/* Splits an instant's text into its name and the rest, which loses any parentheses around it. */
+char *event_split_text(const struct event_details *details, char **rest);
 
 /* An estimate of what tracing cost the target. */
 struct tracing_cost {

@@ -7,6 +7,7 @@
 
 #include "user/base/text.h"
 #include "user/trace/common/details.h"
+#include "user/trace/common/typed_value.h"
 
 #define ALIGN_UP(size, unit) (((size) + (unit)-1) / (unit) * (unit))
 #define LENGTH_BYTES sizeof(uint16_t)
@@ -64,14 +65,14 @@ void payload_decoder_free(struct payload_decoder *decoder)
 	value_specs_free(decoder->specs);
 	g_hash_table_unref(decoder->event_names);
 	g_string_free(decoder->text, TRUE);
+	g_clear_pointer(&decoder->typed_values, g_array_unref);
 	g_free(decoder);
 }
 
-static int64_t sign_extend(uint64_t value, unsigned size)
+/* Whether a value of unknown type looks like a negative int in a 64-bit register. */
+static bool is_negative_int(const struct value_spec *spec, uint64_t value)
 {
-	unsigned spare_bits = 64 - 8 * size;
-
-	return (int64_t)(value << spare_bits) >> spare_bits;
+	return spec->format == 'd' && value > 0xffff0000 && value <= UINT32_MAX;
 }
 
 static void format_integer(GString *text, const struct value_spec *spec, uint64_t value,
@@ -79,12 +80,10 @@ static void format_integer(GString *text, const struct value_spec *spec, uint64_
 {
 	int64_t as_word = spec->size == word_size ? sign_extend(value, word_size) : (int64_t)value;
 	bool is_small = as_word >= -LARGEST_DECIMAL && as_word <= LARGEST_DECIMAL;
-	/* A negative int in a 64-bit register. */
-	bool is_negative_int = value > 0xffff0000 && value <= UINT32_MAX;
 
 	if (spec->format == 'i' || (spec->format == 'd' && is_small))
 		g_string_append_printf(text, "%" PRId64, sign_extend(value, spec->size));
-	else if (spec->format == 'd' && is_negative_int)
+	else if (is_negative_int(spec, value))
 		g_string_append_printf(text, "%" PRId32, (int32_t)value);
 	else if (spec->format == 'u' && value <= LARGEST_DECIMAL)
 		g_string_append_printf(text, "%" PRIu64, value);
@@ -169,10 +168,15 @@ static void format_quoted(const struct payload_decoder *decoder, uint8_t quote,
 	g_string_append_c(text, quote);
 }
 
+static bool is_null_string(const uint8_t *bytes, size_t size)
+{
+	return size == 4 && memcmp(bytes, "\xff\xff\xff\xff", size) == 0;
+}
+
 static void format_string(const struct payload_decoder *decoder, const struct value_spec *spec,
 			  const uint8_t *bytes, size_t size)
 {
-	if (size == 4 && memcmp(bytes, "\xff\xff\xff\xff", size) == 0)
+	if (is_null_string(bytes, size))
 		g_string_append(decoder->text, "NULL");
 	else
 		format_quoted(decoder, '"', bytes,
@@ -275,6 +279,66 @@ static const char *syscall_error(const struct payload_decoder *decoder,
 	return code && code < FIRST_RESTART_CODE ? strerrorname_np(code) : NULL;
 }
 
+static struct typed_value typed_bytes(enum typed_value_type type, const void *bytes, size_t size)
+{
+	return (struct typed_value){ type, size, .bytes = memcpy(g_malloc0(size + 1), bytes, size) };
+}
+
+static struct typed_value typed_string(const struct payload_decoder *decoder, const uint8_t *bytes,
+				       size_t size)
+{
+	if (is_null_string(bytes, size))
+		return (struct typed_value){ .type = TYPE_STRING };
+	return typed_bytes(TYPE_STRING, bytes,
+			   decoder->header->is_ours ? size : strnlen((const char *)bytes, size));
+}
+
+static struct typed_value typed_value_of(const struct payload_decoder *decoder,
+					 const struct value_spec *spec, const uint8_t *bytes,
+					 size_t size)
+{
+	if (is_string(spec))
+		return typed_string(decoder, bytes + LENGTH_BYTES, size - LENGTH_BYTES);
+	if (spec->format == 'c')
+		return typed_bytes(TYPE_CHAR, bytes, 1);
+	if (spec->format == 't')
+		return typed_bytes(TYPE_STRUCT, spec->type, strlen(spec->type));
+	if (spec->format == 'f')
+		return (struct typed_value){ TYPE_FLOAT, size,
+					     .real = (double)read_float(decoder->files, bytes, size) };
+	uint64_t bits = trace_files_integer(decoder->files, bytes, size);
+	bool is_int = spec->format == 'e' || is_negative_int(spec, bits);
+	struct typed_value value = { TYPE_UNSIGNED, size, bits,
+				     .integer = is_int ? (int32_t)bits : sign_extend(bits, size) };
+
+	if (spec->format == 'e')
+		value.type = TYPE_ENUM;
+	else if (spec->format == 'p')
+		value.type = TYPE_POINTER;
+	else if (spec->format == 'd' || spec->format == 'i')
+		value.type = TYPE_SIGNED;
+	return value;
+}
+
+static void clear_typed_value(void *pointer)
+{
+	struct typed_value *value = pointer;
+
+	g_free(value->bytes);
+	g_free(value->text);
+}
+
+static void keep_typed_value(struct payload_decoder *decoder, struct typed_value value,
+			     const char *text)
+{
+	if (!decoder->typed_values) {
+		decoder->typed_values = ARRAY_NEW(struct typed_value);
+		g_array_set_clear_func(decoder->typed_values, clear_typed_value);
+	}
+	value.text = text_printable(text);
+	g_array_append_val(decoder->typed_values, value);
+}
+
 static char *format_values(struct payload_decoder *decoder, struct address_view *view,
 			   struct resolved_function *function, bool exit, struct call_values values)
 {
@@ -290,12 +354,20 @@ static char *format_values(struct payload_decoder *decoder, struct address_view 
 		const char *error = exit ? syscall_error(decoder, function, bytes, size) : NULL;
 
 		g_string_append(decoder->text, i ? ", " : "");
+		size_t start = decoder->text->len;
+
 		if (values.unavailable & 1)
 			format_unavailable(decoder, spec, bytes, size);
 		else if (error)
 			g_string_append_printf(decoder->text, "-%s", error);
 		else
 			format_value(decoder, view, spec, bytes, size);
+		if (decoder->keeps_types)
+			keep_typed_value(decoder,
+					 values.unavailable & 1
+						 ? (struct typed_value){ .type = TYPE_UNAVAILABLE }
+						 : typed_value_of(decoder, spec, bytes, size),
+					 decoder->text->str + start);
 		bytes += ALIGN_UP(size, 4);
 	}
 	return text_printable(decoder->text->str);

@@ -11,6 +11,8 @@ struct payload_decoder {
 	GHashTable *event_names;
 	GString *text;
 	bool no_values;
+	bool keeps_types;
+	GArray *typed_values; /* struct typed_value: those just decoded, for the caller to take */
 };
 
 struct payload_decoder *payload_decoder_new(struct trace_files *files,

@@ -304,6 +304,8 @@ bool record_file_next(struct record_file *file, struct record *record)
 	}
 	if (file->index >= file->plain_until_index)
 		take_side_records(file, record);
+	if (record->details)
+		record->details->values = TAKE(file->catalog->payloads->typed_values);
 	cursor->next += size;
 	if (record->type != CALL_RECORD_EVENT)
 		file->last_time = record->time;

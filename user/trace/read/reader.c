@@ -63,6 +63,7 @@ static struct error *open_trace(struct reader *reader, const char *directory,
 	reader->functions = function_table_new(reader->files, reader->header, &reader->filter,
 					       reader->selector, options->symbol_directory);
 	reader->catalog = catalog_new(reader->functions, options->no_values);
+	reader->catalog->payloads->keeps_types = options->typed_values;
 	catalog_update(reader->catalog);
 	reader->filter.demangle =
 		demangling_for_version(reader->filter.demangle, reader->catalog->version);

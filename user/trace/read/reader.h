@@ -13,6 +13,7 @@ struct reader_options {
 	const char *symbol_directory; /* --with-syms */
 	bool events_outside_calls;    /* --event-full */
 	bool no_values;		      /* --no-args */
+	bool typed_values;	      /* details have `values` as well as text */
 	bool no_notes;		      /* the caller shows reader_note() itself */
 	bool shows_samples;	      /* so a pattern may match only a sampled function */
 	const struct trace_follower *follower;

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "schema/trace_format.h"
+#include "user/base/sudo.h"
 #include "user/trace/common/directory_claim.h"
 
 #define TEMPORARY_FILE "next.tmp"
@@ -23,18 +24,6 @@ struct trace_directory {
 	uint64_t bytes;	   /* including the manifest, which is written last */
 	uint64_t max_bytes;
 };
-
-/* Returns the id of the user who ran sudo, or -1, with which fchown() changes nothing. */
-static unsigned sudo_id(const char *variable)
-{
-	const char *text = g_getenv(variable);
-	guint64 id;
-
-	if (geteuid() != 0 || !text ||
-	    !g_ascii_string_to_unsigned(text, 10, 0, UINT_MAX, &id, NULL))
-		return -1;
-	return id;
-}
 
 static struct trace_directory *directory_new(char *path, uint64_t max_bytes)
 {

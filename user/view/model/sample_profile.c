@@ -15,6 +15,7 @@ void sample_profile_free(struct sample_profile *profile)
 	if (!profile)
 		return;
 	g_ptr_array_unref(profile->groups);
+	g_clear_pointer(&profile->group_of, g_hash_table_unref);
 	g_free(profile->listed);
 	sample_reader_free(profile->samples);
 	reader_free(profile->reader);
@@ -35,11 +36,6 @@ static gboolean samples_alike(const void *first, const void *second)
 	return a->stack == b->stack && a->thread_name == b->thread_name && a->pid == b->pid &&
 	       a->tid == b->tid && a->kind == b->kind && a->broken == b->broken;
 }
-
-struct window {
-	uint64_t start;
-	uint64_t stop;
-};
 
 static struct error *find_window(const struct sample_profile *profile, const char *text,
 				 struct window *window)
@@ -95,8 +91,9 @@ static void add_to(struct sample_sum *sum, uint64_t weight_ns)
 static void add_samples(struct sample_profile *profile, struct sample_filter *filter,
 			struct window window)
 {
-	g_autoptr(GHashTable) groups = g_hash_table_new(hash_sample, samples_alike);
+	GHashTable *groups = profile->group_of = g_hash_table_new(hash_sample, samples_alike);
 
+	profile->window = window;
 	ARRAY_FOREACH (struct sample, sample, profile->recording->samples) {
 		struct window span = window;
 		uint64_t weight_ns;
@@ -118,9 +115,30 @@ static void add_samples(struct sample_profile *profile, struct sample_filter *fi
 		profile->last_time = MAX(profile->last_time, span.stop);
 	}
 	ARRAY_FOREACH (const struct sample_loss, loss, profile->recording->losses) {
-		if (loss->time >= window.start && loss->time <= window.stop)
+		if (sample_profile_covers(profile, loss->time))
 			profile->lost += loss->count;
 	}
+}
+
+bool sample_profile_covers(const struct sample_profile *profile, uint64_t time)
+{
+	return time >= profile->window.start && time <= profile->window.stop;
+}
+
+struct sample_part sample_profile_next(const struct sample_profile *profile, unsigned *index)
+{
+	const GArray *samples = profile->recording->samples;
+	struct sample_part part = { 0 };
+
+	while (!part.group && *index < samples->len) {
+		const struct sample *sample = &g_array_index(samples, struct sample, (*index)++);
+		struct window span = profile->window;
+
+		if (clip(sample, &span, &part.weight_ns))
+			part.group = g_hash_table_lookup(profile->group_of, sample);
+		part.time = span.start;
+	}
+	return part;
 }
 
 static struct sample_frame made_up_frame(const char *name, unsigned index)

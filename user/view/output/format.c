@@ -104,6 +104,13 @@ void output_decimal(struct output *output, uint64_t value)
 	output_commit(output, format_decimal(output_reserve(output, DECIMAL_DIGITS_MAX), value));
 }
 
+/* printf() is too slow for every record. */
+void output_hex(struct output *output, uint64_t value)
+{
+	for (int shift = (63 - __builtin_clzll(value | 1)) & ~3; shift >= 0; shift -= 4)
+		output_char(output, "0123456789abcdef"[value >> shift & 15]);
+}
+
 void output_duration(struct output *output, uint64_t ns)
 {
 	char *end = format_duration(output_reserve(output, DURATION_WIDTH), ns);

@@ -19,6 +19,7 @@ char *duration_text(uint64_t ns);
 char *estimate_text(uint64_t ns);
 
 void output_decimal(struct output *output, uint64_t value);
+void output_hex(struct output *output, uint64_t value);
 /* As format_duration(), with the unit coloured by its size. */
 void output_duration(struct output *output, uint64_t ns);
 /* As estimate_text(), in the columns that a duration has. */
