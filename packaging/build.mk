@@ -37,7 +37,7 @@ install: $(BUILD)/bputrace $(addprefix $(BUILD)/reference.,man bash zsh)
 	$(INSTALL) -D -m 644 -t "$(MANUAL)" README.md CHANGELOG.md
 	$(INSTALL) -D -m 644 -t "$(MANUAL)/docs" docs/*.md
 	$(INSTALL) -D -m 644 -t "$(MANUAL)/docs/images" docs/images/*
-	$(INSTALL) -D -m 644 -t "$(MANUAL)/examples" examples/*.js examples/*.c
+	$(INSTALL) -D -m 644 -t "$(MANUAL)/examples" examples/*.js examples/*.c examples/*.py
 	$(INSTALL) -m 755 -t "$(MANUAL)/examples" examples/run-shop
 
 uninstall:

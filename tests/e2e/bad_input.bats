@@ -177,7 +177,6 @@ is_zombie() {
 	refused 'wrong: unknown option --wrong; *' --opt-file wrong ./shop
 	fails_with "unexpected argument 'bputrace.data'; *-d DIR*" "$BPUTRACE" replay bputrace.data
 	fails_with "unexpected argument 'parse'; *" "$BPUTRACE" graph handle parse
-	fails_with 'bputrace has no script command; *uftrace script*' "$BPUTRACE" script -S count.py
 }
 
 @test "a bad action, module or value" {

@@ -256,3 +256,39 @@ finds_no_symbols() {
 	grant cap_bpf,cap_perfmon
 	same "$("${AS[@]}" ./bputrace record -F main -D 1 ./job fail)" "$("${AS[@]}" ./job fail)"
 }
+
+# script_rights COMMAND...: records with a script that prints what it has.
+script_rights() {
+	cat >rights.py <<-'END'
+		import os
+		def uftrace_end():
+		    status = dict(line.split(":", 1) for line in open("/proc/self/status"))
+		    capabilities = [int(status["Cap" + kind], 16) for kind in ("Inh", "Prm", "Eff", "Amb")]
+		    descriptors = [fd for fd in range(1000) if os.path.lexists(f"/proc/self/fd/{fd}")]
+		    print("rights", {*os.getresuid(), *os.getresgid()}, os.getgroups(), max(capabilities), descriptors)
+	END
+	PATH=/usr/bin "$@" record -S rights.py -F handle ./shop | grep -o 'rights.*'
+	rm -rf bputrace.data
+}
+
+@test "a script has only the rights of its user, under sudo, capabilities and setuid" {
+	local plain="rights {$USER_ID} [] 0 [0, 1, 2, 3]"
+	local sudo=(setpriv --groups 0 env "SUDO_UID=$USER_ID" "SUDO_GID=$USER_ID")
+
+	same "$(script_rights "${sudo[@]}" ./bputrace)" "$plain"
+	install -m 600 rights.py private.py
+	fails_with 'cannot read private.py: Permission denied; *' "${sudo[@]}" ./bputrace record -S private.py ./shop
+	mkdir -m 700 private
+	ln -s /usr/bin/python3 private
+	fails_with 'scripts need python3*' "${sudo[@]}" PATH="$PWD/private" ./bputrace record -S rights.py ./shop
+
+	become "$USER_ID" bpf,perfmon
+	same "$(script_rights "${AS[@]}" ./bputrace)" "$plain"
+	grant cap_bpf,cap_perfmon,cap_dac_read_search
+	same "$(script_rights "${AS[@]}" ./bputrace)" "$plain"
+	fails_with 'cannot read private.py: Permission denied; *' "${AS[@]}" ./bputrace record -S private.py ./shop
+
+	# Only the test's own group can run this copy.
+	install -m 6750 -g "$USER_ID" "$BPUTRACE" setuid
+	same "$(script_rights "${AS[@]}" env "SUDO_UID=$OTHER_ID" ./setuid)" "$plain"
+}

@@ -64,13 +64,15 @@ static struct error *send_trace(const struct config *config, struct script *scri
 	struct event event;
 
 	options.typed_values = true;
+	/* uftrace does not filter the events of a script, as it does those of replay. */
+	options.events_everywhere = true;
 	options.follower = feed.recorder ? &follower : NULL;
 	TRY(reader_new(config->directory, &config->filter, &options, &reader));
 	AUTO(contexts) struct contexts *contexts = feed.contexts = contexts_new(script, reader);
 
 	while (feed.is_running && reader_next(reader, &event)) {
+		feed.is_running = contexts_add(contexts, &event, caveats_spans_loss(&caveats, &event) ? GAP_LOSS : 0);
 		caveats_add(&caveats, &event);
-		feed.is_running = contexts_add(contexts, &event);
 	}
 	/* A recording's own summary tells of what is incomplete. */
 	if (feed.is_running && contexts_flush(contexts) && !feed.recorder) {

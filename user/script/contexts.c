@@ -2,7 +2,7 @@
 
 #include "user/base/containers.h"
 #include "user/trace/common/typed_value.h"
-#include "user/view/model/caveats.h"
+#include "user/view/model/gaps.h"
 #include "user/view/output/format.h"
 #include "user/view/output/json_values.h"
 
@@ -152,7 +152,7 @@ static void add_values(struct contexts *contexts, const GArray *values, bool is_
 	output_text(output, is_exit ? "" : "]");
 }
 
-static void add_call(struct contexts *contexts, const struct event *event)
+static void add_call(struct contexts *contexts, const struct event *event, unsigned gaps)
 {
 	bool is_exit = event->kind == EVENT_EXIT;
 	struct script_record record = { .kind = is_exit ? SCRIPT_EXIT : SCRIPT_ENTRY,
@@ -168,10 +168,10 @@ static void add_call(struct contexts *contexts, const struct event *event)
 	if (event->details && event->details->values)
 		add_values(contexts, event->details->values, is_exit);
 	/* With earlier_ns added, such a call's duration is whole. */
-	unsigned marks = event->marks & ~(event->earlier_ns ? MARK_ENTERED_EARLIER : 0);
+	unsigned marks = (event->marks | gaps) & ~(event->earlier_ns ? MARK_ENTERED_EARLIER : 0);
 
 	if (marks) {
-		g_autofree char *words = marks_describe(marks);
+		g_autofree char *words = gaps_describe(marks);
 
 		output_json_words(add_key(contexts, "marks"), words);
 	}
@@ -180,13 +180,15 @@ static void add_call(struct contexts *contexts, const struct event *event)
 	add_record(contexts, record, event);
 }
 
-/* uftrace gives every event a depth of 0, and its id as the address. */
+/* The address of an event is its id. Only bputrace records its depth, and not for the scheduler's. */
 static void add_event(struct contexts *contexts, const struct event *event, uint64_t id,
 		      const char *name, const char *arguments)
 {
+	bool has_depth = contexts->is_our_trace && (id < EVENT_ID_SWITCH_IN || id >= EVENT_ID_FIRST_USER);
+
 	output_json_string(add_key(contexts, "name"), name);
 	output_json_string(add_key(contexts, "args"), arguments);
-	add_record(contexts, (struct script_record){ .kind = SCRIPT_EVENT, .address = id }, event);
+	add_record(contexts, (struct script_record){ .kind = SCRIPT_EVENT, .depth = has_depth ? event->indent : 0, .address = id }, event);
 }
 
 static void add_switch(struct contexts *contexts, const struct event *event)
@@ -223,8 +225,27 @@ static uint64_t instant_id(const struct event *event, const char *name)
 	return g_str_equal(name, "linux:task-name") ? EVENT_ID_TASK_NAME : event->address;
 }
 
+/* uftrace knows the two ends of a span as two events. */
+static void add_span_edge(struct contexts *contexts, const struct event *event)
+{
+	struct event_details details = { .named = event->details->named };
+	g_autofree char *text = named_event_describe(&details.named, NULL);
+	g_autofree char *rest = NULL;
+
+	details.text = text;
+	g_autofree char *name = event_split_text(&details, &rest);
+	g_autofree char *whole_name =
+		g_strconcat(name, event_phase_begins(details.named.phase) ? "-begin" : "-end", NULL);
+
+	add_event(contexts, event, event->address, whole_name, rest);
+}
+
 static void add_instant(struct contexts *contexts, const struct event *event)
 {
+	if (event->details->named.phase != EVENT_PHASE_INSTANT) {
+		add_span_edge(contexts, event);
+		return;
+	}
 	g_autofree char *rest = NULL;
 	g_autofree char *name = event_split_text(event->details, &rest);
 	g_autoptr(GString) arguments = g_string_new(rest);
@@ -234,7 +255,7 @@ static void add_instant(struct contexts *contexts, const struct event *event)
 	add_event(contexts, event, instant_id(event, name), name, arguments->str);
 }
 
-bool contexts_add(struct contexts *contexts, const struct event *event)
+bool contexts_add(struct contexts *contexts, const struct event *event, unsigned gaps)
 {
 	bool is_edge = event->kind == EVENT_ENTRY || event->kind == EVENT_EXIT;
 
@@ -242,7 +263,7 @@ bool contexts_add(struct contexts *contexts, const struct event *event)
 	if (event->made_up || event->switched_off)
 		return true;
 	if (is_edge && !function_is_off_cpu(event->function))
-		add_call(contexts, event);
+		add_call(contexts, event, gaps);
 	else if (is_edge && contexts->wants[SCRIPT_EVENT])
 		add_switch(contexts, event);
 	else if (event->kind == EVENT_INSTANT && contexts->wants[SCRIPT_EVENT])

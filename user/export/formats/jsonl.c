@@ -1,6 +1,4 @@
 /* One JSON object a line, for scripts. docs/scripts.md defines the records. */
-#include <inttypes.h>
-
 #include "user/base/containers.h"
 #include "user/export/formats/formats.h"
 #include "user/export/json_line.h"
@@ -118,10 +116,13 @@ static void write_stack(struct output *output, const struct event_details *detai
 	output_char(output, ']');
 }
 
-static void write_marks(struct output *output, const struct event *event)
+static void write_marks(const struct jsonl *jsonl, const struct event *event)
 {
-	if (event->marks || event->is_cut_short) {
-		g_autofree char *words = gaps_describe(gaps_of_exit(event));
+	struct output *output = jsonl->output;
+	unsigned gaps = gaps_of_exit(event) | (caveats_spans_loss(&jsonl->job->caveats, event) ? GAP_LOSS : 0);
+
+	if (gaps) {
+		g_autofree char *words = gaps_describe(gaps);
 
 		line_words(output, "marks", words);
 	}
@@ -151,7 +152,7 @@ static void write_call(struct jsonl *jsonl, const struct event *event)
 	else if (values)
 		line_values(output, "args", values);
 	write_stack(output, event->details);
-	write_marks(output, event);
+	write_marks(jsonl, event);
 }
 
 static void write_wakeup(const struct jsonl *jsonl, const struct wakeup *wakeup)
@@ -183,7 +184,7 @@ static void write_switch(const struct jsonl *jsonl, const struct event *event)
 		line_count(jsonl->output, "total_ns", event->total_ns);
 	if (event_wakeup(event))
 		write_wakeup(jsonl, event_wakeup(event));
-	write_marks(jsonl->output, event);
+	write_marks(jsonl, event);
 }
 
 static void write_span_end(struct output *output, const struct event *event)
@@ -340,7 +341,10 @@ static void write_ending(const struct jsonl *jsonl)
 
 	for (char **caveat = caveats; *caveat; caveat++)
 		write_caveat(jsonl->output, *caveat);
-	write_caveat(jsonl->output, of_samples);
+	/* The sentence counts one kind of sample, and the records are of all kinds. */
+	g_autofree char *of_kind = of_samples && profile->recording->off_cpu ? g_strdup_printf("%s: %s", sample_kind_text(profile->kind), of_samples) : NULL;
+
+	write_caveat(jsonl->output, of_kind ?: of_samples);
 	line_begin(jsonl->output, "end");
 	line_words(jsonl->output, "gaps", gaps);
 	line_end(jsonl->output);
@@ -368,9 +372,9 @@ void export_jsonl(struct export_job *job)
 		jsonl.sample = sample_profile_next(job->profile, &jsonl.cursor);
 	write_header(&jsonl);
 	while (!only_samples && !job->output->stopped && reader_next(job->reader, &event)) {
-		export_count(job, &event);
 		write_samples(&jsonl, event.time);
 		write_event(&jsonl, &event);
+		export_count(job, &event);
 	}
 	/* Without the last line, a script can tell that it has only a part. */
 	job->error = reader_take_error(job->reader);

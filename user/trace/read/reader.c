@@ -108,6 +108,7 @@ static void start_timeline(struct reader *reader, const struct reader_options *o
 				      options->time_range,
 			.callers_only = actions & ACTION_CALLER,
 			.events_outside_calls = options->events_outside_calls,
+			.events_everywhere = options->events_everywhere,
 			.enabled = !filter->start_disabled,
 		},
 		.lookahead = {

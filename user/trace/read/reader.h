@@ -12,6 +12,7 @@ struct reader_options {
 	const char *tids;	      /* --tid */
 	const char *symbol_directory; /* --with-syms */
 	bool events_outside_calls;    /* --event-full */
+	bool events_everywhere;	      /* also in calls that -F, -N or -D leave out */
 	bool no_values;		      /* --no-args */
 	bool typed_values;	      /* details have `values` as well as text */
 	bool no_notes;		      /* the caller shows reader_note() itself */

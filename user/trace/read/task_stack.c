@@ -213,8 +213,8 @@ static bool wants_events(const struct task_stack *stack, bool also_outside_calls
 	bool in_call = stack->height > stack->inherited && !(caller && caller->execs);
 
 	return !rules->filter->no_event &&
-	       (in_call || also_outside_calls || rules->events_outside_calls) && scope->selected &&
-	       !scope->excluded && scope->depth_left;
+	       (in_call || also_outside_calls || rules->events_outside_calls) &&
+	       (rules->events_everywhere || (scope->selected && !scope->excluded && scope->depth_left));
 }
 
 static bool switch_out(struct task_stack *stack, const struct step *step, struct event *event)

@@ -20,6 +20,7 @@ struct call_rules {
 	bool has_window; /* -r, --disable or a trigger may hide stretches of time */
 	bool callers_only;
 	bool events_outside_calls;
+	bool events_everywhere;
 	uint64_t start_time;
 	bool enabled;
 	bool finished;	   /* by a finish trigger */

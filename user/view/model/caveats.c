@@ -52,6 +52,12 @@ static unsigned *open_at_loss(struct caveats *caveats, const struct trace_task *
 	return ARRAY_SLOT(unsigned, caveats->open_at_loss, task->index);
 }
 
+bool caveats_spans_loss(struct caveats *caveats, const struct event *event)
+{
+	return caveats->open_at_loss && event->kind == EVENT_EXIT &&
+	       event->depth < *open_at_loss(caveats, event->task);
+}
+
 void caveats_count(struct caveats *caveats, const struct event *event)
 {
 	if (event->kind == EVENT_LOST) {
@@ -60,7 +66,7 @@ void caveats_count(struct caveats *caveats, const struct event *event)
 	}
 	if (event->kind != EVENT_EXIT)
 		return;
-	bool saw_loss = caveats->open_at_loss && event->depth < *open_at_loss(caveats, event->task);
+	bool saw_loss = caveats_spans_loss(caveats, event);
 
 	if (saw_loss)
 		*open_at_loss(caveats, event->task) = event->depth;

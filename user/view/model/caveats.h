@@ -23,6 +23,9 @@ static inline void caveats_add(struct caveats *caveats, const struct event *even
 		caveats_count(caveats, event);
 }
 
+/* Whether the event ends a call during which records were lost. Ask before adding it. */
+bool caveats_spans_loss(struct caveats *caveats, const struct event *event);
+
 /* Returns one line to g_free(), or NULL. It omits what the notes of `notes_shown` (or NULL) say. */
 char *caveats_describe(const struct caveats *caveats, const struct reader *notes_shown);
 /* Prints that line on stderr, omitting what the reader's notes have said there. */
