@@ -3,7 +3,10 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum colour { RED, GREEN = -2 };
+enum colour {
+	RED,
+	GREEN = -2
+};
 
 struct point {
 	int x, y;

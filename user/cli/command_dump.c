@@ -114,7 +114,8 @@ struct error *command_dump(const struct config *config)
 	TRY(job.error);
 	TRY(reader_take_error(job.reader));
 	TRY(destination_commit(destination));
-	strict_check(config, (profile ? gaps_of_samples(profile) : 0) | (reader ? gaps_of_stream(reader) : 0));
+	strict_check(config, (profile ? gaps_of_samples(profile) : 0) |
+				     (reader ? gaps_of_stream(reader) : 0));
 	if (profile && !(format->flags & FORMAT_ON_AND_OFF_CPU))
 		sample_profile_mention_rest(profile);
 	else if (!profile && (format->flags & FORMAT_SAMPLES) && !(format->flags & FORMAT_RECORDS))

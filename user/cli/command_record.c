@@ -61,8 +61,8 @@ static struct error *record_and_keep(const struct config *config, struct script 
 	struct live_view *view = script ? live_view_new(config, config->directory, script) : NULL;
 	struct recorder_result result = { 0 };
 	AUTO(stall_finder) struct stall_finder *finder = new_finder(config);
-	struct error *err = record(config, config->directory, view ? live_view_observer(view) : NULL,
-				   finder, &result);
+	struct error *err = record(config, config->directory,
+				   view ? live_view_observer(view) : NULL, finder, &result);
 	AUTO(outcome) struct outcome *outcome = result.outcome;
 	struct error *script_error =
 		view && outcome ? live_view_finish_script(view, &result.exit_status) : NULL;
@@ -123,7 +123,8 @@ static struct error *record_and_show(const struct config *config, const char *di
 	struct error *err = record(config, directory, live_view_observer(view), finder, &result);
 	AUTO(outcome) struct outcome *outcome = result.outcome;
 	AUTO(error)
-	struct error *view_error = outcome ? live_view_finish_script(view, &result.exit_status) : NULL;
+	struct error *view_error =
+		outcome ? live_view_finish_script(view, &result.exit_status) : NULL;
 
 	error_keep_first(&view_error,
 			 live_view_finish(view, outcome && (outcome->calls || outcome->events)));

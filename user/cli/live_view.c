@@ -148,7 +148,8 @@ static bool has_roots(const struct filter_options *filter)
 	return !err && (selector_actions(selector) & ACTION_FILTER);
 }
 
-struct live_view *live_view_new(const struct config *config, const char *directory, struct script *script)
+struct live_view *live_view_new(const struct config *config, const char *directory,
+				struct script *script)
 {
 	struct live_view *view = g_new0(struct live_view, 1);
 

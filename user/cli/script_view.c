@@ -16,8 +16,8 @@ enum script_timing script_view_timing(const struct config *config)
 
 struct error *script_view_start(struct config *config, struct script **out)
 {
-	struct script_request request = { config->script.path, config->operands, script_view_timing(config),
-					  config->filter.match };
+	struct script_request request = { config->script.path, config->operands,
+					  script_view_timing(config), config->filter.match };
 	AUTO(script) struct script *script = NULL;
 
 	if (!request.path)
@@ -71,7 +71,8 @@ static struct error *send_trace(const struct config *config, struct script *scri
 	AUTO(contexts) struct contexts *contexts = feed.contexts = contexts_new(script, reader);
 
 	while (feed.is_running && reader_next(reader, &event)) {
-		feed.is_running = contexts_add(contexts, &event, caveats_spans_loss(&caveats, &event) ? GAP_LOSS : 0);
+		feed.is_running = contexts_add(contexts, &event,
+					       caveats_spans_loss(&caveats, &event) ? GAP_LOSS : 0);
 		caveats_add(&caveats, &event);
 	}
 	/* A recording's own summary tells of what is incomplete. */

@@ -16,7 +16,7 @@ struct export_job {
 	const struct filter_options *filter;
 	const char *directory;
 	bool samples_only_in_calls; /* for a list of records: the filters chose the calls */
-	struct error *error; /* for an error that is neither the reader's nor the output's */
+	struct error *error;	    /* for an error that is neither the reader's nor the output's */
 
 	/* These describe the events read so far. */
 	uint64_t events;

@@ -121,10 +121,14 @@ static void write_real(struct output *output, double value)
 static void write_value(struct output *output, const struct typed_value *value)
 {
 	static const char *const type_names[] = {
-		[TYPE_SIGNED] = "int",	    [TYPE_UNSIGNED] = "uint",
-		[TYPE_POINTER] = "pointer", [TYPE_ENUM] = "enum",
-		[TYPE_FLOAT] = "float",	    [TYPE_CHAR] = "char",
-		[TYPE_STRING] = "string",   [TYPE_STRUCT] = "struct",
+		[TYPE_SIGNED] = "int",
+		[TYPE_UNSIGNED] = "uint",
+		[TYPE_POINTER] = "pointer",
+		[TYPE_ENUM] = "enum",
+		[TYPE_FLOAT] = "float",
+		[TYPE_CHAR] = "char",
+		[TYPE_STRING] = "string",
+		[TYPE_STRUCT] = "struct",
 		[TYPE_UNAVAILABLE] = "unavailable",
 	};
 

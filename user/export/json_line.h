@@ -1,6 +1,6 @@
 /*
- * Writes the keys of a JSON Lines record. jq and JavaScript read a number as a double, so an integer
- * that a double cannot hold is written as a string of its digits.
+ * Writes the keys of a JSON Lines record. jq and JavaScript read a number as a double, so an
+ * integer that a double cannot hold is written as a string of its digits.
  */
 #pragma once
 

@@ -180,15 +180,21 @@ static void add_call(struct contexts *contexts, const struct event *event, unsig
 	add_record(contexts, record, event);
 }
 
-/* The address of an event is its id. Only bputrace records its depth, and not for the scheduler's. */
+/* The address of an event is its id. Only bputrace records its depth, and not for the scheduler's.
+ */
 static void add_event(struct contexts *contexts, const struct event *event, uint64_t id,
 		      const char *name, const char *arguments)
 {
-	bool has_depth = contexts->is_our_trace && (id < EVENT_ID_SWITCH_IN || id >= EVENT_ID_FIRST_USER);
+	bool has_depth =
+		contexts->is_our_trace && (id < EVENT_ID_SWITCH_IN || id >= EVENT_ID_FIRST_USER);
 
 	output_json_string(add_key(contexts, "name"), name);
 	output_json_string(add_key(contexts, "args"), arguments);
-	add_record(contexts, (struct script_record){ .kind = SCRIPT_EVENT, .depth = has_depth ? event->indent : 0, .address = id }, event);
+	add_record(contexts,
+		   (struct script_record){ .kind = SCRIPT_EVENT,
+					   .depth = has_depth ? event->indent : 0,
+					   .address = id },
+		   event);
 }
 
 static void add_switch(struct contexts *contexts, const struct event *event)
@@ -234,8 +240,8 @@ static void add_span_edge(struct contexts *contexts, const struct event *event)
 
 	details.text = text;
 	g_autofree char *name = event_split_text(&details, &rest);
-	g_autofree char *whole_name =
-		g_strconcat(name, event_phase_begins(details.named.phase) ? "-begin" : "-end", NULL);
+	g_autofree char *whole_name = g_strconcat(
+		name, event_phase_begins(details.named.phase) ? "-begin" : "-end", NULL);
 
 	add_event(contexts, event, event->address, whole_name, rest);
 }
@@ -268,6 +274,7 @@ bool contexts_add(struct contexts *contexts, const struct event *event, unsigned
 		add_switch(contexts, event);
 	else if (event->kind == EVENT_INSTANT && contexts->wants[SCRIPT_EVENT])
 		add_instant(contexts, event);
-	return (contexts->records->len < BATCH_RECORDS && contexts->extras->len < BATCH_TEXT_BYTES) ||
+	return (contexts->records->len < BATCH_RECORDS &&
+		contexts->extras->len < BATCH_TEXT_BYTES) ||
 	       contexts_flush(contexts);
 }

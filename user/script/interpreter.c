@@ -17,7 +17,8 @@ EMBED_TEXT(runner_source, "user/script/runner.py");
 
 /* The source goes through the environment, so that ps shows a short command line. */
 #define RUNNER_VARIABLE "BPUTRACE_RUNNER"
-#define BOOTSTRAP "import os; exec(compile(os.environ.pop('" RUNNER_VARIABLE "'), '<bputrace>', 'exec'))"
+#define BOOTSTRAP \
+	"import os; exec(compile(os.environ.pop('" RUNNER_VARIABLE "'), '<bputrace>', 'exec'))"
 
 /* sudo has replaced the real ids and the groups too, and has pointed HOME at root's. */
 static bool become_sudo_user(uid_t uid)

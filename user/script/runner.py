@@ -1,9 +1,8 @@
 """Runs in the user's python3: loads a uftrace script, and calls its hooks with what bputrace sends.
 
 The arguments are the timing, the version, the script's path and its `cmds`. protocol.h describes the messages.
+It keeps to Python 3.6, which servers still have.
 """
-
-from __future__ import annotations
 
 import sys
 
@@ -19,10 +18,7 @@ import signal
 import struct
 import traceback
 import types
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Dict, Optional
 
 CHANNEL = 3
 SIZE = struct.Struct("=I")
@@ -38,7 +34,7 @@ class PatientFile(io.FileIO):
 
     def write(self, data: Any) -> int:
         while True:
-            written: int | None = super().write(data)
+            written: Optional[int] = super().write(data)
             if written is not None:
                 return written
             select.select([], [self], [])
@@ -48,7 +44,7 @@ def patient_copy(stream: Any) -> Any:
     if stream is None:
         return None
     return io.TextIOWrapper(io.BufferedWriter(PatientFile(stream.fileno(), "w", closefd=False)), stream.encoding,
-                            stream.errors, line_buffering=stream.line_buffering or stream.write_through)
+                            stream.errors, line_buffering=stream.line_buffering or "PYTHONUNBUFFERED" in os.environ)
 
 
 def outlast_recording() -> None:
@@ -94,7 +90,7 @@ def read_exactly(channel: BinaryIO, size: int) -> bytes:
     return data
 
 
-def call_hooks(script: types.ModuleType, beginning: dict[str, object]) -> None:
+def call_hooks(script: types.ModuleType, beginning: Dict[str, object]) -> None:
     on_entry, on_exit, on_event = (find_hook(script, name) for name in HOOKS)
     on_begin, on_end = find_hook(script, "uftrace_begin"), find_hook(script, "uftrace_end")
     channel = open(CHANNEL, "rb")

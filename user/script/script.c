@@ -65,8 +65,8 @@ static _Noreturn void run_child(const struct script_request *request, int socket
 	unsigned kept = DESCRIPTOR_BIT(STDOUT_FILENO) | DESCRIPTOR_BIT(STDERR_FILENO);
 
 	/* The input is a launched command's. */
-	descriptors_release(kept |
-			    (request->timing == SCRIPT_ON_TRACE ? DESCRIPTOR_BIT(STDIN_FILENO) : 0));
+	descriptors_release(
+		kept | (request->timing == SCRIPT_ON_TRACE ? DESCRIPTOR_BIT(STDIN_FILENO) : 0));
 	dup2(socket, SCRIPT_CHANNEL_FD);
 	for (int fd = 0; fd <= SCRIPT_CHANNEL_FD; fd++)
 		fcntl(fd, F_SETFD, 0);
@@ -180,10 +180,9 @@ struct error *script_new(const struct script_request *request, struct script **o
 	/* If SIGCHLD is ignored, the script's status is lost. */
 	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
 
-	*script = (struct script){
-		*request, .socket = -1,
-		.patterns = g_ptr_array_new_with_free_func((GDestroyNotify)name_pattern_free)
-	};
+	*script = (struct script){ *request, .socket = -1,
+				   .patterns = g_ptr_array_new_with_free_func(
+					   (GDestroyNotify)name_pattern_free) };
 	script->pid = helper_process_fork(&script->socket);
 	if (script->pid < 0)
 		return error_errno(errno, "cannot start python3");

@@ -191,7 +191,8 @@ static struct error *scan(char **words, struct request *request)
 		 * The words after a program are its own arguments. A view's options may follow its
 		 * operand.
 		 */
-		if (!request->command || (request->command->bit & (CMD_MAY_RUN_TARGET | CMD_SCRIPT)))
+		if (!request->command ||
+		    (request->command->bit & (CMD_MAY_RUN_TARGET | CMD_SCRIPT)))
 			break;
 	}
 	while (optind < count)
@@ -321,7 +322,8 @@ struct error *config_parse(struct config *config, const struct command_spec *com
 
 static bool suits_script(const struct option_spec *spec)
 {
-	static const char *const others[] = { "nest-libcall", "kernel", "srcline", "watch", "js", NULL };
+	static const char *const others[] = { "nest-libcall", "kernel", "srcline",
+					      "watch",	      "js",	NULL };
 	size_t filter = offsetof(struct config, filter);
 
 	return (spec->field >= filter && spec->field < filter + sizeof(struct filter_options)) ||

@@ -119,7 +119,8 @@ static void write_stack(struct output *output, const struct event_details *detai
 static void write_marks(const struct jsonl *jsonl, const struct event *event)
 {
 	struct output *output = jsonl->output;
-	unsigned gaps = gaps_of_exit(event) | (caveats_spans_loss(&jsonl->job->caveats, event) ? GAP_LOSS : 0);
+	unsigned gaps = gaps_of_exit(event) |
+			(caveats_spans_loss(&jsonl->job->caveats, event) ? GAP_LOSS : 0);
 
 	if (gaps) {
 		g_autofree char *words = gaps_describe(gaps);
@@ -164,7 +165,8 @@ static void write_wakeup(const struct jsonl *jsonl, const struct wakeup *wakeup)
 	struct output *output = jsonl->output;
 
 	line_key(output, "waker");
-	line_begin(output, wakeup->waker < G_N_ELEMENTS(kinds) ? kinds[wakeup->waker] : "interrupt");
+	line_begin(output,
+		   wakeup->waker < G_N_ELEMENTS(kinds) ? kinds[wakeup->waker] : "interrupt");
 	line_integer(output, "time", wakeup->time - jsonl->origin);
 	if (wakeup->waker == WAKER_THREAD) {
 		line_nonzero(output, "tid", (unsigned)wakeup->tid);
@@ -208,8 +210,11 @@ static void write_named_event(const struct jsonl *jsonl, const struct event *eve
 	bool begins = event_phase_begins(named->phase);
 	bool ends = !begins && named->phase != EVENT_PHASE_INSTANT;
 
-	begin_line(jsonl, begins ? "span_begin" : ends ? "span_end" : "event", event->time,
-		   event->task->tid);
+	begin_line(jsonl,
+		   begins ? "span_begin"
+		   : ends ? "span_end"
+			  : "event",
+		   event->time, event->task->tid);
 	line_text(output, "name", named->name);
 	line_text(output, "title", named->title);
 	line_text(output, "category", named->category);
@@ -342,7 +347,10 @@ static void write_ending(const struct jsonl *jsonl)
 	for (char **caveat = caveats; *caveat; caveat++)
 		write_caveat(jsonl->output, *caveat);
 	/* The sentence counts one kind of sample, and the records are of all kinds. */
-	g_autofree char *of_kind = of_samples && profile->recording->off_cpu ? g_strdup_printf("%s: %s", sample_kind_text(profile->kind), of_samples) : NULL;
+	g_autofree char *of_kind =
+		of_samples && profile->recording->off_cpu
+			? g_strdup_printf("%s: %s", sample_kind_text(profile->kind), of_samples)
+			: NULL;
 
 	write_caveat(jsonl->output, of_kind ?: of_samples);
 	line_begin(jsonl->output, "end");
@@ -364,7 +372,8 @@ void export_jsonl(struct export_job *job)
 	g_autoptr(GArray) tasks = ARRAY_NEW(struct told_task);
 	g_autoptr(GPtrArray) function_keys = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GHashTable) depths = job->samples_only_in_calls ? table_new(NULL) : NULL;
-	struct jsonl jsonl = { job, job->output, find_origin(job), tasks, function_keys, .depths = depths };
+	struct jsonl jsonl = { job,   job->output,   find_origin(job),
+			       tasks, function_keys, .depths = depths };
 	bool only_samples = job->profile && job->reader == job->profile->reader;
 	struct event event;
 

@@ -40,5 +40,6 @@ bool launch_has_stopped(const struct launch *launch);
 /* Stops us with the same signal, so that the shell sees it. Returns when either is continued. */
 void launch_stop_too(struct launch *launch);
 
-/* The environment that the user gave, for a child that has dropped its capabilities to exec with. */
+/* The environment that the user gave, for a child that has dropped its capabilities to exec with.
+ */
 char **launch_environment(void);

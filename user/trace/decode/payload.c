@@ -281,7 +281,8 @@ static const char *syscall_error(const struct payload_decoder *decoder,
 
 static struct typed_value typed_bytes(enum typed_value_type type, const void *bytes, size_t size)
 {
-	return (struct typed_value){ type, size, .bytes = memcpy(g_malloc0(size + 1), bytes, size) };
+	return (struct typed_value){ type, size,
+				     .bytes = memcpy(g_malloc0(size + 1), bytes, size) };
 }
 
 static struct typed_value typed_string(const struct payload_decoder *decoder, const uint8_t *bytes,
@@ -304,8 +305,9 @@ static struct typed_value typed_value_of(const struct payload_decoder *decoder,
 	if (spec->format == 't')
 		return typed_bytes(TYPE_STRUCT, spec->type, strlen(spec->type));
 	if (spec->format == 'f')
-		return (struct typed_value){ TYPE_FLOAT, size,
-					     .real = (double)read_float(decoder->files, bytes, size) };
+		return (struct typed_value){
+			TYPE_FLOAT, size, .real = (double)read_float(decoder->files, bytes, size)
+		};
 	uint64_t bits = trace_files_integer(decoder->files, bytes, size);
 	bool is_int = spec->format == 'e' || is_negative_int(spec, bits);
 	struct typed_value value = { TYPE_UNSIGNED, size, bits,

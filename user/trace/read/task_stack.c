@@ -214,7 +214,8 @@ static bool wants_events(const struct task_stack *stack, bool also_outside_calls
 
 	return !rules->filter->no_event &&
 	       (in_call || also_outside_calls || rules->events_outside_calls) &&
-	       (rules->events_everywhere || (scope->selected && !scope->excluded && scope->depth_left));
+	       (rules->events_everywhere ||
+		(scope->selected && !scope->excluded && scope->depth_left));
 }
 
 static bool switch_out(struct task_stack *stack, const struct step *step, struct event *event)

@@ -40,7 +40,7 @@ struct sample_profile {
 	GPtrArray *groups;
 	GHashTable *group_of; /* sample -> its group, or NULL if the filters hide it */
 	struct window window; /* of -r */
-	bool *listed; /* by frame: whether it passes --dsos and --symbols */
+	bool *listed;	      /* by frame: whether it passes --dsos and --symbols */
 	struct sample_sum sums[SAMPLE_KINDS];
 	struct sample_sum unfiltered[SAMPLE_KINDS];
 	uint64_t broken[SAMPLE_KINDS];
