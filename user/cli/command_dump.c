@@ -22,23 +22,6 @@ static struct error *open_samples(const struct config *config, const struct form
 	return NULL;
 }
 
-static struct error *open_calls(const struct config *config, const struct format_spec *format,
-				struct reader **reader, struct sample_slices **slices)
-{
-	struct trace_source source = source_of(config);
-	struct reader_options options = config->reader;
-
-	options.shows_samples = (format->flags & FORMAT_TIMELINE) && !source.samples.hidden;
-	TRY(reader_new(config->directory, &config->filter, &options, reader));
-	if (options.shows_samples)
-		TRY(sample_slices_new(*reader, &source, slices));
-	if (!(format->flags & FORMAT_SAMPLES) && !*slices && !source.samples.hidden &&
-	    samples_were_asked_for(config->directory))
-		notice("this format leaves out the samples in %s; " SAMPLE_FORMATS " can show them",
-		       config->directory);
-	return NULL;
-}
-
 static bool chooses_calls(const struct filter_options *filter)
 {
 	for (unsigned i = 0; filter->specs && i < filter->specs->len; i++) {
@@ -75,6 +58,44 @@ static struct error *open_records(const struct config *config, struct reader **r
 	return sample_profile_new(&source, profile);
 }
 
+static struct error *dump_records(const struct config *config, const struct format_spec *format,
+				  const struct destination_options *where)
+{
+	AUTO(reader) struct reader *reader = NULL;
+	AUTO(sample_profile) struct sample_profile *profile = NULL;
+	AUTO(destination) struct destination *destination = NULL;
+	struct export_job job = { .time_range = config->reader.time_range };
+
+	TRY(open_records(config, &reader, &profile, &job.samples_only_in_calls));
+	TRY(destination_new(where, &destination));
+	job.reader = profile && !reader ? profile->reader : reader;
+	job.profile = profile;
+	job.output = destination_output(destination);
+	format->write(&job);
+	caveats_clear(&job.caveats);
+	TRY(job.error);
+	TRY(destination_commit(destination));
+	strict_check(config, gaps_of_stream(job.reader) | (profile ? gaps_of_samples(profile) : 0));
+	return NULL;
+}
+
+static struct error *open_calls(const struct config *config, const struct format_spec *format,
+				struct reader **reader, struct sample_slices **slices)
+{
+	struct trace_source source = source_of(config);
+	struct reader_options options = config->reader;
+
+	options.shows_samples = (format->flags & FORMAT_TIMELINE) && !source.samples.hidden;
+	TRY(reader_new(config->directory, &config->filter, &options, reader));
+	if (options.shows_samples)
+		TRY(sample_slices_new(*reader, &source, slices));
+	if (!(format->flags & FORMAT_SAMPLES) && !*slices && !source.samples.hidden &&
+	    samples_were_asked_for(config->directory))
+		notice("this format leaves out the samples in %s; " SAMPLE_FORMATS " can show them",
+		       config->directory);
+	return NULL;
+}
+
 struct error *command_dump(const struct config *config)
 {
 	const struct format_spec *format = NULL;
@@ -90,35 +111,30 @@ struct error *command_dump(const struct config *config)
 	if (config->export.sample_ns && !(format->flags & FORMAT_SAMPLE_TIME))
 		notice("--sample-time has an effect only on --flame-graph");
 	where.binary = format->flags & FORMAT_BINARY;
-	bool samples_only_in_calls = false;
-
 	if (format->flags & FORMAT_RECORDS)
-		TRY(open_records(config, &reader, &profile, &samples_only_in_calls));
-	else
-		TRY(open_samples(config, format, &profile));
-	if (!profile && !reader)
+		return dump_records(config, format, &where);
+	TRY(open_samples(config, format, &profile));
+	if (!profile)
 		TRY(open_calls(config, format, &reader, &slices));
 	TRY(destination_new(&where, &destination));
-	struct export_job job = { .reader = reader ?: profile->reader,
+	struct export_job job = { .reader = profile ? profile->reader : reader,
 				  .profile = profile,
 				  .slices = slices,
 				  .output = destination_output(destination),
 				  .options = &config->export,
 				  .view = &config->view,
 				  .filter = &config->filter,
-				  .directory = config->directory,
-				  .samples_only_in_calls = samples_only_in_calls };
+				  .directory = config->directory };
 
 	format->write(&job);
 	caveats_clear(&job.caveats);
 	TRY(job.error);
 	TRY(reader_take_error(job.reader));
 	TRY(destination_commit(destination));
-	strict_check(config, (profile ? gaps_of_samples(profile) : 0) |
-				     (reader ? gaps_of_stream(reader) : 0));
+	strict_check(config, profile ? gaps_of_samples(profile) : gaps_of_stream(reader));
 	if (profile && !(format->flags & FORMAT_ON_AND_OFF_CPU))
 		sample_profile_mention_rest(profile);
-	else if (!profile && (format->flags & FORMAT_SAMPLES) && !(format->flags & FORMAT_RECORDS))
+	else if (!profile && (format->flags & FORMAT_SAMPLES))
 		samples_mention(config->directory);
 	return NULL;
 }

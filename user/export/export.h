@@ -15,8 +15,10 @@ struct export_job {
 	const struct view_options *view;
 	const struct filter_options *filter;
 	const char *directory;
-	bool samples_only_in_calls; /* for a list of records: the filters chose the calls */
-	struct error *error;	    /* for an error that is neither the reader's nor the output's */
+	/* These two are for FORMAT_RECORDS. The second is set if the filters chose calls. */
+	const char *time_range;
+	bool samples_only_in_calls;
+	struct error *error; /* for an error that is neither the reader's nor the output's */
 
 	/* These describe the events read so far. */
 	uint64_t events;

@@ -17,8 +17,8 @@ const struct format_spec export_formats[] = {
 	  .suffixes = { ".dot", ".gv" } },
 	{ "mermaid", export_mermaid, FORMAT_SAMPLES, "the call graph as a Mermaid flowchart",
 	  .suffixes = { ".mmd" } },
-	{ "jsonl", export_jsonl, FORMAT_RECORDS | FORMAT_SAMPLES | FORMAT_ON_AND_OFF_CPU,
-	  "typed records, one JSON object a line", .suffixes = { ".jsonl", ".ndjson" } },
+	{ "jsonl", export_jsonl, FORMAT_RECORDS, "typed records, one JSON object a line",
+	  .suffixes = { ".jsonl", ".ndjson" } },
 };
 
 const unsigned export_format_count = G_N_ELEMENTS(export_formats);

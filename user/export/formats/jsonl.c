@@ -2,6 +2,7 @@
 #include "user/base/containers.h"
 #include "user/export/formats/formats.h"
 #include "user/export/json_line.h"
+#include "user/trace/common/time_range.h"
 #include "user/view/model/overhead.h"
 #include "user/view/output/format.h"
 
@@ -21,9 +22,10 @@ struct jsonl {
 	GArray *tasks;		  /* struct told_task, by task */
 	GPtrArray *function_keys; /* JSON text, by function */
 	GHashTable *depths;	  /* by tid, only if samples outside the shown calls are left out */
-	unsigned cursor;
-	struct sample_part sample; /* the next; it has no group if there is none */
-	unsigned sample_losses;	   /* how many have been passed */
+	struct time_range range;
+	/* How many have been passed. */
+	unsigned samples;
+	unsigned sample_losses;
 };
 
 static void begin_line(const struct jsonl *jsonl, const char *type, uint64_t time, int tid)
@@ -266,20 +268,21 @@ static void write_event(struct jsonl *jsonl, const struct event *event)
 	line_end(jsonl->output);
 }
 
-static void write_sample(const struct jsonl *jsonl, const struct sample_part *part)
+static void write_sample(const struct jsonl *jsonl, const struct sample *sample)
 {
-	const struct sample_group *group = part->group;
-	const struct sample *sample = group->first;
 	struct output *output = jsonl->output;
+	uint64_t time, weight_ns;
+	const struct sample_group *group =
+		sample_profile_place(jsonl->job->profile, sample, &time, &weight_ns);
 
-	if (!reader_selects(jsonl->job->reader, sample->tid, part->time) ||
+	if (!group || !reader_selects(jsonl->job->reader, sample->tid, time) ||
 	    (jsonl->depths && !g_hash_table_lookup(jsonl->depths, KEY(sample->tid))))
 		return;
-	begin_line(jsonl, "sample", part->time, sample->tid);
+	begin_line(jsonl, "sample", time, sample->tid);
 	line_integer(output, "pid", sample->pid);
 	line_text(output, "thread", sample->thread_name);
 	line_text(output, "state", sample_kind_name(sample->kind));
-	line_count(output, "weight_ns", part->weight_ns);
+	line_count(output, "weight_ns", weight_ns);
 	line_flag(output, "broken", sample->broken);
 	line_key(output, "stack");
 	for (unsigned i = group->depth; i-- > 0;) {
@@ -294,8 +297,7 @@ static void write_sample(const struct jsonl *jsonl, const struct sample_part *pa
 
 static void write_sample_losses(struct jsonl *jsonl, uint64_t until)
 {
-	const struct sample_profile *profile = jsonl->job->profile;
-	const GArray *losses = profile->recording->losses;
+	const GArray *losses = jsonl->job->profile->recording->losses;
 
 	for (; jsonl->sample_losses < losses->len; jsonl->sample_losses++) {
 		const struct sample_loss *loss =
@@ -303,7 +305,8 @@ static void write_sample_losses(struct jsonl *jsonl, uint64_t until)
 
 		if (loss->time > until)
 			return;
-		if (!sample_profile_covers(profile, loss->time))
+		if (loss->time < time_bound_resolve(jsonl->range.start, jsonl->origin) ||
+		    loss->time > time_bound_resolve(jsonl->range.stop, jsonl->origin))
 			continue;
 		line_begin(jsonl->output, "lost");
 		line_integer(jsonl->output, "time", loss->time - jsonl->origin);
@@ -316,10 +319,18 @@ static void write_samples(struct jsonl *jsonl, uint64_t until)
 {
 	if (!jsonl->job->profile)
 		return;
-	while (jsonl->sample.group && jsonl->sample.time < until && !jsonl->output->stopped) {
-		write_sample_losses(jsonl, jsonl->sample.time);
-		write_sample(jsonl, &jsonl->sample);
-		jsonl->sample = sample_profile_next(jsonl->job->profile, &jsonl->cursor);
+	const GArray *samples = jsonl->job->profile->recording->samples;
+	uint64_t start = time_bound_resolve(jsonl->range.start, jsonl->origin);
+
+	for (; jsonl->samples < samples->len && !jsonl->output->stopped; jsonl->samples++) {
+		const struct sample *sample =
+			&g_array_index(samples, struct sample, jsonl->samples);
+
+		/* A sleep that -r cuts comes after the calls that were open at its start. */
+		if (MAX(sample->time, start) >= until)
+			break;
+		write_sample_losses(jsonl, sample->time);
+		write_sample(jsonl, sample);
 	}
 	write_sample_losses(jsonl, until);
 }
@@ -377,8 +388,9 @@ void export_jsonl(struct export_job *job)
 	bool only_samples = job->profile && job->reader == job->profile->reader;
 	struct event event;
 
-	if (job->profile)
-		jsonl.sample = sample_profile_next(job->profile, &jsonl.cursor);
+	job->error = time_range_parse(job->time_range, &jsonl.range);
+	if (job->error)
+		return;
 	write_header(&jsonl);
 	while (!only_samples && !job->output->stopped && reader_next(job->reader, &event)) {
 		write_samples(&jsonl, event.time);

@@ -10,12 +10,24 @@
 #define BROKEN_CHAIN "[broken call chain]"
 #define CPU_WAIT "[waiting for a CPU]"
 
+struct window {
+	uint64_t start;
+	uint64_t stop;
+};
+
+struct sample_selection {
+	struct window window;
+	GHashTable *groups; /* sample -> its group, or NULL if the filters hide it */
+};
+
 void sample_profile_free(struct sample_profile *profile)
 {
 	if (!profile)
 		return;
 	g_ptr_array_unref(profile->groups);
-	g_clear_pointer(&profile->group_of, g_hash_table_unref);
+	if (profile->selection)
+		g_hash_table_unref(profile->selection->groups);
+	g_free(profile->selection);
 	g_free(profile->listed);
 	sample_reader_free(profile->samples);
 	reader_free(profile->reader);
@@ -91,9 +103,10 @@ static void add_to(struct sample_sum *sum, uint64_t weight_ns)
 static void add_samples(struct sample_profile *profile, struct sample_filter *filter,
 			struct window window)
 {
-	GHashTable *groups = profile->group_of = g_hash_table_new(hash_sample, samples_alike);
+	GHashTable *groups = g_hash_table_new(hash_sample, samples_alike);
 
-	profile->window = window;
+	profile->selection = g_new(struct sample_selection, 1);
+	*profile->selection = (struct sample_selection){ window, groups };
 	ARRAY_FOREACH (struct sample, sample, profile->recording->samples) {
 		struct window span = window;
 		uint64_t weight_ns;
@@ -115,30 +128,21 @@ static void add_samples(struct sample_profile *profile, struct sample_filter *fi
 		profile->last_time = MAX(profile->last_time, span.stop);
 	}
 	ARRAY_FOREACH (const struct sample_loss, loss, profile->recording->losses) {
-		if (sample_profile_covers(profile, loss->time))
+		if (loss->time >= window.start && loss->time <= window.stop)
 			profile->lost += loss->count;
 	}
 }
 
-bool sample_profile_covers(const struct sample_profile *profile, uint64_t time)
+const struct sample_group *sample_profile_place(const struct sample_profile *profile,
+						const struct sample *sample, uint64_t *start,
+						uint64_t *weight_ns)
 {
-	return time >= profile->window.start && time <= profile->window.stop;
-}
+	struct window span = profile->selection->window;
 
-struct sample_part sample_profile_next(const struct sample_profile *profile, unsigned *index)
-{
-	const GArray *samples = profile->recording->samples;
-	struct sample_part part = { 0 };
-
-	while (!part.group && *index < samples->len) {
-		const struct sample *sample = &g_array_index(samples, struct sample, (*index)++);
-		struct window span = profile->window;
-
-		if (clip(sample, &span, &part.weight_ns))
-			part.group = g_hash_table_lookup(profile->group_of, sample);
-		part.time = span.start;
-	}
-	return part;
+	if (!clip(sample, &span, weight_ns))
+		return NULL;
+	*start = span.start;
+	return g_hash_table_lookup(profile->selection->groups, sample);
 }
 
 static struct sample_frame made_up_frame(const char *name, unsigned index)

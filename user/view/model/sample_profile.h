@@ -24,11 +24,6 @@ struct sample_group {
 	const struct trace_function *storage[];
 };
 
-struct window {
-	uint64_t start;
-	uint64_t stop;
-};
-
 struct sample_profile {
 	const char *directory;
 	struct reader *reader; /* for the trace's info, notes and sessions */
@@ -38,9 +33,7 @@ struct sample_profile {
 	 */
 	enum sample_kind kind;
 	GPtrArray *groups;
-	GHashTable *group_of; /* sample -> its group, or NULL if the filters hide it */
-	struct window window; /* of -r */
-	bool *listed;	      /* by frame: whether it passes --dsos and --symbols */
+	bool *listed; /* by frame: whether it passes --dsos and --symbols */
 	struct sample_sum sums[SAMPLE_KINDS];
 	struct sample_sum unfiltered[SAMPLE_KINDS];
 	uint64_t broken[SAMPLE_KINDS];
@@ -49,6 +42,7 @@ struct sample_profile {
 	uint64_t last_time;
 	struct sample_frame broken_chain;
 	struct sample_frame cpu_wait; /* in a tree, the leaf of each runnable sample */
+	struct sample_selection *selection;
 };
 
 /*
@@ -66,18 +60,13 @@ DEFINE_AUTO(sample_profile)
  */
 void sample_profile_sum(const struct sample_profile *profile, struct call_graph *graph,
 			struct function_stats *stats);
-/* A sample that the filters show, or its part within -r. */
-struct sample_part {
-	const struct sample_group *group; /* NULL past the last */
-	uint64_t time;
-	uint64_t weight_ns;
-};
-
-/* Gives the samples of all kinds in time order. `*index` starts at 0. */
-struct sample_part sample_profile_next(const struct sample_profile *profile, unsigned *index);
-/* Whether -r keeps this moment. */
-bool sample_profile_covers(const struct sample_profile *profile, uint64_t time);
-
+/*
+ * Returns the group of one of the recording's samples, with the part of it that -r
+ * keeps, or NULL if the filters hide it.
+ */
+const struct sample_group *sample_profile_place(const struct sample_profile *profile,
+						const struct sample *sample, uint64_t *start,
+						uint64_t *weight_ns);
 /* The samples that sample_profile_sum() adds. */
 struct sample_sum sample_profile_shown(const struct sample_profile *profile);
 /* Whether the recording took samples of this kind, even if it found none. */
