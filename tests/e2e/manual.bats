@@ -5,6 +5,8 @@ load common
 load recording
 load terminal
 
+# Under sudo, scripts would run as a user who cannot reach the directories that bats makes.
+unset SUDO_UID SUDO_GID
 PAGES=("$ROOT/README.md" "$ROOT"/docs/*.md)
 
 teardown() {

@@ -64,8 +64,7 @@ static struct error *record_and_keep(const struct config *config, struct script 
 	struct error *err = record(config, config->directory,
 				   view ? live_view_observer(view) : NULL, finder, &result);
 	AUTO(outcome) struct outcome *outcome = result.outcome;
-	struct error *script_error =
-		view && outcome ? live_view_finish_script(view, &result.exit_status) : NULL;
+	struct error *script_error = live_view_finish_script(view, outcome, &result.exit_status);
 
 	if (print_summary(outcome, expects_no_calls(config, finder), err) && isatty(STDERR_FILENO))
 		print_counts(outcome, config->directory);
@@ -123,8 +122,7 @@ static struct error *record_and_show(const struct config *config, const char *di
 	struct error *err = record(config, directory, live_view_observer(view), finder, &result);
 	AUTO(outcome) struct outcome *outcome = result.outcome;
 	AUTO(error)
-	struct error *view_error =
-		outcome ? live_view_finish_script(view, &result.exit_status) : NULL;
+	struct error *view_error = live_view_finish_script(view, outcome, &result.exit_status);
 
 	error_keep_first(&view_error,
 			 live_view_finish(view, outcome && (outcome->calls || outcome->events)));

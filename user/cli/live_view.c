@@ -198,9 +198,9 @@ static bool has_default_samples(const char *directory)
 	return !err && sample_reader_recording(samples)->samples->len >= SUBSTANTIAL_SAMPLES;
 }
 
-struct error *live_view_finish_script(struct live_view *view, int *exit_status)
+struct error *live_view_finish_script(struct live_view *view, bool has_trace, int *exit_status)
 {
-	if (!view->script)
+	if (!view || !view->script || !has_trace)
 		return NULL;
 	advance(view, UINT64_MAX);
 	struct error *err = script_wait(view->script, exit_status);

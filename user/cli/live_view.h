@@ -15,7 +15,8 @@ DEFINE_AUTO(live_view)
 
 /* Returns NULL if the view prints nothing until the recording has ended. */
 const struct recorder_observer *live_view_observer(const struct live_view *view);
-/* Gives the script the rest and waits for it, as script_wait() does. Call it before the next. */
-MUST_CHECK struct error *live_view_finish_script(struct live_view *view, int *exit_status);
+/* Gives a script the rest and waits for it, as script_wait() does. It accepts a NULL view. */
+MUST_CHECK struct error *live_view_finish_script(struct live_view *view, bool has_trace,
+						 int *exit_status);
 /* Prints the rest. Call it once the recording has ended. */
 MUST_CHECK struct error *live_view_finish(struct live_view *view, bool has_calls);
