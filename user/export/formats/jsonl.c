@@ -268,21 +268,21 @@ static void write_event(struct jsonl *jsonl, const struct event *event)
 	line_end(jsonl->output);
 }
 
-static void write_sample(const struct jsonl *jsonl, const struct sample *sample)
+static void write_sample(const struct jsonl *jsonl, const struct timed_sample *timed)
 {
+	const struct sample_group *group = timed->group;
+	const struct sample *sample = group->first;
 	struct output *output = jsonl->output;
-	uint64_t time, weight_ns;
-	const struct sample_group *group =
-		sample_profile_place(jsonl->job->profile, sample, &time, &weight_ns);
 
-	if (!group || !reader_selects(jsonl->job->reader, sample->tid, time) ||
-	    (jsonl->depths && !g_hash_table_lookup(jsonl->depths, KEY(sample->tid))))
+	if (jsonl->depths && !g_hash_table_lookup(jsonl->depths, KEY(sample->tid)))
 		return;
-	begin_line(jsonl, "sample", time, sample->tid);
+	begin_line(jsonl, "sample", timed->time, sample->tid);
 	line_integer(output, "pid", sample->pid);
 	line_text(output, "thread", sample->thread_name);
-	line_text(output, "state", sample_kind_name(sample->kind));
-	line_count(output, "weight_ns", weight_ns);
+	line_text(output, "state",
+		  sample->kind == SAMPLE_TURN_SLEEP ? "turn-sleep"
+						    : sample_kind_name(sample->kind));
+	line_count(output, "weight_ns", timed->weight_ns);
 	line_flag(output, "broken", sample->broken);
 	line_key(output, "stack");
 	for (unsigned i = group->depth; i-- > 0;) {
@@ -319,15 +319,13 @@ static void write_samples(struct jsonl *jsonl, uint64_t until)
 {
 	if (!jsonl->job->profile)
 		return;
-	const GArray *samples = jsonl->job->profile->recording->samples;
-	uint64_t start = time_bound_resolve(jsonl->range.start, jsonl->origin);
+	const GArray *samples = jsonl->job->profile->timed;
 
 	for (; jsonl->samples < samples->len && !jsonl->output->stopped; jsonl->samples++) {
-		const struct sample *sample =
-			&g_array_index(samples, struct sample, jsonl->samples);
+		const struct timed_sample *sample =
+			&g_array_index(samples, struct timed_sample, jsonl->samples);
 
-		/* A sleep that -r cuts comes after the calls that were open at its start. */
-		if (MAX(sample->time, start) >= until)
+		if (sample->time >= until)
 			break;
 		write_sample_losses(jsonl, sample->time);
 		write_sample(jsonl, sample);
