@@ -7,6 +7,7 @@
 #include "bpf/hold.h"
 #include "bpf/pace.h"
 #include "bpf/planned.h"
+#include "bpf/readings/send.h"
 #include "bpf/sampler.h"
 #include "bpf/stack_dump.h"
 #include "bpf/stubs.h"
@@ -310,7 +311,7 @@ __noinline int send_capture_cost(const struct ring_hit *hit)
 	return 0;
 }
 
-static __always_inline int handle_hit(void *context, bool with_stack)
+static __always_inline int handle_hit(void *context, bool with_stack, bool with_readings)
 {
 	struct ring_hold hold = { 0 };
 	struct ring_hit *hit = &hold.hit;
@@ -325,10 +326,17 @@ static __always_inline int handle_hit(void *context, bool with_stack)
 	/* Most hits need neither values nor a wait, and skip the slow path. */
 	if (is_plain)
 		read_hit(hit, thread->registers, spec, flags);
-	if (!is_plain || needs_growth(hit, spec, flags))
+	if (!is_plain || needs_growth(hit, spec, flags)) {
+		if (with_readings)
+			send_readings(thread, hit, spec, true, false);
 		read_hit_and_wait(thread, &hold, spec);
-	else
+		if (with_readings)
+			send_readings(thread, hit, spec, true, true);
+	} else {
+		if (with_readings)
+			send_readings(thread, hit, spec, false, false);
 		place_on_goroutine(thread, hit, spec);
+	}
 	if (with_stack && (spec->flags & PROBE_READ_STACK))
 		capture_call_stack(thread, &hit->head, thread->registers);
 	if (with_stack && (capture_function(find_value_set(spec->values), hit, thread) ||
@@ -343,7 +351,26 @@ static __always_inline int handle_hit(void *context, bool with_stack)
 SEC("?uprobe.s")
 int on_probe(void *context)
 {
-	return handle_hit(context, false);
+	return handle_hit(context, false, false);
+}
+
+/* Loaded instead of on_probe for the read= trigger and for --watch. */
+SEC("?uprobe.s")
+int on_probe_with_readings(void *context)
+{
+	return handle_hit(context, false, true);
+}
+
+/* A program that may sleep cannot read perf events, so this one runs ahead of it at each probe. */
+SEC("?uprobe")
+int before_probe(void *context)
+{
+	__u32 id = COOKIE_PROBE(bpf_get_attach_cookie(context));
+	const struct probe_spec *spec = bpf_map_lookup_elem(&probes, &id);
+
+	if (reads_pmu() && armed && spec && wants_counters(spec) && current_thread())
+		read_pmu();
+	return 0;
 }
 
 /*
@@ -353,7 +380,7 @@ int on_probe(void *context)
 SEC("?uprobe.s")
 int on_probe_with_stack(void *context)
 {
-	return handle_hit(context, true);
+	return handle_hit(context, true, true);
 }
 
 /* The uretprobe, for --exits=uretprobe. */
@@ -368,7 +395,9 @@ int on_return(void *context)
 	if (!thread)
 		return 0;
 	hit->frame = hit->stack_pointer = thread->registers[ARCH_SP];
+	send_readings(thread, hit, spec, true, false);
 	capture_values(thread, &hold, spec, false);
+	send_readings(thread, hit, spec, true, true);
 	send_hit(thread, hit, EFFECT_LEAVE);
 	return 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/common.h"
+#include "bpf/readings/send.h"
 #include "bpf/turns.h"
 
 /* Returns the task's id in the pid namespace of the tracer, which may run in a container. */
@@ -180,6 +181,23 @@ int on_switch(__u64 *arguments)
 {
 	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
 
+	follow_switch(previous->pid, next->pid, (bool)arguments[0], arguments[3]);
+	return 0;
+}
+
+/* Replaces on_switch for the counters that have to be read at a switch too. */
+SEC("?tp_btf/sched_switch")
+int on_switch_with_counters(__u64 *arguments)
+{
+	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
+	const struct thread_state *resumed = find_thread(next->pid);
+
+	if (reads_pmu() && find_thread(previous->pid))
+		switch_pmu(previous, false);
+	if (reads_pmu() && resumed)
+		switch_pmu(next, true);
+	if (reads_counters(COUNTERS_MEMORY) && resumed && resumed->parked == PARK_REACHED)
+		send_counters_after_parking(resumed, next);
 	follow_switch(previous->pid, next->pid, (bool)arguments[0], arguments[3]);
 	return 0;
 }

@@ -28,6 +28,8 @@ enum ring_kind {
 	RING_CAPTURE, /* struct ring_capture, before its hit */
 	RING_STUB,    /* struct ring_stub, before a hit or a wait */
 	RING_GOROUTINE_LOSS, /* struct ring_head: some thread has dropped a goroutine's hit */
+	RING_COUNTERS, /* struct ring_counters */
+	RING_WATCH, /* struct ring_watch */
 };
 
 enum ring_flag {
@@ -194,11 +196,12 @@ struct thread_state {
 	__u16 ringless_traps;
 	__u64 last_position;  /* stands for the last struct ring_stub */
 	__u64 last_goroutine; /* the address of the runtime.g that made its last hit */
+	__u64 readings_time; /* of the last hit, once its counters and watched values are sent */
 	struct stub_trap trap;
 	/* The registers of the current hit. The BPF stack has no room for them beside V8's walk. */
 	__u64 registers[MAX_REGISTERS];
 };
-_Static_assert(sizeof(struct thread_state) == 144 + 8 * MAX_REGISTERS, "thread state");
+_Static_assert(sizeof(struct thread_state) == 152 + 8 * MAX_REGISTERS, "thread state");
 
 struct thread_slot {
 	struct thread_state thread;

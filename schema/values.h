@@ -36,7 +36,8 @@ _Static_assert(sizeof(struct value_read) == 8, "value read");
 
 struct value_set {
 	__u32 count;
-	__u32 has_floats;
+	__u16 has_floats;
+	__u16 has_counters; /* the hit reads those of the read= trigger too */
 	struct value_read reads[MAX_VALUE_READS];
 };
 _Static_assert(sizeof(struct value_set) == 8 + 8 * MAX_VALUE_READS, "value set");

@@ -66,6 +66,8 @@ struct task_struct {
 	struct task_struct *group_leader;
 	unsigned long nvcsw;
 	unsigned long nivcsw;
+	unsigned long min_flt;
+	unsigned long maj_flt;
 	char comm[16];
 	struct mm_struct *mm;
 	struct signal_struct *signal;

@@ -6,7 +6,7 @@
 #include "user/base/color.h"
 #include "user/base/units.h"
 
-#define ACTIONS_WITH_VALUE (ACTION_DEPTH | ACTION_TIME | ACTION_SIZE | ACTION_COLOR)
+#define ACTIONS_WITH_VALUE (ACTION_DEPTH | ACTION_TIME | ACTION_SIZE | ACTION_COLOR | ACTION_READ)
 
 static const struct {
 	const char *name;
@@ -21,7 +21,7 @@ static const struct {
 	{ "traceoff", ACTION_TRACE_OFF }, { "trace-off", ACTION_TRACE_OFF },
 	{ "finish", ACTION_FINISH },	  { "backtrace", ACTION_BACKTRACE },
 	{ "color", ACTION_COLOR },	  { "stack", ACTION_STACK },
-	{ "snapshot", ACTION_SNAPSHOT },
+	{ "snapshot", ACTION_SNAPSHOT }, { "read", ACTION_READ },
 };
 
 static const struct {
@@ -45,6 +45,22 @@ static struct error *parse_color(const char *name, const char **out)
 			  "use red, green, blue, yellow, magenta, cyan, bold or gray");
 }
 
+static struct error *parse_counters(const char *name, unsigned *actions)
+{
+	/* In the order of enum counter_kind. */
+	static const char *const names[] = { "proc/statm", "page-fault", "pmu-cycle", "pmu-cache",
+					     "pmu-branch" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		if (g_ascii_strcasecmp(names[i], name) == 0) {
+			*actions = ACTION_FIRST_READ << i;
+			return NULL;
+		}
+	}
+	return error_hint(error_new("'%s' is not a known counter", name),
+			  "use proc/statm, page-fault, pmu-cycle, pmu-cache or pmu-branch");
+}
+
 static struct error *parse_value(const char *value, struct rule *rule)
 {
 	uint64_t depth;
@@ -55,6 +71,8 @@ static struct error *parse_value(const char *value, struct rule *rule)
 		return units_parse_size(value, &rule->min_size);
 	if (rule->actions == ACTION_COLOR)
 		return parse_color(value, &rule->color);
+	if (rule->actions == ACTION_READ)
+		return parse_counters(value, &rule->actions);
 	TRY(units_parse_count(value, 0, INT_MAX, &depth));
 	rule->depth = depth;
 	return NULL;
@@ -85,7 +103,7 @@ struct error *trigger_parse(const char *word, struct rule *rule, bool *is_action
 	if (!added.actions && is_unsupported(word))
 		return error_hint(
 			error_new("the action '%s' is not supported", word),
-			"use depth=, time=, size=, color=, trace, trace_on, trace_off, "
+			"use depth=, time=, size=, color=, read=, trace, trace_on, trace_off, "
 			"finish, filter, notrace, caller, hide, backtrace, stack, snapshot, "
 			"argN, fpargN, retval or auto-args");
 	if (!equals && (added.actions & ACTIONS_WITH_VALUE))

@@ -8,6 +8,7 @@
 #include "user/base/heap.h"
 #include "user/base/text.h"
 #include "user/events/events.h"
+#include "user/plan/model/watched.h"
 #include "user/plan/patch/entry_points.h"
 #include "user/plan/patch/limits.h"
 #include "user/plan/unmatched.h"
@@ -21,6 +22,7 @@
 #include "user/record/kernel/privileges.h"
 #include "user/record/kernel/scheduling.h"
 #include "user/record/outcome/inlined_calls.h"
+#include "user/record/readings/readings.h"
 #include "user/record/stub/stub.h"
 #include "user/record/stub/trial.h"
 #include "user/record/syscall/syscall.h"
@@ -35,7 +37,7 @@
 /* Each operation goes to the sources in this order. */
 static const struct source_ops *const source_table[] = {
 	&optimisers_source_ops, &usdt_source_ops,    &stub_source_ops,
-	&uprobe_source_ops,	&syscall_source_ops,
+	&uprobe_source_ops,	&syscall_source_ops, &readings_source_ops,
 };
 
 /* Only the recorder and its event loop know all the parts of a recording. */
@@ -65,6 +67,7 @@ static void configure_tracer(void *context, struct tracer_bpf *bpf)
 	bpf_program__set_autoload(bpf->progs.on_waking, recorder->collector.sink.sched_events);
 	sampling_configure(&recorder->sampling, bpf);
 	syscall_source_configure(recorder->plan, bpf);
+	readings_configure(recorder->plan, bpf);
 	bpf->rodata->reads_values = plan_wants_details(recorder->plan) || recorder->plan->events ||
 				    recorder->options->js;
 }
@@ -491,6 +494,7 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 					       .costs = &recorder.costs,
 					       .writer_modules = table_new(NULL),
 					       .js_functions = ARRAY_NEW(struct function *),
+					       .has_watch_points = watch_points_exist(&request->options->watch),
 					       .nop = request->options->nop };
 	TRY(prepare(&recorder, result));
 	outcome_fail(outcome, start(&recorder));
@@ -513,6 +517,7 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 	close_trace(&recorder, started, result);
 	if (started) {
 		outcome_fail(outcome, plan_check_patterns(recorder.plan, MATCH_NOW));
+		outcome_fail(outcome, watched_check(recorder.plan));
 		if (outcome->unwatched_trigger)
 			outcome_fail(outcome, TAKE(outcome->unwatched_trigger));
 		result->outcome = TAKE(recorder.outcome);

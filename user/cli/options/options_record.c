@@ -66,6 +66,12 @@ static struct error *parse_max_size(const struct option_spec *spec, const char *
 	return NULL;
 }
 
+static struct error *parse_watch(G_GNUC_UNUSED const struct option_spec *spec, const char *text,
+				 void *field)
+{
+	return watch_points_add(field, text);
+}
+
 const struct option_spec record_option_table[] = {
 	OPTION("pid", 'p', "PID", CMD_MAY_RUN_TARGET, parse_pids, record.pids,
 	       "attach to running processes (PID,PID,...), without stopping them"),
@@ -92,6 +98,8 @@ const struct option_spec record_option_table[] = {
 	     "follow calls into the C and C++ libraries too"),
 	FLAG("kernel", 'k', CMD_WITH_TARGET, record.kernel,
 	     "show system calls and slow page faults too"),
+	OPTION("watch", 'W', "POINT", CMD_RECORDERS, parse_watch, record.watch,
+	       "show when cpu, or a global as var:NAME, has changed at a call or a return"),
 	FLAG("nop", 0, CMD_TRACERS, record.nop,
 	     "place the probes but record nothing, to measure their cost"),
 	FLAG("no-randomize-addr", 0, CMD_TRACERS, record.fixed_addresses,
@@ -100,7 +108,6 @@ const struct option_spec record_option_table[] = {
 	UNRECORDED("kernel-depth", 'K', "DEPTH",
 		   "-k shows system calls, and -g samples the functions beneath them"),
 	UNRECORDED("script", 'S', "FILE", "run the script on the trace with uftrace script"),
-	UNRECORDED("watch", 'W', "POINT", "leave it out"),
 	UNRECORDED("signal", 0, "TRIGGER", "end a recording with SIGINT, SIGTERM or --duration"),
 	UNRECORDED("clock", 0, "CLOCK", "traces use the monotonic clock; leave it out"),
 	UNRECORDED("host", 0, "HOST", "record here and copy the directory"),

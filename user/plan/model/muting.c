@@ -9,7 +9,7 @@ enum probe_rank rank_of(const struct function *function)
 	if (actions & (ACTION_TIME | ACTION_SNAPSHOT))
 		return RANK_TRIGGER;
 	return actions & (ACTION_FILTER | ACTION_PATCH | ACTION_STACK | ACTION_TRACE_ON |
-			  ACTION_TRACE_OFF | ACTION_FINISH)
+			  ACTION_TRACE_OFF | ACTION_FINISH | ACTION_READ)
 		       ? RANK_NAMED
 		       : RANK_CHILD;
 }

@@ -18,7 +18,7 @@ bool plan_has_large_program(const struct plan *plan)
 
 bool plan_wants_details(const struct plan *plan)
 {
-	return plan->values || (selector_actions(plan->selector) & ACTION_STACK);
+	return plan->values || (selector_actions(plan->selector) & (ACTION_STACK | ACTION_READ));
 }
 
 void plan_limit_capacity(struct plan *plan, unsigned limit)

@@ -6,6 +6,7 @@
 
 #include "user/binary/code_bitmap.h"
 #include "user/code/module_cache.h"
+#include "user/filter/watch_points.h"
 #include "user/plan/model/probe.h"
 #include "user/plan/model/value_sets.h"
 #include "user/values/values.h"
@@ -16,6 +17,7 @@ struct plan_options {
 	const struct filter_options *filter;
 	const char *symbol_directory;
 	const char *reason_against_stubs; /* or NULL; see patch/limits.h */
+	struct watch_points watch;
 	bool mutes_large_programs;
 	bool js;
 	bool nest_libcall;
@@ -86,6 +88,7 @@ struct module_plan {
 	struct sweep *kept_sweep;
 	const struct function *swept;
 	GPtrArray *compiler_switches; /* for --js: the functions of V8 that must return false */
+	struct variable *watched; /* for watched.h */
 	bool expects_stubs;
 	bool has_all_entries; /* a whole-program plan probes entries, not call sites */
 };
@@ -98,7 +101,7 @@ static inline struct plan *plan_of(const struct module *module)
 /* NULL if there is none. */
 struct probe *probe_at(const struct module *module, uint64_t address);
 bool plan_has_large_program(const struct plan *plan);
-/* Whether any call is to be recorded with values or with its stack. */
+/* Whether any call is to be recorded with values, counters or its stack. */
 bool plan_wants_details(const struct plan *plan);
 /* Keeps it from growing past `limit` probes. */
 void plan_limit_capacity(struct plan *plan, unsigned limit);

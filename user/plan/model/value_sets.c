@@ -71,3 +71,11 @@ uint16_t value_sets_extend(struct value_sets *sets, uint16_t id, const struct va
 		add_read(&set, &reads[i]);
 	return intern(sets, &set, id);
 }
+
+uint16_t value_sets_add_counters(struct value_sets *sets, uint16_t id)
+{
+	struct value_set set = *value_sets_at(sets, id);
+
+	set.has_counters = true;
+	return intern(sets, &set, id);
+}

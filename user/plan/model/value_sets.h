@@ -19,6 +19,8 @@ const struct value_set *value_sets_at(const struct value_sets *sets, unsigned id
 /* The id of set `id` with these reads added, as far as they fit. */
 uint16_t value_sets_extend(struct value_sets *sets, uint16_t id, const struct value_read *reads,
 			   size_t count);
+/* The id of set `id` with the counters added. */
+uint16_t value_sets_add_counters(struct value_sets *sets, uint16_t id);
 
 /* A read of a function's arguments, as the instruction that calls the function has to make it. */
 static inline struct value_read read_at_call(struct value_read read)

@@ -6,6 +6,10 @@ const char *plan_reason_against_stubs(const struct plan *plan)
 {
 	if (plan->options.reason_against_stubs)
 		return plan->options.reason_against_stubs;
+	if (selector_actions(plan->selector) & ACTION_READ)
+		return "read= would count the memory and the instructions of stubs";
+	if (watch_points_exist(&plan->options.watch))
+		return "--watch reads in the kernel at every hit";
 	return plan->options.uretprobes ? "of --exits=uretprobe" : NULL;
 }
 

@@ -18,7 +18,7 @@ static bool can_end_with_caller(const struct plan *plan, const struct function *
 	return next && next->kind == SITE_LEAVE && next->at.address == site->resume.address &&
 	       next->at.fit == FIT_STEPPED && !owner->plan->exits_watched &&
 	       !(callee && callee->plan->switches_stacks) && !plan->options.uretprobes &&
-	       !owner->module->runtime->has_small_stacks && !values_want_results(plan->values);
+	       !owner->module->runtime->has_small_stacks && !wants_results(plan);
 }
 
 struct probe *place_transfer(struct plan *plan, struct function *owner, const struct site *site,

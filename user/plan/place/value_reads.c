@@ -23,8 +23,27 @@ static void add_reads(struct plan *plan, struct probe *probe, const struct value
 
 	probe->spec.values =
 		value_sets_extend(plan->value_sets, before, reads->reads, reads->count);
+	if (reads->has_counters)
+		probe->spec.values = value_sets_add_counters(plan->value_sets, probe->spec.values);
 	if (probe->spec.values != before)
 		probe_set_flags(plan, probe, 0, 0);
+}
+
+static bool has_counters(const struct function *function)
+{
+	return function && (actions_of(function) & ACTION_READ);
+}
+
+static void read_counters(struct plan *plan, struct probe *probe, const struct function *function)
+{
+	if (has_counters(function))
+		add_reads(plan, probe, &(struct value_set){ .has_counters = true });
+}
+
+/* A store that a probe slid past would seem to belong to the wrong call. */
+static bool watches_variables(const struct plan *plan)
+{
+	return plan->options.watch.variable_count;
 }
 
 /*
@@ -42,16 +61,20 @@ static void read_any_result(struct plan *plan, struct probe *probe, enum result_
 	add_reads(plan, probe, value_sets_at(plan->value_sets, any->set));
 }
 
+static void set_any_result(struct plan *plan, struct any_result *any, uint16_t set)
+{
+	if (any->set == set)
+		return;
+	any->set = set;
+	POINTERS_FOREACH (struct probe, probe, any->probes)
+		add_reads(plan, probe, value_sets_at(plan->value_sets, any->set));
+}
+
 static void add_any_result(struct plan *plan, enum result_source source, struct value_read read)
 {
 	struct any_result *any = &plan->any_results[source];
-	uint16_t before = any->set;
 
-	any->set = value_sets_extend(plan->value_sets, before, &read, 1);
-	if (any->set == before)
-		return;
-	POINTERS_FOREACH (struct probe, probe, any->probes)
-		add_reads(plan, probe, value_sets_at(plan->value_sets, any->set));
+	set_any_result(plan, any, value_sets_extend(plan->value_sets, any->set, &read, 1));
 }
 
 static bool may_return_for_another(struct function *callee)
@@ -113,8 +136,23 @@ static void expect_result(struct plan *plan, struct function *function)
 	}
 }
 
+/* Only a function that ends in a tail call can end at the return of another in the program. */
+static void expect_counters(struct plan *plan, struct function *function)
+{
+	for (int source = 0; has_counters(function) && source < RESULT_SOURCES; source++) {
+		struct any_result *any = &plan->any_results[source];
+
+		if (source == FROM_ANYWHERE ||
+		    (!function->is_libcall && may_return_for_another(function)))
+			set_any_result(plan, any,
+				       value_sets_add_counters(plan->value_sets, any->set));
+	}
+}
+
 void read_result(struct plan *plan, struct probe *resume, struct function *function)
 {
+	if (resume && resume->sees_result)
+		read_counters(plan, resume, function);
 	if (resume && resume->sees_result && result_of(function))
 		add_reads(plan, resume, &result_of(function)->reads);
 }
@@ -127,6 +165,8 @@ static void read_beginning(struct plan *plan, struct probe *probe, struct functi
 
 	if (actions_of(function) & ACTION_STACK)
 		probe_set_flags(plan, probe, PROBE_READ_STACK, 0);
+	read_counters(plan, probe, function);
+	expect_counters(plan, function);
 	expect_result(plan, function);
 	if (!arguments || !sees_arguments)
 		return;
@@ -137,9 +177,9 @@ static void read_beginning(struct plan *plan, struct probe *probe, struct functi
 	add_reads(plan, probe, &reads);
 }
 
-static bool wants_results(const struct plan *plan)
+bool wants_results(const struct plan *plan)
 {
-	return values_want_results(plan->values);
+	return values_want_results(plan->values) || (selector_actions(plan->selector) & ACTION_READ) || watches_variables(plan);
 }
 
 /* The DWARF of the library that defines an import may give types that its name does not. */
@@ -154,7 +194,7 @@ struct probe_point resume_point(struct plan *plan, struct module *module, const 
 		return site->resume;
 	struct function *callee = site_callee(module, site);
 	bool may_have_result =
-		result_of(callee) || may_return_for_another(callee) || is_unsettled(callee);
+		result_of(callee) || may_return_for_another(callee) || is_unsettled(callee) || has_counters(callee) || watches_variables(plan);
 	struct probe_point exact = may_have_result ? point_at(module, site->end) : site->resume;
 
 	return exact.address ? exact : site->resume;
@@ -162,7 +202,7 @@ struct probe_point resume_point(struct plan *plan, struct module *module, const 
 
 bool wants_arguments(struct function *function)
 {
-	return arguments_of(function);
+	return arguments_of(function) || has_counters(function) || watches_variables(plan_of(function->module));
 }
 
 void read_at_entry(struct plan *plan, struct probe *probe)

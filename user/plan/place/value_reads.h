@@ -5,7 +5,9 @@
 
 /* A site where a value may be read is not slid. */
 struct probe_point resume_point(struct plan *plan, struct module *module, const struct site *site);
+/* Counters and watched variables count as values here. */
 bool wants_arguments(struct function *function);
+bool wants_results(const struct plan *plan);
 
 /* Each of these adds the reads that a probe needs, once it has been placed. */
 void read_at_entry(struct plan *plan, struct probe *probe);

@@ -4,10 +4,12 @@
 #include "user/base/clock.h"
 #include "user/plan/growth.h"
 #include "user/plan/handlers.h"
+#include "user/record/collect/counter_events.h"
 #include "user/record/collect/goroutines.h"
 #include "user/record/collect/hit_values.h"
 #include "user/record/collect/hits.h"
 #include "user/record/collect/idle_time.h"
+#include "user/record/collect/watch_events.h"
 #include "user/record/collect/young_tasks.h"
 
 /* How long to go on reading the hits that were under way when the tracer was disarmed. */
@@ -48,9 +50,17 @@ static void dispatch_to(struct collector *collector, struct thread *thread,
 		return stack_dump_add_page(thread, (const void *)record);
 	case RING_STACK_DUMP:
 		return stack_dump_finish(&collector->dumps, thread, (const void *)record);
+	/* The source of the hit has to count what these cost. */
+	case RING_COUNTERS:
+		counter_events_add(thread, (const void *)record);
+		break;
+	case RING_WATCH:
+		watch_events_add(thread, (const void *)record);
+		break;
 	default:
-		SOURCES_CALL(collector->tasks.sources, handle, thread, record);
+		break;
 	}
+	SOURCES_CALL(collector->tasks.sources, handle, thread, record);
 }
 
 /* Returns the thread, or its goroutine, if the record is a sample within a traced call. */

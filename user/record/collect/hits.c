@@ -49,7 +49,7 @@ static bool leaves_details_to_entry(const struct probe *probe, struct function *
 {
 	return !probe->callee && probe->owner->module->plan->has_all_entries && callee &&
 	       callee->plan->has_entry_probe &&
-	       (function_values(callee) || (actions_of(callee) & ACTION_STACK));
+	       (function_values(callee) || (actions_of(callee) & (ACTION_STACK | ACTION_READ)));
 }
 
 static void handle_hit(struct thread *thread, struct hit hit, uint16_t cpu)
@@ -94,11 +94,16 @@ static void handle_hit(struct thread *thread, struct hit hit, uint16_t cpu)
 static void charge_trap(struct thread *thread, const struct probe *probe)
 {
 	const struct hit_costs *costs = thread->sink->costs;
+	struct thread *reader = thread->carrier ?: thread;
 	bool is_stepped = probe->stepped && !process_has_stub(thread->process, probe);
 
 	call_filter_charge(thread->filter, costs->emulated_ns / 2,
 			   is_stepped ? costs->stepped_ns - costs->emulated_ns / 2
 				      : costs->emulated_ns / 2);
+	if (G_UNLIKELY(reader->reading_ns)) {
+		call_filter_costs(thread->filter)->after_ns += reader->reading_ns;
+		reader->reading_ns = 0;
+	}
 }
 
 void hits_handle_from_stub(struct thread *thread, const struct hit *hit)

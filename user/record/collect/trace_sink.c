@@ -2,13 +2,17 @@
 
 #include <string.h>
 
+#include "user/record/collect/counter_events.h"
 #include "user/record/collect/hit_values.h"
+#include "user/record/collect/watch_events.h"
 
 /* Each call is an entry and an exit. */
 #define RECORDS_PER_CALL 2
 
 struct entry_details {
 	GArray *stack; /* struct stack_frame, or NULL */
+	struct counter_reading *counters; /* or NULL */
+	struct ring_watch *watched; /* or NULL */
 	struct call_values arguments;
 	uint8_t payload[];
 };
@@ -114,7 +118,28 @@ uint64_t trace_sink_known_address(const struct process *process, struct callee c
 										  : 0;
 }
 
-/* Returns NULL if the call is recorded with neither arguments nor a stack. */
+static uint64_t name_variable(struct thread *thread, struct module *module,
+			      const struct writer_symbol *symbol)
+{
+	uint64_t bias = 0;
+
+	mappings_bias(process_code_mappings(thread->process->code), module, &bias);
+	return writer_add_symbol(thread->process->session, writer_module_of(thread, module),
+				 bias + module->binary->base, symbol);
+}
+
+static void keep_readings(const struct thread *thread, const struct function *function,
+			  struct entry_details *details)
+{
+	const struct ring_watch *watched = watch_events_now(thread);
+
+	details->watched = g_memdup2(watched, sizeof(*watched));
+	details->counters = actions_of(function) & ACTION_READ ? g_new(struct counter_reading, 1) : NULL;
+	if (details->counters)
+		*details->counters = counter_events_now(thread);
+}
+
+/* Returns NULL if the call is recorded with no arguments, stack or readings. */
 static struct entry_details *keep_details(void *context, struct function *function,
 					  enum seen_at seen_at)
 {
@@ -125,7 +150,7 @@ static struct entry_details *keep_details(void *context, struct function *functi
 	bool has_stack = (actions_of(function) & ACTION_STACK) && thread->values.time;
 	struct value_payload payload;
 
-	if (!has_arguments && !has_stack)
+	if (!has_arguments && !has_stack && !(actions_of(function) & ACTION_READ) && !thread->sink->has_watch_points)
 		return NULL;
 	bool was_read = probe && (seen_at == SEEN_AT_ENTRY ? probe->sees_own_arguments
 							   : probe->sees_callee_arguments);
@@ -135,6 +160,7 @@ static struct entry_details *keep_details(void *context, struct function *functi
 			      : (struct call_values){ 0 };
 	struct entry_details *details = g_malloc(sizeof(*details) + arguments.size);
 
+	keep_readings(thread, function, details);
 	details->arguments = arguments;
 	if (has_arguments)
 		details->arguments.payload =
@@ -149,8 +175,11 @@ static struct entry_details *keep_details(void *context, struct function *functi
 
 static void free_details(struct entry_details *details)
 {
-	if (details && details->stack)
-		g_array_unref(details->stack);
+	if (!details)
+		return;
+	g_clear_pointer(&details->stack, g_array_unref);
+	g_free(details->counters);
+	g_free(details->watched);
 	g_free(details);
 }
 
@@ -167,10 +196,9 @@ static void write_cost(struct thread *thread, uint64_t time, uint64_t cost_ns)
 		writer_cost(thread->output, time, cost_ns);
 }
 
-static void write_entry(void *context, uint64_t time, struct function *function, unsigned marks,
+static inline void write_bare_entry(struct thread *thread, uint64_t time, struct function *function, unsigned marks,
 			uint64_t cost_ns, const struct entry_details *details)
 {
-	struct thread *thread = context;
 	const struct trace_sink *sink = thread->sink;
 
 	write_cost(thread, time, cost_ns);
@@ -192,6 +220,23 @@ static void write_entry(void *context, uint64_t time, struct function *function,
 	writer_entry_with(thread->output, time, address, marks, &call);
 }
 
+/* A change came before the entry, but views show events only within a call. */
+static void write_entry(void *context, uint64_t time, struct function *function, unsigned marks,
+			uint64_t cost_ns, const struct entry_details *details)
+{
+	struct thread *thread = context;
+	const struct ring_watch *watched = details ? details->watched : NULL;
+
+	if (G_UNLIKELY(watched) && thread->written_depth)
+		watch_events_write(thread, time, watched, name_variable);
+	write_bare_entry(thread, time, function, marks, cost_ns, details);
+	if (G_UNLIKELY(actions_of(function) & ACTION_READ))
+		counter_events_enter(thread, time, function, details ? details->counters : NULL);
+	if (G_UNLIKELY(watched) && !thread->written_depth)
+		watch_events_write(thread, time, watched, name_variable);
+	thread->written_depth++;
+}
+
 static void write_exit(void *context, uint64_t time, struct function *function, unsigned marks,
 		       uint64_t cost_ns, bool seen_returning)
 {
@@ -199,6 +244,12 @@ static void write_exit(void *context, uint64_t time, struct function *function, 
 	const struct function_values *values = function_final_values(function);
 	struct value_payload payload;
 
+	if (G_UNLIKELY(thread->sink->has_watch_points))
+		watch_events_write(thread, time, watch_events_now(thread), name_variable);
+	if (G_UNLIKELY(actions_of(function) & ACTION_READ))
+		counter_events_exit(thread, time, function,
+				    seen_returning && !(marks & MARK_END_UNSEEN));
+	thread->written_depth--;
 	write_cost(thread, time, cost_ns);
 	WATCH(thread->sink->watcher, exit, thread->tid, time, marks);
 	if (marks)

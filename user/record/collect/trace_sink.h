@@ -21,6 +21,7 @@ struct trace_sink {
 	const struct hit_costs *costs;
 	uint64_t usual_hit_ns;
 	bool sched_events;
+	bool has_watch_points;
 	bool nop; /* hits are dropped as they arrive */
 };
 

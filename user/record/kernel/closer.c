@@ -22,6 +22,7 @@ struct job {
 static GMutex lock;
 static GQueue jobs, retired;
 static unsigned threads;
+static GHashTable *companions; /* by descriptor */
 
 static struct {
 	bool (*is_due)(void *context);
@@ -71,16 +72,32 @@ void close_postponed(void)
 		release_later(close_one, g_queue_pop_head(&postponing.links));
 }
 
+void close_together(int fd, int companion)
+{
+	if (!companions)
+		companions = table_new(NULL);
+	g_hash_table_insert(companions, KEY(fd), KEY(companion));
+}
+
+static void enqueue(GQueue *links, int fd)
+{
+	void *companion;
+
+	g_queue_push_tail(links, GINT_TO_POINTER(fd));
+	if (companions && g_hash_table_steal_extended(companions, KEY(fd), NULL, &companion))
+		g_queue_push_tail(links, companion);
+}
+
 void close_later(int fd)
 {
-	g_queue_push_tail(&postponing.links, GINT_TO_POINTER(fd));
+	enqueue(&postponing.links, fd);
 	if (!postponing.is_due || !postponing.is_due(postponing.context))
 		close_postponed();
 }
 
 void close_postpone(int fd)
 {
-	g_queue_push_tail(&postponing.links, GINT_TO_POINTER(fd));
+	enqueue(&postponing.links, fd);
 	if (!postponing.is_due || postponing.links.length > MAX_IDLE_LINKS)
 		close_postponed();
 }
@@ -106,7 +123,7 @@ GArray *close_take_postponed(void)
 
 void close_retire(int fd)
 {
-	g_queue_push_tail(&retired, GINT_TO_POINTER(fd));
+	enqueue(&retired, fd);
 }
 
 unsigned close_retired_count(void)

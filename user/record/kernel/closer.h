@@ -5,7 +5,9 @@
 #include <stdbool.h>
 
 void close_later(int fd);
-/* The same for links that a library holds. */
+/* From now on, whatever this module does with `fd` it does with `companion` too. */
+void close_together(int fd, int companion);
+/* The same as close_later() for links that a library holds. */
 void release_later(GDestroyNotify release, void *links);
 /* Whenever `has_no_target` holds, close_later() only sets its link aside. It may be NULL. */
 void close_postpone_when(bool (*has_no_target)(void *context), void *context);

@@ -25,7 +25,7 @@ struct tracer {
 	struct kernel_features features;
 	struct tracer_bpf *bpf;
 	int btf_fd;		    /* the kernel's types, as far as the programs need them */
-	struct bpf_program *on_hit; /* with or without the stack */
+	struct bpf_program *on_hit; /* with or without the stack and the readings */
 	struct single_probes singles;
 	struct waits *waits;
 	struct ring_buffer *ring;
@@ -180,11 +180,12 @@ static struct error *load(struct tracer *tracer, const struct tracer_options *op
 		options->configure(options->context, bpf);
 	tracer->on_hit = bpf_program__autoload(bpf->progs.on_probe_with_stack)
 				 ? bpf->progs.on_probe_with_stack
-				 : bpf->progs.on_probe;
+				 : bpf_program__autoload(bpf->progs.on_probe_with_readings) ? bpf->progs.on_probe_with_readings : bpf->progs.on_probe;
 	bpf_program__set_autoload(tracer->on_hit, true);
 	if (features->uprobe_multi) {
 		uprobes_prepare_multi(tracer->on_hit);
 		uprobes_prepare_multi(bpf->progs.on_return);
+		uprobes_prepare_multi(bpf->progs.before_probe);
 	}
 	leave_out_unused_maps(bpf);
 	if (!features->btf)
@@ -375,15 +376,36 @@ static void warn_waiters(struct tracer *tracer, const struct link_request *reque
 				       is_linking);
 }
 
+static int link_program(const struct tracer *tracer, const struct bpf_program *program,
+			const struct link_request *request)
+{
+	return (tracer->features.uprobe_multi ? uprobes_link_many : uprobes_link_one)(program,
+										      request);
+}
+
+/* The kernel runs a probe's latest link first. Returns `fd`, or closes it and fails. */
+static int link_ahead_of(const struct tracer *tracer, int fd, const struct link_request *request)
+{
+	int ahead = link_program(tracer, tracer->bpf->progs.before_probe, request);
+
+	if (ahead < 0) {
+		close_later(fd);
+		return ahead;
+	}
+	close_together(fd, ahead);
+	return fd;
+}
+
 int tracer_link(struct tracer *tracer, const struct link_request *request)
 {
 	const struct bpf_program *program =
 		request->uretprobes ? tracer->bpf->progs.on_return : tracer->on_hit;
 
 	warn_waiters(tracer, request, true);
-	int fd = (tracer->features.uprobe_multi ? uprobes_link_many : uprobes_link_one)(program,
-											request);
+	int fd = link_program(tracer, program, request);
 
+	if (fd >= 0 && bpf_program__autoload(tracer->bpf->progs.before_probe))
+		fd = link_ahead_of(tracer, fd, request);
 	warn_waiters(tracer, request, false);
 	waits_note_progress(tracer->waits);
 	return fd;

@@ -6,6 +6,7 @@
 #include "user/base/containers.h"
 #include "user/base/warnings.h"
 #include "user/plan/js/js_probes.h"
+#include "user/plan/model/watched.h"
 #include "user/plan/unmatched.h"
 #include "user/proc/proc.h"
 #include "user/record/target/cpu_shadow_stacks.h"
@@ -37,6 +38,7 @@ struct error *target_plan_new(const struct record_options *options,
 		.symbol_directory = options->symbol_directory,
 		.reason_against_stubs = reason_against_stubs(options),
 		.mutes_large_programs = mutes_large_programs(options, filter->min_time_ns, false),
+		.watch = options->watch,
 		.js = options->js,
 		.nest_libcall = options->nest_libcall,
 		.kernel = options->kernel,
@@ -189,6 +191,7 @@ struct error *target_plan_processes(struct plan *plan, struct loaded_files *file
 			process_code_set(code, mappings);
 	}
 	TRY(unprobeable_check(plan));
+	TRY(watched_check(plan));
 	return plan_check_patterns(plan, MATCH_IF_LOADED);
 }
 
@@ -217,7 +220,10 @@ struct error *target_plan_program(struct plan *plan, struct loaded_files *files,
 		TRY(loaded_files_add_libraries(files, *program, code));
 	TRY(js_target_check_program(plan, path));
 	TRY(unprobeable_check(plan));
-	return may_be_launcher(*program) ? NULL : plan_check_patterns(plan, MATCH_IF_LOADED);
+	if (may_be_launcher(*program))
+		return NULL;
+	TRY(watched_check(plan));
+	return plan_check_patterns(plan, MATCH_IF_LOADED);
 }
 
 static bool has_unnamed_calls(const struct module *module)

@@ -50,6 +50,7 @@ void process_free(struct process *process)
 	suspended_free(process->suspended);
 	process_code_free(process->code);
 	fd_cleanup(&process->memory_fd);
+	g_free(process->watched);
 	g_free(process->exe_path);
 	g_free(process);
 }

@@ -48,6 +48,7 @@ struct process {
 	struct goroutines *goroutines;	/* for goroutines.h; NULL until one has made a call */
 	struct writer_session *session; /* NULL for a launched command before its exec */
 	GHashTable *trace_names;	/* by function; for trace_sink.h */
+	struct shown_variable *watched; /* for watch_events.h */
 	uint64_t start_time;
 	uint64_t adopted_at; /* when it got its probes, if it was left alone while young; else 0 */
 	uint64_t last_refresh;

@@ -29,6 +29,9 @@ void thread_free(struct thread *thread)
 	call_filter_free(thread->filter);
 	g_clear_pointer(&thread->open_spans, g_array_unref);
 	g_clear_pointer(&thread->values.readings, g_array_unref);
+	g_clear_pointer(&thread->open_counters, g_array_unref);
+	g_free(thread->counters);
+	g_free(thread->watch);
 	g_free(thread);
 	if (--process->thread_count == 0)
 		process_free(process);

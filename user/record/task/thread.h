@@ -37,10 +37,16 @@ struct thread {
 	struct stack_dump_state stack_dump;
 	struct hit_values values;
 	GArray *open_spans; /* of events; NULL until there is one */
+	/* For counter_events.h and watch_events.h. Each is NULL until it is needed. */
+	struct counter_reading *counters;
+	GArray *open_counters;
+	struct thread_watch *watch;
 	uint64_t last_cookie;
 	uint32_t capture_ns; /* what BPF last spent on reading a hit's stack or function */
+	uint32_t reading_ns; /* and on the counters and watched values of the next hit */
 	uint64_t last_record_time;
 	uint64_t last_call_time; /* of the last entry or exit in the trace */
+	unsigned written_depth; /* how many calls are open there */
 	uint64_t waiting_since;	 /* 0 unless it waits for the tracer */
 	struct wakeup wakeup;	 /* the latest since it was switched in, if its time is not 0 */
 	/* For goroutines.h: what a thread last ran, and the thread of a goroutine. Else NULL. */

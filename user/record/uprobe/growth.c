@@ -111,6 +111,8 @@ void growth_handle(struct source *source, struct thread *thread, const struct ri
 		loads_add_capture((struct uprobe_source *)source, (const void *)head);
 		thread->capture_ns = ((const struct ring_capture *)head)->ns;
 	}
+	if ((head->kind == RING_COUNTERS || head->kind == RING_WATCH) && !head->flags)
+		loads_add_reading((struct uprobe_source *)source, thread, (const void *)head);
 	if (head->kind != RING_HOLD)
 		return;
 	const struct ring_hold *hold = (const void *)head;

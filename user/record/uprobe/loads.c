@@ -2,6 +2,7 @@
 
 #include "user/events/events.h"
 #include "user/plan/growth.h"
+#include "user/record/task/thread.h"
 
 /* A shared site has to cost this many times what a function's own returns would. */
 #define MIN_SAVING 2
@@ -19,6 +20,16 @@ void loads_add_capture(struct uprobe_source *uprobes, const struct ring_capture 
 
 	loads_add_wait(uprobes, uprobes->source.plan->probes->pdata[capture->probe], ns);
 	uprobes->source.outcome->sampling_ns += ns;
+}
+
+void loads_add_reading(struct uprobe_source *uprobes, struct thread *thread,
+		       const struct ring_capture *capture)
+{
+	uint64_t ns = MIN(capture->ns, MAX_CAPTURE_NS);
+
+	loads_add_wait(uprobes, uprobes->source.plan->probes->pdata[capture->probe], ns);
+	uprobes->source.outcome->reading_ns += ns;
+	thread->reading_ns += ns;
 }
 
 const char *loads_event_of(struct uprobe_source *uprobes, const struct probe *probe)

@@ -12,7 +12,7 @@
 #define LENGTH_BYTES sizeof(uint16_t)
 #define EVENTS_FILE "events.txt"
 #define FIRST_RESTART_CODE 512
-#define FIRST_BUILTIN_EVENT 100001
+#define FIRST_BUILTIN_EVENT EVENT_ID_READ_STATM
 /* With no format given, uftrace takes a larger number for an address. */
 #define LARGEST_DECIMAL 100000
 
@@ -34,6 +34,7 @@ static const struct builtin_event {
 	{ "read:pmu-branch", { "branch", "misses" }, "", NULL },
 	{ "diff:pmu-branch", { "branch", "misses" }, "", "predict" },
 	{ "watch:cpu", { "cpu" }, "", NULL },
+	{ "watch:var", { NULL }, "", NULL },
 };
 
 struct payload_decoder *payload_decoder_new(struct trace_files *files,
@@ -382,7 +383,24 @@ static char *format_builtin(const struct trace_files *files, const struct builti
 	return g_string_free(g_string_append(text, count ? ")" : ""), FALSE);
 }
 
-size_t payload_read_event(struct payload_decoder *decoder, struct cursor *cursor, uint64_t id,
+/* The data is the variable's address and then its bytes. uftrace shows those in bare hex. */
+static char *format_variable(const struct payload_decoder *decoder, struct address_view *view,
+			     const uint8_t *bytes, size_t size)
+{
+	size_t word = decoder->header->word_size;
+
+	if (size <= word || size > word + sizeof(uint64_t))
+		return payload_event_name(decoder, EVENT_ID_WATCH_VARIABLE);
+	uint64_t address = trace_files_integer(decoder->files, bytes, word);
+	uint64_t value = trace_files_integer(decoder->files, bytes + word, size - word);
+	const struct resolved_function *variable = address_view_symbol(view, address);
+
+	if (variable)
+		return g_strdup_printf("watch:var (%s=%" PRIx64 ")", variable->public.name, value);
+	return g_strdup_printf("watch:var ([%#" PRIx64 "]=%" PRIx64 ")", address, value);
+}
+
+size_t payload_read_event(struct payload_decoder *decoder, struct cursor *cursor, struct address_view *view, uint64_t id,
 			  char **text)
 {
 	size_t start = sizeof(struct call_record) + LENGTH_BYTES;
@@ -394,8 +412,11 @@ size_t payload_read_event(struct payload_decoder *decoder, struct cursor *cursor
 
 	if (!cursor_need(cursor, ALIGN_UP(start + size, 8)))
 		return 0;
-	*text = find_builtin(id) ? format_builtin(decoder->files, find_builtin(id),
-						  cursor->next + start, size)
-				 : payload_event_name(decoder, id);
+	if (id == EVENT_ID_WATCH_VARIABLE)
+		*text = format_variable(decoder, view, cursor->next + start, size);
+	else if (find_builtin(id))
+		*text = format_builtin(decoder->files, find_builtin(id), cursor->next + start, size);
+	else
+		*text = payload_event_name(decoder, id);
 	return ALIGN_UP(start + size, 8);
 }

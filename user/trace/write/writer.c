@@ -12,6 +12,7 @@
 #define SESSION_ID_DIGITS 16
 /* uftrace reads a name into a buffer of fixed size. */
 #define MAX_EVENT_NAME 200
+#define MAX_BUILTIN_EVENT_BYTES 32
 #define UNREAD_HISTORY_BYTES 4096
 
 struct writer_session {
@@ -279,6 +280,19 @@ void writer_event(struct writer_thread *thread, uint64_t time, const struct name
 	add_item(thread,
 		 (struct item){ .kind = ITEM_EVENT, .time = time, .value = id, .size = body->len },
 		 body->str);
+}
+
+void writer_builtin_event(struct writer_thread *thread, uint64_t time, unsigned id,
+			  const void *data, size_t size)
+{
+	struct {
+		uint16_t size;
+		uint8_t data[MAX_BUILTIN_EVENT_BYTES];
+	} payload = { .size = size };
+
+	memcpy(payload.data, data, size);
+	add_call_item(thread, (struct item){ .kind = ITEM_EVENT, .time = time, .value = id },
+		      &(struct call_details){ .values = { &payload, sizeof(payload.size) + size } });
 }
 
 void writer_lost(struct writer_thread *thread, uint64_t time, uint64_t records)
