@@ -196,10 +196,10 @@ struct thread_state {
 	__u16 ringless_traps;
 	__u64 last_position;  /* stands for the last struct ring_stub */
 	__u64 last_goroutine; /* the address of the runtime.g that made its last hit */
-	__u64 readings_time; /* of the last hit, once its counters and watched values are sent */
 	struct stub_trap trap;
 	/* The registers of the current hit. The BPF stack has no room for them beside V8's walk. */
 	__u64 registers[MAX_REGISTERS];
+	__u64 readings_time; /* of the last hit, once its counters and watched values are sent */
 };
 _Static_assert(sizeof(struct thread_state) == 152 + 8 * MAX_REGISTERS, "thread state");
 

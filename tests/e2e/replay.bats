@@ -130,7 +130,7 @@ on_terminal() {
 	fails_with 'has no task 1' replay -d plain --tid 1
 	fails_with 'is not a time range' replay -d plain -r 5ms
 	fails_with 'is not a field' replay -d plain -f speed
-	fails_with 'is not supported' replay -d plain -T main@read=proc/statm
+	fails_with 'is not supported' replay -d plain -T main@recover
 	fails_with 'does not support' replay -d plain --kernel-only
 }
 

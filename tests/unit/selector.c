@@ -97,7 +97,8 @@ static void bad_patterns_say_why(G_GNUC_UNUSED void **state)
 		{ "T:f@depth", "needs a value" },
 		{ "T:f@depth=x", "not a valid number" },
 		{ "T:f@color=pink", "not a known color" },
-		{ "T:f@read=proc/statm", "not supported" },
+		{ "T:f@read=statm", "not a known counter" },
+		{ "T:f@read", "needs a value" },
 		{ "F:f@recover", "not supported" },
 		{ "A:f@depth=1", "an action is no value" },
 	};

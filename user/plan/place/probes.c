@@ -88,7 +88,12 @@ struct probe *place_builtin_probe(struct plan *plan, struct function *owner,
 			g_hash_table_insert(owner->module->plan->probes_by_address,
 					    KEY(point.address), probe);
 	}
-	return place_probe(plan, owner, point, role);
+	struct probe *placed = place_probe(plan, owner, point, role);
+
+	/* All JavaScript functions share these probes. */
+	if (placed && (role & JS_ROLES) && (selector_actions(plan->selector) & ACTION_READ))
+		placed->spec.values = value_sets_add_counters(plan->value_sets, placed->spec.values);
+	return placed;
 }
 
 struct probe *place_return_probe(struct plan *plan, struct function *owner,

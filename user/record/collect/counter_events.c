@@ -129,12 +129,12 @@ void counter_events_enter(struct thread *thread, uint64_t time, const struct fun
 }
 
 void counter_events_exit(struct thread *thread, uint64_t time, const struct function *function,
-			 bool seen_returning)
+			 bool end_was_seen)
 {
 	const struct counter_reading *start =
 		ARRAY_LAST(struct counter_reading, thread->open_counters);
 	struct counter_reading end =
-		seen_returning ? counter_events_now(thread) : (struct counter_reading){ 0 };
+		end_was_seen ? counter_events_now(thread) : (struct counter_reading){ 0 };
 	__u64 difference[COUNTERS_PER_KIND];
 
 	for (int kind = 0; kind < COUNTER_KINDS; kind++) {

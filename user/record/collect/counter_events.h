@@ -21,4 +21,4 @@ void counter_events_enter(struct thread *thread, uint64_t time, const struct fun
 			  const struct counter_reading *reading);
 /* And this before its exit. */
 void counter_events_exit(struct thread *thread, uint64_t time, const struct function *function,
-			 bool seen_returning);
+			 bool end_was_seen);

@@ -248,7 +248,7 @@ static void write_exit(void *context, uint64_t time, struct function *function, 
 		watch_events_write(thread, time, watch_events_now(thread), name_variable);
 	if (G_UNLIKELY(actions_of(function) & ACTION_READ))
 		counter_events_exit(thread, time, function,
-				    seen_returning && !(marks & MARK_END_UNSEEN));
+				    !(marks & MARK_END_UNSEEN));
 	thread->written_depth--;
 	write_cost(thread, time, cost_ns);
 	WATCH(thread->sink->watcher, exit, thread->tid, time, marks);

@@ -129,6 +129,7 @@ static void leave_out_unused_maps(struct tracer_bpf *bpf)
 	bool takes_stacks = bpf->rodata->watches_turns ||
 			    bpf_program__autoload(bpf->progs.on_clock) ||
 			    bpf_program__autoload(bpf->progs.on_probe_with_stack);
+	bool reads_pmu = bpf_program__autoload(bpf->progs.before_probe);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(for_stacks); i++)
 		bpf_map__set_autocreate(for_stacks[i], takes_stacks);
@@ -137,6 +138,10 @@ static void leave_out_unused_maps(struct tracer_bpf *bpf)
 		bpf_map__set_max_entries(bpf->maps.stack_gaps, 1);
 	if (!bpf->rodata->reads_values)
 		bpf_map__set_max_entries(bpf->maps.value_sets, 1);
+	bpf_map__set_autocreate(bpf->maps.cpu_landmark, bpf->rodata->counter_kinds);
+	bpf_map__set_autocreate(bpf->maps.pmu_events, reads_pmu);
+	bpf_map__set_autocreate(bpf->maps.pmu_threads, reads_pmu);
+	bpf_map__set_autocreate(bpf->maps.watched_variables, bpf->rodata->watched_variable_count);
 }
 
 static void *map_ring_page(const struct tracer_bpf *bpf, int number)

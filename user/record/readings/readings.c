@@ -28,10 +28,6 @@ void readings_configure(const struct plan *plan, struct tracer_bpf *bpf)
 		bpf_program__set_autoload(bpf->progs.on_switch_with_counters, true);
 	}
 	bpf_program__set_autoload(bpf->progs.before_probe, reads_pmu);
-	bpf_map__set_autocreate(bpf->maps.cpu_landmark, reads_memory);
-	bpf_map__set_autocreate(bpf->maps.pmu_events, reads_pmu);
-	bpf_map__set_autocreate(bpf->maps.pmu_threads, reads_pmu);
-	bpf_map__set_autocreate(bpf->maps.watched_variables, plan->options.watch.variable_count);
 	if (reads_pmu)
 		bpf_map__set_max_entries(bpf->maps.pmu_events,
 					 PMU_EVENT_INDEX(libbpf_num_possible_cpus(), 0, 0));

@@ -52,7 +52,9 @@ static struct error *share_maps(const struct tracer_bpf *first, struct tracer_bp
 	bpf_object__for_each_map(map, copy->obj)
 	{
 		original = bpf_object__next_map(first->obj, original);
-		if (bpf_map__reuse_fd(map, bpf_map__fd(original)))
+		if (!bpf_map__autocreate(original))
+			bpf_map__set_autocreate(map, false);
+		else if (bpf_map__reuse_fd(map, bpf_map__fd(original)))
 			return bpf_load_error(errno);
 	}
 	return NULL;
