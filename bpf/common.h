@@ -2,7 +2,7 @@
 #pragma once
 
 #include ARCH_BPF_HEADER
-#include "bpf/threads.h"
+#include "bpf/kernel/threads.h"
 #include "schema/probe.h"
 #include "schema/ring.h"
 #include "schema/waiting.h"

@@ -7,7 +7,7 @@
 #include "bpf/hold.h"
 #include "bpf/pace.h"
 #include "bpf/planned.h"
-#include "bpf/readings/send.h"
+#include "bpf/readings.h"
 #include "bpf/sampler.h"
 #include "bpf/stack_dump.h"
 #include "bpf/stubs.h"

@@ -132,11 +132,6 @@ static __always_inline bool is_stepping(struct task_struct *task)
 	return BPF_CORE_READ(task, utask, active_uprobe);
 }
 
-static __always_inline __u64 switch_count(struct task_struct *task)
-{
-	return BPF_CORE_READ(task, nvcsw) + BPF_CORE_READ(task, nivcsw);
-}
-
 /* Dumps a thread that is off the CPU. The dump is discarded if the thread runs meanwhile. */
 SEC("iter.s/task")
 int stack_dump_sleeper(struct bpf_iter__task *context)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/common.h"
-#include "bpf/readings/send.h"
+#include "bpf/readings.h"
 #include "bpf/turns.h"
 
 /* Returns the task's id in the pid namespace of the tracer, which may run in a container. */

@@ -1,4 +1,5 @@
-/* What BPF reads at a hit for the read= trigger and for --watch, and how user space sets that up. */
+/* What BPF reads at a hit for the read= trigger and for --watch, and how user space sets that up.
+ */
 #pragma once
 
 #include "schema/ring.h"

@@ -28,8 +28,8 @@ enum ring_kind {
 	RING_CAPTURE, /* struct ring_capture, before its hit */
 	RING_STUB,    /* struct ring_stub, before a hit or a wait */
 	RING_GOROUTINE_LOSS, /* struct ring_head: some thread has dropped a goroutine's hit */
-	RING_COUNTERS, /* struct ring_counters */
-	RING_WATCH, /* struct ring_watch */
+	RING_COUNTERS,	     /* struct ring_counters */
+	RING_WATCH,	     /* struct ring_watch */
 };
 
 enum ring_flag {

@@ -21,3 +21,8 @@ static __always_inline __u32 id_at_level(struct pid *pid, __u32 level)
 	bpf_probe_read_kernel(&id, sizeof(id), numbers + level * bpf_core_type_size(struct upid));
 	return id;
 }
+
+static __always_inline __u64 switch_count(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, nvcsw) + BPF_CORE_READ(task, nivcsw);
+}

@@ -1,8 +1,8 @@
 /* Reads the first three numbers of /proc/PID/statm. */
 #pragma once
 
-#include "bpf/common.h"
 #include "schema/readings.h"
+#include "vmlinux/core.h"
 #include "vmlinux/memory.h"
 
 #define MAX_CPUS 8192

@@ -5,9 +5,8 @@
  */
 #pragma once
 
-#include "bpf/common.h"
-#include "bpf/stack_dump.h"
 #include "schema/readings.h"
+#include "vmlinux/core.h"
 
 #define PMU_READ_TRIES 3
 
@@ -57,10 +56,9 @@ static __always_inline void add_cpu_counts(struct pmu_counts *counts, bool subtr
 			continue;
 #pragma unroll
 		for (int event = 0; event < PMU_EVENTS_PER_KIND; event++) {
-			counts->values[kind][PMU_FAILURES] +=
-				!!bpf_perf_event_read_value(&pmu_events,
-							    PMU_EVENT_INDEX(cpu, kind, event),
-							    &read, sizeof(read));
+			counts->values[kind][PMU_FAILURES] += !!bpf_perf_event_read_value(
+				&pmu_events, PMU_EVENT_INDEX(cpu, kind, event), &read,
+				sizeof(read));
 			counts->values[kind][event] += subtracts ? -read.counter : read.counter;
 		}
 	}

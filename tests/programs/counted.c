@@ -39,8 +39,8 @@ static void (*volatile by_pointer)(char *, int) = relay;
 
 KEEP static char *map(int pages)
 {
-	char *memory = mmap(NULL, pages * PAGE, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *memory = mmap(NULL, pages * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			    -1, 0);
 
 	madvise(memory, pages * PAGE, MADV_NOHUGEPAGE);
 	return memory;

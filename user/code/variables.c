@@ -12,7 +12,8 @@ static bool is_named(const char *symbol, const char *name)
 	/* The program's copy of a library's variable has a version after its name. */
 	if (strncmp(symbol, name, length) == 0 && (!symbol[length] || symbol[length] == '@'))
 		return true;
-	if (!looks_mangled(symbol) || !strstr(symbol, strrchr(name, ':') ? strrchr(name, ':') + 1 : name))
+	if (!looks_mangled(symbol) ||
+	    !strstr(symbol, strrchr(name, ':') ? strrchr(name, ':') + 1 : name))
 		return false;
 	g_autofree char *plain = demangle(symbol, DEMANGLE_SIMPLE);
 

@@ -21,7 +21,7 @@ static const struct {
 	{ "traceoff", ACTION_TRACE_OFF }, { "trace-off", ACTION_TRACE_OFF },
 	{ "finish", ACTION_FINISH },	  { "backtrace", ACTION_BACKTRACE },
 	{ "color", ACTION_COLOR },	  { "stack", ACTION_STACK },
-	{ "snapshot", ACTION_SNAPSHOT }, { "read", ACTION_READ },
+	{ "snapshot", ACTION_SNAPSHOT },  { "read", ACTION_READ },
 };
 
 static const struct {

@@ -22,9 +22,9 @@ enum action {
 	ACTION_FINISH = 1 << 12,
 	ACTION_BACKTRACE = 1 << 13,
 	ACTION_COLOR = 1 << 14,
-	ACTION_LOCATION = 1 << 15, /* only from selector_actions(): there is an -L */
-	ACTION_STACK = 1 << 16,	   /* record the stack at each call */
-	ACTION_SNAPSHOT = 1 << 17, /* save the flight recorder's contents when a call ends */
+	ACTION_LOCATION = 1 << 15,   /* only from selector_actions(): there is an -L */
+	ACTION_STACK = 1 << 16,	     /* record the stack at each call */
+	ACTION_SNAPSHOT = 1 << 17,   /* save the flight recorder's contents when a call ends */
 	ACTION_FIRST_READ = 1 << 24, /* read= has a bit for each enum counter_kind from here on */
 	ACTION_READ = 0x1f << 24,
 };

@@ -131,7 +131,8 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	for (int i = 0; i < RESULT_SOURCES; i++)
 		plan->any_results[i].probes = g_ptr_array_new();
 	plan->is_empty = options->sampled && !actions && !plan_wants_details(plan) &&
-			 !plan->events && !plan->kernel && !options->js && !watch_points_exist(&options->watch);
+			 !plan->events && !plan->kernel && !options->js &&
+			 !watch_points_exist(&options->watch);
 	plan->grows_from_roots =
 		(actions & ACTION_FILTER) && !(actions & ACTION_PATCH) && !options->uretprobes;
 	plan->capacity = plan->grows_from_roots && options->filter->depth ? CAPACITY_FROM_ROOTS

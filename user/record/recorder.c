@@ -494,7 +494,8 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 					       .costs = &recorder.costs,
 					       .writer_modules = table_new(NULL),
 					       .js_functions = ARRAY_NEW(struct function *),
-					       .has_watch_points = watch_points_exist(&request->options->watch),
+					       .has_watch_points =
+						       watch_points_exist(&request->options->watch),
 					       .nop = request->options->nop };
 	TRY(prepare(&recorder, result));
 	outcome_fail(outcome, start(&recorder));

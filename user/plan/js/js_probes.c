@@ -86,7 +86,8 @@ static void read_entered_function(struct plan *plan, struct probe *entry)
 {
 	const struct value_read reads[] = { js_function_id_read, js_function_object_read };
 
-	entry->spec.values = value_sets_extend(plan->value_sets, entry->spec.values, reads, G_N_ELEMENTS(reads));
+	entry->spec.values =
+		value_sets_extend(plan->value_sets, entry->spec.values, reads, G_N_ELEMENTS(reads));
 	entry->spec.target =
 		(struct operand){ .base = X86_64_V8_GENERATOR_REGISTER,
 				  .index = REGISTER_NONE,

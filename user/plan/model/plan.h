@@ -88,7 +88,7 @@ struct module_plan {
 	struct sweep *kept_sweep;
 	const struct function *swept;
 	GPtrArray *compiler_switches; /* for --js: the functions of V8 that must return false */
-	struct variable *watched; /* for watched.h */
+	struct variable *watched;     /* for watched.h */
 	bool expects_stubs;
 	bool has_all_entries; /* a whole-program plan probes entries, not call sites */
 };

@@ -92,7 +92,8 @@ struct probe *place_builtin_probe(struct plan *plan, struct function *owner,
 
 	/* All JavaScript functions share these probes. */
 	if (placed && (role & JS_ROLES) && (selector_actions(plan->selector) & ACTION_READ))
-		placed->spec.values = value_sets_add_counters(plan->value_sets, placed->spec.values);
+		placed->spec.values =
+			value_sets_add_counters(plan->value_sets, placed->spec.values);
 	return placed;
 }
 

@@ -179,7 +179,8 @@ static void read_beginning(struct plan *plan, struct probe *probe, struct functi
 
 bool wants_results(const struct plan *plan)
 {
-	return values_want_results(plan->values) || (selector_actions(plan->selector) & ACTION_READ) || watches_variables(plan);
+	return values_want_results(plan->values) ||
+	       (selector_actions(plan->selector) & ACTION_READ) || watches_variables(plan);
 }
 
 /* The DWARF of the library that defines an import may give types that its name does not. */
@@ -193,8 +194,9 @@ struct probe_point resume_point(struct plan *plan, struct module *module, const 
 	if (!wants_results(plan) || !site->resume.address)
 		return site->resume;
 	struct function *callee = site_callee(module, site);
-	bool may_have_result =
-		result_of(callee) || may_return_for_another(callee) || is_unsettled(callee) || has_counters(callee) || watches_variables(plan);
+	bool may_have_result = result_of(callee) || may_return_for_another(callee) ||
+			       is_unsettled(callee) || has_counters(callee) ||
+			       watches_variables(plan);
 	struct probe_point exact = may_have_result ? point_at(module, site->end) : site->resume;
 
 	return exact.address ? exact : site->resume;
@@ -202,7 +204,8 @@ struct probe_point resume_point(struct plan *plan, struct module *module, const 
 
 bool wants_arguments(struct function *function)
 {
-	return arguments_of(function) || has_counters(function) || watches_variables(plan_of(function->module));
+	return arguments_of(function) || has_counters(function) ||
+	       watches_variables(plan_of(function->module));
 }
 
 void read_at_entry(struct plan *plan, struct probe *probe)

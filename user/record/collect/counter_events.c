@@ -60,7 +60,8 @@ struct counter_reading counter_events_now(const struct thread *thread)
 static void write_values(struct thread *thread, uint64_t time, enum counter_kind kind, unsigned id,
 			 const __u64 *counts)
 {
-	uint64_t values[COUNTERS_PER_KIND], unit = kind == COUNTERS_MEMORY ? getpagesize() >> 10 : 1;
+	uint64_t values[COUNTERS_PER_KIND],
+		unit = kind == COUNTERS_MEMORY ? getpagesize() >> 10 : 1;
 
 	for (unsigned i = 0; i < kinds[kind].count; i++)
 		values[i] = counts[i] * unit;
@@ -80,7 +81,8 @@ static void write_unavailable(struct thread *thread, uint64_t time, enum counter
 static void write_reading(struct thread *thread, uint64_t time, enum counter_kind kind,
 			  const struct ring_counters *record)
 {
-	if (has_kind(record, kind) && !(kind >= FIRST_PMU_KIND && record->values[kind][PMU_FAILURES]))
+	if (has_kind(record, kind) &&
+	    !(kind >= FIRST_PMU_KIND && record->values[kind][PMU_FAILURES]))
 		write_values(thread, time, kind, kinds[kind].read_id, record->values[kind]);
 	else
 		write_unavailable(thread, time, kind, "read:");

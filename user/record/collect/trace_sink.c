@@ -10,9 +10,9 @@
 #define RECORDS_PER_CALL 2
 
 struct entry_details {
-	GArray *stack; /* struct stack_frame, or NULL */
+	GArray *stack;			  /* struct stack_frame, or NULL */
 	struct counter_reading *counters; /* or NULL */
-	struct ring_watch *watched; /* or NULL */
+	struct ring_watch *watched;	  /* or NULL */
 	struct call_values arguments;
 	uint8_t payload[];
 };
@@ -134,7 +134,8 @@ static void keep_readings(const struct thread *thread, const struct function *fu
 	const struct ring_watch *watched = watch_events_now(thread);
 
 	details->watched = g_memdup2(watched, sizeof(*watched));
-	details->counters = actions_of(function) & ACTION_READ ? g_new(struct counter_reading, 1) : NULL;
+	details->counters =
+		actions_of(function) & ACTION_READ ? g_new(struct counter_reading, 1) : NULL;
 	if (details->counters)
 		*details->counters = counter_events_now(thread);
 }
@@ -150,7 +151,8 @@ static struct entry_details *keep_details(void *context, struct function *functi
 	bool has_stack = (actions_of(function) & ACTION_STACK) && thread->values.time;
 	struct value_payload payload;
 
-	if (!has_arguments && !has_stack && !(actions_of(function) & ACTION_READ) && !thread->sink->has_watch_points)
+	if (!has_arguments && !has_stack && !(actions_of(function) & ACTION_READ) &&
+	    !thread->sink->has_watch_points)
 		return NULL;
 	bool was_read = probe && (seen_at == SEEN_AT_ENTRY ? probe->sees_own_arguments
 							   : probe->sees_callee_arguments);
@@ -196,8 +198,9 @@ static void write_cost(struct thread *thread, uint64_t time, uint64_t cost_ns)
 		writer_cost(thread->output, time, cost_ns);
 }
 
-static inline void write_bare_entry(struct thread *thread, uint64_t time, struct function *function, unsigned marks,
-			uint64_t cost_ns, const struct entry_details *details)
+static inline void write_bare_entry(struct thread *thread, uint64_t time, struct function *function,
+				    unsigned marks, uint64_t cost_ns,
+				    const struct entry_details *details)
 {
 	const struct trace_sink *sink = thread->sink;
 
@@ -247,8 +250,7 @@ static void write_exit(void *context, uint64_t time, struct function *function, 
 	if (G_UNLIKELY(thread->sink->has_watch_points))
 		watch_events_write(thread, time, watch_events_now(thread), name_variable);
 	if (G_UNLIKELY(actions_of(function) & ACTION_READ))
-		counter_events_exit(thread, time, function,
-				    !(marks & MARK_END_UNSEEN));
+		counter_events_exit(thread, time, function, !(marks & MARK_END_UNSEEN));
 	thread->written_depth--;
 	write_cost(thread, time, cost_ns);
 	WATCH(thread->sink->watcher, exit, thread->tid, time, marks);

@@ -12,7 +12,7 @@ struct thread_watch {
 /* A process has an array of these, once its first call has given the values to start from. */
 struct shown_variable {
 	uint64_t value;
-	uint64_t read_until; /* a reading that began before this may be of an earlier value */
+	uint64_t read_until;	/* a reading that began before this may be of an earlier value */
 	uint64_t trace_address; /* 0 before its first event */
 };
 
@@ -79,14 +79,13 @@ static void write_variable(struct thread *thread, uint64_t time, unsigned index,
 	if (!variable)
 		return;
 	if (!shown->trace_address)
-		shown->trace_address =
-			name_symbol(thread, program->module,
-				    &(struct writer_symbol){
-					    .name = points_of(thread)->variables[index],
-					    .offset = variable->address -
-						      program->module->binary->base,
-					    .size = variable->size,
-					    .type = 'D' });
+		shown->trace_address = name_symbol(
+			thread, program->module,
+			&(struct writer_symbol){ .name = points_of(thread)->variables[index],
+						 .offset = variable->address -
+							   program->module->binary->base,
+						 .size = variable->size,
+						 .type = 'D' });
 	memcpy(payload, &(uintptr_t){ shown->trace_address }, sizeof(uintptr_t));
 	memcpy(payload + sizeof(uintptr_t), &shown->value, variable->size);
 	writer_builtin_event(thread->output, time, EVENT_ID_WATCH_VARIABLE, payload,

@@ -185,7 +185,9 @@ static struct error *load(struct tracer *tracer, const struct tracer_options *op
 		options->configure(options->context, bpf);
 	tracer->on_hit = bpf_program__autoload(bpf->progs.on_probe_with_stack)
 				 ? bpf->progs.on_probe_with_stack
-				 : bpf_program__autoload(bpf->progs.on_probe_with_readings) ? bpf->progs.on_probe_with_readings : bpf->progs.on_probe;
+			 : bpf_program__autoload(bpf->progs.on_probe_with_readings)
+				 ? bpf->progs.on_probe_with_readings
+				 : bpf->progs.on_probe;
 	bpf_program__set_autoload(tracer->on_hit, true);
 	if (features->uprobe_multi) {
 		uprobes_prepare_multi(tracer->on_hit);

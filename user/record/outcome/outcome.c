@@ -225,7 +225,7 @@ static void print_cost(const struct outcome *outcome)
 	} parts[] = { { outcome->waited_ns, "waiting for bputrace" },
 		      { outcome->following_ns, "following new processes and threads" },
 		      { outcome->sampling_ns, "sampling" },
-{ outcome->reading_ns, "reading counters and watched values" },
+		      { outcome->reading_ns, "reading counters and watched values" },
 		      { outcome->kernel_ns, "watching system calls and page faults" } };
 	g_autofree char *cost = milliseconds(outcome->cost_ns);
 	g_autoptr(GString) text = g_string_new(NULL);

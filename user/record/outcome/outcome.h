@@ -32,7 +32,7 @@ struct outcome {
 	uint64_t waited_ns;		  /* the part of that spent waiting for bputrace */
 	uint64_t following_ns;		  /* and on new processes and threads */
 	uint64_t sampling_ns;		  /* and on the samples that are taken by default */
-	uint64_t reading_ns; /* and on counters and watched values */
+	uint64_t reading_ns;		  /* and on counters and watched values */
 	uint64_t kernel_ns;		  /* and on system calls and page faults, under -k */
 	uint64_t new_tasks;
 	uint64_t unprobed_processes; /* that ended while the governor left them alone */

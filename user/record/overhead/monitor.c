@@ -336,6 +336,7 @@ void monitor_finish(struct monitor *monitor, uint64_t time)
 	outcome->cost_ns = monitor->emulated_hits * costs.emulated_ns +
 			   monitor->stepped_hits * costs.stepped_ns +
 			   outcome->stub_hits * monitor->setup.costs->stub_ns + outcome->waited_ns +
-			   outcome->following_ns + outcome->sampling_ns + outcome->kernel_ns + outcome->reading_ns;
+			   outcome->following_ns + outcome->sampling_ns + outcome->kernel_ns +
+			   outcome->reading_ns;
 	declare_cost(monitor);
 }

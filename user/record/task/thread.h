@@ -46,7 +46,7 @@ struct thread {
 	uint32_t reading_ns; /* and on the counters and watched values of the next hit */
 	uint64_t last_record_time;
 	uint64_t last_call_time; /* of the last entry or exit in the trace */
-	unsigned written_depth; /* how many calls are open there */
+	unsigned written_depth;	 /* how many calls are open there */
 	uint64_t waiting_since;	 /* 0 unless it waits for the tracer */
 	struct wakeup wakeup;	 /* the latest since it was switched in, if its time is not 0 */
 	/* For goroutines.h: what a thread last ran, and the thread of a goroutine. Else NULL. */

@@ -11,6 +11,7 @@ void loads_economise(struct source *source, GArray *loads);
 void loads_add_wait(struct uprobe_source *uprobes, const struct probe *probe, uint64_t ns);
 void loads_add_capture(struct uprobe_source *uprobes, const struct ring_capture *capture);
 /* The same for its counters and watched values. */
-void loads_add_reading(struct uprobe_source *uprobes, struct thread *thread, const struct ring_capture *capture);
+void loads_add_reading(struct uprobe_source *uprobes, struct thread *thread,
+		       const struct ring_capture *capture);
 /* The name of the event that the probe begins or ends, or NULL. */
 const char *loads_event_of(struct uprobe_source *uprobes, const struct probe *probe);

@@ -400,8 +400,8 @@ static char *format_variable(const struct payload_decoder *decoder, struct addre
 	return g_strdup_printf("watch:var ([%#" PRIx64 "]=%" PRIx64 ")", address, value);
 }
 
-size_t payload_read_event(struct payload_decoder *decoder, struct cursor *cursor, struct address_view *view, uint64_t id,
-			  char **text)
+size_t payload_read_event(struct payload_decoder *decoder, struct cursor *cursor,
+			  struct address_view *view, uint64_t id, char **text)
 {
 	size_t start = sizeof(struct call_record) + LENGTH_BYTES;
 
@@ -415,7 +415,8 @@ size_t payload_read_event(struct payload_decoder *decoder, struct cursor *cursor
 	if (id == EVENT_ID_WATCH_VARIABLE)
 		*text = format_variable(decoder, view, cursor->next + start, size);
 	else if (find_builtin(id))
-		*text = format_builtin(decoder->files, find_builtin(id), cursor->next + start, size);
+		*text = format_builtin(decoder->files, find_builtin(id), cursor->next + start,
+				       size);
 	else
 		*text = payload_event_name(decoder, id);
 	return ALIGN_UP(start + size, 8);

@@ -24,8 +24,8 @@ void payload_decoder_free(struct payload_decoder *decoder);
 size_t payload_read_values(struct payload_decoder *decoder, struct cursor *cursor,
 			   struct address_view *view, struct resolved_function *function, bool exit,
 			   char **text);
-size_t payload_read_event(struct payload_decoder *decoder, struct cursor *cursor, struct address_view *view, uint64_t id,
-			  char **text);
+size_t payload_read_event(struct payload_decoder *decoder, struct cursor *cursor,
+			  struct address_view *view, uint64_t id, char **text);
 /* The same for the body of a DETAIL_VALUES. False if it does not fit the function's spec. */
 bool payload_decode_detail(struct payload_decoder *decoder, const uint8_t *body, size_t size,
 			   struct address_view *view, struct resolved_function *function, bool exit,

@@ -258,8 +258,8 @@ static size_t read_text(struct record_file *file, const struct record *record, b
 			char **text)
 {
 	if (record->type == CALL_RECORD_EVENT && has_payload)
-		return payload_read_event(file->catalog->payloads, &file->cursor, file->view, record->value,
-					  text);
+		return payload_read_event(file->catalog->payloads, &file->cursor, file->view,
+					  record->value, text);
 	if (record->type == CALL_RECORD_EVENT)
 		*text = payload_event_name(file->catalog->payloads, record->value);
 	if (!has_payload || record->type == CALL_RECORD_LOST)

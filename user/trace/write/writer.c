@@ -291,8 +291,9 @@ void writer_builtin_event(struct writer_thread *thread, uint64_t time, unsigned 
 	} payload = { .size = size };
 
 	memcpy(payload.data, data, size);
-	add_call_item(thread, (struct item){ .kind = ITEM_EVENT, .time = time, .value = id },
-		      &(struct call_details){ .values = { &payload, sizeof(payload.size) + size } });
+	add_call_item(
+		thread, (struct item){ .kind = ITEM_EVENT, .time = time, .value = id },
+		&(struct call_details){ .values = { &payload, sizeof(payload.size) + size } });
 }
 
 void writer_lost(struct writer_thread *thread, uint64_t time, uint64_t records)

@@ -66,7 +66,8 @@ void writer_exit_with(struct writer_thread *thread, uint64_t time, unsigned mark
 /* Call it in time order with the thread's entries and exits. The strings may hold any bytes. */
 void writer_event(struct writer_thread *thread, uint64_t time, const struct named_event *event);
 /* One of uftrace's own events, such as a counter's, with at most 32 bytes of data. */
-void writer_builtin_event(struct writer_thread *thread, uint64_t time, unsigned id, const void *data, size_t size);
+void writer_builtin_event(struct writer_thread *thread, uint64_t time, unsigned id,
+			  const void *data, size_t size);
 void writer_lost(struct writer_thread *thread, uint64_t time, uint64_t records);
 
 /* Events of one CPU come in time order. */

@@ -1,6 +1,7 @@
 /* Sends the counters of the read= trigger and the watched values, each ahead of its hit. */
 #pragma once
 
+#include "bpf/common.h"
 #include "bpf/readings/memory.h"
 #include "bpf/readings/pmu.h"
 #include "bpf/values.h"
@@ -99,9 +100,10 @@ __noinline int send_watch(const struct ring_hit *hit)
 
 		barrier_var(size);
 		if (size <= sizeof(__u64))
-			record.readable |= (__u64)!bpf_probe_read_user(&record.values[i], size,
-								       (void *)watched->addresses[i])
-					   << i;
+			record.readable |=
+				(__u64)!bpf_probe_read_user(&record.values[i], size,
+							    (void *)watched->addresses[i])
+				<< i;
 	}
 	end_capture(&record.capture, hit, RING_WATCH);
 	send_bulk(&record, __builtin_offsetof(struct ring_watch, values) + count * sizeof(__u64));
