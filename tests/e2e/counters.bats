@@ -66,8 +66,10 @@ STORES='stores() {
 }
 
 @test "memory use leaves out the probes that are placed during the call" {
-	record_unharmed -F grow -F shrink -l -T 'grow|shrink@read=proc/statm' -- ./counted grow
-	same "$(changes)" "$GROW_AND_SHRINK"
+	record_unharmed -F reach -T reach@read=proc/statm -- ./counted reach
+	same "$(changes | uniq)" 'diff:proc/statm (vmsize=+0KB vmrss=+0KB shared=+0KB)'
+	mapfile -t shared < <("$BPUTRACE" replay | grep -oP 'read:.*shared=\K\d+')
+	((shared[1] < shared[0]))
 }
 
 @test "an attached process gives the size that /proc does, exact changes and its stores" {

@@ -109,6 +109,18 @@ KEEP static void idle(void)
 	__asm__ volatile("");
 }
 
+/* It has a page of code to itself, which its first probe turns from shared to private. */
+KEEP __attribute__((section(".distant"), aligned(PAGE))) static int distant(void)
+{
+	idle();
+	return 1;
+}
+
+KEEP static int reach(int (*far)(void))
+{
+	return far() + 1;
+}
+
 KEEP static void store(void)
 {
 	level = 42;
@@ -154,6 +166,10 @@ static void step(const char *name)
 		by_pointer(map(5), 5);
 	} else if (!strcmp(name, "grow")) {
 		shrink(grow(10), 10);
+	} else if (!strcmp(name, "reach")) {
+		distant();
+		reach(distant);
+		reach(distant);
 	} else if (!strcmp(name, "thread")) {
 		pthread_create(&thread, NULL, work, (void *)7);
 		pthread_join(thread, NULL);
