@@ -28,6 +28,7 @@ enum ring_kind {
 	RING_CAPTURE, /* struct ring_capture, before its hit */
 	RING_STUB,    /* struct ring_stub, before a hit or a wait */
 	RING_GOROUTINE_LOSS, /* struct ring_head: some thread has dropped a goroutine's hit */
+	RING_SIGNAL, /* struct ring_head with no tid, whose flags are a signal of --signal */
 };
 
 enum ring_flag {

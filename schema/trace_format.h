@@ -194,6 +194,7 @@ enum detail_kind {
 	DETAIL_EVENT,  /* struct event_body; name, title, category, arguments, with terminators */
 	DETAIL_SPAN,   /* struct span_body; it follows a DETAIL_EVENT */
 	DETAIL_FRAMES, /* struct frame_body for the first frames of the DETAIL_STACK before it */
+	DETAIL_CALL_SITE, /* a 32-bit line and offset; the caller and the file, with terminators */
 };
 
 struct frame_body {

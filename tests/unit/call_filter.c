@@ -86,7 +86,7 @@ static void expect(const char *text)
 
 static void enter(struct call_filter *filter, unsigned char name, uint64_t time)
 {
-	call_filter_enter(filter, time, &world.functions[name], 0);
+	call_filter_enter(filter, time, &world.functions[name], 0, 0);
 }
 
 static void call(struct call_filter *filter, unsigned char name, uint64_t start, uint64_t end)

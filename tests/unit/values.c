@@ -40,7 +40,7 @@ static const struct value_list *list_of(struct list_store *store, const struct a
 		struct abi_place place;
 
 		given_spec_place(spec, specs, abi, &place);
-		list_add(store, &type, &place);
+		list_add(store, &type, &place, spec->index);
 	}
 	return list_end(store);
 }
@@ -53,13 +53,13 @@ static void specs_name_each_cpus_places(void **store)
 		unsigned reads;
 		struct value_read last;
 	} cases[] = {
-		{ &abi_x86_64, "arg4", "arg1/d64", 1, { .number = X86_64_RCX } },
-		{ &abi_x86_64, "arg8/i32", "arg1/i32", 1, { VALUE_ON_STACK, .offset = 8 } },
+		{ &abi_x86_64, "arg4", "arg4/d64", 1, { .number = X86_64_RCX } },
+		{ &abi_x86_64, "arg8/i32", "arg8/i32", 1, { VALUE_ON_STACK, .offset = 8 } },
 		{ &abi_x86_64, "arg1,arg1/x8", "arg1/x8", 1, { .number = X86_64_RDI } },
 		{ &abi_x86_64, "arg1%R10", "arg1/d64", 1, { .number = X86_64_R10 } },
 		{ &abi_x86_64,
 		  "arg2/f32",
-		  "fparg1/32",
+		  "fparg2/32",
 		  1,
 		  { VALUE_IN_FLOAT_REGISTER, .number = 1 } },
 		{ &abi_x86_64, "fparg1/80", "fparg1/80", 2, { VALUE_ON_STACK, .offset = 8 } },
@@ -68,15 +68,20 @@ static void specs_name_each_cpus_places(void **store)
 		  "retval/S",
 		  1,
 		  { .number = X86_64_RAX, .follow = FOLLOW_STD_STRING } },
-		{ &abi_aarch64, "arg8/p", "arg1/p", 1, { .number = AARCH64_X0 + 7 } },
-		{ &abi_aarch64, "arg10", "arg1/d64", 1, { VALUE_ON_STACK, .offset = 8 } },
-		{ &abi_arm, "arg2/i64", "arg1/i64", 2, { .number = ARM_R0 + 3 } },
+		{ &abi_aarch64, "arg8/p", "arg8/p", 1, { .number = AARCH64_X0 + 7 } },
+		{ &abi_aarch64, "arg10", "arg10/d64", 1, { VALUE_ON_STACK, .offset = 8 } },
+		{ &abi_arm, "arg2/i64", "arg2/i64", 2, { .number = ARM_R0 + 3 } },
 		{ &abi_arm,
 		  "arg2/i64,arg3",
-		  "arg1/i64,arg2/d32",
+		  "arg2/i64,arg3/d32",
 		  3,
 		  { VALUE_ON_STACK, .offset = 0 } },
 		{ &abi_arm, "arg1%stack+3", "arg1/d32", 1, { VALUE_ON_STACK, .offset = 8 } },
+		{ &abi_x86_64,
+		  "arg1,arg1%rsi",
+		  "arg1/d64,arg201/d64",
+		  2,
+		  { .number = X86_64_RSI } },
 		{ &abi_arm, "retval/u64", "retval/u64", 2, { .number = ARM_R0 + 1 } },
 	};
 

@@ -38,11 +38,11 @@ struct filter_state filter_state_initial(const struct filter_options *options,
 {
 	return (struct filter_state){
 		.options = options,
+		.selector = selector,
 		.sink = sink,
 		.outermost = scope_outermost(options, selector),
 		.callers_only = selector_actions(selector) & ACTION_CALLER,
-		.has_switches = selector_actions(selector) &
-				(ACTION_TRACE_ON | ACTION_TRACE_OFF | ACTION_FINISH),
+		.has_switches = selector_actions(selector) & SWITCH_ACTIONS,
 		.enabled = !options->start_disabled,
 	};
 }
@@ -152,6 +152,12 @@ static void apply_switches(struct filter_state *state, unsigned actions, uint64_
 		state->enabled = false;
 }
 
+void filter_state_switch(struct filter_state *state, unsigned actions, uint64_t time)
+{
+	apply_switches(state, actions, time);
+	state->finished |= !!(actions & ACTION_FINISH);
+}
+
 static inline bool is_on(const struct filter_state *state)
 {
 	return state->enabled && !state->finished;
@@ -211,21 +217,37 @@ static void mark_caller_of_hidden_call(struct call_filter *filter)
 	}
 }
 
+unsigned call_filter_test(struct call_filter *filter, struct function *function, unsigned marks)
+{
+	const struct call *caller =
+		filter->calls->len ? ARRAY_LAST(struct call, filter->calls) : NULL;
+
+	/* A split-off part has arguments of its own, and the function itself has been tested. */
+	if (function->is_split_part && caller &&
+	    caller->function->selection->rule.conditions == function->selection->rule.conditions)
+		return 0;
+	return filter->state->sink->test(filter->thread, function, marks & SEEN_AT_MASK);
+}
+
 void call_filter_enter(struct call_filter *filter, uint64_t time, struct function *function,
-		       unsigned marks)
+		       unsigned marks, unsigned met)
 {
 	struct filter_state *state = filter->state;
 	const struct rule *rule = &function->selection->rule;
 	struct scope scope = filter->calls->len ? ARRAY_LAST(struct call, filter->calls)->scope
 						: state->outermost;
-	struct rule split_rule;
+	struct rule own_rule;
 
 	note_running(filter, time);
+	if (G_UNLIKELY(rule->conditions)) {
+		own_rule = selector_rule_for_call(state->selector, rule, met);
+		rule = &own_rule;
+	}
 	/* The split-off part of an -F function is no second call of it. */
 	if (function->is_split_part && scope.selected && scope.depth_left) {
-		split_rule = *rule;
-		split_rule.actions &= ~ACTION_FILTER;
-		rule = &split_rule;
+		own_rule = *rule;
+		own_rule.actions &= ~ACTION_FILTER;
+		rule = &own_rule;
 	}
 	bool wanted = scope_enter(&scope, state->options, rule, function->size);
 

@@ -31,6 +31,8 @@ struct call_sink {
 	void (*exit)(void *thread, uint64_t time, struct function *function, unsigned marks,
 		     uint64_t cost_ns, bool seen_returning);
 	void (*lost)(void *thread, uint64_t time, uint64_t calls);
+	/* Returns the conditions that a call meets. `seen_at` is 0 if it began unseen. */
+	unsigned (*test)(void *thread, struct function *function, enum seen_at seen_at);
 	/* Optional. Follows the exit of a call that fires its snapshot trigger. */
 	void (*slow)(void *thread, const struct function *function, uint64_t start, uint64_t end,
 		     uint64_t duration_ns);
@@ -43,6 +45,7 @@ struct call_sink {
 /* What all threads of a recording share. */
 struct filter_state {
 	const struct filter_options *options;
+	const struct selector *selector;
 	const struct call_sink *sink;
 	struct scope outermost;
 	bool callers_only; /* -C */
@@ -55,6 +58,8 @@ struct filter_state {
 struct filter_state filter_state_initial(const struct filter_options *options,
 					 const struct selector *selector,
 					 const struct call_sink *sink);
+/* Applies SWITCH_ACTIONS that no call has caused. `has_switches` must be set. */
+void filter_state_switch(struct filter_state *state, unsigned actions, uint64_t time);
 
 struct call_filter;
 
@@ -76,12 +81,14 @@ void call_filter_note_time(struct call_filter *filter, uint64_t time);
 
 /* Before each hit: what it costs the thread before the hit's time, and after it. */
 void call_filter_charge(struct call_filter *filter, uint64_t before_ns, uint64_t after_ns);
+/* Returns the conditions that the call which is about to begin meets. */
+unsigned call_filter_test(struct call_filter *filter, struct function *function, unsigned marks);
 /*
  * Marks about a call's children count only if those children would be shown. A call that begins
  * after trace_off is shown from the next trace_on, if it lasts until then.
  */
 void call_filter_enter(struct call_filter *filter, uint64_t time, struct function *function,
-		       unsigned marks);
+		       unsigned marks, unsigned met);
 /* The innermost call may have begun this much earlier, which -t and its triggers are to count. */
 void call_filter_backdate(struct call_filter *filter, uint64_t ns);
 void call_filter_exit(struct call_filter *filter, uint64_t time, unsigned marks);

@@ -12,7 +12,9 @@ struct frame {
 	const struct probe *exit; /* the resume site that will end it, or NULL */
 	uint64_t since;		  /* the earliest that it may have begun, or 0 if that is unknown */
 	unsigned marks;		  /* enum call_mark, for its exit */
-	unsigned tail_depth;
+	uint16_t tail_depth;
+	uint16_t met;	   /* the conditions that its arguments met */
+	bool is_tested;	   /* so `met` still holds when it is resumed, or inherited by a fork */
 	bool entered;	   /* its own entry probe has fired */
 	bool stub_entered; /* so has that of its PLT stub, which comes first */
 	bool end_assured;  /* a probe will see its end, whatever it tail-calls */

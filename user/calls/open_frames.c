@@ -14,8 +14,15 @@ void stack_push(struct shadow_stack *stack, uint64_t time, const struct frame *f
 	suspended_overwrite(stack->suspended, frame->caller_address);
 	stack->handlers += frame->is_handler;
 	stack->hijacked += frame->hijacked;
-	*ARRAY_PUSH(struct frame, stack->frames, &stack->room) = *frame;
-	call_filter_enter(stack->filter, time, frame->callee.shown, marks);
+	struct frame *pushed = ARRAY_PUSH(struct frame, stack->frames, &stack->room);
+	struct function *shown = frame->callee.shown;
+
+	*pushed = *frame;
+	if (G_UNLIKELY(actions_of(shown) & ACTION_CONDITION) && !frame->is_tested) {
+		pushed->met = call_filter_test(stack->filter, shown, marks);
+		pushed->is_tested = true;
+	}
+	call_filter_enter(stack->filter, time, shown, marks, pushed->met);
 }
 
 void stack_pop_to(struct shadow_stack *stack, unsigned depth, uint64_t time, unsigned marks)

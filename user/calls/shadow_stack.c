@@ -243,6 +243,7 @@ static struct frame tail_frame(struct shadow_stack *stack, const struct hit *hit
 
 	frame.callee = callee;
 	frame.tail_depth++;
+	frame.is_tested = false;
 	frame.marks &= MARK_END_UNSEEN;
 	frame.entered = frame.stub_entered = frame.hijacked = frame.is_handler = frame.is_throwing =
 		false;
@@ -502,7 +503,10 @@ void shadow_stack_enter_kernel(struct shadow_stack *stack, uint64_t time, struct
 			       unsigned marks)
 {
 	stack->kernel_call = function;
-	call_filter_enter(stack->filter, time, function, marks);
+	call_filter_enter(stack->filter, time, function, marks,
+			  actions_of(function) & ACTION_CONDITION
+				  ? call_filter_test(stack->filter, function, marks)
+				  : 0);
 }
 
 void shadow_stack_leave_kernel(struct shadow_stack *stack, uint64_t time, unsigned marks)

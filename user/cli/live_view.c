@@ -57,37 +57,31 @@ static bool advance(void *context, uint64_t time)
 	return !view->printer_ended;
 }
 
-/*
- * Strips a trigger down to its pattern, its module and the actions that affect the display. Returns
- * NULL if it has no such action.
- */
-static char *display_trigger(const char *text)
+/* Strips a pattern down to its name, its module and the actions that affect the display. */
+static char *display_trigger(const struct pattern_status *pattern)
 {
-	const char *at = strrchr(text, '@');
-	g_auto(GStrv) words = g_strsplit(at ? at + 1 : "", ",", -1);
-	GString *kept = g_string_new_len(text, at ? at - text : 0);
-	char separator = '@';
-	bool has_action = false;
+	const char *suffix = pattern->text + strlen(pattern->name);
+	g_auto(GStrv) words = g_strsplit_set(suffix, ",@", -1);
+	GString *kept = g_string_new(pattern->name);
 
+	g_string_append_printf(kept, "@%s", pattern->module ?: "");
 	for (char **word = words; *word; word++) {
 		struct rule rule = { 0 };
 		bool is_action = false;
 
 		error_free(trigger_parse(g_strstrip(*word), &rule, &is_action));
-		if (is_action && !(rule.actions & DISPLAY_ACTIONS))
-			continue;
-		g_string_append_printf(kept, "%c%s", separator, *word);
-		separator = ',';
-		has_action |= is_action;
+		if (rule.actions & pattern->actions & DISPLAY_ACTIONS)
+			g_string_append_printf(kept, ",%s", *word);
 	}
-	return g_string_free(kept, !has_action);
+	return g_string_free(kept, FALSE);
 }
 
 /*
  * Keeps only the filters that affect the display. The recorder has applied the others, and applying
  * -D again would hide the deepest schedule events.
  */
-static struct filter_options display_filter(const struct filter_options *recorded)
+static struct filter_options display_filter(const struct filter_options *recorded,
+					    const struct selector *selector)
 {
 	struct filter_options filter = {
 		.specs = ARRAY_NEW(struct filter_spec),
@@ -98,32 +92,24 @@ static struct filter_options display_filter(const struct filter_options *recorde
 		/* -E overrides --no-event. */
 		.no_event = recorded->no_event && !recorded->event_specs,
 	};
+	const struct pattern_status *pattern;
 
-	for (unsigned i = 0; recorded->specs && i < recorded->specs->len; i++) {
-		struct filter_spec spec = {
-			'T',
-			display_trigger(g_array_index(recorded->specs, struct filter_spec, i).text)
-		};
-
-		if (spec.text)
-			g_array_append_val(filter.specs, spec);
+	for (size_t i = 0; selector && (pattern = selector_pattern(selector, i)); i++) {
+		if (pattern->actions & DISPLAY_ACTIONS)
+			g_array_append_vals(filter.specs,
+					    &(struct filter_spec){ 'T', display_trigger(pattern) },
+					    1);
 	}
 	return filter;
-}
-
-static bool has_roots(const struct filter_options *filter)
-{
-	AUTO(selector) struct selector *selector = NULL;
-	/* The recorder reports a bad pattern. */
-	AUTO(error) struct error *err = selector_new(filter, &selector);
-
-	return !err && (selector_actions(selector) & ACTION_FILTER);
 }
 
 struct live_view *live_view_new(const struct config *config, const char *directory)
 {
 	struct live_view *view = g_new0(struct live_view, 1);
+	AUTO(selector) struct selector *selector = NULL;
 
+	/* The recorder reports a bad pattern. */
+	error_free(selector_new(&config->filter, &selector));
 	view->config = *config;
 	view->config.directory = directory;
 	view->config.operands = (char **)(config->operands + g_strv_length(config->operands));
@@ -131,9 +117,10 @@ struct live_view *live_view_new(const struct config *config, const char *directo
 	view->config.reader.no_notes = true;
 	/* The whole trace is checked once it is closed. */
 	view->config.strict = false;
-	view->config.filter = display_filter(&config->filter);
+	view->config.filter = display_filter(&config->filter, selector);
 	view->config.report.samples.hidden = config->record.sampling.no_default;
-	view->config.view.recording_has_roots = has_roots(&config->filter);
+	view->config.view.recording_has_roots =
+		selector && (selector_actions(selector) & ACTION_FILTER);
 	view->observer = (struct recorder_observer){ advance, view };
 	view->follower = (struct trace_follower){ wait_for_more, view };
 	if (config->record.pids && !config->record.nop)

@@ -78,6 +78,8 @@ struct runtime_ops {
 	bool shares_frames;
 	/* Its handler of faults serves only the code that it generates. */
 	bool lets_native_faults_kill;
+	/* Like node, it stops ignoring all but the real-time signals, and debugs on SIGUSR1. */
+	bool resets_signals;
 	/* A dot is part of a function's name, and does not start a suffix such as .isra.0. */
 	bool has_dotted_names;
 	/* Its programs do not start by handing main to the C library. */

@@ -6,13 +6,14 @@
 #include "user/view/output/format.h"
 
 const char *const annotation_names[ANNOTATION_COUNT] = {
-	[ANNOTATION_SRCLINE] = "srcline",   [ANNOTATION_ARGUMENTS] = "arguments",
-	[ANNOTATION_RETVAL] = "retval",	    [ANNOTATION_ENTRY] = "entry",
-	[ANNOTATION_EXIT] = "exit",	    [ANNOTATION_MARKS] = "marks",
-	[ANNOTATION_STACK] = "stack",	    [ANNOTATION_WAKER] = "woken_by",
-	[ANNOTATION_CPU_WAIT] = "cpu_wait", [ANNOTATION_PHASE] = "phase",
-	[ANNOTATION_RESULT] = "result",	    [ANNOTATION_DURATION] = "duration",
-	[ANNOTATION_WAITED] = "waited",	    [ANNOTATION_OVERHEAD] = "mostly_overhead",
+	[ANNOTATION_SRCLINE] = "srcline",    [ANNOTATION_ARGUMENTS] = "arguments",
+	[ANNOTATION_RETVAL] = "retval",	     [ANNOTATION_ENTRY] = "entry",
+	[ANNOTATION_EXIT] = "exit",	     [ANNOTATION_MARKS] = "marks",
+	[ANNOTATION_STACK] = "stack",	     [ANNOTATION_WAKER] = "woken_by",
+	[ANNOTATION_CPU_WAIT] = "cpu_wait",  [ANNOTATION_PHASE] = "phase",
+	[ANNOTATION_RESULT] = "result",	     [ANNOTATION_DURATION] = "duration",
+	[ANNOTATION_WAITED] = "waited",	     [ANNOTATION_OVERHEAD] = "mostly_overhead",
+	[ANNOTATION_CALL_SITE] = "callsite",
 };
 
 static char *describe_stack(const GArray *stack)
@@ -58,6 +59,8 @@ void annotations_add(struct annotations *annotations, const struct export_job *j
 	if (event->kind == EVENT_ENTRY) {
 		if (event->details && event->details->stack)
 			text[ANNOTATION_STACK] = describe_stack(event->details->stack);
+		if (event->details)
+			text[ANNOTATION_CALL_SITE] = g_strdup(event->details->call_site);
 		if (job->view->srcline && function->source_file)
 			text[ANNOTATION_SRCLINE] = g_strdup_printf("%s:%u", function->source_file,
 								   function->source_line);

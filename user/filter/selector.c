@@ -5,11 +5,13 @@
 #include "schema/trace_format.h"
 #include "user/base/containers.h"
 #include "user/base/files.h"
+#include "user/base/warnings.h"
 #include "user/filter/function_pattern.h"
 #include "user/filter/name_pattern.h"
 #include "user/filter/separators.h"
 
 #define IMPORTS_MODULE "plt"
+#define MAX_CONDITIONAL_PATTERNS 16
 #define SPAN_ACTIONS (ACTION_TIME | ACTION_SNAPSHOT | ACTION_TRACE)
 
 struct pattern {
@@ -20,7 +22,10 @@ struct pattern {
 	struct function_pattern *placed;   /* the NAME of NAME [PLACE] */
 	const char *place;
 	struct rule rule;
+	GArray *conditions;   /* struct condition, all of which must hold; or NULL */
+	const char *clearing; /* what follows its word clear, or NULL */
 	bool is_for_spans;
+	bool has_guessed;
 };
 
 struct selector {
@@ -29,6 +34,8 @@ struct selector {
 	enum demangle_mode demangle;
 	enum match_type match;
 	unsigned actions;
+	unsigned conditional_count;
+	struct pattern *conditional[MAX_CONDITIONAL_PATTERNS]; /* by their bits in a rule */
 };
 
 static void pattern_free(void *pointer)
@@ -39,6 +46,7 @@ static void pattern_free(void *pointer)
 	function_pattern_free(pattern->function);
 	function_pattern_free(pattern->attached);
 	function_pattern_free(pattern->placed);
+	g_clear_pointer(&pattern->conditions, g_array_unref);
 	g_free(pattern);
 }
 
@@ -57,6 +65,19 @@ static void add_value_word(struct selector *selector, struct pattern *pattern, c
 	pattern->status.values = g_string_chunk_insert(selector->strings, values);
 }
 
+static struct error *add_condition(struct pattern *pattern, const char *word)
+{
+	struct condition condition;
+
+	TRY(condition_parse(word, &condition));
+	if (!pattern->conditions)
+		pattern->conditions = ARRAY_NEW(struct condition);
+	g_array_append_val(pattern->conditions, condition);
+	pattern->status.tested_arguments |= 1U << (condition.argument - 1);
+	pattern->rule.actions |= ACTION_CONDITION;
+	return NULL;
+}
+
 static struct error *parse_suffix(struct selector *selector, struct pattern *pattern,
 				  const char *suffix)
 {
@@ -69,6 +90,15 @@ static struct error *parse_suffix(struct selector *selector, struct pattern *pat
 			continue;
 		if (trigger_names_values(*word)) {
 			add_value_word(selector, pattern, *word);
+			continue;
+		}
+		if (names_condition(*word)) {
+			TRY(add_condition(pattern, *word));
+			continue;
+		}
+		if (trigger_names_clearing(*word)) {
+			pattern->clearing =
+				g_string_chunk_insert(selector->strings, *word + strlen("clear"));
 			continue;
 		}
 		TRY(trigger_parse(*word, &pattern->rule, &is_action));
@@ -115,6 +145,59 @@ static struct error *compile(struct selector *selector, struct pattern *pattern,
 	return NULL;
 }
 
+/* Sets `*values` if the words that ask for values are taken back too. */
+static struct error *cleared_actions(const struct pattern *pattern, unsigned *actions, bool *values)
+{
+	unsigned implied = implied_actions[(uint8_t)pattern->status.letter];
+	g_auto(GStrv) names = g_strsplit_set(pattern->clearing, "=+", -1);
+
+	*values = !*pattern->clearing && !implied;
+	*actions = *pattern->clearing ? 0 : implied ?: ~0U;
+	for (char **name = names + !!*names; *name; name++) {
+		bool is_value = g_strv_contains(
+			(const char *const[]){ "arg", "fparg", "retval", NULL }, *name);
+
+		if (!is_value && !trigger_cleared_by(*name))
+			return error_hint(error_new("'%s' is not a known action", *name),
+					  "write clear, or for example clear=depth+time");
+		*values |= is_value;
+		*actions |= trigger_cleared_by(*name);
+	}
+	return NULL;
+}
+
+/* Takes actions back from the earlier patterns of the same name, and drops those left empty. */
+static struct error *clear_earlier(struct selector *selector, struct pattern *pattern)
+{
+	unsigned actions;
+	bool values, found = false;
+
+	TRY(cleared_actions(pattern, &actions, &values));
+	for (unsigned i = selector->patterns->len - 1; i-- > 0;) {
+		struct pattern *earlier = selector->patterns->pdata[i];
+		unsigned *left = &earlier->rule.actions;
+
+		if (!g_str_equal(earlier->status.name, pattern->status.name) ||
+		    g_strcmp0(earlier->status.module, pattern->status.module) != 0)
+			continue;
+		found = true;
+		*left &= ~actions;
+		if (!(*left & CONDITIONAL_ACTIONS))
+			*left &= ~ACTION_CONDITION;
+		if (values)
+			earlier->status.values = NULL;
+		if (!*left && !earlier->status.values)
+			g_ptr_array_remove_index(selector->patterns, i);
+	}
+	if (!found)
+		return error_hint(
+			error_new("no earlier option names %s, so there is nothing to clear",
+				  pattern->status.name),
+			"to change the filters of a running process, end its recording and attach again with -p");
+	pattern->rule.actions &= ~implied_actions[(uint8_t)pattern->status.letter];
+	return NULL;
+}
+
 static struct error *add_pattern(struct selector *selector, char letter, const char *text,
 				 GHashTable *names)
 {
@@ -139,6 +222,16 @@ static struct error *add_pattern(struct selector *selector, char letter, const c
 		if (!pattern->status.values)
 			add_value_word(selector, pattern, "auto-args");
 	}
+	if (pattern->clearing)
+		TRY(clear_earlier(selector, pattern));
+	if (pattern->clearing && !pattern->rule.actions && !pattern->status.values) {
+		g_ptr_array_remove(selector->patterns, pattern);
+		return NULL;
+	}
+	if (pattern->conditions && !(pattern->rule.actions & CONDITIONAL_ACTIONS))
+		return error_hint(
+			error_new("there is nothing for the condition to decide"),
+			"give it to -F or -N, or to -T with filter, notrace, trace_on, trace_off or finish");
 	if (!pattern->rule.actions && !pattern->status.values)
 		return error_hint(error_new("there is no known action"),
 				  "write NAME@ACTION, such as %s@depth=2", name);
@@ -150,8 +243,6 @@ static struct error *add_pattern(struct selector *selector, char letter, const c
 				      (pattern->rule.actions & ~SPAN_ACTIONS)))
 		return error_hint(error_new("a span takes no action but time=, snapshot and trace"),
 				  "write %s@time=20ms, or %s@time=20ms,snapshot", name, name);
-	pattern->status.actions = pattern->rule.actions;
-	selector->actions |= pattern->rule.actions;
 	return compile(selector, pattern,
 		       pattern->is_for_spans || (names && g_hash_table_contains(names, name)));
 }
@@ -168,6 +259,23 @@ static struct error *add_spec(struct selector *selector, const struct filter_spe
 
 		if (err)
 			return error_wrap(err, "-%c '%s'", spec->letter, *text);
+	}
+	return NULL;
+}
+
+/* This waits for the last pattern, which may clear any before it. */
+static struct error *sum_up(struct selector *selector)
+{
+	POINTERS_FOREACH (struct pattern, pattern, selector->patterns) {
+		pattern->status.actions = pattern->rule.actions;
+		selector->actions |= pattern->rule.actions;
+		if (!(pattern->rule.actions & ACTION_CONDITION))
+			continue;
+		if (selector->conditional_count == MAX_CONDITIONAL_PATTERNS)
+			return error_hint(error_new("too many patterns have conditions"),
+					  "give at most %d", MAX_CONDITIONAL_PATTERNS);
+		pattern->rule.conditions = 1U << selector->conditional_count;
+		selector->conditional[selector->conditional_count++] = pattern;
 	}
 	return NULL;
 }
@@ -190,6 +298,7 @@ struct error *selector_new_for_names(const struct filter_options *options, GHash
 		ARRAY_FOREACH (const struct filter_spec, spec, options->specs)
 			TRY(add_spec(selector, spec, names));
 	}
+	TRY(sum_up(selector));
 	*out = TAKE(selector);
 	return NULL;
 }
@@ -285,6 +394,70 @@ void selector_match_at(struct selector *selector, const struct candidate *candid
 	/* An alias of an excluded function is the same code. */
 	if (was_excluded)
 		rule_merge(rule, &(struct rule){ .actions = ACTION_NOTRACE });
+}
+
+unsigned selector_tested_arguments(const struct selector *selector, const struct rule *rule)
+{
+	unsigned arguments = 0;
+
+	for (unsigned i = 0; i < selector->conditional_count; i++) {
+		if (rule->conditions & 1U << i)
+			arguments |= selector->conditional[i]->status.tested_arguments;
+	}
+	return arguments;
+}
+
+static void test_pattern(struct pattern *pattern, const struct tested_arguments *arguments,
+			 struct condition_result *result)
+{
+	bool holds = true, is_known = true;
+
+	ARRAY_FOREACH (const struct condition, condition, pattern->conditions) {
+		bool is_guess = false;
+
+		if (arguments->types[condition->argument - 1].size)
+			holds &= condition_holds(condition, arguments, &is_guess);
+		else
+			is_known = false;
+		if (is_guess && !pattern->has_guessed)
+			warn_missing(
+				"-%c '%s' took an argument of unknown type for a negative int; if it is wider or unsigned, write if:arg%u/i64",
+				pattern->status.letter, pattern->status.text, condition->argument);
+		pattern->has_guessed |= is_guess;
+	}
+	result->is_partial |= holds && !is_known;
+	result->met |= holds && is_known ? pattern->rule.conditions : 0;
+	pattern->status.tested_calls += is_known;
+	pattern->status.was_met |= holds && is_known;
+}
+
+struct condition_result selector_test(struct selector *selector, const struct rule *rule,
+				      const struct tested_arguments *arguments)
+{
+	struct condition_result result = { 0 };
+
+	for (unsigned i = 0; i < selector->conditional_count; i++) {
+		if (rule->conditions & 1U << i)
+			test_pattern(selector->conditional[i], arguments, &result);
+	}
+	return result;
+}
+
+struct rule selector_rule_for_call(const struct selector *selector, const struct rule *rule,
+				   unsigned met)
+{
+	/* A later -N, or the planner, may have taken an -F back. */
+	unsigned possible = (rule->actions | ACTION_NOTRACE) & CONDITIONAL_ACTIONS;
+	unsigned actions = rule->unconditional & possible;
+	struct rule decided = *rule;
+
+	for (unsigned i = 0; i < selector->conditional_count; i++) {
+		if (met & 1U << i)
+			actions = actions_merge(actions,
+						selector->conditional[i]->rule.actions & possible);
+	}
+	decided.actions = (rule->actions & ~CONDITIONAL_ACTIONS) | actions;
+	return decided;
 }
 
 void selector_match_span(struct selector *selector, const char *name, const char *title,

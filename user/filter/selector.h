@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/base/error.h"
+#include "user/filter/condition.h"
 #include "user/filter/filter_options.h"
 #include "user/filter/place.h"
 #include "user/filter/span_name.h"
@@ -24,9 +25,18 @@ struct pattern_status {
 	const char *values; /* its words that ask for values, as "arg1/s,retval", or NULL */
 	const char *remark; /* to append to "matches nothing"; may be empty */
 	unsigned actions;
+	unsigned tested_arguments; /* by its conditions: bit 0 is arg1 */
+	uint64_t tested_calls;	   /* by any selector_test() so far */
+	bool was_met;
 	bool is_name;  /* it is taken as a name and not as an expression, so far */
 	bool wants_js; /* it matches only JavaScript functions */
 	bool matched;  /* by any selector_match() so far */
+};
+
+/* Which of a rule's conditions one call meets. */
+struct condition_result {
+	uint16_t met;	 /* as in a rule's `conditions` */
+	bool is_partial; /* one is not met only because an argument is not known */
 };
 
 struct selector;
@@ -58,6 +68,14 @@ void selector_match(struct selector *selector, const struct candidate *candidate
  */
 void selector_match_at(struct selector *selector, const struct candidate *candidate,
 		       const char *label, const struct place *place, struct rule *rule);
+/* The arguments that the rule's conditions test: bit 0 is arg1. */
+unsigned selector_tested_arguments(const struct selector *selector, const struct rule *rule);
+/* Tests a call of a function with this rule. */
+struct condition_result selector_test(struct selector *selector, const struct rule *rule,
+				      const struct tested_arguments *arguments);
+/* The rule for a call that has `met` those conditions. */
+struct rule selector_rule_for_call(const struct selector *selector, const struct rule *rule,
+				   unsigned met);
 /* Adds the actions of each -T that names such a span. `title` may be NULL. */
 void selector_match_span(struct selector *selector, const char *name, const char *title,
 			 struct rule *rule);

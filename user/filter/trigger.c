@@ -8,6 +8,8 @@
 
 #define ACTIONS_WITH_VALUE (ACTION_DEPTH | ACTION_TIME | ACTION_SIZE | ACTION_COLOR)
 
+_Static_assert(CONDITIONAL_ACTIONS <= UINT16_MAX, "they fit in a rule's `unconditional`");
+
 static const struct {
 	const char *name;
 	enum action action;
@@ -21,7 +23,8 @@ static const struct {
 	{ "traceoff", ACTION_TRACE_OFF }, { "trace-off", ACTION_TRACE_OFF },
 	{ "finish", ACTION_FINISH },	  { "backtrace", ACTION_BACKTRACE },
 	{ "color", ACTION_COLOR },	  { "stack", ACTION_STACK },
-	{ "snapshot", ACTION_SNAPSHOT },
+	{ "snapshot", ACTION_SNAPSHOT },  { "callsite", ACTION_CALLSITE },
+	{ "recover", ACTION_RECOVER },
 };
 
 static const struct {
@@ -60,9 +63,27 @@ static struct error *parse_value(const char *value, struct rule *rule)
 	return NULL;
 }
 
-static bool is_unsupported(const char *word)
+static unsigned action_named(const char *name)
 {
-	return strchr(word, '=') || g_str_equal(word, "recover");
+	for (size_t i = 0; i < G_N_ELEMENTS(action_names); i++) {
+		if (g_ascii_strcasecmp(action_names[i].name, name) == 0)
+			return action_names[i].action;
+	}
+	return 0;
+}
+
+bool trigger_names_clearing(const char *word)
+{
+	return g_regex_match_simple("^clear(=|$)", word, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+unsigned trigger_cleared_by(const char *name)
+{
+	unsigned action = action_named(name);
+
+	if (action & (ACTION_FILTER | ACTION_NOTRACE))
+		return ACTION_FILTER | ACTION_NOTRACE;
+	return action == ACTION_TRACE ? ACTION_TRACE | ACTION_TRACE_ON | ACTION_TRACE_OFF : action;
 }
 
 bool trigger_names_values(const char *word)
@@ -75,19 +96,15 @@ struct error *trigger_parse(const char *word, struct rule *rule, bool *is_action
 {
 	const char *equals = strchr(word, '=');
 	g_autofree char *name = g_strchomp(g_ascii_strdown(word, equals ? equals - word : -1));
-	struct rule added = { 0 };
+	struct rule added = { .actions = action_named(name) };
 
-	for (size_t i = 0; i < G_N_ELEMENTS(action_names); i++) {
-		if (g_str_equal(action_names[i].name, name))
-			added.actions = action_names[i].action;
-	}
 	*is_action = added.actions;
-	if (!added.actions && is_unsupported(word))
+	if (!added.actions && equals)
 		return error_hint(
 			error_new("the action '%s' is not supported", word),
 			"use depth=, time=, size=, color=, trace, trace_on, trace_off, "
 			"finish, filter, notrace, caller, hide, backtrace, stack, snapshot, "
-			"argN, fpargN, retval or auto-args");
+			"callsite, if:argN==NUMBER, argN, fpargN, retval or auto-args");
 	if (!equals && (added.actions & ACTIONS_WITH_VALUE))
 		return error_hint(error_new("the action '%s' needs a value", name),
 				  "write %s=VALUE", name);
@@ -100,7 +117,7 @@ struct error *trigger_parse(const char *word, struct rule *rule, bool *is_action
 	return NULL;
 }
 
-void rule_merge(struct rule *rule, const struct rule *added)
+unsigned actions_merge(unsigned actions, unsigned added)
 {
 	static const unsigned opposites[] = {
 		ACTION_FILTER | ACTION_NOTRACE,
@@ -109,10 +126,26 @@ void rule_merge(struct rule *rule, const struct rule *added)
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(opposites); i++) {
-		if (added->actions & opposites[i])
-			rule->actions &= ~opposites[i];
+		if (added & opposites[i])
+			actions &= ~opposites[i];
 	}
-	rule->actions |= added->actions;
+	return actions | added;
+}
+
+void rule_merge(struct rule *rule, const struct rule *added)
+{
+	if (added->conditions) {
+		rule->conditions |= added->conditions;
+		rule->actions = actions_merge(rule->actions,
+					      added->actions & ~(ACTION_NOTRACE | SWITCH_ACTIONS)) |
+				(added->actions & SWITCH_ACTIONS);
+	} else {
+		unsigned switches = rule->conditions ? rule->actions & SWITCH_ACTIONS : 0;
+
+		rule->actions = actions_merge(rule->actions, added->actions) | switches;
+		rule->unconditional =
+			actions_merge(rule->unconditional, added->actions & CONDITIONAL_ACTIONS);
+	}
 	if (added->actions & ACTION_DEPTH)
 		rule->depth = added->depth;
 	if (added->actions & ACTION_TIME)

@@ -25,11 +25,21 @@ enum action {
 	ACTION_LOCATION = 1 << 15, /* only from selector_actions(): there is an -L */
 	ACTION_STACK = 1 << 16,	   /* record the stack at each call */
 	ACTION_SNAPSHOT = 1 << 17, /* save the flight recorder's contents when a call ends */
+	ACTION_CONDITION =
+		1 << 20, /* if:, on which the CONDITIONAL_ACTIONS of its pattern depend */
+	ACTION_CALLSITE = 1 << 21,
+	ACTION_RECOVER = 1 << 22, /* no uretprobe may replace its return address */
 };
+
+#define SWITCH_ACTIONS (ACTION_TRACE_ON | ACTION_TRACE_OFF | ACTION_FINISH)
+#define CONDITIONAL_ACTIONS (ACTION_FILTER | ACTION_NOTRACE | SWITCH_ACTIONS)
 
 /* Everything the patterns say about one function. */
 struct rule {
+	/* With conditions, as far as a plan must allow for them: a conditional -N is left out. */
 	unsigned actions;
+	uint16_t conditions;	/* a bit for each pattern with a condition; see selector_test() */
+	uint16_t unconditional; /* the CONDITIONAL_ACTIONS that hold if none of those is met */
 	unsigned depth;
 	uint64_t min_time_ns;
 	uint64_t snapshot_ns; /* how long a call must last to cause a snapshot */
@@ -39,8 +49,14 @@ struct rule {
 
 /* Adds the action that `word` names to `rule`. Sets `*is_action` to false if it names none. */
 MUST_CHECK struct error *trigger_parse(const char *word, struct rule *rule, bool *is_action);
+/* Whether the word is clear or clear=ACTION+ACTION. */
+bool trigger_names_clearing(const char *word);
+/* The actions that clear=NAME takes back, or 0. */
+unsigned trigger_cleared_by(const char *name);
 /* Whether the word starts as argN, fpargN, retval or auto-args does, even if it is malformed. */
 bool trigger_names_values(const char *word);
+/* Where two actions exclude each other, that in `added` wins. */
+unsigned actions_merge(unsigned actions, unsigned added);
 /* Adds `added` to `rule`. Where they conflict, `added` wins. */
 void rule_merge(struct rule *rule, const struct rule *added);
 

@@ -106,10 +106,10 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 	plan->cache = module_cache_new(&(struct module_options){
 		.runtimes = runtimes,
 		.symbol_directory = options->symbol_directory,
-		.names_stdlib =
-			options->nest_libcall || options->sampled || (actions & ACTION_STACK),
+		.names_stdlib = options->nest_libcall || options->sampled ||
+				(actions & (ACTION_STACK | ACTION_CALLSITE)),
 		.selector = selector,
-		.reads_dwarf = plan->values || plan->source_lines,
+		.reads_dwarf = plan->values || plan->source_lines || (actions & ACTION_CALLSITE),
 	});
 	plan->modules = g_ptr_array_new_with_free_func(forget_module);
 	plan->jit = new_stand_in(plan, "/[anonymous]", "[jit]", SKIP_GENERATED);
@@ -176,7 +176,7 @@ static unsigned entry_probe_actions(const struct plan *plan)
 
 	for (size_t i = 0; (pattern = selector_pattern(plan->selector, i)); i++) {
 		if ((pattern->actions & ACTION_FILTER) && !g_str_equal(pattern->name, "main"))
-			return actions | ACTION_NOTRACE;
+			return actions | ACTION_NOTRACE | ACTION_CONDITION;
 	}
 	return actions;
 }
@@ -224,7 +224,7 @@ static GPtrArray *find_selected(struct plan *plan, struct module *module)
 	}
 	ARRAY_FOREACH (const struct import, import, imports_all(module_imports(module))) {
 		if (module_symbol_actions(module, import->name, true) & actions &
-		    ~(ACTION_NOTRACE | ACTION_PATCH))
+		    ~(ACTION_NOTRACE | ACTION_CONDITION | ACTION_PATCH))
 			keep_if_selected(selected, seen, plan_import_function(module, import),
 					 actions);
 	}

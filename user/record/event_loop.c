@@ -11,9 +11,11 @@
 #include "user/base/text.h"
 #include "user/record/collect/dispatch.h"
 #include "user/record/collect/goroutines.h"
+#include "user/record/collect/signal_switches.h"
 #include "user/record/collect/young_tasks.h"
 #include "user/record/kernel/scheduling.h"
 #include "user/record/target/own_signals.h"
+#include "user/record/target/signal_safety.h"
 #include "user/record/target/target_plan.h"
 
 #define TICK_MS 25
@@ -34,7 +36,9 @@ struct event_loop {
 	int signal_fd;
 	int epoll_fd;
 	uint64_t signals_read_at; /* when none was last found pending */
-	int suspending_signal;	  /* to act on, or 0 */
+	uint64_t
+		fatal_signals; /* of --signal: the user has heard that they would end the command */
+	int suspending_signal; /* to act on, or 0 */
 	int ending_signal;
 	uint64_t last_tick;
 	uint64_t last_flush;
@@ -91,12 +95,26 @@ static bool is_our_own(const struct signalfd_siginfo *info)
 	       (info->ssi_code > 0 && (info->ssi_signo == SIGCHLD || info->ssi_signo == SIGXFSZ));
 }
 
+/* Returns whether it is one of --signal. BPF reports those in order with the hits, once it can. */
+static bool take_trigger(struct event_loop *loop, const struct signalfd_siginfo *info)
+{
+	struct collector *collector = loop->parts.collector;
+
+	if (!(collector->sink.signals->signals & signal_bit(info->ssi_signo)) || info->ssi_code > 0)
+		return false;
+	if (collector->tracer &&
+	    (!collector->armed_at || loop->signals_read_at < collector->armed_at))
+		signal_switches_fire(&collector->sink, info->ssi_signo, now_ns());
+	return true;
+}
+
 static void on_signal(struct event_loop *loop, const struct signalfd_siginfo *info)
 {
 	struct collector *collector = loop->parts.collector;
 	int signal = info->ssi_signo;
 
-	if (is_our_own(info) || flight_recorder_signal(collector->sink.flight, signal))
+	if (is_our_own(info) || take_trigger(loop, info) ||
+	    flight_recorder_signal(collector->sink.flight, signal))
 		return;
 	/* The terminal library redraws top's display in its own handler. */
 	if (signal == SIGWINCH)
@@ -141,6 +159,17 @@ static void catch_up(struct thread *thread, uint64_t time)
 	call_filter_catch_up(thread->filter, time);
 }
 
+/* The command may undo the ignoring that it started with. */
+static void recheck_signals(struct event_loop *loop)
+{
+	const struct collector *collector = loop->parts.collector;
+	uint64_t safe = collector->sink.signals->signals & ~loop->fatal_signals;
+
+	if (safe && launch_is_running(collector->launch))
+		loop->fatal_signals |=
+			safe & ~signal_safety_recheck(safe, launch_pid(collector->launch));
+}
+
 static void flush(struct event_loop *loop, uint64_t drained_until)
 {
 	struct collector *collector = loop->parts.collector;
@@ -157,6 +186,7 @@ static void flush(struct event_loop *loop, uint64_t drained_until)
 		if (drained_until - process->start_time < RETITLE_NS)
 			process_update_command_line(process);
 	}
+	recheck_signals(loop);
 	outcome_write(outcome, collector->tasks.writer);
 	outcome_fail(outcome, flight_recorder_poll(collector->sink.flight, settled));
 	outcome_fail(outcome, writer_flush_progress(collector->tasks.writer));

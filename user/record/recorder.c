@@ -13,6 +13,7 @@
 #include "user/plan/unmatched.h"
 #include "user/proc/proc.h"
 #include "user/record/collect/dispatch.h"
+#include "user/record/collect/hit_conditions.h"
 #include "user/record/collect/idle_time.h"
 #include "user/record/event_loop.h"
 #include "user/record/js/optimisers.h"
@@ -27,6 +28,7 @@
 #include "user/record/target/descriptors.h"
 #include "user/record/target/js_target.h"
 #include "user/record/target/probe_closer.h"
+#include "user/record/target/signal_safety.h"
 #include "user/record/target/target_plan.h"
 #include "user/record/uprobe/uprobe.h"
 #include "user/record/usdt/usdt.h"
@@ -63,6 +65,8 @@ static void configure_tracer(void *context, struct tracer_bpf *bpf)
 	const struct recorder *recorder = context;
 
 	bpf_program__set_autoload(bpf->progs.on_waking, recorder->collector.sink.sched_events);
+	bpf->rodata->trigger_signals = recorder->options->signals.signals;
+	bpf_program__set_autoload(bpf->progs.on_trigger_signal, bpf->rodata->trigger_signals);
 	sampling_configure(&recorder->sampling, bpf);
 	syscall_source_configure(recorder->plan, bpf);
 	bpf->rodata->reads_values = plan_wants_details(recorder->plan) || recorder->plan->events ||
@@ -229,8 +233,10 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 	TRY(waits_new(&collector->waits));
 	if (*request->command)
 		TRY(launch_new(recorder->program_path, request->command,
-			       request->options->fixed_addresses, collector->waits,
-			       &collector->launch));
+			       (struct launch_options){
+				       request->options->fixed_addresses,
+				       signal_safety_to_ignore(request->options->signals.signals) },
+			       collector->waits, &collector->launch));
 	recorder->outcome->only_samples = recorder->plan->is_empty;
 	collector->sink.sched_events =
 		events_want_schedule(request->filter) && !recorder->plan->is_empty;
@@ -282,8 +288,12 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 		return TAKE(load_error);
 	if (plan_error)
 		return TAKE(plan_error);
+	TRY(signal_safety_check(request->options, recorder->plan));
 	try_stubs(recorder);
 	TRY(open_sources(recorder));
+	collector->sink.filters =
+		filter_state_initial(request->filter, recorder->plan->selector, &trace_sink_ops);
+	collector->sink.filters.has_switches |= !!request->options->signals.signals;
 	result->exit_status = -event_loop_take_early_signals(recorder->loop);
 	if (result->exit_status)
 		return error_new("interrupted before recording began");
@@ -345,8 +355,6 @@ static struct error *start(struct recorder *recorder)
 	struct tasks *tasks = &collector->tasks;
 
 	tasks->plan = recorder->plan;
-	collector->sink.filters = filter_state_initial(recorder->request->filter,
-						       tasks->plan->selector, &trace_sink_ops);
 	collector->dumps = (struct stack_dumps){ tasks, tracer_skeleton(collector->tracer),
 						 unwinder_new(), .is_launched = collector->launch };
 	collector->wants_live_stacks = !tasks->plan->is_empty ||
@@ -422,6 +430,7 @@ static void close_trace(struct recorder *recorder, bool started, struct recorder
 	if (started) {
 		events_report_unmatched(recorder->plan->events);
 		values_report_unmatched(recorder->plan->values);
+		hit_conditions_note_unmet(recorder->plan->selector, outcome);
 	}
 	outcome_close(outcome);
 	outcome_write(outcome, writer);
@@ -467,6 +476,7 @@ static void release(struct recorder *recorder)
 	g_hash_table_unref(collector->tasks.processes);
 	g_hash_table_unref(collector->tasks.threads);
 	g_hash_table_unref(collector->sink.writer_modules);
+	call_sites_free(collector->sink.call_sites);
 	g_array_unref(collector->sink.js_functions);
 	g_clear_pointer(&recorder->pids, g_array_unref);
 	g_free(recorder->program_path);
@@ -487,9 +497,11 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 					   .threads = table_new(NULL) };
 	collector->young.tasks = table_new(g_free);
 	collector->sink = (struct trace_sink){ .outcome = outcome,
+					       .signals = &request->options->signals,
 					       .watcher = request->watcher,
 					       .costs = &recorder.costs,
 					       .writer_modules = table_new(NULL),
+					       .call_sites = call_sites_new(),
 					       .js_functions = ARRAY_NEW(struct function *),
 					       .nop = request->options->nop };
 	TRY(prepare(&recorder, result));

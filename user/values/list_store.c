@@ -4,6 +4,8 @@
 
 #define EXTENDED_FLOAT_BYTES 10
 #define MAX_STRUCT_BYTES 16
+/* Above any number that the user can give. */
+#define FIRST_SPARE_NUMBER 200
 
 struct stored_list {
 	struct value_list list;
@@ -12,7 +14,7 @@ struct stored_list {
 
 struct list_store {
 	GHashTable *lists;
-	GHashTable *pairs; /* struct function_values, by the ids of its two lists */
+	GHashTable *pairs; /* struct function_values, by the ids of its lists */
 	GStringChunk *strings;
 	/* The list being built */
 	const struct abi *abi;
@@ -103,7 +105,7 @@ static void add_spec(struct list_store *store, const struct value_item *item,
 		g_string_append(spec, "retval/");
 	else
 		g_string_append_printf(spec, "%s%sarg%u/", spec->len ? "," : "",
-				       is_float_argument ? "fp" : "", store->draft.list.item_count);
+				       is_float_argument ? "fp" : "", item->number);
 	if (!is_float_argument)
 		g_string_append_c(spec, item->format);
 	if (item->format == FORMAT_STRUCT)
@@ -116,8 +118,24 @@ static void add_spec(struct list_store *store, const struct value_item *item,
 		g_string_append_printf(store->enums, "%s\n", type->definition);
 }
 
+/* uftrace counts floats apart from other arguments, and merges two that have one number. */
+static unsigned unique_number(const struct stored_list *draft, const struct value_item *item,
+			      unsigned wanted)
+{
+	unsigned count = 0;
+	bool is_taken = false;
+
+	for (const struct value_item *earlier = draft->items; earlier < item; earlier++) {
+		if ((earlier->format == 'f') == (item->format == 'f')) {
+			count++;
+			is_taken |= earlier->number == wanted;
+		}
+	}
+	return is_taken ? FIRST_SPARE_NUMBER + count : wanted ?: count + 1;
+}
+
 void list_add(struct list_store *store, const struct value_type *type,
-	      const struct abi_place *place)
+	      const struct abi_place *place, unsigned number)
 {
 	struct value_list *list = &store->draft.list;
 	unsigned word = store->abi->word_size;
@@ -128,6 +146,7 @@ void list_add(struct list_store *store, const struct value_type *type,
 	struct value_item *item = &store->draft.items[list->item_count++];
 
 	item->format = place->by_reference && type->format != 'S' ? 'p' : type->format;
+	item->number = unique_number(&store->draft, item, number);
 	item->is_signed = type->is_signed;
 	if (item->format == 'f' && size > sizeof(double)) {
 		/* uftrace has no format for IEEE's quadruple precision. */
@@ -169,19 +188,21 @@ const struct value_list *list_end(struct list_store *store)
 
 const struct function_values *list_pair(struct list_store *store,
 					const struct value_list *arguments,
-					const struct value_list *result)
+					const struct value_list *result,
+					const struct value_list *tested)
 {
-	g_autofree char *key =
-		g_strdup_printf("%u %u", arguments ? arguments->id : 0, result ? result->id : 0);
+	g_autofree char *key = g_strdup_printf("%u %u %u", arguments ? arguments->id : 0,
+					       result ? result->id : 0, tested ? tested->id : 0);
 	struct function_values *pair = g_hash_table_lookup(store->pairs, key);
 
-	if (pair || (!arguments && !result))
+	if (pair || (!arguments && !result && !tested))
 		return pair;
 	const char *first = arguments ? arguments->enums : "",
 		   *second = result ? result->enums : "";
 	g_autofree char *enums = g_strconcat(first, strstr(first, second) ? "" : second, NULL);
 
-	pair = g_memdup2(&(struct function_values){ arguments, result, NULL }, sizeof(*pair));
+	pair = g_memdup2(&(struct function_values){ arguments, result, NULL, tested },
+			 sizeof(*pair));
 	pair->enums = *enums ? g_string_chunk_insert_const(store->strings, enums) : NULL;
 	g_hash_table_insert(store->pairs, g_steal_pointer(&key), pair);
 	return pair;

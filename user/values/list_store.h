@@ -10,12 +10,16 @@ struct list_store *list_store_new(void);
 void list_store_free(struct list_store *store);
 
 void list_begin(struct list_store *store, const struct abi *abi, bool is_result);
-/* A place with no pieces makes a value that is always unavailable. */
+/*
+ * A place with no pieces makes a value that is always unavailable. `number` is the N of argN or
+ * fpargN, or 0 for the next of its kind.
+ */
 void list_add(struct list_store *store, const struct value_type *type,
-	      const struct abi_place *place);
+	      const struct abi_place *place, unsigned number);
 /* NULL if nothing was added. */
 const struct value_list *list_end(struct list_store *store);
-/* Returns the one object that pairs these lists, or NULL if both are NULL. */
+/* Returns the one object that joins these lists, or NULL if all are NULL. */
 const struct function_values *list_pair(struct list_store *store,
 					const struct value_list *arguments,
-					const struct value_list *result);
+					const struct value_list *result,
+					const struct value_list *tested);

@@ -6,7 +6,8 @@
 /* How the reads of one value become bytes of a payload. */
 struct value_item {
 	char format;
-	uint8_t size; /* in the payload; a string has its own length */
+	uint8_t size;	/* in the payload; a string has its own length */
+	uint8_t number; /* the N of argN or fpargN */
 	bool is_signed;
 	bool is_lost;
 	uint8_t first_read;
@@ -36,6 +37,8 @@ struct function_values {
 	const struct value_list *arguments; /* either may be NULL */
 	const struct value_list *result;
 	const char *enums; /* those of both, or NULL */
+	/* The integers that conditions test, which are read but not recorded, or NULL. */
+	const struct value_list *tested;
 };
 
 /* What one struct value_read gave. */

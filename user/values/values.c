@@ -27,6 +27,7 @@ struct values {
 	GHashTable *requests; /* by struct pattern_status */
 	bool automatic;
 	bool wants_results;
+	bool records_none; /* --no-args, which leaves those of conditions */
 	GStringChunk *strings;
 	struct list_store *lists;
 };
@@ -105,7 +106,12 @@ struct error *values_new(const struct filter_options *options, struct values **o
 	}
 	bool wanted = values->automatic || g_hash_table_size(values->requests);
 
-	*out = wanted && !options->no_args ? TAKE(values) : NULL;
+	values->records_none = options->no_args;
+	values->wants_results &= !options->no_args;
+	*out = (wanted && !options->no_args) ||
+			       (selector_actions(values->selector) & ACTION_CONDITION)
+		       ? TAKE(values)
+		       : NULL;
 	return NULL;
 }
 
@@ -129,7 +135,9 @@ void values_report_unmatched(const struct values *values)
 {
 	const struct pattern_status *pattern;
 
-	for (size_t i = 0; values && (pattern = selector_pattern(values->selector, i)); i++) {
+	for (size_t i = 0;
+	     values && !values->records_none && (pattern = selector_pattern(values->selector, i));
+	     i++) {
 		if (strchr("AR", pattern->letter) && !pattern->matched)
 			warn_missing("-%c '%s' matched no traced function", pattern->letter,
 				     pattern->text);
@@ -290,7 +298,7 @@ static const struct value_list *automatic_list(const struct module_values *modul
 	module->abi->place_result(&call, &signature->result.abi, &place);
 	if (side == RESULT && place.count && signature->result.format != FORMAT_UNKNOWN &&
 	    !signature->result_changed)
-		list_add(lists, &signature->result, &place);
+		list_add(lists, &signature->result, &place, 0);
 	for (unsigned i = 0; side == ARGUMENTS && i < signature->count; i++) {
 		const struct parameter *parameter = &signature->parameters[i];
 
@@ -298,7 +306,7 @@ static const struct value_list *automatic_list(const struct module_values *modul
 		module->abi->place_argument(&call, &parameter->type.abi, &place);
 		if (parameter->is_lost)
 			place.count = 0;
-		list_add(lists, &parameter->type, &place);
+		list_add(lists, &parameter->type, &place, 0);
 	}
 	return list_end(lists);
 }
@@ -336,9 +344,77 @@ static const struct value_list *given_list(struct module_values *module, enum si
 		given_spec_place(spec, specs, module->abi, &place);
 		if (is_changed && !spec->register_name && !spec->stack_slot)
 			place.count = 0;
-		list_add(lists, &type, &place);
+		list_add(lists, &type, &place, spec->index);
 	}
 	return list_end(lists);
+}
+
+/* Finds argN, which does not count floats. Returns false if the signature does not have it. */
+static bool find_parameter(const struct module_values *module, const struct signature *signature,
+			   unsigned number, struct value_type *type, struct abi_place *place)
+{
+	struct abi_call call = { .is_variadic = signature->is_variadic || has_soft_floats(module) };
+
+	module->abi->place_result(&call, &signature->result.abi, &(struct abi_place){ 0 });
+	for (unsigned i = 0; i < signature->count; i++) {
+		const struct value_type *own = &signature->parameters[i].type;
+
+		*place = (struct abi_place){ 0 };
+		module->abi->place_argument(&call, &own->abi, place);
+		if (own->format == 'f' || --number)
+			continue;
+		bool is_integer =
+			own->format == 's' || integer_type_of(own->format, own->abi.size).size;
+
+		*type = scalar_type(own->is_signed ? 'i' : 'u',
+				    is_integer ? own->abi.size : module->abi->word_size);
+		if (!is_integer || place->by_reference || signature->parameters[i].is_lost)
+			*place = (struct abi_place){ 0 };
+		return true;
+	}
+	return false;
+}
+
+/* A spec that says more than "a word" overrides the signature, as it does in the trace. */
+static void add_tested(const struct module_values *module, const struct signature *signature,
+		       const GArray *specs, unsigned number)
+{
+	struct given_spec wanted = { .kind = SPEC_INTEGER, .index = number, .format = 'd' };
+	bool has_location = false;
+	struct value_type type;
+	struct abi_place place;
+
+	ARRAY_FOREACH (const struct given_spec, spec, specs) {
+		if (spec->kind == SPEC_INTEGER && spec->index == number) {
+			wanted = *spec;
+			has_location = spec->register_name || spec->stack_slot;
+			break;
+		}
+	}
+	if (strchr("sS", wanted.format))
+		wanted.format = 'p';
+	if (wanted.format == 'e')
+		wanted.format = 'i';
+	if (wanted.bits || has_location || wanted.format == 'u' ||
+	    !find_parameter(module, signature, number, &type, &place)) {
+		type = given_spec_type(&wanted, module->abi);
+		given_spec_place(&wanted, specs, module->abi, &place);
+		if (signature->arguments_changed && !has_location)
+			place.count = 0;
+	}
+	list_add(module->values->lists, &type, &place, number);
+}
+
+static const struct value_list *tested_list(const struct module_values *module,
+					    const struct signature *signature, const GArray *specs,
+					    unsigned tested)
+{
+	list_begin(module->values->lists, module->abi, false);
+	for (unsigned number = 1; tested; number++, tested >>= 1) {
+		if (tested & 1)
+			add_tested(module, signature, specs, number);
+	}
+	return list_end(module->values->lists);
 }
 
 static void gather_requests(const struct module_values *module, const struct value_query *query,
@@ -382,16 +458,17 @@ const struct function_values *module_values_find(struct module_values *module,
 	struct values *values = module->values;
 	g_autoptr(GArray) specs = ARRAY_NEW(struct given_spec);
 	struct request request = { { values->automatic, values->automatic }, specs };
-	const struct value_list *lists[SIDE_COUNT];
+	const struct value_list *lists[SIDE_COUNT] = { NULL };
 	struct signature signature;
 	bool is_automatic = false;
 
 	if (g_hash_table_size(values->requests))
 		gather_requests(module, query, &request);
-	if (!specs->len && !request.automatic[ARGUMENTS] && !request.automatic[RESULT])
+	if (!specs->len && !request.automatic[ARGUMENTS] && !request.automatic[RESULT] &&
+	    !query->tested)
 		return NULL;
 	find_signature(module, query, &signature);
-	for (enum side side = ARGUMENTS; side < SIDE_COUNT; side++) {
+	for (enum side side = ARGUMENTS; side < SIDE_COUNT && !values->records_none; side++) {
 		lists[side] = given_list(module, side, specs,
 					 side == RESULT ? signature.result_changed
 							: signature.arguments_changed);
@@ -402,5 +479,6 @@ const struct function_values *module_values_find(struct module_values *module,
 	}
 	if (is_automatic && !query->is_import)
 		explain_signature(module, query);
-	return list_pair(values->lists, lists[ARGUMENTS], lists[RESULT]);
+	return list_pair(values->lists, lists[ARGUMENTS], lists[RESULT],
+			 tested_list(module, &signature, specs, query->tested));
 }

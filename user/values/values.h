@@ -6,7 +6,8 @@
 #include "user/values/value_list.h"
 
 struct values;
-/* Compiles -A, -R, -a and the values in -T and -F. Sets `*out` to NULL if none are wanted. */
+/* Compiles -A, -R, -a and the values in -T and -F. Unless a condition needs some, sets `*out` to
+ * NULL if none are wanted. */
 MUST_CHECK struct error *values_new(const struct filter_options *options, struct values **out);
 void values_free(struct values *values);
 DEFINE_AUTO(values)
@@ -25,6 +26,7 @@ DEFINE_AUTO(module_values)
 struct value_query {
 	const char *symbol; /* mangled */
 	bool is_import;
+	unsigned tested; /* the arguments that conditions need: bit 0 is arg1 */
 	/*
 	 * Where its code starts, and in which module. For an import that is another module, or NULL
 	 * if the definition is not known; otherwise `defined_in` is ignored.

@@ -73,3 +73,21 @@ const char *source_lines_find(struct debug_units *units, uint64_t address, unsig
 	*line = number;
 	return file;
 }
+
+const char *source_lines_at(struct debug_units *units, uint64_t address, unsigned *line)
+{
+	Dwarf_Die *function;
+	const struct debug_unit *unit = debug_units_find(units, address, &function);
+	int number = 0;
+
+	debug_units_expect(units, "its call sites have no source lines");
+	if (!unit)
+		return NULL;
+	Dwarf_Die die = unit->with_lines;
+	Dwarf_Line *row = dwarf_getsrc_die(&die, address);
+
+	if (!row || dwarf_lineno(row, &number) || !number)
+		return NULL;
+	*line = number;
+	return dwarf_linesrc(row, NULL, NULL);
+}

@@ -31,9 +31,19 @@ static struct error *parse_min_time(const struct option_spec *spec, const char *
 	return parse_time(spec, text, &filter->min_time_ns);
 }
 
+static struct error *parse_trace_state(const struct option_spec *spec, const char *text,
+				       void *field)
+{
+	int is_off;
+
+	TRY(parse_choice(spec, text, &is_off));
+	*(bool *)field = is_off;
+	return NULL;
+}
+
 const struct option_spec filter_option_table[] = {
 	OPTION("filter", 'F', "FUNC", CMD_FILTERED, parse_pattern, filter.specs,
-	       "show only FUNC and what it calls"),
+	       "show only FUNC and what it calls; FUNC@if:arg1==3 adds a condition"),
 	OPTION("notrace", 'N', "FUNC", CMD_FILTERED, parse_pattern, filter.specs,
 	       "leave out FUNC and what it calls"),
 	OPTION("caller-filter", 'C', "FUNC", CMD_FILTERED, parse_pattern, filter.specs,
@@ -47,7 +57,7 @@ const struct option_spec filter_option_table[] = {
 	OPTION("unpatch", 'U', "FUNC", CMD_WITH_TARGET, parse_pattern, filter.specs,
 	       "never probe FUNC"),
 	OPTION("trigger", 'T', "FUNC@ACTION", CMD_FILTERED, parse_pattern, filter.specs,
-	       "act at FUNC: stack, snapshot, depth=N, time=TIME, trace_on, trace_off, finish, ..."),
+	       "act at FUNC: stack, callsite, snapshot, depth=N, time=TIME, trace_on, trace_off, finish, ..."),
 	OPTION("depth", 'D', "N", CMD_FILTERED, parse_count, filter.depth,
 	       "leave out calls nested deeper than N"),
 	OPTION("time-filter", 't', "TIME", CMD_FILTERED, parse_min_time, filter,
@@ -66,8 +76,9 @@ const struct option_spec filter_option_table[] = {
 	     "count the frames of node or Python as the script functions that called them"),
 	FLAG("no-inline", 0, CMD_VIEWS | CMD_RECORDERS | CMD_STALLS, filter.folding.inlined,
 	     "count an inlined function as its caller; a recording then reads no DWARF for stacks"),
-	FLAG("disable", 0, CMD_FILTERED, filter.start_disabled,
-	     "show nothing until a trace_on trigger"),
+	OPTION("trace", 0, "STATE", CMD_FILTERED, parse_trace_state, filter.start_disabled,
+	       "on, or off to show nothing until a trace_on trigger", CHOICES("on", "off")),
+	FLAG("disable", 0, CMD_FILTERED, filter.start_disabled, "the same as --trace=off"),
 	FLAG("no-libcall", 0, CMD_FILTERED, filter.no_libcall, "leave out library calls"),
 	FLAG("no-event", 0, CMD_FILTERED, filter.no_event,
 	     "leave out all events, schedule events too"),

@@ -66,6 +66,12 @@ static struct error *parse_max_size(const struct option_spec *spec, const char *
 	return NULL;
 }
 
+static struct error *parse_signal(G_GNUC_UNUSED const struct option_spec *spec, const char *text,
+				  void *field)
+{
+	return signal_triggers_parse(text, field);
+}
+
 const struct option_spec record_option_table[] = {
 	OPTION("pid", 'p', "PID", CMD_MAY_RUN_TARGET, parse_pids, record.pids,
 	       "attach to running processes (PID,PID,...), without stopping them"),
@@ -73,6 +79,8 @@ const struct option_spec record_option_table[] = {
 	     "with -p, leave out the children that are already running"),
 	OPTION("duration", 0, "SECONDS", CMD_TRACERS | CMD_TOP | CMD_STALLS, parse_seconds,
 	       record.duration_ns, "stop recording after this long"),
+	OPTION("signal", 0, "SIGNAL@ACTION", CMD_RECORDERS, parse_signal, record.signals,
+	       "trace_on, trace_off or finish when the target or bputrace is sent SIGNAL"),
 	OPTION("max-overhead", 0, "PERCENT", CMD_TRACERS | CMD_TOP, parse_overhead,
 	       record.max_overhead_percent,
 	       "mute the costliest probes above this, or off (5 with -p, else off)"),
@@ -101,7 +109,6 @@ const struct option_spec record_option_table[] = {
 		   "-k shows system calls, and -g samples the functions beneath them"),
 	UNRECORDED("script", 'S', "FILE", "run the script on the trace with uftrace script"),
 	UNRECORDED("watch", 'W', "POINT", "leave it out"),
-	UNRECORDED("signal", 0, "TRIGGER", "end a recording with SIGINT, SIGTERM or --duration"),
 	UNRECORDED("clock", 0, "CLOCK", "traces use the monotonic clock; leave it out"),
 	UNRECORDED("host", 0, "HOST", "record here and copy the directory"),
 	UNRECORDED("port", 0, "PORT", "record here and copy the directory"),

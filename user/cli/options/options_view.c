@@ -66,6 +66,8 @@ const struct option_spec view_option_table[] = {
 	FLAG("no-merge", 0, CMD_REPLAYS, view.no_merge,
 	     "print a leaf's entry and exit on two lines"),
 	FLAG("no-comment", 0, CMD_REPLAYS, view.no_comment, "leave out the comments after calls"),
+	FLAG("no-callsite", 0, CMD_REPLAYS, view.no_callsite,
+	     "leave out where calls were made from"),
 	FLAG("column-view", 0, CMD_REPLAYS, view.column_view,
 	     "indent each thread by its own amount"),
 	OPTION("column-offset", 0, "LEVELS", CMD_REPLAYS, parse_column_offset, view.column_offset,

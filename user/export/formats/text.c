@@ -109,6 +109,8 @@ static void write_call(struct output *output, const struct event *event)
 	output_char(output, '\n');
 	if (event->text)
 		write_line(output, event, is_entry ? "args " : "retval", event->text);
+	if (event->details && event->details->call_site)
+		write_line(output, event, "from ", event->details->call_site);
 	if (event->details && event->details->stack) {
 		ARRAY_FOREACH (const struct stack_frame, frame, event->details->stack) {
 			g_autofree char *text = stack_frame_describe(frame);

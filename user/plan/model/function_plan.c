@@ -5,7 +5,7 @@
 
 #define TRIGGER_ACTIONS                                                              \
 	(ACTION_FILTER | ACTION_NOTRACE | ACTION_DEPTH | ACTION_TIME | ACTION_SIZE | \
-	 ACTION_TRACE_ON | ACTION_TRACE_OFF | ACTION_FINISH)
+	 SWITCH_ACTIONS | ACTION_CONDITION)
 
 /* One allocation, since a hit reads all three. */
 struct function_state {
@@ -139,6 +139,8 @@ static void ask(struct function *function, const struct function *definition)
 	struct value_query query = {
 		.symbol = function->selection->name,
 		.is_import = function->import,
+		.tested = selector_tested_arguments(plan_of(function->module)->selector,
+						    &function->selection->rule),
 		.address = definition ? definition->address : 0,
 		.defined_in = definition ? definition->module->plan->values : NULL,
 	};

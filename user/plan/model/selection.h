@@ -5,8 +5,9 @@
 
 struct selection {
 	struct rule rule;
-	const char *name; /* the alias that a pattern asks for, or else the function's own */
-	char type;	  /* as in a .sym file */
+	const char *name;     /* the alias that a pattern asks for, or else the function's own */
+	char type;	      /* as in a .sym file */
+	bool was_untested[2]; /* a condition lacked its argument: in an open call, in a new one */
 	unsigned script_line;
 	const char *script;	   /* of a JavaScript function, or NULL */
 	struct function *original; /* for a thunk that holds a copy of it */

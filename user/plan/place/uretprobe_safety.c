@@ -179,5 +179,6 @@ bool uretprobe_suits(const struct function *function)
 					     "vfork",  "libc_vfork", "dlopen",	   "dlmopen",
 					     "dlsym",  "dlvsym",     NULL };
 
-	return !g_strv_contains(names, function->name + strspn(function->name, "_"));
+	return !(actions_of(function) & ACTION_RECOVER) &&
+	       !g_strv_contains(names, function->name + strspn(function->name, "_"));
 }

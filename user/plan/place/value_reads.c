@@ -3,13 +3,6 @@
 #include "user/base/containers.h"
 #include "user/plan/place/probes.h"
 
-static const struct value_list *arguments_of(struct function *function)
-{
-	const struct function_values *values = function_values(function);
-
-	return values ? values->arguments : NULL;
-}
-
 static const struct value_list *result_of(struct function *function)
 {
 	const struct function_values *values = function ? function_values(function) : NULL;
@@ -119,22 +112,31 @@ void read_result(struct plan *plan, struct probe *resume, struct function *funct
 		add_reads(plan, resume, &result_of(function)->reads);
 }
 
-/* For a probe at which calls to `function` begin. */
-static void read_beginning(struct plan *plan, struct probe *probe, struct function *function,
-			   bool sees_arguments, bool at_call)
+static void read_arguments(struct plan *plan, struct probe *probe, const struct value_list *list,
+			   bool at_call)
 {
-	const struct value_list *arguments = arguments_of(function);
-
-	if (actions_of(function) & ACTION_STACK)
-		probe_set_flags(plan, probe, PROBE_READ_STACK, 0);
-	expect_result(plan, function);
-	if (!arguments || !sees_arguments)
+	if (!list)
 		return;
-	struct value_set reads = arguments->reads;
+	struct value_set reads = list->reads;
 
 	for (unsigned i = 0; at_call && i < reads.count; i++)
 		reads.reads[i] = read_at_call(reads.reads[i]);
 	add_reads(plan, probe, &reads);
+}
+
+/* For a probe at which calls to `function` begin. */
+static void read_beginning(struct plan *plan, struct probe *probe, struct function *function,
+			   bool sees_arguments, bool at_call)
+{
+	const struct function_values *values = function_values(function);
+
+	if (actions_of(function) & ACTION_STACK)
+		probe_set_flags(plan, probe, PROBE_READ_STACK, 0);
+	expect_result(plan, function);
+	if (!values || !sees_arguments)
+		return;
+	read_arguments(plan, probe, values->tested, at_call);
+	read_arguments(plan, probe, values->arguments, at_call);
 }
 
 static bool wants_results(const struct plan *plan)
@@ -162,7 +164,9 @@ struct probe_point resume_point(struct plan *plan, struct module *module, const 
 
 bool wants_arguments(struct function *function)
 {
-	return arguments_of(function);
+	const struct function_values *values = function_values(function);
+
+	return values && (values->arguments || values->tested);
 }
 
 void read_at_entry(struct plan *plan, struct probe *probe)

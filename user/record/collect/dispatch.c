@@ -8,6 +8,7 @@
 #include "user/record/collect/hit_values.h"
 #include "user/record/collect/hits.h"
 #include "user/record/collect/idle_time.h"
+#include "user/record/collect/signal_switches.h"
 #include "user/record/collect/young_tasks.h"
 
 /* How long to go on reading the hits that were under way when the tracer was disarmed. */
@@ -87,6 +88,8 @@ static void handle(void *context, const struct ring_head *record)
 	struct collector *collector = context;
 
 	SOURCES_CALL(collector->tasks.sources, read_before, record);
+	if (G_UNLIKELY(record->kind == RING_SIGNAL))
+		return signal_switches_fire(&collector->sink, record->flags, record->time);
 	if (young_tasks_keep(collector, record))
 		return;
 	struct thread *thread = thread_find(&collector->tasks, record->tid);
@@ -95,7 +98,8 @@ static void handle(void *context, const struct ring_head *record)
 		thread->last_record_time = MAX(thread->last_record_time, record->time);
 	const struct thread *caller = sampled_caller(thread, record);
 
-	if (!is_sample_of_our_code(collector, thread, record))
+	if (!is_sample_of_our_code(collector, thread, record) &&
+	    !(record->kind == RING_SAMPLE && signal_switches_drop_samples(&collector->sink)))
 		sampling_observe(collector->sink.sampling, record, caller ? caller->tid : 0);
 	if (record->kind == RING_ADOPT)
 		lifecycle_adopt(collector, (const void *)record);

@@ -43,6 +43,14 @@ void hit_values_end(struct thread *thread)
 		thread->values.readings->len = 0;
 }
 
+bool hit_values_sees_arguments(const struct thread *thread, enum seen_at seen_at)
+{
+	const struct probe *probe = thread->values.probe;
+
+	return probe && (seen_at == SEEN_AT_ENTRY ? probe->sees_own_arguments
+						  : probe->sees_callee_arguments);
+}
+
 /* BPF cannot read a page that is not resident, but a string literal can be read from the file. */
 const char *hit_values_literal(const struct process *process, uint64_t address, size_t most,
 			       size_t *length)

@@ -9,6 +9,8 @@ void hit_values_begin(struct thread *thread, const struct probe *probe, uint64_t
 /* For a kernel call. `time` is that of the stack that came with it, or 0. */
 void hit_values_begin_encoded(struct thread *thread, uint64_t time, struct call_values values);
 void hit_values_end(struct thread *thread);
+/* Whether the current hit read the arguments of a call that began there. */
+bool hit_values_sees_arguments(const struct thread *thread, enum seen_at seen_at);
 /* What the current hit's probe read for `read`. Its text is valid until the hit ends. */
 struct value_sample hit_values_sample(const struct thread *thread, struct value_read read);
 /* The string literal at `address`, or NULL. A length above `most` means that it is cut. */

@@ -2,13 +2,15 @@
 
 #include <string.h>
 
+#include "user/record/collect/hit_conditions.h"
 #include "user/record/collect/hit_values.h"
 
 /* Each call is an entry and an exit. */
 #define RECORDS_PER_CALL 2
 
 struct entry_details {
-	GArray *stack; /* struct stack_frame, or NULL */
+	GArray *stack;		      /* struct stack_frame, or NULL */
+	const struct call_site *site; /* or NULL */
 	struct call_values arguments;
 	uint8_t payload[];
 };
@@ -114,7 +116,7 @@ uint64_t trace_sink_known_address(const struct process *process, struct callee c
 										  : 0;
 }
 
-/* Returns NULL if the call is recorded with neither arguments nor a stack. */
+/* Returns NULL if the call is recorded with no arguments, stack or site. */
 static struct entry_details *keep_details(void *context, struct function *function,
 					  enum seen_at seen_at)
 {
@@ -123,18 +125,22 @@ static struct entry_details *keep_details(void *context, struct function *functi
 	const struct probe *probe = thread->values.probe;
 	bool has_arguments = values && values->arguments;
 	bool has_stack = (actions_of(function) & ACTION_STACK) && thread->values.time;
+	bool has_site = (actions_of(function) & ACTION_CALLSITE) && probe;
 	struct value_payload payload;
 
-	if (!has_arguments && !has_stack)
+	if (!has_arguments && !has_stack && !has_site)
 		return NULL;
-	bool was_read = probe && (seen_at == SEEN_AT_ENTRY ? probe->sees_own_arguments
-							   : probe->sees_callee_arguments);
+	bool was_read = hit_values_sees_arguments(thread, seen_at);
 	struct call_values arguments =
 		has_arguments ? hit_values_encode(thread, values->arguments, was_read,
 						  seen_at == SEEN_AT_CALL, &payload)
 			      : (struct call_values){ 0 };
 	struct entry_details *details = g_malloc(sizeof(*details) + arguments.size);
 
+	details->site =
+		has_site ? call_sites_find(thread->sink->call_sites, thread->process->code,
+					   shadow_stack_frames(thread->stack), probe, seen_at)
+			 : NULL;
 	details->arguments = arguments;
 	if (has_arguments)
 		details->arguments.payload =
@@ -183,7 +189,7 @@ static void write_entry(void *context, uint64_t time, struct function *function,
 
 	if (!details)
 		return writer_entry(thread->output, time, address, marks);
-	struct call_details call = { .values = details->arguments };
+	struct call_details call = { .values = details->arguments, .site = details->site };
 
 	if (details->stack) {
 		call.frames = (const struct stack_frame *)details->stack->data;
@@ -235,6 +241,7 @@ const struct call_sink trace_sink_ops = {
 	.entry = write_entry,
 	.exit = write_exit,
 	.lost = write_loss,
+	.test = hit_conditions_test,
 	.slow = report_slow_call,
 	.keep_details = keep_details,
 	.free_details = free_details,

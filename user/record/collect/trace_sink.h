@@ -1,7 +1,8 @@
 /* Writes the calls that pass the filters to the trace, with their names, values and stacks. */
 #pragma once
 
-#include "user/calls/call_filter.h"
+#include "user/calls/call_site.h"
+#include "user/filter/signal_triggers.h"
 #include "user/record/outcome/call_watcher.h"
 #include "user/record/outcome/flight_recorder.h"
 #include "user/record/sample/sampling.h"
@@ -10,14 +11,16 @@
 /* Where the calls, events and switches of all threads go. */
 struct trace_sink {
 	struct filter_state filters;
+	const struct signal_triggers *signals;
 	struct outcome *outcome;
 	const struct call_watcher *watcher; /* or NULL */
 	struct flight_recorder *flight;	    /* or NULL */
 	struct sampling *sampling;	    /* or NULL */
 	GHashTable *writer_modules;	    /* by module */
-	GArray *js_functions;		    /* for js_calls.h: two for each sampled frame */
-	uint64_t flows;			    /* how many requests have been given a number */
-	unsigned go_processes;		    /* and how many processes have had goroutines */
+	struct call_sites *call_sites;
+	GArray *js_functions;  /* for js_calls.h: two for each sampled frame */
+	uint64_t flows;	       /* how many requests have been given a number */
+	unsigned go_processes; /* and how many processes have had goroutines */
 	const struct hit_costs *costs;
 	uint64_t usual_hit_ns;
 	bool sched_events;

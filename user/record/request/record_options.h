@@ -1,6 +1,7 @@
 /* How to record. */
 #pragma once
 
+#include "user/filter/signal_triggers.h"
 #include "user/sampling/sampling_options.h"
 #include <glib.h>
 
@@ -36,6 +37,7 @@ struct record_options {
 	enum exit_method exits;
 	enum engine engine;
 	struct sampling_options sampling;
+	struct signal_triggers signals;
 	const char *symbol_directory;
 	bool js;
 	bool no_follow;

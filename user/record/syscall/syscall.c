@@ -50,9 +50,10 @@ static void describe_values(struct syscall_source *syscalls, struct kernel_call 
 	call->arguments.spec = g_string_chunk_insert_const(syscalls->specs, spec->str);
 	call->result.spec = known.returns_address ? "retval/x64" : "retval/i64";
 	call->values = (struct function_values){
-		spec->len ? &call->arguments : NULL,
-		id == PAGE_FAULT_ID ? NULL : &call->result,
-		enums->len ? g_string_chunk_insert_const(syscalls->specs, enums->str) : NULL,
+		.arguments = spec->len ? &call->arguments : NULL,
+		.result = id == PAGE_FAULT_ID ? NULL : &call->result,
+		.enums = enums->len ? g_string_chunk_insert_const(syscalls->specs, enums->str)
+				    : NULL,
 	};
 	kernel_function_set_values(call->function, &call->values);
 }

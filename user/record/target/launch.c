@@ -68,7 +68,8 @@ static char **original_environment(void)
 	return (char **)variables->pdata;
 }
 
-static _Noreturn void run_command(int gate, const char *path, char **argv, bool fixed_addresses)
+static _Noreturn void run_command(int gate, const char *path, char **argv,
+				  struct launch_options options)
 {
 	int code = 0;
 	char go;
@@ -77,7 +78,11 @@ static _Noreturn void run_command(int gate, const char *path, char **argv, bool 
 	drop_capabilities();
 	char **environment = original_environment();
 
-	if (fixed_addresses)
+	for (int number = 1; options.ignored_signals; number++, options.ignored_signals >>= 1) {
+		if (options.ignored_signals & 1)
+			signal(number, SIG_IGN);
+	}
+	if (options.fixed_addresses)
 		personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);
 	if (write(gate, &code, sizeof(code)) > 0 && read(gate, &go, 1) == 1) {
 		execve(path, argv, environment);
@@ -111,8 +116,8 @@ static void fork_beneath_keeper(struct keeper_setup setup, int commands_gate)
 	sigprocmask(SIG_SETMASK, &former, NULL);
 }
 
-struct error *launch_new(const char *path, char **argv, bool fixed_addresses, struct waits *waits,
-			 struct launch **out)
+struct error *launch_new(const char *path, char **argv, struct launch_options options,
+			 struct waits *waits, struct launch **out)
 {
 	int gates[2], sockets[2], code = ECHILD, tracer_pid = getpid();
 
@@ -132,7 +137,7 @@ struct error *launch_new(const char *path, char **argv, bool fixed_addresses, st
 		fork_beneath_keeper(
 			(struct keeper_setup){ job, waits, tracer_pid, sockets[1], gates[0] },
 			gates[1]);
-		run_command(gates[1], path, argv, fixed_addresses);
+		run_command(gates[1], path, argv, options);
 	}
 	if (keeper_pid < 0)
 		code = errno;

@@ -11,8 +11,14 @@ MUST_CHECK struct error *launch_find_program(const char *name, char **path, bool
 
 struct launch;
 
+/* How the command's start differs from one by a shell. */
+struct launch_options {
+	bool fixed_addresses;
+	uint64_t ignored_signals; /* bit 0 is signal 1 */
+};
+
 /* The command waits before its exec. Call it before changing signals, limits or priorities. */
-MUST_CHECK struct error *launch_new(const char *path, char **argv, bool fixed_addresses,
+MUST_CHECK struct error *launch_new(const char *path, char **argv, struct launch_options options,
 				    struct waits *waits, struct launch **out);
 /* Ends a command that never started. One that did is left alone. */
 void launch_free(struct launch *launch);

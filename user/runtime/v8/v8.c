@@ -186,6 +186,7 @@ const struct runtime_ops runtime_v8 = {
 	.text_mover = "_ZN4node25MapStaticCodeToLargePagesEv",
 	.shares_frames = true,
 	.lets_native_faults_kill = true,
+	.resets_signals = true,
 	.namer = &(const struct frame_namer_ops){ start, finish, poll_records, begin_process,
 						  end_process, v8_name_site,
 						  .name_function = v8_name_function },

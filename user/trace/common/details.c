@@ -96,6 +96,14 @@ char *stack_frame_describe(const struct stack_frame *frame)
 	return g_strconcat(frame->name, place ? " " : "", place ?: "", mark, NULL);
 }
 
+char *call_site_describe(const struct call_site *site)
+{
+	if (site->file)
+		return source_position_describe(site->file, site->line, 0);
+	return site->offset ? g_strdup_printf("%s+%#x", site->caller, site->offset)
+			    : g_strdup(site->caller);
+}
+
 char *waker_describe(const struct wakeup *wakeup)
 {
 	if (wakeup->waker == WAKER_TIMER)

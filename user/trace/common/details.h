@@ -43,10 +43,19 @@ static inline bool stack_frame_is_script(const struct stack_frame *frame)
 	return frame->place && frame->line && !(frame->flags & STACK_FRAME_COMPILED);
 }
 
+/* Where a call was made from. */
+struct call_site {
+	const char *caller;
+	const char *file; /* NULL if it is not known, and the line with it */
+	unsigned line;
+	unsigned offset; /* of the next instruction in the caller, or 0 if that is not known */
+};
+
 struct call_details {
 	struct call_values values;	  /* none if its size is 0 */
 	const struct stack_frame *frames; /* innermost first; only for an entry */
 	size_t frame_count;
+	const struct call_site *site; /* or NULL; only for an entry */
 };
 
 /* The durations leave out the waits for the tracer. */
@@ -97,6 +106,9 @@ struct wakeup {
 struct event_details {
 	char *text;		  /* see struct event */
 	GArray *stack;		  /* entry: struct stack_frame, innermost first, or NULL */
+	const char *call_site;	  /* entry: "FILE:LINE" or "CALLER+OFFSET", or NULL */
+	uint16_t met;		  /* entry: the conditions that its arguments meet, */
+	bool is_tested;		  /* if they were enough for all */
 	struct named_event named; /* instant: its name is NULL unless bputrace recorded it */
 	uint64_t span;		  /* from 1, the same at both ends; 0 if the begin was not shown */
 	/* The end of a span that has a duration: the row that it counts towards. Otherwise NULL. */
@@ -123,6 +135,7 @@ static inline bool named_event_is_remark(const struct named_event *event)
 char *named_event_describe(const struct named_event *event, const char *phase);
 char *named_event_describe_phase(const struct named_event *event);
 char *stack_frame_describe(const struct stack_frame *frame);
+char *call_site_describe(const struct call_site *site);
 /* "FILE:LINE:COLUMN", as far as those are not 0. */
 char *source_position_describe(const char *file, unsigned line, unsigned column);
 char *waker_describe(const struct wakeup *wakeup);

@@ -243,6 +243,17 @@ static size_t value_size(const struct payload_decoder *decoder, const struct val
 		       : spec->size;
 }
 
+const GArray *payload_layout(struct payload_decoder *decoder, struct resolved_function *function)
+{
+	return layout_of(decoder, function, false);
+}
+
+const uint8_t *payload_skip_value(const struct payload_decoder *decoder,
+				  const struct value_spec *spec, const uint8_t *bytes)
+{
+	return bytes + ALIGN_UP(value_size(decoder, spec, bytes), 4);
+}
+
 /* Returns the size of the payload. A result above `available` is only a lower bound. */
 static size_t measure(const struct payload_decoder *decoder, const GArray *layout,
 		      const uint8_t *payload, size_t available)

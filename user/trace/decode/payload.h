@@ -30,5 +30,10 @@ size_t payload_read_event(struct payload_decoder *decoder, struct cursor *cursor
 bool payload_decode_detail(struct payload_decoder *decoder, const uint8_t *body, size_t size,
 			   struct address_view *view, struct resolved_function *function, bool exit,
 			   char **text);
+/* The struct value_spec of the function's entries. */
+const GArray *payload_layout(struct payload_decoder *decoder, struct resolved_function *function);
+/* Returns where the value after the one at `bytes` starts. */
+const uint8_t *payload_skip_value(const struct payload_decoder *decoder,
+				  const struct value_spec *spec, const uint8_t *bytes);
 /* The name of an event with no payload, as a new string. */
 char *payload_event_name(const struct payload_decoder *decoder, uint64_t id);

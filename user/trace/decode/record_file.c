@@ -2,6 +2,7 @@
 
 #include "user/base/text.h"
 #include "user/trace/decode/stack_details.h"
+#include "user/trace/decode/tested_arguments.h"
 
 /* A few days. Anything longer is damage, and would soon overflow a sum. */
 #define MAX_COST_NS (UINT64_C(1) << 48)
@@ -127,6 +128,27 @@ static bool decode_stack(const struct trace_files *files, const uint8_t *body, s
 	return body == end;
 }
 
+static bool decode_call_site(const struct trace_files *files, const uint8_t *body, size_t size,
+			     enum demangle_mode mode, struct event_details *details)
+{
+	const size_t word = sizeof(uint32_t);
+	const char *strings[2];
+
+	if (size < 2 * word)
+		return false;
+	const uint8_t *next = body + 2 * word;
+
+	if (!take_strings(&next, body + size, strings, G_N_ELEMENTS(strings)))
+		return false;
+	g_autofree char *caller = demangle(strings[0], mode);
+	g_autofree char *text = call_site_describe(&(struct call_site){
+		caller, *strings[1] ? strings[1] : NULL, trace_files_integer(files, body, word),
+		trace_files_integer(files, body + word, word) });
+
+	details->call_site = keep(details, text);
+	return true;
+}
+
 static bool decode_event(const struct trace_files *files, const uint8_t *body, size_t size,
 			 bool no_values, struct event_details *details)
 {
@@ -181,6 +203,41 @@ static bool decode_span(const struct trace_files *files, const uint8_t *body, si
 	return true;
 }
 
+static void test_conditions(const struct record_file *file, struct record *record,
+			    struct call_values values)
+{
+	struct selector *selector = file->catalog->functions->selector;
+
+	if (record->type != CALL_RECORD_ENTRY || !(selector_actions(selector) & ACTION_CONDITION))
+		return;
+	struct resolved_function *function = address_view_function(file->view, record->value);
+
+	if (!function->public.rule.conditions)
+		return;
+	struct condition_result result =
+		tested_arguments_test(file->catalog->payloads, selector, function, values);
+
+	if (!record->details)
+		record->details = event_details_new(NULL);
+	record->details->met = result.met;
+	record->details->is_tested = !result.is_partial;
+}
+
+static bool decode_values(const struct record_file *file, struct record *record,
+			  const uint8_t *body, size_t size)
+{
+	if (record->type > CALL_RECORD_EXIT || record->details->text ||
+	    !payload_decode_detail(file->catalog->payloads, body, size, file->view,
+				   address_view_function(file->view, record->value),
+				   record->type == CALL_RECORD_EXIT, &record->details->text))
+		return false;
+	test_conditions(file, record,
+			(struct call_values){
+				body + sizeof(uint64_t), size - sizeof(uint64_t),
+				trace_files_integer(file->cursor.files, body, sizeof(uint64_t)) });
+	return true;
+}
+
 static bool decode_detail(struct record_file *file, struct record *record, size_t size)
 {
 	struct cursor *cursor = &file->details.cursor;
@@ -190,11 +247,11 @@ static bool decode_detail(struct record_file *file, struct record *record, size_
 		record->details = event_details_new(NULL);
 	switch (TRACE_FIELD(cursor->files, cursor->next, struct detail_record, kind)) {
 	case DETAIL_VALUES:
-		return record->type <= CALL_RECORD_EXIT && !record->details->text &&
-		       payload_decode_detail(file->catalog->payloads, body, size, file->view,
-					     address_view_function(file->view, record->value),
-					     record->type == CALL_RECORD_EXIT,
-					     &record->details->text);
+		return decode_values(file, record, body, size);
+	case DETAIL_CALL_SITE:
+		return decode_call_site(cursor->files, body, size,
+					file->catalog->functions->filter->demangle,
+					record->details);
 	case DETAIL_STACK:
 		return decode_stack(cursor->files, body, size,
 				    file->catalog->functions->filter->demangle, record->details);
@@ -298,6 +355,10 @@ bool record_file_next(struct record_file *file, struct record *record)
 		return false;
 	if (text)
 		record->details = event_details_new(text);
+	if (flags & CALL_RECORD_HAS_PAYLOAD)
+		test_conditions(file, record,
+				(struct call_values){ .payload = cursor->next +
+								 sizeof(struct call_record) });
 	if (record->type <= CALL_RECORD_EXIT) {
 		record->cost_ns = record->time != file->last_call_time ? file->usual_cost_ns : 0;
 		file->last_call_time = record->time;

@@ -104,6 +104,7 @@ static bool parse_spec(struct value_specs *specs, char *word, struct value_spec 
 	const char *slot = strsep(&format, "/");
 
 	spec->format = *slot == 'f' ? 'f' : 'd';
+	spec->argument = *slot == 'a' ? strtoul(slot + strlen("arg"), NULL, 10) : 0;
 	spec->type = "";
 	if (format && g_ascii_isalpha(*format))
 		spec->format = *format++;

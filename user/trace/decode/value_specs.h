@@ -14,6 +14,7 @@ struct enum_constant {
 struct value_spec {
 	char format;		 /* uftrace's letter: d, i, u, o, x, p, c, s, S, f, e or t */
 	unsigned size;		 /* bytes; a string has its own length */
+	unsigned argument;	 /* the N of argN, or 0 */
 	const char *type;	 /* the name of an enum or a struct */
 	const GArray *constants; /* struct enum_constant, largest first; NULL if not defined */
 	const char *place;	 /* a later spec for the same place replaces this one */

@@ -1,6 +1,7 @@
 #include "user/trace/read/pattern_check.h"
 
 #include "user/filter/js_call_name.h"
+#include "user/trace/decode/tested_arguments.h"
 #include "user/trace/read/sample_reader.h"
 
 #define MAX_SUGGESTIONS 3
@@ -141,6 +142,85 @@ static void expect_spans(const struct catalog *catalog, struct selector *selecto
 	}
 }
 
+/* Adds the conditions that concern a function of this file, and those that its arguments suffice
+ * for. */
+static void find_testable(const struct catalog *catalog, struct selector *selector,
+			  struct symbol_file *file, unsigned *matched, unsigned *testable)
+{
+	ARRAY_FOREACH (const struct trace_symbol, symbol, symbol_file_symbols(file)) {
+		struct candidate candidate = { .symbol = symbol->name,
+					       .module = file->path,
+					       .is_import = symbol->type == 'P' };
+		struct tested_arguments arguments = { 0 };
+		struct rule rule = { 0 };
+		unsigned recorded = 0;
+
+		selector_match(selector, &candidate, &rule);
+		if (!rule.conditions)
+			continue;
+		/* One from the function table would be listed among the trace's functions. */
+		struct resolved_function function = {
+			.public = { .kind = candidate.is_import ? FUNCTION_LIBCALL : FUNCTION_PLAIN,
+				    .module = file->base_name },
+			.file = file,
+			.offset = symbol->offset,
+			.symbol = symbol->name,
+		};
+
+		tested_arguments_list(catalog->payloads, &function, &arguments);
+		g_array_unref(function.value_layouts[0]);
+		for (unsigned i = 0; i < MAX_TESTED_ARGUMENT; i++)
+			recorded |= (unsigned)!!arguments.types[i].size << i;
+		*matched |= rule.conditions;
+		for (unsigned bit = 1; bit <= rule.conditions; bit <<= 1) {
+			if (!(selector_tested_arguments(selector,
+							&(struct rule){ .conditions = bit }) &
+			      ~recorded))
+				*testable |= rule.conditions & bit;
+		}
+	}
+}
+
+static struct error *lacks_arguments(const struct catalog *catalog,
+				     const struct pattern_status *pattern)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (unsigned i = 0; i < MAX_TESTED_ARGUMENT; i++) {
+		if (pattern->tested_arguments & 1U << i)
+			g_string_append_printf(names, "%sarg%u", names->len ? "," : "", i + 1);
+	}
+	return error_hint(error_new("-%c '%s' tests an integer argument that %s does not hold",
+				    pattern->letter, pattern->text, catalog->files->path),
+			  "record with -A '%s@%s', or give the condition to record", pattern->name,
+			  names->str);
+}
+
+static struct error *check_conditions(const struct catalog *catalog, struct selector *selector)
+{
+	const struct pattern_status *pattern;
+	unsigned matched = 0, testable = 0, bit = 1;
+
+	if (!(selector_actions(selector) & ACTION_CONDITION))
+		return NULL;
+	if (catalog->version == 1)
+		return error_hint(
+			error_new(
+				"%s is from bputrace 0.1.0, which did not keep the numbers of arguments",
+				catalog->files->path),
+			"record again to use a condition");
+	POINTERS_FOREACH (struct symbol_file, file, catalog->functions->modules)
+		find_testable(catalog, selector, file, &matched, &testable);
+	for (size_t i = 0; (pattern = selector_pattern(selector, i)); i++) {
+		if (!(pattern->actions & ACTION_CONDITION))
+			continue;
+		if (matched & ~testable & bit)
+			return lacks_arguments(catalog, pattern);
+		bit <<= 1;
+	}
+	return NULL;
+}
+
 struct error *pattern_check(const struct catalog *catalog, struct selector *selector,
 			    enum demangle_mode mode, bool with_samples)
 {
@@ -169,5 +249,5 @@ struct error *pattern_check(const struct catalog *catalog, struct selector *sele
 		if (err)
 			trace_warn("%s", error_text(err));
 	}
-	return NULL;
+	return check_conditions(catalog, selector);
 }

@@ -84,12 +84,30 @@ static inline struct frame *push(struct task_stack *stack, const struct step *st
 	return frame;
 }
 
-static inline unsigned pass_scope(const struct call_rules *rules, struct frame *frame)
+/* The rule for the call that `step` begins. If that differs from the function's, it is in `own`. */
+static const struct rule *rule_of_call(const struct call_rules *rules,
+				       const struct trace_function *function,
+				       const struct step *step, struct rule *own)
+{
+	if (G_LIKELY(!function->rule.conditions))
+		return &function->rule;
+	if (!step->details || !step->details->is_tested)
+		trace_warn("calls to %s that lack the argument count as not meeting its condition",
+			   function->name);
+	*own = selector_rule_for_call(rules->functions->selector, &function->rule,
+				      step->details ? step->details->met : 0);
+	return own;
+}
+
+static inline unsigned pass_scope(const struct call_rules *rules, struct frame *frame,
+				  const struct step *step)
 {
 	const struct trace_function *function = &frame->function->public;
+	struct rule own;
 
 	if (!rules->has_scopes ||
-	    scope_enter(&frame->scope, rules->filter, &function->rule, function->size))
+	    scope_enter(&frame->scope, rules->filter, rule_of_call(rules, function, step, &own),
+			function->size))
 		return FRAME_WANTED;
 	return function->size < frame->scope.min_size ? FRAME_DISCARDED : 0;
 }
@@ -140,7 +158,7 @@ G_GNUC_NO_INLINE static bool enter_made_up(struct task_stack *stack, const struc
 
 	struct frame *frame = push(stack, step, function);
 
-	frame->flags = FRAME_UNRECORDED | (function ? pass_scope(stack->rules, frame) : 0);
+	frame->flags = FRAME_UNRECORDED | (function ? pass_scope(stack->rules, frame, step) : 0);
 	if (!step->function &&
 	    (function ? frame->flags & FRAME_WANTED : !stack->rules->has_scopes)) {
 		frame->flags ^= (frame->flags & FRAME_WANTED) | FRAME_INDENTS;
@@ -155,7 +173,7 @@ static inline bool enter(struct task_stack *stack, const struct step *step, stru
 		return enter_made_up(stack, step, event);
 	struct frame *frame = push(stack, step, step->function);
 
-	frame->flags = pass_scope(stack->rules, frame);
+	frame->flags = pass_scope(stack->rules, frame, step);
 	stack->has_own_calls = true;
 	if (G_UNLIKELY(step->function->forks))
 		remember_fork_site(stack);
@@ -357,7 +375,8 @@ static bool fire_triggers(struct task_stack *stack, const struct step *step)
 
 	if (step->kind != STEP_ENTRY || step->made_up)
 		return false;
-	const struct rule *rule = &step->function->public.rule;
+	struct rule own;
+	const struct rule *rule = rule_of_call(rules, &step->function->public, step, &own);
 	struct scope scope = *current_scope(stack);
 
 	if (!(rule->actions & (WINDOW_ACTIONS | ACTION_FINISH)))

@@ -75,6 +75,17 @@ static void add_stack(GString *body, const struct stack_frame *frames, size_t co
 	add_frame_bodies(body, frames, MIN(count, MAX_FRAMES));
 }
 
+static void add_call_site(GString *body, const struct call_site *site)
+{
+	uint32_t numbers[] = { site->line, site->offset };
+	size_t start = begin_detail(body);
+
+	g_string_append_len(body, (const char *)numbers, sizeof(numbers));
+	add_text(body, site->caller);
+	add_text(body, site->file);
+	end_detail(body, start, DETAIL_CALL_SITE);
+}
+
 void detail_records_add_call(GString *body, const struct call_details *details)
 {
 	const struct call_values *values = &details->values;
@@ -89,6 +100,8 @@ void detail_records_add_call(GString *body, const struct call_details *details)
 	}
 	if (details->frame_count)
 		add_stack(body, details->frames, details->frame_count);
+	if (details->site)
+		add_call_site(body, details->site);
 }
 
 static void add_span(GString *body, const struct named_event *event)

@@ -96,6 +96,8 @@ struct error *sample_hanger_new(const struct reader *reader, const struct trace_
 	hanger->recording = sample_reader_recording(hanger->samples);
 	hanger->own = own_frames_new(hanger->selector);
 	hanger->hides_outside = (selector_actions(hanger->selector) & NARROWING_ACTIONS) ||
+				/* A sample has no arguments to test. */
+				(selector_actions(hanger->selector) & ACTION_CONDITION) ||
 				source->filter.start_disabled;
 	sample_hanger_update(hanger);
 	*out = TAKE(hanger);

@@ -150,6 +150,12 @@ static struct error *check_patterns(const struct sample_filter *filter)
 	const struct pattern_status *pattern;
 
 	for (size_t i = 0; (pattern = selector_pattern(filter->selector, i)); i++) {
+		if (pattern->actions & ACTION_CONDITION)
+			return error_hint(
+				error_new(
+					"-%c '%s' cannot be tested on samples, which have no arguments",
+					pattern->letter, pattern->text),
+				"leave the condition out");
 		if (pattern->matched)
 			continue;
 		AUTO(error)

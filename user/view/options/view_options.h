@@ -22,6 +22,7 @@ struct view_options {
 	bool flat;
 	bool no_merge;
 	bool no_comment;
+	bool no_callsite;
 	bool column_view;
 	unsigned column_offset;
 	bool task_newline;

@@ -252,6 +252,29 @@ static const char *switch_name(const struct event *event)
 							   : "linux:sched-out";
 }
 
+static const char *call_site_of(const struct replay *replay, const struct event *entry)
+{
+	return entry->details && !replay->options->no_callsite ? entry->details->call_site : NULL;
+}
+
+/* Where the function is defined, and where it was called from. */
+static void print_places(struct replay *replay, const struct event *entry)
+{
+	const struct trace_function *function = entry->function;
+	bool has_source = replay->options->srcline && function->source_file;
+	const char *site = call_site_of(replay, entry);
+
+	if ((!has_source && !site) || replay->options->no_comment)
+		return;
+	begin_comment(replay->output);
+	if (has_source)
+		output_printf(replay->output, "%s:%u", function->source_file,
+			      function->source_line);
+	if (site)
+		output_printf(replay->output, "%sfrom %s", has_source ? " " : "", site);
+	end_comment(replay->output);
+}
+
 /* Prints an entry, on one line with its exit unless that is NULL. */
 ALWAYS_INLINE static void print_entry(struct replay *replay, const struct event *entry,
 				      const struct event *exit)
@@ -283,12 +306,8 @@ ALWAYS_INLINE static void print_entry(struct replay *replay, const struct event 
 		output_char(output, ';');
 	else
 		output_text(output, " {");
-	if (G_UNLIKELY(replay->options->srcline) && function->source_file &&
-	    !replay->options->no_comment) {
-		begin_comment(output);
-		output_printf(output, "%s:%u", function->source_file, function->source_line);
-		end_comment(output);
-	}
+	if (G_UNLIKELY(replay->options->srcline || entry->details))
+		print_places(replay, entry);
 	end_line(replay, exit);
 }
 
