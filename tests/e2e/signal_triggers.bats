@@ -103,9 +103,9 @@ attach() {
 
 @test "samples follow the signals too" {
 	# shellcheck disable=SC2016
-	"$BPUTRACE" record -g --trace=off --signal USR1@trace_on bash -c 'for ((i = 0; i < 50000; i++)); do :; done'
-	run "$BPUTRACE" report --samples
-	[[ $output != *execute_command* ]]
+	"$BPUTRACE" record -g --trace=off --signal USR1@trace_on bash -c 'for ((i = 0; i < 50000; i++)); do :; done' 2>summary
+	grep -F 'nothing switched it on' summary
+	"$BPUTRACE" report --samples | grep -x 'Samples: 0'
 	# shellcheck disable=SC2016
 	"$BPUTRACE" record -g --trace=off --signal USR1@trace_on bash -c 'kill -USR1 $$; for ((i = 0; i < 50000; i++)); do :; done'
 	"$BPUTRACE" report --samples | grep execute_command
@@ -115,7 +115,7 @@ attach() {
 	needs_command node
 	while IFS='|' read -r message options; do
 		# shellcheck disable=SC2086
-		run -1 "$BPUTRACE" record $options
+		run ! "$BPUTRACE" record $options
 		[[ $output == *"$message"* && ! -e ran ]]
 	done <<-'EOF'
 		SIGKILL has a meaning of its own|--signal KILL@finish touch ran

@@ -37,7 +37,7 @@ struct event_loop {
 	int epoll_fd;
 	uint64_t signals_read_at; /* when none was last found pending */
 	uint64_t
-		fatal_signals; /* of --signal: the user has heard that they would end the command */
+		fatal_signals; /* of --signal: the user has heard that they would kill */
 	int suspending_signal; /* to act on, or 0 */
 	int ending_signal;
 	uint64_t last_tick;
@@ -159,15 +159,17 @@ static void catch_up(struct thread *thread, uint64_t time)
 	call_filter_catch_up(thread->filter, time);
 }
 
-/* The command may undo the ignoring that it started with. */
+/* A launched process may undo the ignoring that it started with. */
 static void recheck_signals(struct event_loop *loop)
 {
 	const struct collector *collector = loop->parts.collector;
-	uint64_t safe = collector->sink.signals->signals & ~loop->fatal_signals;
+	uint64_t all = collector->sink.signals->signals, safe = all & ~loop->fatal_signals;
 
-	if (safe && launch_is_running(collector->launch))
-		loop->fatal_signals |=
-			safe & ~signal_safety_recheck(safe, launch_pid(collector->launch));
+	if (!safe || !collector->launch)
+		return;
+	VALUES_FOREACH (const struct process, process, collector->tasks.processes)
+		safe = signal_safety_recheck(safe, process->pid);
+	loop->fatal_signals = all & ~safe;
 }
 
 static void flush(struct event_loop *loop, uint64_t drained_until)

@@ -202,7 +202,7 @@ static bool may_be_launcher(struct module *program)
 					      imports_any(module_imports(program), loaders));
 }
 
-struct error *target_plan_program(struct plan *plan, struct loaded_files *files, const char *path,
+struct error *target_plan_program(struct plan *plan, struct loaded_files *files, const char *path, bool needs_libraries,
 				  struct module **program)
 {
 	AUTO(process_code) struct process_code *code = process_code_new(plan, NULL, NULL);
@@ -212,7 +212,7 @@ struct error *target_plan_program(struct plan *plan, struct loaded_files *files,
 	TRY(check_startable((*program)->binary, path));
 	if (!plan->is_empty)
 		TRY(cpu_shadow_stacks_check_program((*program)->binary));
-	if (plan_has_unmatched(plan) || plan->options.uretprobes ||
+	if (needs_libraries || plan_has_unmatched(plan) || plan->options.uretprobes ||
 	    (plan->options.js && !plan_js_engine(plan)))
 		TRY(loaded_files_add_libraries(files, *program, code));
 	TRY(js_target_check_program(plan, path));
