@@ -36,9 +36,8 @@ struct event_loop {
 	int signal_fd;
 	int epoll_fd;
 	uint64_t signals_read_at; /* when none was last found pending */
-	uint64_t
-		fatal_signals; /* of --signal: the user has heard that they would kill */
-	int suspending_signal; /* to act on, or 0 */
+	uint64_t fatal_signals;	  /* of --signal: the user has heard that they would kill */
+	int suspending_signal;	  /* to act on, or 0 */
 	int ending_signal;
 	uint64_t last_tick;
 	uint64_t last_flush;

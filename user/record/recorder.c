@@ -109,8 +109,8 @@ static struct error *plan_target(struct recorder *recorder)
 			proc_exe_path(g_array_index(recorder->options->pids, int, 0));
 	} else if (!recorder->is_script) {
 		/* Which signals are safe depends on the runtime, and that may be in a library. */
-		TRY(target_plan_program(recorder->plan, files, recorder->program_path, recorder->options->signals.signals,
-					&recorder->program));
+		TRY(target_plan_program(recorder->plan, files, recorder->program_path,
+					recorder->options->signals.signals, &recorder->program));
 	} else {
 		TRY(js_target_check_script(recorder->plan, recorder->program_path));
 	}
@@ -432,7 +432,8 @@ static void close_trace(struct recorder *recorder, bool started, struct recorder
 		events_report_unmatched(recorder->plan->events);
 		values_report_unmatched(recorder->plan->values);
 		hit_conditions_note_unmet(recorder->plan->selector, outcome);
-		if (recorder->request->filter->start_disabled && !collector->sink.filters.enabled_since)
+		if (recorder->request->filter->start_disabled &&
+		    !collector->sink.filters.enabled_since)
 			outcome_inform(outcome, "tracing started off, and nothing switched it on");
 	}
 	outcome_close(outcome);

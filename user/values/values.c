@@ -375,34 +375,41 @@ static bool find_parameter(const struct module_values *module, const struct sign
 	return false;
 }
 
-/* A spec that says more than "a word" overrides the signature, as it does in the trace. */
+static const struct given_spec *find_spec(const GArray *specs, unsigned number)
+{
+	ARRAY_FOREACH (const struct given_spec, spec, specs) {
+		if (spec->kind == SPEC_INTEGER && spec->index == number)
+			return spec;
+	}
+	return NULL;
+}
+
+/* A condition tests what an -A shows. The signature then only adds a size that the spec lacks. */
 static void add_tested(const struct module_values *module, const struct signature *signature,
 		       const GArray *specs, unsigned number)
 {
-	struct given_spec wanted = { .kind = SPEC_INTEGER, .index = number, .format = 'd' };
-	bool has_location = false;
-	struct value_type type;
-	struct abi_place place;
+	const struct given_spec *given = find_spec(specs, number);
+	struct given_spec spec =
+		given ? *given
+		      : (struct given_spec){ .kind = SPEC_INTEGER, .index = number, .format = 'd' };
+	struct abi_place place, declared_place;
+	struct value_type type, declared;
 
-	ARRAY_FOREACH (const struct given_spec, spec, specs) {
-		if (spec->kind == SPEC_INTEGER && spec->index == number) {
-			wanted = *spec;
-			has_location = spec->register_name || spec->stack_slot;
-			break;
-		}
-	}
-	if (strchr("sS", wanted.format))
-		wanted.format = 'p';
-	if (wanted.format == 'e')
-		wanted.format = 'i';
-	if (wanted.bits || has_location || wanted.format == 'u' ||
-	    !find_parameter(module, signature, number, &type, &place)) {
-		type = given_spec_type(&wanted, module->abi);
-		given_spec_place(&wanted, specs, module->abi, &place);
-		if (signature->arguments_changed && !has_location)
-			place.count = 0;
-	}
-	list_add(module->values->lists, &type, &place, number);
+	if (strchr("sS", spec.format))
+		spec.format = 'p';
+	type = given_spec_type(&spec, module->abi);
+	if (spec.format == 'e')
+		type.format = 'i';
+	given_spec_place(&spec, specs, module->abi, &place);
+	if (signature->arguments_changed && !spec.register_name && !spec.stack_slot)
+		place.count = 0;
+	if (find_parameter(module, signature, number, &declared, &declared_place) &&
+	    (!given || (!spec.bits && declared_place.count &&
+			memcmp(&place.pieces[0].read, &declared_place.pieces[0].read,
+			       sizeof(struct value_read)) == 0)))
+		list_add(module->values->lists, &declared, &declared_place, number);
+	else
+		list_add(module->values->lists, &type, &place, number);
 }
 
 static const struct value_list *tested_list(const struct module_values *module,

@@ -202,8 +202,8 @@ static bool may_be_launcher(struct module *program)
 					      imports_any(module_imports(program), loaders));
 }
 
-struct error *target_plan_program(struct plan *plan, struct loaded_files *files, const char *path, bool needs_libraries,
-				  struct module **program)
+struct error *target_plan_program(struct plan *plan, struct loaded_files *files, const char *path,
+				  bool needs_libraries, struct module **program)
 {
 	AUTO(process_code) struct process_code *code = process_code_new(plan, NULL, NULL);
 

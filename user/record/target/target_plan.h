@@ -17,9 +17,13 @@ MUST_CHECK struct error *target_list_processes(const struct record_options *opti
 MUST_CHECK struct error *target_plan_processes(struct plan *plan, struct loaded_files *files,
 					       const struct record_options *options, GArray *pids,
 					       struct process_code *code);
-/* A pattern that matches nothing is an error, unless the program may run or load other code. */
+/*
+ * A pattern that matches nothing is an error, unless the program may run or load other code. Its
+ * libraries are planned now only if a pattern or the caller needs that.
+ */
 MUST_CHECK struct error *target_plan_program(struct plan *plan, struct loaded_files *files,
-					     const char *path, bool needs_libraries, struct module **program);
+					     const char *path, bool needs_libraries,
+					     struct module **program);
 void target_note_gaps(struct plan *plan, struct outcome *outcome);
 /* Whether the target has run code, or maps code, whose calls no probe shows. */
 bool target_has_opaque_code(const struct plan *plan, const struct outcome *outcome);
