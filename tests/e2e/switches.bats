@@ -70,3 +70,12 @@ inner: began earlier
 second: began earlier
 worker: began earlier'
 }
+
+@test "--trace=off starts stopped, and a later --trace=on or clear takes an option back" {
+	build switches.c -O0
+	"$BPUTRACE" record --no-libcall -F second --trace=off -T start@trace_on ./switches
+	same "$(outline)" 'second .inner ..start ..leaf .leaf'
+	same "$(outline --trace=off -T leaf@trace_on)" '..leaf .leaf'
+	same "$(outline --trace off --trace=on -N inner -N inner@clear)" "$(outline)"
+	"$BPUTRACE" --no-libcall --no-event -F second -T inner@time=1h -T inner@clear=time ./switches | grep -F 'inner() {'
+}

@@ -79,3 +79,10 @@ build_with_thrower() {
 	rm -r bputrace.data
 	is_refused "stack_users is static and stripped*" ./stack_users
 }
+
+@test "recover leaves a function's return address alone" {
+	build own_return.c
+	run -1 "$BPUTRACE" record --exits=uretprobe ./own_return
+	"$BPUTRACE" record --exits=uretprobe -T looks_back@recover ./own_return
+	same "$(tree -F main)" $'main\n  looks_back'
+}
