@@ -101,8 +101,7 @@ static bool take_trigger(struct event_loop *loop, const struct signalfd_siginfo 
 
 	if (!(collector->sink.signals->signals & signal_bit(info->ssi_signo)) || info->ssi_code > 0)
 		return false;
-	if (collector->tracer &&
-	    (!collector->armed_at || loop->signals_read_at < collector->armed_at))
+	if (collector->tracer && !collector->armed_at)
 		signal_switches_fire(&collector->sink, info->ssi_signo, now_ns());
 	return true;
 }
@@ -151,6 +150,20 @@ int event_loop_take_early_signals(struct event_loop *loop)
 		loop->suspending_signal = 0;
 	}
 	return loop->ending_signal;
+}
+
+void event_loop_take_early_triggers(struct event_loop *loop)
+{
+	struct trace_sink *sink = &loop->parts.collector->sink;
+	sigset_t triggers;
+
+	sigemptyset(&triggers);
+	for (int signal = 1; signal <= MAX_SIGNAL; signal++) {
+		if (sink->signals->actions[signal])
+			sigaddset(&triggers, signal);
+	}
+	for (int signal; (signal = sigtimedwait(&triggers, NULL, &(struct timespec){ 0 })) > 0;)
+		signal_switches_fire(sink, signal, now_ns());
 }
 
 static void catch_up(struct thread *thread, uint64_t time)

@@ -23,6 +23,8 @@ void event_loop_free(struct event_loop *loop);
 void event_loop_set_monitor(struct event_loop *loop, struct monitor *monitor);
 /* Before any probe is placed: obeys a signal to stop. Returns one that ends the recording, or 0. */
 int event_loop_take_early_signals(struct event_loop *loop);
+/* After a launched command is adopted: obeys those of --signal that came before BPF saw them. */
+void event_loop_take_early_triggers(struct event_loop *loop);
 /* Places the probes in running processes, and arms the tracer. A signal can cut that short. */
 void event_loop_attach(struct event_loop *loop);
 /* With a duration of 0 there is no limit. A failure is left in the outcome. */

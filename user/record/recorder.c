@@ -340,6 +340,7 @@ static struct error *start_command(struct recorder *recorder)
 	kept |= recorder->options->prints_result ? DESCRIPTOR_BIT(STDOUT_FILENO) : 0;
 	kept |= collector->sink.watcher && isatty(STDIN_FILENO) ? DESCRIPTOR_BIT(STDIN_FILENO) : 0;
 	TRY(adopt_process(collector->tracer, launch_pid(collector->launch)));
+	event_loop_take_early_triggers(recorder->loop);
 	lifecycle_arm(collector);
 	monitor_resume(recorder->monitor);
 	descriptors_release(kept);
