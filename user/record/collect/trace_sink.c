@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "user/record/collect/counter_events.h"
+#include "user/record/collect/hit_conditions.h"
 #include "user/record/collect/hit_values.h"
 #include "user/record/collect/watch_events.h"
 
@@ -11,6 +12,7 @@
 
 struct entry_details {
 	GArray *stack;			  /* struct stack_frame, or NULL */
+	const struct call_site *site;	  /* or NULL */
 	struct counter_reading *counters; /* or NULL */
 	struct ring_watch *watched;	  /* or NULL */
 	struct call_values arguments;
@@ -140,7 +142,7 @@ static void keep_readings(const struct thread *thread, const struct function *fu
 		*details->counters = counter_events_now(thread);
 }
 
-/* Returns NULL if the call is recorded with no arguments, stack or readings. */
+/* Returns NULL if the call is recorded with no arguments, stack, site or readings. */
 static struct entry_details *keep_details(void *context, struct function *function,
 					  enum seen_at seen_at)
 {
@@ -149,13 +151,13 @@ static struct entry_details *keep_details(void *context, struct function *functi
 	const struct probe *probe = thread->values.probe;
 	bool has_arguments = values && values->arguments;
 	bool has_stack = (actions_of(function) & ACTION_STACK) && thread->values.time;
+	bool has_site = (actions_of(function) & ACTION_CALLSITE) && probe;
 	struct value_payload payload;
 
-	if (!has_arguments && !has_stack && !(actions_of(function) & ACTION_READ) &&
+	if (!has_arguments && !has_stack && !has_site && !(actions_of(function) & ACTION_READ) &&
 	    !thread->sink->has_watch_points)
 		return NULL;
-	bool was_read = probe && (seen_at == SEEN_AT_ENTRY ? probe->sees_own_arguments
-							   : probe->sees_callee_arguments);
+	bool was_read = hit_values_sees_arguments(thread, seen_at);
 	struct call_values arguments =
 		has_arguments ? hit_values_encode(thread, values->arguments, was_read,
 						  seen_at == SEEN_AT_CALL, &payload)
@@ -163,6 +165,10 @@ static struct entry_details *keep_details(void *context, struct function *functi
 	struct entry_details *details = g_malloc(sizeof(*details) + arguments.size);
 
 	keep_readings(thread, function, details);
+	details->site =
+		has_site ? call_sites_find(thread->sink->call_sites, thread->process->code,
+					   shadow_stack_frames(thread->stack), probe, seen_at)
+			 : NULL;
 	details->arguments = arguments;
 	if (has_arguments)
 		details->arguments.payload =
@@ -214,7 +220,7 @@ static inline void write_bare_entry(struct thread *thread, uint64_t time, struct
 
 	if (!details)
 		return writer_entry(thread->output, time, address, marks);
-	struct call_details call = { .values = details->arguments };
+	struct call_details call = { .values = details->arguments, .site = details->site };
 
 	if (details->stack) {
 		call.frames = (const struct stack_frame *)details->stack->data;
@@ -288,6 +294,7 @@ const struct call_sink trace_sink_ops = {
 	.entry = write_entry,
 	.exit = write_exit,
 	.lost = write_loss,
+	.test = hit_conditions_test,
 	.slow = report_slow_call,
 	.keep_details = keep_details,
 	.free_details = free_details,
