@@ -4,14 +4,14 @@
 #include "user/base/clock.h"
 #include "user/plan/growth.h"
 #include "user/plan/handlers.h"
-#include "user/record/collect/counter_events.h"
 #include "user/record/collect/goroutines.h"
 #include "user/record/collect/hit_values.h"
 #include "user/record/collect/hits.h"
 #include "user/record/collect/idle_time.h"
 #include "user/record/collect/signal_switches.h"
-#include "user/record/collect/watch_events.h"
 #include "user/record/collect/young_tasks.h"
+#include "user/record/readings/counter_events.h"
+#include "user/record/readings/watch_events.h"
 
 /* How long to go on reading the hits that were under way when the tracer was disarmed. */
 #define LAST_HITS_NS (100 * NS_PER_MS)

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "user/record/collect/counter_events.h"
 #include "user/record/collect/hit_conditions.h"
 #include "user/record/collect/hit_values.h"
-#include "user/record/collect/watch_events.h"
+#include "user/record/readings/counter_events.h"
+#include "user/record/readings/watch_events.h"
 
 /* Each call is an entry and an exit. */
 #define RECORDS_PER_CALL 2

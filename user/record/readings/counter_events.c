@@ -1,4 +1,4 @@
-#include "user/record/collect/counter_events.h"
+#include "user/record/readings/counter_events.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "user/record/collect/watch_events.h"
+#include "user/record/readings/watch_events.h"
 
 #include <string.h>
 
