@@ -28,6 +28,9 @@ enum ring_kind {
 	RING_CAPTURE, /* struct ring_capture, before its hit */
 	RING_STUB,    /* struct ring_stub, before a hit or a wait */
 	RING_GOROUTINE_LOSS, /* struct ring_head: some thread has dropped a goroutine's hit */
+	RING_SIGNAL,   /* struct ring_head with no tid, whose flags are a signal of --signal */
+	RING_COUNTERS, /* struct ring_counters */
+	RING_WATCH,    /* struct ring_watch */
 };
 
 enum ring_flag {
@@ -197,8 +200,9 @@ struct thread_state {
 	struct stub_trap trap;
 	/* The registers of the current hit. The BPF stack has no room for them beside V8's walk. */
 	__u64 registers[MAX_REGISTERS];
+	__u64 readings_time; /* of the last hit, once its counters and watched values are sent */
 };
-_Static_assert(sizeof(struct thread_state) == 144 + 8 * MAX_REGISTERS, "thread state");
+_Static_assert(sizeof(struct thread_state) == 152 + 8 * MAX_REGISTERS, "thread state");
 
 struct thread_slot {
 	struct thread_state thread;

@@ -204,3 +204,13 @@ names_script() {
 	run -4 timeout 60 "$BPUTRACE" script -S enough.py -F handle -p "$shop"
 	kill -0 "$shop"
 }
+
+@test "the counters and call sites that bputrace records reach scripts" {
+	needs_command uftrace
+	build every_type.c -O0 -g
+	"$BPUTRACE" record --no-sched -F edges -T edges@read=page-fault -T edges@callsite ./every_type
+	printf '%s\n' 'def uftrace_event(c): print(c)' 'def uftrace_end(): print("end")' >events.py
+	agrees events.py
+	grep -E "'name': 'diff:page-fault', 'args': 'major=[0-9]+ minor=[0-9]+'" actual
+	[[ $(dump --jsonl | jq --raw-output '.call_site | values') == *every_type.c:* ]]
+}

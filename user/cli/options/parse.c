@@ -279,6 +279,18 @@ static struct error *apply_settings(struct config *config, const struct command_
 	return NULL;
 }
 
+/* A threshold that judged nothing would pass every build. */
+static struct error *check_diff(const struct report_options *options)
+{
+	if (options->diff_directory ||
+	    (!options->diff_threshold.is_set && options->diff_scale <= 0))
+		return NULL;
+	return error_hint(error_new("%s needs two traces", options->diff_threshold.is_set
+								   ? "--diff-threshold"
+								   : "--diff-scale"),
+			  "give the base with -d and the other with --diff");
+}
+
 static struct error *check_operands(const struct command_spec *command, const GPtrArray *operands)
 {
 	unsigned allowed = *command->operands ? 1 : 0;
@@ -309,6 +321,7 @@ struct error *config_parse(struct config *config, const struct command_spec *com
 
 	TRY(check_operands(command, whole->operands));
 	TRY(apply_settings(config, command, whole->settings));
+	TRY(check_diff(&config->report));
 	config->command = config->show_help && !whole->command ? NULL : command;
 	if (config->view.libname && !(command->bit & (CMD_LIVE | CMD_REPLAY)))
 		notice("--libname has an effect only on replay and live");

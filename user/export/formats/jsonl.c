@@ -154,6 +154,7 @@ static void write_call(struct jsonl *jsonl, const struct event *event)
 		line_value(output, "retval", &g_array_index(values, struct typed_value, 0));
 	else if (values)
 		line_values(output, "args", values);
+	line_text(output, "call_site", event->details ? event->details->call_site : NULL);
 	write_stack(output, event->details);
 	write_marks(jsonl, event);
 }

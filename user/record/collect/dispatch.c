@@ -8,7 +8,10 @@
 #include "user/record/collect/hit_values.h"
 #include "user/record/collect/hits.h"
 #include "user/record/collect/idle_time.h"
+#include "user/record/collect/signal_switches.h"
 #include "user/record/collect/young_tasks.h"
+#include "user/record/readings/counter_events.h"
+#include "user/record/readings/watch_events.h"
 
 /* How long to go on reading the hits that were under way when the tracer was disarmed. */
 #define LAST_HITS_NS (100 * NS_PER_MS)
@@ -48,9 +51,17 @@ static void dispatch_to(struct collector *collector, struct thread *thread,
 		return stack_dump_add_page(thread, (const void *)record);
 	case RING_STACK_DUMP:
 		return stack_dump_finish(&collector->dumps, thread, (const void *)record);
+	/* The source of the hit has to count what these cost. */
+	case RING_COUNTERS:
+		counter_events_add(thread, (const void *)record);
+		break;
+	case RING_WATCH:
+		watch_events_add(thread, (const void *)record);
+		break;
 	default:
-		SOURCES_CALL(collector->tasks.sources, handle, thread, record);
+		break;
 	}
+	SOURCES_CALL(collector->tasks.sources, handle, thread, record);
 }
 
 /* Returns the thread, or its goroutine, if the record is a sample within a traced call. */
@@ -87,6 +98,8 @@ static void handle(void *context, const struct ring_head *record)
 	struct collector *collector = context;
 
 	SOURCES_CALL(collector->tasks.sources, read_before, record);
+	if (G_UNLIKELY(record->kind == RING_SIGNAL))
+		return signal_switches_fire(&collector->sink, record->flags, record->time);
 	if (young_tasks_keep(collector, record))
 		return;
 	struct thread *thread = thread_find(&collector->tasks, record->tid);
@@ -95,7 +108,8 @@ static void handle(void *context, const struct ring_head *record)
 		thread->last_record_time = MAX(thread->last_record_time, record->time);
 	const struct thread *caller = sampled_caller(thread, record);
 
-	if (!is_sample_of_our_code(collector, thread, record))
+	if (!is_sample_of_our_code(collector, thread, record) &&
+	    !(record->kind == RING_SAMPLE && signal_switches_drop_samples(&collector->sink)))
 		sampling_observe(collector->sink.sampling, record, caller ? caller->tid : 0);
 	if (record->kind == RING_ADOPT)
 		lifecycle_adopt(collector, (const void *)record);

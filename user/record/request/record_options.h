@@ -1,6 +1,8 @@
 /* How to record. */
 #pragma once
 
+#include "user/filter/signal_triggers.h"
+#include "user/filter/watch_points.h"
 #include "user/sampling/sampling_options.h"
 #include <glib.h>
 
@@ -36,6 +38,8 @@ struct record_options {
 	enum exit_method exits;
 	enum engine engine;
 	struct sampling_options sampling;
+	struct watch_points watch;
+	struct signal_triggers signals;
 	const char *symbol_directory;
 	bool js;
 	bool no_follow;

@@ -128,6 +128,7 @@ static void add_samples(struct sample_profile *profile, struct sample_filter *fi
 		if (!group)
 			continue;
 		add_to(&group->sum, weight_ns);
+		group->squared_weights += (double)weight_ns * weight_ns;
 		add_to(&profile->sums[sample->kind], weight_ns);
 		profile->broken[sample->kind] += sample->broken;
 		profile->first_time = profile->first_time ?: span.start;
