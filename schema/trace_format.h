@@ -79,8 +79,23 @@ enum call_record_type {
 
 /* Event ids. Those of the scheduler are also the addresses of schedule events. */
 enum {
+	EVENT_ID_READ_STATM = 100001,
+	EVENT_ID_READ_FAULTS,
+	EVENT_ID_DIFF_STATM,
+	EVENT_ID_DIFF_FAULTS,
+	EVENT_ID_READ_CYCLES,
+	EVENT_ID_DIFF_CYCLES,
+	EVENT_ID_READ_CACHE,
+	EVENT_ID_DIFF_CACHE,
+	EVENT_ID_READ_BRANCHES,
+	EVENT_ID_DIFF_BRANCHES,
+	EVENT_ID_WATCH_CPU,
+	EVENT_ID_WATCH_VARIABLE,
 	EVENT_ID_SWITCH_IN = 200001,
 	EVENT_ID_SWITCH_OUT = 200002,
+	EVENT_ID_TASK_NEW = 200004,
+	EVENT_ID_TASK_EXIT = 200005,
+	EVENT_ID_TASK_NAME = 200006,
 	EVENT_ID_PREEMPTED = 200007,
 	EVENT_ID_FIRST_USER = 1000000,
 };
@@ -194,6 +209,7 @@ enum detail_kind {
 	DETAIL_EVENT,  /* struct event_body; name, title, category, arguments, with terminators */
 	DETAIL_SPAN,   /* struct span_body; it follows a DETAIL_EVENT */
 	DETAIL_FRAMES, /* struct frame_body for the first frames of the DETAIL_STACK before it */
+	DETAIL_CALL_SITE, /* a 32-bit line and offset; the caller and the file, with terminators */
 };
 
 struct frame_body {

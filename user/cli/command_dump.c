@@ -23,6 +23,63 @@ static struct error *open_samples(const struct config *config, const struct form
 	return NULL;
 }
 
+static bool chooses_calls(const struct filter_options *filter)
+{
+	for (unsigned i = 0; filter->specs && i < filter->specs->len; i++) {
+		if (strchr("FC", g_array_index(filter->specs, struct filter_spec, i).letter))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A list of records has calls and samples together, unless the options ask for one of them. In a
+ * trace that has calls, the filters are for the calls, and a sample keeps its whole stack.
+ */
+static struct error *open_records(const struct config *config, struct reader **reader,
+				  struct sample_profile **profile, bool *only_in_calls)
+{
+	struct trace_source source = source_of(config);
+	struct reader_options options = config->reader;
+
+	source.samples.timed = true;
+	if (!source.samples.hidden)
+		TRY(sample_profile_new(&source, profile));
+	if (*profile && source.samples.wanted)
+		return NULL;
+	options.typed_values = true;
+	options.shows_samples = options.no_notes = *profile;
+	TRY(reader_new(config->directory, &config->filter, &options, reader));
+	if (*profile || source.samples.hidden || !sample_file_mode(config->directory).sampled)
+		return NULL;
+	*only_in_calls = chooses_calls(&config->filter);
+	source.filter = (struct filter_options){ .demangle = config->filter.demangle,
+						 .folding = config->filter.folding };
+	source.options.no_notes = source.samples.wanted = source.samples.beside_calls = true;
+	return sample_profile_new(&source, profile);
+}
+
+static struct error *dump_records(const struct config *config, const struct format_spec *format,
+				  const struct destination_options *where)
+{
+	AUTO(reader) struct reader *reader = NULL;
+	AUTO(sample_profile) struct sample_profile *profile = NULL;
+	AUTO(destination) struct destination *destination = NULL;
+	struct export_job job = { .time_range = config->reader.time_range };
+
+	TRY(open_records(config, &reader, &profile, &job.samples_only_in_calls));
+	TRY(destination_new(where, &destination));
+	job.reader = profile && !reader ? profile->reader : reader;
+	job.profile = profile;
+	job.output = destination_output(destination);
+	format->write(&job);
+	caveats_clear(&job.caveats);
+	TRY(job.error);
+	TRY(destination_commit(destination));
+	strict_check(config, gaps_of_stream(job.reader) | (profile ? gaps_of_samples(profile) : 0));
+	return NULL;
+}
+
 static struct error *open_calls(const struct config *config, const struct format_spec *format,
 				struct reader **reader, struct sample_slices **slices)
 {
@@ -109,6 +166,8 @@ struct error *command_dump(const struct config *config)
 	if (config->report.diff_directory)
 		return dump_diff(config, format, &where);
 	where.binary = format->flags & FORMAT_BINARY;
+	if (format->flags & FORMAT_RECORDS)
+		return dump_records(config, format, &where);
 	TRY(open_samples(config, format, &profile));
 	if (!profile)
 		TRY(open_calls(config, format, &reader, &slices));

@@ -1,9 +1,11 @@
 #include "user/cli/live_view.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "user/base/containers.h"
 #include "user/cli/commands.h"
+#include "user/cli/script_view.h"
 #include "user/filter/trigger.h"
 #include "user/trace/read/sample_reader.h"
 #include "user/view/estimates/estimate_tree.h"
@@ -12,6 +14,7 @@
 
 struct live_view {
 	struct config config;
+	struct script *script; /* or NULL */
 	struct recorder_observer observer;
 	struct trace_follower follower;
 	/* Replays the files as they grow. A slow terminal must not hold up the collector. */
@@ -23,10 +26,32 @@ struct live_view {
 	bool printer_ended;
 };
 
+static struct error *feed_script(struct live_view *view)
+{
+	struct config config = view->config;
+	sigset_t all;
+
+	/* Signals are the main thread's, and so is the recorder's raised priority. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, NULL);
+	(void)!nice(SCRIPT_NICENESS);
+	config.reader.follower = &view->follower;
+	return script_view_feed(&config, view->script);
+}
+
+/*
+ * Nobody would see what is recorded after that, unless it is kept for later. A launched command is
+ * traced to its end whatever becomes of the script.
+ */
+static bool ends_with_script(const struct config *config)
+{
+	return config->record.pids && config->command->bit != CMD_RECORD;
+}
+
 static void *print_as_it_comes(void *context)
 {
 	struct live_view *view = context;
-	struct error *err = command_replay(&view->config);
+	struct error *err = view->script ? feed_script(view) : command_replay(&view->config);
 
 	g_mutex_lock(&view->lock);
 	view->printer_ended = true;
@@ -54,40 +79,37 @@ static bool advance(void *context, uint64_t time)
 	g_cond_signal(&view->advanced);
 	if (!view->printer)
 		view->printer = g_thread_new("printer", print_as_it_comes, view);
+	if (view->script)
+		return !ends_with_script(&view->config) ||
+		       !(view->printer_ended || script_has_ended(view->script));
 	return !view->printer_ended;
 }
 
-/*
- * Strips a trigger down to its pattern, its module and the actions that affect the display. Returns
- * NULL if it has no such action.
- */
-static char *display_trigger(const char *text)
+/* Strips a pattern down to its name, its module and the actions that affect the display. */
+static char *display_trigger(const struct pattern_status *pattern)
 {
-	const char *at = strrchr(text, '@');
-	g_auto(GStrv) words = g_strsplit(at ? at + 1 : "", ",", -1);
-	GString *kept = g_string_new_len(text, at ? at - text : 0);
-	char separator = '@';
-	bool has_action = false;
+	const char *suffix = pattern->text + strlen(pattern->name);
+	g_auto(GStrv) words = g_strsplit_set(suffix, ",@", -1);
+	GString *kept = g_string_new(pattern->name);
 
+	g_string_append_printf(kept, "@%s", pattern->module ?: "");
 	for (char **word = words; *word; word++) {
 		struct rule rule = { 0 };
 		bool is_action = false;
 
 		error_free(trigger_parse(g_strstrip(*word), &rule, &is_action));
-		if (is_action && !(rule.actions & DISPLAY_ACTIONS))
-			continue;
-		g_string_append_printf(kept, "%c%s", separator, *word);
-		separator = ',';
-		has_action |= is_action;
+		if (rule.actions & pattern->actions & DISPLAY_ACTIONS)
+			g_string_append_printf(kept, ",%s", *word);
 	}
-	return g_string_free(kept, !has_action);
+	return g_string_free(kept, FALSE);
 }
 
 /*
  * Keeps only the filters that affect the display. The recorder has applied the others, and applying
  * -D again would hide the deepest schedule events.
  */
-static struct filter_options display_filter(const struct filter_options *recorded)
+static struct filter_options display_filter(const struct filter_options *recorded,
+					    const struct selector *selector)
 {
 	struct filter_options filter = {
 		.specs = ARRAY_NEW(struct filter_spec),
@@ -98,32 +120,25 @@ static struct filter_options display_filter(const struct filter_options *recorde
 		/* -E overrides --no-event. */
 		.no_event = recorded->no_event && !recorded->event_specs,
 	};
+	const struct pattern_status *pattern;
 
-	for (unsigned i = 0; recorded->specs && i < recorded->specs->len; i++) {
-		struct filter_spec spec = {
-			'T',
-			display_trigger(g_array_index(recorded->specs, struct filter_spec, i).text)
-		};
-
-		if (spec.text)
-			g_array_append_val(filter.specs, spec);
+	for (size_t i = 0; selector && (pattern = selector_pattern(selector, i)); i++) {
+		if (pattern->actions & DISPLAY_ACTIONS)
+			g_array_append_vals(filter.specs,
+					    &(struct filter_spec){ 'T', display_trigger(pattern) },
+					    1);
 	}
 	return filter;
 }
 
-static bool has_roots(const struct filter_options *filter)
-{
-	AUTO(selector) struct selector *selector = NULL;
-	/* The recorder reports a bad pattern. */
-	AUTO(error) struct error *err = selector_new(filter, &selector);
-
-	return !err && (selector_actions(selector) & ACTION_FILTER);
-}
-
-struct live_view *live_view_new(const struct config *config, const char *directory)
+struct live_view *live_view_new(const struct config *config, const char *directory,
+				struct script *script)
 {
 	struct live_view *view = g_new0(struct live_view, 1);
+	AUTO(selector) struct selector *selector = NULL;
 
+	/* The recorder reports a bad pattern. */
+	error_free(selector_new(&config->filter, &selector));
 	view->config = *config;
 	view->config.directory = directory;
 	view->config.operands = (char **)(config->operands + g_strv_length(config->operands));
@@ -131,18 +146,23 @@ struct live_view *live_view_new(const struct config *config, const char *directo
 	view->config.reader.no_notes = true;
 	/* The whole trace is checked once it is closed. */
 	view->config.strict = false;
-	view->config.filter = display_filter(&config->filter);
+	view->config.filter = display_filter(&config->filter, selector);
 	view->config.report.samples.hidden = config->record.sampling.no_default;
-	view->config.view.recording_has_roots = has_roots(&config->filter);
+	view->config.view.recording_has_roots =
+		selector && (selector_actions(selector) & ACTION_FILTER);
 	view->observer = (struct recorder_observer){ advance, view };
 	view->follower = (struct trace_follower){ wait_for_more, view };
-	if (config->record.pids && !config->record.nop)
+	view->script = script;
+	if (script ? script_view_timing(config) == SCRIPT_WHILE_RECORDING
+		   : config->record.pids && !config->record.nop)
 		view->config.reader.follower = &view->follower;
 	return view;
 }
 
 void live_view_free(struct live_view *view)
 {
+	if (!view)
+		return;
 	ARRAY_FOREACH (struct filter_spec, spec, view->config.filter.specs)
 		g_free(spec->text);
 	g_array_unref(view->config.filter.specs);
@@ -163,6 +183,17 @@ static bool has_default_samples(const char *directory)
 	AUTO(error) struct error *err = sample_reader_new(directory, DEMANGLE_NONE, &samples);
 
 	return !err && sample_reader_recording(samples)->samples->len >= SUBSTANTIAL_SAMPLES;
+}
+
+struct error *live_view_finish_script(struct live_view *view, bool has_trace, int *exit_status)
+{
+	if (!view || !view->script || !has_trace)
+		return NULL;
+	advance(view, UINT64_MAX);
+	struct error *err = script_wait(view->script, exit_status);
+
+	error_keep_first(&err, g_thread_join(TAKE(view->printer)));
+	return err;
 }
 
 struct error *live_view_finish(struct live_view *view, bool has_calls)

@@ -8,11 +8,13 @@
 #include "user/base/heap.h"
 #include "user/base/text.h"
 #include "user/events/events.h"
+#include "user/plan/model/watched.h"
 #include "user/plan/patch/entry_points.h"
 #include "user/plan/patch/limits.h"
 #include "user/plan/unmatched.h"
 #include "user/proc/proc.h"
 #include "user/record/collect/dispatch.h"
+#include "user/record/collect/hit_conditions.h"
 #include "user/record/collect/idle_time.h"
 #include "user/record/event_loop.h"
 #include "user/record/js/optimisers.h"
@@ -21,12 +23,14 @@
 #include "user/record/kernel/privileges.h"
 #include "user/record/kernel/scheduling.h"
 #include "user/record/outcome/inlined_calls.h"
+#include "user/record/readings/readings.h"
 #include "user/record/stub/stub.h"
 #include "user/record/stub/trial.h"
 #include "user/record/syscall/syscall.h"
 #include "user/record/target/descriptors.h"
 #include "user/record/target/js_target.h"
 #include "user/record/target/probe_closer.h"
+#include "user/record/target/signal_safety.h"
 #include "user/record/target/target_plan.h"
 #include "user/record/uprobe/uprobe.h"
 #include "user/record/usdt/usdt.h"
@@ -35,7 +39,7 @@
 /* Each operation goes to the sources in this order. */
 static const struct source_ops *const source_table[] = {
 	&optimisers_source_ops, &usdt_source_ops,    &stub_source_ops,
-	&uprobe_source_ops,	&syscall_source_ops,
+	&uprobe_source_ops,	&syscall_source_ops, &readings_source_ops,
 };
 
 /* Only the recorder and its event loop know all the parts of a recording. */
@@ -63,8 +67,11 @@ static void configure_tracer(void *context, struct tracer_bpf *bpf)
 	const struct recorder *recorder = context;
 
 	bpf_program__set_autoload(bpf->progs.on_waking, recorder->collector.sink.sched_events);
+	bpf->rodata->trigger_signals = recorder->options->signals.signals;
+	bpf_program__set_autoload(bpf->progs.on_trigger_signal, bpf->rodata->trigger_signals);
 	sampling_configure(&recorder->sampling, bpf);
 	syscall_source_configure(recorder->plan, bpf);
+	readings_configure(recorder->plan, bpf);
 	bpf->rodata->reads_values = plan_wants_details(recorder->plan) || recorder->plan->events ||
 				    recorder->options->js;
 }
@@ -104,8 +111,9 @@ static struct error *plan_target(struct recorder *recorder)
 		recorder->program_path =
 			proc_exe_path(g_array_index(recorder->options->pids, int, 0));
 	} else if (!recorder->is_script) {
+		/* Which signals are safe depends on the runtime, and that may be in a library. */
 		TRY(target_plan_program(recorder->plan, files, recorder->program_path,
-					&recorder->program));
+					recorder->options->signals.signals, &recorder->program));
 	} else {
 		TRY(js_target_check_script(recorder->plan, recorder->program_path));
 	}
@@ -229,8 +237,10 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 	TRY(waits_new(&collector->waits));
 	if (*request->command)
 		TRY(launch_new(recorder->program_path, request->command,
-			       request->options->fixed_addresses, collector->waits,
-			       &collector->launch));
+			       (struct launch_options){
+				       request->options->fixed_addresses,
+				       signal_safety_to_ignore(request->options->signals.signals) },
+			       collector->waits, &collector->launch));
 	recorder->outcome->only_samples = recorder->plan->is_empty;
 	collector->sink.sched_events =
 		events_want_schedule(request->filter) && !recorder->plan->is_empty;
@@ -282,8 +292,12 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 		return TAKE(load_error);
 	if (plan_error)
 		return TAKE(plan_error);
+	TRY(signal_safety_check(request->options, recorder->plan));
 	try_stubs(recorder);
 	TRY(open_sources(recorder));
+	collector->sink.filters =
+		filter_state_initial(request->filter, recorder->plan->selector, &trace_sink_ops);
+	collector->sink.filters.has_switches |= !!request->options->signals.signals;
 	result->exit_status = -event_loop_take_early_signals(recorder->loop);
 	if (result->exit_status)
 		return error_new("interrupted before recording began");
@@ -329,6 +343,7 @@ static struct error *start_command(struct recorder *recorder)
 	kept |= recorder->options->prints_result ? DESCRIPTOR_BIT(STDOUT_FILENO) : 0;
 	kept |= collector->sink.watcher && isatty(STDIN_FILENO) ? DESCRIPTOR_BIT(STDIN_FILENO) : 0;
 	TRY(adopt_process(collector->tracer, launch_pid(collector->launch)));
+	event_loop_take_early_triggers(recorder->loop);
 	lifecycle_arm(collector);
 	monitor_resume(recorder->monitor);
 	descriptors_release(kept);
@@ -345,8 +360,6 @@ static struct error *start(struct recorder *recorder)
 	struct tasks *tasks = &collector->tasks;
 
 	tasks->plan = recorder->plan;
-	collector->sink.filters = filter_state_initial(recorder->request->filter,
-						       tasks->plan->selector, &trace_sink_ops);
 	collector->dumps = (struct stack_dumps){ tasks, tracer_skeleton(collector->tracer),
 						 unwinder_new(), .is_launched = collector->launch };
 	collector->wants_live_stacks = !tasks->plan->is_empty ||
@@ -422,6 +435,10 @@ static void close_trace(struct recorder *recorder, bool started, struct recorder
 	if (started) {
 		events_report_unmatched(recorder->plan->events);
 		values_report_unmatched(recorder->plan->values);
+		hit_conditions_note_unmet(recorder->plan->selector, outcome);
+		if (recorder->request->filter->start_disabled &&
+		    !collector->sink.filters.enabled_since)
+			outcome_inform(outcome, "tracing started off, and nothing switched it on");
 	}
 	outcome_close(outcome);
 	outcome_write(outcome, writer);
@@ -467,6 +484,7 @@ static void release(struct recorder *recorder)
 	g_hash_table_unref(collector->tasks.processes);
 	g_hash_table_unref(collector->tasks.threads);
 	g_hash_table_unref(collector->sink.writer_modules);
+	call_sites_free(collector->sink.call_sites);
 	g_array_unref(collector->sink.js_functions);
 	g_clear_pointer(&recorder->pids, g_array_unref);
 	g_free(recorder->program_path);
@@ -487,10 +505,14 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 					   .threads = table_new(NULL) };
 	collector->young.tasks = table_new(g_free);
 	collector->sink = (struct trace_sink){ .outcome = outcome,
+					       .signals = &request->options->signals,
 					       .watcher = request->watcher,
 					       .costs = &recorder.costs,
 					       .writer_modules = table_new(NULL),
+					       .call_sites = call_sites_new(),
 					       .js_functions = ARRAY_NEW(struct function *),
+					       .has_watch_points =
+						       watch_points_exist(&request->options->watch),
 					       .nop = request->options->nop };
 	TRY(prepare(&recorder, result));
 	outcome_fail(outcome, start(&recorder));
@@ -513,6 +535,7 @@ struct error *recorder_run(const struct recorder_request *request, struct record
 	close_trace(&recorder, started, result);
 	if (started) {
 		outcome_fail(outcome, plan_check_patterns(recorder.plan, MATCH_NOW));
+		outcome_fail(outcome, watched_check(recorder.plan));
 		if (outcome->unwatched_trigger)
 			outcome_fail(outcome, TAKE(outcome->unwatched_trigger));
 		result->outcome = TAKE(recorder.outcome);
