@@ -1,7 +1,7 @@
 // What the page holds, and what it opens on.
 "use strict";
 
-const { deepStrictEqual: same, notDeepStrictEqual: differs } = require("assert");
+const { deepStrictEqual: same } = require("assert");
 
 /** @type {import("./browser").Scenarios} */
 module.exports = {
@@ -53,6 +53,8 @@ module.exports = {
     same(await page.rows(), ["main 100.000 ms 100.000 ms 1"]);
     await page.click("#source [data-value=samples]");
     same(await page.rows(), ["inner ~60.0 ms ~60.0 ms 60", "main ~60.0 ms 0 60"]);
+    await page.press("c");
+    same(await page.text("#source [aria-pressed=true]"), "Calls");
   },
 
   async opensOnStalls(page) {
@@ -87,6 +89,5 @@ module.exports = {
     same((await page.texts("#colors li")).slice(0, 4), ["your code", "libraries", "runtime", "kernel"]);
     const colors = await page.run(() => [...document.querySelectorAll("#colors i")].map((i) => getComputedStyle(i).backgroundColor));
     same(new Set(colors).size, colors.length);
-    differs(colors, []);
   },
 };

@@ -80,7 +80,7 @@ module.exports = {
     same((await page.texts("#key-list kbd")).join(" "), "1 2 3 4 ← → ↑ ↓ Enter W S A D R T C B F I / N P Esc 0 ?");
     await page.press("Escape");
     same(await page.texts("#keys"), []);
-    // Whatever a click can do is a button or a box, which Tab reaches, or a row, which the arrows do.
+    // Tab reaches the buttons that have no key, such as the headings that sort.
     await page.press("4", "Tab", "Enter");
     same(await page.text("th[aria-sort]"), "Function");
   },

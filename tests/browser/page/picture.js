@@ -7,10 +7,11 @@ const { Browser } = require("./browser");
 /** @param {string[]} files */
 async function takePicture([html, png]) {
   const page = new Browser("Chromium", process.env.BROWSER_URL ?? "");
-  await page.resize(1200, 660);
+  await page.resize(1200, 590);
   await page.open(html);
   await page.press("Enter", "sss");
-  await page.tooltipAt(2, 0.45);
+  await page.click(await page.pointAt(2, 0.5));
+  await page.hover(await page.pointIn("#title"));
   writeFileSync(png, await page.screenshot());
 }
 

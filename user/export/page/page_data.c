@@ -41,6 +41,7 @@ static char *describe_part(const struct trace_source *source)
 	add_option(options, "-D", filter->depth ? depth : NULL);
 	add_option(options, "-t", filter->min_time_ns ? time : NULL);
 	add_option(options, "-Z", filter->min_size ? size : NULL);
+	add_option(options, "--no-sample", source->samples.hidden ? "" : NULL);
 	add_option(options, "--no-libcall", filter->no_libcall ? "" : NULL);
 	add_option(options, "--no-event", filter->no_event ? "" : NULL);
 	add_option(options, "--no-sched", filter->no_sched ? "" : NULL);

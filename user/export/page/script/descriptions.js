@@ -19,6 +19,7 @@ function describeDetails(details) {
     details.woken_by && `woken by ${details.woken_by}, then waited ${details.cpu_wait?.replace("us", "µs")} for a CPU`,
     details.phase,
     details.srcline,
+    details.callsite && `called at ${details.callsite}`,
   ].map((line) => line ?? "");
 }
 

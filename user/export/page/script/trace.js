@@ -43,7 +43,7 @@
  */
 /**
  * @typedef {Partial<Record<"name" | "srcline" | "arguments" | "retval" | "stack" | "woken_by" |
- *   "cpu_wait" | "phase" | "result" | "mostly_overhead", string>>} Details
+ *   "cpu_wait" | "phase" | "result" | "mostly_overhead" | "callsite", string>>} Details
  */
 /**
  * @typedef {object} Trace
