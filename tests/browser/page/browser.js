@@ -9,6 +9,7 @@ const KEY_CODES = {
   Tab: "\uE004", Enter: "\uE006", Shift: "\uE008", Control: "\uE009", Escape: "\uE00C", Space: "\uE00D",
   Left: "\uE012", Up: "\uE013", Right: "\uE014", Down: "\uE015",
 };
+const PATIENCE_MS = 100000;
 const DOWN = { type: "pointerDown", button: 0 };
 const UP = { type: "pointerUp", button: 0 };
 
@@ -57,13 +58,30 @@ class Browser {
     return this.request("/execute/sync", { script, args: values });
   }
 
+  /**
+   * @template {unknown[]} Arguments, Result
+   * @param {(...values: Arguments) => Result} action @param {Arguments} values
+   * @returns {Promise<Result>}
+   */
+  runAtOnce(action, ...values) {
+    return this.request("/execute/sync", { script: `return (${action})(...arguments)`, args: values });
+  }
+
   /** @param {number} width @param {number} [height] of the window */
   async resize(width, height = width < 800 ? 900 : 720) {
-    const now = await this.request("/window/rect");
-    if (now.width !== width || now.height !== height) await this.request("/window/rect", { width, height });
-    await this.run(async (wanted) => {
-      while (innerWidth !== wanted) await new Promise(requestAnimationFrame);
-    }, this.width = width);
+    this.width = width;
+    await this.until(`${width} px wide`, async () => {
+      if (await this.runAtOnce(() => innerWidth) === width) return true;
+      await this.request("/window/rect", { width, height });
+      return false;
+    });
+  }
+
+  /** @param {string} what @param {() => Promise<boolean>} holds */
+  async until(what, holds) {
+    for (const deadline = Date.now() + PATIENCE_MS; !await holds();) {
+      if (Date.now() > deadline) throw new Error(`the page never became ${what}`);
+    }
   }
 
   /** @param {string} file @param {string} [tab] */
@@ -80,18 +98,16 @@ class Browser {
       addEventListener("error", ({ message }) => { document.body.dataset.error = message; });
       return true;
     };
-    // Firefox can answer while it still shows the page before, which then goes away under the script.
-    for (let isOpen = false; !isOpen;) {
-      isOpen = await this.run(watchErrors, query).catch((error) => {
-        if (!error.message.includes("Document was unloaded")) throw error;
-        return false;
-      });
-    }
+    // Firefox can answer while it still shows the page before, which will draw no further frame.
+    await this.until("loaded", () => this.runAtOnce(watchErrors, query).catch((error) => {
+      if (!error.message.includes("Document was unloaded")) throw error;
+      return false;
+    }));
     this.hasPage = true;
   }
 
   async checkErrors() {
-    const error = this.hasPage && await this.run(() => document.body.dataset.error);
+    const error = this.hasPage && await this.runAtOnce(() => document.body.dataset.error);
     if (error) throw new Error(`the page threw ${error}`);
   }
 
