@@ -203,7 +203,7 @@ static void bad_patterns_say_why(G_GNUC_UNUSED void **state)
 		{ "F:f@if:retval==3", "not a valid condition" },
 		{ "F:f@if:arg1==3x", "not a valid condition" },
 		{ "F:f@if:arg1==09", "not a valid condition" },
-		{ "F:f@if:arg0==3", "out of range" },
+		{ "F:f@if:arg0==3", "from 1 to 16" },
 		{ "F:f@if:arg1==18446744073709551616", "out of range" },
 		{ "F:f@if:arg1==-9223372036854775809", "out of range" },
 		{ "T:f@depth=1,if:arg1==3", "nothing for the condition to decide" },
