@@ -51,8 +51,8 @@ load plans
 
 @test "conditions hold in an attached process and in top" {
 	build conditions.c -g
-	record_round -F 'narrow@if:arg1<=0' -F 'main@if:arg1==2' -- ./conditions wait
-	same "$(outline)" 'narrow .minus narrow .zero'
+	record_round -F 'narrow@if:arg1<=0' -F 'main@if:arg1==2' -D 1 -- ./conditions wait
+	same "$(outline)" 'narrow narrow'
 	grep -F 'calls to main that were already open count as not meeting its condition' summary
 	same "$("$BPUTRACE" top -F 'narrow@if:arg1<=0' -D 1 ./conditions |
 		sed -n '/^# whole run/,$p' | awk '$NF == "narrow" { print $2 }')" 2

@@ -85,7 +85,9 @@ attach() {
 	run -1 "$BPUTRACE" record -p "$TARGET" --signal SIGUSR1@trace_on
 	[[ $output == *"SIGUSR1 would kill process $TARGET, which does not handle it; use SIGURG"* ]]
 	tell handle
-	attach "${SWITCHES[@]}" --signal SIGUSR1@trace_on --signal SIGURG@trace_off --signal SIGWINCH@finish
+	# With -F, a call's end can be missed while its probe is placed, and it would still be open.
+	attach --no-libcall --no-sample --trace=off --signal SIGUSR1@trace_on --signal SIGURG@trace_off \
+		--signal SIGWINCH@finish
 	grep -F "process $TARGET will act on SIGUSR1 too" summary
 	tell d
 	kill -USR1 "$PID"
@@ -97,7 +99,8 @@ attach() {
 	kill -WINCH "$TARGET"
 	wait "$PID"
 	tell d
-	same "$HANDLED $(outline)" '1 step_a step_b'
+	same "$HANDLED $(outline -F 'step_[abcd]')" '1 step_a step_b'
+	same "$(grep -c 'signals switched tracing' summary)" 1
 	end_target "$TARGET"
 }
 

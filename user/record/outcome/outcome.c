@@ -112,10 +112,12 @@ void outcome_note(struct outcome *outcome, const char *format, ...)
 
 void outcome_inform(struct outcome *outcome, const char *format, ...)
 {
-	char *text = FORMAT_ARGUMENTS(format);
+	g_autofree char *text = FORMAT_ARGUMENTS(format);
 
-	g_ptr_array_add(outcome->notes, text);
+	if (g_ptr_array_find_with_equal_func(outcome->notes, text, g_str_equal, NULL))
+		return;
 	g_hash_table_add(outcome->harmless_notes, text);
+	g_ptr_array_add(outcome->notes, TAKE(text));
 }
 
 static int compare_by_count(const void *a, const void *b, void *counts)
