@@ -28,8 +28,15 @@ enum action {
 	ACTION_CONDITION =
 		1 << 20, /* if:, on which the CONDITIONAL_ACTIONS of its pattern depend */
 	ACTION_CALLSITE = 1 << 21,
-	ACTION_RECOVER = 1 << 22, /* no uretprobe may replace its return address */
+	ACTION_RECOVER = 1 << 22,    /* no uretprobe may replace its return address */
+	ACTION_FIRST_READ = 1 << 24, /* read= has a bit for each enum counter_kind from here on */
+	ACTION_READ = 0x1f << 24,
 };
+
+static inline unsigned actions_counter_kinds(unsigned actions)
+{
+	return (actions & ACTION_READ) / ACTION_FIRST_READ;
+}
 
 #define SWITCH_ACTIONS (ACTION_TRACE_ON | ACTION_TRACE_OFF | ACTION_FINISH)
 #define CONDITIONAL_ACTIONS (ACTION_FILTER | ACTION_NOTRACE | SWITCH_ACTIONS)

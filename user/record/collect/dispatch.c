@@ -10,6 +10,8 @@
 #include "user/record/collect/idle_time.h"
 #include "user/record/collect/signal_switches.h"
 #include "user/record/collect/young_tasks.h"
+#include "user/record/readings/counter_events.h"
+#include "user/record/readings/watch_events.h"
 
 /* How long to go on reading the hits that were under way when the tracer was disarmed. */
 #define LAST_HITS_NS (100 * NS_PER_MS)
@@ -49,9 +51,17 @@ static void dispatch_to(struct collector *collector, struct thread *thread,
 		return stack_dump_add_page(thread, (const void *)record);
 	case RING_STACK_DUMP:
 		return stack_dump_finish(&collector->dumps, thread, (const void *)record);
+	/* The source of the hit has to count what these cost. */
+	case RING_COUNTERS:
+		counter_events_add(thread, (const void *)record);
+		break;
+	case RING_WATCH:
+		watch_events_add(thread, (const void *)record);
+		break;
 	default:
-		SOURCES_CALL(collector->tasks.sources, handle, thread, record);
+		break;
 	}
+	SOURCES_CALL(collector->tasks.sources, handle, thread, record);
 }
 
 /* Returns the thread, or its goroutine, if the record is a sample within a traced call. */

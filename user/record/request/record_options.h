@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/filter/signal_triggers.h"
+#include "user/filter/watch_points.h"
 #include "user/sampling/sampling_options.h"
 #include <glib.h>
 
@@ -37,6 +38,7 @@ struct record_options {
 	enum exit_method exits;
 	enum engine engine;
 	struct sampling_options sampling;
+	struct watch_points watch;
 	struct signal_triggers signals;
 	const char *symbol_directory;
 	bool js;
