@@ -122,9 +122,19 @@ enum perf_record_type {
 #define PERF_FLAG_SWITCH_OUT 0x2000
 #define PERF_FLAG_PREEMPTED 0x4000
 #define PERF_FLAG_NAME_FROM_EXEC 0x2000
+/* Ours: -E named this start, rename or exit, so it is shown outside calls too. */
+#define PERF_FLAG_ASKED_FOR 0x0100
+
+/* In a .sym file, the type of a variable. */
+#define SYMBOL_TYPE_DATA 'D'
 
 /* In a .sym file, a comment that names the library which the next line's library call reached. */
 #define SYMBOL_LIBRARY_TAG "# library: "
+
+/* In a .dbg file, an enum whose name starts so has no flags: a value without a name is a number. */
+#define CHOICE_ENUM_PREFIX "one_of_"
+/* An enum of this name has no definition, and is octal. uftrace 0.13 stops at the format "o". */
+#define OCTAL_ENUM "bputrace_octal"
 
 /* The base name of the module of system calls and page faults, and the object of kernel frames. */
 #define KERNEL_MODULE "[kernel]"

@@ -223,7 +223,7 @@ static void run_processes(struct recorded *trace, int first_pid, int count)
 
 		writer_set_command_line(session, "app --child");
 		writer_entry(thread, pid, add_function(trace, session), 0);
-		writer_thread_exit(thread, 0, pid);
+		writer_thread_exit(thread, 0, pid, false);
 		writer_exit(thread, pid, 0);
 		writer_end_session(session);
 		if (pid % 500 == 0)

@@ -127,6 +127,29 @@ bool symtab_add_elf(struct symtab *symtab, const struct binary *binary, Elf *elf
 	return full.entries;
 }
 
+void symtab_add_variables(struct symtab *symtab, Elf *elf)
+{
+	struct symbol_cursor cursor = elf_symbols(elf, SHT_SYMTAB);
+
+	if (!cursor.entries)
+		cursor = elf_symbols(elf, SHT_DYNSYM);
+	while (symbol_cursor_next(&cursor)) {
+		if (GELF_ST_TYPE(cursor.symbol.st_info) != STT_OBJECT || !cursor.symbol.st_size ||
+		    cursor.symbol.st_shndx == SHN_UNDEF || !*cursor.name)
+			continue;
+		struct symbol symbol = {
+			.address = cursor.symbol.st_value,
+			.name = g_string_chunk_insert_len(symtab->names, cursor.name,
+							  strchrnul(cursor.name, '@') -
+								  cursor.name),
+			.size = MIN(cursor.symbol.st_size, UINT32_MAX),
+			.binding = GELF_ST_BIND(cursor.symbol.st_info),
+		};
+
+		g_array_append_val(symtab->symbols, symbol);
+	}
+}
+
 void symtab_add_text(struct symtab *symtab, const struct binary *binary, const char *text)
 {
 	g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);

@@ -1,4 +1,4 @@
-/* The function symbols of one file, from wherever they are kept. */
+/* The function symbols of one file, or its variables, from wherever they are kept. */
 #pragma once
 
 #include "user/binary/binary.h"
@@ -29,6 +29,8 @@ struct symtab *symtab_new(void);
 void symtab_free(struct symtab *symtab);
 /* Names point into `elf`, which must outlive the table. Returns whether it had a full table. */
 bool symtab_add_elf(struct symtab *symtab, const struct binary *binary, Elf *elf);
+/* Adds the variables of `elf`, for a table that is to hold no functions. */
+void symtab_add_variables(struct symtab *symtab, Elf *elf);
 /* Adds the text of a uftrace .sym file. */
 void symtab_add_text(struct symtab *symtab, const struct binary *binary, const char *text);
 /* Adds one function. The name is copied. */

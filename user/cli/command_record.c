@@ -7,6 +7,19 @@
 #include "user/cli/summary.h"
 #include "user/record/recorder.h"
 #include "user/view/stalls/stall_summary.h"
+#include "user/view/text/info.h"
+
+static struct error *print_times(const char *directory)
+{
+	AUTO(reader) struct reader *reader = NULL;
+
+	TRY(reader_new(directory, &(struct filter_options){ 0 },
+		       &(struct reader_options){ .no_notes = true }, &reader));
+	AUTO(output) struct output *output = output_new(&(struct view_options){ .no_pager = true });
+
+	info_print_times(reader, output);
+	return output_finish(output);
+}
 
 static struct error *record(const struct config *config, const char *directory,
 			    const struct recorder_observer *observer,
@@ -64,6 +77,8 @@ struct error *command_record(const struct config *config, int *exit_status)
 		print_counts(outcome, config->directory);
 	stall_summary_notify(finder);
 	*exit_status = result.exit_status;
+	if (!err && config->show_times)
+		err = print_times(config->directory);
 	return err ?: check_recording(config, config->directory);
 }
 
@@ -96,6 +111,8 @@ static struct error *record_and_show(const struct config *config, const char *di
 
 	if (outcome && outcome->samples && !view_error)
 		view_error = report_samples(config, directory);
+	if (!err && !view_error && config->show_times)
+		view_error = print_times(directory);
 	if (!err && !view_error)
 		view_error = check_recording(config, directory);
 	print_summary(outcome, expects_no_calls(config, finder), err);

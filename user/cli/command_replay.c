@@ -3,6 +3,7 @@
 #include "user/cli/source.h"
 #include "user/cli/strict.h"
 #include "user/view/model/sample_profile.h"
+#include "user/view/output/html_page.h"
 #include "user/view/text/gap_marks.h"
 #include "user/view/text/info.h"
 #include "user/view/text/replay.h"
@@ -52,7 +53,12 @@ struct error *command_replay(const struct config *config)
 	}
 	own.reader.shows_samples = !own.report.samples.hidden;
 	TRY(reader_new(own.directory, &own.filter, &own.reader, &reader));
-	AUTO(output) struct output *output = output_new(&own.view);
+	AUTO(output) struct output *screen = output_new(&own.view);
+	AUTO(html_page)
+	struct html_page *page = own.report.format == REPORT_FORMAT_HTML
+					 ? html_page_new(screen, own.view.color)
+					 : NULL;
+	struct output *output = page ? html_page_draft(page) : screen;
 	struct trace_source source = source_of(&own);
 
 	TRY(replay_new(reader, output, &own.view, &source, &replay));
@@ -62,7 +68,8 @@ struct error *command_replay(const struct config *config)
 	struct error *err = replay_run(replay);
 
 	damage_print(output, reader, damage_count);
-	TRY(finish(output, err));
+	html_page_free(TAKE(page));
+	TRY(finish(screen, err));
 	strict_check(config, gaps_of_stream(reader));
 	/* Only live sets no_notes, and it needs no hint because it reports the samples next. */
 	if (!config->reader.no_notes && !reader_function(reader, 0) &&
@@ -78,12 +85,16 @@ struct error *command_info(const struct config *config)
 	AUTO(reader) struct reader *reader = NULL;
 
 	quiet.no_notes = true;
+	/* With --symbols a wrong name is an error, and needs no warning as well. */
+	if (config->view.list_symbols)
+		quiet.program = NULL;
 	TRY(strict_check_trace(config));
 	TRY(reader_new(config->directory, &config->filter, &quiet, &reader));
 	AUTO(output) struct output *output = output_new(&config->view);
 
 	if (config->view.list_symbols)
-		info_print_symbols(reader, output, config->filter.demangle);
+		TRY(info_print_symbols(reader, output, config->reader.program,
+				       config->filter.demangle));
 	else if (config->view.list_tasks)
 		info_print_tasks(reader, output);
 	else

@@ -11,7 +11,6 @@
 static struct error *print(const struct config *config, const struct report *report,
 			   const struct graph *graph)
 {
-	g_autoptr(GString) colored = g_string_new(NULL);
 	AUTO(destination) struct destination *destination = NULL;
 	struct destination_options where = { .path = config->report.output_path,
 					     .trace_directory = config->directory,
@@ -19,18 +18,17 @@ static struct error *print(const struct config *config, const struct report *rep
 
 	TRY(destination_new(&where, &destination));
 	struct output *output = destination_output(destination);
-	AUTO(output) struct output *draft = output_new_string(colored);
-	bool html = config->report.format == REPORT_FORMAT_HTML;
+	struct html_page *page = config->report.format == REPORT_FORMAT_HTML
+					 ? html_page_new(output, config->view.color)
+					 : NULL;
 
-	draft->color = config->view.color != COLOR_MODE_NEVER;
+	if (page)
+		output = html_page_draft(page);
 	if (report)
-		report_print(report, html ? draft : output);
+		report_print(report, output);
 	else
-		graph_print(graph, html ? draft : output);
-	if (html) {
-		output_flush(draft);
-		html_page_print(output, colored->str);
-	}
+		graph_print(graph, output);
+	html_page_free(page);
 	TRY(destination_commit(destination));
 	if (report)
 		report_warn(report);

@@ -10,13 +10,27 @@
 #include "user/record/target/own_signals.h"
 
 #define EXIT_USAGE 2
+#define UFTRACE_DIRECTORY "uftrace.data"
 
-static struct error *run(const struct config *config, int *exit_status)
+static void fall_back_to_uftrace(struct config *config)
+{
+	if (config->directory != default_directory ||
+	    g_file_test(default_directory, G_FILE_TEST_EXISTS) ||
+	    !g_file_test(UFTRACE_DIRECTORY, G_FILE_TEST_IS_DIR))
+		return;
+	config->directory = UFTRACE_DIRECTORY;
+	if (isatty(STDERR_FILENO))
+		notice("there is no %s; reading " UFTRACE_DIRECTORY, default_directory);
+}
+
+static struct error *run(struct config *config, int *exit_status)
 {
 	if (config->filter.list_events)
 		return command_plan(config);
 	if (config->command->record)
 		return config->command->record(config, exit_status);
+	if (config->command->bit & CMD_VIEWS)
+		fall_back_to_uftrace(config);
 	return config->command->run(config);
 }
 
@@ -41,7 +55,8 @@ int main(int argc, char **argv)
 
 	if (err)
 		return fail(err, EXIT_USAGE);
-	config.record.prints_result = config.command && config.command->bit != CMD_RECORD;
+	config.record.prints_result =
+		config.show_times || (config.command && config.command->bit != CMD_RECORD);
 	if (!config.command || config.show_help)
 		help_print(command_table, config.command);
 	else if (config.show_version)

@@ -60,3 +60,20 @@ bool mappings_bias(GArray *mappings, const struct module *module, uint64_t *bias
 	}
 	return largest;
 }
+
+/* A module's data lies next to its code, on either side, so only two mappings can be its. */
+const struct mapping *mappings_find_owner(GArray *mappings, uint64_t address)
+{
+	size_t next = array_count_up_to(mappings, address);
+
+	for (size_t i = next ? next - 1 : 0; i <= next && i < mappings->len; i++) {
+		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+		const struct binary *binary = mapping->module ? mapping->module->binary : NULL;
+		uint64_t linked = address - mapping->bias, bias = 0;
+
+		if (binary && linked >= binary->base && linked < binary->end &&
+		    mappings_bias(mappings, mapping->module, &bias) && bias == mapping->bias)
+			return mapping;
+	}
+	return NULL;
+}

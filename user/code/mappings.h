@@ -19,3 +19,5 @@ void mappings_add(GArray *mappings, const struct mapping *mapping);
 const struct mapping *mappings_find(GArray *mappings, uint64_t address);
 /* The bias of the mapping that the loader made. False if the module is not loaded. */
 bool mappings_bias(GArray *mappings, const struct module *module, uint64_t *bias);
+/* The code of the module whose segments, data included, span `address`, or NULL. */
+const struct mapping *mappings_find_owner(GArray *mappings, uint64_t address);

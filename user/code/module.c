@@ -95,6 +95,7 @@ void module_free(struct module *module)
 	debug_units_free(module->units);
 	imports_free(module->imports);
 	frames_free(module->frames);
+	symtab_free(module->variables);
 	symtab_free(module->symtab);
 	debug_file_free(module->debug_file);
 	if (module->decoder)
@@ -210,6 +211,18 @@ struct imports *module_imports(struct module *module)
 	if (!module->imports)
 		module->imports = imports_new(module->binary, module->symtab, module->decoder);
 	return module->imports;
+}
+
+const struct symtab *module_variables(struct module *module)
+{
+	if (module->variables)
+		return module->variables;
+	module->variables = symtab_new();
+	symtab_add_variables(module->variables, module->binary->elf);
+	if (module->debug_file)
+		symtab_add_variables(module->variables, module->debug_file->elf);
+	symtab_finish(module->variables);
+	return module->variables;
 }
 
 const struct ifuncs *module_ifuncs(struct module *module)

@@ -41,9 +41,10 @@ struct module {
 	uint64_t main;
 	uint64_t stand_in_bytes; /* how far the functions of a stand-in reach */
 
-	struct frames *frames;	 /* use module_frames() */
-	struct imports *imports; /* use module_imports() */
-	struct ifuncs *ifuncs;	 /* use module_ifuncs() */
+	struct frames *frames;	  /* use module_frames() */
+	struct imports *imports;  /* use module_imports() */
+	struct ifuncs *ifuncs;	  /* use module_ifuncs() */
+	struct symtab *variables; /* use module_variables() */
 	GHashTable *functions;
 	GHashTable *piece_owners;
 	GStringChunk *names;
@@ -71,6 +72,7 @@ bool module_runs_on_goroutines(struct module *module, uint64_t address);
 struct frames *module_frames(struct module *module);
 struct imports *module_imports(struct module *module);
 const struct ifuncs *module_ifuncs(struct module *module);
+const struct symtab *module_variables(struct module *module);
 struct code_reader module_reader(const struct module *module, uint64_t start, uint64_t end);
 /*
  * The places, as uint64_t, that seem to name one of a set of addresses and have call frame

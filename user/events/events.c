@@ -8,9 +8,22 @@
 #include "user/filter/name_pattern.h"
 #include "user/values/spec.h"
 
-#define SCHEDULE_EVENT "linux:schedule"
 #define NODE_PROVIDER "node:"
 #define NAME_COLUMN 36
+
+static const struct {
+	const char *name;
+	enum linux_event event;
+	const char *description;
+} linux_events[] = {
+	{ "linux:schedule", LINUX_SCHEDULE,
+	  "time off the CPU; recorded unless --no-sched is given" },
+	{ "linux:sched-in", LINUX_SCHEDULE, NULL },
+	{ "linux:sched-out", LINUX_SCHEDULE, NULL },
+	{ "linux:task-new", LINUX_TASK_NEW, "a thread or a process starts" },
+	{ "linux:task-name", LINUX_TASK_NAME, "a thread gets another name" },
+	{ "linux:task-exit", LINUX_TASK_EXIT, "a thread ends" },
+};
 
 struct event_pattern {
 	char *text;
@@ -21,7 +34,7 @@ struct event_pattern {
 
 struct events {
 	GPtrArray *patterns;
-	bool names_schedule;
+	unsigned of_linux; /* enum linux_event */
 	GPtrArray *hooks;
 	GPtrArray *usdt;	  /* by id */
 	GHashTable *usdt_by_file; /* of struct binary */
@@ -114,16 +127,21 @@ static struct error *add_pattern(struct events *events, enum match_type match, c
 	TRY(parse_part(parts[1], match, &pattern->name));
 	if (halves[1])
 		TRY(parse_specs(events, pattern, halves[1]));
-	pattern->matched = matches(pattern, SCHEDULE_EVENT);
-	events->names_schedule |= pattern->matched;
+	for (size_t i = 0; i < G_N_ELEMENTS(linux_events); i++) {
+		if (!matches(pattern, linux_events[i].name))
+			continue;
+		pattern->matched = true;
+		events->of_linux |= linux_events[i].event;
+	}
 	if (g_str_equal(parts[0], "v8") && !matches_v8(pattern))
 		return error_hint(error_new("V8 has no such event"),
 				  "use v8:gc, v8:compile, v8:deopt or v8:trace");
 	if (!g_str_equal(parts[0], "linux"))
 		return NULL;
 	if (!pattern->matched)
-		return error_hint(error_new("the kernel's only event is " SCHEDULE_EVENT),
-				  "use perf or ftrace for others");
+		return error_hint(
+			error_new("the kernel has no such event"),
+			"use linux:schedule, linux:task-new, linux:task-name or linux:task-exit, and perf or ftrace for others");
 	/* It needs no probe. */
 	g_ptr_array_remove(events->patterns, pattern);
 	return NULL;
@@ -164,13 +182,14 @@ struct error *events_new(const struct filter_options *options, struct events **o
 	return NULL;
 }
 
-bool events_want_schedule(const struct filter_options *options)
+unsigned events_of_linux(const struct filter_options *options)
 {
 	AUTO(events) struct events *events = NULL;
 	/* events_new() reports a bad pattern. */
 	AUTO(error) struct error *err = parse_options(options, &events);
 
-	return (!options->no_sched && !options->no_event) || (!err && events->names_schedule);
+	return (options->no_sched || options->no_event ? 0 : LINUX_SCHEDULE) |
+	       (err ? 0 : events->of_linux);
 }
 
 void events_free(struct events *events)
@@ -408,7 +427,10 @@ static void add_line(GString *text, const char *event, const char *description)
 
 void events_list_builtin(GString *text)
 {
-	add_line(text, SCHEDULE_EVENT, "time off the CPU; recorded unless --no-sched is given");
+	for (size_t i = 0; i < G_N_ELEMENTS(linux_events); i++) {
+		if (linux_events[i].description)
+			add_line(text, linux_events[i].name, linux_events[i].description);
+	}
 }
 
 void events_list(GString *text, const struct binary *binary, const struct symtab *symtab)

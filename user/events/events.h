@@ -13,8 +13,20 @@ struct events;
 MUST_CHECK struct error *events_new(const struct filter_options *options, struct events **out);
 void events_free(struct events *events);
 DEFINE_AUTO(events)
-/* Whether switches are to be recorded. As in uftrace, -E overrides --no-event and --no-sched. */
-bool events_want_schedule(const struct filter_options *options);
+
+/* The kernel's events, which need no probe. */
+enum linux_event {
+	LINUX_SCHEDULE = 1 << 0,
+	LINUX_TASK_NEW = 1 << 1,
+	LINUX_TASK_NAME = 1 << 2,
+	LINUX_TASK_EXIT = 1 << 3,
+};
+
+/*
+ * The set of them that -E names. It has LINUX_SCHEDULE by default, and as in uftrace, -E overrides
+ * --no-event and --no-sched.
+ */
+unsigned events_of_linux(const struct filter_options *options);
 /* Says which patterns have matched nothing in the files that were looked at. Accepts NULL. */
 void events_report_unmatched(const struct events *events);
 

@@ -123,6 +123,7 @@ struct error *plan_new(const struct plan_options *options, struct plan **out)
 		plan->kernel = kernel_functions_new(kernel);
 	}
 	plan->unexpanded = g_ptr_array_new();
+	plan->warned_patterns = table_new(NULL);
 	plan->probes = g_ptr_array_new_with_free_func(probe_free);
 	plan->changed = g_ptr_array_new();
 	plan->scheduler_probes = g_ptr_array_new();
@@ -146,6 +147,7 @@ void plan_free(struct plan *plan)
 	if (!plan)
 		return;
 	g_ptr_array_unref(plan->probes);
+	g_hash_table_unref(plan->warned_patterns);
 	g_ptr_array_unref(plan->changed);
 	g_ptr_array_unref(plan->scheduler_probes);
 	g_ptr_array_unref(plan->unexpanded);

@@ -11,6 +11,8 @@
 
 #define MAX_SUGGESTIONS 3
 #define MAX_NAME_LENGTH 100
+/* If one of these matches nothing, the recording still has all that was asked for. */
+#define LEAVING_OUT_LETTERS "NHU"
 
 struct suggestion {
 	uint64_t distance;
@@ -122,6 +124,41 @@ static const char *runtime_advice(const struct plan *plan)
 	return "";
 }
 
+static struct error *explain_unmatched(struct plan *plan, const struct pattern_status *pattern,
+				       bool unloaded)
+{
+	if (looks_like_span(pattern->name))
+		return error_hint(
+			error_new("-%c %s matches no function, and no span that is recorded",
+				  pattern->letter, pattern->text),
+			"choose a span with -E, and give it a trigger with -T; --list-event shows those of a program");
+	struct error *err = error_new("-%c %s matches no function%s", pattern->letter,
+				      pattern->text, pattern->remark);
+
+	if (g_strcmp0(pattern->module, "kernel") == 0)
+		return error_hint(
+			err, plan->kernel ? "name page_fault, or a system call such as sys_openat"
+					  : "give -k to trace system calls");
+	g_autofree char *names = unloaded ? NULL : near_names(plan, pattern->name);
+
+	if (unloaded)
+		return error_hint(err, "no loaded file has a name that starts with %s",
+				  pattern->module);
+	g_autofree char *places = inlined_roots_without_symbol(plan, pattern->name);
+
+	if (places)
+		return error_hint(
+			err,
+			"the compiler inlined it, %s; mark it noinline, choose its callers, or sample it with -g",
+			places);
+	if (names)
+		return error_hint(err, "did you mean %s?%s", names, runtime_advice(plan));
+	return error_hint(
+		err,
+		"check the name with nm -C, give the symbols of a stripped file with --with-syms, or write NAME@FILE for a library or program that is loaded later%s",
+		runtime_advice(plan));
+}
+
 struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadline)
 {
 	const struct pattern_status *pattern;
@@ -132,39 +169,14 @@ struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadlin
 		if (pattern->matched || pattern->letter == 'L' || pattern->wants_js ||
 		    (unloaded && deadline == MATCH_IF_LOADED))
 			continue;
-		if (looks_like_span(pattern->name))
-			return error_hint(
-				error_new(
-					"-%c %s matches no function, and no span that is recorded",
-					pattern->letter, pattern->text),
-				"choose a span with -E, and give it a trigger with -T; --list-event shows those of a program");
-		struct error *err = error_new("-%c %s matches no function%s", pattern->letter,
-					      pattern->text, pattern->remark);
+		if (!strchr(LEAVING_OUT_LETTERS, pattern->letter))
+			return explain_unmatched(plan, pattern, unloaded);
+		/* The patterns are checked again at the end, when the user has been told. */
+		if (!g_hash_table_add(plan->warned_patterns, (void *)pattern))
+			continue;
+		AUTO(error) struct error *err = explain_unmatched(plan, pattern, unloaded);
 
-		if (g_strcmp0(pattern->module, "kernel") == 0)
-			return error_hint(
-				err,
-				plan->kernel
-					? "name page_fault, or a system call such as sys_openat"
-					: "give -k to trace system calls");
-		g_autofree char *names = unloaded ? NULL : near_names(plan, pattern->name);
-
-		if (unloaded)
-			return error_hint(err, "no loaded file has a name that starts with %s",
-					  pattern->module);
-		g_autofree char *places = inlined_roots_without_symbol(plan, pattern->name);
-
-		if (places)
-			return error_hint(
-				err,
-				"the compiler inlined it, %s; mark it noinline, choose its callers, or sample it with -g",
-				places);
-		if (names)
-			return error_hint(err, "did you mean %s?%s", names, runtime_advice(plan));
-		return error_hint(
-			err,
-			"check the name with nm -C, give the symbols of a stripped file with --with-syms, or write NAME@FILE for a library or program that is loaded later%s",
-			runtime_advice(plan));
+		notice("%s", error_text(err));
 	}
 	return NULL;
 }

@@ -10,7 +10,7 @@ enum match_deadline {
 
 /*
  * An error, with near names, about the first pattern that has matched nothing in the plan's
- * modules.
+ * modules. A pattern that only leaves calls out gets a warning instead.
  */
 MUST_CHECK struct error *plan_check_patterns(struct plan *plan, enum match_deadline deadline);
 bool plan_has_unmatched(const struct plan *plan);

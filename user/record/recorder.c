@@ -232,8 +232,9 @@ static struct error *prepare(struct recorder *recorder, struct recorder_result *
 			       request->options->fixed_addresses, collector->waits,
 			       &collector->launch));
 	recorder->outcome->only_samples = recorder->plan->is_empty;
+	collector->tasks.linux_events = events_of_linux(request->filter);
 	collector->sink.sched_events =
-		events_want_schedule(request->filter) && !recorder->plan->is_empty;
+		(collector->tasks.linux_events & LINUX_SCHEDULE) && !recorder->plan->is_empty;
 	privileges_raise_file_limit();
 	TRY(event_loop_new(
 		(struct event_loop_parts){ collector, recorder->stop_watcher,

@@ -144,7 +144,7 @@ static void choose_fields(struct tui *tui)
 	else if (tui->page == tui->report)
 		run_dialog(tui, field_page_new(report_columns, REPORT_TID, &tui->table->fields));
 	else if (tui->page != tui->sessions && tui->page != tui->info)
-		run_dialog(tui, field_page_new(graph_column_choice.table, GRAPH_ADDRESS + 1,
+		run_dialog(tui, field_page_new(graph_column_choice.table, GRAPH_TID,
 					       &tui->style.fields));
 }
 

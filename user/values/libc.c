@@ -2,18 +2,21 @@
 
 #include <glib.h>
 
+#include "user/values/constants.h"
+
 /*
  * A signature is a letter for the result and one for each fixed parameter:
  *   v void      i int       u unsigned    x flags     l long      z size_t    L long long
- *   U its unsigned kin      p pointer     s string    c character f float     d double
- * and the letters of `enums`. A buffer that the call fills is a pointer, not a string.
+ *   Z its unsigned kin      p pointer     s string    c character f float     d double
+ *   o a file's mode
+ * and the letters of constants.c. A buffer that the call fills is a pointer, not a string.
  */
 static const struct {
 	const char *signature;
 	const char *names;
 } functions[] = {
 	/* Memory */
-	{ "pz", "malloc valloc" },
+	{ "pz", "malloc valloc pvalloc" },
 	{ "pzz", "calloc aligned_alloc memalign" },
 	{ "ppz", "realloc" },
 	{ "ppzz", "reallocarray" },
@@ -22,27 +25,33 @@ static const struct {
 	{ "zp", "malloc_usable_size" },
 	{ "pppz", "memcpy memmove mempcpy" },
 	{ "ppiz", "memset memchr memrchr" },
+	{ "ppi", "rawmemchr" },
 	{ "ippz", "memcmp bcmp" },
-	{ "ppzPxil", "mmap" },
-	{ "ppzPxiL", "mmap64" },
+	{ "ppzPMil", "mmap" },
+	{ "ppzPMiL", "mmap64" },
 	{ "ppzzx", "mremap" },
 	{ "ipz", "munmap mlock munlock gethostname" },
 	{ "ipzp", "mincore" },
 	{ "ipzP", "mprotect" },
-	{ "ipzi", "madvise msync" },
+	{ "ipzA", "madvise" },
+	{ "ipzV", "posix_madvise" },
+	{ "ipzi", "msync" },
+	{ "pl", "sbrk" },
 	/* Strings */
 	{ "zs", "strlen" },
 	{ "zsz", "strnlen" },
 	{ "zss", "strspn strcspn" },
-	{ "iss", "strcmp strcasecmp strcoll rename link symlink sscanf __isoc99_sscanf" },
+	{ "iss",
+	  "strcmp strcasecmp strcoll rename link symlink sscanf __isoc99_sscanf execl execlp execle" },
 	{ "issz", "strncmp strncasecmp" },
-	{ "sps", "strcpy" },
-	{ "sss", "strcat strstr strcasestr strpbrk strtok" },
+	{ "sps", "strcpy strsep" },
+	{ "sss", "strcat strstr strcasestr strpbrk strtok dgettext bindtextdomain" },
 	{ "ppsz", "strncpy" },
 	{ "sssz", "strncat" },
 	{ "sssp", "strtok_r" },
 	{ "ssc", "strchr strrchr strchrnul" },
-	{ "ss", "strdup getenv secure_getenv basename dirname" },
+	{ "ss", "strdup getenv secure_getenv basename dirname gettext textdomain" },
+	{ "sssG", "dcgettext" },
 	{ "ssz", "strndup" },
 	{ "si", "strerror strsignal gai_strerror" },
 	{ "ls", "atol" },
@@ -51,7 +60,7 @@ static const struct {
 	{ "lspi", "strtol __isoc23_strtol" },
 	{ "zspi", "strtoul __isoc23_strtoul" },
 	{ "Lspi", "strtoll __isoc23_strtoll" },
-	{ "Uspi", "strtoull __isoc23_strtoull" },
+	{ "Zspi", "strtoull __isoc23_strtoull" },
 	{ "dsp", "strtod" },
 	{ "fsp", "strtof" },
 	/* Streams */
@@ -68,16 +77,17 @@ static const struct {
 	{ "vs", "perror" },
 	{ "pss", "fopen fopen64 popen" },
 	{ "pis", "fdopen" },
+	{ "pssp", "freopen freopen64" },
 	{ "zpzzp", "fread fwrite" },
 	{ "spip", "fgets" },
-	{ "isp", "fputs stat stat64 lstat lstat64 statfs statfs64 execv execvp" },
+	{ "isp", "fputs stat stat64 lstat lstat64 statfs statfs64 execv execvp inet_aton" },
 	{ "icp", "fputc putc ungetc" },
 	{ "ic", "putchar" },
 	{ "lppp", "getline" },
 	{ "iplW", "fseek" },
 	{ "lp", "ftell time" },
 	{ "ip",
-	  "fclose pclose fflush fileno feof ferror fgetc getc closedir dlclose pipe uname wait "
+	  "fclose pclose fflush fileno feof ferror fgetc getc closedir dlclose pipe uname wait brk "
 	  "sigemptyset sigfillset atexit sem_wait sem_trywait sem_post sem_destroy "
 	  "pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock "
 	  "pthread_mutex_destroy pthread_cond_signal pthread_cond_broadcast "
@@ -85,17 +95,32 @@ static const struct {
 	  "pthread_rwlock_unlock pthread_rwlock_destroy pthread_attr_init "
 	  "pthread_attr_destroy pthread_detach pthread_cancel __cxa_guard_acquire" },
 	/* Files */
-	{ "isx", "open open64 creat access mkdir chmod" },
-	{ "iisx", "openat openat64 unlinkat mkdirat" },
+	{ "isO", "open open64 __open_2 __open64_2" },
+	{ "iso", "creat creat64 mkdir chmod mkfifo" },
+	{ "isR", "access" },
+	{ "iisRx", "faccessat" },
+	{ "oo", "umask" },
+	{ "iisO", "openat openat64 __openat_2 __openat64_2" },
+	{ "iisx", "unlinkat" },
+	{ "iiso", "mkdirat" },
+	{ "iisox", "fchmodat" },
+	{ "iio", "fchmod" },
+	{ "isii", "chown lchown" },
+	{ "iiii", "fchown setresuid setresgid" },
 	{ "ii", "close dup fsync fdatasync isatty abs toupper tolower epoll_create epoll_create1" },
-	{ "iii", "dup2 listen shutdown fcntl fcntl64 flock" },
-	{ "iix", "ioctl fchmod" },
+	{ "iii", "dup2 listen shutdown flock setreuid setregid" },
+	{ "iiN", "fcntl fcntl64" },
+	{ "iix", "ioctl" },
 	{ "lipz", "read write" },
 	{ "lipzl", "pread pwrite" },
 	{ "lipzL", "pread64 pwrite64" },
 	{ "lipi", "readv writev" },
 	{ "lilW", "lseek" },
 	{ "LiLW", "lseek64" },
+	{ "iiBll", "fallocate" },
+	{ "iiBLL", "fallocate64" },
+	{ "iillI", "posix_fadvise" },
+	{ "iiLLI", "posix_fadvise64" },
 	{ "iil", "ftruncate" },
 	{ "iiL", "ftruncate64" },
 	{ "iip", "fstat fstat64 getrlimit getrlimit64 setrlimit setrlimit64 getrusage tcgetattr" },
@@ -104,16 +129,16 @@ static const struct {
 	{ "lspz", "readlink" },
 	{ "ssp", "realpath" },
 	{ "spz", "getcwd" },
-	{ "ps", "opendir" },
+	{ "ps", "opendir gethostbyname" },
 	{ "pp", "readdir readdir64 localtime gmtime __cxa_begin_catch" },
 	{ "ipx", "pipe2" },
 	{ "iux", "eventfd" },
 	/* Sockets and waiting */
-	{ "iFxi", "socket" },
-	{ "iFxip", "socketpair" },
+	{ "iFTi", "socket" },
+	{ "iFTip", "socketpair" },
 	{ "iipu", "bind connect" },
-	{ "iipp", "accept getsockname getpeername sigprocmask pthread_sigmask" },
-	{ "iippx", "accept4" },
+	{ "iipp", "accept getsockname getpeername" },
+	{ "iippK", "accept4" },
 	{ "lipzx", "send recv" },
 	{ "lipzxpu", "sendto" },
 	{ "lipzxpp", "recvfrom" },
@@ -121,9 +146,16 @@ static const struct {
 	{ "iiiipu", "setsockopt" },
 	{ "iiiipp", "getsockopt" },
 	{ "isspp", "getaddrinfo" },
+	{ "ppuF", "gethostbyaddr" },
+	{ "iFsp", "inet_pton" },
+	{ "sFppu", "inet_ntop" },
+	{ "sx", "inet_ntoa" },
+	{ "xs", "inet_addr inet_network" },
+	{ "ipzpp", "ppoll" },
+	{ "iippppp", "pselect" },
 	{ "ipzi", "poll" },
 	{ "iipppp", "select" },
-	{ "iiiip", "epoll_ctl" },
+	{ "iiEip", "epoll_ctl" },
 	{ "iipii", "epoll_wait" },
 	{ "iipiip", "epoll_pwait" },
 	/* Processes, threads and time */
@@ -136,23 +168,28 @@ static const struct {
 	{ "vi", "exit _exit" },
 	{ "vu", "srand srandom" },
 	{ "uu", "sleep alarm" },
-	{ "iu", "usleep" },
+	{ "iu", "usleep setuid setgid seteuid setegid" },
+	{ "iQ", "prctl" },
 	{ "li", "sysconf" },
 	{ "ll", "labs syscall" },
 	{ "zz", "getauxval" },
 	{ "iiS", "kill" },
 	{ "iS", "raise" },
-	{ "ipS", "pthread_kill sigaddset" },
+	{ "ipS", "pthread_kill sigaddset sigdelset sigismember" },
+	{ "iHpp", "sigprocmask pthread_sigmask" },
 	{ "pSp", "signal" },
 	{ "iSpp", "sigaction" },
 	{ "iipx", "waitpid" },
-	{ "ispp", "execve" },
+	{ "ispp", "execve execvpe" },
 	{ "issi", "setenv" },
-	{ "sis", "setlocale" },
+	{ "sGs", "setlocale" },
 	{ "iips", "getopt" },
-	{ "psx", "dlopen" },
+	{ "iipspp", "getopt_long getopt_long_only" },
+	{ "psD", "dlopen" },
+	{ "plsD", "dlmopen" },
+	{ "ppss", "dlvsym" },
 	{ "pps", "dlsym" },
-	{ "iCp", "clock_gettime clock_getres" },
+	{ "iCp", "clock_gettime clock_getres clock_settime" },
 	{ "iCxpp", "clock_nanosleep" },
 	{ "ipp", "nanosleep gettimeofday pthread_join pthread_once pthread_mutex_init "
 		 "pthread_cond_init pthread_cond_wait pthread_rwlock_init pthread_key_create" },
@@ -162,6 +199,7 @@ static const struct {
 	{ "iup", "pthread_setspecific" },
 	{ "ipiu", "sem_init" },
 	{ "vpzzp", "qsort" },
+	{ "vpzzpp", "qsort_r" },
 	{ "pppzzp", "bsearch" },
 	{ "vpi", "longjmp siglongjmp" },
 	{ "vssus", "__assert_fail" },
@@ -175,36 +213,13 @@ static const struct {
 	{ "fff", "powf fmodf atan2f" },
 };
 
-/* These enums have the same values on every supported CPU. */
-static const struct {
-	char letter;
-	const char *name;
-	const char *definition;
-} enums[] = {
-	{ 'P', "protection", "enum protection {PROT_NONE=0,PROT_READ=1,PROT_WRITE=2,PROT_EXEC=4}" },
-	{ 'W', "whence", "enum whence {SEEK_SET=0,SEEK_CUR=1,SEEK_END=2,SEEK_DATA=3,SEEK_HOLE=4}" },
-	{ 'F', "address_family",
-	  "enum address_family {AF_UNSPEC=0,AF_UNIX=1,AF_INET=2,AF_INET6=10,AF_NETLINK=16,"
-	  "AF_PACKET=17}" },
-	{ 'C', "clock",
-	  "enum clock {CLOCK_REALTIME=0,CLOCK_MONOTONIC=1,CLOCK_PROCESS_CPUTIME_ID=2,"
-	  "CLOCK_THREAD_CPUTIME_ID=3,CLOCK_MONOTONIC_RAW=4,CLOCK_REALTIME_COARSE=5,"
-	  "CLOCK_MONOTONIC_COARSE=6,CLOCK_BOOTTIME=7}" },
-	{ 'S', "signal",
-	  "enum signal {SIGHUP=1,SIGINT=2,SIGQUIT=3,SIGILL=4,SIGTRAP=5,SIGABRT=6,SIGBUS=7,SIGFPE=8,"
-	  "SIGKILL=9,SIGUSR1=10,SIGSEGV=11,SIGUSR2=12,SIGPIPE=13,SIGALRM=14,SIGTERM=15,"
-	  "SIGSTKFLT=16,SIGCHLD=17,SIGCONT=18,SIGSTOP=19,SIGTSTP=20,SIGTTIN=21,SIGTTOU=22,"
-	  "SIGURG=23,SIGXCPU=24,SIGXFSZ=25,SIGVTALRM=26,SIGPROF=27,SIGWINCH=28,SIGIO=29,SIGPWR=30,"
-	  "SIGSYS=31}" },
-};
-
 static struct value_type type_of(char letter, const struct abi *abi)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(enums); i++) {
-		if (enums[i].letter == letter)
-			return (struct value_type){ abi_scalar(ABI_INTEGER, 4), 'e', true,
-						    enums[i].name, enums[i].definition };
-	}
+	const struct named_constants *constants = constants_by_letter(letter);
+
+	if (constants)
+		return (struct value_type){ abi_scalar(ABI_INTEGER, 4), 'e', true, constants->name,
+					    constants->definition };
 	switch (letter) {
 	case 'v':
 		return (struct value_type){ .format = FORMAT_VOID };
@@ -212,7 +227,7 @@ static struct value_type type_of(char letter, const struct abi *abi)
 	case 'L':
 		return scalar_type('i', letter == 'l' ? abi->word_size : 8);
 	case 'z':
-	case 'U':
+	case 'Z':
 		return scalar_type('u', letter == 'z' ? abi->word_size : 8);
 	case 'p':
 	case 's':
@@ -254,13 +269,4 @@ bool libc_signature(const char *name, const struct abi *abi, struct signature *s
 		return true;
 	}
 	return false;
-}
-
-const char *libc_enum(const char *name)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(enums); i++) {
-		if (g_str_equal(enums[i].name, name))
-			return enums[i].definition;
-	}
-	return NULL;
 }

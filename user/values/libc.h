@@ -4,5 +4,3 @@
 #include "user/values/signature.h"
 
 bool libc_signature(const char *name, const struct abi *abi, struct signature *signature);
-/* The definition of one of the enums that those use, or NULL. */
-const char *libc_enum(const char *name);

@@ -1,5 +1,6 @@
 #include "user/values/list_store.h"
 
+#include "schema/trace_format.h"
 #include "user/base/containers.h"
 
 #define EXTENDED_FLOAT_BYTES 10
@@ -105,11 +106,13 @@ static void add_spec(struct list_store *store, const struct value_item *item,
 		g_string_append_printf(spec, "%s%sarg%u/", spec->len ? "," : "",
 				       is_float_argument ? "fp" : "", store->draft.list.item_count);
 	if (!is_float_argument)
-		g_string_append_c(spec, item->format);
+		g_string_append_c(spec, item->format == 'o' ? 'e' : item->format);
 	if (item->format == FORMAT_STRUCT)
 		g_string_append_printf(spec, "%u:%s", item->size, type->name);
 	else if (item->format == 'e')
 		g_string_append_printf(spec, ":%s", type->name);
+	else if (item->format == 'o')
+		g_string_append(spec, ":" OCTAL_ENUM);
 	else if (strchr("diuxf", item->format))
 		g_string_append_printf(spec, "%u", item->size * 8);
 	if (item->format == 'e' && !strstr(store->enums->str, type->definition))
@@ -129,6 +132,9 @@ void list_add(struct list_store *store, const struct value_type *type,
 
 	item->format = place->by_reference && type->format != 'S' ? 'p' : type->format;
 	item->is_signed = type->is_signed;
+	/* An octal number is stored as an enum, which has only a word. */
+	if (item->format == 'o' && size > word)
+		item->format = 'x';
 	if (item->format == 'f' && size > sizeof(double)) {
 		/* uftrace has no format for IEEE's quadruple precision. */
 		item->is_lost = !store->abi->has_extended_float;
@@ -143,7 +149,7 @@ void list_add(struct list_store *store, const struct value_type *type,
 		item->is_lost = !is_empty && !item->size;
 	} else {
 		item->is_lost = item->is_lost || add_reads(&list->reads, item, place, size) < size;
-		item->size = item->format == 'e' ? word : size;
+		item->size = item->format == 'e' || item->format == 'o' ? word : size;
 	}
 	add_spec(store, item, type);
 }

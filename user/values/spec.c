@@ -23,9 +23,9 @@ static struct error *parse_format(char **parts, GStringChunk *strings, struct gi
 	uint64_t bits = 0;
 
 	spec->format = *parts[PART_FORMAT] ?: spec->kind == SPEC_FLOAT ? 'f' : 'd';
-	if (!strchr("diuxpscfSe", spec->format))
+	if (!strchr("diuxopscfSe", spec->format))
 		return error_hint(error_new("'%c' is not a known format", spec->format),
-				  "use d, i, u, x, p, s, c, f, S or e:ENUM");
+				  "use d, i, u, x, o, p, s, c, f, S or e:ENUM");
 	if (spec->kind == SPEC_FLOAT && spec->format != 'f')
 		return error_hint(error_new("fparg takes no format"),
 				  "give only a size, as in /32");

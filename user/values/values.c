@@ -4,6 +4,7 @@
 #include "user/base/warnings.h"
 #include "user/binary/rust_name.h"
 #include "user/filter/selector.h"
+#include "user/values/constants.h"
 #include "user/values/debug_info.h"
 #include "user/values/libc.h"
 #include "user/values/list_store.h"
@@ -313,10 +314,14 @@ static void define_enum(struct module_values *module, const char *name, struct v
 		*type = *defined;
 		return;
 	}
-	type->name = name;
-	type->definition = libc_enum(name);
-	type->format = type->definition ? 'e' : 'i';
+	const struct named_constants *constants = constants_by_name(name);
+
+	type->format = constants ? 'e' : 'i';
 	type->is_signed = true;
+	if (constants) {
+		type->name = constants->name;
+		type->definition = constants->definition;
+	}
 }
 
 static const struct value_list *given_list(struct module_values *module, enum side side,

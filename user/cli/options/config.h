@@ -31,6 +31,8 @@ enum command {
 #define CMD_VIEWS                                                                         \
 	(CMD_LIVE | CMD_REPLAY | CMD_REPORT | CMD_GRAPH | CMD_INFO | CMD_DUMP | CMD_TUI | \
 	 CMD_OTHER_VIEW)
+/* As in uftrace, the traced command may follow these. */
+#define CMD_VIEWS_OF_PROGRAM (CMD_VIEWS & ~(CMD_LIVE | CMD_GRAPH))
 #define CMD_ALL (CMD_MAY_RUN_TARGET | CMD_VIEWS | CMD_DOCTOR)
 
 /* config.directory points at this string unless -d was given, so the pointers can be compared. */
@@ -54,6 +56,7 @@ struct config {
 	char **argv;			    /* as given */
 	const char *directory;		    /* -d */
 	bool strict;
+	bool show_times;
 	bool show_help;
 	bool show_version;
 	struct filter_options filter;

@@ -66,6 +66,15 @@ static struct error *parse_max_size(const struct option_spec *spec, const char *
 	return NULL;
 }
 
+static struct error *parse_clock(G_GNUC_UNUSED const struct option_spec *spec, const char *text,
+				 G_GNUC_UNUSED void *field)
+{
+	if (g_str_equal(text, "mono"))
+		return NULL;
+	return error_hint(error_new("bputrace does not support the clock '%s'", text),
+			  "traces use the monotonic clock; give mono, or leave it out");
+}
+
 const struct option_spec record_option_table[] = {
 	OPTION("pid", 'p', "PID", CMD_MAY_RUN_TARGET, parse_pids, record.pids,
 	       "attach to running processes (PID,PID,...), without stopping them"),
@@ -96,18 +105,21 @@ const struct option_spec record_option_table[] = {
 	     "place the probes but record nothing, to measure their cost"),
 	FLAG("no-randomize-addr", 0, CMD_TRACERS, record.fixed_addresses,
 	     "launch the command without address randomisation"),
+	FLAG("time", 0, CMD_TRACERS, show_times,
+	     "print the elapsed time, and the CPU times of a launched command"),
 	IGNORED("max-stack", 0, "DEPTH", CMD_RECORD | CMD_PLAN),
 	UNRECORDED("kernel-depth", 'K', "DEPTH",
 		   "-k shows system calls, and -g samples the functions beneath them"),
 	UNRECORDED("script", 'S', "FILE", "run the script on the trace with uftrace script"),
 	UNRECORDED("watch", 'W', "POINT", "leave it out"),
 	UNRECORDED("signal", 0, "TRIGGER", "end a recording with SIGINT, SIGTERM or --duration"),
-	UNRECORDED("clock", 0, "CLOCK", "traces use the monotonic clock; leave it out"),
-	UNRECORDED("host", 0, "HOST", "record here and copy the directory"),
-	UNRECORDED("port", 0, "PORT", "record here and copy the directory"),
+	{ .name = "clock", .arg = "CLOCK", .commands = CMD_RECORDERS, .parse = parse_clock },
+	UNRECORDED("host", 0, "HOST", RECORD_OVER_SSH),
+	UNRECORDED("port", 0, "PORT", RECORD_OVER_SSH),
 	UNRECORDED("keep-pid", 0, NULL, "start the command yourself and attach with -p"),
-	UNRECORDED("time", 0, NULL, "bputrace info shows the times of a launched command"),
-	UNRECORDED("agent", 0, NULL, "attach with -p instead"),
+	UNRECORDED(
+		"agent", 0, NULL,
+		"start the program as usual, and attach whenever you like, with new filters each time: bputrace -p PID -F FUNC"),
 	{ NULL },
 };
 

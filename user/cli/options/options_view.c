@@ -46,15 +46,6 @@ static struct error *parse_column_offset(G_GNUC_UNUSED const struct option_spec 
 	return NULL;
 }
 
-static struct error *parse_replay_format(G_GNUC_UNUSED const struct option_spec *spec,
-					 const char *text, G_GNUC_UNUSED void *field)
-{
-	if (g_str_equal(text, "normal"))
-		return NULL;
-	return error_hint(error_new("replay does not support the format '%s'", text),
-			  "export the trace with bputrace dump --format=%s", text);
-}
-
 const struct option_spec view_option_table[] = {
 	OPTION("time-range", 'r', "START~STOP", CMD_VIEWS, parse_range, reader.time_range,
 	       "show only this stretch: timestamps, or with units time since the first call"),
@@ -85,13 +76,13 @@ const struct option_spec view_option_table[] = {
 	FLAG("event-full", 0, CMD_VIEWS, reader.events_outside_calls,
 	     "show events outside any call too"),
 	FLAG("report", 0, CMD_LIVE, view.live_report, "print a report as well"),
-	FLAG("symbols", 0, CMD_INFO, view.list_symbols, "list the executable's symbols"),
+	FLAG("symbols", 0, CMD_INFO, view.list_symbols,
+	     "list the symbols of the executable, or of PROGRAM"),
 	FLAG("task", 0, CMD_INFO, view.list_tasks, "list the threads"),
 	OPTION("color", 0, "WHEN", CMD_VIEWS | CMD_STALLS, parse_color, view.color,
 	       "use colour: yes, no, or auto for a terminal without NO_COLOR",
 	       CHOICES("auto", "yes", "no"), .initial = "auto"),
 	FLAG("no-pager", 0, CMD_VIEWS | CMD_STALLS, view.no_pager, "do not start a pager"),
-	{ .name = "format", .arg = "TYPE", .commands = CMD_REPLAY, .parse = parse_replay_format },
 	IGNORED("max-stack", 0, "DEPTH", CMD_VIEWS & ~CMD_REPORT),
 	IGNORED("kernel-skip-out", 0, NULL, CMD_VIEWS),
 	KERNEL_OPTION("kernel-full"),

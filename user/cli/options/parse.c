@@ -136,7 +136,11 @@ static struct error *bad_option(int code, const char *word)
 /* uftrace has these two commands. Programs have the same names, but are unlikely to be meant. */
 static struct error *check_not_uftrace_command(const char *word)
 {
-	if (!g_str_equal(word, "script") && !g_str_equal(word, "recv"))
+	if (g_str_equal(word, "recv"))
+		return error_hint(
+			error_new("bputrace has no recv command"),
+			"write -- recv to trace the program of that name, or " RECORD_OVER_SSH);
+	if (!g_str_equal(word, "script"))
 		return NULL;
 	return error_hint(error_new("bputrace has no %s command", word),
 			  "use uftrace %s, or write -- %s to trace the program of that name", word,
@@ -264,10 +268,20 @@ static struct error *apply_settings(struct config *config, const struct command_
 	return NULL;
 }
 
+static bool is_trace_name(const char *word)
+{
+	g_autofree char *info = g_build_filename(word, "info", NULL);
+
+	return g_str_has_suffix(word, ".data") || g_file_test(info, G_FILE_TEST_IS_REGULAR);
+}
+
 static struct error *check_operands(const struct command_spec *command, const GPtrArray *operands)
 {
 	unsigned allowed = *command->operands ? 1 : 0;
 
+	/* To take a trace's name for a program's would show another trace than was meant. */
+	if ((command->bit & CMD_VIEWS_OF_PROGRAM) && operands->len)
+		allowed = is_trace_name(operands->pdata[0]) ? 0 : operands->len;
 	if ((command->bit & CMD_MAY_RUN_TARGET) || operands->len <= allowed)
 		return NULL;
 	struct error *err = error_new("unexpected argument '%s'", (char *)operands->pdata[allowed]);
@@ -302,5 +316,7 @@ struct error *config_parse(struct config *config, const struct command_spec *com
 	config->record.verbose |= g_getenv("BPUTRACE_DEBUG") != NULL;
 	config->argv = argv;
 	config->operands = (char **)whole->operands->pdata;
+	if (command->bit & CMD_VIEWS_OF_PROGRAM)
+		config->reader.program = config->operands[0];
 	return NULL;
 }

@@ -20,3 +20,7 @@ struct option_spec *format_option_table_new(void);
  * spelled alike and their commands do not overlap.
  */
 const GArray *option_list(void);
+
+/* What to do instead of sending a trace over the network. */
+#define RECORD_OVER_SSH \
+	"record there and fetch the trace: ssh -t HOST sudo bputrace record PROGRAM && scp -r HOST:bputrace.data ."

@@ -26,9 +26,9 @@ static const char *const feature_names[] = {
 };
 
 static const char *const section_names[] = {
-	"EXE_NAME", "EXE_BUILD_ID", "EXIT_STATUS",  "CMDLINE",	 "CPUINFO",
-	"MEMINFO",  "OSINFO",	    "TASKINFO",	    "USAGEINFO", "LOADINFO",
-	"ARG_SPEC", "RECORD_DATE",  "PATTERN_TYPE", "VERSION",	 NULL,
+	"EXE_NAME",	"EXE_BUILD_ID", "EXIT_STATUS", "CMDLINE",  "CPUINFO",  "MEMINFO",
+	"OSINFO",	"TASKINFO",	"USAGEINFO",   "LOADINFO", "ARG_SPEC", "RECORD_DATE",
+	"PATTERN_TYPE", "VERSION",	"UTC_OFFSET",  NULL,
 };
 
 static void write_mask(struct output *output, const char *label, uint64_t mask,

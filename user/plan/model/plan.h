@@ -55,6 +55,7 @@ struct plan {
 	GPtrArray *changed;    /* probes whose spec has changed since plan_clear_changes() */
 	GPtrArray *unexpanded; /* functions whose depth_on_entry has yet to be planned */
 	GPtrArray *scheduler_probes; /* those that show goroutines stop and go on */
+	GHashTable *warned_patterns; /* for unmatched.h */
 	struct value_sets *value_sets;
 	struct any_result any_results[RESULT_SOURCES];
 	unsigned capacity;

@@ -293,7 +293,7 @@ void goroutines_exit(struct process *process, const struct ring_head *head)
 
 		goroutine->start.cpu = head->cpu;
 		wake(goroutine, head->time);
-		writer_thread_exit(goroutine->output, head->cpu, head->time);
+		writer_thread_exit(goroutine->output, head->cpu, head->time, false);
 		shadow_stack_finish(goroutine->stack, head->time);
 		close_goroutine(goroutine, head->time);
 	}

@@ -112,7 +112,8 @@ struct value_sample hit_values_sample(const struct thread *thread, struct value_
 }
 
 struct call_values hit_values_encode(const struct thread *thread, const struct value_list *list,
-				     bool was_read, bool at_call, struct value_payload *payload)
+				     bool was_read, bool at_call, pointer_namer *name_pointer,
+				     struct value_payload *payload)
 {
 	struct value_sample samples[MAX_VALUE_READS];
 
@@ -121,6 +122,17 @@ struct call_values hit_values_encode(const struct thread *thread, const struct v
 	for (unsigned i = 0; was_read && i < list->reads.count; i++)
 		samples[i] = hit_values_sample(thread, at_call ? read_at_call(list->reads.reads[i])
 							       : list->reads.reads[i]);
+	for (unsigned i = 0; was_read && i < list->item_count; i++) {
+		const struct value_item *item = &list->items[i];
+		struct value_sample *sample = &samples[item->first_read];
+
+		if (item->format != 'p' || item->read_count != 1 || !sample->available)
+			continue;
+		if (item->size == sizeof(uint64_t))
+			sample->word = name_pointer(thread, sample->word);
+		else
+			name_pointer(thread, (uint32_t)sample->word);
+	}
 	value_list_encode(list, was_read ? samples : NULL, payload);
 	return (struct call_values){ payload->bytes, payload->size, payload->unavailable };
 }

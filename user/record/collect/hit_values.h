@@ -14,6 +14,9 @@ struct value_sample hit_values_sample(const struct thread *thread, struct value_
 /* The string literal at `address`, or NULL. A length above `most` means that it is cut. */
 const char *hit_values_literal(const struct process *process, uint64_t address, size_t most,
 			       size_t *length);
+/* Sees a pointer among the values, and returns what the trace is to hold for it. */
+typedef uint64_t pointer_namer(const struct thread *thread, uint64_t pointer);
 /* Encodes a list for the trace. Unless `was_read`, every value in it is marked as unavailable. */
 struct call_values hit_values_encode(const struct thread *thread, const struct value_list *list,
-				     bool was_read, bool at_call, struct value_payload *payload);
+				     bool was_read, bool at_call, pointer_namer *name_pointer,
+				     struct value_payload *payload);

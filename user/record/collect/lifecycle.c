@@ -80,7 +80,7 @@ void lifecycle_adopt(struct collector *collector, const struct ring_task *record
 		SOURCES_CALL(tasks->sources, begin_process, process, false);
 		note_unseen_handlers(collector, process->pid);
 	}
-	thread_declare(thread);
+	thread_declare(thread, record);
 	if (collector->wants_live_stacks)
 		stack_dump_want(&collector->dumps, thread);
 }
@@ -119,7 +119,7 @@ static void begin_process(struct collector *collector, const struct ring_task *r
 	struct thread *thread = add_thread(collector, process, record);
 
 	process_begin(process, record->head.time, parent ? parent->process : NULL);
-	thread_declare(thread);
+	thread_declare(thread, record);
 	SOURCES_CALL(collector->tasks.sources, begin_process, process, true);
 	process_place(process, G_MAXUINT);
 	/* No process can fork while a probe is being placed. A launched one waits, which is
@@ -141,7 +141,7 @@ void lifecycle_begin_thread(struct collector *collector, struct process *process
 {
 	struct thread *thread = add_thread(collector, process, record);
 
-	thread_declare(thread);
+	thread_declare(thread, record);
 	/* It started while the probes were being placed, so its first calls were not sent. */
 	if (!collector->tasks.plan->is_empty &&
 	    (!collector->armed_at || record->head.time < collector->armed_at))
@@ -198,8 +198,7 @@ void lifecycle_exit(struct collector *collector, struct thread *thread,
 	thread_end_wait(thread, head->time);
 	thread_switch_in(thread, head);
 	kernel_call_leave(thread, head, NULL);
-	if (thread->output)
-		writer_thread_exit(thread->output, head->cpu, head->time);
+	thread_exit(thread, head);
 	if (process->thread_count == 1)
 		goroutines_exit(process, head);
 	if (process->thread_count == 1)

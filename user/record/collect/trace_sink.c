@@ -114,6 +114,48 @@ uint64_t trace_sink_known_address(const struct process *process, struct callee c
 										  : 0;
 }
 
+/* Returns the function that starts at `pointer` or the variable that covers it, or NULL. */
+static const struct symbol *find_pointee(struct module *module, uint64_t pointer, char *type)
+{
+	uint64_t code = binary_code_address(module->binary, pointer);
+	const struct symbol *function = symtab_find(module->symtab, code);
+
+	*type = function ? 'T' : SYMBOL_TYPE_DATA;
+	if (function)
+		return function->address == code && !function->is_ifunc ? function : NULL;
+	return symtab_find(module_variables(module), pointer);
+}
+
+/*
+ * Stores the symbol that a value points to, so that views need no binary. The result differs from
+ * `pointer` only in a library that the trace has moved, since another had its addresses before.
+ */
+static uint64_t name_pointer(const struct thread *thread, uint64_t pointer)
+{
+	struct process *process = thread->process;
+	const struct mapping *mapping =
+		mappings_find_owner(process_code_mappings(process->code), pointer);
+	char type;
+	const struct symbol *pointee =
+		mapping ? find_pointee(mapping->module, pointer - mapping->bias, &type) : NULL;
+
+	if (!pointee)
+		return pointer;
+	struct trace_name *name = g_hash_table_lookup(process->trace_names, pointee);
+	uint64_t base = mapping->module->binary->base;
+
+	if (!name) {
+		name = g_new0(struct trace_name, 1);
+		name->address = writer_add_symbol(
+			process->session, writer_module_of(thread, mapping->module),
+			mapping->bias + base,
+			&(struct writer_symbol){ pointee->name, pointee->address - base,
+						 pointee->size, type, .is_pointee = true });
+		g_hash_table_insert(process->trace_names, (void *)pointee, name);
+	}
+	return name->address + (pointer - mapping->bias - pointee->address);
+}
+
 /* Returns NULL if the call is recorded with neither arguments nor a stack. */
 static struct entry_details *keep_details(void *context, struct function *function,
 					  enum seen_at seen_at)
@@ -131,7 +173,7 @@ static struct entry_details *keep_details(void *context, struct function *functi
 							   : probe->sees_callee_arguments);
 	struct call_values arguments =
 		has_arguments ? hit_values_encode(thread, values->arguments, was_read,
-						  seen_at == SEEN_AT_CALL, &payload)
+						  seen_at == SEEN_AT_CALL, name_pointer, &payload)
 			      : (struct call_values){ 0 };
 	struct entry_details *details = g_malloc(sizeof(*details) + arguments.size);
 
@@ -209,7 +251,7 @@ static void write_exit(void *context, uint64_t time, struct function *function, 
 	const struct probe *probe = thread->values.probe;
 	bool was_read = !(marks & MARK_END_UNSEEN) && probe && probe->sees_result;
 	struct call_values result =
-		hit_values_encode(thread, values->result, was_read, false, &payload);
+		hit_values_encode(thread, values->result, was_read, false, name_pointer, &payload);
 
 	writer_exit_with(thread->output, time, marks, &(struct call_details){ .values = result });
 }

@@ -19,6 +19,7 @@ struct tasks {
 	GHashTable *threads;	   /* by tid */
 	struct thread *last_found; /* a cache, since records come in runs from one thread */
 	uint32_t last_space;
+	unsigned linux_events; /* enum linux_event: those that were asked for */
 };
 
 enum probe_engine {
@@ -47,7 +48,7 @@ struct process {
 	struct suspended *suspended;
 	struct goroutines *goroutines;	/* for goroutines.h; NULL until one has made a call */
 	struct writer_session *session; /* NULL for a launched command before its exec */
-	GHashTable *trace_names;	/* by function; for trace_sink.h */
+	GHashTable *trace_names;	/* by function or symbol; for trace_sink.h */
 	uint64_t start_time;
 	uint64_t adopted_at; /* when it got its probes, if it was left alone while young; else 0 */
 	uint64_t last_refresh;

@@ -1,5 +1,8 @@
 #include "user/record/task/thread.h"
 
+#include "user/events/events.h"
+#include "user/record/outcome/outcome.h"
+
 struct thread *thread_new(struct process *process, const struct ring_task *record,
 			  struct filter_state *filters)
 {
@@ -41,12 +44,34 @@ struct thread *thread_find(struct tasks *tasks, int tid)
 	return tasks->last_found;
 }
 
-void thread_declare(struct thread *thread)
+/* Counts the event if -E named it. */
+static bool is_asked_for(const struct thread *thread, enum linux_event event)
+{
+	const struct tasks *tasks = thread->process->tasks;
+	bool is_named = tasks->linux_events & event;
+
+	tasks->outcome->events += is_named;
+	return is_named;
+}
+
+static void write_birth(const struct thread *thread, const struct ring_task *origin)
+{
+	const struct thread *parent =
+		g_hash_table_lookup(thread->process->tasks->threads, KEY(origin->parent_tid));
+	struct task_birth birth = { parent ? parent->process->pid : 0, origin->parent_tid };
+
+	writer_thread_birth(thread->output, thread->start.cpu, thread->start.time, birth,
+			    is_asked_for(thread, LINUX_TASK_NEW));
+}
+
+void thread_declare(struct thread *thread, const struct ring_task *origin)
 {
 	struct process *process = thread->process;
 
 	thread->output = writer_add_thread(process->tasks->writer, thread->start.time, process->pid,
 					   thread->tid);
+	if (origin->head.kind == RING_FORK)
+		write_birth(thread, origin);
 	writer_thread_name(thread->output, thread->start.cpu, thread->start.time, thread->name);
 }
 
@@ -54,6 +79,13 @@ void thread_rename(struct thread *thread, const struct ring_task *record)
 {
 	g_strlcpy(thread->name, record->name, sizeof(thread->name));
 	if (thread->output)
-		writer_thread_name(thread->output, record->head.cpu, record->head.time,
-				   thread->name);
+		writer_thread_rename(thread->output, record->head.cpu, record->head.time,
+				     thread->name, is_asked_for(thread, LINUX_TASK_NAME));
+}
+
+void thread_exit(struct thread *thread, const struct ring_head *head)
+{
+	if (thread->output)
+		writer_thread_exit(thread->output, head->cpu, head->time,
+				   is_asked_for(thread, LINUX_TASK_EXIT));
 }

@@ -67,6 +67,7 @@ void thread_free(struct thread *thread);
 /* Returns NULL if the thread is not traced. */
 struct thread *thread_find(struct tasks *tasks, int tid);
 
-/* Lists the thread in the trace. Its process must have a session. */
-void thread_declare(struct thread *thread);
+/* Lists the thread in the trace. Its process must have a session. `origin` made it known. */
+void thread_declare(struct thread *thread, const struct ring_task *origin);
 void thread_rename(struct thread *thread, const struct ring_task *record);
+void thread_exit(struct thread *thread, const struct ring_head *head);

@@ -95,8 +95,10 @@ static void format_integer(GString *text, const struct value_spec *spec, uint64_
 }
 
 /* Appends the constant with this value, or else the flags that add up to it. */
-static void format_enum(GString *text, const GArray *constants, int64_t value)
+static void format_enum(GString *text, const struct value_spec *spec, int64_t value)
 {
+	const GArray *constants = spec->constants;
+	bool has_flags = constants && !g_str_has_prefix(spec->type, CHOICE_ENUM_PREFIX);
 	size_t start = text->len;
 
 	/* Of several names for one value, the last is shown. */
@@ -107,7 +109,7 @@ static void format_enum(GString *text, const GArray *constants, int64_t value)
 			return;
 		}
 	}
-	for (unsigned i = 0; constants && i < constants->len; i++) {
+	for (unsigned i = 0; has_flags && i < constants->len; i++) {
 		const struct enum_constant *flag =
 			&g_array_index(constants, struct enum_constant, i);
 
@@ -197,6 +199,21 @@ static void format_unavailable(const struct payload_decoder *decoder, const stru
 		g_string_append(decoder->text, "<unavailable>");
 }
 
+/* Returns false if no symbol covers the address. In its own traces, uftrace shows no offset. */
+static bool format_pointer(const struct payload_decoder *decoder, struct address_view *view,
+			   uint64_t address)
+{
+	uint64_t offset;
+	g_autofree char *name = address_view_name(view, address, &offset);
+
+	if (!name)
+		return false;
+	g_string_append_printf(decoder->text, "&%s", name);
+	if (offset && decoder->header->is_ours)
+		g_string_append_printf(decoder->text, "+%" PRIu64, offset);
+	return true;
+}
+
 static void format_value(struct payload_decoder *decoder, struct address_view *view,
 			 const struct value_spec *spec, const uint8_t *bytes, size_t size)
 {
@@ -214,14 +231,10 @@ static void format_value(struct payload_decoder *decoder, struct address_view *v
 				       size ? "..." : "");
 	} else {
 		uint64_t value = trace_files_integer(decoder->files, bytes, size);
-		const struct resolved_function *target =
-			spec->format == 'p' ? address_view_symbol(view, value) : NULL;
 
-		if (target)
-			g_string_append_printf(text, "&%s", target->public.name);
-		else if (spec->format == 'e')
-			format_enum(text, spec->constants, (int32_t)value);
-		else
+		if (spec->format == 'e')
+			format_enum(text, spec, (int32_t)value);
+		else if (spec->format != 'p' || !format_pointer(decoder, view, value))
 			format_integer(text, spec, value, decoder->header->word_size);
 	}
 }

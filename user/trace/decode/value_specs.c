@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "schema/trace_format.h"
 #include "user/base/containers.h"
 #include "user/filter/name_pattern.h"
 
@@ -112,6 +113,8 @@ static bool parse_spec(struct value_specs *specs, char *word, struct value_spec 
 		spec->size = strtoul(format, &format, 10) / (spec->format == 't' ? 1 : 8);
 	if (format && *format == ':')
 		spec->type = g_string_chunk_insert_const(specs->strings, format + 1);
+	if (spec->format == 'e' && g_str_equal(spec->type, OCTAL_ENUM))
+		spec->format = 'o';
 	/* A struct in several registers is identified by its argument number. */
 	bool by_location = location && *slot != 'r' &&
 			   (spec->format != 't' || g_str_has_prefix(location, "stack"));

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "user/base/files.h"
 #include "user/base/units.h"
 #include "user/trace/decode/integrity.h"
 #include "user/trace/parse/perf_stream.h"
@@ -125,6 +126,45 @@ static void start_timeline(struct reader *reader, const struct reader_options *o
 	reader->timeline = timeline_new(&timeline);
 }
 
+/* A trace has the path that links led to, with blanks replaced. */
+static struct symbol_file *find_program(const struct reader *reader, const char *program)
+{
+	g_autofree char *path = program ? g_find_program_in_path(program) : NULL;
+	g_autofree char *target = path ? realpath(path, NULL) : NULL;
+	const char *names[] = { program, target };
+
+	POINTERS_FOREACH (const struct session, session, reader->catalog->sessions) {
+		struct symbol_file *executable = address_space_load(session->space);
+
+		if (!program)
+			return executable;
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(names) && names[i]; i++) {
+		const char *name = path_base_name(names[i]);
+		g_autofree char *unbroken = g_strdelimit(g_strdup(name), " \"", '_');
+
+		POINTERS_FOREACH (struct symbol_file, file, reader->functions->modules) {
+			if (g_str_equal(file->base_name, name) ||
+			    g_str_equal(file->base_name, unbroken))
+				return file;
+		}
+	}
+	return NULL;
+}
+
+/* A script is no module, but the command line names it. */
+static void check_program(const struct reader *reader, const char *program)
+{
+	g_auto(GStrv) words = g_strsplit_set(reader_info(reader, "cmdline") ?: "", " /", -1);
+
+	if (!find_program(reader, program) &&
+	    !g_strv_contains((const char *const *)words, path_base_name(program)))
+		trace_warn(
+			"%s is a trace of %s, not of %s; -d DIR names a trace, and -F FUNC a function",
+			reader->files->path, reader_info(reader, "exename") ?: "another program",
+			program);
+}
+
 struct error *reader_new(const char *directory, const struct filter_options *filter,
 			 const struct reader_options *options, struct reader **out)
 {
@@ -137,6 +177,8 @@ struct error *reader_new(const char *directory, const struct filter_options *fil
 	uint64_t complete_until = follower ? follower->wait(follower->context) : UINT64_MAX;
 
 	TRY(open_trace(reader, directory, options, complete_until != UINT64_MAX));
+	if (options->program)
+		check_program(reader, options->program);
 	if (options->tids)
 		TRY(select_tids(reader, options->tids));
 	if (!follower)
@@ -367,9 +409,9 @@ const char *reader_library_of(struct reader *reader, const struct trace_function
 	return *own->library ? own->library : NULL;
 }
 
-const GArray *reader_executable_symbols(struct reader *reader)
+const GArray *reader_program_symbols(struct reader *reader, const char *program)
 {
-	const struct session *session = item_at(reader->catalog->sessions, 0);
+	struct symbol_file *file = find_program(reader, program);
 
-	return session ? symbol_file_symbols(address_space_load(session->space)) : NULL;
+	return file ? symbol_file_symbols(file) : NULL;
 }

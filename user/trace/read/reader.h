@@ -11,6 +11,7 @@ struct reader_options {
 	const char *time_range;	      /* -r */
 	const char *tids;	      /* --tid */
 	const char *symbol_directory; /* --with-syms */
+	const char *program;	      /* that the user takes the trace to be of, or NULL */
 	bool events_outside_calls;    /* --event-full */
 	bool no_values;		      /* --no-args */
 	bool no_notes;		      /* the caller shows reader_note() itself */
@@ -91,5 +92,8 @@ GArray *reader_open_calls(const struct reader *reader, const struct trace_task *
 /* The base name of the library that a call to the function leads into, or NULL. */
 const char *reader_library_of(struct reader *reader, const struct trace_function *function);
 
-/* The struct trace_symbol of the first session's executable, by offset; NULL with no session. */
-const GArray *reader_executable_symbols(struct reader *reader);
+/*
+ * The struct trace_symbol, by offset, of the module with the base name of `program`, or if that is
+ * NULL of the first session's executable. NULL if there is none.
+ */
+const GArray *reader_program_symbols(struct reader *reader, const char *program);

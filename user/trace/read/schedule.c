@@ -96,7 +96,9 @@ static struct event_details *find_wakeup(struct side_file *file, uint64_t time)
 static struct step perf_step(struct schedule *schedule, struct thread *thread,
 			     const struct perf_record *record)
 {
-	struct step step = { .kind = STEP_INSTANT, .time = record->time };
+	struct step step = { .kind = STEP_INSTANT,
+			     .time = record->time,
+			     .asked_for = record->flags & PERF_FLAG_ASKED_FOR };
 	struct trace_task *task = &thread->stack.task->public;
 
 	if (perf_is_switch_in(record)) {
@@ -117,6 +119,20 @@ static struct step perf_step(struct schedule *schedule, struct thread *thread,
 			g_strdup(thread->stack.has_exited ? "linux:task-exit" : "linux:task-new"));
 	}
 	return step;
+}
+
+/*
+ * A forked child's inherited calls begin as it does, so its start is no event within them. The name
+ * that it starts with is no change of name.
+ */
+static bool is_silent_at_birth(struct thread *thread, const struct perf_record *record)
+{
+	if (record->type == PERF_TYPE_FORK) {
+		thread->born_at = record->time;
+		return !(record->flags & PERF_FLAG_ASKED_FOR) &&
+		       !thread->stack.rules->events_outside_calls;
+	}
+	return record->type == PERF_TYPE_NAME && record->time == thread->born_at;
 }
 
 static bool take_perf_record(struct schedule *schedule, const struct perf_record *record,
@@ -140,10 +156,12 @@ static bool take_perf_record(struct schedule *schedule, const struct perf_record
 
 	event_details_unref(schedule->details);
 	schedule->details = step.details;
+	bool is_silent = is_silent_at_birth(thread, record);
+
 	if (task_stack_prepare(&thread->stack, &step, event))
 		return true;
 	perf_stream_advance(schedule->perf);
-	return task_stack_apply(&thread->stack, &step, event);
+	return task_stack_apply(&thread->stack, &step, event) && !is_silent;
 }
 
 static struct thread *next_waiter(const struct schedule *schedule)

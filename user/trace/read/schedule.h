@@ -16,6 +16,7 @@ struct thread {
 	struct side_file wakeups;
 	struct wait_file waits;
 	uint64_t out_in_wait; /* when it was switched out in its current wait, or 0 */
+	uint64_t born_at;     /* 0 if the trace lacks its start */
 	bool is_selected;
 	bool is_queued;	       /* in the heap */
 	uint64_t asleep_since; /* as seen in perf_ahead; UINT64_MAX if it runs */

@@ -30,4 +30,5 @@ struct step {
 	bool is_plain; /* an entry or exit as recorded, with no marks or details */
 	bool made_up : 1;
 	bool too_short : 1; /* a switch-out that -t leaves out */
+	bool asked_for : 1; /* a task's start, rename or exit that -E named */
 };

@@ -217,6 +217,14 @@ static bool wants_events(const struct task_stack *stack, bool also_outside_calls
 	       !scope->excluded && scope->depth_left;
 }
 
+bool task_stack_wants_message(const struct task_stack *stack, uint64_t time)
+{
+	const struct scope *scope = current_scope(stack);
+
+	return !stack->rules->filter->no_event && window_is_open(stack->rules, time) &&
+	       scope->selected && !scope->excluded;
+}
+
 static bool switch_out(struct task_stack *stack, const struct step *step, struct event *event)
 {
 	const struct call_rules *rules = stack->rules;
@@ -257,7 +265,8 @@ static bool is_named_event(const struct step *step)
 static bool show_instant(struct task_stack *stack, const struct step *step, struct event *event)
 {
 	bool is_shown = window_is_open(stack->rules, step->time) &&
-			wants_events(stack, is_named_event(step)) && !stack->switched_out;
+			wants_events(stack, is_named_event(step) || step->asked_for) &&
+			(!stack->switched_out || step->asked_for);
 
 	describe(stack, EVENT_INSTANT, step, event);
 	if (!is_named_event(step))

@@ -63,6 +63,9 @@ static inline bool task_stack_needs_preparing(const struct task_stack *stack)
 	return stack->switched_out | stack->is_waiting | stack->rules->has_window;
 }
 
+/* Whether the filters show a message from extern.dat at this time, were it this task's. */
+bool task_stack_wants_message(const struct task_stack *stack, uint64_t time);
+
 /* Fills in the stack's side of a run. Returns false if its steps need more than a run does. */
 bool task_stack_begin_run(struct task_stack *stack, struct call_run *run);
 void task_stack_end_run(struct task_stack *stack, const struct call_run *run);

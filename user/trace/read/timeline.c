@@ -1,5 +1,7 @@
 #include "user/trace/read/timeline.h"
 
+#include "user/base/text.h"
+#include "user/trace/parse/extern_file.h"
 #include "user/trace/read/plain_step.h"
 #include "user/trace/read/schedule.h"
 
@@ -27,6 +29,8 @@ struct timeline {
 	GPtrArray *threads; /* by task index */
 	struct time_heap heap;
 	struct schedule schedule;
+	struct extern_file messages;
+	bool has_met_message; /* within the recording */
 	/* Ordering a run of steps before taking any is faster than alternating between the two. */
 	struct pick picks[MAX_PICKS];
 	const struct pick *next_pick;
@@ -171,6 +175,7 @@ struct timeline *timeline_new(const struct timeline_options *options)
 	timeline->stop_time = UINT64_MAX;
 	schedule_init(&timeline->schedule, options->catalog, timeline->threads,
 		      options->min_sleep_ns);
+	extern_file_init(&timeline->messages, timeline->files);
 	load_new_data(timeline);
 	return timeline;
 }
@@ -190,6 +195,7 @@ void timeline_free(struct timeline *timeline)
 	g_free(timeline->heap.items);
 	g_ptr_array_unref(timeline->options.rules.hiding);
 	schedule_clear(&timeline->schedule);
+	extern_file_clear(&timeline->messages);
 	spans_clear(&timeline->options.rules.spans);
 	event_details_unref(timeline->details);
 	event_details_unref(timeline->late_begin);
@@ -291,10 +297,25 @@ static inline bool take_pick(struct timeline *timeline, struct event *event)
 	return task_stack_apply(pick.stack, pick.step, event);
 }
 
+/* The likely cause is a log with the time of day. */
+static void warn_if_no_message_fits(const struct timeline *timeline)
+{
+	const struct timeline_options *options = &timeline->options;
+
+	if (timeline->messages.messages->len && !timeline->has_met_message &&
+	    !options->rules.finished && !options->lookahead.needed && !options->tids)
+		trace_warn(
+			"no time in %s/" EXTERN_FILE
+			" lies within the recording; use the monotonic clock, as replay -f time shows it",
+			timeline->files->path);
+}
+
 static void begin_unwinding(struct timeline *timeline, bool is_cut_by_range)
 {
 	timeline->phase = timeline->files->error ? PHASE_DONE : PHASE_UNWINDING;
 	timeline->is_cut_by_range = is_cut_by_range;
+	if (!is_cut_by_range)
+		warn_if_no_message_fits(timeline);
 	POINTERS_FOREACH (struct thread, thread, timeline->threads) {
 		thread->left_open = task_stack_list(&thread->stack, true);
 		timeline->end_time = MAX(timeline->end_time, thread->stack.last_time);
@@ -336,6 +357,45 @@ static bool open_range(struct timeline *timeline, struct event *event)
 	return false;
 }
 
+/* A message has no thread. It goes to the one that stepped last, or any that the filters show. */
+static const struct task_stack *find_message_host(const struct timeline *timeline, uint64_t time)
+{
+	const struct task_stack *latest =
+		timeline->last_pick ? timeline->last_pick[-1].stack : NULL;
+
+	if (latest && task_stack_wants_message(latest, time))
+		return latest;
+	POINTERS_FOREACH (const struct thread, thread, timeline->threads) {
+		if (thread->is_selected && !thread->stack.has_exited &&
+		    task_stack_wants_message(&thread->stack, time))
+			return &thread->stack;
+	}
+	return NULL;
+}
+
+static bool take_message(struct timeline *timeline, struct event *event)
+{
+	struct extern_message message = extern_file_take(&timeline->messages);
+
+	if (message.time < timeline->start_time && !timeline->options.rules.events_outside_calls)
+		return false;
+	const struct task_stack *host = find_message_host(timeline, message.time);
+
+	timeline->has_met_message = true;
+	if (!host)
+		return false;
+	g_autofree char *text = text_printable(message.text);
+
+	event_details_unref(timeline->details);
+	timeline->details = event_details_new(g_strconcat("external-data: ", text, NULL));
+	*event = (struct event){ .kind = EVENT_INSTANT,
+				 .task = &host->task->public,
+				 .time = message.time,
+				 .depth = host->depth,
+				 .details = timeline->details };
+	return true;
+}
+
 /* While the trace grows, -t cannot yet judge what began just before its end. */
 static uint64_t decided_until(const struct timeline_options *options)
 {
@@ -351,7 +411,13 @@ G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event 
 {
 	struct schedule_item other = schedule_peek(&timeline->schedule);
 	uint64_t step_time = timeline->heap.count ? timeline->heap.items[0].time : UINT64_MAX;
-	uint64_t next_time = MIN(step_time, other.time);
+	uint64_t message_time = extern_file_next_time(&timeline->messages);
+	uint64_t record_time = MIN(step_time, other.time);
+	/* Messages after the last record are outside any call. */
+	uint64_t next_time =
+		record_time != UINT64_MAX || timeline->options.rules.events_outside_calls
+			? MIN(record_time, message_time)
+			: UINT64_MAX;
 	uint64_t decided = decided_until(&timeline->options);
 	uint64_t start = timeline->options.rules.start_time;
 	uint64_t last = timeline->range_is_ahead ? MIN(start - 1, timeline->stop_time)
@@ -373,8 +439,11 @@ G_GNUC_NO_INLINE static bool take_other(struct timeline *timeline, struct event 
 		timeline->phase = PHASE_DONE;
 	else if (next_time > decided)
 		wait_for_more(timeline);
+	else if (message_time < record_time)
+		return take_message(timeline, event);
 	else if (step_time < other.steps_before)
-		plan_picks(timeline, MIN(other.steps_before - 1, MIN(decided, last)) + 1);
+		plan_picks(timeline,
+			   MIN(MIN(other.steps_before - 1, message_time), MIN(decided, last)) + 1);
 	else
 		return schedule_take(&timeline->schedule, other.record, event);
 	return false;
@@ -481,7 +550,8 @@ bool timeline_begin_run(struct timeline *timeline, struct call_run *run)
 
 	run->next = thread->queue.steps + thread->queue.next;
 	run->end = thread->queue.steps + thread->queue.ready;
-	run->until = schedule_peek(&timeline->schedule).steps_before;
+	run->until = MIN(schedule_peek(&timeline->schedule).steps_before,
+			 extern_file_next_time(&timeline->messages));
 	return task_stack_begin_run(&thread->stack, run);
 }
 

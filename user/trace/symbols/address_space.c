@@ -176,23 +176,45 @@ static const struct mapping *find_mapping(struct address_space *space, uint64_t 
 	return NULL;
 }
 
-struct resolved_function *address_view_symbol(struct address_view *view, uint64_t address)
+struct found_symbol {
+	struct symbol_file *file;
+	const struct trace_symbol *symbol; /* NULL if none covers the address */
+	uint64_t offset;		   /* of the address in the file */
+};
+
+static struct found_symbol find_in(const struct address_space *space, struct symbol_file *file,
+				   uint64_t offset)
+{
+	if (space->functions->may_change)
+		symbol_file_refresh(file);
+	return (struct found_symbol){ file, symbol_file_find(file, offset), offset };
+}
+
+static struct found_symbol find_symbol(struct address_view *view, uint64_t address)
 {
 	struct address_space *space = view->space;
 	const struct mapping *mapping = find_mapping(space, address);
-	struct resolved_function *function =
-		mapping ? function_table_find(space->functions, mapping->file,
-					      address - mapping->base)
-			: NULL;
+	struct found_symbol found = { 0 };
 
-	for (unsigned i = view_index(space, view->start_time); !function && i > 0; i--) {
+	if (mapping)
+		found = find_in(space, mapping->file, address - mapping->base);
+	for (unsigned i = view_index(space, view->start_time); !found.symbol && i > 0; i--) {
 		const struct address_view *earlier = space->views->pdata[i];
 
 		if (address >= earlier->library_base)
-			function = function_table_find(space->functions, earlier->library,
-						       address - earlier->library_base);
+			found = find_in(space, earlier->library, address - earlier->library_base);
 	}
-	return function;
+	return found;
+}
+
+char *address_view_name(struct address_view *view, uint64_t address, uint64_t *offset)
+{
+	struct found_symbol found = find_symbol(view, address);
+
+	if (!found.symbol)
+		return NULL;
+	*offset = found.symbol->type == SYMBOL_TYPE_DATA ? found.offset - found.symbol->offset : 0;
+	return demangle(found.symbol->name, view->space->functions->filter->demangle);
 }
 
 static void grow(struct address_view *view)
@@ -210,7 +232,10 @@ static void grow(struct address_view *view)
 
 struct resolved_function *address_view_add(struct address_view *view, uint64_t address)
 {
-	struct resolved_function *function = address_view_symbol(view, address);
+	struct found_symbol found = find_symbol(view, address);
+	struct resolved_function *function =
+		found.symbol ? function_table_find(view->space->functions, found.file, found.symbol)
+			     : NULL;
 
 	if (!function) {
 		const struct mapping *mapping = find_mapping(view->space, address);

@@ -33,8 +33,11 @@ struct symbol_file *address_space_load(struct address_space *space);
 /* A new array of the struct symbol_file that its map file names. */
 GPtrArray *address_space_modules(struct address_space *space);
 
-/* NULL if no symbol covers the address. */
-struct resolved_function *address_view_symbol(struct address_view *view, uint64_t address);
+/*
+ * The name of the function or variable that a pointer leads to, for g_free(), or NULL. `*offset`
+ * tells how far into a variable.
+ */
+char *address_view_name(struct address_view *view, uint64_t address, uint64_t *offset);
 struct resolved_function *address_view_add(struct address_view *view, uint64_t address);
 
 static inline struct address_slot *address_view_slot(const struct address_view *view,

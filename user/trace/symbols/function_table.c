@@ -117,14 +117,9 @@ static void apply_js_patterns(struct function_table *table, struct trace_functio
 }
 
 struct resolved_function *function_table_find(struct function_table *table,
-					      struct symbol_file *file, uint64_t offset)
+					      struct symbol_file *file,
+					      const struct trace_symbol *symbol)
 {
-	if (table->may_change)
-		symbol_file_refresh(file);
-	const struct trace_symbol *symbol = symbol_file_find(file, offset);
-
-	if (!symbol)
-		return NULL;
 	struct resolved_function *function = g_hash_table_lookup(file->functions, &symbol->offset);
 
 	if (function)

@@ -31,9 +31,10 @@ void function_table_free(struct function_table *table);
 /* Returns the module with this path and build id, which may be NULL. Adds it if it is new. */
 struct symbol_file *function_table_module(struct function_table *table, const char *path,
 					  const char *build_id);
-/* Returns the function that covers `offset`, or NULL. Its rule comes from the filter. */
+/* Returns the function of one of the file's symbols. Its rule comes from the filter. */
 struct resolved_function *function_table_find(struct function_table *table,
-					      struct symbol_file *file, uint64_t offset);
+					      struct symbol_file *file,
+					      const struct trace_symbol *symbol);
 /* Returns a function named by its address. `file` is the module that holds it, or NULL. */
 struct resolved_function *function_table_unnamed(struct function_table *table,
 						 const struct symbol_file *file, uint64_t address);

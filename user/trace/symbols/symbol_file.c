@@ -45,12 +45,18 @@ void symbol_file_free(struct symbol_file *file)
 	g_free(file);
 }
 
+static bool has_changed(const struct symbol_file *file, const char *suffix, const GString *text)
+{
+	g_autofree char *name = g_strconcat(file->stem, suffix, NULL);
+
+	return trace_files_size(file->files, name) != (text ? text->len : 0);
+}
+
+/* A function that was only pointed to gets its specs at its first call, and its line may stay. */
 void symbol_file_refresh(struct symbol_file *file)
 {
-	g_autofree char *name = file->stem ? g_strconcat(file->stem, ".sym", NULL) : NULL;
-
-	if (name &&
-	    trace_files_size(file->files, name) != (file->symbol_text ? file->symbol_text->len : 0))
+	if (file->stem && (has_changed(file, ".sym", file->symbol_text) ||
+			   (file->debug_entries && has_changed(file, ".dbg", file->debug_text))))
 		unload(file);
 }
 

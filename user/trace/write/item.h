@@ -14,10 +14,12 @@ enum item_kind {
 	ITEM_EXIT = CALL_RECORD_EXIT,
 	ITEM_LOST = CALL_RECORD_LOST,	/* value: a count */
 	ITEM_EVENT = CALL_RECORD_EVENT, /* value: the id */
-	ITEM_SWITCH_OUT,		/* value: the CPU, as in the next four */
+	ITEM_SWITCH_OUT,		/* value: the CPU, as in the next five */
 	ITEM_PREEMPTION,
 	ITEM_SWITCH_IN,
-	ITEM_NAME, /* body: THREAD_NAME_SIZE bytes */
+	/* The marks of these three are the flags of their perf records. */
+	ITEM_THREAD_BIRTH, /* body: struct task_birth */
+	ITEM_NAME,	   /* body: THREAD_NAME_SIZE bytes */
 	ITEM_THREAD_EXIT,
 	ITEM_THREAD_START, /* value: the pid */
 	ITEM_WAKEUP,	   /* body: struct wakeup_record */
@@ -32,6 +34,12 @@ struct item {
 	uint32_t size; /* of the body */
 	uint16_t marks;
 	uint16_t kind;
+};
+
+/* Who started a thread or a process. */
+struct task_birth {
+	int parent_pid;
+	int parent_tid;
 };
 
 /* Balanced entries and exits, with neither marks nor details. */

@@ -203,7 +203,7 @@ static uint64_t stored_offset(const struct writer_module *module,
 	for (uint64_t offset = symbol->offset;; offset++) {
 		const struct stored_symbol *stored = g_tree_lookup(module->symbols, KEY(offset));
 
-		if (!stored)
+		if (!stored || stored->given.is_pointee || symbol->is_pointee)
 			return offset;
 		if (stored->given.library != symbol->library)
 			continue;
@@ -212,6 +212,14 @@ static uint64_t stored_offset(const struct writer_module *module,
 		     g_strcmp0(stored->given.return_spec, symbol->return_spec) == 0))
 			return offset;
 	}
+}
+
+static bool needs_storing(const struct writer_module *module, const struct writer_symbol *symbol,
+			  uint64_t offset)
+{
+	const struct stored_symbol *stored = g_tree_lookup(module->symbols, KEY(offset));
+
+	return !stored || (stored->given.is_pointee && !symbol->is_pointee);
 }
 
 /* Returns an upper bound on the size of a symbol's lines in the .sym and .dbg files. */
@@ -232,7 +240,7 @@ static size_t new_symbol_bytes(const struct writer_symbol *symbol)
 size_t session_map_symbol_bytes(const struct session_map *map, const struct writer_module *module,
 				const struct writer_symbol *symbol)
 {
-	bool is_new = !g_tree_lookup(module->symbols, KEY(stored_offset(module, symbol)));
+	bool is_new = needs_storing(module, symbol, stored_offset(module, symbol));
 	size_t bytes = is_new ? new_symbol_bytes(symbol) : 0;
 
 	ARRAY_FOREACH (const struct placement, placement, map->placements) {
@@ -321,6 +329,7 @@ static void store_symbol(struct writer_module *module, const struct writer_symbo
 		.source_line = symbol->source_line,
 		.argument_spec = keep(module, symbol->argument_spec),
 		.return_spec = keep(module, symbol->return_spec),
+		.is_pointee = symbol->is_pointee,
 	};
 	if (symbol->source_file)
 		module->features |= FEATURE_DEBUG_INFO;
@@ -337,7 +346,7 @@ uint64_t session_map_add_symbol(struct session_map *map, struct writer_module *m
 {
 	uint64_t offset = stored_offset(module, symbol);
 
-	if (!g_tree_lookup(module->symbols, KEY(offset)))
+	if (needs_storing(module, symbol, offset))
 		store_symbol(module, symbol, offset);
 	return place_module(map, module, base) + offset;
 }

@@ -456,15 +456,24 @@ static void add_name(struct thread_files *thread, const struct item *item, const
 
 	memcpy(body.name, name, THREAD_NAME_SIZE);
 	add_perf_record(thread, item,
-			(struct perf_record_header){ PERF_TYPE_NAME, 0, sizeof(body) }, &body);
+			(struct perf_record_header){ PERF_TYPE_NAME, item->marks, sizeof(body) },
+			&body);
 }
 
-static void add_thread_exit(struct thread_files *thread, const struct item *item)
+/* `birth` is NULL for an exit. */
+static void add_task_change(struct thread_files *thread, const struct item *item, const void *birth)
 {
-	struct perf_task_body body = { .pid = thread->pid, .tid = thread->tid, .time = item->time };
+	struct task_birth parent = { 0 };
+
+	if (birth)
+		memcpy(&parent, birth, sizeof(parent));
+	struct perf_task_body body = { thread->pid, parent.parent_pid, thread->tid,
+				       parent.parent_tid, item->time };
 
 	add_perf_record(thread, item,
-			(struct perf_record_header){ PERF_TYPE_EXIT, 0, sizeof(body) }, &body);
+			(struct perf_record_header){ birth ? PERF_TYPE_FORK : PERF_TYPE_EXIT,
+						     item->marks, sizeof(body) },
+			&body);
 }
 
 static void add_side_record(struct thread_files *thread, enum thread_file file, const void *record,
@@ -492,7 +501,9 @@ void trace_output_add(struct writer_thread *handle, const struct item *item, con
 	case ITEM_NAME:
 		return add_name(thread, item, body);
 	case ITEM_THREAD_EXIT:
-		return add_thread_exit(thread, item);
+		return add_task_change(thread, item, NULL);
+	case ITEM_THREAD_BIRTH:
+		return add_task_change(thread, item, body);
 	case ITEM_THREAD_START:
 		return start_thread(thread, item->time, item->value);
 	case ITEM_WAKEUP:

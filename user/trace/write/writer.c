@@ -335,20 +335,35 @@ void writer_cost(struct writer_thread *thread, uint64_t time, uint64_t cost_ns)
 	add_bare_item(thread, ITEM_COST, time, cost_ns);
 }
 
-void writer_thread_name(struct writer_thread *thread, unsigned cpu, uint64_t time, const char *name)
+static struct item task_item(enum item_kind kind, unsigned cpu, uint64_t time, size_t size,
+			     bool asked_for)
+{
+	return (struct item){ time, cpu, size, asked_for ? PERF_FLAG_ASKED_FOR : 0, kind };
+}
+
+void writer_thread_birth(struct writer_thread *thread, unsigned cpu, uint64_t time,
+			 struct task_birth birth, bool asked_for)
+{
+	add_item(thread, task_item(ITEM_THREAD_BIRTH, cpu, time, sizeof(birth), asked_for), &birth);
+}
+
+void writer_thread_rename(struct writer_thread *thread, unsigned cpu, uint64_t time,
+			  const char *name, bool asked_for)
 {
 	char body[THREAD_NAME_SIZE] = { 0 };
 
 	g_strlcpy(body, name, sizeof(body));
-	add_item(thread,
-		 (struct item){
-			 .kind = ITEM_NAME, .time = time, .value = cpu, .size = sizeof(body) },
-		 body);
+	add_item(thread, task_item(ITEM_NAME, cpu, time, sizeof(body), asked_for), body);
 }
 
-void writer_thread_exit(struct writer_thread *thread, unsigned cpu, uint64_t time)
+void writer_thread_name(struct writer_thread *thread, unsigned cpu, uint64_t time, const char *name)
 {
-	add_bare_item(thread, ITEM_THREAD_EXIT, time, cpu);
+	writer_thread_rename(thread, cpu, time, name, false);
+}
+
+void writer_thread_exit(struct writer_thread *thread, unsigned cpu, uint64_t time, bool asked_for)
+{
+	add_item(thread, task_item(ITEM_THREAD_EXIT, cpu, time, 0, asked_for), NULL);
 }
 
 struct writer_stream *writer_add_stream(struct writer *writer, const char *name)

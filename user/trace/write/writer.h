@@ -82,8 +82,13 @@ void writer_cost(struct writer_thread *thread, uint64_t time, uint64_t cost_ns);
 void writer_wait(struct writer_thread *thread, uint64_t start, uint64_t end);
 void writer_thread_name(struct writer_thread *thread, unsigned cpu, uint64_t time,
 			const char *name);
+/* Views show these three within calls, and if they were `asked_for`, anywhere. */
+void writer_thread_birth(struct writer_thread *thread, unsigned cpu, uint64_t time,
+			 struct task_birth birth, bool asked_for);
+void writer_thread_rename(struct writer_thread *thread, unsigned cpu, uint64_t time,
+			  const char *name, bool asked_for);
 /* Only the exits of the thread's open calls may follow, and they must come at once. */
-void writer_thread_exit(struct writer_thread *thread, unsigned cpu, uint64_t time);
+void writer_thread_exit(struct writer_thread *thread, unsigned cpu, uint64_t time, bool asked_for);
 
 /*
  * A side file whose layout is the caller's. `name` ends in SIDE_STREAM_SUFFIX. Bytes reach it in

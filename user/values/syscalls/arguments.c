@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "user/values/syscalls/constants.h"
+#include "user/values/constants.h"
 #include "user/values/syscalls/endpoints.h"
 
 #define CUT_MARK "..."
@@ -36,13 +36,22 @@ static void add_spec(GString *spec, unsigned *count, const char *type, const cha
 	++*count;
 }
 
+/* Returns the enum's name. */
+static const char *add_enum(GString *enums, char letter)
+{
+	const struct named_constants *constants = constants_by_letter(letter);
+
+	g_string_append_printf(enums, "%s\n", constants->definition);
+	return constants->name;
+}
+
 void syscall_describe(struct syscall_format format, GString *spec, GString *enums)
 {
 	unsigned count = 0;
 
 	for (const char *letter = format.signature; *letter; letter++) {
 		if (g_ascii_isupper(*letter))
-			add_spec(spec, &count, "e:", syscall_constants_describe(*letter, enums));
+			add_spec(spec, &count, "e:", add_enum(enums, *letter));
 		else if (is_shown(*letter))
 			add_spec(spec, &count,
 				 strchr("if", *letter)	 ? "i32"

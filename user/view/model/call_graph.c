@@ -87,6 +87,7 @@ static struct call_node *add_node(struct call_graph *graph)
 	struct call_node *node = g_new0(struct call_node, 1);
 
 	node->id = graph->nodes->len;
+	node->total = node->self = NO_DURATIONS;
 	g_ptr_array_add(graph->nodes, node);
 	return node;
 }
@@ -164,6 +165,13 @@ static inline void add_time(struct call_node *node, uint64_t total_ns, uint64_t 
 	}
 }
 
+static inline void add_call(struct call_node *node, const struct event *exit, unsigned marks)
+{
+	add_time(node, exit->total_ns, exit->self_ns, exit->overhead_ns, marks);
+	duration_range_add(&node->total, exit->total_ns);
+	duration_range_add(&node->self, exit->self_ns);
+}
+
 /* A forked child that shares its parent's session returns from calls that the parent made. */
 static inline bool is_inherited(const struct event *event)
 {
@@ -203,7 +211,10 @@ G_GNUC_NO_INLINE static struct call_node *enter(struct call_graph *graph, const 
 	struct call_node *node =
 		child_of(graph, *cursor ?: base_of(graph, event), event->function, event->address);
 
-	node->calls += !(is_inherited(event) && node->calls);
+	if (is_inherited(event) && node->calls)
+		node->inherited++;
+	else
+		node->calls++;
 	return *cursor = node;
 }
 
@@ -212,7 +223,7 @@ static inline struct call_node *leave(struct call_graph *graph, const struct eve
 	struct call_node **cursor = (struct call_node **)&graph->cursors->pdata[event->task->index];
 	struct call_node *node = *cursor;
 
-	add_time(node, event->total_ns, event->self_ns, event->overhead_ns, gaps_of_exit(event));
+	add_call(node, event, gaps_of_exit(event));
 	*cursor = event->depth ? node->parent : NULL;
 	return node;
 }
@@ -260,7 +271,7 @@ void call_graph_add_run(struct call_graph *graph, struct call_run *shared)
 				break;
 			struct event exit = call_run_leave(&run);
 
-			add_time(node, exit.total_ns, exit.self_ns, exit.overhead_ns, 0);
+			add_call(node, &exit, 0);
 			node = node->parent;
 		}
 	}
@@ -429,6 +440,9 @@ struct call_graph *call_graph_merge(const GPtrArray *nodes)
 				: child_of(graph, parent, source->function, source->address);
 
 		copy->calls += source->calls;
+		copy->inherited += source->inherited;
+		duration_range_join(&copy->total, source->total);
+		duration_range_join(&copy->self, source->self);
 		add_time(copy, source->total_ns, source->self_ns, source->overhead_ns,
 			 source->marks);
 		*slot_at(copies, source->id) = copy;

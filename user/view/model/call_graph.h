@@ -5,6 +5,7 @@
 #pragma once
 
 #include "user/trace/read/reader.h"
+#include "user/view/model/duration_range.h"
 
 struct call_node {
 	const struct trace_function *function; /* NULL for a root */
@@ -14,11 +15,14 @@ struct call_node {
 	uint64_t calls;
 	uint64_t total_ns; /* a root has the sum of its children */
 	uint64_t self_ns;
-	uint64_t overhead_ns; /* the part of total_ns that tracing took */
-	uint64_t address;     /* of the first call */
-	unsigned id;	      /* dense from 0, for a view's own arrays; above that of the parent */
-	unsigned depth;	      /* 0 for a root */
-	unsigned marks;	      /* enum call_mark and enum gap, of any of the calls */
+	uint64_t overhead_ns;	     /* the part of total_ns that tracing took */
+	struct duration_range total; /* of single calls; a root and samples have NO_DURATIONS */
+	struct duration_range self;
+	unsigned inherited; /* calls that a forked child returned from again; not in `calls` */
+	uint64_t address;   /* of the first call */
+	unsigned id;	    /* dense from 0, for a view's own arrays; above that of the parent */
+	unsigned depth;	    /* 0 for a root */
+	unsigned marks;	    /* enum call_mark and enum gap, of any of the calls */
 
 	/* These are private to call_graph.c. */
 	unsigned key;

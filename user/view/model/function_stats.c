@@ -83,15 +83,9 @@ static inline unsigned *open_calls(struct function_stats *stats, const struct ev
 		       ?: add_page(counts, function / PAGE_FUNCTIONS) + function % PAGE_FUNCTIONS;
 }
 
-static inline void widen(struct duration_range *range, uint64_t ns)
-{
-	range->min_ns = MIN(range->min_ns, ns);
-	range->max_ns = MAX(range->max_ns, ns);
-}
-
 G_GNUC_NO_INLINE static void add_row(struct function_stats *stats)
 {
-	struct function_row row = { .total.min_ns = UINT64_MAX, .self.min_ns = UINT64_MAX };
+	struct function_row row = { .total = NO_DURATIONS, .self = NO_DURATIONS };
 
 	g_array_append_val(stats->rows, row);
 }
@@ -113,10 +107,13 @@ ALWAYS_INLINE static void count(const struct function_stats *stats, struct funct
 	row->calls++;
 	row->all_calls_ns += event->total_ns;
 	row->self_ns += event->self_ns;
-	widen(&row->total, event->total_ns);
-	widen(&row->self, event->self_ns);
-	if (G_UNLIKELY(stats->with_histograms))
+	duration_range_add(&row->total, event->total_ns);
+	duration_range_add(&row->self, event->self_ns);
+	if (G_UNLIKELY(stats->with_histograms)) {
 		histogram_add(&row->histogram, event->total_ns);
+		row->total_squares += (double)event->total_ns * (double)event->total_ns;
+		row->self_squares += (double)event->self_ns * (double)event->self_ns;
+	}
 }
 
 ALWAYS_INLINE static void count_call(const struct function_stats *stats, struct function_row *row,

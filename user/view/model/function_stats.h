@@ -3,11 +3,7 @@
 
 #include "user/trace/common/histogram.h"
 #include "user/trace/read/coverage.h"
-
-struct duration_range {
-	uint64_t min_ns;
-	uint64_t max_ns;
-};
+#include "user/view/model/duration_range.h"
 
 struct function_row {
 	const struct trace_function *function; /* the last of its overloads to return */
@@ -25,6 +21,8 @@ struct function_row {
 	struct duration_range total;
 	struct duration_range self;
 	struct histogram histogram; /* of total times; empty unless asked for */
+	double total_squares; /* the sums of the squared times, kept along with the histogram */
+	double self_squares;
 };
 
 struct function_stats;

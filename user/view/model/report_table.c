@@ -13,7 +13,7 @@
 	(COLUMN(REPORT_TOTAL) | COLUMN(REPORT_SELF) | COLUMN(REPORT_TID) | \
 	 COLUMN(REPORT_TASK_CALLS))
 #define UFTRACE_FIELDS (COLUMN(REPORT_P50) - 1)
-#define MEASURED_FIELDS (COLUMN(REPORT_OVERHEAD) - 1)
+#define MEASURED_FIELDS ((COLUMN(REPORT_OVERHEAD) - 1) & ~REPORT_DEVIATIONS)
 /* An average and the two fields after it, which are the minimum and the maximum. */
 #define SPREAD_FIELDS(average) (COLUMN(average) * 7)
 
@@ -28,6 +28,8 @@ const struct column report_columns[] = {
 	[REPORT_SELF_MAX] = { "self-max", NULL, "Self max" },
 	[REPORT_CALLS] = { "call", "calls", "Calls" },
 	[REPORT_SIZE] = { "size", NULL, "Size" },
+	[REPORT_TOTAL_STDV] = { "total-stdv", NULL, "Total stdv" },
+	[REPORT_SELF_STDV] = { "self-stdv", NULL, "Self stdv" },
 	[REPORT_P50] = { "p50", "total-p50", "Total p50" },
 	[REPORT_P90] = { "p90", "total-p90", "Total p90" },
 	[REPORT_P99] = { "p99", "total-p99", "Total p99" },
@@ -40,7 +42,7 @@ const struct column report_columns[] = {
 
 bool report_field_is_time(enum report_field field)
 {
-	return field != REPORT_CALLS && field != REPORT_SIZE && field < REPORT_TID;
+	return field < REPORT_CALLS || (field >= REPORT_P50 && field < REPORT_TID);
 }
 
 /* The average that --avg-total or --avg-self asks for, else REPORT_TOTAL. */
@@ -51,6 +53,11 @@ static enum report_field leading_field(const struct report_options *options)
 	if (options->avg_total)
 		return REPORT_TOTAL_AVG;
 	return options->avg_self ? REPORT_SELF_AVG : REPORT_TOTAL;
+}
+
+static enum report_field deviation_from(enum report_field average)
+{
+	return average == REPORT_TOTAL_AVG ? REPORT_TOTAL_STDV : REPORT_SELF_STDV;
 }
 
 static struct column_choice choice_for(const struct report_options *options)
@@ -65,6 +72,13 @@ static struct column_choice choice_for(const struct report_options *options)
 		choice.initial = choice.all = MEASURED_FIELDS;
 	if (leading_field(options) != REPORT_TOTAL)
 		choice.initial = SPREAD_FIELDS(leading_field(options));
+	/* A diff has no deviations, and JSON and CSV have them only if -f names them. */
+	if (options->diff_directory) {
+		choice.allowed &= ~REPORT_DEVIATIONS;
+		choice.all &= ~REPORT_DEVIATIONS;
+	} else if (leading_field(options) != REPORT_TOTAL && options->format < REPORT_FORMAT_JSON) {
+		choice.initial |= COLUMN(deviation_from(leading_field(options)));
+	}
 	return choice;
 }
 
@@ -78,6 +92,8 @@ static int find_sort_key(const struct report_options *options, const char *name)
 		if (g_str_equal(name, spread[i]))
 			return average + i;
 	}
+	if (average != REPORT_TOTAL && g_str_equal(name, "stdv"))
+		name = report_columns[deviation_from(average)].name;
 	if (g_str_equal(name, options->by_task ? "name" : "func"))
 		return REPORT_NAME;
 	return columns_find(&choice, name);
@@ -154,6 +170,13 @@ static uint64_t overhead_of(const struct function_row *row, const struct reader 
 	return ns;
 }
 
+static uint64_t relative_deviation(uint64_t sum_ns, double squares, uint64_t calls)
+{
+	double mean = (double)sum_ns / calls, variance = squares / calls - mean * mean;
+
+	return variance > 0 && sum_ns ? llround(STDV_SCALE * sqrt(variance) / mean) : 0;
+}
+
 static void set_function_values(uint64_t *values, const struct function_row *row,
 				uint64_t overhead_ns)
 {
@@ -167,6 +190,9 @@ static void set_function_values(uint64_t *values, const struct function_row *row
 	values[REPORT_SELF_MAX] = row->self.max_ns;
 	values[REPORT_CALLS] = row->calls;
 	values[REPORT_SIZE] = row->function->size;
+	values[REPORT_TOTAL_STDV] =
+		relative_deviation(row->all_calls_ns, row->total_squares, row->calls);
+	values[REPORT_SELF_STDV] = relative_deviation(row->self_ns, row->self_squares, row->calls);
 	values[REPORT_P50] = function_row_percentile(row, 50);
 	values[REPORT_P90] = function_row_percentile(row, 90);
 	values[REPORT_P99] = function_row_percentile(row, 99);

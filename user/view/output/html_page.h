@@ -1,7 +1,13 @@
-/* --format=html: a view's coloured text as a web page. */
+/* Turns a view's coloured text into the page of --format=html, as it is written. */
 #pragma once
 
 #include "user/view/output/output.h"
 
-/* Escapes `text`, and turns its ANSI_ colours into spans. */
-void html_page_print(struct output *output, const char *text);
+struct html_page;
+/* Begins a page on `output`, which must outlive it. */
+struct html_page *html_page_new(struct output *output, enum color_mode color);
+/* Where the view writes its text. */
+struct output *html_page_draft(const struct html_page *page);
+/* Ends the page. Accepts NULL. */
+void html_page_free(struct html_page *page);
+DEFINE_AUTO(html_page)

@@ -15,7 +15,8 @@ struct output_sink {
 	int fd;
 	bool owns_fd;
 	GPid pager;
-	GString *string;
+	output_taker *take; /* or NULL to write to `fd` */
+	void *context;
 	int error;
 	char buffer[BUFFER_BYTES];
 };
@@ -95,12 +96,24 @@ struct error *output_new_file(const char *path, struct output **out)
 	return NULL;
 }
 
+struct output *output_new_relay(output_taker *take, void *context)
+{
+	struct output *output = output_new_fd("memory", -1);
+
+	output->sink->take = take;
+	output->sink->context = context;
+	return output;
+}
+
+static bool append_to_string(void *text, const char *bytes, size_t size)
+{
+	g_string_append_len(text, bytes, size);
+	return true;
+}
+
 struct output *output_new_string(GString *text)
 {
-	struct output *output = output_new_fd("a string", -1);
-
-	output->sink->string = text;
-	return output;
+	return output_new_relay(append_to_string, text);
 }
 
 void output_flush(struct output *output)
@@ -108,9 +121,9 @@ void output_flush(struct output *output)
 	struct output_sink *sink = output->sink;
 	const char *rest = sink->buffer;
 
-	if (sink->string)
-		g_string_append_len(sink->string, rest, output->next - rest);
-	while (!sink->string && !output->stopped && rest < output->next) {
+	if (sink->take && !sink->take(sink->context, rest, output->next - rest))
+		output->stopped = true;
+	while (!sink->take && !output->stopped && rest < output->next) {
 		ssize_t written = write(sink->fd, rest, output->next - rest);
 
 		if (written >= 0) {

@@ -26,6 +26,9 @@ struct output {
 struct output *output_new(const struct view_options *options);
 /* Creates or empties `path`. No colour. */
 MUST_CHECK struct error *output_new_file(const char *path, struct output **out);
+/* Hands its bytes on at each flush. `take` returns false once it wants no more. No colour. */
+typedef bool output_taker(void *context, const char *bytes, size_t size);
+struct output *output_new_relay(output_taker *take, void *context);
 /* Appends to `text` at each flush. No colour. */
 struct output *output_new_string(GString *text);
 /* Flushes, closes a file and waits for the pager. A closed pipe is no error. */

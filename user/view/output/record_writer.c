@@ -42,6 +42,12 @@ void record_put_change(struct record_writer *writer, const char *key, int64_t va
 		output_printf(writer->output, "%" PRId64, value);
 }
 
+void record_put_percent(struct record_writer *writer, const char *key, double percent)
+{
+	if (begin_cell(writer, key))
+		output_printf(writer->output, "%.2f", percent);
+}
+
 void record_put_flag(struct record_writer *writer, const char *key, bool value)
 {
 	if (begin_cell(writer, key))

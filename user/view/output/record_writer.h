@@ -22,5 +22,6 @@ void records_end(const struct record_writer *writer);
 void record_put_text(struct record_writer *writer, const char *key, const char *text);
 void record_put_number(struct record_writer *writer, const char *key, uint64_t value);
 void record_put_change(struct record_writer *writer, const char *key, int64_t value);
+void record_put_percent(struct record_writer *writer, const char *key, double percent);
 void record_put_flag(struct record_writer *writer, const char *key, bool value);
 void record_end(struct record_writer *writer);

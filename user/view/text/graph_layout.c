@@ -9,10 +9,20 @@ static const struct column graph_columns[] = {
 	[GRAPH_TOTAL] = { "total", "total-time", "TOTAL TIME" },
 	[GRAPH_SELF] = { "self", "self-time", " SELF TIME" },
 	[GRAPH_ADDRESS] = { "addr", "address", "   ADDRESS  " },
+	[GRAPH_TOTAL_AVG] = { "total-avg", NULL, " TOTAL AVG" },
+	[GRAPH_TOTAL_MAX] = { "total-max", NULL, " TOTAL MAX" },
+	[GRAPH_TOTAL_MIN] = { "total-min", NULL, " TOTAL MIN" },
+	[GRAPH_SELF_AVG] = { "self-avg", NULL, "  SELF AVG" },
+	[GRAPH_SELF_MAX] = { "self-max", NULL, "  SELF MAX" },
+	[GRAPH_SELF_MIN] = { "self-min", NULL, "  SELF MIN" },
 	[GRAPH_TID] = { "tid", NULL, "   TID  " },
 };
 
-#define CALL_FIELDS (COLUMN(GRAPH_TOTAL) | COLUMN(GRAPH_SELF) | COLUMN(GRAPH_ADDRESS))
+#define CALL_FIELDS (COLUMN(GRAPH_TID) - 1)
+/* The fields that tell of single calls, which samples cannot. */
+#define SPREAD_FIELDS (COLUMN(GRAPH_TID) - COLUMN(GRAPH_TOTAL_AVG))
+#define SELF_FIELDS (COLUMN(GRAPH_SELF) | (COLUMN(GRAPH_TID) - COLUMN(GRAPH_SELF_AVG)))
+#define TOTAL_FIELDS (CALL_FIELDS & ~SELF_FIELDS & ~COLUMN(GRAPH_ADDRESS))
 #define TASK_FIELDS (COLUMN(GRAPH_TOTAL) | COLUMN(GRAPH_SELF) | COLUMN(GRAPH_TID))
 
 const struct column_choice graph_column_choice = { graph_columns, CALL_FIELDS, COLUMN(GRAPH_TOTAL),
@@ -83,10 +93,12 @@ void graph_layout_indent(struct graph_layout *layout, struct output *output,
 
 bool graph_print_cells(struct output *output, unsigned fields, const struct graph_cells *cells)
 {
-	bool is_flagged = cells && (fields & COLUMN(GRAPH_TOTAL)) &&
-			  is_mostly_overhead(cells->values[GRAPH_TOTAL], cells->overhead_ns);
+	unsigned totals = cells ? fields & TOTAL_FIELDS & ~cells->blanks : 0;
+	unsigned first_total = totals & -totals;
+	bool is_flagged =
+		totals && is_mostly_overhead(cells->values[GRAPH_TOTAL], cells->overhead_ns);
 	char sign = gaps_sign(cells ? cells->gaps : 0);
-	bool flag_is_last = is_flagged && fields == COLUMN(GRAPH_TOTAL);
+	bool flag_is_last = is_flagged && fields < 2 * first_total;
 	/* A flag takes a blank from beside its figure, so that the tree stays aligned. */
 	size_t gap = flag_is_last && sign != ' ' ? 1 : 2;
 
@@ -94,7 +106,7 @@ bool graph_print_cells(struct output *output, unsigned fields, const struct grap
 		int width = strlen(graph_columns[field].title);
 
 		output_repeat(output, ' ', gap);
-		if (!cells || (cells->is_estimate && field == GRAPH_ADDRESS))
+		if (!cells || (cells->blanks & COLUMN(field)))
 			output_repeat(output, ' ', width);
 		else if (field == GRAPH_ADDRESS)
 			output_printf(output, "%*" PRIx64, width, cells->values[field]);
@@ -102,12 +114,12 @@ bool graph_print_cells(struct output *output, unsigned fields, const struct grap
 			output_printf(output, "[%6d]", (int)cells->values[field]);
 		else if (cells->is_estimate)
 			output_estimate(output, cells->values[field]);
-		else if (field == GRAPH_SELF)
+		else if (COLUMN(field) & SELF_FIELDS)
 			output_self_time(output, cells->values[field], cells->overhead_ns);
 		else
 			output_duration(output, cells->values[field]);
 		gap = 2;
-		if (is_flagged && field == GRAPH_TOTAL) {
+		if (is_flagged && COLUMN(field) == first_total) {
 			output_char(output, OVERHEAD_SIGN);
 			gap = 1;
 		}
@@ -124,15 +136,30 @@ static uint64_t address_of(const struct call_node *node)
 	return !node->function && node->first_child ? node->first_child->address : node->address;
 }
 
+static void set_spread(uint64_t *values, uint64_t average_ns, struct duration_range range)
+{
+	values[0] = average_ns;
+	values[1] = range.max_ns;
+	values[2] = range.min_ns;
+}
+
 bool graph_print_fields(struct output *output, unsigned fields, const struct call_node *node)
 {
-	return graph_print_cells(
-		output, fields,
-		node ? &(struct graph_cells){ { node->total_ns, node->self_ns, address_of(node) },
-					      node->marks,
-					      call_node_is_estimate(node),
-					      node->overhead_ns }
-		     : NULL);
+	if (!node)
+		return graph_print_cells(output, fields, NULL);
+	struct graph_cells cells = { { node->total_ns, node->self_ns, address_of(node) },
+				     node->marks,
+				     call_node_is_estimate(node),
+				     .overhead_ns = node->overhead_ns };
+	uint64_t returns = node->calls + node->inherited;
+
+	if (node->total.min_ns <= node->total.max_ns) {
+		set_spread(cells.values + GRAPH_TOTAL_AVG, node->total_ns / returns, node->total);
+		set_spread(cells.values + GRAPH_SELF_AVG, node->self_ns / returns, node->self);
+	} else {
+		cells.blanks = SPREAD_FIELDS | (cells.is_estimate ? COLUMN(GRAPH_ADDRESS) : 0);
+	}
+	return graph_print_cells(output, fields, &cells);
 }
 
 void graph_print_calls(struct output *output, const struct call_node *node)

@@ -11,8 +11,14 @@
 enum graph_field {
 	GRAPH_TOTAL,
 	GRAPH_SELF,
-	GRAPH_ADDRESS, /* only for calls */
-	GRAPH_TID,     /* only for tasks */
+	GRAPH_ADDRESS, /* this and the next six are only for calls */
+	GRAPH_TOTAL_AVG,
+	GRAPH_TOTAL_MAX,
+	GRAPH_TOTAL_MIN,
+	GRAPH_SELF_AVG,
+	GRAPH_SELF_MAX,
+	GRAPH_SELF_MIN,
+	GRAPH_TID, /* only for tasks */
 };
 
 extern const struct column_choice graph_column_choice, graph_task_column_choice;
@@ -23,6 +29,7 @@ struct graph_cells {
 	unsigned gaps;
 	bool is_estimate;
 	uint64_t overhead_ns;
+	unsigned blanks; /* the fields that have no value */
 };
 
 /* The pieces of the guides, the lines that join siblings. Each is three columns wide. */

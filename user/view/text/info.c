@@ -152,6 +152,21 @@ void info_print_summary(struct reader *reader, struct output *output)
 	output_char(output, '\n');
 }
 
+void info_print_times(const struct reader *reader, struct output *output)
+{
+	static const char *const times[][2] = { { "elapsed", "elapsed_time" },
+						{ "system", "usageinfo:systime" },
+						{ "user", "usageinfo:usrtime" } };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
+		const char *seconds = reader_info(reader, times[i][1]);
+
+		if (seconds)
+			output_printf(output, "%7s time: %16.9f sec\n", times[i][0],
+				      g_ascii_strtod(seconds, NULL));
+	}
+}
+
 void info_print_tasks(struct reader *reader, struct output *output)
 {
 	g_autoptr(GHashTable) session_owners = table_new(NULL);
@@ -191,13 +206,19 @@ static void print_symbol_table(struct output *output, const GArray *symbols, boo
 	}
 }
 
-void info_print_symbols(struct reader *reader, struct output *output, enum demangle_mode mode)
+struct error *info_print_symbols(struct reader *reader, struct output *output, const char *program,
+				 enum demangle_mode mode)
 {
-	const GArray *symbols = reader_executable_symbols(reader);
+	const GArray *symbols = reader_program_symbols(reader, program);
 
+	if (program && !symbols)
+		return error_hint(
+			error_new("%s has no symbols of %s", reader_directory(reader), program),
+			"name a traced program or library, or list the file's own with nm -C");
 	damage_print(output, reader, 0);
 	output_text(output, "Normal symbols\n==============\n");
 	print_symbol_table(output, symbols, false, mode);
 	output_text(output, "\n\nDynamic symbols\n===============\n");
 	print_symbol_table(output, symbols, true, mode);
+	return NULL;
 }

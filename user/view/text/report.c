@@ -25,7 +25,7 @@ static unsigned parts_needed(const struct report_table *table)
 	if (table->options->by_task)
 		return SUMMARY_TASKS;
 	if (table->options->histogram_function ||
-	    (report_table_used_fields(table) & REPORT_PERCENTILES))
+	    (report_table_used_fields(table) & (REPORT_PERCENTILES | REPORT_DEVIATIONS)))
 		return SUMMARY_FUNCTIONS | SUMMARY_HISTOGRAMS;
 	return SUMMARY_FUNCTIONS;
 }

@@ -7,10 +7,13 @@
 static char *key_of(const char *prefix, enum report_field field)
 {
 	bool is_calls = field == REPORT_CALLS || field == REPORT_TASK_CALLS;
+	const char *unit = report_field_is_time(field)	       ? "_ns"
+			   : COLUMN(field) & REPORT_DEVIATIONS ? "_percent"
+							       : "";
 
-	return g_strdelimit(g_strconcat(prefix, is_calls ? "calls" : report_columns[field].name,
-					report_field_is_time(field) ? "_ns" : "", NULL),
-			    "-", '_');
+	return g_strdelimit(
+		g_strconcat(prefix, is_calls ? "calls" : report_columns[field].name, unit, NULL),
+		"-", '_');
 }
 
 static void put_field(struct record_writer *writer, const struct report_row *row,
@@ -20,6 +23,8 @@ static void put_field(struct record_writer *writer, const struct report_row *row
 	uint64_t other = row->values[DIFF_COLUMN_OTHER][field];
 	g_autofree char *key = key_of(is_diff ? "base_" : "", field);
 
+	if (COLUMN(field) & REPORT_DEVIATIONS)
+		return record_put_percent(writer, key, 100.0 * base / STDV_SCALE);
 	record_put_number(writer, key, base);
 	if (is_diff) {
 		g_autofree char *other_key = key_of("other_", field);

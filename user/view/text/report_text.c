@@ -161,6 +161,9 @@ static void print_figures(struct output *output, const struct report_table *tabl
 			output_self_time(output, value, row->overhead_ns[DIFF_COLUMN_BASE]);
 		else if (report_field_is_time(field))
 			output_duration(output, value);
+		else if (COLUMN(field) & REPORT_DEVIATIONS)
+			output_printf(output, "%*.2f%%", DURATION_WIDTH - 1,
+				      100.0 * value / STDV_SCALE);
 		else
 			output_printf(output, "%*" PRIu64, field_width(options, field), value);
 		gap = gap_width(options);
