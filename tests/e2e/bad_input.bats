@@ -283,8 +283,7 @@ is_zombie() {
 
 	needs_command uftrace
 	for option in $(uftrace --help | grep -E '^ +-' | cut -c 1-29 | grep -oE ' --?[a-zA-Z][a-zA-Z-]*'); do
-		# Its help misspells --event.
-		run "$BPUTRACE" --version "${option/--Event/--event}"
+		run "$BPUTRACE" --version "$option"
 		[[ $output != *"unknown option"* && $output != *"several options"* ]] || same "$output" ""
 		count=$((count + 1))
 	done

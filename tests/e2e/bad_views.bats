@@ -26,7 +26,7 @@ noted() {
 	refused "*the time range '2ms~1ms' ends before it starts; *" replay -d calls -r 2ms~1ms
 	refused '--tid names no task; *' replay -d calls --tid ,
 	refused '*missing is not a directory; *' replay -d calls --with-syms missing
-	refused "*replay does not support the format 'html'; *dump --format=html" replay -d calls --format html
+	refused "--format: 'json' is not a known value; use one of normal, html" replay -d calls --format json
 	refused "unexpected argument 'now'; leave it out" doctor now
 }
 

@@ -22,6 +22,9 @@ setup() {
 	cd "$BATS_FILE_TMPDIR" || return
 }
 
+# Debian 12's uftrace has no columns of deviations, which uftrace_habits.bats checks.
+NO_STDV='s/ +((Total|Self) stdv|[0-9.]+%)//g; /^[ =]+$/d'
+
 # Compares the two outputs, after the sed script in $MASK if there is one.
 same() {
 	local theirs ours
@@ -38,7 +41,7 @@ same() {
 		apart=()
 		[[ $trace != c++ ]] || apart=(--demangle=no)
 		same report -d $trace "${apart[@]}"
-		same report -d $trace -f all --no-sched --srcline "${apart[@]}"
+		MASK=$NO_STDV same report -d $trace -f all --no-sched --srcline "${apart[@]}"
 		same graph -d $trace -f +self --srcline
 		same graph -d $trace -f total,addr main
 	done
@@ -64,8 +67,8 @@ same() {
 	same report -d threads -f none
 	same report -d threads -f call,total-max
 	same report -d threads -f +self-min
-	same report -d threads --avg-total
-	same report -d threads --avg-self -s max,min
+	MASK=$NO_STDV same report -d threads --avg-total
+	MASK=$NO_STDV same report -d threads --avg-self -s max,min
 	same report -d threads --format=html
 	same graph -d threads -f none
 	same graph -d threads --format=html nap

@@ -12,15 +12,20 @@
 #define EXIT_USAGE 2
 #define UFTRACE_DIRECTORY "uftrace.data"
 
-static void fall_back_to_uftrace(struct config *config)
+/* Without a trace of our own, views look where uftrace does. */
+static void find_default_trace(struct config *config)
 {
 	if (config->directory != default_directory ||
-	    g_file_test(default_directory, G_FILE_TEST_EXISTS) ||
-	    !g_file_test(UFTRACE_DIRECTORY, G_FILE_TEST_IS_DIR))
+	    g_file_test(default_directory, G_FILE_TEST_EXISTS))
 		return;
-	config->directory = UFTRACE_DIRECTORY;
-	if (isatty(STDERR_FILENO))
-		notice("there is no %s; reading " UFTRACE_DIRECTORY, default_directory);
+	if (g_file_test(UFTRACE_DIRECTORY, G_FILE_TEST_IS_DIR)) {
+		config->directory = UFTRACE_DIRECTORY;
+		if (isatty(STDERR_FILENO))
+			notice("there is no %s; reading " UFTRACE_DIRECTORY, default_directory);
+	} else if (g_file_test("info", G_FILE_TEST_IS_REGULAR) &&
+		   g_file_test("task.txt", G_FILE_TEST_IS_REGULAR)) {
+		config->directory = ".";
+	}
 }
 
 static struct error *run(struct config *config, int *exit_status)
@@ -30,7 +35,7 @@ static struct error *run(struct config *config, int *exit_status)
 	if (config->command->record)
 		return config->command->record(config, exit_status);
 	if (config->command->bit & CMD_VIEWS)
-		fall_back_to_uftrace(config);
+		find_default_trace(config);
 	return config->command->run(config);
 }
 
