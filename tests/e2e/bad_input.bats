@@ -137,7 +137,7 @@ is_zombie() {
 
 @test "a pattern that matches nothing" {
 	refused '-F hadnle matches no function; did you mean handle?' -F hadnle ./shop
-	refused '-N chekcsum matches no function; did you mean checksum?' -F main -N chekcsum ./shop
+	refused '-C chekcsum matches no function; did you mean checksum?' -F main -C chekcsum ./shop
 	refused '-F zzzzzz matches no function; *--with-syms*' -F zzzzzz ./shop
 	refused "*'(' is not a valid regular expression*" -F '(' ./shop
 	start_shop ./shop forever

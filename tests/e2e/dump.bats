@@ -23,9 +23,9 @@ dot_labels() {
 		<(dump --chrome | grep -e '"ph":"[BE]"' -e command_line)
 	diff <(theirs --graphviz | tail -n +2) <(dump --graphviz | tail -n +2)
 	diff <(theirs --mermaid | grep -e '^flowchart' -e '^  [0-9].*-->|') <(dump --mermaid)
-	# uftrace cuts a count to the length of its stack's text, so only long stacks compare.
+	# uftrace cuts a count to the length of its stack's text, so only that many digits compare.
 	diff <(theirs --flame-graph --sample-time 1ns | grep branch) \
-		<(dump --flame-graph --sample-time 1ns | grep branch)
+		<(dump --flame-graph --sample-time 1ns | awk '/branch/ { print $1, substr($2, 1, length($1)) }')
 }
 
 @test "text: each thread's records, with marks and losses, then the scheduler's" {

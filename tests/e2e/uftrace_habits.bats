@@ -18,7 +18,7 @@ view() {
 @test "-a names flags, modes and globals, and views need no binary for that" {
 	needs_bpf
 	build named_values.c -g -U_FORTIFY_SOURCE -Wno-unused-result
-	record_unharmed -a -F flags -F pointers -F called_later -D 2 -- ./named_values
+	record_unharmed -a --no-sched -F flags -F pointers -F called_later -D 2 -- ./named_values
 	rm named_values
 	same "$(calls -F flags | sed 's/) = .*/)/')" 'flags() {
   umask(022)

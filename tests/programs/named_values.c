@@ -68,7 +68,7 @@ TRACED void flags(void)
 	open("made", O_DIRECTORY | O_NOFOLLOW);
 	open("made/file", O_WRONLY | O_CREAT | O_TRUNC, 0600);
 	chmod("made/file", 0640);
-	access("made/file", R_OK | W_OK);
+	(void)access("made/file", R_OK | W_OK);
 	madvise(mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096,
 		MADV_DONTNEED);
 	socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
