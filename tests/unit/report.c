@@ -160,7 +160,13 @@ static void test_names_stay_text(G_GNUC_UNUSED void **state)
 	check_report(
 		script, OPTIONS(.fields = "call", .format = REPORT_FORMAT_CSV),
 		"function,calls,place,complete,caveats\n\"'=cmd(\"\"a\"\",</script>)\",1,,true,\n");
-	html_page_print(output, "a<b>&" ANSI_GREEN "ms" ANSI_RESET "\n");
+	struct html_page *html = html_page_new(output, COLOR_MODE_AUTO);
+
+	/* A flush may fall within an escape sequence. */
+	output_text(html_page_draft(html), "a<b>&\033");
+	output_flush(html_page_draft(html));
+	output_text(html_page_draft(html), "[32mms" ANSI_RESET "\n");
+	html_page_free(html);
 	output_free(output);
 	assert_non_null(strstr(
 		page->str, "<pre>\na&lt;b&gt;&amp;<span style='color:green'>ms</span>\n</pre>"));

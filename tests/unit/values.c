@@ -148,7 +148,7 @@ static void the_c_library_is_known_by_whole_names(G_GNUC_UNUSED void **store)
 	assert_int_equal(signature.parameters[1].type.abi.size, 8);
 	assert_true(libc_signature("lseek", &abi_arm, &signature));
 	assert_int_equal(signature.parameters[1].type.abi.size, 4);
-	assert_string_equal(signature.parameters[2].type.name, "whence");
+	assert_string_equal(signature.parameters[2].type.name, "one_of_whence");
 }
 
 static int make_store(void **store)

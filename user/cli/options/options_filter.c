@@ -89,7 +89,7 @@ const struct option_spec values_option_table[] = {
 	OPTION("event", 'E', "EVENT", CMD_RECORDERS | CMD_TOP, parse_pattern, filter.event_specs,
 	       "record an event: a USDT probe as PROVIDER:NAME, or linux:task-new, linux:task-name, linux:task-exit, v8:gc, v8:compile, v8:deopt, v8:trace, node:callback, node:job, node:pool"),
 	/* uftrace's --help spells it so. */
-	OPTION("Event", 'E', "EVENT", CMD_RECORDERS | CMD_TOP, parse_pattern, filter.event_specs,
+	OPTION("Event", 0, "EVENT", CMD_RECORDERS | CMD_TOP, parse_pattern, filter.event_specs,
 	       NULL),
 	FLAG("list-event", 0, CMD_RECORDERS, filter.list_events,
 	     "list the events of a program or of -p PID, and record nothing"),
