@@ -324,8 +324,9 @@ static struct error *load(struct tui *tui, const struct trace_source *source)
 	TRY(columns_parse(&graph_column_choice, graph_fields, &tui->style.fields));
 	TRY(report_table_new(&tui->options, &tui->table));
 	TRY(screen_check());
-	TRY(summary_new_or_sampled(source, SUMMARY_FUNCTIONS | SUMMARY_HISTOGRAMS | SUMMARY_GRAPH,
-				   &tui->summary));
+	TRY(summary_new_or_sampled(
+		source, SUMMARY_FUNCTIONS | SUMMARY_HISTOGRAMS | SUMMARY_GRAPH | SUMMARY_RANGES,
+		&tui->summary));
 	if (tui->summary->profile)
 		tui->table->fields = REPORT_USUAL_FIELDS;
 	report_table_fill(tui->table, tui->summary, NULL);

@@ -165,9 +165,12 @@ static inline void add_time(struct call_node *node, uint64_t total_ns, uint64_t 
 	}
 }
 
-static inline void add_call(struct call_node *node, const struct event *exit, unsigned marks)
+static inline void add_call(const struct call_graph *graph, struct call_node *node,
+			    const struct event *exit, unsigned marks)
 {
 	add_time(node, exit->total_ns, exit->self_ns, exit->overhead_ns, marks);
+	if (G_LIKELY(!(graph->flags & CALL_GRAPH_RANGES)))
+		return;
 	duration_range_add(&node->total, exit->total_ns);
 	duration_range_add(&node->self, exit->self_ns);
 }
@@ -223,7 +226,7 @@ static inline struct call_node *leave(struct call_graph *graph, const struct eve
 	struct call_node **cursor = (struct call_node **)&graph->cursors->pdata[event->task->index];
 	struct call_node *node = *cursor;
 
-	add_call(node, event, gaps_of_exit(event));
+	add_call(graph, node, event, gaps_of_exit(event));
 	*cursor = event->depth ? node->parent : NULL;
 	return node;
 }
@@ -271,7 +274,7 @@ void call_graph_add_run(struct call_graph *graph, struct call_run *shared)
 				break;
 			struct event exit = call_run_leave(&run);
 
-			add_call(node, &exit, 0);
+			add_call(graph, node, &exit, 0);
 			node = node->parent;
 		}
 	}

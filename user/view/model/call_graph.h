@@ -45,6 +45,7 @@ static inline uint64_t call_node_net_ns(const struct call_node *node)
 enum call_graph_flag {
 	CALL_GRAPH_PER_SESSION = 1 << 0,
 	CALL_GRAPH_KEEP_OVERLOADS = 1 << 1,
+	CALL_GRAPH_RANGES = 1 << 2, /* or else every node has NO_DURATIONS */
 };
 
 struct call_graph;

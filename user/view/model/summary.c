@@ -39,9 +39,9 @@ struct error *summary_new(const struct trace_source *source, unsigned parts, str
 	if (parts & SUMMARY_TASKS)
 		summary->tasks = ARRAY_NEW(struct task_row);
 	if (parts & SUMMARY_GRAPH) {
-		summary->graph =
-			call_graph_new(CALL_GRAPH_PER_SESSION |
-				       (parts & SUMMARY_OVERLOADS ? CALL_GRAPH_KEEP_OVERLOADS : 0));
+		summary->graph = call_graph_new(
+			CALL_GRAPH_PER_SESSION | (parts & SUMMARY_RANGES ? CALL_GRAPH_RANGES : 0) |
+			(parts & SUMMARY_OVERLOADS ? CALL_GRAPH_KEEP_OVERLOADS : 0));
 		call_graph_graft_forks(summary->graph, summary->reader);
 		TRY(graph_estimates_new(summary->graph, summary->reader, source,
 					&summary->estimates));

@@ -12,6 +12,7 @@ enum summary_part {
 	SUMMARY_TASKS = 1 << 2,
 	SUMMARY_GRAPH = 1 << 3,
 	SUMMARY_OVERLOADS = 1 << 4, /* with SUMMARY_GRAPH: overloads stay apart */
+	SUMMARY_RANGES = 1 << 5,    /* with SUMMARY_GRAPH */
 };
 
 /* A part that was not asked for is NULL. */

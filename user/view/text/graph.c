@@ -51,9 +51,11 @@ static struct error *read_calls(struct graph *graph, struct trace_source *source
 		source->filter.depth = 0;
 	}
 	/* A function's backtraces show each overload separately. */
-	TRY(summary_new_or_sampled(source,
-				   SUMMARY_GRAPH | (graph->function ? SUMMARY_OVERLOADS : 0),
-				   &graph->summary));
+	TRY(summary_new_or_sampled(
+		source,
+		SUMMARY_GRAPH | (graph->fields & GRAPH_SPREAD_FIELDS ? SUMMARY_RANGES : 0) |
+			(graph->function ? SUMMARY_OVERLOADS : 0),
+		&graph->summary));
 	if (graph->function && graph->summary->profile)
 		graph->function =
 			sample_profile_full_name(graph->summary->profile, graph->function);

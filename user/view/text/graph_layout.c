@@ -19,8 +19,6 @@ static const struct column graph_columns[] = {
 };
 
 #define CALL_FIELDS (COLUMN(GRAPH_TID) - 1)
-/* The fields that tell of single calls, which samples cannot. */
-#define SPREAD_FIELDS (COLUMN(GRAPH_TID) - COLUMN(GRAPH_TOTAL_AVG))
 #define SELF_FIELDS (COLUMN(GRAPH_SELF) | (COLUMN(GRAPH_TID) - COLUMN(GRAPH_SELF_AVG)))
 #define TOTAL_FIELDS (CALL_FIELDS & ~SELF_FIELDS & ~COLUMN(GRAPH_ADDRESS))
 #define TASK_FIELDS (COLUMN(GRAPH_TOTAL) | COLUMN(GRAPH_SELF) | COLUMN(GRAPH_TID))
@@ -157,7 +155,8 @@ bool graph_print_fields(struct output *output, unsigned fields, const struct cal
 		set_spread(cells.values + GRAPH_TOTAL_AVG, node->total_ns / returns, node->total);
 		set_spread(cells.values + GRAPH_SELF_AVG, node->self_ns / returns, node->self);
 	} else {
-		cells.blanks = SPREAD_FIELDS | (cells.is_estimate ? COLUMN(GRAPH_ADDRESS) : 0);
+		cells.blanks =
+			GRAPH_SPREAD_FIELDS | (cells.is_estimate ? COLUMN(GRAPH_ADDRESS) : 0);
 	}
 	return graph_print_cells(output, fields, &cells);
 }

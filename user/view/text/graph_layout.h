@@ -21,6 +21,9 @@ enum graph_field {
 	GRAPH_TID, /* only for tasks */
 };
 
+/* The fields that tell of single calls, which samples cannot. */
+#define GRAPH_SPREAD_FIELDS (COLUMN(GRAPH_TID) - COLUMN(GRAPH_TOTAL_AVG))
+
 extern const struct column_choice graph_column_choice, graph_task_column_choice;
 
 /* The figures of one line. */
