@@ -24,7 +24,7 @@ static void put_field(struct record_writer *writer, const struct report_row *row
 	g_autofree char *key = key_of(is_diff ? "base_" : "", field);
 
 	if (COLUMN(field) & REPORT_DEVIATIONS)
-		return record_put_percent(writer, key, 100.0 * base / STDV_SCALE);
+		return record_put_real(writer, key, 100.0 * base / STDV_SCALE);
 	record_put_number(writer, key, base);
 	if (is_diff) {
 		g_autofree char *other_key = key_of("other_", field);
@@ -86,6 +86,8 @@ static void put_row(struct record_writer *writer, const struct report_table *tab
 	put_coverage(writer, table, row);
 	if (table->has_record_costs && (table->fields & REPORT_TOTAL_FIELDS))
 		put_overhead_flags(writer, row, options->diff_directory);
+	if (options->diff_threshold.is_set)
+		record_put_flag(writer, "regressed", row->regressed);
 	record_end(writer);
 }
 
