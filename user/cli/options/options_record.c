@@ -75,6 +75,18 @@ static struct error *parse_clock(G_GNUC_UNUSED const struct option_spec *spec, c
 			  "traces use the monotonic clock; give mono, or leave it out");
 }
 
+static struct error *parse_watch(G_GNUC_UNUSED const struct option_spec *spec, const char *text,
+				 void *field)
+{
+	return watch_points_add(field, text);
+}
+
+static struct error *parse_signal(G_GNUC_UNUSED const struct option_spec *spec, const char *text,
+				  void *field)
+{
+	return signal_triggers_parse(text, field);
+}
+
 const struct option_spec record_option_table[] = {
 	OPTION("pid", 'p', "PID", CMD_MAY_RUN_TARGET, parse_pids, record.pids,
 	       "attach to running processes (PID,PID,...), without stopping them"),
@@ -82,6 +94,8 @@ const struct option_spec record_option_table[] = {
 	     "with -p, leave out the children that are already running"),
 	OPTION("duration", 0, "SECONDS", CMD_TRACERS | CMD_TOP | CMD_STALLS, parse_seconds,
 	       record.duration_ns, "stop recording after this long"),
+	OPTION("signal", 0, "SIGNAL@ACTION", CMD_RECORDERS, parse_signal, record.signals,
+	       "trace_on, trace_off or finish when the target or bputrace is sent SIGNAL"),
 	OPTION("max-overhead", 0, "PERCENT", CMD_TRACERS | CMD_TOP, parse_overhead,
 	       record.max_overhead_percent,
 	       "mute the costliest probes above this, or off (5 with -p, else off)"),
@@ -101,6 +115,8 @@ const struct option_spec record_option_table[] = {
 	     "follow calls into the C and C++ libraries too"),
 	FLAG("kernel", 'k', CMD_WITH_TARGET, record.kernel,
 	     "show system calls and slow page faults too"),
+	OPTION("watch", 'W', "POINT", CMD_RECORDERS, parse_watch, record.watch,
+	       "show when cpu, or a global as var:NAME, has changed at a call or a return"),
 	FLAG("nop", 0, CMD_TRACERS, record.nop,
 	     "place the probes but record nothing, to measure their cost"),
 	FLAG("no-randomize-addr", 0, CMD_TRACERS, record.fixed_addresses,
@@ -111,8 +127,6 @@ const struct option_spec record_option_table[] = {
 	UNRECORDED("kernel-depth", 'K', "DEPTH",
 		   "-k shows system calls, and -g samples the functions beneath them"),
 	UNRECORDED("script", 'S', "FILE", "run the script on the trace with uftrace script"),
-	UNRECORDED("watch", 'W', "POINT", "leave it out"),
-	UNRECORDED("signal", 0, "TRIGGER", "end a recording with SIGINT, SIGTERM or --duration"),
 	{ .name = "clock", .arg = "CLOCK", .commands = CMD_RECORDERS, .parse = parse_clock },
 	UNRECORDED("host", 0, "HOST", RECORD_OVER_SSH),
 	UNRECORDED("port", 0, "PORT", RECORD_OVER_SSH),

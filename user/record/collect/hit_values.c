@@ -43,6 +43,14 @@ void hit_values_end(struct thread *thread)
 		thread->values.readings->len = 0;
 }
 
+bool hit_values_sees_arguments(const struct thread *thread, enum seen_at seen_at)
+{
+	const struct probe *probe = thread->values.probe;
+
+	return probe && (seen_at == SEEN_AT_ENTRY ? probe->sees_own_arguments
+						  : probe->sees_callee_arguments);
+}
+
 /* BPF cannot read a page that is not resident, but a string literal can be read from the file. */
 const char *hit_values_literal(const struct process *process, uint64_t address, size_t most,
 			       size_t *length)
@@ -122,7 +130,7 @@ struct call_values hit_values_encode(const struct thread *thread, const struct v
 	for (unsigned i = 0; was_read && i < list->reads.count; i++)
 		samples[i] = hit_values_sample(thread, at_call ? read_at_call(list->reads.reads[i])
 							       : list->reads.reads[i]);
-	for (unsigned i = 0; was_read && i < list->item_count; i++) {
+	for (unsigned i = 0; was_read && name_pointer && i < list->item_count; i++) {
 		const struct value_item *item = &list->items[i];
 		struct value_sample *sample = &samples[item->first_read];
 

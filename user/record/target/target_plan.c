@@ -6,6 +6,7 @@
 #include "user/base/containers.h"
 #include "user/base/warnings.h"
 #include "user/plan/js/js_probes.h"
+#include "user/plan/model/watched.h"
 #include "user/plan/unmatched.h"
 #include "user/proc/proc.h"
 #include "user/record/target/cpu_shadow_stacks.h"
@@ -37,6 +38,7 @@ struct error *target_plan_new(const struct record_options *options,
 		.symbol_directory = options->symbol_directory,
 		.reason_against_stubs = reason_against_stubs(options),
 		.mutes_large_programs = mutes_large_programs(options, filter->min_time_ns, false),
+		.watch = options->watch,
 		.js = options->js,
 		.nest_libcall = options->nest_libcall,
 		.kernel = options->kernel,
@@ -189,6 +191,7 @@ struct error *target_plan_processes(struct plan *plan, struct loaded_files *file
 			process_code_set(code, mappings);
 	}
 	TRY(unprobeable_check(plan));
+	TRY(watched_check(plan));
 	return plan_check_patterns(plan, MATCH_IF_LOADED);
 }
 
@@ -203,7 +206,7 @@ static bool may_be_launcher(struct module *program)
 }
 
 struct error *target_plan_program(struct plan *plan, struct loaded_files *files, const char *path,
-				  struct module **program)
+				  bool needs_libraries, struct module **program)
 {
 	AUTO(process_code) struct process_code *code = process_code_new(plan, NULL, NULL);
 
@@ -212,12 +215,15 @@ struct error *target_plan_program(struct plan *plan, struct loaded_files *files,
 	TRY(check_startable((*program)->binary, path));
 	if (!plan->is_empty)
 		TRY(cpu_shadow_stacks_check_program((*program)->binary));
-	if (plan_has_unmatched(plan) || plan->options.uretprobes ||
+	if (needs_libraries || plan_has_unmatched(plan) || plan->options.uretprobes ||
 	    (plan->options.js && !plan_js_engine(plan)))
 		TRY(loaded_files_add_libraries(files, *program, code));
 	TRY(js_target_check_program(plan, path));
 	TRY(unprobeable_check(plan));
-	return may_be_launcher(*program) ? NULL : plan_check_patterns(plan, MATCH_IF_LOADED);
+	if (may_be_launcher(*program))
+		return NULL;
+	TRY(watched_check(plan));
+	return plan_check_patterns(plan, MATCH_IF_LOADED);
 }
 
 static bool has_unnamed_calls(const struct module *module)
