@@ -211,6 +211,8 @@ work();'
 	same "$(cd calls && "$BPUTRACE" report)" "$expected"
 	mv calls uftrace.data
 	same "$("$BPUTRACE" report)" "$expected"
+	echo 'def uftrace_entry(call): print(call["name"])' >names.py
+	same "$("$BPUTRACE" script -S names.py | grep -c run_second)" 2
 	fails_with 'cannot open the trace bputrace.data: *' "$BPUTRACE" report -d bputrace.data
 	cp -r "$ROOT/tests/traces/values-v2" bputrace.data
 	same "$("$BPUTRACE" report)" "$("$BPUTRACE" report -d bputrace.data)"

@@ -32,10 +32,10 @@ static struct error *run(struct config *config, int *exit_status)
 {
 	if (config->filter.list_events)
 		return command_plan(config);
+	if ((config->command->bit & CMD_VIEWS & ~CMD_LIVE) && !config->script.records)
+		find_default_trace(config);
 	if (config->command->record)
 		return config->command->record(config, exit_status);
-	if (config->command->bit & CMD_VIEWS)
-		find_default_trace(config);
 	return config->command->run(config);
 }
 

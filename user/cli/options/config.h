@@ -32,7 +32,7 @@ enum command {
 	(CMD_LIVE | CMD_REPLAY | CMD_REPORT | CMD_GRAPH | CMD_INFO | CMD_DUMP | CMD_TUI | \
 	 CMD_OTHER_VIEW)
 /* As in uftrace, the traced command may follow these. */
-#define CMD_VIEWS_OF_PROGRAM (CMD_VIEWS & ~(CMD_LIVE | CMD_GRAPH))
+#define CMD_VIEWS_OF_PROGRAM (CMD_VIEWS & ~(CMD_LIVE | CMD_GRAPH | CMD_SCRIPT))
 #define CMD_ALL (CMD_MAY_RUN_TARGET | CMD_VIEWS | CMD_DOCTOR)
 
 /* config.directory points at this string unless -d was given, so the pointers can be compared. */

@@ -417,10 +417,11 @@ static char *format_variable(const struct payload_decoder *decoder, struct addre
 		return payload_event_name(decoder, EVENT_ID_WATCH_VARIABLE);
 	uint64_t address = trace_files_integer(decoder->files, bytes, word);
 	uint64_t value = trace_files_integer(decoder->files, bytes + word, size - word);
-	const struct resolved_function *variable = address_view_symbol(view, address);
+	g_autofree char *raw = address_view_name(view, address, &(uint64_t){ 0 });
+	g_autofree char *name = raw ? text_printable(raw) : NULL;
 
-	if (variable)
-		return g_strdup_printf("watch:var (%s=%" PRIx64 ")", variable->public.name, value);
+	if (name)
+		return g_strdup_printf("watch:var (%s=%" PRIx64 ")", name, value);
 	return g_strdup_printf("watch:var ([%#" PRIx64 "]=%" PRIx64 ")", address, value);
 }
 
