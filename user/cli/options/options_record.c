@@ -126,7 +126,6 @@ const struct option_spec record_option_table[] = {
 	IGNORED("max-stack", 0, "DEPTH", CMD_RECORD | CMD_PLAN),
 	UNRECORDED("kernel-depth", 'K', "DEPTH",
 		   "-k shows system calls, and -g samples the functions beneath them"),
-	UNRECORDED("script", 'S', "FILE", "run the script on the trace with uftrace script"),
 	{ .name = "clock", .arg = "CLOCK", .commands = CMD_RECORDERS, .parse = parse_clock },
 	UNRECORDED("host", 0, "HOST", RECORD_OVER_SSH),
 	UNRECORDED("port", 0, "PORT", RECORD_OVER_SSH),

@@ -64,6 +64,7 @@ static struct error *open_trace(struct reader *reader, const char *directory,
 	reader->functions = function_table_new(reader->files, reader->header, &reader->filter,
 					       reader->selector, options->symbol_directory);
 	reader->catalog = catalog_new(reader->functions, options->no_values);
+	reader->catalog->payloads->keeps_types = options->typed_values;
 	catalog_update(reader->catalog);
 	reader->filter.demangle =
 		demangling_for_version(reader->filter.demangle, reader->catalog->version);
@@ -108,6 +109,7 @@ static void start_timeline(struct reader *reader, const struct reader_options *o
 				      options->time_range,
 			.callers_only = actions & ACTION_CALLER,
 			.events_outside_calls = options->events_outside_calls,
+			.events_everywhere = options->events_everywhere,
 			.enabled = !filter->start_disabled,
 		},
 		.lookahead = {
