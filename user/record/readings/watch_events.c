@@ -85,7 +85,7 @@ static void write_variable(struct thread *thread, uint64_t time, unsigned index,
 						 .offset = variable->address -
 							   program->module->binary->base,
 						 .size = variable->size,
-						 .type = 'D' });
+						 .type = SYMBOL_TYPE_DATA });
 	memcpy(payload, &(uintptr_t){ shown->trace_address }, sizeof(uintptr_t));
 	memcpy(payload + sizeof(uintptr_t), &shown->value, variable->size);
 	writer_builtin_event(thread->output, time, EVENT_ID_WATCH_VARIABLE, payload,
