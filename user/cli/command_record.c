@@ -8,6 +8,19 @@
 #include "user/cli/summary.h"
 #include "user/record/recorder.h"
 #include "user/view/stalls/stall_summary.h"
+#include "user/view/text/info.h"
+
+static struct error *print_times(const char *directory)
+{
+	AUTO(reader) struct reader *reader = NULL;
+
+	TRY(reader_new(directory, &(struct filter_options){ 0 },
+		       &(struct reader_options){ .no_notes = true }, &reader));
+	AUTO(output) struct output *output = output_new(&(struct view_options){ .no_pager = true });
+
+	info_print_times(reader, output);
+	return output_finish(output);
+}
 
 static struct error *record(const struct config *config, const char *directory,
 			    const struct recorder_observer *observer,
@@ -71,6 +84,8 @@ static struct error *record_and_keep(const struct config *config, struct script 
 	stall_summary_notify(finder);
 	*exit_status = result.exit_status;
 	error_keep_first(&err, script_error);
+	if (!err && config->show_times)
+		err = print_times(config->directory);
 	return err ?: check_recording(config, config->directory);
 }
 
@@ -128,6 +143,8 @@ static struct error *record_and_show(const struct config *config, const char *di
 			 live_view_finish(view, outcome && (outcome->calls || outcome->events)));
 	if (outcome && outcome->samples && !view_error)
 		view_error = report_samples(config, directory);
+	if (!err && !view_error && config->show_times)
+		view_error = print_times(directory);
 	if (!err && !view_error)
 		view_error = check_recording(config, directory);
 	print_summary(outcome, expects_no_calls(config, finder), err);

@@ -12,7 +12,7 @@ static void read_arguments(const struct thread *thread, const struct value_list 
 	const uint8_t *bytes = payload.bytes;
 
 	hit_values_encode(thread, list, hit_values_sees_arguments(thread, seen_at),
-			  seen_at == SEEN_AT_CALL, &payload);
+			  seen_at == SEEN_AT_CALL, NULL, &payload);
 	for (unsigned i = 0; i < list->item_count; i++) {
 		const struct value_item *item = &list->items[i];
 		unsigned index = item->number - 1;
