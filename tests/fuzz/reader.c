@@ -121,7 +121,7 @@ static struct error *read_trace(const char *directory, unsigned choice)
 	TRY(output_new_file("/dev/null", &output));
 	info_print_summary(reader, output);
 	info_print_tasks(reader, output);
-	info_print_symbols(reader, output, DEMANGLE_SIMPLE);
+	TRY(info_print_symbols(reader, output, NULL, DEMANGLE_SIMPLE));
 	TRY(replay_new(reader, output, &view, options.time_range, &replay));
 	return replay_run(replay);
 }

@@ -86,9 +86,10 @@ static void write_randomly(struct recorded *trace, unsigned seed, uint64_t steps
 		} else {
 			writer_entry_with(
 				threads[i], time, work, 0,
-				&(struct call_details){ { &time, sizeof(time), choice == 6 },
-							frames,
-							time % 50 ? 0 : G_N_ELEMENTS(frames) });
+				&(struct call_details){
+					.values = { &time, sizeof(time), choice == 6 },
+					.frames = frames,
+					.frame_count = time % 50 ? 0 : G_N_ELEMENTS(frames) });
 			depths[i]++;
 		}
 	}
