@@ -3,6 +3,7 @@
 
 load common
 load recording
+load service
 
 needs_stubs() {
 	local verdict
@@ -63,7 +64,12 @@ plans_no_stubs() {
 @test "info counts the hits of each engine, and they add up to the summary's" {
 	needs_stubs
 	build call_loop.c
-	"$BPUTRACE" record -F look_up -D 1 ./call_loop <<<1000 2>summary
+	# A thread traps until bputrace has given it a ring, which it has once it shows the first call.
+	{
+		echo 1
+		eventually trace_shows look_up
+		echo 999
+	} | "$BPUTRACE" record -F look_up -D 1 ./call_loop 2>summary
 	read -r stub trap uprobe < <(figures hits)
 	((stub > 1900 && stub + trap >= 2000))
 	grep "in $((stub + trap + uprobe)) hits" summary
