@@ -302,7 +302,9 @@ storm() {
 @test "the flight recorder keeps the latest calls" {
 	build stub_tasks.c
 	with_stubs --ring 64K -T by_fork@snapshot -- ./stub_tasks fork
-	(($(count_calls parent_calls/in_parent -d bputrace.data/snapshot-1) > 100))
+	# The latest are the child's, if it has run before the fork returns in the parent.
+	(($(count_calls parent_calls/in_parent -d bputrace.data/snapshot-1) +
+		$(count_calls child_calls/in_child -d bputrace.data/snapshot-1) > 100))
 	(($(count_calls beside_child/by_fork -d bputrace.data/snapshot-1) > 0))
 	(($(counts in_parent) > 100 && $(counts in_parent) < 20000))
 }
