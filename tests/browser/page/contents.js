@@ -9,7 +9,7 @@ module.exports = {
     await page.open("small.html", "timeline");
     same(await page.text("#title"), "app --serve");
     same((await page.text("#summary")).split(" · ").slice(0, 3), ["1.000 ms", "8 calls", "2 threads"]);
-    same(await page.tooltipAt(0, 0.5), "app [100]|6 calls · CPU 950.000 µs · waiting for a CPU 50.000 µs");
+    same(await page.tooltipAt(0, 0.5), "app [100]|whole trace: 6 calls · CPU 950.000 µs · waiting for a CPU 50.000 µs");
     same(await page.tooltipAt(3, 0.15), "parse app|total 100.000 µs · self 100.000 µs · at 100.0 µs");
     same(await page.tooltipAt(3, 0.25), "");
     same(await page.nameAt(4, 0.43), "linux:schedule (pre-empted)");

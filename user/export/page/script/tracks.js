@@ -118,7 +118,8 @@ function chosenTracks() {
     (source === "calls" ? makeCallLanes() : makeSampleLanes(choice.folds.samples)).map((lanes, thread) => {
       const { tid, pid, calls } = trace.threads[thread];
       const activity = activityOf(thread, source);
-      const detail = [calls ? formatCount(calls, "call") : "", describeActivity(activity), tid === pid ? "" : `process ${pid}`];
+      const totals = [calls ? formatCount(calls, "call") : "", describeActivity(activity)].filter(Boolean).join(" · ");
+      const detail = [totals && `whole trace: ${totals}`, tid === pid ? "" : `process ${pid}`];
       const group = new Group(threadLabel(thread), detail.filter(Boolean).join(" · "), [...EVENT_LANES[thread], ...lanes], activity);
       // A few samples of a helper thread would take as much room as all of the busy one.
       const hasOnlySamples = (source === "samples" || !calls) && EVENT_LANES[thread].every(({ ids }) => !ids.length);
