@@ -46,10 +46,18 @@ overflow() {
 	start_service
 	attach --max-overhead=off -b 8K --no-libcall "$@"
 	tell "work 1"
+	# The first hit brings the thread's stack, which can fill so small a buffer until it is read.
+	eventually trace_shows 'serve()'
 	kill -STOP "$TRACER"
 	tell "work 5000"
 	kill -CONT "$TRACER"
-	eventually trace_shows 'step()' -r 1us~
+}
+
+# A loss is reported with the first hit that fits again. Counts its commands in NUDGES.
+nudge_shows_loss() {
+	tell "work 0"
+	NUDGES=$((NUDGES + 1))
+	trace_shows LOST
 }
 
 # After the overflow the service makes two calls of its own for each command.
@@ -66,11 +74,12 @@ check_accounts() {
 	for filter in --no-event -Fserve; do
 		mkdir -- "case$filter" && cd -- "case$filter"
 		overflow "$filter"
-		eventually bash -c "(( \$('$BPUTRACE' replay 2>/dev/null | grep -c 'step()') > 10 ))"
+		NUDGES=0
+		eventually nudge_shows_loss
 		tell nap
 		detach
-		# next_command four times, handle three, work twice, nap once, and the steps.
-		check_accounts $((4 + 3 + 2 + 1 + 5001))
+		# next_command four times, handle three, work twice, nap once, the steps, and the nudges.
+		check_accounts $((4 + 3 + 2 + 1 + 5001 + 3 * NUDGES))
 		same "$(count_calls serve/handle/nap -t 50ms)" 1
 		cd ..
 	done
