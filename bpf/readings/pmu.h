@@ -48,7 +48,6 @@ static __always_inline bool reads_pmu(void)
 static __always_inline void add_cpu_counts(struct pmu_counts *counts, bool subtracts)
 {
 	__u32 cpu = bpf_get_smp_processor_id();
-	struct bpf_perf_event_value read;
 
 #pragma unroll
 	for (int kind = 0; kind < PMU_KINDS; kind++) {
@@ -56,10 +55,13 @@ static __always_inline void add_cpu_counts(struct pmu_counts *counts, bool subtr
 			continue;
 #pragma unroll
 		for (int event = 0; event < PMU_EVENTS_PER_KIND; event++) {
-			counts->values[kind][PMU_FAILURES] += !!bpf_perf_event_read_value(
-				&pmu_events, PMU_EVENT_INDEX(cpu, kind, event), &read,
-				sizeof(read));
-			counts->values[kind][event] += subtracts ? -read.counter : read.counter;
+			/* Debian's 6.12 refuses bpf_perf_event_read_value() at a task switch. */
+			__u64 count =
+				bpf_perf_event_read(&pmu_events, PMU_EVENT_INDEX(cpu, kind, event));
+
+			/* An error is negative, and the reading is then not shown. */
+			counts->values[kind][PMU_FAILURES] += count >> 63;
+			counts->values[kind][event] += subtracts ? -count : count;
 		}
 	}
 }
